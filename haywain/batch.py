@@ -1,0 +1,91 @@
+"""What travels along a graph's edges."""
+
+import threading
+from json import detect_encoding
+from typing import Any, Literal
+
+import msgspec
+import orjson
+
+from haywain import xml
+from haywain.errors import Unreadable
+from haywain.record import Record
+
+# "unfetched" is a failure that only the provider can mend: it is asked for again, not replayed.
+State = Literal["ok", "failed", "unfetched", "excluded", "deleted"]
+
+
+class Entry(msgspec.Struct, array_like=True, gc=False):
+    """What the ledger knows of a record, short of its content."""
+
+    id: str
+    state: State = "ok"
+    version: str | None = None  # digest of the exported record; None while there is none
+    digest: str | None = None  # of the input
+    mapping: str | None = None  # fingerprint of the config and transforms that mapped it
+    stamp: str | None = None
+    validators: str | None = None
+    reason: str | None = None
+    detail: str | None = None
+    repairs: str | None = None  # notes, one a line
+    listed: int = 0  # the last run in which the source named it
+    touched: int = 0  # the last run that gave it an outcome
+    prior: str | None = None  # its version before that run
+    revision: int = 0  # of the ledger, when the exported record last changed
+    gone: int = 0  # 1 while its deletion waits for a complete run
+    pushed: int = 0  # 1 if it came by push, so that no listing speaks for it
+    key: int | None = None
+
+
+class Item(msgspec.Struct, gc=False):
+    """One record on its way from source bytes to the ledger."""
+
+    id: str
+    raw: bytes | None = None  # its source bytes: a document of its own, kept for replay
+    parsed: Any = None  # `raw` as already parsed, to spare doing it twice
+    base: str = ""  # the URL that its relative links start from
+    context: dict[str, Any] | None = None  # what else mapping needs, as JSON; kept with `raw`
+    stamp: str | None = None  # when the source last changed it, as sortable text
+    validators: str | None = None  # from the HTTP response, to ask next time whether it changed
+    repairs: list[str] | None = None
+
+    state: State = "ok"
+    reason: str | None = None
+    detail: str | None = None
+
+    known: Entry | None = None  # set by drop_duplicates
+    digest: str | None = None  # set by skip_unchanged
+    unchanged: bool = False  # the ledger's copy stands, so there is nothing to map
+    replayed: bool = False  # it comes from the ledger, not from the source
+    record: Record | None = None  # set by transform
+
+    def set_aside(self, state: State, reason: str, detail: str) -> None:
+        """`reason` is a code in capitals, and `detail` a sentence that says what to do."""
+        self.state, self.reason, self.detail = state, reason, detail
+
+    def xml(self) -> xml.Element:
+        if self.parsed is None:
+            self.parsed = xml.read(self.raw or b"").root
+        return self.parsed  # type: ignore[no-any-return]
+
+    def json(self) -> Any:
+        if self.parsed is None:
+            self.parsed = parse_json(self.raw or b"")
+        return self.parsed
+
+
+class Batch(msgspec.Struct):
+    items: list[Item] = []
+    present: list[str] = []  # ids that the source still has, named without their content
+    notes: dict[str, Any] = {}  # saved in the same transaction as the items: cursors, for one
+    stored: threading.Event | None = None  # set once this batch, and so all before it, is on disk
+    last: bool = False
+
+
+def parse_json(data: bytes) -> Any:
+    """JSON in any Unicode encoding, with or without a byte order mark."""
+    try:
+        encoding = detect_encoding(data)
+        return orjson.loads(data if encoding == "utf-8" else data.decode(encoding))
+    except ValueError as error:
+        raise Unreadable(f"is not valid JSON: {error}") from None

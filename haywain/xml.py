@@ -1,0 +1,112 @@
+"""Strict parsing of untrusted XML. Entities are never expanded, and nothing is fetched or skipped."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+
+from haywain import xml_repair
+from haywain.errors import Refused, Unreadable
+
+Element = etree._Element
+
+SAFE: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False}
+_HTML = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
+
+
+class Malformed(Unreadable):
+    """Not well-formed, even after repair."""
+
+
+class Document:
+    """A parsed document, and the spots in it that had to be repaired."""
+
+    def __init__(self, root: Element, repairs: dict[Element, list[str]] | None = None) -> None:
+        self.root = root
+        self._repairs = repairs or {}
+
+    def repairs_in(self, element: Element) -> list[str]:
+        """A note for each kind of repair made within this element."""
+        return self._repairs.get(element, []) if self._repairs else []
+
+
+def parse(data: bytes | str) -> Element:
+    """The root of a well-formed document, with no repairs."""
+    try:
+        root = etree.fromstring(data, etree.XMLParser(collect_ids=False, **SAFE))
+    except etree.XMLSyntaxError as error:
+        raise _explain(error) from None
+    _refuse_entities(root)
+    return root
+
+
+def read(data: bytes, charset: str | None = None) -> Document:
+    """Parse a provider's document, repairing stray characters and nothing else.
+
+    `charset` is the transport's, and counts only where the document declares none.
+    """
+    if _HTML.match(data):
+        raise Unreadable("is an HTML page, not XML")
+    if not xml_repair.needs_decoding(data, charset):
+        try:
+            root = parse(data)
+        except Malformed:
+            pass
+        else:
+            # Under a DTD that we do not load, libxml2 drops unknown entities without a word.
+            if not root.getroottree().docinfo.doctype:
+                return Document(root)
+    root = parse(xml_repair.repair(data, charset))
+    return Document(root, xml_repair.collect_marks(root))
+
+
+def stream(path: Path) -> Iterator[Element]:
+    """The root of a file of any size, with its attributes, then each child element when it is whole.
+
+    A child leaves the tree when the next is asked for, so memory stays flat. Nothing is repaired.
+    """
+    with path.open("rb") as file:
+        file.seek(xml_repair.leading_space(file.read(4096)))
+        depth = 0
+        try:
+            for event, element in etree.iterparse(file, ("start", "end"), **SAFE):
+                depth += 1 if event == "start" else -1
+                if depth != 1:
+                    continue
+                if event == "start":
+                    _refuse_entities(root := element)
+                yield element
+                if event == "end":
+                    element.clear()
+                    del root[: root.index(element)]
+        except etree.XMLSyntaxError as error:
+            raise _explain(error) from None
+
+
+def to_bytes(element: Element) -> bytes:
+    """An element as a UTF-8 document of its own, with every namespace that is in scope."""
+    return etree.tostring(element, encoding="utf-8", with_tail=False)
+
+
+def local_name(element: Element) -> str:
+    """The tag without its namespace; empty for comments and processing instructions."""
+    tag = element.tag
+    return tag.rpartition("}")[2] if isinstance(tag, str) else ""
+
+
+def _refuse_entities(root: Element) -> None:
+    dtd = root.getroottree().docinfo.internalDTD
+    if dtd is not None and dtd.entities():
+        raise Refused("declares XML entities, which are never expanded; write their text out in full")
+
+
+def _explain(error: etree.XMLSyntaxError) -> Unreadable:
+    if "Excessive depth" in error.msg:
+        return Refused("nests elements deeper than the limit of 256 levels")
+    if "entity amplification" in error.msg or "entity reference loop" in error.msg:
+        return Refused("declares XML entities, which are never expanded; write their text out in full")
+    if "XML_PARSE_HUGE" in error.msg:
+        return Refused("has a text or attribute longer than the limit of 10 MB")
+    return Malformed(f"is not well-formed XML: {error.msg.strip()}")

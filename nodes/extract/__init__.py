@@ -1,0 +1,1 @@
+"""Extractors: from a provider or a folder to items, a module per format."""

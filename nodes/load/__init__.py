@@ -1,0 +1,1 @@
+"""Loaders: from the ledger to exports and repositories, a module per target."""

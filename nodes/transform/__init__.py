@@ -1,0 +1,1 @@
+"""Mappings: from an item's source bytes to a Record, a module per format."""

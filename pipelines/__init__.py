@@ -1,0 +1,1 @@
+"""One Bonobo graph per source type."""
