@@ -1,0 +1,75 @@
+"""An entry of `repositories:` in sources.yaml."""
+
+import os
+import re
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+from haywain.errors import ConfigError
+
+NAMESPACE = re.compile(r"[A-Za-z0-9.-]{1,40}")
+
+
+class Service(msgspec.Struct, kw_only=True):
+    """Where a server is, and how to log in to it."""
+
+    url: str | None = None
+    username: str | None = None
+    password_env: str | None = None  # the environment variable that holds the password
+    ca_bundle: str | None = None  # a PEM file, for a certificate that no public authority signed
+    timeout: Annotated[float, msgspec.Meta(gt=0)] = 300  # seconds of silence
+    retries: Annotated[int, msgspec.Meta(ge=0)] = 5
+
+    def __post_init__(self) -> None:
+        if self.url is not None:
+            parts = urlsplit(self.url)
+            if parts.username or parts.password:
+                raise ValueError("`url` holds a login; give it as `username` and `password_env` instead")
+            if parts.scheme not in ("http", "https") or not parts.hostname:
+                raise ValueError("`url` must start with http:// or https:// and name a host")
+            self.url = self.url.rstrip("/")
+        if bool(self.username) != bool(self.password_env):
+            raise ValueError("`username` and `password_env` go together; give both or neither")
+
+    def password(self) -> str:
+        if password := os.environ.get(self.password_env or ""):
+            return password
+        raise ConfigError(f"Set the environment variable {self.password_env} to the password for {self.url}.")
+
+
+class Handles(Service, kw_only=True):
+    """A Handle.Net server, at which each object gets the handle PREFIX/PID."""
+
+    prefix: str
+    resolves_to: str | None = None  # a URL with {pid} in it; by default the object's own
+    admin: str | None = None  # the owner of new handles, as INDEX:HANDLE; by default 200:0.NA/PREFIX
+    retries: Annotated[int, msgspec.Meta(ge=0)] = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.url:
+            raise ValueError("`handles` needs the `url` of the Handle.Net server")
+        if self.resolves_to and "{pid}" not in self.resolves_to:
+            raise ValueError("`resolves_to` must hold {pid}, as in https://example.org/object/{pid}")
+        if self.admin and not re.fullmatch(r"\d+:.+/.+", self.admin):
+            raise ValueError("`admin` must be INDEX:HANDLE, as in 200:0.NA/20.500.12345")
+
+
+class Repository(Service, kw_only=True):
+    type: str  # the name of an entry point in `haywain.targets`
+    path: str | None = None  # of an OCFL root; by default output/repository
+    namespace: str | None = None  # of new PIDs, where the source names none
+    connections: Annotated[int, msgspec.Meta(ge=1)] = 4  # objects sent at once
+    handles: Handles | None = None
+    options: dict[str, Any] = {}  # for a target that another package adds
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.type in ("fedora", "fedora3") and not self.url:
+            raise ValueError(f"a repository of type {self.type} needs a `url`")
+        if self.namespace is not None and not NAMESPACE.fullmatch(self.namespace):
+            raise ValueError("`namespace` takes up to 40 letters, digits, dots and hyphens")
+        if self.handles and not (self.handles.resolves_to or self.url):
+            raise ValueError("`handles` needs `resolves_to`, since this repository has no `url`")
