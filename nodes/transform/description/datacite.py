@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from haywain.record import Record
-from haywain.xml import Element
+from haywain.xml import Element, local_name
 from nodes.transform.dates import first_date
 from nodes.transform.description.dublin_core import doi_url
-from nodes.transform.description.values import Value, leaves, name_of, text_of
+from nodes.transform.description.values import Value, leaves, text_of
 from nodes.transform.text import one_line
 
 ROOTS = (
@@ -17,11 +17,11 @@ ROOTS = (
 
 def values(resource: Element) -> Iterator[Value]:
     for top in resource.iterchildren("*"):
-        related = name_of(top.tag) == "relateditems"
+        related = local_name(top) == "relatedItems"
         for value in leaves(top):
             if related and not value.name.startswith("relateditem"):
                 value.name = f"relateditem_{value.name}"
-            elif not value.attribute and name_of(value.element.tag) in ("creatorname", "contributorname"):
+            elif not value.attribute and local_name(value.element) in ("creatorName", "contributorName"):
                 value.name, value.whole = value.name.replace("name", "", 1), value.element.getparent()
             yield value
 

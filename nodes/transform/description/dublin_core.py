@@ -62,7 +62,7 @@ def doi_url(text: str) -> str | None:
 
 def _add_leaves(fields: Fields, element: Element) -> None:
     if element.keys() == [XML_LANG] and not len(element):
-        add(fields, name_of(element.tag, element.get(XML_LANG)), element.text)
+        add(fields, name_of(str(element.tag), element.get(XML_LANG)), element.text)
     else:
         for value in leaves(element):
             add(fields, value.name, value.text)

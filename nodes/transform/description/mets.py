@@ -65,5 +65,5 @@ def _content(section: Element) -> Element | None:
 
 def _rank(content: Element) -> int:
     first = content.find("*")
-    tags = f"{content.tag} {first.tag if first is not None else ''}"
+    tags = str(content.tag) + ("" if first is None else str(first.tag))
     return next((rank for rank, namespace in enumerate(_FORMATS) if namespace in tags), len(_FORMATS))
