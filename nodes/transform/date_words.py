@@ -21,6 +21,7 @@ ledna unora brezna dubna kvetna cervna cervence srpna zari rijna listopadu prosi
 январь февраль март апрель маи июнь июль август сентябрь октябрь ноябрь декабрь
 ocak subat mart nisan mayıs haziran temmuz agustos eylul ekim kasım aralık
 ionawr chwefror mawrth ebrill mai mehefin gorffennaf awst medi hydref tachwedd rhagfyr
+يناير فبراير مارس ابريل مايو يونيو يوليو اغسطس سبتمبر اكتوبر نوفمبر ديسمبر
 """
 _WEEKDAYS = """
 monday tuesday wednesday thursday friday saturday sunday
@@ -30,6 +31,10 @@ lunes martes miercoles jueves viernes sabado domingo
 segunda terca quarta quinta sexta
 lunedi martedi mercoledi giovedi venerdi sabato domenica
 maandag dinsdag woensdag donderdag vrijdag zaterdag zondag
+"""
+_ORDINALS = """
+first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth
+fifteenth sixteenth seventeenth eighteenth nineteenth twentieth
 """
 
 CIRCA = "circa|ca|c|approximately|approx|about|around|um|vers|env|hacia|cerca de|verso|omstreeks|ok"
@@ -80,4 +85,5 @@ def _month_numbers() -> dict[str, int]:
 
 
 MONTHS = _month_numbers()
+NTH = {word: f"{number}th" for number, word in enumerate(_ORDINALS.split(), 1)}
 WEEKDAYS = {name[:length] for name in _WEEKDAYS.split() for length in range(2, len(name) + 1)}

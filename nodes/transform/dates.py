@@ -19,7 +19,7 @@ _PLAIN = re.compile(
 _TIME = re.compile(
     r"(?P<day>.+?)(?:t|,? (?:- )?)(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,]\d+)?)?"
     r" ?(?:(?P<half>[ap])\.?m\b\.?)? ?(?P<zone>[a-z]{1,4})? ?"
-    r"(?:(?P<sign>[+-])(?P<hours>0?\d|1[0-4]):?(?P<minutes>[0-5]\d)?)?(?: \(.*\))?(?: (?P<year>\d{4}))?"
+    r"(?:(?P<sign>[+-])(?P<hours>0?\d|1[0-4]):?(?P<minutes>[0-5]\d)?)?(?: \(.*\)| [a-z]{3,4})?(?: (?P<year>\d{4}))?"
 ).fullmatch
 _OTHER_CALENDAR = re.compile(
     rf"\b\d{{1,4}}(?:[-–/]\d{{1,4}})? ?(?:{words.OTHER_ERA})\b\.?|\ba\.? ?h\.? ?\d{{1,4}}(?:[-–]\d{{1,4}})?\b"
@@ -55,8 +55,14 @@ def to_edtf(text: str) -> str | None:
 @lru_cache(maxsize=8192)
 def _read(original: str) -> str | None:
     text = words.fold(original).translate(_DASHES)
+    if re.search(r":\S+/\d{4}-", text):  # the ends of an EDTF range have no times
+        text = re.sub(r"t\d\d:[^/]+", "", text)
     if time := _TIME(text):
         return _moment(time)
+    if "centur" in text:
+        text = re.sub(
+            r"[a-z]+(?:st|nd|rd|th)\b(?! half| quarter)", lambda word: words.NTH.get(word[0], word[0]), text
+        )
     if choice := re.fullmatch(r"\[?(\d{4})(?: or |,(?=\d{4}\]))(\d{4})\]?\.?", text):
         return f"[{choice[1]},{choice[2]}]" if _day(choice[1]) and _day(choice[2]) else None
     text, other_calendars = _OTHER_CALENDAR.subn("", text.rpartition("i.e.")[2])
@@ -119,8 +125,8 @@ def _range(text: str) -> str | None:
 
 def _complete(first: str, last: str) -> tuple[str, str]:
     """The two ends of a range, each with what it leaves to the other to say."""
-    if (year := re.search(r"(?<![\d./-])\d{4}$", first)) and re.fullmatch(r"\d\d?\??", last):
-        last = year[0][: 4 - len(last.rstrip("?"))] + last  # 1914-18
+    if (year := re.search(r"(?<![\d./-])\d{4}$", first)) and re.fullmatch(r"\d\d\??", last):
+        last = year[0][:2] + last  # 1914-18
         return first, last if first[-4:] < last and not re.search("[a-z]{3} ", first) else ""
     if era := re.search(rf" ?(?:{words.BEFORE_COMMON_ERA})$", last):  # 500-400 BC
         return first + era[0] if first[-1:].isdigit() else first, last
@@ -157,7 +163,9 @@ def _ends(period: str) -> tuple[str, str]:
 
 def _period(text: str) -> str | None:
     """One day, month, year, decade or century, marked if it is approximate or uncertain."""
-    text, circa = re.subn(rf"^(?:(?:{words.CIRCA})(?:\. ?| |(?=\d))|~)| ca$|(?<=\d)[~%]$", "", source := text)
+    text, circa = re.subn(
+        rf"^(?:(?:{words.CIRCA})(?:\. ?| |(?=\d))|~)| (?:ca|circa)$|(?<=\d)[~%]$", "", source := text
+    )
     text, doubt = re.subn(r" ?\?$|^probably ", "", text) if not text.endswith("??") else (text, 0)
     mark = "%" if source.endswith("%") or (circa and doubt) else "~" if circa else "?" if doubt else ""
     text = re.sub(rf"^(?:the )?(?:{words.PART})(?: of the| des| du|,)?[ -]", "", text)

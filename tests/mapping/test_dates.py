@@ -1,6 +1,7 @@
 import re
 from datetime import UTC, date, datetime, timedelta, timezone
 from email.utils import format_datetime
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -75,6 +76,11 @@ DATES = {
     "19th century": "18XX",
     "late 9th c.": "08XX",
     "XVe siècle": "14XX",
+    "first half of the twelfth century": "11XX",
+    "1850 circa": "1850~",
+    "١٢ مارس ٢٠٢٠": "2020-03-12",
+    "2001-01-01T10:00:00Z/2002-01-01T10:00:00+01:00": "2001-01-01/2002-01-01",
+    "2020-01-01 12:00:00 +0100 CET": "2020-01-01T12:00:00+01:00",
     "19. Jh.": "18XX",
     "siglo XIX": "18XX",
     "15th-16th century": "1400/1599",
@@ -103,7 +109,7 @@ NO_DATES = """
 2012-17-07 | 2021-02-29 | 2020-13 | 31 April 1900 | 2020-01-01T25:00:00 | 1910-1900 | 1234-5678 | 2020-13-01
 MS 1234 | MS. Marsh 144 | Add. 1850 | Cod. 12-1900 | vol. 12, 1900 | 10.1000/182 | MD | 1900, 1950
 1234 AH | A.H. 1234 | 1234 H. | 1320 هـ | ١٣٢٠ | 1234/1819 | 1200-1210 AH | 12 Rajab 1234 | 8th century AH
-undated | n.d. | s.d. | May | May 12 | 12 jui 1900 | 03/04/2020 10:00 | -1900 | 20s
+undated | n.d. | s.d. | May | May 12 | 12 jui 1900 | 03/04/2020 10:00 | -1900 | 2020-1 | twenty-first century | 20s
 """
 
 
@@ -172,3 +178,11 @@ POINT = r"-?\d\d[\dX]{2}(-(0[1-9]|1[0-2])(-[0-3]\d)?)?[?~%]?"
 def test_any_text_gives_edtf_or_none(text):
     edtf = to_edtf(text)
     assert edtf is None or re.fullmatch(rf"({POINT}|\.\.)(/({POINT}|\.\.))?", edtf)
+
+
+def test_the_table_in_the_manual_is_true():
+    manual = (Path(__file__).parents[2] / "docs" / "mods.md").read_text().partition("| Written | `date` |")[2]
+    rows = re.findall(r"^\| (`.+`) \| `?(.+?)`? \|$", manual, re.MULTILINE)
+    assert len(rows) > 10
+    for texts, edtf in rows:
+        assert {to_edtf(text) or "null" for text in re.findall("`(.+?)`", texts)} == {edtf}

@@ -20,7 +20,8 @@ CROSSWALK = {
     "genre": "type type_of_item document_type object_type type/technique resource_type resourcetype",
     "place_of_origin": "place place_of_publication place_of_creation origin erscheinungsort placeterm",
     "publisher": "verlag éditeur editore",
-    "date_issued": "issued published pubdate publication_date publish_date publicationyear cover_date erscheinungsjahr",
+    "date_issued": "issued published pubdate publication_date publish_date publicationyear"
+    " cover_date erscheinungsjahr",
     "date_created": "created creation_date date_of_origin date_statement dating entstehungsjahr",
     "date_captured": "date_digitized digitization_date",
     "date_modified": "modified updated last_modified",

@@ -12,6 +12,7 @@ from nodes.load.mods.edits import apply_edits
 from nodes.load.mods.from_datacite import from_datacite
 from nodes.load.mods.from_fields import from_fields
 from nodes.load.mods.from_marc import from_marc
+from nodes.load.mods.grammar import RULES
 from nodes.transform.description import STRUCTURED, marc
 from nodes.transform.description.mods import NAMESPACE, M, display_title, main_title
 from nodes.transform.text import add
@@ -77,8 +78,21 @@ def _from_structure(
     if extra.title:
         mods.insert(0, additions[0])
     mods.extend(additions[:])
+    if not is_mods:
+        _tidy(mods)
     conform(mods)
     return mods
+
+
+def _tidy(mods: xml.Element) -> None:
+    """Into the usual order, with one originInfo for all that belongs to no event of its own."""
+    plain = [origin for origin in mods.iterchildren(f"{M}originInfo") if not origin.keys()]
+    for origin in plain[1:]:
+        plain[0].extend(origin[:])
+        mods.remove(origin)
+    order = RULES["mods"].children
+    mods[:] = sorted(mods, key=lambda element: order.index(xml.local_name(element)))
+    etree.indent(mods)
 
 
 def _parse(elements: str) -> xml.Element:

@@ -7,6 +7,7 @@ from nodes.load.mods.markup import box, leaf, web_address
 from nodes.load.mods.places import language_term
 from nodes.transform.description.marc import control_field, subfields, trim
 from nodes.transform.description.values import text_of
+from nodes.transform.text import one_line
 
 _RESOURCE_TYPES = {  # by position 6 of the leader
     **dict.fromkeys("at", "text"),
@@ -48,7 +49,7 @@ class Field:
             self.tag = link[:3]
 
     def text(self, codes: str) -> str:
-        return " ".join(map(text_of, subfields(self.element, codes)))
+        return one_line(" ".join(map(text_of, subfields(self.element, codes))))
 
     def joined(self, name: str, codes: str, /, **attributes: str | None) -> str:
         return leaf(name, trim(self.text(codes)), **attributes)

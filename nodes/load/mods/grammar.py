@@ -105,7 +105,8 @@ RULES = {
     **_rules(
         "subject",
         f"{_TOP} {_AUTHORITY} {_LINK} usage",
-        "topic geographic temporal titleInfo name geographicCode hierarchicalGeographic cartographics occupation genre",
+        "topic geographic temporal titleInfo name geographicCode"
+        " hierarchicalGeographic cartographics occupation genre",
     ),
     **_rules("subject/titleInfo", f"{_TERM} {_ID} {_LINK} {_OTHER_TYPE} displayLabel", _TITLE_PARTS),
     **_rules("subject/name", f"{_TERM} {_ID} {_LINK} type displayLabel", _NAME_PARTS),
@@ -138,7 +139,8 @@ RULES = {
     **_rules(
         "recordInfo",
         f"{_TOP} usage",
-        "recordContentSource recordCreationDate recordChangeDate recordIdentifier languageOfCataloging recordOrigin descriptionStandard recordInfoNote",
+        "recordContentSource recordCreationDate recordChangeDate recordIdentifier"
+        " languageOfCataloging recordOrigin descriptionStandard recordInfoNote",
     ),
     **_rules("recordIdentifier", f"{_LANG} source"),
 }
@@ -187,6 +189,7 @@ VALUES: dict[str, Callable[[str], object]] = {
     "relatedItem@type": _one_of(
         "preceding|succeeding|original|host|constituent|series|otherVersion|otherFormat|isReferencedBy|references|reviewOf"
     ),
+    **dict.fromkeys(("relatedItem@otherTypeAuthURI", "relatedItem@otherTypeURI"), lambda _: True),
     "url@usage": _one_of("primary display|primary"),
     "@version": re.compile(r"3\.[0-8]").fullmatch,
     "@order": re.compile(r"-?[0-9]{1,18}").fullmatch,

@@ -69,7 +69,8 @@ def url(attributes: str = "") -> Writer:
 def related(attributes: str = "") -> Writer:
     def write(text: str, language: str) -> str:
         link = " " not in text and _plain_url(text, "")
-        return f"<relatedItem{attributes}>{box('location', link) if link else _title(text, language)}</relatedItem>"
+        content = box("location", link) if link else _title(text, language)
+        return f"<relatedItem{attributes}>{content}</relatedItem>"
 
     return write
 
