@@ -20,9 +20,10 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
 
     id: str
     state: State = "ok"
+    outcome: str | None = None  # which count it went into, in the run that last touched it
     version: str | None = None  # digest of the exported record; None while there is none
     digest: str | None = None  # of the input
-    mapping: str | None = None  # fingerprint of the config and transforms that mapped it
+    mapping: int | None = None  # fingerprint of the config and transforms that mapped it
     stamp: str | None = None
     validators: str | None = None
     reason: str | None = None
@@ -32,9 +33,14 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     touched: int = 0  # the last run that gave it an outcome
     prior: str | None = None  # its version before that run
     revision: int = 0  # of the ledger, when the exported record last changed
-    gone: int = 0  # 1 while its deletion waits for a complete run
+    gone: int = 0  # the run that met its tombstone, while the deletion waits for a complete run
     pushed: int = 0  # 1 if it came by push, so that no listing speaks for it
     key: int | None = None
+
+    def mark_deleted(self) -> None:
+        self.state = self.outcome = "deleted"
+        self.version = self.mapping = self.validators = self.reason = self.detail = self.repairs = None
+        self.gone = 0
 
 
 class Item(msgspec.Struct, gc=False):
@@ -53,7 +59,7 @@ class Item(msgspec.Struct, gc=False):
     reason: str | None = None
     detail: str | None = None
 
-    known: Entry | None = None  # set by drop_duplicates
+    repeat: bool = False  # it has come before in this run, in a version that is no newer
     digest: str | None = None  # set by skip_unchanged
     unchanged: bool = False  # the ledger's copy stands, so there is nothing to map
     replayed: bool = False  # it comes from the ledger, not from the source
@@ -80,6 +86,14 @@ class Batch(msgspec.Struct):
     notes: dict[str, Any] = {}  # saved in the same transaction as the items: cursors, for one
     stored: threading.Event | None = None  # set once this batch, and so all before it, is on disk
     last: bool = False
+
+    def size(self) -> int:
+        """Roughly its bytes."""
+        return sum([len(item.raw or b"") + 500 for item in self.items]) + 100 * len(self.present)
+
+    def joined(self, later: "Batch") -> "Batch":
+        items, present = self.items + later.items, self.present + later.present
+        return Batch(items, present, self.notes | later.notes, later.stored, later.last)
 
 
 def parse_json(data: bytes) -> Any:

@@ -1,0 +1,3 @@
+from haywain.cli import main
+
+main(prog_name="haywain")

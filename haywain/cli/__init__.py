@@ -1,0 +1,55 @@
+"""The `haywain` command. Each module here holds one subcommand, named `command`.
+
+They import the rest of Haywain only when they run, so that `--help` is quick.
+"""
+
+import pkgutil
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from haywain import __version__
+from haywain.errors import ConfigError, HaywainError
+
+config_option = click.option(
+    "--config",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="sources.yaml",
+    envvar="HAYWAIN_CONFIG",
+    show_default=True,
+    help="The file that lists the sources.",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_")
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        known = cmd_name in self.list_commands(ctx)
+        return import_module(f"{__name__}.{cmd_name}").command if known else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except HaywainError as error:
+            click.echo(error, err=True)
+            sys.exit(2 if isinstance(error, ConfigError) else 1)
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="haywain")
+def main() -> None:
+    """Harvest metadata, and load it into files and repositories.
+
+    \b
+    Example:
+      haywain init
+      haywain add https://example.org/oai --name theses
+      haywain run
+    """

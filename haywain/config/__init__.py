@@ -1,0 +1,1 @@
+"""sources.yaml: its keys, and how it is read."""

@@ -1,0 +1,44 @@
+"""The keys that say how to reach a server."""
+
+import os
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Meta
+
+from haywain.errors import ConfigError
+
+
+class Connection(msgspec.Struct, kw_only=True):
+    contact: str | None = None
+    connections: Annotated[int, Meta(ge=1, le=64)] = 4
+    wait: Annotated[float, Meta(ge=0, le=3600)] = 0
+    retries: Annotated[int, Meta(ge=0, le=100)] = 5
+    timeout: Annotated[float, Meta(gt=0, le=86400)] = 60
+    headers: dict[str, str] = {}
+    headers_env: dict[str, str] = {}
+    username: str | None = None
+    password_env: str | None = None
+    proxy: str | None = None
+    ca_bundle: str | None = None
+
+    @property
+    def lanes(self) -> int:
+        """How many requests may be under way to one host."""
+        return 1 if self.wait else self.connections
+
+
+def secret(variable: str) -> str:
+    if not (value := os.environ.get(variable, "").strip("\r\n")):
+        raise ConfigError(f"the environment variable {variable} is not set; set it and run again.")
+    return value
+
+
+def check_url(key: str, url: str) -> None:
+    """Raises ValueError. The URL is not repeated, since it may hold a password."""
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError(f"'{key}' must start with http:// or https:// and name a host")
+    if parts.password:
+        raise ValueError(f"'{key}' holds a password; take it out, and give it by the environment")

@@ -1,0 +1,128 @@
+"""From the text of sources.yaml to checked Structs, with errors that name the key and the cure."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+from msgspec import inspect
+
+from haywain.errors import ConfigError, suggest
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+MAX_BYTES = 16_000_000
+_BOOLEANS = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
+_MERGE, _NULL = "tag:yaml.org,2002:merge", "tag:yaml.org,2002:null"
+_type_info = cache(inspect.type_info)
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves every value as text, so that `set: 010` and `language: no` mean what they say."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [(tag, pattern) for tag, pattern in resolvers if tag in (_MERGE, _NULL)]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        keys = set()
+        for key, _ in node.value:
+            if str(key.value) in keys:
+                raise yaml.MarkedYAMLError(None, None, f"'{key.value}' is given twice", key.start_mark)
+            keys.add(str(key.value))
+        return node
+
+
+def read_yaml(file: Path) -> Any:
+    try:
+        if file.stat().st_size > MAX_BYTES:
+            raise ConfigError(f"{file} is larger than the limit of 16 MB; is it the right file?")
+        return yaml.load(file.read_bytes(), _Loader)
+    except FileNotFoundError:
+        raise ConfigError(
+            f"{file} does not exist. Run `haywain init`, or name a file with --config."
+        ) from None
+    except OSError as error:
+        raise ConfigError(f"{file} cannot be read: {error.strerror}.") from None
+    except yaml.reader.ReaderError as error:
+        raise ConfigError(f"{file} is not UTF-8 text (at byte {error.position}); save it as UTF-8.") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        problem = "a tab cannot indent; use spaces" if "'\\t'" in str(error.problem) else error.problem
+        raise ConfigError(f"{file}, line {line}: {problem}.") from None
+    except RecursionError:
+        raise ConfigError(f"{file} nests too deeply to be a list of sources.") from None
+
+
+def section(value: Any, where: str, keys: Any = None) -> dict[str, Any]:
+    """A YAML mapping. Where `keys` are given, its own are checked against them, in any letter case."""
+    if not isinstance(value, dict | None):
+        raise ConfigError(f"{where} must hold `key: value` lines; check the indentation and the colons.")
+    given = {str(key): item for key, item in (value or {}).items()}
+    if keys is None:
+        return given
+    spelt = {choose(key, keys, f"{where}: unknown key"): item for key, item in given.items()}
+    if len(spelt) < len(given):
+        raise ConfigError(f"{where}: a key is given twice, in different letter case; keep one.")
+    return spelt
+
+
+def choose(word: str, choices: Any, complaint: str) -> str:
+    """The choice that `word` spells, in any letter case."""
+    if word in choices:
+        return word
+    for choice in choices:
+        if choice.lower() == word.lower():
+            return str(choice)
+    raise ConfigError(f"{complaint} '{word}'. {suggest(word, choices)}")
+
+
+def keys_of(struct: type[msgspec.Struct]) -> list[str]:
+    return [key for key in struct.__struct_encode_fields__ if key != "name"]
+
+
+def convert(value: Any, struct: type[S], where: str) -> S:
+    try:
+        return msgspec.convert(_as_meant(value, _type_info(struct), where), struct, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, key = str(error).partition(" - at `$.")
+        problem = problem.replace("`int`", "a whole number").replace("`float`", "a number")
+        problem = problem.replace(", got `str`", "").replace("Object missing required field", "add the key")
+        place = f"{where}, key '{key.rstrip('`')}'" if key else where
+        raise ConfigError(f"{place}: {problem[0].lower()}{problem[1:].rstrip('.')}.") from None
+
+
+def _as_meant(value: Any, kind: inspect.Type, where: str) -> Any:
+    """Allows for how people write: one value for a list, `yes` for true, any letter case."""
+    match kind:
+        case inspect.Metadata():
+            return _as_meant(value, kind.type, where)
+        case inspect.UnionType():
+            first, *others = (one for one in kind.types if not isinstance(one, inspect.NoneType))
+            return value if others else _as_meant(value, first, where)
+        case inspect.StructType():
+            kinds = {field.encode_name: field.type for field in kind.fields}
+            return {
+                key: _as_meant(item, kinds[key], f"{where}, key '{key}'")
+                for key, item in section(value, where, keys_of(kind.cls)).items()
+                if item is not None
+            }
+        case inspect.DictType():
+            items = section(value, where).items()
+            return {key: _as_meant(item, kind.value_type, f"{where}, '{key}'") for key, item in items}
+        case inspect.ListType():
+            values = value if isinstance(value, list) else [value]
+            return [_as_meant(item, kind.item_type, where) for item in values]
+        case inspect.AnyType():
+            return value
+    if not isinstance(value, str):
+        raise ConfigError(f"{where} must be one value; put it in quotes if it holds ':', '[' or '{{'.")
+    match kind:
+        case inspect.BoolType():
+            return _BOOLEANS[choose(value, _BOOLEANS, f"{where}: unknown value")]
+        case inspect.LiteralType():
+            return choose(value, kind.values, f"{where}: unknown value")
+    return value

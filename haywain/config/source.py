@@ -1,0 +1,48 @@
+"""The keys that every source has. A source type adds its own in a subclass."""
+
+from typing import Any
+
+import msgspec
+
+from haywain.config.connection import Connection, check_url
+from haywain.config.push import Push
+
+_NOT_MAPPING = {*Connection.__struct_fields__, "url", "path", "load", "schedule", "push"}
+
+
+class Source(Connection, kw_only=True):
+    name: str = ""  # its key under `sources:`
+    type: str
+    url: list[str] = []
+    path: str | None = None
+    load: list[str] = msgspec.field(default_factory=lambda: ["json"])
+    fields: dict[str, str] = {}
+    include: dict[str, list[str]] = {}
+    exclude: dict[str, list[str]] = {}
+    transforms: list[str] = []
+    mods: dict[str, str] = {}
+    collections: list[str] = []
+    model: str | None = None
+    namespace: str | None = None
+    schedule: str | None = None
+    push: Push | None = None
+
+    def __post_init__(self) -> None:
+        if self.url and self.path:
+            raise ValueError("give 'url' or 'path', not both")
+        if not (self.url or self.path or self.push):
+            raise ValueError("give 'url', or 'path' for a local file or folder")
+        for url in self.url:
+            check_url("url", url)
+        if self.proxy:
+            check_url("proxy", self.proxy)
+        if self.password_env and not self.username:
+            raise ValueError("'password_env' needs 'username'")
+
+    def origin(self) -> list[Any]:
+        """What is harvested. When this changes, cursors and watermarks no longer hold."""
+        return [self.type, self.url, self.path]
+
+    def mapping_keys(self) -> dict[str, Any]:
+        """The settings that can change what a record looks like."""
+        return {key: value for key, value in msgspec.to_builtins(self).items() if key not in _NOT_MAPPING}

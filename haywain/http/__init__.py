@@ -1,0 +1,1 @@
+"""One HTTP client for all sources: patient with providers, and wary of what they send."""

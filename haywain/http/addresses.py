@@ -1,0 +1,62 @@
+"""Where a provider's links may lead."""
+
+import socket
+from collections.abc import Callable, Iterable
+from functools import cache
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from haywain.errors import Refused
+
+
+def host_of(url: str) -> str:
+    """Host and port, the unit of politeness. Empty for what is not a URL."""
+    try:
+        parts = urlsplit(url)
+        name = (parts.hostname or "").encode("idna").decode()
+        return name if parts.port in (None, 80, 443) else f"{name}:{parts.port}"
+    except ValueError:
+        return ""
+
+
+def is_public(address: str) -> bool:
+    ip = ip_address(address)
+    return (getattr(ip, "ipv4_mapped", None) or ip).is_global
+
+
+def resolve(hostname: str) -> list[str]:
+    """Empty where the name is unknown here. A proxy may still know it."""
+    try:
+        return [str(found[4][0]) for found in socket.getaddrinfo(hostname, None, type=socket.SOCK_STREAM)]
+    except (OSError, UnicodeError):
+        return []
+
+
+class Reach:
+    """A source reaches the hosts that it names and public ones; private ones only if it is private itself."""
+
+    def __init__(
+        self, urls: Iterable[str], *, named_only: bool = False, resolve: Callable[[str], list[str]] = resolve
+    ) -> None:
+        self._urls = list(urls)
+        self._hosts = set(map(host_of, self._urls))
+        self._named_only = named_only
+        self._resolve = cache(resolve)
+
+    def check(self, url: str) -> bool:
+        """Refuses a URL that is out of reach. Returns whether its server must prove to be public."""
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise Refused("is not an http or https address, so it is not followed")
+        private = self._private_addresses(url)
+        if host_of(url) in self._hosts:
+            return not private
+        if self._named_only:
+            raise Refused("is on a host that the source's `url` does not name, so it is not followed")
+        trusted = all(map(self._private_addresses, self._urls))
+        if private and (not trusted or any(ip_address(address).is_link_local for address in private)):
+            raise Refused("is at a private address, which only a source's own `url` may name")
+        return not private
+
+    def _private_addresses(self, url: str) -> list[str]:
+        return [address for address in self._resolve(urlsplit(url).hostname or "") if not is_public(address)]

@@ -1,0 +1,181 @@
+"""Fetches a document whole, or says in one sentence why it could not."""
+
+import os
+import random
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from functools import cache
+from http.client import responses
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import requests
+import urllib3
+
+from haywain.config.source import Source
+from haywain.errors import Cancelled, ConfigError, Incomplete, Refused, Unreadable
+from haywain.http.addresses import Reach, host_of
+from haywain.http.hosts import ComeBackLater, Hosts
+from haywain.http.identity import Identity
+from haywain.http.response import Response
+from haywain.http.transport import Session, Terms, terms
+
+MAX_BYTES = 128_000_000  # after decompression
+MAX_REDIRECTS = 10
+STOP_RETRYING_AFTER = 8  # documents in a row that failed on one host
+STOP_ASKING_AFTER = 12  # documents in a row for which it gave no answer at all
+
+_REDIRECTS = {301, 302, 303, 307, 308}
+_REMEDIES = {
+    401: "check the source's login",
+    403: "check the source's login, or ask the provider for access",
+    404: "check the address, or tell the provider",
+    407: "check the proxy's login",
+    410: "check the address, or tell the provider",
+}
+
+
+class FetchError(Incomplete):
+    """One document could not be had. `response` is the last answer, if there was one."""
+
+    def __init__(self, message: str, response: Response | None, cause: Unreadable) -> None:
+        super().__init__(message)
+        self.response, self.cause = response, cause
+        self.status = response.status if response else None
+
+
+class _TimedOut(Unreadable):
+    pass
+
+
+class Client:
+    """One source's way to the web. Threads may share it."""
+
+    def __init__(
+        self, source: Source, hosts: Hosts, cancelled: threading.Event, reach: Reach, ca_bundle: str | None
+    ) -> None:
+        if ca_bundle and not os.access(ca_bundle, os.R_OK):
+            raise ConfigError(f"the ca_bundle {ca_bundle} cannot be read; correct the path.")
+        self._source, self._hosts, self._cancelled, self._reach = source, hosts, cancelled, reach
+        self._identity = Identity(source, source.url)
+        self.redact = self._identity.redact
+        self._session = Session(hosts.adapter)
+        self._session.verify = ca_bundle or os.environ.get("REQUESTS_CA_BUNDLE") or True
+        self._proxies = cache(self._proxies_for)
+        self._failures: Counter[str] = Counter()
+        self._silences: Counter[str] = Counter()
+
+    def get(
+        self,
+        url: str,
+        parse: Callable[[Response], Any] | None = None,
+        *,
+        validators: str | None = None,
+        accept: str = "*/*",
+        retries: int | None = None,
+    ) -> Response:
+        """A 200 whose body `parse` accepts, or a 304 where `validators` are given.
+
+        Where `parse` raises Unreadable, as for a maintenance page, the document is asked for again.
+        Raises FetchError for this document, and ComeBackLater for the whole host.
+        """
+        headers = dict(line.split(": ", 1) for line in (validators or "").splitlines()) | {"Accept": accept}
+        host = host_of(url)
+        if self._silences[host] >= STOP_ASKING_AFTER:
+            raise ComeBackLater(f"{host} has stopped answering; run again later.")
+        if retries is None:
+            retries = self._source.retries if self._failures[host] < STOP_RETRYING_AFTER else 0
+        attempt = time_outs = 0
+        while True:
+            response = None
+            try:
+                response = self._follow(url, headers)
+                if not (response.not_modified and validators):
+                    if response.status not in (200, 203):
+                        raise Unreadable(f"answered {response.status} {responses.get(response.status, '')}")
+                    response.parsed = parse(response) if parse else None
+                self._failures[host] = self._silences[host] = 0
+                return response
+            except Unreadable as fault:
+                time_outs += isinstance(fault, _TimedOut)
+                lasting = isinstance(fault, Refused) or (response is not None and _is_final(response.status))
+                if lasting or attempt >= retries or time_outs > 1:
+                    if not lasting:
+                        self._failures[host] += 1
+                        self._silences[host] = 0 if response else self._silences[host] + 1
+                    raise FetchError(self._explain(url, fault, response), response, fault) from None
+            backoff = min(0.5 * 2**attempt, 30) * random.uniform(0.5, 1)
+            if self._cancelled.wait(0 if response and response.retry_after else backoff):
+                raise Cancelled
+            attempt += 1
+
+    def _follow(self, url: str, headers: Mapping[str, str]) -> Response:
+        for _ in range(MAX_REDIRECTS + 1):
+            try:
+                response = self._exchange(url, headers)
+                if response.status not in _REDIRECTS or "Location" not in response.headers:
+                    return response
+                # Headers are read as Latin-1, and servers send UTF-8.
+                url = urljoin(url, response.headers["Location"].encode("latin-1").decode(errors="replace"))
+            except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
+                raise self._as_fault(error) from None
+        raise Refused(f"redirects more often than the limit of {MAX_REDIRECTS} times")
+
+    def _exchange(self, url: str, headers: Mapping[str, str]) -> Response:
+        request = self._session.prepare_request(requests.Request("GET", url, headers))
+        url = request.url or url  # as it will be sent, so that we judge the host that requests connects to
+        public_only = self._reach.check(url)
+        request.headers.update(self._identity.headers_for(url))
+        proxies = self._proxies(urlsplit(url)._replace(path="", query="", fragment="").geturl())
+        host = self._hosts.at(url, self._source)
+        with host.turn(self._cancelled):
+            timeout = self._source.timeout
+            terms.set(Terms(time.monotonic() + timeout, self._cancelled, public_only and not proxies))
+            with self._session.send(request, stream=True, timeout=timeout, proxies=proxies) as reply:
+                response = Response(url, reply.status_code, _read_within_limit(reply), reply.headers)
+            if response.status in (429, 503):
+                host.slow_down(response.retry_after)
+                host.check_open()
+        return response
+
+    def _proxies_for(self, origin: str) -> dict[str, str]:
+        proxy = self._source.proxy or requests.utils.select_proxy(
+            origin, requests.utils.get_environ_proxies(origin)
+        )
+        return {"all": proxy} if proxy else {}
+
+    def _as_fault(self, error: BaseException) -> Unreadable:
+        if isinstance(error, requests.exceptions.SSLError):
+            return Refused("has a certificate that cannot be trusted; name its authority's in `ca_bundle`")
+        if isinstance(error, ValueError) and not isinstance(error, urllib3.exceptions.ProtocolError):
+            return Refused("is not, or does not lead to, a valid http or https address")
+        through = " through the proxy" if isinstance(error, requests.exceptions.ProxyError) else ""
+        while deeper := error.__cause__ or error.__context__:
+            error = deeper
+        if isinstance(error, TimeoutError):
+            return _TimedOut(f"timed out{through}: no whole answer in {self._source.timeout:g} s (`timeout`)")
+        if isinstance(error, OSError) and error.strerror:
+            return Unreadable(f"could not be reached{through} ({error.strerror})")
+        return Unreadable(f"broke off its answer{through} ({type(error).__name__})")
+
+    def _explain(self, url: str, fault: Unreadable, response: Response | None) -> str:
+        excerpt = self.redact(response.excerpt())[:100] if response else ""
+        said = f' (it begins "{excerpt}")' if excerpt else ""
+        remedy = _REMEDIES.get(response.status if response else 0, "run again later")
+        ending = "." if isinstance(fault, Refused) else f"{said}; {remedy}."
+        return self.redact(f"{url} {str(fault).strip()}") + ending
+
+
+def _is_final(status: int) -> bool:
+    return 300 <= status < 500 and status not in (408, 425, 429)
+
+
+def _read_within_limit(reply: requests.Response) -> bytes:
+    chunks, size = [], 0
+    for chunk in reply.iter_content(1 << 20):
+        chunks.append(chunk)
+        if (size := size + len(chunk)) > MAX_BYTES:
+            raise Refused(f"is larger than the limit of {MAX_BYTES // 10**6} MB")
+    return b"".join(chunks)

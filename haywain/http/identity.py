@@ -1,0 +1,44 @@
+"""Who we say we are, and to whom."""
+
+from base64 import b64encode
+from collections.abc import Iterable
+from urllib.parse import quote, urlsplit
+
+from haywain import __version__
+from haywain.config.connection import Connection, secret
+from haywain.errors import ConfigError
+from haywain.http.addresses import host_of
+
+
+class Identity:
+    def __init__(self, settings: Connection, urls: Iterable[str]) -> None:
+        self._origins = {(urlsplit(url).scheme, host_of(url)) for url in urls}
+        self._public = {"User-Agent": f"Haywain/{__version__}"}
+        if settings.contact:
+            contact = quote(settings.contact, safe=" @:/+<>,;=?&")
+            self._public = {"User-Agent": f"Haywain/{__version__} ({contact})", "From": contact}
+        from_environment = {name: secret(variable) for name, variable in settings.headers_env.items()}
+        self._secrets = list(from_environment.values())
+        self._private = settings.headers | from_environment
+        if settings.username:
+            password = secret(settings.password_env) if settings.password_env else ""
+            login = b64encode(f"{settings.username}:{password}".encode()).decode()
+            self._private["Authorization"] = f"Basic {login}"
+            self._secrets += [login, password]
+        self._secrets += [value.rpartition(" ")[2] for value in from_environment.values()]  # after "Bearer"
+        for name, value in self._private.items():
+            if not (name + value).isascii() or not (name + value).isprintable() or value != value.strip():
+                raise ConfigError(
+                    f"the header '{name}' must be one line of ASCII, with no space at its ends."
+                )
+
+    def headers_for(self, url: str) -> dict[str, str]:
+        """Configured headers and logins go to the source's own hosts alone, and never from https to http."""
+        own = {(urlsplit(url).scheme, host_of(url)), ("http", host_of(url))} & self._origins
+        return self._public | self._private if own else dict(self._public)
+
+    def redact(self, text: str) -> str:
+        """For text from a server, which may repeat what it was sent."""
+        for value in filter(None, self._secrets):
+            text = text.replace(value, "[secret]").replace(quote(value, safe=""), "[secret]")
+        return text

@@ -1,0 +1,61 @@
+"""A whole answer, and what it means."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from email.message import Message
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any
+
+_VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+
+
+@dataclass
+class Response:
+    url: str  # after redirects
+    status: int
+    body: bytes
+    headers: Mapping[str, str] = field(default_factory=dict)
+    parsed: Any = None  # what the caller's `parse` made of it
+
+    @property
+    def charset(self) -> str | None:
+        message = Message()
+        message["Content-Type"] = self.headers.get("Content-Type", "")
+        return message.get_content_charset()
+
+    @property
+    def not_modified(self) -> bool:
+        return self.status == 304
+
+    @property
+    def validators(self) -> str | None:
+        """The request headers that ask whether this has changed, as text to store."""
+        lines = [
+            f"{ask}: {self.headers[told]}" for told, ask in _VALIDATORS.items() if self.headers.get(told)
+        ]
+        return "\n".join(" ".join(line.split()) for line in lines) or None
+
+    @property
+    def retry_after(self) -> float | None:
+        """In seconds. A date counts by the server's own clock."""
+        value = self.headers.get("Retry-After", "").strip()
+        if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", value):
+            return float(value)
+        then, now = _instant(value), _instant(self.headers.get("Date", ""))
+        return None if then is None else max(0, then - (now or time.time()))
+
+    def excerpt(self) -> str:
+        """The first words of the body, to show what came back."""
+        text = self.body[:4000].decode(errors="replace")
+        text = re.sub(r"(?is)<(script|style)\b.*?(</\1>|$)|<[^<>]*>?", " ", text)
+        return " ".join("".join(filter(str.isprintable, word)) for word in text.split())
+
+
+def _instant(http_date: str) -> float | None:
+    try:
+        parts = parsedate_tz(http_date)
+        return mktime_tz(parts) if parts else None
+    except (ValueError, OverflowError):
+        return None

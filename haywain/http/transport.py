@@ -1,0 +1,120 @@
+"""Connections with a deadline on the whole response, which requests alone does not offer."""
+
+import http.client
+import io
+import socket
+import threading
+import time
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3 import HTTPConnectionPool, HTTPSConnectionPool, PoolManager
+from urllib3.connection import HTTPConnection, HTTPSConnection
+
+from haywain.errors import Cancelled, Refused
+from haywain.http.addresses import is_public
+
+SLOWEST_RATE = 50_000  # bytes that earn a response one more second
+
+
+@dataclass
+class Terms:
+    """What holds for the request that this thread is making."""
+
+    deadline: float
+    cancelled: threading.Event
+    public_only: bool
+
+
+terms: ContextVar[Terms] = ContextVar("terms")
+
+
+class _Reader(io.RawIOBase):
+    def __init__(self, sock: socket.socket) -> None:
+        self._socket = sock
+        self._hold = sock.makefile("rb", 0)  # keeps the socket open until the response is read
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        current = terms.get()
+        if self._socket.gettimeout() != 0.25:
+            self._socket.settimeout(0.25)
+        while time.monotonic() < current.deadline:
+            if current.cancelled.is_set():
+                raise Cancelled
+            try:
+                size = self._socket.recv_into(buffer)
+            except TimeoutError:
+                continue
+            current.deadline += size / SLOWEST_RATE
+            return size
+        raise TimeoutError
+
+    def close(self) -> None:
+        self._hold.close()
+        super().close()
+
+
+class _Response(http.client.HTTPResponse):
+    def __init__(self, sock: socket.socket, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(sock, *arguments, **keywords)
+        self.fp.close()
+        self.fp = io.BufferedReader(_Reader(sock), 1 << 16)
+
+
+class _Plain(HTTPConnection):
+    response_class = _Response
+
+    def _new_conn(self) -> socket.socket:
+        sock = super()._new_conn()
+        # A name can resolve to another address now than when it was checked.
+        if terms.get().public_only and not is_public(sock.getpeername()[0]):
+            sock.close()
+            raise Refused("has moved to a private address, so it is not followed")
+        return sock
+
+
+class _Secure(_Plain, HTTPSConnection):
+    default_port = 443
+
+
+class _PlainPool(HTTPConnectionPool):
+    ConnectionCls = _Plain
+
+
+class _SecurePool(HTTPSConnectionPool):
+    ConnectionCls = _Secure
+
+
+class Adapter(HTTPAdapter):
+    """Keeps connections open, for all sources together."""
+
+    def __init__(self) -> None:
+        super().__init__(pool_connections=100, pool_maxsize=64)
+        self._with_deadlines(self.poolmanager)
+
+    def proxy_manager_for(self, proxy: str, **keywords: Any) -> PoolManager:
+        return self._with_deadlines(super().proxy_manager_for(proxy, **keywords))  # type: ignore[no-untyped-call]
+
+    @staticmethod
+    def _with_deadlines(manager: PoolManager) -> PoolManager:
+        manager.pool_classes_by_scheme = {"http": _PlainPool, "https": _SecurePool}
+        return manager
+
+
+class Session(requests.Session):
+    """Follows no redirects and reads no .netrc: the client decides about each hop."""
+
+    def __init__(self, adapter: Adapter) -> None:
+        super().__init__()
+        self.trust_env = False
+        self.mount("http://", adapter)
+        self.mount("https://", adapter)
+
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        return None

@@ -1,0 +1,1 @@
+"""One SQLite file per source: dedupe index, checkpoint, replay store and ingest queue."""

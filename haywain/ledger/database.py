@@ -1,0 +1,72 @@
+"""A SQLite file that threads and processes share, also on a network volume."""
+
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+# In SQL, `x IN {EACH}` takes a list of any length as one parameter, made by `each`.
+EACH = "(SELECT value FROM json_each(?))"
+
+
+def each(values: Iterable[str | int | None]) -> str:
+    return orjson.dumps(list(values)).decode()
+
+
+class Database:
+    """Statements here handle many rows in one step, since each step must win back the GIL."""
+
+    def __init__(self, path: Path | str) -> None:
+        self._lock = threading.RLock()
+        self._connection = sqlite3.connect(path, timeout=120, isolation_level=None, check_same_thread=False)
+        # A rollback journal, since WAL needs memory that is shared, and machines share none.
+        self._connection.executescript(
+            "PRAGMA page_size = 16384; PRAGMA journal_mode = TRUNCATE; PRAGMA cache_size = -16000;"
+        )
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def copy_to(self, other: "Database") -> None:
+        with self._lock:
+            self._connection.backup(other._connection)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing, and on disk at the end. One inside another is part of the outer."""
+        with self._lock:
+            if self._connection.in_transaction:
+                yield
+                return
+            self._connection.execute("BEGIN IMMEDIATE")
+            with self._connection:
+                yield
+
+    def execute(self, sql: str, *parameters: Any) -> int:
+        """Returns the number of rows changed."""
+        with self._lock:
+            return self._connection.execute(sql, parameters).rowcount
+
+    def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        with self._lock:
+            return self._connection.execute(sql, parameters).fetchall()
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        """The first column of the first row, if there is one."""
+        rows = self.rows(sql, *parameters)
+        return rows[0][0] if rows else None
+
+    def insert(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        """Run a statement that holds `VALUES {}` for all the rows."""
+        start = 0
+        while left := len(rows) - start:
+            size = min(1 << left.bit_length() - 1, 512)  # few sizes, so that statements are compiled once
+            marks = ",".join([f"({','.join('?' * len(rows[0]))})"] * size)
+            self.execute(sql.format(marks), *chain.from_iterable(rows[start : start + size]))
+            start += size

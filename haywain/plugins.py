@@ -1,0 +1,18 @@
+"""Source types, exports and targets are found through entry points, ours and other packages' alike."""
+
+from functools import cache
+from importlib import metadata
+from typing import Any, Literal
+
+Kind = Literal["pipelines", "exports", "targets", "checks"]
+
+_installed = cache(metadata.entry_points)
+
+
+def names(kind: Kind) -> set[str]:
+    return _installed().select(group=f"haywain.{kind}").names
+
+
+@cache
+def load(kind: Kind, name: str) -> Any:
+    return _installed().select(group=f"haywain.{kind}")[name].load()

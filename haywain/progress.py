@@ -1,0 +1,115 @@
+"""What the user sees of a run: bars on a terminal, plain lines in a log."""
+
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from haywain.config.workspace import Workspace
+from haywain.run import Options, Run
+from haywain.verdict import OUTCOMES, Summary
+
+LOG_EVERY = 10  # seconds
+
+
+def printable(text: str) -> str:
+    """Harvested text cannot move the cursor or forge a line."""
+    return "".join(
+        " " if character < " " or "\x7f" <= character < "\xa0" else character for character in text
+    )
+
+
+class Log:
+    def __init__(self, workspace: Workspace, options: Options) -> None:
+        self._output, self._options = os.path.relpath(workspace.output), options
+        self._last = time.monotonic()
+
+    def say(self, line: str, *, bad: bool = False) -> None:
+        print(printable(line), file=sys.stderr if bad else sys.stdout, flush=True)
+
+    def update(self, runs: list[Run[Any]]) -> None:
+        if time.monotonic() - self._last > LOG_EVERY:
+            self._last = time.monotonic()
+            for run in runs:
+                self.say(f"{run.source.name}: {_pace(run)}")
+
+    def ended(self, summary: Summary) -> None:
+        for message in summary.messages:
+            self.say(f"{summary.source}: {message}")
+        counts = [f"{summary.counts[name]:,} {name}" for name in OUTCOMES if summary.counts.get(name)]
+        if summary.records is not None:
+            tally = ", ".join(counts) or "nothing new"
+            self.say(f"{summary.source}: {summary.status}. {tally}; {summary.records:,} in all.")
+        for cause in filter(None, [summary.cause, *summary.other_causes[:4]]):
+            self.say(f"{summary.source}: {cause}", bad=True)
+
+    def close(self, summaries: list[Summary]) -> None:
+        if self._options.dry_run:
+            self.say("This was a dry run: nothing was written.")
+        elif len(summaries) > 1:
+            tally = Counter(summary.status for summary in summaries)
+            statuses = ", ".join(f"{number} {status}" for status, number in sorted(tally.items()))
+            self.say(f"{len(summaries)} sources: {statuses}. The output is in {self._output}{os.sep}")
+        elif summaries and summaries[0].records is not None:
+            self.say(f"The output is in {self._output}{os.sep}{summaries[0].source}{os.sep}")
+
+
+class Bars(Log):
+    def __init__(self, workspace: Workspace, options: Options) -> None:
+        from rich.progress import BarColumn, Progress, TextColumn
+
+        super().__init__(workspace, options)
+        name, pace = (
+            TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[pace]}")
+        )
+        self.progress = Progress(name, BarColumn(), pace, transient=True)
+        self._tasks: dict[str, Any] = {}
+
+    def say(self, line: str, *, bad: bool = False) -> None:
+        style = "red" if bad else None
+        self.progress.console.print(
+            printable(line), style=style, markup=False, emoji=False, highlight=False, soft_wrap=True
+        )
+
+    def update(self, runs: list[Run[Any]]) -> None:
+        for run in runs:
+            if (name := run.source.name) not in self._tasks:
+                self._tasks[name] = self.progress.add_task(name, total=None, pace="")
+            done, total = _done(run)
+            self.progress.update(self._tasks[name], completed=done, total=total, pace=_pace(run))
+
+    def ended(self, summary: Summary) -> None:
+        if summary.source in self._tasks:
+            self.progress.remove_task(self._tasks.pop(summary.source))
+        super().ended(summary)
+
+
+@contextmanager
+def display(workspace: Workspace, options: Options) -> Iterator[Log]:
+    if sys.stdout.isatty():
+        bars = Bars(workspace, options)
+        with bars.progress:
+            yield bars
+    else:
+        yield Log(workspace, options)
+
+
+def _done(run: Run[Any]) -> tuple[int, int | None]:
+    if run.stage:
+        return run.stage.done, run.stage.total
+    return sum(run.counts[name] for name in OUTCOMES), run.announced
+
+
+def _pace(run: Run[Any]) -> str:
+    done, total = _done(run)
+    since = run.stage.started if run.stage else run.started
+    rate = done / max((datetime.now(UTC) - since).total_seconds(), 0.001)
+    doing = f"{run.stage.name} " if run.stage else ""
+    if not total or not rate or total < done:
+        return f"{doing}{done:,} records, {rate:,.0f} a second"
+    left = timedelta(seconds=min(round((total - done) / rate), 10**9))
+    return f"{doing}{done:,} of {total:,} records, {rate:,.0f} a second, {left} left"

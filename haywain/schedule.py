@@ -1,0 +1,97 @@
+"""Many sources at once: those on different hosts side by side, and none stopped by another's failure."""
+
+import signal
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from bonobo import Graph
+
+from haywain.config.source import Source
+from haywain.config.workspace import Workspace
+from haywain.errors import Cancelled
+from haywain.http.hosts import Host, Hosts
+from haywain.progress import display
+from haywain.run import Options, Run
+from haywain.runner import run_source
+from haywain.verdict import INTERRUPTED, Summary
+
+SOURCES_AT_ONCE = 40
+LOCAL_SOURCES_AT_ONCE = 2
+GRACE = 3  # seconds that nodes get to stop after Ctrl-C; being killed is safe too
+
+
+def run_sources(
+    workspace: Workspace, sources: list[Source], options: Options, graph: Graph | None = None
+) -> int:
+    """Shows progress and each verdict, and returns the exit code."""
+    hosts = Hosts(workspace.output)
+    running: dict[str, Run[Any]] = {}
+    ended: SimpleQueue[Summary] = SimpleQueue()
+    stopping = threading.Event()
+    room = threading.Semaphore(SOURCES_AT_ONCE)
+
+    def started(run: Run[Any]) -> None:
+        running[run.source.name] = run
+        if stopping.is_set():
+            run.abort(Cancelled())
+
+    def work(waiting: deque[Source]) -> None:
+        with room, suppress(IndexError):
+            while not stopping.is_set():
+                ended.put(run_source(workspace, waiting.popleft(), options, hosts, graph, started))
+
+    summaries: list[Summary] = []
+    with display(workspace, options) as screen, _tuned_for_threads():
+
+        def collect() -> None:
+            with suppress(Empty):
+                summaries.append(summary := ended.get(timeout=0.1))
+                running.pop(summary.source, None)
+                screen.ended(summary)
+            screen.update(list(running.values()))
+
+        try:
+            for lane in _lanes(sources, hosts):
+                threading.Thread(target=work, args=[lane], daemon=True).start()
+            while len(summaries) < len(sources):
+                collect()
+        except KeyboardInterrupt:
+            stopping.set()
+            for run in list(running.values()):
+                run.abort(Cancelled())
+            deadline = time.monotonic() + GRACE
+            with suppress(KeyboardInterrupt):
+                while running and time.monotonic() < deadline:
+                    collect()
+            return INTERRUPTED
+        screen.close(summaries)
+    return max((summary.exit_code for summary in summaries), default=0)
+
+
+def _lanes(sources: list[Source], hosts: Hosts) -> Iterator[deque[Source]]:
+    """Each host's queue of sources, once for each connection that the host allows. Every host starts early."""
+    queues: dict[Host | None, deque[Source]] = {}
+    for source in sources:
+        first, *_ = [hosts.at(url, source) for url in source.url] or [None]
+        queues.setdefault(first, deque()).append(source)
+    widths = {
+        host: min(len(queue), host.lanes if host else LOCAL_SOURCES_AT_ONCE) for host, queue in queues.items()
+    }
+    for lane in range(max(widths.values(), default=0)):
+        yield from (queue for host, queue in queues.items() if lane < widths[host])
+
+
+@contextmanager
+def _tuned_for_threads() -> Iterator[None]:
+    sys.setswitchinterval(0.001)  # nodes that wait on disk or network get the GIL back sooner
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,0 +1,34 @@
+"""Small steps that many transforms need."""
+
+from collections.abc import Iterable, Mapping
+
+from haywain.record import Record
+
+
+def split(values: Iterable[str], on: str = ";") -> list[str]:
+    """Each value cut at `on`, without blanks."""
+    values = [values] if isinstance(values, str) else values
+    return [part for value in values for piece in value.split(on) if (part := piece.strip())]
+
+
+def look_up(values: Iterable[str], table: Mapping[str, str]) -> list[str]:
+    """Each value as the table has it. One that the table lacks stays as it is."""
+    values = [values] if isinstance(values, str) else values
+    return [table.get(value, value) for value in values]
+
+
+def rename(record: Record, old: str, new: str) -> Record:
+    """Move a field's values, in every language, to the end of another field."""
+    for name in list(record.fields):
+        bare, at, language = name.partition("@")
+        if old in (name, bare):
+            values = record.fields.pop(name)
+            record.fields.setdefault(new if name == old else new + at + language, []).extend(values)
+    return record
+
+
+def default(record: Record, name: str, *values: str) -> Record:
+    """Give a field these values where it has none."""
+    if not record.fields.get(name):
+        record.fields[name] = list(values)
+    return record

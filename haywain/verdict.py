@@ -1,0 +1,109 @@
+"""How a run ended, as run.json and problems.jsonl tell it."""
+
+import errno
+import sqlite3
+import traceback
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from haywain.errors import Cancelled, ConfigError, HaywainError
+from haywain.files import replacing
+from haywain.run import Problem, Run
+
+OUTCOMES = ("new", "changed", "unchanged", "duplicate", "deleted", "excluded", "failed")
+INTERRUPTED = 130
+
+
+class Summary(msgspec.Struct, kw_only=True):
+    source: str
+    status: Literal["complete", "incomplete", "failed"]
+    cause: str | None = None
+    exit_code: int = 1
+    counts: dict[str, int | None] = {}
+    records: int | None = None  # live, after the run
+    other_causes: list[str] = []
+    repaired: int = 0  # live or not
+    repairs: dict[str, list[str]] = {}  # of the first few, by id
+    messages: list[str] = []
+    run: int | None = None
+    started: datetime | None = None
+    seconds: float | None = None
+
+
+def summarise(run: Run[Any]) -> Summary:
+    counts: dict[str, int | None] = {
+        "announced": run.announced,
+        **{name: run.counts[name] for name in OUTCOMES},
+    }
+    summary = failure(run.source.name, run.crash) if run.crash else _verdict(run, counts)
+    summary.counts, summary.messages = counts, run.messages
+    summary.run, summary.started = run.number, run.started.replace(microsecond=0)
+    summary.seconds = round((datetime.now(UTC) - run.started).total_seconds(), 3)
+    summary.records = run.ledger.live_count
+    summary.repaired = run.ledger.count("repairs IS NOT NULL")
+    for entries in islice(run.ledger.entries_where("repairs IS NOT NULL"), 1):
+        summary.repairs = {entry.id: (entry.repairs or "").splitlines() for entry in entries[:100]}
+    return summary
+
+
+def _verdict(run: Run[Any], counts: dict[str, int | None]) -> Summary:
+    causes = list(run.causes)
+    failed, first = 0, None
+    # Failures that stand from earlier runs count too, but only where this run could have mended them.
+    for problem in problems(run) if run.options.mode in ("harvest", "preview") else run.problems:
+        if problem.state == "failed":
+            failed, first = failed + 1, first or problem
+    counts["failed"] = failed
+    if first:
+        how_many = "1 record failed" if failed == 1 else f"{failed:,} records failed, the first"
+        causes.append(f"{how_many} (see problems.jsonl), {first.id}: {first.detail}")
+    if not causes:
+        return Summary(source=run.source.name, status="complete", exit_code=0)
+    return Summary(source=run.source.name, status="incomplete", cause=causes[0], other_causes=causes[1:100])
+
+
+def failure(source: str, error: BaseException) -> Summary:
+    if isinstance(error, Cancelled):
+        cause = "The run was interrupted; run again to go on from there."
+        return Summary(source=source, status="incomplete", cause=cause, exit_code=INTERRUPTED)
+    exit_code = 2 if isinstance(error, ConfigError) else 1
+    return Summary(source=source, status="failed", cause=explain(error), exit_code=exit_code)
+
+
+def explain(error: BaseException) -> str:
+    """Any fault as one sentence."""
+    if isinstance(error, HaywainError):
+        return str(error)
+    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "The disk is full; make room and run again, and the run goes on from where it was."
+    if isinstance(error, OSError | sqlite3.OperationalError):
+        return f"A file could not be read or written ({error}); check space and permissions, and run again."
+    if isinstance(error, sqlite3.DatabaseError) and "malformed" in str(error):
+        return "The ledger is damaged. Restore it from a backup, or move it away to harvest afresh."
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name}, line {frame.lineno}"
+    return f"A fault in the program ({place}: {type(error).__name__}: {error}); please report it."
+
+
+def problems(run: Run[Any]) -> Iterator[Problem]:
+    for entries in run.ledger.problems():
+        for entry in entries:
+            state = "excluded" if entry.state == "excluded" else "failed"
+            yield Problem(entry.id, state, entry.reason or "", entry.detail or "")
+    yield from run.problems
+
+
+def write_problems(run: Run[Any]) -> None:
+    with replacing(run.folder / "problems.jsonl", durable=False) as file:
+        for problem in problems(run):
+            file.write(msgspec.json.encode(problem) + b"\n")
+
+
+def write_summary(folder: Path, summary: Summary) -> None:
+    with replacing(folder / "run.json", durable=False) as file:
+        file.write(msgspec.json.format(msgspec.json.encode(summary)) + b"\n")

@@ -1,0 +1,103 @@
+"""One OAI-PMH response, parsed strictly."""
+
+from dataclasses import dataclass, field
+
+from lxml import etree
+
+from haywain import xml
+from haywain.batch import Item
+from haywain.errors import Unreadable
+
+OAI = "{http://www.openarchives.org/OAI/2.0/}"
+VERBS = ("ListRecords", "GetRecord", "ListIdentifiers", "Identify", "ListSets", "ListMetadataFormats")
+
+
+@dataclass
+class Page:
+    root: xml.Element
+    verb: str | None = None
+    errors: dict[str, str] = field(default_factory=dict)  # by code
+    items: list[Item] = field(default_factory=list)  # from ListIdentifiers, these have no content
+    nameless: int = 0  # records without an identifier
+    token: str | None = None
+    size: int | None = None  # of the whole list, as announced
+
+    @property
+    def date(self) -> str | None:
+        return self.root.findtext("{*}responseDate")
+
+    @property
+    def complaint(self) -> str:
+        return ", ".join(f"{code} ({text[:200]})" if text else code for code, text in self.errors.items())
+
+    @property
+    def xml(self) -> xml.Element:
+        """What Sickle's iterator looks at. It would search a whole page, payloads and all, for the token."""
+        view = etree.Element("view")
+        etree.SubElement(view, f"{OAI}resumptionToken").text = self.token
+        return view
+
+    def texts(self, path: str) -> list[str]:
+        """For the small responses: `texts("set/setSpec")`."""
+        steps = "/".join(f"{{*}}{step}" for step in path.split("/"))
+        return [(element.text or "").strip() for element in self.root.iterfind(f"*/{steps}")]
+
+
+def read_page(body: bytes, charset: str | None = None) -> Page:
+    document = xml.read(body, charset)
+    root = document.root
+    if xml.local_name(root) != "OAI-PMH":
+        raise Unreadable(f"is not an OAI-PMH response: its root element is <{xml.local_name(root)}>")
+    page = Page(root)
+    for child in root:
+        if (name := xml.local_name(child)) == "error":
+            page.errors[child.get("code", "error")] = " ".join((child.text or "").split())
+        elif name in VERBS:
+            page.verb = name
+            _read_list(child, page, document)
+    if not (page.verb or page.errors):
+        raise Unreadable("is an OAI-PMH response with neither an answer nor an error in it")
+    return page
+
+
+def _read_list(answer: xml.Element, page: Page, document: xml.Document) -> None:
+    for child in answer.iterchildren("{*}record", "{*}header"):
+        item = _header(child) if page.verb == "ListIdentifiers" else _record(child, document)
+        if item.id:
+            page.items.append(item)
+        else:
+            page.nameless += 1
+    for token in answer.iterchildren("{*}resumptionToken"):
+        page.token = (token.text or "").strip() or None
+        size = token.get("completeListSize", "").strip()
+        page.size = int(size) if size.isdecimal() and len(size) < 16 else None
+
+
+def _record(record: xml.Element, document: xml.Document) -> Item:
+    item, has_metadata = Item(""), False
+    for part in record:
+        if (name := xml.local_name(part)) == "header":
+            item = _header(part)
+        elif name == "metadata":
+            has_metadata = any(isinstance(child.tag, str) for child in part)
+    if item.state == "deleted":
+        return item
+    if has_metadata:
+        item.raw, item.parsed, item.repairs = xml.to_bytes(record), record, document.repairs_in(record)
+    else:
+        item.set_aside(
+            "unfetched", "NO_METADATA", "The provider sent it without metadata; ask them to correct it."
+        )
+    return item
+
+
+def _header(header: xml.Element) -> Item:
+    item = Item("")
+    for part in header:
+        if (name := xml.local_name(part)) == "identifier":
+            item.id = (part.text or "").strip()
+        elif name == "datestamp":
+            item.stamp = (part.text or "").strip()
+    if (status := header.get("status")) and status.strip().lower() == "deleted":
+        item.state = "deleted"
+    return item

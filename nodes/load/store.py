@@ -1,0 +1,121 @@
+"""Gives each record its outcome, and commits records and cursor together."""
+
+from typing import Any
+
+import orjson
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
+
+from haywain.batch import Batch, Entry, Item
+from haywain.node import node
+from haywain.record import encode
+from haywain.run import Run
+
+
+@node
+def store(batch: Batch, run: Run[Any]) -> Batch:
+    ledger = run.ledger
+    if batch.items or batch.present or batch.notes:
+        with ledger.transaction():
+            if batch.present:
+                ledger.mark_listed(batch.present, run.number)
+            if batch.items:
+                _Writing(run, batch.items).save()
+            ledger.save_notes(batch.notes)
+    if batch.stored:
+        batch.stored.set()
+    return Batch(last=batch.last)
+
+
+class _Writing:
+    """The rows that one batch changes."""
+
+    def __init__(self, run: Run[Any], items: list[Item]) -> None:
+        self.run = run
+        self.entries = run.ledger.entries([item.id for item in items])
+        self.inputs: list[tuple[int | None, bytes, str, bytes | None]] = []
+        self.outputs: list[tuple[int | None, bytes, bytes | None]] = []
+        self.superseded: list[int | None] = []
+        self.live_change = 0
+        self.revision = run.ledger.revision + 1
+        # The crosswalk is no part of a record, but another one makes another MODS document.
+        self.seed = xxh3_64_intdigest(orjson.dumps(run.source.mods))
+        key = run.ledger.next_key()
+        for item in items:
+            if (entry := self.entries.get(item.id)) is None:
+                entry = self.entries[item.id] = Entry(item.id, key=key)
+                key += 1
+            self._take(item, entry)
+
+    def save(self) -> None:
+        ledger = self.run.ledger
+        ledger.save_entries(list(self.entries.values()), self.live_change)
+        ledger.save_inputs(self.inputs)
+        ledger.save_outputs(self.outputs, self.superseded)
+
+    def _take(self, item: Item, entry: Entry) -> None:
+        run = self.run
+        again = entry.touched == run.number
+        if not again:
+            entry.touched, entry.prior = run.number, entry.version
+        elif entry.outcome:
+            run.counts[entry.outcome] -= 1  # one record, one outcome
+        if not item.replayed:
+            self._take_input(item, entry)
+        if item.state == "deleted":
+            self._take_tombstone(entry, again)
+        else:
+            if not item.unchanged:
+                self._take_result(item, entry)
+            entry.outcome = _outcome(entry)
+        if entry.outcome:
+            run.counts[entry.outcome] += 1
+
+    def _take_input(self, item: Item, entry: Entry) -> None:
+        entry.listed, entry.gone = self.run.number, 0
+        entry.pushed = int(self.run.options.mode == "push")
+        entry.stamp = item.stamp or entry.stamp
+        if item.raw is not None:
+            entry.validators = item.validators
+            entry.repairs = "\n".join(item.repairs) if item.repairs else None
+            if item.digest != entry.digest:
+                entry.digest = item.digest
+                self.inputs.append(
+                    (entry.key, item.raw, item.base, item.context and orjson.dumps(item.context))
+                )
+
+    def _take_tombstone(self, entry: Entry, again: bool) -> None:
+        if entry.version:  # `reconcile` decides, once the run has proved complete
+            entry.gone, entry.outcome = self.run.number, None
+        elif entry.state != "deleted":
+            entry.mark_deleted()
+        elif not again:
+            entry.outcome = "unchanged"
+
+    def _take_result(self, item: Item, entry: Entry) -> None:
+        """A record that fails keeps its last good version; one that is excluded has none."""
+        version = None if item.state == "excluded" else entry.version
+        if item.state == "ok" and item.record:
+            try:
+                line, xml = encode(item.record)
+            except (TypeError, ValueError) as error:
+                item.set_aside("failed", "UNWRITABLE", f"It cannot be written as JSON ({error}); correct it.")
+            else:
+                version = xxh3_64_hexdigest(line + xml if xml else line, self.seed)
+                if version != entry.version:
+                    self.outputs.append((entry.key, line, xml))
+                    if entry.version and entry.version == entry.prior:
+                        self.superseded.append(entry.key)
+        if version != entry.version:
+            self.live_change += (version is not None) - (entry.version is not None)
+            entry.version, entry.revision = version, self.revision
+        if item.raw is not None:
+            entry.mapping = self.run.mapping
+        # Mapping an old copy again does not fetch the new one, so that problem stands.
+        if not (item.replayed and entry.state == "unfetched"):
+            entry.state, entry.reason, entry.detail = item.state, item.reason, item.detail
+
+
+def _outcome(entry: Entry) -> str:
+    if entry.state != "ok":
+        return "excluded" if entry.state == "excluded" else "failed"
+    return "new" if entry.prior is None else "unchanged" if entry.version == entry.prior else "changed"

@@ -1,0 +1,45 @@
+"""A source's `include:` and `exclude:`."""
+
+import re
+import unicodedata
+from functools import cache
+
+from haywain.errors import Excluded
+from haywain.record import Record
+from nodes.transform.text import field_name
+
+Rules = dict[str, list[str]]
+
+
+def check_filters(record: Record, include: Rules, exclude: Rules) -> None:
+    """A record stays if it meets every rule of `include` and none of `exclude`."""
+    for name, wanted in include.items():
+        if _first_match(record, name, wanted) is None:
+            detail = f"Its {name} is not {' or '.join(wanted)}; change the source's `include` to keep it."
+            raise Excluded("NOT_INCLUDED", detail)
+    for name, unwanted in exclude.items():
+        if (value := _first_match(record, name, unwanted)) is not None:
+            raise Excluded(
+                "EXCLUDED_BY_RULE", f"Its {name} is '{value}'; change the source's `exclude` to keep it."
+            )
+
+
+def _first_match(record: Record, name: str, patterns: list[str]) -> str | None:
+    names = (name, field_name(name))
+    values = [getattr(record, names[1])] if names[1] in ("id", "title", "url", "date") else []
+    for field, more in record.fields.items():
+        if field in names or field.partition("@")[0] in names:
+            values += more
+    matches = _pattern(tuple(patterns)).fullmatch
+    return next((value for value in values if value and matches(_folded(value))), None)
+
+
+@cache
+def _pattern(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    """Only `*` is special, since catalogue values are full of `?` and brackets."""
+    globs = (".*".join(map(re.escape, _folded(pattern).split("*"))) for pattern in patterns)
+    return re.compile("|".join(globs), re.DOTALL)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip()).casefold()

@@ -1,0 +1,103 @@
+"""The node that makes records: the format's mapping, then the source's fields, transforms and filters."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from haywain.batch import Batch, Item
+from haywain.errors import Excluded, RecordError, Unreadable
+from haywain.node import node
+from haywain.record import Record
+from haywain.run import Run
+from haywain.transforms import Function, where_raised
+from haywain.verdict import explain
+from nodes.transform.dates import to_edtf
+from nodes.transform.filters import check_filters
+from nodes.transform.selectors import add_selected
+
+Mapping = Callable[[Item], Record]
+
+
+def transform(map_item: Mapping) -> Callable[[Batch, Run[Any]], Batch]:
+    """Whatever goes wrong with a record, it fails alone."""
+
+    def transforming(batch: Batch, run: Run[Any]) -> Batch:
+        for item in batch.items:
+            if item.state == "ok" and not item.unchanged:
+                try:
+                    item.record = _customise(map_item(item), item, run)
+                except RecordError as error:
+                    item.set_aside(
+                        "excluded" if isinstance(error, Excluded) else "failed", error.reason, str(error)
+                    )
+                except Unreadable as error:
+                    item.set_aside(
+                        "failed", "UNREADABLE", f"The record {error}; ask its provider to correct it."
+                    )
+                except Exception as error:
+                    item.set_aside("failed", "MAPPING_FAILED", explain(error))
+            item.parsed = None  # lets go of the page's tree
+        return batch
+
+    return node(transforming, named_after=map_item)
+
+
+def _customise(record: Record, item: Item, run: Run[Any]) -> Record:
+    source = run.source
+    record.source = source.name
+    if source.collections and not record.collections:
+        record.collections = list(source.collections)
+    record.model = record.model or source.model
+    if source.fields:
+        add_selected(record, item, source.fields)
+    for function in run.transforms.functions:
+        record = _apply(function, record)
+    if source.include or source.exclude:
+        check_filters(record, source.include, source.exclude)
+    return record
+
+
+def _apply(function: Function, record: Record) -> Record:
+    name, id, date = getattr(function, "__name__", "a transform"), record.id, record.date
+    try:
+        result = function(record)
+    except RecordError:
+        raise
+    except (Exception, SystemExit) as error:
+        place = where_raised(error, getattr(getattr(function, "__code__", None), "co_filename", name))
+        raise RecordError("TRANSFORM_FAILED", f"{place}. Correct {name}() and run again.") from None
+    if result is None:
+        raise Excluded(
+            "EXCLUDED_BY_TRANSFORM", f"{name}() returned None; have it return the record to keep it."
+        )
+    try:
+        return _checked(result, id, date)
+    except (ValueError, TypeError, AttributeError) as error:
+        raise RecordError(
+            "TRANSFORM_FAILED", f"{name}() returned a wrong record: {error}. Correct it."
+        ) from None
+
+
+def _checked(record: Record, id: str, date: str | None) -> Record:
+    """Holds a user's record to the shape that every loader relies on."""
+    if not isinstance(record, Record):
+        raise TypeError(f"it is a {type(record).__name__}, not a Record")
+    if record.id != id:
+        raise ValueError("its id cannot change, so put the new one in a field")
+    record.fields = {name: texts for name, values in record.fields.items() if (texts := _as_texts(values))}
+    if record.date and record.date != date:
+        if not (edtf := to_edtf(str(record.date))):
+            raise ValueError(f"'{record.date}' is not a date in EDTF")
+        record.date = edtf
+    return msgspec.convert(msgspec.to_builtins(record), Record)
+
+
+def _as_texts(values: Any) -> list[Any]:
+    if isinstance(values, set | frozenset):
+        values = sorted(values)
+    elif values is None or isinstance(values, str | int | float | dict):
+        values = [values]
+    return [
+        str(value) if isinstance(value, int | float) else value for value in values if value not in (None, "")
+    ]

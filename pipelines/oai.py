@@ -1,0 +1,30 @@
+"""OAI-PMH repositories. Run with `bonobo run pipelines/oai.py`."""
+
+import bonobo
+
+from haywain.pipeline import Pipeline
+from haywain.strategy import EverySource
+from nodes.dedupe import drop_duplicates, skip_unchanged
+from nodes.extract.node import extract
+from nodes.extract.oai import OaiSource, read_oai
+from nodes.load.export import export
+from nodes.load.ingest import ingest
+from nodes.load.reconcile import reconcile
+from nodes.load.store import store
+from nodes.transform.node import transform
+from nodes.transform.oai import map_record
+
+graph = bonobo.Graph(
+    extract(read_oai),
+    drop_duplicates,
+    skip_unchanged,
+    transform(map_record),
+    store,
+    reconcile,
+    export,
+    ingest,
+)
+pipeline = Pipeline(graph, OaiSource)
+
+if __name__ == "__main__":
+    bonobo.run(graph, strategy=EverySource("oai"))

@@ -1,0 +1,52 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from lxml import etree
+
+from tests.support.web import Web
+from tests.support.workspace import Workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "workspace")
+
+
+@pytest.fixture
+def serve():
+    """Starts a Web with the given routes, and stops it after the test."""
+    started = []
+
+    def start(*arguments, **options):
+        started.append(Web(*arguments, **options))
+        return started[-1]
+
+    yield start
+    for web in started:
+        web.close()
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if not CORPUS.is_dir():
+        pytest.skip("the corpus of public samples is not at ../shared/corpus")
+    return CORPUS
+
+
+@pytest.fixture(scope="session")
+def mods_schema(corpus):
+    """MODS 3.8, with the schemas that it imports read from disk."""
+
+    class Beside(etree.Resolver):
+        def resolve(self, url, public_id, context):
+            return self.resolve_filename(str(corpus / "schemas" / url.rpartition("/")[2]), context)
+
+    parser = etree.XMLParser(no_network=True)
+    parser.resolvers.add(Beside())
+    return etree.XMLSchema(etree.parse(str(corpus / "schemas" / "mods-3-8.xsd"), parser))
