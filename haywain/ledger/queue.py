@@ -1,0 +1,216 @@
+"""The ingest queue: a job for each change to a record and each target, in numbered sets."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import msgspec
+
+from haywain.ledger.database import EACH, each
+from haywain.ledger.ledger import Ledger
+
+# "deferred" waits for a run or `haywain ingest`; "superseded" gave way to a later job before it was done.
+State = Literal["queued", "deferred", "failed", "done", "superseded", "undone"]
+OPEN: tuple[State, ...] = ("queued", "deferred", "failed")
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS sets (number INTEGER PRIMARY KEY, created TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS jobs (
+    key INTEGER PRIMARY KEY, number INTEGER NOT NULL, target TEXT NOT NULL, id TEXT NOT NULL, version TEXT,
+    state TEXT NOT NULL, pid TEXT, handle TEXT, reason TEXT, detail TEXT, before BLOB);
+CREATE INDEX IF NOT EXISTS jobs_by_id ON jobs (id, target);
+CREATE INDEX IF NOT EXISTS jobs_by_state ON jobs (state, number);
+CREATE TABLE IF NOT EXISTS pids (id TEXT PRIMARY KEY, pid TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS handles (
+    handle TEXT PRIMARY KEY, id TEXT NOT NULL, url TEXT NOT NULL, registered INTEGER NOT NULL);
+CREATE INDEX IF NOT EXISTS handles_to_register ON handles (handle) WHERE NOT registered"""
+_NEWEST = "key = (SELECT max(key) FROM jobs later WHERE (later.id, later.target) = (jobs.id, jobs.target))"
+PAGE = 100
+
+
+class Job(msgspec.Struct):
+    key: int
+    number: int  # of its set
+    target: str
+    id: str
+    version: str | None  # None to withdraw
+    state: State
+    pid: str | None
+    handle: str | None
+    reason: str | None
+    detail: str | None
+    before: bytes | None  # the object that it replaces, saved before it is sent; empty if there was none
+
+
+class Set(msgspec.Struct):
+    number: int
+    created: str
+    counts: dict[str, int]  # of its jobs, by state; "deferred" counts as "queued"
+
+
+class Standing(msgspec.Struct):
+    """How a record stands with the targets."""
+
+    pid: str | None = None
+    handle: str | None = None
+    delivered: bool = False  # every target holds its current version
+    reason: str | None = None  # why it failed, if it did; a record that only waits has none
+    detail: str | None = None
+
+
+class Queue:
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        if not ledger.value("SELECT 1 FROM sqlite_schema WHERE name = 'handles_to_register'"):
+            with ledger.transaction():
+                for statement in _SCHEMA.split(";"):
+                    ledger.execute(statement)
+
+    # Filling
+
+    def add_set(self, settings: Mapping[str, Any], state: State) -> int | None:
+        """Queue what has changed, and give the number of the set if anything has.
+
+        `settings` says where each target is. One that is new, or somewhere else now, gets everything.
+        """
+        ledger = self.ledger
+        with ledger.transaction():
+            cursors, revision = ledger.note("queue.cursors", {}), ledger.revision
+            since = {
+                target: cursors[target][0] if cursors.get(target, [0, None])[1] == setting else 0
+                for target, setting in settings.items()
+            }
+            if min(since.values()) == revision:
+                return None
+            number = self.last_set + 1
+            added = ledger.execute(
+                """INSERT INTO jobs (number, target, id, version, state)
+                   SELECT ?1, since.key, records.id, version, ?2
+                   FROM json_each(?3) since CROSS JOIN records ON revision > since.value
+                   WHERE version IS NOT NULL
+                      OR EXISTS (SELECT 1 FROM jobs WHERE (jobs.id, target) = (records.id, since.key))
+                   ORDER BY records.key, since.id""",
+                number,
+                state,
+                msgspec.json.encode(since).decode(),
+            )
+            moved = {target: [revision, setting] for target, setting in settings.items()}
+            ledger.save_notes({"queue.cursors": cursors | moved})
+            if not added:
+                return None
+            ledger.execute(
+                "INSERT INTO sets VALUES (?, ?)", number, datetime.now(UTC).isoformat("T", "seconds")
+            )
+            ledger.execute(
+                f"""UPDATE jobs SET state = 'superseded' WHERE key IN (
+                    SELECT old.key FROM jobs new CROSS JOIN jobs old INDEXED BY jobs_by_id USING (id, target)
+                    WHERE new.state = ?2 AND new.number = ?1 AND old.number < ?1 AND old.state IN {OPEN})""",
+                number,
+                state,
+            )
+            return number
+
+    def forget(self, target: str) -> None:
+        """The target has been emptied, so the next set gives it everything."""
+        cursors = self.ledger.note("queue.cursors", {})
+        self.ledger.save_notes({"queue.cursors": {key: cursors[key] for key in cursors.keys() - {target}}})
+
+    def redo(self, *, number: int | None = None, ids: Iterable[str] = ()) -> None:
+        """Queue again the undone jobs of a set, or of these records, where no later job has come since."""
+        of_set = "state = 'undone' AND number = ?", number
+        of_ids = f"+state = 'undone' AND id IN {EACH}", each(ids)
+        for chosen, value in (of_set, of_ids):
+            self.ledger.execute(
+                f"UPDATE jobs SET state = 'queued', before = NULL WHERE {chosen} AND {_NEWEST}",
+                value,
+            )
+
+    # Working off
+
+    def keys(self, targets: Iterable[str], states: Iterable[State], number: int | None = None) -> list[int]:
+        sql = f"""SELECT json_group_array(key) FROM jobs
+                  WHERE state IN {EACH} AND target IN {EACH} AND number = coalesce(?, number)"""
+        keys = self.ledger.value(sql, each(states), each(targets), number)
+        return sorted(msgspec.json.decode(keys, type=list[int]))
+
+    def pages(self, keys: Sequence[int]) -> Iterator[list[Job]]:
+        """These jobs in this order, each page read when it is asked for."""
+        for start in range(0, len(keys), PAGE):
+            page = keys[start : start + PAGE]
+            jobs = {job.key: job for job in self._jobs(f"key IN {EACH}", each(page))}
+            yield [jobs[key] for key in page]
+
+    def newest(self, ids: Iterable[str]) -> dict[tuple[str, str], Job]:
+        """The last job of each of these records, by id and target."""
+        return {(job.id, job.target): job for job in self._jobs(f"id IN {EACH} AND {_NEWEST}", each(ids))}
+
+    def save(self, jobs: Iterable[Job]) -> None:
+        with self.ledger.transaction():
+            self.ledger.insert("REPLACE INTO jobs VALUES {}", list(map(msgspec.structs.astuple, jobs)))
+
+    def _jobs(self, condition: str, *parameters: Any) -> list[Job]:
+        return [Job(*row) for row in self.ledger.rows(f"SELECT * FROM jobs WHERE {condition}", *parameters)]
+
+    # PIDs and handles
+
+    def pids(self, ids: Iterable[str]) -> dict[str, str]:
+        """The PIDs reserved for these records."""
+        return dict(self.ledger.rows(f"SELECT id, pid FROM pids WHERE id IN {EACH}", each(ids)))
+
+    def last_pid(self, id: str, target: str) -> str | None:
+        sql = "SELECT pid FROM jobs WHERE id = ? AND target = ? AND pid IS NOT NULL ORDER BY key DESC LIMIT 1"
+        pid: str | None = self.ledger.value(sql, id, target)
+        return pid
+
+    def save_pids(self, pids: Mapping[str, str]) -> None:
+        with self.ledger.transaction():
+            self.ledger.insert("INSERT INTO pids VALUES {}", list(pids.items()))
+
+    def add_handles(self, rows: Sequence[tuple[str, str, str]]) -> None:
+        """Queue handles, each with its record's id and its URL. A registered one stays as it is."""
+        sql = (
+            "INSERT INTO handles VALUES {} ON CONFLICT DO UPDATE SET url = excluded.url WHERE NOT registered"
+        )
+        self.ledger.insert(sql, [(*row, 0) for row in rows])
+
+    def unregistered(self, after: str = "") -> list[tuple[str, str, str]]:
+        sql = "SELECT handle, id, url FROM handles WHERE NOT registered AND handle > ? ORDER BY 1 LIMIT ?"
+        return self.ledger.rows(sql, after, PAGE)
+
+    def mark_registered(self, handles: Iterable[str]) -> None:
+        self.ledger.execute(f"UPDATE handles SET registered = 1 WHERE handle IN {EACH}", each(handles))
+
+    # For status and reports
+
+    @property
+    def last_set(self) -> int:
+        return int(self.ledger.value("SELECT max(number) FROM sets") or 0)
+
+    @property
+    def handles_waiting(self) -> int:
+        return int(self.ledger.value("SELECT count(*) FROM handles WHERE NOT registered"))
+
+    def sets(self) -> list[Set]:
+        sets = {
+            number: Set(number, created, {}) for number, created in self.ledger.rows("SELECT * FROM sets")
+        }
+        for state, number, count in self.ledger.rows(
+            "SELECT state, number, count(*) FROM jobs GROUP BY 1, 2"
+        ):
+            counts, name = sets[number].counts, "queued" if state == "deferred" else state
+            counts[name] = counts.get(name, 0) + count
+        return list(sets.values())
+
+    def standings(self, ids: Sequence[str], targets: Sequence[str]) -> dict[str, Standing]:
+        entries, newest = self.ledger.entries(ids), self.newest(ids)
+        standings = {}
+        for id in ids:
+            version = entries[id].version if id in entries else None
+            jobs = [job for target in targets if (job := newest.get((id, target))) and job.version == version]
+            standing = standings[id] = Standing()
+            standing.delivered = bool(version) and sum(job.state == "done" for job in jobs) == len(targets)
+            for job in jobs:
+                standing.pid, standing.handle = standing.pid or job.pid, standing.handle or job.handle
+                if job.state == "failed" and not standing.reason:
+                    standing.reason, standing.detail = job.reason, f"{job.target}: {job.detail}"
+        return standings

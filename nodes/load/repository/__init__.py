@@ -1,0 +1,1 @@
+"""Putting records into repositories: one object model, and the interface that every target has."""

@@ -1,0 +1,133 @@
+"""One target for the length of a run: calls side by side, and what to do when they fail."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from haywain import plugins
+from haywain.config.repository import Repository
+from haywain.errors import Cancelled, Incomplete, RecordError
+from haywain.files import safe_name
+from haywain.parallel import in_parallel
+from haywain.run import Run
+from haywain.verdict import explain
+from nodes.load.repository.model import Busy, Target
+
+T = TypeVar("T")
+
+TRIES = 3  # for one object, while its server is up
+
+
+class Stopped(Exception):
+    """No object can be sent anywhere, for a cause that the run has been told."""
+
+
+class Connection:
+    def __init__(self, run: Run[Any], name: str, repository: Repository) -> None:
+        self.run, self.name, self.repository = run, name, repository
+        scratch = run.folder / ".ingest" / safe_name(name)
+        self.target: Target = plugins.load("targets", repository.type)(
+            repository, run.workspace.file.parent, scratch
+        )
+        self.down = False
+        self.alone = threading.Lock()
+        self._opened = False
+
+    def is_up(self) -> bool:
+        """The first call connects."""
+        if not self._opened:
+            self._opened = True
+            self._recover(min(self.repository.retries, 1))
+        return not self.down
+
+    def reserve(self, namespace: str, count: int) -> list[str] | None:
+        """None from a target that hands out no PIDs, and which so need not be up."""
+        if type(self.target).reserve is Target.reserve:
+            return None
+        pids: list[str] = []
+        ask = partial(self.each, lambda number: pids.extend(self.target.reserve(namespace, number) or ()))
+        for _, error in self.work_off([count], ask):
+            self._give_up(error)
+        if self.down:
+            raise Stopped
+        return pids
+
+    def work_off(
+        self,
+        values: Sequence[T],
+        attempt: Callable[[Sequence[T]], list[tuple[T, RecordError]]],
+    ) -> list[tuple[T, RecordError]]:
+        """Repeat `attempt`, which gives its failures, for those that may pass. Gives those that stand.
+
+        If the server goes down, what it did not answer is neither done nor failed.
+        """
+        failures: list[tuple[T, RecordError]] = []
+        for tries in range(1, TRIES + 1):
+            if not values or not self.is_up():
+                break
+            faults = attempt(values)
+            failures += [(value, error) for value, error in faults if not isinstance(error, Busy)]
+            values = [value for value, error in faults if isinstance(error, Busy)]
+            if values and not self.down:
+                self._pause(0.1 * tries)
+                self._recover(self.repository.retries)
+                if tries == TRIES and not self.down:
+                    failures += [(value, error) for value, error in faults if isinstance(error, Busy)]
+        return failures
+
+    def each(self, function: Callable[[T], object], values: Sequence[T]) -> list[tuple[T, RecordError]]:
+        """Call the function for several values at once, and give the failures."""
+        lost: list[Busy] = []
+
+        def guarded(value: T) -> RecordError | None:
+            self.run.check_cancelled()
+            if lost or self.down:  # spares each of the others its own time-out
+                return Busy("SKIPPED", "The connection was lost; run again.")
+            try:
+                function(value)
+            except RecordError as error:
+                if error.reason == "UNREACHABLE" and not self._answers():
+                    lost.append(Busy(error.reason, str(error)))
+                return error
+            except (Incomplete, OSError) as error:
+                self._give_up(error)
+                return Busy("SKIPPED", explain(error))
+            except Cancelled:
+                raise
+            except Exception as error:
+                return RecordError("INGEST_FAILED", explain(error))
+            return None
+
+        workers = min(self.repository.connections, len(values))
+        errors = in_parallel(guarded, values, workers) if workers > 1 else map(guarded, values)
+        return [(value, error) for value, error in zip(values, errors, strict=True) if error]
+
+    def _answers(self) -> bool:
+        try:
+            self.target.check()
+        except (RecordError, Incomplete):
+            return False
+        return True
+
+    def _recover(self, retries: int) -> None:
+        """Wait for the server, as through a restart, and clear up what was cut off."""
+        for attempt in range(retries + 1):
+            try:
+                self.target.check()
+                if not self.run.options.dry_run:
+                    self.target.prepare()
+                return
+            except (RecordError, Incomplete, OSError) as error:
+                if attempt == retries or not isinstance(error, Busy):
+                    return self._give_up(error)
+                self._pause(min(2**attempt, 60))
+
+    def _pause(self, seconds: float) -> None:
+        self.run.cancelled.wait(seconds)
+        self.run.check_cancelled()
+
+    def _give_up(self, error: Exception) -> None:
+        if not self.down:
+            self.down = True
+            self.run.fall_short(f"Repository '{self.name}': {explain(error)} Its objects stay queued.")

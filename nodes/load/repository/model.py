@@ -1,0 +1,95 @@
+"""The one object model, and what a target does with it."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from haywain.config.repository import Repository
+from haywain.errors import RecordError
+from nodes.load.repository.stream import Stream
+
+
+class Object(msgspec.Struct, kw_only=True):
+    pid: str
+    label: str = ""
+    state: Literal["active", "inactive", "withdrawn"] = "active"
+    handle: str | None = None
+
+    # Each list is sorted. Children are the objects that name this one as a parent.
+    models: list[str] = []
+    collections: list[str] = []  # PIDs
+    parents: list[str] = []  # PIDs
+    relations: list[tuple[str, str]] = []  # type and PID
+    links: list[str] = []  # the URLs of files that stay where they are
+    streams: list[Stream] = []
+
+    source: str | None = None  # with `record`, whose object it is; None if Haywain did not create it
+    record: str | None = None
+    change: str | None = None  # the job that wrote this version
+
+    def fresh(self, held: "Object | None") -> list[Stream]:
+        """The streams that the held version lacks, or has in another form."""
+        have = {(stream.name, stream.stamp) for stream in held.streams} if held else set()
+        return [stream for stream in self.streams if (stream.name, stream.stamp) not in have]
+
+    def dropped(self, held: "Object | None") -> list[Stream]:
+        """The streams that we gave the held version, and that this one is without."""
+        names = {stream.name for stream in self.streams}
+        return (
+            [stream for stream in held.streams if stream.stamp and stream.name not in names] if held else []
+        )
+
+    def differs(self, held: "Object | None") -> bool:
+        if held is None or self.fresh(held) or self.dropped(held):
+            return True
+        return replace(self, streams=held.streams, change=held.change) != held
+
+    def to_json(self) -> bytes:
+        """Everything but the content of its streams."""
+        streams = [replace(stream, content=None, path=None) for stream in self.streams]
+        return msgspec.json.encode(replace(self, streams=streams))
+
+    @staticmethod
+    def from_json(data: bytes) -> "Object":
+        return msgspec.json.decode(data, type=Object)
+
+
+class Busy(RecordError):
+    """A fault that may pass. The object is looked up and sent again."""
+
+
+class Target(ABC):
+    """A kind of repository. Several threads call one instance, each with another object.
+
+    Raise RecordError to fail one object, Busy to have it tried again, and Incomplete to stop.
+    """
+
+    def __init__(self, repository: Repository, workspace: Path, scratch: Path) -> None:
+        self.repository = repository
+        self.workspace = workspace  # the folder of sources.yaml
+        self.scratch = scratch  # a folder, yet to be made, that only this source and target use
+
+    @abstractmethod
+    def get(self, pid: str) -> Object | None:
+        """The object as it is now, without the content of its streams. This writes nothing."""
+
+    @abstractmethod
+    def put(self, wanted: Object, held: Object | None) -> None:
+        """Make `wanted` the new version of `held`, which is what `get` gave, and keep the old one."""
+
+    def check(self) -> None:  # noqa: B027
+        """Raise if the repository cannot be used now. This writes nothing."""
+
+    def prepare(self) -> None:  # noqa: B027
+        """Get ready to write, and clear up after a run that was killed."""
+
+    def reserve(self, namespace: str, count: int) -> list[str] | None:
+        """New PIDs, if this kind of repository hands them out."""
+        return None
+
+    def identity(self) -> str | None:
+        """Something that changes if the repository is replaced by an empty one, where that can be told."""
+        return None

@@ -1,0 +1,89 @@
+"""Which PID a record has, or refers to. It is the same in every target."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from hashlib import sha256
+
+from haywain.errors import RecordError
+from haywain.ledger.queue import Queue
+from haywain.record import Record
+
+_PID = re.compile(r"(?=.{,64}$)[A-Za-z0-9.-]+:([A-Za-z0-9.~_-]|%[0-9A-F]{2})+")
+_NAMESPACE_ONLY = re.compile(r"[A-Za-z0-9.-]{1,40}:")
+
+
+def as_pid(text: str) -> str | None:
+    text = text.strip().removeprefix("info:fedora/")
+    return text if _PID.fullmatch(text) else None
+
+
+def derived(namespace: str, *key: str) -> str:
+    """The same key always gives the same PID, so not even a lost ledger makes a twin."""
+    return f"{namespace}:{sha256(chr(0).join(key).encode()).hexdigest()[:16]}"
+
+
+def needs(record: Record) -> list[str]:
+    """The records whose objects must exist before this one's, as far as these are ids of records."""
+    return [id for id in (record.parent, *record.collections) if id and id != record.id]
+
+
+class Pids:
+    """The PIDs of some records and of all that they refer to, reserved and stored at once."""
+
+    def __init__(
+        self,
+        queue: Queue,
+        records: Iterable[Record],
+        namespace: str,
+        reserve: Callable[[str, list[str]], list[str]],
+    ) -> None:
+        self._namespace = namespace
+        known = {record.id: record for record in records}
+        related = {relation.target for record in known.values() for relation in record.relations}
+        named = related.union(*map(needs, known.values())) - known.keys()
+        known |= queue.ledger.records(
+            entry for entry in queue.ledger.entries(named).values() if entry.version
+        )
+
+        self._pids = queue.pids(related | known.keys())
+        lacking = defaultdict(list)
+        # A related record may arrive later, and then takes the PID that is reserved for it now.
+        for id in [*known, *sorted(related - known.keys())]:
+            wish = (known[id].pid or "").strip() if id in known else ""
+            if wish and not _NAMESPACE_ONLY.fullmatch(wish):
+                self._pids[id] = wish
+            elif id not in self._pids:
+                lacking[wish.rstrip(":") or namespace].append(id)
+        for space, ids in lacking.items():
+            reserved = dict(zip(ids, reserve(space, ids), strict=True))
+            queue.save_pids(reserved)
+            self._pids |= reserved
+        self._live = set(known)
+
+    def of(self, id: str) -> str:
+        if pid := as_pid(self._pids[id]):
+            return pid
+        raise RecordError(
+            "BAD_PID",
+            f"'{self._pids[id]}' is not a PID; write one like demo:17, in up to 64 plain characters.",
+        )
+
+    def is_record(self, name: str) -> bool:
+        return name in self._live
+
+    def of_parent(self, name: str) -> str:
+        if pid := self.of(name) if self.is_record(name) else as_pid(name):
+            return pid
+        raise missing_parent(name)
+
+    def of_collection(self, name: str) -> str:
+        """A collection is a record of the source, a PID, or else a name."""
+        if self.is_record(name):
+            return self.of(name)
+        return as_pid(name) or derived(self._namespace, "collection", name)
+
+
+def missing_parent(name: str) -> RecordError:
+    detail = f"It is part of {name}, which is not in the repository; mend or add that record, and run again."
+    return RecordError("PARENT_MISSING", detail)

@@ -1,0 +1,77 @@
+"""A document or content file of a repository object, verified as it is read."""
+
+import hashlib
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from pathlib import Path
+
+import msgspec
+
+from haywain.errors import RecordError
+
+BLOCK = 2 << 20
+
+
+class Stream(msgspec.Struct, kw_only=True, omit_defaults=True):
+    name: str  # unique in its object, and safe in a path, a URL or a datastream ID
+    stamp: str | None = None  # changes when the content does; None if someone else put it there
+    media_type: str = "application/octet-stream"
+    label: str | None = None
+    filename: str | None = None  # content files have one
+    size: int | None = None
+    checksum: str | None = None  # ALGORITHM:HEX, as the source states it
+    sha512: str | None = None  # known once `blocks` has run to its end
+
+    # Where the content is: one of these.
+    content: bytes | None = None
+    path: str | None = None
+    stored: str | None = None  # the target's own note of where it keeps this version
+
+    @property
+    def is_file(self) -> bool:
+        return (self.stamp or "").startswith("file-")
+
+    def blocks(self) -> Iterator[bytes]:
+        """The content. At its end comes a RecordError, if size or checksum are not as stated."""
+        if self.content is not None:
+            self.sha512 = hashlib.sha512(self.content).hexdigest()
+            yield self.content
+            return
+        algorithm, _, stated = (self.checksum or "sha512").partition(":")
+        try:
+            hashes = {name: hashlib.new(name, usedforsecurity=False) for name in ("sha512", algorithm)}
+        except ValueError:
+            detail = f"{self.filename} has a checksum of type {algorithm}; state an MD5 or SHA one instead."
+            raise RecordError("UNKNOWN_CHECKSUM", detail) from None
+        with ThreadPoolExecutor(len(hashes)) as pool:  # so that hashing runs beside reading and writing
+            hashing: list[Future[None]] = []
+            for block in self._read():
+                wait(hashing)
+                hashing = [pool.submit(digest.update, block) for digest in hashes.values()]
+                yield block
+        if stated and (found := hashes[algorithm].hexdigest()) != stated.lower():
+            raise RecordError(
+                "BAD_CHECKSUM",
+                f"{self.filename} has the {algorithm} checksum {found}, not {stated} as stated; "
+                "replace the file or correct the checksum, and run again.",
+            )
+        self.sha512 = hashes["sha512"].hexdigest()
+
+    def verify(self) -> None:
+        for _ in self.blocks():
+            pass
+
+    def _read(self) -> Iterator[bytes]:
+        if self.path is None:
+            raise RecordError("NO_EARLIER_VERSION", f"The repository kept no earlier {self.name} to restore.")
+        left = self.size or 0
+        try:
+            with Path(self.path).open("rb") as file:
+                while (block := file.read(BLOCK)) and (left := left - len(block)) >= 0:
+                    yield block
+        except OSError as error:
+            detail = f"{self.path} cannot be read ({error.strerror}); put that right and run again."
+            raise RecordError("UNREADABLE_FILE", detail) from None
+        if left:
+            detail = f"{self.filename} changed while it was read; run again when it is whole."
+            raise RecordError("BAD_SIZE", detail)

@@ -1,0 +1,102 @@
+"""A record's documents and content files, as the streams of its object."""
+
+import mimetypes
+import re
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from pathlib import Path
+from stat import S_ISREG
+
+import msgspec
+
+from haywain.errors import RecordError
+from haywain.record import File, Record
+from nodes.load.mods import to_dublin_core
+from nodes.load.repository.stream import Stream
+
+# These mean something to one Fedora or the other.
+_RESERVED = {
+    "mods",
+    "dc",
+    "source",
+    "audit",
+    "policy",
+    "rels-ext",
+    "rels-int",
+    "fcr-root",
+    "fcr-container.nt",
+}
+_RESERVED |= {"object", "files"}  # and these in an OCFL object
+_MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)
+
+
+class Names:
+    """Hands out stream names that are safe in every target, and differ in more than letter case."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = _RESERVED | {name.lower() for name in taken}
+
+    def take(self, wish: str) -> str:
+        name = re.sub(r"[^A-Za-z0-9._-]", "_", wish)
+        if name != wish or len(name) > 56:
+            name = f"{name[:47]}-{_digest(wish)[:8]}"
+        name = base = name if name[:1].isalpha() else f"_{name}"  # a datastream ID is an XML name
+        copies = 1
+        while name.lower() in self._taken:
+            name = f"{base}-{(copies := copies + 1)}"
+        self._taken.add(name.lower())
+        return name
+
+
+def documents(record: Record, mods: bytes, raw: bytes | None, names: Names) -> Iterator[Stream]:
+    yield document("MODS", mods)
+    yield document("DC", to_dublin_core(mods))
+    further = {names.take(name): text.encode() for name, text in record.documents.items()}
+    if raw and raw not in further.values():
+        is_json = raw.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in b"{["
+        yield document("SOURCE", raw, "application/json" if is_json else "text/xml")
+    for name, content in further.items():
+        yield document(name, content)
+
+
+def document(name: str, content: bytes, media_type: str = "text/xml") -> Stream:
+    stamp = f"document-{sha256(content).hexdigest()[:32]}"
+    return Stream(name=name, stamp=stamp, media_type=media_type, size=len(content), content=content)
+
+
+def content_file(record: Record, file: File, name: str, path: Path, earlier: Stream | None) -> Stream:
+    """A file that has been moved away since it was delivered, as METS files are, stays as it is held."""
+    described = f"file-{_digest([record.id, file])}-"
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        status = None
+    if status is None or not S_ISREG(status.st_mode):
+        # An update may well name a new file as it named the old, so there only a checksum tells.
+        if earlier and (earlier.stamp or "").startswith(described) and (file.checksum or not record.update):
+            return earlier
+        raise RecordError("MISSING_FILE", f"There is no file {file.location}; put it there and run again.")
+    if file.size is not None and file.size != status.st_size:
+        raise RecordError(
+            "BAD_SIZE",
+            f"{path.name} has {status.st_size:,} bytes, not {file.size:,} as stated; "
+            "replace the file or correct the size, and run again.",
+        )
+    stamp = described + _digest([status.st_size, status.st_mtime_ns])
+    if earlier and earlier.stamp == stamp:
+        return earlier
+    stated = _MEDIA_TYPE.match(file.media_type or "")
+    return Stream(
+        name=name,
+        stamp=stamp,
+        media_type=stated[0] if stated else mimetypes.guess_type(path.name)[0] or "application/octet-stream",
+        label=file.label,
+        filename=path.name,
+        size=status.st_size,
+        checksum=file.checksum,
+        path=str(path),
+    )
+
+
+def _digest(value: object) -> str:
+    return sha256(msgspec.json.encode(value)).hexdigest()[:16]
