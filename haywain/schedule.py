@@ -78,8 +78,8 @@ def _lanes(sources: list[Source], hosts: Hosts) -> Iterator[deque[Source]]:
     """Each host's queue of sources, once for each connection that the host allows. Every host starts early."""
     queues: dict[Host | None, deque[Source]] = {}
     for source in sources:
-        first, *_ = [hosts.at(url, source) for url in source.url] or [None]
-        queues.setdefault(first, deque()).append(source)
+        named = [hosts.at(url, source) for url in source.url]
+        queues.setdefault(named[0] if named else None, deque()).append(source)
     widths = {
         host: min(len(queue), host.lanes if host else LOCAL_SOURCES_AT_ONCE) for host, queue in queues.items()
     }

@@ -35,7 +35,7 @@ class Document:
 def parse(data: bytes | str) -> Element:
     """The root of a well-formed document, with no repairs."""
     try:
-        root = etree.fromstring(data, etree.XMLParser(collect_ids=False, **SAFE))
+        root: Element = etree.fromstring(data, etree.XMLParser(collect_ids=False, **SAFE))
     except etree.XMLSyntaxError as error:
         raise _explain(error) from None
     _refuse_entities(root)

@@ -80,7 +80,7 @@ class _Plain(HTTPConnection):
 
 
 class _Secure(_Plain, HTTPSConnection):
-    default_port = 443
+    pass
 
 
 class _PlainPool(HTTPConnectionPool):
@@ -99,7 +99,7 @@ class Adapter(HTTPAdapter):
         self._with_deadlines(self.poolmanager)
 
     def proxy_manager_for(self, proxy: str, **keywords: Any) -> PoolManager:
-        return self._with_deadlines(super().proxy_manager_for(proxy, **keywords))  # type: ignore[no-untyped-call]
+        return self._with_deadlines(super().proxy_manager_for(proxy, **keywords))
 
     @staticmethod
     def _with_deadlines(manager: PoolManager) -> PoolManager:

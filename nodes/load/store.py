@@ -79,8 +79,9 @@ class _Writing:
             entry.repairs = "\n".join(item.repairs) if item.repairs else None
             if item.digest != entry.digest:
                 entry.digest = item.digest
+                context = orjson.dumps(item.context) if item.context else None
                 self.inputs.append(
-                    (entry.key, item.raw, item.base, item.context and orjson.dumps(item.context))
+                    (entry.key, item.raw, item.base, context)
                 )
 
     def _take_tombstone(self, entry: Entry, again: bool) -> None:

@@ -116,10 +116,10 @@ class Harvest:
             if seconds and not (timed and self.server.has_seconds):
                 continue
             lower = max(filter(None, [start, since and since - step(seconds)]), default=None)
-            end = until and datestamp(until, seconds)
+            end = datestamp(until, seconds) if until else None
             if end and seconds and len(self.source.until or "") == 10:
                 end = f"{end[:10]}T23:59:59Z"
-            first = lower and datestamp(lower, seconds)
+            first = datestamp(lower, seconds) if lower else None
             yield Window(name, min(first, end) if first and end else first, end)
         yield Window(name)
 

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := -m pip install --quiet --disable-pip-version-check
+PINNED := $(BIN)/python $(INSTALL) --constraint requirements.lock
+
+.PHONY: run test lint bench lock
+
+run: .venv/installed
+	@$(BIN)/haywain run
+
+test: .venv/installed-for-tests
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# One subject: make bench ONLY=oai
+bench: .venv/installed-for-tests .venv-peers/installed
+	$(BIN)/python -m benchmarks $(ONLY)
+
+lock: .venv/installed
+	$(BIN)/python $(INSTALL) uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file requirements.lock
+
+.venv/installed: pyproject.toml requirements.lock
+	@echo "Installing Haywain into .venv"
+	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@$(PINNED) --editable .
+	@touch $@
+
+.venv/installed-for-tests: .venv/installed
+	$(PINNED) --editable '.[test]'
+	@touch $@
+
+.venv-peers/installed: benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python $(INSTALL) --requirement $<
+	@touch $@

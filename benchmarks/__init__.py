@@ -1,0 +1,1 @@
+"""Whole processes with default settings, beside peers. Run by `make bench`."""
