@@ -1,0 +1,1 @@
+"""Reads Escenic syndication files."""
