@@ -3,13 +3,21 @@ BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 PINNED := $(BIN)/python $(INSTALL) --constraint requirements.lock
 
-.PHONY: run test lint bench lock
+.PHONY: run test test-fedora test-fedora3 lint bench lock
 
 run: .venv/installed
 	@$(BIN)/haywain run
 
 test: .venv/installed-for-tests
 	$(BIN)/pytest -q -n auto
+
+# Needs Maven, and Java 11 or 17.
+test-fedora: .venv/installed-for-tests
+	$(BIN)/pytest -q -m fedora
+
+# Needs Maven, and Java 8 in JAVA8_HOME.
+test-fedora3: .venv/installed-for-tests
+	$(BIN)/pytest -q -m fedora3
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

@@ -25,6 +25,10 @@ from haywain.verdict import Summary
 _UNDER_WAY = "The run is under way, or was killed; in that case, run again to go on from there."
 
 
+class Busy(HaywainError):
+    pass
+
+
 def run_source(
     workspace: Workspace,
     source: Source,
@@ -38,13 +42,17 @@ def run_source(
         with open_run(workspace, source, options, hosts) as run:
             on_start(run)
             if options.mode == "harvest":
-                under_way = Summary(source=source.name, status="incomplete", cause=_UNDER_WAY)
-                under_way.counts = {"announced": None} | dict.fromkeys(verdict.OUTCOMES, 0)
-                verdict.write_summary(run.folder, under_way)
+                verdict.write_summary(
+                    run.folder, Summary(source=source.name, status="incomplete", cause=_UNDER_WAY)
+                )
             execute(graph or plugins.load("pipelines", source.type).graph, run)
             return _conclude(run)
     except Exception as error:
-        return verdict.failure(source.name, error)
+        summary = verdict.failure(source.name, error)
+        if options.mode == "harvest" and not options.dry_run and not isinstance(error, Busy):
+            with suppress(OSError):  # or run.json would go on telling of an earlier success
+                verdict.write_summary(workspace.output / source.name, summary)
+        return summary
 
 
 @contextmanager
@@ -76,7 +84,7 @@ def _alone_in(folder: Path) -> Iterator[None]:
     try:
         lock.acquire()
     except Timeout:
-        raise HaywainError("Another run of this source is already under way; wait for it to end.") from None
+        raise Busy("Another run of this source is already under way; wait for it to end.") from None
     try:
         yield
     finally:
@@ -101,13 +109,14 @@ def _begin(run: Run[Any]) -> None:
 def _conclude(run: Run[Any]) -> Summary:
     if run.options.dry_run and not run.crash:
         run.messages[:0] = describe_changes(run)
+        run.messages += [f"would fail {failed.id}: {failed.detail}" for failed in verdict.failures(run)]
     summary = verdict.summarise(run)
     # After a crash, such as a full disk, these may fail too. The first fault is the one to tell.
     with suppress(Exception) if run.crash else ExitStack(), run.publishing:
-        # A push-only source has no harvest, so its exports' own runs speak for it.
-        if run.options.mode == "harvest" or not (run.source.url or run.source.path):
-            verdict.write_summary(run.folder, summary)
-        verdict.write_problems(run)
         if run.options.mode == "harvest":
+            verdict.write_summary(run.folder, summary)
             run.ledger.save_summary(run.number, msgspec.json.encode(summary))
+        elif run.ledger.note("live_when_settled") is None:  # an unfinished harvest's verdict stands
+            verdict.update_summary(run)
+        verdict.write_problems(run)
     return summary

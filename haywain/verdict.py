@@ -4,6 +4,7 @@ import errno
 import sqlite3
 import traceback
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from haywain.run import Problem, Run
 
 OUTCOMES = ("new", "changed", "unchanged", "duplicate", "deleted", "excluded", "failed")
 INTERRUPTED = 130
+_NONE = dict.fromkeys(OUTCOMES, 0)
 
 
 class Summary(msgspec.Struct, kw_only=True):
@@ -24,7 +26,7 @@ class Summary(msgspec.Struct, kw_only=True):
     status: Literal["complete", "incomplete", "failed"]
     cause: str | None = None
     exit_code: int = 1
-    counts: dict[str, int | None] = {}
+    counts: dict[str, int | None] = msgspec.field(default_factory=lambda: {"announced": None, **_NONE})
     records: int | None = None  # live, after the run
     other_causes: list[str] = []
     repaired: int = 0  # live or not
@@ -35,12 +37,12 @@ class Summary(msgspec.Struct, kw_only=True):
     seconds: float | None = None
 
 
-def summarise(run: Run[Any]) -> Summary:
-    counts: dict[str, int | None] = {
-        "announced": run.announced,
-        **{name: run.counts[name] for name in OUTCOMES},
-    }
-    summary = failure(run.source.name, run.crash) if run.crash else _verdict(run, counts)
+def summarise(run: Run[Any], *, standing: bool = False) -> Summary:
+    """Failures from earlier runs count where this run could have mended them, or with `standing`."""
+    standing = standing or run.options.mode in ("harvest", "preview")
+    counts = {"announced": run.announced, **{name: run.counts[name] for name in OUTCOMES}}
+    failed = failures(run) if standing else (problem for problem in run.problems if problem.state == "failed")
+    summary = failure(run.source.name, run.crash) if run.crash else _verdict(run, failed, counts)
     summary.counts, summary.messages = counts, run.messages
     summary.run, summary.started = run.number, run.started.replace(microsecond=0)
     summary.seconds = round((datetime.now(UTC) - run.started).total_seconds(), 3)
@@ -51,14 +53,10 @@ def summarise(run: Run[Any]) -> Summary:
     return summary
 
 
-def _verdict(run: Run[Any], counts: dict[str, int | None]) -> Summary:
+def _verdict(run: Run[Any], failed_records: Iterator[Problem], counts: dict[str, int | None]) -> Summary:
     causes = list(run.causes)
-    failed, first = 0, None
-    # Failures that stand from earlier runs count too, but only where this run could have mended them.
-    for problem in problems(run) if run.options.mode in ("harvest", "preview") else run.problems:
-        if problem.state == "failed":
-            failed, first = failed + 1, first or problem
-    counts["failed"] = failed
+    first = next(failed_records, None)
+    counts["failed"] = failed = bool(first) + sum(1 for _ in failed_records)
     if first:
         how_many = "1 record failed" if failed == 1 else f"{failed:,} records failed, the first"
         causes.append(f"{how_many} (see problems.jsonl), {first.id}: {first.detail}")
@@ -98,6 +96,10 @@ def problems(run: Run[Any]) -> Iterator[Problem]:
     yield from run.problems
 
 
+def failures(run: Run[Any]) -> Iterator[Problem]:
+    return (problem for problem in problems(run) if problem.state == "failed")
+
+
 def write_problems(run: Run[Any]) -> None:
     with replacing(run.folder / "problems.jsonl", durable=False) as file:
         for problem in problems(run):
@@ -105,5 +107,16 @@ def write_problems(run: Run[Any]) -> None:
 
 
 def write_summary(folder: Path, summary: Summary) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     with replacing(folder / "run.json", durable=False) as file:
         file.write(msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
+
+
+def update_summary(run: Run[Any]) -> None:
+    """After a run that only loads: the verdict is today's, and the counts stay those of the last harvest."""
+    summary = summarise(run, standing=True)
+    with suppress(OSError, msgspec.DecodeError):
+        last = msgspec.json.decode((run.folder / "run.json").read_bytes(), type=Summary)
+        summary.counts = last.counts | {"failed": summary.counts["failed"]}
+        summary.run, summary.started, summary.seconds = last.run, last.started, last.seconds
+    write_summary(run.folder, summary)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 from lxml import etree
 
+from tests.support.repositories import fedora3_server, fedora_server, repository  # noqa: F401
 from tests.support.web import Web
 from tests.support.workspace import Workspace
 

@@ -6,6 +6,7 @@ import msgspec
 
 from haywain.config.connection import Connection, check_url
 from haywain.config.push import Push
+from haywain.config.repository import NAMESPACE
 
 _NOT_MAPPING = {*Connection.__struct_fields__, "url", "path", "load", "schedule", "push"}
 
@@ -36,6 +37,8 @@ class Source(Connection, kw_only=True):
             check_url("url", url)
         if self.proxy:
             check_url("proxy", self.proxy)
+        if self.namespace and not NAMESPACE.fullmatch(self.namespace):
+            raise ValueError("'namespace' takes up to 40 letters, digits, dots and hyphens")
         if self.password_env and not self.username:
             raise ValueError("'password_env' needs 'username'")
 

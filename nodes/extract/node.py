@@ -51,7 +51,9 @@ def _replay(run: Run[Any]) -> Iterator[Batch]:
     ledger = run.ledger
     if run.options.offline:
         if not ledger.note("extract.settled") and (run.path or run.source.url):
-            run.messages.append("The last harvest was not complete, so neither is what is stored.")
+            run.fall_short(
+                "No harvest has been complete yet, so records may be missing; run without --offline."
+            )
         due = ledger.entries_where("mapping IS NOT NULL")
     else:
         due = ledger.entries_where(

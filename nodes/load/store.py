@@ -80,9 +80,7 @@ class _Writing:
             if item.digest != entry.digest:
                 entry.digest = item.digest
                 context = orjson.dumps(item.context) if item.context else None
-                self.inputs.append(
-                    (entry.key, item.raw, item.base, context)
-                )
+                self.inputs.append((entry.key, item.raw, item.base, context))
 
     def _take_tombstone(self, entry: Entry, again: bool) -> None:
         if entry.version:  # `reconcile` decides, once the run has proved complete

@@ -260,3 +260,23 @@ def test_a_pasted_request_works_as_the_url(workspace, provide):
         type="oai", url=f"{provider.keys['url']}?verb=ListRecords&metadataPrefix=oai_dc&set=maps"
     ).run()
     assert list(workspace.records()) == [id_of(9)]
+
+
+@pytest.mark.parametrize("answer", ["noRecordsMatch", "badResumptionToken", None])
+def test_a_token_that_has_gone_bad_since_the_last_run_restarts_the_list(workspace, provide, answer):
+    provider = provide(sizes=False, deletions="persistent", order="id")
+    provider.fault = on_page(20, lambda reply: Reply("", 502))
+    workspace.run(expect=1)
+    stale = Reply(provider.envelope(error(answer)) if answer else MAINTENANCE)
+    provider.fault = lambda query, reply: stale if "/0/" in query.get("resumptionToken", "") else reply
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+
+
+def test_a_server_that_gives_one_answer_to_every_question(workspace, provide):
+    provider = provide(5)
+    page = provider.envelope(provider._ListRecords({"verb": "ListRecords", "metadataPrefix": "oai_dc"}))
+    provider.fault = lambda query, reply: page
+    workspace.run()
+    workspace.run()
+    assert workspace.counts() == {"unchanged": 5}

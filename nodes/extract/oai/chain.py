@@ -49,17 +49,22 @@ class ChainBroken(Incomplete):
 
 def follow(server: Server, verb: str, window: Window) -> Iterator[Step]:
     sent: set[int] = set()
-    fruitless = 0
+    fruitless, inherited = 0, window.token
     while True:
         before = len(sent)
         try:
             for step in _attempt(server, verb, window, sent):
-                window = step.window
+                if inherited and not step.page.items:
+                    raise OaiError("The token of an earlier run leads to nothing.", set())
+                window, inherited = step.window, None
                 yield step
             return
         except (OaiError, FetchError) as error:
-            if not (window.token and (isinstance(error, OaiError) or error.status in (400, 404, 410))):
+            # A token from an earlier run has had time to go bad, and servers show that in every way.
+            refused = inherited or isinstance(error, OaiError) or error.status in (400, 404, 410)
+            if not (window.token and refused):
                 raise
+            inherited = None
             fruitless = 0 if len(sent) > before else fruitless + 1
             if fruitless >= MAX_FRUITLESS_RESTARTS:
                 raise ChainBroken(str(error)) from None

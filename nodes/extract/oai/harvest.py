@@ -90,6 +90,8 @@ class Harvest:
             if cursor.whole is None:
                 cursor.whole = next(ways)
                 cursor.windows, cursor.cut_from, cursor.size, cursor.rows = [cursor.whole], None, None, 0
+                if cursor.sets == self.sets and cursor.whole == Window(name):
+                    cursor.since = None  # without dates, this is a pass over everything after all
             whole = cursor.whole
             try:
                 if (yield from self._read_windows(cursor, whole, lanes)):
@@ -170,7 +172,7 @@ class Harvest:
         for name in self.sets:
             try:
                 yield from compare(self.run, self.server, Window(name))
-            except OaiError:  # it does not offer ListIdentifiers
+            except (OaiError, FetchError):  # not every server's ListIdentifiers works
                 yield from self._read_lists(Cursor(self.run.number, None, [name]))
 
     def _size_of_everything(self) -> int | None:

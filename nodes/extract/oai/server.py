@@ -35,7 +35,12 @@ class Server(Sickle):
 
         def parse(response: Response) -> Page:
             page = read_page(response.body, response.charset)
-            if not page.errors and page.verb != arguments["verb"]:
+            # Whole records answer any question about records, and the simplest servers send nothing else.
+            about_records = page.verb == "ListRecords" and arguments["verb"] in (
+                "ListIdentifiers",
+                "GetRecord",
+            )
+            if not (page.errors or page.verb == arguments["verb"] or about_records):
                 raise Unreadable(f"answered {page.verb}, not {arguments['verb']}")
             return page
 

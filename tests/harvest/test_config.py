@@ -1,0 +1,71 @@
+import pytest
+
+from haywain.config.workspace import load_workspace
+
+SOURCE = "sources:\n  maps:\n    type: oai\n    url: http://127.0.0.1:9/oai\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        (SOURCE + "    metadata_prefx: mods\n", ["source 'maps'", "'metadata_prefx'", "'metadata_prefix'?"]),
+        (SOURCE.replace("type: oai", "type: iif"), ["source 'maps'", "'iiif'?"]),
+        (SOURCE.replace("type:", "tpye:"), ["source 'maps'", "'type'?"]),
+        (SOURCE.replace("sources", "source"), ["'sources'?"]),
+        ("defaults: {retires: 1}\n" + SOURCE, ["'defaults'", "'retries'?"]),
+        (SOURCE + "    load: [jsno]\n", ["source 'maps'", "'load'", "'json'?"]),
+        (SOURCE + "    connections: many\n", ["source 'maps'", "'connections'", "whole number"]),
+        (SOURCE + "    connections: 0\n", ["'connections'", ">= 1"]),
+        (SOURCE + "    path: here\n", ["source 'maps'", "not both"]),
+        (SOURCE + "    from: 03/04/2020\n", ["source 'maps'", "'from'", "03/04/2020"]),
+        (SOURCE + "    fields: {x: '$.['}\n", ["source 'maps'", "'fields'", "JSONPath"]),
+        (SOURCE + "    fields: {x: '//['}\n", ["source 'maps'", "'fields'", "XPath"]),
+        (SOURCE + "    mods: {author: craetor}\n", ["source 'maps'", "'mods'", "'creator'?"]),
+        (SOURCE + "    exclude: Latin\n", ["source 'maps'", "'exclude'", "key: value"]),
+        (SOURCE + SOURCE.removeprefix("sources:\n"), ["line 5", "'maps' is given twice"]),
+        (SOURCE + "\tset: a\n", ["line 5", "tab"]),
+        (SOURCE.replace("maps", "../maps"), ["Choose another name"]),
+        (SOURCE.replace("maps", "repository"), ["Choose another name"]),
+        (SOURCE.replace("http://", ""), ["source 'maps'", "http://"]),
+        (SOURCE.replace("http://", "http://me:hunter2@"), ["source 'maps'", "holds a password"]),
+        ("sources: {maps: {type: oai}}", ["source 'maps'", "'url'"]),
+        ("sources: [maps]", ["'sources'", "key: value"]),
+        ((SOURCE + "# café\n").encode("cp1252"), ["save it as UTF-8"]),
+        ("", ["no sources"]),
+    ],
+)
+def test_a_mistake_is_named_with_its_cure(workspace, text, told):
+    workspace.write("sources.yaml", text)
+    said = workspace.run(expect=2).text
+    assert all(words in said for words in told), said
+    assert "hunter2" not in said
+    assert not workspace.output.exists()
+
+
+def test_a_missing_file_and_an_unknown_source(workspace):
+    assert "haywain init" in workspace.run(expect=2).text
+    workspace.write("sources.yaml", SOURCE)
+    assert "Did you mean 'maps'?" in workspace.run("mpas", expect=2).text
+
+
+@pytest.mark.parametrize(
+    "as_saved",
+    [
+        SOURCE.encode("utf-8-sig"),
+        SOURCE.encode("utf-16"),
+        SOURCE.replace("\n", "\r\n\r\n"),
+        SOURCE.replace("type: oai", "Type: OAI"),
+        SOURCE + "    load: JSON\n    set:\n",
+    ],
+)
+def test_a_file_as_people_save_it_means_the_same(workspace, as_saved):
+    clean = load_workspace(workspace.write("clean.yaml", SOURCE))
+    assert load_workspace(workspace.write("sources.yaml", as_saved)).sources == clean.sources
+
+
+def test_values_stay_text_and_defaults_apply_where_they_fit(workspace):
+    text = "defaults: {metadata_prefix: mods, retries: 1}\n" + SOURCE
+    text += "    set: 010\n    exclude: {language: no}\n  news: {type: rss, path: feed.xml}\n"
+    maps, news = load_workspace(workspace.write("sources.yaml", text)).sources.values()
+    assert (maps.set, maps.exclude, maps.metadata_prefix) == (["010"], {"language": ["no"]}, "mods")
+    assert news.retries == 1
