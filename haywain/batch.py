@@ -63,6 +63,7 @@ class Item(msgspec.Struct, gc=False):
     digest: str | None = None  # set by skip_unchanged
     unchanged: bool = False  # the ledger's copy stands, so there is nothing to map
     replayed: bool = False  # it comes from the ledger, not from the source
+    waits: bool = False  # its input is stored now, and its result once its relations are known
     record: Record | None = None  # set by transform
 
     def set_aside(self, state: State, reason: str, detail: str) -> None:

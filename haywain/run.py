@@ -91,7 +91,7 @@ class Run(Generic[S]):
 
     @cached_property
     def http(self) -> Client:
-        reach = Reach(self.source.url, named_only=self.options.mode == "push")
+        reach = Reach(self.source.addresses(), named_only=self.options.mode == "push")
         ca_bundle = self.source.ca_bundle and str(self.workspace.path(self.source.ca_bundle))
         return Client(self.source, self.hosts, self.cancelled, reach, ca_bundle)
 

@@ -21,7 +21,7 @@ _type_info = cache(inspect.type_info)
 class _Loader(yaml.SafeLoader):
     """Leaves every value as text, so that `set: 010` and `language: no` mean what they say."""
 
-    yaml_implicit_resolvers = {  # noqa: RUF012
+    yaml_implicit_resolvers = {
         first: [(tag, pattern) for tag, pattern in resolvers if tag in (_MERGE, _NULL)]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }

@@ -42,6 +42,10 @@ class Source(Connection, kw_only=True):
         if self.password_env and not self.username:
             raise ValueError("'password_env' needs 'username'")
 
+    def addresses(self) -> list[str]:
+        """Every URL that the config names. These may be reached even on a private network."""
+        return self.url
+
     def origin(self) -> list[Any]:
         """What is harvested. When this changes, cursors and watermarks no longer hold."""
         return [self.type, self.url, self.path]

@@ -63,6 +63,10 @@ class _Writing:
             self._take_input(item, entry)
         if item.state == "deleted":
             self._take_tombstone(entry, again)
+        elif item.waits:
+            entry.mapping, entry.outcome = run.mapping, None
+            if entry.state in ("deleted", "unfetched") and not item.replayed:
+                entry.state, entry.reason, entry.detail = "ok", None, None
         else:
             if not item.unchanged:
                 self._take_result(item, entry)
