@@ -74,6 +74,7 @@ class _Rendered(Held):
 def serving(count, *, latency=0.0, metadata=dublin_core, seed=1, address="127.0.0.1", **options):
     """Gives the URL. Three bulk loads hold 70% of the datestamps, and the rest spread over 15 years."""
     choose, provider = random.Random(seed), Provider(**{"page": 100, "deletions": "persistent"} | options)
+    provider.token = "plain"
 
     def some_day():
         return datetime(2005, 1, 1) + timedelta(days=choose.uniform(0, 5400))

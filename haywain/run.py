@@ -79,6 +79,7 @@ class Run(Generic[S]):
     causes: list[str] = field(default_factory=list)  # why the run is incomplete
     problems: list[Problem] = field(default_factory=list)  # beyond the ledger's, such as failed ingests
     messages: list[str] = field(default_factory=list)  # lines for the closing summary
+    pushed: dict[str, bool] = field(default_factory=dict)  # a push's ids, and whether each was known as it is
     stage: Stage | None = None
     crash: BaseException | None = None
     listed_since: int | None = None  # see `listed_everything`

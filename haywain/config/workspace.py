@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from haywain import plugins
+from haywain.config.push import Senders
 from haywain.config.reading import choose, convert, keys_of, read_yaml, section
 from haywain.config.repository import Repository
 from haywain.config.source import Source
@@ -21,6 +22,7 @@ class Workspace:
     file: Path
     sources: dict[str, Source]
     repositories: dict[str, Repository]
+    senders: Senders = field(default_factory=Senders)
 
     @property
     def output(self) -> Path:
@@ -38,12 +40,14 @@ class Workspace:
 
 def load_workspace(file: Path | str = "sources.yaml") -> Workspace:
     file = Path(file).absolute()
-    top = section(read_yaml(file), file.name, ["defaults", "repositories", "sources"])
+    top = section(read_yaml(file), file.name, ["defaults", "repositories", "push", "sources"])
     repositories = {
         name: _repository(value, f"{file.name}, repository '{name}'")
         for name, value in section(top.get("repositories"), f"{file.name}, 'repositories'").items()
     }
     defaults = _defaults(top.get("defaults"), f"{file.name}, 'defaults'")
+    senders = convert(top.get("push"), Senders, f"{file.name}, 'push'")
+    senders.networks([*senders.groups, *senders.proxies], f"{file.name}, 'push'")
     loaders = {*plugins.names("exports"), *plugins.names("targets"), *repositories}
     sources: dict[str, Source] = {}
     taken = set(_RESERVED)
@@ -59,7 +63,9 @@ def load_workspace(file: Path | str = "sources.yaml") -> Workspace:
         source.name = name
         chosen = (choose(loader, loaders, f"{where}, key 'load': unknown target") for loader in source.load)
         source.load = list(dict.fromkeys(chosen))
-    return Workspace(file, sources, repositories)
+        if source.push:
+            senders.networks(source.push.allow, f"{where}, key 'allow'")
+    return Workspace(file, sources, repositories, senders)
 
 
 def _repository(value: Any, where: str) -> Repository:

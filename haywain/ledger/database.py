@@ -48,6 +48,24 @@ class Database:
             with self._connection:
                 yield
 
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """A transaction that the work of all threads joins. One inside another is undone alone."""
+        inner = self._connection.in_transaction
+        self.execute("SAVEPOINT attempt" if inner else "BEGIN IMMEDIATE")
+        try:
+            yield
+            self.execute("RELEASE attempt" if inner else "COMMIT")
+        except BaseException:
+            if self._connection.in_transaction:  # on a full disk, SQLite has undone everything itself
+                for statement in ("ROLLBACK TO attempt", "RELEASE attempt") if inner else ("ROLLBACK",):
+                    self.execute(statement)
+            raise
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._connection.in_transaction
+
     def execute(self, sql: str, *parameters: Any) -> int:
         """Returns the number of rows changed."""
         with self._lock:

@@ -21,9 +21,10 @@ def reconcile(run: Run[Any]) -> None:
         # Measured against the last complete run, so that running again cannot wear the limit down.
         before = ledger.note("live_when_settled") or ledger.live_count
         if loss > HELD_NUMBER and loss > before * HELD_SHARE and not options.accept_deletions:
+            cure = f"run `haywain run {run.source.name} --accept-deletions`"
             run.fall_short(
                 f"{loss:,} of {before:,} records have gone from the source, so their deletion is held; "
-                f"if that is right, run `haywain run {run.source.name} --accept-deletions`."
+                f"if that is right, {'push fewer at a time' if options.mode == 'push' else cure}."
             )
             return
         _delete(run, gone)

@@ -54,6 +54,11 @@ class _Writing:
 
     def _take(self, item: Item, entry: Entry) -> None:
         run = self.run
+        if run.options.mode == "push":
+            run.pushed[item.id] = item.unchanged
+        elif entry.pushed and entry.touched > run.number:  # pushed since this run began, so that is newer
+            run.counts["unchanged"] += not (item.repeat or item.replayed)
+            return
         again = entry.touched == run.number
         if not again:
             entry.touched, entry.prior = run.number, entry.version

@@ -43,7 +43,7 @@ class Provider:
         )
         self.now = datetime(2020, 1, 1, tzinfo=UTC)  # far from the client's clock
         self.held, self.sets = {}, {}
-        self.size_error = 0
+        self.token, self.size_error = TOKEN, 0
         self.dates = "obeyed"  # or "ignored", or "forgotten" after the first page
         self.fault = lambda query, reply: reply  # sees each reply, and may give another
         self.asked = []
@@ -114,7 +114,7 @@ class Provider:
     def _ListRecords(self, query):
         verb, offset = query["verb"], offset_of(query)
         if "resumptionToken" in query:
-            if len(query) > 2 or not query["resumptionToken"].startswith(TOKEN):
+            if len(query) > 2 or not query["resumptionToken"].startswith(self.token):
                 return error("badResumptionToken")
             number = int(query["resumptionToken"].split("/")[1])
         else:
@@ -131,7 +131,7 @@ class Provider:
             return error("noRecordsMatch")
         show = Held.record if verb == "ListRecords" else Held.header
         body = "".join(show(held, self._length) for held in matching[offset : offset + self.page])
-        token = f"{TOKEN}/{number}/{offset + self.page}" if offset + self.page < len(matching) else ""
+        token = f"{self.token}/{number}/{offset + self.page}" if offset + self.page < len(matching) else ""
         size = f' completeListSize="{len(matching) + self.size_error}"' if self.sizes else ""
         return f"<{verb}>{body}<resumptionToken{size}>{escape(token)}</resumptionToken></{verb}>"
 
