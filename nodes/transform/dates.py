@@ -19,7 +19,8 @@ _PLAIN = re.compile(
 _TIME = re.compile(
     r"(?P<day>.+?)(?:t|,? (?:- )?)(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,]\d+)?)?"
     r" ?(?:(?P<half>[ap])\.?m\b\.?)? ?(?P<zone>[a-z]{1,4})? ?"
-    r"(?:(?P<sign>[+-])(?P<hours>0?\d|1[0-4]):?(?P<minutes>[0-5]\d)?)?(?: \(.*\)| [a-z]{3,4})?(?: (?P<year>\d{4}))?"
+    r"(?:(?P<sign>[+-])(?P<hours>0?\d|1[0-4]):?(?P<minutes>[0-5]\d)?)?"
+    r"(?: \(.*\)| [a-z]{3,4})?(?: (?P<year>\d{4}))?"
 ).fullmatch
 _OTHER_CALENDAR = re.compile(
     rf"\b\d{{1,4}}(?:[-–/]\d{{1,4}})? ?(?:{words.OTHER_ERA})\b\.?|\ba\.? ?h\.? ?\d{{1,4}}(?:[-–]\d{{1,4}})?\b"
