@@ -1,0 +1,112 @@
+"""One feed document: what it says of itself, and its items."""
+
+from typing import Any
+
+from xxhash import xxh3_64_hexdigest
+
+from haywain import xml
+from haywain.batch import Item
+from haywain.errors import Unreadable
+from haywain.xml import Element
+from nodes.extract.feed.identity import Marks
+from nodes.extract.feed.names import RDF_ABOUT, XML_BASE, is_feed_tag, name_of, relation_of
+from nodes.transform.links import is_web, resolve, without_scheme
+from nodes.transform.text import plain_text
+
+_TOMBSTONE = "{http://purl.org/atompub/tombstones/1.0}deleted-entry"
+
+
+class Feed:
+    def __init__(self, data: bytes, charset: str | None = None, url: str = "") -> None:
+        self._document = xml.read(data, charset)
+        root = self._document.root
+        kind = xml.local_name(root).lower()
+        channel = next((child for child in root if xml.local_name(child).lower() == "channel"), None)
+        if kind not in ("feed", "entry", "channel") and (kind not in ("rss", "rdf") or channel is None):
+            raise Unreadable(f"is XML, but not an RSS or Atom feed (its root is <{kind}>)")
+        channel = root if channel is None else channel
+        # Some feeds put themselves in a namespace of their own making.
+        if not is_feed_tag(str(channel.tag)):
+            for element in list(root.iter(str(channel.tag).rpartition("}")[0] + "}*")):
+                element.tag = xml.local_name(element)
+        self._entries: list[Element] = []
+        self._head: dict[str, list[Element]] = {}
+        self._sort([root] if kind == "entry" else [root, channel][: 1 + (channel is not root)], kind)
+
+        # A saved or pushed feed has no address but the one that it states.
+        self._base = url or next(filter(is_web, [self._link("self"), self._link("alternate")]), "")
+        for element in () if kind == "entry" else dict.fromkeys([root, channel]):
+            self._base = resolve(self._base, element.get(XML_BASE, "")) or self._base
+        self.home = without_scheme(resolve(self._base, self._link("alternate"))).rstrip("/")
+        self.next = resolve(self._base, self._link("next") or self._link("prev-archive"))
+        self.withdrawn = [without_scheme(one.get("ref", "").strip()) for one in root.iterfind(_TOMBSTONE)]
+        self.is_wordpress = any(
+            "wordpress" in f"{generator.text} {generator.values()}".lower()
+            for generator in self._head.get("generator", ())
+        )
+
+    def items(self) -> tuple[list[Item], list[Marks]]:
+        """Each item under the id that it gives itself, if any, and what else tells it from others."""
+        context = self._context()
+        items, marks = [], []
+        for entry in self._entries:
+            id, mark = _marks_of(entry, self._base)
+            repairs = self._document.repairs_in(entry)
+            items.append(Item(id, xml.to_bytes(entry), entry, self._base, context, repairs=repairs))
+            marks.append(mark)
+        return items, marks
+
+    def _sort(self, parents: list[Element], kind: str) -> None:
+        """Items are in the channel, or beside it, or in some wrapper within it."""
+        if kind == "entry":
+            self._entries = parents
+            return
+        for parent in parents:
+            for child in parent.iterchildren("*"):
+                name = name_of(child.tag)
+                if name in ("item", "entry"):
+                    self._entries.append(child)
+                elif child not in parents:
+                    self._head.setdefault(name, []).append(child)
+                    self._entries += [one for one in child.iter("*") if name_of(one.tag) in ("item", "entry")]
+
+    def _link(self, relation: str) -> str:
+        links = (link for link in self._head.get("link", ()) if relation_of(link) == relation)
+        return next(filter(None, ((link.get("href") or link.text or "").strip() for link in links)), "")
+
+    def _context(self) -> dict[str, Any] | None:
+        """Fields for the items that lack them. In Atom, the feed's author is theirs."""
+        titles = (plain_text("".join(title.itertext())) for title in self._head.get("title", [])[:1])
+        authors = ((author.findtext("{*}name") or "").strip() for author in self._head.get("author", ()))
+        context = {"feed_title": list(filter(None, titles)), "author": list(filter(None, authors))}
+        return {name: values for name, values in context.items() if values} or None
+
+
+def _marks_of(entry: Element, base: str) -> tuple[str, Marks]:
+    texts: dict[str, str] = {}
+    link = body = ""
+    for child in entry.iterchildren("*"):
+        name = name_of(child.tag)
+        if name == "link":
+            if not link and relation_of(child) == "alternate":
+                link = child.get("href") or child.text or ""
+        elif name == "enclosure":
+            body += without_scheme(child.get("url", "")).partition("?")[0]
+        elif name not in texts:
+            texts[name] = ("".join(child.itertext()) if len(child) else child.text or "").strip()
+    get = texts.get
+    guid = get("guid") or get("id") or entry.get(RDF_ABOUT, "").strip()
+    link = resolve(resolve(base, entry.get(XML_BASE, "")) or base, link)
+    body += get("description") or get("summary") or get("content") or ""
+    title = get("title", "")
+    if not (title or body):
+        body = "".join(entry.itertext()).replace(guid, "").strip()
+    return guid, Marks(
+        without_scheme(guid),
+        without_scheme(link),
+        title and xxh3_64_hexdigest(" ".join(title.split()).encode()),
+        get("pubdate") or get("published") or get("issued") or get("date") or "",
+        body and xxh3_64_hexdigest(" ".join(body.replace("https:", "http:").split()).encode()),
+        link,
+        get("updated", ""),
+    )

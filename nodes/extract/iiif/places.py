@@ -1,0 +1,85 @@
+"""Where a IIIF document is, and reading it from there."""
+
+import posixpath
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from haywain.errors import Incomplete, Refused, Unreadable
+from haywain.http.client import FetchError
+from haywain.http.response import Response
+from haywain.run import Run
+from nodes.extract.documents import fetch_listing
+from nodes.extract.files import read_file
+from nodes.extract.iiif.shapes import Json, read_iiif
+from nodes.transform.links import is_web, resolve
+
+# Servers that have both versions choose by the profile, so none is named.
+ACCEPT = "application/ld+json, application/json, */*;q=0.1"
+
+
+class Place(NamedTuple):
+    address: str  # a URL, or a path within the source's folder
+    is_file: bool = False
+    depth: int = 0  # how many collections lead to it
+
+
+class Document(NamedTuple):
+    place: Place  # after redirects
+    json: Json
+    raw: bytes = b""
+    validators: str | None = None
+
+    def follow(self, link: str, deeper: int = 1) -> Place:
+        """Only a file can lead to another file."""
+        address, is_file, depth = self.place
+        if is_file and ":" not in link and not link.startswith("/"):
+            path = posixpath.join(posixpath.dirname(address), link.replace("\\", "/"))
+            return Place(posixpath.normpath(path), True, depth + deeper)
+        return Place(resolve(address if is_web(address) else "", link), False, depth + deeper)
+
+
+class Missing(Incomplete):
+    """A file is not there, or not IIIF."""
+
+
+UNAVAILABLE = (FetchError, Missing)
+
+
+def read_listing(run: Run[Any], place: Place) -> Document:
+    if place.is_file:
+        return _read_file(run, place)
+    return _fetched(place, fetch_listing(run, place.address, _parse, ACCEPT))
+
+
+def read_if_changed(run: Run[Any], place: Place, validators: str | None) -> Document | None:
+    if place.is_file:
+        return _read_file(run, place)
+    response = run.http.get(place.address, _parse, validators=validators, accept=ACCEPT)
+    return None if response.not_modified else _fetched(place, response)
+
+
+def folder_of(path: Path) -> Path:
+    return path if path.is_dir() else path.parent
+
+
+def _parse(response: Response) -> Json:
+    return read_iiif(response.body)
+
+
+def _fetched(place: Place, response: Response) -> Document:
+    return Document(place._replace(address=response.url), response.parsed, response.body, response.validators)
+
+
+def _read_file(run: Run[Any], place: Place) -> Document:
+    assert run.path
+    try:
+        folder = folder_of(run.path)
+        name = place.address if (folder / place.address).exists() else unquote(place.address)
+        if name.startswith("/") or ".." in name.split("/"):
+            raise Refused("is outside the source's folder")
+        raw = read_file(folder / name)
+        return Document(place, read_iiif(raw), raw)
+    except (Unreadable, OSError, ValueError) as error:
+        fault = error if isinstance(error, Unreadable) else "cannot be the name of a file"
+        raise Missing(f"{place.address} {fault}; correct that and run again.") from None

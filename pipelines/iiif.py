@@ -1,0 +1,31 @@
+"""IIIF collections and manifests. Run with `bonobo run pipelines/iiif.py`."""
+
+import bonobo
+
+from haywain.pipeline import Pipeline
+from haywain.strategy import EverySource
+from nodes.dedupe import drop_duplicates, skip_unchanged
+from nodes.extract.iiif import IiifSource, fetch_manifests, read_collection
+from nodes.extract.node import extract
+from nodes.load.export import export
+from nodes.load.ingest import ingest
+from nodes.load.reconcile import reconcile
+from nodes.load.store import store
+from nodes.transform.iiif import map_manifest
+from nodes.transform.node import transform
+
+graph = bonobo.Graph(
+    extract(read_collection),
+    drop_duplicates,
+    fetch_manifests,
+    skip_unchanged,
+    transform(map_manifest),
+    store,
+    reconcile,
+    export,
+    ingest,
+)
+pipeline = Pipeline(graph, IiifSource, media_types=("application/json", "application/ld+json"))
+
+if __name__ == "__main__":
+    bonobo.run(graph, strategy=EverySource("iiif"))
