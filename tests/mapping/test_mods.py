@@ -34,6 +34,9 @@ LINK = "https://example.org/17"
         ("thumbnail", "none yet", "note[@displayLabel='thumbnail']"),
         ("relation", LINK, "relatedItem/location/url"),
         ("prism:publicationname", "Nature", "relatedItem[@type='host']/titleInfo/title"),
+        ("feed_title", "News", "relatedItem[@type='host'][@displayLabel='Feed']"),
+        ("media_content", LINK, "location/url[@access='raw object']"),
+        ("leadtext", "In brief", "abstract"),
         ("binding@en", "Calf", "note[@displayLabel='binding'][@xml:lang='en']"),
     ],
 )

@@ -27,7 +27,7 @@ _RESOURCE_TYPES = {
     "notatedmusic": "notated music",
 }
 _IDENTIFIER_TYPE = re.compile(
-    r"(?P<doi>doi:|10\.\d{4,9}/|https?://(?:dx\.)?doi\.org/)|(?P<hdl>hdl:|https?://hdl\.handle\.net/)"
+    r"(?P<doi>(?:info:)?doi[:/]|10\.\d{4,9}/|https?://(?:dx\.)?doi\.org/)|(?P<hdl>hdl:|https?://hdl\.handle\.net/)"
     r"|(?P<isbn>(?:urn:)?isbn)|(?P<issn>(?:urn:)?issn)|(?P<ark>ark:)|(?P<urn>urn:)|(?P<uri>https?://)",
     re.IGNORECASE,
 ).match
@@ -166,6 +166,7 @@ PLACES = {
     "journal": Place(_title, _HOST),
     "issn": Place(at('identifier type="issn"'), _HOST),
     "collection": Place(related(' type="host" displayLabel="Collection"')),
+    "feed": Place(related(' type="host" displayLabel="Feed"')),
     "series": Place(related(' type="series"')),
     "has_part": Place(related(' type="constituent"')),
     "source": Place(related(' type="original"')),
