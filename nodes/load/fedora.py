@@ -207,8 +207,14 @@ class Fedora(Target):
     def _earlier_version(self, url: str, stream: Stream) -> str:
         if url in self.buried:  # a deleted binary's versions can be read only once it exists again
             self._write(url, _binary_headers(Stream(name=stream.name, content=b"")) | self._unbury(url), b"")
-        if earlier := [version for version in self._versions(url)[0] if version <= (stream.stored or "")]:
-            return f"{url}/fcr:versions/{earlier[-1]}"
+        # A binary has a version only where it changed, and its own list of them fails once it was deleted.
+        for version in reversed(self._versions(url.rpartition("/")[0])[0]):
+            earlier = f"{url}/fcr:versions/{version}"
+            if (
+                version <= (stream.stored or "")
+                and self.client.request("HEAD", earlier, also={404}).status == 200
+            ):
+                return earlier
         raise RecordError("NO_EARLIER_VERSION", f"Fedora has no earlier version of {url} to restore.")
 
 

@@ -29,7 +29,12 @@ class Archive:
         self.configure(repositories, **keys)
 
     def configure(self, repositories, **keys):
-        source = {"type": "oai", "path": "page.xml", "transforms": ["shape.py"], "load": list(repositories)}
+        source = {
+            "type": "oai",
+            "path": "page.xml",
+            "transforms": ["shape.py"],
+            "load": ["json", *repositories],
+        }
         self.workspace.configure({"s": source | keys}, repositories=repositories)
 
     def set(self, id, title=None, **attributes):

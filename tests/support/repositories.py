@@ -153,6 +153,7 @@ class Fedora3(Remote):
                 streams[name] = self.call("GET", f"/objects/{pid}/datastreams/{name}/content").content
                 if (digest := datastream[-1].find("{*}contentDigest[@TYPE='SHA-512']")) is not None:
                     assert digest.get("DIGEST") == sha512(streams[name]).hexdigest()
+        streams["DC"] = etree.tostring(etree.fromstring(streams["DC"]), method="c14n")  # Fedora rewrites it
         relations = etree.fromstring(streams.pop("RELS-EXT"))
         listed = (
             sorted(each.values()[0].removeprefix("info:fedora/") for each in relations.iter("{*}" + name))

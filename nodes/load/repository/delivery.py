@@ -171,7 +171,11 @@ class Delivery:
         else:  # it never arrived, or it was an update to an object that is not its own
             task.wanted = None
             return
-        task.wanted = replace(wanted, change=change_of(job, source)) if wanted.differs(held) else None
+        change = change_of(job, source)
+        cut_off = (
+            job.before is not None and held is not None and held.change != change
+        )  # short of its last step
+        task.wanted = replace(wanted, change=change) if cut_off or wanted.differs(held) else None
         if task.wanted and (job.before is None or _overtaken(job, held, source)):
             job.before = held.to_json() if held else b""
 

@@ -32,7 +32,7 @@ class Stream(msgspec.Struct, kw_only=True, omit_defaults=True):
         return (self.stamp or "").startswith("file-")
 
     def blocks(self) -> Iterator[bytes]:
-        """The content. At its end comes a RecordError, if size or checksum are not as stated."""
+        """The content. A RecordError takes the last block's place, if size or checksum are not as stated."""
         if self.content is not None:
             self.sha512 = hashlib.sha512(self.content).hexdigest()
             yield self.content
@@ -43,12 +43,15 @@ class Stream(msgspec.Struct, kw_only=True, omit_defaults=True):
         except ValueError:
             detail = f"{self.filename} has a checksum of type {algorithm}; state an MD5 or SHA one instead."
             raise RecordError("UNKNOWN_CHECKSUM", detail) from None
+        last = b""
         with ThreadPoolExecutor(len(hashes)) as pool:  # so that hashing runs beside reading and writing
             hashing: list[Future[None]] = []
             for block in self._read():
                 wait(hashing)
                 hashing = [pool.submit(digest.update, block) for digest in hashes.values()]
-                yield block
+                if last:
+                    yield last
+                last = block
         if stated and (found := hashes[algorithm].hexdigest()) != stated.lower():
             raise RecordError(
                 "BAD_CHECKSUM",
@@ -56,6 +59,7 @@ class Stream(msgspec.Struct, kw_only=True, omit_defaults=True):
                 "replace the file or correct the checksum, and run again.",
             )
         self.sha512 = hashes["sha512"].hexdigest()
+        yield last
 
     def verify(self) -> None:
         for _ in self.blocks():
