@@ -107,6 +107,7 @@ def _begin(run: Run[Any]) -> None:
 
 
 def _conclude(run: Run[Any]) -> Summary:
+    run.ledger.flush()
     if run.options.dry_run and not run.crash:
         run.messages[:0] = describe_changes(run)
         run.messages += [f"would fail {failed.id}: {failed.detail}" for failed in verdict.failures(run)]

@@ -1,5 +1,6 @@
 """Many sources at once: those on different hosts side by side, and none stopped by another's failure."""
 
+import gc
 import signal
 import sys
 import threading
@@ -90,8 +91,11 @@ def _lanes(sources: list[Source], hosts: Hosts) -> Iterator[deque[Source]]:
 @contextmanager
 def _tuned_for_threads() -> Iterator[None]:
     sys.setswitchinterval(0.001)  # nodes that wait on disk or network get the GIL back sooner
+    gc.freeze()  # records hold no cycles, so looking for them among the modules each time is wasted
+    gc.set_threshold(200_000)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
     finally:
         signal.signal(signal.SIGTERM, before)
+        gc.unfreeze()

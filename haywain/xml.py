@@ -25,11 +25,29 @@ class Document:
 
     def __init__(self, root: Element, repairs: dict[Element, list[str]] | None = None) -> None:
         self.root = root
-        self._repairs = repairs or {}
+        self._repairs = repairs
+        self.is_repaired = repairs is not None  # or decoded, so that the tree no longer mirrors the bytes
 
     def repairs_in(self, element: Element) -> list[str]:
         """A note for each kind of repair made within this element."""
         return self._repairs.get(element, []) if self._repairs else []
+
+    def source_of(self, siblings: list[Element], data: bytes) -> list[bytes]:
+        """Each element as a document of its own. `data` is what this document was read from.
+
+        Cutting them out of it is several times quicker than serialising, and is done where it is certain:
+        where their start tag is bare, and stands in the bytes exactly as often as they do.
+        """
+        if siblings and not self.is_repaired and (parent := siblings[0].getparent()) is not None:
+            name = local_name(siblings[0]).encode()
+            start, end = b"<%b>" % name, b"</%b>" % name
+            _, *pieces = data.split(start)
+            if len(pieces) == len(siblings) and not any(map(Element.keys, siblings)):
+                start = to_bytes(etree.Element(siblings[0].tag, nsmap=parent.nsmap)).replace(b"/>", b">")
+                cuts = [piece.rfind(end) for piece in pieces]
+                if min(cuts) >= 0 and start.startswith(b"<%b" % name) and start[len(name) + 1] in b" >":
+                    return [start + piece[: cut + len(end)] for piece, cut in zip(pieces, cuts, strict=True)]
+        return list(map(to_bytes, siblings))
 
 
 def parse(data: bytes | str) -> Element:
@@ -58,7 +76,7 @@ def read(data: bytes, charset: str | None = None) -> Document:
             # Under a DTD that we do not load, libxml2 drops unknown entities without a word.
             if not root.getroottree().docinfo.doctype:
                 return Document(root)
-    root = parse(xml_repair.repair(data, charset))
+    root = parse(xml_repair.repair(data, charset).encode())
     return Document(root, xml_repair.collect_marks(root))
 
 
@@ -90,10 +108,20 @@ def to_bytes(element: Element) -> bytes:
     return etree.tostring(element, encoding="utf-8", with_tail=False)
 
 
+class _LocalNames(dict[object, str]):
+    def __missing__(self, tag: object) -> str:
+        if len(self) > 10_000:
+            self.clear()
+        name = self[tag] = tag.rpartition("}")[2] if isinstance(tag, str) else ""
+        return name
+
+
+LOCAL_NAMES = _LocalNames()  # by tag, for loops that cannot spare a call
+
+
 def local_name(element: Element) -> str:
     """The tag without its namespace; empty for comments and processing instructions."""
-    tag = element.tag
-    return tag.rpartition("}")[2] if isinstance(tag, str) else ""
+    return LOCAL_NAMES[element.tag]
 
 
 def _refuse_entities(root: Element) -> None:

@@ -45,7 +45,7 @@ def drop_duplicates(seen: Seen, batch: Batch, run: Run[Any]) -> Batch:
 def skip_unchanged(batch: Batch, run: Run[Any]) -> Batch:
     """An item is unchanged if its input, the source's config and its transform code all are."""
     items = [item for item in batch.items if item.raw is not None]
-    known = run.ledger.entries([item.id for item in items]) if items else {}
+    known = run.ledger.entries([item.id for item in items]) if items and run.number > 1 else {}
     for item in items:
         content = item.raw or b""
         if item.context or item.base:

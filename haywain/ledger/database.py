@@ -23,14 +23,18 @@ class Database:
 
     def __init__(self, path: Path | str) -> None:
         self._lock = threading.RLock()
+        self._timer: threading.Timer | None = None  # set while unhurried work waits for its commit
+        self._is_unhurried = False
+        self._fault: BaseException | None = None
         self._connection = sqlite3.connect(path, timeout=120, isolation_level=None, check_same_thread=False)
         # A rollback journal, since WAL needs memory that is shared, and machines share none.
         self._connection.executescript(
-            "PRAGMA page_size = 16384; PRAGMA journal_mode = TRUNCATE; PRAGMA cache_size = -16000;"
+            "PRAGMA page_size = 8192; PRAGMA journal_mode = TRUNCATE; PRAGMA cache_size = -32000;"
         )
 
     def close(self) -> None:
         with self._lock:
+            self._timer = None
             self._connection.close()
 
     def copy_to(self, other: "Database") -> None:
@@ -41,12 +45,61 @@ class Database:
     def transaction(self) -> Iterator[None]:
         """All or nothing, and on disk at the end. One inside another is part of the outer."""
         with self._lock:
+            if not self._is_unhurried:
+                self.flush()
             if self._connection.in_transaction:
                 yield
                 return
             self._connection.execute("BEGIN IMMEDIATE")
             with self._connection:
                 yield
+
+    @contextmanager
+    def unhurried(self, delay: float) -> Iterator[None]:
+        """All or nothing, and on disk within `delay` seconds, in one commit with what follows."""
+        with self._lock:
+            self._check()
+            if not self.in_transaction:
+                self.execute("BEGIN IMMEDIATE")
+                self._timer = threading.Timer(delay, self._commit)
+                self._timer.daemon = True
+                self._timer.start()
+            self._is_unhurried = True
+            try:
+                yield
+            except BaseException as error:
+                self._give_up(error)
+                raise
+            finally:
+                self._is_unhurried = False
+
+    def flush(self) -> None:
+        """Commit unhurried work now."""
+        with self._lock:
+            self._commit()
+            self._check()
+
+    def _commit(self) -> None:
+        with self._lock:
+            if self._timer:
+                self._timer.cancel()
+                try:
+                    self.execute("COMMIT")
+                except sqlite3.Error as error:
+                    self._give_up(error)
+                self._timer = None
+
+    def _give_up(self, error: BaseException) -> None:
+        if self._timer:
+            self._timer, self._fault = None, error
+            self._connection.rollback()
+
+    def _check(self) -> None:
+        """Once unhurried work is lost nothing more is written, or a later cursor would hide the gap."""
+        if self._timer and not self.in_transaction:
+            self._commit()  # fails, since SQLite has rolled back by itself
+        if self._fault:
+            raise self._fault
 
     @contextmanager
     def attempt(self) -> Iterator[None]:

@@ -50,6 +50,11 @@ class Ledger(Database):
         stored = self.value("SELECT json FROM notes WHERE name = ?", name)
         return default if stored is None else orjson.loads(stored)
 
+    def notes(self, names: Iterable[str]) -> dict[str, Any]:
+        """Those of these notes that exist."""
+        sql = f"SELECT json_group_object(name, json(CAST(json AS TEXT))) FROM notes WHERE name IN {EACH}"
+        return dict(orjson.loads(self.value(sql, each(names))))
+
     def save_notes(self, notes: Mapping[str, Any]) -> None:
         """A value of None removes its note."""
         rows = [(name, orjson.dumps(value)) for name, value in notes.items() if value is not None]

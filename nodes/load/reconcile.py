@@ -56,4 +56,4 @@ def _delete(run: Run[Any], gone: str) -> None:
                 run.counts[entry.outcome] -= 1
             entry.mark_deleted()
         run.ledger.save_entries(entries, -len(live))
-        run.counts["deleted"] += len(entries)
+        run.counts["deleted"] += len(live)

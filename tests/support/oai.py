@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from operator import methodcaller
 from xml.sax.saxutils import escape
 
 from tests.support.web import Reply
@@ -129,8 +130,8 @@ class Provider:
         matching = self._matching(self._lists[number], obeyed)
         if not matching and not offset:
             return error("noRecordsMatch")
-        show = Held.record if verb == "ListRecords" else Held.header
-        body = "".join(show(held, self._length) for held in matching[offset : offset + self.page])
+        show = methodcaller("record" if verb == "ListRecords" else "header", self._length)
+        body = "".join(show(held) for held in matching[offset : offset + self.page])
         token = f"{self.token}/{number}/{offset + self.page}" if offset + self.page < len(matching) else ""
         size = f' completeListSize="{len(matching) + self.size_error}"' if self.sizes else ""
         return f"<{verb}>{body}<resumptionToken{size}>{escape(token)}</resumptionToken></{verb}>"

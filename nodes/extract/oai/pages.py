@@ -54,36 +54,41 @@ def read_page(body: bytes, charset: str | None = None) -> Page:
             page.errors[child.get("code", "error")] = " ".join((child.text or "").split())
         elif name in VERBS:
             page.verb = name
-            _read_list(child, page, document)
+            _read_list(child, page, document, body)
     if not (page.verb or page.errors):
         raise Unreadable("is an OAI-PMH response with neither an answer nor an error in it")
     return page
 
 
-def _read_list(answer: xml.Element, page: Page, document: xml.Document) -> None:
-    for child in answer.iterchildren("{*}record", "{*}header"):
-        item = _header(child) if page.verb == "ListIdentifiers" else _record(child, document)
-        if item.id:
-            page.items.append(item)
-        else:
-            page.nameless += 1
+def _read_list(answer: xml.Element, page: Page, document: xml.Document, body: bytes) -> None:
+    if page.verb == "ListIdentifiers":
+        items = [_header(header) for header in answer.iterchildren("{*}header")]
+    else:
+        records = list(answer.iterchildren("{*}record"))
+        items = list(map(_record, records, document.source_of(records, body)))
+        if document.is_repaired:
+            for item, record in zip(items, records, strict=True):
+                item.repairs = document.repairs_in(record)
+    page.items += [item for item in items if item.id]
+    page.nameless += sum([not item.id for item in items])
     for token in answer.iterchildren("{*}resumptionToken"):
         page.token = (token.text or "").strip() or None
         size = token.get("completeListSize", "").strip()
         page.size = int(size) if size.isdecimal() and len(size) < 16 else None
 
 
-def _record(record: xml.Element, document: xml.Document) -> Item:
-    item, has_metadata = Item(""), False
-    for part in record:
-        if (name := xml.local_name(part)) == "header":
+def _record(record: xml.Element, raw: bytes) -> Item:
+    item, has_metadata = None, False
+    for part in record[:]:
+        if (name := xml.LOCAL_NAMES[part.tag]) == "header":
             item = _header(part)
         elif name == "metadata":
-            has_metadata = any(isinstance(child.tag, str) for child in part)
+            has_metadata = len(part) > 0 and (type(part[0].tag) is str or part.find("*") is not None)
+    item = item or Item("")
     if item.state == "deleted":
         return item
     if has_metadata:
-        item.raw, item.parsed, item.repairs = xml.to_bytes(record), record, document.repairs_in(record)
+        item.raw, item.parsed = raw, record
     else:
         item.set_aside(
             "unfetched", "NO_METADATA", "The provider sent it without metadata; ask them to correct it."
@@ -93,11 +98,11 @@ def _record(record: xml.Element, document: xml.Document) -> Item:
 
 def _header(header: xml.Element) -> Item:
     item = Item("")
-    for part in header:
-        if (name := xml.local_name(part)) == "identifier":
+    for part in header[:]:
+        if (name := xml.LOCAL_NAMES[part.tag]) == "identifier":
             item.id = (part.text or "").strip()
         elif name == "datestamp":
             item.stamp = (part.text or "").strip()
-    if (status := header.get("status")) and status.strip().lower() == "deleted":
+    if header.keys() and header.get("status", "").strip().lower() == "deleted":
         item.state = "deleted"
     return item
