@@ -1,0 +1,42 @@
+"""Who sent a request, seen through the proxies that the config names."""
+
+import re
+from collections.abc import Iterable
+from ipaddress import ip_address
+
+from falcon import Request
+
+from haywain.config.push import Network
+
+_PORT = re.compile(r"\[(.+)\](?::\d+)?|([^:]+):\d+")
+
+
+def is_within(address: str, networks: Iterable[Network]) -> bool:
+    try:
+        ip = ip_address(address)
+    except ValueError:
+        return False
+    ip = getattr(ip, "ipv4_mapped", None) or ip
+    return any(ip in network for network in networks)
+
+
+def sender_of(request: Request, proxies: list[Network]) -> str:
+    """Each proxy appends the address that it saw. What stands before a stranger's is that stranger's word."""
+    address, hops = request.remote_addr, _listed(request, "X-Forwarded-For")
+    while hops and is_within(address, proxies):
+        address = without_port(hops.pop())
+    return address
+
+
+def host_asked(request: Request, proxies: list[Network]) -> str:
+    forwarded = _listed(request, "X-Forwarded-Host") if is_within(request.remote_addr, proxies) else []
+    return forwarded[-1] if forwarded else request.get_header("Host", default="")
+
+
+def without_port(host: str) -> str:
+    return match[1] or match[2] if (match := _PORT.fullmatch(host)) else host
+
+
+def _listed(request: Request, header: str) -> list[str]:
+    value = request.get_header(header)
+    return [part.strip() for part in value.split(",")] if value else []
