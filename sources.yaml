@@ -19,6 +19,11 @@ sources:
     type: rss
     path: examples/rss/news.xml
 
+  herbarium:
+    type: mets
+    path: examples/mets
+    load: [json, mods, ocfl]
+
   gazette:
     type: escenic
     path: examples/escenic/export

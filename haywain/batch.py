@@ -65,6 +65,7 @@ class Item(msgspec.Struct, gc=False):
     replayed: bool = False  # it comes from the ledger, not from the source
     waits: bool = False  # its input is stored now, and its result once its relations are known
     record: Record | None = None  # set by transform
+    seal: str = ""  # set by a mapping: what else makes a new version, such as the state of content files
 
     def set_aside(self, state: State, reason: str, detail: str) -> None:
         """`reason` is a code in capitals, and `detail` a sentence that says what to do."""

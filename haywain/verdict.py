@@ -40,7 +40,13 @@ class Summary(msgspec.Struct, kw_only=True):
 def summarise(run: Run[Any], *, standing: bool = False) -> Summary:
     """Failures from earlier runs count where this run could have mended them, or with `standing`."""
     standing = standing or run.options.mode in ("harvest", "preview")
-    counts = {"announced": run.announced, **{name: run.counts[name] for name in OUTCOMES}}
+    outcomes = run.counts.copy()
+    # A record that was stored, and then refused by a repository, has the one outcome "failed".
+    refused = run.ledger.entries({problem.id for problem in run.problems if problem.state == "failed"})
+    outcomes.subtract(
+        entry.outcome for entry in refused.values() if entry.touched == run.number and entry.outcome
+    )
+    counts = {"announced": run.announced, **{name: outcomes[name] for name in OUTCOMES}}
     failed = failures(run) if standing else (problem for problem in run.problems if problem.state == "failed")
     summary = failure(run.source.name, run.crash) if run.crash else _verdict(run, failed, counts)
     summary.counts, summary.messages = counts, run.messages
@@ -56,7 +62,7 @@ def summarise(run: Run[Any], *, standing: bool = False) -> Summary:
 def _verdict(run: Run[Any], failed_records: Iterator[Problem], counts: dict[str, int | None]) -> Summary:
     causes = list(run.causes)
     first = next(failed_records, None)
-    counts["failed"] = failed = bool(first) + sum(1 for _ in failed_records)
+    counts["failed"] = failed = len({first.id, *(problem.id for problem in failed_records)}) if first else 0
     if first:
         how_many = "1 record failed" if failed == 1 else f"{failed:,} records failed, the first"
         causes.append(f"{how_many} (see problems.jsonl), {first.id}: {first.detail}")

@@ -20,6 +20,13 @@ class Malformed(Unreadable):
     """Not well-formed, even after repair."""
 
 
+class _NoDtd(etree.Resolver):
+    """Where it collects no ids, libxml2 asks for a document's DTD whatever `load_dtd` says."""
+
+    def resolve(self, system_url: Any, public_id: Any, context: Any, /) -> Any:
+        return self.resolve_string("", context)
+
+
 class Document:
     """A parsed document, and the spots in it that had to be repaired."""
 
@@ -52,8 +59,10 @@ class Document:
 
 def parse(data: bytes | str) -> Element:
     """The root of a well-formed document, with no repairs."""
+    parser = etree.XMLParser(collect_ids=False, **SAFE)  # or a repeated xml:id would be fatal
+    parser.resolvers.add(_NoDtd())
     try:
-        root: Element = etree.fromstring(data, etree.XMLParser(collect_ids=False, **SAFE))
+        root: Element = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
         raise _explain(error) from None
     _refuse_entities(root)

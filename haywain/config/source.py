@@ -1,6 +1,7 @@
 """The keys that every source has. A source type adds its own in a subclass."""
 
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
 import msgspec
 
@@ -8,7 +9,7 @@ from haywain.config.connection import Connection, check_url
 from haywain.config.push import Push
 from haywain.config.repository import NAMESPACE
 
-_NOT_MAPPING = {*Connection.__struct_fields__, "url", "path", "load", "schedule", "push"}
+_NOT_MAPPING = {*Connection.__struct_fields__, "url", "path", "load", "schedule", "settle", "push"}
 
 
 class Source(Connection, kw_only=True):
@@ -26,6 +27,7 @@ class Source(Connection, kw_only=True):
     model: str | None = None
     namespace: str | None = None
     schedule: str | None = None
+    settle: Annotated[float, msgspec.Meta(gt=0)] = 5  # seconds that files lie still before --watch takes them
     push: Push | None = None
 
     def __post_init__(self) -> None:
@@ -45,6 +47,10 @@ class Source(Connection, kw_only=True):
     def addresses(self) -> list[str]:
         """Every URL that the config names. These may be reached even on a private network."""
         return self.url
+
+    def inboxes(self, path: Path) -> list[Path]:
+        """Where under its `path` input arrives, for --watch."""
+        return [path]
 
     def origin(self) -> list[Any]:
         """What is harvested. When this changes, cursors and watermarks no longer hold."""

@@ -27,7 +27,7 @@ def reconcile(run: Run[Any]) -> None:
                 f"if that is right, {'push fewer at a time' if options.mode == 'push' else cure}."
             )
             return
-        _delete(run, gone)
+        delete(run, gone)
         if options.mode == "harvest":
             ledger.save_notes(
                 run.closing_notes | {"live_when_settled": None, "full": None, "extract.settled": True}
@@ -43,9 +43,9 @@ def _gone(run: Run[Any]) -> str:
     return f"gone > 0 OR (listed < {run.listed_since} AND NOT pushed AND state != 'deleted')"
 
 
-def _delete(run: Run[Any], gone: str) -> None:
+def delete(run: Run[Any], gone: str, *parameters: Any) -> None:
     revision = run.ledger.revision + 1
-    for entries in run.ledger.entries_where(gone):
+    for entries in run.ledger.entries_where(gone, *parameters):
         live = [entry for entry in entries if entry.version]
         for entry in live:
             entry.revision = revision

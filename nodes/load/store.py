@@ -111,7 +111,7 @@ class _Writing:
             except (TypeError, ValueError) as error:
                 item.set_aside("failed", "UNWRITABLE", f"It cannot be written as JSON ({error}); correct it.")
             else:
-                version = xxh3_64_hexdigest(line + xml if xml else line, self.seed)
+                version = xxh3_64_hexdigest(line + (xml or b"") + item.seal.encode(), self.seed)
                 if version != entry.version:
                     self.outputs.append((entry.key, line, xml))
                     if entry.version and entry.version == entry.prior:

@@ -77,3 +77,12 @@ def test_no_identifier_can_name_a_file_elsewhere(identifier):
     name = safe_name(identifier)
     assert name.replace("-", "").isalnum() and name.isascii() and len(name) < 100
     assert name.lower() != safe_name(identifier + "x").lower()
+
+
+def test_a_named_dtd_is_never_read(tmp_path):
+    dtd, file = tmp_path / "own.dtd", tmp_path / "document.xml"
+    dtd.write_text('<!ENTITY e "private"><!ATTLIST r c CDATA "private">')
+    file.write_text(f'<!DOCTYPE r SYSTEM "{dtd.as_uri()}"><r b="&e;"><a>&e;</a></r>')
+    assert xml.to_bytes(xml.read(file.read_bytes()).root) == b'<r b="&amp;e;"><a>&amp;e;</a></r>'
+    with suppress(Unreadable):
+        assert not any(b"private" in xml.to_bytes(element) for element in xml.stream(file))
