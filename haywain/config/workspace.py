@@ -98,5 +98,5 @@ def _source(given: dict[str, Any], defaults: dict[str, Any], where: str) -> Sour
             if value := getattr(source, key, None):
                 plugins.load("checks", key)(value)
         except ConfigError as error:
-            raise ConfigError(f"{where}, key '{key}': {str(error).removeprefix(f'{key}: ')}") from None
+            raise ConfigError(f"{where}, key '{key}': {error}") from None
     return source

@@ -13,8 +13,13 @@ _DASHES = str.maketrans("‐−‒—", "--––")
 
 # Dates and times that are EDTF already and need no look at the calendar.
 _PLAIN = re.compile(
-    r"(?:1[0-9]|20)[0-9]{2}(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|1[0-9]|2[0-8])"
-    r"(?:T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]Z?)?)?)?"
+    r"(?:1[0-9]|20)[0-9]{2}(?:-(?:0[1-9]|1[0-2])"
+    r"(?:(?:-(?:0[1-9]|1[0-9]|2[0-8])|(?<!02)-(?:29|30)|(?<=0[13578]|1[02])-31)"
+    r"(?:T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:Z|[+-](?!00:00)(?:0[0-9]|1[0-4]):[0-5][0-9])?)?)?)?"
+).fullmatch
+_MAIL_MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
+_MAIL = re.compile(
+    r"(?:[A-Z][a-z]{2}, )?(\d\d) ([A-Z][a-z]{2}) (\d{4}) ([\d:]{8}) (?:GMT|[+-]0000|([+-]\d\d)(\d\d))"
 ).fullmatch
 _TIME = re.compile(
     r"(?P<day>.+?)(?:t|,? (?:- )?)(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,]\d+)?)?"
@@ -49,6 +54,13 @@ def first_date(values: Iterable[str]) -> str | None:
 def to_edtf(text: str) -> str | None:
     if _PLAIN(text):
         return text
+    # The dates of a feed all differ, so the cache below is no help with them.
+    if (mail := _MAIL(text)) and mail[2] in _MAIL_MONTHS:
+        month, zone = _MAIL_MONTHS.index(mail[2]) // 3 + 1, f"{mail[5]}:{mail[6]}" if mail[5] else "Z"
+        if _PLAIN(edtf := f"{mail[3]}-{month:02}-{mail[1]}T{mail[4]}{zone}"):
+            return edtf
+    elif text.endswith("+00:00") and _PLAIN(edtf := text[:-6] + "Z"):
+        return edtf
     text = " ".join(text.split())
     return _read(text) if len(text) <= _LONGEST else None
 

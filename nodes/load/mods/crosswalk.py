@@ -28,12 +28,13 @@ CROSSWALK = {
     "date_valid": "valid",
     "copyright_date": "date_copyrighted",
     "date_available": "available",
-    "date": "dates year datum fecha date_accepted date_submitted",
+    "date": "dates nav_date year datum fecha date_accepted date_submitted",
     "language": "languages text_language sprache langue idioma lingua",
     "format": "form mimetype original_format",
     "material": "materials medium format.medium",
     "extent": "format.extent dimensions physical_description number_of_pages duration umfang",
-    "abstract": "description description_top summary description.abstract lead leadtext caption beschreibung",
+    "abstract": "description description_top summary description.abstract lead leadtext caption beschreibung"
+    " media_description itunes_summary",
     "table_of_contents": "contents description.tableofcontents",
     "audience": "target_audience education_level",
     "citation": "bibliographic_citation identifier.citation",
@@ -99,7 +100,7 @@ def place_of(field: str, overrides: Mapping[str, str]) -> str | None:
 def check_crosswalk(crosswalk: Mapping[str, str]) -> None:
     for field, place in crosswalk.items():
         if not _known(field_name(place)):
-            raise ConfigError(f"mods: {field}: '{place}' is not a place in MODS. {suggest(place, PLACES)}")
+            raise ConfigError(f"{field}: '{place}' is not a place in MODS. {suggest(place, PLACES)}")
 
 
 def _known(name: str) -> str | None:
