@@ -17,10 +17,12 @@ import pytest
 from haywain.ledger.ledger import Ledger
 from haywain.ledger.queue import OPEN, Queue
 from haywain.record import Record
+from nodes.load import fedora
 from nodes.load.mods import to_mods
+from nodes.load.repository.stream import BLOCK, Stream
 from tests.support.archive import Archive
-from tests.support.fedora import PASSWORD, free_port
-from tests.support.repositories import FEDORA, FEDORA3, Ocfl
+from tests.support.fedora import PASSWORD, Server, free_port
+from tests.support.repositories import FEDORA, FEDORA3, Fedora, Ocfl
 
 on_servers = pytest.mark.parametrize("repository", [FEDORA, FEDORA3], indirect=True)
 
@@ -165,5 +167,28 @@ def test_a_mixed_load_survives_kills_and_a_restart(archive, repository, workspac
         assert streams.pop("MODS") == to_mods(msgspec.convert(exported[id], Record))
         assert streams.pop("DC") and streams.pop("SOURCE") and streams == contents[id]
         parents = [held[record["parent"]].pid] if record["parent"] else []
-        assert (held[id].parents, held[id].collections, held[id].versions) == (parents, [collection], 1)
+        assert (held[id].parents, held[id].collections) == (parents, [collection])
+    # Fedora 6 writes its storage before its index, so a commit that its shutdown cuts off is stored twice.
+    assert sum(each.versions - 1 for each in held.values()) <= (4 if server else 0)
     repository.validate()
+
+
+@pytest.mark.fedora
+def test_an_upload_may_outlast_its_transaction(workspace, tmp_path, monkeypatch):
+    def slowly(stream):
+        for block in read(stream):
+            time.sleep(0.5)
+            yield block
+
+    read = Stream._read
+    monkeypatch.setattr(Stream, "_read", slowly)
+    monkeypatch.setattr(fedora, "RENEW_AFTER", 0.4)
+    monkeypatch.setenv("FEDORA_PASSWORD", PASSWORD)
+    with Server(
+        "fedora", tmp_path / "hasty", "-XX:TieredStopAtLevel=1 -Dfcrepo.session.timeout=3000"
+    ) as server:
+        repository, content = Fedora(server), bytes(14 * BLOCK)
+        archive = Archive(workspace, {"main": repository.settings})
+        archive.set("a", files=[archive.file("film", content)])
+        archive.run()
+        assert repository.records()["a"].streams["film"] == content

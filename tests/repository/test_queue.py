@@ -100,7 +100,7 @@ def test_a_folder_of_other_things_is_not_taken_for_a_root(archive, workspace):
     workspace.write("output/repository/letter.txt", "Dear Sir")
     archive.set("a")
     assert "is not an OCFL root" in archive.run(expect=1).text
-    assert os.listdir(workspace.output / "repository") == ["letter.txt"]
+    assert [path.name for path in (workspace.output / "repository").iterdir()] == ["letter.txt"]
 
 
 def test_a_damaged_object_is_not_built_upon(archive, repository):

@@ -166,13 +166,13 @@ class Fedora3(Remote):
 
 @pytest.fixture(scope="session")
 def fedora_server(tmp_path_factory):
-    with Server("fedora", tmp_path_factory.mktemp("fedora")) as server:
+    with Server("fedora", tmp_path_factory.mktemp("fedora6-")) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def fedora3_server(tmp_path_factory):
-    with Server("fedora3", tmp_path_factory.mktemp("fedora3")) as server:
+    with Server("fedora3", tmp_path_factory.mktemp("fedora3-")) as server:
         yield server
 
 

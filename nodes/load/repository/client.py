@@ -98,6 +98,8 @@ class Client:
         detail = f"{method} {url.partition('?')[0]} was answered with {status} {text or response.reason}"
         if status == 507:
             return Incomplete(f"{detail}; make room on the server.")
+        if status in (502, 503, 504):
+            return Busy("UNAVAILABLE", f"{detail}; check that the server is running.")
         if status in (410, 412, 429) or status >= 500 or (status == 409 and _PASSING.search(text)):
             return Busy("REPOSITORY_ERROR", f"{detail}; see the server's log, and run again.")
         return RecordError("REFUSED", f"{detail}; put that right and run again.")

@@ -17,6 +17,7 @@ from nodes.load.repository.model import Busy, Target
 T = TypeVar("T")
 
 TRIES = 3  # for one object, while its server is up
+_OUTAGES = ("UNREACHABLE", "UNAVAILABLE")
 
 
 class Stopped(Exception):
@@ -31,6 +32,7 @@ class Connection:
             repository, run.workspace.file.parent, scratch
         )
         self.down = False
+        self.faltered = False  # it has failed to answer, and so may have been restarted
         self.alone = threading.Lock()
         self._opened = False
 
@@ -70,6 +72,7 @@ class Connection:
             failures += [(value, error) for value, error in faults if not isinstance(error, Busy)]
             values = [value for value, error in faults if isinstance(error, Busy)]
             if values and not self.down:
+                self.faltered |= any(error.reason in _OUTAGES for _, error in faults)
                 self._pause(0.1 * tries)
                 self._recover(self.repository.retries)
                 if tries == TRIES and not self.down:

@@ -5,7 +5,8 @@ repeated after a crash at any point.
 """
 
 import re
-from collections import Counter
+import time
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -18,10 +19,12 @@ from haywain.ledger.queue import OPEN, Job, Queue
 from haywain.record import Record
 from haywain.run import Run, Stage
 from nodes.load.repository.assemble import assemble, is_own, placeholder
-from nodes.load.repository.connection import Connection
+from nodes.load.repository.connection import TRIES, Connection
 from nodes.load.repository.model import Object
 from nodes.load.repository.pids import Pids, as_pid, derived, missing_parent, needs
 from nodes.load.repository.registration import handle_for, handle_rows
+
+DOUBT = 10  # seconds before an outage, from which a server may have forgotten what it accepted
 
 StopGroup = Callable[[str], str | None]
 
@@ -49,12 +52,23 @@ class Delivery:
         self.taken: set[int] = set()  # jobs that were done ahead of their turn, because others need them
         self.present: dict[str, set[str]] = {name: set() for name in connections}  # parents and collections
         self.foreseen: dict[tuple[str, str], Object] = {}  # in a dry run, objects that updates may name
+        self.recent = {name: deque[tuple[float, Job]]() for name in connections}
+        self.doubted: list[int] = []
         self.sent = {name: Counter[str]() for name in connections}
         spaces = (connection.repository.namespace for connection in connections.values())
         own = re.sub(r"[^A-Za-z0-9.-]+", "-", run.source.name)[:40].strip("-") or "haywain"
         self.namespace = run.source.namespace or next(filter(None, spaces), own)
 
     def work_off(self, keys: Sequence[int]) -> None:
+        for _ in range(TRIES):
+            self._pass(keys)
+            keys, self.doubted, self.taken = self.doubted, [], set()
+            if not keys:
+                return
+        if not any(connection.down for connection in self.connections.values()):
+            self.run.fall_short("A repository keeps breaking off, so some objects stay queued; run again.")
+
+    def _pass(self, keys: Sequence[int]) -> None:
         stage = self.run.stage = Stage("ingesting", len(keys))
         for jobs in self.queue.pages(keys):
             if all(connection.down for connection in self.connections.values()):
@@ -116,7 +130,7 @@ class Delivery:
     def _deliver(self, tasks: list[Task]) -> None:
         pids = Pids(self.queue, (task.record for task in tasks if task.record), self.namespace, self._reserve)
         for name, connection in self.connections.items():
-            own = [task for task in tasks if task.job.target == name]
+            own, began = [task for task in tasks if task.job.target == name], time.monotonic()
             for task, error in connection.work_off(own, partial(self._attempt, connection, pids)):
                 task.faults.append(error)
             for task in own:
@@ -131,6 +145,20 @@ class Delivery:
                 self.queue.save(task.job for task in own)
                 done = (task.job for task in own if task.job.state == "done" and task.record)
                 self.queue.add_handles(handle_rows(self.connections, done))
+                self._doubt(connection, began, [task.job for task in own])
+
+    def _doubt(self, connection: Connection, began: float, jobs: list[Job]) -> None:
+        """Fedora can lose its last commits as it shuts down, so after an outage they are looked up again."""
+        recent = self.recent[connection.name]
+        while recent and recent[0][0] < began - DOUBT:
+            recent.popleft()
+        recent.extend((time.monotonic(), job) for job in jobs if job.state == "done")
+        if connection.faltered:
+            newest = {job.pid: job for _, job in recent}.values()
+            self.queue.save(replace(job, state="queued") for job in newest)
+            self.doubted += sorted(job.key for job in newest)
+            connection.faltered = False
+            recent.clear()
 
     def _count(self, name: str, wanted: Object, held: Object | None) -> None:
         verb = "create" if held is None else "withdraw" if wanted.state == "withdrawn" else "change"

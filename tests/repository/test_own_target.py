@@ -1,0 +1,60 @@
+"""The target in docs/repositories.md, installed as another package would install it."""
+
+import json
+import re
+
+from tests.support.archive import Archive
+from tests.support.workspace import PROJECT
+
+POINTS = "[haywain.targets]\nshelf = my_package:Shelf\nforgetful = my_package:Forgetful\n"
+FORGETFUL = '''
+
+from nodes.load.repository.model import Busy
+
+class Forgetful(Shelf):
+    """Restarts once, and has then lost an object that it had accepted."""
+
+    first = None
+
+    def put(self, wanted, held):
+        if wanted.record == "b" and self.first:
+            (self.folder(self.first) / "object.json").unlink()
+            self.first = ""
+            raise Busy("UNREACHABLE", "It is restarting.")
+        super().put(wanted, held)
+        if self.first is None:
+            self.first = wanted.pid
+'''
+
+
+def install(workspace):
+    (example,) = re.findall(r"```python\n(.*?)```", (PROJECT / "docs/repositories.md").read_text(), re.S)
+    workspace.write("site/my_package.py", example + FORGETFUL)
+    workspace.write("site/my_package-1.dist-info/METADATA", "Name: my-package\nVersion: 1\n")
+    workspace.write("site/my_package-1.dist-info/entry_points.txt", POINTS)
+
+    def labels_after(*arguments):
+        result = workspace.call("haywain", *arguments, env={"PYTHONPATH": str(workspace.folder / "site")})
+        assert result.code == 0, result.text
+        objects = (json.loads(path.read_bytes()) for path in workspace.folder.glob("shelf/*/object.json"))
+        return sorted(each["label"] for each in objects)
+
+    return labels_after
+
+
+def test_the_example_needs_no_entry_and_can_undo(workspace):
+    labels_after, archive = install(workspace), Archive(workspace, {}, load=["shelf"])
+    for title in ("One", "Two"):
+        archive.set("a", title, files=[archive.file("scan", title.encode())])
+        archive.write()
+        assert labels_after("run") == [title]
+    assert labels_after("undo", "s", "--set", 2) == ["One"]
+
+
+def test_what_a_server_forgets_in_a_restart_is_sent_again(workspace):
+    labels_after = install(workspace)
+    archive = Archive(workspace, {"main": {"type": "forgetful", "connections": 1}})
+    archive.set("a", "A")
+    archive.set("b", "B")
+    archive.write()
+    assert labels_after("run") == ["A", "B"]
