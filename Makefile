@@ -3,13 +3,16 @@ BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 PINNED := $(BIN)/python $(INSTALL) --constraint requirements.lock
 
-.PHONY: run test test-fedora test-fedora3 lint bench lock
+.PHONY: run test test-installation test-fedora test-fedora3 lint bench lock
 
 run: .venv/installed
 	@$(BIN)/haywain run
 
 test: .venv/installed-for-tests
 	$(BIN)/pytest -q -n auto
+
+test-installation: .venv/installed-for-tests
+	$(BIN)/pytest -q -m installation
 
 # Needs Maven, and Java 11 or 17.
 test-fedora: .venv/installed-for-tests

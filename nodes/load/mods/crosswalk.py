@@ -57,10 +57,10 @@ CROSSWALK = {
     "identifier": "id guid identifiers other_identifier object_number accession_number",
     "doi": "identifier.doi digital_object_identifier",
     "isbn": "identifier.isbn",
-    "repository": "holding_institution institution held_by physical_location physical_repository",
+    "repository": "provider holding_institution institution held_by physical_location physical_repository",
     "shelfmark": "shelfmarks call_number shelf_locator signatur cote",
     "url": "link uri homepage permalink item_url persistent_url",
-    "thumbnail": "thumbnail_url",
+    "thumbnail": "thumbnail_url itunes_image",
     "file": "rendering enclosure media_content",
     "rights": "license licence copyright attribution required_statement rights_statement rights_holder"
     " terms_of_use usage_terms access_condition lizenz",
