@@ -16,7 +16,7 @@ NUMBERS = count()
 XSD = """<schema xmlns="http://www.w3.org/2001/XMLSchema" xmlns:o="http://www.openarchives.org/OAI/2.0/"
   targetNamespace="http://www.openarchives.org/OAI/2.0/" elementFormDefault="qualified">
   <include schemaLocation="parts.xsd"/>
-  <element name="OAI-PMH"><complexType><sequence><element ref="o:ListRecords"/></sequence></complexType></element>
+  <element name="OAI-PMH"><complexType><all><element ref="o:ListRecords"/></all></complexType></element>
 </schema>"""
 XSD_PARTS = """<schema xmlns="http://www.w3.org/2001/XMLSchema" elementFormDefault="qualified">
   <element name="ListRecords"><complexType><sequence>

@@ -13,6 +13,7 @@ import pytest
 
 from tests.support.oai import Provider, id_of
 from tests.support.push import LOCAL, eventually, page, record
+from tests.support.web import Reply
 
 # Tells the test that it has met the title "Slow", and goes on when the test lets it.
 GATE = """import pathlib, time
@@ -148,6 +149,15 @@ def test_an_export_that_fails_is_tried_again_and_told_at_the_end(workspace, star
     eventually(workspace.records)
     obstacle.mkdir()
     assert service.push("/s", page(record(2))).status == 200
+    assert service.stop() == 1 and "Every push is stored" in service.log
+
+
+def test_a_repository_that_is_down_holds_up_neither_pushes_nor_exports(workspace, start, serve):
+    fedora = {"type": "fedora", "url": serve({"*": Reply("Down", 503)}).url, "retries": 0}
+    source = {"type": "oai", "push": LOCAL, "load": ["json", "main"]}
+    service = start(workspace.configure({"s": source}, repositories={"main": fedora}))
+    assert service.push("/s", page(record(1))).status == 200
+    eventually(lambda: " s: " in service.log and workspace.records())
     assert service.stop() == 1 and "Every push is stored" in service.log
 
 

@@ -36,7 +36,7 @@ def test_pushes_add_and_update_and_reach_every_target(workspace, start, type):
     expected = {answers[0].json["ids"][0]: "Charts", answers[2].json["ids"][0]: "Plans"}
     assert workspace.titles() == expected
     assert len(list((workspace.output / "s" / "mods").iterdir())) == 2
-    assert len(list((workspace.output / "repository").rglob("0=ocfl_object_*"))) == 2
+    assert len(list((workspace.output / "repository").rglob("s%3a*/0=ocfl_object_*"))) == 2
     workspace.run()
     assert workspace.titles() == expected
 

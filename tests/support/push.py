@@ -27,7 +27,8 @@ class Service:
         with self._log.open("w") as log:
             self.process = workspace.start("haywain", "serve", "--port", 0, *arguments, env=env, stdout=log)
         eventually(lambda: "Listening" in self.log or self.process.poll() is not None)
-        assert (found := re.search(r"Listening on http://\[?([^\s\]]+)\]?:(\d+) ", self.log)), self.log
+        found = re.search(r"Listening on http://\[?([^\s\]]+)\]?:(\d+) ", self.log)
+        assert found, self.log
         self.host, self.port = found[1], int(found[2])
 
     @property
