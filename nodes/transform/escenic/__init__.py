@@ -1,0 +1,1 @@
+"""Characterises Escenic items, repairs them and maps them to records."""

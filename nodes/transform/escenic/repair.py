@@ -1,0 +1,50 @@
+"""Changes to an item's XML: links put back where the export lost them, and broken relations taken out."""
+
+from collections.abc import Collection
+
+from lxml import etree
+
+from haywain import xml
+from haywain.batch import Item
+from nodes.transform.escenic.markup import DOCUMENT, copies_in, remove, target_of
+
+
+def restore_links(item: Item) -> str | None:
+    """The characterisation of an item with copies of inline relations. It is set aside unless mended."""
+    if not (copies := copies_in(item.xml())):
+        return None
+    context = item.context or {}
+    damage = f"{_count(len(copies), 'link')} came out of the export as copies of an inline relation"
+    if "links" not in context:
+        reason = "RELATIONS_NEEDS_REPLACEMENT"
+        detail = f"{damage}; give the source an `anchors_feed` that has this article, and run again."
+    elif (links := context["links"]) is None:
+        reason = "RELATIONS_CANNOT_BE_REPLACED"
+        detail = f"{damage}, and no entry of `anchors_feed` is clearly this article; add it, and run again."
+    elif len(links) != len(copies):
+        reason = "RELATIONS_CANNOT_BE_REPLACED"
+        detail = (
+            f"{damage}, but `anchors_feed` has {_count(len(links), 'link')} that the text lacks; "
+            "correct the one or the other, and run again."
+        )
+    else:
+        for copy, (text, attributes) in zip(copies, links, strict=True):
+            copy.clear(keep_tail=True)
+            copy.tag, copy.text = etree.QName(etree.QName(copy).namespace, "a").text, text
+            copy.attrib.update(attributes)
+        return "RELATIONS_CAN_BE_REPLACED"
+    item.set_aside("excluded", reason, detail)
+    return reason
+
+
+def unlink(item: Item, targets: Collection[str]) -> None:
+    if item.record and DOCUMENT in item.record.documents:
+        content = xml.parse(item.record.documents[DOCUMENT])
+        for relation in content.findall("{*}relation"):
+            if target_of(relation, (item.context or {}).get("refs", {})) in targets:
+                remove(relation)
+        item.record.documents[DOCUMENT] = xml.to_bytes(content).decode()
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}" + "s" * (number != 1)
