@@ -3,10 +3,14 @@ BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 PINNED := $(BIN)/python $(INSTALL) --constraint requirements.lock
 
-.PHONY: run test test-installation test-fedora test-fedora3 lint bench lock
+.PHONY: run notebook test test-installation test-fedora test-fedora3 lint bench lock
 
 run: .venv/installed
 	@$(BIN)/haywain run
+
+notebook: run
+	@$(PINNED) --editable '.[notebook]'
+	$(BIN)/haywain notebook
 
 test: .venv/installed-for-tests
 	$(BIN)/pytest -q -n auto

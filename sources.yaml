@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=sources.schema.json
 # The sources that `make run` harvests. They are examples on disk, so no outside host is contacted.
 # Every key is explained in docs/sources.md.
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from haywain.config.workspace import Workspace
@@ -25,7 +26,7 @@ def printable(text: str) -> str:
 
 class Log:
     def __init__(self, workspace: Workspace, options: Options) -> None:
-        self._output, self._options = os.path.relpath(workspace.output), options
+        self._output, self._options = Path(os.path.relpath(workspace.output)), options
         self._last = time.monotonic()
 
     def say(self, line: str, *, bad: bool = False) -> None:
@@ -53,9 +54,11 @@ class Log:
         elif len(summaries) > 1:
             tally = Counter(summary.status for summary in summaries)
             statuses = ", ".join(f"{number} {status}" for status, number in sorted(tally.items()))
-            self.say(f"{len(summaries)} sources: {statuses}. The output is in {self._output}{os.sep}")
+            self.say(f"{len(summaries)} sources: {statuses}.")
+            self.say(f"The output is in {self._output}, and its report is {self._output / 'index.html'}")
         elif summaries and summaries[0].records is not None:
-            self.say(f"The output is in {self._output}{os.sep}{summaries[0].source}{os.sep}")
+            folder = self._output / summaries[0].source
+            self.say(f"The output is in {folder}, and its report is {folder / 'report.html'}")
 
 
 class Bars(Log):

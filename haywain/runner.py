@@ -17,7 +17,9 @@ from haywain.config.workspace import Workspace
 from haywain.engine import execute
 from haywain.errors import HaywainError
 from haywain.http.hosts import Hosts
+from haywain.inspection.stored import last_summary
 from haywain.ledger.ledger import FILE_NAME, Ledger
+from haywain.report import write_report
 from haywain.run import Options, Run
 from haywain.transforms import load_transforms
 from haywain.verdict import Summary
@@ -120,4 +122,6 @@ def _conclude(run: Run[Any]) -> Summary:
         elif run.ledger.note("live_when_settled") is None:  # an unfinished harvest's verdict stands
             verdict.update_summary(run)
         verdict.write_problems(run)
+        if not run.options.dry_run:
+            write_report(run, last_summary(run.folder) or summary)
     return summary

@@ -18,6 +18,7 @@ from haywain.config.workspace import Workspace
 from haywain.errors import Cancelled
 from haywain.http.hosts import Host, Hosts
 from haywain.progress import display
+from haywain.report import write_index
 from haywain.run import Options, Run
 from haywain.runner import run_source
 from haywain.verdict import INTERRUPTED, Summary
@@ -31,7 +32,7 @@ def run_sources(
     workspace: Workspace, sources: list[Source], options: Options, graph: Graph | None = None
 ) -> int:
     """Shows progress and each verdict, and returns the exit code."""
-    hosts = Hosts(workspace.output)
+    began, hosts = time.monotonic(), Hosts(workspace.output)
     running: dict[str, Run[Any]] = {}
     ended: SimpleQueue[Summary] = SimpleQueue()
     stopping = threading.Event()
@@ -71,6 +72,9 @@ def run_sources(
                 while running and time.monotonic() < deadline:
                     collect()
             return INTERRUPTED
+        if not options.dry_run:
+            with suppress(OSError):  # each source has told of a full disk already
+                write_index(workspace, time.monotonic() - began)
         screen.close(summaries)
     return max((summary.exit_code for summary in summaries), default=0)
 

@@ -5,8 +5,9 @@ import bonobo
 from haywain.pipeline import Pipeline
 from haywain.strategy import EverySource
 from nodes.dedupe import drop_duplicates, skip_unchanged
+from nodes.detect.oai import detector
 from nodes.extract.node import extract
-from nodes.extract.oai import OaiSource, read_oai
+from nodes.extract.oai import OaiSource, fetch_record, read_oai
 from nodes.load.export import export
 from nodes.load.ingest import ingest
 from nodes.load.reconcile import reconcile
@@ -24,7 +25,7 @@ graph = bonobo.Graph(
     export,
     ingest,
 )
-pipeline = Pipeline(graph, OaiSource)
+pipeline = Pipeline(graph, OaiSource, detector=detector, fetch_one=fetch_record)
 
 if __name__ == "__main__":
     bonobo.run(graph, strategy=EverySource("oai"))

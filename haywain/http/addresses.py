@@ -48,11 +48,12 @@ class Reach:
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise Refused("is not an http or https address, so it is not followed")
-        private = self._private_addresses(url)
-        if host_of(url) in self._hosts:
-            return not private
-        if self._named_only:
+        is_named = host_of(url) in self._hosts
+        if self._named_only and not is_named:  # before its name is looked up, which is a request too
             raise Refused("is on a host that the source's `url` does not name, so it is not followed")
+        private = self._private_addresses(url)
+        if is_named:
+            return not private
         trusted = all(map(self._private_addresses, self._urls))
         if private and (not trusted or any(ip_address(address).is_link_local for address in private)):
             raise Refused("is at a private address, which only a source's own `url` may name")

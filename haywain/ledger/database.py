@@ -3,12 +3,13 @@
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import orjson
+from filelock import FileLock
 
 # In SQL, `x IN {EACH}` takes a list of any length as one parameter, made by `each`.
 EACH = "(SELECT value FROM json_each(?))"
@@ -23,6 +24,8 @@ class Database:
 
     def __init__(self, path: Path | str) -> None:
         self._lock = threading.RLock()
+        turn = Path(path).with_name(".turn.lock") if path else None
+        self._next_in_line = FileLock(turn, poll_interval=0.005) if turn else nullcontext()
         self._timer: threading.Timer | None = None  # set while unhurried work waits for its commit
         self._is_unhurried = False
         self._fault: BaseException | None = None
@@ -50,7 +53,7 @@ class Database:
             if self._connection.in_transaction:
                 yield
                 return
-            self._connection.execute("BEGIN IMMEDIATE")
+            self._begin()
             with self._connection:
                 yield
 
@@ -60,7 +63,7 @@ class Database:
         with self._lock:
             self._check()
             if not self.in_transaction:
-                self.execute("BEGIN IMMEDIATE")
+                self._begin()
                 self._timer = threading.Timer(delay, self._commit)
                 self._timer.daemon = True
                 self._timer.start()
@@ -72,6 +75,11 @@ class Database:
                 raise
             finally:
                 self._is_unhurried = False
+
+    def _begin(self) -> None:
+        """SQLite keeps no queue, so a busy harvest would win the lock back each time, and starve pushes."""
+        with self._next_in_line:
+            self.execute("BEGIN IMMEDIATE")
 
     def flush(self) -> None:
         """Commit unhurried work now."""
@@ -105,7 +113,10 @@ class Database:
     def attempt(self) -> Iterator[None]:
         """A transaction that the work of all threads joins. One inside another is undone alone."""
         inner = self._connection.in_transaction
-        self.execute("SAVEPOINT attempt" if inner else "BEGIN IMMEDIATE")
+        if inner:
+            self.execute("SAVEPOINT attempt")
+        else:
+            self._begin()
         try:
             yield
             self.execute("RELEASE attempt" if inner else "COMMIT")
