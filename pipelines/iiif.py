@@ -5,7 +5,9 @@ import bonobo
 from haywain.pipeline import Pipeline
 from haywain.strategy import EverySource
 from nodes.dedupe import drop_duplicates, skip_unchanged
+from nodes.detect.iiif import detector
 from nodes.extract.iiif import IiifSource, fetch_manifests, read_collection
+from nodes.extract.iiif.single import fetch_manifest
 from nodes.extract.node import extract
 from nodes.load.export import export
 from nodes.load.ingest import ingest
@@ -25,7 +27,13 @@ graph = bonobo.Graph(
     export,
     ingest,
 )
-pipeline = Pipeline(graph, IiifSource, media_types=("application/json", "application/ld+json"))
+pipeline = Pipeline(
+    graph,
+    IiifSource,
+    media_types=("application/json", "application/ld+json"),
+    detector=detector,
+    fetch_one=fetch_manifest,
+)
 
 if __name__ == "__main__":
     bonobo.run(graph, strategy=EverySource("iiif"))

@@ -5,6 +5,7 @@ import bonobo
 from haywain.pipeline import Pipeline
 from haywain.strategy import EverySource
 from nodes.dedupe import drop_duplicates, skip_unchanged
+from nodes.detect.rss import detector
 from nodes.extract.feed import FeedSource, read_feed
 from nodes.extract.node import extract
 from nodes.load.export import export
@@ -34,6 +35,7 @@ pipeline = Pipeline(
         "application/xml",
         "text/xml",
     ),
+    detector=detector,
 )
 
 if __name__ == "__main__":

@@ -1,0 +1,118 @@
+"""What was harvested, as pandas DataFrames.
+
+`source` is a name or a list of names; without it, all that have been harvested. `config` is by default
+$HAYWAIN_CONFIG, or else the sources.yaml in this folder or the nearest above it.
+"""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
+
+from haywain.config.workspace import load_workspace
+from haywain.errors import HaywainError
+from haywain.inspection.stored import has_ledger, last_problems, ledger_in, stored_item
+from haywain.inspection.table import as_text, read_table
+from haywain.run import Problem
+from haywain.verdict import OUTCOMES
+
+Sources = str | Iterable[str] | None
+Config = str | Path | None
+
+
+def read(
+    source: Sources = None,
+    config: Config = None,
+    *,
+    fields: Iterable[str] | None = None,
+    join: str | None = None,
+) -> pd.DataFrame:
+    """A row for each live record: `id`, `source`, `title`, `url` and `date`, then a column for each field.
+
+    A field's cell is a list of texts, or with `join="; "` one text. A field named like one of the
+    record's own keys has the column `fields.NAME`. `fields` chooses which fields to read.
+    """
+    table = read_table(_folders(source, config), None if fields is None else _listed(fields))
+    frame: pd.DataFrame = (table if join is None else as_text(table, join)).to_pandas(types_mapper=_dtype)
+    return frame
+
+
+def coverage(source: Sources = None, config: Config = None) -> pd.DataFrame:
+    """A row for each source and column: how many records fill it, with how many values, and the commonest."""
+    rows = []
+    for folder in _folders(source, config):
+        table = read_table([folder]).drop_columns(["id", "source"])
+        for name in table.column_names if len(table) else ():
+            column = table[name]
+            values = compute.list_flatten(column) if pa.types.is_list(column.type) else column.drop_null()
+            filled = len(table) - column.null_count
+            rows.append((folder.name, name, filled, filled / len(table), len(values), *_spread(values)))
+    columns = ["source", "field", "records", "share", "values", "distinct", "commonest"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def problems(source: Sources = None, config: Config = None) -> pd.DataFrame:
+    """A row for each record that stands as failed or excluded after the last run."""
+    rows = [
+        (folder.name, *msgspec.structs.astuple(problem))
+        for folder in _folders(source, config)
+        for problem in last_problems(folder)
+    ]
+    return pd.DataFrame(rows, columns=["source", *Problem.__struct_fields__])
+
+
+def runs(source: Sources = None, config: Config = None) -> pd.DataFrame:
+    """A row for each harvest that has ended, with its verdict and counts."""
+    rows = []
+    for folder in _folders(source, config):
+        with ledger_in(folder) as ledger:
+            rows += [summary | summary["counts"] | {"source": folder.name} for summary in ledger.summaries()]
+    counts = ["records", "announced", *OUTCOMES]
+    frame = pd.DataFrame(rows, columns=["source", "run", "started", "seconds", "status", *counts, "cause"])
+    frame["started"] = pd.to_datetime(frame["started"], utc=True)
+    return frame.astype(dict.fromkeys(counts, "Int64"))
+
+
+def source_bytes(source: str, id: str, config: Config = None) -> bytes:
+    """One record as its source last sent it, even if it failed."""
+    with ledger_in(_folders(source, config)[0]) as ledger:
+        item = stored_item(ledger, id)
+    if item is None or item.raw is None:
+        raise HaywainError(f"'{source}' has sent no record '{id}'; take an id from haywain.read().")
+    return item.raw
+
+
+def config_file() -> Path:
+    """The one that is read where none is given."""
+    files = [folder / "sources.yaml" for folder in (Path.cwd(), *Path.cwd().parents)]
+    return Path(os.environ.get("HAYWAIN_CONFIG") or next(filter(Path.exists, files), files[0]))
+
+
+def _folders(source: Sources, config: Config) -> list[Path]:
+    workspace = load_workspace(config or config_file())
+    if source is None:
+        return list(filter(has_ledger, (workspace.output / name for name in workspace.sources)))
+    names = _listed(source)
+    return [workspace.output / chosen.name for chosen in workspace.select(names)] if names else []
+
+
+def _listed(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _dtype(kind: pa.DataType) -> Any:
+    """Lists stay in Arrow's memory: as Python objects they would take several times the room."""
+    return pd.ArrowDtype(kind) if pa.types.is_list(kind) else None
+
+
+def _spread(values: pa.ChunkedArray) -> tuple[int | None, Any]:
+    """How many of the values differ, and the commonest."""
+    if pa.types.is_struct(values.type):
+        return None, None
+    distinct, counts = values.value_counts().flatten()
+    return len(distinct), distinct[counts.to_numpy().argmax()].as_py() if len(distinct) else None

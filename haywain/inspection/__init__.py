@@ -1,0 +1,1 @@
+"""Looking at sources and at what was harvested. Nothing here changes output/."""

@@ -1,0 +1,60 @@
+"""What runs have left in a source's folder, read without changing it, also during a harvest."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import msgspec
+from xxhash import xxh3_64_hexdigest
+
+from haywain.batch import Item
+from haywain.errors import HaywainError
+from haywain.ledger.ledger import FILE_NAME, Ledger
+from haywain.run import Problem
+from haywain.verdict import Summary
+
+_decode_problems = msgspec.json.Decoder(Problem).decode_lines
+
+
+def has_ledger(folder: Path) -> bool:
+    return (folder / FILE_NAME).is_file()
+
+
+@contextmanager
+def ledger_in(folder: Path) -> Iterator[Ledger]:
+    if not has_ledger(folder):
+        raise HaywainError(f"'{folder.name}' has not been harvested yet; run `haywain run {folder.name}`.")
+    with closing(Ledger(folder)) as ledger:
+        yield ledger
+
+
+def identity(ledger: Ledger) -> str:
+    """Tells a ledger from the one that it has replaced, whose revisions had the same numbers."""
+    first = ledger.value("SELECT summary FROM runs WHERE summary IS NOT NULL ORDER BY number LIMIT 1")
+    return xxh3_64_hexdigest(first or b"")
+
+
+def stored_item(ledger: Ledger, id: str) -> Item | None:
+    """A record as its source last sent it."""
+    return next(iter(ledger.items(list(ledger.entries([id]).values()))), None)
+
+
+def last_summary(folder: Path) -> Summary | None:
+    try:
+        return msgspec.json.decode((folder / "run.json").read_bytes(), type=Summary)
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError):
+        cause = "Its run.json cannot be read; run again to write it anew."
+        return Summary(source=folder.name, status="failed", cause=cause)
+
+
+def last_problems(folder: Path) -> Iterator[Problem]:
+    path = folder / "problems.jsonl"
+    if path.exists():
+        with path.open("rb") as file:
+            while lines := file.readlines(1 << 20):
+                try:
+                    yield from _decode_problems(b"".join(lines))
+                except ValueError:
+                    raise HaywainError(f"{path} cannot be read; run again to write it anew.") from None

@@ -1,0 +1,1 @@
+"""From an empty folder and a URL to a source that works."""

@@ -1,0 +1,99 @@
+"""Adds an entry to the text of sources.yaml, and leaves every other character as it is."""
+
+import json
+import re
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock
+
+from haywain.config.reading import read_yaml
+from haywain.config.workspace import load_workspace
+from haywain.errors import ConfigError
+from haywain.files import replacing, safe_name
+
+_UNFOLDED: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 10**6}
+
+
+def entry_text(name: str, keys: dict[str, Any], indent: int = 2) -> str:
+    return str(yaml.safe_dump({name: keys}, indent=indent, **_UNFOLDED))
+
+
+def add_entry(config: Path, name: str, keys: dict[str, Any]) -> None:
+    """The file is replaced only by one that loads, with the new source in it and the others unchanged."""
+    file = config.resolve()
+    with FileLock(Path(tempfile.gettempdir(), f"haywain-{safe_name(str(file))}.lock")):
+        before = load_workspace(config)
+        check_free(name, list(before.sources))
+        data = file.read_bytes()
+        encoding = yaml.reader.Reader(data).encoding or "utf-8"
+        edited = with_entry(data.decode(encoding), name, keys).encode(encoding)
+        with tempfile.TemporaryDirectory() as folder:
+            (trial := Path(folder, config.name)).write_bytes(edited)
+            try:
+                read_yaml(trial)
+            except ConfigError:
+                raise _by_hand(config, name, keys) from None
+            after = load_workspace(trial)
+        if not after.sources.pop(name, None) or after.sources != before.sources:
+            raise _by_hand(config, name, keys)
+        with replacing(file) as draft:
+            shutil.copymode(file, draft.name)
+            draft.write(edited)
+
+
+def check_free(name: str, taken: list[str]) -> None:
+    if name.lower() in map(str.lower, taken):
+        raise ConfigError(f"There is a source named '{name}' already; choose another with --name.")
+
+
+def with_entry(text: str, name: str, keys: dict[str, Any]) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    root = yaml.compose(text, yaml.SafeLoader)
+    if not isinstance(root, yaml.MappingNode):  # nothing but comments
+        return _with_lines(text, len(text), entry_text("sources", {name: keys}), 0, newline)
+    pairs = [(key, value) for key, value in root.value if str(key.value).lower() == "sources"]
+    if not pairs:
+        return _appended(text, root, "sources", {name: keys}, newline)
+    ((key, sources),) = pairs
+    if isinstance(sources, yaml.MappingNode) and (sources.value or root.flow_style):
+        return _appended(text, sources, name, keys, newline)
+    start, end = sources.start_mark.index, sources.end_mark.index
+    if root.flow_style:
+        return f"{text[:start]} {json.dumps({name: keys}, ensure_ascii=False)}{text[end:]}"
+    # The {} or null gives way to a block, which goes below any examples that are commented out.
+    head = text[:start].rstrip(" ")
+    below = re.match(r".*\n?(?:[ \t]+#.*\n?)*", text[end:])
+    place = len(head) + (below.end() if below else 0)
+    return _with_lines(head + text[end:], place, entry_text(name, keys), key.start_mark.column + 2, newline)
+
+
+def _appended(text: str, mapping: Any, name: str, value: Any, newline: str) -> str:
+    if mapping.flow_style:
+        place = mapping.value[-1][1].end_mark.index if mapping.value else mapping.end_mark.index - 1
+        pair = json.dumps({name: value}, ensure_ascii=False)[1:-1]
+        return f"{text[:place]}{', ' if mapping.value else ''}{pair}{text[place:]}"
+    # The mapping ends where the next key starts. Comments just above that, unless indented, are that key's.
+    lines = text[: mapping.end_mark.index].splitlines(keepends=True)
+    while not lines[-1].strip() or lines[-1].startswith("#"):
+        lines.pop()
+    margin = mapping.value[0][0].start_mark.column
+    entry = entry_text(name, value, margin or 2)
+    return _with_lines(text, sum(map(len, lines)), entry, margin, newline)
+
+
+def _with_lines(text: str, place: int, lines: str, margin: int, newline: str) -> str:
+    head = text[:place]
+    if head.lstrip("\ufeff") and not head.endswith("\n"):
+        head += newline
+    return head + "".join(f"{' ' * margin}{line}{newline}" for line in lines.split("\n")[:-1]) + text[place:]
+
+
+def _by_hand(config: Path, name: str, keys: dict[str, Any]) -> ConfigError:
+    entry = entry_text(name, keys)
+    return ConfigError(
+        f"{config.name} is laid out in a way that cannot be added to. Add this yourself:\n{entry}"
+    )

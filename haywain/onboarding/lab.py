@@ -1,0 +1,67 @@
+"""JupyterLab cannot share Bonobo's environment, so it gets its own, and ours is the kernel."""
+
+import json
+import os
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from haywain.errors import HaywainError
+from haywain.onboarding.start import create_notebook, notebook_path
+
+ENVIRONMENT = ".venv-jupyter"
+
+
+def open_notebook(config: Path, arguments: Sequence[str]) -> int:
+    config = config.absolute()
+    create_notebook(config)
+    python = _install(config.with_name(ENVIRONMENT))
+    with TemporaryDirectory(prefix="haywain-") as folder:
+        write_kernel(Path(folder), config)
+        paths = os.pathsep.join(filter(None, [folder, os.environ.get("JUPYTER_PATH")]))
+        command = [python, "-m", "jupyterlab", f"--notebook-dir={config.parent}", *arguments]
+        with subprocess.Popen(
+            [*command, str(notebook_path(config))], env=os.environ | {"JUPYTER_PATH": paths}
+        ) as lab:
+            while lab.returncode is None:
+                with suppress(KeyboardInterrupt):  # JupyterLab gets it too, and asks whether to stop
+                    lab.wait()
+    return lab.returncode
+
+
+def write_kernel(folder: Path, config: Path) -> None:
+    """Under the usual name, so that it takes the place of JupyterLab's own Python."""
+    kernel = {
+        "argv": [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+        "display_name": "Haywain",
+        "language": "python",
+        "env": {"HAYWAIN_CONFIG": str(config)},
+    }
+    (folder / "kernels" / "python3").mkdir(parents=True)
+    (folder / "kernels" / "python3" / "kernel.json").write_text(json.dumps(kernel))
+
+
+def _install(environment: Path) -> str:
+    """Returns JupyterLab's Python."""
+    scripts = sysconfig.get_path("scripts", "venv", vars={"base": str(environment)})
+    python, done = str(Path(scripts, "python")), environment / "installed"
+    if not done.exists():
+        print(f"Installing JupyterLab into {environment}; this is done once.", flush=True)
+        _call(sys.executable, "-m", "venv", str(environment))
+        _call(python, "-m", "pip", "install", "--quiet", "jupyterlab>=4,<5")
+        done.touch()
+    if not find_spec("ipykernel"):
+        print(f"Installing ipykernel beside Haywain, into {sys.prefix}.", flush=True)
+        # Naming Bonobo keeps pip to versions that suit it.
+        _call(python, "-m", "pip", "--python", sys.executable, "install", "--quiet", "ipykernel", "bonobo")
+    return python
+
+
+def _call(*command: str) -> None:
+    if subprocess.run(command, check=False).returncode:
+        raise HaywainError(f"`{' '.join(command)}` failed; mend what it says above, and run again.")

@@ -1,0 +1,106 @@
+"""Finds records of different sources that share an identifier, by reading only what has changed."""
+
+from collections import Counter, defaultdict
+
+import msgspec
+import orjson
+
+from haywain.inspection.stored import identity
+from haywain.ledger.database import EACH, Database, each
+from haywain.ledger.ledger import Ledger
+from haywain.record import Record
+from haywain.report.identifiers import identifiers
+
+CHUNK = 5_000
+EXAMPLES = 20  # for each source
+GENERIC = 5  # an address that more of one source's records give, such as a home page, identifies none
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS sources (number INTEGER PRIMARY KEY, name TEXT UNIQUE, ledger, revision, key);
+CREATE TABLE IF NOT EXISTS names (source, key, name, PRIMARY KEY (source, key, name)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS names_by_name ON names (name, source);
+CREATE TABLE IF NOT EXISTS shared (name PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS findings (json)"""
+_decode = msgspec.json.Decoder(Record).decode
+
+
+class Findings(msgspec.Struct):
+    counts: dict[str, int] = {}  # of each source's records that have a duplicate
+    examples: dict[str, list[tuple[str, int]]] = {}  # the source and key of each bearer, by identifier
+
+
+class Duplicates(Database):
+    """Made from the ledgers alone, so it can be deleted at any time. Use it within a transaction."""
+
+    def prepare(self, sources: list[str]) -> None:
+        for statement in _SCHEMA.split(";"):
+            self.execute(statement)
+        for (number,) in self.rows(f"SELECT number FROM sources WHERE name NOT IN {EACH}", each(sources)):
+            self._forget(number)
+
+    def catch_up(self, source: str, ledger: Ledger, most: float) -> tuple[int, bool]:
+        """Reads at most so many changed records. Returns how many, and whether those were all."""
+        number, *position = self._position(source, ledger)
+        sql = """SELECT revision, key, (SELECT line FROM outputs WHERE key = records.key AND version NOT NULL)
+                 FROM records WHERE (revision, key) > (?, ?) ORDER BY revision, key LIMIT ?"""
+        read = 0
+        while rows := ledger.rows(sql, *position, int(max(1, min(CHUNK, most - read)))):
+            if read >= most:
+                return read, False
+            self._take(number, rows)
+            read, position = read + len(rows), rows[-1][:2]
+            self.execute("UPDATE sources SET revision = ?, key = ? WHERE number = ?", *position, number)
+        return read, True
+
+    def findings(self) -> Findings:
+        if stored := self.value("SELECT json FROM findings"):
+            return msgspec.json.decode(stored, type=Findings)
+        sql = f"""SELECT name, json_group_array(json_array(source, json(keys))) FROM (
+                      SELECT name, source, json_group_array(key) AS keys
+                      FROM shared CROSS JOIN names USING (name)
+                      GROUP BY name, source HAVING count(*) <= {GENERIC})
+                  GROUP BY name HAVING count(*) > 1"""
+        sources = dict(self.rows("SELECT number, name FROM sources"))
+        findings, shown = Findings(), Counter[str]()
+        doubled: dict[str, set[int]] = defaultdict(set)
+        # Two records may share several names, of which a URL says least.
+        for name, by_source in sorted(self.rows(sql), key=lambda row: row[0][:4] not in ("doi:", "hdl:")):
+            bearers = [(sources[source], key) for source, keys in orjson.loads(by_source) for key in keys]
+            if any(shown[source] < EXAMPLES and key not in doubled[source] for source, key in bearers):
+                findings.examples[name] = bearers
+                shown.update({source for source, _ in bearers})
+            for source, key in bearers:
+                doubled[source].add(key)
+        findings.counts = {source: len(keys) for source, keys in doubled.items()}
+        self.execute("INSERT INTO findings VALUES (?)", msgspec.json.encode(findings))
+        return findings
+
+    def _position(self, source: str, ledger: Ledger) -> list[int]:
+        """The source's number, and the revision and key last read. Another ledger is read from its start."""
+        sql = "SELECT ledger, number, revision, key FROM sources WHERE name = ?"
+        for known, number, revision, key in self.rows(sql, source):
+            if known == identity(ledger) and revision <= ledger.revision:
+                return [number, revision, key]
+            self._forget(number)
+        sql = "INSERT INTO sources VALUES (NULL, ?, ?, 0, 0) RETURNING number"
+        return [self.value(sql, source, identity(ledger)), 0, 0]
+
+    def _take(self, source: int, rows: list[tuple[int, int, bytes | None]]) -> None:
+        keys = each(key for _, key, _ in rows)
+        self.execute("DELETE FROM findings")
+        self.execute(f"DELETE FROM names WHERE source = ? AND key IN {EACH}", source, keys)
+        names = [(source, key, name) for _, key, line in rows if line for name in identifiers(_decode(line))]
+        self.insert("INSERT INTO names VALUES {}", names)
+        self.execute(
+            f"""INSERT OR IGNORE INTO shared SELECT name FROM names new
+                WHERE source = ?1 AND key IN {EACH} AND (
+                    EXISTS (SELECT 1 FROM names WHERE name = new.name AND source < ?1) OR
+                    EXISTS (SELECT 1 FROM names WHERE name = new.name AND source > ?1))""",
+            source,
+            keys,
+        )
+
+    def _forget(self, source: int) -> None:
+        self.execute("DELETE FROM findings")
+        self.execute("DELETE FROM names WHERE source = ?", source)
+        self.execute("DELETE FROM sources WHERE number = ?", source)

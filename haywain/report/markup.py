@@ -1,0 +1,90 @@
+"""The parts that pages are made of. Whatever text is put into them stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+from lxml.builder import ElementMaker
+
+from haywain.xml import Element
+
+_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_WEB_ADDRESS = re.compile(r"https?://[^\x00-\x20\ufffe\uffff]{1,2000}", re.IGNORECASE).fullmatch
+_LANGUAGE = re.compile(r"@([a-z]{2,3}(?:-[a-z0-9]{1,8})*)$").search
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"  # a page runs no script and fetches nothing
+
+E: Any = ElementMaker()
+
+
+def text(value: str, limit: int = 300, *, field: str = "") -> Element:
+    """Harvested text, running in its own direction, in the glyphs of its field's language."""
+    element: Element = E.bdi(_UNWRITABLE.sub("\ufffd", value[:limit]) + ("…" if len(value) > limit else ""))
+    if "@" in field and (language := _LANGUAGE(field)):
+        element.set("lang", language[1])
+    return element
+
+
+def link(address: str | None, label: str | None = None) -> Element:
+    """A link only where the address is on the web."""
+    shown = text(label or address or "")
+    return E.a(shown, href=address) if address and _WEB_ADDRESS(address) else shown
+
+
+def classed(tag: str, name: str, *children: Any) -> Element:
+    element: Element = E(tag, {"class": name}, *children)
+    return element
+
+
+def note(*children: Any) -> Element:
+    return classed("p", "note", *children)
+
+
+def number(value: int | None) -> Element:
+    return classed("td", "number" if value else "number nil", "–" if value is None else f"{value:,}")
+
+
+def table(kind: str, headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> Element:
+    """A heading that starts with # stands over numbers."""
+    head = [classed("th", "number", name[1:]) if name[:1] == "#" else E.th(name) for name in headings]
+    body = [E.tr(*[c if getattr(c, "tag", "") == "td" else E.td(c) for c in cells]) for cells in rows]
+    return classed("div", "scroll", classed("table", kind, E.thead(E.tr(*head)), E.tbody(*body)))
+
+
+def section(name: str, heading: str, *children: Any) -> Element:
+    element: Element = E.section(E.h2(heading), *children, id=name)
+    return element
+
+
+def verdict_label(status: str) -> Element:
+    return classed("span", f"label {status}", status)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def when(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%d %H:%M} UTC" if moment else "–"
+
+
+def render(*elements: Element) -> str:
+    return "".join([etree.tostring(element, method="html", encoding="unicode") for element in elements])
+
+
+def page(title: str, body: str) -> bytes:
+    return f"{_head()}{render(E.title(title))}</head>\n<body><main>{body}</main></body></html>\n".encode()
+
+
+@cache
+def _head() -> str:
+    style = Path(__file__).with_name("style.css").read_text()
+    return (
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        f'<meta name="referrer" content="no-referrer"><style>\n{style}</style>'
+    )

@@ -1,0 +1,1 @@
+"""How `haywain add` knows each type of source."""
