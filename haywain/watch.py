@@ -1,0 +1,104 @@
+"""`haywain run --watch`: runs a source again whenever files have arrived under its `path` and lie still."""
+
+import os
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from haywain.config.source import Source
+from haywain.config.workspace import Workspace
+from haywain.errors import ConfigError
+from haywain.run import Options
+from haywain.schedule import run_sources
+from haywain.verdict import INTERRUPTED, Summary
+
+LONGEST_RETRY = 60  # seconds
+
+Snapshot = dict[str, tuple[int, int, int]]
+
+
+def watch_sources(workspace: Workspace, sources: list[Source], options: Options) -> int:
+    """Until Ctrl-C or SIGTERM; then 0, or 130 if a run was cut short. Sources at a URL are run once."""
+    if not (watches := [_Watch(workspace, source) for source in sources if source.path]):
+        raise ConfigError("--watch needs a source with a `path`; give a source at a URL a `schedule`.")
+    if options.dry_run or options.offline or options.limit:
+        raise ConfigError("--watch takes in all that arrives; leave out --dry-run, --offline and --limit.")
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        print(f"Watching {', '.join(watch.source.name for watch in watches)}; stop with Ctrl-C.", flush=True)
+        remote = [source for source in sources if source.url]
+        if remote and run_sources(workspace, remote, options) == INTERRUPTED:
+            return INTERRUPTED
+        while True:
+            started = time.monotonic()
+            due = [watch for watch in watches if watch.is_due()]
+            looking = time.monotonic() - started
+            if due and run_sources(workspace, [watch.source for watch in due], options) == INTERRUPTED:
+                return INTERRUPTED
+            for watch in due:
+                watch.has_run()
+            # Looking, not waiting for events, since network volumes send none. A large tree gets longer rests.
+            time.sleep(max(min(watch.source.settle for watch in watches) / 10, 4 * looking))
+    except KeyboardInterrupt:
+        return 0
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+class _Watch:
+    def __init__(self, workspace: Workspace, source: Source) -> None:
+        self.source, self._output = source, workspace.output
+        self._path = workspace.path(source.path or "")
+        self._seen: Snapshot | None = None
+        self._taken: Snapshot | None = None  # what the last run had before it
+        self._still_since = self._retry_at = float("inf")
+        self._delay = source.settle
+
+    def is_due(self) -> bool:
+        if (seen := self._look()) != self._seen:
+            self._seen, self._still_since = seen, time.monotonic()
+        now = time.monotonic()
+        return now - self._still_since >= self.source.settle and (
+            seen != self._taken or now >= self._retry_at
+        )
+
+    def has_run(self) -> None:
+        self._taken = self._seen or {}
+        if self.source.inboxes(self._path) != [self._path]:  # a source that empties its inboxes itself
+            left = self._look()
+            self._taken = {name: state for name, state in self._taken.items() if name in left}
+        if self._may_pass():
+            self._retry_at, self._delay = time.monotonic() + self._delay, min(2 * self._delay, LONGEST_RETRY)
+        else:
+            self._retry_at, self._delay = float("inf"), self.source.settle
+
+    def _may_pass(self) -> bool:
+        """Whether the run fell short for more than faulty records, which only other files can mend."""
+        try:
+            text = (self._output / self.source.name / "run.json").read_bytes()
+            summary = msgspec.json.decode(text, type=Summary)
+        except (OSError, msgspec.DecodeError):
+            return True
+        causes = bool(summary.cause) + len(summary.other_causes)
+        return summary.status == "failed" or causes > bool(summary.counts.get("failed"))
+
+    def _look(self) -> Snapshot:
+        snapshot = {}
+        for inbox in self.source.inboxes(self._path):
+            for name in self._files(inbox):
+                with suppress(OSError):
+                    status = os.stat(name)  # noqa: PTH116
+                    snapshot[name] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return snapshot
+
+    def _files(self, inbox: Path) -> Iterator[str]:
+        if inbox.is_file():
+            yield str(inbox)
+        for folder, folders, names in os.walk(inbox):
+            folders[:] = [name for name in folders if name[0] != "." and Path(folder, name) != self._output]
+            # Hidden files count, since rsync writes to one until the file is whole.
+            yield from (f"{folder}/{name}" for name in names)

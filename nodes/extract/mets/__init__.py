@@ -1,0 +1,44 @@
+"""METS from a batch space, a plain file or folder, URLs or a push."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from haywain.batch import Batch
+from haywain.config.targets import targets_of
+from haywain.errors import Incomplete
+from haywain.run import Run
+from nodes.extract.mets.plain import read_plain, read_urls
+from nodes.extract.mets.pushed import read_pushed
+from nodes.extract.mets.sets import SetReader
+from nodes.extract.mets.settings import MetsSource
+from nodes.extract.mets.space import sets_of
+
+__all__ = ["MetsSource", "read_mets"]
+
+
+def read_mets(run: Run[MetsSource]) -> Iterator[Batch]:
+    if run.path is None:
+        yield from read_urls(run)
+    elif run.options.mode == "push":
+        yield from read_pushed(run, run.path)
+    elif not run.path.exists():
+        raise Incomplete(f"{run.path} does not exist; check the source's `path`.")
+    elif readers := [SetReader(run, batch_set) for batch_set in sets_of(run)]:
+        may_move = not any(reader.has_work for reader in readers) or _targets_are_up(run)
+        while readers:
+            yield from readers.pop(0).read(may_move=may_move)
+    else:
+        yield from read_plain(run, Path(os.path.normpath(run.path)))
+
+
+def _targets_are_up(run: Run[MetsSource]) -> bool:
+    """Asked before anything is cleared or split, since an unreachable repository moves nothing."""
+    from nodes.load.repository.connection import Connection
+
+    if run.options.queue_only or run.options.dry_run or run.options.mode == "preview":
+        return True
+    with run.publishing:
+        return all(
+            Connection(run, *target).is_up() for target in targets_of(run.workspace, run.source).items()
+        )

@@ -1,0 +1,30 @@
+"""METS documents and batch sets. Run with `bonobo run pipelines/mets.py`."""
+
+import bonobo
+
+from haywain.pipeline import Pipeline
+from haywain.strategy import EverySource
+from nodes.dedupe import drop_duplicates, skip_unchanged
+from nodes.extract.mets import MetsSource, read_mets
+from nodes.extract.node import extract
+from nodes.load.batch_space import ingest_and_file
+from nodes.load.export import export
+from nodes.load.reconcile import reconcile
+from nodes.load.store import store
+from nodes.transform.mets import map_document
+from nodes.transform.node import transform
+
+graph = bonobo.Graph(
+    extract(read_mets),
+    drop_duplicates,
+    skip_unchanged,
+    transform(map_document),
+    store,
+    reconcile,
+    export,
+    ingest_and_file,
+)
+pipeline = Pipeline(graph, MetsSource, media_types=("application/xml", "text/xml", "application/zip"))
+
+if __name__ == "__main__":
+    bonobo.run(graph, strategy=EverySource("mets"))
