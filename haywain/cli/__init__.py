@@ -38,6 +38,11 @@ class _Commands(click.Group):
         except HaywainError as error:
             click.echo(error, err=True)
             sys.exit(2 if isinstance(error, ConfigError) else 1)
+        except OSError as error:
+            if not error.filename:
+                raise
+            click.echo(f"{error.filename}: {error.strerror}; check the path and its permissions.", err=True)
+            sys.exit(1)
         except KeyboardInterrupt:
             sys.exit(130)
 
