@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 PINNED := $(BIN)/python $(INSTALL) --constraint requirements.lock
 
-.PHONY: run notebook test test-installation test-fedora test-fedora3 lint bench lock
+.PHONY: run notebook test test-installation test-fedora test-fedora3 test-airflow lint bench lock
 
 run: .venv/installed
 	@$(BIN)/haywain run
@@ -25,6 +25,10 @@ test-fedora: .venv/installed-for-tests
 # Needs Maven, and Java 8 in JAVA8_HOME.
 test-fedora3: .venv/installed-for-tests
 	$(BIN)/pytest -q -m fedora3
+
+# The test with two workers also needs PostgreSQL's and Redis's programs, and is skipped without them.
+test-airflow: .venv/installed-for-tests .venv-airflow/installed
+	$(BIN)/pytest -q -rs -m airflow
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .
@@ -54,4 +58,9 @@ lock: .venv/installed
 .venv-peers/installed: benchmarks/peers.txt
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/python $(INSTALL) --requirement $<
+	@touch $@
+
+.venv-airflow/installed: deploy/airflow/requirements.txt
+	$(PYTHON) -m venv .venv-airflow
+	.venv-airflow/bin/python $(INSTALL) --requirement $<
 	@touch $@

@@ -1,6 +1,5 @@
 """Brings the source's repositories up to date with its ledger."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ from haywain.run import Problem, Run
 
 if TYPE_CHECKING:
     from nodes.load.repository.connection import Connection
+    from nodes.load.repository.delivery import Assemble, StopGroup
 
 _PAST = {"create": "created", "change": "changed", "withdraw": "withdrawn"}
 
@@ -22,14 +22,16 @@ def ingest(run: Run[Any]) -> None:
     ingest_changes(run)
 
 
-def ingest_changes(run: Run[Any], stop_group: Callable[[str], str | None] = lambda id: None) -> None:
-    """Queue what has changed as a set, and work off the queue.
+def ingest_changes(
+    run: Run[Any], stop_group: "StopGroup" = lambda id: None, assemble: "Assemble | None" = None
+) -> bool:
+    """Queue what has changed as a set, and work off the queue. False if a repository is down.
 
     Records to whose ids `stop_group` gives the same name go in one by one, and after the first that fails
     the others stay queued.
     """
     if run.options.mode in ("preview", "push") or not (targets := targets_of(run.workspace, run.source)):
-        return
+        return True
     from nodes.load.repository.connection import Connection
     from nodes.load.repository.undo import undo
 
@@ -37,6 +39,7 @@ def ingest_changes(run: Run[Any], stop_group: Callable[[str], str | None] = lamb
         queue, number = Queue(run.ledger), run.options.set
         if number is not None and not 0 < number <= queue.last_set:
             raise ConfigError(f"There is no set {number}; `haywain status {run.source.name}` lists the sets.")
+        connections = {}
         if run.options.queue_only:
             if added := queue.add_set(_settings(targets), "deferred"):
                 run.messages.append(
@@ -46,13 +49,14 @@ def ingest_changes(run: Run[Any], stop_group: Callable[[str], str | None] = lamb
             connections = {name: Connection(run, name, repository) for name, repository in targets.items()}
             if run.options.mode == "undo" and number:
                 undo(run, queue, connections, number)
-                return
+                return True
             _notice_emptied(run, queue, connections)
             added = queue.add_set(_settings(targets), "queued")
-            _send(run, queue, connections, stop_group, added)
+            _send(run, queue, connections, stop_group, assemble, added)
             _notice_emptied(run, queue, connections)
         for jobs in queue.pages(queue.keys(targets, ["failed"], number)):
             run.problems += [Problem(j.id, "failed", j.reason or "", f"{j.target}: {j.detail}") for j in jobs]
+    return not any(connection.down for connection in connections.values())
 
 
 def _settings(targets: dict[str, Repository]) -> dict[str, Any]:
@@ -74,7 +78,8 @@ def _send(
     run: Run[Any],
     queue: Queue,
     connections: "dict[str, Connection]",
-    stop_group: Callable[[str], str | None],
+    stop_group: "StopGroup",
+    assemble: "Assemble | None",
     added: int | None,
 ) -> None:
     from nodes.load.repository.connection import Stopped
@@ -86,7 +91,7 @@ def _send(
         queue.redo(number=options.set)
     # What follows a push must be quick, so failures and the night's work wait for a run or `haywain ingest`.
     states: tuple[State, ...] = ("queued",) if options.mode == "publish" else OPEN
-    delivery = Delivery(run, queue, connections, stop_group)
+    delivery = Delivery(run, queue, connections, stop_group, assemble)
     with suppress(Stopped):
         delivery.work_off(queue.keys(connections, states, options.set))
     if added and not options.dry_run:

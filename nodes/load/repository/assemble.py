@@ -1,7 +1,7 @@
 """What a target should hold for a record, given what it holds now."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -28,8 +28,9 @@ def assemble(
     held: Object | None,
     handle: str | None,
     fail: Callable[[RecordError], None],
+    moved: Mapping[str, str] = {},
 ) -> Object:
-    """A faulty file goes to `fail`, which may let the other files be looked at too."""
+    """A faulty file goes to `fail`, which may let the others be looked at too. `moved` says where files now lie."""
     pid = pids.of(record.id)
     wanted = Object(
         pid=pid,
@@ -60,7 +61,10 @@ def assemble(
         wanted.streams += documents(record, to_mods(record, run.source.mods, wanted.handle), raw, names)
     for file in record.files if record.update != "meta" else ():
         if file.is_local:
-            name, path = names.take(file.name), run.workspace.file.parent / file.location
+            name, path = (
+                names.take(file.name),
+                run.workspace.file.parent / moved.get(file.location, file.location),
+            )
             try:
                 wanted.streams.append(content_file(record, file, name, path, earlier.get(name)))
             except RecordError as error:

@@ -27,6 +27,7 @@ from nodes.load.repository.registration import handle_for, handle_rows
 DOUBT = 10  # seconds before an outage, from which a server may have forgotten what it accepted
 
 StopGroup = Callable[[str], str | None]
+Assemble = Callable[..., Object]  # takes what `assemble` takes
 
 
 @dataclass(eq=False)
@@ -45,8 +46,14 @@ def change_of(job: Job, source: str) -> str:
 
 class Delivery:
     def __init__(
-        self, run: Run[Any], queue: Queue, connections: Mapping[str, Connection], stop_group: StopGroup
+        self,
+        run: Run[Any],
+        queue: Queue,
+        connections: Mapping[str, Connection],
+        stop_group: StopGroup,
+        custom: Assemble | None,
     ) -> None:
+        self.assemble = custom or assemble
         self.run, self.queue, self.connections, self.stop_group = run, queue, connections, stop_group
         self.stopped: set[str | None] = set()
         self.taken: set[int] = set()  # jobs that were done ahead of their turn, because others need them
@@ -190,7 +197,7 @@ class Delivery:
         if record:
             handle = handle_for(self.connections, job.pid or "")
             fail = task.faults.append if self.run.options.dry_run else _raise
-            wanted = assemble(self.run, record, task.raw, pids, held, handle, fail)
+            wanted = self.assemble(self.run, record, task.raw, pids, held, handle, fail)
             job.handle = wanted.handle
             if not record.update:
                 self._provide(connection, record, pids)

@@ -91,7 +91,7 @@ def content_file(record: Record, file: File, name: str, path: Path, earlier: Str
         stamp=stamp,
         media_type=stated[0] if stated else mimetypes.guess_type(path.name)[0] or "application/octet-stream",
         label=file.label,
-        filename=path.name,
+        filename=Path(file.location).name,
         size=status.st_size,
         checksum=file.checksum,
         path=str(path),
