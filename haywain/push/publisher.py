@@ -1,60 +1,100 @@
-"""Lets a source's exports and targets catch up with its pushes, in the background."""
+"""Lets exports, targets and reports catch up with the pushes, in the background."""
 
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.push.log import log
+from haywain.report import write_index
 from haywain.run import Options
 from haywain.runner import run_source
+from haywain.verdict import explain
 
 # In seconds. An export may be rewritten whole, so the longer one takes, the more pushes the next gathers.
 SHORTEST_REST, LONGEST_REST = 0.5, 4
+INDEX_REST = 30  # the index compares all the sources
 LONGEST_RETRY = 60
 
 
-class Publisher:
-    def __init__(self, workspace: Workspace, source: Source) -> None:
-        self._workspace, self._source = workspace, source
-        self._behind = True  # the last service may have been killed
+class Chore:
+    """Is done at once, since the last service may have been killed, and then whenever it falls due."""
+
+    def __init__(self, work: Callable[[], bool], rest: float) -> None:
+        """`work` returns whether it has succeeded."""
+        self._work, self._rest = work, rest
+        self._is_due = True
         self._wake, self._stopping = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._keep_up, daemon=True)
         self._thread.start()
 
-    def notify(self) -> None:
-        self._behind = True
+    def fall_due(self) -> None:
+        self._is_due = True
         self._wake.set()
 
     def stop(self) -> None:
-        """Begins the last round. Call it after the last push."""
+        """Begins the last round."""
         self._stopping.set()
         self._wake.set()
 
     def wait(self) -> bool:
-        """Whether everything has caught up."""
+        """Whether nothing is left to do."""
         self._thread.join()
-        return not self._behind
+        return not self._is_due
 
     def _keep_up(self) -> None:
-        retry = 1
+        retry = 0
         while True:
             self._wake.clear()
             is_last, started = self._stopping.is_set(), time.monotonic()
-            failed = self._behind and not self._publish()
+            if self._is_due:
+                self._is_due = False  # first, so that a push during this round counts for the next
+                retry = 0 if self._work() else min(2 * retry or 2, LONGEST_RETRY)
+                if retry:
+                    self._is_due = True
             if is_last:
                 return
-            self._stopping.wait(min(SHORTEST_REST + 4 * (time.monotonic() - started), LONGEST_REST))
-            retry = min(2 * retry, LONGEST_RETRY) if failed else 1
-            self._wake.wait(retry if failed else None)
+            self._stopping.wait(self._rest + min(4 * (time.monotonic() - started), LONGEST_REST))
+            self._wake.wait(retry or None)
 
-    def _publish(self) -> bool:
-        self._behind = False  # first, so that a push during this round counts for the next
-        summary = run_source(self._workspace, self._source, Options(mode="publish"))
-        if summary.cause:
-            log.warning("%s: %s", self._source.name, summary.cause)
+
+class Publisher:
+    def __init__(self, workspace: Workspace, sources: list[Source]) -> None:
+        self._workspace = workspace
+        self._told: dict[str, str | None] = {}
+        self._index = Chore(self._write_index, INDEX_REST)
+        self._chores = {
+            source.name: Chore(partial(self._publish, source), SHORTEST_REST) for source in sources
+        }
+
+    def notify(self, source: str) -> None:
+        self._chores[source].fall_due()
+
+    def finish(self) -> list[str]:
+        """After the last push. Gives the sources that could not catch up."""
+        for chore in self._chores.values():
+            chore.stop()
+        behind = [source for source, chore in self._chores.items() if not chore.wait()]
+        self._index.stop()
+        self._index.wait()
+        return behind
+
+    def _publish(self, source: Source) -> bool:
+        summary = run_source(self._workspace, source, Options(mode="publish"))
+        if summary.cause and summary.cause != self._told.get(source.name):
+            log.warning("%s: %s", source.name, summary.cause)
+        self._told[source.name] = summary.cause
+        self._index.fall_due()
         # A record that a target has refused waits for `haywain ingest`; any other cause may pass.
         causes = bool(summary.cause) + len(summary.other_causes)
-        if failed := summary.status == "failed" or causes > bool(summary.counts["failed"]):
-            self._behind = True
-        return not failed
+        return summary.status != "failed" and causes <= bool(summary.counts.get("failed"))
+
+    def _write_index(self) -> bool:
+        try:
+            write_index(self._workspace)
+        except Exception as error:
+            log.warning("index.html: %s", explain(error))
+            return False
+        return True

@@ -34,6 +34,7 @@ def serve(service: Service, host: str, port: int, stopping: Callable[[], bool]) 
             threads=THREADS,
             ident="haywain",
             connection_limit=500,
+            recv_bytes=ALWAYS_READ,
             max_request_body_size=sys.maxsize,  # each source's door has its own limit
             clear_untrusted_proxy_headers=False,  # waitress could trust only one proxy; see `senders`
         )
@@ -63,15 +64,17 @@ class _Parser(HTTPRequestParser):
 
     channel: "_Channel"
     headers: dict[str, str]
+    admitted = ALWAYS_READ
 
     def received(self, data: bytes) -> int:
         used = super().received(data)
         size = max(self.content_length, self.body_bytes_received)
-        if self.completed or size <= ALWAYS_READ:
+        if self.completed or size <= self.admitted:
             return used
         self.headers["CONTENT_LENGTH"] = str(size)  # of a chunked body, its size so far
         task = WSGITask(self.channel, self)  # type: ignore[arg-type]
         if self.channel.server.wants_body(task.get_environment()):
+            self.admitted = size
             return used
         # The request goes on without its body, to be refused like any other.
         self.completed, self.expect_continue, self.channel.lingers = True, False, True

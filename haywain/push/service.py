@@ -32,12 +32,11 @@ class Endpoint:
     door: Door
     inspection: Inspection
     intake: Intake
-    publisher: Publisher
 
 
 class Service:
-    def __init__(self, workspace: Workspace, endpoints: dict[str, Endpoint]) -> None:
-        self.endpoints = endpoints
+    def __init__(self, workspace: Workspace, endpoints: dict[str, Endpoint], publisher: Publisher) -> None:
+        self.endpoints, self._publisher = endpoints, publisher
         self._proxies = workspace.senders.networks(workspace.senders.proxies, workspace.file.name)
         self.app = falcon.App()
         self.app.add_sink(lambda req, resp, **_: self._answer(req, resp))
@@ -91,8 +90,7 @@ class Service:
         with TemporaryDirectory(prefix="haywain-push-") as folder:
             path = endpoint.inspection.save(request.stream, media_type, charset, Path(folder))
             receipt = endpoint.intake.take(path)
-        if receipt.is_news:
-            endpoint.publisher.notify()
+        self._publisher.notify(receipt.source)
         return receipt
 
 
@@ -113,13 +111,12 @@ def open_service(workspace: Workspace) -> Iterator[Service]:
                 kind = ConfigError if isinstance(error, ConfigError) else HaywainError
                 raise kind(f"{source.name}: {explain(error)}") from None
             intake = stack.enter_context(closing(Intake(standing)))
-            endpoints[source.name.lower()] = Endpoint(door, inspection, intake, Publisher(workspace, source))
+            endpoints[source.name.lower()] = Endpoint(door, inspection, intake)
             if source.push and not source.push.allow:
                 log.warning("%s: `allow` is empty, so nobody may push to it.", source.name)
-        yield Service(workspace, endpoints)
-    for endpoint in endpoints.values():
-        endpoint.publisher.stop()
-    if behind := [name for name, endpoint in endpoints.items() if not endpoint.publisher.wait()]:
+        publisher = Publisher(workspace, sources)
+        yield Service(workspace, endpoints, publisher)
+    if behind := publisher.finish():
         raise HaywainError(
             f"Every push is stored, but exports or targets are behind for {', '.join(behind)}. "
             "They catch up at the next start or run."

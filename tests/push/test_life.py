@@ -1,6 +1,7 @@
 """Starting, stopping, being killed, and sharing a source with other pushes and with harvests."""
 
 import json
+import resource
 import signal
 import socket
 import threading
@@ -150,6 +151,20 @@ def test_an_export_that_fails_is_tried_again_and_told_at_the_end(workspace, star
     obstacle.mkdir()
     assert service.push("/s", page(record(2))).status == 200
     assert service.stop() == 1 and "Every push is stored" in service.log
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="limits another process's files, as Linux can")
+def test_on_a_full_disk_nothing_is_acknowledged_that_is_not_stored(workspace, start):
+    service = start(workspace.source(type="oai", push=LOCAL))
+    _, ample = resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (1_000_000, ample))
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(lambda n: service.push("/s", page(record(n, "x" * 20_000))), range(60)))
+    assert {answer.status for answer in answers} == {200, 500}
+    resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (ample, ample))
+    answers.append(service.push("/s", page(record("later"))))
+    assert (answers[-1].status, service.stop()) == (200, 0)
+    assert workspace.records().keys() == {answer.json["ids"][0] for answer in answers if answer.status == 200}
 
 
 def test_a_repository_that_is_down_holds_up_neither_pushes_nor_exports(workspace, start, serve):
