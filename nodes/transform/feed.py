@@ -1,5 +1,8 @@
 """An RSS item or an Atom entry to a Record."""
 
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
 from urllib.parse import unquote
 
 from lxml import etree
@@ -8,7 +11,7 @@ from haywain.batch import Item
 from haywain.errors import Excluded
 from haywain.record import Fields, File, Record
 from haywain.xml import Element, local_name
-from nodes.extract.feed.names import RDF_ABOUT, XML_BASE, is_atom, name_of, relation_of
+from nodes.extract.feed.names import RDF_ABOUT, UNKNOWN, base_of, is_atom, name_of, relation_of
 from nodes.transform.dates import to_edtf
 from nodes.transform.links import is_web, resolve
 from nodes.transform.text import add, field_name, one_line, plain_text
@@ -18,24 +21,24 @@ TITLES = ("title", "media_title", "itunes_title")
 ABSTRACTS = ("description", "summary", "abstract", "media_description", "itunes_summary")
 
 _PROSE = {*TITLES, *ABSTRACTS, "content", "subtitle", "rights"}
-_VERBATIM = {"guid", "id", "identifier"}
+_VERBATIM = {"guid", "id", "identifier", "pubdate", "date"}
 _LINKS = {"link", "comments"}
+_RELATIONS = {"enclosure", "license", "related"}  # links that are fields of their own
 # Attributes that hold an element's value, and those that say only how it is written.
 _POINTERS = ("href", "url", "src", "resource", "term")
 _OF_FORM = {"ispermalink", "rel", "base", "lang", "space", "mode", "parsetype"}
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+
+Reader = Callable[[str], str]
 
 
 def map_item(item: Item) -> Record:
     entry, record = item.xml(), Record(item.id)
-    _add_children(record, entry, _base_of(entry, item.base))
     fields = record.fields
-    add(fields, "about", entry.get(RDF_ABOUT))
+    _add_children(record, entry, base_of(entry, item.base))
+    if entry.keys():
+        add(fields, "about", entry.get(RDF_ABOUT))
     if not fields:
         raise Excluded("EMPTY", "The item is empty, so there is nothing to cite.")
-    for name, values in fields.items():
-        if len(values) > 1 and not name.startswith(("enclosure_", "media_")):  # those line up by position
-            fields[name] = list(dict.fromkeys(values))
     if not _first(fields, ABSTRACTS):
         add(fields, "summary", _first(fields, ("content",)))
     for name, values in (item.context or {}).items():
@@ -52,57 +55,78 @@ def map_item(item: Item) -> Record:
 
 def _add_children(record: Record, parent: Element, base: str, within: str = "") -> None:
     fields = record.fields
-    for child in parent.iterchildren("*"):
-        tag = child.tag
-        name = name_of(tag, child.prefix) if tag[0] == "{" else name_of(tag)
-        if within:
-            name = within if name in ("name", "rdf_li", "rdf_value") else _nested(within, name)
+    for child in parent:
+        tag: Any = child.tag
+        name, read = _reader(tag, within) or _reader(tag, within, child.prefix or "")
+        if not name:
+            continue
         if len(child) or child.keys():
-            _add_element(record, child, name, _base_of(child, base))
-        elif text := child.text:
-            add(fields, name, _as_text(text, name, tag, base))
+            _add_element(record, child, name, read, base)
+        elif (text := child.text) and (text := read(text) if read else resolve(base, text)):
+            if name not in fields:
+                fields[name] = [text]
+            elif name not in _PROSE or text not in fields[name]:  # dc:title often repeats the title
+                fields[name].append(text)
 
 
-def _nested(within: str, name: str) -> str:
-    if name.startswith("rdf_"):  # a bag or a sequence
-        return within
-    return name if within.startswith("media_") and name.startswith("media_") else f"{within}_{name}"
+@lru_cache(maxsize=4096)
+def _reader(tag: Any, within: str, prefix: str | None = None) -> Any:
+    """An element's field, and how its text is read: None for a link. Nothing, where that needs the prefix."""
+    name = name_of(tag, prefix)
+    if prefix is None and name.startswith(UNKNOWN):
+        return None
+    if within and name:
+        if name == "name" or name.startswith("rdf_"):  # of a person; or a bag, and its members
+            name = within
+        elif not (within.startswith("media_") and name.startswith("media_")):
+            name = f"{within}_{name}"
+    if not name or name in _LINKS:
+        return name, None
+    # RSS does not say whether a text is HTML, and it mostly is. In Atom it is not, unless it says so.
+    return name, str.strip if name in _VERBATIM or is_atom(tag) else plain_text
 
 
-def _as_text(text: str, name: str, tag: str, base: str) -> str:
-    """RSS does not say whether a text is HTML, and it mostly is. In Atom it is not, unless it says so."""
-    if name in _LINKS:
-        return resolve(base, text)
-    return text if name in _VERBATIM or is_atom(tag) or is_web(text) else plain_text(text)
-
-
-def _add_element(record: Record, element: Element, name: str, base: str) -> None:
-    fields, language = record.fields, element.get(_XML_LANG)
-    attributes = {key.rpartition("}")[2].lower(): value for key, value in element.items()}
-    if name == "link" and (relation := relation_of(element)) != "alternate":
-        name = relation if relation in ("enclosure", "license", "related") else field_name(f"link {relation}")
-    is_prose = name in _PROSE
-    if is_prose and (len(element) or "html" in attributes.get("type", "")):
-        text = plain_text(_markup(element, attributes.get("type", "")))
-    elif len(element) and not any(map(str.strip, element.xpath("text()"))):
-        text = ""
+def _add_element(record: Record, element: Element, name: str, read: Reader | None, base: str) -> None:
+    """One that has attributes or children."""
+    fields = record.fields
+    attributes = {_attribute_name(key): value for key, value in element.items()}
+    if "base" in attributes:
+        base = base_of(element, base)
+    if name == "link":
+        if (relation := relation_of(element)) == "alternate":
+            attributes.pop("type", None)
+        else:
+            name = relation if relation in _RELATIONS else field_name(f"link {relation}")
+    if is_prose := name in _PROSE:
+        kind = attributes.pop("type", "")
+        read = plain_text if "html" in kind else read
+    if not len(element):
+        text = element.text or ""
+    elif is_prose:
+        text, read = _markup(element, kind), plain_text
     else:
-        text = _as_text("".join(element.itertext()), name, str(element.tag), base).strip()
-    if is_prose:
-        attributes.pop("type", None)
-    pointer = next((key for key in _POINTERS if key in attributes), None)
-    if text:
-        add(fields, field_name(name, language) if language else name, text)
-    elif pointer:
-        value = attributes.pop(pointer) if pointer == "term" else resolve(base, attributes.pop(pointer))
-        add(fields, name if not is_prose else f"{name}_{pointer}", value)
-        if name == "enclosure":
-            _add_file(record, value, attributes)
+        is_sentence = any(part and part.strip() for part in [element.text, *(one.tail for one in element)])
+        text = "".join(element.itertext()) if is_sentence else ""
+    if text and (text := read(text) if read else resolve(base, text)):
+        add(fields, field_name(name, attributes["lang"]) if "lang" in attributes else name, text)
+    elif not is_prose:
+        for key in _POINTERS:
+            if key in attributes:
+                value = attributes.pop(key) if key == "term" else resolve(base, attributes.pop(key))
+                add(fields, name, value)
+                if name == "enclosure":
+                    _add_file(record, value, attributes)
+                break
+        if len(element):
+            _add_children(record, element, base, name)
     for key, value in attributes.items():
         if key not in _OF_FORM:
-            add(fields, f"{name}_{key}", value)
-    if not (text or is_prose):
-        _add_children(record, element, base, name)
+            add(fields, f"{name}_{key}", resolve(base, value) if key in _POINTERS[:-1] else value)
+
+
+@lru_cache(maxsize=1024)
+def _attribute_name(key: str) -> str:
+    return key.rpartition("}")[2].lower()
 
 
 def _markup(element: Element, kind: str) -> str:
@@ -121,10 +145,6 @@ def _add_file(record: Record, url: str, attributes: dict[str, str]) -> None:
     if is_web(url):
         name = unquote(url.partition("?")[0].partition("#")[0].rpartition("/")[2]) or "enclosure"
         record.files.append(File(name, url, attributes.get("type") or None))
-
-
-def _base_of(element: Element, base: str) -> str:
-    return resolve(base, own) if (own := element.get(XML_BASE)) else base
 
 
 def _first(fields: Fields, names: tuple[str, ...]) -> str:

@@ -46,7 +46,7 @@ _DATE = re.compile(
 ).search
 _NOT_OF_THE_WORK = re.compile(
     "digit|numéris|scan|captur|modif|updat|access|acqui|record|catalog|added|availab|submit|upload|online"
-    "|birth|death|hijri|islamic"
+    "|subject|coverage|birth|death|hijri|islamic"
 ).search
 
 

@@ -2,15 +2,17 @@
 
 from urllib.parse import urljoin
 
+_WEB = ("https://", "http://")
+
 
 def is_web(link: str) -> bool:
-    return link[:8].lower().startswith(("http://", "https://"))
+    return link.startswith(_WEB) or link[:8].lower().startswith(_WEB)
 
 
 def resolve(base: str, link: str) -> str:
     """A link that is absolute, or past understanding, stays as it was written."""
     link = link.strip()
-    if not link or link.startswith(("https://", "http://")):
+    if not link or link.startswith(_WEB):
         return link
     try:
         return urljoin(base, link)

@@ -1,5 +1,6 @@
 """One feed document: what it says of itself, and its items."""
 
+import re
 from typing import Any
 
 from xxhash import xxh3_64_hexdigest
@@ -9,10 +10,15 @@ from haywain.batch import Item
 from haywain.errors import Unreadable
 from haywain.xml import Element
 from nodes.extract.feed.identity import Marks
-from nodes.extract.feed.names import RDF_ABOUT, XML_BASE, is_feed_tag, name_of, relation_of
+from nodes.extract.feed.names import RDF_ABOUT, base_of, is_feed_tag, name_of, relation_of
 from nodes.transform.links import is_web, resolve, without_scheme
 from nodes.transform.text import plain_text
 
+_TELLING = {
+    *("guid", "id", "title", "description", "summary", "content"),
+    *("pubdate", "published", "issued", "date", "updated"),
+}
+_WORDPRESS = re.compile(r"wordpress\.(org|com)|^wordpress|/\?(post_type=[\w-]+&(#038;)?)?p=\d+$").search
 _TOMBSTONE = "{http://purl.org/atompub/tombstones/1.0}deleted-entry"
 
 
@@ -31,19 +37,25 @@ class Feed:
                 element.tag = xml.local_name(element)
         self._entries: list[Element] = []
         self._head: dict[str, list[Element]] = {}
-        self._sort([root] if kind == "entry" else [root, channel][: 1 + (channel is not root)], kind)
+        if kind == "entry":
+            self._entries.append(root)
+        else:
+            self._sort(root, channel)
 
         # A saved or pushed feed has no address but the one that it states.
         self._base = url or next(filter(is_web, [self._link("self"), self._link("alternate")]), "")
         for element in () if kind == "entry" else dict.fromkeys([root, channel]):
-            self._base = resolve(self._base, element.get(XML_BASE, "")) or self._base
+            self._base = base_of(element, self._base)
         self.home = without_scheme(resolve(self._base, self._link("alternate"))).rstrip("/")
         self.next = resolve(self._base, self._link("next") or self._link("prev-archive"))
         self.withdrawn = [without_scheme(one.get("ref", "").strip()) for one in root.iterfind(_TOMBSTONE)]
-        self.is_wordpress = any(
-            "wordpress" in f"{generator.text} {generator.values()}".lower()
-            for generator in self._head.get("generator", ())
-        )
+
+    @property
+    def is_wordpress(self) -> bool:
+        """Sites often hide the generator, but seldom change the form of their guids."""
+        signs = [f"{one.text} {one.values()}".lower() for one in self._head.get("generator", ())]
+        signs += [entry.findtext("guid", "").strip() for entry in self._entries[:1]]
+        return any(map(_WORDPRESS, signs))
 
     def items(self) -> tuple[list[Item], list[Marks]]:
         """Each item under the id that it gives itself, if any, and what else tells it from others."""
@@ -56,19 +68,16 @@ class Feed:
             marks.append(mark)
         return items, marks
 
-    def _sort(self, parents: list[Element], kind: str) -> None:
+    def _sort(self, parent: Element, channel: Element) -> None:
         """Items are in the channel, or beside it, or in some wrapper within it."""
-        if kind == "entry":
-            self._entries = parents
-            return
-        for parent in parents:
-            for child in parent.iterchildren("*"):
-                name = name_of(child.tag)
-                if name in ("item", "entry"):
-                    self._entries.append(child)
-                elif child not in parents:
-                    self._head.setdefault(name, []).append(child)
-                    self._entries += [one for one in child.iter("*") if name_of(one.tag) in ("item", "entry")]
+        for child in parent:
+            name = name_of(str(child.tag))
+            if name in ("item", "entry"):
+                self._entries.append(child)
+                continue
+            if parent is channel:
+                self._head.setdefault(name, []).append(child)
+            self._sort(child, channel)
 
     def _link(self, relation: str) -> str:
         links = (link for link in self._head.get("link", ()) if relation_of(link) == relation)
@@ -85,18 +94,19 @@ class Feed:
 def _marks_of(entry: Element, base: str) -> tuple[str, Marks]:
     texts: dict[str, str] = {}
     link = body = ""
-    for child in entry.iterchildren("*"):
-        name = name_of(child.tag)
-        if name == "link":
+    for child in entry:
+        name = name_of(child.tag)  # type: ignore[arg-type]
+        if name in _TELLING:
+            if name not in texts:
+                texts[name] = ("".join(child.itertext()) if len(child) else child.text or "").strip()
+        elif name == "link":
             if not link and relation_of(child) == "alternate":
                 link = child.get("href") or child.text or ""
         elif name == "enclosure":
             body += without_scheme(child.get("url", "")).partition("?")[0]
-        elif name not in texts:
-            texts[name] = ("".join(child.itertext()) if len(child) else child.text or "").strip()
     get = texts.get
     guid = get("guid") or get("id") or entry.get(RDF_ABOUT, "").strip()
-    link = resolve(resolve(base, entry.get(XML_BASE, "")) or base, link)
+    link = resolve(base_of(entry, base), link)
     body += get("description") or get("summary") or get("content") or ""
     title = get("title", "")
     if not (title or body):
@@ -104,9 +114,9 @@ def _marks_of(entry: Element, base: str) -> tuple[str, Marks]:
     return guid, Marks(
         without_scheme(guid),
         without_scheme(link),
-        title and xxh3_64_hexdigest(" ".join(title.split()).encode()),
+        title and xxh3_64_hexdigest(title.encode()),
         get("pubdate") or get("published") or get("issued") or get("date") or "",
-        body and xxh3_64_hexdigest(" ".join(body.replace("https:", "http:").split()).encode()),
-        link,
-        get("updated", ""),
+        body and xxh3_64_hexdigest(body.replace("https:", "http:").encode()),
+        url=link,
+        updated=get("updated", ""),
     )

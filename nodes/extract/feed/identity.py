@@ -15,6 +15,7 @@ from xxhash import xxh3_64_hexdigest
 from haywain.batch import Item
 from haywain.ledger.ledger import Ledger
 from nodes.transform.dates import to_edtf
+from nodes.transform.links import without_scheme
 
 MAX_FILED = 200  # under one guid or link, besides those of the page at hand
 
@@ -25,9 +26,9 @@ class Marks(msgspec.Struct, gc=False):
     title: str  # a digest, as is `body`
     date: str
     body: str
+    id: str = ""
     url: str = ""
     updated: str = ""
-    id: str = ""
 
     def filed_under(self) -> tuple[str, ...]:
         other = f"feed {self.link or self.title or self.body}"
@@ -45,10 +46,10 @@ def identify(
 ) -> dict[str, Any]:
     """Gives each item its record's id, and returns the notes to save. `met` are the run's ids so far."""
     page = _Page(marks, home, met)
-    names = {name for mark in page.distinct for name in mark.filed_under()}
-    filed = {name: rows for name in names if (rows := ledger.note(name))}
+    filed = ledger.notes([name for mark in page.distinct for name in mark.filed_under()])
     if filed:
         page.recognise(filed)
+        filed |= ledger.notes(page.former_names - filed.keys())
     for item, mark in zip(items, marks, strict=True):
         newest = page.newest[page.twin_key(mark)] if page.has_twins else mark
         item.id = newest.id = newest.id or page.new_id(item.id, newest, filed)
@@ -78,6 +79,7 @@ class _Page:
         self._links = Counter(mark.link for mark in self.distinct)
         self._unmatched = self.distinct
         self._known: dict[str, Marks] = {}
+        self.former_names: set[str] = set()  # that the recognised items were filed under
 
     def twin_key(self, mark: Marks) -> Hashable:
         """The same for an item that the page repeats, and for Atom's revisions of one entry."""
@@ -89,7 +91,7 @@ class _Page:
         return mark.guid, mark.link, mark.date, mark.title, mark.body
 
     def recognise(self, filed: dict[str, list[list[str]]]) -> None:
-        self._known = {row[5]: Marks(*row[:5], id=row[5]) for rows in filed.values() for row in rows}
+        self._known = {row[5]: Marks(*row) for rows in filed.values() for row in rows}
         known = list(self._known.values())
         self._match(lambda one: (one.guid, one.link, one.title, one.date, one.body), again=True)
         if not self._unmatched:
@@ -115,11 +117,11 @@ class _Page:
             self._unmatched = [mark for mark in self._unmatched if not own_guid(mark)]
         self._match(lambda one: one.title and (one.link, one.title, one.date))
         self._match(lambda one: one.body and (one.link, one.title, one.body))
-        self._match(own_link, unless=_is_another_story)
+        self._match(own_link, unless=self._is_another_story)
 
     def new_id(self, guid: str, mark: Marks, filed: dict[str, Any]) -> str:
         """Its guid, or else its link, where that is its alone. Failing that, a digest is added."""
-        if guid and self._guids[mark.guid] == 1 and not _any_has(filed, mark.guid, guid):
+        if guid and self._guids[mark.guid] == 1 and not (filed and _any_has(filed, mark.guid, guid)):
             return guid
         is_free = self._links[mark.link] == 1 and (mark.link == mark.guid or mark.link not in self._guids)
         if mark.url and is_free and f"feed {mark.link}" not in filed:
@@ -136,12 +138,20 @@ class _Page:
                 for name in mark.filed_under():
                     fresh.setdefault(name, []).append(row)
         for name, rows in filed.items():
-            others = [row for row in rows if row[5] not in ids]
-            # The oldest stays, since it may hold the plain guid or link as its id.
-            fresh[name][:0] = others[:1] + others[1:][-MAX_FILED:]
+            # A guid or link that has become an id stays on file, so that no other item takes it.
+            staying = {row[5] for row in fresh[name]}
+            holders = [row for row in rows if name == f"feed {without_scheme(row[5])}"]
+            others = [row for row in rows if row[5] not in ids and row not in holders][-MAX_FILED:]
+            fresh[name][:0] = [row for row in holders if row[5] not in staying] + others
             if fresh[name] == rows:
                 del fresh[name]
-        return fresh
+        return {name: rows or None for name, rows in fresh.items()} if filed else fresh
+
+    def _is_another_story(self, new: Marks, old: Marks) -> bool:
+        """One link for all, in a feed that shows one item at a time."""
+        if new.title != old.title and new.date and old.date:
+            return new.date != old.date
+        return len(self._links) == 1 and bool(new.body and old.body) and _shares_nothing(new, old)
 
     def _is_specific(self, link: str) -> bool:
         return bool(link) and link.rstrip("/") != self._home
@@ -157,7 +167,10 @@ class _Page:
         before = len(self._unmatched)
         for mark in self._unmatched:
             if (alike := by_sign.get(sign(mark))) and not (unless and unless(mark, alike[-1])):
-                mark.id = self._known.pop(alike.pop().id).id
+                known = self._known.pop(alike.pop().id)
+                mark.id = known.id
+                if known.guid != mark.guid or known.link != mark.link:
+                    self.former_names.update(known.filed_under())
         self._unmatched = [mark for mark in self._unmatched if not mark.id]
         return before - len(self._unmatched)
 
@@ -169,11 +182,6 @@ def _any_has(filed: dict[str, Any], key: str, id: str) -> bool:
 def _is_another_page(new: Marks, old: Marks) -> bool:
     """One guid for all, in a feed that shows one item at a time."""
     return bool(new.link and old.link and new.link != old.link) and _shares_nothing(new, old)
-
-
-def _is_another_story(new: Marks, old: Marks) -> bool:
-    """One link for all, likewise."""
-    return bool(new.date and old.date and new.date != old.date) and new.title != old.title
 
 
 def _shares_nothing(new: Marks, old: Marks) -> bool:

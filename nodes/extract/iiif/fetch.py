@@ -1,6 +1,5 @@
 """Fetches the listed manifests side by side, and hands each on as soon as it is there."""
 
-from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
@@ -14,8 +13,8 @@ from haywain.errors import Incomplete
 from haywain.http.hosts import ComeBackLater
 from haywain.node import node
 from haywain.run import Run
-from nodes.extract.iiif.identity import Claim, Claims, as_notes, claim_of
-from nodes.extract.iiif.places import UNAVAILABLE, Document, Place, read_if_changed
+from nodes.extract.iiif.identity import Claim, Claims, as_notes
+from nodes.extract.iiif.places import Document, Place, read_if_changed
 from nodes.extract.iiif.resume import Resume
 from nodes.extract.iiif.settings import IiifSource
 from nodes.extract.iiif.shapes import kind_of
@@ -31,6 +30,11 @@ class _Answer:
     claim: Claim | None  # without a document, the one from an earlier run
     document: Document | None = None
     error: Incomplete | None = None
+    is_known: bool = False  # its address gave the same record before
+
+    @property
+    def is_uncontested(self) -> bool:
+        return self.is_known or not self.claim or not self.document or self.claim.own_id == self.claim.address
 
     @property
     def is_collection(self) -> bool:
@@ -44,11 +48,11 @@ class _Fetcher:
         # More than the host lets in, so that one is at the door while others parse or wait to retry.
         self._width = 2 * run.source.lanes
         self._pool = ThreadPoolExecutor(self._width)
-        self._listed: deque[Item] = deque()
         self._flying: list[Future[_Answer]] = []
         self._waiting: list[_Answer] = []
-        self._collections: deque[Iterator[Batch]] = deque()  # that were listed as manifests
-        self._room = run.options.limit
+        self._collections: list[Document] = []  # that were listed as manifests
+        self._sent = 0
+        self._is_folder = bool(run.path and run.path.is_dir())
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -57,27 +61,39 @@ class _Fetcher:
 
     def fetch(self, items: list[Item]) -> Iterator[Batch]:
         """Returns with requests still under way, so that the lanes stay busy between batches."""
-        new = self._claims.list_once([item.id for item in items])
-        for item in items:
-            if item.id and (item.id not in new or (is_web(item.id) and self._has_as_file(item.id))):
-                self._run.counts["duplicate"] += 1
-                continue
-            new.discard(item.id)
-            self._flying.append(self._pool.submit(self._ask, item.id, item.parsed))
-            yield from self._land(leave=self._width)
+        yield from self._send(items)
+        if not self._is_folder:  # whose files come first, since they spare us fetching the same manifests
+            yield from self._walk_collections()
 
     def finish(self) -> Iterator[Batch]:
-        yield from self._land(leave=0)
-        while self._collections:
-            for batch in self._collections.popleft():
-                yield from self.fetch(batch.items)
-            if not self._collections:
-                yield from self._land(leave=0)
+        while self._flying or self._collections:
+            yield from self._land(leave=0)
+            yield from self._walk_collections()
         while self._waiting:
             yield self._settle(self._waiting.pop(0), may_wait=False)
 
-    def _has_as_file(self, url: str) -> bool:
-        return bool(self._run.path) and self._claims.is_taken(url)
+    def _walk_collections(self) -> Iterator[Batch]:
+        limit = self._run.options.limit
+        while self._collections:
+            for batch in self._walk.collections([self._collections.pop()]):
+                room = len(batch.items) if limit is None else max(0, limit - self._sent)
+                yield from self._send(batch.items[:room])
+                if room < len(batch.items):
+                    self._run.fall_short(f"Stopped at --limit {limit}; run without it to get the rest.")
+                    self._collections.clear()
+                    return
+
+    def _send(self, items: list[Item]) -> Iterator[Batch]:
+        new = self._claims.list_once([item.id for item in items])
+        for item in items:
+            is_saved = self._is_folder and is_web(item.id) and self._claims.is_taken(item.id)
+            if is_saved or (item.id and item.id not in new):
+                self._run.counts["duplicate"] += 1
+                continue
+            new.discard(item.id)
+            self._sent += 1
+            self._flying.append(self._pool.submit(self._ask, item.id, item.parsed))
+            yield from self._land(leave=self._width)
 
     def _ask(self, address: str, found: Place | Document, *, afresh: bool = False) -> _Answer:
         earlier = self._claims.earlier(address)
@@ -89,10 +105,13 @@ class _Fetcher:
             elif entry and not place.is_file and self._resume.has(entry):
                 document = None
             else:
-                document = read_if_changed(self._run, place, entry and self._resume.validators(entry))
-        except (*UNAVAILABLE, ComeBackLater) as error:
+                document = read_if_changed(
+                    self._run, place, self._resume.validators(entry) if entry else None
+                )
+        except Incomplete as error:
             return _Answer(place, earlier, error=error)
-        return _Answer(place, claim_of(address, document, earlier) if document else earlier, document)
+        claim = self._claims.claim(address, document, earlier) if document else earlier
+        return _Answer(place, claim, document, is_known=bool(claim and earlier and claim.id == earlier.id))
 
     def _land(self, leave: int) -> Iterator[Batch]:
         """A slow answer holds up only those that might compete with it for an id."""
@@ -100,7 +119,7 @@ class _Fetcher:
             done = {future for future in self._flying if future.done()}
             batch, held = Batch(), list[Future[_Answer]]()
             for future in self._flying:
-                if future in done and (not held or _is_uncontested(future.result())):
+                if future in done and (not held or future.result().is_uncontested):
                     batch = batch.joined(self._settle(future.result()))
                 else:
                     held.append(future)
@@ -117,7 +136,8 @@ class _Fetcher:
             return self._fail(answer)
         if document and answer.is_collection:
             self._run.announced = (self._run.announced or 1) - 1
-            self._collections.append(self._walk.collections([document]))
+            self._sent -= 1
+            self._collections.append(document)
             return Batch(notes={f"iiif.collection {claim.address}": True})
         if self._claims.is_repeat(claim):
             self._run.counts["duplicate"] += 1
@@ -132,24 +152,19 @@ class _Fetcher:
         claim = self._claims.grant(claim)
         base = next(filter(is_web, (document.place.address, claim.own_id)), "")
         item = Item(claim.id, document.raw, document.json, base, validators=document.validators)
-        return Batch([item], notes=as_notes(claim))
+        return Batch([item], notes=as_notes(claim) | {f"iiif.collection {claim.address}": None})
 
     def _fail(self, answer: _Answer) -> Batch:
         run, claim, (address, _, depth) = self._run, answer.claim, answer.place
         if isinstance(answer.error, ComeBackLater):
-            if str(answer.error) not in run.causes:
-                self._resume.leave_unfinished()
+            self._resume.leave_unfinished()
             run.fall_short(str(answer.error))
             return Batch()
-        if not claim and (depth == 0 or run.ledger.note(f"iiif.collection {address}")):
+        if (depth == 0 and not claim) or run.ledger.note(f"iiif.collection {address}"):
             run.fall_short(str(answer.error))  # it may be a collection, whose members are then not gone
         item = Item(self._claims.grant(claim or Claim(address, address, "", "")).id)
         item.set_aside("unfetched", "FETCH_FAILED", str(answer.error))
         return Batch([item])
-
-
-def _is_uncontested(answer: _Answer) -> bool:
-    return not (answer.document and answer.claim) or answer.claim.id == answer.claim.address
 
 
 def _fetcher(*_: Any, run: Run[IiifSource], **__: Any) -> Iterator[_Fetcher]:

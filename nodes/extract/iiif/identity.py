@@ -18,6 +18,7 @@ from nodes.transform.links import is_web, resolve, without_scheme
 # Without what servers add for each request, such as services and times of generation.
 _TELLING = (
     *("@id", "id", "label", "metadata", "description", "summary", "navDate"),
+    *("attribution", "requiredStatement", "license", "rights", "seeAlso"),
     *("rendering", "related", "homepage", "thumbnail", "sequences", "mediaSequences", "items"),
 )
 
@@ -27,19 +28,6 @@ class Claim(NamedTuple):
     address: str
     own_id: str
     fingerprint: str  # the same for one manifest at two addresses
-
-
-def claim_of(address: str, document: Document, earlier: Claim | None) -> Claim:
-    own_id = id_of(document.json)
-    base = document.place.address
-    own_id = resolve(base, own_id) if is_web(base) and own_id.startswith(("/", ".")) else own_id
-    telling = orjson.dumps(
-        [own_id or address, *map(document.json.get, _TELLING)], option=orjson.OPT_SORT_KEYS
-    )
-    fingerprint = xxh3_128_hexdigest(telling.replace(b'"https:', b'"http:'))
-    address = address or fingerprint
-    is_same = earlier and without_scheme(earlier.own_id) == without_scheme(own_id)
-    return Claim(earlier.id if earlier and is_same else own_id or address, address, own_id, fingerprint)
 
 
 class Claims:
@@ -54,6 +42,19 @@ class Claims:
         """The record that this address last gave."""
         holder = self._holder(self._ledger.note(f"iiif.address {address}", address))
         return holder if holder and holder.address == address else None
+
+    def claim(self, address: str, document: Document, earlier: Claim | None) -> Claim:
+        """The id that a manifest asks for: the one that it has had, or else its own."""
+        own_id, base = id_of(document.json), document.place.address
+        own_id = resolve(base, own_id) if is_web(base) and own_id.startswith(("/", ".")) else own_id
+        telling = orjson.dumps(list(map(document.json.get, _TELLING)), option=orjson.OPT_SORT_KEYS)
+        fingerprint = xxh3_128_hexdigest(telling.replace(b'"https:', b'"http:'))
+        address = address or fingerprint
+        if earlier and without_scheme(earlier.own_id) == without_scheme(own_id):
+            return Claim(earlier.id, address, own_id, fingerprint)
+        twin = self._holder(self._ledger.note(f"iiif.fingerprint {fingerprint}", ""))
+        id = twin.id if twin and twin.fingerprint == fingerprint else own_id or address
+        return Claim(id, address, own_id, fingerprint)
 
     def list_once(self, addresses: list[str]) -> set[str]:
         """Returns those that were not yet listed in this run."""
@@ -82,7 +83,7 @@ class Claims:
         return claim
 
     def _holder(self, id: str) -> Claim | None:
-        noted = self._ledger.note(f"iiif.id {id}")
+        noted = id and self._ledger.note(f"iiif.id {id}")
         return Claim(id, *noted) if noted else None
 
     def _has(self, key: str) -> bool:
@@ -90,5 +91,9 @@ class Claims:
 
 
 def as_notes(claim: Claim) -> dict[str, Any]:
-    elsewhere = claim.id if claim.id != claim.address else None
-    return {f"iiif.id {claim.id}": claim[1:], f"iiif.address {claim.address}": elsewhere}
+    """A record is also filed by address or by fingerprint, where its id could not be told from those."""
+    return {
+        f"iiif.id {claim.id}": claim[1:],
+        f"iiif.address {claim.address}": claim.id if claim.id != claim.address else None,
+        f"iiif.fingerprint {claim.fingerprint}": claim.id if claim.id != claim.own_id else None,
+    }

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from haywain.errors import Incomplete, Refused, Unreadable
-from haywain.http.client import FetchError
 from haywain.http.response import Response
 from haywain.run import Run
 from nodes.extract.documents import fetch_listing
 from nodes.extract.files import read_file
-from nodes.extract.iiif.shapes import Json, read_iiif
+from nodes.extract.iiif.shapes import Json, id_of, kind_of, members_of, read_iiif, type_of
 from nodes.transform.links import is_web, resolve
 
 # Servers that have both versions choose by the profile, so none is named.
@@ -36,14 +35,8 @@ class Document(NamedTuple):
         if is_file and ":" not in link and not link.startswith("/"):
             path = posixpath.join(posixpath.dirname(address), link.replace("\\", "/"))
             return Place(posixpath.normpath(path), True, depth + deeper)
-        return Place(resolve(address if is_web(address) else "", link), False, depth + deeper)
-
-
-class Missing(Incomplete):
-    """A file is not there, or not IIIF."""
-
-
-UNAVAILABLE = (FetchError, Missing)
+        base = next(filter(is_web, (address, id_of(self.json))), "")
+        return Place(resolve(base, link), False, depth + deeper)
 
 
 def read_listing(run: Run[Any], place: Place) -> Document:
@@ -55,7 +48,7 @@ def read_listing(run: Run[Any], place: Place) -> Document:
 def read_if_changed(run: Run[Any], place: Place, validators: str | None) -> Document | None:
     if place.is_file:
         return _read_file(run, place)
-    response = run.http.get(place.address, _parse, validators=validators, accept=ACCEPT)
+    response = run.http.get(place.address, _parse_member, validators=validators, accept=ACCEPT)
     return None if response.not_modified else _fetched(place, response)
 
 
@@ -65,6 +58,14 @@ def folder_of(path: Path) -> Path:
 
 def _parse(response: Response) -> Json:
     return read_iiif(response.body)
+
+
+def _parse_member(response: Response) -> Json:
+    """An API's `[]` in place of a manifest is a fault, not a collection that has taken its place."""
+    json = read_iiif(response.body)
+    if kind_of(json) == "collection" and not (type_of(json) or members_of(json) or id_of(json)):
+        raise Unreadable("is an empty list, not a IIIF manifest")
+    return json
 
 
 def _fetched(place: Place, response: Response) -> Document:
@@ -82,4 +83,4 @@ def _read_file(run: Run[Any], place: Place) -> Document:
         return Document(place, read_iiif(raw), raw)
     except (Unreadable, OSError, ValueError) as error:
         fault = error if isinstance(error, Unreadable) else "cannot be the name of a file"
-        raise Missing(f"{place.address} {fault}; correct that and run again.") from None
+        raise Incomplete(f"{place.address} {fault}; correct that and run again.") from None

@@ -14,7 +14,7 @@ _NOTE = "extract.fetching"
 
 class Resume:
     def __init__(self, run: Run[Any]) -> None:
-        self._run = run
+        self._run, self._is_left = run, False
         self._afresh_since = run.ledger.note("full", 0)
         self._since, self._started = run.number, time.time()
         if run.options.mode == "harvest" and not run.options.offline:
@@ -33,7 +33,8 @@ class Resume:
 
     def leave_unfinished(self) -> None:
         """A host has sent us away, and would do so at the same point if the next run began again."""
-        if self._run.options.mode == "harvest":
+        if self._run.options.mode == "harvest" and not self._is_left:
+            self._is_left = True
             self._note(None)
 
     def _note(self, last: int | None) -> None:

@@ -3,8 +3,10 @@
 import re
 from typing import Any
 
+import orjson
+
 from haywain.batch import parse_json
-from haywain.errors import Unreadable
+from haywain.errors import Refused, Unreadable
 
 Json = dict[str, Any]
 
@@ -15,6 +17,10 @@ _NEXT_PAGE = re.compile(r"\bnext page\b|'next'", re.IGNORECASE).search
 def read_iiif(data: bytes) -> Json:
     """A manifest or a collection. A bare list is a collection of what it names."""
     document = parse_json(data)
+    try:
+        orjson.dumps([document])
+    except TypeError:
+        raise Refused("nests values deeper than the limit of 250 levels") from None
     if isinstance(document, list):
         return {"members": document}
     if not isinstance(document, dict) or not kind_of(document):
@@ -51,7 +57,7 @@ def id_of(value: Any) -> str:
     """A reference is an object with an id, or the id alone."""
     if isinstance(value, dict):
         value = value.get("@id") or value.get("id")
-    return value.strip() if isinstance(value, str) else ""
+    return value.replace("\0", "").strip() if isinstance(value, str) else ""
 
 
 def as_list(value: Any) -> list[Any]:

@@ -14,7 +14,8 @@ from haywain.parallel import in_parallel
 from haywain.run import Run
 from nodes.extract.iiif.places import Document, Place, read_listing
 from nodes.extract.iiif.settings import IiifSource
-from nodes.extract.iiif.shapes import Json, id_of, is_next_page, kind_of, members_of, total_of
+from nodes.extract.iiif.shapes import Json, first_of, id_of, is_next_page, kind_of, members_of, total_of
+from nodes.transform.links import is_web
 
 MAX_DEPTH = 50
 MAX_PAGES = 100_000  # of one collection
@@ -22,7 +23,7 @@ MAX_BARREN_PAGES = 10  # in a row, with nothing new
 MAX_TOO_DEEP = 100  # branches; past this, the provider is making them up
 BATCH_SIZE = 500
 
-_PAST_THE_END = (400, 404, 410, 416, 422)
+_NOTHING_THERE = (400, 404, 410, 416, 422)
 
 
 @dataclass
@@ -89,7 +90,7 @@ class Walk:
                 try:
                     page = self._page_at(template, offset)
                 except FetchError as error:
-                    if offset and error.status in _PAST_THE_END and self._ends_at(listing, offset):
+                    if offset and error.status in _NOTHING_THERE and self._ends_at(listing, offset):
                         break
                     raise
                 yield from self._take(page, listing)
@@ -120,15 +121,14 @@ class Walk:
         listing = _List(page.place.address or "The collection", next(self._numbers))
         for number in self._page_numbers(listing):
             yield from self._take(page, listing)
-            links = [page.json.get("next"), page.json.get("first") if number == 0 else None]
-            links += [member for kind, member in members_of(page.json) if is_next_page(kind, member)]
-            places = [page.follow(id_of(link), deeper=0) for link in links if id_of(link)]
+            places = self._pages_after(page, is_first=number == 0)
             if listing.barren >= MAX_BARREN_PAGES:
                 if places and listing.last_page and not listing.is_whole:
                     self._repeats(listing)
                 break
             fresh = [place for place in places if self._unseen([f"{listing.number} page {place.address}"])]
-            self._waiting += fresh[1:]
+            self._waiting += [place._replace(depth=place.depth + 1) for place in fresh[1:]]
+            self._unseen([place.address for place in fresh[:1]])  # "Previous page" is then no sub-collection
             if not (fresh and (following := self._read(fresh[0]))):
                 break
             if kind_of(following.json) == "manifest":
@@ -136,6 +136,14 @@ class Walk:
                 break
             page = following
         return listing
+
+    def _pages_after(self, page: Document, *, is_first: bool) -> list[Place]:
+        links = [page.json.get("next") or (is_first and page.json.get("first"))]
+        links += [member for kind, member in members_of(page.json) if is_next_page(kind, member)]
+        if any(link and not id_of(first_of(link) or link) for link in links):
+            self._names_nothing(page, "a next page")
+        ids = (id_of(first_of(link) or link) for link in links)
+        return [page.follow(id, deeper=0) for id in ids if id]
 
     def _page_numbers(self, listing: _List) -> Iterator[int]:
         yield from range(MAX_PAGES)
@@ -161,20 +169,32 @@ class Walk:
 
     def _locate(self, page: Document, member: Json) -> Place | Document | None:
         link = id_of(member)
-        if kind_of(member) == "collection" and members_of(member):  # written out in full
-            return Document(page.place._replace(depth=page.place.depth + 1), member)
+        if kind_of(member) == "collection" and members_of(member):
+            return self._embedded(page, member)
         is_written_out = member.get("sequences") or member.get("items")
         if is_written_out and kind_of(member) == "manifest" and (self.run.path or not link):
             return Document(page.follow(link) if link else Place(""), member, orjson.dumps(member))
         if link:
             return page.follow(link)
-        where = page.place.address or "The collection"
-        self.run.fall_short(f"{where} lists a member that has no id; ask its provider to correct it.")
+        self._names_nothing(page, "a member")
         return None
+
+    def _embedded(self, page: Document, member: Json) -> Place | Document:
+        """What is written out may be only a taste of the collection, and its id may lead nowhere."""
+        place = page.follow(id_of(member))
+        if id_of(member) and "#" not in place.address and not self.run.path:
+            try:
+                if len(members_of(read_listing(self.run, place).json)) > len(members_of(member)):
+                    return place
+            except Incomplete as error:
+                if is_web(place.address) and getattr(error, "status", None) not in _NOTHING_THERE:
+                    self.run.fall_short(str(error))
+        return Document(page.place._replace(depth=place.depth), member)
 
     def _is_due(self, found: Place | Document) -> bool:
         place = _place(found)
-        if (found is place or found.raw) and not self._unseen([place.address]):  # type: ignore[union-attr]
+        is_embedded = isinstance(found, Document) and not found.raw
+        if self._too_deep > MAX_TOO_DEEP or not (is_embedded or self._unseen([place.address])):
             return False
         if place.depth < MAX_DEPTH:
             return True
@@ -183,8 +203,6 @@ class Walk:
             "give it as a `url` of its own."
         )
         self._too_deep += 1
-        if self._too_deep > MAX_TOO_DEEP:
-            self._waiting.clear()
         return False
 
     def _read(self, found: Place | Document) -> Document | None:
@@ -198,6 +216,10 @@ class Walk:
         new = set(keys) - self._seen.stamps(keys).keys()
         self._seen.add(dict.fromkeys(new))
         return new
+
+    def _names_nothing(self, page: Document, what: str) -> None:
+        where = page.place.address or "The collection"
+        self.run.fall_short(f"{where} lists {what} that has no id; ask its provider to correct it.")
 
     def _repeats(self, listing: _List) -> None:
         self.run.fall_short(
