@@ -40,7 +40,7 @@ def write_export(workspace, size):
             continue
         targets = chance.sample(range(number), left // (size - number))
         left -= len(targets)
-        is_draft = chance.random() < 0.002
+        is_draft = number > 0.8 * size and chance.random() < 0.2
         date = (
             f'publishdate="2014-05-{number % 28 + 1:02} {number % 24:02}:{number % 59:02}:{number % 53:02}.0"'
         )

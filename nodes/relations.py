@@ -38,7 +38,7 @@ def store_or_hold(batch: Batch, run: Run[Any]) -> Batch:
         item.waits = bool(item.record and item.record.relations) and item.state in ("ok", "excluded")
     if not (latest := {item.id: item for item in batch.items if not item.unchanged}):
         return store(batch, run)
-    with run.ledger.transaction():
+    with run.ledger.unhurried(delay=1):  # in one commit with the inputs
         relations = Relations(run.ledger)
         for id in relations.pushed_since(run.number, latest):  # `store` leaves these alone too
             del latest[id]

@@ -79,7 +79,10 @@ def test_a_file_that_is_absent_empty_or_damaged_is_missing(workspace):
 
 def test_ids_can_be_listed_as_missing_their_binaries(workspace):
     workspace.write("export/a.png", png())
-    export(workspace, *(picture(id, "a.png") for id in "123"), missing_binaries=["x:1", 2]).run()
+    result = export(
+        workspace, *(picture(id, "a.png") for id in "123"), missing_binaries=["x:1", 2, "y:3"]
+    ).run()
+    assert "check their spelling: y:3\n" in result.text
     assert reasons(workspace) == {"1": "MISSING_BINARIES", "2": "MISSING_BINARIES"}
 
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from lxml import etree
 
-from nodes.load import syndication
+from nodes.load.syndication import bundles
 from tests.escenic.exports import (
     NAMESPACE,
     assert_reads_back,
@@ -86,7 +86,7 @@ def test_fields_are_parsed_fully(workspace):
 
 
 def test_files_are_bounded_and_references_reach_across_them(workspace, monkeypatch):
-    monkeypatch.setattr(syndication, "MAX_BYTES", 2000)
+    monkeypatch.setattr(bundles, "MAX_BYTES", 2000)
     ref = '<relation type="r" id-ref="z"/>'
     export(
         workspace, *(item(number, body="é" * 200, more=ref) for number in range(20)), item("z", keys='id="z"')

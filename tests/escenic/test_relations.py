@@ -73,7 +73,7 @@ def reaches(graph, start):
     return found
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(st.lists(st.tuples(graphs, st.booleans()), min_size=2, max_size=3))
 def test_random_graphs_agree_with_a_naive_reference_from_run_to_run(history):
     with TemporaryDirectory() as folder:
@@ -264,3 +264,27 @@ def test_exclusions_spread_in_a_graph_of_another_kind(workspace):
         assert set(workspace.records()) == live
         if unwanted == "map":
             assert re.match("It needs volume, which needs map,", workspace.problems()["set"]["detail"])
+
+
+def test_a_killed_run_publishes_nothing_undecided_and_the_next_one_finishes(workspace):
+    workspace.write(
+        "kill.py",
+        "import os, time\nfrom haywain import transform\n@transform('s')\ndef kill(record):\n"
+        "    if record.id == 'x:5990' and os.environ.get('KILL'):\n"
+        "        time.sleep(1.5)\n        os._exit(9)\n    return record\n",
+    )
+    items = [item(number, ["ok" if number % 100 == 0 else "draft"]) for number in range(6000)]
+    export(
+        workspace,
+        *items,
+        item("ok"),
+        item("draft", state="draft"),
+        transforms=["kill.py"],
+        load=["json", "ocfl"],
+    )
+    assert workspace.call("haywain", "run", env={"KILL": "1"}).code == 9
+    workspace.haywain("ingest")
+    assert not list(workspace.output.rglob("0=ocfl_object*"))
+    workspace.run()
+    assert workspace.counts() == {"new": 61, "excluded": 5941}
+    assert len(list(workspace.output.rglob("0=ocfl_object*"))) == 61

@@ -1,9 +1,9 @@
 """The links of published articles, from the feed that a source names as `anchors_feed`."""
 
+import dataclasses
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from lxml import etree
@@ -33,16 +33,19 @@ _SCRIPT = re.compile("(?:javascript|vbscript|data):", re.IGNORECASE).match
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # HTML may have these, and XML not
 
 
-class Article(NamedTuple):
+@dataclasses.dataclass(frozen=True, slots=True)
+class Article:
+    """Equal to its repeat on another page of the feed."""
+
     url: str
     title: str
-    links: tuple[Link, ...]
+    links: tuple[Link, ...] = dataclasses.field(hash=False)
 
 
 class Anchors:
     def __init__(self, run: Run[EscenicSource]) -> None:
         """Raises Incomplete if any of the feed cannot be read."""
-        self._index: dict[tuple[str, str], list[Article]] = defaultdict(list)
+        self._index: dict[tuple[str, str], set[Article]] = defaultdict(set)
         if url := run.source.feed_url:
             visited: set[str] = set()
             while url and url not in visited and len(visited) < MAX_PAGES:
@@ -74,8 +77,8 @@ class Anchors:
             }
             keys.update(("id", id) for url in (item.id, *addresses) for id in _ids_in(url))
             for key in keys:
-                if key[1] and article not in self._index[key]:
-                    self._index[key].append(article)
+                if key[1]:
+                    self._index[key].add(article)
 
     def missing_links(
         self, content: xml.Element, copies: list[xml.Element], is_unique: Callable[[tuple[str, str]], bool]
@@ -110,12 +113,12 @@ class Anchors:
             *(("id", id) for id in ids),
         ]
         for key in keys:
-            found = self._index.get(key, [])
+            found = list(self._index.get(key, ()))
             if len(found) > 1:
                 found = [article for article in found if article.title == title]
             if len(found) == 1:
                 return found[0]
-        found = self._index.get(("title", title), [])
+        found = list(self._index.get(("title", title), ()))
         return found[0] if len(found) == 1 and is_unique(headline(content)) else None
 
 

@@ -4,7 +4,7 @@ import mimetypes
 import mmap
 import os
 import re
-import unicodedata
+from contextlib import suppress
 from functools import lru_cache
 from hashlib import file_digest
 from pathlib import Path, PurePosixPath
@@ -12,11 +12,13 @@ from typing import Any
 from urllib.parse import unquote
 
 from haywain import xml
+from haywain.errors import RecordError
 from haywain.files import replacing, safe_name
 from haywain.http.client import FetchError
 from haywain.run import Run
 from nodes.extract.escenic.media import damage
 from nodes.extract.escenic.parts import Part
+from nodes.extract.mets.locations import Locator, as_path, stamp_of
 from nodes.transform.escenic.markup import field
 from nodes.transform.links import is_web, resolve
 
@@ -24,7 +26,7 @@ from nodes.transform.links import is_web, resolve
 Binary = dict[str, Any]
 
 _PICTURES, _VIDEOS = ("picture", "image", "photo"), ("multipletypevideo", "video")
-_ABSOLUTE = re.compile(r"(?:file:)?/|[a-z]:/", re.IGNORECASE).match
+_ABSOLUTE = re.compile(r"/|[a-z]:/", re.IGNORECASE).match
 _TYPES = mimetypes.MimeTypes().types_map[True] | {".webp": "image/webp", ".flv": "video/x-flv"}
 
 
@@ -43,15 +45,14 @@ def stated_location(content: xml.Element) -> str | None:
 class Binaries:
     def __init__(self, run: Run[Any]) -> None:
         self._run, self._home = run, run.workspace.file.parent.resolve()
-        self._listing = lru_cache(maxsize=64)(_listing)
-        self._folder = lru_cache(maxsize=4)(lambda part: part.path.parent.resolve())
-        self._root = (run.path if run.path and run.path.is_dir() else (run.path or Path()).parent).resolve()
+        root = (run.path if run.path and run.path.is_dir() else (run.path or Path()).parent).resolve()
+        self._locator = lru_cache(maxsize=4)(lambda part: Locator(root, [part.path.parent.resolve(), root]))
 
     def examine(self, stated: str, part: Part, earlier: Binary) -> Binary:
         """`earlier` is what was found the last time. Raises Incomplete where a download fails for now."""
         if not stated:
             return {"stated": stated, "fault": "It names no file; give it a `binary` field and run again."}
-        name = PurePosixPath(stated.replace("\\", "/")).name
+        name = PurePosixPath(as_path(stated)).name
         if is_web(stated):
             name = unquote(name.partition("?")[0])
             return {"stated": stated, "file": {"name": name, "location": stated, "media_type": _type(name)}}
@@ -70,25 +71,13 @@ class Binaries:
 
     def locate(self, stated: str, part: Part) -> Path | None:
         """From its XML file's folder, or the export's. Of a path on the exporting server, the end counts."""
-        spellings = list(dict.fromkeys(one.replace("\\", "/") for one in (stated, unquote(stated))))
-        if _ABSOLUTE(spellings[0]):
-            steps = [one.split("/") for one in spellings]
-            spellings = ["/".join(one[start:]) for one in steps for start in range(1, len(one))]
-        for find in (Path.joinpath, self._loosely):
-            for spelling in spellings:
-                for folder in (self._folder(part), self._root):
-                    if os.path.isfile(path := find(folder, spelling)):  # noqa: PTH113 (names of any length)
-                        real = path.resolve()
-                        if real.is_relative_to(self._root):
-                            return real
+        steps = as_path(stated).split("/")
+        endings = ["/".join(steps[-length:]) for length in range(min(len(steps) - 1, 20), 0, -1)]
+        for location in endings if _ABSOLUTE(as_path(stated)) else [stated]:
+            with suppress(RecordError):  # it leads outside, or may mean several files
+                if stamp_of(path := self._locator(part).find(location)):
+                    return path
         return None
-
-    def _loosely(self, folder: Path, location: str) -> Path:
-        """Whatever the letter case and Unicode form, where only one name can be meant."""
-        for step in location.split("/"):
-            alike = self._listing(folder).get(_folded(step), ()) if ".." not in folder.parts else ()
-            folder /= alike[0] if len(alike) == 1 else step
-        return folder
 
     def _download(self, stated: str, base: str, earlier: Binary) -> Binary:
         run, url = self._run, resolve(base, stated.replace("\\", "/"))
@@ -133,14 +122,3 @@ def _fault(stated: str, what: str, remedy: str) -> Binary:
 
 def _type(name: str) -> str | None:
     return _TYPES.get(PurePosixPath(name).suffix.lower())
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def _listing(folder: Path) -> dict[str, list[str]]:
-    names: dict[str, list[str]] = {}
-    for path in folder.iterdir() if os.path.isdir(folder) else ():  # noqa: PTH112
-        names.setdefault(_folded(path.name), []).append(path.name)
-    return names

@@ -37,6 +37,7 @@ class _Export:
         self.with_binaries: list[tuple[Item, str, Part]] = []
         self.others: list[Extra] = []
         self.size = self.others_saved = 0
+        self.unmatched = {id.strip() for id in run.source.missing_binaries}
         self.attached: set[Path | None] = set()  # XML files that are some item's binary
 
     def batches(self) -> Iterator[Batch]:
@@ -58,6 +59,9 @@ class _Export:
                 run.fall_short(f"{name} {fault}; correct it, or take it out of the export.")
         if not (self.parts or run.causes):
             raise Incomplete(f"{run.path} holds no .xml file; check the source's `path`.")
+        if self.unmatched and run.options.mode == "harvest" and not run.causes:
+            ids = ", ".join(sorted(self.unmatched)[:10])
+            run.messages.append(f"No item has these ids of `missing_binaries`; check their spelling: {ids}")
         run.listed_everything()
 
     def _take(self, element: xml.Element, repairs: list[str], part: Part) -> None:
@@ -67,6 +71,7 @@ class _Export:
         if (kind := xml.local_name(element)) != "content":
             self.others.append(Extra(id, kind, xml.to_bytes(xml.read(raw).root).decode(), part.root, refs))
             return
+        self.unmatched -= {id, element.get("sourceid")}
         item = Item(id, raw, stamp=element.get("last-modified"), repairs=repairs)
         context: dict[str, Any] = {"aliases": database_names(element), "refs": refs}
         if (home := home_section(element)) is not None and not section_names(home):

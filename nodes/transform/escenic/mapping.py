@@ -1,5 +1,7 @@
 """An Escenic `content` element to a Record."""
 
+import re
+
 import msgspec
 from lxml import etree
 
@@ -14,6 +16,7 @@ from nodes.transform.text import add, field_name, one_line, plain_text
 
 _TITLES = ("title", "headline", "name", "caption")
 _DATES = ("publishdate", "first-published", "creationdate")
+_TIMESTAMP = re.compile(r"^([\d-]{10}) ([\d:]{8})\.\d+$")  # as Escenic writes it; EDTF is read far quicker
 
 
 def map_content(item: Item) -> Record:
@@ -45,7 +48,7 @@ def map_content(item: Item) -> Record:
         add(fields, field_name(name.rpartition("}")[2]), value)
 
     record.title = next((one_line(fields[name][0]) for name in _TITLES if name in fields), None)
-    record.date = first_date(content.get(name, "") for name in _DATES if name in fields)
+    record.date = first_date(_TIMESTAMP.sub(r"\1T\2", fields[name][0]) for name in _DATES if name in fields)
     addresses = (*fields.get("uri", ()), *fields.get("url", ()))
     record.url = next((url for url in addresses if url.startswith(("http://", "https://"))), None)
     return record

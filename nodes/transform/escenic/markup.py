@@ -92,11 +92,5 @@ def links_beside(copies: list[Element]) -> list[str]:
     return [link.get("href", "") for one in fields for link in one.iter("{*}a")]
 
 
-def remove(element: Element) -> None:
-    """Takes the element out, and leaves the text that follows it."""
-    element.tag = "removed-element"
-    etree.strip_elements(next(element.iterancestors()), element.tag, with_tail=False)
-
-
 def _field_of(relation: Element) -> Element:
     return next(relation.iterancestors("{*}field"))

@@ -6,7 +6,9 @@ from lxml import etree
 
 from haywain import xml
 from haywain.batch import Item
-from nodes.transform.escenic.markup import DOCUMENT, copies_in, remove, target_of
+from nodes.transform.escenic.markup import DOCUMENT, copies_in, target_of
+
+_DROPPED = "{urn:haywain}dropped"
 
 
 def restore_links(item: Item) -> str | None:
@@ -14,7 +16,7 @@ def restore_links(item: Item) -> str | None:
     if not (copies := copies_in(item.xml())):
         return None
     context = item.context or {}
-    damage = f"{_count(len(copies), 'link')} came out of the export as copies of an inline relation"
+    damage = f"The export has put copies of an inline relation in place of {_links(len(copies))}"
     if "links" not in context:
         reason = "RELATIONS_NEEDS_REPLACEMENT"
         detail = f"{damage}; give the source an `anchors_feed` that has this article, and run again."
@@ -24,7 +26,7 @@ def restore_links(item: Item) -> str | None:
     elif len(links) != len(copies):
         reason = "RELATIONS_CANNOT_BE_REPLACED"
         detail = (
-            f"{damage}, but `anchors_feed` has {_count(len(links), 'link')} that the text lacks; "
+            f"{damage}, but `anchors_feed` has {_links(len(links))} that the text lacks; "
             "correct the one or the other, and run again."
         )
     else:
@@ -42,9 +44,10 @@ def unlink(item: Item, targets: Collection[str]) -> None:
         content = xml.parse(item.record.documents[DOCUMENT])
         for relation in content.findall("{*}relation"):
             if target_of(relation, (item.context or {}).get("refs", {})) in targets:
-                remove(relation)
+                relation.tag = _DROPPED
+        etree.strip_elements(content, _DROPPED, with_tail=False)
         item.record.documents[DOCUMENT] = xml.to_bytes(content).decode()
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}" + "s" * (number != 1)
+def _links(number: int) -> str:
+    return "1 link" if number == 1 else f"{number} links"
