@@ -62,6 +62,9 @@ def test_an_outside_package_adds_a_source_type_and_a_target(workspace, installed
     assert workspace.counts("constable") == {"unchanged": 1, "changed": 1, "deleted": 1, "failed": 1}
     assert sum("It has cleared." in file.read_text() for file in workspace.folder.glob("shelf/*/MODS")) == 1
 
+    workspace.source(type="letters", url="http://127.0.0.1/letters")
+    assert workspace.call("haywain", "run", env=installed).code == 2
+
 
 def test_the_guide_shows_the_whole_example_in_under_60_lines():
     assert sorted(file for file in EXAMPLE.iterdir() if file.is_file()) == sorted(FILES)

@@ -2,6 +2,7 @@ import bonobo
 
 from haywain import Record
 from haywain.batch import Batch, Item
+from haywain.errors import ConfigError
 from haywain.files import replacing, safe_name
 from haywain.pipeline import Pipeline
 from nodes.dedupe import drop_duplicates, skip_unchanged
@@ -16,6 +17,8 @@ from nodes.transform.node import transform
 
 
 def read_letters(run):
+    if not run.path:
+        raise ConfigError("Letters are read from a folder; give 'path' in place of 'url'.")
     for file in find_files(run.path, [".txt"]):
         yield Batch([Item(file.relative_to(run.path).as_posix(), read_file(file))])
     run.listed_everything()
