@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain, islice
 from typing import Any
 
 import msgspec
@@ -18,6 +17,7 @@ from haywain.errors import Cancelled, HaywainError
 from haywain.files import safe_name
 from haywain.inspection.stored import has_ledger, ledger_in, stored_item
 from haywain.ledger.database import EACH, each
+from haywain.ledger.ledger import Ledger
 from haywain.record import Record
 from haywain.run import Options, Run
 from haywain.runner import open_run
@@ -47,8 +47,7 @@ def preview(workspace: Workspace, source: Source, limit: int, id: str | None, of
     folder = workspace.output / source.name
     if offline or (id and has_ledger(folder)):
         with ledger_in(folder) as ledger:
-            sql = "SELECT id FROM records WHERE mapping IS NOT NULL ORDER BY key LIMIT ?"
-            ids = [id] if id else [row[0] for row in ledger.rows(sql, limit)]
+            ids = [id] if id else _first_ids(ledger, limit)
             items = [item for one in ids if (item := stored_item(ledger, one))]
         if items or offline:
             return Preview(_replay(workspace, source, items), [], stored=True)
@@ -63,7 +62,7 @@ def preview(workspace: Workspace, source: Source, limit: int, id: str | None, of
 
 
 def _first(workspace: Workspace, source: Source, wanted: int, most: int) -> Preview:
-    """Reads `most` records at most. Excluded ones are shown only where there are too few others."""
+    """Reads `most` records at most."""
     with open_run(workspace, source, Options(mode="preview", limit=most)) as run:
 
         def enough() -> bool:
@@ -72,17 +71,22 @@ def _first(workspace: Workspace, source: Source, wanted: int, most: int) -> Prev
         _execute(run, until=enough)
         causes = [cause for cause in run.causes if not cause.startswith("Stopped at --limit")]
         if causes == run.causes or enough() or most >= SEARCHED:
-            states = ("state NOT IN ('deleted', 'excluded')", "state = 'excluded'")
-            chunks = (run.ledger.entries_where(f"{state} AND key > 0") for state in states)
-            return Preview(_samples(run, list(islice(chain.from_iterable(chain(*chunks)), wanted))), causes)
+            return Preview(_samples(run, _first_ids(run.ledger, wanted)), causes)
     return _first(workspace, source, wanted, SEARCHED)
+
+
+def _first_ids(ledger: Ledger, wanted: int) -> list[str]:
+    """Excluded records are shown only where there are too few others."""
+    sql = "SELECT id FROM records WHERE state != 'deleted' AND (state = 'excluded') = ? ORDER BY key LIMIT ?"
+    kept = ledger.rows(sql, False, wanted)
+    return [id for (id,) in kept + ledger.rows(sql, True, wanted - len(kept))]
 
 
 def _find(workspace: Workspace, source: Source, id: str) -> Preview:
     with open_run(workspace, source, Options(mode="preview")) as run:
         _execute(run, until=lambda: bool(run.ledger.entries([id])))
-        entries = [entry for entry in run.ledger.entries([id]).values() if entry.state != "deleted"]
-        return Preview(_samples(run, entries), [] if entries else run.causes)
+        samples = _samples(run, [id])
+        return Preview(samples, [] if samples else run.causes)
 
 
 def _replay(workspace: Workspace, source: Source, items: list[Item]) -> list[Sample]:
@@ -92,7 +96,7 @@ def _replay(workspace: Workspace, source: Source, items: list[Item]) -> list[Sam
             run.ledger.save_inputs([(key, item.raw or b"", item.base, orjson.dumps(item.context))])
         run.options = Options(offline=True, dry_run=True)
         _execute(run, until=lambda: False)
-        return _samples(run, list(chain.from_iterable(run.ledger.entries_where("key > 0"))))
+        return _samples(run, [item.id for item in items])
 
 
 def _execute(run: Run[Any], until: Callable[[], bool]) -> None:
@@ -110,10 +114,11 @@ def _execute(run: Run[Any], until: Callable[[], bool]) -> None:
         raise HaywainError(explain(run.crash))
 
 
-def _samples(run: Run[Any], entries: list[Entry]) -> list[Sample]:
+def _samples(run: Run[Any], ids: list[str]) -> list[Sample]:
     """The MODS is the export's own, of these records alone."""
-    ledger, shown = run.ledger, each(entry.key for entry in entries)
-    ledger.execute(f"DELETE FROM records WHERE key NOT IN {EACH}", shown)
+    ledger = run.ledger
+    ledger.execute(f"DELETE FROM records WHERE id NOT IN {EACH} OR state = 'deleted'", each(ids))
+    entries = list(filter(None, map(ledger.entries(ids).get, ids)))
     plugins.load("exports", "mods")(run)
     records, raws = ledger.records(entries), {item.id: item.raw for item in ledger.items(entries)}
     files = {

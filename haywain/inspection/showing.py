@@ -20,7 +20,7 @@ LINES, WIDTH = 60, 400  # of each document, unless it is to be shown whole
 
 def show(sample: Sample, whole: bool) -> None:
     entry = sample.entry
-    click.secho(printable(f"\n=== {entry.id}"), bold=True)
+    click.secho(f"\n=== {printable(entry.id)}", bold=True)
     if sample.raw is not None:
         _document("Source", *_indented(sample.raw), whole)
     for repair in (entry.repairs or "").splitlines():

@@ -15,11 +15,9 @@ from haywain.config.workspace import load_workspace
 from haywain.errors import ConfigError
 from haywain.files import replacing, safe_name
 
-_UNFOLDED: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 10**6}
-
 
 def entry_text(name: str, keys: dict[str, Any], indent: int = 2) -> str:
-    return str(yaml.safe_dump({name: keys}, indent=indent, **_UNFOLDED))
+    return _dump({name: keys}, indent=indent)
 
 
 def add_entry(config: Path, name: str, keys: dict[str, Any]) -> None:
@@ -63,7 +61,7 @@ def with_entry(text: str, name: str, keys: dict[str, Any]) -> str:
         return _appended(text, sources, name, keys, newline)
     start, end = sources.start_mark.index, sources.end_mark.index
     if root.flow_style:
-        return f"{text[:start]} {json.dumps({name: keys}, ensure_ascii=False)}{text[end:]}"
+        return f"{text[:start]} {_flow(name, keys)}{text[end:]}"
     # The {} or null gives way to a block, which goes below any examples that are commented out.
     head = text[:start].rstrip(" ")
     below = re.match(r".*\n?(?:[ \t]+#.*\n?)*", text[end:])
@@ -74,7 +72,7 @@ def with_entry(text: str, name: str, keys: dict[str, Any]) -> str:
 def _appended(text: str, mapping: Any, name: str, value: Any, newline: str) -> str:
     if mapping.flow_style:
         place = mapping.value[-1][1].end_mark.index if mapping.value else mapping.end_mark.index - 1
-        pair = json.dumps({name: value}, ensure_ascii=False)[1:-1]
+        pair = _flow(name, value)[1:-1]
         return f"{text[:place]}{', ' if mapping.value else ''}{pair}{text[place:]}"
     # The mapping ends where the next key starts. Comments just above that, unless indented, are that key's.
     lines = text[: mapping.end_mark.index].splitlines(keepends=True)
@@ -83,6 +81,16 @@ def _appended(text: str, mapping: Any, name: str, value: Any, newline: str) -> s
     margin = mapping.value[0][0].start_mark.column
     entry = entry_text(name, value, margin or 2)
     return _with_lines(text, sum(map(len, lines)), entry, margin, newline)
+
+
+def _flow(name: str, value: Any) -> str:
+    """In double quotes, so that a file that is JSON stays so."""
+    return _dump({name: value}, default_flow_style=True, default_style='"').strip()
+
+
+def _dump(value: Any, **style: Any) -> str:
+    plain = json.dumps(value, ensure_ascii=False).isprintable()  # YAML takes U+0085 for a line break
+    return str(yaml.safe_dump(value, allow_unicode=plain, sort_keys=False, width=10**6, **style))
 
 
 def _with_lines(text: str, place: int, lines: str, margin: int, newline: str) -> str:

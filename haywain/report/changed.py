@@ -80,6 +80,9 @@ def _changed(ledger: Ledger, since: Since) -> Iterator[Element]:
         found = differences(record, after[key])
         if len(found) > 1:
             found.pop("structure", None)  # the same change again, as XML
+        for own in found.keys() & {"title", "date", "url"}:
+            if found.get(f"fields.{own}") == tuple(value and [value] for value in found[own]):
+                del found[f"fields.{own}"]
         for name, (old, new) in (found or {"(MODS only)": (None, None)}).items():
             field = name.removeprefix("fields.")
             by_field[name if field == name else column_name(field)].append((record.id, old, new))

@@ -16,7 +16,7 @@ from haywain.report.markup import E, classed, counted, link, note, number, secti
 from haywain.xml import Element
 
 SAMPLE = 3_000
-FIELDS, VALUES, RECORDS, BARS = 150, 5, 5, 40  # the most that are shown
+FIELDS, VALUES, RECORDS, BARS = 150, 5, 3, 40  # the most that are shown
 
 _YEAR = re.compile(r"(?:\.\.)?/?(-?\d\d[\dX]{2})").match
 _decode = msgspec.json.Decoder(Record).decode_lines
@@ -57,6 +57,8 @@ def _fields(records: list[Record]) -> Iterator[Element]:
     for key in ("title", "date", "url"):
         given = [value for record in records if (value := getattr(record, key))]
         rows.append(_field_row(key, len(given), len(records), Counter(given)))
+        if key in cells and given == list(chain.from_iterable(cells[key])):
+            del cells[key]  # it would only say the same again
     for name in sorted(cells, key=lambda name: (-len(cells[name]), name))[:FIELDS]:
         counts = Counter(chain.from_iterable(cells[name]))
         rows.append(_field_row(column_name(name), len(cells[name]), len(records), counts))
@@ -129,7 +131,7 @@ def _samples(records: list[Record]) -> Iterator[Element]:
         if record.url:
             rows += [E.dt("url"), E.dd(link(record.url))]
         for name, values in list(record.fields.items())[:60]:
-            rows.append(E.dt(text(column_name(name), 100)))
+            rows.append(E.dt(text(name, 100)))
             rows += [E.dd(text(value, 400, field=name)) for value in values[:10]]
             if len(values) > 10:
                 rows.append(E.dd(E.small(f"and {len(values) - 10:,} more")))

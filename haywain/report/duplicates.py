@@ -1,6 +1,8 @@
 """Finds records of different sources that share an identifier, by reading only what has changed."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
 
 import msgspec
 import orjson
@@ -12,7 +14,6 @@ from haywain.record import Record
 from haywain.report.identifiers import identifiers
 
 CHUNK = 5_000
-EXAMPLES = 20  # for each source
 GENERIC = 5  # an address that more of one source's records give, such as a home page, identifies none
 
 _SCHEMA = """
@@ -20,13 +21,18 @@ CREATE TABLE IF NOT EXISTS sources (number INTEGER PRIMARY KEY, name TEXT UNIQUE
 CREATE TABLE IF NOT EXISTS names (source, key, name, PRIMARY KEY (source, key, name)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS names_by_name ON names (name, source);
 CREATE TABLE IF NOT EXISTS shared (name PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS findings (json)"""
+CREATE TABLE IF NOT EXISTS described (json)"""
 _decode = msgspec.json.Decoder(Record).decode
+
+
+class Bearer(NamedTuple):
+    source: str
+    key: int
 
 
 class Findings(msgspec.Struct):
     counts: dict[str, int] = {}  # of each source's records that have a duplicate
-    examples: dict[str, list[tuple[str, int]]] = {}  # the source and key of each bearer, by identifier
+    examples: dict[str, list[Bearer]] = {}  # by identifier
 
 
 class Duplicates(Database):
@@ -45,16 +51,23 @@ class Duplicates(Database):
                  FROM records WHERE (revision, key) > (?, ?) ORDER BY revision, key LIMIT ?"""
         read = 0
         while rows := ledger.rows(sql, *position, int(max(1, min(CHUNK, most - read)))):
-            if read >= most:
+            if most - read < 1:
                 return read, False
             self._take(number, rows)
             read, position = read + len(rows), rows[-1][:2]
             self.execute("UPDATE sources SET revision = ?, key = ? WHERE number = ?", *position, number)
         return read, True
 
-    def findings(self) -> Findings:
-        if stored := self.value("SELECT json FROM findings"):
-            return msgspec.json.decode(stored, type=Findings)
+    def described(self, describe: Callable[[Findings], dict[str, str]], examples: int) -> dict[str, str]:
+        """The description is kept until a record with a shared identifier changes."""
+        if stored := self.value("SELECT json FROM described"):
+            return msgspec.json.decode(stored, type=dict[str, str])
+        description = describe(self._findings(examples))
+        self.execute("INSERT INTO described VALUES (?)", orjson.dumps(description))
+        return description
+
+    def _findings(self, examples: int) -> Findings:
+        """With so many examples for each source."""
         sql = f"""SELECT name, json_group_array(json_array(source, json(keys))) FROM (
                       SELECT name, source, json_group_array(key) AS keys
                       FROM shared CROSS JOIN names USING (name)
@@ -65,14 +78,15 @@ class Duplicates(Database):
         doubled: dict[str, set[int]] = defaultdict(set)
         # Two records may share several names, of which a URL says least.
         for name, by_source in sorted(self.rows(sql), key=lambda row: row[0][:4] not in ("doi:", "hdl:")):
-            bearers = [(sources[source], key) for source, keys in orjson.loads(by_source) for key in keys]
-            if any(shown[source] < EXAMPLES and key not in doubled[source] for source, key in bearers):
+            bearers = [
+                Bearer(sources[source], key) for source, keys in orjson.loads(by_source) for key in keys
+            ]
+            if any(shown[source] < examples and key not in doubled[source] for source, key in bearers):
                 findings.examples[name] = bearers
                 shown.update({source for source, _ in bearers})
             for source, key in bearers:
                 doubled[source].add(key)
         findings.counts = {source: len(keys) for source, keys in doubled.items()}
-        self.execute("INSERT INTO findings VALUES (?)", msgspec.json.encode(findings))
         return findings
 
     def _position(self, source: str, ledger: Ledger) -> list[int]:
@@ -87,7 +101,7 @@ class Duplicates(Database):
 
     def _take(self, source: int, rows: list[tuple[int, int, bytes | None]]) -> None:
         keys = each(key for _, key, _ in rows)
-        self.execute("DELETE FROM findings")
+        self._expire_description(source, keys)
         self.execute(f"DELETE FROM names WHERE source = ? AND key IN {EACH}", source, keys)
         names = [(source, key, name) for _, key, line in rows if line for name in identifiers(_decode(line))]
         self.insert("INSERT INTO names VALUES {}", names)
@@ -99,8 +113,13 @@ class Duplicates(Database):
             source,
             keys,
         )
+        self._expire_description(source, keys)
+
+    def _expire_description(self, source: int, keys: str) -> None:
+        sql = f"SELECT 1 FROM names CROSS JOIN shared USING (name) WHERE source = ? AND key IN {EACH}"
+        self.execute(f"DELETE FROM described WHERE EXISTS ({sql})", source, keys)
 
     def _forget(self, source: int) -> None:
-        self.execute("DELETE FROM findings")
+        self.execute("DELETE FROM described")
         self.execute("DELETE FROM names WHERE source = ?", source)
         self.execute("DELETE FROM sources WHERE number = ?", source)

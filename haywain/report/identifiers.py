@@ -13,7 +13,7 @@ _OWN_FIELD = re.compile(
 ).fullmatch
 _IDENTIFIER = re.compile(
     r"""(?:(?:https?://)?(?:dx\.|www\.)?doi\.org/|doi:\s*|info:doi/|urn:doi:|https?://hdl\.handle\.net/)?
-        (?P<doi>10\.\d{4,9}/\S+)
+        (?P<doi>10\.\d{4,9}(?:/|%2F)\S+)
       | (?:(?:https?://)?hdl\.handle\.net/|hdl:\s*|info:hdl/|https?://[^/\s]+(?:/\w+)?/handle/(?!123456789/))
         (?P<hdl>\d[\w.]*/[^\s?\#]+)\S*
       | https?://(?:www\.)?(?P<host>[^/?\#\s]+)(?P<path>[/?\#]\S+)

@@ -22,7 +22,7 @@ from haywain.report.markup import (
     when,
 )
 from haywain.report.outcome import COUNT_HEADINGS, count_cells
-from haywain.report.shared import Shared
+from haywain.report.shared import INDEX, duplicates_sections
 from haywain.report.source import refresh_report, source_link
 from haywain.verdict import Summary
 from haywain.xml import Element
@@ -38,14 +38,14 @@ def write_index(workspace: Workspace, seconds: float = 0) -> Path:
     output = workspace.output
     output.mkdir(exist_ok=True)
     with FileLock(output / ".index.lock"):
-        harvested = [output / name for name in workspace.sources if has_ledger(output / name)]
-        shared = Shared(output, harvested, AT_LEAST + PER_SECOND_OF_RUN * seconds)
+        harvested = [name for name in workspace.sources if has_ledger(output / name)]
+        duplicates = duplicates_sections(output, harvested, AT_LEAST + PER_SECOND_OF_RUN * seconds)
         summaries = {name: last_summary(output / name) for name in workspace.sources}
         for name, summary in summaries.items():
             if summary:
-                refresh_report(output / name, summary, render(*shared.sections(name)))
+                refresh_report(output / name, summary, duplicates.get(name, ""))
         with replacing(path := output / "index.html", durable=False) as file:
-            file.write(page("All sources", render(*_overview(summaries), *shared.sections())))
+            file.write(page("All sources", render(*_overview(summaries)) + duplicates.get(INDEX, "")))
     return path
 
 

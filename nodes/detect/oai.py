@@ -23,26 +23,29 @@ def recognise(url: str, response: Response, http: Client) -> Offer | None:
     except Unreadable:
         return None
     pasted = OaiSource(type="oai", url=[url])
-    server = Server(http, pasted.url[0])
-    try:
-        identity = server.harvest(verb="Identify")
-    except Incomplete:  # a redirect may have dropped the query
-        server, identity = Server(http, OaiSource(type="oai", url=[response.url]).url[0]), None
-    formats, sets = {}, {}
-    with suppress(Incomplete):  # neither list is needed for a harvest
-        formats = dict.fromkeys(server.formats(), "")
+    server, formats = _working(http, [pasted.url[0], OaiSource(type="oai", url=[response.url]).url[0]])
+    name, sets = "", {}
+    with suppress(Incomplete):  # a harvest needs neither
+        name = "".join(server.harvest(verb="Identify").texts("repositoryName"))
     with suppress(Incomplete):
         sets = server.sets()
     prefix = pasted.metadata_prefix
     if formats and prefix not in formats:
-        prefix = "oai_dc" if "oai_dc" in formats else next(iter(formats))
-    name = "".join(identity.texts("repositoryName")) if identity else ""
+        prefix = "oai_dc" if "oai_dc" in formats else formats[0]
     keys = {"url": server.url, "metadata_prefix": prefix, "set": pasted.set}
     return Offer(
         f"an OAI-PMH repository: {name}".rstrip(": "),
         keys | {"from": pasted.start, "until": pasted.until},
-        {"metadata_prefix": formats, "set": sets},
+        {"metadata_prefix": dict.fromkeys(formats, ""), "set": sets},
     )
+
+
+def _working(http: Client, urls: list[str]) -> tuple[Server, list[str]]:
+    """The first that lists its formats, since a redirect may drop the query."""
+    for url in dict.fromkeys(urls):
+        with suppress(Incomplete):
+            return (server := Server(http, url)), server.formats()
+    return Server(http, urls[0]), []
 
 
 def leads(url: str, links: list[Link]) -> Iterator[str]:

@@ -51,7 +51,7 @@ def entries(workspace):
         ("/oai", "oai", "/oai", 3),
         ("/oai?verb=Identify", "oai", "/oai", 3),
         ("/oai?verb=ListRecords&metadataPrefix=oai_dc&set=a%3A1", "oai", "/oai", 2),
-        ("/oai?verb=ListRecords&resumptionToken=stale", "oai", "/oai", 3),
+        ("/oai?verb=ListRecords&resumptionToken=stale/10", "oai", "/oai", 3),
         ("/shy", "oai", "/shy", 3),
         ("/about", "oai", "/oai", 3),
         ("/all", "iiif", "/all", 1),

@@ -125,4 +125,5 @@ def test_everything_can_be_read_during_a_harvest(workspace, provide):
             assert workspace.haywain("preview", "s", "--id", id_of(1)).code == 0
         finally:
             release.set()
+            harvest.communicate()
     assert harvest.returncode == 0
