@@ -8,7 +8,7 @@ import errno
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from hashlib import sha256, sha512
@@ -23,7 +23,7 @@ from haywain.config.repository import Repository
 from haywain.errors import Incomplete, RecordError
 from haywain.files import safe_name
 from nodes.load.repository.model import Busy, Object, Target
-from nodes.load.repository.stream import BLOCK, Stream
+from nodes.load.repository.stream import Stream
 
 LAYOUT = "0003-hash-and-id-n-tuple-storage-layout"
 LAYOUT_CONFIG = {"extensionName": LAYOUT, "digestAlgorithm": "sha256", "tupleSize": 3, "numberOfTuples": 3}
@@ -38,8 +38,9 @@ class Ocfl(Target):
     def __init__(self, repository: Repository, workspace: Path, scratch: Path) -> None:
         super().__init__(repository, workspace, scratch)
         self.root = (workspace / (repository.path or "output/repository")).resolve()
+        writer = os.path.relpath(scratch.resolve(), self.root)  # the same wherever the volume is mounted
         # Beside the root, because a rename cannot cross file systems.
-        self.staging = self.root.with_name(f".{self.root.name}.staging") / safe_name(str(scratch))
+        self.staging = self.root.with_name(f".{self.root.name}.staging") / safe_name(writer)
         self.writing = False
 
     def check(self) -> None:
@@ -57,12 +58,13 @@ class Ocfl(Target):
         if (self.root / "0=ocfl_1.1").exists():
             return
         with self._stage() as stage:
+            draft = stage / self.root.name
             layout = {"extension": LAYOUT, "description": "Three levels of the id's SHA-256, then the id"}
-            _write(stage / "0=ocfl_1.1", [b"ocfl_1.1\n"])
-            _write(stage / "ocfl_layout.json", [orjson.dumps(layout)])
-            _write(stage / "extensions" / LAYOUT / "config.json", [orjson.dumps(LAYOUT_CONFIG)])
-            _write(stage / ROOT_ID, [uuid4().hex.encode()])
-            _move(stage, self.root)
+            _write(draft / "0=ocfl_1.1", [b"ocfl_1.1\n"])
+            _write(draft / "ocfl_layout.json", [orjson.dumps(layout)])
+            _write(draft / "extensions" / LAYOUT / "config.json", [orjson.dumps(LAYOUT_CONFIG)])
+            _write(draft / ROOT_ID, [uuid4().hex.encode()])
+            _move(stage, self.root.parent, [self.root.name])
 
     def identity(self) -> str | None:
         return (self.root / ROOT_ID).read_text() if (self.root / ROOT_ID).exists() else None
@@ -98,14 +100,11 @@ class Ocfl(Target):
                 for name, data in _add_version(draft, inventory, wanted).items():
                     _write(draft / name, [data])
                 _write(draft / "0=ocfl_object_1.1", [b"ocfl_object_1.1\n"])
-                # The first level that the root lacks goes in whole, since a root may have no empty folder.
-                levels = (steps[:depth] for depth in range(1, len(steps) + 1))
-                placed = any(_move(stage.joinpath(*level), self.root.joinpath(*level)) for level in levels)
+                placed = _move(stage, self.root, steps)
             else:
                 inventory = _inventory(folder)
                 _add_version(stage, inventory, wanted)
-                head = inventory["head"]
-                placed = self.get(wanted.pid) == held and _move(stage / head, folder / head)
+                placed = self.get(wanted.pid) == held and _move(stage, folder, [inventory["head"]])
                 self._publish(folder)
         if not placed:
             raise Busy("CONFLICT", f"Another process is writing {wanted.pid}; run again.")
@@ -116,6 +115,7 @@ class Ocfl(Target):
             while (newest := (_head(folder) / name).read_bytes()) != (folder / name).read_bytes():
                 with self._stage() as stage:
                     _write(stage / name, [newest])
+                    _sync(stage / name)
                     (stage / name).replace(folder / name)
 
     @contextmanager
@@ -206,24 +206,35 @@ def _write(path: Path, blocks: Iterable[bytes]) -> None:
     with path.open("xb") as file:
         for block in blocks:
             file.write(block)
-            if len(block) == BLOCK and hasattr(os, "posix_fadvise"):
-                # This starts the write to disk now, so that little is left to wait for at the end.
-                os.posix_fadvise(file.fileno(), file.tell() - BLOCK, BLOCK, os.POSIX_FADV_DONTNEED)
-        file.flush()
-        os.fsync(file.fileno())
+            file.flush()
+            if hasattr(os, "posix_fadvise"):
+                # This starts the write to disk, so that one wait at the end serves all of an object's files.
+                os.posix_fadvise(file.fileno(), file.tell() - len(block), 0, os.POSIX_FADV_DONTNEED)
 
 
-def _move(draft: Path, place: Path) -> bool:
-    """Rename a folder, unless something is there already."""
-    try:
-        draft.rename(place)
-    except OSError as error:
-        if error.errno in (errno.ENOTEMPTY, errno.EEXIST):
-            return False
-        raise
-    parent = os.open(place.parent, os.O_RDONLY)
-    try:
-        os.fsync(parent)
-    finally:
-        os.close(parent)
-    return True
+def _sync(*paths: Path) -> None:
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _move(stage: Path, home: Path, steps: Sequence[str]) -> bool:
+    """Put the folder at `steps` below `stage` into the same place below `home`, unless one is there.
+
+    The first level that is lacking goes in whole, since a root may have no empty folder.
+    """
+    _sync(*sorted(stage.rglob("*"), key=Path.is_dir))
+    for depth in range(1, len(steps) + 1):
+        place = home.joinpath(*steps[:depth])
+        try:
+            stage.joinpath(*steps[:depth]).rename(place)
+        except OSError as error:
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                raise
+        else:
+            _sync(place.parent)
+            return True
+    return False
