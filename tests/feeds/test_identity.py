@@ -5,6 +5,7 @@ import random
 import pytest
 
 from haywain.ledger.ledger import Ledger
+from nodes.extract.feed import identity
 from tests.support.feeds import HOME, atom, item, rss, titles
 
 SHARED = f"{HOME}notices"
@@ -76,6 +77,18 @@ def test_an_edit_changes_the_record(site, workspace, habit, edit):
     site.harvest(rss(item(n, **HABITS[habit](n, 1) | (edit if n == 1 else {})) for n in range(3)))
     assert workspace.records().keys() == before.keys()
     assert "orrected" in str(workspace.records())
+
+
+@pytest.mark.parametrize("habit", ["regenerates, with one link", "one guid and one link", "one guid"])
+def test_an_archive_of_more_items_than_are_filed_under_one_link(site, monkeypatch, habit):
+    def page(request):
+        start = int(request.query.get("from", 0))
+        items = (item(number, **HABITS[habit](number, day)) for number in range(start, start + 5))
+        return rss(items, next=f"?from={start + 5}" if start < 15 else None)
+
+    monkeypatch.setattr(identity, "MAX_FILED", 3)
+    for day in range(3):  # noqa: B007
+        assert site.harvest(page, "--full") == titles(range(20))
 
 
 def test_a_notice_that_recurs_is_a_new_item_each_time(site):

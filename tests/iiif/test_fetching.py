@@ -58,6 +58,18 @@ def test_a_member_that_fails_keeps_its_last_good_version(library, workspace, fau
     assert (workspace.counts(), workspace.problems()) == ({"unchanged": 2}, {})
 
 
+@pytest.mark.parametrize(
+    ("stray", "read_as"), [(b"caf\xe9", "café"), (b"a\nb", "a b"), (b"half \\ud83d", "half \ufffd")]
+)
+def test_a_stray_character_is_mended_and_noted(library, workspace, stray, read_as):
+    library.routes["/top"] = collection(library.add([1, 2]))
+    library.routes["/m/1"] = '{"@id": "urn:1", "label": "Straße: '.encode() + stray + b'"}'
+    for options in ([], ["--offline"]):
+        library.run(*options)
+        assert library.titles() == ["M2", f"Straße: {read_as}"]
+        assert list(workspace.summary()["repairs"]) == ["urn:1"]
+
+
 def test_all_connections_stay_busy_behind_a_slow_manifest(library):
     urls, released = library.add(range(40)), threading.Event()
     library.routes["/top"] = collection(urls)

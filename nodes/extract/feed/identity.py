@@ -34,6 +34,10 @@ class Marks(msgspec.Struct, gc=False):
         other = f"feed {self.link or self.title or self.body}"
         return (f"feed {self.guid}", other) if self.guid and self.guid != self.link else (other,)
 
+    def filed_alone(self) -> str:
+        """Where it goes when too many share its guid or link."""
+        return f"feed {self.link} {self.title} {self.date} {self.body}"
+
     def row(self) -> list[str]:
         return [self.guid, self.link, self.title, self.date, self.body, self.id]
 
@@ -47,6 +51,8 @@ def identify(
     """Gives each item its record's id, and returns the notes to save. `met` are the run's ids so far."""
     page = _Page(marks, home, met)
     filed = ledger.notes([name for mark in page.distinct for name in mark.filed_under()])
+    if any(len(rows) >= MAX_FILED for rows in filed.values()):
+        filed |= ledger.notes([mark.filed_alone() for mark in page.distinct])
     if filed:
         page.recognise(filed)
         filed |= ledger.notes(page.former_names - filed.keys())
@@ -130,6 +136,7 @@ class _Page:
 
     def notes(self, filed: dict[str, list[list[str]]]) -> dict[str, Any]:
         fresh: dict[str, list[list[str]]] = {name: [] for name in filed}
+        crowded_out: dict[str, Any] = {}
         ids = set()
         for mark in self.distinct:
             if mark.id not in self._met:
@@ -141,11 +148,12 @@ class _Page:
             # A guid or link that has become an id stays on file, so that no other item takes it.
             staying = {row[5] for row in fresh[name]}
             holders = [row for row in rows if name == f"feed {without_scheme(row[5])}"]
-            others = [row for row in rows if row[5] not in ids and row not in holders][-MAX_FILED:]
-            fresh[name][:0] = [row for row in holders if row[5] not in staying] + others
+            others = [row for row in rows if row[5] not in ids and row not in holders]
+            crowded_out |= {Marks(*row).filed_alone(): [row] for row in others[:-MAX_FILED]}
+            fresh[name][:0] = [row for row in holders if row[5] not in staying] + others[-MAX_FILED:]
             if fresh[name] == rows:
                 del fresh[name]
-        return {name: rows or None for name, rows in fresh.items()} if filed else fresh
+        return {name: rows or None for name, rows in fresh.items()} | crowded_out if filed else fresh
 
     def _is_another_story(self, new: Marks, old: Marks) -> bool:
         """One link for all, in a feed that shows one item at a time."""

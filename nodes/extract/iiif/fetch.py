@@ -152,6 +152,7 @@ class _Fetcher:
         claim = self._claims.grant(claim)
         base = next(filter(is_web, (document.place.address, claim.own_id)), "")
         item = Item(claim.id, document.raw, document.json, base, validators=document.validators)
+        item.repairs = document.repairs
         return Batch([item], notes=as_notes(claim) | {f"iiif.collection {claim.address}": None})
 
     def _fail(self, answer: _Answer) -> Batch:

@@ -1,6 +1,7 @@
 """Where a IIIF document is, and reading it from there."""
 
 import posixpath
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -10,6 +11,7 @@ from haywain.http.response import Response
 from haywain.run import Run
 from nodes.extract.documents import fetch_listing
 from nodes.extract.files import read_file
+from nodes.extract.iiif.repair import repair
 from nodes.extract.iiif.shapes import Json, id_of, kind_of, members_of, read_iiif, type_of
 from nodes.transform.links import is_web, resolve
 
@@ -28,6 +30,7 @@ class Document(NamedTuple):
     json: Json
     raw: bytes = b""
     validators: str | None = None
+    repairs: list[str] | None = None
 
     def follow(self, link: str, deeper: int = 1) -> Place:
         """Only a file can lead to another file."""
@@ -39,37 +42,46 @@ class Document(NamedTuple):
         return Place(resolve(base, link), False, depth + deeper)
 
 
+def read_document(place: Place, raw: bytes, validators: str | None = None) -> Document:
+    try:
+        return Document(place, read_iiif(raw), raw, validators)
+    except Unreadable:
+        if not (mended := repair(raw)):
+            raise
+    return Document(place, read_iiif(mended[0]), mended[0], validators, mended[1])
+
+
 def read_listing(run: Run[Any], place: Place) -> Document:
     if place.is_file:
         return _read_file(run, place)
-    return _fetched(place, fetch_listing(run, place.address, _parse, ACCEPT))
+    document: Document = fetch_listing(run, place.address, partial(_parse, place), ACCEPT).parsed
+    return document
 
 
 def read_if_changed(run: Run[Any], place: Place, validators: str | None) -> Document | None:
     if place.is_file:
         return _read_file(run, place)
-    response = run.http.get(place.address, _parse_member, validators=validators, accept=ACCEPT)
-    return None if response.not_modified else _fetched(place, response)
+    response = run.http.get(
+        place.address, partial(_parse_member, place), validators=validators, accept=ACCEPT
+    )
+    return None if response.not_modified else response.parsed
 
 
 def folder_of(path: Path) -> Path:
     return path if path.is_dir() else path.parent
 
 
-def _parse(response: Response) -> Json:
-    return read_iiif(response.body)
+def _parse(place: Place, response: Response) -> Document:
+    return read_document(place._replace(address=response.url), response.body, response.validators)
 
 
-def _parse_member(response: Response) -> Json:
+def _parse_member(place: Place, response: Response) -> Document:
     """An API's `[]` in place of a manifest is a fault, not a collection that has taken its place."""
-    json = read_iiif(response.body)
+    document = _parse(place, response)
+    json = document.json
     if kind_of(json) == "collection" and not (type_of(json) or members_of(json) or id_of(json)):
         raise Unreadable("is an empty list, not a IIIF manifest")
-    return json
-
-
-def _fetched(place: Place, response: Response) -> Document:
-    return Document(place._replace(address=response.url), response.parsed, response.body, response.validators)
+    return document
 
 
 def _read_file(run: Run[Any], place: Place) -> Document:
@@ -79,8 +91,7 @@ def _read_file(run: Run[Any], place: Place) -> Document:
         name = place.address if (folder / place.address).exists() else unquote(place.address)
         if name.startswith("/") or ".." in name.split("/"):
             raise Refused("is outside the source's folder")
-        raw = read_file(folder / name)
-        return Document(place, read_iiif(raw), raw)
+        return read_document(place, read_file(folder / name))
     except (Unreadable, OSError, ValueError) as error:
         fault = error if isinstance(error, Unreadable) else "cannot be the name of a file"
         raise Incomplete(f"{place.address} {fault}; correct that and run again.") from None

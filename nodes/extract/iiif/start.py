@@ -9,9 +9,9 @@ from haywain.batch import Batch
 from haywain.errors import Incomplete, Unreadable
 from haywain.run import Run
 from nodes.extract.files import find_files, read_file
-from nodes.extract.iiif.places import Document, Place, folder_of
+from nodes.extract.iiif.places import Document, Place, folder_of, read_document
 from nodes.extract.iiif.settings import IiifSource
-from nodes.extract.iiif.shapes import id_of, read_iiif
+from nodes.extract.iiif.shapes import id_of
 from nodes.extract.iiif.walk import Walk
 from nodes.transform.links import is_web
 
@@ -48,15 +48,14 @@ def _from_path(walk: Walk, path: Path) -> Iterator[Batch]:
 
 def _pushed(body: Path) -> Document:
     try:
-        raw = read_file(body)
-        json = read_iiif(raw)
+        document = read_document(Place(""), read_file(body))
     except Unreadable as error:
         raise Incomplete(f"The document {error}; send a manifest or a collection.") from None
-    return Document(Place(id_of(json)), json, raw)
+    return document._replace(place=Place(id_of(document.json)))
 
 
 def _urls_in(file: Path) -> list[str]:
-    """The lines of a text file of URLs. None, if the file is anything else."""
+    """The lines of a text file of URLs. Empty, if the file is anything else."""
     try:
         data = read_file(file)
     except Unreadable as error:
