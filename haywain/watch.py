@@ -41,7 +41,7 @@ def watch_sources(workspace: Workspace, sources: list[Source], options: Options)
                 return INTERRUPTED
             for watch in due:
                 watch.has_run()
-            # Looking, not waiting for events, since network volumes send none. A large tree gets longer rests.
+            # Looking, not waiting for events, since network volumes send none. Large trees rest longer.
             time.sleep(max(min(watch.source.settle for watch in watches) / 10, 4 * looking))
     except KeyboardInterrupt:
         return 0

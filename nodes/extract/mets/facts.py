@@ -17,6 +17,7 @@ from nodes.extract.mets.choices import Choices
 from nodes.extract.mets.contents import Fixity, files_in_order, href_of
 from nodes.extract.mets.documents import Command, Document
 from nodes.extract.mets.locations import Locator, as_path, is_url, outside, stamp_of
+from nodes.extract.mets.space import printable_name
 
 _NAMES_NO_FILE = re.compile(r"(urn|hdl|doi|ark|info):", re.IGNORECASE)
 
@@ -127,7 +128,9 @@ class Survey:
             return None, href
         if around.locator:
             path = around.locator.find(href)
-            return path, around.location(path)
+            if (location := around.location(path)) != printable_name(location):
+                raise RecordError("UNREADABLE_FILE", f"The path to {href} is not UTF-8; rename its folder.")
+            return path, location
         if not around.url:
             detail = f"It names the local file {href}; send a zip of the document with its files."
             raise RecordError("MISSING_FILE", detail)

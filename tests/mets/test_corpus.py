@@ -1,0 +1,65 @@
+"""Public samples, as FedoraApp, DSpace, Archivematica, Goobi, Kitodo and others wrote them."""
+
+import re
+import shutil
+from pathlib import PurePosixPath
+
+import pytest
+
+BEAR = "a-bear-in-the-bushes-ursus-americanus.jpg"
+
+# The start of the title, and the names of the first files.
+EXPECTED = {
+    "archivematica-aip-no-dmd": ("easy_1488911181", ["abc.txt", "METS.xml"]),
+    "archivematica-dc": ("csv-48accdf3", ["Landing_zone.jpg"]),
+    "board-borndigital-mets2": ("Understanding and implementing METS", []),
+    "board-simple-mets1": (None, ["myfile1.pdf", "myfile2.pdf"]),
+    "board-simple-mets2": (None, ["myfile1.pdf", "myfile2.pdf"]),
+    "brown-cdi": ("The Camp Grant Massacre", ["ara_cargill.xml"]),
+    "denver-batch-mixed": ("llama alpaca animal face", [BEAR]),
+    "denver-batch-pid-in-objid": ("Beaver at snow", ["beaver-at-snow.jpg", "beaver-at-snow_access.jpg"]),
+    "denver-batch-reply-with-pid": ("A black bear and cub travel", ["a-black-bear-and-cub-travel.jpg"]),
+    "denver-batch-single": ("llama alpaca animal face", [BEAR]),
+    "dspace-sword-sip": (
+        "Attempts to detect retrotransposition and de",
+        ["pdf1.pdf", "pdf2.pdf", "pdf3.pdf"],
+    ),
+    "hathitrust-mets1": (None, ["00000001.html", "00000001.txt", "00000001.jp2", "00000002.tif"]),
+    "kitodo-anchor-no-files": ("Geister, Zauber, Hexen- und Kobolds-Geschichten", []),
+    "kitodo-dfg-volume": ("Daß Juristen gute Christen", []),
+    "kitodo-newspaper-issue": ("Der Reichs-Adler", []),
+    "ocrd-workspace": (None, []),
+    "sbb-goobi-many-dmdsecs": ("Des Grafen und der Gräfin von Pembrock", ["00000001.tif", "00000002.tif"]),
+}
+
+
+def hrefs(path):
+    return re.findall(r'FLocat\s[^>]*?(?:href|LOCREF)="(?:file:)?([^"]+)', path.read_text())
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_title_and_files(workspace, corpus, name):
+    path, (title, first) = corpus / "mets" / f"{name}.xml", EXPECTED[name]
+    workspace.source(type="mets", path=str(path), load=["json"]).run()
+    (record,) = workspace.records().values()
+    assert record["title"].startswith(title) if title else record["title"] is None
+    locations = [file["location"].removeprefix(f"{path.parent}/") for file in record.get("files", [])]
+    assert sorted(locations) == sorted(hrefs(path))
+    assert [PurePosixPath(location).name for location in locations[: len(first)]] == first
+
+
+def test_fedora_app_batch_files_in_a_set(space, corpus):
+    (space.root / "work").mkdir()
+    for path in corpus.glob("mets/denver-*"):
+        shutil.copy(path, space.root / "work")
+        for href in hrefs(path):
+            space.put(f"files/{href}", href)
+    space.run(expect=1)
+    rows = space.pid_rows()
+    six = [row for row in rows if row["Ingest File"].startswith("denver-batch-six")]
+    assert (len({row["PID"] for row in six}), {row["OBJID"] for row in six}) == (6, {"TestOBJID"})
+    assert {row["dmdSec ID"] for row in rows if "mixed" in row["Ingest File"]} == {"dmdSec_TEST.id1"}
+    assert space.repository.objects()["demo:37"].streams["beaver-at-snow"] == b"beaver-at-snow.jpg"
+    assert space.tallies() == [(10, 2, 1)]
+    for words in ("update-meta.xml is not well-formed", "update-pco.xml is not well-formed", "holds no METS"):
+        assert words in space.reports()[0]
