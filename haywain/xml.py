@@ -1,5 +1,6 @@
 """Strict parsing of untrusted XML. Entities are never expanded, and nothing is fetched or skipped."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -94,7 +95,7 @@ def stream(path: Path) -> Iterator[Element]:
 
     A child leaves the tree when the next is asked for, so memory stays flat. Nothing is repaired.
     """
-    with path.open("rb") as file:
+    with open(os.fsencode(path), "rb") as file:  # noqa: PTH123 (lxml takes only UTF-8 names, or bytes)
         file.seek(xml_repair.leading_space(file.read(4096)))
         depth = 0
         try:

@@ -45,7 +45,7 @@ def ingest_changes(
                 run.messages.append(
                     f"Set {added} is queued; send it with `haywain ingest {run.source.name}`."
                 )
-            return  # objects that failed are still queued, and the ingest that tries them gives their verdict
+            return True  # objects that failed stay queued, and the ingest that tries them gives their verdict
         else:
             connections = {name: Connection(run, name, repository) for name, repository in targets.items()}
             if run.options.mode == "undo" and number:
