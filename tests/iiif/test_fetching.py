@@ -168,3 +168,20 @@ def test_whatever_ids_manifests_give_each_is_one_record(library, monkeypatch, se
             library.run()
             assert library.titles() == sorted({work["label"] for work in served.values()})
         assert not fetch.MAX_WAITING or library.workspace.counts().keys() <= {"unchanged", "duplicate"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_under_random_faults_a_run_is_right_or_says_that_it_is_not(library, seed):
+    choose, kept = random.Random(seed), set()
+    faults = [Reply(status=404), Reply(status=500), Reply(MAINTENANCE), Reply(collection(), cut_at=9)]
+    for count in (0, 2, 1, 3, 1, 0):
+        live = choose.sample(range(14), 10)
+        urls = library.add(live)
+        library.routes["/top"] = with_etag(collection([*urls[:3], "/late"], ["/a"], next="/p2"))
+        for path, part in {"/p2": urls[2:5], "/a": urls[5:8], "/late": urls[8:]}.items():
+            library.routes[path] = with_etag(collection(part))
+        for path in choose.sample(["/top", "/p2", "/a", "/late", *(f"/m/{n}" for n in live[:4])], count):
+            library.routes[path] = choose.choice(faults)
+        library.run(expect=1 if count else 0)
+        assert kept & set(titles(live)) <= (kept := set(library.titles()))
+        assert count or library.titles() == titles(live)

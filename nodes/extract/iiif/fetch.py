@@ -8,7 +8,7 @@ from typing import Any
 
 from bonobo.config import use_context_processor
 
-from haywain.batch import Batch, Item
+from haywain.batch import Batch, Entry, Item
 from haywain.errors import Incomplete
 from haywain.http.hosts import ComeBackLater
 from haywain.node import node
@@ -84,7 +84,10 @@ class _Fetcher:
                     return
 
     def _send(self, items: list[Item]) -> Iterator[Batch]:
-        new = self._claims.list_once([item.id for item in items])
+        if not (addresses := [item.id for item in items]):
+            return
+        new, earlier = self._claims.list_once(addresses), self._claims.earlier(addresses)
+        entries = self._run.ledger.entries(claim.id for claim in earlier.values())
         for item in items:
             is_saved = self._is_folder and is_web(item.id) and self._claims.is_taken(item.id)
             if is_saved or (item.id and item.id not in new):
@@ -92,13 +95,15 @@ class _Fetcher:
                 continue
             new.discard(item.id)
             self._sent += 1
-            self._flying.append(self._pool.submit(self._ask, item.id, item.parsed))
+            claim = earlier.get(item.id)
+            entry = entries.get(claim.id) if claim else None
+            self._flying.append(self._pool.submit(self._ask, item.id, item.parsed, claim, entry))
             yield from self._land(leave=self._width)
 
-    def _ask(self, address: str, found: Place | Document, *, afresh: bool = False) -> _Answer:
-        earlier = self._claims.earlier(address)
+    def _ask(
+        self, address: str, found: Place | Document, earlier: Claim | None, entry: Entry | None
+    ) -> _Answer:
         place = found.place._replace(address=address) if isinstance(found, Document) else found
-        entry = self._run.ledger.entries([earlier.id]).get(earlier.id) if earlier and not afresh else None
         try:
             if isinstance(found, Document):
                 document: Document | None = found
@@ -147,7 +152,7 @@ class _Fetcher:
             return Batch()
         if not document:
             if self._claims.is_taken(claim.id):  # so it needs a record of its own, and so its content
-                return self._settle(self._ask(claim.address, answer.place, afresh=True), may_wait=False)
+                return self._settle(self._ask(claim.address, answer.place, claim, None), may_wait=False)
             return Batch([Item(self._claims.grant(claim).id, unchanged=True)])
         claim = self._claims.grant(claim)
         base = next(filter(is_web, (document.place.address, claim.own_id)), "")

@@ -34,14 +34,18 @@ class Claims:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._this_run = Seen()
+        self._is_first = not ledger.revision  # then no manifest waits on the ledger while it is being written
 
     def close(self) -> None:
         self._this_run.close()
 
-    def earlier(self, address: str) -> Claim | None:
-        """The record that this address last gave."""
-        holder = self._holder(self._ledger.note(f"iiif.address {address}", address))
-        return holder if holder and holder.address == address else None
+    def earlier(self, addresses: list[str]) -> dict[str, Claim]:
+        """The record that each address last gave."""
+        moved = self._ledger.notes([f"iiif.address {address}" for address in addresses])
+        ids = {address: moved.get(f"iiif.address {address}", address) for address in addresses}
+        holders = self._ledger.notes([f"iiif.id {id}" for id in ids.values()])
+        claims = [Claim(name.removeprefix("iiif.id "), *noted) for name, noted in holders.items()]
+        return {claim.address: claim for claim in claims if ids.get(claim.address) == claim.id}
 
     def claim(self, address: str, document: Document, earlier: Claim | None) -> Claim:
         """The id that a manifest asks for: the one that it has had, or else its own."""
@@ -52,7 +56,7 @@ class Claims:
         address = address or fingerprint
         if earlier and without_scheme(earlier.own_id) == without_scheme(own_id):
             return Claim(earlier.id, address, own_id, fingerprint)
-        twin = self._holder(self._ledger.note(f"iiif.fingerprint {fingerprint}", ""))
+        twin = self._holder(self._note(f"iiif.fingerprint {fingerprint}"))
         id = twin.id if twin and twin.fingerprint == fingerprint else own_id or address
         return Claim(id, address, own_id, fingerprint)
 
@@ -83,8 +87,11 @@ class Claims:
         return claim
 
     def _holder(self, id: str) -> Claim | None:
-        noted = id and self._ledger.note(f"iiif.id {id}")
+        noted = id and self._note(f"iiif.id {id}")
         return Claim(id, *noted) if noted else None
+
+    def _note(self, name: str) -> Any:
+        return None if self._is_first else self._ledger.note(name)
 
     def _has(self, key: str) -> bool:
         return bool(self._this_run.stamps([key]))
