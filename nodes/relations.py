@@ -5,7 +5,7 @@ A record with relations goes live only in between, so none that ends excluded is
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -96,8 +96,8 @@ class _Spreading:
         self.members: set[str] = set()
         self.waiting: set[str] = set()
         self.flaws: dict[str, tuple[str, str]] = {}
-        for chunk in self.relations.needs():
-            for needs in filter(self._is_ours, chunk):
+        for chunk in self._in_scope():
+            for needs in chunk:
                 self._add(needs)
         self.owners = self.relations.owners(self._lost())
         for dependants in self.dependants:
@@ -106,9 +106,12 @@ class _Spreading:
         self.spared: dict[str, str] = {}
         self._spread()
 
-    def _is_ours(self, needs: Needs) -> bool:
-        """A push leaves alone what a harvest, under way or cut short, has still to decide."""
-        return self.run.options.mode != "push" or needs.waiting in (0, self.run.number)
+    def _in_scope(self) -> Iterable[list[Needs]]:
+        """For a push, only what it can affect, and not what a harvest has still to decide."""
+        if self.run.options.mode != "push":
+            return self.relations.needs()
+        around = self.relations.needs_around(self.run.pushed)
+        return [[needs for needs in around if needs.waiting in (0, self.run.number)]]
 
     def _add(self, needs: Needs) -> None:
         self.members.add(needs.id)
@@ -145,10 +148,10 @@ class _Spreading:
     def settle(self) -> None:
         self.run.stage = stage = Stage("Relations", len(self.members))
         dropped = 0
-        for chunk in self.relations.needs():
+        for chunk in self._in_scope():
             self.run.check_cancelled()
             due = []
-            for needs in filter(self._is_ours, chunk):
+            for needs in chunk:
                 verdict = self._judge(needs)
                 dropped += len(verdict.dropped)
                 if (digest := verdict.digest()) != needs.verdict or needs.waiting:

@@ -15,6 +15,20 @@ CREATE TABLE IF NOT EXISTS needs (id TEXT NOT NULL UNIQUE, json TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS withheld (id TEXT NOT NULL UNIQUE, line BLOB NOT NULL, xml BLOB);
 CREATE TABLE IF NOT EXISTS aliases (id TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID"""
 
+# Who needs each target. Only a push asks, so the first push makes this, and harvests are spared it till then.
+_NEEDED = "SELECT json_extract(value, '$[1]'), {0}.id FROM {1} json_each({0}.json, '$[1]')"
+_ADD_NEEDED = f"INSERT INTO needed {_NEEDED.format('new', '')}"
+_REMOVE_NEEDED = "DELETE FROM needed WHERE id = old.id"
+_INDEX = (
+    "CREATE TABLE needed (target TEXT NOT NULL, id TEXT NOT NULL)",
+    f"INSERT INTO needed {_NEEDED.format('needs', 'needs,')}",
+    "CREATE INDEX needed_by_target ON needed (target)",
+    "CREATE INDEX needed_by_id ON needed (id)",
+    f"CREATE TRIGGER needs_added AFTER INSERT ON needs BEGIN {_ADD_NEEDED}; END",
+    f"CREATE TRIGGER needs_changed AFTER UPDATE ON needs BEGIN {_REMOVE_NEEDED}; {_ADD_NEEDED}; END",
+    f"CREATE TRIGGER needs_removed AFTER DELETE ON needs BEGIN {_REMOVE_NEEDED}; END",
+)
+
 
 class Needs(msgspec.Struct, array_like=True, gc=False):
     id: str
@@ -59,6 +73,19 @@ class Relations:
         while rows:
             yield _decode_needs(rows)
             last, rows = self.ledger.rows(sql, last)[0]
+
+    def needs_around(self, ids: Collection[str]) -> list[Needs]:
+        """Those of these records, and of all that need them, at any remove and by any name."""
+        if not self.ledger.value("SELECT 1 FROM sqlite_master WHERE name = 'needed'"):
+            for statement in _INDEX:
+                self.ledger.execute(statement)
+        sql = """WITH RECURSIVE around (name) AS (
+                      SELECT value FROM json_each(?)
+                      UNION SELECT needed.id FROM around CROSS JOIN needed ON target = name
+                      UNION SELECT value FROM around CROSS JOIN aliases ON aliases.id = name, json_each(aliases.json))
+                  SELECT '[' || group_concat(json) || ']' FROM around
+                  CROSS JOIN needs ON needs.id = name CROSS JOIN records USING (id) WHERE state != 'deleted'"""
+        return _decode_needs(self.ledger.value(sql, each(ids)) or "[]")
 
     def save_needs(self, needs: Sequence[Needs]) -> None:
         rows = [(one.id, msgspec.json.encode(one).decode()) for one in needs]

@@ -39,22 +39,20 @@ def ingest_changes(
         queue, number = Queue(run.ledger), run.options.set
         if number is not None and not 0 < number <= queue.last_set:
             raise ConfigError(f"There is no set {number}; `haywain status {run.source.name}` lists the sets.")
-        connections = {}
         if run.options.queue_only:
             if added := queue.add_set(_settings(targets), "deferred"):
                 run.messages.append(
                     f"Set {added} is queued; send it with `haywain ingest {run.source.name}`."
                 )
-            return True  # objects that failed stay queued, and the ingest that tries them gives their verdict
-        else:
-            connections = {name: Connection(run, name, repository) for name, repository in targets.items()}
-            if run.options.mode == "undo" and number:
-                undo(run, queue, connections, number)
-                return True
-            _notice_emptied(run, queue, connections)
-            added = queue.add_set(_settings(targets), "queued")
-            _send(run, queue, connections, stop_group, assemble, added)
-            _notice_emptied(run, queue, connections)
+            return True  # objects that failed stay queued, and get their verdict when they are tried
+        connections = {name: Connection(run, name, repository) for name, repository in targets.items()}
+        if run.options.mode == "undo" and number:
+            undo(run, queue, connections, number)
+            return True
+        _notice_emptied(run, queue, connections)
+        added = queue.add_set(_settings(targets), "queued")
+        _send(run, queue, connections, stop_group, assemble, added)
+        _notice_emptied(run, queue, connections)
         for jobs in queue.pages(queue.keys(targets, ["failed"], number)):
             run.problems += [Problem(j.id, "failed", j.reason or "", f"{j.target}: {j.detail}") for j in jobs]
     return not any(connection.down for connection in connections.values())

@@ -231,6 +231,26 @@ def test_a_push_may_need_what_came_before_and_mend_it(workspace):
     assert written(workspace) == {}
 
 
+@settings(max_examples=12)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("abcd"), st.sets(st.sampled_from("abcd"), max_size=2), st.booleans()),
+        min_size=3,
+        max_size=7,
+    )
+)
+def test_pushes_one_by_one_agree_with_a_naive_reference(pushes):
+    with TemporaryDirectory() as folder:
+        workspace, latest = Workspace(folder).source(type="escenic", push={}, path="unused"), {}
+        for id, targets, is_published in pushes:
+            push(workspace, item(id, sorted(targets), state="published" if is_published else "draft"))
+            latest[id] = targets, is_published
+            live = {id for id, (_, is_published) in latest.items() if is_published}
+            for _ in latest:
+                live = {id for id in live if latest[id][0] <= live}
+            assert set(workspace.records()) == {f"x:{id}" for id in live}
+
+
 def test_exclusions_spread_in_a_graph_of_another_kind(workspace):
     def read_lines(run):
         lines = run.path.read_bytes().splitlines()

@@ -56,7 +56,7 @@ class Intake:
         is_update = document.command in UPDATES
         submission.command = document.command
         submission.pid = document.objid.removeprefix("info:fedora/") if is_update else None
-        submission.bounds = os.fsencode(around.locator.bounds) if around.locator else b""
+        submission.bounds = os.fsencode(around.location(around.locator.bounds)) if around.locator else b""
         self._check(document, facts)
         has_changed = False
         if earlier := submission.as_completed():

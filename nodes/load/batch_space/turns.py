@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -42,7 +41,8 @@ def assemble_in_turn(
         record = msgspec.structs.replace(record, files=[])
     for location in facts.stamps if submission.bounds and not keeps_files else ():
         if location not in moved:  # a link may have been put there since the document was read
-            check_within(run.workspace.file.parent / location, Path(os.fsdecode(submission.bounds)), location)
+            home = run.workspace.file.parent
+            check_within(home / location, home / os.fsdecode(submission.bounds), location)
 
     wanted = assemble(run, record, raw, pids, held, handle, fail, moved)
     if held and keeps_files:
