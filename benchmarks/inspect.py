@@ -13,7 +13,7 @@ from haywain import cli, report
 report.write_report = report.write_index = lambda *arguments: None
 cli.main()
 """
-_READ = "import haywain; assert haywain.read('s')['title'].count() == {}"
+_READ = "import haywain; assert haywain.read('s', arrow={})['title'].count() == {}"
 
 
 def help_text():
@@ -53,9 +53,11 @@ def one_source(count, *, afresh):
         share_of_reports(
             f"{count:,} records, {'first run' if afresh else 'unchanged'}", workspace, afresh=afresh
         )
-        report(f"`haywain.read`, {count:,}", measure(sys.executable, "-c", _READ.format(count), cwd=folder))
+        for arrow in (False, True):
+            took = measure(sys.executable, "-c", _READ.format(arrow, count), cwd=folder)
+            report(f"`haywain.read(arrow={arrow})`, {count:,}", took)
         exported = measure(HAYWAIN, "export", "s", cwd=folder)
-        assert count_lines(folder / "s.csv") == count + 1
+        assert count_lines(folder / "exports/s.csv") == count + 1
         report(f"`haywain export --to csv`, {count:,}", exported)
 
 

@@ -4,8 +4,11 @@
 $HAYWAIN_CONFIG, or else the sources.yaml in this folder or the nearest above it.
 """
 
+import gc
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +20,7 @@ from pyarrow import compute
 from haywain.config.workspace import load_workspace
 from haywain.errors import HaywainError
 from haywain.inspection.stored import has_ledger, last_problems, ledger_in, stored_item
-from haywain.inspection.table import as_text, read_table
+from haywain.inspection.table import as_text, pieces, read_table
 from haywain.run import Problem
 from haywain.verdict import OUTCOMES
 
@@ -31,14 +34,25 @@ def read(
     *,
     fields: Iterable[str] | None = None,
     join: str | None = None,
+    arrow: bool = False,
 ) -> pd.DataFrame:
     """A row for each live record: `id`, `source`, `title`, `url` and `date`, then a column for each field.
 
     A field's cell is a list of texts, or with `join="; "` one text. A field named like one of the
     record's own keys has the column `fields.NAME`. `fields` chooses which fields to read.
+    With `arrow`, the lists stay in Arrow's memory: quicker and smaller, but pandas can do less with them.
     """
-    table = read_table(_folders(source, config), None if fields is None else _listed(fields))
-    frame: pd.DataFrame = (table if join is None else as_text(table, join)).to_pandas(types_mapper=_dtype)
+    folders, wanted = _folders(source, config), None if fields is None else _listed(fields)
+    frame: pd.DataFrame
+    if arrow or join is not None:
+        table = read_table(folders, wanted)
+        frame = (
+            table.to_pandas(types_mapper=pd.ArrowDtype) if join is None else as_text(table, join).to_pandas()
+        )
+    else:
+        with _without_collection():
+            frames = list(map(_with_lists, pieces(folders, wanted)))
+        frame = pd.concat(frames, ignore_index=True) if frames else read_table([]).to_pandas()
     return frame
 
 
@@ -105,9 +119,32 @@ def _listed(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _dtype(kind: pa.DataType) -> Any:
-    """Lists stay in Arrow's memory: as Python objects they would take several times the room."""
-    return pd.ArrowDtype(kind) if pa.types.is_list(kind) else None
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The garbage collector would search the millions of new lists again and again, and find nothing."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(0)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+def _with_lists(piece: pa.Table) -> pd.DataFrame:
+    columns = zip(piece.column_names, piece.columns, strict=True)
+    return pd.DataFrame({name: _series(column.combine_chunks()) for name, column in columns}, copy=False)
+
+
+def _series(column: pa.Array) -> Any:
+    if not pa.types.is_list(column.type):
+        return column.to_pandas()
+    if column.type.value_type != pa.string():
+        return pd.Series(column.to_pylist(), dtype=object)
+    # A value that many records give, as most are, is held once.
+    coded = column.values.dictionary_encode()
+    values = coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()].tolist()
+    cells = [values[start:end] or None for start, end in pairwise(column.offsets.to_numpy().tolist())]
+    return pd.Series(cells, dtype=object)
 
 
 def _spread(values: pa.ChunkedArray) -> tuple[int | None, Any]:

@@ -16,7 +16,7 @@ from haywain.cli import config_option
     "--output",
     "-o",
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
-    help="The file to write, or - for standard output; by default SOURCE.csv or .parquet, beside the config.",
+    help="The file to write, or - for standard output; by default exports/SOURCE.csv or .parquet.",
 )
 @click.option("--field", "fields", multiple=True, metavar="NAME", help="Only this field. Can be repeated.")
 def command(
@@ -37,10 +37,14 @@ def command(
     workspace = load_workspace(config)
     folders = [workspace.output / source.name for source in workspace.select(sources)]
     form = form or ("parquet" if output and output.suffix.lower() == ".parquet" else "csv")
-    output = output or config.with_name(f"{folders[0].name if len(folders) == 1 else 'records'}.{form}")
+    output = (
+        output or config.parent / "exports" / f"{folders[0].name if len(folders) == 1 else 'records'}.{form}"
+    )
     if str(output) == "-":
         write_table(folders, form, sys.stdout.buffer, fields or None)
         return
-    with replacing(output, durable=False) as file:
+    output.parent.mkdir(parents=True, exist_ok=True)
+    is_device = output.exists() and not output.is_file()  # such as a pipe, which must not be replaced
+    with output.open("wb") if is_device else replacing(output, durable=False) as file:
         count = write_table(folders, form, file, fields or None)
     click.echo(f"Wrote {count:,} record{'' if count == 1 else 's'} to {output}")

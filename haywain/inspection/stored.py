@@ -10,10 +10,21 @@ from xxhash import xxh3_64_hexdigest
 from haywain.batch import Item
 from haywain.errors import HaywainError
 from haywain.ledger.ledger import FILE_NAME, Ledger
+from haywain.record import Fields
 from haywain.run import Problem
 from haywain.verdict import Summary
 
 _decode_problems = msgspec.json.Decoder(Problem).decode_lines
+
+
+class Described(msgspec.Struct, gc=False):
+    """A record without its files, which can be most of it."""
+
+    id: str
+    title: str | None = None
+    url: str | None = None
+    date: str | None = None
+    fields: Fields = {}
 
 
 def has_ledger(folder: Path) -> bool:

@@ -127,7 +127,10 @@ class _Search:
 
 
 def _links(response: Response) -> list[Link]:
-    root = etree.HTML(response.body or b" ", etree.HTMLParser())
+    parser = etree.HTMLParser()
+    with suppress(LookupError):
+        parser = etree.HTMLParser(encoding=response.charset)
+    root = etree.HTML(response.body or b" ", parser)
     if root is None:
         return []
     links = []

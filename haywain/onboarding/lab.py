@@ -7,7 +7,6 @@ import sys
 import sysconfig
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +14,13 @@ from haywain.errors import HaywainError
 from haywain.onboarding.start import create_notebook, notebook_path
 
 ENVIRONMENT = ".venv-jupyter"
+REQUIREMENTS = [
+    "jupyterlab>=4,<5",
+    "ipykernel<6.30",
+]  # later kernels need a newer `packaging` than Bonobo allows
+
+# JupyterLab's packages come after ours, so they supply ipykernel and nothing is installed beside Bonobo.
+_KERNEL = "import sys; sys.path.append({!r}); from ipykernel.kernelapp import launch_new_instance as go; go()"
 
 
 def open_notebook(config: Path, arguments: Sequence[str]) -> int:
@@ -36,8 +42,9 @@ def open_notebook(config: Path, arguments: Sequence[str]) -> int:
 
 def write_kernel(folder: Path, config: Path) -> None:
     """Under the usual name, so that it takes the place of JupyterLab's own Python."""
+    packages = _folder(config.with_name(ENVIRONMENT), "purelib")
     kernel = {
-        "argv": [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+        "argv": [sys.executable, "-c", _KERNEL.format(str(packages)), "-f", "{connection_file}"],
         "display_name": "Haywain",
         "language": "python",
         "env": {"HAYWAIN_CONFIG": str(config)},
@@ -48,18 +55,20 @@ def write_kernel(folder: Path, config: Path) -> None:
 
 def _install(environment: Path) -> str:
     """Returns JupyterLab's Python."""
-    scripts = sysconfig.get_path("scripts", "venv", vars={"base": str(environment)})
-    python, done = str(Path(scripts, "python")), environment / "installed"
+    python, done = (
+        str(_folder(environment, "scripts") / "python"),
+        _folder(environment, "purelib") / ".installed",
+    )
     if not done.exists():
         print(f"Installing JupyterLab into {environment}; this is done once.", flush=True)
-        _call(sys.executable, "-m", "venv", str(environment))
-        _call(python, "-m", "pip", "install", "--quiet", "jupyterlab>=4,<5")
+        _call(sys.executable, "-m", "venv", "--clear", str(environment))
+        _call(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *REQUIREMENTS)
         done.touch()
-    if not find_spec("ipykernel"):
-        print(f"Installing ipykernel beside Haywain, into {sys.prefix}.", flush=True)
-        # Naming Bonobo keeps pip to versions that suit it.
-        _call(python, "-m", "pip", "--python", sys.executable, "install", "--quiet", "ipykernel", "bonobo")
     return python
+
+
+def _folder(environment: Path, kind: str) -> Path:
+    return Path(sysconfig.get_path(kind, "venv", vars={"base": str(environment)}))
 
 
 def _call(*command: str) -> None:

@@ -3,15 +3,15 @@
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import msgspec
 
 from haywain.inspection.columns import column_name
+from haywain.inspection.stored import Described
 from haywain.ledger.database import EACH, each
-from haywain.ledger.ledger import Ledger
-from haywain.record import Record
+from haywain.ledger.ledger import CHUNK, Ledger
 from haywain.report.markup import E, classed, counted, link, note, number, section, table, text
 from haywain.xml import Element
 
@@ -19,7 +19,7 @@ SAMPLE = 3_000
 FIELDS, VALUES, RECORDS, BARS = 150, 5, 3, 40  # the most that are shown
 
 _YEAR = re.compile(r"(?:\.\.)?/?(-?\d\d[\dX]{2})").match
-_decode = msgspec.json.Decoder(Record).decode_lines
+_decode = msgspec.json.Decoder(Described).decode_lines
 
 
 def content_sections(ledger: Ledger) -> list[Element]:
@@ -37,18 +37,18 @@ def content_sections(ledger: Ledger) -> list[Element]:
     ]
 
 
-def _sample(ledger: Ledger, total: int) -> list[Record]:
+def _sample(ledger: Ledger, total: int) -> list[Described]:
     """Drawn by lot, since every nth record could fall in step with a pattern in the source."""
-    sql = """SELECT CAST(group_concat(line, char(10)) AS BLOB)
-             FROM records CROSS JOIN outputs USING (key) WHERE version IS NOT NULL"""
-    if total <= SAMPLE:
-        return _decode(ledger.value(sql) or b"")
-    keys = range(1, ledger.next_key())
-    drawn = sorted(random.Random(0).sample(keys, SAMPLE * len(keys) // total))
-    return _decode(ledger.value(f"{sql} AND key IN {EACH}", each(drawn)) or b"")
+    sql = f"""SELECT CAST(group_concat(line, char(10)) AS BLOB)
+              FROM records CROSS JOIN outputs USING (key) WHERE version IS NOT NULL AND key IN {EACH}"""
+    keys: Sequence[int] = range(1, ledger.next_key())
+    if total > SAMPLE:
+        keys = sorted(random.Random(0).sample(keys, SAMPLE * len(keys) // total))
+    chunks = (ledger.value(sql, each(keys[start : start + CHUNK])) for start in range(0, len(keys), CHUNK))
+    return [record for lines in chunks if lines for record in _decode(lines)]
 
 
-def _fields(records: list[Record]) -> Iterator[Element]:
+def _fields(records: list[Described]) -> Iterator[Element]:
     cells: dict[str, list[list[str]]] = defaultdict(list)
     for record in records:
         for name, values in record.fields.items():
@@ -82,7 +82,7 @@ def _field_row(name: str, filled: int, total: int, counts: Counter[str]) -> list
     return [*cells, number(filled), number(len(counts)), classed("ul", "values", *values)]
 
 
-def _dates(records: list[Record], total: int) -> Iterator[Element]:
+def _dates(records: list[Described], total: int) -> Iterator[Element]:
     years: Counter[int] = Counter()
     for date, count in Counter([record.date for record in records]).items():
         if year := _YEAR(date or ""):
@@ -125,7 +125,7 @@ def _bars(years: Counter[int]) -> Iterator[tuple[str, str, int]]:
         yield "later", "", later
 
 
-def _samples(records: list[Record]) -> Iterator[Element]:
+def _samples(records: list[Described]) -> Iterator[Element]:
     for place, record in enumerate(records[:: max(1, len(records) // RECORDS)][:RECORDS]):
         rows = [E.dt("id"), E.dd(link(record.id))]
         if record.url:

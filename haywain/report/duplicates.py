@@ -7,13 +7,11 @@ from typing import NamedTuple
 import msgspec
 import orjson
 
-from haywain.inspection.stored import identity
+from haywain.inspection.stored import Described, identity
 from haywain.ledger.database import EACH, Database, each
-from haywain.ledger.ledger import Ledger
-from haywain.record import Record
+from haywain.ledger.ledger import CHUNK, Ledger
 from haywain.report.identifiers import identifiers
 
-CHUNK = 5_000
 GENERIC = 5  # an address that more of one source's records give, such as a home page, identifies none
 
 _SCHEMA = """
@@ -22,7 +20,7 @@ CREATE TABLE IF NOT EXISTS names (source, key, name, PRIMARY KEY (source, key, n
 CREATE INDEX IF NOT EXISTS names_by_name ON names (name, source);
 CREATE TABLE IF NOT EXISTS shared (name PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS described (json)"""
-_decode = msgspec.json.Decoder(Record).decode
+_decode = msgspec.json.Decoder(Described).decode
 
 
 class Bearer(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote
 
-from haywain.record import Record
+from haywain.inspection.stored import Described
 
 # A DOI under `relation` or `references` is another work's.
 _OWN_FIELD = re.compile(
@@ -23,7 +23,7 @@ _IDENTIFIER = re.compile(
 _TRACKING = re.compile(r"(?<=[?&])utm_\w+=[^&#]*&?")
 
 
-def identifiers(record: Record) -> set[str]:
+def identifiers(record: Described) -> set[str]:
     values = {record.id, record.url or ""}
     for name, texts in record.fields.items():
         if _is_own(name):

@@ -24,11 +24,13 @@ def duplicates_sections(output: Path, sources: list[str], most: float) -> dict[s
     if len(sources) < 2:
         return {}
     path = output / ".duplicates.sqlite"
-    try:
-        found, behind = _search(path, sources, most)
-    except sqlite3.DatabaseError:
+    found: dict[str, str] = {}
+    behind = len(sources)
+    for _ in range(2):  # once more from nothing, where the file is damaged
+        with suppress(sqlite3.DatabaseError):
+            found, behind = _search(path, sources, most)
+            break
         path.unlink(missing_ok=True)
-        found, behind = _search(path, sources, most)
     start, _, end = render(section("duplicates", "Likely duplicates", "{}")).partition("{}")
     if behind:
         unread = f"Not yet searched to the end: {counted(behind, 'source')}. "

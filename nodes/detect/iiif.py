@@ -25,7 +25,7 @@ def recognise(url: str, response: Response, http: Client) -> Offer | None:
     stated = {type_of(document), *(kind for kind, _ in members)} & {"manifest", "collection"}
     if not (stated or "sequences" in document or "iiif" in str(document.get("@context"))):
         return None
-    size = f" of {len(members):,} members" if members and kind_of(document) == "collection" else ""
+    size = f" of {len(members):,} members" if len(members) > 1 and kind_of(document) == "collection" else ""
     return Offer(f"a IIIF {kind_of(document)}{size}", {"url": url})
 
 

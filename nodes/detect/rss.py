@@ -14,6 +14,8 @@ _MENTION = re.compile(r"\b(rss\d?|atom|feeds?)\b", re.IGNORECASE).search
 
 
 def recognise(url: str, response: Response, http: Client) -> Offer | None:
+    if response.status >= 400:  # WordPress sends an empty feed with its 404
+        return None
     try:
         items, _ = Feed(response.body, response.charset, response.url).items()
     except Unreadable:

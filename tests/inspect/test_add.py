@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import haywain
+from haywain import plugins
+from haywain.http.response import Response
 from haywain.onboarding.editing import with_entry
 from tests.support.oai import Provider
 from tests.support.web import Reply
@@ -22,6 +24,7 @@ PAGES = {
     "/app.json": {"name": "An app", "icons": []},
     "/api": {"items": [{"id": 1}]},
     "/empty": "",
+    "/gone/feed": Reply(FEED, 404),
 }
 
 
@@ -94,7 +97,7 @@ def test_on_a_terminal_it_asks_for_the_set_until_it_gets_one(workspace, site):
     os.close(ours), os.close(theirs)
 
 
-@pytest.mark.parametrize("path", ["/plain", "/api", "/app.json", "/empty", "/missing"])
+@pytest.mark.parametrize("path", ["/plain", "/api", "/app.json", "/empty", "/missing", "/gone/feed"])
 def test_what_is_no_source_changes_nothing(workspace, site, snapshot, path):
     workspace.haywain("init")
     before = snapshot()
@@ -180,3 +183,18 @@ def test_several_may_add_at_once(workspace, site):
     for process in adding:
         process.communicate()
     assert sorted(entries(workspace)) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(("folder", "kind"), [("iiif", "iiif"), ("feeds", "rss")])
+def test_public_samples_are_known_for_what_they_are(corpus, folder, kind):
+    files = [file for file in (corpus / folder).iterdir() if file.suffix in (".json", ".xml")]
+    unknown = []
+    for file in files:
+        response = Response("https://example.org/", 200, file.read_bytes())
+        known = [
+            name
+            for name in ("iiif", "rss")
+            if plugins.load("pipelines", name).detector.recognise(response.url, response, None)
+        ]
+        unknown += [] if known == [kind] else [file.name]
+    assert files and not unknown

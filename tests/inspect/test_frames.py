@@ -31,6 +31,8 @@ def test_read_gives_a_column_for_each_field(harvested):
     assert (first["fields.source"], first["fields.title"]) == (["Atlas"], ["Harbour", "Hafen"])
     assert first["fields.date"] == ["1901-02-03"] and pd.isna(second["date"])
     assert frame["subject"].explode().value_counts().to_dict() == {"Ports": 2, "Coasts": 1}
+    assert frame["subject"].str[-1].tolist() == ["Coasts", "Ports"]
+    assert haywain.read("maps", arrow=True)["subject"].tolist() == frame["subject"].tolist()
 
 
 def test_read_takes_several_sources_chosen_fields_and_a_separator(harvested):
@@ -49,7 +51,7 @@ def test_a_field_of_one_late_record_is_not_lost(workspace, provide, monkeypatch)
     assert list(frame.index) == list(workspace.records())
     assert frame["rights"].dropna().to_dict() == {id_of(999): ["Free"]}
     workspace.haywain("export", "s")
-    assert pd.read_csv(workspace.folder / "s.csv")["rights"].dropna().tolist() == ["Free"]
+    assert pd.read_csv(workspace.folder / "exports/s.csv")["rights"].dropna().tolist() == ["Free"]
 
 
 def test_problems_runs_coverage_and_source_bytes(workspace, harvested, snapshot):
@@ -76,14 +78,14 @@ def test_mistakes_are_named(workspace, harvested, provide):
     with pytest.raises(HaywainError, match="no record 'x'"):
         haywain.source_bytes("maps", "x")
     assert workspace.haywain("export", "later").code == 1
-    assert not (workspace.output / "later").exists() and not list(workspace.folder.glob("*csv*"))
+    assert not (workspace.output / "later").exists() and not list(workspace.folder.rglob("*csv*"))
     workspace.run("later")
     assert haywain.read("later").shape == (0, 5) and haywain.coverage("later").empty
 
 
 def test_parquet_keeps_lists_and_text_as_they_are(workspace, harvested):
     assert workspace.haywain("export", "maps", "books", "--to", "parquet").code == 0
-    frame = pd.read_parquet(workspace.folder / "records.parquet")
+    frame = pd.read_parquet(workspace.folder / "exports/records.parquet")
     assert frame["title"].tolist() == ["Harbour", "صور الكواكب", "源氏物語"]
     assert list(frame["subject"][0]) == ["Ports", "Coasts"]
 
@@ -99,7 +101,7 @@ def test_no_cell_of_a_csv_file_is_a_formula(workspace):
     )
     workspace.source(type="iiif", path="one.json", transforms="set.py").run()
     assert workspace.haywain("export", "s", "--to", "csv").code == 0
-    with (workspace.folder / "s.csv").open(encoding="utf-8-sig", newline="") as file:
+    with (workspace.folder / "exports/s.csv").open(encoding="utf-8-sig", newline="") as file:
         (row,) = csv.DictReader(file)
     assert (row["id"], row["title"]) == ("'=id", "'=title")
     expected = [f"'{text} | x" for text in texts[:-2]] + [f"{text} | x" for text in texts[-2:]]

@@ -1,14 +1,17 @@
 import os
 import shutil
 import subprocess
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import orjson
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from lxml import html
 
 from haywain.config.workspace import load_workspace
-from haywain.record import Record
+from haywain.inspection.stored import Described
 from haywain.report import contents, index, write_index
 from haywain.report.identifiers import identifiers
 from tests.support.oai import DC, id_of
@@ -122,7 +125,7 @@ def test_a_large_source_is_sampled_fairly_and_says_so(workspace, provide, monkey
     ],
 )
 def test_spellings_of_one_identifier(one, other, same):
-    first, second = (identifiers(Record("", fields={"identifier": [text]})) for text in (one, other))
+    first, second = (identifiers(Described("", fields={"identifier": [text]})) for text in (one, other))
     assert bool(first & second) == same
 
 
@@ -210,3 +213,9 @@ def test_in_a_browser_markup_stays_text_and_scripts_run_their_own_way(workspace,
     assert {1, 0.5, 0} == set(seen["bars"])
     assert {request.path for request in web.requests} <= {"/", "/s/report.html", "/favicon.ico"}
     assert not page(workspace, "index.html").xpath("//script | //img")
+
+
+@given(st.lists(st.integers(-9999, 9999), min_size=1, max_size=150))
+def test_a_histogram_counts_every_year_in_few_bars(years):
+    bars = list(contents._bars(Counter(years)))
+    assert sum(count for _, _, count in bars) == len(years) and len(bars) <= contents.BARS + 3
