@@ -1,9 +1,8 @@
 """The one record type: formats map into it, and loaders map out of it."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
-import orjson
 
 Fields = dict[str, list[str]]
 
@@ -50,28 +49,39 @@ class Record(msgspec.Struct, gc=False):
     documents: dict[str, str] = {}  # further metadata for the repository object, by datastream name
 
 
-_OPTIONAL = ("files", "relations", "collections", "model", "parent", "inactive", "pid", "update")
+class _Line(msgspec.Struct, omit_defaults=True, gc=False):
+    """Record's fields, in its order, as far as records.jsonl holds them."""
+
+    id: str
+    source: str
+    title: str | None
+    url: str | None
+    date: str | None
+    fields: Fields
+    files: list[File] = []
+    relations: list[Relation] = []
+    collections: list[str] = []
+    model: str | None = None
+    parent: str | None = None
+    inactive: bool = False
+    pid: str | None = None
+    update: str | None = None
+
+
+# Not orjson, which leaves a buffer of several kB behind each small result.
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(Record).decode
 
 
 def encode(record: Record) -> tuple[bytes, bytes | None]:
     """The record's line in records.jsonl, and the JSON of what stays out of that line."""
-    line: dict[str, Any] = {
-        "id": record.id,
-        "source": record.source,
-        "title": record.title,
-        "url": record.url,
-        "date": record.date,
-        "fields": record.fields,
-    }
-    for name in _OPTIONAL:
-        if value := getattr(record, name):
-            line[name] = msgspec.to_builtins(value)
+    line = _encode(_Line(*msgspec.structs.astuple(record)[:-2]))
     has_xml = record.structure or record.documents
-    return orjson.dumps(line), orjson.dumps([record.structure, record.documents]) if has_xml else None
+    return line, _encode([record.structure, record.documents]) if has_xml else None
 
 
 def decode(line: bytes, xml: bytes | None = None) -> Record:
-    record = msgspec.json.decode(line, type=Record)
+    record = _decode(line)
     if xml:
-        record.structure, record.documents = orjson.loads(xml)
+        record.structure, record.documents = msgspec.json.decode(xml)
     return record

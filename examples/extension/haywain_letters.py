@@ -35,7 +35,7 @@ pipeline = Pipeline(bonobo.Graph(*making, store, reconcile, export, ingest))
 
 class Shelf(Target):
     def folder(self, pid):
-        return self.workspace / (self.repository.path or "shelf") / safe_name(pid)
+        return self.workspace.path(self.repository.path or "shelf") / safe_name(pid)
 
     def get(self, pid):
         file = self.folder(pid) / "object.json"

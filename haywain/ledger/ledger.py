@@ -57,7 +57,7 @@ class Ledger(Database):
 
     def save_notes(self, notes: Mapping[str, Any]) -> None:
         """A value of None removes its note."""
-        rows = [(name, orjson.dumps(value)) for name, value in notes.items() if value is not None]
+        rows = [(name, msgspec.json.encode(value)) for name, value in notes.items() if value is not None]
         with self.transaction():
             self.insert("REPLACE INTO notes VALUES {}", rows)
             if removed := [name for name, value in notes.items() if value is None]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import orjson
+import msgspec
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from haywain.batch import Batch, Entry, Item
@@ -41,7 +41,7 @@ class _Writing:
         self.live_change = 0
         self.revision = run.ledger.revision + 1
         # The crosswalk is no part of a record, but another one makes another MODS document.
-        self.seed = xxh3_64_intdigest(orjson.dumps(run.source.mods))
+        self.seed = xxh3_64_intdigest(msgspec.json.encode(run.source.mods))
         key = run.ledger.next_key()
         for item in items:
             if (entry := self.entries.get(item.id)) is None:
@@ -91,7 +91,7 @@ class _Writing:
             entry.repairs = "\n".join(item.repairs) if item.repairs else None
             if item.digest != entry.digest:
                 entry.digest = item.digest
-                context = orjson.dumps(item.context) if item.context else None
+                context = msgspec.json.encode(item.context) if item.context else None
                 self.inputs.append((entry.key, item.raw, item.base, context))
 
     def _take_tombstone(self, entry: Entry, again: bool) -> None:
