@@ -69,9 +69,12 @@ def test_the_same_update_can_bring_other_content_or_come_back(space):
     for content in ("second", "third!"):
         send(space, "U", "pco", None, content)
         assert held(space) == ("First", content)
+    send(space, "U", "pco", None, None, expect=1)  # ahead of its file
+    space.put("files/page.tif", "fourth")
+    space.run()
     for title in ("A", "B", "A"):
         send(space, "U", "meta", title, None)
-        assert held(space) == (title, "third!")
+        assert held(space) == (title, "fourth")
 
 
 @pytest.mark.parametrize(

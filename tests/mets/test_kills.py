@@ -4,8 +4,6 @@ import random
 import signal
 import time
 
-import pytest
-
 from tests.mets.making import Space, batch, entry, mets
 
 FAULTS = {7: "MISSING_FILE", 19: "BAD_CHECKSUM", 31: "BAD_SIZE", 43: "LOCATION_OUTSIDE"}  # in every 50

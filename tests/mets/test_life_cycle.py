@@ -47,7 +47,7 @@ def test_a_batch_file_is_split_ingested_filed_and_reported(space):
 
 @pytest.mark.parametrize("path", ["space", "space/codu"])
 def test_sets_are_found_by_their_folders(space, path):
-    other = Space(space.workspace, "space/codu/maps")
+    other = Space(space.workspace, "space/codu/images")
     third = Space(space.workspace, "space/cosu/frid")
     for each in (space, other, third):
         each.put("mets/new/a.xml", mets("The same"))
@@ -151,6 +151,14 @@ def test_content_stays_for_a_malformed_document_that_someone_else_set_aside(spac
     space.put("files/a.tif", "a")
     space.run()
     assert space.listing() == ["completed/a.xml", where, "files/a.tif"]
+
+
+def test_a_failure_goes_with_its_set(space):
+    other = Space(space.workspace, "space/codu/maps")
+    other.put("mets/new/a.xml", mets("A", "none.tif"))
+    other.run(expect=1)
+    space.configure()
+    space.run()
 
 
 def test_taking_many_failures_away_is_no_mass_deletion(space):
@@ -302,8 +310,10 @@ def test_litter_is_ignored_and_odd_names_are_read(space):
     space.put("mets/new/A.XML", mets("Capitals"))
     space.put(os.fsdecode(b"mets/new/caf\xe9.xml"), mets("Latin-1"))
     space.put("mets/new/notes.doc", "?")
+    space.put("astray.xml", mets("Astray"))
     space.run()
-    assert (sorted(space.objects()), space.tallies()) == (["Capitals", "Latin-1"], [(2, 0, 1)])
+    assert (sorted(space.objects()), space.tallies()) == (["Capitals", "Latin-1"], [(2, 0, 2)])
+    assert "astray.xml is left alone" in space.reports()[0]
     assert "notes.doc is left alone" in space.reports()[0]
 
 

@@ -63,6 +63,9 @@ def test_a_package_is_kept_until_it_is_in_or_a_corrected_one_has_come(service):
     eventually(
         lambda: (service.store.parent / "problems.jsonl").exists() and id in service.workspace.problems()
     )
+    (other,) = push(service, mets("Another with that OBJID", objid="moss")).json["ids"]
+    eventually(lambda: other in service.repository.records())
+    assert id in service.workspace.problems()
     assert [path.read_text() for path in service.store.rglob("a.tif")] == ["right"]
     assert settled(service, push(service, package(b"right")).json["ids"][0]).streams["FILE"] == b"right"
     eventually(lambda: id not in service.workspace.problems())

@@ -8,6 +8,7 @@ from haywain.batch import Batch
 from haywain.config.targets import targets_of
 from haywain.errors import Incomplete
 from haywain.run import Run
+from nodes.extract.mets.forgetting import forget_abandoned
 from nodes.extract.mets.plain import read_plain, read_urls
 from nodes.extract.mets.pushed import read_pushed
 from nodes.extract.mets.sets import SetReader
@@ -26,8 +27,10 @@ def read_mets(run: Run[MetsSource]) -> Iterator[Batch]:
         raise Incomplete(f"{run.path} does not exist; check the source's `path`.")
     elif readers := [SetReader(run, batch_set) for batch_set in sets_of(run)]:
         may_move = not any(reader.has_work for reader in readers) or _targets_are_up(run)
-        while readers:
+        keys = [reader.set.key for reader in readers]
+        while readers:  # each lets go of its lists when it is done
             yield from readers.pop(0).read(may_move=may_move)
+        yield from forget_abandoned(run, keys)
     else:
         yield from read_plain(run, Path(os.path.normpath(run.path)))
 

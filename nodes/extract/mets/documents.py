@@ -14,6 +14,7 @@ from lxml import etree
 from haywain import xml
 from haywain.errors import Unreadable
 from nodes.extract.files import read_file
+from nodes.extract.mets.contents import href_of
 from nodes.transform.description.mets import ROOTS
 
 # A command is known by its type, since no two share one.
@@ -48,10 +49,17 @@ class Document:
         command = "normal" if self.command == "replyWithPid" else self.command
         return sha256(command.encode() + xml.to_bytes(self.root)).hexdigest()[:16]
 
+    @property
+    def likeness(self) -> str | None:
+        """What a corrected copy shares with it. OBJID alone is not unique, so one without files has none."""
+        if not (hrefs := sorted(map(href_of, self.root.iter("{*}FLocat")))):
+            return None
+        return sha256(repr([self.objid, self.command, hrefs]).encode()).hexdigest()[:16]
+
 
 def documents_in(path: Path) -> Iterator[Document]:
     """Raises Unreadable, perhaps after some: a batch file is read as a stream."""
-    if is_batch(path):
+    if _is_batch(path):
         elements = xml.stream(path)
         yield from _parts(next(elements), elements)
     else:
@@ -69,12 +77,13 @@ def documents_of(data: bytes, charset: str | None = None) -> Iterator[Document]:
 
 def document_at(path: Path, default: Command) -> Document:
     """A file that must hold one document."""
-    if is_batch(path):
+    parsed = xml.read(data := read_file(path))
+    if parsed.root.tag == "batch":
         raise Unreadable("is a batch file, which belongs in the folder for those (work, unless renamed)")
-    return _single(xml.read(data := read_file(path)), data, default)
+    return _single(parsed, data, default)
 
 
-def is_batch(path: Path) -> bool:
+def _is_batch(path: Path) -> bool:
     with suppress(Unreadable, OSError):  # reading it whole will mend the fault, or name it
         return path.is_file() and xml.local_name(next(xml.stream(path))) == "batch"
     return False

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from filecmp import cmp
 from pathlib import Path
 from typing import TypeVar
@@ -54,7 +55,7 @@ class Intake:
     ) -> Item:
         """`fresh` means that someone has just handed it in, whether or not it has come before."""
         is_update = document.command in UPDATES
-        submission.command = document.command
+        submission.command, submission.likeness = document.command, document.likeness
         submission.pid = document.objid.removeprefix("info:fedora/") if is_update else None
         submission.bounds = os.fsencode(around.location(around.locator.bounds)) if around.locator else b""
         self._check(document, facts)
@@ -110,7 +111,11 @@ class Intake:
                 continue
             stamp, old_stamp = facts.stamps.get(file.location), earlier.stamps[old.location]
             kept = workspace / (self.register.moved_to(old.location, old_stamp) or "")
-            if not stamp or (stamp_of(kept) == old_stamp and cmp(kept, workspace / file.location, False)):
+            # An update may be there to bring a new file under the old name, so only a checksum tells.
+            is_same = not stamp and bool(file.checksum or facts.command not in UPDATES)
+            with suppress(OSError):
+                is_same |= stamp_of(kept) == old_stamp and cmp(kept, workspace / file.location, shallow=False)
+            if is_same:
                 facts.stamps.pop(file.location, None)
                 file.location, facts.stamps[old.location] = old.location, old_stamp
         if missing := earlier.descriptions.keys() - facts.descriptions.keys():

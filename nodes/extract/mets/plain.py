@@ -58,7 +58,13 @@ def sort_out(top: Path, around: Callable[[Path], Surroundings], *, only: Path | 
         path: Holder(printable_name(path.relative_to(top)), partial(documents_in, path), around(path.parent))
         for path in sorted(find_files(only or top, [".xml"]), key=in_number_order)
     }
-    content = {named for path, holder in holders.items() for named in holder.named if named != path}
+    content = {
+        named
+        for path, holder in holders.items()
+        for named in holder.named
+        if named in holders
+        and path not in holders[named].named  # or two that name each other would both be lost
+    }
     own = [holder for path, holder in holders.items() if path not in content]
     return sorted(own, key=lambda holder: holder.updates)
 
@@ -113,6 +119,8 @@ def _read(run: Run[MetsSource], holders: list[Holder]) -> Iterator[Batch]:
     for holder in holders:
         if holder.fault:  # its records keep their last good versions
             yield Batch(present=_earlier_ids(run, holder))
+    # Nor does this listing speak for what came through a batch set, when `path` was one.
+    yield Batch(present=[submission.id for submission in intake.register.submissions("scope != ''")])
     run.listed_everything()
 
 

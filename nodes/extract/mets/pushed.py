@@ -22,6 +22,7 @@ from nodes.extract.mets.settings import MetsSource
 from nodes.load.reconcile import delete
 
 SCOPE = "push"
+REFUSED = "-refused"  # ends the id of a document that was faulty as it came
 STORE = "pushed"  # in the source's output folder
 KEEP_UNCLAIMED = 24 * 3600  # seconds, for what a refused or killed push has left
 
@@ -60,12 +61,11 @@ def _read(run: Run[MetsSource], holders: list[Holder], sound: list[str]) -> Iter
             intake.save()
         yield Batch([item for item, _ in pairs])
     if sound:
-        _forget_failures(run, [objid for holder in holders for objid in holder.objids])
+        _forget_failures(run, sound)
 
 
 def _take(intake: Intake, document: Document, holder: Holder) -> tuple[Item, bool]:
     submission = intake.by_content(document.objid[:200] or "mets", document.digest)
-    submission.likeness = document.objid or None
     survey = Survey(document, holder.around)
     facts, bounds = survey.facts, holder.around.locator and holder.around.locator.bounds
     item = intake.item(submission, document, facts, holder.around, fresh=True)
@@ -77,22 +77,23 @@ def _take(intake: Intake, document: Document, holder: Holder) -> tuple[Item, boo
                 ("MISSING_FILE", f"The zip has no file {name}; send it again with that file.")
             )
     if facts.faults:  # nothing of it is kept, and an earlier, sound push of it stands
-        item = Item(f"{item.id}-refused")
+        item = Item(item.id + REFUSED)
         item.set_aside("failed", facts.faults[0][0], " ".join(detail for _, detail in facts.faults))
     return item, not facts.faults
 
 
-def _forget_failures(run: Run[MetsSource], objids: list[str]) -> None:
-    """A sender cannot take a failed document away, so the next one with its OBJID takes its place."""
-    alike = f"""SELECT id || suffix FROM mets_submissions, (SELECT '' AS suffix UNION SELECT '-refused')
-                WHERE likeness IN {EACH} AND completed IS NULL"""
-    refused_by_target = """EXISTS (SELECT 1 FROM jobs INDEXED BY jobs_by_id
-                                   WHERE jobs.id = records.id AND jobs.state = 'failed')"""
+def _forget_failures(run: Run[MetsSource], ids: list[str]) -> None:
+    """A sender cannot take a failed document away, so a corrected copy takes its place."""
+    alike = f"""SELECT id || suffix FROM mets_submissions, (SELECT '' AS suffix UNION SELECT '{REFUSED}')
+                WHERE likeness IN (SELECT likeness FROM mets_submissions WHERE id IN {EACH})
+                AND completed IS NULL AND scope = '{SCOPE}'"""
+    failed = """mapping IS NULL OR EXISTS (SELECT 1 FROM jobs INDEXED BY jobs_by_id
+                                           WHERE jobs.id = records.id AND jobs.state = 'failed')"""
     with run.ledger.transaction():
-        counts = run.counts.copy()
-        failed = f"state = 'failed' OR (state = 'ok' AND {refused_by_target})"
-        delete(run, f"id IN ({alike}) AND touched < ? AND ({failed})", each(objids), run.number)
-        run.counts["deleted"] = counts["deleted"]  # to the sender, a push deletes nothing
+        deleted = run.counts["deleted"]
+        condition = f"id IN ({alike}) AND state != 'deleted' AND touched < ? AND ({failed})"
+        delete(run, condition, each(ids), run.number)
+        run.counts["deleted"] = deleted  # to the sender, a push deletes nothing
 
 
 def release_packages(run: Run[MetsSource]) -> None:

@@ -15,11 +15,12 @@ from nodes.extract.mets.facts import Facts
 _SCHEMA = """
 CREATE TABLE mets_submissions (
     id TEXT PRIMARY KEY, scope TEXT, digest TEXT, turn INTEGER, command TEXT, pid TEXT, likeness TEXT,
-    bounds BLOB, completed BLOB);
+    bounds BLOB, completed BLOB, due INTEGER);
 CREATE INDEX mets_by_digest ON mets_submissions (digest);
 CREATE INDEX mets_by_turn ON mets_submissions (turn);
 CREATE INDEX mets_by_pid ON mets_submissions (pid) WHERE pid IS NOT NULL;
 CREATE INDEX mets_by_likeness ON mets_submissions (likeness) WHERE completed IS NULL;
+CREATE INDEX mets_due ON mets_submissions (id) WHERE due;
 CREATE TABLE mets_papers (
     scope TEXT, name BLOB, id TEXT, stamp TEXT, run INTEGER, command TEXT, aside INTEGER,
     objid TEXT, section TEXT, warnings TEXT, content BLOB, UNIQUE (scope, name));
@@ -42,6 +43,7 @@ class Submission(msgspec.Struct):
     likeness: str | None = None  # a corrected copy has the same
     bounds: bytes = b""  # the folder that its files must lie in
     completed: bytes | None = None  # its Facts when every target last held it
+    due: bool = False  # it has come to a batch set, and has been neither completed nor forgotten
 
     def as_completed(self) -> Facts | None:
         return msgspec.json.decode(self.completed, type=Facts) if self.completed else None
@@ -98,11 +100,17 @@ class Register:
         return {command for (command,) in self.ledger.rows(sql, pid, turn)}
 
     def mark_completed(self, ids: Iterable[str]) -> None:
-        sql = f"""UPDATE mets_submissions SET completed = (
+        sql = f"""UPDATE mets_submissions SET due = 0, completed = (
                       SELECT context FROM records CROSS JOIN inputs USING (key)
                       WHERE id = mets_submissions.id)
                   WHERE id IN {EACH}"""
         self.ledger.execute(sql, each(ids))
+
+    def abandoned(self) -> list[Submission]:
+        """Those that are due, and no longer have a file."""
+        return self.submissions(
+            "due AND NOT EXISTS (SELECT 1 FROM mets_papers WHERE id = mets_submissions.id)"
+        )
 
     # Papers
 
@@ -119,6 +127,9 @@ class Register:
 
     def drop_paper(self, paper: Paper) -> None:
         self.ledger.execute("DELETE FROM mets_papers WHERE scope = ? AND name = ?", paper.scope, paper.name)
+
+    def drop_papers_outside(self, scopes: Iterable[str]) -> None:
+        self.ledger.execute(f"DELETE FROM mets_papers WHERE scope NOT IN {EACH}", each(scopes))
 
     # Content files
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import file_digest, sha256
@@ -11,10 +12,9 @@ import msgspec
 
 from haywain.batch import Batch, Item
 from haywain.errors import RecordError, Unreadable
-from haywain.ledger.database import EACH, each
 from haywain.run import Run
 from nodes.extract.mets.choices import choices_of
-from nodes.extract.mets.documents import Command, Document, document_at, documents_in
+from nodes.extract.mets.documents import ADDS, Command, Document, document_at, documents_in
 from nodes.extract.mets.facts import Surroundings, Survey
 from nodes.extract.mets.intake import BATCH_ITEMS, Intake, in_batches
 from nodes.extract.mets.locations import Locator, check_within, stamp_of
@@ -23,7 +23,6 @@ from nodes.extract.mets.register import Paper
 from nodes.extract.mets.settings import MetsSource
 from nodes.extract.mets.space import BatchSet, files_in, is_xml, printable_name
 from nodes.extract.mets.split import part_name, split
-from nodes.load.reconcile import delete
 from nodes.transform.description import main_description
 
 SCRATCH_FILE = "foxmlforingest.xml"  # FedoraApp leaves it in `work`
@@ -40,6 +39,10 @@ class SetReader:
         self.around = Surroundings(run.workspace.file.parent, self.choices, locator)
         self.warnings: list[str] = []
         self.stopped = False
+        self.warnings += [
+            f"{self._shown(path)} is left alone; put it in {self._shown(batch_set.new)} to have it read."
+            for path in filter(is_xml, sorted(batch_set.root.iterdir()))
+        ]
         # Listed now, so that what begins to arrive while we work is left for the next run.
         self.batch_files = self._batch_files()
         self.waiting = {inbox: self._xml_in(inbox) for inbox in (batch_set.new, batch_set.updates)}
@@ -62,13 +65,12 @@ class SetReader:
             if may_move and self.has_work:
                 self._clear()
         self.earlier = {paper.name: paper for page in self.register.papers(self.set.key) for paper in page}
-        self.unsettled = {paper.id for paper in self.earlier.values()}
-        self.newcomers: set[str] = set()  # the names and likenesses of what waits
+        self.failures = self._failures_by_sign()
         self.careful = self.choices.stop_on_error and not self.is_rehearsal
         yield from self._send(self._waiting(may_move), 1 if self.careful else BATCH_ITEMS)
         self.careful = False
         yield from self._send(self._set_aside(), BATCH_ITEMS)
-        yield from self._forget()
+        self._drop_gone()
         self.run.messages += [f"{self.set.key}: {warning}" for warning in self.warnings[:20]]
         yield Batch(notes={f"mets.warnings.{self.set.key}": self.warnings or None})
 
@@ -112,7 +114,6 @@ class SetReader:
             with self.run.ledger.transaction():
                 self.intake.save()
                 self.register.save_papers(paper for _, paper in pairs)
-            self.unsettled.update(paper.id for _, paper in pairs if paper.name in self.earlier)
             yield Batch([item for item, _ in pairs])
             if self.careful:
                 yield from self.run.until_stored()
@@ -134,16 +135,16 @@ class SetReader:
             except Unreadable as error:
                 remedy = f"correct it and put it in {self._shown(self.set.work)} again"
                 yield self._unreadable(path, stamp, "BAD_BATCH_FILE", f"{error}; {remedy}.")
-            self.newcomers.add(printable_name(path.name))
+            self._note_arrival(printable_name(path.name))
         self.run.announced = (self.run.announced or 0) + sum(map(len, self.waiting.values()))
         for inbox, paths in self.waiting.items():
             for name in paths:
-                self.newcomers.add(printable_name((path := Path(name)).name))
+                self._note_arrival(printable_name((path := Path(name)).name))
                 yield self._take(path, "all" if inbox == self.set.updates else "normal")
             for path in rehearsed[inbox]:
                 for number, document in enumerate(documents_in(path), 1):
                     self.run.announced += 1
-                    self.newcomers.add(printable_name(name := part_name(path, number)))
+                    self._note_arrival(printable_name(name := part_name(path, number)))
                     yield self._take_document(inbox / name, "", document, aside=False)
 
     def _add_parts(self, parts: list[str]) -> bool:
@@ -152,17 +153,37 @@ class SetReader:
             paths[:] = dict.fromkeys(paths + parts)
         return bool(parts)
 
-    def _set_aside(self) -> Iterator[Taken]:
-        """Earlier failures are tried again where they lie, until they are taken away or replaced."""
-        for paper in self.earlier.values():
-            if not paper.aside or not os.path.lexists(path := paper.path(self.set.root)):
-                continue
-            submission = self.register.by_id([paper.id])[paper.id]
+    # Earlier failures are tried again where they lie, until they are taken away or replaced.
+
+    def _failures_by_sign(self) -> dict[str, list[Paper]]:
+        """The signs of a replacement are the failure's file name, now or at first, and its likeness."""
+        failures = defaultdict(list)
+        aside = [paper for paper in self.earlier.values() if paper.aside]
+        submissions = self.register.by_id(paper.id for paper in aside)
+        for paper in aside:
             first_name = paper.id.removeprefix(f"{self.set.key}/").rpartition("@")[0]
-            if self.newcomers & {printable_name(path.name), first_name, submission.likeness}:
-                self.register.drop_paper(paper)
-            elif not path.is_relative_to(self.set.failed_batches):
+            name = printable_name(paper.path(self.set.root).name)
+            for sign in filter(None, {name, first_name, submissions[paper.id].likeness}):
+                failures[sign].append(paper)
+        return dict(failures)
+
+    def _note_arrival(self, sign: str | None) -> None:
+        for paper in self.failures.pop(sign or "", ()):
+            self.earlier.pop(paper.name, None)
+
+    def _set_aside(self) -> Iterator[Taken]:
+        for paper in self.earlier.values():
+            path = paper.path(self.set.root)
+            if paper.aside and os.path.lexists(path) and not path.is_relative_to(self.set.failed_batches):
                 yield self._take(path, paper.command, aside=True)
+
+    def _drop_gone(self) -> None:
+        with self.run.ledger.transaction():
+            for page in self.register.papers(self.set.key):
+                for paper in page:
+                    is_there = paper.name in self.earlier and os.path.lexists(paper.path(self.set.root))
+                    if paper.run < self.run.number and not is_there:
+                        self.register.drop_paper(paper)
 
     def _take(self, path: Path, default: Command, *, aside: bool = False) -> Taken:
         stamp = stamp_of(path)
@@ -179,7 +200,7 @@ class SetReader:
         paper = Paper(self.set.key, self.set.name_of(path), submission.id, stamp, self.run.number)
         before = self.earlier.get(paper.name)
         fresh = not (before and (before.id, before.stamp) == (paper.id, stamp))
-        if self.choices.strict and submission.completed and document.command not in ("all", "meta", "pco"):
+        if self.choices.strict and submission.completed and document.command in ADDS:
             detail = "has been ingested before, and `strict` refuses it; take it away, or send an update."
             return self._unreadable(path, stamp, "ALREADY_INGESTED", detail)
         survey = Survey(document, self.around)
@@ -190,11 +211,9 @@ class SetReader:
             )
             survey.facts.faults.append(("NO_COLLECTION", f"{detail} Add it."))
         item = self.intake.item(submission, document, survey.facts, self.around, fresh=fresh and not aside)
-        if survey.facts.stamps:
-            likeness = [document.objid, document.command, sorted(survey.facts.stamps)]
-            submission.likeness = sha256(msgspec.json.encode(likeness)).hexdigest()[:16]
-            if not aside and not submission.completed:
-                self.newcomers.add(submission.likeness)
+        submission.due = True
+        if not (aside or submission.completed):
+            self._note_arrival(submission.likeness)
         if submission.completed:
             survey.warnings.append("It has been ingested before, so it keeps its PID.")
         paper.objid, paper.section, paper.warnings = (
@@ -210,42 +229,19 @@ class SetReader:
             self._check_place(path)
             with path.open("rb") as file:
                 digest = file_digest(file, "sha256")  # type: ignore[assignment]
-        id = self.intake.by_content(self._name(path), digest.hexdigest()[:16]).id
-        item = Item(id)
+        submission = self.intake.by_content(self._name(path), digest.hexdigest()[:16])
+        submission.due, item = True, Item(submission.id)
         item.set_aside("failed", reason, f"{printable_name(path.name)} {complaint}")
-        return item, Paper(self.set.key, self.set.name_of(path), id, stamp, self.run.number)
+        return item, Paper(self.set.key, self.set.name_of(path), item.id, stamp, self.run.number)
 
     def _check_place(self, path: Path) -> None:
         try:
-            check_within(path, self.set.root, "")
+            if path.is_symlink():
+                check_within(path, self.set.root, "")
         except RecordError:
             raise Unreadable("is a link to a file outside the batch set") from None
         if not path.is_file():
             raise Unreadable("is not a file that can be read")
-
-    # Forgetting
-
-    def _forget(self) -> Iterator[Batch]:
-        """A document that was taken away before every target held it is no longer due, and no failure."""
-        if not self.unsettled:
-            return
-        yield from self.run.until_stored()
-        ledger = self.run.ledger
-        with ledger.transaction():
-            for page in self.register.papers(self.set.key):
-                for paper in page:
-                    if paper.run == self.run.number or os.path.lexists(paper.path(self.set.root)):
-                        self.unsettled.discard(paper.id)
-                    else:
-                        self.register.drop_paper(paper)
-            self.register.mark_completed(self.intake.delivered(self.unsettled))
-            gone = self.register.by_id(self.unsettled).values()
-            never = each(submission.id for submission in gone if not submission.completed)
-            delete(self.run, f"id IN {EACH} AND state != 'deleted'", never)
-        # One that had come again goes back to what it was.
-        before = {submission.id: submission.completed for submission in gone if submission.completed}
-        items = ledger.items(list(ledger.entries(before).values()))
-        yield Batch([Item(old.id, old.raw, context=msgspec.json.decode(before[old.id])) for old in items])
 
     def _name(self, path: Path) -> str:
         return f"{self.set.key}/{printable_name(path.name)}"
@@ -260,7 +256,7 @@ def _has_collection(document: Document) -> bool:
 
 def _section(document: Document) -> str:
     """The ID of the work's description."""
-    description = main_description(document.root)
+    description = None if len(document.root.findall("{*}dmdSec")) == 1 else main_description(document.root)
     holders = () if description is None else description.iterancestors("{*}dmdSec", "{*}md")
     others = (
         section for section in document.root.iterfind("{*}dmdSec") if section.get("ID") != "dmdAlliance"

@@ -55,27 +55,25 @@ def sets_of(run: Run[MetsSource]) -> list[BatchSet]:
 
 def find_sets(path: Path, names: Folders) -> list[BatchSet]:
     """The sets of a top folder or of an institution's, or the one at `path`. None in a plain folder."""
-    own = {name.partition("/")[0] for name in msgspec.structs.astuple(names)}
-    roots = [path] if _is_set(path, names) else []
-    if roots and any(_has_xml(path / name) for name in (names.new, names.updates, names.work)):
+    if any(_has_xml(path / name) for name in (names.new, names.updates)):
         return [BatchSet(path, names)]
-    first = [folder for folder in _entries(path) if folder.is_dir() and folder.name not in own]
+    roots = [path] if _is_set(path, names) else []
+    first = _folders_in(path, names)
     direct = [folder for folder in first if _is_set(folder, names)]
-    second = [inner for folder in first if folder not in direct for inner in _entries(folder)]
-    second = [folder for folder in second if folder.is_dir() and folder.name not in own]
+    second = [inner for folder in first if folder not in direct for inner in _folders_in(folder, names)]
     if roots or direct:
         roots += direct + [folder for folder in second if _is_set(folder, names)]
     elif any(_is_set(folder, names) for folder in second):
         roots = second
-    elif path.is_dir() and not any(not is_litter(name) for *_, found in os.walk(path) for name in found):
-        roots = second or first or [path]  # nothing but empty folders: a space that is just being set up
+    elif path.is_dir() and _is_bare(path, names):
+        roots = second or first or [path]
     return [BatchSet(root, names) for root in roots]
 
 
 def files_in(folder: Path) -> list[Path]:
     """In and below a folder, in the order in which people number files: 2 before 10."""
     found = []
-    for parent, folders, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder, onerror=_cannot_list):
         folders[:] = [name for name in folders if not is_litter(name)]
         found += [Path(parent, name) for name in names if not is_litter(name)]
     return sorted(found, key=in_number_order)
@@ -95,11 +93,37 @@ def printable_name(name: str | Path) -> str:
 
 
 def _is_set(path: Path, names: Folders) -> bool:
-    """Plain folders have a `files` or a `work` too, but then their documents lie beside it."""
-    if (path / names.new).is_dir() or (path / names.updates).is_dir():
-        return True
-    signs = (names.work, names.completed, names.completed_batch_files, f"{path.name}.properties")
-    return any((path / sign).exists() for sign in signs) and not _has_xml(path)
+    """A plain folder may have a `work` too, but then its documents lie beside it."""
+    signs = (names.work, names.completed, names.completed_batch_files)
+    return _has_inbox(path, names) or (any((path / sign).is_dir() for sign in signs) and not _has_xml(path))
+
+
+def _has_inbox(path: Path, names: Folders) -> bool:
+    return (path / names.new).is_dir() or (path / names.updates).is_dir()
+
+
+def _is_bare(path: Path, names: Folders) -> bool:
+    """A space that is just being set up has no files but properties, and content that has come early."""
+    return all(
+        is_litter(name)
+        or name.endswith(".properties")
+        or (f"/{names.files}/" in f"{folder}/"[len(str(path)) :] and not is_xml(Path(name)))
+        for folder, _, found in os.walk(path)
+        for name in found
+    )
+
+
+def _folders_in(path: Path, names: Folders) -> list[Path]:
+    """Those that may be institutions or sets. A set may well be named `images`."""
+    own = {name.partition("/")[0] for name in msgspec.structs.astuple(names)}
+    return [
+        each for each in _entries(path) if each.is_dir() and (each.name not in own or _has_inbox(each, names))
+    ]
+
+
+def _cannot_list(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError):
+        raise error
 
 
 def _has_xml(folder: Path) -> bool:
@@ -109,5 +133,5 @@ def _has_xml(folder: Path) -> bool:
 def _entries(folder: Path) -> list[Path]:
     try:
         return sorted(path for path in folder.iterdir() if not is_litter(path.name))
-    except OSError:
+    except (FileNotFoundError, NotADirectoryError, PermissionError):  # such as lost+found
         return []

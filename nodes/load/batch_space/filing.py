@@ -159,7 +159,7 @@ class Filing:
 def _hrefs(path: Path) -> Iterator[str]:
     """As many as can be made out: a malformed document needs its files too, once it is mended."""
     # lxml takes the file's name for a URL, and refuses one that is not UTF-8 unless it is bytes.
-    with suppress(OSError, etree.XMLSyntaxError), open(os.fsencode(path), "rb") as file:
+    with suppress(OSError, etree.XMLSyntaxError), open(os.fsencode(path), "rb") as file:  # noqa: PTH123
         file.seek(xml_repair.leading_space(file.read(4096)))
         for _, element in etree.iterparse(file, recover=True, **xml.SAFE):
             if str(element.tag).endswith(("FLocat", "mdRef")) and not is_url(href := href_of(element)):
