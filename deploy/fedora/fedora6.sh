@@ -41,9 +41,9 @@ cat > "$home/context.xml" <<XML
 XML
 
 cd "$home"
-# Messaging, and the database's usual lock, would each listen on every interface.
-# With its usual write delay, that database forgets the last objects before a shutdown.
+# Messaging would listen on every interface.
+# The index is kept in memory and rebuilt at each start, since on disk it loses the last objects at a shutdown.
 # shellcheck disable=SC2086
 exec java -Dfcrepo.home="$home" -Dfcrepo.jms.enabled=false ${JAVA_OPTS:-} \
-    -Dfcrepo.db.url="jdbc:h2:$home/data/fcrepo-h2;FILE_LOCK=FS;WRITE_DELAY=0;DB_CLOSE_ON_EXIT=FALSE" \
+    -Dfcrepo.db.url="jdbc:h2:mem:fcrepo;DB_CLOSE_DELAY=-1" \
     -jar "$cache/jetty-runner-$jetty.jar" --host 127.0.0.1 --port "$2" "$home/context.xml"

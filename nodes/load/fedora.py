@@ -14,6 +14,7 @@ import orjson
 from msgspec.structs import replace
 
 from haywain.config.repository import Repository
+from haywain.config.workspace import Workspace
 from haywain.errors import HaywainError, Incomplete, RecordError
 from nodes.load.repository import rdf
 from nodes.load.repository.client import Client, Response
@@ -32,7 +33,7 @@ _MEMENTO = re.compile(r"/fcr:versions/(\d{14})>")
 
 
 class Fedora(Target):
-    def __init__(self, repository: Repository, workspace: Path, scratch: Path) -> None:
+    def __init__(self, repository: Repository, workspace: Workspace, scratch: Path) -> None:
         super().__init__(repository, workspace, scratch)
         self.client = Client(repository, workspace, repository.connections)
         self.transactions = re.sub(r"(?<=/rest)/.*", "", self.client.url) + "/fcr:tx"
@@ -75,6 +76,9 @@ class Fedora(Target):
                 held.streams.append(replace(stream, stored=version))
         return held
 
+    def has(self, pid: str) -> bool:
+        return self._exists(self._url(pid))
+
     def put(self, wanted: Object, held: Object | None) -> None:
         url = self._url(wanted.pid)
         present = {stream.name for stream in held.streams} if held else set()
@@ -83,7 +87,7 @@ class Fedora(Target):
             for stream in wanted.fresh(held):
                 place = f"{url}/{stream.name}"
                 if held and stream.name not in present:
-                    self._look_for_tombstone(place)
+                    self._exists(place)  # or is a tombstone there?
                 if stream.stored:
                     earlier = self._earlier_version(place, stream)
                     stream = stack.enter_context(self.client.fetched(stream, earlier, self.scratch))
@@ -168,9 +172,10 @@ class Fedora(Target):
 
     # Tombstones
 
-    def _look_for_tombstone(self, url: str) -> None:
-        if self.client.request("HEAD", url, also={404, 410}).status == 410:
+    def _exists(self, url: str) -> bool:
+        if (status := self.client.request("HEAD", url, also={404, 410}).status) == 410:
             self.buried.add(url)
+        return status == 200
 
     def _unbury(self, *urls: str) -> dict[str, str]:
         """Make way for the last of these URLs, the others being its ancestors. Gives headers for its PUT."""
@@ -221,7 +226,7 @@ class Fedora(Target):
 def _binary_headers(stream: Stream) -> dict[str, str]:
     """Fedora wants the digest first. Where the source states one, the file is read only once."""
     algorithm, _, digest = (stream.checksum or "").partition(":")
-    if algorithm not in DIGESTS:
+    if algorithm not in DIGESTS or not re.fullmatch("[0-9A-Fa-f]+", digest):
         stream.verify()
         algorithm, digest = "sha512", stream.sha512 or ""
     filename = stream.filename or stream.name

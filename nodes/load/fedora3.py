@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 from haywain import xml
 from haywain.config.repository import Repository
+from haywain.config.workspace import Workspace
 from haywain.errors import Incomplete
 from nodes.load.repository import foxml, rdf
 from nodes.load.repository.client import Client
@@ -26,7 +27,7 @@ UPLOADS_LAST = 240  # seconds; by default Fedora sweeps them away after 300
 
 
 class Fedora3(Target):
-    def __init__(self, repository: Repository, workspace: Path, scratch: Path) -> None:
+    def __init__(self, repository: Repository, workspace: Workspace, scratch: Path) -> None:
         super().__init__(repository, workspace, scratch)
         self.client = Client(repository, workspace, repository.connections)
 

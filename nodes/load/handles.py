@@ -1,12 +1,12 @@
 """Registers a handle for each object through the Handle.Net JSON API."""
 
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import orjson
 
 from haywain.config.repository import Handles
+from haywain.config.workspace import Workspace
 from haywain.errors import Incomplete, RecordError
 from nodes.load.repository.client import Client
 
@@ -14,7 +14,7 @@ PERMISSIONS = "011111110011"  # all that concerns the handle itself
 
 
 class Registry:
-    def __init__(self, handles: Handles, workspace: Path, connections: int) -> None:
+    def __init__(self, handles: Handles, workspace: Workspace, connections: int) -> None:
         # Its user names hold a colon, which Basic authentication would take for their end.
         self.client = Client(handles, workspace, connections, user=quote(handles.username or "", safe="/%"))
         index, _, owner = (handles.admin or f"200:0.NA/{handles.prefix}").partition(":")

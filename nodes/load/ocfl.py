@@ -20,6 +20,7 @@ import orjson
 from msgspec.structs import replace
 
 from haywain.config.repository import Repository
+from haywain.config.workspace import Workspace
 from haywain.errors import Incomplete, RecordError
 from haywain.files import safe_name
 from nodes.load.repository.model import Busy, Object, Target
@@ -35,9 +36,9 @@ _EXTENSIONS = {"application/json": ".json", "text/xml": ".xml"}
 
 
 class Ocfl(Target):
-    def __init__(self, repository: Repository, workspace: Path, scratch: Path) -> None:
+    def __init__(self, repository: Repository, workspace: Workspace, scratch: Path) -> None:
         super().__init__(repository, workspace, scratch)
-        self.root = (workspace / (repository.path or "output/repository")).resolve()
+        self.root = workspace.path(repository.path or "output/repository").resolve()
         writer = os.path.relpath(scratch.resolve(), self.root)  # the same wherever the volume is mounted
         # Beside the root, because a rename cannot cross file systems.
         self.staging = self.root.with_name(f".{self.root.name}.staging") / safe_name(writer)
@@ -226,7 +227,7 @@ def _move(stage: Path, home: Path, steps: Sequence[str]) -> bool:
 
     The first level that is lacking goes in whole, since a root may have no empty folder.
     """
-    _sync(*sorted(stage.rglob("*"), key=Path.is_dir))
+    _sync(*(Path(folder, name) for folder, _, names in os.walk(stage) for name in names))
     for depth in range(1, len(steps) + 1):
         place = home.joinpath(*steps[:depth])
         try:

@@ -104,6 +104,7 @@ def test_a_description_can_change_after_its_files_have_been_moved_away(archive, 
     [
         ({"checksum": "md5:" + "0" * 32}, "BAD_CHECKSUM"),
         ({"checksum": "sha384:" + "0" * 96}, "BAD_CHECKSUM"),
+        ({"checksum": "md5:ü\r\nX: y"}, "BAD_CHECKSUM"),
         ({"checksum": "tiger:00"}, "UNKNOWN_CHECKSUM"),
         ({"size": 5}, "BAD_SIZE"),
         ({"location": "files/other"}, "MISSING_FILE"),
@@ -187,6 +188,7 @@ def test_an_update_replaces_the_part_that_it_names(archive, repository, part, ti
     (held,) = repository.objects().values()
     assert (held.record, held.label, title_in(held), held.models) == ("add", title, title, ["demo:model"])
     assert {name: content for name, content in held.streams.items() if name.islower()} == files
+    archive.command("undo", "s", "--set", 1, "--dry-run")
     archive.command("undo", "s", "--set", 1)
     assert repository.objects()[pid].state == "withdrawn"
     repository.validate()

@@ -30,7 +30,7 @@ def assemble(
     fail: Callable[[RecordError], None],
     moved: Mapping[str, str] = {},
 ) -> Object:
-    """A faulty file goes to `fail`, which may let the others be looked at too. `moved` says where files now lie."""
+    """A faulty file goes to `fail`, which need not raise. `moved` says where files now lie."""
     pid = pids.of(record.id)
     wanted = Object(
         pid=pid,

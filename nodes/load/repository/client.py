@@ -11,6 +11,7 @@ import urllib3
 from msgspec.structs import replace
 
 from haywain.config.repository import Service
+from haywain.config.workspace import Workspace
 from haywain.errors import Incomplete, RecordError
 from nodes.load.repository.model import Busy
 from nodes.load.repository.stream import BLOCK, Stream
@@ -25,7 +26,9 @@ _MARKUP = re.compile(r"<(style|title)>.*?</\1>|<[^>]*>", re.S)
 
 
 class Client:
-    def __init__(self, service: Service, workspace: Path, connections: int, user: str | None = None) -> None:
+    def __init__(
+        self, service: Service, workspace: Workspace, connections: int, user: str | None = None
+    ) -> None:
         self.service = service
         self.url = service.url or ""
         self._headers = {"Accept": "*/*", "User-Agent": "haywain"}
@@ -36,7 +39,7 @@ class Client:
             maxsize=2 * connections,
             retries=False,
             timeout=urllib3.Timeout(connect=min(service.timeout, 10), read=service.timeout),
-            ca_certs=str(workspace / service.ca_bundle) if service.ca_bundle else None,
+            ca_certs=str(workspace.path(service.ca_bundle)) if service.ca_bundle else None,
         )
 
     def request(

@@ -28,9 +28,7 @@ class Connection:
     def __init__(self, run: Run[Any], name: str, repository: Repository) -> None:
         self.run, self.name, self.repository = run, name, repository
         scratch = run.folder / ".ingest" / safe_name(name)
-        self.target: Target = plugins.load("targets", repository.type)(
-            repository, run.workspace.file.parent, scratch
-        )
+        self.target: Target = plugins.load("targets", repository.type)(repository, run.workspace, scratch)
         self.down = False
         self.faltered = False  # it has failed to answer, and so may have been restarted
         self.alone = threading.Lock()
@@ -133,4 +131,5 @@ class Connection:
     def _give_up(self, error: Exception) -> None:
         if not self.down:
             self.down = True
-            self.run.fall_short(f"Repository '{self.name}': {explain(error)} Its objects stay queued.")
+            rest = "Then undo again." if self.run.options.mode == "undo" else "Its objects stay queued."
+            self.run.fall_short(f"Repository '{self.name}': {explain(error)} {rest}")

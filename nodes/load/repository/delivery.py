@@ -193,7 +193,9 @@ class Delivery:
         job, record, source = task.job, task.record, self.run.source.name
         task.faults.clear()
         job.pid = pids.of(job.id) if record else self.queue.last_pid(job.id, job.target)
-        held = task.held = self._get(connection, job.pid) if job.pid else None
+        held = task.held = None
+        if job.pid:
+            held = task.held = self.foreseen.get((job.target, job.pid)) or connection.target.get(job.pid)
         if record:
             handle = handle_for(self.connections, job.pid or "")
             fail = task.faults.append if self.run.options.dry_run else _raise
@@ -214,9 +216,6 @@ class Delivery:
         if task.wanted and (job.before is None or _overtaken(job, held, source)):
             job.before = held.to_json() if held else b""
 
-    def _get(self, connection: Connection, pid: str) -> Object | None:
-        return self.foreseen.get((connection.name, pid)) or connection.target.get(pid)
-
     def _provide(self, connection: Connection, record: Record, pids: Pids) -> None:
         """See that its parent is there, and create any collection that is only a name so far."""
         present = self.present[connection.name]
@@ -226,7 +225,7 @@ class Delivery:
             if pid in present or (self.run.options.dry_run and (pids.is_record(name) or not is_parent)):
                 continue
             with connection.alone:
-                if pid not in present and self._get(connection, pid) is None:
+                if pid not in present and not connection.target.has(pid):
                     if is_parent or pids.is_record(name):
                         raise missing_parent(name)
                     connection.target.put(placeholder(pid, name), None)
@@ -246,6 +245,7 @@ class Delivery:
                     task.faults.append(error)
             if task.record and task.record.pid == task.wanted.pid:
                 self.foreseen[connection.name, task.wanted.pid] = replace(task.wanted, streams=[])
+                self.present[connection.name].add(task.wanted.pid)
         self._finish(task)
 
     def _finish(self, task: Task) -> None:

@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from haywain.config.repository import Repository
+from haywain.config.workspace import Workspace
 from haywain.errors import RecordError
 from nodes.load.repository.stream import Stream
 
@@ -67,9 +68,9 @@ class Target(ABC):
     Raise RecordError to fail one object, Busy to have it tried again, and Incomplete to stop.
     """
 
-    def __init__(self, repository: Repository, workspace: Path, scratch: Path) -> None:
+    def __init__(self, repository: Repository, workspace: Workspace, scratch: Path) -> None:
         self.repository = repository
-        self.workspace = workspace  # the folder of sources.yaml
+        self.workspace = workspace
         self.scratch = scratch  # a folder, yet to be made, that only this source and target use
 
     @abstractmethod
@@ -79,6 +80,9 @@ class Target(ABC):
     @abstractmethod
     def put(self, wanted: Object, held: Object | None) -> None:
         """Make `wanted` the new version of `held`, which is what `get` gave, and keep the old one."""
+
+    def has(self, pid: str) -> bool:
+        return self.get(pid) is not None
 
     def check(self) -> None:  # noqa: B027
         """Raise if the repository cannot be used now. This writes nothing."""

@@ -38,7 +38,7 @@ def register_handles(run: Run[Any], queue: Queue, connections: Mapping[str, Conn
     if not ((registrar := _registrar(connections)) and (handles := registrar.repository.handles)):
         return
     workers = registrar.repository.connections
-    registry = Registry(handles, run.workspace.file.parent, workers)
+    registry = Registry(handles, run.workspace, workers)
 
     def register(row: tuple[str, str, str]) -> RecordError | None:
         handle, _, url = row

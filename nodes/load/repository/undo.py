@@ -60,12 +60,14 @@ def _take_back(connection: Connection, verbs: dict[int, str], job: Job) -> None:
         wanted = Object.from_json(job.before) if job.before else replace(held, state="withdrawn")
         # An update that was cut off may still bear the name of the change before it.
         is_its_work = held.change == change or (bool(job.before) and held.change == wanted.change)
+        later = (held.change or "another program").partition(", job")[0]
+        if connection.run.options.dry_run:  # which has not taken back the set's later jobs
+            is_its_work |= change.startswith(f"{later},")
         if wanted.differs(held) and is_its_work:
             if not connection.run.options.dry_run:
                 connection.target.put(wanted, held)
             verbs[job.key] = "restore" if job.before else "withdraw"
         elif wanted.differs(held) and job.state == "done":
-            later = (held.change or "another program").partition(", job")[0]
             raise RecordError(
                 "CHANGED_SINCE", f"{job.pid} has since been changed by {later}; undo that first."
             )
