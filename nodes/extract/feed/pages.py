@@ -87,8 +87,10 @@ def _hand_on(run: Run[FeedSource], feed: Feed, met: set[str]) -> Generator[Batch
     met.update(ids)
     items += [Item(id, state="deleted") for guid in feed.withdrawn for id in ids_of(run.ledger, guid)]
     run.announced = (run.announced or 0) + len(items)
-    for start in range(0, len(items), BATCH_SIZE):
-        yield Batch(items[start : start + BATCH_SIZE])
+    del marks
+    while items:  # letting go of each, or its record would stay in memory until the feed's end
+        yield Batch(items[:BATCH_SIZE])
+        del items[:BATCH_SIZE]
     return {id: id not in known or bool(known[id].pushed) for id in ids}
 
 
