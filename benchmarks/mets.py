@@ -9,7 +9,7 @@ from benchmarks.harness import HAYWAIN, count_lines, measure, report, scratch, s
 from tests.mets.making import SECTION, Space, entry, mets
 
 DOCUMENTS = int(os.environ.get("DOCUMENTS", 50_000))
-FILES, MEBIBYTES = 4, 256
+FILES, MEBIBYTES = 4, 512
 
 # What a careful script does: one pass that hashes and writes, and waits for the disk.
 COPY = """
@@ -45,7 +45,7 @@ def large_batch_file():
     report(f"A batch file of {DOCUMENTS:,} METS documents ({megabytes} MB) split, read and filed", result)
 
 
-def large_files():
+def large_files(algorithm):
     with scratch() as workspace:
         space = Space(workspace)
         space.configure(move_files=False)
@@ -53,7 +53,8 @@ def large_files():
         for number in range(FILES):
             content = os.urandom(1 << 20) * MEBIBYTES
             space.put(f"files/{number}.mkv", content)
-            documents.append(mets(f"Reel {number}", entry(f"{number}.mkv", content)))
+            stated = {"CHECKSUMTYPE": algorithm, "CHECKSUM": hashlib.new(algorithm, content).hexdigest()}
+            documents.append(mets(f"Reel {number}", entry(f"{number}.mkv", SIZE=len(content), **stated)))
             digests.add(hashlib.sha512(content).hexdigest())
 
         def clear():
@@ -76,9 +77,12 @@ def large_files():
             return result
 
         mine, theirs = side_by_side(ours, plain)
-    report(f"{FILES} files of {MEBIBYTES} MiB into OCFL, MD5 verified", mine, "copy with SHA-512", theirs)
+    report(
+        f"{FILES} files of {MEBIBYTES} MiB into OCFL, {algorithm} verified", mine, "copy with SHA-512", theirs
+    )
 
 
 if __name__ == "__main__":
     large_batch_file()
-    large_files()
+    large_files("SHA512")
+    large_files("MD5")  # a second hash, beside the SHA-512 that OCFL keeps

@@ -48,7 +48,7 @@ def test_a_properties_file_as_people_save_it(space, encoding, place):
         "movePCOsToCompleted : FALSE ",
         "#stopOnError=maybe, é",
         "",
-        "  setObjectInactve true",
+        "  setObjectInactve 'true'",
         "smtpUser=",
     ]
     space.put(place, "\r\n".join(lines).encode(encoding))

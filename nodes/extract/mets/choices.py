@@ -48,7 +48,9 @@ def _read(path: Path) -> dict[str, Any]:
         raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
     text = data.decode("utf-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig", "replace")
     return {
-        _KEYS[key.lower()]: _ESCAPE.sub(lambda found: found[2] or chr(int(found[1], 16)), value.strip())
+        _KEYS[key.lower()]: _ESCAPE.sub(
+            lambda found: found[2] or chr(int(found[1], 16)), value.strip(" \t\"'")
+        )
         for key, value in _PROPERTY.findall("\n".join(text.splitlines()))
         if key.lower() in _KEYS and value.strip()
     }
