@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import threading
@@ -38,6 +39,14 @@ def listens(port):
 
 
 class Cluster(Airflow):
+    postgres = None
+
+    def close(self):
+        if self.postgres:  # killed, it would leave its shared memory behind
+            self.postgres.send_signal(signal.SIGQUIT)
+            self.postgres.wait()
+        super().close()
+
     def start_servers(self, data):
         user = {"user": "nobody"} if os.geteuid() == 0 else {}  # PostgreSQL refuses to run as root
         if user:
@@ -45,7 +54,8 @@ class Cluster(Airflow):
         postgres, redis, api = free_port(), free_port(), free_port()
         self.database = f"postgresql://airflow@127.0.0.1:{postgres}/postgres"
         self.finish(self.start(program("initdb"), data, "-U", "airflow", "-A", "trust", "-E", "UTF8", **user))
-        self.start(program("postgres"), "-D", data, "-h", "127.0.0.1", "-p", postgres, "-k", data, **user)
+        place = ["-D", data, "-h", "127.0.0.1", "-p", postgres, "-k", data]
+        self.postgres = self.start(program("postgres"), *place, **user)
         self.start(program("redis-server"), "--bind", "127.0.0.1", "--port", redis, "--save", "")
         wait_until(lambda: self.rows("SELECT 1", check=False) and listens(redis))
         self.env |= {
@@ -118,9 +128,14 @@ def test_twenty_sources_outlive_a_worker(cluster, workspace, serve, tmp_path):
     for name, provider in providers.items():
         provider.fault = kill_midway(name)
     cluster.start("airflow", "dag-processor")
-    cluster.start("airflow", "scheduler", "--skip-serve-logs")
-    wait_until(lambda: len(cluster.rows("SELECT 1 FROM dag_run WHERE end_date IS NOT NULL")) == SOURCES, 900)
+    scheduler = cluster.start("airflow", "scheduler", "--skip-serve-logs")
 
+    def all_have_ended():
+        for process in (scheduler, workers["two"]):
+            assert process.poll() is None, process.log.read_text()[-6000:]
+        return len(cluster.rows("SELECT 1 FROM dag_run WHERE end_date IS NOT NULL")) == SOURCES
+
+    wait_until(all_have_ended, 900)
     assert cluster.rows("SELECT DISTINCT state FROM dag_run") == [["success"]]
     (victim,) = victims
     assert 0 < workspace.counts(victim)["new"] < RECORDS, "the other worker went on from where it stopped"
