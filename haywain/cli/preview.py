@@ -39,7 +39,10 @@ def command(source: str, config: Path, id: str | None, limit: int, offline: bool
         raise HaywainError(f"{chosen.name} has no record '{id}'; leave out --id to see what ids look like.")
     if not found.samples:
         click.echo(f"{chosen.name} has no records to show.")
-    elif found.stored:
+    elif found.last:
         click.echo("\nMapped from the bytes that were last harvested.")
+        for entry in found.last.values():
+            if entry.reason:
+                click.echo(printable(f"That harvest left {entry.id} as {entry.reason}: {entry.detail}"))
     if failed := sum(sample.entry.state in ("failed", "unfetched") for sample in found.samples):
         raise HaywainError(f"{chosen.name}: {failed} of the {len(found.samples)} shown failed.")

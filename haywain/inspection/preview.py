@@ -1,29 +1,32 @@
 """A few records, put through the source's own graph on a temporary ledger."""
 
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import msgspec
 import orjson
 
 from haywain import plugins
-from haywain.batch import Entry, Item
+from haywain.batch import Batch, Entry, Item
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.engine import execute
-from haywain.errors import Cancelled, HaywainError
+from haywain.errors import HaywainError
 from haywain.files import safe_name
-from haywain.inspection.stored import has_ledger, ledger_in, stored_item
+from haywain.inspection.stored import has_ledger, ledger_in
 from haywain.ledger.database import EACH, each
-from haywain.ledger.ledger import Ledger
+from haywain.ledger.ledger import CHUNK, Ledger
+from haywain.node import node
 from haywain.record import Record
 from haywain.run import Options, Run
 from haywain.runner import open_run
 from haywain.verdict import explain
 
 SEARCHED = 2_000  # records, where the first few are deleted or excluded
+
+_STOPPED = "Stopped at --limit"  # as the extract node words it
 
 
 @dataclass
@@ -38,41 +41,32 @@ class Sample:
 class Preview:
     samples: list[Sample]
     causes: list[str]  # why the source could not be read
-    stored: bool = False  # mapped from the bytes that the last harvest kept
+    last: dict[str, Entry] | None = None  # how the harvest left them, where its stored bytes were mapped
 
 
 def preview(workspace: Workspace, source: Source, limit: int, id: str | None, offline: bool) -> Preview:
     source = msgspec.structs.replace(source, load=[], retries=min(source.retries, 1))  # someone is waiting
     offline = offline or not (source.url or source.path)
     folder = workspace.output / source.name
-    if offline or (id and has_ledger(folder)):
-        with ledger_in(folder) as ledger:
-            ids = [id] if id else _first_ids(ledger, limit)
-            items = [item for one in ids if (item := stored_item(ledger, one))]
-        if items or offline:
-            return Preview(_replay(workspace, source, items), [], stored=True)
-    if id and source.url and (fetch_one := plugins.load("pipelines", source.type).fetch_one):
-        with open_run(workspace, source, Options(mode="preview")) as run:
-            item = fetch_one(run, id)
-        if item and item.raw is None:
-            return Preview([], [item.detail or f"The provider has deleted '{id}'."])
-        if item:
-            return Preview(_replay(workspace, source, [item]), [])
-    return _find(workspace, source, id) if id else _first(workspace, source, limit, limit)
-
-
-def _first(workspace: Workspace, source: Source, wanted: int, most: int) -> Preview:
-    """Reads `most` records at most."""
-    with open_run(workspace, source, Options(mode="preview", limit=most)) as run:
-
-        def enough() -> bool:
-            return run.ledger.count("state NOT IN ('deleted', 'excluded')") >= wanted
-
-        _execute(run, until=enough)
-        causes = [cause for cause in run.causes if not cause.startswith("Stopped at --limit")]
-        if causes == run.causes or enough() or most >= SEARCHED:
-            return Preview(_samples(run, _first_ids(run.ledger, wanted)), causes)
-    return _first(workspace, source, wanted, SEARCHED)
+    with open_run(workspace, source, Options(mode="preview", limit=None if id else SEARCHED)) as run:
+        if offline or (id and has_ledger(folder)):
+            with ledger_in(folder) as ledger:
+                last = ledger.entries([id] if id else _first_ids(ledger, limit))
+                items = ledger.items(list(last.values()))
+            if items or offline:
+                return Preview(_replay(run, items), [], last)
+        if id and source.url and (fetch_one := plugins.load("pipelines", source.type).fetch_one):
+            if (item := fetch_one(run, id)) and item.raw is None:
+                return Preview([], [item.detail or f"The provider has deleted '{id}'."])
+            if item:
+                return Preview(_replay(run, [item]), [])
+        if id:
+            _execute(run, lambda read: _until(run, read(run), 1, lambda: bool(run.ledger.entries([id]))))
+        else:
+            kept = "state NOT IN ('deleted', 'excluded')"
+            _execute(run, lambda read: _until(run, read(run), limit, lambda: run.ledger.count(kept) >= limit))
+        samples = _samples(run, [id] if id else _first_ids(run.ledger, limit))
+        return Preview(samples, [cause for cause in run.causes if not cause.startswith(_STOPPED)])
 
 
 def _first_ids(ledger: Ledger, wanted: int) -> list[str]:
@@ -82,36 +76,46 @@ def _first_ids(ledger: Ledger, wanted: int) -> list[str]:
     return [id for (id,) in kept + ledger.rows(sql, True, wanted - len(kept))]
 
 
-def _find(workspace: Workspace, source: Source, id: str) -> Preview:
-    with open_run(workspace, source, Options(mode="preview")) as run:
-        _execute(run, until=lambda: bool(run.ledger.entries([id])))
-        samples = _samples(run, [id])
-        return Preview(samples, [] if samples else run.causes)
+def _until(run: Run[Any], batches: Iterator[Batch], step: int, enough: Callable[[], bool]) -> Iterator[Batch]:
+    """Hands on a few items at first and then more, so that little is fetched beyond what is shown."""
+    for batch in batches:
+        while batch.items:
+            yield Batch(batch.items[:step])
+            yield from run.until_stored()
+            if enough():
+                yield from _cut_short(run)
+                return
+            batch.items, step = batch.items[step:], min(2 * step, CHUNK)
+        yield batch
 
 
-def _replay(workspace: Workspace, source: Source, items: list[Item]) -> list[Sample]:
-    with open_run(workspace, source, Options(mode="preview")) as run:
-        for key, item in enumerate(items, 1):
-            run.ledger.save_entries([Entry(item.id, mapping=0, key=key)])
-            run.ledger.save_inputs([(key, item.raw or b"", item.base, orjson.dumps(item.context))])
-        run.options = Options(offline=True, dry_run=True)
-        _execute(run, until=lambda: False)
-        return _samples(run, [item.id for item in items])
+def _replay(run: Run[Any], items: list[Item]) -> list[Sample]:
+    for key, item in enumerate(items, 1):
+        item.replayed = True
+        run.ledger.save_entries([Entry(item.id, key=key)])
+        run.ledger.save_inputs([(key, item.raw or b"", item.base, orjson.dumps(item.context))])
+    _execute(run, lambda read: chain([Batch(list(items))], _cut_short(run)))
+    return _samples(run, [item.id for item in items])
 
 
-def _execute(run: Run[Any], until: Callable[[], bool]) -> None:
-    graph = plugins.load("pipelines", run.source.type).graph
-    worker = threading.Thread(target=execute, args=[graph, run], daemon=True)
-    worker.start()
-    while worker.is_alive():
-        worker.join(0.05)
-        if until():
-            run.abort(Cancelled())
-    run.cancelled.clear()
-    if isinstance(run.crash, HaywainError):
-        raise run.crash
-    if run.crash and not isinstance(run.crash, Cancelled):
-        raise HaywainError(explain(run.crash))
+def _cut_short(run: Run[Any]) -> Iterator[Batch]:
+    """Nodes then take no record for absent that has only not been read."""
+    run.fall_short(_STOPPED)
+    yield Batch(last=True)
+
+
+def _execute(run: Run[Any], batches: Callable[[Any], Iterator[Batch]]) -> None:
+    """`batches` is given the graph's first node, and takes its place."""
+    graph = plugins.load("pipelines", run.source.type).graph.copy()
+    read = graph.nodes[0]
+
+    def sample(run: Run[Any]) -> Iterator[Batch]:
+        yield from batches(read)
+
+    graph.nodes[0] = node(sample)
+    execute(graph, run)
+    if run.crash:
+        raise run.crash if isinstance(run.crash, HaywainError) else HaywainError(explain(run.crash))
 
 
 def _samples(run: Run[Any], ids: list[str]) -> list[Sample]:

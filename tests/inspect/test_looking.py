@@ -1,10 +1,12 @@
 """preview and status."""
 
 import json
+import shutil
 import threading
 
 import haywain
 from tests.support.oai import id_of, offset_of
+from tests.support.workspace import PROJECT
 
 SHOUT = """
 from haywain import transform
@@ -127,3 +129,25 @@ def test_everything_can_be_read_during_a_harvest(workspace, provide):
             release.set()
             harvest.communicate()
     assert harvest.returncode == 0
+
+
+def test_a_preview_fetches_no_more_manifests_than_it_shows(workspace, serve, manifest):
+    web = serve({"*": lambda request: manifest(web.url + request.path)})
+    web.routes["/all"] = {"manifests": [{"@id": f"{web.url}/{number}"} for number in range(200)]}
+    workspace.source(type="iiif", url=f"{web.url}/all")
+    assert workspace.haywain("preview", "s").text.count("--- MODS") == 3
+    assert len(web.requests) == 4
+
+
+def test_every_shipped_example_can_be_previewed_before_and_after_a_run(workspace, snapshot):
+    shutil.copytree(PROJECT / "examples", workspace.folder / "examples")
+    shutil.copy(PROJECT / "sources.yaml", workspace.config)
+    names, before = [line.split()[0] for line in workspace.haywain("status").text.splitlines()], snapshot()
+    for name in names:
+        assert "--- MODS" in workspace.haywain("preview", name).text, name
+    assert snapshot() == before
+    workspace.run()
+    for name in names:
+        for id in workspace.records(name):
+            result = workspace.haywain("preview", name, "--id", id)
+            assert result.code == 0 and "--- MODS" in result.text, id
