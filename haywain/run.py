@@ -41,6 +41,10 @@ class Options:
     set: int | None = None
     pushed: Path | None = None  # the body of a push, which takes the place of `url` and `path`
 
+    @property
+    def limit_reached(self) -> str:
+        return f"Stopped at --limit {self.limit}; run without it to get the rest."
+
 
 class Problem(msgspec.Struct):
     """A line of problems.jsonl."""

@@ -17,12 +17,11 @@ from haywain.config.workspace import Workspace
 from haywain.engine import execute
 from haywain.errors import HaywainError
 from haywain.http.hosts import Hosts
-from haywain.inspection.stored import last_summary
 from haywain.ledger.ledger import FILE_NAME, Ledger
 from haywain.report import write_report
 from haywain.run import Options, Run
 from haywain.transforms import load_transforms
-from haywain.verdict import Summary
+from haywain.verdict import Summary, last_summary
 
 _UNDER_WAY = "The run is under way, or was killed; in that case, run again to go on from there."
 
@@ -104,7 +103,7 @@ def _begin(run: Run[Any]) -> None:
         if begins_full or ledger.note("origin") != origin:
             ledger.start_afresh()
             ledger.save_notes({"origin": origin, "full": run.number})
-        if ledger.note("live_when_settled") is None:
+        if ledger.is_settled:
             ledger.save_notes({"live_when_settled": ledger.live_count})
 
 
@@ -119,7 +118,7 @@ def _conclude(run: Run[Any]) -> Summary:
         if run.options.mode == "harvest":
             verdict.write_summary(run.folder, summary)
             run.ledger.save_summary(run.number, msgspec.json.encode(summary))
-        elif run.ledger.note("live_when_settled") is None:  # an unfinished harvest's verdict stands
+        elif run.ledger.is_settled:  # an unfinished harvest's verdict stands
             verdict.update_summary(run)
         verdict.write_problems(run)
         if not run.options.dry_run:

@@ -4,7 +4,6 @@ import errno
 import sqlite3
 import traceback
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
@@ -35,6 +34,12 @@ class Summary(msgspec.Struct, kw_only=True):
     run: int | None = None
     started: datetime | None = None
     seconds: float | None = None
+
+    @property
+    def may_pass(self) -> bool:
+        """It fell short for more than faulty records, so trying again soon may help."""
+        causes = bool(self.cause) + len(self.other_causes)
+        return self.status == "failed" or causes > bool(self.counts.get("failed"))
 
 
 def summarise(run: Run[Any], *, standing: bool = False) -> Summary:
@@ -118,11 +123,20 @@ def write_summary(folder: Path, summary: Summary) -> None:
         file.write(msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
 
 
+def last_summary(folder: Path) -> Summary | None:
+    try:
+        return msgspec.json.decode((folder / "run.json").read_bytes(), type=Summary)
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError):
+        cause = "Its run.json cannot be read; run again to write it anew."
+        return Summary(source=folder.name, status="failed", cause=cause)
+
+
 def update_summary(run: Run[Any]) -> None:
     """After a run that only loads: the verdict is today's, and the counts stay those of the last harvest."""
     summary = summarise(run, standing=True)
-    with suppress(OSError, msgspec.DecodeError):
-        last = msgspec.json.decode((run.folder / "run.json").read_bytes(), type=Summary)
+    if last := last_summary(run.folder):
         summary.counts = last.counts | {"failed": summary.counts["failed"]}
         summary.run, summary.started, summary.seconds = last.run, last.started, last.seconds
     write_summary(run.folder, summary)

@@ -7,14 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import ConfigError
 from haywain.run import Options
 from haywain.schedule import run_sources
-from haywain.verdict import INTERRUPTED, Summary
+from haywain.verdict import INTERRUPTED, last_summary
 
 LONGEST_RETRY = 60  # seconds
 
@@ -71,20 +69,11 @@ class _Watch:
         if self.source.inboxes(self._path) != [self._path]:  # a source that empties its inboxes itself
             left = self._look()
             self._taken = {name: state for name, state in self._taken.items() if name in left}
-        if self._may_pass():
+        summary = last_summary(self._output / self.source.name)
+        if summary is None or summary.may_pass:
             self._retry_at, self._delay = time.monotonic() + self._delay, min(2 * self._delay, LONGEST_RETRY)
         else:
             self._retry_at, self._delay = float("inf"), self.source.settle
-
-    def _may_pass(self) -> bool:
-        """Whether the run fell short for more than faulty records, which only other files can mend."""
-        try:
-            text = (self._output / self.source.name / "run.json").read_bytes()
-            summary = msgspec.json.decode(text, type=Summary)
-        except (OSError, msgspec.DecodeError):
-            return True
-        causes = bool(summary.cause) + len(summary.other_causes)
-        return summary.status == "failed" or causes > bool(summary.counts.get("failed"))
 
     def _look(self) -> Snapshot:
         snapshot = {}

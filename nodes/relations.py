@@ -132,7 +132,7 @@ class _Spreading:
         if mode == "preview" and self.run.causes:  # a sample says nothing of what is absent
             lost = set(self.lost)
         self.falls = spread(ranks, lost, self.flaws)
-        if mode == "harvest" and self.ledger.note("live_when_settled") is not None:
+        if mode == "harvest" and not self.ledger.is_settled:
             # What seems absent may be in the part that was not read, so it takes no live record with it.
             doubtful = {
                 id

@@ -3,6 +3,7 @@
 They import the rest of Haywain only when they run, so that `--help` is quick.
 """
 
+import io
 import pkgutil
 import sys
 from importlib import import_module
@@ -33,6 +34,8 @@ class _Commands(click.Group):
         return import_module(f"{__name__}.{cmd_name}").command if known else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # records hold every script, and not every terminal does
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except HaywainError as error:

@@ -26,8 +26,6 @@ from haywain.verdict import explain
 
 SEARCHED = 2_000  # records, where the first few are deleted or excluded
 
-_STOPPED = "Stopped at --limit"  # as the extract node words it
-
 
 @dataclass
 class Sample:
@@ -66,7 +64,7 @@ def preview(workspace: Workspace, source: Source, limit: int, id: str | None, of
             kept = "state NOT IN ('deleted', 'excluded')"
             _execute(run, lambda read: _until(run, read(run), limit, lambda: run.ledger.count(kept) >= limit))
         samples = _samples(run, [id] if id else _first_ids(run.ledger, limit))
-        return Preview(samples, [cause for cause in run.causes if not cause.startswith(_STOPPED)])
+        return Preview(samples, [cause for cause in run.causes if cause != run.options.limit_reached])
 
 
 def _first_ids(ledger: Ledger, wanted: int) -> list[str]:
@@ -100,7 +98,7 @@ def _replay(run: Run[Any], items: list[Item]) -> list[Sample]:
 
 def _cut_short(run: Run[Any]) -> Iterator[Batch]:
     """Nodes then take no record for absent that has only not been read."""
-    run.fall_short(_STOPPED)
+    run.fall_short(run.options.limit_reached)
     yield Batch(last=True)
 
 

@@ -10,10 +10,10 @@ import msgspec
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import HaywainError
-from haywain.inspection.stored import last_summary, ledger_in
+from haywain.inspection.stored import ledger_in
 from haywain.ledger.queue import Queue
 from haywain.progress import printable
-from haywain.verdict import OUTCOMES
+from haywain.verdict import OUTCOMES, last_summary
 
 
 class Status(msgspec.Struct):

@@ -12,7 +12,6 @@ from haywain.errors import HaywainError
 from haywain.ledger.ledger import FILE_NAME, Ledger
 from haywain.record import Fields
 from haywain.run import Problem
-from haywain.verdict import Summary
 
 _decode_problems = msgspec.json.Decoder(Problem).decode_lines
 
@@ -48,16 +47,6 @@ def identity(ledger: Ledger) -> str:
 def stored_item(ledger: Ledger, id: str) -> Item | None:
     """A record as its source last sent it."""
     return next(iter(ledger.items(list(ledger.entries([id]).values()))), None)
-
-
-def last_summary(folder: Path) -> Summary | None:
-    try:
-        return msgspec.json.decode((folder / "run.json").read_bytes(), type=Summary)
-    except FileNotFoundError:
-        return None
-    except (OSError, ValueError):
-        cause = "Its run.json cannot be read; run again to write it anew."
-        return Summary(source=folder.name, status="failed", cause=cause)
 
 
 def last_problems(folder: Path) -> Iterator[Problem]:

@@ -76,6 +76,11 @@ class Ledger(Database):
     def live_count(self) -> int:
         return int(self.note("live", 0))
 
+    @property
+    def is_settled(self) -> bool:
+        """No harvest is under way, and the last one was read to its end."""
+        return self.note("live_when_settled") is None
+
     # Entries
 
     def entries(self, ids: Iterable[str]) -> dict[str, Entry]:

@@ -88,8 +88,7 @@ class Publisher:
         self._told[source.name] = summary.cause
         self._index.fall_due()
         # A record that a target has refused waits for `haywain ingest`; any other cause may pass.
-        causes = bool(summary.cause) + len(summary.other_causes)
-        return summary.status != "failed" and causes <= bool(summary.counts.get("failed"))
+        return not summary.may_pass
 
     def _write_index(self) -> bool:
         try:

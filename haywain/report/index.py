@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from haywain.config.workspace import Workspace
 from haywain.files import replacing
-from haywain.inspection.stored import has_ledger, last_summary
+from haywain.inspection.stored import has_ledger
 from haywain.report.markup import (
     E,
     classed,
@@ -24,7 +24,7 @@ from haywain.report.markup import (
 from haywain.report.outcome import COUNT_HEADINGS, count_cells
 from haywain.report.shared import INDEX, duplicates_sections
 from haywain.report.source import refresh_report, source_link
-from haywain.verdict import Summary
+from haywain.verdict import Summary, last_summary
 from haywain.xml import Element
 
 # How many changed records are searched for duplicates. Providers send them more slowly than this.

@@ -6,7 +6,7 @@ from typing import Any
 from haywain.batch import Batch
 from haywain.errors import Incomplete
 from haywain.node import node
-from haywain.run import Run
+from haywain.run import Options, Run
 
 Reader = Callable[[Run[Any]], Iterator[Batch]]
 
@@ -24,7 +24,7 @@ def extract(read: Reader) -> Reader:
             and (run.path or run.source.url)
         ):
             try:
-                yield from _up_to_limit(read(run), options.limit)
+                yield from _up_to_limit(read(run), options)
             except Incomplete as error:
                 run.fall_short(str(error))
         if options.mode == "harvest":
@@ -35,13 +35,13 @@ def extract(read: Reader) -> Reader:
     return node(extracting, named_after=read)
 
 
-def _up_to_limit(batches: Iterator[Batch], limit: int | None) -> Iterator[Batch]:
-    left = limit
+def _up_to_limit(batches: Iterator[Batch], options: Options) -> Iterator[Batch]:
+    left = options.limit
     for batch in batches:
         if left is not None:
             if len(batch.items) > left:
                 yield Batch(batch.items[:left])  # without its cursor, which points past the rest
-                raise Incomplete(f"Stopped at --limit {limit}; run without it to get the rest.")
+                raise Incomplete(options.limit_reached)
             left -= len(batch.items)
         yield batch
 
@@ -50,7 +50,7 @@ def _replay(run: Run[Any]) -> Iterator[Batch]:
     """Records that another mapping made, and those that failed before this run; offline, all."""
     ledger = run.ledger
     if run.options.offline:
-        if not ledger.note("extract.settled") and (run.path or run.source.url):
+        if not ledger.note("extract.completed") and (run.path or run.source.url):
             run.fall_short(
                 "No harvest has been complete yet, so records may be missing; run without --offline."
             )

@@ -30,7 +30,7 @@ def reconcile(run: Run[Any]) -> None:
         delete(run, gone)
         if options.mode == "harvest":
             ledger.save_notes(
-                run.closing_notes | {"live_when_settled": None, "full": None, "extract.settled": True}
+                run.closing_notes | {"live_when_settled": None, "full": None, "extract.completed": True}
             )
 
 

@@ -79,7 +79,7 @@ class _Fetcher:
                 room = len(batch.items) if limit is None else max(0, limit - self._sent)
                 yield from self._send(batch.items[:room])
                 if room < len(batch.items):
-                    self._run.fall_short(f"Stopped at --limit {limit}; run without it to get the rest.")
+                    self._run.fall_short(self._run.options.limit_reached)
                     self._collections.clear()
                     return
 
