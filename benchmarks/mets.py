@@ -11,19 +11,19 @@ from tests.mets.making import SECTION, Space, entry, mets
 DOCUMENTS = int(os.environ.get("DOCUMENTS", 50_000))
 FILES, MEBIBYTES = 4, 512
 
-# What a careful script does: one pass that hashes and writes, and waits for the disk.
+# What a careful script does: one pass that takes the stated kind of checksum and writes, and waits for the disk.
 COPY = """
 import hashlib, os, pathlib, sys
 os.mkdir("copy")
 for path in pathlib.Path(sys.argv[1]).iterdir():
-    digest = hashlib.sha512()
+    digest = hashlib.new(sys.argv[2])
     with path.open("rb") as source, open(f"copy/{path.name}", "wb") as copy:
         while block := source.read(1 << 20):
             digest.update(block)
             copy.write(block)
         copy.flush()
         os.fsync(copy.fileno())
-    pathlib.Path(f"copy/{path.name}.sha512").write_text(digest.hexdigest())
+    pathlib.Path(f"copy/{path.name}.sum").write_text(digest.hexdigest())
 """
 
 
@@ -55,7 +55,7 @@ def large_files(algorithm):
             space.put(f"files/{number}.mkv", content)
             stated = {"CHECKSUMTYPE": algorithm, "CHECKSUM": hashlib.new(algorithm, content).hexdigest()}
             documents.append(mets(f"Reel {number}", entry(f"{number}.mkv", SIZE=len(content), **stated)))
-            digests.add(hashlib.sha512(content).hexdigest())
+            digests.add(stated["CHECKSUM"])
 
         def clear():
             for folder in (workspace.output, workspace.folder / "copy"):
@@ -67,18 +67,23 @@ def large_files(algorithm):
                 space.put(f"mets/new/{number}.xml", document)
             result = measure(HAYWAIN, "run", cwd=workspace.folder)
             copies = workspace.output.glob("repository/**/*.mkv")
-            assert {hashlib.sha512(path.read_bytes()).hexdigest() for path in copies} == digests
+            assert {hashlib.new(algorithm, path.read_bytes()).hexdigest() for path in copies} == digests
             return result
 
         def plain():
             clear()
-            result = measure(sys.executable, "-c", COPY, space.root / "files", cwd=workspace.folder)
-            assert {path.read_text() for path in workspace.folder.glob("copy/*.sha512")} == digests
+            result = measure(
+                sys.executable, "-c", COPY, space.root / "files", algorithm, cwd=workspace.folder
+            )
+            assert {path.read_text() for path in workspace.folder.glob("copy/*.sum")} == digests
             return result
 
         mine, theirs = side_by_side(ours, plain)
     report(
-        f"{FILES} files of {MEBIBYTES} MiB into OCFL, {algorithm} verified", mine, "copy with SHA-512", theirs
+        f"{FILES} files of {MEBIBYTES} MiB into OCFL, {algorithm} verified",
+        mine,
+        f"copy with {algorithm}",
+        theirs,
     )
 
 
