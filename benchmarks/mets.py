@@ -11,7 +11,7 @@ from tests.mets.making import SECTION, Space, entry, mets
 DOCUMENTS = int(os.environ.get("DOCUMENTS", 50_000))
 FILES, MEBIBYTES = 4, 512
 
-# What a careful script does: one pass that takes the stated kind of checksum and writes, and waits for the disk.
+# What a careful script does: hashes and writes in one pass, and waits for the disk.
 COPY = """
 import hashlib, os, pathlib, sys
 os.mkdir("copy")
