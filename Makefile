@@ -49,6 +49,7 @@ lock: .venv/installed
 	@echo "Installing Haywain into .venv"
 	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	@$(PINNED) --editable .
+	@$(BIN)/python -m compileall -q haywain nodes pipelines
 	@touch $@
 
 .venv/installed-for-tests: .venv/installed
