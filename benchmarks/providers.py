@@ -7,8 +7,9 @@ from datetime import datetime, timedelta
 from tests.support.oai import DC, Held, Provider, id_of
 from tests.support.web import Web
 
-WORDS = """harbour survey letter map coast river bridge mill parish école Straße chart ledger garden market road
-island bishop school trade wool song print railway north early report minutes plan estate مخطوطة 地図""".split()  # noqa: SIM905
+TEXT = """harbour survey letter map coast river bridge mill parish école Straße chart ledger garden market
+road island bishop school trade wool song print railway north early report minutes plan estate مخطوطة 地図"""
+WORDS = TEXT.split()
 
 
 def words(choose, count):
@@ -62,7 +63,8 @@ def marc(choose, number):
         f'<datafield tag="{tag}" ind1=" " ind2="1"><subfield code="{code}">{value}</subfield></datafield>'
         for tag, code, value in fields
     )
-    return f'<record xmlns="http://www.loc.gov/MARC21/slim"><leader>00000nam a2200000 i 4500</leader>{data}</record>'
+    leader = "<leader>00000nam a2200000 i 4500</leader>"
+    return f'<record xmlns="http://www.loc.gov/MARC21/slim">{leader}{data}</record>'
 
 
 class _Rendered(Held):

@@ -9,7 +9,7 @@ import orjson
 
 from haywain import xml
 from haywain.errors import Unreadable
-from haywain.record import Record
+from haywain.record import Output
 
 # "unfetched" is a failure that only the provider can mend: it is asked for again, not replayed.
 State = Literal["ok", "failed", "unfetched", "excluded", "deleted"]
@@ -43,7 +43,7 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
         self.gone = 0
 
 
-class Item(msgspec.Struct, gc=False):
+class Item(msgspec.Struct, array_like=True, gc=False):
     """One record on its way from source bytes to the ledger."""
 
     id: str
@@ -64,7 +64,7 @@ class Item(msgspec.Struct, gc=False):
     unchanged: bool = False  # the ledger's copy stands, so there is nothing to map
     replayed: bool = False  # it comes from the ledger, not from the source
     waits: bool = False  # its input is stored now, and its result once its relations are known
-    record: Record | None = None  # set by transform
+    output: Output | None = None  # its record: as `run.map_item` gave it, until transform has made it final
     seal: str = ""  # set by a mapping: what else makes a new version, such as the state of content files
 
     def set_aside(self, state: State, reason: str, detail: str) -> None:

@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 Fields = dict[str, list[str]]
+Output = tuple[bytes, bytes | None]  # a record, encoded
 
 
 class File(msgspec.Struct, omit_defaults=True):
@@ -73,7 +74,7 @@ _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(Record).decode
 
 
-def encode(record: Record) -> tuple[bytes, bytes | None]:
+def encode(record: Record) -> Output:
     """The record's line in records.jsonl, and the JSON of what stays out of that line."""
     line = _encode(_Line(*msgspec.structs.astuple(record)[:-2]))
     has_xml = record.structure or record.documents

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -14,7 +14,7 @@ import xxhash
 from filelock import FileLock
 
 from haywain import __version__
-from haywain.batch import Batch
+from haywain.batch import Batch, Item
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import Cancelled
@@ -22,6 +22,7 @@ from haywain.http.addresses import Reach
 from haywain.http.client import Client
 from haywain.http.hosts import Hosts
 from haywain.ledger.ledger import Ledger
+from haywain.record import Record
 from haywain.transforms import Transforms
 
 S = TypeVar("S", bound=Source, covariant=True)
@@ -84,6 +85,7 @@ class Run(Generic[S]):
     problems: list[Problem] = field(default_factory=list)  # beyond the ledger's, such as failed ingests
     messages: list[str] = field(default_factory=list)  # lines for the closing summary
     pushed: dict[str, bool] = field(default_factory=dict)  # a push's ids, and whether each was known as it is
+    map_item: Callable[[Item], Record] | None = None  # the graph's mapping, for an extractor that maps ahead
     stage: Stage | None = None
     crash: BaseException | None = None
     listed_since: int | None = None  # see `listed_everything`

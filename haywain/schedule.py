@@ -2,7 +2,6 @@
 
 import gc
 import signal
-import sys
 import threading
 import time
 from collections import deque
@@ -49,7 +48,7 @@ def run_sources(
                 ended.put(run_source(workspace, waiting.popleft(), options, hosts, graph, started))
 
     summaries: list[Summary] = []
-    with display(workspace, options) as screen, _tuned_for_threads():
+    with display(workspace, options) as screen, _as_main_job():
 
         def collect() -> None:
             with suppress(Empty):
@@ -80,7 +79,7 @@ def run_sources(
 
 
 def _lanes(sources: list[Source], hosts: Hosts) -> Iterator[deque[Source]]:
-    """Each host's queue of sources, once for each connection that the host allows. Every host starts early."""
+    """Each host's queue of sources, once for each connection that it allows. Every host starts early."""
     queues: dict[Host | None, deque[Source]] = {}
     for source in sources:
         named = [hosts.at(url, source) for url in source.url]
@@ -93,8 +92,7 @@ def _lanes(sources: list[Source], hosts: Hosts) -> Iterator[deque[Source]]:
 
 
 @contextmanager
-def _tuned_for_threads() -> Iterator[None]:
-    sys.setswitchinterval(0.001)  # nodes that wait on disk or network get the GIL back sooner
+def _as_main_job() -> Iterator[None]:
     gc.freeze()  # records hold no cycles, so looking for them among the modules each time is wasted
     gc.set_threshold(200_000)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)

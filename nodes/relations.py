@@ -13,9 +13,9 @@ import msgspec
 from xxhash import xxh3_64_intdigest
 
 from haywain.batch import Batch, Entry, Item, State
-from haywain.ledger.relations import Needs, Relations
-from haywain.node import node, when_done
-from haywain.record import Record, Relation
+from haywain.ledger.relations import Needs, Relations, relations_in
+from haywain.node import in_own_thread, node, when_done
+from haywain.record import Record, Relation, decode, encode
 from haywain.run import Run, Stage
 from nodes.load.store import store
 from nodes.spreading import chain, spread
@@ -23,36 +23,39 @@ from nodes.spreading import chain, spread
 INLINE = "inline"  # the type of a relation that is part of a text, and so cannot be dropped
 REASONS = ("MISSING_RELATIONS", "MISSING_INLINE_RELATIONS")  # by rank
 
-# Takes the relations with these targets out of whatever the item's record holds besides `relations`.
-Unlink = Callable[[Item, Collection[str]], None]
+# Takes the relations with these targets out of whatever a record holds besides `relations`.
+Unlink = Callable[[Record, Item, Collection[str]], None]
 
 
+@in_own_thread(length=4, linger=0.02)
 @node
-def store_or_hold(batch: Batch, run: Run[Any]) -> Batch:
+def store_or_hold(batch: Batch, run: Run[Any]) -> Batch | None:
     """Stores every input, but keeps back the records that have relations.
 
     Relations may name an item by the `aliases` in its context. One that is excluded, yet has its record,
     is only flawed: a broken relation is the weightier reason.
     """
+    related = {}
     for item in batch.items:
-        item.waits = bool(item.record and item.record.relations) and item.state in ("ok", "excluded")
+        related[item.id] = relations_in(item.output) if item.output else []
+        item.waits = bool(related[item.id]) and item.state in ("ok", "excluded")
     if not (latest := {item.id: item for item in batch.items if not item.unchanged}):
         return store(batch, run)
     with run.ledger.unhurried(delay=1):  # in one commit with the inputs
         relations = Relations(run.ledger)
         for id in relations.pushed_since(run.number, latest):  # `store` leaves these alone too
             del latest[id]
-        held = [(item, item.record) for item in latest.values() if item.waits and item.record]
+        held = {id: item.output for id, item in latest.items() if item.waits and item.output}
         relations.forget([id for id, item in latest.items() if not item.waits])
-        relations.save_needs([_needs(item, record, run.number) for item, record in held])
-        relations.withhold([record for _, record in held])
+        relations.save_needs([_needs(latest[id], related[id], run.number) for id in held])
+        relations.withhold(held)
         relations.save_aliases({id: (item.context or {}).get("aliases", []) for id, item in latest.items()})
         return store(batch, run)
 
 
-def _needs(item: Item, record: Record, run: int) -> Needs:
+def _needs(item: Item, relations: list[Relation], run: int) -> Needs:
     flaw = (item.reason or "", item.detail or "") if item.state == "excluded" else None
-    return Needs(item.id, [(relation.type, relation.target) for relation in record.relations], flaw, run)
+    return Needs(item.id, [(relation.type, relation.target) for relation in relations], flaw, run)
 
 
 def spread_exclusions(unlink: Unlink | None = None) -> Callable[..., Batch]:
@@ -195,10 +198,10 @@ class _Spreading:
         relations = self.relations
         overtaken = relations.pushed_since(self.run.number, [needs.id for needs, _ in due])
         due = [(needs, verdict) for needs, verdict in due if needs.id not in overtaken]
-        records = relations.as_mapped([needs.id for needs, verdict in due if verdict.state == "ok"])
+        outputs = relations.as_mapped([needs.id for needs, verdict in due if verdict.state == "ok"])
         amended = {needs.id: verdict for needs, verdict in due if needs.verdict and verdict.state == "ok"}
-        relations.withhold([records[id] for id in amended])
-        relations.release(records.keys() - amended.keys())
+        relations.withhold({id: outputs[id] for id in amended})
+        relations.release(outputs.keys() - amended.keys())
         relations.save_needs([needs for needs, _ in due])
         relations.forget([needs.id for needs, verdict in due if verdict.state == "failed"])
         stored = {item.id: item for item in self.ledger.items(list(self.ledger.entries(amended).values()))}
@@ -206,23 +209,21 @@ class _Spreading:
         for needs, verdict in due:
             item = stored.get(needs.id) or Item(needs.id, replayed=True)
             item.state, item.reason, item.detail = verdict.state, verdict.reason, verdict.detail
-            item.record = records.get(needs.id)
+            item.output = outputs.get(needs.id)
             if needs.id in amended:
-                self._amend(item, verdict)
+                item.output = encode(self._amend(decode(*outputs[needs.id]), item, verdict))
             item.raw = None  # or `store` would take it as mapped anew
             items.append(item)
         store(Batch(items), self.run)
 
-    def _amend(self, item: Item, verdict: _Verdict) -> None:
-        assert item.record
+    def _amend(self, record: Record, item: Item, verdict: _Verdict) -> Record:
         dropped, renamed = set(verdict.dropped), verdict.renamed or {}
         kept = [
-            (r.type, renamed.get(r.target, r.target))
-            for r in item.record.relations
-            if r.target not in dropped
+            (r.type, renamed.get(r.target, r.target)) for r in record.relations if r.target not in dropped
         ]
-        item.record.relations = [Relation(*relation) for relation in dict.fromkeys(kept)]
+        record.relations = [Relation(*relation) for relation in dict.fromkeys(kept)]
         if dropped:
-            item.record.fields["dropped_relation"] = [renamed.get(id, id) for id in verdict.dropped]
+            record.fields["dropped_relation"] = [renamed.get(id, id) for id in verdict.dropped]
             if self.unlink:
-                self.unlink(item, dropped)
+                self.unlink(record, item, dropped)
+        return record

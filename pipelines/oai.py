@@ -7,7 +7,8 @@ from haywain.strategy import EverySource
 from nodes.dedupe import drop_duplicates, skip_unchanged
 from nodes.detect.oai import detector
 from nodes.extract.node import extract
-from nodes.extract.oai import OaiSource, fetch_record, read_oai
+from nodes.extract.oai.reading import fetch_record, read_oai
+from nodes.extract.oai.settings import OaiSource
 from nodes.load.export import export
 from nodes.load.ingest import ingest
 from nodes.load.reconcile import reconcile

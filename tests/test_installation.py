@@ -27,7 +27,10 @@ def test_an_installed_copy_harvests(workspace, serve, tmp_path, origin):
 
     web = serve()
     manifest = {"id": f"{web.url}/1", "type": "Manifest", "label": {"en": ["Star atlas"]}, "items": []}
-    web.routes |= {"/1": manifest, "/all": {"id": f"{web.url}/all", "type": "Collection", "items": [manifest]}}
+    web.routes |= {
+        "/1": manifest,
+        "/all": {"id": f"{web.url}/all", "type": "Collection", "items": [manifest]},
+    }
     call(programs / "haywain", "init", cwd=workspace.folder)
     workspace.source(type="iiif", url=f"{web.url}/all", load=["json", "mods", "ocfl"])
     for command, counts in [("haywain run", {"new": 1}), ("bonobo run -m pipelines.iiif", {"unchanged": 1})]:

@@ -2,13 +2,14 @@
 
 import socket
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from haywain.errors import Refused
 
 
+@lru_cache(maxsize=256)
 def host_of(url: str) -> str:
     """Host and port, the unit of politeness. Empty for what is not a URL."""
     try:

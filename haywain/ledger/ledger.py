@@ -118,7 +118,7 @@ class Ledger(Database):
 
     def lines(self) -> Iterator[bytes]:
         """The live records as JSON Lines, in order of id, many at a time."""
-        sql = f"""SELECT max(id), CAST(group_concat(line || char(10), '') AS BLOB) FROM (
+        sql = f"""SELECT max(id), CAST(group_concat(line, char(10)) || char(10) AS BLOB) FROM (
                       SELECT id, line FROM records CROSS JOIN outputs USING (key)
                       WHERE id > ? AND +version IS NOT NULL ORDER BY id LIMIT {CHUNK})"""
         last, lines = self.rows(sql, "")[0]

@@ -7,7 +7,7 @@ import msgspec
 
 from haywain.ledger.database import EACH, each
 from haywain.ledger.ledger import CHUNK, Ledger
-from haywain.record import Record, Relation, decode, encode
+from haywain.record import Output, Relation
 
 # `withheld` has a record as it was mapped, for as long as `outputs` has another version of it or none.
 _SCHEMA = """
@@ -47,6 +47,10 @@ _decode_needs = msgspec.json.Decoder(list[Needs]).decode
 _decode_lines = msgspec.json.Decoder(_Line).decode_lines
 
 
+def relations_in(output: Output) -> list[Relation]:
+    return _decode_lines(output[0])[0].relations
+
+
 def live_targets(ledger: Ledger) -> dict[str, tuple[str, ...]]:
     """The targets of each live record, in order of id."""
     return {
@@ -82,9 +86,11 @@ class Relations:
         sql = """WITH RECURSIVE around (name) AS (
                       SELECT value FROM json_each(?)
                       UNION SELECT needed.id FROM around CROSS JOIN needed ON target = name
-                      UNION SELECT value FROM around CROSS JOIN aliases ON aliases.id = name, json_each(aliases.json))
+                      UNION SELECT value FROM around
+                            CROSS JOIN aliases ON aliases.id = name, json_each(aliases.json))
                   SELECT '[' || group_concat(json) || ']' FROM around
-                  CROSS JOIN needs ON needs.id = name CROSS JOIN records USING (id) WHERE state != 'deleted'"""
+                  CROSS JOIN needs ON needs.id = name CROSS JOIN records USING (id)
+                  WHERE state != 'deleted'"""
         return _decode_needs(self.ledger.value(sql, each(ids)) or "[]")
 
     def save_needs(self, needs: Sequence[Needs]) -> None:
@@ -95,16 +101,19 @@ class Relations:
         self.ledger.execute(f"DELETE FROM needs WHERE id IN {EACH}", each(ids))
         self.release(ids)
 
-    def withhold(self, records: Sequence[Record]) -> None:
-        self.ledger.insert("REPLACE INTO withheld VALUES {}", [(one.id, *encode(one)) for one in records])
+    def withhold(self, outputs: dict[str, Output]) -> None:
+        self.ledger.insert(
+            "REPLACE INTO withheld VALUES {}", [(id, *output) for id, output in outputs.items()]
+        )
 
     def release(self, ids: Collection[str]) -> None:
         self.ledger.execute(f"DELETE FROM withheld WHERE id IN {EACH}", each(ids))
 
-    def as_mapped(self, ids: Collection[str]) -> dict[str, Record]:
+    def as_mapped(self, ids: Collection[str]) -> dict[str, Output]:
         rows = self.ledger.rows(f"SELECT id, line, xml FROM withheld WHERE id IN {EACH}", each(ids))
-        records = {id: decode(line, xml) for id, line, xml in rows}
-        return records | self.ledger.records(self.ledger.entries(set(ids) - records.keys()).values())
+        sql = f"SELECT id, line, xml FROM records CROSS JOIN outputs USING (key) WHERE id IN {EACH}"
+        rows += self.ledger.rows(sql, each(set(ids) - {id for id, _, _ in rows}))
+        return {id: (line, xml) for id, line, xml in rows}
 
     def not_live(self, ids: Collection[str]) -> set[str]:
         sql = """SELECT json_group_array(value) FROM json_each(?)

@@ -6,13 +6,13 @@ import msgspec
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from haywain.batch import Batch, Entry, Item
-from haywain.node import node
-from haywain.record import encode
+from haywain.node import in_own_thread, node
 from haywain.run import Run
 
 
+@in_own_thread(length=24, linger=0.02)
 @node
-def store(batch: Batch, run: Run[Any]) -> Batch:
+def store(batch: Batch, run: Run[Any]) -> Batch | None:
     ledger = run.ledger
     if batch.items or batch.present or batch.notes:
         # A commit writes each index page that was touched, so a larger ledger commits less often.
@@ -26,7 +26,7 @@ def store(batch: Batch, run: Run[Any]) -> Batch:
         ledger.flush()
     if batch.stored:
         batch.stored.set()
-    return Batch(last=batch.last)
+    return Batch(last=True) if batch.last else None
 
 
 class _Writing:
@@ -105,17 +105,13 @@ class _Writing:
     def _take_result(self, item: Item, entry: Entry) -> None:
         """A record that fails keeps its last good version; one that is excluded has none."""
         version = None if item.state == "excluded" else entry.version
-        if item.state == "ok" and item.record:
-            try:
-                line, xml = encode(item.record)
-            except (TypeError, ValueError) as error:
-                item.set_aside("failed", "UNWRITABLE", f"It cannot be written as JSON ({error}); correct it.")
-            else:
-                version = xxh3_64_hexdigest(line + (xml or b"") + item.seal.encode(), self.seed)
-                if version != entry.version:
-                    self.outputs.append((entry.key, line, xml))
-                    if entry.version and entry.version == entry.prior:
-                        self.superseded.append(entry.key)
+        if item.state == "ok" and item.output:
+            line, xml = item.output
+            version = xxh3_64_hexdigest(line + (xml or b"") + item.seal.encode(), self.seed)
+            if version != entry.version:
+                self.outputs.append((entry.key, line, xml))
+                if entry.version and entry.version == entry.prior:
+                    self.superseded.append(entry.key)
         if version != entry.version:
             self.live_change += (version is not None) - (entry.version is not None)
             entry.version, entry.revision = version, self.revision

@@ -37,7 +37,7 @@ def map_document(item: Item) -> Record:
         record.pid = facts.namespace and f"{facts.namespace}:"
     else:
         record.pid = root.get("OBJID", "").strip()
-        record.update = None if facts.command == "pidInOBJID" else facts.command  # type: ignore[assignment]
+        record.update = None if facts.command == "pidInOBJID" else facts.command
     item.seal = facts.seal()
     return record
 

@@ -1,14 +1,15 @@
 """The node that makes records: the format's mapping, then the source's fields, transforms and filters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
+from bonobo.config import use_context_processor
 
 from haywain.batch import Batch, Item
 from haywain.errors import Excluded, RecordError, Unreadable
 from haywain.node import node
-from haywain.record import Record
+from haywain.record import Record, decode, encode
 from haywain.run import Run
 from haywain.transforms import Function, where_raised
 from haywain.verdict import explain
@@ -18,15 +19,23 @@ from nodes.transform.selectors import add_selected
 
 Mapping = Callable[[Item], Record]
 
+_CUSTOMISING = ("collections", "model", "fields", "transforms", "include", "exclude")
+
 
 def transform(map_item: Mapping) -> Callable[[Batch, Run[Any]], Batch]:
     """Whatever goes wrong with a record, it fails alone."""
 
+    def offer_mapping(*_: Any, run: Run[Any], **__: Any) -> Iterator[None]:
+        run.map_item = map_item
+        yield
+
     def transforming(batch: Batch, run: Run[Any]) -> Batch:
+        is_plain = not any(getattr(run.source, key) for key in _CUSTOMISING)
         for item in batch.items:
-            if item.state == "ok" and not item.unchanged:
+            if item.state == "ok" and not item.unchanged and not (item.output and is_plain):
+                mapped, item.output = item.output, None
                 try:
-                    item.record = _customise(map_item(item), item, run)
+                    item.output = encode(_customise(decode(*mapped) if mapped else map_item(item), item, run))
                 except RecordError as error:
                     item.set_aside(
                         "excluded" if isinstance(error, Excluded) else "failed", error.reason, str(error)
@@ -35,11 +44,16 @@ def transform(map_item: Mapping) -> Callable[[Batch, Run[Any]], Batch]:
                     item.set_aside(
                         "failed", "UNREADABLE", f"The record {error}; ask its provider to correct it."
                     )
+                except UnicodeEncodeError as error:
+                    item.set_aside(
+                        "failed", "UNWRITABLE", f"It cannot be written as JSON ({error}); correct it."
+                    )
                 except Exception as error:
                     item.set_aside("failed", "MAPPING_FAILED", explain(error))
             item.parsed = None  # lets go of the page's tree
         return batch
 
+    use_context_processor(offer_mapping)(transforming)
     return node(transforming, named_after=map_item)
 
 

@@ -11,7 +11,7 @@ from bonobo.config import use_context_processor
 from haywain.batch import Batch, Entry, Item
 from haywain.errors import Incomplete
 from haywain.http.hosts import ComeBackLater
-from haywain.node import node
+from haywain.node import in_own_thread, node
 from haywain.run import Run
 from nodes.extract.iiif.identity import Claim, Claims, as_notes
 from nodes.extract.iiif.places import Document, Place, read_if_changed
@@ -178,6 +178,7 @@ def _fetcher(*_: Any, run: Run[IiifSource], **__: Any) -> Iterator[_Fetcher]:
         yield fetcher
 
 
+@in_own_thread()
 @node
 @use_context_processor(_fetcher)  # type: ignore[untyped-decorator]
 def fetch_manifests(fetcher: _Fetcher, batch: Batch, run: Run[IiifSource]) -> Iterator[Batch]:

@@ -92,7 +92,7 @@ def _is_batch(path: Path) -> bool:
 def _single(parsed: xml.Document, raw: bytes, default: Command) -> Document:
     root = parsed.root
     if root.tag not in ROOTS:
-        raise NotMets(f"is not a METS document: its root is <{root.tag}>, not <mets> in METS's namespace")
+        raise NotMets(f"is not a METS document: its root is <{root.tag!s}>, not <mets> in METS's namespace")
     comments = (*root.itersiblings(etree.Comment, preceding=True), *root.iterchildren(etree.Comment))
     control = next((comment.text for comment in comments if _CONTROL.match(comment.text or "")), None)
     command = _command(_ATTRIBUTE.findall(control)) if control else default
@@ -116,7 +116,7 @@ def _parts(batch: xml.Element, children: Iterable[xml.Element]) -> Iterator[Docu
                 )
             command, is_settled = _command(child.items()), True
         elif name != "batchDescription":
-            raise Unreadable(f"holds <{child.tag}>, which is not <mets> in METS's namespace {_line(child)}")
+            raise Unreadable(f"holds <{child.tag!s}>, which is not <mets> in METS's namespace {_line(child)}")
 
 
 def _command(attributes: Iterable[tuple[str, str]]) -> Command:

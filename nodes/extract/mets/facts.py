@@ -67,11 +67,8 @@ class Survey:
         hrefs = [href for place in file.iterfind("{*}FLocat") if (href := href_of(place))]
         hrefs = [href for href in hrefs if not _NAMES_NO_FILE.match(href)]
         # Several locations are copies of one file. One at hand is best, and one that is missing worst.
-        if (
-            href := min(hrefs, key=self._distance, default=None)
-            if len(hrefs) > 1
-            else next(iter(hrefs), None)
-        ):
+        if hrefs:
+            href = min(hrefs, key=self._distance) if len(hrefs) > 1 else hrefs[0]
             self._add(file, href, file.get("ID"), label)
         elif file.find("{*}FContent") is None and file.find("{*}file") is None:
             self.warnings.append(f"The file {file.get('ID')} has no path or URL, so it is left out.")

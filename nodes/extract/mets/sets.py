@@ -228,7 +228,7 @@ class SetReader:
         with suppress(OSError, Unreadable):
             self._check_place(path)
             with path.open("rb") as file:
-                digest = file_digest(file, "sha256")  # type: ignore[assignment]
+                digest = file_digest(file, "sha256")
         submission = self.intake.by_content(self._name(path), digest.hexdigest()[:16])
         submission.due, item = True, Item(submission.id)
         item.set_aside("failed", reason, f"{printable_name(path.name)} {complaint}")

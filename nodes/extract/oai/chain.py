@@ -98,7 +98,8 @@ def _attempt(server: Server, verb: str, window: Window, sent: set[int]) -> Itera
         stuck = idle >= (MAX_REPEATED_PAGES if repeated or full else MAX_EMPTY_PAGES)
         if stuck and repeated and not full:
             raise ChainBroken(
-                f"{server.url} sends the same pages over and over, after {window.rows:,} records; tell the provider."
+                f"{server.url} sends the same pages over and over, after {window.rows:,} records; "
+                "tell the provider."
             )
         yield Step(page, window, stuck or not page.token, time.monotonic() - asked)
         if stuck:

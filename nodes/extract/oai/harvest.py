@@ -1,7 +1,8 @@
 """What to ask a server for, and how to know that all of it came."""
 
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 
 import msgspec
 
@@ -9,6 +10,7 @@ from haywain.batch import Batch, Item
 from haywain.errors import Incomplete, Refused
 from haywain.http.client import FetchError
 from haywain.run import Run
+from nodes.extract.oai.ahead import Ahead
 from nodes.extract.oai.chain import ChainBroken, DatesIgnored, Window
 from nodes.extract.oai.datestamps import datestamp, moment, step
 from nodes.extract.oai.identifiers import check_size, compare, fetch
@@ -127,20 +129,9 @@ class Harvest:
 
     def _read_windows(self, cursor: Cursor, whole: Window, lanes: int) -> Generator[Batch, None, bool]:
         """False where the windows do not add up to the list that they were cut from."""
-        reader = Windows(self.server, "ListRecords", lanes)
-        for step_, windows in reader.read(cursor.windows):
-            cursor.windows, cursor.cut_from = windows, cursor.cut_from or reader.size
-            if not cursor.date and moment(reader.date):
-                cursor.date = reader.date
-            window = step_.window
-            if step_.done:
-                cursor.rows, cursor.unsure = cursor.rows + window.rows, cursor.unsure or window.unsure
-                cursor.size = cursor.size if window.size is None else window.size + (cursor.size or 0)
-            if size := cursor.cut_from or window.size:
-                self.run.announced = max(cursor.announced + size, self.run.announced or 0)
-            items = in_scope(self.run, step_.page, self.server.url)
-            # After a record without an identifier, going on from here would hide that it is missing.
-            yield Batch(items, notes={CURSOR: None if self.run.causes else msgspec.to_builtins(cursor)})
+        url_for = partial(self.server.url_for, verb="ListRecords")
+        with closing(Ahead(self.run, url_for)) as self.server.ahead:
+            yield from self._read_pages(cursor, lanes)
         size = cursor.cut_from or cursor.size
         try:
             check_size(self.run, self.server, cursor.rows, size)
@@ -157,6 +148,22 @@ class Harvest:
             self.has_gaps = True
             yield from compare(self.run, self.server, whole, refetch_before=cursor.run)
         return True
+
+    def _read_pages(self, cursor: Cursor, lanes: int) -> Iterator[Batch]:
+        reader = Windows(self.server, "ListRecords", lanes)
+        for step_, windows in reader.read(cursor.windows):
+            cursor.windows, cursor.cut_from = windows, cursor.cut_from or reader.size
+            if not cursor.date and moment(reader.date):
+                cursor.date = reader.date
+            window = step_.window
+            if step_.done:
+                cursor.rows, cursor.unsure = cursor.rows + window.rows, cursor.unsure or window.unsure
+                cursor.size = cursor.size if window.size is None else window.size + (cursor.size or 0)
+            if size := cursor.cut_from or window.size:
+                self.run.announced = max(cursor.announced + size, self.run.announced or 0)
+            items = in_scope(self.run, step_.page, self.server.url)
+            # After a record without an identifier, going on from here would hide that it is missing.
+            yield Batch(items, notes={CURSOR: None if self.run.causes else msgspec.to_builtins(cursor)})
 
     def _by_identifiers(self, cursor: Cursor, whole: Window, error: Incomplete) -> Iterator[Batch]:
         """One bad record can spoil its page, and with it the token that leads to the rest."""
@@ -188,7 +195,7 @@ class Harvest:
         return None
 
     def _surplus(self, size: int | None) -> int | None:
-        """How many more records we have ever met than the server lists. It stays the same while all is well."""
+        """How many more records we have ever met than the server lists. While all is well, it is constant."""
         return None if size is None else self.ledger.next_key() - 1 - size
 
     def _close_listing(self, since: int) -> Iterator[Batch]:

@@ -1,30 +1,30 @@
 """One OAI-PMH response, parsed strictly."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
+import msgspec
 from lxml import etree
 
 from haywain import xml
 from haywain.batch import Item
 from haywain.errors import Unreadable
+from haywain.record import Record, encode
 
 OAI = "{http://www.openarchives.org/OAI/2.0/}"
 VERBS = ("ListRecords", "GetRecord", "ListIdentifiers", "Identify", "ListSets", "ListMetadataFormats")
 
 
-@dataclass
-class Page:
-    root: xml.Element
+class Page(msgspec.Struct):
+    root: Any  # the tree; None where another process parsed it
+    date: str | None
     verb: str | None = None
-    errors: dict[str, str] = field(default_factory=dict)  # by code
-    items: list[Item] = field(default_factory=list)  # from ListIdentifiers, these have no content
+    errors: dict[str, str] = {}  # by code
+    items: list[Item] = []  # from ListIdentifiers, these have no content
     nameless: int = 0  # records without an identifier
     token: str | None = None
     size: int | None = None  # of the whole list, as announced
-
-    @property
-    def date(self) -> str | None:
-        return self.root.findtext("{*}responseDate")
 
     @property
     def complaint(self) -> str:
@@ -48,7 +48,7 @@ def read_page(body: bytes, charset: str | None = None) -> Page:
     root = document.root
     if xml.local_name(root) != "OAI-PMH":
         raise Unreadable(f"is not an OAI-PMH response: its root element is <{xml.local_name(root)}>")
-    page = Page(root)
+    page = Page(root, root.findtext("{*}responseDate"))
     for child in root:
         if (name := xml.local_name(child)) == "error":
             page.errors[child.get("code", "error")] = " ".join((child.text or "").split())
@@ -58,6 +58,24 @@ def read_page(body: bytes, charset: str | None = None) -> Page:
     if not (page.verb or page.errors):
         raise Unreadable("is an OAI-PMH response with neither an answer nor an error in it")
     return page
+
+
+def pack(map_item: Callable[[Item], Record], source: str, body: bytes, charset: str | None) -> bytes:
+    """A page of records for another process. A tree cannot go there, so it is mapped while it is at hand."""
+    page = read_page(body, charset)
+    assert page.verb == "ListRecords" and not page.errors
+    for item in page.items:
+        if item.state == "ok":
+            with suppress(Exception):  # the transform node meets it again, and tells of it
+                record = map_item(item)
+                record.source = source
+                item.output = encode(record)
+        item.parsed = None
+    page.root = None
+    return msgspec.msgpack.encode(page)
+
+
+unpack = msgspec.msgpack.Decoder(Page).decode
 
 
 def _read_list(answer: xml.Element, page: Page, document: xml.Document, body: bytes) -> None:

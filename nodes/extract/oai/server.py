@@ -15,6 +15,7 @@ from haywain.batch import Item
 from haywain.errors import Incomplete, Unreadable
 from haywain.http.client import Client, FetchError
 from haywain.http.response import Response
+from nodes.extract.oai.ahead import Ahead
 from nodes.extract.oai.pages import Page, read_page
 
 
@@ -28,10 +29,17 @@ class Server(Sickle):
     def __init__(self, http: Client, url: str, prefix: str = "oai_dc") -> None:
         super().__init__(url, iterator=OAIResponseIterator)
         self.http, self.url, self.prefix = http, url, prefix
+        self.ahead: Ahead | None = None  # set while one chain of ListRecords is followed
 
     def harvest(self, retries: int | None = None, **arguments: Any) -> Page:
         """Sickle's hook for one request."""
-        url = f"{self.url}{'&' if '?' in self.url else '?'}{urlencode(arguments, quote_via=quote)}"
+        if (
+            self.ahead
+            and "resumptionToken" in arguments
+            and (early := self.ahead.page(arguments["resumptionToken"]))
+        ):
+            return early
+        url = self.url_for(**arguments)
 
         def parse(response: Response) -> Page:
             page = read_page(response.body, response.charset)
@@ -51,7 +59,12 @@ class Server(Sickle):
         if page.errors.keys() - {"noRecordsMatch"}:
             remedy = self._remedy(page) if arguments["verb"] == "ListRecords" else "tell the provider."
             raise OaiError(self.http.redact(f"{url} answered {page.complaint}; {remedy}"), set(page.errors))
+        if self.ahead:
+            self.ahead.notice(page)
         return page
+
+    def url_for(self, **arguments: str) -> str:
+        return f"{self.url}{'&' if '?' in self.url else '?'}{urlencode(arguments, quote_via=quote)}"
 
     def pages(self, verb: str, **arguments: str | None) -> Iterator[Page]:
         yield from getattr(self, verb)(**{key: value for key, value in arguments.items() if value})

@@ -54,16 +54,19 @@ class Windows:
                     busy[pool.submit(self._advance, lane)] = lane
 
             while lanes:
-                keep_busy()
-                future = wait(busy, return_when=FIRST_COMPLETED).done.pop()
-                lane, result = busy.pop(future), future.result()
+                if len(lanes) == 1 and not busy:
+                    lane, result = lanes[0], self._advance(lanes[0])
+                else:
+                    self._server.ahead = None  # it can follow only one chain
+                    keep_busy()
+                    future = wait(busy, return_when=FIRST_COMPLETED).done.pop()
+                    lane, result = busy.pop(future), future.result()
                 if isinstance(result, list):
                     lanes = [other for other in lanes if other is not lane] + result
                     continue
                 lane.window, lane.left = result.window, (result.window.size or 0) - result.window.rows
                 if result.done:
                     lanes.remove(lane)
-                keep_busy()  # the next page is fetched while this one is mapped
                 yield result, [lane.window for lane in lanes]
 
     def _advance(self, lane: _Lane) -> Step | list[_Lane]:
@@ -104,7 +107,7 @@ class Windows:
 
 
 def _cut(window: Window, first: Step, seconds: bool) -> datetime | None:
-    """Where the earlier half ends. Bulk loads crowd datestamps together, so the first page guides the guess."""
+    """Where the earlier half ends. Bulk loads crowd datestamps, so the first page guides the guess."""
     sample = [when for item in first.page.items if (when := moment(item.stamp))]
     high = moment(window.end or first.page.date)
     if not (sample and high):

@@ -6,6 +6,7 @@ from lxml import etree
 
 from haywain import xml
 from haywain.batch import Item
+from haywain.record import Record
 from nodes.transform.escenic.markup import DOCUMENT, copies_in, target_of
 
 _DROPPED = "{urn:haywain}dropped"
@@ -39,14 +40,14 @@ def restore_links(item: Item) -> str | None:
     return reason
 
 
-def unlink(item: Item, targets: Collection[str]) -> None:
-    if item.record and DOCUMENT in item.record.documents:
-        content = xml.parse(item.record.documents[DOCUMENT])
+def unlink(record: Record, item: Item, targets: Collection[str]) -> None:
+    if DOCUMENT in record.documents:
+        content = xml.parse(record.documents[DOCUMENT])
         for relation in content.findall("{*}relation"):
             if target_of(relation, (item.context or {}).get("refs", {})) in targets:
                 relation.tag = _DROPPED
         etree.strip_elements(content, _DROPPED, with_tail=False)
-        item.record.documents[DOCUMENT] = xml.to_bytes(content).decode()
+        record.documents[DOCUMENT] = xml.to_bytes(content).decode()
 
 
 def _links(number: int) -> str:
