@@ -86,7 +86,7 @@ class Batch(msgspec.Struct):
     items: list[Item] = []
     present: list[str] = []  # ids that the source still has, named without their content
     notes: dict[str, Any] = {}  # saved in the same transaction as the items: cursors, for one
-    stored: threading.Event | None = None  # set once this batch, and so all before it, is on disk
+    stored: threading.Event | None = None  # set once this batch, and so all before it, is in the ledger
     last: bool = False
 
     def size(self) -> int:

@@ -9,8 +9,9 @@ Kind = Literal["pipelines", "exports", "targets", "checks"]
 _installed = cache(metadata.entry_points)
 
 
-def names(kind: Kind) -> set[str]:
-    return _installed().select(group=f"haywain.{kind}").names
+@cache
+def names(kind: Kind) -> frozenset[str]:
+    return frozenset(_installed().select(group=f"haywain.{kind}").names)
 
 
 @cache

@@ -37,8 +37,10 @@ def run_source(
     hosts: Hosts | None = None,
     graph: Graph | None = None,
     on_start: Callable[[Run[Any]], None] = lambda run: None,
+    threads: bool = True,
 ) -> Summary:
     """Never raises: whatever goes wrong is in the summary."""
+    run = None
     try:
         with open_run(workspace, source, options, hosts) as run:
             on_start(run)
@@ -46,10 +48,11 @@ def run_source(
                 verdict.write_summary(
                     run.folder, Summary(source=source.name, status="incomplete", cause=_UNDER_WAY)
                 )
-            execute(graph or plugins.load("pipelines", source.type).graph, run)
+            execute(graph or plugins.load("pipelines", source.type).graph, run, threads=threads)
             return _conclude(run)
     except Exception as error:
-        summary = verdict.failure(source.name, error)
+        # After a crash, such as a full disk, concluding may fail too. The first fault is the one to tell.
+        summary = verdict.failure(source.name, (run and run.crash) or error)
         if options.mode == "harvest" and not options.dry_run and not isinstance(error, Busy):
             with suppress(OSError):  # or run.json would go on telling of an earlier success
                 verdict.write_summary(workspace.output / source.name, summary)
@@ -75,7 +78,10 @@ def open_run(
                 original.copy_to(ledger)
         run = Run(workspace, source, options, folder, ledger, transforms, hosts or Hosts(workspace.output))
         _begin(run)
+        if options.mode == "push":
+            ledger.flush()  # each push makes its own transaction
         yield run
+        ledger.flush()
 
 
 @contextmanager
@@ -94,7 +100,7 @@ def _alone_in(folder: Path) -> Iterator[None]:
 
 def _begin(run: Run[Any]) -> None:
     ledger = run.ledger
-    with ledger.transaction():
+    with ledger.unhurried():
         run.number = ledger.begin_run()
         if run.options.mode != "harvest" or run.options.offline:
             return
@@ -108,16 +114,17 @@ def _begin(run: Run[Any]) -> None:
 
 
 def _conclude(run: Run[Any]) -> Summary:
-    run.ledger.flush()
     if run.options.dry_run and not run.crash:
         run.messages[:0] = describe_changes(run)
         run.messages += [f"would fail {failed.id}: {failed.detail}" for failed in verdict.failures(run)]
     summary = verdict.summarise(run)
-    # After a crash, such as a full disk, these may fail too. The first fault is the one to tell.
-    with suppress(Exception) if run.crash else ExitStack(), run.publishing:
+    if run.options.mode == "harvest":
+        with run.ledger.unhurried():
+            run.ledger.save_summary(run.number, msgspec.json.encode(summary))
+    run.ledger.flush()  # before any file tells of success
+    with run.publishing:
         if run.options.mode == "harvest":
             verdict.write_summary(run.folder, summary)
-            run.ledger.save_summary(run.number, msgspec.json.encode(summary))
         elif run.ledger.is_settled:  # an unfinished harvest's verdict stands
             verdict.update_summary(run)
         verdict.write_problems(run)

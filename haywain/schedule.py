@@ -24,6 +24,7 @@ from haywain.verdict import INTERRUPTED, Summary
 
 SOURCES_AT_ONCE = 40
 LOCAL_SOURCES_AT_ONCE = 2
+FEW_SOURCES = 8  # more keep the cores busy with one thread each
 GRACE = 3  # seconds that nodes get to stop after Ctrl-C; being killed is safe too
 
 
@@ -35,6 +36,7 @@ def run_sources(
     running: dict[str, Run[Any]] = {}
     ended: SimpleQueue[Summary] = SimpleQueue()
     stopping = threading.Event()
+    threads = len(sources) <= FEW_SOURCES
     room = threading.Semaphore(SOURCES_AT_ONCE)
 
     def started(run: Run[Any]) -> None:
@@ -45,7 +47,7 @@ def run_sources(
     def work(waiting: deque[Source]) -> None:
         with room, suppress(IndexError):
             while not stopping.is_set():
-                ended.put(run_source(workspace, waiting.popleft(), options, hosts, graph, started))
+                ended.put(run_source(workspace, waiting.popleft(), options, hosts, graph, started, threads))
 
     summaries: list[Summary] = []
     with display(workspace, options) as screen, _as_main_job():

@@ -14,6 +14,10 @@ from filelock import FileLock
 # In SQL, `x IN {EACH}` takes a list of any length as one parameter, made by `each`.
 EACH = "(SELECT value FROM json_each(?))"
 
+# All connections share one mutex for memory, and dozens of sources would spend their time fighting for it.
+_one_at_a_time = threading.Lock()
+_WAITING = ("BEGIN IMMEDIATE", "COMMIT")  # for a lock or a disk, so these take no turn
+
 
 def each(values: Iterable[str | int | None]) -> str:
     return orjson.dumps(list(values)).decode()
@@ -58,7 +62,7 @@ class Database:
                 yield
 
     @contextmanager
-    def unhurried(self, delay: float) -> Iterator[None]:
+    def unhurried(self, delay: float = 0.1) -> Iterator[None]:
         """All or nothing, and on disk within `delay` seconds, in one commit with what follows."""
         with self._lock:
             self._check()
@@ -132,12 +136,20 @@ class Database:
 
     def execute(self, sql: str, *parameters: Any) -> int:
         """Returns the number of rows changed."""
-        with self._lock:
-            return self._connection.execute(sql, parameters).rowcount
+        return self._step(sql, parameters)[1]
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        return self._step(sql, parameters)[0]
+
+    def _step(self, sql: str, parameters: Sequence[Any]) -> tuple[list[Any], int]:
         with self._lock:
-            return self._connection.execute(sql, parameters).fetchall()
+            has_turn = sql not in _WAITING and _one_at_a_time.acquire(timeout=0.1)
+            try:
+                cursor = self._connection.execute(sql, parameters)
+                return cursor.fetchall(), cursor.rowcount
+            finally:
+                if has_turn:
+                    _one_at_a_time.release()
 
     def value(self, sql: str, *parameters: Any) -> Any:
         """The first column of the first row, if there is one."""

@@ -10,6 +10,7 @@ from haywain.run import Run
 @when_done
 def export(run: Run[Any]) -> None:
     if run.options.mode in ("harvest", "publish") and not run.options.dry_run:
+        run.ledger.flush()  # no file may tell of what the ledger could still lose
         with run.publishing:
             for name in run.source.load:
                 if name in plugins.names("exports") and name not in run.workspace.repositories:

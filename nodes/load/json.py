@@ -15,7 +15,8 @@ def write_records(run: Run[Any]) -> None:
         for lines in run.ledger.lines():
             run.check_cancelled()
             file.write(lines)
-    run.ledger.save_notes({"export.json": _fingerprint(path, revision)})
+    with run.ledger.unhurried():
+        run.ledger.save_notes({"export.json": _fingerprint(path, revision)})
 
 
 def _fingerprint(path: Path, revision: int) -> list[int]:

@@ -16,7 +16,7 @@ def reconcile(run: Run[Any]) -> None:
     if run.causes or options.offline or options.mode not in ("harvest", "push"):
         return
     gone = _gone(run)
-    with ledger.transaction():
+    with ledger.unhurried():
         loss = ledger.count(f"({gone}) AND +version IS NOT NULL")
         # Measured against the last complete run, so that running again cannot wear the limit down.
         before = ledger.note("live_when_settled") or ledger.live_count

@@ -16,14 +16,12 @@ def store(batch: Batch, run: Run[Any]) -> Batch | None:
     ledger = run.ledger
     if batch.items or batch.present or batch.notes:
         # A commit writes each index page that was touched, so a larger ledger commits less often.
-        with ledger.unhurried(delay=min(0.05 + ledger.next_key() / 500_000, 1.5)):
+        with ledger.unhurried(delay=min(0.1 + ledger.next_key() / 500_000, 1.5)):
             if batch.present:
                 ledger.mark_listed(batch.present, run.number)
             if batch.items:
                 _Writing(run, batch.items).save()
             ledger.save_notes(batch.notes)
-    if batch.stored or batch.last:
-        ledger.flush()
     if batch.stored:
         batch.stored.set()
     return Batch(last=True) if batch.last else None
