@@ -65,7 +65,7 @@ class _Graph(GraphExecutionContext):
 def execute(graph: Graph, run: Run[Any], *, threads: bool = True) -> None:
     """Returns when every node has ended, with any fault in `run.crash`.
 
-    Without `threads`, all nodes run in the caller's, which is quicker for tiny input, or beside many other runs.
+    Without `threads`, all nodes run in the caller's: quicker for tiny input, or beside many other runs.
     """
     # Bonobo would import and open its own `fs` and `http` if none were given.
     context = _Graph(graph, services={"run": run, "fs": None, "http": None})

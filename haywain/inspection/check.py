@@ -7,12 +7,13 @@ from haywain.config.source import Source
 from haywain.config.targets import targets_of
 from haywain.config.workspace import Workspace
 from haywain.errors import ConfigError
+from haywain.push.body import Inspection
 from haywain.transforms import load_transforms
 
 
 def faults(workspace: Workspace, source: Source) -> Iterator[str]:
     """Beyond those for which the file does not load."""
-    for check in (load_transforms, targets_of):
+    for check in (load_transforms, targets_of, *([Inspection] if source.push else [])):
         try:
             check(workspace, source)
         except ConfigError as error:
@@ -24,7 +25,11 @@ def faults(workspace: Workspace, source: Source) -> Iterator[str]:
 
 def unset_variables(workspace: Workspace, source: Source) -> list[str]:
     """No fault of the file's: it may be checked where the secrets are not."""
-    names = [source.password_env, *source.headers_env.values()]
+    names = [
+        source.password_env,
+        *source.headers_env.values(),
+        source.push.token_env if source.push else None,
+    ]
     for name in source.load:
         if repository := workspace.repositories.get(name):
             names += [

@@ -1,15 +1,38 @@
-"""The target in docs/repositories.md, installed as another package would install it."""
+"""A target of one's own, installed as another package would install it."""
 
 import json
-import re
 
 from tests.support.archive import Archive
-from tests.support.workspace import PROJECT
 
 POINTS = "[haywain.targets]\nshelf = my_package:Shelf\nforgetful = my_package:Forgetful\n"
+SHELF = '''
+from haywain.files import replacing, safe_name
+from nodes.load.repository.model import Object, Target
+
+
+class Shelf(Target):
+    """A folder for each object. Content is named by its stamp, so earlier versions stay for undo."""
+
+    def folder(self, pid):
+        return self.workspace.path(self.repository.path or "shelf") / safe_name(pid)
+
+    def get(self, pid):
+        path = self.folder(pid) / "object.json"
+        return Object.from_json(path.read_bytes()) if path.exists() else None
+
+    def put(self, wanted, held):
+        (folder := self.folder(wanted.pid)).mkdir(parents=True, exist_ok=True)
+        for stream in wanted.streams:
+            if not (folder / stream.stamp).exists():
+                with replacing(folder / stream.stamp) as file:
+                    file.writelines(stream.blocks())
+        with replacing(folder / "object.json") as file:
+            file.write(wanted.to_json())
+'''
 FORGETFUL = '''
 
 from nodes.load.repository.model import Busy
+
 
 class Forgetful(Shelf):
     """Restarts once, and has then lost an object that it had accepted."""
@@ -28,8 +51,7 @@ class Forgetful(Shelf):
 
 
 def install(workspace):
-    (example,) = re.findall(r"```python\n(.*?)```", (PROJECT / "docs/repositories.md").read_text(), re.S)
-    workspace.write("site/my_package.py", example + FORGETFUL)
+    workspace.write("site/my_package.py", SHELF + FORGETFUL)
     workspace.write("site/my_package-1.dist-info/METADATA", "Name: my-package\nVersion: 1\n")
     workspace.write("site/my_package-1.dist-info/entry_points.txt", POINTS)
 
