@@ -48,6 +48,9 @@ class Log:
         for cause in filter(None, [summary.cause, *summary.other_causes[:4]]):
             self.say(f"{summary.source}: {cause}", bad=True)
 
+    def stop(self) -> None:
+        """Give the terminal back."""
+
     def close(self, summaries: list[Summary]) -> None:
         if self._options.dry_run:
             self.say("This was a dry run: nothing was written.")
@@ -89,6 +92,9 @@ class Bars(Log):
         if summary.source in self._tasks:
             self.progress.remove_task(self._tasks.pop(summary.source))
         super().ended(summary)
+
+    def stop(self) -> None:
+        self.progress.stop()
 
 
 @contextmanager

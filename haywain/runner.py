@@ -54,7 +54,9 @@ def run_source(
         # After a crash, such as a full disk, concluding may fail too. The first fault is the one to tell.
         summary = verdict.failure(source.name, (run and run.crash) or error)
         if options.mode == "harvest" and not options.dry_run and not isinstance(error, Busy):
-            with suppress(OSError):  # or run.json would go on telling of an earlier success
+            with suppress(OSError):
+                # First, so that it cannot go on telling of an earlier success where the disk is full.
+                (workspace.output / source.name / "run.json").unlink(missing_ok=True)
                 verdict.write_summary(workspace.output / source.name, summary)
         return summary
 

@@ -1,6 +1,7 @@
 """Many sources at once: those on different hosts side by side, and none stopped by another's failure."""
 
 import gc
+import os
 import signal
 import threading
 import time
@@ -72,6 +73,9 @@ def run_sources(
             with suppress(KeyboardInterrupt):
                 while running and time.monotonic() < deadline:
                     collect()
+            if running:  # stuck, as in connecting, and Python would wait for them
+                screen.stop()
+                os._exit(INTERRUPTED)
             return INTERRUPTED
         if not options.dry_run:
             with suppress(OSError):  # each source has told of a full disk already

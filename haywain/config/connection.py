@@ -40,5 +40,6 @@ def check_url(key: str, url: str) -> None:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError(f"'{key}' must start with http:// or https:// and name a host")
-    if parts.password:
-        raise ValueError(f"'{key}' holds a password; take it out, and give it by the environment")
+    if parts.username or parts.password:
+        cure = "set it in HTTPS_PROXY" if key == "proxy" else "give it as `username` and `password_env`"
+        raise ValueError(f"'{key}' holds a login; {cure} instead")

@@ -1,5 +1,6 @@
 """From the text of sources.yaml to checked Structs, with errors that name the key and the cure."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +15,13 @@ S = TypeVar("S", bound=msgspec.Struct)
 
 MAX_BYTES = 16_000_000
 _BOOLEANS = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
+_HINTS = {
+    "'\\t'": "a tab cannot indent; use spaces",
+    "'`'": "take out the ``` lines, which are Markdown",
+    "mapping values are not allowed": "check the indentation, and that a space follows each key's colon",
+}
 _MERGE, _NULL = "tag:yaml.org,2002:merge", "tag:yaml.org,2002:null"
+_PASTED_SPACE = re.compile(rb"(?:^|(?<=[:-])) *\xc2\xa0(?: |\xc2\xa0)*", re.MULTILINE)  # from a web page
 _type_info = cache(inspect.type_info)
 
 
@@ -40,7 +47,7 @@ def read_yaml(file: Path) -> Any:
     try:
         if file.stat().st_size > MAX_BYTES:
             raise ConfigError(f"{file} is larger than the limit of 16 MB; is it the right file?")
-        return yaml.load(file.read_bytes(), _Loader)
+        return yaml.load(_PASTED_SPACE.sub(_as_spaces, file.read_bytes()), _Loader)
     except FileNotFoundError:
         raise ConfigError(
             f"{file} does not exist. Run `haywain init`, or name a file with --config."
@@ -51,10 +58,14 @@ def read_yaml(file: Path) -> Any:
         raise ConfigError(f"{file} is not UTF-8 text (at byte {error.position}); save it as UTF-8.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        problem = "a tab cannot indent; use spaces" if "'\\t'" in str(error.problem) else error.problem
+        problem = next((hint for sign, hint in _HINTS.items() if sign in str(error.problem)), error.problem)
         raise ConfigError(f"{file}, line {line}: {problem}.") from None
     except RecursionError:
         raise ConfigError(f"{file} nests too deeply to be a list of sources.") from None
+
+
+def _as_spaces(match: re.Match[bytes]) -> bytes:
+    return match[0].replace(b"\xc2\xa0", b" ")
 
 
 def section(value: Any, where: str, keys: Any = None) -> dict[str, Any]:

@@ -1,13 +1,11 @@
 """An entry of `repositories:` in sources.yaml."""
 
-import os
 import re
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 
 import msgspec
 
-from haywain.errors import ConfigError
+from haywain.config.connection import check_url
 
 NAMESPACE = re.compile(r"[A-Za-z0-9.-]{1,40}")
 
@@ -24,19 +22,10 @@ class Service(msgspec.Struct, kw_only=True):
 
     def __post_init__(self) -> None:
         if self.url is not None:
-            parts = urlsplit(self.url)
-            if parts.username or parts.password:
-                raise ValueError("`url` holds a login; give it as `username` and `password_env` instead")
-            if parts.scheme not in ("http", "https") or not parts.hostname:
-                raise ValueError("`url` must start with http:// or https:// and name a host")
+            check_url("url", self.url)
             self.url = self.url.rstrip("/")
         if bool(self.username) != bool(self.password_env):
             raise ValueError("`username` and `password_env` go together; give both or neither")
-
-    def password(self) -> str:
-        if password := os.environ.get(self.password_env or ""):
-            return password
-        raise ConfigError(f"Set the environment variable {self.password_env} to the password for {self.url}.")
 
 
 class Handles(Service, kw_only=True):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -86,7 +87,8 @@ def _source(given: dict[str, Any], defaults: dict[str, Any], where: str) -> Sour
     types = plugins.names("pipelines")
     named = next((value for key, value in given.items() if key.lower() == "type"), defaults.get("type"))
     if not named:
-        section(given, where, keys_of(Source))  # a misspelt `type` is the likelier fault
+        for misspelt in get_close_matches("type", given, 1):
+            raise ConfigError(f"{where}: unknown key '{misspelt}'. Did you mean 'type'?")
         raise ConfigError(f"{where}: add the key 'type', with one of: {', '.join(sorted(types))}.")
     kind = choose(str(named), types, f"{where}, key 'type': unknown type")
     settings: type[Source] = plugins.load("pipelines", kind).settings

@@ -10,7 +10,7 @@ from lxml import etree
 
 from haywain import xml
 from haywain.batch import Item
-from haywain.errors import ConfigError
+from haywain.errors import ConfigError, RecordError
 from haywain.record import Record
 from nodes.transform.text import add, field_name
 
@@ -46,10 +46,11 @@ def check_selectors(fields: dict[str, str]) -> None:
 def add_selected(record: Record, item: Item, fields: dict[str, str]) -> None:
     """What is selected takes the place of a field of the same name."""
     for name, expression in fields.items():
-        if expression.startswith("$"):
-            found = _jsonpath(expression)(item.json())
-        else:
-            found = _select_xml(expression, item.raw or b"")
+        is_json = expression.startswith("$")
+        if is_json != (item.raw or b"").lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n").startswith((b"{", b"[")):
+            language = "XML, so use XPath" if is_json else "JSON, so use JSONPath, which starts with $"
+            raise RecordError("WRONG_SELECTOR", f"Correct '{name}' under `fields`: the record is {language}.")
+        found = _jsonpath(expression)(item.json()) if is_json else _select_xml(expression, item.raw or b"")
         bare, _, language = name.partition("@")
         selected: dict[str, list[str]] = {}
         for text in _texts(found):

@@ -27,10 +27,11 @@ SOURCE = "sources:\n  maps:\n    type: oai\n    url: http://127.0.0.1:9/oai\n"
         (SOURCE.replace("maps", "../maps"), ["Choose another name"]),
         (SOURCE.replace("maps", "repository"), ["Choose another name"]),
         (SOURCE.replace("http://", ""), ["source 'maps'", "http://"]),
-        (SOURCE.replace("http://", "http://me:hunter2@"), ["source 'maps'", "holds a password"]),
+        (SOURCE.replace("http://", "http://me:hunter2@"), ["source 'maps'", "holds a login"]),
         ("sources: {maps: {type: oai}}", ["source 'maps'", "'url'"]),
         ("sources: [maps]", ["'sources'", "key: value"]),
         ((SOURCE + "# café\n").encode("cp1252"), ["save it as UTF-8"]),
+        (f"```yaml\n{SOURCE}```\n", ["line 1", "Markdown"]),
         ("", ["no sources"]),
     ],
 )
@@ -53,6 +54,7 @@ def test_a_missing_file_and_an_unknown_source(workspace):
     [
         SOURCE.encode("utf-8-sig"),
         SOURCE.encode("utf-16"),
+        SOURCE.replace(" ", "\xa0"),
         SOURCE.replace("\n", "\r\n\r\n"),
         SOURCE.replace("type: oai", "Type: OAI"),
         SOURCE + "    load: JSON\n    set:\n",

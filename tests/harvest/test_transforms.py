@@ -148,3 +148,8 @@ def test_include_and_exclude_follow_edits_to_the_config(workspace, provide):
         workspace.source(**provider.keys | keys).run()
         assert list(workspace.records()) == [id_of(number) for number in kept]
         assert len(workspace.problems()) == 3 - len(kept)
+
+
+def test_jsonpath_for_xml_is_told_as_our_mistake_and_not_the_providers(workspace, provide):
+    provide(1, keys={"fields": {"licence": "$.license"}})
+    assert "the record is XML, so use XPath" in workspace.run(expect=1).text

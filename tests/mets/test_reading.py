@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from haywain.errors import RecordError
-from nodes.extract.mets.locations import Locator
+from nodes.extract.locations import Locator
 from tests.mets.making import MODS, SECTION, batch, entry, mets
 from tests.support.repositories import Ocfl
 from tests.support.web import MAINTENANCE, Reply

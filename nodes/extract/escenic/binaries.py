@@ -18,7 +18,7 @@ from haywain.http.client import FetchError
 from haywain.run import Run
 from nodes.extract.escenic.media import damage
 from nodes.extract.escenic.parts import Part
-from nodes.extract.mets.locations import Locator, as_path, stamp_of
+from nodes.extract.locations import Locator, as_path, stamp_of
 from nodes.transform.escenic.markup import field
 from nodes.transform.links import is_web, resolve
 

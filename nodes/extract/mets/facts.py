@@ -13,10 +13,10 @@ from haywain import xml
 from haywain.errors import RecordError, Unreadable
 from haywain.record import File
 from nodes.extract.files import read_file
+from nodes.extract.locations import Locator, as_path, is_url, outside, stamp_of
 from nodes.extract.mets.choices import Choices
 from nodes.extract.mets.contents import Fixity, files_in_order, href_of
 from nodes.extract.mets.documents import Command, Document
-from nodes.extract.mets.locations import Locator, as_path, is_url, outside, stamp_of
 from nodes.extract.mets.space import printable_name
 
 _NAMES_NO_FILE = re.compile(r"(urn|hdl|doi|ark|info):", re.IGNORECASE)

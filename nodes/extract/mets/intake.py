@@ -15,9 +15,9 @@ from haywain.config.repository import NAMESPACE
 from haywain.config.targets import targets_of
 from haywain.ledger.queue import Queue
 from haywain.run import Run
+from nodes.extract.locations import stamp_of
 from nodes.extract.mets.documents import UPDATES, Document
 from nodes.extract.mets.facts import Facts, Surroundings
-from nodes.extract.mets.locations import stamp_of
 from nodes.extract.mets.register import Register, Submission
 from nodes.extract.mets.settings import MetsSource
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from haywain.files import replacing
 from haywain.run import Run
-from nodes.extract.mets.locations import stamp_of
+from nodes.extract.locations import stamp_of
 from nodes.extract.mets.space import BatchSet, printable_name
 
 

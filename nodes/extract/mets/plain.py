@@ -12,12 +12,12 @@ from haywain.http.client import FetchError
 from haywain.http.response import Response
 from haywain.run import Run
 from nodes.extract.files import find_files
+from nodes.extract.locations import Locator, is_url
 from nodes.extract.mets.choices import choices_of
 from nodes.extract.mets.contents import href_of
 from nodes.extract.mets.documents import UPDATES, Document, NotMets, documents_in, documents_of
 from nodes.extract.mets.facts import Surroundings, Survey
 from nodes.extract.mets.intake import Intake, in_batches
-from nodes.extract.mets.locations import Locator, is_url
 from nodes.extract.mets.settings import MetsSource
 from nodes.extract.mets.space import in_number_order, printable_name
 

@@ -13,11 +13,11 @@ import msgspec
 from haywain.batch import Batch, Item
 from haywain.errors import RecordError, Unreadable
 from haywain.run import Run
+from nodes.extract.locations import Locator, check_within, stamp_of
 from nodes.extract.mets.choices import choices_of
 from nodes.extract.mets.documents import ADDS, Command, Document, document_at, documents_in
 from nodes.extract.mets.facts import Surroundings, Survey
 from nodes.extract.mets.intake import BATCH_ITEMS, Intake, in_batches
-from nodes.extract.mets.locations import Locator, check_within, stamp_of
 from nodes.extract.mets.moves import Moves
 from nodes.extract.mets.register import Paper
 from nodes.extract.mets.settings import MetsSource

@@ -7,8 +7,8 @@ from filecmp import cmp
 from pathlib import Path
 
 from haywain.errors import Unreadable
+from nodes.extract.locations import stamp_of
 from nodes.extract.mets.documents import documents_in
-from nodes.extract.mets.locations import stamp_of
 from nodes.extract.mets.moves import move, names_like
 from nodes.extract.mets.space import BatchSet
 

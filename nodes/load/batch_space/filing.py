@@ -13,10 +13,10 @@ from haywain.batch import Entry
 from haywain.errors import RecordError
 from haywain.ledger.queue import Queue, Standing
 from haywain.run import Run
+from nodes.extract.locations import Locator, is_url, stamp_of
 from nodes.extract.mets.choices import Choices
 from nodes.extract.mets.contents import href_of
 from nodes.extract.mets.facts import Surroundings
-from nodes.extract.mets.locations import Locator, is_url, stamp_of
 from nodes.extract.mets.moves import Moves
 from nodes.extract.mets.register import Paper, Register
 from nodes.extract.mets.settings import MetsSource

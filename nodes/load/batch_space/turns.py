@@ -9,8 +9,8 @@ import msgspec
 from haywain.errors import RecordError
 from haywain.record import Record
 from haywain.run import Run
+from nodes.extract.locations import check_within, stamp_of
 from nodes.extract.mets.facts import Facts
-from nodes.extract.mets.locations import check_within, stamp_of
 from nodes.extract.mets.pushed import SCOPE as PUSHED
 from nodes.extract.mets.register import Register, Submission
 from nodes.load.repository.assemble import assemble

@@ -10,6 +10,7 @@ from tempfile import NamedTemporaryFile
 import urllib3
 from msgspec.structs import replace
 
+from haywain.config.connection import secret
 from haywain.config.repository import Service
 from haywain.config.workspace import Workspace
 from haywain.errors import Incomplete, RecordError
@@ -33,7 +34,7 @@ class Client:
         self.url = service.url or ""
         self._headers = {"Accept": "*/*", "User-Agent": "haywain"}
         if service.username:
-            login = f"{user or service.username}:{service.password()}"
+            login = f"{user or service.username}:{secret(service.password_env or '')}"
             self._headers |= urllib3.make_headers(basic_auth=login.encode().decode("latin-1"))
         self._pool = urllib3.PoolManager(
             maxsize=2 * connections,

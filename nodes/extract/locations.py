@@ -1,4 +1,4 @@
-"""From a location as written in METS to the one file that it can mean, which must lie within bounds."""
+"""From a location as a document writes it to the one file that it can mean, which must lie within bounds."""
 
 import os
 import re
