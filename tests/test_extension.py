@@ -23,12 +23,12 @@ def blocks(language):
 def installed(tmp_path):
     """The environment in which it is installed. Ours stays as it is."""
     package = shutil.copytree(EXAMPLE, tmp_path / "package")  # since building leaves files behind
-    offline = ["--no-index", "--no-build-isolation", "--use-pep517", "--disable-pip-version-check"]
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", *offline]
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--use-pep517", "--disable-pip-version-check"]
     subprocess.run([*pip, "--target", tmp_path / "site", package], check=True)
     return {"PYTHONPATH": str(tmp_path / "site")}
 
 
+@pytest.mark.installation
 def test_an_outside_package_adds_a_source_type_and_a_target(workspace, installed):
     def run(expect=0):
         result = workspace.call("haywain", "run", env=installed)

@@ -1,34 +1,33 @@
-"""Long lists from quick servers are parsed and mapped in a second process, with the same results."""
+"""Long lists from quick servers are parsed and mapped in other processes, with the same results."""
 
-import os
 import shutil
 import time
 
 import pytest
 
-from haywain.worker import Worker
+from haywain.workers import CORES, Workers
 from nodes.extract.oai import ahead
 from tests.support.oai import DC, error, id_of, offset_of
 from tests.support.web import MAINTENANCE, Reply
 
-pytestmark = pytest.mark.skipif(os.cpu_count() == 1, reason="there is no spare core")
+pytestmark = pytest.mark.skipif(CORES == 1, reason="there is no spare core")
 
 
 @pytest.fixture
 def at_once(monkeypatch):
     """Has the worker take over at the second page, and lists the workers, once for each answer."""
-    answers, is_ready, receive = [], Worker.is_ready, Worker.receive
+    answers, are_ready, receive = [], Workers.are_ready, Workers.receive
 
     def wait(worker):
-        while not is_ready(worker):
+        while not are_ready(worker):
             time.sleep(0.01)
         return True
 
     def start():
         monkeypatch.setattr(ahead, "LONG_LIST", 1)
         monkeypatch.setattr(ahead, "QUICK", 0)
-        monkeypatch.setattr(Worker, "is_ready", wait)
-        monkeypatch.setattr(Worker, "receive", lambda worker: (answers.append(worker), receive(worker))[1])
+        monkeypatch.setattr(Workers, "are_ready", wait)
+        monkeypatch.setattr(Workers, "receive", lambda worker: (answers.append(worker), receive(worker))[1])
         return answers
 
     return start
@@ -53,7 +52,7 @@ def test_the_output_is_the_same(workspace, provide, at_once, keys):
 
     ordinary, answers = outcome(), at_once()
     assert outcome() == ordinary
-    assert len(answers) == 10 and list(ordinary[3]) == [id_of("repaired")]
+    assert len(answers) == len(answers[0]._processes) + 9 and list(ordinary[3]) == [id_of("repaired")]
 
 
 @pytest.mark.parametrize("fault", ["maintenance", "cut off", "status", "token", "false token", "kill"])
@@ -67,7 +66,7 @@ def test_anything_unusual_falls_back_on_the_ordinary_way(workspace, provide, at_
         "false token": lambda reply: Reply(
             reply.body.replace("<resum", "<!-- resumptionToken>x/0</ --><resum")
         ),
-        "kill": lambda reply: (answers[0]._process.kill(), reply)[1],
+        "kill": lambda reply: (answers[0]._processes[0].kill(), reply)[1],
     }
 
     def once(query, reply):
@@ -80,4 +79,4 @@ def test_anything_unusual_falls_back_on_the_ordinary_way(workspace, provide, at_
     workspace.run()
     assert struck and answers
     assert workspace.titles() == provider.titles()
-    assert answers[0]._process.poll() is not None
+    assert answers[0]._processes[0].poll() is not None

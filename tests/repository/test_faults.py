@@ -58,7 +58,7 @@ def test_a_password_that_is_not_set(workspace):
     archive = Archive(workspace, {"main": settings | {"password_env": "NO_SUCH_VARIABLE"}})
     archive.set("a")
     archive.run("--queue-only")
-    assert "Set the environment variable NO_SUCH_VARIABLE" in archive.run(expect=2).text
+    assert "NO_SUCH_VARIABLE is not set" in archive.run(expect=2).text
 
 
 @on_servers

@@ -82,7 +82,7 @@ def control_field(marc: Element, tag: str) -> str:
 
 def trim(text: str) -> str:
     """Without the punctuation that only leads to the next subfield."""
-    return _PUNCTUATION.sub("", text).strip()
+    return (text[:-1] if _PUNCTUATION.match(text, len(text) - 1) else text).strip()
 
 
 def _coded_date(fixed: str) -> str | None:

@@ -1,6 +1,7 @@
 """Reading MODS."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 
 from haywain.record import Record
 from haywain.xml import Element, local_name
@@ -18,6 +19,9 @@ _PREFIXED = {f"{M}{name}" for name in ("relatedItem", "subject", "extension", "p
 _PLAIN_NAMES = {"subject_topic": "subject", "languageterm": "language"}
 _CREATORS = {"creator", "cre", "author", "aut", "artist", "art", "photographer", "pht", "composer", "cmp"}
 _DATES = ("dateIssued", "dateCreated", "copyrightDate", "dateOther")
+# In their order, each with what joins it to the one before.
+_JOINTS = {"nonSort": "", "title": " ", "subTitle": ": ", "partNumber": ". ", "partName": ". "}
+_TITLE_PARTS: dict[object, tuple[int, str]] = {M + tag: (n, _JOINTS[tag]) for n, tag in enumerate(_JOINTS)}
 _MARKS = {"approximate": "ca. {}", "questionable": "{}?"}
 
 
@@ -52,18 +56,12 @@ def main_title(mods: Element) -> Element | None:
 
 def display_title(info: Element) -> str:
     text = ""
-    for tag, joint in (
-        ("nonSort", ""),
-        ("title", " "),
-        ("subTitle", ": "),
-        ("partNumber", ". "),
-        ("partName", ". "),
-    ):
-        for part in filter(None, map(text_of, info.iterchildren(M + tag))):
-            if not text or (tag == "title" and text.endswith(("'", "’", "-"))):
-                text += part
-            else:
-                text += (" " if text[-1] in ".,:;" else joint) + part
+    parts = [(_TITLE_PARTS[tag], text_of(part)) for part in info[:] if (tag := part.tag) in _TITLE_PARTS]
+    for (_, joint), part in sorted(parts, key=itemgetter(0)):
+        if not (text and part) or (joint == " " and text.endswith(("'", "’", "-"))):
+            text += part
+        else:
+            text += (" " if text[-1] in ".,:;" else joint) + part
     return one_line(text)
 
 

@@ -1,6 +1,6 @@
 """The values in a piece of XML, each with the place that it came from."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Protocol
 
@@ -55,23 +55,37 @@ def leaves(
     *,
     attributes: Callable[[str], bool] = is_data,
     skip: Element | None = None,
-) -> Iterator[Value]:
+) -> list[Value]:
     """Each text under the name of its element, and each chosen attribute as ELEMENT_ATTRIBUTE."""
+    found: list[Value] = []
+    _collect(found, element, language, attributes, skip, False)
+    return found
+
+
+def _collect(
+    found: list[Value],
+    element: Element,
+    language: str | None,
+    attributes: Callable[[str], bool],
+    skip: Element | None,
+    in_sentence: bool,  # markup within a sentence is part of that sentence
+) -> None:
     tag = element.tag
     if not isinstance(tag, str) or element is skip:
         return
-    own_attributes = element.items()
-    if own_attributes:
-        language = element.get(XML_LANG) or element.get("lang") or language
-    has_text = (element.text or "").strip() or any((child.tail or "").strip() for child in element)
-    if has_text:
-        yield Value(name_of(tag, language), text_of(element), element)
+    own_attributes, children, text = element.items(), element[:], (element.text or "").strip()
+    for key, value in own_attributes:
+        if value and key in (XML_LANG, "lang"):
+            language = element.get(XML_LANG) or value
+    for child in children:
+        if text or ((tail := child.tail) and tail.strip()):
+            text = text_of(element)
+            break
+    if text and not in_sentence:
+        found.append(Value(name_of(tag, language), text, element))
     for key, value in own_attributes:
         if attributes(key) and (value := value.strip()):
-            stands_for_text = key in _LINKS and not has_text
-            name = name_of(tag) if stands_for_text else f"{name_of(tag)}_{name_of(key)}"
-            yield Value(name, value, element, key)
-    for child in element:
-        for inner in leaves(child, language, attributes=attributes, skip=skip):
-            if inner.attribute or not has_text:  # markup within a sentence is part of that sentence
-                yield inner
+            name = name_of(tag) if key in _LINKS and not text else f"{name_of(tag)}_{name_of(key)}"
+            found.append(Value(name, value, element, key))
+    for child in children:
+        _collect(found, child, language, attributes, skip, in_sentence or bool(text))
