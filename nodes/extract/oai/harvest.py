@@ -12,9 +12,9 @@ from haywain.http.client import FetchError
 from haywain.run import Run
 from nodes.extract.oai.ahead import Ahead
 from nodes.extract.oai.chain import ChainBroken, DatesIgnored, Window
-from nodes.extract.oai.datestamps import datestamp, moment, step
+from nodes.extract.oai.datestamps import moment
 from nodes.extract.oai.identifiers import check_size, compare, fetch
-from nodes.extract.oai.scope import in_scope
+from nodes.extract.oai.scope import in_scope, ways_to_ask
 from nodes.extract.oai.server import OaiError, Server
 from nodes.extract.oai.settings import OaiSource
 from nodes.extract.oai.windows import Windows
@@ -59,15 +59,12 @@ class Harvest:
         yield from self.run.until_stored()
         if cursor.since and not self.source.until:
             size = self._size_of_everything() if self.server.keeps_deletions else None
-            if not self.server.keeps_deletions or self._surplus(size) not in (
-                None,
-                self.ledger.note(SURPLUS),
-            ):
+            has_drifted = self._surplus(size) not in (None, self.ledger.note(SURPLUS))
+            if has_drifted or not self.server.keeps_deletions:
                 yield from self._compare_everything()
                 listed_since = self.run.number
-        yield from self._fetch_again(
-            "reason IS NOT NULL AND state = 'unfetched' AND touched < ?", self.run.number
-        )
+        unfetched = "reason IS NOT NULL AND state = 'unfetched' AND touched < ?"
+        yield from self._fetch_again(unfetched, self.run.number)
         if listed_since and not self.source.until:
             yield from self._close_listing(listed_since)
         yield Batch(notes={CURSOR: None})
@@ -85,8 +82,8 @@ class Harvest:
             cursor.sets, cursor.whole = cursor.sets[1:], None
 
     def _read_list(self, cursor: Cursor, name: str | None) -> Iterator[Batch]:
-        """Each way of asking is plainer than the one before, and is tried if that one goes wrong."""
-        ways = self._ways_to_ask(cursor, name)
+        """Where one way of asking goes wrong, the next is tried."""
+        ways = ways_to_ask(self.source, self.server, name, cursor.since)
         lanes = self.run.hosts.at(self.server.url, self.source).lanes if self.run.options.limit is None else 1
         while True:
             if cursor.whole is None:
@@ -109,23 +106,8 @@ class Harvest:
                 yield from self._by_identifiers(cursor, whole, error)
                 return
             if cursor.cut_from:
-                ways, lanes = self._ways_to_ask(cursor, name), 1
+                ways, lanes = ways_to_ask(self.source, self.server, name, cursor.since), 1
             cursor.whole = None
-
-    def _ways_to_ask(self, cursor: Cursor, name: str | None) -> Iterator[Window]:
-        start, until = moment(self.source.start), moment(self.source.until)
-        since = moment(cursor.since)
-        for seconds in [True, False] if start or until or since else []:
-            timed = since or len(self.source.start or "") > 10 or len(self.source.until or "") > 10
-            if seconds and not (timed and self.server.has_seconds):
-                continue
-            lower = max(filter(None, [start, since and since - step(seconds)]), default=None)
-            end = datestamp(until, seconds) if until else None
-            if end and seconds and len(self.source.until or "") == 10:
-                end = f"{end[:10]}T23:59:59Z"
-            first = datestamp(lower, seconds) if lower else None
-            yield Window(name, min(first, end) if first and end else first, end)
-        yield Window(name)
 
     def _read_windows(self, cursor: Cursor, whole: Window, lanes: int) -> Generator[Batch, None, bool]:
         """False where the windows do not add up to the list that they were cut from."""
@@ -151,17 +133,17 @@ class Harvest:
 
     def _read_pages(self, cursor: Cursor, lanes: int) -> Iterator[Batch]:
         reader = Windows(self.server, "ListRecords", lanes)
-        for step_, windows in reader.read(cursor.windows):
+        for step, windows in reader.read(cursor.windows):
             cursor.windows, cursor.cut_from = windows, cursor.cut_from or reader.size
             if not cursor.date and moment(reader.date):
                 cursor.date = reader.date
-            window = step_.window
-            if step_.done:
+            window = step.window
+            if step.done:
                 cursor.rows, cursor.unsure = cursor.rows + window.rows, cursor.unsure or window.unsure
                 cursor.size = cursor.size if window.size is None else window.size + (cursor.size or 0)
             if size := cursor.cut_from or window.size:
                 self.run.announced = max(cursor.announced + size, self.run.announced or 0)
-            items = in_scope(self.run, step_.page, self.server.url)
+            items = in_scope(self.run, step.page, self.server.url)
             # After a record without an identifier, going on from here would hide that it is missing.
             yield Batch(items, notes={CURSOR: None if self.run.causes else msgspec.to_builtins(cursor)})
 

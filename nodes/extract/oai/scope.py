@@ -1,10 +1,31 @@
-"""Which of a page's records the source asks for."""
+"""Which records the source asks for."""
+
+from collections.abc import Iterator
 
 from haywain.batch import Item
 from haywain.run import Run
-from nodes.extract.oai.datestamps import within
+from nodes.extract.oai.chain import Window
+from nodes.extract.oai.datestamps import datestamp, moment, step, within
 from nodes.extract.oai.pages import Page
+from nodes.extract.oai.server import Server
 from nodes.extract.oai.settings import OaiSource
+
+
+def ways_to_ask(
+    source: OaiSource, server: Server, set: str | None, watermark: str | None
+) -> Iterator[Window]:
+    """Each is plainer than the one before: to the second, to the day, and without dates."""
+    start, until, since = map(moment, (source.start, source.until, watermark))
+    is_timed = since or "T" in f"{source.start}{source.until}"
+    for seconds in (True, False) if start or until or since else ():
+        if seconds and not (is_timed and server.has_seconds):
+            continue
+        earliest = max(filter(None, [start, since and since - step(seconds)]), default=None)
+        first, last = (datestamp(when, seconds) if when else None for when in (earliest, until))
+        if seconds and source.until and "T" not in source.until:
+            last = f"{source.until}T23:59:59Z"
+        yield Window(set, min(first, last) if first and last else first, last)
+    yield Window(set)
 
 
 def in_scope(run: Run[OaiSource], page: Page, where: str) -> list[Item]:
