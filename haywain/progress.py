@@ -65,7 +65,7 @@ class Log:
 
 
 class Bars(Log):
-    def __init__(self, workspace: Workspace, options: Options) -> None:
+    def __init__(self, workspace: Workspace, options: Options, sources: int) -> None:
         from rich.progress import BarColumn, Progress, TextColumn
 
         super().__init__(workspace, options)
@@ -74,6 +74,10 @@ class Bars(Log):
         )
         self.progress = Progress(name, BarColumn(), pace, transient=True)
         self._tasks: dict[str, Any] = {}
+        self._sources, self._ended = sources, 0
+        self._all = self.progress.add_task(
+            "Sources", total=sources, pace=f"0 of {sources}", visible=sources > 1
+        )
 
     def say(self, line: str, *, bad: bool = False) -> None:
         style = "red" if bad else None
@@ -91,6 +95,9 @@ class Bars(Log):
     def ended(self, summary: Summary) -> None:
         if summary.source in self._tasks:
             self.progress.remove_task(self._tasks.pop(summary.source))
+        self._ended += 1
+        pace = f"{self._ended} of {self._sources}"
+        self.progress.update(self._all, completed=self._ended, pace=pace, refresh=True)
         super().ended(summary)
 
     def stop(self) -> None:
@@ -98,9 +105,9 @@ class Bars(Log):
 
 
 @contextmanager
-def display(workspace: Workspace, options: Options) -> Iterator[Log]:
+def display(workspace: Workspace, options: Options, sources: int) -> Iterator[Log]:
     if sys.stdout.isatty():
-        bars = Bars(workspace, options)
+        bars = Bars(workspace, options, sources)
         with bars.progress:
             yield bars
     else:

@@ -51,7 +51,7 @@ def run_sources(
                 ended.put(run_source(workspace, waiting.popleft(), options, hosts, graph, started, threads))
 
     summaries: list[Summary] = []
-    with display(workspace, options) as screen, _as_main_job():
+    with display(workspace, options, len(sources)) as screen, _as_main_job():
 
         def collect() -> None:
             with suppress(Empty):

@@ -88,7 +88,8 @@ def explain(error: BaseException) -> str:
     """Any fault as one sentence."""
     if isinstance(error, HaywainError):
         return str(error)
-    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    code = getattr(error, "errno", None) or getattr(error, "sqlite_errorname", None)
+    if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, "SQLITE_FULL"):
         return "The disk is full; make room and run again, and the run goes on from where it was."
     if isinstance(error, OSError | sqlite3.OperationalError):
         return f"A file could not be read or written ({error}); check space and permissions, and run again."

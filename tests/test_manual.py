@@ -1,9 +1,12 @@
 """What the README and the manual show, done as they show it."""
 
+import os
+import pty
 import re
 import shlex
 import shutil
 import subprocess
+from contextlib import suppress
 
 import pytest
 import yaml
@@ -123,3 +126,16 @@ def test_every_link_leads_somewhere():
             if anchor:
                 headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
                 assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]
+
+
+def test_a_terminal_gets_a_progress_bar_and_the_summary(examples):
+    ours, theirs = pty.openpty()
+    with examples.start("haywain", "run", stdout=theirs, env={"TERM": "xterm", "COLUMNS": "100"}) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # how a terminal says that it has closed
+            while more := os.read(ours, 4096):
+                shown += more
+    os.close(ours)
+    assert process.returncode == 0
+    assert all(words in shown.decode() for words in ("━", "5 of 5", "5 sources: 5 complete."))
