@@ -38,7 +38,8 @@ def many_sources(hosts=10, each=10, count=250):
 if __name__ == "__main__":
     one_source("OAI-PMH, 1,000 records, no latency", 1000)
     one_source("OAI-PMH, 100,000 records in pages of 100, no latency", 100_000)
+    one_source("The same, with rising ids", 100_000, order="number")
     one_source("OAI-PMH, 100,000 records in pages of 1,000, no latency", 100_000, page=1000)
     one_source("OAI-PMH, 300 pages at 100 ms, in order of date", 30_000, 1, latency=0.1)
-    one_source("OAI-PMH, 300 pages at 100 ms, in order of id", 30_000, 1, latency=0.1, order="id", seed=2)
+    one_source("OAI-PMH, 300 pages at 100 ms, in no order", 30_000, 1, latency=0.1, order="id", seed=2)
     many_sources()

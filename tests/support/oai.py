@@ -148,7 +148,11 @@ class Provider:
                 if start <= held.stamp and held.stamp[: len(until)] <= until
             ]
             matching = [held for held in matching if key[2] in (None, *held.sets)]
-            orders = {"stamp": lambda held: (held.stamp, held.id), "id": lambda held: held.id[::-1]}
+            orders = {
+                "stamp": lambda held: (held.stamp, held.id),
+                "id": lambda held: held.id[::-1],
+                "number": lambda held: 0,
+            }
             self._cache[key] = sorted(
                 matching, key=orders.get(self.order, orders["stamp"]), reverse=self.order == "newest"
             )
