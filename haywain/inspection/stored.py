@@ -5,7 +5,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import msgspec
-from xxhash import xxh3_64_hexdigest
 
 from haywain.batch import Item
 from haywain.errors import HaywainError
@@ -36,12 +35,6 @@ def ledger_in(folder: Path) -> Iterator[Ledger]:
         raise HaywainError(f"'{folder.name}' has not been harvested yet; run `haywain run {folder.name}`.")
     with closing(Ledger(folder)) as ledger:
         yield ledger
-
-
-def identity(ledger: Ledger) -> str:
-    """Tells a ledger from the one that it has replaced, whose revisions had the same numbers."""
-    first = ledger.value("SELECT summary FROM runs WHERE summary IS NOT NULL ORDER BY number LIMIT 1")
-    return xxh3_64_hexdigest(first or b"")
 
 
 def stored_item(ledger: Ledger, id: str) -> Item | None:

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import msgspec
 import orjson
@@ -42,6 +43,7 @@ class Ledger(Database):
                 for statement in Path(__file__).with_name("schema.sql").read_text().split(";"):
                     self.execute(statement)
                 self.execute(f"PRAGMA user_version = {FORMAT}")
+                self.save_notes({"identity": uuid4().hex})
         return FORMAT
 
     # Notes: small JSON values by name. Those that start with "extract." go when a source starts afresh.
@@ -66,6 +68,11 @@ class Ledger(Database):
     def start_afresh(self) -> None:
         self.execute("DELETE FROM notes WHERE name GLOB 'extract.*'")
         self.execute("DELETE FROM pages")
+
+    @property
+    def identity(self) -> str:
+        """Tells a ledger from the one that it has replaced, whose revisions had the same numbers."""
+        return str(self.note("identity"))
 
     @property
     def revision(self) -> int:

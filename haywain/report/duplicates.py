@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 import orjson
 
-from haywain.inspection.stored import Described, identity
+from haywain.inspection.stored import Described
 from haywain.ledger.database import EACH, Database, each
 from haywain.ledger.ledger import CHUNK, Ledger
 from haywain.report.identifiers import identifiers
@@ -91,11 +91,11 @@ class Duplicates(Database):
         """The source's number, and the revision and key last read. Another ledger is read from its start."""
         sql = "SELECT ledger, number, revision, key FROM sources WHERE name = ?"
         for known, number, revision, key in self.rows(sql, source):
-            if known == identity(ledger) and revision <= ledger.revision:
+            if known == ledger.identity and revision <= ledger.revision:
                 return [number, revision, key]
             self._forget(number)
         sql = "INSERT INTO sources VALUES (NULL, ?, ?, 0, 0) RETURNING number"
-        return [self.value(sql, source, identity(ledger)), 0, 0]
+        return [self.value(sql, source, ledger.identity), 0, 0]
 
     def _take(self, source: int, rows: list[tuple[int, int, bytes | None]]) -> None:
         keys = each(key for _, key, _ in rows)

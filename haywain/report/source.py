@@ -9,7 +9,7 @@ from urllib.parse import quote
 from filelock import FileLock, Timeout
 
 from haywain.files import replacing
-from haywain.inspection.stored import identity, last_problems
+from haywain.inspection.stored import last_problems
 from haywain.report.changed import Since, changes_section
 from haywain.report.contents import content_sections
 from haywain.report.markup import E, classed, link, page, render, text
@@ -28,7 +28,7 @@ _BASIS = re.compile(r"<!-- ledger (\w+), revision (\d+), run (\d+) -->").fullmat
 def write_report(run: Run[Any], summary: Summary) -> None:
     """After run.json and problems.jsonl, and under the publish lock."""
     ledger, source = run.ledger, run.source
-    parts, which, revision = _read(run.folder), identity(ledger), ledger.revision
+    parts, which, revision = _read(run.folder), ledger.identity, ledger.revision
     basis = _BASIS(parts["basis"])
     since = Since(int(basis[2]), int(basis[3])) if basis and basis[1] == which else None
     if moved := not since or since.revision != revision:
