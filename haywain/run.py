@@ -27,6 +27,8 @@ from haywain.transforms import Transforms
 
 S = TypeVar("S", bound=Source, covariant=True)
 
+PUBLISH_LOCK = ".publish.lock"
+
 
 @dataclass(frozen=True)
 class Options:
@@ -41,6 +43,11 @@ class Options:
     accept_deletions: bool = False
     set: int | None = None
     pushed: Path | None = None  # the body of a push, which takes the place of `url` and `path`
+
+    @property
+    def is_rehearsal(self) -> bool:
+        """Nothing may be written or moved."""
+        return self.dry_run or self.mode == "preview"
 
     @property
     def limit_reached(self) -> str:
@@ -114,7 +121,7 @@ class Run(Generic[S]):
     @cached_property
     def publishing(self) -> FileLock:
         """Held while exports or targets are written, since the push service writes them too."""
-        return FileLock(self.folder / ".publish.lock")
+        return FileLock(self.folder / PUBLISH_LOCK)
 
     def fall_short(self, cause: str) -> None:
         """Something may have been missed. The run goes on, deletes nothing, and ends as incomplete."""

@@ -26,7 +26,7 @@ from haywain.verdict import Summary, last_summary
 _UNDER_WAY = "The run is under way, or was killed; in that case, run again to go on from there."
 
 
-class Busy(HaywainError):
+class _UnderWay(HaywainError):
     pass
 
 
@@ -53,7 +53,7 @@ def run_source(
     except Exception as error:
         # After a crash, such as a full disk, concluding may fail too. The first fault is the one to tell.
         summary = verdict.failure(source.name, (run and run.crash) or error)
-        if options.mode == "harvest" and not options.dry_run and not isinstance(error, Busy):
+        if options.mode == "harvest" and not options.dry_run and not isinstance(error, _UnderWay):
             with suppress(OSError):
                 # First, so that it cannot go on telling of an earlier success where the disk is full.
                 (workspace.output / source.name / "run.json").unlink(missing_ok=True)
@@ -69,7 +69,7 @@ def open_run(
     transforms = load_transforms(workspace, source)
     folder = home = workspace.output / source.name
     with ExitStack() as stack:
-        if options.dry_run or options.mode == "preview":
+        if options.is_rehearsal:
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="haywain-")))
         folder.mkdir(parents=True, exist_ok=True)
         if options.mode not in ("push", "publish"):
@@ -93,7 +93,7 @@ def _alone_in(folder: Path) -> Iterator[None]:
     try:
         lock.acquire()
     except Timeout:
-        raise Busy("Another run of this source is already under way; wait for it to end.") from None
+        raise _UnderWay("Another run of this source is already under way; wait for it to end.") from None
     try:
         yield
     finally:

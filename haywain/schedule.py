@@ -101,9 +101,17 @@ def _lanes(sources: list[Source], hosts: Hosts) -> Iterator[deque[Source]]:
 def _as_main_job() -> Iterator[None]:
     gc.freeze()  # records hold no cycles, so looking for them among the modules each time is wasted
     gc.set_threshold(200_000)
+    try:
+        with sigterm_as_ctrl_c():
+            yield
+    finally:
+        gc.unfreeze()
+
+
+@contextmanager
+def sigterm_as_ctrl_c() -> Iterator[None]:
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
     finally:
         signal.signal(signal.SIGTERM, before)
-        gc.unfreeze()

@@ -1,7 +1,6 @@
 """`haywain run --watch`: runs a source again whenever files have arrived under its `path` and lie still."""
 
 import os
-import signal
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +10,7 @@ from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import ConfigError
 from haywain.run import Options
-from haywain.schedule import run_sources
+from haywain.schedule import run_sources, sigterm_as_ctrl_c
 from haywain.verdict import INTERRUPTED, last_summary
 
 LONGEST_RETRY = 60  # seconds
@@ -25,8 +24,7 @@ def watch_sources(workspace: Workspace, sources: list[Source], options: Options)
         raise ConfigError("--watch needs a source with a `path`; give a source at a URL a `schedule`.")
     if options.dry_run or options.offline or options.limit:
         raise ConfigError("--watch takes in all that arrives; leave out --dry-run, --offline and --limit.")
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    with sigterm_as_ctrl_c(), suppress(KeyboardInterrupt):
         print(f"Watching {', '.join(watch.source.name for watch in watches)}; stop with Ctrl-C.", flush=True)
         remote = [source for source in sources if source.url]
         if remote and run_sources(workspace, remote, options) == INTERRUPTED:
@@ -41,10 +39,7 @@ def watch_sources(workspace: Workspace, sources: list[Source], options: Options)
                 watch.has_run()
             # Looking, not waiting for events, since network volumes send none. Large trees rest longer.
             time.sleep(max(min(watch.source.settle for watch in watches) / 10, 4 * looking))
-    except KeyboardInterrupt:
-        return 0
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    return 0
 
 
 class _Watch:

@@ -25,7 +25,7 @@ _LEADING_SPACE = re.compile(rb"(?:\xef\xbb\xbf)?\s+(?=<)")
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.-]+)""")
 _BOMS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _DECLARATION = re.compile(r"\A[\s\ufeff]*(?:<\?xml\s[^>]*>)?")
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _SPOT = re.compile(
     r"""
       <!\[CDATA\[.*?(?:\]\]>|\Z) | <!--.*?(?:-->|\Z) | <\?.*?(?:\?>|\Z)
@@ -60,7 +60,7 @@ def repair(data: bytes, charset: str | None) -> str:
     """The document as text with marks. Line numbers stay as they were."""
     text = data.decode(_encoding(data, charset), "haywain")
     text = _DECLARATION.sub(lambda match: "\n" * match[0].count("\n"), text, count=1)
-    return _SPOT.sub(_mend, _FORBIDDEN.sub(lambda match: _stand_in(ord(match[0])), text))
+    return _SPOT.sub(_mend, FORBIDDEN.sub(lambda match: _stand_in(ord(match[0])), text))
 
 
 def collect_marks(root: etree._Element) -> dict[etree._Element, list[str]]:
@@ -120,7 +120,7 @@ def _mend(match: re.Match[str]) -> str:
         return (chr(code) if 0xFFFF < code < 0x10FFF0 else "\ufffd") + _CONTROL
     if match["number"]:
         code = _code(match["number"])
-        return _stand_in(code) if code > 0x10FFFF or _FORBIDDEN.match(chr(code)) else spot
+        return _stand_in(code) if code > 0x10FFFF or FORBIDDEN.match(chr(code)) else spot
     if characters := html5.get(match["name"] or ""):
         return "".join(f"&#{ord(character)};" for character in characters) + _ENTITY
     return "&amp;" + _AMPERSAND + spot[1:]

@@ -35,7 +35,7 @@ def status_of(workspace: Workspace, source: Source) -> Status:
         status.started, status.seconds = summary.started, summary.seconds
     with suppress(HaywainError), ledger_in(folder) as ledger:  # a run tells what is wrong with a ledger
         status.records = ledger.live_count
-        if ledger.value("SELECT 1 FROM sqlite_schema WHERE name = 'jobs'"):  # or Queue would create it
+        if ledger.has("jobs"):  # or Queue would create it
             queue = Queue(ledger)
             jobs = sum((Counter(each.counts) for each in queue.sets()), Counter[str]())
             status.queue = {

@@ -151,6 +151,15 @@ class Database:
                 if has_turn:
                     _one_at_a_time.release()
 
+    def create(self, schema: str) -> None:
+        """Statement by statement, since `executescript` would commit an open transaction."""
+        for statement in schema.split(";"):
+            self.execute(statement)
+
+    def has(self, name: str) -> bool:
+        """Whether there is a table or an index of this name."""
+        return bool(self.value("SELECT 1 FROM sqlite_master WHERE name = ?", name))
+
     def value(self, sql: str, *parameters: Any) -> Any:
         """The first column of the first row, if there is one."""
         rows = self.rows(sql, *parameters)

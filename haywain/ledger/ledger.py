@@ -40,8 +40,7 @@ class Ledger(Database):
     def _create(self) -> int:
         with self.transaction():
             if not self.value("PRAGMA user_version"):  # another process may have been quicker
-                for statement in Path(__file__).with_name("schema.sql").read_text().split(";"):
-                    self.execute(statement)
+                self.create(Path(__file__).with_name("schema.sql").read_text())
                 self.execute(f"PRAGMA user_version = {FORMAT}")
                 self.save_notes({"identity": uuid4().hex})
         return FORMAT

@@ -61,10 +61,9 @@ class Standing(msgspec.Struct):
 class Queue:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
-        if not ledger.value("SELECT 1 FROM sqlite_schema WHERE name = 'handles_to_register'"):
+        if not ledger.has("handles_to_register"):
             with ledger.transaction():
-                for statement in _SCHEMA.split(";"):
-                    ledger.execute(statement)
+                ledger.create(_SCHEMA)
 
     # Filling
 

@@ -65,8 +65,7 @@ class Relations:
 
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
-        for statement in _SCHEMA.split(";"):
-            ledger.execute(statement)
+        ledger.create(_SCHEMA)
 
     def needs(self) -> Iterator[list[Needs]]:
         """Those of every record that is not deleted, in chunks."""
@@ -80,7 +79,7 @@ class Relations:
 
     def needs_around(self, ids: Collection[str]) -> list[Needs]:
         """Those of these records, and of all that need them, at any remove and by any name."""
-        if not self.ledger.value("SELECT 1 FROM sqlite_master WHERE name = 'needed'"):
+        if not self.ledger.has("needed"):
             for statement in _INDEX:
                 self.ledger.execute(statement)
         sql = """WITH RECURSIVE around (name) AS (

@@ -37,8 +37,7 @@ class Duplicates(Database):
     """Made from the ledgers alone, so it can be deleted at any time. Use it within a transaction."""
 
     def prepare(self, sources: list[str]) -> None:
-        for statement in _SCHEMA.split(";"):
-            self.execute(statement)
+        self.create(_SCHEMA)
         for (number,) in self.rows(f"SELECT number FROM sources WHERE name NOT IN {EACH}", each(sources)):
             self._forget(number)
 

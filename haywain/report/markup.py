@@ -11,8 +11,8 @@ from lxml import etree
 from lxml.builder import ElementMaker
 
 from haywain.xml import Element
+from haywain.xml_repair import FORBIDDEN
 
-_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _WEB_ADDRESS = re.compile(r"https?://[^\x00-\x20\ufffe\uffff]{1,2000}", re.IGNORECASE).fullmatch
 _LANGUAGE = re.compile(r"@([a-z]{2,3}(?:-[a-z0-9]{1,8})*)$").search
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"  # a page runs no script and fetches nothing
@@ -22,7 +22,7 @@ E: Any = ElementMaker()
 
 def text(value: str, limit: int = 300, *, field: str = "") -> Element:
     """Harvested text, running in its own direction, in the glyphs of its field's language."""
-    element: Element = E.bdi(_UNWRITABLE.sub("\ufffd", value[:limit]) + ("…" if len(value) > limit else ""))
+    element: Element = E.bdi(FORBIDDEN.sub("\ufffd", value[:limit]) + ("…" if len(value) > limit else ""))
     if "@" in field and (language := _LANGUAGE(field)):
         element.set("lang", language[1])
     return element

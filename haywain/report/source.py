@@ -14,7 +14,7 @@ from haywain.report.changed import Since, changes_section
 from haywain.report.contents import content_sections
 from haywain.report.markup import E, classed, link, page, render, text
 from haywain.report.outcome import history_sections, problem_sections, repair_sections, verdict_section
-from haywain.run import Run
+from haywain.run import PUBLISH_LOCK, Run
 from haywain.verdict import Summary
 from haywain.xml import Element
 
@@ -55,7 +55,7 @@ def refresh_report(folder: Path, summary: Summary, duplicates: str) -> None:
         fresh["duplicates"] = duplicates
     if fresh:
         # A run that holds the lock comes here itself when it ends.
-        with suppress(Timeout), FileLock(folder / ".publish.lock", blocking=False):
+        with suppress(Timeout), FileLock(folder / PUBLISH_LOCK, blocking=False):
             _write(folder, _read(folder) | fresh)
 
 

@@ -1,7 +1,7 @@
 """Finding the files under a source's `path:`."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NoReturn
 
@@ -16,14 +16,18 @@ def is_litter(name: str) -> bool:
     return name.startswith((".", "~$")) or name.endswith("~") or name.lower() in _LITTER
 
 
+def walk_files(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
+    """All in and below a folder but its litter, in no order."""
+    for parent, folders, names in os.walk(folder, onerror=on_error):
+        folders[:] = [name for name in folders if not is_litter(name)]
+        yield from (Path(parent, name) for name in names if not is_litter(name))
+
+
 def find_files(path: Path, suffixes: Collection[str]) -> list[Path]:
     """The file itself, or those in and below the folder with one of these suffixes, in order of name."""
     if path.is_file():
         return [path]
-    found = []
-    for folder, folders, names in os.walk(path, onerror=_cannot_list):
-        folders[:] = [name for name in folders if not is_litter(name)]
-        found += [Path(folder, name) for name in names if not is_litter(name)]
+    found = walk_files(path, _cannot_list)
     if not (files := sorted(file for file in found if file.suffix.lower() in suffixes)):
         raise Incomplete(f"{path} holds no {' or '.join(suffixes)} file; check the source's `path`.")
     return files

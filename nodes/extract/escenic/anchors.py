@@ -12,6 +12,7 @@ from haywain import xml
 from haywain.batch import Item
 from haywain.errors import Excluded, Incomplete, Unreadable
 from haywain.run import Run
+from haywain.xml_repair import FORBIDDEN
 from nodes.extract.documents import fetch_listing
 from nodes.extract.escenic.lookups import headline
 from nodes.extract.escenic.settings import EscenicSource
@@ -30,7 +31,6 @@ _BODIES = ("content", "description", "summary")
 _KEPT = ("href", "title", "target", "rel")
 _DATE = re.compile(r"/(?:19|20)\d\d[/-]\d\d?(?:[/-]\d\d?)?(?=/)")
 _SCRIPT = re.compile("(?:javascript|vbscript|data):", re.IGNORECASE).match
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # HTML may have these, and XML not
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -156,4 +156,4 @@ def _links(item: Item) -> tuple[Link, ...]:
 
 
 def _xml_text(text: str) -> str:
-    return _FORBIDDEN.sub("", text)
+    return FORBIDDEN.sub("", text)  # HTML may have these, and XML not

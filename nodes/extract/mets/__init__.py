@@ -39,7 +39,7 @@ def _targets_are_up(run: Run[MetsSource]) -> bool:
     """Asked before anything is cleared or split, since an unreachable repository moves nothing."""
     from nodes.load.repository.connection import Connection
 
-    if run.options.queue_only or run.options.dry_run or run.options.mode == "preview":
+    if run.options.queue_only or run.options.is_rehearsal:
         return True
     with run.publishing:
         return all(

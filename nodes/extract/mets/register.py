@@ -72,9 +72,8 @@ class Register:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
         with ledger.transaction():
-            if not ledger.value("SELECT 1 FROM sqlite_schema WHERE name = 'mets_moves'"):
-                for statement in _SCHEMA.split(";"):
-                    ledger.execute(statement)
+            if not ledger.has("mets_moves"):
+                ledger.create(_SCHEMA)
 
     # Submissions
 

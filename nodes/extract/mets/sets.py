@@ -33,12 +33,11 @@ Taken = tuple[Item, Paper]
 class SetReader:
     def __init__(self, run: Run[MetsSource], batch_set: BatchSet) -> None:
         self.run, self.set = run, batch_set
-        self.is_rehearsal = run.options.dry_run or run.options.mode == "preview"
+        self.is_rehearsal = run.options.is_rehearsal
         self.choices = choices_of(run.source, batch_set.properties())
         locator = Locator(batch_set.root, [batch_set.files, batch_set.root])
         self.around = Surroundings(run.workspace.file.parent, self.choices, locator)
         self.warnings: list[str] = []
-        self.stopped = False
         self.warnings += [
             f"{self._shown(path)} is left alone; put it in {self._shown(batch_set.new)} to have it read."
             for path in filter(is_xml, sorted(batch_set.root.iterdir()))

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from haywain.run import Run
-from nodes.extract.files import is_litter
+from nodes.extract.files import is_litter, walk_files
 from nodes.extract.mets.documents import UPDATES, Command
 from nodes.extract.mets.settings import Folders, MetsSource
 
@@ -72,11 +72,7 @@ def find_sets(path: Path, names: Folders) -> list[BatchSet]:
 
 def files_in(folder: Path) -> list[Path]:
     """In and below a folder, in the order in which people number files: 2 before 10."""
-    found = []
-    for parent, folders, names in os.walk(folder, onerror=_cannot_list):
-        folders[:] = [name for name in folders if not is_litter(name)]
-        found += [Path(parent, name) for name in names if not is_litter(name)]
-    return sorted(found, key=in_number_order)
+    return sorted(walk_files(folder, _cannot_list), key=in_number_order)
 
 
 def in_number_order(path: Path) -> str:

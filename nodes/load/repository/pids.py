@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from hashlib import sha256
 
+from haywain.config.repository import NAMESPACE
 from haywain.errors import RecordError
 from haywain.ledger.queue import Queue
 from haywain.record import Record
 
 _PID = re.compile(r"(?=.{,64}$)[A-Za-z0-9.-]+:([A-Za-z0-9.~_-]|%[0-9A-F]{2})+")
-_NAMESPACE_ONLY = re.compile(r"[A-Za-z0-9.-]{1,40}:")
+_NAMESPACE_ONLY = re.compile(f"{NAMESPACE.pattern}:")
 
 
 def as_pid(text: str) -> str | None:
