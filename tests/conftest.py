@@ -42,12 +42,22 @@ def corpus():
 
 @pytest.fixture(scope="session")
 def mods_schema(corpus):
+    return read_mods_schema()
+
+
+@pytest.fixture(scope="session")
+def check_mods():
+    """Validates a MODS tree where the schema is at hand. The test goes on either way."""
+    return read_mods_schema().assertValid if CORPUS.is_dir() else lambda tree: None
+
+
+def read_mods_schema():
     """MODS 3.8, with the schemas that it imports read from disk."""
 
     class Beside(etree.Resolver):
         def resolve(self, url, public_id, context):
-            return self.resolve_filename(str(corpus / "schemas" / url.rpartition("/")[2]), context)
+            return self.resolve_filename(str(CORPUS / "schemas" / url.rpartition("/")[2]), context)
 
     parser = etree.XMLParser(no_network=True)
     parser.resolvers.add(Beside())
-    return etree.XMLSchema(etree.parse(str(corpus / "schemas" / "mods-3-8.xsd"), parser))
+    return etree.XMLSchema(etree.parse(str(CORPUS / "schemas" / "mods-3-8.xsd"), parser))

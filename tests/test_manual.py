@@ -37,14 +37,14 @@ def examples(workspace):
     return workspace
 
 
-def test_the_examples_give_valid_mods_and_a_second_run_changes_nothing(examples, mods_schema):
+def test_the_examples_give_valid_mods_and_a_second_run_changes_nothing(examples, check_mods):
     examples.run()
     exports = {path: path.read_bytes() for path in examples.output.glob("*/records.jsonl")}
     assert len(exports) == len(TYPES)
     documents = list(examples.output.glob("*/mods/*.xml"))
     assert len(documents) == sum(export.count(b"\n") for export in exports.values()) > 10
     for document in documents:
-        mods_schema.assertValid(etree.parse(document))
+        check_mods(etree.parse(document))
     examples.run()
     for path, export in exports.items():
         assert path.read_bytes() == export

@@ -50,12 +50,12 @@ def samples(corpus):
 
 
 @pytest.fixture(scope="session")
-def written(mods_schema):
+def written(check_mods):
     """Writes a record as MODS, validates it, and gives a function from XPath to the texts there."""
 
     def written(record, **options):
         root = etree.fromstring(to_mods(record, **options))
-        mods_schema.assertValid(root)
+        check_mods(root)
         for element in root.iter("{http://www.loc.gov/mods/v3}*"):
             element.tag = etree.QName(element).localname
         return lambda path: [

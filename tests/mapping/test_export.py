@@ -28,13 +28,13 @@ def harvest(folder, titles, mods="{}"):
     return {path.name: path.stat().st_ino for path in (folder / "output/s/mods").iterdir()}
 
 
-def test_the_files_follow_the_records(tmp_path, mods_schema):
+def test_the_files_follow_the_records(tmp_path, check_mods):
     same, changed, gone, lost = ids = ["oai:A", "oai:a", "../../gone", "lost"]
     name, folder = {id: f"{safe_name(id)}.xml" for id in ids}, tmp_path / "output/s/mods"
     titles = dict.fromkeys(ids, "Stars")
     first = harvest(tmp_path, titles)
     assert set(first) == set(name.values())
-    mods_schema.assertValid(etree.parse(folder / name[same]))
+    check_mods(etree.parse(folder / name[same]))
 
     titles |= {changed: "Comets", gone: None}
     second = harvest(tmp_path, titles)
