@@ -9,7 +9,7 @@ import sys
 from lxml import etree
 
 from benchmarks.harness import HAYWAIN, count_lines, first_run, measure, report, scratch, side_by_side
-from tests.escenic.exports import document, files, inline, item, picture, png
+from tests.nodes.sources.escenic.exports import document, files, inline, item, picture, png
 
 PER_FILE = 10_000
 MAX_MEGABYTES = 500

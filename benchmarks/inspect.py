@@ -9,7 +9,7 @@ from benchmarks.providers import serving
 HELP_WITHIN = 0.3  # seconds
 
 _WITHOUT_REPORTS = """
-from haywain import cli, report
+from haywain.app import cli, report
 report.write_report = report.write_index = lambda *arguments: None
 cli.main()
 """

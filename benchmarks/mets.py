@@ -6,7 +6,7 @@ import shutil
 import sys
 
 from benchmarks.harness import HAYWAIN, count_lines, measure, report, scratch, side_by_side
-from tests.mets.making import SECTION, Space, entry, mets
+from tests.nodes.sources.mets.making import SECTION, Space, entry, mets
 
 DOCUMENTS = int(os.environ.get("DOCUMENTS", 50_000))
 FILES, MEBIBYTES = 4, 512

@@ -2,18 +2,18 @@
 
 # Python imports this package as it starts (see bonobo_fixes), so names are loaded only when used.
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "record": ["File", "Record", "Relation"],
     "transforms": ["transform"],
     "verbs": ["default", "look_up", "rename", "split"],
-    "frames": ["coverage", "problems", "read", "runs", "source_bytes"],
+    "app.frames": ["coverage", "problems", "read", "runs", "source_bytes"],
 }
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from haywain.frames import coverage, problems, read, runs, source_bytes  # noqa: F401
+    from haywain.app.frames import coverage, problems, read, runs, source_bytes  # noqa: F401
     from haywain.record import File, Record, Relation  # noqa: F401
     from haywain.transforms import transform  # noqa: F401
     from haywain.verbs import default, look_up, rename, split  # noqa: F401

@@ -1,3 +1,3 @@
-from haywain.cli import main
+from haywain.app.cli import main
 
 main(prog_name="haywain")

@@ -1,10 +1,10 @@
-"""Source types, exports and targets are found through entry points, ours and other packages' alike."""
+"""Source types, exports, targets and reports are found through entry points, ours and others' alike."""
 
 from functools import cache
 from importlib import metadata
 from typing import Any, Literal
 
-Kind = Literal["pipelines", "exports", "targets", "checks"]
+Kind = Literal["pipelines", "exports", "targets", "reports", "checks"]
 
 _installed = cache(metadata.entry_points)
 
@@ -17,3 +17,7 @@ def names(kind: Kind) -> frozenset[str]:
 @cache
 def load(kind: Kind, name: str) -> Any:
     return _installed().select(group=f"haywain.{kind}")[name].load()
+
+
+def load_all(kind: Kind) -> list[Any]:
+    return [load(kind, name) for name in sorted(names(kind))]

@@ -18,7 +18,6 @@ from haywain.engine import execute
 from haywain.errors import HaywainError
 from haywain.http.hosts import Hosts
 from haywain.ledger.ledger import FILE_NAME, Ledger
-from haywain.report import write_report
 from haywain.run import Options, Run
 from haywain.transforms import load_transforms
 from haywain.verdict import Summary, last_summary
@@ -130,6 +129,6 @@ def _conclude(run: Run[Any]) -> Summary:
         elif run.ledger.is_settled:  # an unfinished harvest's verdict stands
             verdict.update_summary(run)
         verdict.write_problems(run)
-        if not run.options.dry_run:
-            write_report(run, last_summary(run.folder) or summary)
+        for report in () if run.options.dry_run else plugins.load_all("reports"):
+            report.write_report(run, last_summary(run.folder) or summary)
     return summary

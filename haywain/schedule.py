@@ -13,12 +13,12 @@ from typing import Any
 
 from bonobo import Graph
 
+from haywain import plugins
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import Cancelled
 from haywain.http.hosts import Host, Hosts
 from haywain.progress import display
-from haywain.report import write_index
 from haywain.run import Options, Run
 from haywain.runner import run_source
 from haywain.verdict import INTERRUPTED, Summary
@@ -77,9 +77,9 @@ def run_sources(
                 screen.stop()
                 os._exit(INTERRUPTED)
             return INTERRUPTED
-        if not options.dry_run:
+        for report in () if options.dry_run else plugins.load_all("reports"):
             with suppress(OSError):  # each source has told of a full disk already
-                write_index(workspace, time.monotonic() - began)
+                report.write_index(workspace, time.monotonic() - began)
         screen.close(summaries)
     return max((summary.exit_code for summary in summaries), default=0)
 

@@ -17,8 +17,8 @@ from haywain.ledger.relations import Needs, Relations, relations_in
 from haywain.node import in_own_thread, node, when_done
 from haywain.record import Record, Relation, decode, encode
 from haywain.run import Run, Stage
+from nodes.cascade import chain, spread
 from nodes.load.store import store
-from nodes.spreading import chain, spread
 
 INLINE = "inline"  # the type of a relation that is part of a text, and so cannot be dropped
 REASONS = ("MISSING_RELATIONS", "MISSING_INLINE_RELATIONS")  # by rank

@@ -1,21 +1,21 @@
 """Escenic exports. Run with `bonobo run pipelines/escenic.py`."""
 
 import bonobo
+from nodes.sources.escenic.export import read_export
+from nodes.sources.escenic.settings import EscenicSource
 
 from haywain.pipeline import Pipeline
 from haywain.strategy import EverySource
 from nodes.dedupe import drop_duplicates, skip_unchanged
-from nodes.extract.escenic.export import read_export
-from nodes.extract.escenic.settings import EscenicSource
 from nodes.extract.node import extract
 from nodes.load.export import export
 from nodes.load.ingest import ingest
 from nodes.load.reconcile import reconcile
-from nodes.load.syndication import write_syndication
 from nodes.relations import spread_exclusions, store_or_hold
-from nodes.transform.escenic.characterise import characterise
-from nodes.transform.escenic.mapping import map_content
-from nodes.transform.escenic.repair import unlink
+from nodes.sources.escenic.characterise import characterise
+from nodes.sources.escenic.mapping import map_content
+from nodes.sources.escenic.repair import unlink
+from nodes.sources.escenic.syndication import write_syndication
 from nodes.transform.node import transform
 
 graph = bonobo.Graph(

@@ -1,19 +1,19 @@
 """IIIF collections and manifests. Run with `bonobo run pipelines/iiif.py`."""
 
 import bonobo
+from nodes.sources.iiif.single import fetch_manifest
 
 from haywain.pipeline import Pipeline
 from haywain.strategy import EverySource
 from nodes.dedupe import drop_duplicates, skip_unchanged
-from nodes.detect.iiif import detector
-from nodes.extract.iiif import IiifSource, fetch_manifests, read_collection
-from nodes.extract.iiif.single import fetch_manifest
 from nodes.extract.node import extract
 from nodes.load.export import export
 from nodes.load.ingest import ingest
 from nodes.load.reconcile import reconcile
 from nodes.load.store import store
-from nodes.transform.iiif import map_manifest
+from nodes.sources.iiif import IiifSource, fetch_manifests, read_collection
+from nodes.sources.iiif.detection import detector
+from nodes.sources.iiif.mapping import map_manifest
 from nodes.transform.node import transform
 
 graph = bonobo.Graph(

@@ -5,13 +5,13 @@ import bonobo
 from haywain.pipeline import Pipeline
 from haywain.strategy import EverySource
 from nodes.dedupe import drop_duplicates, skip_unchanged
-from nodes.extract.mets import MetsSource, read_mets
 from nodes.extract.node import extract
-from nodes.load.batch_space import ingest_and_file
 from nodes.load.export import export
 from nodes.load.reconcile import reconcile
 from nodes.load.store import store
-from nodes.transform.mets import map_document
+from nodes.sources.mets import MetsSource, read_mets
+from nodes.sources.mets.ingest import ingest_and_file
+from nodes.sources.mets.mapping import map_document
 from nodes.transform.node import transform
 
 graph = bonobo.Graph(

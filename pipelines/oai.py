@@ -1,20 +1,20 @@
 """OAI-PMH repositories. Run with `bonobo run pipelines/oai.py`."""
 
 import bonobo
+from nodes.sources.oai.reading import fetch_record, read_oai
+from nodes.sources.oai.settings import OaiSource
 
 from haywain.pipeline import Pipeline
 from haywain.strategy import EverySource
 from nodes.dedupe import drop_duplicates, skip_unchanged
-from nodes.detect.oai import detector
 from nodes.extract.node import extract
-from nodes.extract.oai.reading import fetch_record, read_oai
-from nodes.extract.oai.settings import OaiSource
 from nodes.load.export import export
 from nodes.load.ingest import ingest
 from nodes.load.reconcile import reconcile
 from nodes.load.store import store
+from nodes.sources.oai.detection import detector
+from nodes.sources.oai.mapping import map_record
 from nodes.transform.node import transform
-from nodes.transform.oai import map_record
 
 graph = bonobo.Graph(
     extract(read_oai),

@@ -5,14 +5,14 @@ import bonobo
 from haywain.pipeline import Pipeline
 from haywain.strategy import EverySource
 from nodes.dedupe import drop_duplicates, skip_unchanged
-from nodes.detect.rss import detector
-from nodes.extract.feed import FeedSource, read_feed
 from nodes.extract.node import extract
 from nodes.load.export import export
 from nodes.load.ingest import ingest
 from nodes.load.reconcile import reconcile
 from nodes.load.store import store
-from nodes.transform.feed import map_item
+from nodes.sources.rss import FeedSource, read_feed
+from nodes.sources.rss.detection import detector
+from nodes.sources.rss.mapping import map_item
 from nodes.transform.node import transform
 
 graph = bonobo.Graph(

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 from lxml import etree
 
+from tests.support.oai import Provider
 from tests.support.repositories import fedora3_server, fedora_server, repository  # noqa: F401
 from tests.support.web import Web
 from tests.support.workspace import Workspace
@@ -31,6 +32,20 @@ def serve():
     yield start
     for web in started:
         web.close()
+
+
+@pytest.fixture
+def provide(workspace, serve):
+    """An OAI-PMH provider, configured as the source "s"."""
+
+    def start(count=35, keys=None, latency=0.0, **options):
+        provider = Provider(count, **options)
+        provider.web = serve({"/oai": provider}, latency=latency)
+        provider.keys = {"type": "oai", "url": f"{provider.web.url}/oai", **(keys or {})}
+        workspace.source(**provider.keys)
+        return provider
+
+    return start
 
 
 @pytest.fixture(scope="session")

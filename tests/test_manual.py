@@ -13,7 +13,7 @@ import yaml
 from lxml import etree
 
 from haywain import plugins
-from haywain.cli import main
+from haywain.app.cli import main
 from haywain.config.push import Push, Senders
 from haywain.config.reading import keys_of
 from haywain.config.repository import Repository

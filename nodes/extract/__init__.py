@@ -1,1 +1,1 @@
-"""Extractors: from a provider or a folder to items, a module per format."""
+"""What the readers of all source types share."""

@@ -1,1 +1,1 @@
-"""Mappings: from an item's source bytes to a Record, a module per format."""
+"""The node that makes records, and the `fields`, `include` and `exclude` of a source."""

@@ -5,8 +5,8 @@ import unicodedata
 from functools import cache
 
 from haywain.errors import Excluded
+from haywain.metadata.text import field_name
 from haywain.record import Record
-from nodes.transform.text import field_name
 
 Rules = dict[str, list[str]]
 

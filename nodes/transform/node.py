@@ -8,12 +8,12 @@ from bonobo.config import use_context_processor
 
 from haywain.batch import Batch, Item
 from haywain.errors import Excluded, RecordError, Unreadable
+from haywain.metadata.dates import to_edtf
 from haywain.node import node
 from haywain.record import Record, decode, encode
 from haywain.run import Run
 from haywain.transforms import Function, where_raised
 from haywain.verdict import explain
-from nodes.transform.dates import to_edtf
 from nodes.transform.filters import check_filters
 from nodes.transform.selectors import add_selected
 

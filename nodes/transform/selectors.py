@@ -11,8 +11,8 @@ from lxml import etree
 from haywain import xml
 from haywain.batch import Item
 from haywain.errors import ConfigError, RecordError
+from haywain.metadata.text import add, field_name
 from haywain.record import Record
-from nodes.transform.text import add, field_name
 
 # These need no declaring. Other prefixes mean what they mean in the record.
 NAMESPACES = {

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import yaml
 from click.testing import CliRunner
 
-from haywain.cli import main
+from haywain.app.cli import main
 
 PROJECT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent

@@ -7,9 +7,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from haywain.errors import RecordError
+from haywain.metadata.dublin_core_writer import to_dublin_core
+from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import Record
 from haywain.run import Run
-from nodes.load.mods import to_dublin_core, to_mods
 from nodes.load.repository.model import Object
 from nodes.load.repository.pids import Pids, as_pid
 from nodes.load.repository.streams import Names, content_file, document, documents

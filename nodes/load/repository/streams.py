@@ -10,8 +10,8 @@ from stat import S_ISREG
 import msgspec
 
 from haywain.errors import RecordError
+from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.record import File, Record
-from nodes.load.mods import to_dublin_core
 from nodes.load.repository.stream import Stream
 
 # These mean something to one Fedora or the other.

@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import click
+
+from haywain.app.cli import config_option
+
+
+@click.command("add")
+@click.argument("url")
+@config_option
+@click.option("--name", help="Of the source and its folder in output/; by default, from the URL's host.")
+@click.option("--set", "sets", multiple=True, metavar="SPEC", help="OAI-PMH: only this set. Can be repeated.")
+@click.option("--metadata-prefix", "--format", "prefix", help="OAI-PMH: the format; by default oai_dc.")
+@click.option("--dry-run", is_flag=True, help="List all that is on offer, and write nothing.")
+def command(
+    url: str, config: Path, name: str | None, sets: tuple[str, ...], prefix: str | None, dry_run: bool
+) -> None:
+    """Find out what a URL is, and add it as a source.
+
+    It may be a IIIF collection or manifest, an OAI-PMH repository, a feed, or a web page that links
+    to one of them. On a terminal, you are asked for the format and the set.
+
+    \b
+    Example:
+      haywain add "https://example.org/oai?verb=Identify" --name theses
+    """
+    from haywain.app.onboarding.adding import add_source
+
+    add_source(config, url, name, {"set": list(sets), "metadata_prefix": [prefix] if prefix else []}, dry_run)

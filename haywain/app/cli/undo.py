@@ -1,0 +1,30 @@
+import sys
+from pathlib import Path
+
+import click
+
+from haywain.app.cli import config_option
+
+
+@click.command("undo")
+@click.argument("source")
+@config_option
+@click.option("--set", "number", type=click.IntRange(min=1), required=True, metavar="N", help="The set.")
+@click.option("--dry-run", is_flag=True, help="List what would be taken back, and do nothing.")
+def command(source: str, config: Path, number: int, dry_run: bool) -> None:
+    """Take back one set: withdraw what it created, and restore what it changed.
+
+    Nothing is purged. `haywain status` lists the sets, and `haywain ingest SOURCE --set N` sends one again.
+
+    \b
+    Example:
+      haywain undo theses --set 3
+    """
+    from haywain.config.targets import with_targets
+    from haywain.config.workspace import load_workspace
+    from haywain.run import Options
+    from haywain.schedule import run_sources
+
+    workspace = load_workspace(config)
+    chosen = with_targets(workspace, [source])
+    sys.exit(run_sources(workspace, chosen, Options(mode="undo", set=number, dry_run=dry_run)))

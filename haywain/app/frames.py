@@ -1,0 +1,149 @@
+"""What was harvested, as pandas DataFrames.
+
+`source` is a name or a list of names; without it, all that have been harvested. `config` is by default
+$HAYWAIN_CONFIG, or else the sources.yaml in this folder or the nearest above it.
+"""
+
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
+
+from haywain.app.inspection.stored import has_ledger, last_problems, ledger_in, stored_item
+from haywain.app.inspection.table import as_text, pieces, read_table
+from haywain.config.workspace import load_workspace
+from haywain.errors import HaywainError
+from haywain.frames import config_file
+from haywain.run import Problem
+from haywain.verdict import OUTCOMES
+
+Sources = str | Iterable[str] | None
+Config = str | Path | None
+
+
+def read(
+    source: Sources = None,
+    config: Config = None,
+    *,
+    fields: Iterable[str] | None = None,
+    join: str | None = None,
+    arrow: bool = False,
+) -> pd.DataFrame:
+    """A row for each live record: `id`, `source`, `title`, `url` and `date`, then a column for each field.
+
+    A field's cell is a list of texts, or with `join="; "` one text. A field named like one of the
+    record's own keys has the column `fields.NAME`. `fields` chooses which fields to read.
+    With `arrow`, the lists stay in Arrow's memory: quicker and smaller, but pandas can do less with them.
+    """
+    folders, wanted = _folders(source, config), None if fields is None else _listed(fields)
+    frame: pd.DataFrame
+    if arrow or join is not None:
+        table = read_table(folders, wanted)
+        frame = (
+            table.to_pandas(types_mapper=pd.ArrowDtype) if join is None else as_text(table, join).to_pandas()
+        )
+    else:
+        with _without_collection():
+            frames = list(map(_with_lists, pieces(folders, wanted)))
+        frame = pd.concat(frames, ignore_index=True) if frames else read_table([]).to_pandas()
+    return frame
+
+
+def coverage(source: Sources = None, config: Config = None) -> pd.DataFrame:
+    """A row for each source and column: how many records fill it, with how many values, and the commonest."""
+    rows = []
+    for folder in _folders(source, config):
+        table = read_table([folder]).drop_columns(["id", "source"])
+        for name in table.column_names if len(table) else ():
+            column = table[name]
+            values = compute.list_flatten(column) if pa.types.is_list(column.type) else column.drop_null()
+            filled = len(table) - column.null_count
+            rows.append((folder.name, name, filled, filled / len(table), len(values), *_spread(values)))
+    columns = ["source", "field", "records", "share", "values", "distinct", "commonest"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def problems(source: Sources = None, config: Config = None) -> pd.DataFrame:
+    """A row for each record that stands as failed or excluded after the last run."""
+    rows = [
+        (folder.name, *msgspec.structs.astuple(problem))
+        for folder in _folders(source, config)
+        for problem in last_problems(folder)
+    ]
+    return pd.DataFrame(rows, columns=["source", *Problem.__struct_fields__])
+
+
+def runs(source: Sources = None, config: Config = None) -> pd.DataFrame:
+    """A row for each harvest that has ended, with its verdict and counts."""
+    rows = []
+    for folder in _folders(source, config):
+        with ledger_in(folder) as ledger:
+            rows += [summary | summary["counts"] | {"source": folder.name} for summary in ledger.summaries()]
+    counts = ["records", "announced", *OUTCOMES]
+    frame = pd.DataFrame(rows, columns=["source", "run", "started", "seconds", "status", *counts, "cause"])
+    frame["started"] = pd.to_datetime(frame["started"], utc=True)
+    return frame.astype(dict.fromkeys(counts, "Int64"))
+
+
+def source_bytes(source: str, id: str, config: Config = None) -> bytes:
+    """One record as its source last sent it, even if it failed."""
+    with ledger_in(_folders(source, config)[0]) as ledger:
+        item = stored_item(ledger, id)
+    if item is None or item.raw is None:
+        raise HaywainError(f"'{source}' has sent no record '{id}'; take an id from haywain.read().")
+    return item.raw
+
+
+def _folders(source: Sources, config: Config) -> list[Path]:
+    workspace = load_workspace(config or config_file())
+    if source is None:
+        return list(filter(has_ledger, (workspace.output / name for name in workspace.sources)))
+    names = _listed(source)
+    return [workspace.output / chosen.name for chosen in workspace.select(names)] if names else []
+
+
+def _listed(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The garbage collector would search the millions of new lists again and again, and find nothing."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(0)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+def _with_lists(piece: pa.Table) -> pd.DataFrame:
+    columns = zip(piece.column_names, piece.columns, strict=True)
+    return pd.DataFrame({name: _series(column.combine_chunks()) for name, column in columns}, copy=False)
+
+
+def _series(column: pa.Array) -> Any:
+    if not pa.types.is_list(column.type):
+        return column.to_pandas()
+    if column.type.value_type != pa.string():
+        return pd.Series(column.to_pylist(), dtype=object)
+    # A value that many records give, as most are, is held once.
+    coded = column.values.dictionary_encode()
+    values = coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()].tolist()
+    cells = [values[start:end] or None for start, end in pairwise(column.offsets.to_numpy().tolist())]
+    return pd.Series(cells, dtype=object)
+
+
+def _spread(values: pa.ChunkedArray) -> tuple[int | None, Any]:
+    """How many of the values differ, and the commonest."""
+    if pa.types.is_struct(values.type):
+        return None, None
+    distinct, counts = values.value_counts().flatten()
+    return len(distinct), distinct[counts.to_numpy().argmax()].as_py() if len(distinct) else None

@@ -1,0 +1,51 @@
+"""Records as one CSV or Parquet file."""
+
+import pickle
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+from pyarrow import compute, csv, parquet
+
+from haywain.app.inspection.table import as_text, common_schema, pieces, widened
+
+SEPARATOR = " | "
+
+# Spreadsheets skip leading space, and in East Asian locales take the full-width signs too.
+_FORMULA = r"^([\s\pZ]*[=+\-@＝＋－＠]|[\t\r\n])"
+
+
+def write_table(folders: Sequence[Path], form: str, file: BinaryIO, fields: Collection[str] | None) -> int:
+    """Returns the number of records. They wait on disk until all the columns are known."""
+    with TemporaryFile() as spool:
+        schemas, rows = [], 0
+        for piece in pieces(folders, fields):
+            pickle.dump(piece, spool)
+            schemas.append(piece.schema)
+            rows += len(piece)
+        spool.seek(0)
+        schema = common_schema(schemas)
+        tables = (widened(pickle.load(spool), schema) for _ in schemas)
+        (_write_csv if form == "csv" else _write_parquet)(tables, schema, file)
+    return rows
+
+
+def _write_parquet(tables: Iterable[pa.Table], schema: pa.Schema, file: BinaryIO) -> None:
+    with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+        for table in tables:
+            writer.write_table(table)
+
+
+def _write_csv(tables: Iterable[pa.Table], schema: pa.Schema, file: BinaryIO) -> None:
+    file.write("\ufeff".encode())  # without it, Excel does not read UTF-8
+    names = _inert(pa.array(schema.names)).to_pylist()
+    with csv.CSVWriter(file, pa.schema([(name, pa.string()) for name in names])) as writer:
+        for table in tables:
+            writer.write_table(pa.table(list(map(_inert, as_text(table, SEPARATOR).columns)), names=names))
+
+
+def _inert(texts: Any) -> Any:
+    """An apostrophe goes before what a spreadsheet would take for a formula."""
+    return compute.replace_substring_regex(texts, _FORMULA, r"'\1")

@@ -1,0 +1,72 @@
+"""How each source stands."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+
+import msgspec
+
+from haywain.app.inspection.stored import ledger_in
+from haywain.config.source import Source
+from haywain.config.workspace import Workspace
+from haywain.errors import HaywainError
+from haywain.ledger.queue import Queue
+from haywain.progress import printable
+from haywain.verdict import OUTCOMES, last_summary
+
+
+class Status(msgspec.Struct):
+    source: str
+    type: str
+    status: str = "never run"
+    cause: str | None = None
+    started: datetime | None = None
+    seconds: float | None = None
+    records: int | None = None
+    counts: dict[str, int | None] = {}
+    queue: dict[str, int] = msgspec.field(default_factory=lambda: {"queued": 0, "failed": 0, "handles": 0})
+
+
+def status_of(workspace: Workspace, source: Source) -> Status:
+    folder, status = workspace.output / source.name, Status(source.name, source.type)
+    if summary := last_summary(folder):
+        status.status, status.cause, status.counts = summary.status, summary.cause, summary.counts
+        status.started, status.seconds = summary.started, summary.seconds
+    with suppress(HaywainError), ledger_in(folder) as ledger:  # a run tells what is wrong with a ledger
+        status.records = ledger.live_count
+        if ledger.has("jobs"):  # or Queue would create it
+            queue = Queue(ledger)
+            jobs = sum((Counter(each.counts) for each in queue.sets()), Counter[str]())
+            status.queue = {
+                "queued": jobs["queued"],
+                "failed": jobs["failed"],
+                "handles": queue.handles_waiting,
+            }
+    return status
+
+
+def status_lines(statuses: list[Status]) -> Iterator[str]:
+    rows = [
+        [
+            status.source,
+            status.status,
+            f"{status.started.astimezone():%Y-%m-%d %H:%M}" if status.started else "",
+            ""
+            if status.records is None
+            else f"{status.records:,} record{'' if status.records == 1 else 's'}",
+        ]
+        for status in statuses
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for status, row in zip(statuses, rows, strict=True):
+        cells = [*map(str.ljust, row[:-1], widths), row[-1].rjust(widths[-1]), _tally(status), status.cause]
+        yield printable("  ".join(filter(None, cells))).rstrip()
+
+
+def _tally(status: Status) -> str:
+    counts = {name: status.counts.get(name) for name in OUTCOMES}
+    words = {"queued": "queued", "failed": "failed to ingest", "handles": "handles to register"}
+    waiting = {words[name]: count for name, count in status.queue.items()}
+    parts = (", ".join(f"{n:,} {name}" for name, n in numbers.items() if n) for numbers in (counts, waiting))
+    return "; ".join(filter(None, parts))

@@ -1,0 +1,113 @@
+"""A pushed body becomes a file for the graph. Its sender is there to be told, so nothing is repaired."""
+
+import mimetypes
+import re
+import shutil
+import threading
+from pathlib import Path
+
+import orjson
+from falcon.typing import ReadableIO
+from lxml import etree
+
+from haywain import xml
+from haywain.app.push.refusal import Refusal
+from haywain.config.push import codec_of
+from haywain.config.source import Source
+from haywain.config.workspace import Workspace
+from haywain.errors import ConfigError, Unreadable
+
+_ENCODING = r"""(<\?xml\s[^>]{0,100}?encoding\s*=\s*["'])([\w.-]+)"""
+_DECLARED = re.compile(rb"(?:\xef\xbb\xbf)?\s*" + _ENCODING.encode())
+_DECLARATION = re.compile(r"(\s*)(<\?xml\s[^>]*>)")
+
+
+def syntax_of(media_type: str) -> str | None:
+    """`xml` for application/rss+xml, `json` for application/ld+json, and None for a package."""
+    ending = re.split("[/+]", media_type)[-1]
+    return ending if ending in ("xml", "json") else None
+
+
+class Inspection:
+    def __init__(self, workspace: Workspace, source: Source) -> None:
+        assert source.push
+        self._charsets = source.push.charset
+        self._codecs = {"ascii", *map(codec_of, self._charsets)}
+        where = f"{workspace.file.name}, source '{source.name}'"
+        self._validators = {
+            kind: _load(kind, workspace.path(name), f"{where}, key '{kind.lower()}'")
+            for kind, name in {"DTD": source.push.dtd, "XSD": source.push.xsd}.items()
+            if name
+        }
+        self._alone = threading.Lock()  # a validator has one error log, and a large tree is costly
+
+    def save(self, body: ReadableIO, media_type: str, charset: str | None, folder: Path) -> Path:
+        """Text is saved as UTF-8, whatever it came in. Raises Refusal."""
+        syntax = syntax_of(media_type)
+        path = folder / f"body{f'.{syntax}' if syntax else mimetypes.guess_extension(media_type) or ''}"
+        with path.open("wb") as file:
+            if syntax:
+                with self._alone:
+                    text = self._decode(body.read(), charset)
+                    file.write(self._checked_xml(text) if syntax == "xml" else _checked_json(text))
+            else:
+                shutil.copyfileobj(body, file)
+        return path
+
+    def _decode(self, data: bytes, charset: str | None) -> str:
+        declared = _DECLARED.match(data)
+        labels = [label for label in (charset, declared and declared[2].decode()) if label]
+        wanted = f"send it in {' or '.join(self._charsets)}"
+        for label in labels:
+            if codec_of(label) not in self._codecs:
+                raise Refusal(400, f"The body is said to be in the charset {label}; {wanted}.")
+        name = labels[0] if labels else self._charsets[0]
+        try:
+            # As in a harvest: text labelled Latin-1 is nearly always Windows-1252.
+            return data.decode("cp1252" if codec_of(name) == "iso8859-1" else name).removeprefix("\ufeff")
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            message = f"The body is not in the charset {name} (line {line}); {wanted}."
+            raise Refusal(400, message, line=line) from None
+
+    def _checked_xml(self, text: str) -> bytes:
+        if found := _DECLARATION.match(text):  # blank lines go after it, so that line numbers hold
+            text = re.sub(_ENCODING, r"\1UTF-8", found[2]) + found[1] + text[found.end() :]
+        try:
+            root = xml.parse(data := text.encode())
+        except Unreadable as error:
+            line = getattr(error.__context__, "lineno", None)
+            raise Refusal(400, f"The body {error}.", **{"line": line} if line else {}) from None
+        for entity in root.iter(etree.Entity):  # well-formed only under a DTD that we never load
+            message = (
+                f"The body uses the entity {entity.text} (line {entity.sourceline}); write its text out."
+            )
+            raise Refusal(400, message, line=entity.sourceline)
+        for kind, validator in self._validators.items():
+            try:
+                validator.assertValid(root)
+            except etree.LxmlError:
+                fault = validator.error_log[0]
+                message = f"The body does not fit the source's {kind}, line {fault.line}: {fault.message}"
+                raise Refusal(400, message, line=fault.line) from None
+        return data
+
+
+def _checked_json(text: str) -> bytes:
+    try:
+        orjson.loads(data := text.encode())
+    except orjson.JSONDecodeError as error:
+        message = f"The body is not valid JSON: {error.msg}, line {error.lineno}, column {error.colno}."
+        raise Refusal(400, message, line=error.lineno) from None
+    return data
+
+
+def _load(kind: str, path: Path, where: str) -> etree.DTD | etree.XMLSchema:
+    if not path.is_file():
+        raise ConfigError(f"{where}: {path} does not exist; correct the path.")
+    try:
+        return etree.DTD(str(path)) if kind == "DTD" else etree.XMLSchema(file=str(path))
+    except (etree.LxmlError, OSError) as error:
+        raise ConfigError(
+            f"{where}: {path} cannot be used ({error}). Correct it; all that it imports must be local files."
+        ) from None

@@ -1,0 +1,80 @@
+"""What a request must show before its body is read."""
+
+from hmac import compare_digest
+
+from falcon import Request, parse_header
+
+from haywain import plugins
+from haywain.app.push.body import syntax_of
+from haywain.app.push.refusal import Refusal
+from haywain.app.push.senders import host_asked, is_within, sender_of, without_port
+from haywain.config.connection import secret
+from haywain.config.source import Source
+from haywain.config.workspace import Workspace
+from haywain.errors import ConfigError
+from haywain.http.client import MAX_BYTES
+
+MAX_PACKAGE_BYTES = 10_000_000_000  # a zip carries master files, and is never held in memory
+
+
+class Door:
+    def __init__(self, workspace: Workspace, source: Source) -> None:
+        assert source.push
+        self._rules = rules = source.push
+        where = f"{workspace.file.name}, source '{source.name}'"
+        self._allowed = workspace.senders.networks(rules.allow, where)
+        self._proxies = workspace.senders.networks(workspace.senders.proxies, where)
+        self._hosts = set(map(_host_name, rules.host))
+        try:
+            self._token = rules.token_env and secret(rules.token_env)
+        except ConfigError as error:
+            raise ConfigError(f"{where}, key 'token_env': {error}") from None
+        # Another media type would be a way round the validation.
+        self._media_types = [
+            media_type
+            for media_type in plugins.load("pipelines", source.type).media_types
+            if syntax_of(media_type) == "xml" or not (rules.dtd or rules.xsd)
+        ]
+        if not self._media_types:
+            raise ConfigError(f"{where}: a source of this type takes no XML; take out 'dtd' and 'xsd'.")
+
+    def admit(self, request: Request) -> tuple[str, str | None]:
+        """The body's media type and charset, as the sender states them. Raises Refusal."""
+        self._check_sender(request)
+        for name, wanted in self._rules.headers.items():
+            given = request.get_header(name)
+            if not given or not (wanted == "*" or _same(given, wanted)):
+                raise Refusal(400, f"The header {name} is {'wrong' if given else 'missing'}.")
+        media_type, parameters = parse_header(request.content_type or "")
+        self._check_format(request, media_type := media_type.lower())
+        limit = MAX_BYTES if syntax_of(media_type) else MAX_PACKAGE_BYTES
+        limit = round(self._rules.max_mb * 10**6) if self._rules.max_mb else limit
+        if (request.content_length or 0) > limit:
+            raise Refusal(413, f"The body is larger than the limit of {limit / 10**6:g} MB; split it.")
+        return media_type, parameters.get("charset")
+
+    def _check_sender(self, request: Request) -> None:
+        if not is_within(sender := sender_of(request, self._proxies), self._allowed):
+            raise Refusal(503, f"This source takes no pushes from {sender}; ask its operator to allow that.")
+        if self._hosts and _host_name(host := host_asked(request, self._proxies)) not in self._hosts:
+            raise Refusal(503, f"This source takes no pushes at the host '{host}'.")
+        scheme, _, token = (request.auth or "").partition(" ")
+        if self._token and not (scheme.lower() == "bearer" and _same(token.strip(), self._token)):
+            raise Refusal(401, "The token is missing or wrong; send it as `Authorization: Bearer TOKEN`.")
+
+    def _check_format(self, request: Request, media_type: str) -> None:
+        if media_type not in self._media_types:
+            raise Refusal(415, f"Content-Type must be one of: {', '.join(self._media_types)}.")
+        if not any(map(request.client_accepts, ["application/json", *self._media_types])):
+            raise Refusal(415, "The answer is application/json, which the Accept header rules out.")
+        if request.get_header("Content-Encoding", default="identity").lower() != "identity":
+            raise Refusal(415, "Send the body as it is, with no Content-Encoding.")
+
+
+def _host_name(host: str) -> str:
+    return without_port(host).lower().rstrip(".")
+
+
+def _same(header: str, wanted: str) -> bool:
+    """In constant time. WSGI gives a header's bytes as Latin-1."""
+    return compare_digest(header.encode("latin-1"), wanted.encode())

@@ -1,0 +1,74 @@
+"""Takes pushed files through one source's graph, and into its ledger."""
+
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from haywain import plugins
+from haywain.app.push.receipt import Receipt
+from haywain.app.push.refusal import Refusal
+from haywain.engine import execute
+from haywain.run import Options, Run
+
+
+class Intake:
+    """One thread writes. Pushes that wait at the same time share a commit, and each is all or nothing."""
+
+    def __init__(self, standing: Run[Any]) -> None:
+        """`standing` lends its ledger, transforms and hosts to the run of each push."""
+        self._standing = standing
+        self._mapping = standing.mapping  # of the code as loaded; its files may be edited while we serve
+        self._graph = plugins.load("pipelines", standing.source.type).graph
+        self._waiting: deque[tuple[Path, Future[Receipt]]] = deque()
+        self._writer = ThreadPoolExecutor(1)
+
+    def take(self, path: Path) -> Receipt:
+        """Returns once the records are on disk. Where it raises, none is stored."""
+        answer: Future[Receipt] = Future()
+        self._waiting.append((path, answer))
+        self._writer.submit(self._commit_waiting)
+        return answer.result()
+
+    def close(self) -> None:
+        self._writer.shutdown()
+
+    def _commit_waiting(self) -> None:
+        if not (group := [self._waiting.popleft() for _ in range(len(self._waiting))]):
+            return
+        ledger, receipts = self._standing.ledger, {}
+        try:
+            with ledger.attempt():
+                for path, answer in group:
+                    try:
+                        with ledger.attempt():
+                            receipts[answer] = self._import(path)
+                    except Exception as error:
+                        if not ledger.in_transaction:  # the fault has undone the whole group
+                            raise
+                        answer.set_exception(error)
+        except BaseException as error:
+            for _, answer in group:
+                if not answer.done():
+                    answer.set_exception(error)
+        else:
+            for answer, receipt in receipts.items():
+                answer.set_result(receipt)
+
+    def _import(self, path: Path) -> Receipt:
+        lent, options = self._standing, Options(mode="push", pushed=path)
+        run = Run(lent.workspace, lent.source, options, lent.folder, lent.ledger, lent.transforms, lent.hosts)
+        run.number, run.mapping = run.ledger.begin_run(), self._mapping
+        execute(self._graph, run, threads=False)
+        if run.crash:
+            raise run.crash
+        if run.causes:
+            causes = " ".join(run.causes[:20]).replace(str(path), path.name)
+            raise Refusal(400, causes.replace(path.name, "The body"))
+        receipt = Receipt.of(run)
+        if 0 < len(receipt.failures) == len(run.pushed):
+            problems = receipt.for_sender()["problems"]
+            refusal = Refusal(400, "Every record failed, so nothing is stored.", problems=problems)
+            refusal.add_note(receipt.for_log())
+            raise refusal
+        return receipt

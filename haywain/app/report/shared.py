@@ -1,0 +1,96 @@
+"""The section on likely duplicates, for the index and for each source's report."""
+
+import sqlite3
+from collections import defaultdict
+from contextlib import closing, suppress
+from copy import copy
+from itertools import islice
+from pathlib import Path
+
+from haywain.app.inspection.stored import ledger_in
+from haywain.app.report.changed import records_by_key
+from haywain.app.report.duplicates import Bearer, Duplicates, Findings
+from haywain.app.report.markup import E, counted, link, note, render, section, table, text
+from haywain.app.report.source import source_link
+from haywain.errors import HaywainError
+from haywain.xml import Element
+
+INDEX = ""  # stands for a source's name
+IN_A_REPORT, IN_THE_INDEX, BEARERS = 10, 100, 3  # the most that are shown
+
+
+def duplicates_sections(output: Path, sources: list[str], most: float) -> dict[str, str]:
+    """As HTML, by source. The search goes on from where it was, for at most so many records."""
+    if len(sources) < 2:
+        return {}
+    path = output / ".duplicates.sqlite"
+    found: dict[str, str] = {}
+    behind = len(sources)
+    for _ in range(2):  # once more from nothing, where the file is damaged
+        with suppress(sqlite3.DatabaseError):
+            found, behind = _search(path, sources, most)
+            break
+        path.unlink(missing_ok=True)
+    start, _, end = render(section("duplicates", "Likely duplicates", "{}")).partition("{}")
+    if behind:
+        unread = f"Not yet searched to the end: {counted(behind, 'source')}. "
+        start += render(note(unread, E.code("haywain report"), " completes the search."))
+    elif not found:
+        found = {INDEX: render(note("No two sources have a DOI, handle or URL in common."))}
+    return {name: start + found.get(name, "") + end for name in {INDEX, *found}}
+
+
+def _search(path: Path, sources: list[str], most: float) -> tuple[dict[str, str], int]:
+    """Also gives the number of sources that have records left to read."""
+    with closing(Duplicates(path)) as duplicates, duplicates.transaction():
+        duplicates.prepare(sources)
+        behind = len(sources)
+        for source in sources:
+            with suppress(HaywainError), ledger_in(path.parent / source) as ledger:  # its own run tells why
+                read, done = duplicates.catch_up(source, ledger, most)
+                most, behind = most - read, behind - done
+        return duplicates.described(lambda findings: _describe(path.parent, findings), IN_A_REPORT), behind
+
+
+def _describe(output: Path, findings: Findings) -> dict[str, str]:
+    rows: dict[str, dict[str, list[Bearer]]] = defaultdict(dict)  # by page and identifier
+    for name, bearers in findings.examples.items():
+        if len(rows[INDEX]) < IN_THE_INDEX:
+            rows[INDEX][name] = bearers[:BEARERS]
+        for own in bearers:
+            if len(rows[own.source]) < IN_A_REPORT:
+                others = islice((one for one in bearers if one.source != own.source), BEARERS - 1)
+                rows[own.source].setdefault(name, [own, *others])
+    lines = _lines(output, {one for page in rows.values() for bearers in page.values() for one in bearers})
+
+    def cell(name: str, bearers: list[Bearer], root: str) -> Element:
+        shown: Element = E.td(
+            *[E.p(source_link(one.source, root), ": ", copy(lines[one])) for one in bearers]
+        )
+        if more := len(findings.examples[name]) - len(bearers):
+            shown.append(E.small(f"and {more:,} more"))
+        return shown
+
+    described = {}
+    for page, examples in rows.items():
+        count = findings.counts[page] if page else sum(findings.counts.values())
+        lead = note(f"{counted(count, 'record')} with the same DOI, handle or URL as one in another source.")
+        cells = [
+            [text(name), cell(name, bearers, "../" if page else "")] for name, bearers in examples.items()
+        ]
+        described[page] = render(lead, table("duplicates", ["In common", "For example"], cells))
+    return described
+
+
+def _lines(output: Path, bearers: set[Bearer]) -> dict[Bearer, Element]:
+    keys = defaultdict(list)
+    for source, key in bearers:
+        keys[source].append(key)
+    lines: dict[Bearer, Element] = defaultdict(E.span)
+    for source in keys:
+        with suppress(HaywainError), ledger_in(output / source) as ledger:
+            for key, record in records_by_key(ledger, keys[source]).items():
+                lines[Bearer(source, key)] = E.span(
+                    text(record.title or "", 120), " ", E.small(link(record.id))
+                )
+    return lines

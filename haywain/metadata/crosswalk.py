@@ -1,0 +1,107 @@
+"""Which field goes to which place in MODS. A field that is not here becomes a labelled note."""
+
+import re
+from collections.abc import Mapping
+
+from haywain.errors import ConfigError, suggest
+from haywain.metadata.mods_writer.places import PLACES
+from haywain.metadata.text import field_name
+
+# A place, and the fields that go there besides the one of its own name. Punctuation, a plural in
+# brackets and a prefix such as dc: or prism: make no difference.
+CROSSWALK = {
+    "title": "label headline titel titre titulo título titolo teitl entry_title",
+    "alternative_title": "alternative title.alternative other_title other_titles alternate_title subtitle",
+    "creator": "creators maker artist/maker creator/contributor urheber",
+    "author": "authors byline auteur autor autore verfasser contributor.author",
+    "contributor": "contributors",
+    "scribe": "copyist",
+    "thesis_advisor": "advisor contributor.advisor",
+    "genre": "type type_of_item document_type object_type type/technique resource_type resourcetype",
+    "place_of_origin": "place place_of_publication place_of_creation origin erscheinungsort placeterm",
+    "publisher": "verlag éditeur editore",
+    "date_issued": "issued published pubdate publication_date publish_date publicationyear"
+    " first_published cover_date erscheinungsjahr",
+    "date_created": "created creation_date date_of_origin date_statement dating entstehungsjahr",
+    "date_captured": "date_digitized digitization_date",
+    "date_modified": "modified updated last_modified",
+    "date_valid": "valid",
+    "copyright_date": "date_copyrighted",
+    "date_available": "available",
+    "date": "dates nav_date year datum fecha date_accepted date_submitted",
+    "language": "languages text_language sprache langue idioma lingua",
+    "format": "form mimetype original_format",
+    "material": "materials medium format.medium",
+    "extent": "format.extent dimensions physical_description number_of_pages duration umfang",
+    "abstract": "description description_top summary description.abstract lead leadtext caption beschreibung"
+    " media_description itunes_summary",
+    "table_of_contents": "contents description.tableofcontents",
+    "audience": "target_audience education_level",
+    "citation": "bibliographic_citation identifier.citation",
+    "note": "notes bemerkung",
+    "subject": "subjects topic category categories keyword keywords tag tags sujet schlagwort 650a",
+    "subject_name": "people sitter",
+    "geographic": "coverage spatial coverage.spatial",
+    "coordinates": "georss_point",
+    "temporal": "coverage.temporal period time_period",
+    "classification": "ddc lcc dewey_decimal_code",
+    "journal": "publication_name journal_title",
+    "issn": "eissn identifier.issn",
+    "collection": "collection_name is_part_of part_of relation.ispartof",
+    "feed": "feed_title",
+    "series": "relation.ispartofseries",
+    "other_version": "has_version is_version_of replaces is_replaced_by",
+    "other_format": "has_format is_format_of",
+    "referenced_by": "is_referenced_by",
+    "relation": "related related_url see_also requires is_required_by",
+    "identifier": "id guid identifiers other_identifier object_number accession_number",
+    "doi": "identifier.doi digital_object_identifier",
+    "isbn": "identifier.isbn",
+    "repository": "provider holding_institution institution held_by physical_location physical_repository",
+    "shelfmark": "shelfmarks call_number shelf_locator signatur cote",
+    "url": "link uri homepage permalink item_url persistent_url",
+    "thumbnail": "thumbnail_url itunes_image",
+    "file": "rendering enclosure media_content",
+    "rights": "license licence copyright attribution required_statement rights_statement rights_holder"
+    " terms_of_use usage_terms access_condition lizenz",
+    "volume": "volume_number",
+    "issue": "number issue_number",
+    "first_page": "starting_page",
+    "last_page": "ending_page",
+    "record_changed": "datestamp",
+    "record_set": "set_spec",
+}
+
+_IGNORED = re.compile(r"^(?:dc|dcterms|prism|media(?!.content)|itunes|atom)[:_.]|_?\(\w+\)|[\W_]")
+_PLACE_OF = {
+    _IGNORED.sub("", name): place for place in PLACES for name in (place, *CROSSWALK.get(place, "").split())
+}
+_TAGGED = re.compile(r"(.+)@([\w-]+)").fullmatch
+
+
+def split_language(field: str) -> tuple[str, str]:
+    tagged = _TAGGED(field)
+    return (tagged[1], tagged[2]) if tagged else (field, "")
+
+
+def override_for(field: str, overrides: Mapping[str, str]) -> str | None:
+    """What a source's own crosswalk says of this field, with or without its language tag."""
+    if not overrides:
+        return None
+    chosen = {field_name(key): value for key, value in overrides.items()}
+    return chosen.get(field) or chosen.get(split_language(field)[0])
+
+
+def place_of(field: str, overrides: Mapping[str, str]) -> str | None:
+    name = field_name(override_for(field, overrides) or split_language(field)[0])
+    return _known(name) or _known(name.partition(".")[0])  # subject.lcsh is a subject
+
+
+def check_crosswalk(crosswalk: Mapping[str, str]) -> None:
+    for field, place in crosswalk.items():
+        if not _known(field_name(place)):
+            raise ConfigError(f"{field}: '{place}' is not a place in MODS. {suggest(place, PLACES)}")
+
+
+def _known(name: str) -> str | None:
+    return _PLACE_OF.get(_IGNORED.sub("", name))

@@ -1,0 +1,47 @@
+"""DSpace's three ways of writing Dublin Core with the field's name in an attribute: EPDCX, DIM and xoai."""
+
+from collections.abc import Callable, Iterator
+
+from haywain.metadata.text import field_name
+from haywain.metadata.values import XML_LANG, text_of
+from haywain.xml import Element
+
+Statements = Iterator[tuple[str, str]]
+
+_EPDCX = "{http://purl.org/eprint/epdcx/2006-11-16/}"
+EPDCX = f"{_EPDCX}descriptionSet"
+
+
+def _epdcx(root: Element) -> Statements:
+    for statement in root.iter(f"{_EPDCX}statement"):
+        name = statement.get(f"{_EPDCX}propertyURI", "").replace("#", "/").rpartition("/")[2]
+        for string in statement.iterchildren(f"{_EPDCX}valueString"):
+            yield field_name(name, string.get(XML_LANG)), text_of(string)
+        yield field_name(name), statement.get(f"{_EPDCX}valueURI", "")
+
+
+def _dim(root: Element) -> Statements:
+    for field in root.iter("{*}field"):
+        path = [field.get(key, "") for key in ("mdschema", "element", "qualifier")]
+        yield _name(path, field.get("lang")), text_of(field)
+        yield _name([*path, "authority"]), field.get("authority", "")
+
+
+def _xoai(root: Element) -> Statements:
+    for field in root.iter("{*}field"):
+        path = [parent.get("name", "") for parent in field.iterancestors("{*}element")][::-1]
+        if field.get("name") == "value" and len(path) > 2:  # the innermost element names the language
+            yield _name(path[:-1], path[-1]), text_of(field)
+        else:
+            yield _name([*path, field.get("name", "")]), text_of(field)
+
+
+def _name(path: list[str], language: str | None = None) -> str:
+    return field_name(".".join(filter(None, path)).removeprefix("dc."), language)
+
+
+READERS: dict[str, Callable[[Element], Statements]] = {
+    EPDCX: _epdcx,
+    "{http://www.dspace.org/xmlns/dspace/dim}dim": _dim,
+    "{http://www.lyncode.com/xoai}metadata": _xoai,
+}

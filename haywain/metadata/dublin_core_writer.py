@@ -1,0 +1,54 @@
+"""Simple Dublin Core from MODS, for repositories that index it."""
+
+from collections.abc import Iterator
+
+from haywain import xml
+from haywain.metadata.mods import M, agent_kind, display_name, display_title
+from haywain.metadata.mods_writer.markup import leaf
+from haywain.metadata.values import XML_LANG, text_of
+
+_START = (
+    '<?xml version="1.0" encoding="UTF-8"?>\n<oai_dc:dc xmlns:oai_dc="http://www.openarchives.org/OAI/2.0/oai_dc/"'
+    ' xmlns:dc="http://purl.org/dc/elements/1.1/">'
+)
+_ELEMENTS = {
+    **dict.fromkeys(("typeOfResource", "genre"), "type"),
+    **dict.fromkeys(("abstract", "tableOfContents", "note"), "description"),
+    **dict.fromkeys(("dateIssued", "dateCreated", "dateOther", "copyrightDate"), "date"),
+    **dict.fromkeys(("form", "extent", "internetMediaType"), "format"),
+    **dict.fromkeys(("topic", "occupation", "classification"), "subject"),
+    **dict.fromkeys(("geographic", "temporal", "hierarchicalGeographic", "cartographics"), "coverage"),
+    **dict.fromkeys(("identifier", "url"), "identifier"),
+    **{"publisher": "publisher", "languageTerm": "language", "accessCondition": "rights"},
+}
+_CONTAINERS = ("originInfo", "physicalDescription", "language", "location", "subject")
+
+
+def to_dublin_core(mods: bytes) -> bytes:
+    elements = (
+        leaf(f"dc:{name}", text, xml_lang=language)
+        for name, text, language in _statements(xml.parse(mods), None)
+    )
+    return "\n  ".join([_START, *filter(None, dict.fromkeys(elements))]).encode() + b"\n</oai_dc:dc>\n"
+
+
+def _statements(parent: xml.Element, inherited: str | None) -> Iterator[tuple[str, str, str | None]]:
+    in_subject = parent.tag == f"{M}subject"
+    for element in parent.iterchildren("*"):
+        name, language = xml.local_name(element), element.get(XML_LANG, inherited)
+        if name in _CONTAINERS:
+            yield from _statements(element, language)
+        elif name == "titleInfo":
+            yield "subject" if in_subject else "title", display_title(element), language
+        elif name == "name":
+            yield "subject" if in_subject else agent_kind(element), display_name(element), language
+        elif name == "relatedItem":
+            found = (
+                text
+                for kind, text, _ in _statements(element, language)
+                if kind in ("title", "identifier") and text
+            )
+            yield "source" if element.get("type") == "original" else "relation", next(found, ""), language
+        elif name in _ELEMENTS and element.get("access") != "preview" and not element.get("invalid"):
+            text = " -- ".join(filter(None, map(text_of, element.iterchildren("*")))) or text_of(element)
+            yield _ELEMENTS[name], text or element.get("{http://www.w3.org/1999/xlink}href", ""), language

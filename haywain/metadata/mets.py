@@ -1,0 +1,69 @@
+"""Which of the descriptions in a METS 1 or METS 2 document is that of the work itself."""
+
+from collections.abc import Iterator
+
+from haywain.metadata.text import one_line
+from haywain.metadata.values import text_of
+from haywain.xml import Element
+
+ROOTS = ("{http://www.loc.gov/METS/}mets", "{http://www.loc.gov/METS/v2}mets")
+
+# Parts of namespaces, the richest format first.
+_FORMATS = ("loc.gov/mods", "loc.gov/MARC21", "datacite.org", "/dim}", "/epdcx/", "/oai_dc/", "purl.org/dc/")
+
+
+def main_description(mets: Element) -> Element | None:
+    """What the work's own dmdSec wraps, such as a <mods>. None if only its parts are described."""
+    sections = [
+        *mets.iterfind("{*}dmdSec"),
+        *(md for md in mets.iterfind("{*}mdSec//{*}md") if _is_descriptive(md)),
+    ]
+    contents = [(section.get("ID"), _content(section)) for section in sections]
+    described = [(key, content) for key, content in contents if content is not None]
+    levels = [[content for key, content in described if key in _ids(div)] for div in _whole_work(mets)]
+    if not any(_rank(content) < len(_FORMATS) for level in levels for content in level):
+        parts = (part for part in mets.iter("{*}div", "{*}file") if part.get("DMDID") or part.get("MDID"))
+        of_parts = {key for part in parts for key in _ids(part)}
+        levels.append([content for key, content in described if key not in of_parts])
+    best = [min(level, key=_rank) for level in levels if level]
+    return min(best, key=lambda content: _rank(content) == len(_FORMATS), default=None)
+
+
+def label(mets: Element) -> str | None:
+    labels = (one_line(element.get("LABEL", "")) for element in (mets, *_whole_work(mets)))
+    return next(filter(None, labels), None)
+
+
+def _whole_work(mets: Element) -> Iterator[Element]:
+    """The divs that stand for everything in the document: those above the first fork of a structMap."""
+    maps = [*mets.iterfind("{*}structMap"), *mets.iterfind("{*}structSec/{*}structMap")]
+    for struct_map in sorted(maps, key=lambda each: each.get("TYPE", "").lower() != "logical"):
+        chain = [struct_map]
+        while len(divs := chain[-1].findall("{*}div")) == 1:
+            chain += divs
+        # A div that points to another METS document is a parent, such as the journal of this issue.
+        yield from sorted(chain[1:], key=lambda div: div is not chain[-1] and div.find("{*}mptr") is not None)
+
+
+def _ids(element: Element) -> list[str]:
+    return (element.get("DMDID") or element.get("MDID") or "").split()
+
+
+def _is_descriptive(md: Element) -> bool:
+    uses = (element.get("USE") for element in (md, *md.iterancestors()))
+    return next(filter(None, uses), "DESCRIPTIVE").upper() == "DESCRIPTIVE"
+
+
+def _content(section: Element) -> Element | None:
+    data = section.find("{*}mdWrap/{*}xmlData")
+    if data is None or not text_of(data) or section.get("STATUS", "").endswith(("superseded", "deleted")):
+        return None
+    children = data.findall("*")
+    # Dublin Core elements may stand directly in xmlData, with no root of their own.
+    return children[0] if len(children) == 1 and len(children[0]) else data
+
+
+def _rank(content: Element) -> int:
+    first = content.find("*")
+    tags = str(content.tag) + ("" if first is None else str(first.tag))
+    return next((rank for rank, namespace in enumerate(_FORMATS) if namespace in tags), len(_FORMATS))

@@ -1,0 +1,100 @@
+"""One record as one MODS document."""
+
+from collections.abc import Mapping
+
+from lxml import etree
+
+from haywain import xml
+from haywain.metadata import marc
+from haywain.metadata.crosswalk import override_for
+from haywain.metadata.description import STRUCTURED
+from haywain.metadata.mods import NAMESPACE, M, display_title, main_title
+from haywain.metadata.mods_writer.conform import XSI, conform
+from haywain.metadata.mods_writer.edits import apply_edits
+from haywain.metadata.mods_writer.from_datacite import from_datacite
+from haywain.metadata.mods_writer.from_fields import from_fields
+from haywain.metadata.mods_writer.from_marc import from_marc
+from haywain.metadata.mods_writer.grammar import RULES
+from haywain.metadata.text import add
+from haywain.record import Record
+
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_SCHEMA = f"{NAMESPACE} http://www.loc.gov/standards/mods/v3/mods-3-8.xsd"
+_START = (
+    f'<mods xmlns="{NAMESPACE}" xmlns:xlink="http://www.w3.org/1999/xlink" xmlns:xsi="{XSI[1:-1]}"'
+    f' version="3.8" xsi:schemaLocation="{_SCHEMA}">'
+)
+
+
+def to_mods(record: Record, crosswalk: Mapping[str, str] | None = None, handle: str | None = None) -> bytes:
+    """A valid MODS 3.8 document. `crosswalk` is the source's `mods:` setting."""
+    if record.structure:
+        mods = _from_structure(record, xml.parse(record.structure.encode()), crosswalk or {}, handle)
+        return _DECLARATION.encode() + xml.to_bytes(mods) + b"\n"
+    elements = from_fields(record, crosswalk or {}, handle) or "<recordInfo><recordIdentifier/></recordInfo>"
+    return f"{_DECLARATION}{_START}\n  {elements}\n</mods>\n".encode()
+
+
+def _from_structure(
+    record: Record, source: xml.Element, crosswalk: Mapping[str, str], handle: str | None
+) -> xml.Element:
+    """The source's own description, with whatever has since been done to the record."""
+    reader = STRUCTURED[str(source.tag)]
+    values = list(reader.values(source))
+    read = Record(record.id)
+    for value in values:
+        add(read.fields, value.name, value.text)
+    reader.summarise(read, source)
+
+    # A field that the crosswalk sends elsewhere leaves the structure, as if it had been renamed.
+    moved = {name: texts for name, texts in record.fields.items() if override_for(name, crosswalk)}
+    staying = {name: texts for name, texts in record.fields.items() if name not in moved}
+    extra = Record("", fields=apply_edits(values, staying) | moved, relations=record.relations)
+
+    if is_mods := source.tag == f"{M}mods":
+        mods = source
+        mods.set("version", "3.8")
+        mods.set(f"{XSI}schemaLocation", _SCHEMA)
+    else:
+        mods = _parse((from_marc if source.tag in marc.ROOTS else from_datacite)(source))
+        etree.SubElement(mods, f"{M}extension", displayLabel="Source record").append(source)
+
+    if record.title and record.title != read.title:
+        title = main_title(mods)
+        if title is None or display_title(title) != record.title:
+            extra.title = record.title
+        if title is not None and extra.title:
+            title.attrib.pop("usage", None)
+            title.set("type", "alternative")
+    if record.date != read.date or not is_mods:
+        extra.date = record.date
+        for date in mods.iterfind(f"{M}originInfo/*[@keyDate]"):
+            del date.attrib["keyDate"]
+    if record.url != read.url or source.tag not in (f"{M}mods", *marc.ROOTS):
+        extra.url = record.url
+    if handle and handle in (each.text for each in mods.iterfind(f"{M}identifier[@type='hdl']")):
+        handle = None
+
+    additions = _parse(from_fields(extra, crosswalk, handle))
+    if extra.title:
+        mods.insert(0, additions[0])
+    mods.extend(additions[:])
+    if not is_mods:
+        _tidy(mods)
+    conform(mods)
+    return mods
+
+
+def _tidy(mods: xml.Element) -> None:
+    """Into the usual order, with one originInfo for all that belongs to no event of its own."""
+    plain = [origin for origin in mods.iterchildren(f"{M}originInfo") if not origin.keys()]
+    for origin in plain[1:]:
+        plain[0].extend(origin[:])
+        mods.remove(origin)
+    order = RULES["mods"].children
+    mods[:] = sorted(mods, key=lambda element: order.index(xml.local_name(element)))
+    etree.indent(mods)
+
+
+def _parse(elements: str) -> xml.Element:
+    return xml.parse(f"{_START}\n  {elements}\n</mods>".encode())

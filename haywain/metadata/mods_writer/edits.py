@@ -1,0 +1,75 @@
+"""Carrying what transforms did to a record's fields back into the XML that they were read from."""
+
+from collections.abc import Iterable
+from copy import deepcopy
+from difflib import SequenceMatcher
+
+from haywain.metadata.mods_writer.markup import legal
+from haywain.metadata.values import Value
+from haywain.record import Fields
+from haywain.xml import Element
+
+
+def apply_edits(values: Iterable[Value], fields: Fields) -> Fields:
+    """Change and remove values where they stand. Returns the values that have no place there."""
+    read: dict[str, list[Value]] = {}
+    for value in values:
+        if value.text:
+            read.setdefault(value.name, []).append(value)
+    added = {name: texts for name, texts in fields.items() if name not in read}
+    for name, old in read.items():
+        before, after = [value.text for value in old], fields.get(name, [])
+        if before == after:
+            continue
+        for action, start, end, new_start, new_end in SequenceMatcher(
+            None, before, after, False
+        ).get_opcodes():
+            if action != "equal" and (rest := _replace(old[start:end], after[new_start:new_end])):
+                added.setdefault(name, []).extend(rest)
+    return added
+
+
+def _replace(old: list[Value], new: list[str]) -> list[str]:
+    """Only values that match one for one, or the pieces of one value, keep the old one's place."""
+    if len(old) == len(new) and all(map(_is_plain, old)):
+        for value, text in zip(old, new, strict=True):
+            _set(value, text)
+        return []
+    if (
+        len(old) == 1
+        and new
+        and _is_plain(old[0])
+        and not old[0].attribute
+        and all(text in old[0].text for text in new)
+    ):
+        outer = _outermost(old[0])
+        for text in new:
+            _set(old[0], text)
+            outer.addprevious(deepcopy(outer))
+        new = []
+    for value in old:
+        if value.attribute:
+            value.element.attrib.pop(value.attribute, None)
+        elif (parent := (outer := _outermost(value)).getparent()) is not None:
+            parent.remove(outer)
+    return new
+
+
+def _is_plain(value: Value) -> bool:
+    """Whether it is all that its element says, and not put together from several or cut from one."""
+    return bool(value.attribute) or not (len(value.element) or value.element is value.whole)
+
+
+def _set(value: Value, text: str) -> None:
+    if value.attribute:
+        value.element.set(value.attribute, legal(text))
+    else:
+        value.element.text = legal(text)
+
+
+def _outermost(value: Value) -> Element:
+    """The value's element, with those around it that hold nothing else."""
+    element = value.element if value.whole is None else value.whole
+    while (parent := element.getparent()) is not None and len(parent) == 1 and parent.getparent() is not None:
+        element = parent
+    return element

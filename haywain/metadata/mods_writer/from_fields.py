@@ -1,0 +1,83 @@
+"""A record's title, date, URL and fields as MODS elements."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from operator import itemgetter
+
+from haywain.metadata.crosswalk import place_of, split_language
+from haywain.metadata.dates import to_edtf
+from haywain.metadata.mods_writer.markup import box, escape, language_attribute, leaf
+from haywain.metadata.mods_writer.places import PLACES, resource_type
+from haywain.metadata.text import one_line
+from haywain.record import Record
+
+_ORDER = {place: position for position, place in enumerate(PLACES)}
+_WITHIN = [place.within for place in PLACES.values()]
+_DATES = ("date_issued", "date_created", "date")
+
+
+def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None) -> str:
+    overrides = tuple(crosswalk.items())
+    found: dict[str, int] = {}  # each element once, with its position
+
+    def put(place: str, value: str | None, language: str = "", label: str = "") -> None:
+        if not value:
+            return
+        if element := PLACES[place].write(value, language):
+            found[element] = _ORDER[place]
+        else:
+            found[PLACES["note"].write(value, f' displayLabel="{label or place}"{language}')] = _ORDER["note"]
+
+    title, date, url = record.title, record.date, record.url
+    for field, values in record.fields.items():
+        place, language, label = _route(field, overrides)
+        for value in values:
+            if place is None:
+                put("note", value, f' displayLabel="{label}"{language}')
+            elif place == "title" and title and one_line(value) == title:
+                found[PLACES[place].write(value, language)] = -1  # the main title comes first
+                title = None
+            elif place in _DATES and date and to_edtf(value) == date:
+                put("key_date_created" if place == "date_created" else "key_date", date, language)
+                if value != date:
+                    put("date_issued" if place == "date" else place, value, language)
+                date = None
+            elif place == "genre":
+                put(place, value, language)
+                if kind := resource_type(value, ""):
+                    found[kind] = _ORDER["type_of_resource"]
+            elif place != "url" or value != url:
+                put(place, value, language, label)
+    if title:
+        found[PLACES["title"].write(title, "")] = -1
+    put("key_date", date)
+    put("primary_url", url, label="url")
+    put("handle", handle)
+    put("record_source", record.source)
+    put("record_id", record.id)
+    links = [(relation.type, relation.target) for relation in record.relations]
+    for kind, target in [*links, ("", record.parent)] if record.parent else links:
+        info = box("recordInfo", leaf("recordIdentifier", target))
+        found[box("relatedItem", info, type=None if kind else "host", otherType=kind)] = _ORDER["relation"]
+    return _in_order(found)
+
+
+@lru_cache(maxsize=4096)
+def _route(field: str, overrides: tuple[tuple[str, str], ...]) -> tuple[str | None, str, str]:
+    """A field's place, its language as an attribute, and its label."""
+    name, language = split_language(field)
+    return place_of(field, dict(overrides)), language_attribute(language), escape(name)
+
+
+def _in_order(found: dict[str, int]) -> str:
+    lines = []
+    opened = ""
+    for element, position in [*sorted(found.items(), key=itemgetter(1)), ("", 0)]:
+        within = _WITHIN[position] if position > 0 else ""
+        if within != opened:
+            if opened:
+                lines.append(f"</{opened.partition(' ')[0]}>")
+            if opened := within:
+                lines.append(f"<{within}>")
+        lines.append(f"  {element}" if within else element)
+    return "\n  ".join(lines).rstrip()

@@ -1,0 +1,91 @@
+"""The values in a piece of XML, each with the place that it came from."""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Protocol
+
+import msgspec
+
+from haywain.metadata.text import field_name
+from haywain.record import Record
+from haywain.xml import Element
+
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_ABOUT_XML = ("{http://www.w3.org/2001/XMLSchema-instance}", "{http://www.w3.org/XML/1998/namespace}")
+_LINKS = ("{http://www.w3.org/1999/02/22-rdf-syntax-ns#}resource", "{http://www.w3.org/1999/xlink}href")
+
+
+class Value(msgspec.Struct, gc=False):
+    """Knowing its place lets an edit to a field be carried back into the XML."""
+
+    name: str
+    text: str
+    element: Element
+    attribute: str | None = None
+    whole: Element | None = None  # what has no meaning without it, such as a name with its role
+
+
+class Format(Protocol):
+    """A module for a format whose structure is kept."""
+
+    def values(self, root: Element, /) -> Iterable[Value]: ...
+
+    def summarise(self, record: Record, root: Element, /) -> None: ...
+
+
+@lru_cache(maxsize=4096)
+def name_of(tag: str, language: str | None = None) -> str:
+    return field_name(tag.rpartition("}")[2], language)
+
+
+def text_of(element: Element | None) -> str:
+    """All the text within an element, trimmed."""
+    if element is None:
+        return ""
+    return ("".join(element.itertext()) if len(element) else element.text or "").strip()
+
+
+def is_data(attribute: str) -> bool:
+    return not attribute.startswith(_ABOUT_XML)
+
+
+def leaves(
+    element: Element,
+    language: str | None = None,
+    *,
+    attributes: Callable[[str], bool] = is_data,
+    skip: Element | None = None,
+) -> list[Value]:
+    """Each text under the name of its element, and each chosen attribute as ELEMENT_ATTRIBUTE."""
+    found: list[Value] = []
+    _collect(found, element, language, attributes, skip, False)
+    return found
+
+
+def _collect(
+    found: list[Value],
+    element: Element,
+    language: str | None,
+    attributes: Callable[[str], bool],
+    skip: Element | None,
+    in_sentence: bool,  # markup within a sentence is part of that sentence
+) -> None:
+    tag = element.tag
+    if not isinstance(tag, str) or element is skip:
+        return
+    own_attributes, children, text = element.items(), element[:], (element.text or "").strip()
+    for key, value in own_attributes:
+        if value and key in (XML_LANG, "lang"):
+            language = element.get(XML_LANG) or value
+    for child in children:
+        if text or ((tail := child.tail) and tail.strip()):
+            text = text_of(element)
+            break
+    if text and not in_sentence:
+        found.append(Value(name_of(tag, language), text, element))
+    for key, value in own_attributes:
+        if attributes(key) and (value := value.strip()):
+            name = name_of(tag) if key in _LINKS and not text else f"{name_of(tag)}_{name_of(key)}"
+            found.append(Value(name, value, element, key))
+    for child in children:
+        _collect(found, child, language, attributes, skip, in_sentence or bool(text))

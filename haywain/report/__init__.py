@@ -1,6 +1,0 @@
-"""Self-contained HTML: a report for each source, and an index of them all."""
-
-from haywain.report.index import write_index
-from haywain.report.source import write_report
-
-__all__ = ["write_index", "write_report"]

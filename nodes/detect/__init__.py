@@ -1,1 +1,0 @@
-"""How `haywain add` knows each type of source."""

@@ -1,0 +1,1 @@
+"""A package for each source type. None imports another."""

@@ -1,0 +1,134 @@
+"""Reads an export. All that decides an item's result, beyond its own bytes, goes into its context."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from haywain import xml
+from haywain.batch import Batch, Item
+from haywain.errors import Incomplete, Unreadable
+from haywain.ledger.extras import Extra, Extras
+from haywain.parallel import in_parallel
+from haywain.run import Run
+from nodes.sources.escenic.anchors import Anchors
+from nodes.sources.escenic.binaries import Binaries, stated_location
+from nodes.sources.escenic.lookups import Lookups, identify
+from nodes.sources.escenic.markup import copies_in, database_names, home_section, section_names
+from nodes.sources.escenic.parts import Foreign, Part, find_parts
+from nodes.sources.escenic.settings import EscenicSource
+
+BATCH_SIZE = 500
+BATCH_BYTES = 2_000_000
+
+
+def read_export(run: Run[EscenicSource]) -> Iterator[Batch]:
+    with TemporaryDirectory(prefix="haywain-") as scratch:
+        yield from _Export(run, find_parts(run, Path(scratch))).batches()
+
+
+class _Export:
+    def __init__(self, run: Run[EscenicSource], parts: list[Part]) -> None:
+        self.run, self.parts = run, parts
+        self.extras, self.binaries = Extras(run.ledger), Binaries(run)
+        self.lookups = Lookups(parts, self.extras)
+        self.items: list[Item] = []
+        self.with_binaries: list[tuple[Item, str, Part]] = []
+        self.others: list[Extra] = []
+        self.size = self.others_saved = 0
+        self.unmatched = {id.strip() for id in run.source.missing_binaries}
+        self.attached: set[Path | None] = set()  # XML files that are some item's binary
+
+    def batches(self) -> Iterator[Batch]:
+        run, faults = self.run, {}
+        run.announced = 0
+        for part in self.parts:
+            try:
+                for element, repairs in part.children():
+                    self._take(element, repairs, part)
+                    if len(self.items) + len(self.others) >= BATCH_SIZE or self.size > BATCH_BYTES:
+                        yield self._batch()
+            except Unreadable as error:
+                faults[part] = error
+        yield self._batch()
+        for part, fault in faults.items():
+            is_feed = isinstance(fault, Foreign) and fault.is_feed and any(one.root for one in self.parts)
+            if not is_feed and part.path.resolve() not in self.attached:
+                name = "The document" if run.options.mode == "push" else part.name
+                run.fall_short(f"{name} {fault}; correct it, or take it out of the export.")
+        if not (self.parts or run.causes):
+            raise Incomplete(f"{run.path} holds no .xml file; check the source's `path`.")
+        if self.unmatched and run.options.mode == "harvest" and not run.causes:
+            ids = ", ".join(sorted(self.unmatched)[:10])
+            run.messages.append(f"No item has these ids of `missing_binaries`; check their spelling: {ids}")
+        run.listed_everything()
+
+    def _take(self, element: xml.Element, repairs: list[str], part: Part) -> None:
+        raw, id = xml.to_bytes(element), identify(element)
+        self.size += len(raw)
+        refs = self.lookups.refs(element, part) if b"id-ref" in raw else {}
+        if (kind := xml.local_name(element)) != "content":
+            self.others.append(Extra(id, kind, xml.to_bytes(xml.read(raw).root).decode(), part.root, refs))
+            return
+        self.unmatched -= {id, element.get("sourceid")}
+        item = Item(id, raw, stamp=element.get("last-modified"), repairs=repairs)
+        context: dict[str, Any] = {"aliases": database_names(element), "refs": refs}
+        if (home := home_section(element)) is not None and not section_names(home):
+            context["home"] = self.lookups.section(home, refs)
+        item.context = {name: value for name, value in context.items() if value}
+        if (stated := stated_location(element)) is not None:
+            self.with_binaries.append((item, stated, part))
+            if stated.lower().endswith(".xml") and self.run.source.path and not self.run.options.pushed:
+                self.attached.add(self.binaries.locate(stated, part))
+        if self.run.source.anchors_feed and (copies := copies_in(element)):
+            item.context |= self._links(item, element, copies)
+            if len(item.context.get("links") or ()) == len(copies):
+                note = f"RELATIONS_CAN_BE_REPLACED: links restored from anchors_feed: {len(copies)}"
+                item.repairs = [*repairs, note]
+        self.items.append(item)
+
+    def _batch(self) -> Batch:
+        run, items = self.run, self.items
+        if self.others:
+            self.extras.save(self.others, None if run.options.pushed else run.number, self.others_saved)
+            self.others_saved += len(self.others)
+        earlier = self._stored([item for item, *_ in self.with_binaries])
+
+        def examine(job: tuple[Item, str, Part]) -> None:
+            item, stated, part = job
+            run.check_cancelled()
+            before = (earlier[item.id].context or {}).get("binary", {}) if item.id in earlier else {}
+            try:
+                item.context = (item.context or {}) | {"binary": self.binaries.examine(stated, part, before)}
+            except Incomplete as error:
+                item.set_aside("unfetched", "BINARY_UNFETCHED", str(error))
+                item.raw = None
+
+        jobs = self.with_binaries
+        list(map(examine, jobs) if run.path else in_parallel(examine, jobs, run.source.connections))
+        self.items, self.with_binaries, self.others, self.size = [], [], [], 0
+        run.announced = (run.announced or 0) + len(items)
+        return Batch(items)
+
+    def _stored(self, items: list[Item]) -> dict[str, Item]:
+        entries = self.run.ledger.entries([item.id for item in items])
+        return {item.id: item for item in self.run.ledger.items(list(entries.values()))}
+
+    def _links(self, item: Item, content: xml.Element, copies: list[xml.Element]) -> dict[str, Any]:
+        """An article keeps the links that it once got, when it leaves the feed or the feed is down."""
+        anchors = self._anchors
+        links = anchors and anchors.missing_links(
+            content, copies, lambda one: self.lookups.headlines[one] == 1
+        )
+        if links is None and (earlier := self._stored([item]).get(item.id)) and earlier.raw == item.raw:
+            links = (earlier.context or {}).get("links")
+        return {} if links is None and not anchors else {"links": links}
+
+    @cached_property
+    def _anchors(self) -> Anchors | None:
+        try:
+            return Anchors(self.run)
+        except Incomplete as error:
+            self.run.fall_short(str(error))
+            return None

@@ -1,0 +1,106 @@
+"""Which record a manifest is.
+
+A record takes the manifest's own id. Where different manifests give the same id, the first keeps it and
+the others take their addresses. The ledger remembers who holds each id, so that none changes hands.
+"""
+
+from typing import Any, NamedTuple
+
+import orjson
+from xxhash import xxh3_128_hexdigest
+
+from haywain.ledger.ledger import Ledger
+from haywain.ledger.seen import Seen
+from haywain.metadata.links import is_web, resolve, without_scheme
+from nodes.sources.iiif.places import Document
+from nodes.sources.iiif.shapes import id_of
+
+# Without what servers add for each request, such as services and times of generation.
+_TELLING = (
+    *("@id", "id", "label", "metadata", "description", "summary", "navDate"),
+    *("attribution", "requiredStatement", "license", "rights", "seeAlso"),
+    *("rendering", "related", "homepage", "thumbnail", "sequences", "mediaSequences", "items"),
+)
+
+
+class Claim(NamedTuple):
+    id: str  # of the record
+    address: str
+    own_id: str
+    fingerprint: str  # the same for one manifest at two addresses
+
+
+class Claims:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._this_run = Seen()
+        self._is_first = not ledger.revision  # then no manifest waits on the ledger while it is being written
+
+    def close(self) -> None:
+        self._this_run.close()
+
+    def earlier(self, addresses: list[str]) -> dict[str, Claim]:
+        """The record that each address last gave."""
+        moved = self._ledger.notes([f"iiif.address {address}" for address in addresses])
+        ids = {address: moved.get(f"iiif.address {address}", address) for address in addresses}
+        holders = self._ledger.notes([f"iiif.id {id}" for id in ids.values()])
+        claims = [Claim(name.removeprefix("iiif.id "), *noted) for name, noted in holders.items()]
+        return {claim.address: claim for claim in claims if ids.get(claim.address) == claim.id}
+
+    def claim(self, address: str, document: Document, earlier: Claim | None) -> Claim:
+        """The id that a manifest asks for: the one that it has had, or else its own."""
+        own_id, base = id_of(document.json), document.place.address
+        own_id = resolve(base, own_id) if is_web(base) and own_id.startswith(("/", ".")) else own_id
+        telling = orjson.dumps(list(map(document.json.get, _TELLING)), option=orjson.OPT_SORT_KEYS)
+        fingerprint = xxh3_128_hexdigest(telling.replace(b'"https:', b'"http:'))
+        address = address or fingerprint
+        if earlier and without_scheme(earlier.own_id) == without_scheme(own_id):
+            return Claim(earlier.id, address, own_id, fingerprint)
+        twin = self._holder(self._note(f"iiif.fingerprint {fingerprint}"))
+        id = twin.id if twin and twin.fingerprint == fingerprint else own_id or address
+        return Claim(id, address, own_id, fingerprint)
+
+    def list_once(self, addresses: list[str]) -> set[str]:
+        """Returns those that were not yet listed in this run."""
+        known = self._this_run.stamps([f"listed {address}" for address in addresses])
+        new = {address for address in addresses if f"listed {address}" not in known}
+        self._this_run.add({f"listed {address}": None for address in new})
+        return new
+
+    def is_taken(self, id: str) -> bool:
+        return self._has(f"id {id}")
+
+    def is_repeat(self, claim: Claim) -> bool:
+        return self._has(f"fingerprint {claim.fingerprint}")
+
+    def should_wait(self, claim: Claim) -> bool:
+        """Whether a manifest with a better right to the id may be still to come."""
+        if claim.id == claim.address or self.is_taken(claim.id):
+            return False
+        holder = self._holder(claim.id)
+        return holder.address != claim.address if holder else self._has(f"listed {claim.id}")
+
+    def grant(self, claim: Claim) -> Claim:
+        choices = (claim.id, claim.address, f"{claim.address}#{claim.fingerprint[:12]}")
+        claim = claim._replace(id=next((id for id in choices if not self.is_taken(id)), choices[-1]))
+        self._this_run.add({f"id {claim.id}": None, f"fingerprint {claim.fingerprint}": None})
+        return claim
+
+    def _holder(self, id: str) -> Claim | None:
+        noted = id and self._note(f"iiif.id {id}")
+        return Claim(id, *noted) if noted else None
+
+    def _note(self, name: str) -> Any:
+        return None if self._is_first else self._ledger.note(name)
+
+    def _has(self, key: str) -> bool:
+        return bool(self._this_run.stamps([key]))
+
+
+def as_notes(claim: Claim) -> dict[str, Any]:
+    """A record is also filed by address or by fingerprint, where its id could not be told from those."""
+    return {
+        f"iiif.id {claim.id}": claim[1:],
+        f"iiif.address {claim.address}": claim.id if claim.id != claim.address else None,
+        f"iiif.fingerprint {claim.fingerprint}": claim.id if claim.id != claim.own_id else None,
+    }

@@ -1,0 +1,78 @@
+"""A METS document to a Record."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import msgspec
+from lxml import etree
+
+from haywain import xml
+from haywain.batch import Item
+from haywain.errors import RecordError
+from haywain.metadata.description import describe
+from haywain.metadata.mets import main_description
+from haywain.metadata.text import add
+from haywain.record import Record
+from nodes.sources.mets.contents import href_of
+from nodes.sources.mets.facts import Facts
+
+_HEADER_FIELDS = {"OBJID": "objid", "LABEL": "mets_label", "TYPE": "mets_type", "PROFILE": "mets_profile"}
+_MADE_FOR_EVERY_OBJECT = ("METS", "MODS", "DC")
+
+
+def map_document(item: Item) -> Record:
+    facts, root = msgspec.convert(item.context, Facts), item.xml()
+    if facts.faults:
+        raise RecordError(facts.faults[0][0], " ".join(detail for _, detail in facts.faults))
+    record = Record(item.id, files=facts.files, inactive=facts.inactive)
+    record.documents["METS"] = _as_text(item.raw or b"", root)
+    _wrap_references(root, facts.descriptions)
+    describe(record, root)
+    record.documents.update(_sections(root))
+    for attribute, name in _HEADER_FIELDS.items():
+        add(record.fields, name, root.get(attribute))
+    if (islandora := root.find("{*}dmdSec[@ID='dmdAlliance']//{*}islandora")) is not None:
+        record.collections = islandora.get("collection", "").replace(",", " ").split()
+        record.model = islandora.get("contentModel", "").strip() or None
+    if facts.command in ("normal", "replyWithPid"):
+        record.pid = facts.namespace and f"{facts.namespace}:"
+    else:
+        record.pid = root.get("OBJID", "").strip()
+        record.update = None if facts.command == "pidInOBJID" else facts.command
+    item.seal = facts.seal()
+    return record
+
+
+def _as_text(raw: bytes, root: xml.Element) -> str:
+    """The very bytes, if they are sound UTF-8. Others are kept beside it, as SOURCE."""
+    try:
+        if xml.parse(raw).getroottree().docinfo.encoding.upper() == "UTF-8":
+            return raw.decode()
+    except (xml.Malformed, UnicodeDecodeError):
+        pass
+    return xml.to_bytes(root).decode()
+
+
+def _wrap_references(root: xml.Element, descriptions: dict[str, str]) -> None:
+    """Puts each description that lay in a file of its own where a wrapped one would be."""
+    namespace = etree.QName(root).namespace
+    for reference in list(root.iter("{*}mdRef")) if descriptions else ():
+        if text := descriptions.get(href_of(reference)):
+            reference.tag = f"{{{namespace}}}mdWrap"
+            etree.SubElement(reference, f"{{{namespace}}}xmlData").append(xml.parse(text))
+
+
+def _sections(root: xml.Element) -> Iterator[tuple[str, str]]:
+    """One for each MDTYPE: the work's own, or the only one. All of them stay within METS too."""
+    by_type = defaultdict(list)
+    for data in root.iterfind(".//{*}mdWrap/{*}xmlData"):
+        wrap, section, *_ = data.iterancestors()
+        kind = wrap.get("MDTYPE", "OTHER").upper()
+        if len(children := data.findall("*")) and section.get("ID") != "dmdAlliance":
+            kind = wrap.get("OTHERMDTYPE", kind) if kind == "OTHER" else kind
+            by_type[kind.replace(":", "_")].append(children[0] if len(children) == 1 else data)
+    for kind, contents in by_type.items():
+        if kind.upper() not in _MADE_FOR_EVERY_OBJECT:
+            own = contents[0] if len(contents) == 1 else main_description(root)
+            if own is not None and own in contents:
+                yield kind, xml.to_bytes(own).decode()

@@ -1,0 +1,67 @@
+"""The main report and the PID report of one run in one batch set."""
+
+import csv
+from datetime import UTC, datetime, timedelta
+from io import StringIO
+from itertools import chain, count
+from typing import Any
+
+from haywain.progress import printable
+from haywain.run import Run
+from nodes.sources.mets.register import Paper
+from nodes.sources.mets.space import BatchSet
+
+
+class Reports:
+    def __init__(self, run: Run[Any], batch_set: BatchSet) -> None:
+        self._run, self._set = run, batch_set
+        self.completed = self.waiting = self.failed_before = 0
+        self.failures: list[str] = []
+        self.warnings: list[str] = []
+        self._pids = StringIO()
+        self._rows = csv.writer(self._pids, lineterminator="\n")
+        self._rows.writerow(["PID", "OBJID", "dmdSec ID", "Ingest File"])
+
+    def add_completed(self, paper: Paper, name: str, pid: str | None) -> None:
+        self.completed += 1
+        self.warnings += [f"{name}: {warning}" for warning in paper.warnings.splitlines()]
+        self._rows.writerow(map(_cell, [pid or "", paper.objid, paper.section, name]))
+
+    def texts(self) -> dict[str, str]:
+        """By file name. A run that has nothing to tell leaves no report, so that a timer fills no folder."""
+        if not (self.completed or self.failures or self.warnings):
+            return {}
+        started = self._run.started.astimezone()
+        first = f"{self._set.key.replace('/', '_')}_{started:%Y-%m-%d_%H%M%S}"
+        stems = chain([first], (f"{first}_{number:03}" for number in count(2)))
+        stem = next(
+            s for s in stems if not any((self._set.logs / f"{s}.{e}").exists() for e in ("txt", "csv"))
+        )
+        return {f"{stem}.txt": self._main(started), f"{stem}.csv": self._pids.getvalue()}
+
+    def summary(self, name: str) -> str:
+        tally = f"{self.completed:,} completed, {len(self.failures):,} failed, {self.waiting:,} waiting"
+        return f"{self._set.key}: {tally}; see {self._set.logs.name}/{name}."
+
+    def _main(self, started: datetime) -> str:
+        ended = datetime.now(UTC).astimezone()
+        taken = timedelta(seconds=round((ended - started).total_seconds()))
+        lines = [
+            f"Start of Batch Ingest Report: {started:%Y-%m-%d %H:%M:%S %z}, {printable(self._set.key)}",
+            "",
+            f"Documents Completed = {self.completed}",
+            f"Documents FAILED = {len(self.failures)}",
+            f"Warnings = {len(self.warnings)}",
+            f"Still waiting = {self.waiting}",
+            f"Set aside by earlier runs = {self.failed_before}",
+        ]
+        for heading, entries in {"Failure Report": self.failures, "Warning Report": self.warnings}.items():
+            lines += ["", heading, *(f"  {printable(entry)}" for entry in entries or ["(none)"])]
+        lines += ["", f"End of Batch Ingest Report: {ended:%Y-%m-%d %H:%M:%S %z}, total time {taken}", ""]
+        return "\n".join(lines)
+
+
+def _cell(text: str) -> str:
+    """A spreadsheet would take these for the start of a formula."""
+    text = printable(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

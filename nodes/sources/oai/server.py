@@ -1,0 +1,147 @@
+"""The protocol: Sickle, over our HTTP and our parsing, since its own parser drops data without a word."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import islice
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from sickle import Sickle
+from sickle.iterator import OAIResponseIterator
+
+from haywain.batch import Item
+from haywain.errors import Incomplete, Unreadable
+from haywain.http.client import Client, FetchError
+from haywain.http.response import Response
+from nodes.sources.oai.ahead import Ahead
+from nodes.sources.oai.pages import Page, read_page
+
+
+class OaiError(Incomplete):
+    def __init__(self, message: str, codes: set[str]) -> None:
+        super().__init__(message)
+        self.codes = codes
+
+
+class Server(Sickle):
+    def __init__(self, http: Client, url: str, prefix: str = "oai_dc") -> None:
+        super().__init__(url, iterator=OAIResponseIterator)
+        self.http, self.url, self.prefix = http, url, prefix
+        self.ahead: Ahead | None = None  # set while one chain of ListRecords is followed
+
+    def harvest(self, retries: int | None = None, **arguments: Any) -> Page:
+        """Sickle's hook for one request."""
+        if (
+            self.ahead
+            and "resumptionToken" in arguments
+            and (early := self.ahead.page(arguments["resumptionToken"]))
+        ):
+            return early
+        url = self.url_for(**arguments)
+
+        def parse(response: Response) -> Page:
+            page = read_page(response.body, response.charset)
+            # Whole records answer any question about records, and the simplest servers send nothing else.
+            about_records = page.verb == "ListRecords" and arguments["verb"] in (
+                "ListIdentifiers",
+                "GetRecord",
+            )
+            if not (page.errors or page.verb == arguments["verb"] or about_records):
+                raise Unreadable(f"answered {page.verb}, not {arguments['verb']}")
+            return page
+
+        try:
+            page: Page = self.http.get(url, parse, retries=retries).parsed
+        except FetchError as error:
+            page = _error_page(error)
+        if page.errors.keys() - {"noRecordsMatch"}:
+            remedy = self._remedy(page) if arguments["verb"] == "ListRecords" else "tell the provider."
+            raise OaiError(self.http.redact(f"{url} answered {page.complaint}; {remedy}"), set(page.errors))
+        if self.ahead:
+            self.ahead.notice(page)
+        return page
+
+    def url_for(self, **arguments: str) -> str:
+        return f"{self.url}{'&' if '?' in self.url else '?'}{urlencode(arguments, quote_via=quote)}"
+
+    def pages(self, verb: str, **arguments: str | None) -> Iterator[Page]:
+        yield from getattr(self, verb)(**{key: value for key, value in arguments.items() if value})
+
+    def record(self, id: str) -> Item:
+        """A record that cannot be had is marked so, and fails alone."""
+        item = Item(id)
+        try:
+            page = self.harvest(verb="GetRecord", identifier=id, metadataPrefix=self.prefix)
+        except (FetchError, OaiError) as error:
+            unknown = isinstance(error, OaiError) and "idDoesNotExist" in error.codes
+            item.set_aside("unfetched", "NOT_FOUND" if unknown else "FETCH_FAILED", str(error))
+            return item
+        item.set_aside(
+            "unfetched", "NOT_FOUND", "GetRecord does not give it; ask the provider to correct it."
+        )
+        return next((found for found in page.items if found.id == id), item)
+
+    @cached_property
+    def _identity(self) -> Page | None:
+        """Without it, we assume the least: days, and no record of deletions."""
+        with suppress(FetchError, OaiError):
+            return self.harvest(verb="Identify", retries=0)
+        return None
+
+    @property
+    def has_seconds(self) -> bool:
+        return bool(self._identity and "hh:mm:ss" in "".join(self._identity.texts("granularity")))
+
+    @property
+    def keeps_deletions(self) -> bool:
+        return bool(self._identity and self._identity.texts("deletedRecord") == ["persistent"])
+
+    def formats(self) -> list[str]:
+        return self.harvest(verb="ListMetadataFormats").texts("metadataFormat/metadataPrefix")
+
+    def sets(self) -> dict[str, str]:
+        """Their names, by setSpec."""
+        found: dict[str, str] = {}
+        try:
+            for page in islice(self.pages("ListSets"), 2000):
+                before = len(found)
+                for element in page.root.iterfind("*/{*}set"):
+                    spec, name = (
+                        element.findtext(f"{{*}}{tag}", "").strip() for tag in ("setSpec", "setName")
+                    )
+                    found[spec] = name
+                if len(found) == before:
+                    break
+        except OaiError as error:
+            if "noSetHierarchy" not in error.codes:
+                raise
+        return found
+
+    def check_set(self, spec: str) -> None:
+        """Most servers answer for a set that does not exist as for one that is empty."""
+        if spec not in (sets := self.sets()):
+            by_name = {name.lower(): key for key, name in sets.items()} | {key.lower(): key for key in sets}
+            similar = dict.fromkeys(
+                by_name[name] for name in get_close_matches(spec.lower(), by_name, 8, 0.4)
+            )
+            listed = ", ".join(f"{key} ({sets[key]})" for key in list(similar or sets)[:5])
+            offer = f"Similar sets: {listed}." if sets else "It has no sets at all."
+            raise Incomplete(f"{self.url} has no set '{spec}'; correct the source's `set`. {offer}")
+
+    def _remedy(self, page: Page) -> str:
+        if "cannotDisseminateFormat" in page.errors:
+            with suppress(Incomplete):
+                return f"set `metadata_prefix` to one of: {', '.join(self.formats())}."
+        if "noSetHierarchy" in page.errors:
+            return "take `set` out of the source."
+        return "check the source's keys, or run again later."
+
+
+def _error_page(error: FetchError) -> Page:
+    """Some servers send OAI-PMH errors with an HTTP error status."""
+    with suppress(Unreadable):
+        if error.response and (page := read_page(error.response.body)).errors:
+            return page
+    raise error

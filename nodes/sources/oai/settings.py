@@ -1,0 +1,53 @@
+"""The keys of an OAI-PMH source."""
+
+import re
+from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import msgspec
+
+from haywain.config.source import Source
+from haywain.metadata.dates import to_edtf
+from nodes.sources.oai.datestamps import datestamp, moment
+
+_ARGUMENTS = {"verb", "metadataPrefix", "set", "from", "until", "identifier", "resumptionToken"}
+
+
+class OaiSource(Source, kw_only=True):
+    metadata_prefix: str = ""
+    set: list[str] = []
+    start: str | None = msgspec.field(default=None, name="from")
+    until: str | None = None
+    check_list_size: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.url) > 1:
+            raise ValueError("an oai source takes one 'url'; make a source of each")
+        pasted = self._take_arguments_from_url() if self.url else {}
+        self.metadata_prefix = self.metadata_prefix or pasted.get("metadataPrefix", "oai_dc")
+        self.set = list(dict.fromkeys(filter(None, self.set or [pasted.get("set", "")])))
+        self.start = _as_datestamp("from", self.start or pasted.get("from"))
+        self.until = _as_datestamp("until", self.until or pasted.get("until"))
+        if self.start and self.until and self.start[: len(self.until)] > self.until:
+            raise ValueError("'from' is later than 'until'")
+
+    def origin(self) -> list[Any]:
+        return [*super().origin(), self.metadata_prefix, self.set, self.start, self.until]
+
+    def _take_arguments_from_url(self) -> dict[str, str]:
+        """People paste whole requests."""
+        parts = urlsplit(self.url[0])
+        query = parse_qsl(parts.query, keep_blank_values=True)
+        if pasted := {key: value for key, value in query if key in _ARGUMENTS}:
+            parts = parts._replace(query=urlencode([pair for pair in query if pair[0] not in pasted]))
+        self.url = [parts._replace(fragment="").geturl()]
+        return pasted
+
+
+def _as_datestamp(key: str, text: str | None) -> str | None:
+    if not text:
+        return None
+    if not (when := moment(text) or moment(to_edtf(text))):
+        raise ValueError(f"'{key}' must be one clear day or time, such as 2024-03-31, not '{text}'")
+    return datestamp(when, seconds=bool(re.search(r"\d:\d\d", text)))

@@ -1,1 +1,0 @@
-"""Characterises Escenic items, repairs them and maps them to records."""

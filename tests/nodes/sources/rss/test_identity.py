@@ -1,0 +1,132 @@
+"""No item doubled and none lost, whatever a feed does with its guids."""
+
+import random
+
+import pytest
+
+from haywain.ledger.ledger import Ledger
+from nodes.sources.rss import identity
+from tests.support.feeds import HOME, atom, item, rss, titles
+
+SHARED = f"{HOME}notices"
+
+
+def flipping(number, day):
+    link = f"{'https' if day % 2 else 'http'}://example.org/{number}"
+    return {"guid": link, "link": link}
+
+
+HABITS = {
+    "sound": lambda number, day: {},
+    "flips to https": flipping,
+    "flips, with no guid": lambda number, day: flipping(number, day) | {"guid": None},
+    "regenerates": lambda number, day: {"guid": f"{day}-{number}"},
+    "regenerates dates too": lambda number, day: {
+        "guid": f"{day}-{number}",
+        "pubDate": f"2024-02-0{day + 1}",
+    },
+    "regenerates, with one link": lambda number, day: {"guid": f"{day}-{number}", "link": SHARED},
+    "regenerates, with no link": lambda number, day: {"guid": f"{day}-{number}", "link": None},
+    "one guid": lambda number, day: {"guid": "same"},
+    "one guid and no dates": lambda number, day: {"guid": "same", "pubDate": None},
+    "one guid and one link": lambda number, day: {"guid": SHARED, "link": SHARED},
+    "one guid and no link": lambda number, day: {"guid": "same", "link": None},
+    "one link": lambda number, day: {"link": SHARED},
+    "one link and one date": lambda number, day: {
+        "link": SHARED,
+        "pubDate": "2024-01-01",
+        "description": "x",
+    },
+    "one link and no guid": lambda number, day: {"link": SHARED, "guid": None},
+    "the home page as link": lambda number, day: {"link": HOME, "guid": None, "pubDate": None},
+    "no guid or link": lambda number, day: {"link": None, "guid": None},
+    "tracks its links": lambda number, day: {"link": f"{HOME}{number}?utm={day}"},
+}
+
+
+# Shown one at a time, such items cannot be told from one item that is rewritten.
+ALONE = [habit for habit in HABITS if habit not in ("one guid and one link", "one guid and no link")]
+
+
+@pytest.mark.parametrize(("window", "habit"), [*((4, one) for one in HABITS), *((1, one) for one in ALONE)])
+def test_each_item_is_one_record_day_after_day(site, workspace, habit, window):
+    choose, seen, ids = random.Random(window), set(), {}
+    for day, start in enumerate([0, 1, 9, 0]):
+        numbers = choose.sample(range(start, start + window), window)
+        seen.update(numbers)
+        assert site.harvest(rss(item(n, **HABITS[habit](n, day)) for n in numbers)) == titles(seen)
+        assert ids.items() <= (ids := workspace.titles()).items()
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_each_item_is_one_record_across_overlapping_pages(site, habit):
+    def page(request):
+        start = int(request.query.get("from", 0))
+        items = (item(number, **HABITS[habit](number, 0)) for number in range(start, start + 3))
+        return rss(items, next=f"?from={start + 2}" if start < 4 else None)
+
+    for options in ([], ["--full"]):
+        assert site.harvest(page, *options) == titles(range(7))
+
+
+@pytest.mark.parametrize("habit", ["sound", "regenerates", "one guid", "flips, with no guid", "one link"])
+@pytest.mark.parametrize("edit", [{"title": "T1 corrected"}, {"description": "Corrected"}])
+def test_an_edit_changes_the_record(site, workspace, habit, edit):
+    site.harvest(rss(item(n, **HABITS[habit](n, 0)) for n in range(3)))
+    before = workspace.records()
+    site.harvest(rss(item(n, **HABITS[habit](n, 1) | (edit if n == 1 else {})) for n in range(3)))
+    assert workspace.records().keys() == before.keys()
+    assert "orrected" in str(workspace.records())
+
+
+@pytest.mark.parametrize("habit", ["regenerates, with one link", "one guid and one link", "one guid"])
+def test_an_archive_of_more_items_than_are_filed_under_one_link(site, monkeypatch, habit):
+    def page(request):
+        start = int(request.query.get("from", 0))
+        items = (item(number, **HABITS[habit](number, day)) for number in range(start, start + 5))
+        return rss(items, next=f"?from={start + 5}" if start < 15 else None)
+
+    monkeypatch.setattr(identity, "MAX_FILED", 3)
+    for day in range(3):  # noqa: B007
+        assert site.harvest(page, "--full") == titles(range(20))
+
+
+def test_a_notice_that_recurs_is_a_new_item_each_time(site):
+    notice = {"title": "Closed", "link": SHARED, "description": "We are closed today."}
+    site.harvest(rss([item(0), item(1, **notice)]))
+    assert site.harvest(rss([item(0), item(2, **notice)])) == ["Closed", "Closed", "T0"]
+
+
+def test_items_alike_in_all_but_their_guids_stay_apart(site):
+    for _ in range(2):
+        assert site.harvest(rss([item(1, guid="a"), item(1, guid="b")])) == ["T1", "T1"]
+
+
+def test_a_repeated_item_is_a_duplicate(site, workspace):
+    site.harvest(rss([item(1), item(2), item(1)]))
+    assert workspace.counts() == {"new": 2, "duplicate": 1}
+    assert list(workspace.records()) == ["g1", "g2"]
+
+
+def test_the_latest_revision_of_an_atom_entry_wins(site):
+    entry = (
+        '<entry><id>a</id><link href="/a"/><title>{}</title><updated>2024-01-0{}T00:00:00Z</updated></entry>'
+    )
+    assert site.harvest(atom(entry.format("Old", 1) + entry.format("New", 2))) == ["New"]
+
+
+def test_only_a_tombstone_deletes(site, workspace):
+    site.harvest(atom("".join(f"<entry><id>{id}</id><title>{id}</title></entry>" for id in "abc")))
+    tombstone = '<deleted-entry xmlns="http://purl.org/atompub/tombstones/1.0" ref="b"/>'
+    assert site.harvest(atom(tombstone)) == ["a", "c"]
+    assert workspace.counts() == {"deleted": 1}
+
+
+def test_regenerated_guids_do_not_pile_up_in_the_ledger(site, workspace):
+    sizes = []
+    for day in range(4):
+        site.harvest(rss(item(n, guid=f"{day}-{n}") for n in range(5)))
+        ledger = Ledger(workspace.output / "s")
+        sizes.append(ledger.value("SELECT count(*) FROM notes"))
+        ledger.close()
+    assert sizes[1] == sizes[3]
