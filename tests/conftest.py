@@ -5,6 +5,7 @@ from hypothesis import settings
 from lxml import etree
 
 from tests.support.oai import Provider
+from tests.support.release import old_release  # noqa: F401
 from tests.support.repositories import fedora3_server, fedora_server, repository  # noqa: F401
 from tests.support.web import Web
 from tests.support.workspace import Workspace
