@@ -1,4 +1,4 @@
-"""Writing files so that readers see all of one or none of it, under names that cannot escape."""
+"""Safe file names, atomic writes, and file signatures."""
 
 import os
 import re
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
+from stat import S_ISREG
 from typing import BinaryIO
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9]+")
@@ -15,6 +16,19 @@ def safe_name(identifier: str) -> str:
     """A readable file name for any identifier. The hash keeps ids apart, whatever their letter case."""
     readable = _UNSAFE.sub("-", identifier)[-60:].strip("-") or "record"
     return f"{readable}-{sha256(identifier.encode()).hexdigest()[:16]}"
+
+
+def file_signature(path: Path | str, *, with_ctime: bool = False) -> list[int]:
+    """Size and modification time, which a move keeps. Empty where there is no regular file.
+
+    `with_ctime` also notices a rewrite that restores the time. Ledgers and repositories store these values.
+    """
+    try:
+        status = os.stat(path)  # noqa: PTH116 (takes a str, which is quicker for large trees)
+    except (OSError, ValueError):
+        return []
+    signature = [status.st_size, status.st_mtime_ns, *([status.st_ctime_ns] if with_ctime else [])]
+    return signature if S_ISREG(status.st_mode) else []
 
 
 @contextmanager

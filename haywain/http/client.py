@@ -14,6 +14,7 @@ from urllib.parse import urljoin, urlsplit
 import requests
 import urllib3
 
+from haywain.backoff import backoff
 from haywain.config.source import Source
 from haywain.errors import Cancelled, ConfigError, Incomplete, Refused, Unreadable
 from haywain.http.addresses import Reach, host_of
@@ -106,8 +107,8 @@ class Client:
                         self._failures[host] += 1
                         self._silences[host] = 0 if response else self._silences[host] + 1
                     raise FetchError(self._explain(url, fault, response), response, fault) from None
-            backoff = min(0.5 * 2**attempt, 30) * random.uniform(0.5, 1)
-            if self._cancelled.wait(0 if response and response.retry_after else backoff):
+            delay = backoff(attempt, 0.5, 30) * random.uniform(0.5, 1)
+            if self._cancelled.wait(0 if response and response.retry_after else delay):
                 raise Cancelled
             attempt += 1
 
