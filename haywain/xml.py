@@ -9,6 +9,7 @@ from typing import Any
 from lxml import etree
 
 from haywain import xml_repair
+from haywain.decoding import declared_charset, encoding_of
 from haywain.errors import Refused, Unreadable
 
 Element = etree._Element
@@ -73,11 +74,11 @@ def parse(data: bytes | str) -> Element:
 def read(data: bytes, charset: str | None = None) -> Document:
     """Parse a provider's document, repairing stray characters and nothing else.
 
-    `charset` is the transport's, and counts only where the document declares none.
+    `charset` comes from the Content-Type header.
     """
     if _HTML.match(data):
         raise Unreadable("is an HTML page, not XML")
-    if not xml_repair.needs_decoding(data, charset):
+    if encoding_of(declared_charset(data) or "utf-8") == "utf-8":  # the fast path: libxml2 reads the bytes
         try:
             root = parse(data)
         except Malformed:

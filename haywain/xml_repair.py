@@ -3,17 +3,16 @@
 Each mended spot gets a private-use mark. After parsing, the marks tell which records were touched.
 """
 
-import codecs
 import re
 from html.entities import html5
 
 from lxml import etree
 
-from haywain.errors import Unreadable
+from haywain.decoding import REPAIR, REPAIR_MARK, decode
 
-_BYTES, _CONTROL, _AMPERSAND, _ENTITY, _LESS_THAN = map(chr, range(0x10FFF0, 0x10FFF5))
+_CONTROL, _AMPERSAND, _ENTITY, _LESS_THAN = map(chr, range(0x10FFF1, 0x10FFF5))
 _NOTES = {
-    _BYTES: "read bytes that are not valid in the document's encoding as Windows-1252",
+    REPAIR_MARK: "read bytes that are not valid in the document's encoding as Windows-1252",
     _CONTROL: "replaced a character that XML forbids",
     _AMPERSAND: "escaped a bare &",
     _ENTITY: "resolved an HTML entity",
@@ -22,10 +21,9 @@ _NOTES = {
 _MARK = re.compile(f"[{''.join(_NOTES)}]")
 
 _LEADING_SPACE = re.compile(rb"(?:\xef\xbb\xbf)?\s+(?=<)")
-_DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.-]+)""")
-_BOMS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _DECLARATION = re.compile(r"\A[\s\ufeff]*(?:<\?xml\s[^>]*>)?")
-FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+FORBIDDEN_RANGES = "\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff"  # the characters that XML forbids
+FORBIDDEN = re.compile(f"[{FORBIDDEN_RANGES}]")
 _SPOT = re.compile(
     r"""
       <!\[CDATA\[.*?(?:\]\]>|\Z) | <!--.*?(?:-->|\Z) | <\?.*?(?:\?>|\Z)
@@ -38,27 +36,14 @@ _SPOT = re.compile(
 )
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace") + _BYTES, error.end
-
-
-codecs.register_error("haywain", _as_windows_1252)
-
-
 def leading_space(start: bytes) -> int:
     """How many bytes stand before the first tag, where blank lines precede it."""
     return match.end() if (match := _LEADING_SPACE.match(start)) else 0
 
 
-def needs_decoding(data: bytes, charset: str | None) -> bool:
-    """Whether libxml2, left to itself, might choose another encoding than we would."""
-    return _encoding(data, charset) not in ("utf-8", "utf-8-sig")
-
-
 def repair(data: bytes, charset: str | None) -> str:
     """The document as text with marks. Line numbers stay as they were."""
-    text = data.decode(_encoding(data, charset), "haywain")
+    text = decode(data, charset, default="utf-8", errors=REPAIR)
     text = _DECLARATION.sub(lambda match: "\n" * match[0].count("\n"), text, count=1)
     return _SPOT.sub(_mend, FORBIDDEN.sub(lambda match: _stand_in(ord(match[0])), text))
 
@@ -83,23 +68,6 @@ def collect_marks(root: etree._Element) -> dict[etree._Element, list[str]]:
             if _MARK.search(value):
                 element.set(name, unmark(value, element))
     return repairs
-
-
-def _encoding(data: bytes, charset: str | None) -> str:
-    for bom, encoding in _BOMS.items():
-        if data.startswith(bom):
-            return encoding
-    declared = _DECLARED.match(data)
-    name = declared[1].decode() if declared else charset or "utf-8"
-    try:
-        b"<".decode(name, "ignore")  # refuses codecs that are not for text
-        name = codecs.lookup(name).name
-    except (LookupError, ValueError):
-        raise Unreadable(f"is in an unknown encoding, '{name}'") from None
-    if declared and name.startswith(("utf-16", "utf-32")):
-        return "utf-8"  # we have just read the declaration as single bytes
-    # As in browsers: text labelled Latin-1 is nearly always Windows-1252.
-    return {"iso8859-1": "cp1252", "ascii": "utf-8"}.get(name, name)
 
 
 def _stand_in(code: int) -> str:

@@ -1,6 +1,5 @@
 """The keys under a source's `push:`, and the top-level `push:` that all sources share."""
 
-import codecs
 import re
 from collections.abc import Iterable
 from ipaddress import IPv4Network, IPv6Network, ip_network
@@ -9,6 +8,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
+from haywain.decoding import encoding_of
 from haywain.errors import ConfigError, suggest
 
 Network = IPv4Network | IPv6Network
@@ -29,7 +29,7 @@ class Push(msgspec.Struct, kw_only=True):
         lists = [group if isinstance(group, list) else [group] for group in groups if group]
         self.allow = [str(entry) for entries in lists for entry in entries]
         for name in self.charset:
-            if not codec_of(name):
+            if not encoding_of(name):
                 raise ValueError(f"'charset' names an unknown encoding, '{name}'")
         for name in self.headers:
             if not re.fullmatch(r"[A-Za-z0-9-]+", name):
@@ -59,12 +59,3 @@ class Senders(msgspec.Struct, kw_only=True):
 
     def _cure(self, text: str) -> str:
         return suggest(text, self.groups) if self.groups else "Host names cannot be used."
-
-
-def codec_of(charset: str) -> str | None:
-    """One name for all the spellings of a charset; None if it is no charset."""
-    try:
-        "<".encode(charset)  # refuses codecs that are not for text
-        return codecs.lookup(charset).name
-    except (LookupError, ValueError):
-        return None

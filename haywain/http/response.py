@@ -8,6 +8,8 @@ from email.message import Message
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
+from haywain.decoding import decode
+
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 
@@ -48,7 +50,7 @@ class Response:
 
     def excerpt(self) -> str:
         """The first words of the body, to show what came back."""
-        text = self.body[:4000].decode(errors="replace")
+        text = decode(self.body[:4000], self.charset, default="utf-8")
         text = re.sub(r"(?is)<(script|style)\b.*?(</\1>|$)|<[^<>]*>?", " ", text)
         return " ".join("".join(filter(str.isprintable, word)) for word in text.split())
 

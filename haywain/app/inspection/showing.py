@@ -11,6 +11,7 @@ from lxml import etree
 from haywain import xml
 from haywain.app.inspection.preview import Sample
 from haywain.batch import parse_json
+from haywain.decoding import decode
 from haywain.errors import Unreadable
 from haywain.progress import printable
 from haywain.record import encode
@@ -56,7 +57,7 @@ def _indented(raw: bytes) -> tuple[str, str]:
     with suppress(Unreadable):
         etree.indent(root := xml.read(raw).root)
         return xml.to_bytes(root).decode(), "xml"
-    return raw.decode(errors="replace"), "text"
+    return decode(raw), "text"
 
 
 def _document(heading: str, text: str, language: str, whole: bool) -> None:

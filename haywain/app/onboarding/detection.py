@@ -15,6 +15,7 @@ from haywain.config.connection import Connection, check_url
 from haywain.config.reading import convert, keys_of
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
+from haywain.decoding import decode
 from haywain.errors import ConfigError, HaywainError
 from haywain.http.addresses import Reach, host_of
 from haywain.http.client import Client, FetchError
@@ -127,10 +128,8 @@ class _Search:
 
 
 def _links(response: Response) -> list[Link]:
-    parser = etree.HTMLParser()
-    with suppress(LookupError):
-        parser = etree.HTMLParser(encoding=response.charset)
-    root = etree.HTML(response.body or b" ", parser)
+    text = decode(response.body, response.charset) or " "
+    root = etree.HTML(text.encode(), etree.HTMLParser(encoding="utf-8"))
     if root is None:
         return []
     links = []

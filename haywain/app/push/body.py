@@ -9,16 +9,16 @@ from pathlib import Path
 import orjson
 from falcon.typing import ReadableIO
 from lxml import etree
+from w3lib.encoding import read_bom
 
 from haywain import xml
 from haywain.app.push.refusal import Refusal
-from haywain.config.push import codec_of
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
+from haywain.decoding import ASCII_LABELS, declared_charset, decode, encoding_of
 from haywain.errors import ConfigError, Unreadable
 
 _ENCODING = r"""(<\?xml\s[^>]{0,100}?encoding\s*=\s*["'])([\w.-]+)"""
-_DECLARED = re.compile(rb"(?:\xef\xbb\xbf)?\s*" + _ENCODING.encode())
 _DECLARATION = re.compile(r"(\s*)(<\?xml\s[^>]*>)")
 
 
@@ -32,7 +32,9 @@ class Inspection:
     def __init__(self, workspace: Workspace, source: Source) -> None:
         assert source.push
         self._charsets = source.push.charset
-        self._codecs = {"ascii", *map(codec_of, self._charsets)}
+        self._encodings = {encoding_of(name) for name in self._charsets if name.lower() not in ASCII_LABELS}
+        if "utf-16-le" in self._encodings:  # what the label UTF-16 resolves to; it allows either byte order
+            self._encodings.add("utf-16-be")
         where = f"{workspace.file.name}, source '{source.name}'"
         self._validators = {
             kind: _load(kind, workspace.path(name), f"{where}, key '{kind.lower()}'")
@@ -55,16 +57,16 @@ class Inspection:
         return path
 
     def _decode(self, data: bytes, charset: str | None) -> str:
-        declared = _DECLARED.match(data)
-        labels = [label for label in (charset, declared and declared[2].decode()) if label]
+        labels = list(filter(None, (charset, declared_charset(data), read_bom(data)[0])))
         wanted = f"send it in {' or '.join(self._charsets)}"
-        for label in labels:
-            if codec_of(label) not in self._codecs:
+        for label in labels or self._charsets[:1]:
+            if not (
+                data.isascii() if label.lower() in ASCII_LABELS else encoding_of(label) in self._encodings
+            ):
                 raise Refusal(400, f"The body is said to be in the charset {label}; {wanted}.")
-        name = labels[0] if labels else self._charsets[0]
+        name = (labels or self._charsets)[0]
         try:
-            # As in a harvest: text labelled Latin-1 is nearly always Windows-1252.
-            return data.decode("cp1252" if codec_of(name) == "iso8859-1" else name).removeprefix("\ufeff")
+            return decode(data, charset, default=name, errors="strict")
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             message = f"The body is not in the charset {name} (line {line}); {wanted}."

@@ -3,9 +3,9 @@
 import re
 
 from haywain.metadata.mods_writer.grammar import is_language, is_uri
+from haywain.xml_repair import FORBIDDEN, FORBIDDEN_RANGES
 
-_FORBIDDEN = "\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff"
-_SPECIAL = re.compile(f'[&<>"\r{_FORBIDDEN}]')
+_SPECIAL = re.compile(f'[&<>"\r{FORBIDDEN_RANGES}]')
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\r": "&#13;"}
 
 
@@ -15,7 +15,7 @@ def escape(text: str) -> str:
 
 
 def legal(text: str) -> str:
-    return re.sub(f"[{_FORBIDDEN}]", " ", text)
+    return FORBIDDEN.sub(" ", text)
 
 
 def leaf(name: str, text: str | None, /, **attributes: str | None) -> str:

@@ -3,13 +3,15 @@
 import json
 import re
 
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+from haywain.decoding import REPAIR, REPAIR_MARK, decode
+
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 def repair(data: bytes) -> tuple[bytes, list[str]] | None:
     """The document as valid JSON, with a note of what was mended. None where more than that is wrong."""
-    text, strays = _STRAY_BYTE.subn(_as_windows_1252, data.decode("utf-8-sig", "surrogateescape"))
+    text = decode(data, default="utf-8", errors=REPAIR)
+    strays, text = REPAIR_MARK in text, text.replace(REPAIR_MARK, "")
     try:
         text = json.dumps(json.loads(text, strict=False), ensure_ascii=False, allow_nan=False)
     except (ValueError, RecursionError):
@@ -18,7 +20,3 @@ def repair(data: bytes) -> tuple[bytes, list[str]] | None:
         "read bytes that are not UTF-8 as Windows-1252" if strays else "mended a character that JSON forbids"
     )
     return _HALF_CHARACTER.sub("\ufffd", text).encode(), [note]
-
-
-def _as_windows_1252(stray: re.Match[str]) -> str:
-    return stray[0].encode("utf-8", "surrogateescape").decode("cp1252", "replace")

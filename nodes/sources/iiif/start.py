@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from json import detect_encoding
 from pathlib import Path
 
 from haywain.batch import Batch
+from haywain.decoding import decode
 from haywain.errors import Incomplete, Unreadable
 from haywain.metadata.links import is_web
 from haywain.run import Run
@@ -60,7 +60,7 @@ def _urls_in(file: Path) -> list[str]:
         data = read_file(file)
     except Unreadable as error:
         raise Incomplete(f"{file.name} {error}.") from None
-    text = data.decode(detect_encoding(data), "replace")
+    text = decode(data)
     if text.lstrip().startswith(("{", "[", "<")):
         return []
     lines = [line.strip(' \t",;') for line in text.splitlines()]

@@ -1,18 +1,15 @@
 """The options of a batch: from sources.yaml, or else from the set's properties file, or else the defaults."""
 
-import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 from typing import Any
 
+import javaproperties
 import msgspec
 
 from haywain.config.reading import convert
+from haywain.decoding import decode
 from haywain.errors import ConfigError
 from nodes.sources.mets.settings import MetsSource
-
-_PROPERTY = re.compile(r"^[ \t]*(\w+)[ \t]*[=: \t][ \t]*(.*)", re.MULTILINE)
-_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\(.)")
 
 
 class Choices(msgspec.Struct, kw_only=True):
@@ -43,14 +40,10 @@ def choices_of(source: MetsSource, properties: Path | None = None) -> Choices:
 def _read(path: Path) -> dict[str, Any]:
     """Our keys of a Java properties file. Others, such as mail passwords, are not looked at."""
     try:
-        data = path.read_bytes()
+        properties = javaproperties.loads(decode(path.read_bytes()))
     except OSError as error:
         raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
-    text = data.decode("utf-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig", "replace")
-    return {
-        _KEYS[key.lower()]: _ESCAPE.sub(
-            lambda found: found[2] or chr(int(found[1], 16)), value.strip(" \t\"'")
-        )
-        for key, value in _PROPERTY.findall("\n".join(text.splitlines()))
-        if key.lower() in _KEYS and value.strip()
-    }
+    except javaproperties.InvalidUEscapeError:
+        raise ConfigError(f"{path} has a \\u that is no Unicode escape; double its backslash.") from None
+    ours = {_KEYS[key.lower()]: value for key, value in properties.items() if key.lower() in _KEYS}
+    return {key: value.strip(" \t\"'") for key, value in ours.items() if value.strip()}

@@ -57,6 +57,13 @@ def test_a_properties_file_as_people_save_it(space, encoding, place):
     assert ("files/a.tif" in space.listing(), space.objects()["A"].state) == (True, "inactive")
 
 
+def test_a_line_of_a_properties_file_may_be_continued(space):
+    space.put("frid.properties", "setObjectInactve = \\\n  true\nmailText = Never set \\\n  stopOnError here")
+    with_leftovers(space)
+    space.run()
+    assert space.objects()["A"].state == "inactive"
+
+
 def test_a_wrong_value_in_a_properties_file_is_named(space):
     space.put("frid.properties", "stopOnError=ture\nsmtpPassword=hush")
     text = space.run(expect=2).text

@@ -1,0 +1,65 @@
+"""The one place where bytes from outside become text. Charset labels mean what they mean in browsers."""
+
+import codecs
+import re
+
+from w3lib.encoding import html_to_unicode, resolve_encoding
+
+from haywain.errors import Unreadable
+
+ASCII_LABELS = ("ascii", "us-ascii")
+REPAIR = "haywain-repair"  # a value for `errors`: stray bytes are read as Windows-1252, then REPAIR_MARK
+REPAIR_MARK = "\U0010fff0"
+
+_DECLARED = re.compile(rb"""(?:\xef\xbb\xbf)?\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.-]+)""")
+
+
+def decode(
+    data: bytes, charset: str | None = None, *, default: str | None = None, errors: str = "replace"
+) -> str:
+    """The text, without a byte order mark. `charset` comes from the Content-Type header.
+
+    `default` stands in for a missing XML declaration: UTF-8 for XML and JSON. Without it, unlabelled
+    bytes are read as a browser would read them. `errors` is "replace", "strict" or REPAIR; only "replace"
+    accepts a document whose labels are all unknown.
+    """
+    label = declared_charset(data)
+    header, declared = encoding_of(charset), encoding_of(label)
+    if (label or charset) and not (header or declared) and errors != "replace":
+        raise Unreadable(f"is in an unknown encoding, '{label or charset}'")
+    if declared and declared.startswith("utf-16"):  # cannot be true: we have just read it as single bytes
+        declared = "utf-8"
+    declared = declared or encoding_of(default)
+    chosen = header or declared
+    if header and declared and (header == "utf-8") != (declared == "utf-8"):
+        chosen = "utf-8" if _is_utf8(data) else declared if header == "utf-8" else header
+    encoding, text = html_to_unicode(chosen and f"charset={chosen}", data)
+    if errors != "replace" and "\ufffd" in text:  # w3lib does not say which bytes it replaced
+        return data.decode(encoding, errors).removeprefix("\ufeff")
+    return text
+
+
+def declared_charset(data: bytes) -> str | None:
+    """The label in the XML declaration, as it is written."""
+    return match[1].decode() if (match := _DECLARED.match(data)) else None
+
+
+def encoding_of(label: str | None) -> str | None:
+    """One name for all the spellings of a charset, or None if it is unknown. ASCII is a part of UTF-8."""
+    encoding = label and resolve_encoding("utf-8" if label.lower() in ASCII_LABELS else label)
+    return encoding if encoding and encoding != "replacement" else None  # that one decodes nothing
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Whether the bytes are UTF-8, but for a few strays, which must not garble a whole page."""
+    plain, valid = len(data.decode("ascii", "ignore")), len(data.decode("utf-8", "ignore"))
+    strays = len(data.decode("utf-8", "replace")) - valid
+    return valid - plain >= max(1, 3 * strays)  # in GBK text, up to half is valid UTF-8 by chance
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace") + REPAIR_MARK, error.end
+
+
+codecs.register_error(REPAIR, _as_windows_1252)
