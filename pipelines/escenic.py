@@ -1,8 +1,6 @@
 """Escenic exports. Run with `bonobo run pipelines/escenic.py`."""
 
 import bonobo
-from nodes.sources.escenic.export import read_export
-from nodes.sources.escenic.settings import EscenicSource
 
 from haywain.pipeline import Pipeline
 from haywain.strategy import EverySource
@@ -13,8 +11,10 @@ from nodes.load.ingest import ingest
 from nodes.load.reconcile import reconcile
 from nodes.relations import spread_exclusions, store_or_hold
 from nodes.sources.escenic.characterise import characterise
+from nodes.sources.escenic.export import read_export
 from nodes.sources.escenic.mapping import map_content
 from nodes.sources.escenic.repair import unlink
+from nodes.sources.escenic.settings import EscenicSource
 from nodes.sources.escenic.syndication import write_syndication
 from nodes.transform.node import transform
 

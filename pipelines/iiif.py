@@ -1,7 +1,6 @@
 """IIIF collections and manifests. Run with `bonobo run pipelines/iiif.py`."""
 
 import bonobo
-from nodes.sources.iiif.single import fetch_manifest
 
 from haywain.pipeline import Pipeline
 from haywain.strategy import EverySource
@@ -14,6 +13,7 @@ from nodes.load.store import store
 from nodes.sources.iiif import IiifSource, fetch_manifests, read_collection
 from nodes.sources.iiif.detection import detector
 from nodes.sources.iiif.mapping import map_manifest
+from nodes.sources.iiif.single import fetch_manifest
 from nodes.transform.node import transform
 
 graph = bonobo.Graph(

@@ -1,8 +1,6 @@
 """OAI-PMH repositories. Run with `bonobo run pipelines/oai.py`."""
 
 import bonobo
-from nodes.sources.oai.reading import fetch_record, read_oai
-from nodes.sources.oai.settings import OaiSource
 
 from haywain.pipeline import Pipeline
 from haywain.strategy import EverySource
@@ -14,6 +12,8 @@ from nodes.load.reconcile import reconcile
 from nodes.load.store import store
 from nodes.sources.oai.detection import detector
 from nodes.sources.oai.mapping import map_record
+from nodes.sources.oai.reading import fetch_record, read_oai
+from nodes.sources.oai.settings import OaiSource
 from nodes.transform.node import transform
 
 graph = bonobo.Graph(

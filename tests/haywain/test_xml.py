@@ -6,12 +6,12 @@ from xml.sax.saxutils import escape
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from nodes.sources.oai.pages import read_page
 
 from haywain import xml
 from haywain.errors import Unreadable
 from haywain.files import safe_name
 from nodes.sources.oai.mapping import map_record
+from nodes.sources.oai.pages import read_page
 from tests.support.oai import Provider
 
 PROVIDER = Provider(3)

@@ -3,12 +3,12 @@ import pty
 
 import pytest
 import yaml
-from haywain.app.onboarding.editing import with_entry
 from hypothesis import given
 from hypothesis import strategies as st
 
 import haywain
 from haywain import plugins
+from haywain.app.onboarding.editing import with_entry
 from haywain.http.response import Response
 from tests.support.oai import Provider
 from tests.support.web import Reply

@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import orjson
 import pytest
-from haywain.app.inspection.stored import Described
-from haywain.app.report.identifiers import identifiers
 from hypothesis import given
 from hypothesis import strategies as st
 from lxml import html
 
+from haywain.app.inspection.stored import Described
 from haywain.app.report import contents, index, write_index
+from haywain.app.report.identifiers import identifiers
 from haywain.config.workspace import load_workspace
 from tests.support.oai import DC, id_of
 

@@ -5,11 +5,11 @@ import jsonschema
 import nbformat
 import pytest
 import yaml
-from haywain.app.onboarding.lab import write_kernel
-from haywain.app.onboarding.schema import schema_text
 from nbclient import NotebookClient
 
 from haywain.app.cli import main
+from haywain.app.onboarding.lab import write_kernel
+from haywain.app.onboarding.schema import schema_text
 from tests.support.workspace import PROJECT
 
 

@@ -4,9 +4,10 @@ from ipaddress import ip_network
 
 import pytest
 from falcon.testing import create_req
-from haywain.app.push.senders import sender_of
 from hypothesis import given
 from hypothesis import strategies as st
+
+from haywain.app.push.senders import sender_of
 
 
 @pytest.mark.parametrize(

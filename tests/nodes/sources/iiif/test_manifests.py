@@ -5,10 +5,10 @@ import random
 import orjson
 import pytest
 from lxml import etree
-from nodes.sources.iiif.shapes import id_of, is_next_page, kind_of, members_of, read_iiif
 
 from haywain.batch import Item
 from nodes.sources.iiif.mapping import map_manifest
+from nodes.sources.iiif.shapes import id_of, is_next_page, kind_of, members_of, read_iiif
 from tests.support.iiif import collection, manifest
 
 BASE = "https://example.org/iiif/1/manifest"

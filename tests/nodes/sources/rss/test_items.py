@@ -5,9 +5,9 @@ import re
 
 import pytest
 from lxml import etree
-from nodes.sources.rss.document import Feed
 
 from haywain.errors import Excluded, Unreadable
+from nodes.sources.rss.document import Feed
 from nodes.sources.rss.mapping import map_item
 from tests.support.feeds import HOME, atom, item, rss
 from tests.support.workspace import PROJECT
