@@ -1,6 +1,8 @@
 """What travels along a graph's edges."""
 
 import threading
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from json import detect_encoding
 from typing import Any, Literal
 
@@ -8,11 +10,18 @@ import msgspec
 import orjson
 
 from haywain import xml
+from haywain.chunks import chunks
 from haywain.errors import Unreadable
 from haywain.record import Output
 
 # "unfetched" is a failure that only the provider can mend: it is asked for again, not replayed.
-State = Literal["ok", "failed", "unfetched", "excluded", "deleted"]
+# "pending" is for items alone: the input is stored now, and a later node gives the outcome.
+State = Literal["ok", "failed", "unfetched", "excluded", "deleted", "pending"]
+
+XML, JSON = "text/xml", "application/json"
+
+# The name of a note that holds further notes, which are saved only if the run proves complete.
+IF_COMPLETE = "if complete"
 
 
 class Entry(msgspec.Struct, array_like=True, gc=False):
@@ -24,7 +33,7 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     version: str | None = None  # digest of the exported record; None while there is none
     digest: str | None = None  # of the input
     mapping: int | None = None  # fingerprint of the config and transforms that mapped it
-    stamp: str | None = None
+    datestamp: str | None = None
     validators: str | None = None
     reason: str | None = None
     detail: str | None = None
@@ -35,10 +44,11 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     revision: int = 0  # of the ledger, when the exported record last changed
     gone: int = 0  # the run that met its tombstone, while the deletion waits for a complete run
     pushed: int = 0  # 1 if it came by push, so that no listing speaks for it
-    key: int | None = None
+    block: int | None = None  # that holds its source bytes
+    key: int = 0
 
     def mark_deleted(self) -> None:
-        self.state = self.outcome = "deleted"
+        self.state = "deleted"
         self.version = self.mapping = self.validators = self.reason = self.detail = self.repairs = None
         self.gone = 0
 
@@ -48,12 +58,13 @@ class Item(msgspec.Struct, array_like=True, gc=False):
 
     id: str
     raw: bytes | None = None  # its source bytes: a document of its own, kept for replay
-    parsed: Any = None  # `raw` as already parsed, to spare doing it twice
+    parsed: Any = None  # `raw` as an XML tree or a JSON value, to spare parsing it twice
     base: str = ""  # the URL that its relative links start from
     context: dict[str, Any] | None = None  # what else mapping needs, as JSON; kept with `raw`
-    stamp: str | None = None  # when the source last changed it, as sortable text
+    datestamp: str | None = None  # when the source last changed it, as sortable text
     validators: str | None = None  # from the HTTP response, to ask next time whether it changed
     repairs: list[str] | None = None
+    media_type: str | None = None  # of `raw`
 
     state: State = "ok"
     reason: str | None = None
@@ -63,9 +74,20 @@ class Item(msgspec.Struct, array_like=True, gc=False):
     digest: str | None = None  # set by skip_unchanged
     unchanged: bool = False  # the ledger's copy stands, so there is nothing to map
     replayed: bool = False  # it comes from the ledger, not from the source
-    waits: bool = False  # its input is stored now, and its result once its relations are known
-    output: Output | None = None  # its record: as `run.map_item` gave it, until transform has made it final
-    seal: str = ""  # set by a mapping: what else makes a new version, such as the state of content files
+    pushed: bool = False  # a sender brought it, so no listing speaks for it
+    output: Output | None = None  # its record, encoded
+    version: str | None = None  # digest of `output`, set by the transform node
+
+    def content_type(self) -> str:
+        """The stated media type. A reader need not state one, and then the first character tells."""
+        if self.media_type:
+            return self.media_type
+        start = (self.raw or b"")[:1000].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
+        if start in (b"{", b"["):
+            with suppress(Unreadable):
+                parse_json(self.raw or b"")
+                return JSON
+        return XML if start == b"<" else "application/octet-stream"
 
     def set_aside(self, state: State, reason: str, detail: str) -> None:
         """`reason` is a code in capitals, and `detail` a sentence that says what to do."""
@@ -83,11 +105,13 @@ class Item(msgspec.Struct, array_like=True, gc=False):
 
 
 class Batch(msgspec.Struct):
+    """Items, and what follows them. The engine carries all but the items past a node that need not see it."""
+
     items: list[Item] = []
     present: list[str] = []  # ids that the source still has, named without their content
     notes: dict[str, Any] = {}  # saved in the same transaction as the items: cursors, for one
     stored: threading.Event | None = None  # set once this batch, and so all before it, is in the ledger
-    last: bool = False
+    last: bool = False  # no more will come
 
     def size(self) -> int:
         """Roughly its bytes."""
@@ -96,6 +120,16 @@ class Batch(msgspec.Struct):
     def joined(self, later: "Batch") -> "Batch":
         items, present = self.items + later.items, self.present + later.present
         return Batch(items, present, self.notes | later.notes, later.stored, later.last)
+
+
+def in_batches(items: Iterable[Item], most: int = 500) -> Iterator[Batch]:
+    return map(Batch, chunks(items, most, 2_000_000, lambda item: len(item.raw or b"")))
+
+
+def syntax_of(media_type: str) -> str | None:
+    """`xml` for application/rss+xml, `json` for application/ld+json, and None for any other kind."""
+    ending = media_type.replace("+", "/").rpartition("/")[2]
+    return ending if ending in ("xml", "json") else None
 
 
 def parse_json(data: bytes) -> Any:

@@ -18,7 +18,7 @@ class Change(NamedTuple):
 
 
 def changes(ledger: Ledger, run: int) -> Iterator[Change]:
-    for entries in ledger.entries_where("touched = ? AND version IS NOT prior", run):
+    for entries in ledger.select.changed_in(run):
         now, before = ledger.records(entries), ledger.records(entries, earlier=True)
         for entry in entries:
             record = now[entry.id]

@@ -2,18 +2,50 @@
 
 import threading
 import time
+from collections.abc import Iterator
+from types import GeneratorType
 from typing import Any
 
 from bonobo import Graph
-from bonobo.constants import BEGIN, END
+from bonobo.constants import BEGIN, END, NOT_MODIFIED
 from bonobo.execution.contexts.graph import GraphExecutionContext
 from bonobo.execution.contexts.node import NodeExecutionContext
+from msgspec.structs import replace
 
 from haywain.batch import Batch
+from haywain.errors import HaywainError
 from haywain.node import Inbox
 from haywain.run import Run
 
 JOIN_UP_TO = 4_000_000  # bytes
+
+
+class _ItemsOnly:
+    """Shows a node only the items of a batch, and sends the rest on after whatever the node makes of them.
+
+    So no node can lose a cursor, or the signal that an extractor waits for.
+    """
+
+    def __init__(self, call: Any) -> None:
+        self._call, self.teardown = call, call.teardown
+
+    def __call__(self, bag: tuple[Batch]) -> Batch | Iterator[Batch]:
+        (batch,) = bag
+        shown, rest = Batch(batch.items), replace(batch, items=[])
+        result = self._call((shown,))
+        if isinstance(result, GeneratorType):
+            return self._followed_by(result, rest)
+        return _checked(shown if result is NOT_MODIFIED else result or Batch()).joined(rest)
+
+    def _followed_by(self, results: Iterator[Any], rest: Batch) -> Iterator[Batch]:
+        yield from map(_checked, results)
+        yield rest
+
+
+def _checked(result: Any) -> Batch:
+    if not isinstance(result, Batch):
+        raise HaywainError(f"A node gave a {type(result).__name__}; have it return or yield a Batch.")
+    return result
 
 
 class _Node(NodeExecutionContext):
@@ -25,6 +57,11 @@ class _Node(NodeExecutionContext):
         self.run.abort(exc_info[1])
 
     fatal = error
+
+    def start(self) -> None:
+        super().start()
+        if not getattr(self.wrapped, "sees_whole_batches", False):
+            self._stack: Any = _ItemsOnly(self._stack)
 
     def loop(self) -> None:
         super().loop()
@@ -63,7 +100,7 @@ class _Graph(GraphExecutionContext):
 
 
 def execute(graph: Graph, run: Run[Any], *, threads: bool = True) -> None:
-    """Returns when every node has ended, with any fault in `run.crash`.
+    """Returns when every node has ended, with any fault in `run.result.crash`.
 
     Without `threads`, all nodes run in the caller's: quicker for tiny input, or beside many other runs.
     """
@@ -75,7 +112,7 @@ def execute(graph: Graph, run: Run[Any], *, threads: bool = True) -> None:
         node.start()  # all before any runs, so that none is stopped before it has started
     for index, node in enumerate(context.nodes):
         node.hands_to = [context[after] for after in graph.outputs_of(index) if not context[after].inbox]
-    context.write(BEGIN, (), END)
+    context.write(BEGIN, (Batch(last=True),), END)  # which comes out after all that the first node yields
     workers = [
         threading.Thread(target=node.loop, name=node.__name__, daemon=True)
         for node in context.nodes

@@ -1,23 +1,94 @@
 """Turns plain functions into Bonobo nodes, each of which is given the run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from inspect import signature
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
+from bonobo import Graph
 from bonobo.config import use
 
 from haywain.batch import Batch
 from haywain.run import Run
 
 F = TypeVar("F", bound=Callable[..., Any])
+Node = Callable[..., Any]
+
+# The parts of a run. `haywain.task` says which of them each command needs. Those that start with "plan"
+# are for dry runs, and change nothing outside the run's own folder.
+Step = Literal[
+    "prepare",  # the source's own folders, before they are read
+    "prepare offline",  # the same, where no repository is to be asked
+    "harvest",  # read the source, then map again what is out of date
+    "plan harvest",
+    "replay",  # map all stored input again
+    "sample",  # read the source for a preview
+    "receive",  # read a pushed body
+    "reconcile",  # carry out deletions
+    "reconcile pushed",
+    "settle",  # give pending records their outcome
+    "settle sample",
+    "settle pushed",
+    "export",
+    "ingest",  # queue what has changed, and work off the whole queue
+    "ingest queued",  # the same, but leave what has failed or was deferred
+    "plan ingest",
+    "queue",
+    "undo",
+    "plan undo",
+    "finish",  # the source's own folders, once the targets are served
+]
 
 
 def node(function: F, named_after: Callable[..., Any] | None = None) -> F:
-    """A node takes `(batch, run)`, and returns or yields batches. It passes on their notes and flags."""
-    function.__name__ = (named_after or function).__name__  # its label in `bonobo inspect`
+    """A node takes `(batch, run)`, and returns or yields batches. Every run uses it."""
+    original = getattr(named_after, "func", named_after) or function
+    function.__name__ = getattr(original, "__name__", "map")  # its label in `bonobo inspect`
     use("run")(function)
     vars(function)["__signature__"] = signature(function)  # Bonobo asks for it with every batch
+    vars(function)["original"] = original  # for the fingerprint of its code
     return function
+
+
+def sees_whole_batches(function: F) -> F:
+    """For a node that needs more of a batch than its items. It must pass the rest on itself."""
+    vars(function)["sees_whole_batches"] = True
+    return function
+
+
+def by_step(variants: dict[Step, Node]) -> Node:
+    """A node that has a variant for each of these steps. A run with none of them skips it."""
+    first = next(iter(variants.values()))
+    vars(first)["variants"] = variants
+    return first
+
+
+def once(actions: dict[Step, Callable[[Run[Any]], None]]) -> Node:
+    """A node that acts one time, when the nodes before it have finished."""
+
+    def as_node(action: Callable[[Run[Any]], None]) -> Node:
+        def act(batch: Batch, run: Run[Any]) -> Batch:
+            if batch.last:
+                action(run)
+            return batch
+
+        return sees_whole_batches(node(act, named_after=action))
+
+    return by_step({step: as_node(action) for step, action in actions.items()})
+
+
+def for_steps(graph: Graph, steps: Collection[Step]) -> Graph:
+    """A copy of the graph with the variants for these steps."""
+    chosen = graph.copy()
+    for index, one in enumerate(graph.nodes):
+        if variants := getattr(one, "variants", None):
+            chosen.nodes[index] = next((variants[step] for step in variants if step in steps), _skip)
+    return chosen
+
+
+@sees_whole_batches
+@node
+def _skip(batch: Batch, run: Run[Any]) -> Batch:
+    return batch
 
 
 class Inbox(NamedTuple):
@@ -35,14 +106,3 @@ def in_own_thread(length: int = 3, linger: float = 0) -> Callable[[F], F]:
         return function
 
     return mark
-
-
-def when_done(function: Callable[[Run[Any]], None]) -> Callable[..., Batch]:
-    """A node that acts once, on the whole ledger, after the last record is stored."""
-
-    def at_the_end(batch: Batch, run: Run[Any]) -> Batch:
-        if batch.last:
-            function(run)
-        return batch
-
-    return node(at_the_end, named_after=function)

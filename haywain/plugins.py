@@ -1,7 +1,8 @@
 """Source types, exports, targets and reports are found through entry points, ours and others' alike."""
 
 from functools import cache
-from importlib import metadata
+from importlib import import_module, metadata
+from pathlib import Path
 from typing import Any, Literal
 
 Kind = Literal["pipelines", "exports", "targets", "reports", "checks"]
@@ -17,6 +18,10 @@ def names(kind: Kind) -> frozenset[str]:
 @cache
 def load(kind: Kind, name: str) -> Any:
     return _installed().select(group=f"haywain.{kind}")[name].load()
+
+
+def module_file(kind: Kind, name: str) -> Path:
+    return Path(import_module(_installed().select(group=f"haywain.{kind}")[name].module).__file__ or "")
 
 
 def load_all(kind: Kind) -> list[Any]:

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from haywain.config.workspace import Workspace
-from haywain.run import Options, Run
-from haywain.verdict import OUTCOMES, Summary
+from haywain.result import OUTCOMES
+from haywain.run import Run
+from haywain.task import Task
+from haywain.verdict import Summary
 
 LOG_EVERY = 10  # seconds
 
@@ -25,8 +27,8 @@ def printable(text: str) -> str:
 
 
 class Log:
-    def __init__(self, workspace: Workspace, options: Options) -> None:
-        self._output, self._options = Path(os.path.relpath(workspace.output)), options
+    def __init__(self, workspace: Workspace, task: Task) -> None:
+        self._output, self._task = Path(os.path.relpath(workspace.output)), task
         self._last = time.monotonic()
 
     def say(self, line: str, *, bad: bool = False) -> None:
@@ -52,7 +54,7 @@ class Log:
         """Give the terminal back."""
 
     def close(self, summaries: list[Summary]) -> None:
-        if self._options.dry_run:
+        if self._task.dry_run:
             self.say("This was a dry run: nothing was written.")
         elif len(summaries) > 1:
             tally = Counter(summary.status for summary in summaries)
@@ -65,10 +67,10 @@ class Log:
 
 
 class Bars(Log):
-    def __init__(self, workspace: Workspace, options: Options, sources: int) -> None:
+    def __init__(self, workspace: Workspace, task: Task, sources: int) -> None:
         from rich.progress import BarColumn, Progress, TextColumn
 
-        super().__init__(workspace, options)
+        super().__init__(workspace, task)
         name, pace = (
             TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[pace]}")
         )
@@ -105,26 +107,26 @@ class Bars(Log):
 
 
 @contextmanager
-def display(workspace: Workspace, options: Options, sources: int) -> Iterator[Log]:
+def display(workspace: Workspace, task: Task, sources: int) -> Iterator[Log]:
     if sys.stdout.isatty():
-        bars = Bars(workspace, options, sources)
+        bars = Bars(workspace, task, sources)
         with bars.progress:
             yield bars
     else:
-        yield Log(workspace, options)
+        yield Log(workspace, task)
 
 
 def _done(run: Run[Any]) -> tuple[int, int | None]:
-    if run.stage:
-        return run.stage.done, run.stage.total
-    return sum(run.counts[name] for name in OUTCOMES), run.announced
+    if run.result.stage:
+        return run.result.stage.done, run.result.stage.total
+    return sum(run.result.outcomes.totals().values()), run.result.announced
 
 
 def _pace(run: Run[Any]) -> str:
     done, total = _done(run)
-    since = run.stage.started if run.stage else run.started
+    since = run.result.stage.started if run.result.stage else run.started
     rate = done / max((datetime.now(UTC) - since).total_seconds(), 0.001)
-    doing = f"{run.stage.name} " if run.stage else ""
+    doing = f"{run.result.stage.name} " if run.result.stage else ""
     if not total or not rate or total < done:
         return f"{doing}{done:,} records, {rate:,.0f} a second"
     left = timedelta(seconds=min(round((total - done) / rate), 10**9))

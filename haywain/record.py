@@ -3,6 +3,7 @@
 from typing import Literal
 
 import msgspec
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 Fields = dict[str, list[str]]
 Output = tuple[bytes, bytes | None]  # a record, encoded
@@ -79,6 +80,15 @@ def encode(record: Record) -> Output:
     line = _encode(_Line(*msgspec.structs.astuple(record)[:-2]))
     has_xml = record.structure or record.documents
     return line, _encode([record.structure, record.documents]) if has_xml else None
+
+
+def version_seed(crosswalk: dict[str, str]) -> int:
+    """A source's crosswalk is no part of a record, but another one makes another MODS document."""
+    return xxh3_64_intdigest(_encode(crosswalk))
+
+
+def version_of(output: Output, seed: int, salt: str = "") -> str:
+    return xxh3_64_hexdigest(output[0] + (output[1] or b"") + salt.encode(), seed)
 
 
 def decode(line: bytes, xml: bytes | None = None) -> Record:

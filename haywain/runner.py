@@ -11,14 +11,18 @@ from bonobo import Graph
 from filelock import FileLock, Timeout
 
 from haywain import plugins, verdict
+from haywain.batch import IF_COMPLETE
 from haywain.changes import describe_changes
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.engine import execute
 from haywain.errors import HaywainError
+from haywain.fingerprint import mapping_fingerprint
 from haywain.http.hosts import Hosts
 from haywain.ledger.ledger import FILE_NAME, Ledger
-from haywain.run import Options, Run
+from haywain.node import for_steps
+from haywain.run import Run
+from haywain.task import Task
 from haywain.transforms import load_transforms
 from haywain.verdict import Summary, last_summary
 
@@ -32,7 +36,7 @@ class _UnderWay(HaywainError):
 def run_source(
     workspace: Workspace,
     source: Source,
-    options: Options,
+    task: Task,
     hosts: Hosts | None = None,
     graph: Graph | None = None,
     on_start: Callable[[Run[Any]], None] = lambda run: None,
@@ -41,18 +45,19 @@ def run_source(
     """Never raises: whatever goes wrong is in the summary."""
     run = None
     try:
-        with open_run(workspace, source, options, hosts) as run:
+        graph = graph or plugins.load("pipelines", source.type).graph
+        with open_run(workspace, source, task, hosts, graph) as run:
             on_start(run)
-            if options.mode == "harvest":
+            if task.mode == "harvest":
                 verdict.write_summary(
                     run.folder, Summary(source=source.name, status="incomplete", cause=_UNDER_WAY)
                 )
-            execute(graph or plugins.load("pipelines", source.type).graph, run, threads=threads)
-            return _conclude(run)
+            execute(for_steps(graph, task.steps), run, threads=threads)
+            return _conclude(run, task)
     except Exception as error:
         # After a crash, such as a full disk, concluding may fail too. The first fault is the one to tell.
-        summary = verdict.failure(source.name, (run and run.crash) or error)
-        if options.mode == "harvest" and not options.dry_run and not isinstance(error, _UnderWay):
+        summary = verdict.failure(source.name, (run and run.result.crash) or error)
+        if task.mode == "harvest" and not task.dry_run and not isinstance(error, _UnderWay):
             with suppress(OSError):
                 # First, so that it cannot go on telling of an earlier success where the disk is full.
                 (workspace.output / source.name / "run.json").unlink(missing_ok=True)
@@ -62,26 +67,28 @@ def run_source(
 
 @contextmanager
 def open_run(
-    workspace: Workspace, source: Source, options: Options, hosts: Hosts | None = None
+    workspace: Workspace, source: Source, task: Task, hosts: Hosts | None = None, graph: Graph | None = None
 ) -> Iterator[Run[Any]]:
     """A dry run works on a copy of the ledger, and a preview on an empty one."""
     transforms = load_transforms(workspace, source)
+    mapping = mapping_fingerprint(graph or plugins.load("pipelines", source.type).graph, source, transforms)
     folder = home = workspace.output / source.name
     with ExitStack() as stack:
-        if options.is_rehearsal:
+        if task.dry_run or task.mode == "preview":
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="haywain-")))
         folder.mkdir(parents=True, exist_ok=True)
-        if options.mode not in ("push", "publish"):
+        if task.mode not in ("push", "publish"):
             stack.enter_context(_alone_in(folder))
-        ledger = stack.enter_context(closing(Ledger(folder)))
-        if options.dry_run and (home / FILE_NAME).exists():
-            with closing(Ledger(home)) as original:
-                original.copy_to(ledger)
-        run = Run(workspace, source, options, folder, ledger, transforms, hosts or Hosts(workspace.output))
-        _begin(run)
-        if options.mode == "push":
+        original = home if task.dry_run and (home / FILE_NAME).exists() else None
+        ledger = stack.enter_context(closing(Ledger(folder, copy_of=original)))
+        with ledger.deferred_commit():
+            number = ledger.begin_run()
+            if task.mode == "harvest" and not task.offline:
+                _begin_harvest(ledger, source, task, number)
+        if task.mode == "push":
             ledger.flush()  # each push makes its own transaction
-        yield run
+        hosts = hosts or Hosts(workspace.output)
+        yield Run(workspace, source, task, folder, ledger, transforms, hosts, mapping, number, task.pushed)
         ledger.flush()
 
 
@@ -99,36 +106,33 @@ def _alone_in(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _begin(run: Run[Any]) -> None:
-    ledger = run.ledger
-    with ledger.unhurried():
-        run.number = ledger.begin_run()
-        if run.options.mode != "harvest" or run.options.offline:
-            return
-        # A --full run that was cut short is resumed, with or without the option.
-        origin, begins_full = run.source.origin(), run.options.full and not ledger.note("full")
-        if begins_full or ledger.note("origin") != origin:
-            ledger.start_afresh()
-            ledger.save_notes({"origin": origin, "full": run.number})
-        if ledger.is_settled:
-            ledger.save_notes({"live_when_settled": ledger.live_count})
+def _begin_harvest(ledger: Ledger, source: Source, task: Task, number: int) -> None:
+    # A --full run that was cut short is resumed, with or without the option.
+    origin, begins_full = source.origin(), task.full and not ledger.note("full")
+    if begins_full or ledger.note("origin") != origin:
+        ledger.start_afresh()
+        ledger.save_notes({"origin": origin, "full": number})
+    if ledger.is_settled:
+        ledger.save_notes({"live_when_settled": ledger.live_count})
+    ledger.save_notes({IF_COMPLETE: None})
 
 
-def _conclude(run: Run[Any]) -> Summary:
-    if run.options.dry_run and not run.crash:
-        run.messages[:0] = describe_changes(run)
-        run.messages += [f"would fail {failed.id}: {failed.detail}" for failed in verdict.failures(run)]
-    summary = verdict.summarise(run)
-    if run.options.mode == "harvest":
-        with run.ledger.unhurried():
+def _conclude(run: Run[Any], task: Task) -> Summary:
+    result, is_harvest = run.result, task.mode == "harvest"
+    if task.dry_run and not result.crash:
+        result.messages[:0] = describe_changes(run)
+        result.messages += [f"would fail {failed.id}: {failed.detail}" for failed in verdict.failures(run)]
+    summary = verdict.summarise(run, with_earlier_failures=is_harvest)
+    if is_harvest:
+        with run.ledger.deferred_commit():
             run.ledger.save_summary(run.number, msgspec.json.encode(summary))
     run.ledger.flush()  # before any file tells of success
     with run.publishing:
-        if run.options.mode == "harvest":
+        if is_harvest:
             verdict.write_summary(run.folder, summary)
         elif run.ledger.is_settled:  # an unfinished harvest's verdict stands
             verdict.update_summary(run)
         verdict.write_problems(run)
-        for report in () if run.options.dry_run else plugins.load_all("reports"):
+        for report in () if task.dry_run else plugins.load_all("reports"):
             report.write_report(run, last_summary(run.folder) or summary)
     return summary

@@ -19,8 +19,9 @@ from haywain.config.workspace import Workspace
 from haywain.errors import Cancelled
 from haywain.http.hosts import Host, Hosts
 from haywain.progress import display
-from haywain.run import Options, Run
+from haywain.run import Run
 from haywain.runner import run_source
+from haywain.task import Task
 from haywain.verdict import INTERRUPTED, Summary
 
 SOURCES_AT_ONCE = 40
@@ -29,9 +30,7 @@ FEW_SOURCES = 8  # more keep the cores busy with one thread each
 GRACE = 3  # seconds that nodes get to stop after Ctrl-C; being killed is safe too
 
 
-def run_sources(
-    workspace: Workspace, sources: list[Source], options: Options, graph: Graph | None = None
-) -> int:
+def run_sources(workspace: Workspace, sources: list[Source], task: Task, graph: Graph | None = None) -> int:
     """Shows progress and each verdict, and returns the exit code."""
     began, hosts = time.monotonic(), Hosts(workspace.output)
     running: dict[str, Run[Any]] = {}
@@ -48,10 +47,10 @@ def run_sources(
     def work(waiting: deque[Source]) -> None:
         with room, suppress(IndexError):
             while not stopping.is_set():
-                ended.put(run_source(workspace, waiting.popleft(), options, hosts, graph, started, threads))
+                ended.put(run_source(workspace, waiting.popleft(), task, hosts, graph, started, threads))
 
     summaries: list[Summary] = []
-    with display(workspace, options, len(sources)) as screen, _as_main_job():
+    with display(workspace, task, len(sources)) as screen, _as_main_job():
 
         def collect() -> None:
             with suppress(Empty):
@@ -77,7 +76,7 @@ def run_sources(
                 screen.stop()
                 os._exit(INTERRUPTED)
             return INTERRUPTED
-        for report in () if options.dry_run else plugins.load_all("reports"):
+        for report in () if task.dry_run else plugins.load_all("reports"):
             with suppress(OSError):  # each source has told of a full disk already
                 report.write_index(workspace, time.monotonic() - began)
         screen.close(summaries)

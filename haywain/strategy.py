@@ -9,8 +9,8 @@ from bonobo.execution.strategies.base import Strategy
 
 from haywain.config.workspace import load_workspace
 from haywain.errors import ConfigError
-from haywain.run import Options
 from haywain.schedule import run_sources
+from haywain.task import Task
 
 
 class EverySource(Strategy):
@@ -32,4 +32,4 @@ class EverySource(Strategy):
         except ConfigError as error:
             print(error, file=sys.stderr)
             sys.exit(2)
-        sys.exit(run_sources(workspace, sources, Options(), graph))
+        sys.exit(run_sources(workspace, sources, Task(), graph))

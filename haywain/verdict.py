@@ -5,7 +5,6 @@ import sqlite3
 import traceback
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,9 +12,9 @@ import msgspec
 
 from haywain.errors import Cancelled, ConfigError, HaywainError
 from haywain.files import replacing
-from haywain.run import Problem, Run
+from haywain.result import OUTCOMES, Problem
+from haywain.run import Run
 
-OUTCOMES = ("new", "changed", "unchanged", "duplicate", "deleted", "excluded", "failed")
 INTERRUPTED = 130
 _NONE = dict.fromkeys(OUTCOMES, 0)
 
@@ -42,30 +41,27 @@ class Summary(msgspec.Struct, kw_only=True):
         return self.status == "failed" or causes > bool(self.counts.get("failed"))
 
 
-def summarise(run: Run[Any], *, standing: bool = False) -> Summary:
-    """Failures from earlier runs count where this run could have mended them, or with `standing`."""
-    standing = standing or run.options.mode in ("harvest", "preview")
-    outcomes = run.counts.copy()
+def summarise(run: Run[Any], *, with_earlier_failures: bool) -> Summary:
+    refused = [problem for problem in run.result.problems if problem.state == "failed"]
     # A record that was stored, and then refused by a repository, has the one outcome "failed".
-    refused = run.ledger.entries({problem.id for problem in run.problems if problem.state == "failed"})
-    outcomes.subtract(
-        entry.outcome for entry in refused.values() if entry.touched == run.number and entry.outcome
+    totals = run.result.outcomes.totals(without=run.ledger.entries(one.id for one in refused).values())
+    counts = {"announced": run.result.announced, **totals}
+    failed = failures(run) if with_earlier_failures else iter(refused)
+    summary = (
+        failure(run.source.name, run.result.crash) if run.result.crash else _verdict(run, failed, counts)
     )
-    counts = {"announced": run.announced, **{name: outcomes[name] for name in OUTCOMES}}
-    failed = failures(run) if standing else (problem for problem in run.problems if problem.state == "failed")
-    summary = failure(run.source.name, run.crash) if run.crash else _verdict(run, failed, counts)
-    summary.counts, summary.messages = counts, run.messages
+    summary.counts, summary.messages = counts, run.result.messages
     summary.run, summary.started = run.number, run.started.replace(microsecond=0)
     summary.seconds = round((datetime.now(UTC) - run.started).total_seconds(), 3)
     summary.records = run.ledger.live_count
-    summary.repaired = run.ledger.count("repairs IS NOT NULL")
-    for entries in islice(run.ledger.entries_where("repairs IS NOT NULL"), 1):
-        summary.repairs = {entry.id: (entry.repairs or "").splitlines() for entry in entries[:100]}
+    summary.repaired = run.ledger.select.with_repairs().count()
+    for entry in run.ledger.select.with_repairs().first(100).all():
+        summary.repairs[entry.id] = (entry.repairs or "").splitlines()
     return summary
 
 
 def _verdict(run: Run[Any], failed_records: Iterator[Problem], counts: dict[str, int | None]) -> Summary:
-    causes = list(run.causes)
+    causes = list(run.result.causes)
     first = next(failed_records, None)
     counts["failed"] = failed = len({first.id, *(problem.id for problem in failed_records)}) if first else 0
     if first:
@@ -101,11 +97,11 @@ def explain(error: BaseException) -> str:
 
 
 def problems(run: Run[Any]) -> Iterator[Problem]:
-    for entries in run.ledger.problems():
+    for entries in run.ledger.select.with_problems():
         for entry in entries:
             state = "excluded" if entry.state == "excluded" else "failed"
             yield Problem(entry.id, state, entry.reason or "", entry.detail or "")
-    yield from run.problems
+    yield from run.result.problems
 
 
 def failures(run: Run[Any]) -> Iterator[Problem]:
@@ -136,7 +132,7 @@ def last_summary(folder: Path) -> Summary | None:
 
 def update_summary(run: Run[Any]) -> None:
     """After a run that only loads: the verdict is today's, and the counts stay those of the last harvest."""
-    summary = summarise(run, standing=True)
+    summary = summarise(run, with_earlier_failures=True)
     if last := last_summary(run.folder):
         summary.counts = last.counts | {"failed": summary.counts["failed"]}
         summary.run, summary.started, summary.seconds = last.run, last.started, last.seconds

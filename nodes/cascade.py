@@ -6,7 +6,7 @@ from typing import NamedTuple
 SHOWN = 20  # links of a chain; all of a long one, for each of its members, would be quadratic
 
 
-class Fall(NamedTuple):
+class Exclusion(NamedTuple):
     root: str
     via: str | None = None  # the next link towards the root
     rank: int = 0  # of the relation to `via`
@@ -15,37 +15,39 @@ class Fall(NamedTuple):
 
 def spread(
     dependants: Sequence[Mapping[str, Sequence[str]]], lost: Iterable[str], flawed: Iterable[str]
-) -> dict[str, Fall]:
-    """All that falls with the `lost`, and then with the `flawed` that still stand.
+) -> dict[str, Exclusion]:
+    """All that the `lost` exclude, and then all that the remaining `flawed` exclude.
 
     `dependants` says who needs each id, for each rank of relation. A rank is followed only once those
     before it are exhausted, and waves are sorted, so the order of the input never matters.
     """
-    falls: dict[str, Fall] = {}
+    exclusions: dict[str, Exclusion] = {}
     for roots in (lost, flawed):
-        standing = [id for id in roots if id not in falls]
-        falls.update((id, Fall(id)) for id in standing)
-        waves = [list(standing) for _ in dependants]
+        remaining = [id for id in roots if id not in exclusions]
+        exclusions.update((id, Exclusion(id)) for id in remaining)
+        waves = [list(remaining) for _ in dependants]
         while any(waves):
             rank = next(rank for rank, wave in enumerate(waves) if wave)
             targets, waves[rank] = sorted(waves[rank]), []
             for target in targets:
                 for id in dependants[rank].get(target, ()):
-                    if id not in falls:
-                        falls[id] = Fall(falls[target].root, target, rank, falls[target].depth + 1)
+                    if id not in exclusions:
+                        exclusions[id] = Exclusion(
+                            exclusions[target].root, target, rank, exclusions[target].depth + 1
+                        )
                         for wave in waves:
                             wave.append(id)
-    return falls
+    return exclusions
 
 
-def chain(id: str, falls: Mapping[str, Fall]) -> str:
+def chain(id: str, exclusions: Mapping[str, Exclusion]) -> str:
     """The way from a record down to its root cause, in words."""
-    first = fall = falls[id]
+    first = exclusion = exclusions[id]
     links: list[str] = []
-    while fall.via and len(links) < SHOWN:
-        links.append(fall.via)
-        fall = falls[fall.via]
-    if fall.via:
+    while exclusion.via and len(links) < SHOWN:
+        links.append(exclusion.via)
+        exclusion = exclusions[exclusion.via]
+    if exclusion.via:
         links[-1] = f"(through {first.depth - SHOWN:,} more) {first.root}"
     return "It needs " + ", which needs ".join(links)
 

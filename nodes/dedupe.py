@@ -31,11 +31,11 @@ def drop_duplicates(seen: Seen, batch: Batch, run: Run[Any]) -> Batch:
     for item in batch.items:
         if not item.replayed:
             if item.id in stamps:
-                run.counts["duplicate"] += 1
-                if not item.stamp or item.stamp < (stamps[item.id] or ""):
+                run.result.outcomes.add("duplicate")
+                if not item.datestamp or item.datestamp < (stamps[item.id] or ""):
                     continue
                 item.repeat = True
-            stamps[item.id] = item.stamp
+            stamps[item.id] = item.datestamp
         kept.append(item)
     seen.add(stamps)
     batch.items = kept

@@ -14,9 +14,10 @@ from xxhash import xxh3_64_intdigest
 
 from haywain.batch import Batch, Entry, Item, State
 from haywain.ledger.relations import Needs, Relations, relations_in
-from haywain.node import in_own_thread, node, when_done
-from haywain.record import Record, Relation, decode, encode
-from haywain.run import Run, Stage
+from haywain.node import Node, Step, in_own_thread, node, once, sees_whole_batches
+from haywain.record import Record, Relation, decode, encode, version_of, version_seed
+from haywain.result import Stage
+from haywain.run import Run
 from nodes.cascade import chain, spread
 from nodes.load.store import store
 
@@ -28,6 +29,7 @@ Unlink = Callable[[Record, Item, Collection[str]], None]
 
 
 @in_own_thread(length=4, linger=0.02)
+@sees_whole_batches
 @node
 def store_or_hold(batch: Batch, run: Run[Any]) -> Batch | None:
     """Stores every input, but keeps back the records that have relations.
@@ -35,19 +37,19 @@ def store_or_hold(batch: Batch, run: Run[Any]) -> Batch | None:
     Relations may name an item by the `aliases` in its context. One that is excluded, yet has its record,
     is only flawed: a broken relation is the weightier reason.
     """
-    related = {}
-    for item in batch.items:
-        related[item.id] = relations_in(item.output) if item.output else []
-        item.waits = bool(related[item.id]) and item.state in ("ok", "excluded")
     if not (latest := {item.id: item for item in batch.items if not item.unchanged}):
         return store(batch, run)
-    with run.ledger.unhurried(delay=1):  # in one commit with the inputs
+    needs = {}
+    for item in batch.items:
+        if item.output and item.state in ("ok", "excluded") and (related := relations_in(item.output)):
+            needs[item.id], item.state = _needs(item, related, run.number), "pending"
+    with run.ledger.deferred_commit(delay=1):  # in one commit with the inputs
         relations = Relations(run.ledger)
         for id in relations.pushed_since(run.number, latest):  # `store` leaves these alone too
             del latest[id]
-        held = {id: item.output for id, item in latest.items() if item.waits and item.output}
-        relations.forget([id for id, item in latest.items() if not item.waits])
-        relations.save_needs([_needs(latest[id], related[id], run.number) for id in held])
+        held = {id: item.output for id, item in latest.items() if item.state == "pending" and item.output}
+        relations.forget(latest.keys() - held.keys())
+        relations.save_needs([needs[id] for id in held])
         relations.withhold(held)
         relations.save_aliases({id: (item.context or {}).get("aliases", []) for id, item in latest.items()})
         return store(batch, run)
@@ -58,23 +60,23 @@ def _needs(item: Item, relations: list[Relation], run: int) -> Needs:
     return Needs(item.id, [(relation.type, relation.target) for relation in relations], flaw, run)
 
 
-def spread_exclusions(unlink: Unlink | None = None) -> Callable[..., Batch]:
+def spread_exclusions(unlink: Unlink | None = None) -> Node:
     """Where the source has `missing_relations: drop`, a broken relation goes in place of its record."""
 
-    def spread_exclusions(run: Run[Any]) -> None:
-        if run.options.mode not in ("harvest", "preview", "push"):
-            return
-        counts = run.counts.copy()
-        try:
-            with run.ledger.transaction():
-                _Spreading(run, unlink).settle()
-        except BaseException:
-            run.counts = counts  # the ledger has gone back too
-            raise
-        finally:
-            run.stage = None
+    def with_cascade(kind: type[_Cascade]) -> Callable[[Run[Any]], None]:
+        def spread_exclusions(run: Run[Any]) -> None:
+            with run.result.outcomes.transaction(), run.ledger.transaction():
+                kind(run, unlink).settle()
+            run.result.stage = None
 
-    return when_done(spread_exclusions)
+        return spread_exclusions
+
+    kinds: dict[Step, type[_Cascade]] = {
+        "settle": _HarvestCascade,
+        "settle sample": _SampleCascade,
+        "settle pushed": _PushCascade,
+    }
+    return once({step: with_cascade(kind) for step, kind in kinds.items()})
 
 
 @dataclass
@@ -90,7 +92,9 @@ class _Verdict:
         return 0 if harmless else xxh3_64_intdigest(msgspec.json.encode(self))
 
 
-class _Spreading:
+class _Cascade:
+    """Works out which records their relations exclude, and stores the outcome of each."""
+
     def __init__(self, run: Run[Any], unlink: Unlink | None) -> None:
         self.run, self.unlink = run, unlink
         self.ledger, self.relations = run.ledger, Relations(run.ledger)
@@ -110,11 +114,7 @@ class _Spreading:
         self._spread()
 
     def _in_scope(self) -> Iterable[list[Needs]]:
-        """For a push, only what it can affect, and not what a harvest has still to decide."""
-        if self.run.options.mode != "push":
-            return self.relations.needs()
-        around = self.relations.needs_around(self.run.pushed)
-        return [[needs for needs in around if needs.waiting in (0, self.run.number)]]
+        return self.relations.needs()
 
     def _add(self, needs: Needs) -> None:
         self.members.add(needs.id)
@@ -129,27 +129,15 @@ class _Spreading:
         return self.relations.not_live(set().union(*self.dependants) - self.members)
 
     def _spread(self) -> None:
-        lost, mode = self._lost(), self.run.options.mode
-        ranks = [{}, *self.dependants[1:]] if self.drops else self.dependants
+        lost = self._lost()
         self.lost = self.ledger.entries(lost)
-        if mode == "preview" and self.run.causes:  # a sample says nothing of what is absent
-            lost = set(self.lost)
-        self.falls = spread(ranks, lost, self.flaws)
-        if mode == "harvest" and not self.ledger.is_settled:
-            # What seems absent may be in the part that was not read, so it takes no live record with it.
-            doubtful = {
-                id
-                for id in self.waiting & self.falls.keys()
-                if self.falls[id].root in lost and self.falls[id].root not in self.lost
-            }
-            for id in doubtful - self.relations.not_live(doubtful) - self.flaws.keys():
-                self.spared[id] = chain(id, self.falls)
-            if self.spared:
-                ranks = [{key: [*set(ids) - self.spared.keys()] for key, ids in r.items()} for r in ranks]
-                self.falls = spread(ranks, lost, self.flaws)
+        self._exclude([{}, *self.dependants[1:]] if self.drops else self.dependants, lost)
+
+    def _exclude(self, ranks: list[dict[str, list[str]]], lost: set[str]) -> None:
+        self.exclusions = spread(ranks, lost, self.flaws)
 
     def settle(self) -> None:
-        self.run.stage = stage = Stage("Relations", len(self.members))
+        self.run.result.stage = stage = Stage("Relations", len(self.members))
         dropped = 0
         for chunk in self._in_scope():
             self.run.check_cancelled()
@@ -164,22 +152,24 @@ class _Spreading:
                 self._carry_out(due)
             stage.done += len(chunk)
         if dropped:
-            self.run.messages.append(f"Broken relations dropped: {dropped:,} (field `dropped_relation`).")
+            self.run.result.messages.append(
+                f"Broken relations dropped: {dropped:,} (field `dropped_relation`)."
+            )
 
     def _judge(self, needs: Needs) -> _Verdict:
         if needs.id in self.spared:
             detail = "which was not in the part of the source that could be read; its last good version stays"
             return _Verdict("failed", REASONS[0], f"{self.spared[needs.id]}, {detail}. Run again.")
-        if fall := self.falls.get(needs.id):
-            if not fall.via:
+        if exclusion := self.exclusions.get(needs.id):
+            if not exclusion.via:
                 return _Verdict("excluded", *self.flaws[needs.id])
-            detail = f"{chain(needs.id, self.falls)}, which {self._cause(fall.root)}"
-            return _Verdict("excluded", REASONS[fall.rank], detail)
+            detail = f"{chain(needs.id, self.exclusions)}, which {self._cause(exclusion.root)}"
+            return _Verdict("excluded", REASONS[exclusion.rank], detail)
         if not (self.drops or self.owners):
             return _Verdict()
         ids = {target: self.owners.get(target, target) for _, target in needs.relations}
         return _Verdict(
-            dropped=[target for target, id in ids.items() if id in self.falls],
+            dropped=[target for target, id in ids.items() if id in self.exclusions],
             renamed={target: id for target, id in ids.items() if id != target},
         )
 
@@ -205,13 +195,14 @@ class _Spreading:
         relations.save_needs([needs for needs, _ in due])
         relations.forget([needs.id for needs, verdict in due if verdict.state == "failed"])
         stored = {item.id: item for item in self.ledger.items(list(self.ledger.entries(amended).values()))}
-        items = []
+        items, seed = [], version_seed(self.run.source.mods)
         for needs, verdict in due:
             item = stored.get(needs.id) or Item(needs.id, replayed=True)
             item.state, item.reason, item.detail = verdict.state, verdict.reason, verdict.detail
             item.output = outputs.get(needs.id)
             if needs.id in amended:
                 item.output = encode(self._amend(decode(*outputs[needs.id]), item, verdict))
+            item.version = item.output and version_of(item.output, seed)
             item.raw = None  # or `store` would take it as mapped anew
             items.append(item)
         store(Batch(items), self.run)
@@ -227,3 +218,31 @@ class _Spreading:
             if self.unlink:
                 self.unlink(record, item, dropped)
         return record
+
+
+class _HarvestCascade(_Cascade):
+    def _exclude(self, ranks: list[dict[str, list[str]]], lost: set[str]) -> None:
+        """What an unfinished harvest lacks may be in the unread part, so it excludes no live record."""
+        super()._exclude(ranks, lost)
+        if self.ledger.is_settled:
+            return
+        unread = lost - self.lost.keys()
+        doubtful = {id for id in self.waiting & self.exclusions.keys() if self.exclusions[id].root in unread}
+        for id in doubtful - self.relations.not_live(doubtful) - self.flaws.keys():
+            self.spared[id] = chain(id, self.exclusions)
+        if self.spared:
+            ranks = [{key: [*set(ids) - self.spared.keys()] for key, ids in r.items()} for r in ranks]
+            super()._exclude(ranks, lost)
+
+
+class _SampleCascade(_Cascade):
+    def _exclude(self, ranks: list[dict[str, list[str]]], lost: set[str]) -> None:
+        """A sample says nothing of what is absent."""
+        super()._exclude(ranks, set(self.lost) if self.run.result.causes else lost)
+
+
+class _PushCascade(_Cascade):
+    def _in_scope(self) -> Iterable[list[Needs]]:
+        """Only what the push can affect, and not what a harvest has still to decide."""
+        around = self.relations.needs_around(self.run.result.stored or ())
+        return [[needs for needs in around if needs.waiting in (0, self.run.number)]]

@@ -21,8 +21,7 @@ from haywain.app.inspection.table import as_text, pieces, read_table
 from haywain.config.workspace import load_workspace
 from haywain.errors import HaywainError
 from haywain.frames import config_file
-from haywain.run import Problem
-from haywain.verdict import OUTCOMES
+from haywain.result import OUTCOMES, Problem
 
 Sources = str | Iterable[str] | None
 Config = str | Path | None

@@ -9,8 +9,8 @@ from pathlib import Path
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import ConfigError
-from haywain.run import Options
 from haywain.schedule import run_sources, sigterm_as_ctrl_c
+from haywain.task import Task
 from haywain.verdict import INTERRUPTED, last_summary
 
 LONGEST_RETRY = 60  # seconds
@@ -18,22 +18,22 @@ LONGEST_RETRY = 60  # seconds
 Snapshot = dict[str, tuple[int, int, int]]
 
 
-def watch_sources(workspace: Workspace, sources: list[Source], options: Options) -> int:
+def watch_sources(workspace: Workspace, sources: list[Source], task: Task) -> int:
     """Until Ctrl-C or SIGTERM; then 0, or 130 if a run was cut short. Sources at a URL are run once."""
     if not (watches := [_Watch(workspace, source) for source in sources if source.path]):
         raise ConfigError("--watch needs a source with a `path`; give a source at a URL a `schedule`.")
-    if options.dry_run or options.offline or options.limit:
+    if task.dry_run or task.offline or task.limit:
         raise ConfigError("--watch takes in all that arrives; leave out --dry-run, --offline and --limit.")
     with sigterm_as_ctrl_c(), suppress(KeyboardInterrupt):
         print(f"Watching {', '.join(watch.source.name for watch in watches)}; stop with Ctrl-C.", flush=True)
         remote = [source for source in sources if source.url]
-        if remote and run_sources(workspace, remote, options) == INTERRUPTED:
+        if remote and run_sources(workspace, remote, task) == INTERRUPTED:
             return INTERRUPTED
         while True:
             started = time.monotonic()
             due = [watch for watch in watches if watch.is_due()]
             looking = time.monotonic() - started
-            if due and run_sources(workspace, [watch.source for watch in due], options) == INTERRUPTED:
+            if due and run_sources(workspace, [watch.source for watch in due], task) == INTERRUPTED:
                 return INTERRUPTED
             for watch in due:
                 watch.has_run()

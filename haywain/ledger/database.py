@@ -14,9 +14,10 @@ from filelock import FileLock
 # In SQL, `x IN {EACH}` takes a list of any length as one parameter, made by `each`.
 EACH = "(SELECT value FROM json_each(?))"
 
-# All connections share one mutex for memory, and dozens of sources would spend their time fighting for it.
-_one_at_a_time = threading.Lock()
-_WAITING = ("BEGIN IMMEDIATE", "COMMIT")  # for a lock or a disk, so these take no turn
+# SQLite's connections share one allocator lock. With dozens of sources, queueing here is quicker than
+# contending for it.
+_global_mutex = threading.Lock()
+_BLOCKING = ("BEGIN IMMEDIATE", "COMMIT")  # these block on I/O, so they run outside the global mutex
 
 
 def each(values: Iterable[str | int | None]) -> str:
@@ -28,10 +29,10 @@ class Database:
 
     def __init__(self, path: Path | str) -> None:
         self._lock = threading.RLock()
-        turn = Path(path).with_name(".turn.lock") if path else None
-        self._next_in_line = FileLock(turn, poll_interval=0.005) if turn else nullcontext()
-        self._timer: threading.Timer | None = None  # set while unhurried work waits for its commit
-        self._is_unhurried = False
+        lock = Path(path).with_name(".turn.lock") if path else None
+        self._queue_lock = FileLock(lock, poll_interval=0.005) if lock else nullcontext()
+        self._timer: threading.Timer | None = None  # set while deferred work waits for its commit
+        self._is_deferred = False
         self._fault: BaseException | None = None
         self._connection = sqlite3.connect(path, timeout=120, isolation_level=None, check_same_thread=False)
         # A rollback journal, since WAL needs memory that is shared, and machines share none.
@@ -52,7 +53,7 @@ class Database:
     def transaction(self) -> Iterator[None]:
         """All or nothing, and on disk at the end. One inside another is part of the outer."""
         with self._lock:
-            if not self._is_unhurried:
+            if not self._is_deferred:
                 self.flush()
             if self._connection.in_transaction:
                 yield
@@ -62,7 +63,7 @@ class Database:
                 yield
 
     @contextmanager
-    def unhurried(self, delay: float = 0.1) -> Iterator[None]:
+    def deferred_commit(self, delay: float = 0.1) -> Iterator[None]:
         """All or nothing, and on disk within `delay` seconds, in one commit with what follows."""
         with self._lock:
             self._check()
@@ -71,22 +72,22 @@ class Database:
                 self._timer = threading.Timer(delay, self._commit)
                 self._timer.daemon = True
                 self._timer.start()
-            self._is_unhurried = True
+            self._is_deferred = True
             try:
                 yield
             except BaseException as error:
                 self._give_up(error)
                 raise
             finally:
-                self._is_unhurried = False
+                self._is_deferred = False
 
     def _begin(self) -> None:
         """SQLite keeps no queue, so a busy harvest would win the lock back each time, and starve pushes."""
-        with self._next_in_line:
+        with self._queue_lock:
             self.execute("BEGIN IMMEDIATE")
 
     def flush(self) -> None:
-        """Commit unhurried work now."""
+        """Commit deferred work now."""
         with self._lock:
             self._commit()
             self._check()
@@ -107,26 +108,26 @@ class Database:
             self._connection.rollback()
 
     def _check(self) -> None:
-        """Once unhurried work is lost nothing more is written, or a later cursor would hide the gap."""
+        """Once deferred work is lost nothing more is written, or a later cursor would hide the gap."""
         if self._timer and not self.in_transaction:
             self._commit()  # fails, since SQLite has rolled back by itself
         if self._fault:
             raise self._fault
 
     @contextmanager
-    def attempt(self) -> Iterator[None]:
+    def savepoint(self) -> Iterator[None]:
         """A transaction that the work of all threads joins. One inside another is undone alone."""
         inner = self._connection.in_transaction
         if inner:
-            self.execute("SAVEPOINT attempt")
+            self.execute("SAVEPOINT part")
         else:
             self._begin()
         try:
             yield
-            self.execute("RELEASE attempt" if inner else "COMMIT")
+            self.execute("RELEASE part" if inner else "COMMIT")
         except BaseException:
             if self._connection.in_transaction:  # on a full disk, SQLite has undone everything itself
-                for statement in ("ROLLBACK TO attempt", "RELEASE attempt") if inner else ("ROLLBACK",):
+                for statement in ("ROLLBACK TO part", "RELEASE part") if inner else ("ROLLBACK",):
                     self.execute(statement)
             raise
 
@@ -143,22 +144,21 @@ class Database:
 
     def _step(self, sql: str, parameters: Sequence[Any]) -> tuple[list[Any], int]:
         with self._lock:
-            has_turn = sql not in _WAITING and _one_at_a_time.acquire(timeout=0.1)
+            has_mutex = sql not in _BLOCKING and _global_mutex.acquire(timeout=0.1)
             try:
                 cursor = self._connection.execute(sql, parameters)
                 return cursor.fetchall(), cursor.rowcount
             finally:
-                if has_turn:
-                    _one_at_a_time.release()
+                if has_mutex:
+                    _global_mutex.release()
 
     def create(self, schema: str) -> None:
         """Statement by statement, since `executescript` would commit an open transaction."""
-        for statement in schema.split(";"):
-            self.execute(statement)
-
-    def has(self, name: str) -> bool:
-        """Whether there is a table or an index of this name."""
-        return bool(self.value("SELECT 1 FROM sqlite_master WHERE name = ?", name))
+        statement = ""
+        for line in schema.splitlines(keepends=True):
+            if sqlite3.complete_statement(statement := statement + line):
+                self.execute(statement)
+                statement = ""
 
     def value(self, sql: str, *parameters: Any) -> Any:
         """The first column of the first row, if there is one."""

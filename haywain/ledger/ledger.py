@@ -1,49 +1,48 @@
 """What is known of one source's records."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import msgspec
 import orjson
 
 from haywain.batch import Entry, Item
+from haywain.chunks import chunks
 from haywain.errors import HaywainError
 from haywain.ledger.database import EACH, Database, each
+from haywain.ledger.inputs import Input, Inputs
+from haywain.ledger.migrations import upgrade
+from haywain.ledger.queries import CHUNK, Queries
 from haywain.record import Record, decode
 
-FORMAT = 1
 FILE_NAME = "ledger.sqlite"
-CHUNK = 500
 
-_COLUMNS = ", ".join(Entry.__struct_fields__)
-_decode_entries = msgspec.json.Decoder(list[Entry]).decode
+_json = msgspec.json.Encoder().encode
 
 
 class Ledger(Database):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, copy_of: Path | None = None) -> None:
+        """With `copy_of`, it starts as a copy of the ledger in that folder, which is left as it is."""
         path = folder / FILE_NAME
+        shown = (copy_of or folder) / FILE_NAME
         try:
             super().__init__(path)
-            version = self.value("PRAGMA user_version") or self._create()
+            if copy_of:
+                with closing(Database(shown)) as original:
+                    original.copy_to(self)
+            upgrade(self, f"a temporary copy of {shown}" if copy_of else str(path))
         except sqlite3.DatabaseError as error:
             if isinstance(error, sqlite3.OperationalError):
                 raise
             raise HaywainError(
-                f"{path} is damaged ({error}). Restore it from a backup, or move it away to harvest afresh."
+                f"{shown} is damaged ({error}). Restore it from a backup, or move it away to harvest afresh."
             ) from None
-        if version > FORMAT:
-            raise HaywainError(f"{path} was written by a later release (format {version}); upgrade Haywain.")
-
-    def _create(self) -> int:
-        with self.transaction():
-            if not self.value("PRAGMA user_version"):  # another process may have been quicker
-                self.create(Path(__file__).with_name("schema.sql").read_text())
-                self.execute(f"PRAGMA user_version = {FORMAT}")
-                self.save_notes({"identity": uuid4().hex})
-        return FORMAT
+        self.select, self._inputs = Queries(self), Inputs(self)
 
     # Notes: small JSON values by name. Those that start with "extract." go when a source starts afresh.
 
@@ -58,7 +57,7 @@ class Ledger(Database):
 
     def save_notes(self, notes: Mapping[str, Any]) -> None:
         """A value of None removes its note."""
-        rows = [(name, msgspec.json.encode(value)) for name, value in notes.items() if value is not None]
+        rows = [(name, _json(value)) for name, value in notes.items() if value is not None]
         with self.transaction():
             self.insert("REPLACE INTO notes VALUES {}", rows)
             if removed := [name for name, value in notes.items() if value is None]:
@@ -87,31 +86,10 @@ class Ledger(Database):
         """No harvest is under way, and the last one was read to its end."""
         return self.note("live_when_settled") is None
 
-    # Entries
+    # Reading records
 
     def entries(self, ids: Iterable[str]) -> dict[str, Entry]:
-        return {entry.id: entry for entry in self._select(f"id IN {EACH}", each(ids))}
-
-    def entries_where(self, condition: str, *parameters: Any) -> Iterator[list[Entry]]:
-        """In chunks, so that the ledger is free between them."""
-        keys = orjson.loads(
-            self.value(f"SELECT json_group_array(key) FROM records WHERE {condition}", *parameters)
-        )
-        for start in range(0, len(keys), CHUNK):
-            yield self._select(f"key IN {EACH}", each(keys[start : start + CHUNK]))
-
-    def changed_since(self, revision: int) -> Iterator[list[Entry]]:
-        """Records that came, changed or went after that revision. Those that went have no version."""
-        return self.entries_where("revision > ?", revision)
-
-    def problems(self) -> Iterator[list[Entry]]:
-        return self.entries_where("reason IS NOT NULL")
-
-    def _select(self, condition: str, *parameters: Any) -> list[Entry]:
-        sql = f"SELECT json_group_array(json_array({_COLUMNS})) FROM records WHERE {condition}"
-        return _decode_entries(self.value(sql, *parameters))
-
-    # Content
+        return {entry.id: entry for entry in self.select.with_ids(ids).all()}
 
     def records(self, entries: Iterable[Entry], *, earlier: bool = False) -> dict[str, Record]:
         """The last good record of each entry that has had one, by id; or else the one before it."""
@@ -132,41 +110,84 @@ class Ledger(Database):
             yield lines
             last, lines = self.rows(sql, last)[0]
 
-    def items(self, entries: Sequence[Entry]) -> list[Item]:
-        """The stored input of each entry that has some, ready to be mapped again."""
-        by_key = {entry.key: entry for entry in entries}
-        sql = f"SELECT key, raw, base, context FROM inputs WHERE key IN {EACH}"
+    def lines_of(self, keys: Iterable[int]) -> Iterator[bytes]:
+        """The live records among these as JSON Lines, many at a time."""
+        sql = f"""SELECT CAST(group_concat(line, char(10)) AS BLOB)
+                  FROM records CROSS JOIN outputs USING (key) WHERE version IS NOT NULL AND key IN {EACH}"""
+        return filter(None, (self.value(sql, each(chunk)) for chunk in chunks(keys, CHUNK)))
+
+    def changes_after(self, revision: int, key: int, most: int) -> list[tuple[int, int, bytes | None]]:
+        """The revision, key and line of the records that changed next. One that is not live has no line."""
+        sql = """SELECT revision, key, (SELECT line FROM outputs WHERE key = records.key AND version NOT NULL)
+                 FROM records WHERE (revision, key) > (?, ?) ORDER BY revision, key LIMIT ?"""
+        return self.rows(sql, revision, key, most)
+
+    def items(self, entries: Iterable[Entry]) -> list[Item]:
+        """The stored input of each entry that has some, in order of key, ready to be mapped again."""
+        ids = {entry.key: entry.id for entry in entries}
         return [
-            Item(by_key[key].id, raw, base=base, context=context and orjson.loads(context), replayed=True)
-            for key, raw, base, context in self.rows(sql, each(by_key))
+            Item(
+                ids[one.key],
+                one.raw,
+                base=one.base,
+                context=orjson.loads(one.context) if one.context else None,
+                media_type=one.media_type,
+                replayed=True,
+            )
+            for one in sorted(self._inputs.read(ids), key=attrgetter("key"))
         ]
 
-    # Writing, within a transaction
+    # Writing records, within a transaction
 
-    def save_entries(self, entries: Sequence[Entry], live_change: int = 0) -> None:
+    def save_entries(self, entries: Collection[Entry], inputs: Mapping[int, Item] = {}) -> None:
+        """`inputs` holds, by key, the items whose source bytes replace those that are stored."""
+        blocks = self._inputs.add(
+            Input(
+                key,
+                item.raw or b"",
+                item.base,
+                _json(item.context) if item.context else None,
+                item.media_type,
+            )
+            for key, item in inputs.items()
+        )
+        replaced = []
+        for entry in entries if blocks else ():
+            if entry.key in blocks:
+                if entry.block:
+                    replaced.append(entry.block)
+                entry.block = blocks[entry.key]
         self.insert("REPLACE INTO records VALUES {}", list(map(msgspec.structs.astuple, entries)))
-        if live_change:
-            self.save_notes({"live": self.live_count + live_change})
-
-    def save_inputs(self, rows: Sequence[tuple[int | None, bytes, str, bytes | None]]) -> None:
-        self.insert("REPLACE INTO inputs VALUES {}", rows)
+        self._inputs.release(replaced)
 
     def save_outputs(
-        self, rows: Sequence[tuple[int | None, bytes, bytes | None]], superseded: Sequence[int | None]
+        self, rows: Sequence[tuple[int, bytes, bytes | None]], superseded: Sequence[int]
     ) -> None:
         if superseded:
             sql = f"REPLACE INTO earlier_outputs SELECT * FROM outputs WHERE key IN {EACH}"
             self.execute(sql, each(superseded))
         self.insert("REPLACE INTO outputs VALUES {}", rows)
 
+    def save_history(self, revision: int, run: int, changes: Mapping[str, Sequence[int]]) -> None:
+        """`changes` holds the keys of the live records that are "new", "changed" and "deleted"."""
+        rows = [(revision, run, time.time(), change, each(keys)) for change, keys in changes.items() if keys]
+        self.insert("INSERT INTO history VALUES {}", rows)
+        if growth := len(changes.get("new", ())) - len(changes.get("deleted", ())):
+            self.save_notes({"live": self.live_count + growth})
+
+    def history(self) -> Iterator[tuple[str, str, int, float]]:
+        """The id, change, run and time of each change to a live record, oldest first."""
+        for run, when, change, keys in self.rows(
+            "SELECT run, time, change, keys FROM history ORDER BY rowid"
+        ):
+            for entry in self.select.with_keys(orjson.loads(keys)).all():
+                yield entry.id, change, run, when
+
     def mark_listed(self, ids: Sequence[str], run: int) -> None:
         self.execute(f"UPDATE records SET listed = ?, gone = 0 WHERE id IN {EACH}", run, each(ids))
 
     def next_key(self) -> int:
         return int(self.value("SELECT max(key) FROM records") or 0) + 1
-
-    def count(self, condition: str, *parameters: Any) -> int:
-        return int(self.value(f"SELECT count(*) FROM records WHERE {condition}", *parameters))
 
     # Pages and runs
 
@@ -184,6 +205,8 @@ class Ledger(Database):
     def save_summary(self, number: int, summary: bytes) -> None:
         self.execute("UPDATE runs SET summary = ? WHERE number = ?", summary, number)
 
-    def summaries(self) -> list[dict[str, Any]]:
-        sql = "SELECT summary FROM runs WHERE summary IS NOT NULL ORDER BY number"
-        return [orjson.loads(summary) for (summary,) in self.rows(sql)]
+    def summaries(self, before: int | None = None, most: int = -1) -> list[dict[str, Any]]:
+        """Of the last harvests that have ended, oldest first."""
+        sql = """SELECT summary FROM runs WHERE summary IS NOT NULL AND (?1 IS NULL OR number < ?1)
+                 ORDER BY number DESC LIMIT ?2"""
+        return [orjson.loads(summary) for (summary,) in reversed(self.rows(sql, before, most))]

@@ -13,17 +13,6 @@ from haywain.ledger.ledger import Ledger
 State = Literal["queued", "deferred", "failed", "done", "superseded", "undone"]
 OPEN: tuple[State, ...] = ("queued", "deferred", "failed")
 
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS sets (number INTEGER PRIMARY KEY, created TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS jobs (
-    key INTEGER PRIMARY KEY, number INTEGER NOT NULL, target TEXT NOT NULL, id TEXT NOT NULL, version TEXT,
-    state TEXT NOT NULL, pid TEXT, handle TEXT, reason TEXT, detail TEXT, before BLOB);
-CREATE INDEX IF NOT EXISTS jobs_by_id ON jobs (id, target);
-CREATE INDEX IF NOT EXISTS jobs_by_state ON jobs (state, number);
-CREATE TABLE IF NOT EXISTS pids (id TEXT PRIMARY KEY, pid TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS handles (
-    handle TEXT PRIMARY KEY, id TEXT NOT NULL, url TEXT NOT NULL, registered INTEGER NOT NULL);
-CREATE INDEX IF NOT EXISTS handles_to_register ON handles (handle) WHERE NOT registered"""
 _NEWEST = "key = (SELECT max(key) FROM jobs later WHERE (later.id, later.target) = (jobs.id, jobs.target))"
 PAGE = 100
 
@@ -48,8 +37,8 @@ class Set(msgspec.Struct):
     counts: dict[str, int]  # of its jobs, by state; "deferred" counts as "queued"
 
 
-class Standing(msgspec.Struct):
-    """How a record stands with the targets."""
+class DeliveryStatus(msgspec.Struct):
+    """Whether the targets have a record."""
 
     pid: str | None = None
     handle: str | None = None
@@ -61,9 +50,6 @@ class Standing(msgspec.Struct):
 class Queue:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
-        if not ledger.has("handles_to_register"):
-            with ledger.transaction():
-                ledger.create(_SCHEMA)
 
     # Filling
 
@@ -200,16 +186,16 @@ class Queue:
             counts[name] = counts.get(name, 0) + count
         return list(sets.values())
 
-    def standings(self, ids: Sequence[str], targets: Sequence[str]) -> dict[str, Standing]:
+    def statuses(self, ids: Sequence[str], targets: Sequence[str]) -> dict[str, DeliveryStatus]:
         entries, newest = self.ledger.entries(ids), self.newest(ids)
-        standings = {}
+        statuses = {}
         for id in ids:
             version = entries[id].version if id in entries else None
             jobs = [job for target in targets if (job := newest.get((id, target))) and job.version == version]
-            standing = standings[id] = Standing()
-            standing.delivered = bool(version) and sum(job.state == "done" for job in jobs) == len(targets)
+            status = statuses[id] = DeliveryStatus()
+            status.delivered = bool(version) and sum(job.state == "done" for job in jobs) == len(targets)
             for job in jobs:
-                standing.pid, standing.handle = standing.pid or job.pid, standing.handle or job.handle
-                if job.state == "failed" and not standing.reason:
-                    standing.reason, standing.detail = job.reason, f"{job.target}: {job.detail}"
-        return standings
+                status.pid, status.handle = status.pid or job.pid, status.handle or job.handle
+                if job.state == "failed" and not status.reason:
+                    status.reason, status.detail = job.reason, f"{job.target}: {job.detail}"
+        return statuses

@@ -6,28 +6,9 @@ from sys import intern
 import msgspec
 
 from haywain.ledger.database import EACH, each
-from haywain.ledger.ledger import CHUNK, Ledger
+from haywain.ledger.ledger import Ledger
+from haywain.ledger.queries import CHUNK
 from haywain.record import Output, Relation
-
-# `withheld` has a record as it was mapped, for as long as `outputs` has another version of it or none.
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS needs (id TEXT NOT NULL UNIQUE, json TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS withheld (id TEXT NOT NULL UNIQUE, line BLOB NOT NULL, xml BLOB);
-CREATE TABLE IF NOT EXISTS aliases (id TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID"""
-
-# Who needs each target. Only a push asks, so the first push makes this, and harvests are spared it till then.
-_NEEDED = "SELECT json_extract(value, '$[1]'), {0}.id FROM {1} json_each({0}.json, '$[1]')"
-_ADD_NEEDED = f"INSERT INTO needed {_NEEDED.format('new', '')}"
-_REMOVE_NEEDED = "DELETE FROM needed WHERE id = old.id"
-_INDEX = (
-    "CREATE TABLE needed (target TEXT NOT NULL, id TEXT NOT NULL)",
-    f"INSERT INTO needed {_NEEDED.format('needs', 'needs,')}",
-    "CREATE INDEX needed_by_target ON needed (target)",
-    "CREATE INDEX needed_by_id ON needed (id)",
-    f"CREATE TRIGGER needs_added AFTER INSERT ON needs BEGIN {_ADD_NEEDED}; END",
-    f"CREATE TRIGGER needs_changed AFTER UPDATE ON needs BEGIN {_REMOVE_NEEDED}; {_ADD_NEEDED}; END",
-    f"CREATE TRIGGER needs_removed AFTER DELETE ON needs BEGIN {_REMOVE_NEEDED}; END",
-)
 
 
 class Needs(msgspec.Struct, array_like=True, gc=False):
@@ -65,7 +46,6 @@ class Relations:
 
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
-        ledger.create(_SCHEMA)
 
     def needs(self) -> Iterator[list[Needs]]:
         """Those of every record that is not deleted, in chunks."""
@@ -79,9 +59,6 @@ class Relations:
 
     def needs_around(self, ids: Collection[str]) -> list[Needs]:
         """Those of these records, and of all that need them, at any remove and by any name."""
-        if not self.ledger.has("needed"):
-            for statement in _INDEX:
-                self.ledger.execute(statement)
         sql = """WITH RECURSIVE around (name) AS (
                       SELECT value FROM json_each(?)
                       UNION SELECT needed.id FROM around CROSS JOIN needed ON target = name

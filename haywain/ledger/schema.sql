@@ -1,10 +1,12 @@
--- Format 1. The columns of `records` are the fields of Entry.
+-- Ledger format 2. A change here needs a change in migrations.py.
+
+-- One row for each record that the source has ever named. The columns are the fields of Entry.
 CREATE TABLE records (
     id TEXT NOT NULL UNIQUE, state TEXT NOT NULL, outcome TEXT,
-    version TEXT, digest TEXT, mapping INTEGER, stamp TEXT, validators TEXT,
+    version TEXT, digest TEXT, mapping INTEGER, datestamp TEXT, validators TEXT,
     reason TEXT, detail TEXT, repairs TEXT,
     listed INTEGER, touched INTEGER, prior TEXT, revision INTEGER, gone INTEGER, pushed INTEGER,
-    key INTEGER PRIMARY KEY
+    block INTEGER, key INTEGER PRIMARY KEY
 );
 CREATE INDEX records_by_revision ON records (revision);
 CREATE INDEX records_by_mapping ON records (mapping);
@@ -12,15 +14,69 @@ CREATE INDEX records_with_problems ON records (id) WHERE reason IS NOT NULL;
 CREATE INDEX records_with_repairs ON records (id) WHERE repairs IS NOT NULL;
 CREATE INDEX records_gone ON records (gone) WHERE gone > 0;
 
--- What the source last sent, with what mapping needs beside it.
-CREATE TABLE inputs (key INTEGER PRIMARY KEY, raw BLOB NOT NULL, base TEXT, context BLOB);
+-- Source bytes, compressed in blocks: see inputs.py.
+CREATE TABLE blocks (number INTEGER PRIMARY KEY, size INTEGER NOT NULL, unused INTEGER NOT NULL, data BLOB NOT NULL);
 
 -- The last good record, and the one before it.
 CREATE TABLE outputs (key INTEGER PRIMARY KEY, line BLOB NOT NULL, xml BLOB);
 CREATE TABLE earlier_outputs (key INTEGER PRIMARY KEY, line BLOB NOT NULL, xml BLOB);
 
+-- When live records came, changed and went. `keys` is a JSON array.
+CREATE TABLE history (revision INTEGER NOT NULL, run INTEGER NOT NULL, time REAL NOT NULL, change TEXT NOT NULL, keys TEXT NOT NULL);
+
 -- Listings as last fetched, for when the provider answers "not modified".
 CREATE TABLE pages (url TEXT PRIMARY KEY, validators TEXT, base TEXT, charset TEXT, body BLOB);
 
 CREATE TABLE notes (name TEXT PRIMARY KEY, json BLOB NOT NULL);
-CREATE TABLE runs (number INTEGER PRIMARY KEY, summary BLOB)
+CREATE TABLE runs (number INTEGER PRIMARY KEY, summary BLOB);
+
+-- The ingest queue: see queue.py.
+CREATE TABLE sets (number INTEGER PRIMARY KEY, created TEXT NOT NULL);
+CREATE TABLE jobs (
+    key INTEGER PRIMARY KEY, number INTEGER NOT NULL, target TEXT NOT NULL, id TEXT NOT NULL, version TEXT,
+    state TEXT NOT NULL, pid TEXT, handle TEXT, reason TEXT, detail TEXT, before BLOB
+);
+CREATE INDEX jobs_by_id ON jobs (id, target);
+CREATE INDEX jobs_by_state ON jobs (state, number);
+CREATE TABLE pids (id TEXT PRIMARY KEY, pid TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE handles (handle TEXT PRIMARY KEY, id TEXT NOT NULL, url TEXT NOT NULL, registered INTEGER NOT NULL);
+CREATE INDEX handles_to_register ON handles (handle) WHERE NOT registered;
+
+-- Relations between records: see relations.py. `needed` is `needs` indexed by target.
+CREATE TABLE needs (id TEXT NOT NULL UNIQUE, json TEXT NOT NULL);
+CREATE TABLE needed (target TEXT NOT NULL, id TEXT NOT NULL, PRIMARY KEY (target, id)) WITHOUT ROWID;
+CREATE TRIGGER needs_added AFTER INSERT ON needs BEGIN
+    INSERT INTO needed SELECT DISTINCT json_extract(value, '$[1]'), new.id FROM json_each(new.json, '$[1]');
+END;
+CREATE TRIGGER needs_removed AFTER DELETE ON needs BEGIN
+    DELETE FROM needed WHERE id = old.id AND target IN (SELECT json_extract(value, '$[1]') FROM json_each(old.json, '$[1]'));
+END;
+CREATE TRIGGER needs_changed AFTER UPDATE ON needs WHEN json_extract(old.json, '$[1]') != json_extract(new.json, '$[1]') BEGIN
+    DELETE FROM needed WHERE id = old.id AND target IN (SELECT json_extract(value, '$[1]') FROM json_each(old.json, '$[1]'));
+    INSERT INTO needed SELECT DISTINCT json_extract(value, '$[1]'), new.id FROM json_each(new.json, '$[1]');
+END;
+-- A record as it was mapped, for as long as `outputs` has another version of it or none.
+CREATE TABLE withheld (id TEXT NOT NULL UNIQUE, line BLOB NOT NULL, xml BLOB);
+CREATE TABLE aliases (id TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
+
+-- Parts of a source that are not records, kept to be written out again.
+CREATE TABLE elements (id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, json BLOB NOT NULL, listed INTEGER, position INTEGER);
+
+-- Documents that are handed in, the files of a batch set that hold them, their content files, and planned moves.
+CREATE TABLE submissions (
+    id TEXT PRIMARY KEY, scope TEXT, digest TEXT, sequence INTEGER, command TEXT, pid TEXT, correction_key TEXT,
+    bounds BLOB, completed BLOB, due INTEGER
+);
+CREATE INDEX submissions_by_digest ON submissions (digest);
+CREATE INDEX submissions_by_sequence ON submissions (sequence);
+CREATE INDEX submissions_by_pid ON submissions (pid) WHERE pid IS NOT NULL;
+CREATE INDEX submissions_by_correction_key ON submissions (correction_key) WHERE completed IS NULL;
+CREATE INDEX submissions_due ON submissions (id) WHERE due;
+CREATE TABLE set_files (
+    scope TEXT, name BLOB, id TEXT, signature TEXT, run INTEGER, command TEXT, in_failed_folder INTEGER,
+    objid TEXT, section TEXT, warnings TEXT, content BLOB, UNIQUE (scope, name)
+);
+CREATE INDEX set_files_by_id ON set_files (id);
+CREATE TABLE content_files (scope TEXT, location TEXT, signature TEXT, moved_to TEXT, PRIMARY KEY (location, signature));
+CREATE INDEX content_files_to_move ON content_files (scope) WHERE moved_to IS NULL;
+CREATE TABLE moves (scope TEXT, source BLOB, signature TEXT, target BLOB);

@@ -1,11 +1,15 @@
 """The first node of every graph: reads the source, then replays what the ledger has to map again."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from haywain.batch import Batch
+from haywain.chunks import chunks
 from haywain.errors import Incomplete
-from haywain.node import node
+from haywain.ledger.queries import Selection
+from haywain.node import Node, by_step, node
 from haywain.run import Options, Run
 
 Reader = Callable[[Run[Any]], Iterator[Batch]]
@@ -13,26 +17,45 @@ Reader = Callable[[Run[Any]], Iterator[Batch]]
 REPLAY_SIZE = 100
 
 
-def extract(read: Reader) -> Reader:
-    """`read` yields batches of items. Where it raises Incomplete, what it has yielded is kept."""
+def extract(read: Reader, *, pushed: Reader | None = None, unprepared: Reader | None = None) -> Node:
+    """`read` yields batches of items. Where it raises Incomplete, what it has yielded is kept.
 
-    def extracting(run: Run[Any]) -> Iterator[Batch]:
-        options = run.options
-        if (
-            options.mode in ("harvest", "preview", "push")
-            and not options.offline
-            and (run.path or run.source.url)
-        ):
-            try:
-                yield from _up_to_limit(read(run), options)
-            except Incomplete as error:
-                run.fall_short(str(error))
-        if options.mode == "harvest":
-            yield from run.until_stored()
-            yield from _replay(run)
-        yield Batch(last=True)
+    `pushed` takes its place for the body of a push. `unprepared` does so in previews and dry runs, which
+    leave out the graph's "prepare" step.
+    """
 
-    return node(extracting, named_after=read)
+    def variant(*parts: Reader) -> Node:
+        def extracting(batch: Batch, run: Run[Any]) -> Iterator[Batch]:
+            for part in parts:
+                yield from part(run)
+
+        return node(extracting, named_after=read)
+
+    untouched = partial(_read, unprepared or read)
+    return by_step(
+        {
+            "harvest": variant(partial(_read, read), _replay_outdated),
+            "plan harvest": variant(untouched, _replay_outdated),
+            "replay": variant(_replay_all),
+            "sample": variant(untouched),
+            "receive": variant(partial(_receive, pushed or read)),
+        }
+    )
+
+
+def _read(read: Reader, run: Run[Any]) -> Iterator[Batch]:
+    try:
+        if run.path or run.source.url:  # a source may have nothing but pushes
+            yield from _up_to_limit(read(run), run.options)
+    except Incomplete as error:
+        run.fall_short(str(error))
+
+
+def _receive(read: Reader, run: Run[Any]) -> Iterator[Batch]:
+    for batch in _read(read, run):
+        for item in batch.items:
+            item.pushed = True
+        yield batch
 
 
 def _up_to_limit(batches: Iterator[Batch], options: Options) -> Iterator[Batch]:
@@ -46,23 +69,17 @@ def _up_to_limit(batches: Iterator[Batch], options: Options) -> Iterator[Batch]:
         yield batch
 
 
-def _replay(run: Run[Any]) -> Iterator[Batch]:
-    """Records that another mapping made, and those that failed before this run; offline, all."""
-    ledger = run.ledger
-    if run.options.offline:
-        if not ledger.note("extract.completed") and (run.path or run.source.url):
-            run.fall_short(
-                "No harvest has been complete yet, so records may be missing; run without --offline."
-            )
-        due = ledger.entries_where("mapping IS NOT NULL")
-    else:
-        due = ledger.entries_where(
-            """key IN (SELECT key FROM records WHERE mapping < ?1 OR mapping > ?1
-                       UNION SELECT key FROM records INDEXED BY records_with_problems
-                       WHERE reason IS NOT NULL AND state = 'failed' AND touched < ?2)""",
-            run.mapping,
-            run.number,
-        )
-    for entries in due:
-        for start in range(0, len(entries), REPLAY_SIZE):
-            yield Batch(ledger.items(entries[start : start + REPLAY_SIZE]))
+def _replay_outdated(run: Run[Any]) -> Iterator[Batch]:
+    yield from run.until_stored()
+    yield from _replay(run, run.ledger.select.to_map_again(run.mapping, run.number))
+
+
+def _replay_all(run: Run[Any]) -> Iterator[Batch]:
+    if not run.ledger.note("extract.completed") and (run.path or run.source.url):
+        run.fall_short("No harvest has been complete yet, so records may be missing; run without --offline.")
+    return _replay(run, run.ledger.select.mapped())
+
+
+def _replay(run: Run[Any], due: Selection) -> Iterator[Batch]:
+    for entries in chunks(chain.from_iterable(due), REPLAY_SIZE):
+        yield Batch(run.ledger.items(entries))

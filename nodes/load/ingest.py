@@ -7,8 +7,9 @@ from haywain.config.repository import Repository
 from haywain.config.targets import targets_of
 from haywain.errors import ConfigError
 from haywain.ledger.queue import OPEN, Queue, State
-from haywain.node import when_done
-from haywain.run import Problem, Run
+from haywain.node import once
+from haywain.result import Problem
+from haywain.run import Run
 
 if TYPE_CHECKING:
     from nodes.load.repository.connection import Connection
@@ -17,45 +18,77 @@ if TYPE_CHECKING:
 _PAST = {"create": "created", "change": "changed", "withdraw": "withdrawn"}
 
 
-@when_done
-def ingest(run: Run[Any]) -> None:
-    ingest_changes(run)
-
-
 def ingest_changes(
-    run: Run[Any], stop_group: "StopGroup" = lambda id: None, assemble: "Assemble | None" = None
+    run: Run[Any],
+    states: tuple[State, ...] = OPEN,
+    stop_group: "StopGroup" = lambda id: None,
+    assemble: "Assemble | None" = None,
 ) -> bool:
-    """Queue what has changed as a set, and work off the queue. False if a repository is down.
+    """Queue what has changed as a set, and work off the jobs in these states. False if a repository is down.
 
     Records to whose ids `stop_group` gives the same name go in one by one, and after the first that fails
     the others stay queued.
     """
-    if run.options.mode in ("preview", "push") or not (targets := targets_of(run.workspace, run.source)):
+    if not (targets := targets_of(run.workspace, run.source)):
         return True
-    from nodes.load.repository.connection import Connection
+    with run.publishing:
+        queue, connections = _open(run)
+        _notice_emptied(run, queue, connections)
+        added = queue.add_set(_settings(targets), "queued")
+        _send(run, queue, connections, stop_group, assemble, added, states)
+        _notice_emptied(run, queue, connections)
+        for jobs in queue.pages(queue.keys(targets, ["failed"], run.options.set)):
+            run.result.problems += [
+                Problem(j.id, "failed", j.reason or "", f"{j.target}: {j.detail}") for j in jobs
+            ]
+    return not any(connection.down for connection in connections.values())
+
+
+def ingest_all(run: Run[Any]) -> None:
+    ingest_changes(run)
+
+
+def ingest_queued(run: Run[Any]) -> None:
+    """What follows a push must be quick, so failures and deferred sets wait for a run or `haywain ingest`."""
+    ingest_changes(run, ("queued",))
+
+
+def queue_changes(run: Run[Any]) -> None:
+    if targets := targets_of(run.workspace, run.source):
+        with run.publishing:
+            if added := Queue(run.ledger).add_set(_settings(targets), "deferred"):
+                run.result.messages.append(
+                    f"Set {added} is queued; send it with `haywain ingest {run.source.name}`."
+                )
+
+
+def undo_set(run: Run[Any]) -> None:
     from nodes.load.repository.undo import undo
 
     with run.publishing:
-        queue, number = Queue(run.ledger), run.options.set
-        if number is not None and not 0 < number <= queue.last_set:
-            raise ConfigError(f"There is no set {number}; `haywain status {run.source.name}` lists the sets.")
-        if run.options.queue_only:
-            if added := queue.add_set(_settings(targets), "deferred"):
-                run.messages.append(
-                    f"Set {added} is queued; send it with `haywain ingest {run.source.name}`."
-                )
-            return True  # objects that failed stay queued, and get their verdict when they are tried
-        connections = {name: Connection(run, name, repository) for name, repository in targets.items()}
-        if run.options.mode == "undo" and number:
-            undo(run, queue, connections, number)
-            return True
-        _notice_emptied(run, queue, connections)
-        added = queue.add_set(_settings(targets), "queued")
-        _send(run, queue, connections, stop_group, assemble, added)
-        _notice_emptied(run, queue, connections)
-        for jobs in queue.pages(queue.keys(targets, ["failed"], number)):
-            run.problems += [Problem(j.id, "failed", j.reason or "", f"{j.target}: {j.detail}") for j in jobs]
-    return not any(connection.down for connection in connections.values())
+        undo(run, *_open(run), run.options.set or 0)
+
+
+ingest = once(
+    {
+        "ingest": ingest_all,
+        "plan ingest": ingest_all,
+        "ingest queued": ingest_queued,
+        "queue": queue_changes,
+        "undo": undo_set,
+        "plan undo": undo_set,
+    }
+)
+
+
+def _open(run: Run[Any]) -> "tuple[Queue, dict[str, Connection]]":
+    from nodes.load.repository.connection import Connection
+
+    queue, number = Queue(run.ledger), run.options.set
+    if number is not None and not 0 < number <= queue.last_set:
+        raise ConfigError(f"There is no set {number}; `haywain status {run.source.name}` lists the sets.")
+    targets = targets_of(run.workspace, run.source)
+    return queue, {name: Connection(run, name, repository) for name, repository in targets.items()}
 
 
 def _settings(targets: dict[str, Repository]) -> dict[str, Any]:
@@ -80,6 +113,7 @@ def _send(
     stop_group: "StopGroup",
     assemble: "Assemble | None",
     added: int | None,
+    states: tuple[State, ...],
 ) -> None:
     from nodes.load.repository.connection import Stopped
     from nodes.load.repository.delivery import Delivery
@@ -88,19 +122,17 @@ def _send(
     options = run.options
     if options.set:
         queue.redo(number=options.set)
-    # What follows a push must be quick, so failures and the night's work wait for a run or `haywain ingest`.
-    states: tuple[State, ...] = ("queued",) if options.mode == "publish" else OPEN
     delivery = Delivery(run, queue, connections, stop_group, assemble)
     with suppress(Stopped):
         delivery.work_off(queue.keys(connections, states, options.set))
     if added and not options.dry_run:
-        run.messages.append(f"The changes are set {added}.")
+        run.result.messages.append(f"The changes are set {added}.")
     for name, sent in delivery.sent.items():
         if tally := ", ".join(f"{sent[verb]:,} {past}" for verb, past in _PAST.items() if sent[verb]):
-            run.messages.append(
+            run.result.messages.append(
                 f"{name}: {tally}" + (", if this were no dry run." if options.dry_run else ".")
             )
     for group in sorted(map(str, delivery.stopped)):
-        run.messages.append(f"{group} stopped at its first error; the rest of it stays queued.")
+        run.result.messages.append(f"{group} stopped at its first error; the rest of it stays queued.")
     if not options.dry_run:
         register_handles(run, queue, connections)

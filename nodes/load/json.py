@@ -15,7 +15,7 @@ def write_records(run: Run[Any]) -> None:
         for lines in run.ledger.lines():
             run.check_cancelled()
             file.write(lines)
-    with run.ledger.unhurried():
+    with run.ledger.deferred_commit():
         run.ledger.save_notes({"export.json": _fingerprint(path, revision)})
 
 

@@ -1,41 +1,47 @@
 """The node that makes records: the format's mapping, then the source's fields, transforms and filters."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from inspect import signature
 from typing import Any
 
 import msgspec
-from bonobo.config import use_context_processor
 
 from haywain.batch import Batch, Item
 from haywain.errors import Excluded, RecordError, Unreadable
 from haywain.metadata.dates import to_edtf
-from haywain.node import node
-from haywain.record import Record, decode, encode
+from haywain.node import Node, node
+from haywain.record import Record, decode, encode, version_of, version_seed
 from haywain.run import Run
 from haywain.transforms import Function, where_raised
 from haywain.verdict import explain
 from nodes.transform.filters import check_filters
 from nodes.transform.selectors import add_selected
 
-Mapping = Callable[[Item], Record]
+Mapping = Callable[..., Record]
 
 _CUSTOMISING = ("collections", "model", "fields", "transforms", "include", "exclude")
 
 
-def transform(map_item: Mapping) -> Callable[[Batch, Run[Any]], Batch]:
-    """Whatever goes wrong with a record, it fails alone."""
+def transform(map_item: Mapping, *, version_salt: Callable[[Item], str] | None = None) -> Node:
+    """`map_item` takes an item, and if it has a second parameter, the source's settings too.
 
-    def offer_mapping(*_: Any, run: Run[Any], **__: Any) -> Iterator[None]:
-        run.map_item = map_item
-        yield
+    `version_salt` gives whatever else makes a new version of the record, such as the state of its files.
+    Whatever goes wrong with a record, it fails alone.
+    """
+    takes_settings = sum(one.default is one.empty for one in signature(map_item).parameters.values()) == 2
 
     def transforming(batch: Batch, run: Run[Any]) -> Batch:
         is_plain = not any(getattr(run.source, key) for key in _CUSTOMISING)
+        settings, seed = [run.source] if takes_settings else [], version_seed(run.source.mods)
         for item in batch.items:
-            if item.state == "ok" and not item.unchanged and not (item.output and is_plain):
-                mapped, item.output = item.output, None
+            if item.state == "ok" and not item.unchanged:
+                output, item.output = item.output, None  # a reader may have mapped it on another core
                 try:
-                    item.output = encode(_customise(decode(*mapped) if mapped else map_item(item), item, run))
+                    if not (output and is_plain):
+                        record = decode(*output) if output else map_item(item, *settings)
+                        output = encode(_customise(record, item, run))
+                    item.version = version_of(output, seed, version_salt(item) if version_salt else "")
+                    item.output = output
                 except RecordError as error:
                     item.set_aside(
                         "excluded" if isinstance(error, Excluded) else "failed", error.reason, str(error)
@@ -53,7 +59,6 @@ def transform(map_item: Mapping) -> Callable[[Batch, Run[Any]], Batch]:
             item.parsed = None  # lets go of the page's tree
         return batch
 
-    use_context_processor(offer_mapping)(transforming)
     return node(transforming, named_after=map_item)
 
 

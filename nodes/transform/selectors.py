@@ -9,7 +9,7 @@ import orjson
 from lxml import etree
 
 from haywain import xml
-from haywain.batch import Item
+from haywain.batch import Item, syntax_of
 from haywain.errors import ConfigError, RecordError
 from haywain.metadata.text import add, field_name
 from haywain.record import Record
@@ -27,6 +27,7 @@ NAMESPACES = {
     "oai_dc": "http://www.openarchives.org/OAI/2.0/oai_dc/",
     "xlink": "http://www.w3.org/1999/xlink",
 }
+_REMEDIES = {"xml": "XML, so use XPath", "json": "JSON, so use JSONPath, which starts with $"}
 _PREFIX = re.compile(r"""'[^']*'|"[^"]*"|([^\W\d][\w.-]*):(?!:)""")
 
 
@@ -47,9 +48,9 @@ def add_selected(record: Record, item: Item, fields: dict[str, str]) -> None:
     """What is selected takes the place of a field of the same name."""
     for name, expression in fields.items():
         is_json = expression.startswith("$")
-        if is_json != (item.raw or b"").lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n").startswith((b"{", b"[")):
-            language = "XML, so use XPath" if is_json else "JSON, so use JSONPath, which starts with $"
-            raise RecordError("WRONG_SELECTOR", f"Correct '{name}' under `fields`: the record is {language}.")
+        if (syntax := syntax_of(item.content_type())) != ("json" if is_json else "xml"):
+            remedy = _REMEDIES.get(syntax or "", "neither XML nor JSON, so use a transform")
+            raise RecordError("WRONG_SELECTOR", f"Correct '{name}' under `fields`: the record is {remedy}.")
         found = _jsonpath(expression)(item.json()) if is_json else _select_xml(expression, item.raw or b"")
         bare, _, language = name.partition("@")
         selected: dict[str, list[str]] = {}

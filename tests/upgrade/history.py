@@ -193,6 +193,7 @@ def objects(workspace):
 
 
 def statuses(workspace):
+    workspace.haywain("status")  # which tells of any upgrade, on standard error
     result = workspace.haywain("status", "--json")
     assert result.code == 0, result.text
     return {status["source"]: status for status in json.loads(result.text)}

@@ -23,11 +23,11 @@ def command(sources: tuple[str, ...], config: Path, number: int | None, dry_run:
     """
     from haywain.config.targets import with_targets
     from haywain.config.workspace import load_workspace
-    from haywain.run import Options
     from haywain.schedule import run_sources
+    from haywain.task import Task
 
     workspace = load_workspace(config)
     chosen = with_targets(workspace, sources)
     if number and len(chosen) > 1:
         raise click.UsageError("Each source numbers its own sets, so name one source with --set.")
-    sys.exit(run_sources(workspace, chosen, Options(mode="ingest", set=number, dry_run=dry_run)))
+    sys.exit(run_sources(workspace, chosen, Task(mode="ingest", set=number, dry_run=dry_run)))

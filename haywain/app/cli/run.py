@@ -27,8 +27,8 @@ def command(sources: tuple[str, ...], config: Path, watch: bool, **options: Any)
       haywain run theses --dry-run
     """
     from haywain.config.workspace import load_workspace
-    from haywain.run import Options
     from haywain.schedule import run_sources
+    from haywain.task import Task
 
     workspace = load_workspace(config)
     if not (chosen := workspace.select(sources)):
@@ -36,5 +36,5 @@ def command(sources: tuple[str, ...], config: Path, watch: bool, **options: Any)
     if watch:
         from haywain.app.watch import watch_sources
 
-        sys.exit(watch_sources(workspace, chosen, Options(**options)))
-    sys.exit(run_sources(workspace, chosen, Options(**options)))
+        sys.exit(watch_sources(workspace, chosen, Task(**options)))
+    sys.exit(run_sources(workspace, chosen, Task(**options)))

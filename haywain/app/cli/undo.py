@@ -22,9 +22,9 @@ def command(source: str, config: Path, number: int, dry_run: bool) -> None:
     """
     from haywain.config.targets import with_targets
     from haywain.config.workspace import load_workspace
-    from haywain.run import Options
     from haywain.schedule import run_sources
+    from haywain.task import Task
 
     workspace = load_workspace(config)
     chosen = with_targets(workspace, [source])
-    sys.exit(run_sources(workspace, chosen, Options(mode="undo", set=number, dry_run=dry_run)))
+    sys.exit(run_sources(workspace, chosen, Task(mode="undo", set=number, dry_run=dry_run)))

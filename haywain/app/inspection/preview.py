@@ -1,12 +1,10 @@
 """A few records, put through the source's own graph on a temporary ledger."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
-import orjson
 
 from haywain import plugins
 from haywain.app.inspection.stored import has_ledger, ledger_in
@@ -15,16 +13,18 @@ from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.engine import execute
 from haywain.errors import HaywainError
-from haywain.files import safe_name
-from haywain.ledger.database import EACH, each
-from haywain.ledger.ledger import CHUNK, Ledger
-from haywain.node import node
+from haywain.ledger.ledger import Ledger
+from haywain.ledger.queries import CHUNK
+from haywain.metadata.mods_writer.document import to_mods
+from haywain.node import for_steps, node
 from haywain.record import Record
-from haywain.run import Options, Run
+from haywain.run import Run
 from haywain.runner import open_run
+from haywain.task import Task
 from haywain.verdict import explain
 
 SEARCHED = 2_000  # records, where the first few are deleted or excluded
+PREVIEW = Task(mode="preview")
 
 
 @dataclass
@@ -46,7 +46,7 @@ def preview(workspace: Workspace, source: Source, limit: int, id: str | None, of
     source = msgspec.structs.replace(source, load=[], retries=min(source.retries, 1))  # someone is waiting
     offline = offline or not (source.url or source.path)
     folder = workspace.output / source.name
-    with open_run(workspace, source, Options(mode="preview", limit=None if id else SEARCHED)) as run:
+    with open_run(workspace, source, replace(PREVIEW, limit=None if id else SEARCHED)) as run:
         if offline or (id and has_ledger(folder)):
             with ledger_in(folder) as ledger:
                 last = ledger.entries([id] if id else _first_ids(ledger, limit))
@@ -59,19 +59,18 @@ def preview(workspace: Workspace, source: Source, limit: int, id: str | None, of
             if item:
                 return Preview(_replay(run, [item]), [])
         if id:
-            _execute(run, lambda read: _until(run, read(run), 1, lambda: bool(run.ledger.entries([id]))))
+            _execute(run, lambda read: _until(run, read, 1, lambda: bool(run.ledger.entries([id]))))
         else:
-            kept = "state NOT IN ('deleted', 'excluded')"
-            _execute(run, lambda read: _until(run, read(run), limit, lambda: run.ledger.count(kept) >= limit))
+            wanted = run.ledger.select.wanted()
+            _execute(run, lambda read: _until(run, read, limit, lambda: wanted.count() >= limit))
         samples = _samples(run, [id] if id else _first_ids(run.ledger, limit))
-        return Preview(samples, [cause for cause in run.causes if cause != run.options.limit_reached])
+        return Preview(samples, [cause for cause in run.result.causes if cause != run.options.limit_reached])
 
 
 def _first_ids(ledger: Ledger, wanted: int) -> list[str]:
     """Excluded records are shown only where there are too few others."""
-    sql = "SELECT id FROM records WHERE state != 'deleted' AND (state = 'excluded') = ? ORDER BY key LIMIT ?"
-    kept = ledger.rows(sql, False, wanted)
-    return [id for (id,) in kept + ledger.rows(sql, True, wanted - len(kept))]
+    entries = ledger.select.wanted().first(wanted).all()
+    return [entry.id for entry in entries + ledger.select.excluded().first(wanted - len(entries)).all()]
 
 
 def _until(run: Run[Any], batches: Iterator[Batch], step: int, enough: Callable[[], bool]) -> Iterator[Batch]:
@@ -81,7 +80,7 @@ def _until(run: Run[Any], batches: Iterator[Batch], step: int, enough: Callable[
             yield Batch(batch.items[:step])
             yield from run.until_stored()
             if enough():
-                yield from _cut_short(run)
+                run.fall_short(run.options.limit_reached)  # so that no unread record is taken for absent
                 return
             batch.items, step = batch.items[step:], min(2 * step, CHUNK)
         yield batch
@@ -90,41 +89,42 @@ def _until(run: Run[Any], batches: Iterator[Batch], step: int, enough: Callable[
 def _replay(run: Run[Any], items: list[Item]) -> list[Sample]:
     for key, item in enumerate(items, 1):
         item.replayed = True
-        run.ledger.save_entries([Entry(item.id, key=key)])
-        run.ledger.save_inputs([(key, item.raw or b"", item.base, orjson.dumps(item.context))])
-    _execute(run, lambda read: chain([Batch(list(items))], _cut_short(run)))
+        run.ledger.save_entries([Entry(item.id, key=key)], {key: item})
+    run.fall_short(run.options.limit_reached)
+    _execute(run, lambda read: iter([Batch(list(items))]))
     return _samples(run, [item.id for item in items])
 
 
-def _cut_short(run: Run[Any]) -> Iterator[Batch]:
-    """Nodes then take no record for absent that has only not been read."""
-    run.fall_short(run.options.limit_reached)
-    yield Batch(last=True)
+def _execute(run: Run[Any], batches: Callable[[Iterator[Batch]], Iterator[Batch]]) -> None:
+    """`batches` takes the place of the graph's extractor, and is given what that would yield."""
+    graph = plugins.load("pipelines", run.source.type).graph
+    index = next(n for n, one in enumerate(graph.nodes) if "sample" in getattr(one, "variants", ()))
+    graph = for_steps(graph, PREVIEW.steps)
+    read = graph.nodes[index]
 
+    def sample(batch: Batch, run: Run[Any]) -> Iterator[Batch]:
+        yield from batches(read(batch, run))
 
-def _execute(run: Run[Any], batches: Callable[[Any], Iterator[Batch]]) -> None:
-    """`batches` is given the graph's first node, and takes its place."""
-    graph = plugins.load("pipelines", run.source.type).graph.copy()
-    read = graph.nodes[0]
-
-    def sample(run: Run[Any]) -> Iterator[Batch]:
-        yield from batches(read)
-
-    graph.nodes[0] = node(sample)
+    graph.nodes[index] = node(sample)
     execute(graph, run)
-    if run.crash:
-        raise run.crash if isinstance(run.crash, HaywainError) else HaywainError(explain(run.crash))
+    if run.result.crash:
+        raise (
+            run.result.crash
+            if isinstance(run.result.crash, HaywainError)
+            else HaywainError(explain(run.result.crash))
+        )
 
 
 def _samples(run: Run[Any], ids: list[str]) -> list[Sample]:
-    """The MODS is the export's own, of these records alone."""
-    ledger = run.ledger
-    ledger.execute(f"DELETE FROM records WHERE id NOT IN {EACH} OR state = 'deleted'", each(ids))
-    entries = list(filter(None, map(ledger.entries(ids).get, ids)))
-    plugins.load("exports", "mods")(run)
-    records, raws = ledger.records(entries), {item.id: item.raw for item in ledger.items(entries)}
-    files = {
-        entry.id: run.folder / "mods" / f"{safe_name(entry.id)}.xml" for entry in entries if entry.version
-    }
-    mods = {id: path.read_bytes() for id, path in files.items()}
-    return [Sample(entry, raws.get(entry.id), records.get(entry.id), mods.get(entry.id)) for entry in entries]
+    found = run.ledger.entries(ids)
+    entries = [found[id] for id in ids if id in found and found[id].state != "deleted"]
+    records, items = run.ledger.records(entries), {item.id: item for item in run.ledger.items(entries)}
+    return [
+        Sample(
+            entry,
+            items[entry.id].raw if entry.id in items else None,
+            records.get(entry.id),
+            to_mods(records[entry.id], run.source.mods) if entry.version else None,
+        )
+        for entry in entries
+    ]

@@ -13,7 +13,8 @@ from haywain.config.workspace import Workspace
 from haywain.errors import HaywainError
 from haywain.ledger.queue import Queue
 from haywain.progress import printable
-from haywain.verdict import OUTCOMES, last_summary
+from haywain.result import OUTCOMES
+from haywain.verdict import last_summary
 
 
 class Status(msgspec.Struct):
@@ -35,14 +36,13 @@ def status_of(workspace: Workspace, source: Source) -> Status:
         status.started, status.seconds = summary.started, summary.seconds
     with suppress(HaywainError), ledger_in(folder) as ledger:  # a run tells what is wrong with a ledger
         status.records = ledger.live_count
-        if ledger.has("jobs"):  # or Queue would create it
-            queue = Queue(ledger)
-            jobs = sum((Counter(each.counts) for each in queue.sets()), Counter[str]())
-            status.queue = {
-                "queued": jobs["queued"],
-                "failed": jobs["failed"],
-                "handles": queue.handles_waiting,
-            }
+        queue = Queue(ledger)
+        jobs = sum((Counter(each.counts) for each in queue.sets()), Counter[str]())
+        status.queue = {
+            "queued": jobs["queued"],
+            "failed": jobs["failed"],
+            "handles": queue.handles_waiting,
+        }
     return status
 
 

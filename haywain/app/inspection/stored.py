@@ -10,7 +10,7 @@ from haywain.batch import Item
 from haywain.errors import HaywainError
 from haywain.ledger.ledger import FILE_NAME, Ledger
 from haywain.record import Fields
-from haywain.run import Problem
+from haywain.result import Problem
 
 _decode_problems = msgspec.json.Decoder(Problem).decode_lines
 

@@ -14,7 +14,7 @@ from pyarrow import compute, json
 from haywain.app.inspection.columns import column_name
 from haywain.app.inspection.stored import ledger_in
 from haywain.errors import ConfigError, HaywainError, suggest
-from haywain.ledger.ledger import CHUNK
+from haywain.ledger.queries import CHUNK
 
 PIECE = 20 * CHUNK  # records
 MAX_COLUMNS = 5_000

@@ -13,6 +13,7 @@ from w3lib.encoding import read_bom
 
 from haywain import xml
 from haywain.app.push.refusal import Refusal
+from haywain.batch import syntax_of
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.decoding import ASCII_LABELS, declared_charset, decode, encoding_of
@@ -20,12 +21,6 @@ from haywain.errors import ConfigError, Unreadable
 
 _ENCODING = r"""(<\?xml\s[^>]{0,100}?encoding\s*=\s*["'])([\w.-]+)"""
 _DECLARATION = re.compile(r"(\s*)(<\?xml\s[^>]*>)")
-
-
-def syntax_of(media_type: str) -> str | None:
-    """`xml` for application/rss+xml, `json` for application/ld+json, and None for a package."""
-    ending = re.split("[/+]", media_type)[-1]
-    return ending if ending in ("xml", "json") else None
 
 
 class Inspection:

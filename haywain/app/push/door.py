@@ -5,9 +5,9 @@ from hmac import compare_digest
 from falcon import Request, parse_header
 
 from haywain import plugins
-from haywain.app.push.body import syntax_of
 from haywain.app.push.refusal import Refusal
 from haywain.app.push.senders import host_asked, is_within, sender_of, without_port
+from haywain.batch import syntax_of
 from haywain.config.connection import secret
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace

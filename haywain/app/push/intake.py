@@ -2,6 +2,7 @@
 
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,9 @@ from haywain import plugins
 from haywain.app.push.receipt import Receipt
 from haywain.app.push.refusal import Refusal
 from haywain.engine import execute
-from haywain.run import Options, Run
+from haywain.node import for_steps
+from haywain.run import Run
+from haywain.task import Task
 
 
 class Intake:
@@ -18,8 +21,9 @@ class Intake:
     def __init__(self, standing: Run[Any]) -> None:
         """`standing` lends its ledger, transforms and hosts to the run of each push."""
         self._standing = standing
-        self._mapping = standing.mapping  # of the code as loaded; its files may be edited while we serve
-        self._graph = plugins.load("pipelines", standing.source.type).graph
+        self._graph = for_steps(
+            plugins.load("pipelines", standing.source.type).graph, Task(mode="push").steps
+        )
         self._waiting: deque[tuple[Path, Future[Receipt]]] = deque()
         self._writer = ThreadPoolExecutor(1)
 
@@ -38,10 +42,10 @@ class Intake:
             return
         ledger, receipts = self._standing.ledger, {}
         try:
-            with ledger.attempt():
+            with ledger.savepoint():
                 for path, answer in group:
                     try:
-                        with ledger.attempt():
+                        with ledger.savepoint():
                             receipts[answer] = self._import(path)
                     except Exception as error:
                         if not ledger.in_transaction:  # the fault has undone the whole group
@@ -56,17 +60,15 @@ class Intake:
                 answer.set_result(receipt)
 
     def _import(self, path: Path) -> Receipt:
-        lent, options = self._standing, Options(mode="push", pushed=path)
-        run = Run(lent.workspace, lent.source, options, lent.folder, lent.ledger, lent.transforms, lent.hosts)
-        run.number, run.mapping = run.ledger.begin_run(), self._mapping
+        run = replace(self._standing, number=self._standing.ledger.begin_run(), pushed=path)
         execute(self._graph, run, threads=False)
-        if run.crash:
-            raise run.crash
-        if run.causes:
-            causes = " ".join(run.causes[:20]).replace(str(path), path.name)
+        if run.result.crash:
+            raise run.result.crash
+        if run.result.causes:
+            causes = " ".join(run.result.causes[:20]).replace(str(path), path.name)
             raise Refusal(400, causes.replace(path.name, "The body"))
         receipt = Receipt.of(run)
-        if 0 < len(receipt.failures) == len(run.pushed):
+        if 0 < len(receipt.failures) == len(run.result.stored or ()):
             problems = receipt.for_sender()["problems"]
             refusal = Refusal(400, "Every record failed, so nothing is stored.", problems=problems)
             refusal.add_note(receipt.for_log())

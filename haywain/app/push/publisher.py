@@ -9,8 +9,8 @@ from haywain.app.push.log import log
 from haywain.app.report import write_index
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
-from haywain.run import Options
 from haywain.runner import run_source
+from haywain.task import Task
 from haywain.verdict import explain
 
 # In seconds. An export may be rewritten whole, so the longer one takes, the more pushes the next gathers.
@@ -82,7 +82,7 @@ class Publisher:
         return behind
 
     def _publish(self, source: Source) -> bool:
-        summary = run_source(self._workspace, source, Options(mode="publish"))
+        summary = run_source(self._workspace, source, Task(mode="publish"))
         if summary.cause and summary.cause != self._told.get(source.name):
             log.warning("%s: %s", source.name, summary.cause)
         self._told[source.name] = summary.cause

@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from haywain.run import Problem, Run
-from haywain.verdict import OUTCOMES
+from haywain.result import Problem
+from haywain.run import Run
 
 
 class Receipt(msgspec.Struct):
@@ -17,16 +17,16 @@ class Receipt(msgspec.Struct):
 
     @classmethod
     def of(cls, run: Run[Any]) -> "Receipt":
-        counts = {name: run.counts[name] for name in OUTCOMES}
+        counts, stored = run.result.outcomes.totals(), run.result.stored or {}
         is_news = any(counts[name] for name in ("new", "changed", "deleted", "failed"))
         receipt = cls(run.source.name, counts, [], [], is_news)
-        entries = run.ledger.entries(run.pushed)
-        for entry in map(entries.__getitem__, run.pushed):
+        entries = run.ledger.entries(stored)
+        for entry in map(entries.__getitem__, stored):
             if entry.outcome in ("failed", "excluded"):
                 receipt.problems.append(
                     Problem(entry.id, entry.outcome, entry.reason or "", entry.detail or "")
                 )
-                receipt.is_news |= not run.pushed[entry.id]
+                receipt.is_news |= not stored[entry.id]
             else:
                 receipt.ids.append(entry.id)
         return receipt

@@ -22,8 +22,8 @@ from haywain.app.push.senders import sender_of
 from haywain.config.workspace import Workspace
 from haywain.errors import ConfigError, HaywainError
 from haywain.http.hosts import Hosts
-from haywain.run import Options
 from haywain.runner import open_run
+from haywain.task import Task
 from haywain.verdict import explain
 
 
@@ -106,7 +106,7 @@ def open_service(workspace: Workspace) -> Iterator[Service]:
     with ExitStack() as stack:
         for source, (door, inspection) in zip(sources, guards, strict=True):
             try:
-                standing = stack.enter_context(open_run(workspace, source, Options(mode="push"), hosts))
+                standing = stack.enter_context(open_run(workspace, source, Task(mode="push"), hosts))
             except Exception as error:
                 kind = ConfigError if isinstance(error, ConfigError) else HaywainError
                 raise kind(f"{source.name}: {explain(error)}") from None

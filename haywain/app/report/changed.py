@@ -10,16 +10,13 @@ import orjson
 from haywain.app.inspection.columns import column_name
 from haywain.app.report.markup import E, classed, counted, link, note, number, section, table, text
 from haywain.changes import differences
-from haywain.ledger.database import EACH, each
 from haywain.ledger.ledger import Ledger
+from haywain.ledger.queries import Selection
 from haywain.record import Record
 from haywain.xml import Element
 
 COMPARED = 1_000
 FIELDS, EXAMPLES, LISTED = 40, 3, 10  # the most that are shown
-
-_SINCE = "revision > ?1 AND touched > ?2"
-_NEW, _GONE = "prior IS NULL AND version IS NOT NULL", "prior IS NOT NULL AND version IS NULL"
 
 
 class Since(NamedTuple):
@@ -28,50 +25,41 @@ class Since(NamedTuple):
 
     @classmethod
     def last_harvest(cls, ledger: Ledger, before: int) -> "Since":
-        sql = "SELECT max(number) FROM runs WHERE number < ? AND summary IS NOT NULL"
-        return cls(0, ledger.value(sql, before) or 0)
+        return cls(0, max((summary["run"] for summary in ledger.summaries(before, 1)), default=0))
 
 
 def changes_section(ledger: Ledger, since: Since) -> Element:
     if since.run:
         parts = [
-            *_changed(ledger, since),
-            *_listed(ledger, since, "New", _NEW),
-            *_listed(ledger, since, "Deleted or newly excluded", _GONE),
+            *_changed(ledger, ledger.select.changed_after(*since, "changed").keys()),
+            *_listed(ledger, "New", ledger.select.changed_after(*since, "new")),
+            *_listed(ledger, "Deleted or newly excluded", ledger.select.changed_after(*since, "deleted")),
         ]
     else:
-        parts = [*_listed(ledger, since, "New", "version IS NOT NULL", ledger.live_count)]
+        parts = [*_listed(ledger, "New", ledger.select.live(), ledger.live_count)]
     return section("changes", "Changes since the last run", *parts or [note("No record changed.")])
 
 
 def records_by_key(ledger: Ledger, keys: list[int], *, earlier: bool = False) -> dict[int, Record]:
     found: dict[int, Record] = {}
-    for entries in ledger.entries_where(f"key IN {EACH}", each(keys)):
+    for entries in ledger.select.with_keys(keys):
         records = ledger.records(entries, earlier=earlier)
-        found |= {entry.key or 0: records[entry.id] for entry in entries if entry.id in records}
+        found |= {entry.key: records[entry.id] for entry in entries if entry.id in records}
     return found
 
 
-def _keys(ledger: Ledger, since: Since, condition: str, limit: int = -1) -> list[int]:
-    sql = f"SELECT key FROM records WHERE {_SINCE} AND {condition} LIMIT {limit}"
-    keys: list[int] = orjson.loads(ledger.value(f"SELECT json_group_array(key) FROM ({sql})", *since))
-    return keys
-
-
-def _listed(
-    ledger: Ledger, since: Since, heading: str, condition: str, count: int | None = None
-) -> Iterator[Element]:
-    if not (count := count or ledger.count(f"{_SINCE} AND {condition}", *since)):
+def _listed(ledger: Ledger, heading: str, chosen: Selection, count: int = 0) -> Iterator[Element]:
+    if not (count := count or chosen.count()):
         return
-    records = records_by_key(ledger, _keys(ledger, since, condition, min(count, LISTED))).values()
+    records = records_by_key(ledger, chosen.first(min(count, LISTED)).keys()).values()
     items = [E.li(text(record.title or "", 120), " ", E.small(link(record.id))) for record in records]
     if count > len(items):
         items.append(E.li(E.small(f"and {count - len(items):,} more")))
     yield E.details(E.summary(f"{heading}: {counted(count, 'record')}"), E.ul(*items))
 
 
-def _changed(ledger: Ledger, since: Since) -> Iterator[Element]:
-    if not (keys := _keys(ledger, since, "version != prior")):
+def _changed(ledger: Ledger, keys: list[int]) -> Iterator[Element]:
+    if not keys:
         return
     compared = keys[:: 1 + (len(keys) - 1) // COMPARED]
     before, after = records_by_key(ledger, compared, earlier=True), records_by_key(ledger, compared)

@@ -11,8 +11,7 @@ import msgspec
 from haywain.app.inspection.columns import column_name
 from haywain.app.inspection.stored import Described
 from haywain.app.report.markup import E, classed, counted, link, note, number, section, table, text
-from haywain.ledger.database import EACH, each
-from haywain.ledger.ledger import CHUNK, Ledger
+from haywain.ledger.ledger import Ledger
 from haywain.xml import Element
 
 SAMPLE = 3_000
@@ -39,13 +38,10 @@ def content_sections(ledger: Ledger) -> list[Element]:
 
 def _sample(ledger: Ledger, total: int) -> list[Described]:
     """Drawn by lot, since every nth record could fall in step with a pattern in the source."""
-    sql = f"""SELECT CAST(group_concat(line, char(10)) AS BLOB)
-              FROM records CROSS JOIN outputs USING (key) WHERE version IS NOT NULL AND key IN {EACH}"""
     keys: Sequence[int] = range(1, ledger.next_key())
     if total > SAMPLE:
         keys = sorted(random.Random(0).sample(keys, SAMPLE * len(keys) // total))
-    chunks = (ledger.value(sql, each(keys[start : start + CHUNK])) for start in range(0, len(keys), CHUNK))
-    return [record for lines in chunks if lines for record in _decode(lines)]
+    return [record for lines in ledger.lines_of(keys) for record in _decode(lines)]
 
 
 def _fields(records: list[Described]) -> Iterator[Element]:

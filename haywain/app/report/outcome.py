@@ -19,8 +19,8 @@ from haywain.app.report.markup import (
     when,
 )
 from haywain.ledger.ledger import Ledger
-from haywain.run import Problem
-from haywain.verdict import OUTCOMES, Summary
+from haywain.result import OUTCOMES, Problem
+from haywain.verdict import Summary
 from haywain.xml import Element
 
 CAUSES, DETAILS, IDS, RUNS = 30, 5, 5, 10  # the most that are shown
@@ -79,8 +79,7 @@ def repair_sections(summary: Summary) -> Iterator[Element]:
 
 
 def history_sections(ledger: Ledger, summary: Summary) -> Iterator[Element]:
-    sql = "SELECT summary FROM runs WHERE number < ? AND summary IS NOT NULL ORDER BY number DESC LIMIT ?"
-    earlier = [msgspec.json.decode(row[0], type=Summary) for row in ledger.rows(sql, summary.run, RUNS)]
+    earlier = msgspec.convert(ledger.summaries(summary.run or 0, RUNS)[::-1], list[Summary])
     if rows := [[when(run.started), verdict_label(run.status), *count_cells(run)] for run in earlier]:
         yield section("runs", "Earlier runs", table("runs", ["Started", "Verdict", *COUNT_HEADINGS], rows))
 

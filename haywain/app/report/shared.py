@@ -7,16 +7,21 @@ from copy import copy
 from itertools import islice
 from pathlib import Path
 
-from haywain.app.inspection.stored import ledger_in
+import msgspec
+
+from haywain.app.inspection.stored import Described, ledger_in
 from haywain.app.report.changed import records_by_key
-from haywain.app.report.duplicates import Bearer, Duplicates, Findings
+from haywain.app.report.identifiers import identifiers
 from haywain.app.report.markup import E, counted, link, note, render, section, table, text
 from haywain.app.report.source import source_link
 from haywain.errors import HaywainError
+from haywain.ledger.duplicates import Duplicates, Findings, RecordRef
 from haywain.xml import Element
 
 INDEX = ""  # stands for a source's name
-IN_A_REPORT, IN_THE_INDEX, BEARERS = 10, 100, 3  # the most that are shown
+IN_A_REPORT, IN_THE_INDEX, REFS = 10, 100, 3  # the most that are shown
+
+_decode = msgspec.json.Decoder(Described).decode
 
 
 def duplicates_sections(output: Path, sources: list[str], most: float) -> dict[str, str]:
@@ -47,27 +52,27 @@ def _search(path: Path, sources: list[str], most: float) -> tuple[dict[str, str]
         behind = len(sources)
         for source in sources:
             with suppress(HaywainError), ledger_in(path.parent / source) as ledger:  # its own run tells why
-                read, done = duplicates.catch_up(source, ledger, most)
+                read, done = duplicates.catch_up(
+                    source, ledger, most, lambda line: identifiers(_decode(line))
+                )
                 most, behind = most - read, behind - done
         return duplicates.described(lambda findings: _describe(path.parent, findings), IN_A_REPORT), behind
 
 
 def _describe(output: Path, findings: Findings) -> dict[str, str]:
-    rows: dict[str, dict[str, list[Bearer]]] = defaultdict(dict)  # by page and identifier
-    for name, bearers in findings.examples.items():
+    rows: dict[str, dict[str, list[RecordRef]]] = defaultdict(dict)  # by page and identifier
+    for name, refs in findings.examples.items():
         if len(rows[INDEX]) < IN_THE_INDEX:
-            rows[INDEX][name] = bearers[:BEARERS]
-        for own in bearers:
+            rows[INDEX][name] = refs[:REFS]
+        for own in refs:
             if len(rows[own.source]) < IN_A_REPORT:
-                others = islice((one for one in bearers if one.source != own.source), BEARERS - 1)
+                others = islice((one for one in refs if one.source != own.source), REFS - 1)
                 rows[own.source].setdefault(name, [own, *others])
-    lines = _lines(output, {one for page in rows.values() for bearers in page.values() for one in bearers})
+    lines = _lines(output, {one for page in rows.values() for refs in page.values() for one in refs})
 
-    def cell(name: str, bearers: list[Bearer], root: str) -> Element:
-        shown: Element = E.td(
-            *[E.p(source_link(one.source, root), ": ", copy(lines[one])) for one in bearers]
-        )
-        if more := len(findings.examples[name]) - len(bearers):
+    def cell(name: str, refs: list[RecordRef], root: str) -> Element:
+        shown: Element = E.td(*[E.p(source_link(one.source, root), ": ", copy(lines[one])) for one in refs])
+        if more := len(findings.examples[name]) - len(refs):
             shown.append(E.small(f"and {more:,} more"))
         return shown
 
@@ -75,22 +80,20 @@ def _describe(output: Path, findings: Findings) -> dict[str, str]:
     for page, examples in rows.items():
         count = findings.counts[page] if page else sum(findings.counts.values())
         lead = note(f"{counted(count, 'record')} with the same DOI, handle or URL as one in another source.")
-        cells = [
-            [text(name), cell(name, bearers, "../" if page else "")] for name, bearers in examples.items()
-        ]
+        cells = [[text(name), cell(name, refs, "../" if page else "")] for name, refs in examples.items()]
         described[page] = render(lead, table("duplicates", ["In common", "For example"], cells))
     return described
 
 
-def _lines(output: Path, bearers: set[Bearer]) -> dict[Bearer, Element]:
+def _lines(output: Path, refs: set[RecordRef]) -> dict[RecordRef, Element]:
     keys = defaultdict(list)
-    for source, key in bearers:
+    for source, key in refs:
         keys[source].append(key)
-    lines: dict[Bearer, Element] = defaultdict(E.span)
+    lines: dict[RecordRef, Element] = defaultdict(E.span)
     for source in keys:
         with suppress(HaywainError), ledger_in(output / source) as ledger:
             for key, record in records_by_key(ledger, keys[source]).items():
-                lines[Bearer(source, key)] = E.span(
+                lines[RecordRef(source, key)] = E.span(
                     text(record.title or "", 120), " ", E.small(link(record.id))
                 )
     return lines

@@ -33,7 +33,7 @@ def write_report(run: Run[Any], summary: Summary) -> None:
     since = Since(int(basis[2]), int(basis[3])) if basis and basis[1] == which else None
     if moved := not since or since.revision != revision:
         parts["contents"] = render(*content_sections(ledger))
-    if moved or run.options.mode == "harvest":
+    if moved or summary.run == run.number:
         parts["changes"] = render(changes_section(ledger, since or Since.last_harvest(ledger, run.number)))
     origin = link(source.url[0] if source.url else source.path or "pushed")
     footer = classed(

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from haywain.batch import Item
 from haywain.errors import RecordError
 from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.metadata.mods_writer.document import to_mods
@@ -24,7 +25,7 @@ _UNFIT = re.compile("[\x00-\x1f\ufffe\uffff]")
 def assemble(
     run: Run[Any],
     record: Record,
-    raw: bytes | None,
+    source: Item | None,
     pids: Pids,
     held: Object | None,
     handle: str | None,
@@ -59,7 +60,7 @@ def assemble(
         wanted.streams = [s for s in earlier.values() if s.stamp and s.is_file == (record.update == "meta")]
     names = Names(stream.name for stream in wanted.streams)
     if record.update != "pco":
-        wanted.streams += documents(record, to_mods(record, run.source.mods, wanted.handle), raw, names)
+        wanted.streams += documents(record, to_mods(record, run.source.mods, wanted.handle), source, names)
     for file in record.files if record.update != "meta" else ():
         if file.is_local:
             name, path = (

@@ -30,6 +30,7 @@ class Connection:
         scratch = run.folder / ".ingest" / safe_name(name)
         self.target: Target = plugins.load("targets", repository.type)(repository, run.workspace, scratch)
         self.down = False
+        self.consequence = "Its objects stay queued."  # of its being down, for the message
         self.faltered = False  # it has failed to answer, and so may have been restarted
         self.alone = threading.Lock()
         self._opened = False
@@ -131,5 +132,4 @@ class Connection:
     def _give_up(self, error: Exception) -> None:
         if not self.down:
             self.down = True
-            rest = "Then undo again." if self.run.options.mode == "undo" else "Its objects stay queued."
-            self.run.fall_short(f"Repository '{self.name}': {explain(error)} {rest}")
+            self.run.fall_short(f"Repository '{self.name}': {explain(error)} {self.consequence}")

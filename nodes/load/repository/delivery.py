@@ -14,10 +14,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from haywain.batch import Item
 from haywain.errors import RecordError
 from haywain.ledger.queue import OPEN, Job, Queue
 from haywain.record import Record
-from haywain.run import Run, Stage
+from haywain.result import Stage
+from haywain.run import Run
 from nodes.load.repository.assemble import assemble, is_own, placeholder
 from nodes.load.repository.connection import TRIES, Connection
 from nodes.load.repository.model import Object
@@ -34,7 +36,7 @@ Assemble = Callable[..., Object]  # takes what `assemble` takes
 class Task:
     job: Job
     record: Record | None  # None to withdraw
-    raw: bytes | None
+    source: Item | None  # the record as its source sent it
     held: Object | None = None
     wanted: Object | None = None  # None where there is nothing to send
     faults: list[RecordError] = field(default_factory=list)  # all that a dry run finds
@@ -76,7 +78,7 @@ class Delivery:
             self.run.fall_short("A repository keeps breaking off, so some objects stay queued; run again.")
 
     def _pass(self, keys: Sequence[int]) -> None:
-        stage = self.run.stage = Stage("ingesting", len(keys))
+        stage = self.run.result.stage = Stage("ingesting", len(keys))
         for jobs in self.queue.pages(keys):
             if all(connection.down for connection in self.connections.values()):
                 break
@@ -129,8 +131,8 @@ class Delivery:
     def _load(self, jobs: list[Job]) -> list[Task]:
         ledger = self.run.ledger
         live = [entry for entry in ledger.entries(job.id for job in jobs).values() if entry.version]
-        records, raws = ledger.records(live), {item.id: item.raw for item in ledger.items(live)}
-        return [Task(job, records.get(job.id), raws.get(job.id)) for job in jobs]
+        records, items = ledger.records(live), {item.id: item for item in ledger.items(live)}
+        return [Task(job, records.get(job.id), items.get(job.id)) for job in jobs]
 
     # One wave
 
@@ -170,8 +172,8 @@ class Delivery:
     def _count(self, name: str, wanted: Object, held: Object | None) -> None:
         verb = "create" if held is None else "withdraw" if wanted.state == "withdrawn" else "change"
         self.sent[name][verb] += 1
-        if self.run.options.dry_run and self.run.options.mode == "ingest":  # a harvest lists its own changes
-            self.run.messages.append(f"would {verb} {wanted.record or wanted.pid} in {name}")
+        if self.run.options.dry_run and not any(self.run.result.outcomes.totals().values()):
+            self.run.result.messages.append(f"would {verb} {wanted.record or wanted.pid} in {name}")
 
     def _reserve(self, namespace: str, ids: list[str]) -> list[str]:
         for connection in () if self.run.options.dry_run else self.connections.values():
@@ -199,7 +201,7 @@ class Delivery:
         if record:
             handle = handle_for(self.connections, job.pid or "")
             fail = task.faults.append if self.run.options.dry_run else _raise
-            wanted = self.assemble(self.run, record, task.raw, pids, held, handle, fail)
+            wanted = self.assemble(self.run, record, task.source, pids, held, handle, fail)
             job.handle = wanted.handle
             if not record.update:
                 self._provide(connection, record, pids)

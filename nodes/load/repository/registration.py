@@ -6,7 +6,8 @@ from typing import Any
 from haywain.errors import Incomplete, RecordError
 from haywain.ledger.queue import Job, Queue
 from haywain.parallel import in_parallel
-from haywain.run import Problem, Run
+from haywain.result import Problem
+from haywain.run import Run
 from nodes.load.handles import Registry
 from nodes.load.repository.connection import Connection
 from nodes.load.repository.model import Busy
@@ -63,7 +64,7 @@ def register_handles(run: Run[Any], queue: Queue, connections: Mapping[str, Conn
             queue.mark_registered(row[0] for row, error in zip(rows, errors, strict=True) if not error)
             for (_, id, _), error in zip(rows, errors, strict=True):
                 if error:
-                    run.problems.append(Problem(id, "failed", error.reason, f"handles: {error}"))
+                    run.result.problems.append(Problem(id, "failed", error.reason, f"handles: {error}"))
             last = rows[-1][0]
     except Incomplete as error:
         run.fall_short(f"Handles: {error} {queue.handles_waiting:,} stay queued; their objects are in.")

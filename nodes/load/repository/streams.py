@@ -9,6 +9,7 @@ from stat import S_ISREG
 
 import msgspec
 
+from haywain.batch import Item
 from haywain.errors import RecordError
 from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.record import File, Record
@@ -48,13 +49,12 @@ class Names:
         return name
 
 
-def documents(record: Record, mods: bytes, raw: bytes | None, names: Names) -> Iterator[Stream]:
+def documents(record: Record, mods: bytes, source: Item | None, names: Names) -> Iterator[Stream]:
     yield document("MODS", mods)
     yield document("DC", to_dublin_core(mods))
     further = {names.take(name): text.encode() for name, text in record.documents.items()}
-    if raw and raw not in further.values():
-        is_json = raw.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in b"{["
-        yield document("SOURCE", raw, "application/json" if is_json else "text/xml")
+    if source and source.raw and source.raw not in further.values():
+        yield document("SOURCE", source.raw, source.content_type())
     for name, content in further.items():
         yield document(name, content)
 

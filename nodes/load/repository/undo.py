@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from haywain.errors import RecordError
 from haywain.ledger.queue import OPEN, Job, Queue
-from haywain.run import Problem, Run, Stage
+from haywain.result import Problem, Stage
+from haywain.run import Run
 from nodes.load.repository.connection import Connection
 from nodes.load.repository.delivery import change_of
 from nodes.load.repository.model import Object
@@ -18,8 +19,9 @@ from nodes.load.repository.model import Object
 
 def undo(run: Run[Any], queue: Queue, connections: Mapping[str, Connection], number: int) -> None:
     for name, connection in connections.items():
+        connection.consequence = "Then undo again."
         keys = queue.keys([name], ("done", "superseded", *OPEN), number)[::-1]
-        stage = run.stage = Stage("undoing", len(keys))
+        stage = run.result.stage = Stage("undoing", len(keys))
         verbs: dict[int, str] = {}
         attempt = partial(connection.each, partial(_take_back, connection, verbs))
         for jobs in queue.pages(keys):
@@ -28,16 +30,16 @@ def undo(run: Run[Any], queue: Queue, connections: Mapping[str, Connection], num
                     job.state, verbs[job.key] = "undone", "cancel" if job.state in OPEN else ""
             for wave in _waves([job for job in jobs if job.before is not None]):
                 for job, error in connection.work_off(wave, attempt):
-                    run.problems.append(Problem(job.id, "failed", error.reason, f"{name}: {error}"))
+                    run.result.problems.append(Problem(job.id, "failed", error.reason, f"{name}: {error}"))
             queue.save(jobs)
             if run.options.dry_run:
-                run.messages += [
+                run.result.messages += [
                     f"would {verb} {job.id} in {name}" for job in jobs if (verb := verbs.get(job.key))
                 ]
             stage.done += len(jobs)
         tally = Counter(verbs.values())
         if not run.options.dry_run:
-            run.messages.append(
+            run.result.messages.append(
                 f"{name}: of set {number}, {tally['withdraw']:,} withdrawn, "
                 f"{tally['restore']:,} restored, {tally['cancel']:,} taken off the queue."
             )

@@ -58,7 +58,7 @@ class Binaries:
             return {"stated": stated, "file": {"name": name, "location": stated, "media_type": _type(name)}}
         if earlier.get("stated") != stated:
             earlier = {}
-        if self._run.options.mode == "push":
+        if self._run.pushed:
             return earlier or _fault(stated, "cannot come by push", "give its URL, or put it in the export")
         if part.url:
             return self._download(stated, part.url, earlier)

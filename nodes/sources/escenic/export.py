@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from haywain import xml
-from haywain.batch import Batch, Item
+from haywain.batch import XML, Batch, Item
 from haywain.errors import Incomplete, Unreadable
-from haywain.ledger.extras import Extra, Extras
+from haywain.ledger.elements import NonRecordElement, NonRecordElements
 from haywain.parallel import in_parallel
 from haywain.run import Run
 from nodes.sources.escenic.anchors import Anchors
@@ -31,18 +31,18 @@ def read_export(run: Run[EscenicSource]) -> Iterator[Batch]:
 class _Export:
     def __init__(self, run: Run[EscenicSource], parts: list[Part]) -> None:
         self.run, self.parts = run, parts
-        self.extras, self.binaries = Extras(run.ledger), Binaries(run)
+        self.extras, self.binaries = NonRecordElements(run.ledger), Binaries(run)
         self.lookups = Lookups(parts, self.extras)
         self.items: list[Item] = []
         self.with_binaries: list[tuple[Item, str, Part]] = []
-        self.others: list[Extra] = []
+        self.others: list[NonRecordElement] = []
         self.size = self.others_saved = 0
         self.unmatched = {id.strip() for id in run.source.missing_binaries}
         self.attached: set[Path | None] = set()  # XML files that are some item's binary
 
     def batches(self) -> Iterator[Batch]:
         run, faults = self.run, {}
-        run.announced = 0
+        run.announce(0)
         for part in self.parts:
             try:
                 for element, repairs in part.children():
@@ -55,13 +55,15 @@ class _Export:
         for part, fault in faults.items():
             is_feed = isinstance(fault, Foreign) and fault.is_feed and any(one.root for one in self.parts)
             if not is_feed and part.path.resolve() not in self.attached:
-                name = "The document" if run.options.mode == "push" else part.name
+                name = "The document" if run.pushed else part.name
                 run.fall_short(f"{name} {fault}; correct it, or take it out of the export.")
-        if not (self.parts or run.causes):
+        if not (self.parts or run.result.causes):
             raise Incomplete(f"{run.path} holds no .xml file; check the source's `path`.")
-        if self.unmatched and run.options.mode == "harvest" and not run.causes:
+        if self.unmatched and not run.result.causes:
             ids = ", ".join(sorted(self.unmatched)[:10])
-            run.messages.append(f"No item has these ids of `missing_binaries`; check their spelling: {ids}")
+            run.result.messages.append(
+                f"No item has these ids of `missing_binaries`; check their spelling: {ids}"
+            )
         run.listed_everything()
 
     def _take(self, element: xml.Element, repairs: list[str], part: Part) -> None:
@@ -69,17 +71,19 @@ class _Export:
         self.size += len(raw)
         refs = self.lookups.refs(element, part) if b"id-ref" in raw else {}
         if (kind := xml.local_name(element)) != "content":
-            self.others.append(Extra(id, kind, xml.to_bytes(xml.read(raw).root).decode(), part.root, refs))
+            self.others.append(
+                NonRecordElement(id, kind, xml.to_bytes(xml.read(raw).root).decode(), part.root, refs)
+            )
             return
         self.unmatched -= {id, element.get("sourceid")}
-        item = Item(id, raw, stamp=element.get("last-modified"), repairs=repairs)
+        item = Item(id, raw, datestamp=element.get("last-modified"), repairs=repairs, media_type=XML)
         context: dict[str, Any] = {"aliases": database_names(element), "refs": refs}
         if (home := home_section(element)) is not None and not section_names(home):
             context["home"] = self.lookups.section(home, refs)
         item.context = {name: value for name, value in context.items() if value}
         if (stated := stated_location(element)) is not None:
             self.with_binaries.append((item, stated, part))
-            if stated.lower().endswith(".xml") and self.run.source.path and not self.run.options.pushed:
+            if stated.lower().endswith(".xml") and self.run.source.path and not self.run.pushed:
                 self.attached.add(self.binaries.locate(stated, part))
         if self.run.source.anchors_feed and (copies := copies_in(element)):
             item.context |= self._links(item, element, copies)
@@ -91,7 +95,7 @@ class _Export:
     def _batch(self) -> Batch:
         run, items = self.run, self.items
         if self.others:
-            self.extras.save(self.others, None if run.options.pushed else run.number, self.others_saved)
+            self.extras.save(self.others, None if run.pushed else run.number, self.others_saved)
             self.others_saved += len(self.others)
         earlier = self._stored([item for item, *_ in self.with_binaries])
 
@@ -108,7 +112,7 @@ class _Export:
         jobs = self.with_binaries
         list(map(examine, jobs) if run.path else in_parallel(examine, jobs, run.source.connections))
         self.items, self.with_binaries, self.others, self.size = [], [], [], 0
-        run.announced = (run.announced or 0) + len(items)
+        run.announce(len(items))
         return Batch(items)
 
     def _stored(self, items: list[Item]) -> dict[str, Item]:

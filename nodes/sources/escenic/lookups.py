@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest
 
 from haywain import xml
 from haywain.errors import Unreadable
-from haywain.ledger.extras import Extras
+from haywain.ledger.elements import NonRecordElements
 from nodes.sources.escenic.markup import NAMING, database_names, field, name_of, section_names, text_of
 from nodes.sources.escenic.parts import Part
 
@@ -33,7 +33,7 @@ def headline(content: xml.Element) -> tuple[str, str]:
 
 
 class Lookups:
-    def __init__(self, parts: Sequence[Part], extras: Extras) -> None:
+    def __init__(self, parts: Sequence[Part], extras: NonRecordElements) -> None:
         self._parts, self._extras = parts, extras
         self._local: tuple[Part, dict[str, Ref]] | None = None
 

@@ -68,8 +68,8 @@ class Part:
 
 
 def find_parts(run: Run[Any], scratch: Path) -> list[Part]:
-    if run.options.pushed:
-        return [Part(f"push-{xxh3_64_hexdigest(read_file(run.options.pushed))}", run.options.pushed)]
+    if run.pushed:
+        return [Part(f"push-{xxh3_64_hexdigest(read_file(run.pushed))}", run.pushed)]
     if path := run.path:
         files, output = find_files(path, [".xml"]), run.workspace.output.resolve()
         if not path.resolve().is_relative_to(output):

@@ -12,7 +12,7 @@ from haywain.batch import Batch, Entry, Item
 from haywain.errors import Incomplete
 from haywain.http.hosts import ComeBackLater
 from haywain.metadata.links import is_web
-from haywain.node import in_own_thread, node
+from haywain.node import in_own_thread, node, sees_whole_batches
 from haywain.run import Run
 from nodes.sources.iiif.identity import Claim, Claims, as_notes
 from nodes.sources.iiif.places import Document, Place, read_if_changed
@@ -86,12 +86,13 @@ class _Fetcher:
     def _send(self, items: list[Item]) -> Iterator[Batch]:
         if not (addresses := [item.id for item in items]):
             return
+        self._resume.begin()
         new, earlier = self._claims.list_once(addresses), self._claims.earlier(addresses)
         entries = self._run.ledger.entries(claim.id for claim in earlier.values())
         for item in items:
             is_saved = self._is_folder and is_web(item.id) and self._claims.is_taken(item.id)
             if is_saved or (item.id and item.id not in new):
-                self._run.counts["duplicate"] += 1
+                self._run.result.outcomes.add("duplicate")
                 continue
             new.discard(item.id)
             self._sent += 1
@@ -140,12 +141,12 @@ class _Fetcher:
         if answer.error or not claim:
             return self._fail(answer)
         if document and answer.is_collection:
-            self._run.announced = (self._run.announced or 1) - 1
+            self._run.announce(-1)
             self._sent -= 1
             self._collections.append(document)
             return Batch(notes={f"iiif.collection {claim.address}": True})
         if self._claims.is_repeat(claim):
-            self._run.counts["duplicate"] += 1
+            self._run.result.outcomes.add("duplicate")
             return Batch()
         if may_wait and len(self._waiting) < MAX_WAITING and self._claims.should_wait(claim):
             self._waiting.append(answer)
@@ -179,6 +180,7 @@ def _fetcher(*_: Any, run: Run[IiifSource], **__: Any) -> Iterator[_Fetcher]:
 
 
 @in_own_thread()
+@sees_whole_batches
 @node
 @use_context_processor(_fetcher)  # type: ignore[untyped-decorator]
 def fetch_manifests(fetcher: _Fetcher, batch: Batch, run: Run[IiifSource]) -> Iterator[Batch]:

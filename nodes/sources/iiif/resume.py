@@ -17,7 +17,12 @@ class Resume:
         self._run, self._is_left = run, False
         self._afresh_since = run.ledger.note("full", 0)
         self._since, self._started = run.number, time.time()
-        if run.options.mode == "harvest" and not run.options.offline:
+        self._is_begun = False
+
+    def begin(self) -> None:
+        run = self._run
+        if not (self._is_begun or run.pushed):
+            self._is_begun = True
             since, started, last = run.ledger.note(_NOTE, (0, 0, None))
             if 0 <= time.time() - started < RESUME_WITHIN and not self._came_to_an_end(last):
                 self._since, self._started = since, started
@@ -33,7 +38,7 @@ class Resume:
 
     def leave_unfinished(self) -> None:
         """A host has sent us away, and would do so at the same point if the next run began again."""
-        if self._run.options.mode == "harvest" and not self._is_left:
+        if self._is_begun and not self._is_left:
             self._is_left = True
             self._note(None)
 

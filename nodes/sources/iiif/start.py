@@ -17,7 +17,7 @@ from nodes.sources.iiif.walk import Walk
 
 
 def read_collection(run: Run[IiifSource]) -> Iterator[Batch]:
-    run.announced = 0
+    run.announce(0)
     with closing(Walk(run)) as walk:
         yield from _from_path(walk, run.path) if run.path else _from_urls(walk, run.source.url)
     run.listed_everything()
@@ -32,7 +32,7 @@ def _from_urls(walk: Walk, urls: list[str]) -> Iterator[Batch]:
 
 
 def _from_path(walk: Walk, path: Path) -> Iterator[Batch]:
-    if walk.run.options.mode == "push":
+    if walk.run.pushed:
         return walk.collections([_pushed(path)])
     folder = folder_of(path)
     files = [

@@ -58,7 +58,7 @@ class Walk:
 
     def manifests(self, found: Sequence[Place | Document]) -> Iterator[Batch]:
         self._named += len(found)
-        self.run.announced = (self.run.announced or 0) + len(found)
+        self.run.announce(len(found))
         for start in range(0, len(found), BATCH_SIZE):
             yield Batch([Item(_place(one).address, parsed=one) for one in found[start : start + BATCH_SIZE]])
 
@@ -229,7 +229,7 @@ class Walk:
 
     def _reconcile(self, listing: _List) -> None:
         if (missing := listing.total - listing.length) > 0:
-            self.run.announced = (self.run.announced or 0) + missing
+            self.run.announce(missing)
             self.run.fall_short(
                 f"{listing.address} announces {listing.total:,} members but lists {listing.length:,}; "
                 "run again later, or tell its provider."

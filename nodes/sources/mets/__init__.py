@@ -10,23 +10,24 @@ from haywain.errors import Incomplete
 from haywain.run import Run
 from nodes.sources.mets.forgetting import forget_abandoned
 from nodes.sources.mets.plain import read_plain, read_urls
-from nodes.sources.mets.pushed import read_pushed
 from nodes.sources.mets.sets import SetReader
 from nodes.sources.mets.settings import MetsSource
 from nodes.sources.mets.space import sets_of
 
-__all__ = ["MetsSource", "read_mets"]
+__all__ = ["MetsSource", "read_mets", "read_unprepared"]
 
 
-def read_mets(run: Run[MetsSource]) -> Iterator[Batch]:
+def read_unprepared(run: Run[MetsSource]) -> Iterator[Batch]:
+    return read_mets(run, is_rehearsal=True)
+
+
+def read_mets(run: Run[MetsSource], is_rehearsal: bool = False) -> Iterator[Batch]:
     if run.path is None:
         yield from read_urls(run)
-    elif run.options.mode == "push":
-        yield from read_pushed(run, run.path)
     elif not run.path.exists():
         raise Incomplete(f"{run.path} does not exist; check the source's `path`.")
-    elif readers := [SetReader(run, batch_set) for batch_set in sets_of(run)]:
-        may_move = not any(reader.has_work for reader in readers) or _targets_are_up(run)
+    elif readers := [SetReader(run, batch_set, is_rehearsal) for batch_set in sets_of(run)]:
+        may_move = is_rehearsal or not any(reader.has_work for reader in readers) or _targets_are_up(run)
         keys = [reader.set.key for reader in readers]
         while readers:  # each lets go of its lists when it is done
             yield from readers.pop(0).read(may_move=may_move)
@@ -39,7 +40,7 @@ def _targets_are_up(run: Run[MetsSource]) -> bool:
     """Asked before anything is cleared or split, since an unreachable repository moves nothing."""
     from nodes.load.repository.connection import Connection
 
-    if run.options.queue_only or run.options.is_rehearsal:
+    if getattr(run.options, "queue_only", False):
         return True
     with run.publishing:
         return all(

@@ -11,7 +11,7 @@ from lxml import etree
 from haywain import xml, xml_repair
 from haywain.batch import Entry
 from haywain.errors import RecordError
-from haywain.ledger.queue import Queue, Standing
+from haywain.ledger.queue import DeliveryStatus, Queue
 from haywain.run import Run
 from nodes.extract.locations import Locator, is_url, stamp_of
 from nodes.sources.mets.choices import Choices
@@ -58,7 +58,7 @@ class Filing:
             ledger.save_notes({note: None})
             if texts := self.reports.texts():
                 self.moves.plan_reports(texts)
-                self.run.messages.append(
+                self.run.result.messages.append(
                     self.reports.summary(min(texts, key=lambda name: name[-3:] != "txt"))
                 )
         self.moves.carry_out()
@@ -72,7 +72,7 @@ class Filing:
 
     def _judge(self, papers: list[Paper]) -> None:
         ledger, ids = self.run.ledger, [paper.id for paper in papers]
-        entries, standings = ledger.entries(ids), self.queue.standings(ids, self.targets)
+        entries, standings = ledger.entries(ids), self.queue.statuses(ids, self.targets)
         completed = []
         for paper in papers:
             entry, standing = entries.get(paper.id), standings[paper.id]
@@ -90,14 +90,14 @@ class Filing:
                 self.reports.waiting += 1
         self.register.mark_completed(completed)
 
-    def _complete(self, paper: Paper, standing: Standing) -> None:
+    def _complete(self, paper: Paper, standing: DeliveryStatus) -> None:
         path = paper.path(self.set.root)
         target = self.moves.plan(path, paper.stamp, self.set.completed / path.name)
         self.register.drop_paper(paper)
         self._release_content(paper)
         self.reports.add_completed(paper, printable_name(target.name), standing.pid)
 
-    def _set_aside(self, paper: Paper, entry: Entry, standing: Standing) -> None:
+    def _set_aside(self, paper: Paper, entry: Entry, standing: DeliveryStatus) -> None:
         path = paper.path(self.set.root)
         folder = self.set.failed_batches if path.is_relative_to(self.set.work) else self.set.failed
         target = self.moves.plan(path, paper.stamp, folder / path.name)

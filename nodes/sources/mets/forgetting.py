@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import msgspec
 
 from haywain.batch import Batch, Item
-from haywain.ledger.database import EACH, each
 from haywain.run import Run
 from nodes.load.reconcile import delete
 from nodes.sources.mets.intake import Intake
@@ -22,8 +21,8 @@ def forget_abandoned(run: Run[MetsSource], sets: list[str]) -> Iterator[Batch]:
     with ledger.transaction():
         register.mark_completed(intake.delivered(submission.id for submission in abandoned))
         abandoned = register.abandoned()
-        never = each(submission.id for submission in abandoned if not submission.completed)
-        delete(run, f"id IN {EACH} AND state != 'deleted'", never)
+        never = (submission.id for submission in abandoned if not submission.completed)
+        delete(run, ledger.select.with_ids(never))
     # One that had come for a second time goes back to what it was.
     before = {submission.id: submission.completed for submission in abandoned if submission.completed}
     items = ledger.items(list(ledger.entries(before).values()))

@@ -83,7 +83,7 @@ class Intake:
     def delivered(self, ids: Iterable[str]) -> list[str]:
         """Those that every target holds, as they now are."""
         sound = [id for id, entry in self.run.ledger.entries(ids).items() if entry.state == "ok"]
-        standings = self._queue.standings(sound, list(self._targets))
+        standings = self._queue.statuses(sound, list(self._targets))
         return [id for id in sound if standings[id].delivered]
 
     def _is_overtaken(self, submission: Submission) -> bool:

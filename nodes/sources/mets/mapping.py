@@ -39,8 +39,11 @@ def map_document(item: Item) -> Record:
     else:
         record.pid = root.get("OBJID", "").strip()
         record.update = None if facts.command == "pidInOBJID" else facts.command
-    item.seal = facts.seal()
     return record
+
+
+def version_salt(item: Item) -> str:
+    return msgspec.convert(item.context, Facts).seal()
 
 
 def _as_text(raw: bytes, root: xml.Element) -> str:

@@ -54,7 +54,7 @@ class Moves:
         target = free(wish, self._taken)
         self._taken.add(str(target).lower())
         row = self._set.key, self._set.name_of(source), stamp, self._set.name_of(target)
-        self._run.ledger.execute("INSERT INTO mets_moves VALUES (?, ?, ?, ?)", *row)
+        self._run.ledger.execute("INSERT INTO moves VALUES (?, ?, ?, ?)", *row)
         return target
 
     def plan_reports(self, texts: dict[str, str]) -> None:
@@ -63,7 +63,7 @@ class Moves:
 
     def carry_out(self) -> None:
         ledger, root = self._run.ledger, self._set.root
-        moves = ledger.rows("SELECT source, stamp, target FROM mets_moves WHERE scope = ?", self._set.key)
+        moves = ledger.rows("SELECT source, signature, target FROM moves WHERE scope = ?", self._set.key)
         for source, stamp, target in moves:
             self._run.check_cancelled()
             path = root / os.fsdecode(source)
@@ -82,5 +82,5 @@ class Moves:
                 file.write(text.encode())
         if moves or reports:
             with ledger.transaction():
-                ledger.execute("DELETE FROM mets_moves WHERE scope = ?", self._set.key)
+                ledger.execute("DELETE FROM moves WHERE scope = ?", self._set.key)
                 ledger.save_notes({self._note: None})

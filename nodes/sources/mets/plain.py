@@ -110,7 +110,7 @@ def _check(response: Response) -> None:
 
 
 def _read(run: Run[MetsSource], holders: list[Holder]) -> Iterator[Batch]:
-    run.announced = sum(1 if holder.fault else holder.objids.total() for holder in holders)
+    run.announce(sum(1 if holder.fault else holder.objids.total() for holder in holders))
     intake = Intake(run, "")
     for pairs in in_batches((item, None) for holder in holders for item in _items(run, intake, holder)):
         with run.ledger.transaction():
@@ -134,7 +134,7 @@ def _items(run: Run[MetsSource], intake: Intake, holder: Holder) -> Iterator[Ite
         yield item
         return
     if not holder.objids:
-        run.messages.append(f"{holder.name} holds no METS document.")
+        run.result.messages.append(f"{holder.name} holds no METS document.")
     try:
         for document in holder.read():
             survey = Survey(document, holder.around)
@@ -147,5 +147,4 @@ def _items(run: Run[MetsSource], intake: Intake, holder: Holder) -> Iterator[Ite
 
 
 def _earlier_ids(run: Run[MetsSource], holder: Holder) -> list[str]:
-    condition = "(id = ?1 OR (id > ?1 || '#' AND id < ?1 || '$')) AND version IS NOT NULL"
-    return [entry.id for entries in run.ledger.entries_where(condition, holder.name) for entry in entries]
+    return [entry.id for entry in run.ledger.select.within(holder.name).live().all()]

@@ -27,7 +27,9 @@ STORE = "pushed"  # in the source's output folder
 KEEP_UNCLAIMED = 24 * 3600  # seconds, for what a refused or killed push has left
 
 
-def read_pushed(run: Run[MetsSource], body: Path) -> Iterator[Batch]:
+def read_pushed(run: Run[MetsSource]) -> Iterator[Batch]:
+    body = run.path
+    assert body
     if not is_zip(body):
         around = Surroundings(run.workspace.file.parent, choices_of(run.source))
         yield from _read(run, [Holder(body.name, partial(documents_in, body), around)], [])
@@ -52,7 +54,7 @@ def _read(run: Run[MetsSource], holders: list[Holder], sound: list[str]) -> Iter
             raise Incomplete(f"{holder.name} {holder.fault}.")
     if not any(holder.objids for holder in holders):
         raise Incomplete("The body holds no METS document; send one, or a zip of one with its files.")
-    run.announced = sum(holder.objids.total() for holder in holders)
+    run.announce(sum(holder.objids.total() for holder in holders))
     intake = Intake(run, SCOPE)
     taken = (_take(intake, document, holder) for holder in holders for document in holder.read())
     for pairs in in_batches(taken):
@@ -84,16 +86,17 @@ def _take(intake: Intake, document: Document, holder: Holder) -> tuple[Item, boo
 
 def _forget_failures(run: Run[MetsSource], ids: list[str]) -> None:
     """A sender cannot take a failed document away, so a corrected copy takes its place."""
-    alike = f"""SELECT id || suffix FROM mets_submissions, (SELECT '' AS suffix UNION SELECT '{REFUSED}')
-                WHERE likeness IN (SELECT likeness FROM mets_submissions WHERE id IN {EACH})
+    alike = f"""SELECT id || suffix FROM submissions, (SELECT '' AS suffix UNION SELECT '{REFUSED}')
+                WHERE correction_key IN (SELECT correction_key FROM submissions WHERE id IN {EACH})
                 AND completed IS NULL AND scope = '{SCOPE}'"""
     failed = """mapping IS NULL OR EXISTS (SELECT 1 FROM jobs INDEXED BY jobs_by_id
                                            WHERE jobs.id = records.id AND jobs.state = 'failed')"""
     with run.ledger.transaction():
-        deleted = run.counts["deleted"]
-        condition = f"id IN ({alike}) AND state != 'deleted' AND touched < ? AND ({failed})"
-        delete(run, condition, each(ids), run.number)
-        run.counts["deleted"] = deleted  # to the sender, a push deletes nothing
+        sql = f"SELECT id FROM records WHERE id IN ({alike}) AND touched < ? AND ({failed})"
+        replaced = (id for (id,) in run.ledger.rows(sql, each(ids), run.number))
+        delete(
+            run, run.ledger.select.with_ids(replaced), outcome=None
+        )  # to the sender, a push deletes nothing
 
 
 def release_packages(run: Run[MetsSource]) -> None:

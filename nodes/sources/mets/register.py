@@ -12,22 +12,6 @@ from haywain.ledger.ledger import Ledger
 from nodes.sources.mets.documents import Command
 from nodes.sources.mets.facts import Facts
 
-_SCHEMA = """
-CREATE TABLE mets_submissions (
-    id TEXT PRIMARY KEY, scope TEXT, digest TEXT, turn INTEGER, command TEXT, pid TEXT, likeness TEXT,
-    bounds BLOB, completed BLOB, due INTEGER);
-CREATE INDEX mets_by_digest ON mets_submissions (digest);
-CREATE INDEX mets_by_turn ON mets_submissions (turn);
-CREATE INDEX mets_by_pid ON mets_submissions (pid) WHERE pid IS NOT NULL;
-CREATE INDEX mets_by_likeness ON mets_submissions (likeness) WHERE completed IS NULL;
-CREATE INDEX mets_due ON mets_submissions (id) WHERE due;
-CREATE TABLE mets_papers (
-    scope TEXT, name BLOB, id TEXT, stamp TEXT, run INTEGER, command TEXT, aside INTEGER,
-    objid TEXT, section TEXT, warnings TEXT, content BLOB, UNIQUE (scope, name));
-CREATE INDEX mets_papers_by_id ON mets_papers (id);
-CREATE TABLE mets_content (scope TEXT, location TEXT, stamp TEXT, now TEXT, PRIMARY KEY (location, stamp));
-CREATE INDEX mets_content_to_move ON mets_content (scope) WHERE now IS NULL;
-CREATE TABLE mets_moves (scope TEXT, source BLOB, stamp TEXT, target BLOB)"""
 PAGE = 500
 
 
@@ -71,14 +55,11 @@ class Paper(msgspec.Struct):
 class Register:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
-        with ledger.transaction():
-            if not ledger.has("mets_moves"):
-                ledger.create(_SCHEMA)
 
     # Submissions
 
     def submissions(self, condition: str, *parameters: Any) -> list[Submission]:
-        sql = f"SELECT * FROM mets_submissions WHERE {condition}"
+        sql = f"SELECT * FROM submissions WHERE {condition}"
         return [Submission(*row) for row in self.ledger.rows(sql, *parameters)]
 
     def by_id(self, ids: Iterable[str]) -> dict[str, Submission]:
@@ -86,64 +67,60 @@ class Register:
 
     def save_submissions(self, submissions: Iterable[Submission]) -> None:
         rows = list(map(msgspec.structs.astuple, submissions))
-        self.ledger.insert("REPLACE INTO mets_submissions VALUES {}", rows)
+        self.ledger.insert("REPLACE INTO submissions VALUES {}", rows)
 
     def last_turn(self) -> int:
-        return int(self.ledger.value("SELECT max(turn) FROM mets_submissions") or 0)
+        return int(self.ledger.value("SELECT max(sequence) FROM submissions") or 0)
 
     def later_updates(self, pid: str, turn: int) -> set[str]:
         """The commands that have changed this object since that turn."""
-        sql = """SELECT command FROM mets_submissions later WHERE pid = ? AND turn > ?
+        sql = """SELECT command FROM submissions later WHERE pid = ? AND sequence > ?
                  AND EXISTS (SELECT 1 FROM records CROSS JOIN jobs INDEXED BY jobs_by_id USING (id, version)
                              WHERE records.id = later.id AND jobs.state = 'done')"""
         return {command for (command,) in self.ledger.rows(sql, pid, turn)}
 
     def mark_completed(self, ids: Iterable[str]) -> None:
-        sql = f"""UPDATE mets_submissions SET due = 0, completed = (
-                      SELECT context FROM records CROSS JOIN inputs USING (key)
-                      WHERE id = mets_submissions.id)
-                  WHERE id IN {EACH}"""
-        self.ledger.execute(sql, each(ids))
+        for item in self.ledger.items(self.ledger.entries(ids).values()):
+            sql = "UPDATE submissions SET due = 0, completed = ? WHERE id = ?"
+            self.ledger.execute(sql, msgspec.json.encode(item.context), item.id)
 
     def abandoned(self) -> list[Submission]:
         """Those that are due, and no longer have a file."""
-        return self.submissions(
-            "due AND NOT EXISTS (SELECT 1 FROM mets_papers WHERE id = mets_submissions.id)"
-        )
+        return self.submissions("due AND NOT EXISTS (SELECT 1 FROM set_files WHERE id = submissions.id)")
 
     # Papers
 
     def papers(self, scope: str) -> Iterator[list[Paper]]:
         """In the order in which they were last read, a page at a time."""
-        sql = "SELECT json_group_array(rowid) FROM mets_papers WHERE scope = ?"
+        sql = "SELECT json_group_array(rowid) FROM set_files WHERE scope = ?"
         keys = sorted(msgspec.json.decode(self.ledger.value(sql, scope)))
         for start in range(0, len(keys), PAGE):
-            sql = f"SELECT * FROM mets_papers WHERE rowid IN {EACH} ORDER BY rowid"
+            sql = f"SELECT * FROM set_files WHERE rowid IN {EACH} ORDER BY rowid"
             yield [Paper(*row) for row in self.ledger.rows(sql, each(keys[start : start + PAGE]))]
 
     def save_papers(self, papers: Iterable[Paper]) -> None:
-        self.ledger.insert("REPLACE INTO mets_papers VALUES {}", list(map(msgspec.structs.astuple, papers)))
+        self.ledger.insert("REPLACE INTO set_files VALUES {}", list(map(msgspec.structs.astuple, papers)))
 
     def drop_paper(self, paper: Paper) -> None:
-        self.ledger.execute("DELETE FROM mets_papers WHERE scope = ? AND name = ?", paper.scope, paper.name)
+        self.ledger.execute("DELETE FROM set_files WHERE scope = ? AND name = ?", paper.scope, paper.name)
 
     def drop_papers_outside(self, scopes: Iterable[str]) -> None:
-        self.ledger.execute(f"DELETE FROM mets_papers WHERE scope NOT IN {EACH}", each(scopes))
+        self.ledger.execute(f"DELETE FROM set_files WHERE scope NOT IN {EACH}", each(scopes))
 
     # Content files
 
     def add_content(self, scope: str, location: str, stamp: str) -> None:
         """It is to move to `completed`, once no document needs it."""
-        self.ledger.execute("REPLACE INTO mets_content VALUES (?, ?, ?, NULL)", scope, location, stamp)
+        self.ledger.execute("REPLACE INTO content_files VALUES (?, ?, ?, NULL)", scope, location, stamp)
 
     def content_to_move(self, scope: str) -> list[tuple[str, str]]:
         return self.ledger.rows(
-            "SELECT location, stamp FROM mets_content WHERE scope = ? AND now IS NULL", scope
+            "SELECT location, signature FROM content_files WHERE scope = ? AND moved_to IS NULL", scope
         )
 
     def save_content(self, scope: str, rows: Iterable[tuple[str, str, str]]) -> None:
-        self.ledger.insert("REPLACE INTO mets_content VALUES {}", [(scope, *row) for row in rows])
+        self.ledger.insert("REPLACE INTO content_files VALUES {}", [(scope, *row) for row in rows])
 
     def moved_to(self, location: str, stamp: str) -> str | None:
-        sql = "SELECT now FROM mets_content WHERE location = ? AND stamp = ?"
+        sql = "SELECT moved_to FROM content_files WHERE location = ? AND signature = ?"
         return self.ledger.value(sql, location, stamp) or None

@@ -31,9 +31,9 @@ Taken = tuple[Item, Paper]
 
 
 class SetReader:
-    def __init__(self, run: Run[MetsSource], batch_set: BatchSet) -> None:
+    def __init__(self, run: Run[MetsSource], batch_set: BatchSet, is_rehearsal: bool) -> None:
         self.run, self.set = run, batch_set
-        self.is_rehearsal = run.options.is_rehearsal
+        self.is_rehearsal = is_rehearsal
         self.choices = choices_of(run.source, batch_set.properties())
         locator = Locator(batch_set.root, [batch_set.files, batch_set.root])
         self.around = Surroundings(run.workspace.file.parent, self.choices, locator)
@@ -70,7 +70,7 @@ class SetReader:
         self.careful = False
         yield from self._send(self._set_aside(), BATCH_ITEMS)
         self._drop_gone()
-        self.run.messages += [f"{self.set.key}: {warning}" for warning in self.warnings[:20]]
+        self.run.result.messages += [f"{self.set.key}: {warning}" for warning in self.warnings[:20]]
         yield Batch(notes={f"mets.warnings.{self.set.key}": self.warnings or None})
 
     # Finding
@@ -117,7 +117,9 @@ class SetReader:
             if self.careful:
                 yield from self.run.until_stored()
                 if (item := pairs[0][0]).state == "failed":
-                    self.run.messages.append(f"{self.set.key} stops at {item.id}, as `stop_on_error` asks.")
+                    self.run.result.messages.append(
+                        f"{self.set.key} stops at {item.id}, as `stop_on_error` asks."
+                    )
                     return
 
     def _waiting(self, may_move: bool) -> Iterator[Taken]:
@@ -135,14 +137,14 @@ class SetReader:
                 remedy = f"correct it and put it in {self._shown(self.set.work)} again"
                 yield self._unreadable(path, stamp, "BAD_BATCH_FILE", f"{error}; {remedy}.")
             self._note_arrival(printable_name(path.name))
-        self.run.announced = (self.run.announced or 0) + sum(map(len, self.waiting.values()))
+        self.run.announce(sum(map(len, self.waiting.values())))
         for inbox, paths in self.waiting.items():
             for name in paths:
                 self._note_arrival(printable_name((path := Path(name)).name))
                 yield self._take(path, "all" if inbox == self.set.updates else "normal")
             for path in rehearsed[inbox]:
                 for number, document in enumerate(documents_in(path), 1):
-                    self.run.announced += 1
+                    self.run.announce(1)
                     self._note_arrival(printable_name(name := part_name(path, number)))
                     yield self._take_document(inbox / name, "", document, aside=False)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from haywain.batch import Item
 from haywain.errors import RecordError
 from haywain.record import Record
 from haywain.run import Run
@@ -22,7 +23,7 @@ def assemble_in_turn(
     register: Register,
     run: Run[Any],
     record: Record,
-    raw: bytes | None,
+    source: Item | None,
     pids: Pids,
     held: Object | None,
     handle: str | None,
@@ -44,7 +45,7 @@ def assemble_in_turn(
             home = run.workspace.file.parent
             check_within(home / location, home / os.fsdecode(submission.bounds), location)
 
-    wanted = assemble(run, record, raw, pids, held, handle, fail, moved)
+    wanted = assemble(run, record, source, pids, held, handle, fail, moved)
     if held and keeps_files:
         wanted.links = held.links
         _keep(wanted, held, files=True)

@@ -39,14 +39,8 @@ class Ahead:
         self._rows += len(page.items)
         is_long = max(page.size or 0, self._rows) >= LONG_LIST
         is_quick = self._rows > QUICK * (time.monotonic() - self._began)
-        if (
-            page.token
-            and is_long
-            and is_quick
-            and self._run.map_item
-            and not (self._workers or self._is_over)
-        ):
-            task = partial(pack, self._run.map_item, self._run.source.name)
+        if page.token and is_long and is_quick and not (self._workers or self._is_over):
+            task = partial(pack, self._run.source.name)
             self._workers = Workers.if_cores_are_free(
                 task, is_light=self._run.source.metadata_prefix == "oai_dc"
             )

@@ -81,7 +81,7 @@ def _attempt(server: Server, verb: str, window: Window, sent: set[int]) -> Itera
     idle = 0
     asked = time.monotonic()
     for page in pages:
-        stamps = [item.stamp for item in page.items if item.stamp]
+        stamps = [item.datestamp for item in page.items if item.datestamp]
         if stamps and not all(
             within(stamp, window.start, window.end) for stamp in (min(stamps), max(stamps))
         ):

@@ -6,9 +6,10 @@ from functools import partial
 
 import msgspec
 
-from haywain.batch import Batch, Item
+from haywain.batch import IF_COMPLETE, Batch, Item
 from haywain.errors import Incomplete, Refused
 from haywain.http.client import FetchError
+from haywain.ledger.queries import Selection
 from haywain.run import Run
 from nodes.sources.oai.ahead import Ahead
 from nodes.sources.oai.chain import ChainBroken, DatesIgnored, Window
@@ -63,13 +64,15 @@ class Harvest:
             if has_drifted or not self.server.keeps_deletions:
                 yield from self._compare_everything()
                 listed_since = self.run.number
-        unfetched = "reason IS NOT NULL AND state = 'unfetched' AND touched < ?"
-        yield from self._fetch_again(unfetched, self.run.number)
+        yield from self._fetch_again(self.ledger.select.unfetched_before(self.run.number))
         if listed_since and not self.source.until:
             yield from self._close_listing(listed_since)
         yield Batch(notes={CURSOR: None})
         yield from self.run.until_stored()
-        self.run.closing_notes |= {WATERMARK: since, SURPLUS: self._surplus(size)}
+        yield Batch(notes={IF_COMPLETE: {WATERMARK: since, SURPLUS: self._surplus(size)}})
+
+    def _announce(self, total: int) -> None:
+        self.run.announce(max(0, total - (self.run.result.announced or 0)))
 
     def _read_lists(self, cursor: Cursor) -> Iterator[Batch]:
         while cursor.sets:
@@ -78,7 +81,7 @@ class Harvest:
             if name and not cursor.rows and not cursor.since:
                 self.server.check_set(name)
             cursor.announced += cursor.cut_from or cursor.size or cursor.rows
-            self.run.announced = max(cursor.announced, self.run.announced or 0)
+            self._announce(cursor.announced)
             cursor.sets, cursor.whole = cursor.sets[1:], None
 
     def _read_list(self, cursor: Cursor, name: str | None) -> Iterator[Batch]:
@@ -124,7 +127,7 @@ class Harvest:
             raise
         yield from self.run.until_stored()
         # Rows can repeat, so the ledger counts them. It cannot tell one set's records from another's.
-        distinct = self.ledger.count("listed >= ?", cursor.run) if size else 0
+        distinct = self.ledger.select.listed_since(cursor.run).count() if size else 0
         short = bool(size and self.source.check_list_size and min(distinct, cursor.rows) < size)
         if short or (cursor.unsure and not (size and len(self.sets) == 1)):
             self.has_gaps = True
@@ -142,10 +145,12 @@ class Harvest:
                 cursor.rows, cursor.unsure = cursor.rows + window.rows, cursor.unsure or window.unsure
                 cursor.size = cursor.size if window.size is None else window.size + (cursor.size or 0)
             if size := cursor.cut_from or window.size:
-                self.run.announced = max(cursor.announced + size, self.run.announced or 0)
+                self._announce(cursor.announced + size)
             items = in_scope(self.run, step.page, self.server.url)
             # After a record without an identifier, going on from here would hide that it is missing.
-            yield Batch(items, notes={CURSOR: None if self.run.causes else msgspec.to_builtins(cursor)})
+            yield Batch(
+                items, notes={CURSOR: None if self.run.result.causes else msgspec.to_builtins(cursor)}
+            )
 
     def _by_identifiers(self, cursor: Cursor, whole: Window, error: Incomplete) -> Iterator[Batch]:
         """One bad record can spoil its page, and with it the token that leads to the rest."""
@@ -155,7 +160,7 @@ class Harvest:
             yield from compare(self.run, self.server, whole, refetch_before=cursor.run)
         except Incomplete:
             raise error from None
-        cursor.rows = self.ledger.count("listed >= ?", cursor.run)
+        cursor.rows = self.ledger.select.listed_since(cursor.run).count()
 
     def _compare_everything(self) -> Iterator[Batch]:
         for name in self.sets:
@@ -182,19 +187,18 @@ class Harvest:
 
     def _close_listing(self, since: int) -> Iterator[Batch]:
         yield from self.run.until_stored()
-        missing = "listed < ? AND version IS NOT NULL AND NOT pushed"
         if self.source.start:
-            for entries in self.ledger.entries_where(f"{missing} AND stamp < ?", since, self.source.start):
+            for entries in self.ledger.select.unlisted_since(since, self.source.start):
                 yield Batch(present=[entry.id for entry in entries])
             yield from self.run.until_stored()
         if self.has_gaps:
-            yield from self._fetch_again(missing, since)
+            yield from self._fetch_again(self.ledger.select.unlisted_since(since))
         self.run.listed_everything(since)
 
-    def _fetch_again(self, condition: str, run: int) -> Iterator[Batch]:
+    def _fetch_again(self, chosen: Selection) -> Iterator[Batch]:
         """Asks for records that no list has named in this run. One that the server does not know is gone."""
         yield from self.run.until_stored()
-        for entries in self.ledger.entries_where(condition, run):
+        for entries in chosen:
             unlisted = {entry.id for entry in entries if entry.listed < self.run.number}
             for batch in fetch(self.run, self.server, [Item(entry.id) for entry in entries]):
                 for item in batch.items:

@@ -32,7 +32,7 @@ def compare(run: Run[OaiSource], server: Server, window: Window, refetch_before:
 def fetch(run: Run[OaiSource], server: Server, headers: list[Item]) -> Iterator[Batch]:
     def get(header: Item) -> Item:
         item = server.record(header.id)
-        item.stamp = item.stamp or header.stamp
+        item.datestamp = item.datestamp or header.datestamp
         return item
 
     items = in_parallel(get, headers, run.source.lanes)
@@ -56,4 +56,4 @@ def _is_current(entry: Entry | None, header: Item, run: int, refetch_before: int
         return header.state == entry.state == "deleted"
     if entry.state == "unfetched":
         return entry.touched == run
-    return (header.stamp or "") <= (entry.stamp or "")
+    return (header.datestamp or "") <= (entry.datestamp or "")

@@ -1,6 +1,5 @@
 """One OAI-PMH response, parsed strictly."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -8,9 +7,10 @@ import msgspec
 from lxml import etree
 
 from haywain import xml
-from haywain.batch import Item
+from haywain.batch import XML, Item
 from haywain.errors import Unreadable
-from haywain.record import Record, encode
+from haywain.record import encode
+from nodes.sources.oai.mapping import map_record
 
 OAI = "{http://www.openarchives.org/OAI/2.0/}"
 VERBS = ("ListRecords", "GetRecord", "ListIdentifiers", "Identify", "ListSets", "ListMetadataFormats")
@@ -60,14 +60,14 @@ def read_page(body: bytes, charset: str | None = None) -> Page:
     return page
 
 
-def pack(map_item: Callable[[Item], Record], source: str, body: bytes, charset: str | None) -> bytes:
+def pack(source: str, body: bytes, charset: str | None) -> bytes:
     """A page of records for another process. A tree cannot go there, so it is mapped while it is at hand."""
     page = read_page(body, charset)
     assert page.verb == "ListRecords" and not page.errors
     for item in page.items:
         if item.state == "ok":
             with suppress(Exception):  # the transform node meets it again, and tells of it
-                record = map_item(item)
+                record = map_record(item)
                 record.source = source
                 item.output = encode(record)
         item.parsed = None
@@ -106,7 +106,7 @@ def _record(record: xml.Element, raw: bytes) -> Item:
     if item.state == "deleted":
         return item
     if has_metadata:
-        item.raw, item.parsed = raw, record
+        item.raw, item.parsed, item.media_type = raw, record, XML
     else:
         item.set_aside(
             "unfetched", "NO_METADATA", "The provider sent it without metadata; ask them to correct it."
@@ -120,7 +120,7 @@ def _header(header: xml.Element) -> Item:
         if (name := xml.LOCAL_NAMES[part.tag]) == "identifier":
             item.id = (part.text or "").strip()
         elif name == "datestamp":
-            item.stamp = (part.text or "").strip()
+            item.datestamp = (part.text or "").strip()
     if header.keys() and header.get("status", "").strip().lower() == "deleted":
         item.state = "deleted"
     return item

@@ -27,15 +27,17 @@ def read_saved(run: Run[OaiSource], path: Path) -> Iterator[Batch]:
         items = in_scope(run, page, file.name)
         for item in items if run.source.set else ():
             _check_set(item, run.source.set)
-        run.announced = (run.announced or 0) + len(items)
+        run.announce(len(items))
         for start in range(0, len(items), 500):
             yield Batch(items[start : start + 500])
-    if not (has_records or run.causes):
+    if not (has_records or run.result.causes):
         raise Incomplete(f"{path.name} holds no ListRecords or GetRecord response; only those carry records.")
     if has_end and not is_increment:
         run.listed_everything()
-    elif has_records and run.options.mode == "harvest":
-        run.messages.append("The files are only a part of the provider's list, so no deletion is inferred.")
+    elif has_records:
+        run.result.messages.append(
+            "The files are only a part of the provider's list, so no deletion is inferred."
+        )
 
 
 def _read(file: Path) -> Page:

@@ -34,8 +34,8 @@ def in_scope(run: Run[OaiSource], page: Page, where: str) -> list[Item]:
         run.fall_short(f"{where} holds a record without an identifier; ask the provider to correct it.")
     start, until = run.source.start, run.source.until
     for item in page.items if start or until else ():
-        if item.stamp and item.state != "deleted" and not within(item.stamp, start, until):
-            detail = f"It is stamped {item.stamp}; change the source's `from` or `until` to keep it."
+        if item.datestamp and item.state != "deleted" and not within(item.datestamp, start, until):
+            detail = f"It is stamped {item.datestamp}; change the source's `from` or `until` to keep it."
             item.set_aside("excluded", "OUTSIDE_DATES", detail)
             item.raw = None
     return page.items

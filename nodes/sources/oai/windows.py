@@ -108,7 +108,7 @@ class Windows:
 
 def _cut(window: Window, first: Step, seconds: bool) -> datetime | None:
     """Where the earlier half ends. Bulk loads crowd datestamps, so the first page guides the guess."""
-    sample = [when for item in first.page.items if (when := moment(item.stamp))]
+    sample = [when for item in first.page.items if (when := moment(item.datestamp))]
     high = moment(window.end or first.page.date)
     if not (sample and high):
         return None

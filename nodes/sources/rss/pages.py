@@ -39,7 +39,7 @@ def _read_files(run: Run[FeedSource], path: Path, met: set[str]) -> Iterator[Bat
         try:
             feed = Feed(read_file(file))
         except Unreadable as error:
-            name = "The document" if run.options.mode == "push" else file.name
+            name = "The document" if run.pushed else file.name
             run.fall_short(f"{name} {error}; correct or replace it.")
         else:
             yield from _hand_on(run, feed, met)
@@ -86,7 +86,7 @@ def _hand_on(run: Run[FeedSource], feed: Feed, met: set[str]) -> Generator[Batch
     known = run.ledger.entries(ids) if run.ledger.live_count and not run.path else {}
     met.update(ids)
     items += [Item(id, state="deleted") for guid in feed.withdrawn for id in ids_of(run.ledger, guid)]
-    run.announced = (run.announced or 0) + len(items)
+    run.announce(len(items))
     del marks
     while items:  # letting go of each, or its record would stay in memory until the feed's end
         yield Batch(items[:BATCH_SIZE])

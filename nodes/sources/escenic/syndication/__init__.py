@@ -10,11 +10,12 @@ import msgspec
 from xxhash import xxh3_64
 
 from haywain.files import replacing
-from haywain.ledger.extras import Extras
-from haywain.ledger.ledger import CHUNK
+from haywain.ledger.elements import NonRecordElements
+from haywain.ledger.queries import CHUNK
 from haywain.ledger.relations import live_targets
-from haywain.node import when_done
-from haywain.run import Run, Stage
+from haywain.node import once
+from haywain.result import Stage
+from haywain.run import Run
 from nodes.cascade import targets_first
 from nodes.sources.escenic.markup import DOCUMENT
 from nodes.sources.escenic.syndication.binaries import Copies, stamp
@@ -23,14 +24,11 @@ from nodes.sources.escenic.syndication.bundles import Piece, bundle, root_for
 _FIRST = ("section", "person")  # items refer to these, while the other kinds refer to items
 
 
-@when_done
-def write_syndication(run: Run[Any]) -> None:
-    if run.options.mode not in ("harvest", "publish") or run.options.dry_run:
-        return
+def export_syndication(run: Run[Any]) -> None:
     with run.publishing:
-        folder, extras = run.folder / "syndication", Extras(run.ledger)
-        if run.listed_since and not run.causes:
-            extras.forget_unlisted(run.listed_since)
+        folder, extras = run.folder / "syndication", NonRecordElements(run.ledger)
+        if run.result.listed_since and not run.result.causes:
+            extras.forget_unlisted(run.result.listed_since)
         content = xxh3_64(str(run.ledger.revision).encode())
         for extra in extras.of_kinds((), others=True):
             content.update(msgspec.json.encode(extra))
@@ -44,7 +42,10 @@ def write_syndication(run: Run[Any]) -> None:
             run.ledger.save_notes({"export.syndication": [content.hexdigest(), _survey(folder)]})
 
 
-def _write(run: Run[Any], folder: Path, extras: Extras) -> bool:
+write_syndication = once({"export": export_syndication})
+
+
+def _write(run: Run[Any], folder: Path, extras: NonRecordElements) -> bool:
     """Returns whether every binary could be copied."""
     copies, names = Copies(run, folder), set()
     first, last = (
@@ -64,7 +65,7 @@ def _write(run: Run[Any], folder: Path, extras: Extras) -> bool:
 def _items(run: Run[Any], copies: Copies) -> Iterator[Piece]:
     ledger = run.ledger
     order = targets_first(live_targets(ledger))
-    run.stage = stage = Stage("Syndication", len(order))
+    run.result.stage = stage = Stage("Syndication", len(order))
     for start in range(0, len(order), CHUNK):
         run.check_cancelled()
         entries = ledger.entries(ids := order[start : start + CHUNK])
@@ -77,7 +78,7 @@ def _items(run: Run[Any], copies: Copies) -> Iterator[Piece]:
                 text = copies.place(text, files[0])
             yield Piece(id, text, root_for(text), refs.get(id, {}))
         stage.done += len(ids)
-    run.stage = None
+    run.result.stage = None
 
 
 def _files_in(folder: Path) -> Iterator[str]:

@@ -12,9 +12,9 @@ import pytest
 
 from haywain.config.workspace import load_workspace
 from haywain.ledger.ledger import Ledger
-from haywain.ledger.queue import Queue, Standing
-from haywain.run import Options
+from haywain.ledger.queue import DeliveryStatus, Queue
 from haywain.runner import open_run, run_source
+from haywain.task import Task
 from nodes.load.ingest import ingest_changes
 from tests.support.archive import Archive
 from tests.support.repositories import Ocfl
@@ -80,10 +80,12 @@ def test_a_target_that_is_added_gets_everything_under_the_same_pids(archive, rep
     archive.configure({"main": repository.settings, "copy": {"type": "ocfl", "path": "copy"}})
     archive.run("--queue-only")
     pid = repository.records()["a"].pid
-    assert ask(lambda queue: queue.standings(["a"], ["main", "copy"])) == {"a": Standing(pid)}
+    assert ask(lambda queue: queue.statuses(["a"], ["main", "copy"])) == {"a": DeliveryStatus(pid)}
     archive.run()
     assert Ocfl(workspace.folder / "copy").records() == {"a": repository.records()["a"]}
-    assert ask(lambda queue: queue.standings(["a"], ["main", "copy"])) == {"a": Standing(pid, delivered=True)}
+    assert ask(lambda queue: queue.statuses(["a"], ["main", "copy"])) == {
+        "a": DeliveryStatus(pid, delivered=True)
+    }
 
 
 @pytest.mark.parametrize("lost", ["s", "repository"])
@@ -118,11 +120,11 @@ def test_a_group_stops_at_its_first_error(archive, repository, workspace, ask):
     archive.set("x2", files=[{"name": "lost", "location": "lost"}])
     archive.run("--queue-only")
     loaded = load_workspace(workspace.config)
-    with open_run(loaded, loaded.sources["s"], Options(mode="ingest")) as run:
+    with open_run(loaded, loaded.sources["s"], Task(mode="ingest")) as run:
         ingest_changes(run, stop_group=lambda id: id[0])
     assert repository.records().keys() == {"x1", "y1", "y2"}
-    standings = ask(lambda queue: queue.standings(["x2", "x3"], ["main"]))
-    assert (standings["x2"].reason, standings["x3"]) == ("MISSING_FILE", Standing())
+    standings = ask(lambda queue: queue.statuses(["x2", "x3"], ["main"]))
+    assert (standings["x2"].reason, standings["x3"]) == ("MISSING_FILE", DeliveryStatus())
 
 
 def test_what_follows_a_push_leaves_the_nights_work_alone(archive, repository, workspace):
@@ -132,7 +134,7 @@ def test_what_follows_a_push_leaves_the_nights_work_alone(archive, repository, w
     archive.set("pushed")
     archive.write()
     loaded = load_workspace(workspace.config)
-    for options in (Options(mode="push", pushed=workspace.folder / "page.xml"), Options(mode="publish")):
+    for options in (Task(mode="push", pushed=workspace.folder / "page.xml"), Task(mode="publish")):
         assert run_source(loaded, loaded.sources["s"], options).status == "complete"
     assert repository.records().keys() == {"pushed"}
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from haywain.batch import Batch, Item
 from haywain.config.workspace import load_workspace
 from haywain.record import Record, Relation
-from haywain.run import Options
 from haywain.runner import run_source
+from haywain.task import Task
 from nodes.dedupe import skip_unchanged
 from nodes.extract.node import extract
 from nodes.load.export import export as export_files
@@ -214,8 +214,8 @@ def test_the_latest_version_of_a_repeated_item_decides(workspace):
 
 def push(workspace, *elements):
     loaded, body = load_workspace(workspace.config), workspace.write("body", document(*elements))
-    pushed = run_source(loaded, loaded.sources["s"], Options(mode="push", pushed=body))
-    assert (pushed.cause, run_source(loaded, loaded.sources["s"], Options(mode="publish")).cause) == (
+    pushed = run_source(loaded, loaded.sources["s"], Task(mode="push", pushed=body))
+    assert (pushed.cause, run_source(loaded, loaded.sources["s"], Task(mode="publish")).cause) == (
         None,
         None,
     )
@@ -280,7 +280,7 @@ def test_exclusions_spread_in_a_graph_of_another_kind(workspace):
     for unwanted, live in (("map", {"z"}), ("z", {"set", "volume", "map"})):
         workspace.source(type="oai", path="lines.jsonl", exclude={"title": [unwanted]})
         loaded = load_workspace(workspace.config)
-        assert run_source(loaded, loaded.sources["s"], Options(), graph=graph).status == "complete"
+        assert run_source(loaded, loaded.sources["s"], Task(), graph=graph).status == "complete"
         assert set(workspace.records()) == live
         if unwanted == "map":
             assert re.match("It needs volume, which needs map,", workspace.problems()["set"]["detail"])

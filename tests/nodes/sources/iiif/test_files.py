@@ -5,8 +5,8 @@ import json
 import pytest
 
 from haywain.config.workspace import load_workspace
-from haywain.run import Options
 from haywain.runner import run_source
+from haywain.task import Task
 from tests.support.iiif import collection, manifest, titles
 from tests.support.workspace import PROJECT
 
@@ -68,7 +68,7 @@ def test_no_document_leads_to_a_file_beyond_its_reach(workspace, library, way):
     listing = library.routes["/top"] = collection([*links, *library.add([1])], links)
     if way == "push":
         config = load_workspace(workspace.config)
-        options = Options(mode="push", pushed=save(workspace, "body", listing))
+        options = Task(mode="push", pushed=save(workspace, "body", listing))
         assert run_source(config, config.sources["s"], options).records == 1
         return
     if way == "path":

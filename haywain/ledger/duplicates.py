@@ -7,10 +7,9 @@ from typing import NamedTuple
 import msgspec
 import orjson
 
-from haywain.app.inspection.stored import Described
-from haywain.app.report.identifiers import identifiers
 from haywain.ledger.database import EACH, Database, each
-from haywain.ledger.ledger import CHUNK, Ledger
+from haywain.ledger.ledger import Ledger
+from haywain.ledger.queries import CHUNK
 
 GENERIC = 5  # an address that more of one source's records give, such as a home page, identifies none
 
@@ -19,18 +18,18 @@ CREATE TABLE IF NOT EXISTS sources (number INTEGER PRIMARY KEY, name TEXT UNIQUE
 CREATE TABLE IF NOT EXISTS names (source, key, name, PRIMARY KEY (source, key, name)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS names_by_name ON names (name, source);
 CREATE TABLE IF NOT EXISTS shared (name PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS described (json)"""
-_decode = msgspec.json.Decoder(Described).decode
+CREATE TABLE IF NOT EXISTS described (json);"""
+Identifiers = Callable[[bytes], set[str]]  # of a record, given its line
 
 
-class Bearer(NamedTuple):
+class RecordRef(NamedTuple):
     source: str
     key: int
 
 
 class Findings(msgspec.Struct):
     counts: dict[str, int] = {}  # of each source's records that have a duplicate
-    examples: dict[str, list[Bearer]] = {}  # by identifier
+    examples: dict[str, list[RecordRef]] = {}  # by identifier
 
 
 class Duplicates(Database):
@@ -41,18 +40,18 @@ class Duplicates(Database):
         for (number,) in self.rows(f"SELECT number FROM sources WHERE name NOT IN {EACH}", each(sources)):
             self._forget(number)
 
-    def catch_up(self, source: str, ledger: Ledger, most: float) -> tuple[int, bool]:
+    def catch_up(
+        self, source: str, ledger: Ledger, most: float, identifiers: Identifiers
+    ) -> tuple[int, bool]:
         """Reads at most so many changed records. Returns how many, and whether those were all."""
-        number, *position = self._position(source, ledger)
-        sql = """SELECT revision, key, (SELECT line FROM outputs WHERE key = records.key AND version NOT NULL)
-                 FROM records WHERE (revision, key) > (?, ?) ORDER BY revision, key LIMIT ?"""
+        number, revision, key = self._position(source, ledger)
         read = 0
-        while rows := ledger.rows(sql, *position, int(max(1, min(CHUNK, most - read)))):
+        while rows := ledger.changes_after(revision, key, int(max(1, min(CHUNK, most - read)))):
             if most - read < 1:
                 return read, False
-            self._take(number, rows)
-            read, position = read + len(rows), rows[-1][:2]
-            self.execute("UPDATE sources SET revision = ?, key = ? WHERE number = ?", *position, number)
+            self._take(number, rows, identifiers)
+            read, (revision, key, _) = read + len(rows), rows[-1]
+            self.execute("UPDATE sources SET revision = ?, key = ? WHERE number = ?", revision, key, number)
         return read, True
 
     def described(self, describe: Callable[[Findings], dict[str, str]], examples: int) -> dict[str, str]:
@@ -75,13 +74,13 @@ class Duplicates(Database):
         doubled: dict[str, set[int]] = defaultdict(set)
         # Two records may share several names, of which a URL says least.
         for name, by_source in sorted(self.rows(sql), key=lambda row: row[0][:4] not in ("doi:", "hdl:")):
-            bearers = [
-                Bearer(sources[source], key) for source, keys in orjson.loads(by_source) for key in keys
+            refs = [
+                RecordRef(sources[source], key) for source, keys in orjson.loads(by_source) for key in keys
             ]
-            if any(shown[source] < examples and key not in doubled[source] for source, key in bearers):
-                findings.examples[name] = bearers
-                shown.update({source for source, _ in bearers})
-            for source, key in bearers:
+            if any(shown[source] < examples and key not in doubled[source] for source, key in refs):
+                findings.examples[name] = refs
+                shown.update({source for source, _ in refs})
+            for source, key in refs:
                 doubled[source].add(key)
         findings.counts = {source: len(keys) for source, keys in doubled.items()}
         return findings
@@ -96,11 +95,11 @@ class Duplicates(Database):
         sql = "INSERT INTO sources VALUES (NULL, ?, ?, 0, 0) RETURNING number"
         return [self.value(sql, source, ledger.identity), 0, 0]
 
-    def _take(self, source: int, rows: list[tuple[int, int, bytes | None]]) -> None:
+    def _take(self, source: int, rows: list[tuple[int, int, bytes | None]], identifiers: Identifiers) -> None:
         keys = each(key for _, key, _ in rows)
         self._expire_description(source, keys)
         self.execute(f"DELETE FROM names WHERE source = ? AND key IN {EACH}", source, keys)
-        names = [(source, key, name) for _, key, line in rows if line for name in identifiers(_decode(line))]
+        names = [(source, key, name) for _, key, line in rows if line for name in identifiers(line)]
         self.insert("INSERT INTO names VALUES {}", names)
         self.execute(
             f"""INSERT OR IGNORE INTO shared SELECT name FROM names new

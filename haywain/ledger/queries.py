@@ -1,0 +1,137 @@
+"""The named selections of a ledger's records, as in `ledger.select.live().count()`."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+import orjson
+
+from haywain.batch import Entry
+from haywain.chunks import chunks
+from haywain.ledger.database import EACH, Database, each
+
+CHUNK = 500
+
+_COLUMNS = ", ".join(Entry.__struct_fields__)
+_decode_entries = msgspec.json.Decoder(list[Entry]).decode
+
+
+class Selection:
+    def __init__(self, database: Database, condition: str, *parameters: Any) -> None:
+        self._database, self._condition, self._parameters = database, condition, parameters
+
+    def __iter__(self) -> Iterator[list[Entry]]:
+        """In chunks, so that the ledger is free between them."""
+        return map(Selection.all, map(Queries(self._database).with_keys, chunks(self.keys(), CHUNK)))
+
+    def all(self) -> list[Entry]:
+        return _decode_entries(self._aggregate(f"json_group_array(json_array({_COLUMNS}))"))
+
+    def keys(self) -> list[int]:
+        return list(orjson.loads(self._aggregate("json_group_array(key)")))
+
+    def count(self) -> int:
+        return int(self._aggregate("count(*)"))
+
+    def first(self, number: int) -> "Selection":
+        return self._with(f"key IN (SELECT key FROM records WHERE {self._condition} LIMIT {number:d})")
+
+    def live(self) -> "Selection":
+        return self._with(f"({self._condition}) AND +version IS NOT NULL")
+
+    def _with(self, condition: str) -> "Selection":
+        return Selection(self._database, condition, *self._parameters)
+
+    def _aggregate(self, value: str) -> Any:
+        return self._database.value(f"SELECT {value} FROM records WHERE {self._condition}", *self._parameters)
+
+
+class Queries:
+    """A `run` is the number of one. A unary plus keeps SQLite from choosing that column's index."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def _where(self, condition: str, *parameters: Any) -> Selection:
+        return Selection(self._database, condition, *parameters)
+
+    # By name
+
+    def with_ids(self, ids: Iterable[str]) -> Selection:
+        return self._where(f"id IN {EACH}", each(ids))
+
+    def with_keys(self, keys: Iterable[int]) -> Selection:
+        return self._where(f"key IN {EACH}", each(keys))
+
+    def within(self, id: str) -> Selection:
+        """The record with this id, and those whose ids add a #fragment to it."""
+        return self._where("id = ?1 OR (id > ?1 || '#' AND id < ?1 || '$')", id)
+
+    # By state
+
+    def live(self) -> Selection:
+        return self._where("version IS NOT NULL")
+
+    def wanted(self) -> Selection:
+        """Neither deleted nor excluded, though they may have failed."""
+        return self._where("state NOT IN ('deleted', 'excluded')")
+
+    def excluded(self) -> Selection:
+        return self._where("state = 'excluded'")
+
+    def with_problems(self) -> Selection:
+        return self._where("reason IS NOT NULL")
+
+    def with_repairs(self) -> Selection:
+        return self._where("repairs IS NOT NULL")
+
+    # Work that is due
+
+    def mapped(self) -> Selection:
+        return self._where("mapping IS NOT NULL")
+
+    def to_map_again(self, mapping: int, run: int) -> Selection:
+        """Those that another mapping made, and those that failed before this run."""
+        condition = """key IN (SELECT key FROM records WHERE mapping < ?1 OR mapping > ?1
+                               UNION SELECT key FROM records INDEXED BY records_with_problems
+                               WHERE reason IS NOT NULL AND state = 'failed' AND touched < ?2)"""
+        return self._where(condition, mapping, run)
+
+    def unfetched_before(self, run: int) -> Selection:
+        return self._where("reason IS NOT NULL AND state = 'unfetched' AND touched < ?", run)
+
+    # What the source has listed
+
+    def listed_since(self, run: int) -> Selection:
+        return self._where("listed >= ?", run)
+
+    def unlisted_since(self, run: int, stamped_before: str | None = None) -> Selection:
+        condition = "listed < ?1 AND version IS NOT NULL AND NOT pushed AND (?2 IS NULL OR datestamp < ?2)"
+        return self._where(condition, run, stamped_before)
+
+    def with_tombstone_from(self, run: int) -> Selection:
+        return self._where("gone > 0 AND gone = ?", run)
+
+    def gone(self, unlisted_since: int | None) -> Selection:
+        """Those with a tombstone and, after a complete listing, those that it did not name."""
+        if unlisted_since is None:
+            return self._where("gone > 0")
+        return self._where("gone > 0 OR (listed < ? AND NOT pushed AND state != 'deleted')", unlisted_since)
+
+    # What has changed
+
+    def changed_since(self, revision: int) -> Selection:
+        """Records that came, changed or went after that revision. Those that went have no version."""
+        return self._where("revision > ?", revision)
+
+    def changed_in(self, run: int) -> Selection:
+        return self._where("touched = ? AND version IS NOT prior", run)
+
+    def changed_after(self, revision: int, run: int, change: str) -> Selection:
+        """Those that were new, changed or deleted when a later run last touched them."""
+        conditions = {
+            "new": "prior IS NULL AND version IS NOT NULL",
+            "changed": "version != prior",
+            "deleted": "prior IS NOT NULL AND version IS NULL",
+        }
+        return self._where(f"revision > ? AND touched > ? AND {conditions[change]}", revision, run)

@@ -1,0 +1,47 @@
+"""What a user or the push service asks for, and so which steps of a graph run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from haywain.node import Step
+from haywain.run import Options
+
+Mode = Literal["harvest", "preview", "push", "publish", "ingest", "undo"]
+
+_STEPS: dict[Mode, tuple[Step, ...]] = {
+    "harvest": ("prepare", "harvest", "reconcile", "settle", "export", "ingest", "finish"),
+    "preview": ("sample", "settle sample"),
+    "push": ("receive", "reconcile pushed", "settle pushed"),
+    "publish": ("export", "ingest queued"),  # lets exports and targets catch up with pushes
+    "ingest": ("ingest", "finish"),
+    "undo": ("undo",),
+}
+# What each option puts in the place of a step; None leaves the step out.
+_INSTEAD: dict[str, dict[Step, Step | None]] = {
+    "offline": {"prepare": None, "harvest": "replay", "reconcile": None},
+    "queue_only": {"prepare": "prepare offline", "ingest": "queue"},
+    "dry_run": {
+        **{"prepare": None, "prepare offline": None, "export": None, "finish": None},
+        **{"harvest": "plan harvest", "ingest": "plan ingest", "undo": "plan undo"},
+    },
+}
+
+
+@dataclass(frozen=True)
+class Task(Options):
+    """Nodes see only the Options."""
+
+    mode: Mode = "harvest"
+    offline: bool = False
+    queue_only: bool = False
+    dry_run: bool = False
+    pushed: Path | None = None  # the body of a push
+
+    @property
+    def steps(self) -> frozenset[Step]:
+        steps = list(_STEPS[self.mode])
+        for option, instead in _INSTEAD.items():
+            if getattr(self, option):
+                steps = [other for step in steps if (other := instead.get(step, step))]
+        return frozenset(steps)
