@@ -50,11 +50,11 @@ def samples(corpus):
 
 
 @pytest.fixture(scope="session")
-def written(check_mods):
-    """Writes a record as MODS, validates it, and gives a function from XPath to the texts there."""
+def read_mods(check_mods):
+    """Validates a MODS document, and gives a function from XPath to the texts there."""
 
-    def written(record, **options):
-        root = etree.fromstring(to_mods(record, **options))
+    def read_mods(document):
+        root = etree.fromstring(document)
         check_mods(root)
         for element in root.iter("{http://www.loc.gov/mods/v3}*"):
             element.tag = etree.QName(element).localname
@@ -62,4 +62,10 @@ def written(check_mods):
             each if isinstance(each, str) else "".join(each.itertext()) for each in root.xpath(path)
         ]
 
-    return written
+    return read_mods
+
+
+@pytest.fixture(scope="session")
+def written(read_mods):
+    """Writes a record as MODS, and reads it with `read_mods`."""
+    return lambda record, **options: read_mods(to_mods(record, **options))
