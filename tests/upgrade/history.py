@@ -180,7 +180,7 @@ def put_export(workspace, *more, weather_section="weather"):
     elements = [
         '<section source="x" sourceid="s-news" name="News" unique-name="news"/>',
         escenic.item("story", needs=["ford"]),
-        escenic.picture("ford", "images/ford.png"),
+        escenic.picture("ford", "images/ford.png", keys='dbid="17"'),
         escenic.item("forecast", home=weather_section),
         escenic.item("outlook", needs=["forecast"]),
     ]

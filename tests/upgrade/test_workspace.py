@@ -34,6 +34,12 @@ def command(workspace, *arguments, expect=0):
     assert result.code == expect, result.text
 
 
+def reconfigure(workspace, source, repositories=None, **keys):
+    config = yaml.safe_load(workspace.config.read_text())
+    config["sources"][source] |= keys
+    workspace.configure(**config, repositories=repositories or {})
+
+
 def active(workspace, namespace):
     """The label of each active object in a PID namespace, by the id of its record."""
     found = [
@@ -234,6 +240,15 @@ def test_iiif_sends_its_etags_and_a_shared_id_stays_with_its_manifest(workspace,
     assert workspace.titles("manuscripts") == active(workspace, "manuscripts") == titles
 
 
+def test_stored_pids_outlast_a_change_of_namespace(workspace, before, web):
+    """Under the same namespace, a PID that was lost would be derived again and nothing would show."""
+    reconfigure(workspace, "manuscripts", namespace="renamed")
+    history.put_manifest(web, 3, "Manuscript 3 revised")
+    workspace.run("manuscripts", expect=1)
+    assert active(workspace, "manuscripts")[f"{web.url}/m/3"] == "Manuscript 3 revised"
+    assert objects(workspace).keys() == before.objects.keys()
+
+
 def test_feed_items_keep_their_ids_when_the_guids_change_again(workspace, web):
     history.put_feed(web, "wednesday", [1, 2, 3, 4])
     workspace.run("news")
@@ -298,10 +313,7 @@ def test_completed_mets_documents_keep_their_objects_and_their_files_are_found(w
     assert [now[pid].label for pid in now.keys() - before.objects.keys()] == ["Unread"]
     assert (now[pids["Map"]].label, now[pids["Map"]].streams["FILE"]) == ("Map revised", b"Scan of map")
 
-    config = yaml.safe_load(workspace.config.read_text())
-    config["repositories"] = {"second": {"type": "ocfl", "path": "second"}}
-    config["sources"]["frid"]["load"] = ["json", "ocfl", "second"]
-    workspace.write("sources.yaml", yaml.safe_dump(config))
+    reconfigure(workspace, "frid", {"second": {"type": "ocfl", "path": "second"}}, load=["ocfl", "second"])
     workspace.run("frid", expect=1)
     assert Ocfl(workspace.folder / "second").objects()[pids["Map"]].streams["FILE"] == b"Scan of map"
 
@@ -317,12 +329,14 @@ def test_escenic_items_come_back_when_their_cause_is_mended(workspace, source):
 
 
 def test_pushes_go_on(workspace, before):
+    draft, mended = escenic.item("story", state="draft"), escenic.item("forecast")
+    by_dbid = escenic.item("sequel", more='<relation type="related" dbid="17"/>')
     service = push.Service(workspace)
     try:
         answers = [
             service.push("/theses", push.page(push.record(99, "Pushed again"))),
             service.push("/inbox", feeds.rss([feeds.item(1, title="Pushed again", pubDate=None)])),
-            service.push("/gazette", escenic.document(escenic.item("story", state="draft"))),
+            service.push("/gazette", escenic.document(draft, mended, by_dbid)),
         ]
     finally:
         code = service.stop()
@@ -330,8 +344,10 @@ def test_pushes_go_on(workspace, before):
     assert active(workspace, "theses") == AFTER_SET_2 | {id_of(99): "Pushed again"}
     assert active(workspace, "inbox") == {"g1": "Pushed again"}
     assert workspace.problems("gazette")["x:pushed"]["reason"] == "MISSING_RELATIONS"
-    assert active(workspace, "gazette") == {"x:ford": "Story ford"}
-    assert objects(workspace).keys() == before.objects.keys()
+    assert active(workspace, "gazette") == {
+        f"x:{id}": f"Story {id}" for id in ("ford", "forecast", "outlook", "sequel")
+    }
+    assert len(objects(workspace)) == len(before.objects) + 3
 
 
 def test_the_notebook_of_the_release_runs(workspace, before, old_release, monkeypatch, capsys):
