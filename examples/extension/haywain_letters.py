@@ -20,7 +20,7 @@ def read_letters(run):
     if not run.path:
         raise ConfigError("Letters are read from a folder; give 'path' in place of 'url'.")
     for file in find_files(run.path, [".txt"]):
-        yield Batch([Item(file.relative_to(run.path).as_posix(), read_file(file))])
+        yield Batch([Item(file.relative_to(run.path).as_posix(), read_file(file), media_type="text/plain")])
     run.listed_everything()
 
 

@@ -35,7 +35,7 @@ class Ledger(Database):
             if copy_of:
                 with closing(Database(shown)) as original:
                     original.copy_to(self)
-            upgrade(self, f"a temporary copy of {shown}" if copy_of else str(path))
+            upgrade(self, f"a temporary copy of {shown}" if copy_of else str(shown))
         except sqlite3.DatabaseError as error:
             if isinstance(error, sqlite3.OperationalError):
                 raise

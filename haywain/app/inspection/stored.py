@@ -1,8 +1,10 @@
 """What runs have left in a source's folder, read without changing it, also during a harvest."""
 
+import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 
@@ -33,8 +35,12 @@ def has_ledger(folder: Path) -> bool:
 def ledger_in(folder: Path) -> Iterator[Ledger]:
     if not has_ledger(folder):
         raise HaywainError(f"'{folder.name}' has not been harvested yet; run `haywain run {folder.name}`.")
-    with closing(Ledger(folder)) as ledger:
-        yield ledger
+    with ExitStack() as stack:
+        try:
+            ledger = Ledger(folder)
+        except (OSError, sqlite3.OperationalError):  # an earlier format, on a full or read-only volume
+            ledger = Ledger(Path(stack.enter_context(TemporaryDirectory(prefix="haywain-"))), copy_of=folder)
+        yield stack.enter_context(closing(ledger))
 
 
 def stored_item(ledger: Ledger, id: str) -> Item | None:

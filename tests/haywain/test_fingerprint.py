@@ -1,0 +1,74 @@
+"""A corrected mapping reaches the records that are stored already."""
+
+import shutil
+
+import pytest
+
+from tests.support.packages import install
+from tests.support.workspace import PROJECT
+
+ONCE = """
+def read(run):
+    if not run.ledger.note("extract.cursor"):
+        yield Batch([Item("a", b"text")], notes={"extract.cursor": 1})
+
+pipeline = Pipeline(graph_of(read, lambda item: Record(item.id, title=title())))
+"""
+LITERAL = "def title():\n    return 'Wrong'\n"
+TABLE = "import pathlib\ndef title():\n    return pathlib.Path(__file__).with_name('title.txt').read_text()\n"
+
+
+@pytest.mark.parametrize(
+    ("module", "code", "files", "edited"),
+    [
+        ("mine.py", LITERAL, {}, "mine.py"),
+        ("mine.py", "from helper import title", {"helper.py": LITERAL}, "helper.py"),
+        ("mine.py", "def title():\n    import os, one\n    return one.title()",
+         {"one/__init__.py": "from two import title", "two.py": LITERAL}, "two.py"),
+        ("mine.py", TABLE, {"title.txt": "Wrong"}, "title.txt"),
+        ("mine/graph.py", "from .words import title",
+         {"mine/__init__.py": "", "mine/words.py": TABLE, "mine/title.txt": "Wrong"}, "mine/title.txt"),
+    ],
+)  # fmt: skip
+def test_in_another_package(workspace, module, code, files, edited):
+    haywain = install(workspace, f"{code}\n{ONCE}", module)
+    for name, content in files.items():
+        workspace.write(f"site/{name}", content)
+    workspace.source(type="mine", path=".")
+    haywain("run")
+    haywain("run")
+    assert (workspace.titles(), workspace.counts()) == ({"a": "Wrong"}, {})
+    path = workspace.folder / "site" / edited
+    path.write_text(path.read_text().replace("Wrong", "Right"))
+    haywain("run")
+    assert (workspace.titles(), workspace.counts()) == ({"a": "Right"}, {"changed": 1})
+
+
+def test_in_haywain_itself(workspace, provide, tmp_path):
+    provider, copy = provide(3, keys={"load": ["json", "mods"]}), tmp_path / "copy"
+    for package in ("haywain", "nodes", "pipelines"):
+        shutil.copytree(PROJECT / package, copy / package)
+
+    def run_after(module, patch):
+        with (copy / module).open("a") as file:
+            file.write(patch)
+        result = workspace.call("haywain", "run", env={"PYTHONPATH": str(copy)})
+        assert result.code == 0, result.text
+
+    workspace.run()
+    run_after("nodes/__init__.py", "")
+    assert workspace.counts() == {}, "the same code in another place is the same mapping"
+    provider.asked.clear()
+
+    run_after(
+        "haywain/metadata/mods_writer/document.py",
+        "\nwrite = to_mods\nto_mods = lambda *arguments: write(*arguments) + b'<!-- corrected -->'\n",
+    )
+    assert [b"corrected" in path.read_bytes() for path in workspace.output.glob("s/mods/*")] == [True] * 3
+
+    run_after(
+        "haywain/metadata/description.py",
+        "\nread = describe\ndef describe(record, tree):\n read(record, tree)\n record.title = 'Right'\n",
+    )
+    assert (set(workspace.titles().values()), workspace.counts()) == ({"Right"}, {"changed": 3})
+    assert all("from" in query for query in provider.requests("ListRecords"))
