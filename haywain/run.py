@@ -14,7 +14,6 @@ from haywain.batch import Batch
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import Cancelled
-from haywain.http.addresses import Reach
 from haywain.http.client import Client
 from haywain.http.hosts import Hosts
 from haywain.ledger.ledger import Ledger
@@ -67,9 +66,7 @@ class Run(Generic[S]):
 
     @cached_property
     def http(self) -> Client:
-        reach = Reach(self.source.addresses(), named_only=bool(self.pushed))
-        ca_bundle = self.source.ca_bundle and str(self.workspace.path(self.source.ca_bundle))
-        return Client(self.source, self.hosts, self.cancelled, reach, ca_bundle)
+        return Client(self.workspace, self.source, self.hosts, self.cancelled, bool(self.pushed))
 
     @cached_property
     def publishing(self) -> FileLock:

@@ -74,7 +74,7 @@ def open_run(
     mapping = mapping_fingerprint(graph or plugins.load("pipelines", source.type).graph, source, transforms)
     folder = home = workspace.output / source.name
     with ExitStack() as stack:
-        if task.dry_run or task.mode == "preview":
+        if task.is_read_only:
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="haywain-")))
         folder.mkdir(parents=True, exist_ok=True)
         if task.mode not in ("push", "publish"):
@@ -87,7 +87,7 @@ def open_run(
                 _begin_harvest(ledger, source, task, number)
         if task.mode == "push":
             ledger.flush()  # each push makes its own transaction
-        hosts = hosts or Hosts(workspace.output)
+        hosts = hosts or Hosts(workspace.output, read_only=task.is_read_only)
         yield Run(workspace, source, task, folder, ledger, transforms, hosts, mapping, number, task.pushed)
         ledger.flush()
 

@@ -32,7 +32,7 @@ GRACE = 3  # seconds that nodes get to stop after Ctrl-C; being killed is safe t
 
 def run_sources(workspace: Workspace, sources: list[Source], task: Task, graph: Graph | None = None) -> int:
     """Shows progress and each verdict, and returns the exit code."""
-    began, hosts = time.monotonic(), Hosts(workspace.output)
+    began, hosts = time.monotonic(), Hosts(workspace.output, read_only=task.is_read_only)
     running: dict[str, Run[Any]] = {}
     ended: SimpleQueue[Summary] = SimpleQueue()
     stopping = threading.Event()

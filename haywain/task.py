@@ -39,6 +39,10 @@ class Task(Options):
     pushed: Path | None = None  # the body of a push
 
     @property
+    def is_read_only(self) -> bool:
+        return self.dry_run or self.mode == "preview"
+
+    @property
     def steps(self) -> frozenset[Step]:
         steps = list(_STEPS[self.mode])
         for option, instead in _INSTEAD.items():

@@ -33,7 +33,7 @@ def resolve(hostname: str) -> list[str]:
         return []
 
 
-class Reach:
+class AddressPolicy:
     """A source reaches the hosts that it names and public ones; private ones only if it is private itself."""
 
     def __init__(

@@ -16,12 +16,13 @@ import urllib3
 
 from haywain.backoff import backoff
 from haywain.config.source import Source
+from haywain.config.workspace import Workspace
 from haywain.errors import Cancelled, ConfigError, Incomplete, Refused, Unreadable
-from haywain.http.addresses import Reach, host_of
+from haywain.http.addresses import AddressPolicy, host_of
 from haywain.http.hosts import ComeBackLater, Hosts
 from haywain.http.identity import Identity
 from haywain.http.response import Response
-from haywain.http.transport import Session, Terms, terms
+from haywain.http.transport import RequestLimits, Session, request_limits
 
 MAX_BYTES = 128_000_000  # after decompression
 MAX_REDIRECTS = 10
@@ -52,14 +53,21 @@ class _TimedOut(Unreadable):
 
 
 class Client:
-    """One source's way to the web. Threads may share it."""
+    """The HTTP client of one source. Threads may share it."""
 
     def __init__(
-        self, source: Source, hosts: Hosts, cancelled: threading.Event, reach: Reach, ca_bundle: str | None
+        self,
+        workspace: Workspace,
+        source: Source,
+        hosts: Hosts,
+        cancelled: threading.Event,
+        named_hosts_only: bool = False,
     ) -> None:
+        ca_bundle = source.ca_bundle and str(workspace.path(source.ca_bundle))
         if ca_bundle and not os.access(ca_bundle, os.R_OK):
             raise ConfigError(f"the ca_bundle {ca_bundle} cannot be read; correct the path.")
-        self._source, self._hosts, self._cancelled, self._reach = source, hosts, cancelled, reach
+        self._source, self._hosts, self._cancelled = source, hosts, cancelled
+        self._policy = AddressPolicy(source.addresses(), named_only=named_hosts_only)
         self._identity = Identity(source, source.url)
         self.redact = self._identity.redact
         self._session = Session(hosts.adapter)
@@ -127,18 +135,18 @@ class Client:
     def _exchange(self, url: str, headers: Mapping[str, str]) -> Response:
         request = self._session.prepare_request(requests.Request("GET", url, headers))
         url = request.url or url  # as it will be sent, so that we judge the host that requests connects to
-        public_only = self._reach.check(url)
+        public_only = self._policy.check(url)
         request.headers.update(self._identity.headers_for(url))
         proxies = self._proxies(urlsplit(url)._replace(path="", query="", fragment="").geturl())
         host = self._hosts.at(url, self._source)
-        with host.turn(self._cancelled):
+        with host.connection(self._cancelled):
             timeout = self._source.timeout
-            terms.set(Terms(time.monotonic() + timeout, self._cancelled, public_only and not proxies))
+            deadline = time.monotonic() + timeout
+            request_limits.set(RequestLimits(deadline, self._cancelled, public_only and not proxies))
             with self._session.send(request, stream=True, timeout=timeout, proxies=proxies) as reply:
                 response = Response(url, reply.status_code, _read_within_limit(reply), reply.headers)
             if response.status in (429, 503):
                 host.slow_down(response.retry_after)
-                host.check_open()
         return response
 
     def _proxies_for(self, origin: str) -> dict[str, str]:

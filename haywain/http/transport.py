@@ -21,15 +21,15 @@ SLOWEST_RATE = 50_000  # bytes that earn a response one more second
 
 
 @dataclass
-class Terms:
-    """What holds for the request that this thread is making."""
+class RequestLimits:
+    """The limits on the request that this thread is making."""
 
     deadline: float
     cancelled: threading.Event
     public_only: bool
 
 
-terms: ContextVar[Terms] = ContextVar("terms")
+request_limits: ContextVar[RequestLimits] = ContextVar("request_limits")
 
 
 class _Reader(io.RawIOBase):
@@ -41,7 +41,7 @@ class _Reader(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        current = terms.get()
+        current = request_limits.get()
         if self._socket.gettimeout() != 0.25:
             self._socket.settimeout(0.25)
         while time.monotonic() < current.deadline:
@@ -73,7 +73,7 @@ class _Plain(HTTPConnection):
     def _new_conn(self) -> socket.socket:
         sock = super()._new_conn()
         # A name can resolve to another address now than when it was checked.
-        if terms.get().public_only and not is_public(sock.getpeername()[0]):
+        if request_limits.get().public_only and not is_public(sock.getpeername()[0]):
             sock.close()
             raise Refused("has moved to a private address, so it is not followed")
         return sock

@@ -8,7 +8,7 @@ import pytest
 import trustme
 
 from haywain.errors import Refused
-from haywain.http.addresses import Reach
+from haywain.http.addresses import AddressPolicy
 from tests.support.oai import DC, Provider, id_of
 from tests.support.web import Reply
 
@@ -195,8 +195,8 @@ def test_a_record_nested_too_deeply_fails_alone(workspace, provide):
 NAMES = {"public.test": "93.184.216.34", "cdn.test": "93.184.216.35", "inside.test": "10.0.0.5"}
 
 
-def reach(*urls, **options):
-    return Reach(urls, resolve=lambda name: [NAMES.get(name, name)], **options)
+def policy(*urls, **options):
+    return AddressPolicy(urls, resolve=lambda name: [NAMES.get(name, name)], **options)
 
 
 @pytest.mark.parametrize(
@@ -205,20 +205,20 @@ def reach(*urls, **options):
 )
 def test_a_public_source_cannot_lead_to_a_private_address(host):
     with pytest.raises(Refused, match="private address"):
-        reach("https://public.test/c").check(f"http://{host}/m")
+        policy("https://public.test/c").check(f"http://{host}/m")
 
 
 def test_where_links_may_lead():
-    assert reach("https://public.test/c").check("https://cdn.test/m") is True
-    assert reach("http://inside.test/c").check("http://10.0.0.6/m") is False
+    assert policy("https://public.test/c").check("https://cdn.test/m") is True
+    assert policy("http://inside.test/c").check("http://10.0.0.6/m") is False
     with pytest.raises(Refused):
-        reach("http://inside.test/c").check("http://169.254.1.1/m")
+        policy("http://inside.test/c").check("http://169.254.1.1/m")
     with pytest.raises(Refused, match="does not name"):
-        reach("https://public.test/c", named_only=True).check("https://cdn.test/m")
+        policy("https://public.test/c", named_only=True).check("https://cdn.test/m")
 
 
 def test_a_name_that_turns_private_after_the_check_gets_no_request(workspace, provide, monkeypatch):
     provider = provide()
-    monkeypatch.setattr(Reach, "check", lambda self, url: True)
+    monkeypatch.setattr(AddressPolicy, "check", lambda self, url: True)
     assert "private address" in workspace.run(expect=1).text
     assert not provider.asked

@@ -17,7 +17,7 @@ from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.decoding import decode
 from haywain.errors import ConfigError, HaywainError
-from haywain.http.addresses import Reach, host_of
+from haywain.http.addresses import host_of
 from haywain.http.client import Client, FetchError
 from haywain.http.hosts import Hosts
 from haywain.http.response import Response
@@ -55,8 +55,7 @@ def detect(workspace: Workspace, defaults: dict[str, Any], address: Address, nam
     login = _login(address, name)
     keys = {key: value for key, value in defaults.items() if key in keys_of(Connection)}
     settings = convert(keys | login | {"type": "", "url": address.url, "retries": "1"}, Source, "The URL")
-    ca_bundle = settings.ca_bundle and str(workspace.path(settings.ca_bundle))
-    http = Client(settings, Hosts(workspace.output), threading.Event(), Reach([address.url]), ca_bundle)
+    http = Client(workspace, settings, Hosts(workspace.output, read_only=True), threading.Event())
     offers = _Search(http).around(address.url)
     for offer in offers:
         own_host = host_of(offer.keys["url"]) == host_of(address.url)
