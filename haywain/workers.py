@@ -3,7 +3,7 @@
 import gc
 import os
 import pickle
-import select
+import selectors
 import subprocess
 import sys
 import threading
@@ -39,7 +39,7 @@ class Workers:
             self._write(task)
 
     def are_ready(self) -> bool:
-        while self._starting and select.select(self._starting[:1], [], [], 0)[0]:
+        while self._starting and _has_output(self._starting[0]):
             self.receive()
             del self._starting[0]
         return not self._starting
@@ -63,6 +63,12 @@ class Workers:
         pipe = next(self._questions)
         pipe.write(data)
         pipe.flush()
+
+
+def _has_output(pipe: IO[bytes]) -> bool:
+    with selectors.DefaultSelector() as selector:  # select() fails in a process with over 1,024 open files
+        selector.register(pipe, selectors.EVENT_READ)
+        return bool(selector.select(0))
 
 
 def _start() -> "subprocess.Popen[bytes]":
