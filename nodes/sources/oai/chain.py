@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from haywain.errors import Incomplete
 from haywain.http.client import FetchError
+from nodes.extract.pager import Page, Pager, RepeatedPages
 from nodes.sources.oai.datestamps import datestamp, moment, within
-from nodes.sources.oai.pages import Page
+from nodes.sources.oai.pages import OaiPage
 from nodes.sources.oai.server import OaiError, Server
 
-MAX_REPEATED_PAGES = 3  # in a row
-MAX_EMPTY_PAGES = 50  # in a row; servers that filter after paging send some
-MAX_FRUITLESS_RESTARTS = 2
+MAX_PAGES = 1_000_000
+IGNORE_SIZES = "set `check_list_size: false` if this provider's sizes are always wrong"
+MAX_FAILED_RESTARTS = 2
 
 
 class Window(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -33,7 +34,7 @@ class Window(msgspec.Struct, frozen=True, omit_defaults=True):
 
 @dataclass
 class Step:
-    page: Page
+    page: OaiPage
     window: Window  # after this page
     done: bool
     seconds: float  # that the server took
@@ -49,7 +50,7 @@ class ChainBroken(Incomplete):
 
 def follow(server: Server, verb: str, window: Window) -> Iterator[Step]:
     sent: set[int] = set()
-    fruitless, inherited = 0, window.token
+    failed_restarts, inherited = 0, window.token
     while True:
         before = len(sent)
         try:
@@ -65,52 +66,48 @@ def follow(server: Server, verb: str, window: Window) -> Iterator[Step]:
             if not (window.token and refused):
                 raise
             inherited = None
-            fruitless = 0 if len(sent) > before else fruitless + 1
-            if fruitless >= MAX_FRUITLESS_RESTARTS:
+            failed_restarts = 0 if len(sent) > before else failed_restarts + 1
+            if failed_restarts >= MAX_FAILED_RESTARTS:
                 raise ChainBroken(str(error)) from None
             window = _restarted(window, server)
 
 
 def _attempt(server: Server, verb: str, window: Window, sent: set[int]) -> Iterator[Step]:
-    dates = {"from": window.start, "until": window.end}
+    """`sent` holds a hash of each page that was handed on, so that a restart does not count it twice."""
     if window.token:
-        pages = server.pages(verb, resumptionToken=window.token)
+        responses = server.pages(verb, resumptionToken=window.token)
     else:
-        pages = server.pages(verb, metadataPrefix=server.prefix, set=window.set, **dates)
-    met: set[int] = set()
-    idle = 0
+        dates = {"from": window.start, "until": window.end}
+        responses = server.pages(verb, metadataPrefix=server.prefix, set=window.set, **dates)
+    pager = Pager(server.url, window.rows if window.token else 0, MAX_PAGES, IGNORE_SIZES)
+    trusted = server.trusts_sizes
+    pages = (
+        Page(one, [item.id for item in one.items], one.token, one.size if trusted else None)
+        for one in responses
+    )
     asked = time.monotonic()
-    for page in pages:
-        stamps = [item.datestamp for item in page.items if item.datestamp]
-        if stamps and not all(
-            within(stamp, window.start, window.end) for stamp in (min(stamps), max(stamps))
-        ):
-            raise DatesIgnored(f"{server.url} does not keep to the dates that it is asked for.")
-        signature = hash((*[item.id for item in page.items], *stamps))
-        repeated = bool(page.items) and signature in met
-        idle = idle + 1 if repeated or not page.items else 0
-        if signature in sent and page.items:
-            page.items, page.nameless = [], 0
-        met.add(signature)
-        sent.add(signature)
-        window = _after(window, page, stamps if page.items else [])
-        full = window.size is not None and window.rows >= window.size
-        stuck = idle >= (MAX_REPEATED_PAGES if repeated or full else MAX_EMPTY_PAGES)
-        if stuck and repeated and not full:
-            raise ChainBroken(
-                f"{server.url} sends the same pages over and over, after {window.rows:,} records; "
-                "tell the provider."
-            )
-        yield Step(page, window, stuck or not page.token, time.monotonic() - asked)
-        if stuck:
-            return
-        asked = time.monotonic()
+    try:
+        for listed in pager.read(pages):
+            page = listed.content
+            datestamps = [item.datestamp for item in page.items if item.datestamp]
+            if datestamps and not all(
+                within(one, window.start, window.end) for one in (min(datestamps), max(datestamps))
+            ):
+                raise DatesIgnored(f"{server.url} does not keep to the dates that it is asked for.")
+            if (signature := hash((*listed.ids, *datestamps))) in sent and page.items:
+                page.items, page.nameless, datestamps = [], 0, []
+            sent.add(signature)
+            window = _after(window, page, datestamps)
+            yield Step(page, window, pager.is_over, time.monotonic() - asked)
+            asked = time.monotonic()
+    except RepeatedPages as error:
+        raise ChainBroken(str(error)) from None
 
 
-def _after(window: Window, page: Page, stamps: list[str]) -> Window:
+def _after(window: Window, page: OaiPage, datestamps: list[str]) -> Window:
     latest = window.latest
-    if latest is not None and stamps:
-        latest = stamps[-1] if latest <= stamps[0] and stamps == sorted(stamps) else None
+    if latest is not None and datestamps:
+        latest = datestamps[-1] if latest <= datestamps[0] and datestamps == sorted(datestamps) else None
     size = window.size if page.size is None else max(page.size, window.size or 0)
     rows = window.rows + len(page.items) + page.nameless
     return replace(window, token=page.token, size=size, rows=rows, latest=latest)

@@ -19,6 +19,6 @@ def step(seconds: bool) -> timedelta:
     return timedelta(seconds=1) if seconds else timedelta(days=1)
 
 
-def within(stamp: str, start: str | None, end: str | None) -> bool:
+def within(text: str, start: str | None, end: str | None) -> bool:
     """Both ends are included, at the coarser of the two granularities."""
-    return not (start and stamp < start[: len(stamp)]) and not (end and stamp[: len(end)] > end)
+    return not (start and text < start[: len(text)]) and not (end and text[: len(end)] > end)

@@ -11,10 +11,10 @@ from haywain.errors import Incomplete, Refused
 from haywain.http.client import FetchError
 from haywain.ledger.queries import Selection
 from haywain.run import Run
-from nodes.sources.oai.ahead import Ahead
 from nodes.sources.oai.chain import ChainBroken, DatesIgnored, Window
 from nodes.sources.oai.datestamps import moment
 from nodes.sources.oai.identifiers import check_size, compare, fetch
+from nodes.sources.oai.prefetcher import Prefetcher
 from nodes.sources.oai.scope import in_scope, ways_to_ask
 from nodes.sources.oai.server import OaiError, Server
 from nodes.sources.oai.settings import OaiSource
@@ -43,7 +43,9 @@ class Cursor(msgspec.Struct):
 class Harvest:
     def __init__(self, run: Run[OaiSource]) -> None:
         self.run, self.source, self.ledger = run, run.source, run.ledger
-        self.server = Server(run.http, run.source.url[0], run.source.metadata_prefix)
+        self.server = Server(
+            run.http, run.source.url[0], run.source.metadata_prefix, run.source.check_list_size
+        )
         self.sets: list[str | None] = [*run.source.set] or [None]
         self.has_gaps = False  # a list was shorter than announced, so absence from it proves little
 
@@ -115,7 +117,7 @@ class Harvest:
     def _read_windows(self, cursor: Cursor, whole: Window, lanes: int) -> Generator[Batch, None, bool]:
         """False where the windows do not add up to the list that they were cut from."""
         url_for = partial(self.server.url_for, verb="ListRecords")
-        with closing(Ahead(self.run, url_for)) as self.server.ahead:
+        with closing(Prefetcher(self.run, url_for)) as self.server.prefetcher:
             yield from self._read_pages(cursor, lanes)
         size = cursor.cut_from or cursor.size
         try:

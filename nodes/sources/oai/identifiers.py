@@ -1,13 +1,12 @@
 """The second route to a provider's records: ListIdentifiers, and GetRecord for what we lack."""
 
 from collections.abc import Iterator
-from itertools import islice
 
-from haywain.batch import Batch, Entry, Item
+from haywain.batch import Batch, Entry, Item, in_batches
 from haywain.errors import Incomplete
 from haywain.parallel import in_parallel
 from haywain.run import Run
-from nodes.sources.oai.chain import Window
+from nodes.sources.oai.chain import IGNORE_SIZES, Window
 from nodes.sources.oai.scope import in_scope
 from nodes.sources.oai.server import Server
 from nodes.sources.oai.settings import OaiSource
@@ -35,9 +34,7 @@ def fetch(run: Run[OaiSource], server: Server, headers: list[Item]) -> Iterator[
         item.datestamp = item.datestamp or header.datestamp
         return item
 
-    items = in_parallel(get, headers, run.source.lanes)
-    while some := list(islice(items, 10)):
-        yield Batch(some)
+    return in_batches(in_parallel(get, headers, run.source.lanes), 10)
 
 
 def check_size(run: Run[OaiSource], server: Server, rows: int, size: int | None) -> None:
@@ -45,7 +42,7 @@ def check_size(run: Run[OaiSource], server: Server, rows: int, size: int | None)
     if size and run.source.check_list_size and size - rows > max(2, size // 20):
         raise Incomplete(
             f"{server.url} announced {size:,} records, but its list ended after {rows:,}; run again later, "
-            "or set `check_list_size: false` if this provider's sizes are always wrong."
+            f"or {IGNORE_SIZES}."
         )
 
 

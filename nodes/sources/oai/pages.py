@@ -16,7 +16,7 @@ OAI = "{http://www.openarchives.org/OAI/2.0/}"
 VERBS = ("ListRecords", "GetRecord", "ListIdentifiers", "Identify", "ListSets", "ListMetadataFormats")
 
 
-class Page(msgspec.Struct):
+class OaiPage(msgspec.Struct):
     root: Any  # the tree; None where another process parsed it
     date: str | None
     verb: str | None = None
@@ -43,12 +43,12 @@ class Page(msgspec.Struct):
         return [(element.text or "").strip() for element in self.root.iterfind(f"*/{steps}")]
 
 
-def read_page(body: bytes, charset: str | None = None) -> Page:
+def read_page(body: bytes, charset: str | None = None) -> OaiPage:
     document = xml.read(body, charset)
     root = document.root
     if xml.local_name(root) != "OAI-PMH":
         raise Unreadable(f"is not an OAI-PMH response: its root element is <{xml.local_name(root)}>")
-    page = Page(root, root.findtext("{*}responseDate"))
+    page = OaiPage(root, root.findtext("{*}responseDate"))
     for child in root:
         if (name := xml.local_name(child)) == "error":
             page.errors[child.get("code", "error")] = " ".join((child.text or "").split())
@@ -75,10 +75,10 @@ def pack(source: str, body: bytes, charset: str | None) -> bytes:
     return msgspec.msgpack.encode(page)
 
 
-unpack = msgspec.msgpack.Decoder(Page).decode
+unpack = msgspec.msgpack.Decoder(OaiPage).decode
 
 
-def _read_list(answer: xml.Element, page: Page, document: xml.Document, body: bytes) -> None:
+def _read_list(answer: xml.Element, page: OaiPage, document: xml.Document, body: bytes) -> None:
     if page.verb == "ListIdentifiers":
         items = [_header(header) for header in answer.iterchildren("{*}header")]
     else:

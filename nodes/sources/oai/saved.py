@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from haywain.batch import Batch, Item
+from haywain.batch import Batch, Item, in_batches
 from haywain.errors import Incomplete, Unreadable
 from haywain.run import Run
 from nodes.extract.files import find_files, read_file
-from nodes.sources.oai.pages import Page, read_page
+from nodes.sources.oai.pages import OaiPage, read_page
 from nodes.sources.oai.scope import in_scope
 from nodes.sources.oai.settings import OaiSource
 
@@ -28,8 +28,7 @@ def read_saved(run: Run[OaiSource], path: Path) -> Iterator[Batch]:
         for item in items if run.source.set else ():
             _check_set(item, run.source.set)
         run.announce(len(items))
-        for start in range(0, len(items), 500):
-            yield Batch(items[start : start + 500])
+        yield from in_batches(items)
     if not (has_records or run.result.causes):
         raise Incomplete(f"{path.name} holds no ListRecords or GetRecord response; only those carry records.")
     if has_end and not is_increment:
@@ -40,7 +39,7 @@ def read_saved(run: Run[OaiSource], path: Path) -> Iterator[Batch]:
         )
 
 
-def _read(file: Path) -> Page:
+def _read(file: Path) -> OaiPage:
     page = read_page(read_file(file))
     if page.errors.keys() - {"noRecordsMatch"}:
         raise Unreadable(f"holds the OAI-PMH error {page.complaint}")

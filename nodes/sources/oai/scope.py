@@ -6,7 +6,7 @@ from haywain.batch import Item
 from haywain.run import Run
 from nodes.sources.oai.chain import Window
 from nodes.sources.oai.datestamps import datestamp, moment, step, within
-from nodes.sources.oai.pages import Page
+from nodes.sources.oai.pages import OaiPage
 from nodes.sources.oai.server import Server
 from nodes.sources.oai.settings import OaiSource
 
@@ -28,7 +28,7 @@ def ways_to_ask(
     yield Window(set)
 
 
-def in_scope(run: Run[OaiSource], page: Page, where: str) -> list[Item]:
+def in_scope(run: Run[OaiSource], page: OaiPage, where: str) -> list[Item]:
     """The page's items. `from` and `until` are applied here too, since not every server applies them."""
     if page.nameless:
         run.fall_short(f"{where} holds a record without an identifier; ask the provider to correct it.")

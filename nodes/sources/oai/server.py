@@ -15,8 +15,8 @@ from haywain.batch import Item
 from haywain.errors import Incomplete, Unreadable
 from haywain.http.client import Client, FetchError
 from haywain.http.response import Response
-from nodes.sources.oai.ahead import Ahead
-from nodes.sources.oai.pages import Page, read_page
+from nodes.sources.oai.pages import OaiPage, read_page
+from nodes.sources.oai.prefetcher import Prefetcher
 
 
 class OaiError(Incomplete):
@@ -26,22 +26,22 @@ class OaiError(Incomplete):
 
 
 class Server(Sickle):
-    def __init__(self, http: Client, url: str, prefix: str = "oai_dc") -> None:
+    def __init__(self, http: Client, url: str, prefix: str = "oai_dc", trusts_sizes: bool = True) -> None:
         super().__init__(url, iterator=OAIResponseIterator)
-        self.http, self.url, self.prefix = http, url, prefix
-        self.ahead: Ahead | None = None  # set while one chain of ListRecords is followed
+        self.http, self.url, self.prefix, self.trusts_sizes = http, url, prefix, trusts_sizes
+        self.prefetcher: Prefetcher | None = None  # set while one chain of ListRecords is followed
 
-    def harvest(self, retries: int | None = None, **arguments: Any) -> Page:
+    def harvest(self, retries: int | None = None, **arguments: Any) -> OaiPage:
         """Sickle's hook for one request."""
         if (
-            self.ahead
+            self.prefetcher
             and "resumptionToken" in arguments
-            and (early := self.ahead.page(arguments["resumptionToken"]))
+            and (early := self.prefetcher.page(arguments["resumptionToken"]))
         ):
             return early
         url = self.url_for(**arguments)
 
-        def parse(response: Response) -> Page:
+        def parse(response: Response) -> OaiPage:
             page = read_page(response.body, response.charset)
             # Whole records answer any question about records, and the simplest servers send nothing else.
             about_records = page.verb == "ListRecords" and arguments["verb"] in (
@@ -53,20 +53,20 @@ class Server(Sickle):
             return page
 
         try:
-            page: Page = self.http.get(url, parse, retries=retries).parsed
+            page: OaiPage = self.http.get(url, parse, retries=retries).parsed
         except FetchError as error:
             page = _error_page(error)
         if page.errors.keys() - {"noRecordsMatch"}:
             remedy = self._remedy(page) if arguments["verb"] == "ListRecords" else "tell the provider."
             raise OaiError(self.http.redact(f"{url} answered {page.complaint}; {remedy}"), set(page.errors))
-        if self.ahead:
-            self.ahead.notice(page)
+        if self.prefetcher:
+            self.prefetcher.observe(page)
         return page
 
     def url_for(self, **arguments: str) -> str:
         return f"{self.url}{'&' if '?' in self.url else '?'}{urlencode(arguments, quote_via=quote)}"
 
-    def pages(self, verb: str, **arguments: str | None) -> Iterator[Page]:
+    def pages(self, verb: str, **arguments: str | None) -> Iterator[OaiPage]:
         yield from getattr(self, verb)(**{key: value for key, value in arguments.items() if value})
 
     def record(self, id: str) -> Item:
@@ -84,7 +84,7 @@ class Server(Sickle):
         return next((found for found in page.items if found.id == id), item)
 
     @cached_property
-    def _identity(self) -> Page | None:
+    def _identity(self) -> OaiPage | None:
         """Without it, we assume the least: days, and no record of deletions."""
         with suppress(FetchError, OaiError):
             return self.harvest(verb="Identify", retries=0)
@@ -130,7 +130,7 @@ class Server(Sickle):
             offer = f"Similar sets: {listed}." if sets else "It has no sets at all."
             raise Incomplete(f"{self.url} has no set '{spec}'; correct the source's `set`. {offer}")
 
-    def _remedy(self, page: Page) -> str:
+    def _remedy(self, page: OaiPage) -> str:
         if "cannotDisseminateFormat" in page.errors:
             with suppress(Incomplete):
                 return f"set `metadata_prefix` to one of: {', '.join(self.formats())}."
@@ -139,7 +139,7 @@ class Server(Sickle):
         return "check the source's keys, or run again later."
 
 
-def _error_page(error: FetchError) -> Page:
+def _error_page(error: FetchError) -> OaiPage:
     """Some servers send OAI-PMH errors with an HTTP error status."""
     with suppress(Unreadable):
         if error.response and (page := read_page(error.response.body)).errors:

@@ -16,7 +16,7 @@ from typing import Any
 from haywain.errors import Cancelled, Incomplete
 from haywain.run import Run
 from haywain.workers import Workers
-from nodes.sources.oai.pages import Page, pack, unpack
+from nodes.sources.oai.pages import OaiPage, pack, unpack
 
 LONG_LIST = 5_000  # records
 QUICK = 5_000  # records a second
@@ -26,7 +26,7 @@ DEPTH = 6  # pages
 _TOKEN = re.compile(rb"resumptionToken[^<>]*>([^<]+)</")
 
 
-class Ahead:
+class Prefetcher:
     def __init__(self, run: Run[Any], url_for: Callable[..., str]) -> None:
         self._run, self._url_for = run, url_for
         self._began, self._rows = time.monotonic(), 0
@@ -34,8 +34,8 @@ class Ahead:
         self._sent: Queue[str | None] | None = None  # the tokens of the pages that the workers have
         self._is_over = False
 
-    def notice(self, page: Page) -> None:
-        """Of each page that came in the ordinary way."""
+    def observe(self, page: OaiPage) -> None:
+        """Call with each page that came in the ordinary way. Starts the workers once they would help."""
         self._rows += len(page.items)
         is_long = max(page.size or 0, self._rows) >= LONG_LIST
         is_quick = self._rows > QUICK * (time.monotonic() - self._began)
@@ -45,7 +45,7 @@ class Ahead:
                 task, is_light=self._run.source.metadata_prefix == "oai_dc"
             )
 
-    def page(self, token: str) -> Page | None:
+    def page(self, token: str) -> OaiPage | None:
         if not self._workers:
             return None
         with suppress(OSError):

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from haywain.workers import CORES, Workers
-from nodes.sources.oai import ahead
+from nodes.sources.oai import prefetcher
 from tests.support.oai import DC, error, id_of, offset_of
 from tests.support.web import MAINTENANCE, Reply
 
@@ -24,8 +24,8 @@ def at_once(monkeypatch):
         return True
 
     def start():
-        monkeypatch.setattr(ahead, "LONG_LIST", 1)
-        monkeypatch.setattr(ahead, "QUICK", 0)
+        monkeypatch.setattr(prefetcher, "LONG_LIST", 1)
+        monkeypatch.setattr(prefetcher, "QUICK", 0)
         monkeypatch.setattr(Workers, "are_ready", wait)
         monkeypatch.setattr(Workers, "receive", lambda worker: (answers.append(worker), receive(worker))[1])
         return answers
