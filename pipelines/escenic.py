@@ -11,15 +11,15 @@ from nodes.load.ingest import ingest
 from nodes.load.reconcile import reconcile
 from nodes.relations import spread_exclusions, store_or_hold
 from nodes.sources.escenic.characterise import characterise
-from nodes.sources.escenic.export import read_export
+from nodes.sources.escenic.export import read_export, read_pushed
 from nodes.sources.escenic.mapping import map_content
 from nodes.sources.escenic.repair import unlink
 from nodes.sources.escenic.settings import EscenicSource
-from nodes.sources.escenic.syndication import write_syndication
+from nodes.sources.escenic.syndication.writer import write_syndication
 from nodes.transform.node import transform
 
 graph = bonobo.Graph(
-    extract(read_export),
+    extract(read_export, pushed=read_pushed),
     drop_duplicates,
     skip_unchanged,
     characterise,

@@ -2,6 +2,7 @@
 
 import bonobo
 
+from haywain.metadata.feeds.mapping import map_item
 from haywain.pipeline import Pipeline
 from haywain.strategy import EverySource
 from nodes.dedupe import drop_duplicates, skip_unchanged
@@ -10,9 +11,9 @@ from nodes.load.export import export
 from nodes.load.ingest import ingest
 from nodes.load.reconcile import reconcile
 from nodes.load.store import store
-from nodes.sources.rss import FeedSource, read_feed
 from nodes.sources.rss.detection import detector
-from nodes.sources.rss.mapping import map_item
+from nodes.sources.rss.reading import read_feed
+from nodes.sources.rss.settings import FeedSource
 from nodes.transform.node import transform
 
 graph = bonobo.Graph(

@@ -11,19 +11,17 @@ from lxml import etree
 from haywain import xml
 from haywain.batch import Item
 from haywain.errors import Excluded, Incomplete, Unreadable
+from haywain.metadata.feeds.document import Feed
+from haywain.metadata.feeds.mapping import map_item
+from haywain.metadata.feeds.names import name_of as feed_name
 from haywain.metadata.links import is_web, resolve, without_scheme
 from haywain.run import Run
 from haywain.xml_repair import FORBIDDEN
+from nodes.extract.feeds import feed_pages
 from nodes.extract.files import find_files, read_file
-from nodes.extract.listings import fetch_listing
 from nodes.sources.escenic.lookups import headline
 from nodes.sources.escenic.markup import field, links_beside, name_of, text_of
 from nodes.sources.escenic.settings import EscenicSource
-from nodes.sources.rss.document import Feed
-from nodes.sources.rss.mapping import map_item
-from nodes.sources.rss.names import name_of as feed_name
-
-MAX_PAGES = 10_000
 
 Link = tuple[str, dict[str, str]]  # text and attributes
 
@@ -47,12 +45,8 @@ class Anchors:
         """Raises Incomplete if any of the feed cannot be read."""
         self._index: dict[tuple[str, str], set[Article]] = defaultdict(set)
         if url := run.source.feed_url:
-            visited: set[str] = set()
-            while url and url not in visited and len(visited) < MAX_PAGES:
-                visited.add(url)
-                page = fetch_listing(run, url, lambda got: Feed(got.body, got.charset, got.url), "*/*").parsed
-                self._add(page)
-                url = page.next
+            for _ in feed_pages(run, url, self._add):
+                run.check_cancelled()
             return
         if not (path := run.workspace.path(run.source.anchors_feed or "")).exists():
             raise Incomplete(f"The anchors_feed {path} does not exist; correct its path.")
@@ -62,12 +56,17 @@ class Anchors:
             except Unreadable as error:
                 raise Incomplete(f"The anchors_feed {file.name} {error}; correct or replace it.") from None
 
-    def _add(self, feed: Feed) -> None:
-        for item in feed.items()[0]:
+    def _add(self, feed: Feed) -> list[str]:
+        """Returns what tells its articles apart."""
+        names = []
+        for item in feed.items():
             try:
                 record = map_item(item)
             except Excluded:
                 continue
+            item.id = next(
+                (record.fields[key][0] for key in ("guid", "id", "about") if key in record.fields), ""
+            )
             article = Article(record.url or item.base, (record.title or "").casefold(), _links(item))
             addresses = [url for url in (item.id, record.url or "") if is_web(url)]
             keys = {
@@ -79,6 +78,8 @@ class Anchors:
             for key in keys:
                 if key[1]:
                     self._index[key].add(article)
+            names.append(f"{article.url} {article.title} {record.date}")
+        return names
 
     def missing_links(
         self, content: xml.Element, copies: list[xml.Element], is_unique: Callable[[tuple[str, str]], bool]

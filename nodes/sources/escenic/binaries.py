@@ -58,7 +58,7 @@ class Binaries:
             return {"stated": stated, "file": {"name": name, "location": stated, "media_type": _type(name)}}
         if earlier.get("stated") != stated:
             earlier = {}
-        if self._run.pushed:
+        if part.is_pushed:
             return earlier or _fault(stated, "cannot come by push", "give its URL, or put it in the export")
         if part.url:
             return self._download(stated, part.url, earlier)
@@ -97,12 +97,16 @@ class Binaries:
         with replacing(path, durable=False) as file:
             file.write(response.body)
         found = self._inspect(stated, path.resolve(), unquote(url.rpartition("/")[2].partition("?")[0]), {})
-        if "file" in found and run.options.dry_run:  # where a real run would put it
-            found["file"]["location"] = f"output/{run.source.name}/binaries/{path.name}"
+        if "file" in found:  # a dry run downloads it to another folder, but must make the same record
+            home = run.workspace.output / run.source.name / "binaries"
+            found["file"]["location"] = self._location((home / path.name).resolve())
         return found | {"seen": None, "validators": response.validators}
 
+    def _location(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self._home)).as_posix()
+
     def _inspect(self, stated: str, path: Path, name: str, earlier: Binary) -> Binary:
-        status, location = path.stat(), Path(os.path.relpath(path, self._home)).as_posix()
+        status, location = path.stat(), self._location(path)
         seen = f"{location} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         if earlier.get("seen") == seen and not self._run.options.full:
             return earlier

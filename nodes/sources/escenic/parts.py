@@ -34,6 +34,7 @@ class Part:
     path: Path
     url: str | None = None
     charset: str | None = None
+    is_pushed: bool = False  # so it has no files beside it
     root: str = ""  # its start tag, once reading has begun
 
     def children(self) -> Iterator[tuple[xml.Element, list[str]]]:
@@ -67,9 +68,11 @@ class Part:
             yield element, document.repairs_in(element)
 
 
+def pushed_part(body: Path) -> Part:
+    return Part(f"push-{xxh3_64_hexdigest(read_file(body))}", body, is_pushed=True)
+
+
 def find_parts(run: Run[Any], scratch: Path) -> list[Part]:
-    if run.pushed:
-        return [Part(f"push-{xxh3_64_hexdigest(read_file(run.pushed))}", run.pushed)]
     if path := run.path:
         files, output = find_files(path, [".xml"]), run.workspace.output.resolve()
         if not path.resolve().is_relative_to(output):

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from haywain.errors import Unreadable
 from haywain.http.client import Client
 from haywain.http.response import Response
+from haywain.metadata.feeds.document import Feed
 from haywain.pipeline import Detector, Link, Offer
-from nodes.sources.rss.document import Feed
 
 _DECLARED = re.compile(r"application/(rss|atom|rdf)\+xml").search
 _MENTION = re.compile(r"\b(rss\d?|atom|feeds?)\b", re.IGNORECASE).search
@@ -17,7 +17,7 @@ def recognise(url: str, response: Response, http: Client) -> Offer | None:
     if response.status >= 400:  # WordPress sends an empty feed with its 404
         return None
     try:
-        items, _ = Feed(response.body, response.charset, response.url).items()
+        items = Feed(response.body, response.charset, response.url).items()
     except Unreadable:
         return None
     return Offer(f"a feed of {len(items):,} item{'' if len(items) == 1 else 's'}", {"url": url})

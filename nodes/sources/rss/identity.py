@@ -1,7 +1,7 @@
 """Which record an item is, where guids change, repeat or are missing.
 
-The ledger keeps each record's marks under its guid and under its link. An item is compared only with what
-is filed under its own, by the surest signs first, and no two items of a page get the same record.
+The ledger keeps each record's features under its guid and under its link. An item is compared only with what
+is indexed under its own, by the most reliable keys first, and no two items of a page get the same record.
 """
 
 from collections import Counter
@@ -15,12 +15,20 @@ from xxhash import xxh3_64_hexdigest
 from haywain.batch import Item
 from haywain.ledger.ledger import Ledger
 from haywain.metadata.dates import to_edtf
-from haywain.metadata.links import without_scheme
+from haywain.metadata.feeds.names import RDF_ABOUT, base_of, name_of, relation_of
+from haywain.metadata.links import resolve, without_scheme
 
-MAX_FILED = 200  # under one guid or link, besides those of the page at hand
+MAX_INDEXED = 200  # under one guid or link, besides those of the page at hand
+
+_IDENTIFYING = {
+    *("guid", "id", "title", "description", "summary", "content"),
+    *("pubdate", "published", "issued", "date", "updated"),
+}
 
 
-class Marks(msgspec.Struct, gc=False):
+class Features(msgspec.Struct, gc=False):
+    """What tells an item from others."""
+
     guid: str  # this and `link` are without http: or https:
     link: str
     title: str  # a digest, as is `body`
@@ -30,11 +38,11 @@ class Marks(msgspec.Struct, gc=False):
     url: str = ""
     updated: str = ""
 
-    def filed_under(self) -> tuple[str, ...]:
+    def index_keys(self) -> tuple[str, ...]:
         other = f"feed {self.link or self.title or self.body}"
         return (f"feed {self.guid}", other) if self.guid and self.guid != self.link else (other,)
 
-    def filed_alone(self) -> str:
+    def overflow_key(self) -> str:
         """Where it goes when too many share its guid or link."""
         return f"feed {self.link} {self.title} {self.date} {self.body}"
 
@@ -42,27 +50,26 @@ class Marks(msgspec.Struct, gc=False):
         return [self.guid, self.link, self.title, self.date, self.body, self.id]
 
 
-Sign = Callable[[Marks], Hashable]  # false where it says nothing of this item
+MatchKey = Callable[[Features], Hashable]  # false where it says nothing of this item
 
 
-def identify(
-    ledger: Ledger, items: list[Item], marks: list[Marks], home: str, met: set[str]
-) -> dict[str, Any]:
+def identify(ledger: Ledger, items: list[Item], home: str, met: set[str]) -> dict[str, Any]:
     """Gives each item its record's id, and returns the notes to save. `met` are the run's ids so far."""
-    page = _Page(marks, home, met)
-    filed = ledger.notes([name for mark in page.distinct for name in mark.filed_under()])
-    if any(len(rows) >= MAX_FILED for rows in filed.values()):
-        filed |= ledger.notes([mark.filed_alone() for mark in page.distinct])
-    if filed:
-        page.recognise(filed)
-        filed |= ledger.notes(page.former_names - filed.keys())
-    for item, mark in zip(items, marks, strict=True):
-        newest = page.newest[page.twin_key(mark)] if page.has_twins else mark
-        item.id = newest.id = newest.id or page.new_id(item.id, newest, filed)
-        if mark is not newest:
+    features = list(map(_features_of, items))
+    matcher = _Matcher(features, home, met)
+    indexed = ledger.notes([name for entry in matcher.distinct for name in entry.index_keys()])
+    if any(len(rows) >= MAX_INDEXED for rows in indexed.values()):
+        indexed |= ledger.notes([entry.overflow_key() for entry in matcher.distinct])
+    if indexed:
+        matcher.recognise(indexed)
+        indexed |= ledger.notes(matcher.former_names - indexed.keys())
+    for item, entry in zip(items, features, strict=True):
+        newest = matcher.newest[matcher.duplicate_key(entry)] if matcher.has_duplicates else entry
+        item.id = newest.id = newest.id or matcher.new_id(item.id, newest, indexed)
+        if entry is not newest:
             item.repeat = True
     items.sort(key=attrgetter("repeat"))  # of duplicates, the first is kept
-    return page.notes(filed)
+    return matcher.notes(indexed)
 
 
 def ids_of(ledger: Ledger, guid: str) -> list[str]:
@@ -71,91 +78,124 @@ def ids_of(ledger: Ledger, guid: str) -> list[str]:
     return ids if len(ids) == 1 else []
 
 
-class _Page:
-    def __init__(self, marks: list[Marks], home: str, met: set[str]) -> None:
+def _features_of(item: Item) -> Features:
+    """Also puts its guid into `item.id`."""
+    entry, base = item.parsed, item.base
+    texts: dict[str, str] = {}
+    link = body = ""
+    for child in entry:
+        name = name_of(child.tag)
+        if name in _IDENTIFYING:
+            if name not in texts:
+                texts[name] = ("".join(child.itertext()) if len(child) else child.text or "").strip()
+        elif name == "link":
+            if not link and relation_of(child) == "alternate":
+                link = child.get("href") or child.text or ""
+        elif name == "enclosure":
+            body += without_scheme(child.get("url", "")).partition("?")[0]
+    get = texts.get
+    item.id = guid = get("guid") or get("id") or entry.get(RDF_ABOUT, "").strip()
+    link = resolve(base_of(entry, base), link)
+    body += get("description") or get("summary") or get("content") or ""
+    title = get("title", "")
+    if not (title or body):
+        body = "".join(entry.itertext()).replace(guid, "").strip()
+    return Features(
+        without_scheme(guid),
+        without_scheme(link),
+        title and xxh3_64_hexdigest(title.encode()),
+        get("pubdate") or get("published") or get("issued") or get("date") or "",
+        body and xxh3_64_hexdigest(body.replace("https:", "http:").encode()),
+        url=link,
+        updated=get("updated", ""),
+    )
+
+
+class _Matcher:
+    def __init__(self, features: list[Features], home: str, met: set[str]) -> None:
         self._home, self._met = home, met
-        self.newest: dict[Hashable, Marks] = {}
-        for mark in marks:
-            other = self.newest.setdefault(key := self.twin_key(mark), mark)
-            if other is not mark and (to_edtf(mark.updated) or "") > (to_edtf(other.updated) or ""):
-                self.newest[key] = mark
+        self.newest: dict[Hashable, Features] = {}
+        for entry in features:
+            other = self.newest.setdefault(key := self.duplicate_key(entry), entry)
+            if other is not entry and (to_edtf(entry.updated) or "") > (to_edtf(other.updated) or ""):
+                self.newest[key] = entry
         self.distinct = list(self.newest.values())
-        self.has_twins = len(self.distinct) < len(marks)
-        self._guids = Counter(mark.guid for mark in self.distinct)
-        self._links = Counter(mark.link for mark in self.distinct)
+        self.has_duplicates = len(self.distinct) < len(features)
+        self._guids = Counter(entry.guid for entry in self.distinct)
+        self._links = Counter(entry.link for entry in self.distinct)
         self._unmatched = self.distinct
-        self._known: dict[str, Marks] = {}
-        self.former_names: set[str] = set()  # that the recognised items were filed under
+        self._known: dict[str, Features] = {}
+        self.former_names: set[str] = set()  # that the recognised items were indexed under
 
-    def twin_key(self, mark: Marks) -> Hashable:
+    def duplicate_key(self, entry: Features) -> Hashable:
         """The same for an item that the page repeats, and for Atom's revisions of one entry."""
-        if mark.guid and (mark.date or self._is_specific(mark.link)):
-            if mark.updated and mark.link:
-                return mark.guid, mark.link, mark.date
-            if mark.title:
-                return mark.guid, mark.link, mark.date, mark.title
-        return mark.guid, mark.link, mark.date, mark.title, mark.body
+        if entry.guid and (entry.date or self._is_specific(entry.link)):
+            if entry.updated and entry.link:
+                return entry.guid, entry.link, entry.date
+            if entry.title:
+                return entry.guid, entry.link, entry.date, entry.title
+        return entry.guid, entry.link, entry.date, entry.title, entry.body
 
-    def recognise(self, filed: dict[str, list[list[str]]]) -> None:
-        self._known = {row[5]: Marks(*row) for rows in filed.values() for row in rows}
+    def recognise(self, indexed: dict[str, list[list[str]]]) -> None:
+        self._known = {row[5]: Features(*row) for rows in indexed.values() for row in rows}
         known = list(self._known.values())
         self._match(lambda one: (one.guid, one.link, one.title, one.date, one.body), again=True)
         if not self._unmatched:
             return
         guids, links = Counter(one.guid for one in known), Counter(one.link for one in known)
 
-        def own_guid(one: Marks) -> str:
+        def own_guid(one: Features) -> str:
             return one.guid if self._guids[one.guid] <= 1 and guids[one.guid] <= 1 else ""
 
-        def own_link(one: Marks) -> str:
+        def own_link(one: Features) -> str:
             is_own = self._links[one.link] <= 1 and links[one.link] <= 1 and self._is_specific(one.link)
             return one.link if is_own else ""
 
-        self._match(lambda one: one.guid and self.twin_key(one))
+        self._match(lambda one: one.guid and self.duplicate_key(one))
         self._match(lambda one: own_guid(one) and own_link(one) and (one.guid, one.link), again=True)
         self._match(own_guid, unless=_is_another_page)
-        guids_hold = any(mark.id and own_guid(mark) for mark in self.distinct)
+        guids_hold = any(entry.id and own_guid(entry) for entry in self.distinct)
         renamed = self._match(lambda one: (one.link, one.title, one.date, one.body), again=True)
         self._match(lambda one: one.link and one.title and one.date and (one.link, one.title, one.date))
         if not guids_hold:
             renamed += self._match(lambda one: own_link(one) and (one.link, one.title, one.body))
         if guids_hold or not renamed:  # a new guid then means a new item
-            self._unmatched = [mark for mark in self._unmatched if not own_guid(mark)]
+            self._unmatched = [entry for entry in self._unmatched if not own_guid(entry)]
         self._match(lambda one: one.title and (one.link, one.title, one.date))
         self._match(lambda one: one.body and (one.link, one.title, one.body))
         self._match(own_link, unless=self._is_another_story)
 
-    def new_id(self, guid: str, mark: Marks, filed: dict[str, Any]) -> str:
+    def new_id(self, guid: str, entry: Features, indexed: dict[str, Any]) -> str:
         """Its guid, or else its link, where that is its alone. Failing that, a digest is added."""
-        if guid and self._guids[mark.guid] == 1 and not (filed and _any_has(filed, mark.guid, guid)):
+        if guid and self._guids[entry.guid] == 1 and not (indexed and _any_has(indexed, entry.guid, guid)):
             return guid
-        is_free = self._links[mark.link] == 1 and (mark.link == mark.guid or mark.link not in self._guids)
-        if mark.url and is_free and f"feed {mark.link}" not in filed:
-            return mark.url
-        return f"{mark.url or guid or 'item'}#{xxh3_64_hexdigest(repr(mark.row()).encode())}"
+        is_free = self._links[entry.link] == 1 and (entry.link == entry.guid or entry.link not in self._guids)
+        if entry.url and is_free and f"feed {entry.link}" not in indexed:
+            return entry.url
+        return f"{entry.url or guid or 'item'}#{xxh3_64_hexdigest(repr(entry.row()).encode())}"
 
-    def notes(self, filed: dict[str, list[list[str]]]) -> dict[str, Any]:
-        fresh: dict[str, list[list[str]]] = {name: [] for name in filed}
-        crowded_out: dict[str, Any] = {}
+    def notes(self, indexed: dict[str, list[list[str]]]) -> dict[str, Any]:
+        fresh: dict[str, list[list[str]]] = {name: [] for name in indexed}
+        overflow: dict[str, Any] = {}
         ids = set()
-        for mark in self.distinct:
-            if mark.id not in self._met:
-                ids.add(mark.id)
-                row = mark.row()
-                for name in mark.filed_under():
+        for entry in self.distinct:
+            if entry.id not in self._met:
+                ids.add(entry.id)
+                row = entry.row()
+                for name in entry.index_keys():
                     fresh.setdefault(name, []).append(row)
-        for name, rows in filed.items():
-            # A guid or link that has become an id stays on file, so that no other item takes it.
+        for name, rows in indexed.items():
+            # A guid or link that has become an id stays in the index, so that no other item takes it.
             staying = {row[5] for row in fresh[name]}
             holders = [row for row in rows if name == f"feed {without_scheme(row[5])}"]
             others = [row for row in rows if row[5] not in ids and row not in holders]
-            crowded_out |= {Marks(*row).filed_alone(): [row] for row in others[:-MAX_FILED]}
-            fresh[name][:0] = [row for row in holders if row[5] not in staying] + others[-MAX_FILED:]
+            overflow |= {Features(*row).overflow_key(): [row] for row in others[:-MAX_INDEXED]}
+            fresh[name][:0] = [row for row in holders if row[5] not in staying] + others[-MAX_INDEXED:]
             if fresh[name] == rows:
                 del fresh[name]
-        return {name: rows or None for name, rows in fresh.items()} | crowded_out if filed else fresh
+        return {name: rows or None for name, rows in fresh.items()} | overflow if indexed else fresh
 
-    def _is_another_story(self, new: Marks, old: Marks) -> bool:
+    def _is_another_story(self, new: Features, old: Features) -> bool:
         """One link for all, in a feed that shows one item at a time."""
         if new.title != old.title and new.date and old.date:
             return new.date != old.date
@@ -165,33 +205,37 @@ class _Page:
         return bool(link) and link.rstrip("/") != self._home
 
     def _match(
-        self, sign: Sign, *, again: bool = False, unless: Callable[[Marks, Marks], bool] | None = None
+        self,
+        key_of: MatchKey,
+        *,
+        again: bool = False,
+        unless: Callable[[Features, Features], bool] | None = None,
     ) -> int:
-        """With `again`, the sign is sure enough to say that an item of an earlier page has come again."""
-        by_sign: dict[Hashable, list[Marks]] = {}
+        """With `again`, the key is reliable enough to say that an item of an earlier page has come again."""
+        by_key: dict[Hashable, list[Features]] = {}
         for known in reversed(self._known.values()):
-            if (again or known.id not in self._met) and (key := sign(known)):
-                by_sign.setdefault(key, []).append(known)
+            if (again or known.id not in self._met) and (key := key_of(known)):
+                by_key.setdefault(key, []).append(known)
         before = len(self._unmatched)
-        for mark in self._unmatched:
-            if (alike := by_sign.get(sign(mark))) and not (unless and unless(mark, alike[-1])):
+        for entry in self._unmatched:
+            if (alike := by_key.get(key_of(entry))) and not (unless and unless(entry, alike[-1])):
                 known = self._known.pop(alike.pop().id)
-                mark.id = known.id
-                if known.guid != mark.guid or known.link != mark.link:
-                    self.former_names.update(known.filed_under())
-        self._unmatched = [mark for mark in self._unmatched if not mark.id]
+                entry.id = known.id
+                if known.guid != entry.guid or known.link != entry.link:
+                    self.former_names.update(known.index_keys())
+        self._unmatched = [entry for entry in self._unmatched if not entry.id]
         return before - len(self._unmatched)
 
 
-def _any_has(filed: dict[str, Any], key: str, id: str) -> bool:
-    return any(row[0] == key or row[5] == id for row in filed.get(f"feed {key}", ()))
+def _any_has(indexed: dict[str, Any], key: str, id: str) -> bool:
+    return any(row[0] == key or row[5] == id for row in indexed.get(f"feed {key}", ()))
 
 
-def _is_another_page(new: Marks, old: Marks) -> bool:
+def _is_another_page(new: Features, old: Features) -> bool:
     """One guid for all, in a feed that shows one item at a time."""
     return bool(new.link and old.link and new.link != old.link) and _shares_nothing(new, old)
 
 
-def _shares_nothing(new: Marks, old: Marks) -> bool:
+def _shares_nothing(new: Features, old: Features) -> bool:
     pairs = ((new.title, old.title), (new.date, old.date), (new.body, old.body))
     return not any(one and one == other for one, other in pairs)

@@ -86,7 +86,7 @@ def test_an_archive_of_more_items_than_are_filed_under_one_link(site, monkeypatc
         items = (item(number, **HABITS[habit](number, day)) for number in range(start, start + 5))
         return rss(items, next=f"?from={start + 5}" if start < 15 else None)
 
-    monkeypatch.setattr(identity, "MAX_FILED", 3)
+    monkeypatch.setattr(identity, "MAX_INDEXED", 3)
     for day in range(3):  # noqa: B007
         assert site.harvest(page, "--full") == titles(range(20))
 

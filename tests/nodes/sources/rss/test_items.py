@@ -7,8 +7,8 @@ import pytest
 from lxml import etree
 
 from haywain.errors import Excluded, Unreadable
-from nodes.sources.rss.document import Feed
-from nodes.sources.rss.mapping import map_item
+from haywain.metadata.feeds.document import Feed
+from haywain.metadata.feeds.mapping import map_item
 from tests.support.feeds import HOME, atom, item, rss
 from tests.support.workspace import PROJECT
 
@@ -178,7 +178,7 @@ def test_a_garbled_feed_is_refused_or_gives_every_item():
             parts[choose.randrange(2, len(parts) - 1)] += choose.choice(SCRAPS)
         data = "".join(parts).encode(errors="surrogateescape")
         try:
-            items, _ = Feed(data[: choose.choice([None, None, None, choose.randrange(len(data))])]).items()
+            items = Feed(data[: choose.choice([None, None, None, choose.randrange(len(data))])]).items()
         except Unreadable:
             continue
         read += 1

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nodes.sources.rss import pages
+from nodes.extract import feeds
 from tests.support.feeds import HOME, item, rss, titles
 from tests.support.iiif import with_etag
 from tests.support.web import MAINTENANCE, Reply
@@ -76,7 +76,6 @@ def test_a_limited_run_leaves_the_rest_for_the_next(site):
         lambda request: rss([item(1)], WORDPRESS),
         lambda request: rss([item(1)], next="/feed"),
         lambda request: rss([item(1)], next=f"?n={request.query.get('n', '')}1"),
-        lambda request: rss([] if request.query else [item(1)], next=f"?n={request.query.get('n', '')}1"),
     ],
 )
 def test_pages_that_loop_or_never_end(site, feed):
@@ -84,8 +83,17 @@ def test_pages_that_loop_or_never_end(site, feed):
     assert len(site.web.requests) <= 6
 
 
+def test_empty_pages_are_read_past_up_to_a_limit(site):
+    def feed(request):
+        number = int(request.query.get("n", 0))
+        return rss([item(number)] if number in (0, 20) else [], next=f"?n={number + 1}")
+
+    assert site.harvest(feed) == titles([0, 20])
+    assert len(site.web.requests) == 71
+
+
 def test_endless_paging_meets_its_limit(site, workspace, monkeypatch):
-    monkeypatch.setattr(pages, "MAX_PAGES", 3)
+    monkeypatch.setattr(feeds, "MAX_PAGES", 3)
     site.harvest(archive(99), expect=1)
     assert "more pages than the limit" in workspace.summary()["cause"]
 

@@ -2,22 +2,16 @@
 
 import re
 from typing import Any
-
-from xxhash import xxh3_64_hexdigest
+from urllib.parse import urlsplit
 
 from haywain import xml
-from haywain.batch import Item
+from haywain.batch import XML, Item
 from haywain.errors import Unreadable
+from haywain.metadata.feeds.names import base_of, is_feed_tag, name_of, relation_of
 from haywain.metadata.links import is_web, resolve, without_scheme
 from haywain.metadata.text import plain_text
 from haywain.xml import Element
-from nodes.sources.rss.identity import Marks
-from nodes.sources.rss.names import RDF_ABOUT, base_of, is_feed_tag, name_of, relation_of
 
-_TELLING = {
-    *("guid", "id", "title", "description", "summary", "content"),
-    *("pubdate", "published", "issued", "date", "updated"),
-}
 _WORDPRESS = re.compile(r"wordpress\.(org|com)|^wordpress|/\?(post_type=[\w-]+&(#038;)?)?p=\d+$").search
 _TOMBSTONE = "{http://purl.org/atompub/tombstones/1.0}deleted-entry"
 
@@ -40,7 +34,7 @@ class Feed:
         if kind == "entry":
             self._entries.append(root)
         else:
-            self._sort(root, channel)
+            self._find_entries(root, channel)
 
         # A saved or pushed feed has no address but the one that it states.
         self._base = url or next(filter(is_web, [self._link("self"), self._link("alternate")]), "")
@@ -57,18 +51,15 @@ class Feed:
         signs += [entry.findtext("guid", "").strip() for entry in self._entries[:1]]
         return any(map(_WORDPRESS, signs))
 
-    def items(self) -> tuple[list[Item], list[Marks]]:
-        """Each item under the id that it gives itself, if any, and what else tells it from others."""
-        context = self._context()
-        items, marks = [], []
-        for entry in self._entries:
-            id, mark = _marks_of(entry, self._base)
-            repairs = self._document.repairs_in(entry)
-            items.append(Item(id, xml.to_bytes(entry), entry, self._base, context, repairs=repairs))
-            marks.append(mark)
-        return items, marks
+    def items(self) -> list[Item]:
+        """Its entries, as yet without ids."""
+        base, context, repairs_in = self._base, self._context(), self._document.repairs_in
+        return [
+            Item("", xml.to_bytes(entry), entry, base, context, repairs=repairs_in(entry), media_type=XML)
+            for entry in self._entries
+        ]
 
-    def _sort(self, parent: Element, channel: Element) -> None:
+    def _find_entries(self, parent: Element, channel: Element) -> None:
         """Items are in the channel, or beside it, or in some wrapper within it."""
         for child in parent:
             name = name_of(str(child.tag))
@@ -77,7 +68,7 @@ class Feed:
                 continue
             if parent is channel:
                 self._head.setdefault(name, []).append(child)
-            self._sort(child, channel)
+            self._find_entries(child, channel)
 
     def _link(self, relation: str) -> str:
         links = (link for link in self._head.get("link", ()) if relation_of(link) == relation)
@@ -91,32 +82,11 @@ class Feed:
         return {name: values for name, values in context.items() if values} or None
 
 
-def _marks_of(entry: Element, base: str) -> tuple[str, Marks]:
-    texts: dict[str, str] = {}
-    link = body = ""
-    for child in entry:
-        name = name_of(child.tag)  # type: ignore[arg-type]
-        if name in _TELLING:
-            if name not in texts:
-                texts[name] = ("".join(child.itertext()) if len(child) else child.text or "").strip()
-        elif name == "link":
-            if not link and relation_of(child) == "alternate":
-                link = child.get("href") or child.text or ""
-        elif name == "enclosure":
-            body += without_scheme(child.get("url", "")).partition("?")[0]
-    get = texts.get
-    guid = get("guid") or get("id") or entry.get(RDF_ABOUT, "").strip()
-    link = resolve(base_of(entry, base), link)
-    body += get("description") or get("summary") or get("content") or ""
-    title = get("title", "")
-    if not (title or body):
-        body = "".join(entry.itertext()).replace(guid, "").strip()
-    return guid, Marks(
-        without_scheme(guid),
-        without_scheme(link),
-        title and xxh3_64_hexdigest(title.encode()),
-        get("pubdate") or get("published") or get("issued") or get("date") or "",
-        body and xxh3_64_hexdigest(body.replace("https:", "http:").encode()),
-        url=link,
-        updated=get("updated", ""),
-    )
+def numbered_page_after(url: str) -> str:
+    """WordPress numbers its pages with `paged`, and links to none of them."""
+    parts = urlsplit(url)
+    pairs = list(filter(None, parts.query.split("&")))
+    numbers = [pair[6:] for pair in pairs if pair.startswith("paged=")]
+    number = int(numbers[0]) if numbers and numbers[0].isdecimal() else 1
+    others = [pair for pair in pairs if not pair.startswith("paged=")]
+    return parts._replace(query="&".join([*others, f"paged={number + 1}"])).geturl()

@@ -10,11 +10,11 @@ from lxml import etree
 from haywain.batch import Item
 from haywain.errors import Excluded
 from haywain.metadata.dates import to_edtf
+from haywain.metadata.feeds.names import RDF_ABOUT, UNKNOWN, base_of, is_atom, name_of, relation_of
 from haywain.metadata.links import is_web, resolve
 from haywain.metadata.text import add, field_name, one_line, plain_text
 from haywain.record import Fields, File, Record
 from haywain.xml import Element, local_name
-from nodes.sources.rss.names import RDF_ABOUT, UNKNOWN, base_of, is_atom, name_of, relation_of
 
 DATES = ("pubdate", "published", "issued", "date", "publicationdate", "coverdate", "created", "updated")
 TITLES = ("title", "media_title", "itunes_title")

@@ -1,0 +1,1 @@
+"""RSS and Atom documents, and their entries."""
