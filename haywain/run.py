@@ -29,6 +29,7 @@ PUBLISH_LOCK = ".publish.lock"
 class Options:
     full: bool = False
     limit: int | None = None
+    sample: int | None = None  # a preview may stop after this many records, so read no further ahead
     accept_deletions: bool = False
     set: int | None = None  # the ingest set to send or to undo
     dry_run: bool = False

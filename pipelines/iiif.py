@@ -10,16 +10,15 @@ from nodes.load.export import export
 from nodes.load.ingest import ingest
 from nodes.load.reconcile import reconcile
 from nodes.load.store import store
-from nodes.sources.iiif import IiifSource, fetch_manifests, read_collection
 from nodes.sources.iiif.detection import detector
 from nodes.sources.iiif.mapping import map_manifest
-from nodes.sources.iiif.single import fetch_manifest
+from nodes.sources.iiif.reading import fetch_manifest, read_collection, read_pushed
+from nodes.sources.iiif.settings import IiifSource
 from nodes.transform.node import transform
 
 graph = bonobo.Graph(
-    extract(read_collection),
+    extract(read_collection, pushed=read_pushed),
     drop_duplicates,
-    fetch_manifests,
     skip_unchanged,
     transform(map_manifest),
     store,

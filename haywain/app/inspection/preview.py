@@ -46,7 +46,7 @@ def preview(workspace: Workspace, source: Source, limit: int, id: str | None, of
     source = msgspec.structs.replace(source, load=[], retries=min(source.retries, 1))  # someone is waiting
     offline = offline or not (source.url or source.path)
     folder = workspace.output / source.name
-    with open_run(workspace, source, replace(PREVIEW, limit=None if id else SEARCHED)) as run:
+    with open_run(workspace, source, replace(PREVIEW, limit=None if id else SEARCHED, sample=limit)) as run:
         if offline or (id and has_ledger(folder)):
             with ledger_in(folder) as ledger:
                 last = ledger.entries([id] if id else _first_ids(ledger, limit))

@@ -12,11 +12,11 @@ from xxhash import xxh3_128_hexdigest
 from haywain.ledger.ledger import Ledger
 from haywain.ledger.seen import Seen
 from haywain.metadata.links import is_web, resolve, without_scheme
-from nodes.sources.iiif.places import Document
+from nodes.sources.iiif.documents import Resource
 from nodes.sources.iiif.shapes import id_of
 
 # Without what servers add for each request, such as services and times of generation.
-_TELLING = (
+_IDENTIFYING = (
     *("@id", "id", "label", "metadata", "description", "summary", "navDate"),
     *("attribution", "requiredStatement", "license", "rights", "seeAlso"),
     *("rendering", "related", "homepage", "thumbnail", "sequences", "mediaSequences", "items"),
@@ -47,12 +47,12 @@ class Claims:
         claims = [Claim(name.removeprefix("iiif.id "), *noted) for name, noted in holders.items()]
         return {claim.address: claim for claim in claims if ids.get(claim.address) == claim.id}
 
-    def claim(self, address: str, document: Document, earlier: Claim | None) -> Claim:
+    def claim(self, address: str, resource: Resource, earlier: Claim | None) -> Claim:
         """The id that a manifest asks for: the one that it has had, or else its own."""
-        own_id, base = id_of(document.json), document.place.address
+        own_id, base = id_of(resource.json), resource.location.address
         own_id = resolve(base, own_id) if is_web(base) and own_id.startswith(("/", ".")) else own_id
-        telling = orjson.dumps(list(map(document.json.get, _TELLING)), option=orjson.OPT_SORT_KEYS)
-        fingerprint = xxh3_128_hexdigest(telling.replace(b'"https:', b'"http:'))
+        identifying = orjson.dumps(list(map(resource.json.get, _IDENTIFYING)), option=orjson.OPT_SORT_KEYS)
+        fingerprint = xxh3_128_hexdigest(identifying.replace(b'"https:', b'"http:'))
         address = address or fingerprint
         if earlier and without_scheme(earlier.own_id) == without_scheme(own_id):
             return Claim(earlier.id, address, own_id, fingerprint)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from nodes.extract import pager
 from nodes.sources.iiif import walk
 from tests.support.iiif import collection, manifest, titles, with_etag
 from tests.support.web import MAINTENANCE, Reply
@@ -135,7 +136,7 @@ def test_pages_that_go_on_with_nothing_new(library, past_the_end, total, code):
 
 
 def test_endless_paging_meets_its_limit(library, workspace, monkeypatch):
-    monkeypatch.setattr(walk, "MAX_PAGES", 5)
+    monkeypatch.setattr(pager, "MAX_PAGES", 5)
     library.routes["*"] = lambda request: collection(
         library.add([len(request.path)]), next=request.path + "x"
     )

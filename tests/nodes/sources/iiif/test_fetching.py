@@ -6,7 +6,8 @@ import threading
 
 import pytest
 
-from nodes.sources.iiif import fetch, resume
+from nodes.extract import fetcher
+from nodes.sources.iiif import manifests
 from tests.support.iiif import collection, manifest, titles, with_etag
 from tests.support.web import MAINTENANCE, Reply
 
@@ -118,7 +119,7 @@ def test_an_interrupted_run_is_continued(library, workspace, how):
 
 def test_a_run_interrupted_long_ago_is_not_trusted(library, workspace, monkeypatch):
     interrupt(library, workspace, signal.SIGKILL)
-    monkeypatch.setattr(resume, "RESUME_WITHIN", 0)
+    monkeypatch.setattr(fetcher, "RESUME_WITHIN", 0)
     library.run()
     assert len(set(library.fetched())) == 120
 
@@ -157,7 +158,7 @@ def test_a_manifest_that_gives_anothers_address_as_its_id_does_not_displace_it(l
 @pytest.mark.parametrize("seed", range(4))
 def test_whatever_ids_manifests_give_each_is_one_record(library, monkeypatch, seed):
     choose = random.Random(seed)
-    monkeypatch.setattr(fetch, "MAX_WAITING", choose.choice([0, 200]))
+    monkeypatch.setattr(manifests, "MAX_WAITING", choose.choice([0, 200]))
     own_ids = [None, "urn:a", "urn:b", *map(library.url, range(8))]
     works = [manifest(choose.choice(own_ids), f"M{number}") for number in range(7)]
     for _ in range(4):
@@ -167,7 +168,7 @@ def test_whatever_ids_manifests_give_each_is_one_record(library, monkeypatch, se
         for _ in range(2):
             library.run()
             assert library.titles() == sorted({work["label"] for work in served.values()})
-        assert not fetch.MAX_WAITING or library.workspace.counts().keys() <= {"unchanged", "duplicate"}
+        assert not manifests.MAX_WAITING or library.workspace.counts().keys() <= {"unchanged", "duplicate"}
 
 
 @pytest.mark.parametrize("seed", range(3))

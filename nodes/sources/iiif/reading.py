@@ -1,0 +1,74 @@
+"""The ways into a IIIF source: its `url`, its `path`, a push, and one manifest by its id."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from haywain.batch import JSON, Batch, Item
+from haywain.decoding import decode
+from haywain.errors import Incomplete, Unreadable
+from haywain.metadata.links import is_web
+from haywain.run import Run
+from nodes.extract.fetcher import Fetcher
+from nodes.extract.files import find_files, read_file
+from nodes.sources.iiif.documents import Location, Resource, folder_of, parse_resource
+from nodes.sources.iiif.manifests import Manifests
+from nodes.sources.iiif.settings import IiifSource
+from nodes.sources.iiif.shapes import id_of, kind_of, read_iiif
+from nodes.sources.iiif.walk import Walk
+
+
+def read_collection(run: Run[IiifSource]) -> Iterator[Batch]:
+    walk = _from_path(run, run.path) if run.path else _from_urls(run)
+    yield from Manifests(run, Fetcher(run)).read(walk)
+    run.listed_everything()
+
+
+def read_pushed(run: Run[IiifSource]) -> Iterator[Batch]:
+    assert run.path
+    try:
+        body = parse_resource(Location(""), read_file(run.path))
+    except Unreadable as error:
+        raise Incomplete(f"{run.path.name} {error}; send a manifest or a collection.") from None
+    walk = Walk(run, collections=[body._replace(location=Location(id_of(body.json)))])
+    return Manifests(run, Fetcher(run, resume=False)).read(walk)
+
+
+def fetch_manifest(run: Run[IiifSource], id: str) -> Item | None:
+    """A manifest's id is usually its address too."""
+    with suppress(Incomplete):
+        response = run.http.get(id, lambda response: read_iiif(response.body), retries=0)
+        if kind_of(response.parsed) == "manifest":
+            return Item(id, response.body, base=response.url, media_type=JSON)
+    return None
+
+
+def _from_urls(run: Run[IiifSource]) -> Walk:
+    templates = [url for url in run.source.url if "{offset}" in url]
+    urls = [Location(url) for url in run.source.url if "{offset}" not in url]
+    return Walk(run, [], urls, templates) if len(urls) == 1 else Walk(run, urls, [], templates)
+
+
+def _from_path(run: Run[IiifSource], path: Path) -> Walk:
+    names = [file.relative_to(folder_of(path)).as_posix() for file in find_files(path, [".json", ".jsonld"])]
+    files = [Location(name, is_file=True) for name in names]
+    if path.is_dir():
+        return Walk(run, files)
+    if urls := _urls_in(path):
+        return Walk(run, [Resource(files[0], {}).follow(url, deeper=0) for url in urls])
+    return Walk(run, collections=files)
+
+
+def _urls_in(file: Path) -> list[str]:
+    """The lines of a text file of URLs. Empty, if the file is anything else."""
+    try:
+        text = decode(read_file(file))
+    except Unreadable as error:
+        raise Incomplete(f"{file.name} {error}.") from None
+    if text.lstrip().startswith(("{", "[", "<")):
+        return []
+    lines = [line.strip(' \t",;') for line in text.splitlines()]
+    lines = [line for line in lines if line and not line.startswith("#")]
+    if lines and not any(sign in lines[0] for sign in "/."):
+        del lines[0]  # a column's heading
+    return lines if any(is_web(line) or line.lower().endswith(".json") for line in lines) else []
