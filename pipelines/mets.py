@@ -1,5 +1,7 @@
 """METS documents and batch sets. Run with `bonobo run pipelines/mets.py`."""
 
+from functools import partial
+
 import bonobo
 
 from haywain.pipeline import Pipeline
@@ -7,23 +9,30 @@ from haywain.strategy import EverySource
 from nodes.dedupe import drop_duplicates, skip_unchanged
 from nodes.extract.node import extract
 from nodes.load.export import export
+from nodes.load.ingest import ingest_with
 from nodes.load.reconcile import reconcile
 from nodes.load.store import store
-from nodes.sources.mets import MetsSource, read_mets, read_unprepared
-from nodes.sources.mets.ingest import finish, ingest
+from nodes.sources.mets.finish import finish
+from nodes.sources.mets.forget import forget
+from nodes.sources.mets.ingest import MetsAssembler
 from nodes.sources.mets.mapping import map_document, version_salt
+from nodes.sources.mets.prepare import prepare
 from nodes.sources.mets.pushed import read_pushed
+from nodes.sources.mets.reader import read_mets
+from nodes.sources.mets.settings import MetsSource
 from nodes.transform.node import transform
 
 graph = bonobo.Graph(
-    extract(read_mets, pushed=read_pushed, unprepared=read_unprepared),
+    prepare,
+    extract(read_mets, pushed=read_pushed, unprepared=partial(read_mets, may_stop=False)),
     drop_duplicates,
     skip_unchanged,
     transform(map_document, version_salt=version_salt),
     store,
+    forget,
     reconcile,
     export,
-    ingest,
+    ingest_with(MetsAssembler),
     finish,
 )
 pipeline = Pipeline(graph, MetsSource, media_types=("application/xml", "text/xml", "application/zip"))

@@ -5,12 +5,13 @@ from typing import Annotated, Any
 
 import msgspec
 
+from haywain import plugins
 from haywain.config.connection import check_url
 
 NAMESPACE = re.compile(r"[A-Za-z0-9.-]{1,40}")
 
 
-class Service(msgspec.Struct, kw_only=True):
+class Server(msgspec.Struct, kw_only=True):
     """Where a server is, and how to log in to it."""
 
     url: str | None = None
@@ -28,7 +29,7 @@ class Service(msgspec.Struct, kw_only=True):
             raise ValueError("`username` and `password_env` go together; give both or neither")
 
 
-class Handles(Service, kw_only=True):
+class Handles(Server, kw_only=True):
     """A Handle.Net server, at which each object gets the handle PREFIX/PID."""
 
     prefix: str
@@ -46,7 +47,7 @@ class Handles(Service, kw_only=True):
             raise ValueError("`admin` must be INDEX:HANDLE, as in 200:0.NA/20.500.12345")
 
 
-class Repository(Service, kw_only=True):
+class Repository(Server, kw_only=True):
     type: str  # the name of an entry point in `haywain.targets`
     path: str | None = None  # of an OCFL root; by default output/repository
     namespace: str | None = None  # of new PIDs, where the source names none
@@ -56,7 +57,11 @@ class Repository(Service, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.type in ("fedora", "fedora3") and not self.url:
+        if (
+            not self.url
+            and self.type in plugins.names("targets")
+            and plugins.load("targets", self.type).needs_url
+        ):
             raise ValueError(f"a repository of type {self.type} needs a `url`")
         if self.namespace is not None and not NAMESPACE.fullmatch(self.namespace):
             raise ValueError("`namespace` takes up to 40 letters, digits, dots and hyphens")

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import msgspec
 
+from haywain.chunks import chunks
+from haywain.config.repository import Repository
 from haywain.ledger.database import EACH, each
 from haywain.ledger.ledger import Ledger
 
@@ -30,6 +32,14 @@ class Job(msgspec.Struct):
     detail: str | None
     before: bytes | None  # the object that it replaces, saved before it is sent; empty if there was none
 
+    def change(self, source: str) -> str:
+        """How an object names the job that wrote it."""
+        return f"set {self.number} of {source}, job {self.key}"
+
+    @property
+    def complaint(self) -> str:
+        return f"{self.target}: {self.detail}"
+
 
 class Set(msgspec.Struct):
     number: int
@@ -53,12 +63,11 @@ class Queue:
 
     # Filling
 
-    def add_set(self, settings: Mapping[str, Any], state: State) -> int | None:
-        """Queue what has changed, and give the number of the set if anything has.
-
-        `settings` says where each target is. One that is new, or somewhere else now, gets everything.
-        """
+    def add_set(self, targets: Mapping[str, Repository], state: State) -> int | None:
+        """Queue what has changed, and return the set's number. A new or moved target gets everything."""
         ledger = self.ledger
+        prefix = next((target.handles.prefix for target in targets.values() if target.handles), None)
+        settings = {name: [target.type, target.url, target.path, prefix] for name, target in targets.items()}
         with ledger.transaction():
             cursors, revision = ledger.note("queue.cursors", {}), ledger.revision
             since = {
@@ -83,8 +92,8 @@ class Queue:
             ledger.save_notes({"queue.cursors": cursors | moved})
             if not added:
                 return None
-            ledger.execute(
-                "INSERT INTO sets VALUES (?, ?)", number, datetime.now(UTC).isoformat("T", "seconds")
+            ledger.insert(
+                "INSERT INTO sets VALUES {}", [(number, datetime.now(UTC).isoformat("T", "seconds"))]
             )
             ledger.execute(
                 f"""UPDATE jobs SET state = 'superseded' WHERE key IN (
@@ -95,22 +104,29 @@ class Queue:
             )
             return number
 
-    def forget(self, target: str) -> None:
-        """The target has been emptied, so the next set gives it everything."""
-        cursors = self.ledger.note("queue.cursors", {})
-        self.ledger.save_notes({"queue.cursors": {key: cursors[key] for key in cursors.keys() - {target}}})
+    def save_identity(self, target: str, identity: str | None) -> None:
+        """A target with another identity than before was emptied, so the next set gives it everything."""
+        if (known := self.ledger.note(note := f"queue.identity.{target}")) != identity:
+            cursors = self.ledger.note("queue.cursors", {})
+            kept = {name: cursor for name, cursor in cursors.items() if name != target or not known}
+            self.ledger.save_notes({note: identity, "queue.cursors": kept})
+
+    def save_outage(self, run: int) -> None:
+        self.ledger.save_notes({"queue.outage": run})
+
+    def had_outage(self, run: int) -> bool:
+        """Whether a repository was out of reach in that run."""
+        return bool(self.ledger.note("queue.outage") == run)
 
     def redo(self, *, number: int | None = None, ids: Iterable[str] = ()) -> None:
         """Queue again the undone jobs of a set, or of these records, where no later job has come since."""
         of_set = "state = 'undone' AND number = ?", number
         of_ids = f"+state = 'undone' AND id IN {EACH}", each(ids)
         for chosen, value in (of_set, of_ids):
-            self.ledger.execute(
-                f"UPDATE jobs SET state = 'queued', before = NULL WHERE {chosen} AND {_NEWEST}",
-                value,
-            )
+            sql = f"UPDATE jobs SET state = 'queued', before = NULL WHERE {chosen} AND {_NEWEST}"
+            self.ledger.execute(sql, value)
 
-    # Working off
+    # Processing
 
     def keys(self, targets: Iterable[str], states: Iterable[State], number: int | None = None) -> list[int]:
         sql = f"""SELECT json_group_array(key) FROM jobs
@@ -120,8 +136,7 @@ class Queue:
 
     def pages(self, keys: Sequence[int]) -> Iterator[list[Job]]:
         """These jobs in this order, each page read when it is asked for."""
-        for start in range(0, len(keys), PAGE):
-            page = keys[start : start + PAGE]
+        for page in chunks(keys, PAGE):
             jobs = {job.key: job for job in self._jobs(f"key IN {EACH}", each(page))}
             yield [jobs[key] for key in page]
 
@@ -153,10 +168,8 @@ class Queue:
 
     def add_handles(self, rows: Sequence[tuple[str, str, str]]) -> None:
         """Queue handles, each with its record's id and its URL. A registered one stays as it is."""
-        sql = (
-            "INSERT INTO handles VALUES {} ON CONFLICT DO UPDATE SET url = excluded.url WHERE NOT registered"
-        )
-        self.ledger.insert(sql, [(*row, 0) for row in rows])
+        sql = "INSERT INTO handles VALUES {} ON CONFLICT DO UPDATE SET url = excluded.url"
+        self.ledger.insert(f"{sql} WHERE NOT registered", [(*row, 0) for row in rows])
 
     def unregistered(self, after: str = "") -> list[tuple[str, str, str]]:
         sql = "SELECT handle, id, url FROM handles WHERE NOT registered AND handle > ? ORDER BY 1 LIMIT ?"
@@ -176,12 +189,9 @@ class Queue:
         return int(self.ledger.value("SELECT count(*) FROM handles WHERE NOT registered"))
 
     def sets(self) -> list[Set]:
-        sets = {
-            number: Set(number, created, {}) for number, created in self.ledger.rows("SELECT * FROM sets")
-        }
-        for state, number, count in self.ledger.rows(
-            "SELECT state, number, count(*) FROM jobs GROUP BY 1, 2"
-        ):
+        rows = self.ledger.rows
+        sets = {number: Set(number, created, {}) for number, created in rows("SELECT * FROM sets")}
+        for state, number, count in rows("SELECT state, number, count(*) FROM jobs GROUP BY 1, 2"):
             counts, name = sets[number].counts, "queued" if state == "deferred" else state
             counts[name] = counts.get(name, 0) + count
         return list(sets.values())
@@ -197,5 +207,5 @@ class Queue:
             for job in jobs:
                 status.pid, status.handle = status.pid or job.pid, status.handle or job.handle
                 if job.state == "failed" and not status.reason:
-                    status.reason, status.detail = job.reason, f"{job.target}: {job.detail}"
+                    status.reason, status.detail = job.reason, job.complaint
         return statuses

@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from stat import S_ISREG
 from unicodedata import normalize
 from urllib.parse import unquote
 
 from haywain.errors import RecordError
+from haywain.files import file_signature
 
 _FILE_SCHEME = re.compile(r"file:(//localhost(?=/)|//)?", re.IGNORECASE)
 _DRIVE = re.compile(r"/?[A-Za-z]:/")
@@ -23,17 +23,17 @@ def as_path(href: str) -> str:
     return path[scheme.end() :] if (scheme := _FILE_SCHEME.match(path)) else path
 
 
-def stamp_of(path: Path) -> str:
-    """Changes when the file does, and not when it is moved. Empty where there is no file."""
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return ""
-    return f"{status.st_size} {status.st_mtime_ns}" if S_ISREG(status.st_mode) else ""
+def signature_of(path: Path) -> str:
+    """The file's signature as it is stored with a document. Empty where there is no file."""
+    return " ".join(map(str, file_signature(path)))
+
+
+def is_within(path: Path, bounds: Path) -> bool:
+    return f"{os.path.realpath(path)}/".startswith(os.path.join(os.path.realpath(bounds), ""))  # noqa: PTH118
 
 
 def check_within(path: Path, bounds: Path, href: str) -> None:
-    if not f"{os.path.realpath(path)}/".startswith(os.path.join(os.path.realpath(bounds), "")):  # noqa: PTH118
+    if not is_within(path, bounds):
         raise outside(href)
 
 
@@ -76,7 +76,7 @@ class Locator:
         return Path(os.path.normpath(base / name))
 
     def _exact(self, base: Path, name: str) -> Iterator[Path]:
-        if stamp_of(path := self._join(base, name)):
+        if signature_of(path := self._join(base, name)):
             yield path
 
     def _alike(self, base: Path, name: str) -> Iterator[Path]:
@@ -85,7 +85,7 @@ class Locator:
         found = [top] if path.is_relative_to(top) else []
         for step in path.relative_to(top).parts if found else ():
             found = [folder / each for folder in found for each in self._listing(folder).get(_fold(step), ())]
-        return filter(stamp_of, found)
+        return filter(signature_of, found)
 
     def _listing(self, folder: Path) -> dict[str, list[str]]:
         if folder not in self._listings:

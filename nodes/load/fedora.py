@@ -17,8 +17,8 @@ from haywain.config.repository import Repository
 from haywain.config.workspace import Workspace
 from haywain.errors import HaywainError, Incomplete, RecordError
 from nodes.load.repository import rdf
-from nodes.load.repository.client import Client, Response
-from nodes.load.repository.model import Busy, Object, Target
+from nodes.load.repository.client import Response, ServerTarget
+from nodes.load.repository.model import Busy, Object
 from nodes.load.repository.stream import Stream
 
 LDP = "http://www.w3.org/ns/ldp#"
@@ -32,20 +32,18 @@ _OMIT = 'return=representation; omit="http://fedora.info/definitions/fcrepo#Serv
 _MEMENTO = re.compile(r"/fcr:versions/(\d{14})>")
 
 
-class Fedora(Target):
+class Fedora(ServerTarget):
     def __init__(self, repository: Repository, workspace: Workspace, scratch: Path) -> None:
         super().__init__(repository, workspace, scratch)
-        self.client = Client(repository, workspace, repository.connections)
         self.transactions = re.sub(r"(?<=/rest)/.*", "", self.client.url) + "/fcr:tx"
-        self.buried: set[str] = set()  # URLs at which we met a tombstone
+        self.tombstones: set[str] = set()  # URLs at which we met a tombstone
         self.overwrites_tombstones = True  # as Fedora does from 6.5 on
 
     def check(self) -> None:
         response = self.client.request("HEAD", self.client.url, also={404, 410})
         if LDP not in response.headers.get("Link", ""):
-            raise Incomplete(
-                f"{self.client.url} is not a container of a Fedora; its `url` usually ends in /fcrepo/rest."
-            )
+            hint = "its `url` usually ends in /fcrepo/rest"
+            raise Incomplete(f"{self.client.url} is not a container of a Fedora; {hint}.")
 
     def prepare(self) -> None:
         """Roll back what a killed run left open, or its locks would stand for minutes."""
@@ -59,7 +57,7 @@ class Fedora(Target):
         url = self._url(pid)
         response = self.client.request("GET", url, {"Accept": "application/n-triples"}, also={404, 410})
         if response.status == 410:
-            self.buried.add(url)
+            self.tombstones.add(url)
         if response.status != 200:
             return None
         found = [
@@ -87,13 +85,13 @@ class Fedora(Target):
             for stream in wanted.fresh(held):
                 place = f"{url}/{stream.name}"
                 if held and stream.name not in present:
-                    self._exists(place)  # or is a tombstone there?
+                    self._exists(place)  # notes a tombstone, if there is one
                 if stream.stored:
                     earlier = self._earlier_version(place, stream)
-                    stream = stack.enter_context(self.client.fetched(stream, earlier, self.scratch))
-                fresh.append((place, stream, _binary_headers(stream) | self._unbury(url, place)))
+                    stream = stack.enter_context(self.downloaded(stream, earlier))
+                fresh.append((place, stream, _binary_headers(stream) | self._clear_tombstone(url, place)))
             headers, description = self._describe(url, wanted, held)
-            headers |= self._unbury(url)
+            headers |= self._clear_tombstone(url)
             with self._transaction() as atomic:
                 self._write(url, headers | atomic, description)
                 for place, stream, headers in fresh:
@@ -108,7 +106,7 @@ class Fedora(Target):
         """The headers and Turtle for the object's container."""
         values = [(TITLE, wanted.label, "text"), (STATE, rdf.STATES[wanted.state], "text")]
         for stream in wanted.streams:
-            if stream.stamp:
+            if stream.content_version:
                 note = replace(stream, content=None, path=None, stored=None, sha512=None)
                 values.append((STREAM, msgspec.json.encode(note).decode(), "text"))
         lines = [
@@ -119,7 +117,7 @@ class Fedora(Target):
         headers = {"Content-Type": "text/turtle"}
         if held is None:
             headers["Link"] = f'<{FEDORA}ArchivalGroup>; rel="type"'
-            if url not in self.buried:
+            if url not in self.tombstones:
                 headers["If-None-Match"] = "*"
         else:  # a PUT replaces all statements, so those of others go with ours
             response = self.client.request("GET", url, {"Accept": "application/n-triples", "Prefer": _OMIT})
@@ -174,16 +172,16 @@ class Fedora(Target):
 
     def _exists(self, url: str) -> bool:
         if (status := self.client.request("HEAD", url, also={404, 410}).status) == 410:
-            self.buried.add(url)
+            self.tombstones.add(url)
         return status == 200
 
-    def _unbury(self, *urls: str) -> dict[str, str]:
+    def _clear_tombstone(self, *urls: str) -> dict[str, str]:
         """Make way for the last of these URLs, the others being its ancestors. Gives headers for its PUT."""
         if self.overwrites_tombstones:
-            return {"Overwrite-Tombstone": "true"} if self.buried.intersection(urls) else {}
-        if urls[-1] in self.buried:
+            return {"Overwrite-Tombstone": "true"} if self.tombstones.intersection(urls) else {}
+        if urls[-1] in self.tombstones:
             self.client.request("DELETE", f"{urls[-1]}/fcr:tombstone", also={404})
-            self.buried.discard(urls[-1])
+            self.tombstones.discard(urls[-1])
         return {}
 
     def _write(self, url: str, headers: dict[str, str], body: bytes | Iterator[bytes]) -> None:
@@ -191,7 +189,7 @@ class Fedora(Target):
         if self.client.request("PUT", url, headers, body, also={410} if overwriting else ()).status == 410:
             self.overwrites_tombstones = False
             raise Busy("TOMBSTONE", f"A tombstone is in the way at {url}; run again.")
-        self.buried.discard(url)
+        self.tombstones.discard(url)
 
     # Earlier versions
 
@@ -210,15 +208,14 @@ class Fedora(Target):
         return versions[-1]
 
     def _earlier_version(self, url: str, stream: Stream) -> str:
-        if url in self.buried:  # a deleted binary's versions can be read only once it exists again
-            self._write(url, _binary_headers(Stream(name=stream.name, content=b"")) | self._unbury(url), b"")
+        if url in self.tombstones:  # a deleted binary's versions can be read only once it exists again
+            self._write(
+                url, _binary_headers(Stream(name=stream.name, content=b"")) | self._clear_tombstone(url), b""
+            )
         # A binary has a version only where it changed, and its own list of them fails once it was deleted.
         for version in reversed(self._versions(url.rpartition("/")[0])[0]):
             earlier = f"{url}/fcr:versions/{version}"
-            if (
-                version <= (stream.stored or "")
-                and self.client.request("HEAD", earlier, also={404}).status == 200
-            ):
+            if version <= (stream.stored or "") and self._exists(earlier):
                 return earlier
         raise RecordError("NO_EARLIER_VERSION", f"Fedora has no earlier version of {url} to restore.")
 

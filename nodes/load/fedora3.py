@@ -1,13 +1,12 @@
 """Fedora 3.8, with objects as Islandora 7 expects them.
 
 It has no transactions. A new object goes in as one FOXML document. An update is several requests, of which
-RELS-EXT, naming the change, is the last; each datastream carries its stamp, so a retry sends what is left.
+RELS-EXT, naming the change, is the last; each datastream carries its version, so a retry sends what is left.
 """
 
 import time
-from contextlib import ExitStack
+from contextlib import nullcontext
 from itertools import chain
-from pathlib import Path
 from urllib.parse import quote, urlencode
 from uuid import uuid4
 
@@ -15,27 +14,22 @@ from lxml import etree
 from msgspec.structs import replace
 
 from haywain import xml
-from haywain.config.repository import Repository
-from haywain.config.workspace import Workspace
 from haywain.errors import Incomplete
 from nodes.load.repository import foxml, rdf
-from nodes.load.repository.client import Client
-from nodes.load.repository.model import Object, Target
+from nodes.load.repository.client import ServerTarget
+from nodes.load.repository.model import Object
 from nodes.load.repository.stream import Stream
 
-UPLOADS_LAST = 240  # seconds; by default Fedora sweeps them away after 300
+UPLOAD_LIFETIME = 240  # seconds; by default Fedora sweeps them away after 300
 
 
-class Fedora3(Target):
-    def __init__(self, repository: Repository, workspace: Workspace, scratch: Path) -> None:
-        super().__init__(repository, workspace, scratch)
-        self.client = Client(repository, workspace, repository.connections)
+class Fedora3(ServerTarget):
+    def url_of(self, pid: str) -> str:
+        return f"{self.client.url}/objects/{pid}"
 
     def check(self) -> None:
-        response = self.client.request(
-            "GET", self._url("fedora-system:FedoraObject-3.0", format="xml"), also={404}
-        )
-        if b"objectProfile" not in response.data:
+        url = self._url("fedora-system:FedoraObject-3.0", format="xml")
+        if b"objectProfile" not in self.client.request("GET", url, also={404}).data:
             raise Incomplete(f"{self.client.url} is not a Fedora 3; its `url` usually ends in /fedora.")
 
     def prepare(self) -> None:
@@ -59,12 +53,12 @@ class Fedora3(Target):
             return self._update(wanted, held)
         uploads, first_done = {}, None
         for stream in sorted(wanted.streams, key=lambda stream: -(stream.size or 0)):
-            if first_done and time.monotonic() - first_done > UPLOADS_LAST:
+            if first_done and time.monotonic() - first_done > UPLOAD_LIFETIME:
                 break
             if stream.name != "DC":
                 uploads[stream.name] = self._upload(stream)
                 first_done = first_done or time.monotonic()
-        if first_done is None or time.monotonic() - first_done <= UPLOADS_LAST:
+        if first_done is None or time.monotonic() - first_done <= UPLOAD_LIFETIME:
             return self._ingest(wanted, uploads)
         # Too slow to stage all at once, so the object stays inactive while its files arrive one by one.
         empty = replace(wanted, state="inactive", streams=[], change=None)
@@ -73,16 +67,12 @@ class Fedora3(Target):
 
     def _url(self, *path: str, **query: str) -> str:
         steps = "/".join(quote(step, safe=":") for step in path)
-        return f"{self.client.url}/objects/{steps}" + (
-            f"?{urlencode(query, quote_via=quote)}" if query else ""
-        )
+        return f"{self.url_of(steps)}?{urlencode(query, quote_via=quote)}".removesuffix("?")
 
     def _upload(self, stream: Stream) -> str:
         boundary = uuid4().hex
-        head = (
-            f'--{boundary}\r\nContent-Disposition: form-data; name="file"; filename="{stream.name}"\r\n\r\n'
-        )
-        tail = f"\r\n--{boundary}--\r\n"
+        disposition = f'Content-Disposition: form-data; name="file"; filename="{stream.name}"'
+        head, tail = f"--{boundary}\r\n{disposition}\r\n\r\n", f"\r\n--{boundary}--\r\n"
         headers = {
             "Content-Type": f"multipart/form-data; boundary={boundary}",
             "Content-Length": str(len(head) + (stream.size or 0) + len(tail)),
@@ -97,28 +87,19 @@ class Fedora3(Target):
     def _update(self, wanted: Object, held: Object) -> None:
         pid = wanted.pid
         stored = xml.parse(self.client.request("GET", self._url(pid, "objectXML")).data)
-        groups = {
-            element.get("ID", ""): element.get("CONTROL_GROUP", "") for element in foxml.datastreams(stored)
-        }
+        groups = {one.get("ID", ""): one.get("CONTROL_GROUP", "") for one in foxml.datastreams(stored)}
         for stream in wanted.fresh(held):
-            with ExitStack() as stack:
-                if stream.stored:
-                    earlier = self._url(
-                        pid, "datastreams", stream.name, "content", asOfDateTime=stream.stored
-                    )
-                    stream = stack.enter_context(self.client.fetched(stream, earlier, self.scratch))
-                self._put_datastream(pid, stream, groups.get(stream.name))
+            earlier = self._url(pid, "datastreams", stream.name, "content", asOfDateTime=stream.stored or "")
+            with self.downloaded(stream, earlier) if stream.stored else nullcontext(stream) as readable:
+                self._put_datastream(pid, readable, groups.get(stream.name))
         for stream in wanted.dropped(held):
-            self.client.request(
-                "PUT", self._url(pid, "datastreams", stream.name, dsState="D", ignoreContent="true")
-            )
+            url = self._url(pid, "datastreams", stream.name, dsState="D", ignoreContent="true")
+            self.client.request("PUT", url)
         if (foxml.label(wanted.label), wanted.state) != (held.label, held.state):
             state = rdf.STATES[wanted.state][0]
             self.client.request("PUT", self._url(pid, label=foxml.label(wanted.label), state=state))
-        relations = etree.tostring(foxml.relations(wanted, self._relations(stored)), encoding="utf-8")
-        stream = Stream(
-            name="RELS-EXT", media_type="application/rdf+xml", content=relations, size=len(relations)
-        )
+        content = etree.tostring(foxml.relations(wanted, self._relations(stored)), encoding="utf-8")
+        stream = Stream(name="RELS-EXT", media_type="application/rdf+xml", content=content, size=len(content))
         self._put_datastream(pid, stream, groups.get("RELS-EXT"), new_group="X")
 
     def _relations(self, stored: xml.Element) -> xml.Element | None:
@@ -132,7 +113,7 @@ class Fedora3(Target):
 
     def _put_datastream(self, pid: str, stream: Stream, group: str | None, new_group: str = "M") -> None:
         query = {"dsLabel": foxml.stream_label(stream), "mimeType": stream.media_type, "dsState": "A"}
-        query["altIDs"] = foxml.STAMP + (stream.stamp or "")
+        query["altIDs"] = foxml.VERSION_ALIAS + (stream.content_version or "")
         if group is None:
             query["controlGroup"] = new_group
         if (group or new_group) == "M":  # inline XML is written anew, so its checksum would not hold

@@ -8,7 +8,7 @@ import orjson
 from haywain.config.repository import Handles
 from haywain.config.workspace import Workspace
 from haywain.errors import Incomplete, RecordError
-from nodes.load.repository.client import Client
+from nodes.load.repository.client import ServerClient
 
 PERMISSIONS = "011111110011"  # all that concerns the handle itself
 
@@ -16,7 +16,9 @@ PERMISSIONS = "011111110011"  # all that concerns the handle itself
 class Registry:
     def __init__(self, handles: Handles, workspace: Workspace, connections: int) -> None:
         # Its user names hold a colon, which Basic authentication would take for their end.
-        self.client = Client(handles, workspace, connections, user=quote(handles.username or "", safe="/%"))
+        self.client = ServerClient(
+            handles, workspace, connections, user=quote(handles.username or "", safe="/%")
+        )
         index, _, owner = (handles.admin or f"200:0.NA/{handles.prefix}").partition(":")
         self.admin = {"handle": owner, "index": int(index), "permissions": PERMISSIONS}
 

@@ -137,7 +137,7 @@ def object_path(pid: str) -> list[str]:
 def logical_path(stream: Stream) -> str:
     if stream.is_file:
         return f"files/{stream.name}/{stream.filename}"
-    return stream.name + (_EXTENSIONS.get(stream.media_type, "") if stream.stamp else "")
+    return stream.name + (_EXTENSIONS.get(stream.media_type, "") if stream.content_version else "")
 
 
 def _head(folder: Path) -> Path:
@@ -178,8 +178,10 @@ def _add_version(draft: Path, inventory: dict[str, Any], wanted: Object) -> dict
         manifest.setdefault(stream.sha512, [content])
         return stream.sha512 or ""
 
-    ours = [stream for stream in wanted.streams if stream.stamp]
-    digests = {stream.name: store(stream.name, stream) for stream in wanted.streams if not stream.stamp}
+    ours = [stream for stream in wanted.streams if stream.content_version]
+    digests = {
+        stream.name: store(stream.name, stream) for stream in wanted.streams if not stream.content_version
+    }
     files = {logical_path(stream): store(logical_path(stream), stream) for stream in ours}
     if wanted.state != "withdrawn":  # its description still names the files, which earlier versions hold
         digests |= files

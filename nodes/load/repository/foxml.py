@@ -12,7 +12,7 @@ from nodes.load.repository.stream import Stream
 
 FOXML = "info:fedora/fedora-system:def/foxml#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-STAMP = "urn:haywain:stamp:"
+VERSION_ALIAS = "urn:haywain:stamp:"
 INFO = "info:fedora/"
 
 _make = ElementMaker(namespace=FOXML, nsmap={"foxml": FOXML})
@@ -50,7 +50,7 @@ def _datastream(stream: Stream, group: str, *content: xml.Element) -> xml.Elemen
         ID=f"{stream.name}.0",
         LABEL=stream_label(stream),
         MIMETYPE=stream.media_type,
-        ALT_IDS=STAMP + (stream.stamp or ""),
+        ALT_IDS=VERSION_ALIAS + (stream.content_version or ""),
     )
     return _make.datastream(version, ID=stream.name, STATE="A", CONTROL_GROUP=group, VERSIONABLE="true")
 
@@ -101,10 +101,12 @@ def read(root: xml.Element, rels_ext: xml.Element | None) -> Object:
     for datastream in datastreams(root):
         if datastream.get("STATE") != "D" and datastream.get("ID") not in ("AUDIT", "RELS-EXT"):
             version = newest(datastream)
-            stamps = (alias for alias in version.get("ALT_IDS", "").split() if alias.startswith(STAMP))
+            aliases = (
+                alias for alias in version.get("ALT_IDS", "").split() if alias.startswith(VERSION_ALIAS)
+            )
             stream = Stream(
                 name=datastream.get("ID", ""),
-                stamp=next(stamps, "").removeprefix(STAMP) or None,
+                content_version=next(aliases, "").removeprefix(VERSION_ALIAS) or None,
                 media_type=version.get("MIMETYPE", ""),
                 label=version.get("LABEL"),
                 stored=version.get("CREATED"),

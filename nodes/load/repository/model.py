@@ -33,15 +33,13 @@ class Object(msgspec.Struct, kw_only=True):
 
     def fresh(self, held: "Object | None") -> list[Stream]:
         """The streams that the held version lacks, or has in another form."""
-        have = {(stream.name, stream.stamp) for stream in held.streams} if held else set()
-        return [stream for stream in self.streams if (stream.name, stream.stamp) not in have]
+        have = {(stream.name, stream.content_version) for stream in held.streams} if held else set()
+        return [stream for stream in self.streams if (stream.name, stream.content_version) not in have]
 
     def dropped(self, held: "Object | None") -> list[Stream]:
         """The streams that we gave the held version, and that this one is without."""
         names = {stream.name for stream in self.streams}
-        return (
-            [stream for stream in held.streams if stream.stamp and stream.name not in names] if held else []
-        )
+        return [s for s in held.streams if s.content_version and s.name not in names] if held else []
 
     def differs(self, held: "Object | None") -> bool:
         if held is None or self.fresh(held) or self.dropped(held):
@@ -59,7 +57,7 @@ class Object(msgspec.Struct, kw_only=True):
 
 
 class Busy(RecordError):
-    """A fault that may pass. The object is looked up and sent again."""
+    """A transient fault. The object is looked up and sent again."""
 
 
 class Target(ABC):
@@ -67,6 +65,8 @@ class Target(ABC):
 
     Raise RecordError to fail one object, Busy to have it tried again, and Incomplete to stop.
     """
+
+    needs_url = False
 
     def __init__(self, repository: Repository, workspace: Workspace, scratch: Path) -> None:
         self.repository = repository
@@ -80,6 +80,10 @@ class Target(ABC):
     @abstractmethod
     def put(self, wanted: Object, held: Object | None) -> None:
         """Make `wanted` the new version of `held`, which is what `get` gave, and keep the old one."""
+
+    def url_of(self, pid: str) -> str:
+        """Where a handle leads, unless `resolves_to` says otherwise."""
+        return f"{self.repository.url}/{pid}"
 
     def has(self, pid: str) -> bool:
         return self.get(pid) is not None

@@ -14,7 +14,8 @@ BLOCK = 2 << 20
 
 class Stream(msgspec.Struct, kw_only=True, omit_defaults=True):
     name: str  # unique in its object, and safe in a path, a URL or a datastream ID
-    stamp: str | None = None  # changes when the content does; None if someone else put it there
+    # Changes when the content does. It is None for a stream that another program added.
+    content_version: str | None = msgspec.field(default=None, name="stamp")
     media_type: str = "application/octet-stream"
     label: str | None = None
     filename: str | None = None  # content files have one
@@ -29,7 +30,7 @@ class Stream(msgspec.Struct, kw_only=True, omit_defaults=True):
 
     @property
     def is_file(self) -> bool:
-        return (self.stamp or "").startswith("file-")
+        return (self.content_version or "").startswith("file-")
 
     def blocks(self) -> Iterator[bytes]:
         """The content. A RecordError takes the last block's place, if size or checksum are not as stated."""

@@ -17,7 +17,7 @@ from haywain.files import replacing, safe_name
 from haywain.http.client import FetchError
 from haywain.metadata.links import is_web, resolve
 from haywain.run import Run
-from nodes.extract.locations import Locator, as_path, stamp_of
+from nodes.extract.locations import Locator, as_path, signature_of
 from nodes.sources.escenic.markup import field
 from nodes.sources.escenic.media import damage
 from nodes.sources.escenic.parts import Part
@@ -75,7 +75,7 @@ class Binaries:
         endings = ["/".join(steps[-length:]) for length in range(min(len(steps) - 1, 20), 0, -1)]
         for location in endings if _ABSOLUTE(as_path(stated)) else [stated]:
             with suppress(RecordError):  # it leads outside, or may mean several files
-                if stamp_of(path := self._locator(part).find(location)):
+                if signature_of(path := self._locator(part).find(location)):
                     return path
         return None
 

@@ -51,9 +51,9 @@ class Fixity:
         for found in mets.iter("{*}objectCharacteristics"):
             section = next(found.iterancestors("{*}techMD", "{*}md"), None)
             if section is not None and _is_current(section):
-                for holder in (section, *section.iterancestors("{*}amdSec", "{*}mdGrp")):
+                for owner in (section, *section.iterancestors("{*}amdSec", "{*}mdGrp")):
                     # A section that describes several files says nothing sure of any one.
-                    self._premis[holder.get("ID")] = mets if holder.get("ID") in self._premis else found
+                    self._premis[owner.get("ID")] = mets if owner.get("ID") in self._premis else found
 
     def of(self, file: Element) -> tuple[str, str | None]:
         """The size as written, and the checksum as ALGORITHM:HEX."""
@@ -65,10 +65,8 @@ class Fixity:
                     value = premis.findtext("{*}fixity/{*}messageDigest", "").strip()
                     kind = premis.findtext("{*}fixity/{*}messageDigestAlgorithm", "").strip()
         algorithm = kind.lower().replace("sha3-", "sha3_").replace("-", "").replace(" ", "")
-        return (
-            size,
-            f"{algorithm or _BY_LENGTH.get(len(value), 'unknown')}:{value.lower()}" if value else None,
-        )
+        algorithm = algorithm or _BY_LENGTH.get(len(value), "unknown")
+        return size, f"{algorithm}:{value.lower()}" if value else None
 
 
 def _is_current(section: Element) -> bool:

@@ -33,7 +33,7 @@ class NotMets(Unreadable):
 
 
 @dataclass
-class Document:
+class MetsDocument:
     root: xml.Element  # of a part of a batch file, it is good until the next part is read
     command: Command
     raw: bytes
@@ -50,14 +50,14 @@ class Document:
         return sha256(command.encode() + xml.to_bytes(self.root)).hexdigest()[:16]
 
     @property
-    def likeness(self) -> str | None:
+    def correction_key(self) -> str | None:
         """What a corrected copy shares with it. OBJID alone is not unique, so one without files has none."""
         if not (hrefs := sorted(map(href_of, self.root.iter("{*}FLocat")))):
             return None
         return sha256(repr([self.objid, self.command, hrefs]).encode()).hexdigest()[:16]
 
 
-def documents_in(path: Path) -> Iterator[Document]:
+def documents_in(path: Path) -> Iterator[MetsDocument]:
     """Raises Unreadable, perhaps after some: a batch file is read as a stream."""
     if _is_batch(path):
         elements = xml.stream(path)
@@ -66,7 +66,7 @@ def documents_in(path: Path) -> Iterator[Document]:
         yield from documents_of(read_file(path))
 
 
-def documents_of(data: bytes, charset: str | None = None) -> Iterator[Document]:
+def documents_of(data: bytes, charset: str | None = None) -> Iterator[MetsDocument]:
     parsed = xml.read(data, charset)
     if parsed.root.tag == "batch":
         yield from _parts(parsed.root, parsed.root.iterchildren("*"))
@@ -75,7 +75,7 @@ def documents_of(data: bytes, charset: str | None = None) -> Iterator[Document]:
         yield _single(parsed, xml.to_bytes(parsed.root) if charset else data, "normal")
 
 
-def document_at(path: Path, default: Command) -> Document:
+def document_at(path: Path, default: Command) -> MetsDocument:
     """A file that must hold one document."""
     parsed = xml.read(data := read_file(path))
     if parsed.root.tag == "batch":
@@ -89,17 +89,17 @@ def _is_batch(path: Path) -> bool:
     return False
 
 
-def _single(parsed: xml.Document, raw: bytes, default: Command) -> Document:
+def _single(parsed: xml.Document, raw: bytes, default: Command) -> MetsDocument:
     root = parsed.root
     if root.tag not in ROOTS:
         raise NotMets(f"is not a METS document: its root is <{root.tag!s}>, not <mets> in METS's namespace")
     comments = (*root.itersiblings(etree.Comment, preceding=True), *root.iterchildren(etree.Comment))
     control = next((comment.text for comment in comments if _CONTROL.match(comment.text or "")), None)
     command = _command(_ATTRIBUTE.findall(control)) if control else default
-    return Document(root, command, raw, parsed.repairs_in(root))
+    return MetsDocument(root, command, raw, parsed.repairs_in(root))
 
 
-def _parts(batch: xml.Element, children: Iterable[xml.Element]) -> Iterator[Document]:
+def _parts(batch: xml.Element, children: Iterable[xml.Element]) -> Iterator[MetsDocument]:
     command: Command = "all" if batch.get("batchIsUpdates", "").lower() == "true" else "normal"
     is_settled = False
     for child in children:
@@ -108,7 +108,7 @@ def _parts(batch: xml.Element, children: Iterable[xml.Element]) -> Iterator[Docu
             is_settled = True
             verb = "A" if command in ADDS else "U"
             head = f'{_DECLARATION}\n<!--<ingestControl command="{verb}" type="{command}"/>-->\n'
-            yield Document(child, command, head.encode() + xml.to_bytes(child) + b"\n")
+            yield MetsDocument(child, command, head.encode() + xml.to_bytes(child) + b"\n")
         elif name.lower() == "ingestcontrol":
             if is_settled or child.find("*") is not None:
                 raise Unreadable(

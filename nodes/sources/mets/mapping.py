@@ -14,19 +14,19 @@ from haywain.metadata.mets import main_description
 from haywain.metadata.text import add
 from haywain.record import Record
 from nodes.sources.mets.contents import href_of
-from nodes.sources.mets.facts import Facts
+from nodes.sources.mets.manifest import FileManifest
 
 _HEADER_FIELDS = {"OBJID": "objid", "LABEL": "mets_label", "TYPE": "mets_type", "PROFILE": "mets_profile"}
 _MADE_FOR_EVERY_OBJECT = ("METS", "MODS", "DC")
 
 
 def map_document(item: Item) -> Record:
-    facts, root = msgspec.convert(item.context, Facts), item.xml()
-    if facts.faults:
-        raise RecordError(facts.faults[0][0], " ".join(detail for _, detail in facts.faults))
-    record = Record(item.id, files=facts.files, inactive=facts.inactive)
+    manifest, root = msgspec.convert(item.context, FileManifest), item.xml()
+    if manifest.faults:
+        raise RecordError(manifest.faults[0][0], " ".join(detail for _, detail in manifest.faults))
+    record = Record(item.id, files=manifest.files, inactive=manifest.inactive)
     record.documents["METS"] = _as_text(item.raw or b"", root)
-    _wrap_references(root, facts.descriptions)
+    _wrap_references(root, manifest.descriptions)
     describe(record, root)
     record.documents.update(_sections(root))
     for attribute, name in _HEADER_FIELDS.items():
@@ -34,16 +34,16 @@ def map_document(item: Item) -> Record:
     if (islandora := root.find("{*}dmdSec[@ID='dmdAlliance']//{*}islandora")) is not None:
         record.collections = islandora.get("collection", "").replace(",", " ").split()
         record.model = islandora.get("contentModel", "").strip() or None
-    if facts.command in ("normal", "replyWithPid"):
-        record.pid = facts.namespace and f"{facts.namespace}:"
+    if manifest.command in ("normal", "replyWithPid"):
+        record.pid = manifest.namespace and f"{manifest.namespace}:"
     else:
         record.pid = root.get("OBJID", "").strip()
-        record.update = None if facts.command == "pidInOBJID" else facts.command
+        record.update = None if manifest.command == "pidInOBJID" else manifest.command
     return record
 
 
 def version_salt(item: Item) -> str:
-    return msgspec.convert(item.context, Facts).seal()
+    return msgspec.convert(item.context, FileManifest).version_salt()
 
 
 def _as_text(raw: bytes, root: xml.Element) -> str:

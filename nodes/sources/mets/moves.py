@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from haywain.files import replacing
+from haywain.ledger.submissions import Submissions
 from haywain.run import Run
-from nodes.extract.locations import stamp_of
+from nodes.extract.locations import signature_of
 from nodes.sources.mets.space import BatchSet, printable_name
 
 
@@ -21,16 +22,13 @@ def names_like(path: Path) -> Iterator[Path]:
     yield from (path.with_name(f"{stem}-{number}{path.suffix}") for number in count(2))
 
 
-def free(path: Path, taken: Container[str] = ()) -> Path:
-    return next(
-        name for name in names_like(path) if str(name).lower() not in taken and not os.path.lexists(name)
-    )
+def unused_name(path: Path, taken: Container[str] = ()) -> Path:
+    return next(p for p in names_like(path) if str(p).lower() not in taken and not os.path.lexists(p))
 
 
 def move(source: Path, target: Path) -> None:
-    target = free(target)
-    if not target.parent.is_dir():
-        target.parent.mkdir(parents=True)
+    target = unused_name(target)
+    target.parent.mkdir(parents=True, exist_ok=True)
     try:
         source.rename(target)
     except OSError as error:
@@ -47,14 +45,16 @@ class Moves:
 
     def __init__(self, run: Run[Any], batch_set: BatchSet) -> None:
         self._run, self._set = run, batch_set
+        self._submissions = Submissions(run.ledger)
         self._note = f"mets.reports.{batch_set.key}"
         self._taken: set[str] = set()
 
-    def plan(self, source: Path, stamp: str, wish: Path) -> Path:
-        target = free(wish, self._taken)
+    def plan(self, source: Path, signature: str, wish: Path) -> Path:
+        target = unused_name(wish, self._taken)
         self._taken.add(str(target).lower())
-        row = self._set.key, self._set.name_of(source), stamp, self._set.name_of(target)
-        self._run.ledger.execute("INSERT INTO moves VALUES (?, ?, ?, ?)", *row)
+        self._submissions.add_move(
+            self._set.key, self._set.name_of(source), signature, self._set.name_of(target)
+        )
         return target
 
     def plan_reports(self, texts: dict[str, str]) -> None:
@@ -62,16 +62,13 @@ class Moves:
         self._run.ledger.save_notes({self._note: texts})
 
     def carry_out(self) -> None:
-        ledger, root = self._run.ledger, self._set.root
-        moves = ledger.rows("SELECT source, signature, target FROM moves WHERE scope = ?", self._set.key)
-        for source, stamp, target in moves:
+        ledger, moves = self._run.ledger, self._submissions.moves(self._set.key)
+        for source, signature, target in moves:
             self._run.check_cancelled()
-            path = root / os.fsdecode(source)
-            try:
-                if stamp_of(path) == stamp and os.path.lexists(
-                    path
-                ):  # or else it is moved, or is another file
-                    move(path, root / os.fsdecode(target))
+            path = self._set.path_of(source)
+            try:  # unless it has been moved, or is another file by now
+                if signature_of(path) == signature and os.path.lexists(path):
+                    move(path, self._set.path_of(target))
             except OSError as error:
                 fault = f"{printable_name(path)} cannot be moved ({error.strerror})"
                 self._run.fall_short(f"{fault}; check permissions and run again.")
@@ -82,5 +79,5 @@ class Moves:
                 file.write(text.encode())
         if moves or reports:
             with ledger.transaction():
-                ledger.execute("DELETE FROM moves WHERE scope = ?", self._set.key)
+                self._submissions.drop_moves(self._set.key)
                 ledger.save_notes({self._note: None})

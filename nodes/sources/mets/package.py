@@ -47,9 +47,8 @@ def _entries(package: ZipFile, size: int) -> dict[str, ZipInfo]:
     listed = package.infolist()
     if len(listed) > MAX_ENTRIES:
         raise Refused(f"has more than the limit of {MAX_ENTRIES:,} entries")
-    if sum(entry.file_size for entry in listed) > (
-        limit := min(max(size * MAX_GROWTH, ALWAYS_ALLOWED), MAX_BYTES)
-    ):
+    limit = min(max(size * MAX_GROWTH, ALWAYS_ALLOWED), MAX_BYTES)
+    if sum(entry.file_size for entry in listed) > limit:
         raise Refused(f"unpacks to more than the limit for its size, {limit // 10**6:,} MB")
     entries: dict[str, ZipInfo] = {}
     for entry in listed:

@@ -13,20 +13,19 @@ from haywain.http.response import Response
 from haywain.run import Run
 from nodes.extract.files import find_files
 from nodes.extract.locations import Locator, is_url
-from nodes.sources.mets.choices import choices_of
 from nodes.sources.mets.contents import href_of
-from nodes.sources.mets.documents import UPDATES, Document, NotMets, documents_in, documents_of
-from nodes.sources.mets.facts import Surroundings, Survey
-from nodes.sources.mets.intake import Intake, in_batches
+from nodes.sources.mets.documents import UPDATES, MetsDocument, NotMets, documents_in, documents_of
+from nodes.sources.mets.items import ItemBuilder
+from nodes.sources.mets.manifest import FileContext, FileScanner
 from nodes.sources.mets.settings import MetsSource
 from nodes.sources.mets.space import in_number_order, printable_name
 
 
-class Holder:
-    """A file or an answer, read through once to see that it is whole, and what it holds."""
+class MetsFile:
+    """A file or response, which is read through once to check it and to see what it holds."""
 
-    def __init__(self, name: str, read: Callable[[], Iterator[Document]], around: Surroundings) -> None:
-        self.name, self.read, self.around = name, read, around
+    def __init__(self, name: str, read: Callable[[], Iterator[MetsDocument]], context: FileContext) -> None:
+        self.name, self.read, self.context = name, read, context
         self.objids: Counter[str] = Counter()
         self.named: set[Path] = set()  # XML files that are its content
         self.updates = False
@@ -39,69 +38,69 @@ class Holder:
         except Unreadable as error:
             self.fault = error.with_traceback(None)
 
-    def _note_content(self, document: Document) -> None:
+    def _note_content(self, document: MetsDocument) -> None:
         for href in map(href_of, document.root.iter("{*}FLocat", "{*}mdRef")):
-            if self.around.locator and href.lower().endswith(".xml") and not is_url(href):
+            if self.context.locator and href.lower().endswith(".xml") and not is_url(href):
                 with suppress(RecordError):
-                    self.named.add(self.around.locator.find(href))
+                    self.named.add(self.context.locator.find(href))
 
-    def id_of(self, document: Document) -> str:
+    def id_of(self, document: MetsDocument) -> str:
         """An edit to a document changes its record, but another OBJID under the same file name is another."""
         if self.objids[document.objid] > 1:
             return f"{self.name}#{document.objid}@{document.digest}"
         return f"{self.name}#{document.objid}" if document.objid else self.name
 
 
-def sort_out(top: Path, around: Callable[[Path], Surroundings], *, only: Path | None = None) -> list[Holder]:
+def mets_files(
+    top: Path, context: Callable[[Path], FileContext], *, only: Path | None = None
+) -> list[MetsFile]:
     """The XML files of a folder that are not another's content, adds before updates."""
-    holders = {
-        path: Holder(printable_name(path.relative_to(top)), partial(documents_in, path), around(path.parent))
+    files = {
+        path: MetsFile(
+            printable_name(path.relative_to(top)), partial(documents_in, path), context(path.parent)
+        )
         for path in sorted(find_files(only or top, [".xml"]), key=in_number_order)
     }
-    content = {
-        named
-        for path, holder in holders.items()
-        for named in holder.named
-        if named in holders
-        and path not in holders[named].named  # or two that name each other would both be lost
-    }
-    own = [holder for path, holder in holders.items() if path not in content]
-    return sorted(own, key=lambda holder: holder.updates)
+    named = ((path, other) for path, file in files.items() for other in file.named & files.keys())
+    content = {other for path, other in named if path not in files[other].named}  # or both would be lost
+    return sorted(
+        (file for path, file in files.items() if path not in content), key=lambda file: file.updates
+    )
 
 
-def surroundings(run: Run[MetsSource], top: Path) -> Callable[[Path], Surroundings]:
+def contexts_in(run: Run[MetsSource], top: Path) -> Callable[[Path], FileContext]:
     """For each folder in and below `top`."""
 
     @cache
-    def around(folder: Path) -> Surroundings:
+    def context(folder: Path) -> FileContext:
         locator = Locator(top, [folder, folder / "files"])
-        return Surroundings(run.workspace.file.parent, choices_of(run.source), locator)
+        return FileContext(run.workspace.file.parent, run.source.with_options(), locator)
 
-    return around
+    return context
 
 
 def read_plain(run: Run[MetsSource], path: Path) -> Iterator[Batch]:
     top = path if path.is_dir() else path.parent
-    holders = sort_out(top, surroundings(run, top), only=path)
-    if all(isinstance(holder.fault, NotMets) for holder in holders):
-        found = f" {holders[0].name} {holders[0].fault}." if holders else ""
+    files = mets_files(top, contexts_in(run, top), only=path)
+    if all(isinstance(file.fault, NotMets) for file in files):
+        found = f" {files[0].name} {files[0].fault}." if files else ""
         raise Incomplete(f"There is no METS document in {path}; check the source's `path`.{found}")
-    yield from _read(run, holders)
+    yield from _read(run, files)
 
 
 def read_urls(run: Run[MetsSource]) -> Iterator[Batch]:
-    holders = []
+    files = []
     for url in run.source.url:
-        around = Surroundings(run.workspace.file.parent, choices_of(run.source), url=url)
+        context = FileContext(run.workspace.file.parent, run.source.with_options(), url=url)
         try:
             response = run.http.get(url, _check, accept="application/xml, text/xml, */*")
         except FetchError as error:
             run.fall_short(str(error))
             continue
-        around.url = response.url
+        context.url = response.url
         read = partial(documents_of, response.body, response.charset)
-        holders.append(Holder(run.http.redact(url), read, around))
-    yield from _read(run, holders)
+        files.append(MetsFile(run.http.redact(url), read, context))
+    yield from _read(run, files)
 
 
 def _check(response: Response) -> None:
@@ -109,42 +108,38 @@ def _check(response: Response) -> None:
         pass
 
 
-def _read(run: Run[MetsSource], holders: list[Holder]) -> Iterator[Batch]:
-    run.announce(sum(1 if holder.fault else holder.objids.total() for holder in holders))
-    intake = Intake(run, "")
-    for pairs in in_batches((item, None) for holder in holders for item in _items(run, intake, holder)):
-        with run.ledger.transaction():
-            intake.save()
-        yield Batch([item for item, _ in pairs])
-    for holder in holders:
-        if holder.fault:  # its records keep their last good versions
-            yield Batch(present=_earlier_ids(run, holder))
-    # Nor does this listing speak for what came through a batch set, when `path` was one.
-    yield Batch(present=[submission.id for submission in intake.register.submissions("scope != ''")])
+def _read(run: Run[MetsSource], files: list[MetsFile]) -> Iterator[Batch]:
+    run.announce(sum(1 if file.fault else file.objids.total() for file in files))
+    builder = ItemBuilder(run, "")
+    yield from builder.batches(item for file in files for item in _items(run, builder, file))
+    for file in files:
+        if file.fault:  # its records keep their last good versions
+            yield Batch(present=_earlier_ids(run, file))
+    # Nor does this listing cover what came through a batch set, when `path` was one.
+    yield Batch(present=[submission.id for submission in builder.submissions.with_scope()])
     run.listed_everything()
 
 
-def _items(run: Run[MetsSource], intake: Intake, holder: Holder) -> Iterator[Item]:
-    if holder.fault:
-        item, complaint = Item(holder.name), f"{holder.name} {holder.fault}"
-        if isinstance(holder.fault, NotMets) and not _earlier_ids(run, holder):
+def _items(run: Run[MetsSource], builder: ItemBuilder, file: MetsFile) -> Iterator[Item]:
+    if file.fault:
+        item, complaint = Item(file.name), f"{file.name} {file.fault}"
+        if isinstance(file.fault, NotMets) and not _earlier_ids(run, file):
             item.set_aside("excluded", "NOT_METS", f"{complaint}. Take it away if it does not belong here.")
         else:
             item.set_aside("unfetched", "UNREADABLE", f"{complaint}; correct it and run again.")
         yield item
         return
-    if not holder.objids:
-        run.result.messages.append(f"{holder.name} holds no METS document.")
+    if not file.objids:
+        run.result.messages.append(f"{file.name} holds no METS document.")
     try:
-        for document in holder.read():
-            survey = Survey(document, holder.around)
-            submission = intake.by_name(holder.id_of(document))
-            item = intake.item(submission, document, survey.facts, holder.around, fresh=False)
-            item.repairs = survey.warnings
+        for document in file.read():
+            scanner = FileScanner(document, file.context)
+            item = builder.item(builder.by_name(file.id_of(document)), scanner, fresh=False)
+            item.repairs = scanner.warnings
             yield item
     except Unreadable:
-        run.fall_short(f"{holder.name} changed while it was read; run again.")
+        run.fall_short(f"{file.name} changed while it was read; run again.")
 
 
-def _earlier_ids(run: Run[MetsSource], holder: Holder) -> list[str]:
-    return [entry.id for entry in run.ledger.select.within(holder.name).live().all()]
+def _earlier_ids(run: Run[MetsSource], file: MetsFile) -> list[str]:
+    return [entry.id for entry in run.ledger.select.within(file.name).live().all()]

@@ -6,9 +6,9 @@ from io import StringIO
 from itertools import chain, count
 from typing import Any
 
+from haywain.ledger.submissions import SetFile
 from haywain.progress import printable
 from haywain.run import Run
-from nodes.sources.mets.register import Paper
 from nodes.sources.mets.space import BatchSet
 
 
@@ -22,10 +22,10 @@ class Reports:
         self._rows = csv.writer(self._pids, lineterminator="\n")
         self._rows.writerow(["PID", "OBJID", "dmdSec ID", "Ingest File"])
 
-    def add_completed(self, paper: Paper, name: str, pid: str | None) -> None:
+    def add_completed(self, file: SetFile, name: str, pid: str | None) -> None:
         self.completed += 1
-        self.warnings += [f"{name}: {warning}" for warning in paper.warnings.splitlines()]
-        self._rows.writerow(map(_cell, [pid or "", paper.objid, paper.section, name]))
+        self.warnings += [f"{name}: {warning}" for warning in file.warnings.splitlines()]
+        self._rows.writerow(map(_cell, [pid or "", file.objid, file.section, name]))
 
     def texts(self) -> dict[str, str]:
         """By file name. A run that has nothing to tell leaves no report, so that a timer fills no folder."""
@@ -34,9 +34,8 @@ class Reports:
         started = self._run.started.astimezone()
         first = f"{self._set.key.replace('/', '_')}_{started:%Y-%m-%d_%H%M%S}"
         stems = chain([first], (f"{first}_{number:03}" for number in count(2)))
-        stem = next(
-            s for s in stems if not any((self._set.logs / f"{s}.{e}").exists() for e in ("txt", "csv"))
-        )
+        logs = self._set.logs
+        stem = next(s for s in stems if not ((logs / f"{s}.txt").exists() or (logs / f"{s}.csv").exists()))
         return {f"{stem}.txt": self._main(started), f"{stem}.csv": self._pids.getvalue()}
 
     def summary(self, name: str) -> str:

@@ -2,11 +2,15 @@
 
 from itertools import permutations
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Annotated, Any
 
+import javaproperties
 import msgspec
 
+from haywain.config.reading import convert
 from haywain.config.source import Source
+from haywain.decoding import decode
+from haywain.errors import ConfigError
 
 
 class Folders(msgspec.Struct, kw_only=True):
@@ -40,25 +44,51 @@ class MetsSource(Source, kw_only=True):
     load: list[str] = msgspec.field(default_factory=lambda: ["json", "ocfl"])
     folders: Folders = msgspec.field(default_factory=Folders)
 
-    # The fields of Choices. One that is left out comes from the set's properties file.
-    stop_on_error: bool | None = None
-    clear_completed: bool | None = None
-    clear_failed: bool | None = None
-    clear_logs: bool | None = None
-    move_files: bool | None = None
-    split: bool | None = None
-    split_only: str | None = None
-    verify_checksums: bool | None = None
-    strict: bool | None = None
-    inactive: bool | None = None
+    # Batch options, each with its name in a set's properties file and its default.
+    stop_on_error: Annotated[bool | None, "stopOnError", False] = None
+    clear_completed: Annotated[bool | None, "deleteCompletedFiles", False] = None
+    clear_failed: Annotated[bool | None, "deleteFailedFiles", False] = None
+    clear_logs: Annotated[bool | None, "deleteLogFile", False] = None
+    move_files: Annotated[bool | None, "movePCOsToCompleted", True] = None
+    split: Annotated[bool | None, "splitMETS", True] = None
+    split_only: Annotated[str | None, "splitMETSFileName", ""] = None
+    verify_checksums: Annotated[bool | None, "validatePCOchecksums", True] = None
+    strict: Annotated[bool | None, "strictUpdateCheck", False] = None
+    inactive: Annotated[bool | None, "setObjectInactve", False] = None  # so spelt
+
+    def with_options(self, properties: Path | None = None) -> "MetsSource":
+        """A batch option that sources.yaml leaves out comes from the properties file, or is the default."""
+        saved = convert(_read_properties(properties) if properties else {}, _Properties, str(properties))
+        lacking = {key: getattr(saved, key) for key in _OPTIONS if getattr(self, key) is None}
+        return msgspec.structs.replace(self, **lacking)
 
     def mapping_keys(self) -> dict[str, Any]:
         """A document is stored with the options that held when it came, so changing them replays nothing."""
-        return {
-            key: value for key, value in super().mapping_keys().items() if key in Source.__struct_fields__
-        }
+        return {key: one for key, one in super().mapping_keys().items() if key in Source.__struct_fields__}
 
     def inboxes(self, path: Path) -> list[Path]:
         from nodes.sources.mets.space import find_sets
 
-        return [inbox for found in find_sets(path, self.folders) for inbox in found.inboxes()] or [path]
+        return [inbox for found in find_sets(path, self) for inbox in found.inboxes()] or [path]
+
+
+_OPTIONS = {
+    key: one.__metadata__ for key, one in MetsSource.__annotations__.items() if hasattr(one, "__metadata__")
+}
+_Properties = msgspec.defstruct(
+    "Properties",
+    [(key, type(value), msgspec.field(default=value, name=name)) for key, (name, value) in _OPTIONS.items()],
+)
+_NAMES = {name.lower(): name for name, _ in _OPTIONS.values()} | {"setobjectinactive": "setObjectInactve"}
+
+
+def _read_properties(path: Path) -> dict[str, Any]:
+    """Only our keys. Others, such as mail passwords, are not looked at."""
+    try:
+        properties = javaproperties.loads(decode(path.read_bytes()))
+    except OSError as error:
+        raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
+    except javaproperties.InvalidUEscapeError:
+        raise ConfigError(f"{path} has a \\u that is no Unicode escape; double its backslash.") from None
+    ours = {_NAMES[key.lower()]: value for key, value in properties.items() if key.lower() in _NAMES}
+    return {key: value.strip(" \t\"'") for key, value in ours.items() if value.strip()}

@@ -2,20 +2,26 @@
 
 import os
 import re
+from functools import cached_property
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import msgspec
 
+from haywain.errors import Unreadable
 from haywain.run import Run
 from nodes.extract.files import is_litter, walk_files
+from nodes.extract.locations import Locator, is_within
 from nodes.sources.mets.documents import UPDATES, Command
 from nodes.sources.mets.settings import Folders, MetsSource
 
+SCRATCH_FILE = "foxmlforingest.xml"  # FedoraApp leaves it in `work`
+
 
 class BatchSet:
-    def __init__(self, root: Path, names: Folders) -> None:
+    def __init__(self, root: Path, source: MetsSource) -> None:
         self.root = root = Path(os.path.normpath(root))
-        self._names = names
+        self._source, names = source, source.folders
         self.new, self.updates = root / names.new, root / names.updates
         self.files, self.work, self.logs = root / names.files, root / names.work, root / names.logs
         self.completed, self.failed = root / names.completed, root / names.failed
@@ -23,9 +29,49 @@ class BatchSet:
         self.failed_batches = root / names.failed_batch_files
         self.institution, self.name = root.parent.name, root.name
         self.key = printable_name(f"{self.institution}/{self.name}")  # wherever the space is mounted
+        self.warnings: list[str] = []
+        self.split: dict[str, int] = {}  # the batch files that this run has split, and their numbers of parts
+
+    @cached_property
+    def options(self) -> MetsSource:
+        return self._source.with_options(self.properties())
+
+    @cached_property
+    def arrivals(self) -> dict[Path, list[str]]:
+        """The files to read, by folder. They are listed once, so later arrivals wait for the next run."""
+        for path in filter(is_xml, _entries(self.root)):
+            self._warn(path, f"is left alone; put it in {self.shown(self.new)} to have it read.")
+        inboxes = (self.work, self.new, self.updates)
+        return {one: [str(path) for path in files_in(one) if self._is_input(path, one)] for one in inboxes}
+
+    def _is_input(self, path: Path, inbox: Path) -> bool:
+        only = (self.options.split_only or "").replace("\\", "/").rpartition("/")[2].lower()
+        if not is_xml(path):
+            self._warn(path, "is left alone, since only .xml files are read.")
+        elif inbox != self.work or (self.options.split and only in ("", path.name.lower())):
+            return inbox != self.work or path.name.lower() != SCRATCH_FILE
+        elif path.name.lower() != SCRATCH_FILE:
+            option = "`split_only` (splitMETSFileName)" if self.options.split else "`split` (splitMETS)"
+            self._warn(path, f"is not split, because of the option {option}.")
+        return False
+
+    def _warn(self, path: Path, complaint: str) -> None:
+        self.warnings.append(f"{self.shown(path)} {complaint}")
+
+    def shown(self, path: Path) -> str:
+        return printable_name(path.relative_to(self.root))
+
+    def locator(self) -> Locator:
+        return Locator(self.root, [self.files, self.root])
+
+    def check_readable(self, path: Path) -> None:
+        if path.is_symlink() and not is_within(path, self.root):
+            raise Unreadable("is a link to a file outside the batch set")
+        if not path.is_file():
+            raise Unreadable("is not a file that can be read")
 
     def create_folders(self) -> None:
-        for name in msgspec.structs.astuple(self._names):
+        for name in msgspec.structs.astuple(self._source.folders):
             (self.root / name).mkdir(parents=True, exist_ok=True)
 
     def properties(self) -> Path | None:
@@ -37,6 +83,9 @@ class BatchSet:
         """A path within the set, as the ledger keeps it."""
         return os.fsencode(path)[len(os.fsencode(self.root)) + 1 :]
 
+    def path_of(self, name: bytes) -> Path:
+        return self.root / os.fsdecode(name)
+
     def inbox_for(self, command: Command) -> Path:
         return self.updates if command in UPDATES else self.new
 
@@ -44,19 +93,23 @@ class BatchSet:
         return [self.work, self.new, self.updates, self.files, *filter(None, [self.properties()])]
 
 
+_found: WeakKeyDictionary[Run[MetsSource], list[BatchSet]] = WeakKeyDictionary()
+
+
 def sets_of(run: Run[MetsSource]) -> list[BatchSet]:
-    """None where the source is not a batch space. A plain folder does not become one by being emptied."""
-    if not run.source.path or (
-        not any(_entries(path := run.workspace.path(run.source.path))) and run.ledger.live_count
-    ):
-        return []
-    return find_sets(path, run.source.folders)
+    """The same for all nodes of a run. A plain folder does not become a batch space by being emptied."""
+    if run not in _found:
+        path = run.workspace.path(run.source.path or "")
+        is_space = run.source.path and (_entries(path) or not run.ledger.live_count)
+        _found[run] = find_sets(path, run.source) if is_space else []
+    return _found[run]
 
 
-def find_sets(path: Path, names: Folders) -> list[BatchSet]:
-    """The sets of a top folder or of an institution's, or the one at `path`. None in a plain folder."""
+def find_sets(path: Path, source: MetsSource) -> list[BatchSet]:
+    """The sets of a top folder or of an institution's, or the one at `path`. Empty for a plain folder."""
+    names = source.folders
     if any(_has_xml(path / name) for name in (names.new, names.updates)):
-        return [BatchSet(path, names)]
+        return [BatchSet(path, source)]
     roots = [path] if _is_set(path, names) else []
     first = _folders_in(path, names)
     direct = [folder for folder in first if _is_set(folder, names)]
@@ -67,7 +120,7 @@ def find_sets(path: Path, names: Folders) -> list[BatchSet]:
         roots = second
     elif path.is_dir() and _is_bare(path, names):
         roots = second or first or [path]
-    return [BatchSet(root, names) for root in roots]
+    return [BatchSet(root, source) for root in roots]
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -77,6 +130,10 @@ def files_in(folder: Path) -> list[Path]:
 
 def in_number_order(path: Path) -> str:
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), str(path))
+
+
+def part_name(batch_file: Path, number: int) -> str:
+    return f"{os.fsdecode(os.fsencode(batch_file.stem)[:200])}-{number:05}.xml"
 
 
 def is_xml(path: Path) -> bool:
@@ -112,9 +169,7 @@ def _is_bare(path: Path, names: Folders) -> bool:
 def _folders_in(path: Path, names: Folders) -> list[Path]:
     """Those that may be institutions or sets. A set may well be named `images`."""
     own = {name.partition("/")[0] for name in msgspec.structs.astuple(names)}
-    return [
-        each for each in _entries(path) if each.is_dir() and (each.name not in own or _has_inbox(each, names))
-    ]
+    return [one for one in _entries(path) if one.is_dir() and (one.name not in own or _has_inbox(one, names))]
 
 
 def _cannot_list(error: OSError) -> None:

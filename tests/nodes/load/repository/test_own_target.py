@@ -11,7 +11,7 @@ from nodes.load.repository.model import Object, Target
 
 
 class Shelf(Target):
-    """A folder for each object. Content is named by its stamp, so earlier versions stay for undo."""
+    """A folder for each object. Content is named by its version, so earlier versions stay for undo."""
 
     def folder(self, pid):
         return self.workspace.path(self.repository.path or "shelf") / safe_name(pid)
@@ -23,8 +23,8 @@ class Shelf(Target):
     def put(self, wanted, held):
         (folder := self.folder(wanted.pid)).mkdir(parents=True, exist_ok=True)
         for stream in wanted.streams:
-            if not (folder / stream.stamp).exists():
-                with replacing(folder / stream.stamp) as file:
+            if not (folder / stream.content_version).exists():
+                with replacing(folder / stream.content_version) as file:
                     file.writelines(stream.blocks())
         with replacing(folder / "object.json") as file:
             file.write(wanted.to_json())

@@ -12,10 +12,10 @@ import pytest
 
 from haywain.config.workspace import load_workspace
 from haywain.ledger.ledger import Ledger
-from haywain.ledger.queue import DeliveryStatus, Queue
+from haywain.ledger.queue import OPEN, DeliveryStatus, Queue
 from haywain.runner import open_run, run_source
 from haywain.task import Task
-from nodes.load.ingest import ingest_changes
+from nodes.load.repository.delivery import Delivery
 from tests.support.archive import Archive
 from tests.support.repositories import Ocfl
 
@@ -121,10 +121,12 @@ def test_a_group_stops_at_its_first_error(archive, repository, workspace, ask):
     archive.run("--queue-only")
     loaded = load_workspace(workspace.config)
     with open_run(loaded, loaded.sources["s"], Task(mode="ingest")) as run:
-        ingest_changes(run, stop_group=lambda id: id[0])
+        delivery = Delivery(run, None)
+        delivery.assembler.stop_groups = {id: id[0] for id in archive.records}
+        delivery.ingest(OPEN)
     assert repository.records().keys() == {"x1", "y1", "y2"}
-    standings = ask(lambda queue: queue.statuses(["x2", "x3"], ["main"]))
-    assert (standings["x2"].reason, standings["x3"]) == ("MISSING_FILE", DeliveryStatus())
+    statuses = ask(lambda queue: queue.statuses(["x2", "x3"], ["main"]))
+    assert (statuses["x2"].reason, statuses["x3"]) == ("MISSING_FILE", DeliveryStatus())
 
 
 def test_what_follows_a_push_leaves_the_nights_work_alone(archive, repository, workspace):

@@ -1,4 +1,4 @@
-"""What the disk says of a document when it arrives. It is stored with it, since the files will move on."""
+"""A document's files as they are when it arrives. This is stored with it, since the files will move."""
 
 import os
 import re
@@ -11,39 +11,48 @@ import msgspec
 
 from haywain import xml
 from haywain.errors import RecordError, Unreadable
+from haywain.ledger.submissions import Submission
 from haywain.record import File
 from nodes.extract.files import read_file
-from nodes.extract.locations import Locator, as_path, is_url, outside, stamp_of
-from nodes.sources.mets.choices import Choices
+from nodes.extract.locations import Locator, as_path, is_url, outside, signature_of
 from nodes.sources.mets.contents import Fixity, files_in_order, href_of
-from nodes.sources.mets.documents import Command, Document
+from nodes.sources.mets.documents import Command, MetsDocument
+from nodes.sources.mets.settings import MetsSource
 from nodes.sources.mets.space import printable_name
 
 _NAMES_NO_FILE = re.compile(r"(urn|hdl|doi|ark|info):", re.IGNORECASE)
 
 
-class Facts(msgspec.Struct, omit_defaults=True):
+class FileManifest(msgspec.Struct, omit_defaults=True):
     command: Command = "normal"
     files: list[File] = []
-    stamps: dict[str, str] = {}  # of local files, by location
+    signatures: dict[str, str] = msgspec.field(
+        default_factory=dict, name="stamps"
+    )  # of local files, by location
     descriptions: dict[str, str] = {}  # the XML that each local mdRef names
     faults: list[tuple[str, str]] = []  # reason and detail
     namespace: str | None = None  # for its PID, where the config names none
     inactive: bool = False
-    turn: int = 0  # of an update: grows when it is to be applied again
+    sequence: int = msgspec.field(
+        default=0, name="turn"
+    )  # of an update: grows when it is to be applied again
 
-    def seal(self) -> str:
-        """What makes it another version, though its text is the same. A checksum speaks for its file."""
-        unsure = [self.stamps.get(file.location) for file in self.files if not file.checksum]
-        return repr([self.turn, unsure])
+    def version_salt(self) -> str:
+        """What makes it another version, though its text is the same. A checksum stands for its file."""
+        unverified = [self.signatures.get(file.location) for file in self.files if not file.checksum]
+        return repr([self.sequence, unverified])
+
+
+def completed_manifest(submission: Submission) -> FileManifest | None:
+    return msgspec.json.decode(submission.completed, type=FileManifest) if submission.completed else None
 
 
 @dataclass
-class Surroundings:
+class FileContext:
     """Where documents are read. Without a `locator` they may name no local file."""
 
     workspace: Path
-    choices: Choices
+    options: MetsSource
     locator: Locator | None = None
     url: str = ""
 
@@ -53,11 +62,11 @@ class Surroundings:
         return str(path.relative_to(top) if path.is_relative_to(top) else path)
 
 
-class Survey:
-    def __init__(self, document: Document, around: Surroundings) -> None:
-        self.facts = Facts(document.command, inactive=around.choices.inactive)
+class FileScanner:
+    def __init__(self, document: MetsDocument, context: FileContext) -> None:
+        self.manifest = FileManifest(document.command, inactive=bool(context.options.inactive))
         self.warnings = list(document.repairs)
-        self._around, self._fixity = around, Fixity(document.root)
+        self.document, self.context, self._fixity = document, context, Fixity(document.root)
         for file, label in files_in_order(document.root).items() if document.command != "meta" else ():
             self._take_file(file, label)
         for reference in document.root.iter("{*}mdRef"):
@@ -80,7 +89,7 @@ class Survey:
             return
         section = next(reference.iterancestors())
         describes = xml.local_name(section) == "dmdSec" or _use(section) == "DESCRIPTIVE"
-        if self.facts.command == ("pco" if describes else "meta"):
+        if self.manifest.command == ("pco" if describes else "meta"):
             return
         path = self._add(reference, href, section.get("ID"), reference.get("LABEL"))
         if path and describes:
@@ -89,13 +98,13 @@ class Survey:
             except Unreadable as error:
                 if path.suffix.lower() == ".xml":
                     reason = "UNREADABLE" if path.exists() else "MISSING_FILE"
-                    self.facts.faults.append((reason, f"Its description {href} {error}; mend that file."))
+                    self.manifest.faults.append((reason, f"Its description {href} {error}; mend that file."))
             else:
-                self.facts.descriptions[href] = text
+                self.manifest.descriptions[href] = text
 
     def _distance(self, href: str) -> int:
         with suppress(RecordError):
-            if not is_url(href) and self._around.locator and stamp_of(self._around.locator.find(href)):
+            if not is_url(href) and self.context.locator and signature_of(self.context.locator.find(href)):
                 return 0
         return 1 if is_url(href) else 2
 
@@ -103,35 +112,34 @@ class Survey:
         try:
             path, location = self._place(href)
         except RecordError as error:
-            self.facts.faults.append((error.reason, str(error)))
+            self.manifest.faults.append((error.reason, str(error)))
             return None
         if path:
-            if xml.local_name(element) == "mdRef" and location in self.facts.stamps:
+            if xml.local_name(element) == "mdRef" and location in self.manifest.signatures:
                 return path
-            self.facts.stamps[location] = stamp_of(path)
-        size, checksum = self._fixity.of(element) if self._around.choices.verify_checksums else ("", None)
+            self.manifest.signatures[location] = signature_of(path)
+        size, checksum = self._fixity.of(element) if self.context.options.verify_checksums else ("", None)
         if size and not re.fullmatch("[0-9]{1,18}", size):
-            self.facts.faults.append(("BAD_SIZE", f"The SIZE of {href} is '{size}'; write it in bytes."))
+            self.manifest.faults.append(("BAD_SIZE", f"The SIZE of {href} is '{size}'; write it in bytes."))
             size = ""
         name, media_type = id or location.rpartition("/")[2], element.get("MIMETYPE")
-        self.facts.files.append(
-            File(name, location, media_type, int(size) if size else None, checksum, label)
-        )
+        file = File(name, location, media_type, int(size) if size else None, checksum, label)
+        self.manifest.files.append(file)
         return path
 
     def _place(self, href: str) -> tuple[Path | None, str]:
-        around = self._around
+        context = self.context
         if is_url(href):
             return None, href
-        if around.locator:
-            path = around.locator.find(href)
-            if (location := around.location(path)) != printable_name(location):
+        if context.locator:
+            path = context.locator.find(href)
+            if (location := context.location(path)) != printable_name(location):
                 raise RecordError("UNREADABLE_FILE", f"The path to {href} is not UTF-8; rename its folder.")
             return path, location
-        if not around.url:
+        if not context.url:
             detail = f"It names the local file {href}; send a zip of the document with its files."
             raise RecordError("MISSING_FILE", detail)
-        if href.lower().startswith("file:/") or not is_url(url := urljoin(around.url, as_path(href))):
+        if href.lower().startswith("file:/") or not is_url(url := urljoin(context.url, as_path(href))):
             raise outside(href)
         return None, url
 

@@ -1,4 +1,4 @@
-"""One target for the length of a run: calls side by side, and what to do when they fail."""
+"""One target for the length of a run: parallel calls, retries and outages."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -7,8 +7,10 @@ from typing import Any, TypeVar
 
 from haywain import plugins
 from haywain.config.repository import Repository
-from haywain.errors import Cancelled, Incomplete, RecordError
+from haywain.config.targets import targets_of
+from haywain.errors import Cancelled, ConfigError, Incomplete, RecordError
 from haywain.files import safe_name
+from haywain.ledger.queue import Queue
 from haywain.parallel import in_parallel
 from haywain.run import Run
 from haywain.verdict import explain
@@ -21,18 +23,18 @@ _OUTAGES = ("UNREACHABLE", "UNAVAILABLE")
 
 
 class Stopped(Exception):
-    """No object can be sent anywhere, for a cause that the run has been told."""
+    """No object can be sent anywhere. The cause has been reported."""
 
 
-class Connection:
+class TargetSession:
     def __init__(self, run: Run[Any], name: str, repository: Repository) -> None:
         self.run, self.name, self.repository = run, name, repository
         scratch = run.folder / ".ingest" / safe_name(name)
         self.target: Target = plugins.load("targets", repository.type)(repository, run.workspace, scratch)
         self.down = False
         self.consequence = "Its objects stay queued."  # of its being down, for the message
-        self.faltered = False  # it has failed to answer, and so may have been restarted
-        self.alone = threading.Lock()
+        self.had_outage = False  # it has failed to answer, and so may have been restarted
+        self.creating = threading.Lock()  # held while a collection is created
         self._opened = False
 
     def is_up(self) -> bool:
@@ -48,18 +50,16 @@ class Connection:
             return None
         pids: list[str] = []
         ask = partial(self.each, lambda number: pids.extend(self.target.reserve(namespace, number) or ()))
-        for _, error in self.work_off([count], ask):
+        for _, error in self.retry([count], ask):
             self._give_up(error)
         if self.down:
             raise Stopped
         return pids
 
-    def work_off(
-        self,
-        values: Sequence[T],
-        attempt: Callable[[Sequence[T]], list[tuple[T, RecordError]]],
+    def retry(
+        self, values: Sequence[T], attempt: Callable[[Sequence[T]], list[tuple[T, RecordError]]]
     ) -> list[tuple[T, RecordError]]:
-        """Repeat `attempt`, which gives its failures, for those that may pass. Gives those that stand.
+        """Repeat `attempt`, which returns its failures, for the transient ones. Returns the lasting ones.
 
         If the server goes down, what it did not answer is neither done nor failed.
         """
@@ -71,7 +71,7 @@ class Connection:
             failures += [(value, error) for value, error in faults if not isinstance(error, Busy)]
             values = [value for value, error in faults if isinstance(error, Busy)]
             if values and not self.down:
-                self.faltered |= any(error.reason in _OUTAGES for _, error in faults)
+                self.had_outage |= any(error.reason in _OUTAGES for _, error in faults)
                 self._pause(0.1 * tries)
                 self._recover(self.repository.retries)
                 if tries == TRIES and not self.down:
@@ -117,8 +117,7 @@ class Connection:
         for attempt in range(retries + 1):
             try:
                 self.target.check()
-                if not self.run.options.dry_run:
-                    self.target.prepare()
+                self.target.prepare()
                 return
             except (RecordError, Incomplete, OSError) as error:
                 if attempt == retries or not isinstance(error, Busy):
@@ -133,3 +132,14 @@ class Connection:
         if not self.down:
             self.down = True
             self.run.fall_short(f"Repository '{self.name}': {explain(error)} {self.consequence}")
+
+
+def open_sessions(run: Run[Any], wrap: Callable[[Target], Target] | None = None) -> dict[str, TargetSession]:
+    if (number := run.options.set) is not None and not 0 < number <= Queue(run.ledger).last_set:
+        raise ConfigError(f"There is no set {number}; `haywain status {run.source.name}` lists the sets.")
+    sessions = {
+        name: TargetSession(run, name, one) for name, one in targets_of(run.workspace, run.source).items()
+    }
+    for session in sessions.values():
+        session.target = wrap(session.target) if wrap else session.target
+    return sessions

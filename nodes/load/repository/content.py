@@ -15,19 +15,8 @@ from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.record import File, Record
 from nodes.load.repository.stream import Stream
 
-# These mean something to one Fedora or the other.
-_RESERVED = {
-    "mods",
-    "dc",
-    "source",
-    "audit",
-    "policy",
-    "rels-ext",
-    "rels-int",
-    "fcr-root",
-    "fcr-container.nt",
-}
-_RESERVED |= {"object", "files"}  # and these in an OCFL object
+_RESERVED = {"mods", "dc", "source", "object", "files"}  # our own streams, and paths in an OCFL object
+_RESERVED |= {"audit", "policy", "rels-ext", "rels-int", "fcr-root", "fcr-container.nt"}  # in Fedora
 _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)
 
 
@@ -60,8 +49,10 @@ def documents(record: Record, mods: bytes, source: Item | None, names: Names) ->
 
 
 def document(name: str, content: bytes, media_type: str = "text/xml") -> Stream:
-    stamp = f"document-{sha256(content).hexdigest()[:32]}"
-    return Stream(name=name, stamp=stamp, media_type=media_type, size=len(content), content=content)
+    version = f"document-{sha256(content).hexdigest()[:32]}"
+    return Stream(
+        name=name, content_version=version, media_type=media_type, size=len(content), content=content
+    )
 
 
 def content_file(record: Record, file: File, name: str, path: Path, earlier: Stream | None) -> Stream:
@@ -73,7 +64,11 @@ def content_file(record: Record, file: File, name: str, path: Path, earlier: Str
         status = None
     if status is None or not S_ISREG(status.st_mode):
         # An update may well name a new file as it named the old, so there only a checksum tells.
-        if earlier and (earlier.stamp or "").startswith(described) and (file.checksum or not record.update):
+        if (
+            earlier
+            and (earlier.content_version or "").startswith(described)
+            and (file.checksum or not record.update)
+        ):
             return earlier
         raise RecordError("MISSING_FILE", f"There is no file {file.location}; put it there and run again.")
     if file.size is not None and file.size != status.st_size:
@@ -82,13 +77,13 @@ def content_file(record: Record, file: File, name: str, path: Path, earlier: Str
             f"{path.name} has {status.st_size:,} bytes, not {file.size:,} as stated; "
             "replace the file or correct the size, and run again.",
         )
-    stamp = described + _digest([status.st_size, status.st_mtime_ns])
-    if earlier and earlier.stamp == stamp:
+    version = described + _digest([status.st_size, status.st_mtime_ns])
+    if earlier and earlier.content_version == version:
         return earlier
     stated = _MEDIA_TYPE.match(file.media_type or "")
     return Stream(
         name=name,
-        stamp=stamp,
+        content_version=version,
         media_type=stated[0] if stated else mimetypes.guess_type(path.name)[0] or "application/octet-stream",
         label=file.label,
         filename=Path(file.location).name,

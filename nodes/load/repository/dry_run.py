@@ -1,0 +1,68 @@
+"""Dry runs of ingest and undo: the usual work, against targets that write nothing."""
+
+from typing import Any
+
+from haywain.errors import RecordError
+from haywain.run import Run
+from nodes.load.repository.assemble import Transfer
+from nodes.load.repository.delivery import Delivery
+from nodes.load.repository.model import Object, Target
+from nodes.load.repository.session import TargetSession, open_sessions
+from nodes.load.repository.undo import undo_in
+
+
+class DryRunTarget(Target):
+    """Verifies content and remembers objects. It only reads from the real target."""
+
+    def __init__(self, real: Target) -> None:
+        super().__init__(real.repository, real.workspace, real.scratch)
+        self._real, self._written = real, dict[str, bytes]()
+
+    def get(self, pid: str) -> Object | None:
+        return Object.from_json(self._written[pid]) if pid in self._written else self._real.get(pid)
+
+    def put(self, wanted: Object, held: Object | None) -> None:
+        faults = []
+        for stream in (stream for stream in wanted.fresh(held) if stream.path):
+            try:
+                stream.verify()
+            except RecordError as error:
+                faults.append(error)
+        if faults:
+            raise RecordError(faults[0].reason, " ".join(map(str, faults)))
+        self._written[wanted.pid] = wanted.to_json()
+
+    def check(self) -> None:
+        self._real.check()
+
+    def identity(self) -> str | None:
+        return self._real.identity()
+
+
+class PlannedDelivery(Delivery):
+    """Goes on past every fault, in order to list them all."""
+
+    wrap = DryRunTarget
+    tally = "Dry run: in {name}, {counts}."
+    verbs = {verb: f"would {verb} {{:,}}" for verb in Delivery.verbs}
+
+    def _stop_group(self, id: str) -> None:
+        return None
+
+    def _send(self, session: TargetSession, transfer: Transfer) -> None:
+        if transfer.wanted:
+            session.target.put(transfer.wanted, transfer.held)
+        transfer.job.state = "done"
+
+    def _count(self, name: str, verb: str, wanted: Object) -> None:
+        super()._count(name, verb, wanted)
+        if not any(self.run.result.outcomes.totals().values()):  # a harvest lists its own changes
+            self.run.result.messages.append(f"would {verb} {wanted.record or wanted.pid} in {name}")
+
+    def _conclude(self, added: int | None) -> None:
+        """It has queued no set, and registers no handles."""
+
+
+def plan_undo(run: Run[Any]) -> None:
+    for name, session in open_sessions(run, DryRunTarget).items():
+        run.result.messages += [f"would {verb} {id} in {name}" for verb, id in undo_in(session)]

@@ -1,0 +1,145 @@
+"""Moves each METS file of a set to where its outcome puts it, and then the content files."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from lxml import etree
+
+from haywain import xml, xml_repair
+from haywain.batch import Entry
+from haywain.config.targets import targets_of
+from haywain.errors import RecordError
+from haywain.ledger.queue import DeliveryStatus, Queue
+from haywain.ledger.submissions import SetFile, Submissions
+from haywain.node import once
+from haywain.run import Run
+from nodes.extract.locations import is_url, signature_of
+from nodes.sources.mets.contents import href_of
+from nodes.sources.mets.manifest import FileContext
+from nodes.sources.mets.moves import Moves
+from nodes.sources.mets.pushed import release_packages
+from nodes.sources.mets.reports import Reports
+from nodes.sources.mets.settings import MetsSource
+from nodes.sources.mets.space import BatchSet, files_in, is_xml, printable_name, sets_of
+
+
+def finish_sets(run: Run[MetsSource]) -> None:
+    release_packages(run)
+    for batch_set in () if Queue(run.ledger).had_outage(run.number) else sets_of(run):
+        SetFinisher(run, batch_set).finish()
+
+
+finish = once({"finish": finish_sets, "ingest queued": release_packages})
+
+
+class SetFinisher:
+    def __init__(self, run: Run[MetsSource], batch_set: BatchSet) -> None:
+        self.run, self.set, self.submissions = run, batch_set, Submissions(run.ledger)
+        self.targets = list(targets_of(run.workspace, run.source))
+        self.moves, self.reports = Moves(run, batch_set), Reports(run, batch_set)
+        self.context = FileContext(run.workspace.file.parent, batch_set.options)
+        self.has_stopped = False
+
+    def finish(self) -> None:
+        ledger = self.run.ledger
+        self.moves.carry_out()
+        with ledger.transaction():
+            for files in self.submissions.files(self.set.key):
+                self._plan_moves(files)
+            self.reports.warnings[:0] = ledger.note(note := f"mets.warnings.{self.set.key}", [])
+            ledger.save_notes({note: None})
+            if texts := self.reports.texts():
+                self.moves.plan_reports(texts)
+                self.run.result.messages.append(self.reports.summary(next(iter(texts))))
+        self.moves.carry_out()
+        if content := self.submissions.content_to_move(self.set.key):
+            needed = set(self._needed())
+            with ledger.transaction():
+                for location, signature in content:
+                    self._plan_content(location, signature, needed)
+            self.moves.carry_out()
+
+    # METS files
+
+    def _plan_moves(self, files: list[SetFile]) -> None:
+        ledger, ids, completed = self.run.ledger, [file.id for file in files], []
+        entries, statuses = ledger.entries(ids), Queue(ledger).statuses(ids, self.targets)
+        for file in files:
+            entry, status, path = entries.get(file.id), statuses[file.id], self.set.path_of(file.name)
+            # It may have been read by a run that was cut short before storing it, or been edited since.
+            if not entry or entry.listed < file.run or signature_of(path) != file.signature:
+                self.reports.waiting += not file.in_failed_folder
+            elif entry.state == "ok" and status.delivered:
+                name = self._move(file, self.set.completed).name
+                self._release_content(file)
+                self.reports.add_completed(file, printable_name(name), status.pid)
+                completed.append(file.id)
+            elif file.in_failed_folder:
+                self.reports.failed_before += entry.state != "excluded"
+            elif (entry.reason or status.reason) and not self.has_stopped:
+                self._fail(file, entry, status)
+            else:
+                self.reports.waiting += 1
+        self.submissions.mark_completed(completed)
+
+    def _move(self, file: SetFile, folder: Path) -> Path:
+        self.submissions.drop_file(file)
+        path = self.set.path_of(file.name)
+        return self.moves.plan(path, file.signature, folder / path.name)
+
+    def _fail(self, file: SetFile, entry: Entry, status: DeliveryStatus) -> None:
+        is_batch = self.set.path_of(file.name).is_relative_to(self.set.work)
+        target = self._move(file, self.set.failed_batches if is_batch else self.set.failed)
+        file.name, file.in_failed_folder = self.set.name_of(target), True
+        self.submissions.save_files([file])
+        fault = entry if entry.reason else status
+        line = f"{printable_name(target.name)}: {fault.reason}: {fault.detail}"
+        if entry.state == "excluded":
+            self.reports.warnings.append(line)
+        else:
+            self.reports.failures.append(line)
+            self.has_stopped = bool(self.set.options.stop_on_error)
+
+    # Content files
+
+    def _release_content(self, file: SetFile) -> None:
+        for location, known in msgspec.json.decode(file.content).items():
+            signature = known or signature_of(self.context.workspace / location)  # it may have come since
+            if signature and self.set.options.move_files:
+                self.submissions.save_content(self.set.key, location, signature, None)
+            elif not (signature or self.targets):
+                self.reports.warnings.append(f"There is no file {location}.")
+
+    def _plan_content(self, location: str, signature: str, needed: set[str]) -> None:
+        path = Path(os.path.normpath(self.context.workspace / location))
+        inner = path.relative_to(self.set.files) if path.is_relative_to(self.set.files) else None
+        real = os.path.realpath(path)
+        if not inner or signature_of(path) != signature or real != str(self.set.files.resolve() / inner):
+            self.submissions.save_content(self.set.key, location, signature, "")  # it is not ours to move
+        elif real not in needed:
+            target = self.moves.plan(path, signature, self.set.completed / inner)
+            self.submissions.save_content(self.set.key, location, signature, self.context.location(target))
+
+    def _needed(self) -> Iterator[str]:
+        """The real paths of the files that waiting and failed documents name, whoever put them there."""
+        folders, locator = self.set, self.set.locator()
+        for folder in (folders.work, folders.new, folders.updates, folders.failed, folders.failed_batches):
+            for path in filter(is_xml, files_in(folder)):
+                self.run.check_cancelled()
+                for href in _hrefs(path) if path.is_file() else ():
+                    with suppress(RecordError):
+                        yield os.path.realpath(locator.find(href))
+
+
+def _hrefs(path: Path) -> Iterator[str]:
+    """As many as can be made out: a malformed document needs its files too, once it is mended."""
+    # lxml takes the file's name for a URL, and refuses one that is not UTF-8 unless it is bytes.
+    with suppress(OSError, etree.XMLSyntaxError), open(os.fsencode(path), "rb") as file:  # noqa: PTH123
+        file.seek(xml_repair.leading_space(file.read(4096)))
+        for _, element in etree.iterparse(file, recover=True, **xml.SAFE):
+            if str(element.tag).endswith(("FLocat", "mdRef")) and not is_url(href := href_of(element)):
+                yield href
+            element.clear()

@@ -1,0 +1,132 @@
+"""Makes items of documents: gives each its id and its place in the order, and checks its command."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from filecmp import cmp
+from pathlib import Path
+
+import msgspec
+
+from haywain.batch import XML, Batch, Item, in_batches
+from haywain.config.repository import NAMESPACE
+from haywain.config.targets import targets_of
+from haywain.ledger.queue import Queue
+from haywain.ledger.submissions import SetFile, Submission, Submissions
+from haywain.run import Run
+from nodes.extract.locations import signature_of
+from nodes.sources.mets.documents import UPDATES, MetsDocument
+from nodes.sources.mets.manifest import FileManifest, FileScanner, completed_manifest
+from nodes.sources.mets.settings import MetsSource
+
+BATCH_ITEMS = 200
+PUSHED = "push"  # the scope of pushed documents
+REFUSED = "-refused"  # ends the id of a pushed document that was faulty as it came
+
+
+def delivered(run: Run[MetsSource], ids: Iterable[str]) -> list[str]:
+    """Those that every target holds, as they now are."""
+    sound = [id for id, entry in run.ledger.entries(ids).items() if entry.state == "ok"]
+    statuses = Queue(run.ledger).statuses(sound, list(targets_of(run.workspace, run.source)))
+    return [id for id in sound if statuses[id].delivered]
+
+
+class ItemBuilder:
+    """For the documents of one scope. Their items must go on through `batches`."""
+
+    def __init__(self, run: Run[MetsSource], scope: str, institution: str | None = None) -> None:
+        self.run, self.scope, self.institution = run, scope, institution
+        self.submissions = Submissions(run.ledger)
+        self._sequence = self.submissions.last_sequence()
+        self._unsaved: dict[str, Submission] = {}
+        self._files: list[SetFile] = []
+        self._fresh: list[str] = []
+        spaces = (target.namespace for target in targets_of(run.workspace, run.source).values())
+        self._namespace = run.source.namespace or next(filter(None, spaces), None)
+
+    def batches(self, items: Iterable[Item], most: int = BATCH_ITEMS) -> Iterator[Batch]:
+        for batch in in_batches(items, most):
+            with self.run.ledger.transaction():
+                self.submissions.save(self._unsaved.values())
+                self.submissions.save_files(self._files)
+                Queue(self.run.ledger).redo(ids=self._fresh)  # handing it in again outweighs `haywain undo`
+            self._unsaved, self._files, self._fresh = {}, [], []
+            yield batch
+
+    def by_content(self, name: str, digest: str) -> Submission:
+        """The name is there for people to read. A document keeps the one that it first came under."""
+        found = self._unsaved.get(digest) or self.submissions.by_digest(digest, self.scope)
+        return self._unsaved.setdefault(digest, found or Submission(f"{name}@{digest}", self.scope, digest))
+
+    def by_name(self, id: str) -> Submission:
+        self._unsaved[id] = self.submissions.by_id([id]).get(id) or Submission(id, self.scope, "")
+        return self._unsaved[id]
+
+    def add_file(self, submission: Submission, file: SetFile) -> None:
+        submission.due, file.id = True, submission.id
+        self._files.append(file)
+
+    def item(self, submission: Submission, scanner: FileScanner, *, fresh: bool) -> Item:
+        """`fresh` means that someone has just handed it in, whether or not it has come before."""
+        document, manifest, context = scanner.document, scanner.manifest, scanner.context
+        is_update = document.command in UPDATES
+        submission.command, submission.correction_key = document.command, document.correction_key
+        submission.pid = document.objid.removeprefix("info:fedora/") if is_update else None
+        submission.bounds = os.fsencode(context.location(context.locator.bounds)) if context.locator else b""
+        self._check(document, manifest)
+        has_changed = False
+        if earlier := completed_manifest(submission):
+            self._recognise_files(manifest, earlier, context.workspace)
+            manifest.sequence, manifest.inactive = earlier.sequence, earlier.inactive
+            has_changed = manifest.version_salt() != earlier.version_salt()
+        if fresh:
+            self._fresh.append(submission.id)
+        if not submission.sequence or (fresh and (has_changed or self._is_overtaken(submission))):
+            self._sequence = submission.sequence = self._sequence + 1
+        manifest.sequence = submission.sequence if is_update else 0
+        if self.institution and not self._namespace and NAMESPACE.fullmatch(self.institution):
+            manifest.namespace = self.institution
+        stored = msgspec.to_builtins(manifest) | {"command": manifest.command}
+        return Item(submission.id, document.raw, context=stored, repairs=document.repairs, media_type=XML)
+
+    def _is_overtaken(self, update: Submission) -> bool:
+        others = [*self._unsaved.values(), *self.submissions.updates_of(update.pid)] if update.pid else []
+        return any(other.pid == update.pid and other.sequence > update.sequence for other in others)
+
+    def _check(self, document: MetsDocument, manifest: FileManifest) -> None:
+        pid = document.objid.removeprefix("info:fedora/")
+        if document.command not in ("pidInOBJID", *UPDATES):
+            return
+        if not re.fullmatch(r"[^:]+:.+", pid):
+            detail = f"Its command needs a PID in OBJID, which is '{pid}'; write one like demo:17."
+            manifest.faults.append(("BAD_PID", detail))
+        elif document.command in UPDATES and self.institution:
+            own = "|".join(map(re.escape, filter(None, [self.institution, self._namespace])))
+            if not re.match(f"({own})[:.-]", pid, re.IGNORECASE):
+                detail = f"It updates {pid}, which is not a PID of {self.institution}; correct its OBJID."
+                manifest.faults.append(("FOREIGN_PID", detail))
+
+    def _recognise_files(self, manifest: FileManifest, earlier: FileManifest, workspace: Path) -> None:
+        """A document that comes again needs no files that went in before, and equal ones are no change."""
+        before = {file.name: file for file in earlier.files if file.is_local}
+        for file in manifest.files:
+            if not (file.is_local and (old := before.get(file.name))):
+                continue
+            signature, old_signature = (
+                manifest.signatures.get(file.location),
+                earlier.signatures[old.location],
+            )
+            kept = workspace / (self.submissions.moved_to(old.location, old_signature) or "")
+            # An update may be there to bring a new file under the old name, so only a checksum tells.
+            is_same = not signature and bool(file.checksum or manifest.command not in UPDATES)
+            with suppress(OSError):
+                is_same |= signature_of(kept) == old_signature and cmp(
+                    kept, workspace / file.location, shallow=False
+                )
+            if is_same:
+                manifest.signatures.pop(file.location, None)
+                file.location, manifest.signatures[old.location] = old.location, old_signature
+        if missing := earlier.descriptions.keys() - manifest.descriptions.keys():
+            manifest.descriptions |= {href: earlier.descriptions[href] for href in missing}
+            manifest.faults = [fault for fault in manifest.faults if fault[0] != "MISSING_FILE"]
