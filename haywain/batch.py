@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from json import detect_encoding
 from typing import Any, Literal
 
 import msgspec
@@ -11,6 +10,7 @@ import orjson
 
 from haywain import xml
 from haywain.chunks import chunks
+from haywain.decoding import decode
 from haywain.errors import Unreadable
 from haywain.record import Output
 
@@ -133,9 +133,10 @@ def syntax_of(media_type: str) -> str | None:
 
 
 def parse_json(data: bytes) -> Any:
-    """JSON in any Unicode encoding, with or without a byte order mark."""
+    """JSON in UTF-8, or in UTF-16 with a byte order mark."""
+    with suppress(ValueError):
+        return orjson.loads(data)
     try:
-        encoding = detect_encoding(data)
-        return orjson.loads(data if encoding == "utf-8" else data.decode(encoding))
+        return orjson.loads(decode(data, default="utf-8", errors="strict"))
     except ValueError as error:
         raise Unreadable(f"is not valid JSON: {error}") from None

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from haywain.backoff import backoff
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import ConfigError
+from haywain.files import file_signature
 from haywain.schedule import run_sources, sigterm_as_ctrl_c
 from haywain.task import Task
 from haywain.verdict import INTERRUPTED, last_summary
 
-LONGEST_RETRY = 60  # seconds
-
-Snapshot = dict[str, tuple[int, int, int]]
+Snapshot = dict[str, list[int]]  # file signatures, by path
 
 
 def watch_sources(workspace: Workspace, sources: list[Source], task: Task) -> int:
@@ -49,7 +49,7 @@ class _Watch:
         self._seen: Snapshot | None = None
         self._taken: Snapshot | None = None  # what the last run had before it
         self._still_since = self._retry_at = float("inf")
-        self._delay = source.settle
+        self._failures = 0
 
     def is_due(self) -> bool:
         if (seen := self._look()) != self._seen:
@@ -66,18 +66,14 @@ class _Watch:
             self._taken = {name: state for name, state in self._taken.items() if name in left}
         summary = last_summary(self._output / self.source.name)
         if summary is None or summary.may_pass:
-            self._retry_at, self._delay = time.monotonic() + self._delay, min(2 * self._delay, LONGEST_RETRY)
+            self._retry_at = time.monotonic() + backoff(self._failures, self.source.settle)
+            self._failures += 1
         else:
-            self._retry_at, self._delay = float("inf"), self.source.settle
+            self._retry_at, self._failures = float("inf"), 0
 
     def _look(self) -> Snapshot:
-        snapshot = {}
-        for inbox in self.source.inboxes(self._path):
-            for name in self._files(inbox):
-                with suppress(OSError):
-                    status = os.stat(name)  # noqa: PTH116
-                    snapshot[name] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        return snapshot
+        names = (name for inbox in self.source.inboxes(self._path) for name in self._files(inbox))
+        return {name: signature for name in names if (signature := file_signature(name, with_ctime=True))}
 
     def _files(self, inbox: Path) -> Iterator[str]:
         if inbox.is_file():

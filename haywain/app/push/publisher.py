@@ -7,6 +7,7 @@ from functools import partial
 
 from haywain.app.push.log import log
 from haywain.app.report import write_index
+from haywain.backoff import backoff
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.runner import run_source
@@ -16,7 +17,6 @@ from haywain.verdict import explain
 # In seconds. An export may be rewritten whole, so the longer one takes, the more pushes the next gathers.
 SHORTEST_REST, LONGEST_REST = 0.5, 4
 INDEX_REST = 30  # the index compares all the sources
-LONGEST_RETRY = 60
 
 
 class Chore:
@@ -45,19 +45,19 @@ class Chore:
         return not self._is_due
 
     def _keep_up(self) -> None:
-        retry = 0
+        failures = 0
         while True:
             self._wake.clear()
             is_last, started = self._stopping.is_set(), time.monotonic()
             if self._is_due:
                 self._is_due = False  # first, so that a push during this round counts for the next
-                retry = 0 if self._work() else min(2 * retry or 2, LONGEST_RETRY)
-                if retry:
+                failures = 0 if self._work() else failures + 1
+                if failures:
                     self._is_due = True
             if is_last:
                 return
             self._stopping.wait(self._rest + min(4 * (time.monotonic() - started), LONGEST_REST))
-            self._wake.wait(retry or None)
+            self._wake.wait(backoff(failures) if failures else None)
 
 
 class Publisher:

@@ -14,6 +14,7 @@ from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import Record
 from haywain.run import Run
+from haywain.xml_repair import FORBIDDEN_RANGES
 from nodes.load.repository.content import Names, content_file, document, documents
 from nodes.load.repository.model import Object
 from nodes.load.repository.pids import Pids, as_pid
@@ -21,7 +22,7 @@ from nodes.load.repository.pids import Pids, as_pid
 COLLECTION_MODEL = "islandora:collectionCModel"
 PLACEHOLDER = "a collection that records name"  # the `change` of one; a record may take it over
 
-_CONTROL = re.compile("[\x00-\x1f\ufffe\uffff]")
+_CONTROL = re.compile(f"[\t\n\r{FORBIDDEN_RANGES}]")
 
 
 @dataclass(eq=False)

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from haywain.config.connection import secret
 from haywain.config.repository import Repository, Server
 from haywain.config.workspace import Workspace
+from haywain.decoding import decode
 from haywain.errors import Incomplete, RecordError
 from nodes.load.repository.model import Busy, Target
 from nodes.load.repository.stream import BLOCK, Stream
@@ -83,7 +84,7 @@ class ServerClient:
             return Incomplete(f"{self.url} refused the login of {user}; check the password in {variable}.")
         if location := response.get_redirect_location():
             return Incomplete(f"{self.url} redirects to {location}; correct its `url`.")
-        text = " ".join(_MARKUP.sub(" ", response.data[:4000].decode(errors="replace")).split())[:300]
+        text = " ".join(_MARKUP.sub(" ", decode(response.data[:4000], "utf-8")).split())[:300]
         detail = f"{method} {url.partition('?')[0]} was answered with {status} {text or response.reason}"
         if status == 507:
             return Incomplete(f"{detail}; make room on the server.")

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from pathlib import Path
-from stat import S_ISREG
 
 import msgspec
 
 from haywain.batch import Item
 from haywain.errors import RecordError
+from haywain.files import file_signature
 from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.record import File, Record
 from nodes.load.repository.stream import Stream
@@ -58,11 +58,7 @@ def document(name: str, content: bytes, media_type: str = "text/xml") -> Stream:
 def content_file(record: Record, file: File, name: str, path: Path, earlier: Stream | None) -> Stream:
     """A file that has been moved away since it was delivered, as METS files are, stays as it is held."""
     described = f"file-{_digest([record.id, file])}-"
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        status = None
-    if status is None or not S_ISREG(status.st_mode):
+    if not (signature := file_signature(path)):
         # An update may well name a new file as it named the old, so there only a checksum tells.
         if (
             earlier
@@ -71,13 +67,14 @@ def content_file(record: Record, file: File, name: str, path: Path, earlier: Str
         ):
             return earlier
         raise RecordError("MISSING_FILE", f"There is no file {file.location}; put it there and run again.")
-    if file.size is not None and file.size != status.st_size:
+    size, _ = signature
+    if file.size is not None and file.size != size:
         raise RecordError(
             "BAD_SIZE",
-            f"{path.name} has {status.st_size:,} bytes, not {file.size:,} as stated; "
+            f"{path.name} has {size:,} bytes, not {file.size:,} as stated; "
             "replace the file or correct the size, and run again.",
         )
-    version = described + _digest([status.st_size, status.st_mtime_ns])
+    version = described + _digest(signature)
     if earlier and earlier.content_version == version:
         return earlier
     stated = _MEDIA_TYPE.match(file.media_type or "")
@@ -87,7 +84,7 @@ def content_file(record: Record, file: File, name: str, path: Path, earlier: Str
         media_type=stated[0] if stated else mimetypes.guess_type(path.name)[0] or "application/octet-stream",
         label=file.label,
         filename=Path(file.location).name,
-        size=status.st_size,
+        size=size,
         checksum=file.checksum,
         path=str(path),
     )

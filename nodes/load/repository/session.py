@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from haywain import plugins
+from haywain.backoff import backoff
 from haywain.config.repository import Repository
 from haywain.config.targets import targets_of
 from haywain.errors import Cancelled, ConfigError, Incomplete, RecordError
@@ -122,7 +123,7 @@ class TargetSession:
             except (RecordError, Incomplete, OSError) as error:
                 if attempt == retries or not isinstance(error, Busy):
                     return self._give_up(error)
-                self._pause(min(2**attempt, 60))
+                self._pause(backoff(attempt))
 
     def _pause(self, seconds: float) -> None:
         self.run.cancelled.wait(seconds)

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from haywain import xml
 from haywain.errors import RecordError
-from haywain.files import replacing, safe_name
+from haywain.files import file_signature, replacing, safe_name
 from haywain.http.client import FetchError
 from haywain.metadata.links import is_web, resolve
 from haywain.run import Run
@@ -107,7 +107,7 @@ class Binaries:
 
     def _inspect(self, stated: str, path: Path, name: str, earlier: Binary) -> Binary:
         status, location = path.stat(), self._location(path)
-        seen = f"{location} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        seen = " ".join(map(str, [location, *file_signature(path, with_ctime=True)]))
         if earlier.get("seen") == seen and not self._run.options.full:
             return earlier
         if not status.st_size:

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from haywain import xml
-from haywain.files import replacing, safe_name
+from haywain.files import file_signature, replacing, safe_name
 from haywain.record import File
 from haywain.run import Run
 from nodes.sources.escenic.markup import field
@@ -58,13 +58,9 @@ class Copies:
             return
         with original:
             status = os.fstat(original.fileno())
-            if copy.is_file() and stamp(copy.stat()) == stamp(status):
+            if file_signature(copy) == file_signature(original.name):
                 return
             copy.parent.mkdir(parents=True, exist_ok=True)
             with replacing(copy, durable=False) as draft:
                 shutil.copyfileobj(original, draft)
         os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
-
-
-def stamp(status: os.stat_result) -> tuple[int, int]:
-    return status.st_size, status.st_mtime_ns

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from xxhash import xxh3_64
 
-from haywain.files import replacing
+from haywain.files import file_signature, replacing
 from haywain.ledger.elements import NonRecordElements
 from haywain.ledger.queries import CHUNK
 from haywain.ledger.relations import live_targets
@@ -18,7 +18,7 @@ from haywain.result import Stage
 from haywain.run import Run
 from nodes.cascade import targets_first
 from nodes.sources.escenic.markup import DOCUMENT
-from nodes.sources.escenic.syndication.binaries import Copies, stamp
+from nodes.sources.escenic.syndication.binaries import Copies
 from nodes.sources.escenic.syndication.bundles import Piece, bundle, root_for
 
 _FIRST = ("section", "person")  # items refer to these, while the other kinds refer to items
@@ -91,5 +91,5 @@ def _folder_signature(folder: Path) -> str:
     """Changes when a file comes, goes or is edited."""
     digest = xxh3_64()
     for name in sorted(_files_in(folder)):
-        digest.update(repr((name, stamp((folder / name).lstat()))).encode())
+        digest.update(repr((name, tuple(file_signature(folder / name)))).encode())
     return digest.hexdigest()
