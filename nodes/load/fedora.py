@@ -209,9 +209,8 @@ class Fedora(ServerTarget):
 
     def _earlier_version(self, url: str, stream: Stream) -> str:
         if url in self.tombstones:  # a deleted binary's versions can be read only once it exists again
-            self._write(
-                url, _binary_headers(Stream(name=stream.name, content=b"")) | self._clear_tombstone(url), b""
-            )
+            headers = _binary_headers(Stream(name=stream.name, content=b""))
+            self._write(url, headers | self._clear_tombstone(url), b"")
         # A binary has a version only where it changed, and its own list of them fails once it was deleted.
         for version in reversed(self._versions(url.rpartition("/")[0])[0]):
             earlier = f"{url}/fcr:versions/{version}"

@@ -16,9 +16,8 @@ PERMISSIONS = "011111110011"  # all that concerns the handle itself
 class Registry:
     def __init__(self, handles: Handles, workspace: Workspace, connections: int) -> None:
         # Its user names hold a colon, which Basic authentication would take for their end.
-        self.client = ServerClient(
-            handles, workspace, connections, user=quote(handles.username or "", safe="/%")
-        )
+        user = quote(handles.username or "", safe="/%")
+        self.client = ServerClient(handles, workspace, connections, user)
         index, _, owner = (handles.admin or f"200:0.NA/{handles.prefix}").partition(":")
         self.admin = {"handle": owner, "index": int(index), "permissions": PERMISSIONS}
 
@@ -34,10 +33,8 @@ class Registry:
         existing = self._reply(self.client.request("GET", address).data).get("values", [])
         urls = [value["data"]["value"] for value in existing if value["type"] == "URL"]
         if url not in urls:
-            detail = (
-                f"The handle {handle} exists and leads to {', '.join(urls) or 'no URL'}; point it at {url}."
-            )
-            raise RecordError("HANDLE_TAKEN", detail)
+            fault = f"The handle {handle} exists and leads to {', '.join(urls) or 'no URL'}"
+            raise RecordError("HANDLE_TAKEN", f"{fault}; point it at {url}.")
 
     def _reply(self, data: bytes) -> dict[str, Any]:
         if b'"responseCode"' not in data:

@@ -68,9 +68,8 @@ class Assembler:
             wanted.streams = [s for s in earlier.values() if s.content_version and s.is_file == keeps_files]
         names = Names(stream.name for stream in wanted.streams)
         if record.update != "pco":
-            wanted.streams += documents(
-                record, to_mods(record, source.mods, wanted.handle), transfer.source, names
-            )
+            mods = to_mods(record, source.mods, wanted.handle)
+            wanted.streams += documents(record, mods, transfer.source, names)
         for file in (file for file in record.files if file.is_local and record.update != "meta"):
             name = names.take(file.name)
             path = self.run.workspace.file.parent / moved.get(file.location, file.location)

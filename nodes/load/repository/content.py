@@ -7,6 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from haywain.batch import Item
 from haywain.errors import RecordError
@@ -26,10 +27,10 @@ class Names:
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = _RESERVED | {name.lower() for name in taken}
 
-    def take(self, wish: str) -> str:
-        name = re.sub(r"[^A-Za-z0-9._-]", "_", wish)
-        if name != wish or len(name) > 56:
-            name = f"{name[:47]}-{_digest(wish)[:8]}"
+    def take(self, wanted: str) -> str:
+        name = re.sub(r"[^A-Za-z0-9._-]", "_", wanted)
+        if name != wanted or len(name) > 56:
+            name = f"{name[:47]}-{_digest(wanted)[:8]}"
         name = base = name if name[:1].isalpha() else f"_{name}"  # a datastream ID is an XML name
         copies = 1
         while name.lower() in self._taken:
@@ -50,9 +51,8 @@ def documents(record: Record, mods: bytes, source: Item | None, names: Names) ->
 
 def document(name: str, content: bytes, media_type: str = "text/xml") -> Stream:
     version = f"document-{sha256(content).hexdigest()[:32]}"
-    return Stream(
-        name=name, content_version=version, media_type=media_type, size=len(content), content=content
-    )
+    stream = Stream(name=name, content_version=version, media_type=media_type, content=content)
+    return replace(stream, size=len(content))
 
 
 def content_file(record: Record, file: File, name: str, path: Path, earlier: Stream | None) -> Stream:
@@ -60,11 +60,8 @@ def content_file(record: Record, file: File, name: str, path: Path, earlier: Str
     described = f"file-{_digest([record.id, file])}-"
     if not (signature := file_signature(path)):
         # An update may well name a new file as it named the old, so there only a checksum tells.
-        if (
-            earlier
-            and (earlier.content_version or "").startswith(described)
-            and (file.checksum or not record.update)
-        ):
+        is_identified = file.checksum or not record.update
+        if earlier and is_identified and (earlier.content_version or "").startswith(described):
             return earlier
         raise RecordError("MISSING_FILE", f"There is no file {file.location}; put it there and run again.")
     size, _ = signature

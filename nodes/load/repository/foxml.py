@@ -67,9 +67,7 @@ def relations(subject: Object, earlier: xml.Element | None = None) -> xml.Elemen
         else:
             element.set(f"{{{RDF}}}resource", INFO + value)
     if earlier is not None:
-        description.extend(
-            element for predicate, element in _statements(earlier) if not rdf.is_ours(predicate)
-        )
+        description.extend(one for predicate, one in _statements(earlier) if not rdf.is_ours(predicate))
     return root
 
 
@@ -83,9 +81,7 @@ def datastreams(root: xml.Element) -> list[xml.Element]:
 
 
 def newest(datastream: xml.Element) -> xml.Element:
-    return max(
-        datastream.findall(f"{{{FOXML}}}datastreamVersion"), key=lambda version: version.get("CREATED", "")
-    )
+    return max(datastream.findall(f"{{{FOXML}}}datastreamVersion"), key=lambda one: one.get("CREATED", ""))
 
 
 def read(root: xml.Element, rels_ext: xml.Element | None) -> Object:
@@ -101,9 +97,7 @@ def read(root: xml.Element, rels_ext: xml.Element | None) -> Object:
     for datastream in datastreams(root):
         if datastream.get("STATE") != "D" and datastream.get("ID") not in ("AUDIT", "RELS-EXT"):
             version = newest(datastream)
-            aliases = (
-                alias for alias in version.get("ALT_IDS", "").split() if alias.startswith(VERSION_ALIAS)
-            )
+            aliases = (one for one in version.get("ALT_IDS", "").split() if one.startswith(VERSION_ALIAS))
             stream = Stream(
                 name=datastream.get("ID", ""),
                 content_version=next(aliases, "").removeprefix(VERSION_ALIAS) or None,

@@ -43,19 +43,17 @@ class Pids:
         known = {record.id: record for record in records}
         related = {relation.target for record in known.values() for relation in record.relations}
         named = related.union(*map(needs, known.values())) - known.keys()
-        known |= queue.ledger.records(
-            entry for entry in queue.ledger.entries(named).values() if entry.version
-        )
+        known |= queue.ledger.records(queue.ledger.select.with_ids(named).live().all())
 
         self._pids = queue.pids(related | known.keys())
         lacking = defaultdict(list)
         # A related record may arrive later, and then takes the PID that is reserved for it now.
         for id in [*known, *sorted(related - known.keys())]:
-            wish = (known[id].pid or "").strip() if id in known else ""
-            if wish and not _NAMESPACE_ONLY.fullmatch(wish):
-                self._pids[id] = wish
+            chosen = (known[id].pid or "").strip() if id in known else ""
+            if chosen and not _NAMESPACE_ONLY.fullmatch(chosen):
+                self._pids[id] = chosen
             elif id not in self._pids:
-                lacking[wish.rstrip(":") or namespace].append(id)
+                lacking[chosen.rstrip(":") or namespace].append(id)
         for space, ids in lacking.items():
             reserved = dict(zip(ids, reserve(space, ids), strict=True))
             queue.save_pids(reserved)
@@ -86,5 +84,7 @@ class Pids:
 
 
 def missing_parent(name: str) -> RecordError:
-    detail = f"It is part of {name}, which is not in the repository; mend or add that record, and run again."
+    detail = (
+        f"It is part of {name}, which is not in the repository; correct or add it, and run again."
+    )
     return RecordError("PARENT_MISSING", detail)

@@ -55,9 +55,7 @@ class Registrar:
         try:
             while rows := queue.unregistered(after=last):
                 problems = list(in_parallel(register, rows, workers))
-                queue.mark_registered(
-                    row[0] for row, problem in zip(rows, problems, strict=True) if not problem
-                )
+                queue.mark_registered(row[0] for row, fault in zip(rows, problems, strict=True) if not fault)
                 run.result.problems += filter(None, problems)
                 last = rows[-1][0]
         except Incomplete as error:

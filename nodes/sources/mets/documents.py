@@ -84,7 +84,7 @@ def document_at(path: Path, default: Command) -> MetsDocument:
 
 
 def _is_batch(path: Path) -> bool:
-    with suppress(Unreadable, OSError):  # reading it whole will mend the fault, or name it
+    with suppress(Unreadable, OSError):  # reading it whole will repair the fault, or name it
         return path.is_file() and xml.local_name(next(xml.stream(path))) == "batch"
     return False
 

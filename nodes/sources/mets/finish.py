@@ -135,7 +135,7 @@ class SetFinisher:
 
 
 def _hrefs(path: Path) -> Iterator[str]:
-    """As many as can be made out: a malformed document needs its files too, once it is mended."""
+    """As many as can be made out: a malformed document needs its files too, once it is corrected."""
     # lxml takes the file's name for a URL, and refuses one that is not UTF-8 unless it is bytes.
     with suppress(OSError, etree.XMLSyntaxError), open(os.fsencode(path), "rb") as file:  # noqa: PTH123
         file.seek(xml_repair.leading_space(file.read(4096)))

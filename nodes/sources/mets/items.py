@@ -113,20 +113,15 @@ class ItemBuilder:
         for file in manifest.files:
             if not (file.is_local and (old := before.get(file.name))):
                 continue
-            signature, old_signature = (
-                manifest.signatures.get(file.location),
-                earlier.signatures[old.location],
-            )
-            kept = workspace / (self.submissions.moved_to(old.location, old_signature) or "")
+            now, then = manifest.signatures.get(file.location), earlier.signatures[old.location]
+            kept = workspace / (self.submissions.moved_to(old.location, then) or "")
             # An update may be there to bring a new file under the old name, so only a checksum tells.
-            is_same = not signature and bool(file.checksum or manifest.command not in UPDATES)
+            is_same = not now and bool(file.checksum or manifest.command not in UPDATES)
             with suppress(OSError):
-                is_same |= signature_of(kept) == old_signature and cmp(
-                    kept, workspace / file.location, shallow=False
-                )
+                is_same |= signature_of(kept) == then and cmp(kept, workspace / file.location, shallow=False)
             if is_same:
                 manifest.signatures.pop(file.location, None)
-                file.location, manifest.signatures[old.location] = old.location, old_signature
+                file.location, manifest.signatures[old.location] = old.location, then
         if missing := earlier.descriptions.keys() - manifest.descriptions.keys():
             manifest.descriptions |= {href: earlier.descriptions[href] for href in missing}
             manifest.faults = [fault for fault in manifest.faults if fault[0] != "MISSING_FILE"]

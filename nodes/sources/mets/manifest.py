@@ -13,6 +13,7 @@ from haywain import xml
 from haywain.errors import RecordError, Unreadable
 from haywain.ledger.submissions import Submission
 from haywain.record import File
+from haywain.run import Run
 from nodes.extract.files import read_file
 from nodes.extract.locations import Locator, as_path, is_url, outside, signature_of
 from nodes.sources.mets.contents import Fixity, files_in_order, href_of
@@ -26,16 +27,12 @@ _NAMES_NO_FILE = re.compile(r"(urn|hdl|doi|ark|info):", re.IGNORECASE)
 class FileManifest(msgspec.Struct, omit_defaults=True):
     command: Command = "normal"
     files: list[File] = []
-    signatures: dict[str, str] = msgspec.field(
-        default_factory=dict, name="stamps"
-    )  # of local files, by location
+    signatures: dict[str, str] = msgspec.field(default={}, name="stamps")  # of local files, by location
     descriptions: dict[str, str] = {}  # the XML that each local mdRef names
     faults: list[tuple[str, str]] = []  # reason and detail
     namespace: str | None = None  # for its PID, where the config names none
     inactive: bool = False
-    sequence: int = msgspec.field(
-        default=0, name="turn"
-    )  # of an update: grows when it is to be applied again
+    sequence: int = msgspec.field(default=0, name="turn")  # of an update; it grows to apply it again
 
     def version_salt(self) -> str:
         """What makes it another version, though its text is the same. A checksum stands for its file."""
@@ -55,6 +52,10 @@ class FileContext:
     options: MetsSource
     locator: Locator | None = None
     url: str = ""
+
+    @staticmethod
+    def of(run: Run[MetsSource]) -> "FileContext":
+        return FileContext(run.workspace.file.parent, run.source.with_options())
 
     def location(self, path: Path) -> str:
         top = Path(os.path.normpath(self.workspace))
@@ -98,7 +99,9 @@ class FileScanner:
             except Unreadable as error:
                 if path.suffix.lower() == ".xml":
                     reason = "UNREADABLE" if path.exists() else "MISSING_FILE"
-                    self.manifest.faults.append((reason, f"Its description {href} {error}; mend that file."))
+                    self.manifest.faults.append(
+                        (reason, f"Its description {href} {error}; correct it.")
+                    )
             else:
                 self.manifest.descriptions[href] = text
 

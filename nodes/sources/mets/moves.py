@@ -52,9 +52,8 @@ class Moves:
     def plan(self, source: Path, signature: str, wish: Path) -> Path:
         target = unused_name(wish, self._taken)
         self._taken.add(str(target).lower())
-        self._submissions.add_move(
-            self._set.key, self._set.name_of(source), signature, self._set.name_of(target)
-        )
+        name_of = self._set.name_of
+        self._submissions.add_move(self._set.key, name_of(source), signature, name_of(target))
         return target
 
     def plan_reports(self, texts: dict[str, str]) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -51,37 +52,20 @@ class MetsFile:
         return f"{self.name}#{document.objid}" if document.objid else self.name
 
 
-def mets_files(
-    top: Path, context: Callable[[Path], FileContext], *, only: Path | None = None
-) -> list[MetsFile]:
-    """The XML files of a folder that are not another's content, adds before updates."""
-    files = {
-        path: MetsFile(
-            printable_name(path.relative_to(top)), partial(documents_in, path), context(path.parent)
-        )
-        for path in sorted(find_files(only or top, [".xml"]), key=in_number_order)
-    }
-    named = ((path, other) for path, file in files.items() for other in file.named & files.keys())
+def mets_files(run: Run[MetsSource], place: Path) -> list[MetsFile]:
+    """The file, or the XML files of the folder that are not another's content. Adds come before updates."""
+    top, files, plain = place if place.is_dir() else place.parent, {}, FileContext.of(run)
+    context = cache(lambda folder: replace(plain, locator=Locator(top, [folder, folder / "files"])))
+    for path in sorted(find_files(place, [".xml"]), key=in_number_order):
+        name = printable_name(path.relative_to(top))
+        files[path] = MetsFile(name, partial(documents_in, path), context(path.parent))
+    named = ((path, other) for path, file in files.items() for other in file.named if other in files)
     content = {other for path, other in named if path not in files[other].named}  # or both would be lost
-    return sorted(
-        (file for path, file in files.items() if path not in content), key=lambda file: file.updates
-    )
-
-
-def contexts_in(run: Run[MetsSource], top: Path) -> Callable[[Path], FileContext]:
-    """For each folder in and below `top`."""
-
-    @cache
-    def context(folder: Path) -> FileContext:
-        locator = Locator(top, [folder, folder / "files"])
-        return FileContext(run.workspace.file.parent, run.source.with_options(), locator)
-
-    return context
+    return sorted((files[path] for path in files if path not in content), key=lambda file: file.updates)
 
 
 def read_plain(run: Run[MetsSource], path: Path) -> Iterator[Batch]:
-    top = path if path.is_dir() else path.parent
-    files = mets_files(top, contexts_in(run, top), only=path)
+    files = mets_files(run, path)
     if all(isinstance(file.fault, NotMets) for file in files):
         found = f" {files[0].name} {files[0].fault}." if files else ""
         raise Incomplete(f"There is no METS document in {path}; check the source's `path`.{found}")
@@ -91,15 +75,13 @@ def read_plain(run: Run[MetsSource], path: Path) -> Iterator[Batch]:
 def read_urls(run: Run[MetsSource]) -> Iterator[Batch]:
     files = []
     for url in run.source.url:
-        context = FileContext(run.workspace.file.parent, run.source.with_options(), url=url)
         try:
             response = run.http.get(url, _check, accept="application/xml, text/xml, */*")
         except FetchError as error:
             run.fall_short(str(error))
             continue
-        context.url = response.url
         read = partial(documents_of, response.body, response.charset)
-        files.append(MetsFile(run.http.redact(url), read, context))
+        files.append(MetsFile(run.http.redact(url), read, replace(FileContext.of(run), url=response.url)))
     yield from _read(run, files)
 
 

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from filecmp import cmp
+from itertools import compress
 from pathlib import Path
 
 from haywain.errors import Unreadable
@@ -43,14 +44,10 @@ def _with_arrivals(run: Run[MetsSource]) -> list[BatchSet]:
 
 def _clear_and_split(run: Run[MetsSource], sets: list[BatchSet]) -> None:
     for one in sets:
-        options = one.options
-        wishes = {
-            one.completed: options.clear_completed,
-            one.failed: options.clear_failed,
-            one.logs: options.clear_logs,
-        }
-        for path in (path for folder, wanted in wishes.items() if wanted for path in folder.iterdir()):
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        clears = (one.options.clear_completed, one.options.clear_failed, one.options.clear_logs)
+        for folder in compress((one.completed, one.failed, one.logs), clears):
+            for path in folder.iterdir():
+                (shutil.rmtree if path.is_dir() and not path.is_symlink() else os.unlink)(path)
         for name in one.arrivals[one.work]:
             with suppress(Unreadable):  # it stays where it is, and the reader reports its fault
                 _split(Path(name), one, run.check_cancelled)
@@ -79,10 +76,10 @@ def _split(batch_file: Path, batch_set: BatchSet, check_cancelled: Callable[[], 
 
 
 def _place(draft: Path, wish: Path) -> str:
-    places = names_like(wish)
-    place = next(
-        p for p in places if not os.path.lexists(p) or (p.is_file() and cmp(draft, p, shallow=False))
-    )
-    if not place.exists():
-        move(draft, place)
+    for place in names_like(wish):
+        if not os.path.lexists(place):
+            move(draft, place)
+            break
+        if place.is_file() and cmp(draft, place, shallow=False):
+            break
     return str(place)

@@ -16,7 +16,7 @@ from nodes.sources.mets.documents import MetsDocument, NotMets, documents_in
 from nodes.sources.mets.items import PUSHED, REFUSED, ItemBuilder, delivered
 from nodes.sources.mets.manifest import FileContext, FileScanner
 from nodes.sources.mets.package import is_zip, unpack
-from nodes.sources.mets.plain import MetsFile, contexts_in, mets_files
+from nodes.sources.mets.plain import MetsFile, mets_files
 from nodes.sources.mets.settings import MetsSource
 
 STORE = "pushed"  # in the source's output folder
@@ -27,8 +27,7 @@ def read_pushed(run: Run[MetsSource]) -> Iterator[Batch]:
     body = run.path
     assert body
     if not is_zip(body):
-        context = FileContext(run.workspace.file.parent, run.source.with_options())
-        yield from _read(run, [MetsFile(body.name, partial(documents_in, body), context)], [])
+        yield from _read(run, [MetsFile(body.name, partial(documents_in, body), FileContext.of(run))], [])
         return
     try:
         folder = unpack(body, run.folder / STORE)
@@ -36,7 +35,7 @@ def read_pushed(run: Run[MetsSource]) -> Iterator[Batch]:
         raise Incomplete(f"{body.name} {error}.") from None
     ids: list[str] = []
     try:
-        files = mets_files(folder, contexts_in(run, folder)) if any(folder.rglob("*.[xX][mM][lL]")) else []
+        files = mets_files(run, folder) if any(folder.rglob("*.[xX][mM][lL]")) else []
         yield from _read(run, [file for file in files if not isinstance(file.fault, NotMets)], ids)
     finally:
         if not ids and run.ledger.note(_note(folder)) is None:
@@ -59,9 +58,8 @@ def _read(run: Run[MetsSource], files: list[MetsFile], sound: list[str]) -> Iter
 
 def _item(builder: ItemBuilder, document: MetsDocument, file: MetsFile) -> Item:
     scanner, locator = FileScanner(document, file.context), file.context.locator
-    item = builder.item(
-        builder.by_content(document.objid[:200] or "mets", document.digest), scanner, fresh=True
-    )
+    submission = builder.by_content(document.objid[:200] or "mets", document.digest)
+    item = builder.item(submission, scanner, fresh=True)
     item.repairs, faults = scanner.warnings, scanner.manifest.faults
     for location, signature in scanner.manifest.signatures.items():
         if locator and not signature:  # it cannot come later, as it may in a folder

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import cast
 
 import msgspec
+from msgspec.structs import replace
 
 from haywain.batch import Batch, Item
 from haywain.errors import Unreadable
@@ -103,15 +104,13 @@ class SetReader:
         for file in (file for file in self.earlier.values() if file.in_failed_folder):
             path = self.set.path_of(file.name)
             if os.path.lexists(path) and not path.is_relative_to(self.set.failed_batches):
-                yield self._read(self._file(path, signature_of(path), file.command, in_failed_folder=True))
+                again = self._file(path, signature_of(path), file.command)
+                yield self._read(replace(again, in_failed_folder=True))
 
     # One file
 
-    def _file(
-        self, path: Path, signature: str, command: str = "normal", in_failed_folder: bool = False
-    ) -> SetFile:
-        name = self.set.name_of(path)
-        return SetFile(self.set.key, name, "", signature, self.run.number, command, in_failed_folder)
+    def _file(self, path: Path, signature: str, command: str = "normal") -> SetFile:
+        return SetFile(self.set.key, self.set.name_of(path), "", signature, self.run.number, command)
 
     def _read(self, file: SetFile) -> Item:
         try:
@@ -136,11 +135,8 @@ class SetReader:
             scanner.warnings.append("It has been ingested before, so it keeps its PID.")
         elif not file.in_failed_folder:
             self._replace_failures(submission.correction_key)
-        file.objid, file.section, file.warnings = (
-            document.objid,
-            _section(document),
-            "\n".join(scanner.warnings),
-        )
+        file.objid, file.section = document.objid, _section(document)
+        file.warnings = "\n".join(scanner.warnings)
         self.builder.add_file(submission, file)
         return item
 
@@ -167,6 +163,6 @@ def _section(document: MetsDocument) -> str:
     """The ID of the work's description."""
     sections = document.root.findall("{*}dmdSec")
     description = None if len(sections) == 1 else main_description(document.root)
-    around = () if description is None else description.iterancestors("{*}dmdSec", "{*}md")
+    enclosing = () if description is None else description.iterancestors("{*}dmdSec", "{*}md")
     others = (section for section in sections if section.get("ID") != "dmdAlliance")
-    return next((section.get("ID", "") for section in (*around, *others)), "")
+    return next((section.get("ID", "") for section in (*enclosing, *others)), "")

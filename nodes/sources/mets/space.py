@@ -48,12 +48,13 @@ class BatchSet:
         only = (self.options.split_only or "").replace("\\", "/").rpartition("/")[2].lower()
         if not is_xml(path):
             self._warn(path, "is left alone, since only .xml files are read.")
-        elif inbox != self.work or (self.options.split and only in ("", path.name.lower())):
-            return inbox != self.work or path.name.lower() != SCRATCH_FILE
-        elif path.name.lower() != SCRATCH_FILE:
+            return False
+        if inbox != self.work or path.name.lower() == SCRATCH_FILE:
+            return inbox != self.work
+        if not (is_chosen := self.options.split and only in ("", path.name.lower())):
             option = "`split_only` (splitMETSFileName)" if self.options.split else "`split` (splitMETS)"
             self._warn(path, f"is not split, because of the option {option}.")
-        return False
+        return bool(is_chosen)
 
     def _warn(self, path: Path, complaint: str) -> None:
         self.warnings.append(f"{self.shown(path)} {complaint}")

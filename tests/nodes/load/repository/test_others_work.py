@@ -79,7 +79,7 @@ def test_fedora3_hands_out_the_pids(archive, repository):
 
 @on_fedora3
 def test_files_too_slow_to_stage_together_go_in_one_by_one(archive, repository, monkeypatch):
-    monkeypatch.setattr(fedora3, "UPLOADS_LAST", -1)
+    monkeypatch.setattr(fedora3, "UPLOAD_LIFETIME", -1)
     archive.set("a", files=[archive.file("one", b"1"), archive.file("two", b"2")])
     archive.run()
     held = repository.records()["a"]
