@@ -32,7 +32,6 @@ class Options:
     sample: int | None = None  # a preview may stop after this many records, so read no further ahead
     accept_deletions: bool = False
     set: int | None = None  # the ingest set to send or to undo
-    dry_run: bool = False
 
     @property
     def limit_reached(self) -> str:

@@ -84,7 +84,5 @@ class Pids:
 
 
 def missing_parent(name: str) -> RecordError:
-    detail = (
-        f"It is part of {name}, which is not in the repository; correct or add it, and run again."
-    )
+    detail = f"It is part of {name}, which is not in the repository; correct or add it, and run again."
     return RecordError("PARENT_MISSING", detail)

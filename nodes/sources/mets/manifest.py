@@ -99,9 +99,7 @@ class FileScanner:
             except Unreadable as error:
                 if path.suffix.lower() == ".xml":
                     reason = "UNREADABLE" if path.exists() else "MISSING_FILE"
-                    self.manifest.faults.append(
-                        (reason, f"Its description {href} {error}; correct it.")
-                    )
+                    self.manifest.faults.append((reason, f"Its description {href} {error}; correct it."))
             else:
                 self.manifest.descriptions[href] = text
 
