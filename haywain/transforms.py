@@ -81,7 +81,7 @@ def _applies(patterns: tuple[str, ...], source: Source) -> bool:
 def _check_spelling(patterns: list[str], file: str, workspace: Workspace) -> None:
     """A misspelt name would leave records untransformed, and nobody would be told."""
     for pattern in patterns:
-        if pattern in plugins.names("pipelines") or set(pattern) & set("*?["):
+        if pattern in plugins.names("pipelines") or pattern in workspace.invalid or set(pattern) & set("*?["):
             continue
         if not any(_applies((pattern,), source) for source in workspace.sources.values()):
             served = {name.lower() for name in patterns}

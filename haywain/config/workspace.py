@@ -1,11 +1,11 @@
 """A sources.yaml and the folder around it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from haywain import plugins
 from haywain.config.push import Senders
@@ -18,12 +18,21 @@ _NAME = re.compile(r"\w([\w .-]{0,98}\w)?")
 _RESERVED = {"repository", "index.html", "readme.md"}  # in output/
 
 
+class InvalidSource(NamedTuple):
+    """An entry of `sources:` that does not load, with two of its keys as they are written."""
+
+    fault: str
+    type: str | None
+    schedule: str | None
+
+
 @dataclass
 class Workspace:
     file: Path
     sources: dict[str, Source]
     repositories: dict[str, Repository]
     senders: Senders = field(default_factory=Senders)
+    invalid: dict[str, InvalidSource] = field(default_factory=dict)
 
     @property
     def output(self) -> Path:
@@ -33,13 +42,29 @@ class Workspace:
         """A path from the config. Those typed on Windows work too."""
         return self.file.parent / Path(name.replace("\\", "/")).expanduser()
 
+    def names(self, typed: Iterable[str]) -> list[str]:
+        """The names as the config spells them, or all if none is given."""
+        known = [*self.sources, *self.invalid]
+        chosen = [choose(name, known, f"{self.file.name} has no source") for name in typed]
+        return list(dict.fromkeys(chosen or known))
+
     def select(self, names: Iterable[str]) -> list[Source]:
-        """The named sources, or all if none is named."""
-        chosen = [choose(name, self.sources, f"{self.file.name} has no source") for name in names]
-        return [self.sources[name] for name in dict.fromkeys(chosen or self.sources)]
+        """The named sources, or all if none is named. Raises ConfigError if any of them is invalid."""
+        chosen = self.names(names)
+        if faults := [self.invalid[name].fault for name in chosen if name in self.invalid]:
+            raise ConfigError("\n".join(faults))
+        return [self.sources[name] for name in chosen]
 
 
-def load_workspace(file: Path | str = "sources.yaml") -> Workspace:
+def load_workspace(file: Path | str = "sources.yaml", needed: Collection[str] = ()) -> Workspace:
+    """Every source must be valid, or only the `needed` ones if any are named."""
+    workspace = read_workspace(file)
+    workspace.select(needed)
+    return workspace
+
+
+def read_workspace(file: Path | str) -> Workspace:
+    """Raises ConfigError only for a fault outside the entries of `sources:`."""
     file = Path(file).absolute()
     top = section(read_yaml(file), file.name, ["defaults", "repositories", "push", "sources"])
     repositories = {
@@ -50,23 +75,27 @@ def load_workspace(file: Path | str = "sources.yaml") -> Workspace:
     senders = convert(top.get("push"), Senders, f"{file.name}, 'push'")
     senders.networks([*senders.groups, *senders.proxies], f"{file.name}, 'push'")
     loaders = {*plugins.names("exports"), *plugins.names("targets"), *repositories}
-    sources: dict[str, Source] = {}
-    taken = set(_RESERVED)
+    workspace, taken = Workspace(file, {}, repositories, senders), set(_RESERVED)
     for name, value in section(top.get("sources"), f"{file.name}, 'sources'").items():
         where = f"{file.name}, source '{name}'"
-        if not _NAME.fullmatch(name) or name.lower() in taken:
-            raise ConfigError(
-                f"{where}: this cannot be a folder of its own in output/. "
-                "Choose another name, of letters, digits, '-' and '_'."
-            )
-        taken.add(name.lower())
-        source = sources[name] = _source(section(value, where), defaults, where)
-        source.name = name
-        chosen = (choose(loader, loaders, f"{where}, key 'load': unknown target") for loader in source.load)
-        source.load = list(dict.fromkeys(chosen))
-        if source.push:
-            senders.networks(source.push.allow, f"{where}, key 'allow'")
-    return Workspace(file, sources, repositories, senders)
+        try:
+            if not _NAME.fullmatch(name) or name.lower() in taken:
+                raise ConfigError(
+                    f"{where}: this cannot be a folder of its own in output/. "
+                    "Choose another name, of letters, digits, '-' and '_'."
+                )
+            taken.add(name.lower())
+            source = _source(section(value, where), defaults, where)
+            load = (choose(one, loaders, f"{where}, key 'load': unknown target") for one in source.load)
+            source.name, source.load = name, list(dict.fromkeys(load))
+            if source.push:
+                senders.networks(source.push.allow, f"{where}, key 'allow'")
+            workspace.sources[name] = source
+        except ConfigError as error:
+            keys = defaults | (value if isinstance(value, dict) else {})
+            texts = {str(key).lower(): text if isinstance(text, str) else None for key, text in keys.items()}
+            workspace.invalid[name] = InvalidSource(str(error), texts.get("type"), texts.get("schedule"))
+    return workspace
 
 
 def _repository(value: Any, where: str) -> Repository:

@@ -1,4 +1,6 @@
+import json
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import click
@@ -9,7 +11,8 @@ from haywain.app.cli import config_option
 @click.command("check")
 @click.argument("sources", nargs=-1)
 @config_option
-def command(sources: tuple[str, ...], config: Path) -> None:
+@click.option("--json", "as_json", is_flag=True, help="Print the findings for each source as JSON.")
+def command(sources: tuple[str, ...], config: Path, as_json: bool) -> None:
     """Check the config and transforms, without the network.
 
     Exits with 0 if all is well, and 2 if not.
@@ -18,17 +21,24 @@ def command(sources: tuple[str, ...], config: Path) -> None:
     Example:
       haywain check
     """
-    from haywain.app.inspection.check import faults, unset_variables
-    from haywain.config.workspace import load_workspace
+    import msgspec
 
-    workspace = load_workspace(config)
-    chosen, faulty = workspace.select(sources), False
-    for source in chosen:
-        for fault in faults(workspace, source):
-            click.echo(f"{source.name}: {fault}", err=True)
-            faulty = True
-        for variable in unset_variables(workspace, source):
-            click.echo(f"{source.name}: set the environment variable {variable} before you run it.", err=True)
-    if faulty:
-        sys.exit(2)
-    click.echo(f"{config} is in order: {len(chosen)} source{'' if len(chosen) == 1 else 's'} checked.")
+    from haywain.app.inspection.check import check_config
+
+    with redirect_stdout(sys.stderr):  # a transform file may print while it loads
+        found = check_config(config, sources)
+    if as_json:
+        click.echo(json.dumps(msgspec.to_builtins(found), indent=2))
+    else:
+        lines = list(found.faults)
+        for source in found.sources:
+            unset = [
+                f"set the environment variable {name} before you run it." for name in source.unset_variables
+            ]
+            lines += [f"{source.name}: {line}" for line in source.faults + unset]
+        for line in lines:
+            click.echo(line, err=True)
+        if found.ok:
+            count = len(found.sources)
+            click.echo(f"{config} is in order: {count} source{'' if count == 1 else 's'} checked.")
+    sys.exit(0 if found.ok else 2)

@@ -26,7 +26,7 @@ def command(sources: tuple[str, ...], config: Path, number: int | None, dry_run:
     from haywain.schedule import run_sources
     from haywain.task import Task
 
-    workspace = load_workspace(config)
+    workspace = load_workspace(config, needed=sources)
     chosen = with_targets(workspace, sources)
     if number and len(chosen) > 1:
         raise click.UsageError("Each source numbers its own sets, so name one source with --set.")

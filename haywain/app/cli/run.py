@@ -30,7 +30,7 @@ def command(sources: tuple[str, ...], config: Path, watch: bool, **options: Any)
     from haywain.schedule import run_sources
     from haywain.task import Task
 
-    workspace = load_workspace(config)
+    workspace = load_workspace(config, needed=sources)
     if not (chosen := workspace.select(sources)):
         raise click.UsageError(f"{config} lists no sources yet. Add one with `haywain add URL --name NAME`.")
     if watch:

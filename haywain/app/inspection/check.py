@@ -1,18 +1,63 @@
-"""All that can be found wrong with a workspace without asking any server."""
+"""Finds what is wrong with a workspace, without asking any server."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
 
 from haywain.app.push.body import Inspection
 from haywain.config.source import Source
 from haywain.config.targets import targets_of
-from haywain.config.workspace import Workspace
+from haywain.config.workspace import Workspace, read_workspace
 from haywain.errors import ConfigError
+from haywain.http.addresses import host_of
 from haywain.transforms import load_transforms
 
 
-def faults(workspace: Workspace, source: Source) -> Iterator[str]:
-    """Beyond those for which the file does not load."""
+class SourceCheck(msgspec.Struct):
+    """Where the entry does not load, `hosts` and `loads_into_repository` are unknown."""
+
+    name: str
+    type: str | None
+    schedule: str | None
+    hosts: list[str] | None = None
+    loads_into_repository: bool | None = None
+    faults: list[str] = []
+    unset_variables: list[str] = []
+
+
+class ConfigCheck(msgspec.Struct):
+    ok: bool
+    faults: list[str]  # outside the sources' entries; then no source is checked
+    sources: list[SourceCheck]
+
+
+def check_config(file: Path, names: Iterable[str]) -> ConfigCheck:
+    try:
+        workspace = read_workspace(file)
+        sources = [_check_source(workspace, name) for name in workspace.names(names)]
+    except ConfigError as error:
+        return ConfigCheck(False, [str(error)], [])
+    return ConfigCheck(not any(source.faults for source in sources), [], sources)
+
+
+def _check_source(workspace: Workspace, name: str) -> SourceCheck:
+    if invalid := workspace.invalid.get(name):
+        return SourceCheck(name, invalid.type, invalid.schedule, faults=[invalid.fault])
+    source = workspace.sources[name]
+    found = SourceCheck(name, source.type, source.schedule, sorted(set(map(host_of, source.addresses()))))
+    found.faults, found.unset_variables = (
+        list(_faults(workspace, source)),
+        _unset_variables(workspace, source),
+    )
+    with suppress(ConfigError):  # it is among the faults
+        found.loads_into_repository = bool(targets_of(workspace, source))
+    return found
+
+
+def _faults(workspace: Workspace, source: Source) -> Iterator[str]:
     for check in (load_transforms, targets_of, *([Inspection] if source.push else [])):
         try:
             check(workspace, source)
@@ -23,8 +68,8 @@ def faults(workspace: Workspace, source: Source) -> Iterator[str]:
             yield f"key '{key}': {path} does not exist or cannot be read; correct the path."
 
 
-def unset_variables(workspace: Workspace, source: Source) -> list[str]:
-    """No fault of the file's: it may be checked where the secrets are not."""
+def _unset_variables(workspace: Workspace, source: Source) -> list[str]:
+    """These are not faults, since the config may be checked on a machine that lacks the secrets."""
     names = [
         source.password_env,
         *source.headers_env.values(),

@@ -38,9 +38,10 @@ def write_index(workspace: Workspace, seconds: float = 0) -> Path:
     output = workspace.output
     output.mkdir(exist_ok=True)
     with FileLock(output / ".index.lock"):
-        harvested = [name for name in workspace.sources if has_ledger(output / name)]
+        names = workspace.names(())
+        harvested = [name for name in names if has_ledger(output / name)]
         duplicates = duplicates_sections(output, harvested, AT_LEAST + PER_SECOND_OF_RUN * seconds)
-        summaries = {name: last_summary(output / name) for name in workspace.sources}
+        summaries = {name: last_summary(output / name) for name in names}
         for name, summary in summaries.items():
             if summary:
                 refresh_report(output / name, summary, duplicates.get(name, ""))

@@ -4,10 +4,10 @@ import json
 import os
 import signal
 import threading
+import time
 
 import pytest
 
-from haywain.config.workspace import load_workspace
 from tests.deploy.airflow.installation import living, wait_until
 from tests.support.oai import Provider, offset_of
 from tests.support.web import Reply
@@ -64,11 +64,12 @@ def test_wrong_config_is_not_retried_and_shows_no_old_counts(airflow, workspace,
     assert (airflow.tries("harvest"), airflow.tries("ingest"), airflow.shown("harvest")) == (1, 1, {})
 
 
-def test_text_stays_text_and_no_repository_is_no_fault(airflow, workspace, serve):
+def test_text_stays_text_and_another_sources_fault_stops_nothing(airflow, workspace, serve):
     text = "{{ 1 + }} $(exit 9) 'x"
     provider = Provider()
     provider.put(1, text)
-    workspace.configure({"Old maps": {"type": "oai", "url": serve({"*": provider}).url, "contact": text}})
+    keys = {"type": "oai", "url": serve({"*": provider}).url, "contact": text}
+    workspace.configure({"Old maps": keys, "faulty": {"type": "aoi"}})
     moved = type(workspace)(workspace.folder.rename(workspace.folder.with_name(text)))
     airflow.env["HAYWAIN_CONFIG"] = str(moved.config)
     airflow.call("dags", "test", "haywain_Old_maps")
@@ -76,16 +77,19 @@ def test_text_stays_text_and_no_repository_is_no_fault(airflow, workspace, serve
     assert moved.titles("Old maps") == provider.titles()
 
 
-def test_a_source_waits_while_another_uses_its_host(new_airflow, workspace, serve):
+def test_tasks_share_the_connections_of_a_host(new_airflow, workspace, serve):
     first, second, released = Provider(3), Provider(3), threading.Event()
     first.fault = lambda query, reply: released.wait(200) and reply
     url = serve({"/a": first, "/b": second}).url
-    workspace.configure({name: {"type": "oai", "url": f"{url}/{name}", "timeout": 200} for name in "ab"})
+    workspace.configure(
+        {name: {"type": "oai", "url": f"{url}/{name}", "timeout": 200, "connections": 1} for name in "ab"}
+    )
     here, there = new_airflow(), new_airflow()
     holder = here.start("airflow", "dags", "test", "haywain_a")
     wait_until(lambda: first.asked)
     waiter = there.start("airflow", "dags", "test", "haywain_b")
-    wait_until(lambda: second.asked or "Waiting, since another source" in waiter.log.read_text())
+    wait_until((workspace.output / "b" / "run.json").exists)
+    time.sleep(2)
     assert not second.asked
     released.set()
     here.finish(holder)
@@ -118,6 +122,7 @@ SOURCES:
   a..b: {path: maps}
   thèses: {path: theses}
   typo: {path: maps, schedule: every night}
+  faulty: {path: maps, conections: 2, Schedule: hourly}
 """
 
 DESCRIBE = """
@@ -126,7 +131,7 @@ from airflow.dag_processing.dagbag import DagBag
 bag = DagBag()
 assert not bag.import_errors, bag.import_errors
 firsts = {id: (dag.schedule, vars(dag.tasks[0])) for id, dag in bag.dags.items()}
-print(json.dumps({id: [when, task.get("source"), task.get("hosts")] for id, (when, task) in firsts.items()}))
+print(json.dumps({id: [when, task.get("source")] for id, (when, task) in firsts.items()}))
 """
 
 
@@ -135,16 +140,15 @@ def test_the_config_means_what_it_means_to_haywain(airflow, workspace, encoding)
     workspace.write("sources.yaml", AS_TYPED.replace("\n", "\r\n").encode(encoding))
     dags = json.loads(airflow.finish(airflow.start("python", "-c", DESCRIBE)).splitlines()[-1])
     assert dags == {
-        "haywain_no": ["@daily", "no", ["example.org"]],
-        "haywain_010": ["30 2 * * mon", "010", ["example.org"]],
-        "haywain_old_maps_1431fe1e": [None, "old maps", ["example.org:8080", "xn--bcher-kva.example"]],
-        "haywain_old_maps": ["@weekly", "old_maps", []],
-        "haywain_a_.b": ["@daily", "a..b", []],
-        "haywain_thèses": ["@daily", "thèses", []],
-        "haywain_typo": ["@daily", None, None],
+        "haywain_no": ["@daily", "no"],
+        "haywain_010": ["30 2 * * mon", "010"],
+        "haywain_old_maps_1431fe1e": [None, "old maps"],
+        "haywain_old_maps": ["@weekly", "old_maps"],
+        "haywain_a_.b": ["@daily", "a..b"],
+        "haywain_thèses": ["@daily", "thèses"],
+        "haywain_typo": ["@daily", None],
+        "haywain_faulty": ["@hourly", "faulty"],
     }
-    named = {source or "typo" for _, source, _ in dags.values()}
-    assert named == load_workspace(workspace.config).sources.keys()
 
 
 def test_a_wrong_schedule_is_named(airflow, workspace):

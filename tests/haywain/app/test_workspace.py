@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 
 import jsonschema
 import nbformat
@@ -10,6 +11,7 @@ from nbclient import NotebookClient
 from haywain.app.cli import main
 from haywain.app.onboarding.lab import write_kernel
 from haywain.app.onboarding.schema import schema_text
+from tests.support.oai import Provider
 from tests.support.workspace import PROJECT
 
 
@@ -64,6 +66,61 @@ def test_check_names_every_sources_fault_and_asks_no_server(workspace, provide, 
     assert result.code == 2
     assert "one: broken.py, line 2" in result.text and "two: key 'path'" in result.text
     assert not shelf.web.requests and snapshot() == before
+
+
+def test_check_as_json_describes_each_source_and_names_all_faults_at_once(workspace):
+    workspace.write(
+        "noisy.py", "import haywain\nprint('hello')\nhaywain.transform('maps')(lambda record: record)"
+    )
+    urls = ["https://Bücher.example/a", "http://127.0.0.1:8080/b"]
+    login = {"username": "me", "password_env": "NOT_SET_ANYWHERE"}
+    sources = {
+        "maps": {"type": "iiif", "url": urls, "load": ["ocfl"], "transforms": "noisy.py", **login},
+        "moved": {"type": "oai", "path": "nowhere", "schedule": None},
+        "typo": {"type": "oai", "path": ".", "conections": 2, "Schedule": "hourly"},
+        "words": "no keys",
+    }
+    workspace.configure(sources, defaults={"schedule": "daily"})
+    result = workspace.call("haywain", "check", "--json", stderr=subprocess.DEVNULL)
+    found = json.loads(result.text)
+    assert (result.code, found["ok"], found["faults"]) == (2, False, [])
+    maps, moved, typo, words = found["sources"]
+    assert maps == {
+        "name": "maps",
+        "type": "iiif",
+        "schedule": "daily",
+        "hosts": ["127.0.0.1:8080", "xn--bcher-kva.example"],
+        "loads_into_repository": True,
+        "faults": [],
+        "unset_variables": ["NOT_SET_ANYWHERE"],
+    }
+    assert (moved["schedule"], moved["hosts"], moved["loads_into_repository"]) == (None, [], False)
+    assert (typo["type"], typo["schedule"], typo["loads_into_repository"]) == ("oai", "hourly", None)
+    for source, told in ((moved, "'path'"), (typo, "'connections'?"), (words, "key: value")):
+        assert told in source["faults"][0] and told in workspace.haywain("check").text
+    assert workspace.haywain("check", "--json", "MAPS").code == 0
+
+
+@pytest.mark.parametrize("text", [None, "sources: [", "defaults: {retires: 1}", b"\xff\x00"])
+def test_check_gives_json_also_for_a_file_that_does_not_load(workspace, text):
+    if text:
+        workspace.write("sources.yaml", text)
+    result = workspace.haywain("check", "--json")
+    found = json.loads(result.text)
+    assert (result.code, found["ok"], found["sources"]) == (2, False, [])
+    assert "sources.yaml" in found["faults"][0]
+
+
+def test_a_faulty_entry_stops_only_the_runs_that_include_it(workspace, serve):
+    sound = {"type": "oai", "url": serve({"*": Provider(3)}).url, "load": ["json", "ocfl"]}
+    workspace.configure({"s": sound, "t": sound | {"conections": 2}, "u": {"type": "aoi"}})
+    told = workspace.run(expect=2).text
+    assert "source 't'" in told and "source 'u'" in told and not workspace.output.exists()
+    workspace.run("s", "t", expect=2)
+    workspace.run("s", "--queue-only")
+    assert workspace.haywain("ingest", "s").code == 0
+    assert len(workspace.records()) == 3
+    assert "1 of 3 sources complete" in (workspace.output / "index.html").read_text()
 
 
 @pytest.mark.parametrize("name", main.list_commands(None))
