@@ -79,6 +79,16 @@ def test_a_report_is_not_taken_over_from_another_ledger(workspace, provide):
     assert "Later" in said(workspace, "fields") and "Earlier" not in words(page(workspace))
 
 
+@pytest.mark.parametrize("name", ["report.html", ".report.json"])
+def test_a_rerun_makes_good_an_edited_page_and_a_damaged_cache(workspace, provide, name):
+    provide().hold(1, title="Ortelius")
+    workspace.run()
+    path = workspace.output / "s" / name
+    path.write_bytes(path.read_bytes().replace(b"Ortelius", b'"Edited"'))
+    workspace.run()
+    assert "Ortelius" in said(workspace, "fields") and "No record changed" in said(workspace, "changes")
+
+
 def test_a_run_that_fails_at_once_does_not_leave_a_good_verdict(workspace, provide):
     provide(count=1), provide("sound", count=1)
     workspace.run()
