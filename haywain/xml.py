@@ -23,7 +23,7 @@ class Malformed(Unreadable):
 
 
 class _NoDtd(etree.Resolver):
-    """Where it collects no ids, libxml2 asks for a document's DTD whatever `load_dtd` says."""
+    """Supplies an empty DTD. With collect_ids=False, libxml2 loads DTDs whatever `load_dtd` says."""
 
     def resolve(self, system_url: Any, public_id: Any, context: Any, /) -> Any:
         return self.resolve_string("", context)
@@ -35,7 +35,7 @@ class Document:
     def __init__(self, root: Element, repairs: dict[Element, list[str]] | None = None) -> None:
         self.root = root
         self._repairs = repairs
-        self.is_repaired = repairs is not None  # or decoded, so that the tree no longer mirrors the bytes
+        self.is_repaired = repairs is not None  # also if it was decoded: the tree then differs from the bytes
 
     def repairs_in(self, element: Element) -> list[str]:
         """A note for each kind of repair made within this element."""
@@ -44,8 +44,8 @@ class Document:
     def source_of(self, siblings: list[Element], data: bytes) -> list[bytes]:
         """Each element as a document of its own. `data` is what this document was read from.
 
-        Cutting them out of it is several times quicker than serialising, and is done where it is certain:
-        where their start tag is bare, and stands in the bytes exactly as often as they do.
+        Slicing the bytes is several times faster than serialising. It is used only where it is safe: the
+        start tag has no attributes, and occurs in the bytes exactly once for each element.
         """
         if siblings and not self.is_repaired and (parent := siblings[0].getparent()) is not None:
             name = local_name(siblings[0]).encode()
@@ -84,7 +84,7 @@ def read(data: bytes, charset: str | None = None) -> Document:
         except Malformed:
             pass
         else:
-            # Under a DTD that we do not load, libxml2 drops unknown entities without a word.
+            # Under a DTD that we do not load, libxml2 drops unknown entities silently.
             if not root.getroottree().docinfo.doctype:
                 return Document(root)
     root = parse(xml_repair.repair(data, charset).encode())
@@ -127,7 +127,7 @@ class _LocalNames(dict[object, str]):
         return name
 
 
-LOCAL_NAMES = _LocalNames()  # by tag, for loops that cannot spare a call
+LOCAL_NAMES = _LocalNames()  # by tag, for hot loops that avoid a function call
 
 
 def local_name(element: Element) -> str:

@@ -1,6 +1,6 @@
-"""Mends the stray characters that make a provider's XML ill-formed, and leaves all other text alone.
+"""Repairs the stray characters that make a provider's XML ill-formed, and leaves all other text alone.
 
-Each mended spot gets a private-use mark. After parsing, the marks tell which records were touched.
+Each repair leaves a private-use character as a mark. After parsing, the marks show which records changed.
 """
 
 import re
@@ -45,7 +45,7 @@ def repair(data: bytes, charset: str | None) -> str:
     """The document as text with marks. Line numbers stay as they were."""
     text = decode(data, charset, default="utf-8", errors=REPAIR)
     text = _DECLARATION.sub(lambda match: "\n" * match[0].count("\n"), text, count=1)
-    return _SPOT.sub(_mend, FORBIDDEN.sub(lambda match: _stand_in(ord(match[0])), text))
+    return _SPOT.sub(_repair_spot, FORBIDDEN.sub(lambda match: _replacement(ord(match[0])), text))
 
 
 def collect_marks(root: etree._Element) -> dict[etree._Element, list[str]]:
@@ -70,8 +70,8 @@ def collect_marks(root: etree._Element) -> dict[etree._Element, list[str]]:
     return repairs
 
 
-def _stand_in(code: int) -> str:
-    """Vertical tabs and form feeds are word processors' line breaks, so they still part words."""
+def _replacement(code: int) -> str:
+    """Vertical tabs and form feeds are word processors' line breaks, so they become spaces."""
     return (" " if code in (0x0B, 0x0C) else "" if code < 0x20 else "\ufffd") + _CONTROL
 
 
@@ -79,7 +79,7 @@ def _code(number: str) -> int:
     return int(number[1:], 16) if number[0] == "x" else int(number)
 
 
-def _mend(match: re.Match[str]) -> str:
+def _repair_spot(match: re.Match[str]) -> str:
     spot = match[0]
     if spot[0] == "<":
         return "&lt;" + _LESS_THAN if spot == "<" else spot
@@ -88,7 +88,7 @@ def _mend(match: re.Match[str]) -> str:
         return (chr(code) if 0xFFFF < code < 0x10FFF0 else "\ufffd") + _CONTROL
     if match["number"]:
         code = _code(match["number"])
-        return _stand_in(code) if code > 0x10FFFF or FORBIDDEN.match(chr(code)) else spot
+        return _replacement(code) if code > 0x10FFFF or FORBIDDEN.match(chr(code)) else spot
     if characters := html5.get(match["name"] or ""):
         return "".join(f"&#{ord(character)};" for character in characters) + _ENTITY
     return "&amp;" + _AMPERSAND + spot[1:]

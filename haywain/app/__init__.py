@@ -1,1 +1,1 @@
-"""The ways in and out: the command line, the push service, reports and DataFrames."""
+"""The user interfaces: the command line, the push service, reports and DataFrames."""

@@ -17,7 +17,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from haywain.app.inspection.stored import has_ledger, last_problems, ledger_in, stored_item
-from haywain.app.inspection.table import as_text, pieces, read_table
+from haywain.app.inspection.table import as_text, read_table, table_chunks
 from haywain.config.workspace import load_workspace
 from haywain.errors import HaywainError
 from haywain.frames import config_file
@@ -41,7 +41,7 @@ def read(
     record's own keys has the column `fields.NAME`. `fields` chooses which fields to read.
     With `arrow`, the lists stay in Arrow's memory: quicker and smaller, but pandas can do less with them.
     """
-    folders, wanted = _folders(source, config), None if fields is None else _listed(fields)
+    folders, wanted = _folders(source, config), None if fields is None else _as_list(fields)
     frame: pd.DataFrame
     if arrow or join is not None:
         table = read_table(folders, wanted)
@@ -49,8 +49,8 @@ def read(
             table.to_pandas(types_mapper=pd.ArrowDtype) if join is None else as_text(table, join).to_pandas()
         )
     else:
-        with _without_collection():
-            frames = list(map(_with_lists, pieces(folders, wanted)))
+        with _without_gc():
+            frames = list(map(_with_lists, table_chunks(folders, wanted)))
         frame = pd.concat(frames, ignore_index=True) if frames else read_table([]).to_pandas()
     return frame
 
@@ -64,13 +64,22 @@ def coverage(source: Sources = None, config: Config = None) -> pd.DataFrame:
             column = table[name]
             values = compute.list_flatten(column) if pa.types.is_list(column.type) else column.drop_null()
             filled = len(table) - column.null_count
-            rows.append((folder.name, name, filled, filled / len(table), len(values), *_spread(values)))
+            rows.append(
+                (
+                    folder.name,
+                    name,
+                    filled,
+                    filled / len(table),
+                    len(values),
+                    *_distinct_and_commonest(values),
+                )
+            )
     columns = ["source", "field", "records", "share", "values", "distinct", "commonest"]
     return pd.DataFrame(rows, columns=columns)
 
 
 def problems(source: Sources = None, config: Config = None) -> pd.DataFrame:
-    """A row for each record that stands as failed or excluded after the last run."""
+    """A row for each record that is failed or excluded after the last run."""
     rows = [
         (folder.name, *msgspec.structs.astuple(problem))
         for folder in _folders(source, config)
@@ -104,16 +113,16 @@ def _folders(source: Sources, config: Config) -> list[Path]:
     workspace = load_workspace(config or config_file())
     if source is None:
         return list(filter(has_ledger, (workspace.output / name for name in workspace.sources)))
-    names = _listed(source)
+    names = _as_list(source)
     return [workspace.output / chosen.name for chosen in workspace.select(names)] if names else []
 
 
-def _listed(names: str | Iterable[str]) -> list[str]:
+def _as_list(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
 @contextmanager
-def _without_collection() -> Iterator[None]:
+def _without_gc() -> Iterator[None]:
     """The garbage collector would search the millions of new lists again and again, and find nothing."""
     thresholds = gc.get_threshold()
     gc.set_threshold(0)
@@ -133,14 +142,14 @@ def _series(column: pa.Array) -> Any:
         return column.to_pandas()
     if column.type.value_type != pa.string():
         return pd.Series(column.to_pylist(), dtype=object)
-    # A value that many records give, as most are, is held once.
+    # Dictionary encoding keeps one Python string for each distinct value, which saves memory.
     coded = column.values.dictionary_encode()
     values = coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()].tolist()
     cells = [values[start:end] or None for start, end in pairwise(column.offsets.to_numpy().tolist())]
     return pd.Series(cells, dtype=object)
 
 
-def _spread(values: pa.ChunkedArray) -> tuple[int | None, Any]:
+def _distinct_and_commonest(values: pa.ChunkedArray) -> tuple[int | None, Any]:
     """How many of the values differ, and the commonest."""
     if pa.types.is_struct(values.type):
         return None, None

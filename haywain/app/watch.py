@@ -1,4 +1,4 @@
-"""`haywain run --watch`: runs a source again whenever files have arrived under its `path` and lie still."""
+"""`haywain run --watch`: runs a source again whenever files under its `path` have changed and settled."""
 
 import os
 import time
@@ -32,13 +32,13 @@ def watch_sources(workspace: Workspace, sources: list[Source], task: Task) -> in
         while True:
             started = time.monotonic()
             due = [watch for watch in watches if watch.is_due()]
-            looking = time.monotonic() - started
+            scan_seconds = time.monotonic() - started
             if due and run_sources(workspace, [watch.source for watch in due], task) == INTERRUPTED:
                 return INTERRUPTED
             for watch in due:
                 watch.has_run()
-            # Looking, not waiting for events, since network volumes send none. Large trees rest longer.
-            time.sleep(max(min(watch.source.settle for watch in watches) / 10, 4 * looking))
+            # Polls, since network volumes send no file events. Large trees are polled less often.
+            time.sleep(max(min(watch.source.settle for watch in watches) / 10, 4 * scan_seconds))
     return 0
 
 
@@ -47,22 +47,22 @@ class _Watch:
         self.source, self._output = source, workspace.output
         self._path = workspace.path(source.path or "")
         self._seen: Snapshot | None = None
-        self._taken: Snapshot | None = None  # what the last run had before it
-        self._still_since = self._retry_at = float("inf")
+        self._taken: Snapshot | None = None  # the files that the last run was given
+        self._unchanged_since = self._retry_at = float("inf")
         self._failures = 0
 
     def is_due(self) -> bool:
-        if (seen := self._look()) != self._seen:
-            self._seen, self._still_since = seen, time.monotonic()
+        if (seen := self._scan()) != self._seen:
+            self._seen, self._unchanged_since = seen, time.monotonic()
         now = time.monotonic()
-        return now - self._still_since >= self.source.settle and (
+        return now - self._unchanged_since >= self.source.settle and (
             seen != self._taken or now >= self._retry_at
         )
 
     def has_run(self) -> None:
         self._taken = self._seen or {}
         if self.source.inboxes(self._path) != [self._path]:  # a source that empties its inboxes itself
-            left = self._look()
+            left = self._scan()
             self._taken = {name: state for name, state in self._taken.items() if name in left}
         summary = last_summary(self._output / self.source.name)
         if summary is None or summary.may_pass:
@@ -71,7 +71,7 @@ class _Watch:
         else:
             self._retry_at, self._failures = float("inf"), 0
 
-    def _look(self) -> Snapshot:
+    def _scan(self) -> Snapshot:
         names = (name for inbox in self.source.inboxes(self._path) for name in self._files(inbox))
         return {name: signature for name in names if (signature := file_signature(name, with_ctime=True))}
 

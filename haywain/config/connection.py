@@ -1,4 +1,4 @@
-"""The keys that say how to reach a server."""
+"""The keys for connecting to a provider."""
 
 import os
 from typing import Annotated
@@ -41,5 +41,5 @@ def check_url(key: str, url: str) -> None:
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError(f"'{key}' must start with http:// or https:// and name a host")
     if parts.username or parts.password:
-        cure = "set it in HTTPS_PROXY" if key == "proxy" else "give it as `username` and `password_env`"
-        raise ValueError(f"'{key}' holds a login; {cure} instead")
+        remedy = "set it in HTTPS_PROXY" if key == "proxy" else "give it as `username` and `password_env`"
+        raise ValueError(f"'{key}' holds a login; {remedy} instead")

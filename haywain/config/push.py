@@ -51,11 +51,11 @@ class Senders(msgspec.Struct, kw_only=True):
                 networks.append(ip_network(text))
             except ValueError as error:
                 # 192.0.2.7/24 may mean one address or 256 of them, so it is not guessed at.
-                cure = "Give a range's first address." if "host bits" in str(error) else self._cure(text)
+                remedy = "Give a range's first address." if "host bits" in str(error) else self._remedy(text)
                 raise ConfigError(
-                    f"{where}: '{text}' is not an address, a range such as 192.0.2.0/24, or a group. {cure}"
+                    f"{where}: '{text}' is not an address, a range such as 192.0.2.0/24, or a group. {remedy}"
                 ) from None
         return networks
 
-    def _cure(self, text: str) -> str:
+    def _remedy(self, text: str) -> str:
         return suggest(text, self.groups) if self.groups else "Host names cannot be used."

@@ -1,4 +1,4 @@
-"""From the text of sources.yaml to checked Structs, with errors that name the key and the cure."""
+"""Parses sources.yaml into validated Structs, with errors that name the key and the remedy."""
 
 import re
 from functools import cache
@@ -21,12 +21,12 @@ _HINTS = {
     "mapping values are not allowed": "check the indentation, and that a space follows each key's colon",
 }
 _MERGE, _NULL = "tag:yaml.org,2002:merge", "tag:yaml.org,2002:null"
-_PASTED_SPACE = re.compile(rb"(?:^|(?<=[:-])) *\xc2\xa0(?: |\xc2\xa0)*", re.MULTILINE)  # from a web page
+_PASTED_SPACE = re.compile(rb"(?:^|(?<=[:-])) *\xc2\xa0(?: |\xc2\xa0)*", re.MULTILINE)  # no-break spaces
 _type_info = cache(inspect.type_info)
 
 
 class _Loader(yaml.SafeLoader):
-    """Leaves every value as text, so that `set: 010` and `language: no` mean what they say."""
+    """Leaves every value as text, so that `set: 010` is not a number and `language: no` not a boolean."""
 
     yaml_implicit_resolvers = {
         first: [(tag, pattern) for tag, pattern in resolvers if tag in (_MERGE, _NULL)]
@@ -75,20 +75,20 @@ def section(value: Any, where: str, keys: Any = None) -> dict[str, Any]:
     given = {str(key): item for key, item in (value or {}).items()}
     if keys is None:
         return given
-    spelt = {choose(key, keys, f"{where}: unknown key"): item for key, item in given.items()}
-    if len(spelt) < len(given):
+    canonical = {choose(key, keys, f"{where}: unknown key"): item for key, item in given.items()}
+    if len(canonical) < len(given):
         raise ConfigError(f"{where}: a key is given twice, in different letter case; keep one.")
-    return spelt
+    return canonical
 
 
-def choose(word: str, choices: Any, complaint: str) -> str:
-    """The choice that `word` spells, in any letter case."""
+def choose(word: str, choices: Any, error_prefix: str) -> str:
+    """The choice that equals `word`, ignoring letter case."""
     if word in choices:
         return word
     for choice in choices:
         if choice.lower() == word.lower():
             return str(choice)
-    raise ConfigError(f"{complaint} '{word}'. {suggest(word, choices)}")
+    raise ConfigError(f"{error_prefix} '{word}'. {suggest(word, choices)}")
 
 
 def keys_of(struct: type[msgspec.Struct]) -> list[str]:
@@ -97,7 +97,7 @@ def keys_of(struct: type[msgspec.Struct]) -> list[str]:
 
 def convert(value: Any, struct: type[S], where: str) -> S:
     try:
-        return msgspec.convert(_as_meant(value, _type_info(struct), where), struct, strict=False)
+        return msgspec.convert(_normalise(value, _type_info(struct), where), struct, strict=False)
     except msgspec.ValidationError as error:
         problem, _, key = str(error).partition(" - at `$.")
         problem = problem.replace("`int`", "a whole number").replace("`float`", "a number")
@@ -106,27 +106,27 @@ def convert(value: Any, struct: type[S], where: str) -> S:
         raise ConfigError(f"{place}: {problem[0].lower()}{problem[1:].rstrip('.')}.") from None
 
 
-def _as_meant(value: Any, kind: inspect.Type, where: str) -> Any:
+def _normalise(value: Any, kind: inspect.Type, where: str) -> Any:
     """Allows for how people write: one value for a list, `yes` for true, any letter case."""
     match kind:
         case inspect.Metadata():
-            return _as_meant(value, kind.type, where)
+            return _normalise(value, kind.type, where)
         case inspect.UnionType():
             first, *others = (one for one in kind.types if not isinstance(one, inspect.NoneType))
-            return value if others else _as_meant(value, first, where)
+            return value if others else _normalise(value, first, where)
         case inspect.StructType():
             kinds = {field.encode_name: field.type for field in kind.fields}
             return {
-                key: _as_meant(item, kinds[key], f"{where}, key '{key}'")
+                key: _normalise(item, kinds[key], f"{where}, key '{key}'")
                 for key, item in section(value, where, keys_of(kind.cls)).items()
                 if item is not None
             }
         case inspect.DictType():
             items = section(value, where).items()
-            return {key: _as_meant(item, kind.value_type, f"{where}, '{key}'") for key, item in items}
+            return {key: _normalise(item, kind.value_type, f"{where}, '{key}'") for key, item in items}
         case inspect.ListType():
             values = value if isinstance(value, list) else [value]
-            return [_as_meant(item, kind.item_type, where) for item in values]
+            return [_normalise(item, kind.item_type, where) for item in values]
         case inspect.AnyType():
             return value
     if not isinstance(value, str):

@@ -11,7 +11,7 @@ from haywain.config.connection import check_url
 NAMESPACE = re.compile(r"[A-Za-z0-9.-]{1,40}")
 
 
-class Server(msgspec.Struct, kw_only=True):
+class ServerSettings(msgspec.Struct, kw_only=True):
     """Where a server is, and how to log in to it."""
 
     url: str | None = None
@@ -29,7 +29,7 @@ class Server(msgspec.Struct, kw_only=True):
             raise ValueError("`username` and `password_env` go together; give both or neither")
 
 
-class Handles(Server, kw_only=True):
+class Handles(ServerSettings, kw_only=True):
     """A Handle.Net server, at which each object gets the handle PREFIX/PID."""
 
     prefix: str
@@ -47,7 +47,7 @@ class Handles(Server, kw_only=True):
             raise ValueError("`admin` must be INDEX:HANDLE, as in 200:0.NA/20.500.12345")
 
 
-class Repository(Server, kw_only=True):
+class Repository(ServerSettings, kw_only=True):
     type: str  # the name of an entry point in `haywain.targets`
     path: str | None = None  # of an OCFL root; by default output/repository
     namespace: str | None = None  # of new PIDs, where the source names none

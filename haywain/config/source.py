@@ -27,7 +27,7 @@ class Source(Connection, kw_only=True):
     model: str | None = None
     namespace: str | None = None
     schedule: str | None = None
-    settle: Annotated[float, msgspec.Meta(gt=0)] = 5  # seconds that files lie still before --watch takes them
+    settle: Annotated[float, msgspec.Meta(gt=0)] = 5  # seconds without a change before --watch starts a run
     push: Push | None = None
 
     def __post_init__(self) -> None:
@@ -49,11 +49,11 @@ class Source(Connection, kw_only=True):
         return self.url
 
     def inboxes(self, path: Path) -> list[Path]:
-        """Where under its `path` input arrives, for --watch."""
+        """The files or folders under `path` that --watch polls."""
         return [path]
 
     def origin(self) -> list[Any]:
-        """What is harvested. When this changes, cursors and watermarks no longer hold."""
+        """What is harvested. When this changes, the stored positions of incremental harvests are reset."""
         return [self.type, self.url, self.path]
 
     def mapping_keys(self) -> dict[str, Any]:

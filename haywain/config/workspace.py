@@ -39,7 +39,7 @@ class Workspace:
         return self.file.parent / "output"
 
     def path(self, name: str) -> Path:
-        """A path from the config. Those typed on Windows work too."""
+        """Resolves a path from the config. Backslashes are accepted as separators."""
         return self.file.parent / Path(name.replace("\\", "/")).expanduser()
 
     def names(self, typed: Iterable[str]) -> list[str]:

@@ -1,1 +1,1 @@
-"""One HTTP client for all sources: patient with providers, and wary of what they send."""
+"""The HTTP client of all sources: retries, limits for each host, and checks on untrusted responses."""

@@ -1,4 +1,4 @@
-"""Where a provider's links may lead."""
+"""Which addresses a source may request. This guards against server-side request forgery."""
 
 import socket
 from collections.abc import Callable, Iterable
@@ -11,7 +11,7 @@ from haywain.errors import Refused
 
 @lru_cache(maxsize=256)
 def host_of(url: str) -> str:
-    """Host and port, the unit of politeness. Empty for what is not a URL."""
+    """The host and port, to which a budget applies. Empty if the text is not a URL."""
     try:
         parts = urlsplit(url)
         name = (parts.hostname or "").encode("idna").decode()
@@ -34,7 +34,7 @@ def resolve(hostname: str) -> list[str]:
 
 
 class AddressPolicy:
-    """A source reaches the hosts that it names and public ones; private ones only if it is private itself."""
+    """Allows a source's own hosts and public ones. Other private hosts need the source to be private."""
 
     def __init__(
         self, urls: Iterable[str], *, named_only: bool = False, resolve: Callable[[str], list[str]] = resolve
@@ -45,7 +45,7 @@ class AddressPolicy:
         self._resolve = cache(resolve)
 
     def check(self, url: str) -> bool:
-        """Refuses a URL that is out of reach. Returns whether its server must prove to be public."""
+        """Raises Refused for a forbidden URL. Returns whether the connection must go to a public address."""
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise Refused("is not an http or https address, so it is not followed")

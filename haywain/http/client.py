@@ -1,4 +1,4 @@
-"""Fetches a document whole, or says in one sentence why it could not."""
+"""Fetches a document with retries and redirects, and explains a failure in one sentence."""
 
 import os
 import random
@@ -19,8 +19,8 @@ from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import Cancelled, ConfigError, Incomplete, Refused, Unreadable
 from haywain.http.addresses import AddressPolicy, host_of
+from haywain.http.headers import RequestHeaders
 from haywain.http.hosts import ComeBackLater, Hosts
-from haywain.http.identity import Identity
 from haywain.http.response import Response
 from haywain.http.transport import RequestLimits, Session, request_limits
 
@@ -40,7 +40,7 @@ _REMEDIES = {
 
 
 class FetchError(Incomplete):
-    """One document could not be had. `response` is the last answer, if there was one."""
+    """One document could not be fetched. `response` is the last response, if there was one."""
 
     def __init__(self, message: str, response: Response | None, cause: Unreadable) -> None:
         super().__init__(message)
@@ -68,13 +68,13 @@ class Client:
             raise ConfigError(f"the ca_bundle {ca_bundle} cannot be read; correct the path.")
         self._source, self._hosts, self._cancelled = source, hosts, cancelled
         self._policy = AddressPolicy(source.addresses(), named_only=named_hosts_only)
-        self._identity = Identity(source, source.url)
-        self.redact = self._identity.redact
+        self._headers = RequestHeaders(source, source.url)
+        self.redact = self._headers.redact
         self._session = Session(hosts.adapter)
         self._session.verify = ca_bundle or os.environ.get("REQUESTS_CA_BUNDLE") or True
         self._proxies = cache(self._proxies_for)
         self._failures: Counter[str] = Counter()
-        self._silences: Counter[str] = Counter()
+        self._unanswered: Counter[str] = Counter()
 
     def get(
         self,
@@ -85,14 +85,14 @@ class Client:
         accept: str = "*/*",
         retries: int | None = None,
     ) -> Response:
-        """A 200 whose body `parse` accepts, or a 304 where `validators` are given.
+        """Returns a 200 whose body `parse` accepts, or a 304 where `validators` are given.
 
         Where `parse` raises Unreadable, as for a maintenance page, the document is asked for again.
         Raises FetchError for this document, and ComeBackLater for the whole host.
         """
         headers = dict(line.split(": ", 1) for line in (validators or "").splitlines()) | {"Accept": accept}
         host = host_of(url)
-        if self._silences[host] >= STOP_ASKING_AFTER:
+        if self._unanswered[host] >= STOP_ASKING_AFTER:
             raise ComeBackLater(f"{host} has stopped answering; run again later.")
         if retries is None:
             retries = self._source.retries if self._failures[host] < STOP_RETRYING_AFTER else 0
@@ -105,15 +105,17 @@ class Client:
                     if response.status not in (200, 203):
                         raise Unreadable(f"answered {response.status} {responses.get(response.status, '')}")
                     response.parsed = parse(response) if parse else None
-                self._failures[host] = self._silences[host] = 0
+                self._failures[host] = self._unanswered[host] = 0
                 return response
             except Unreadable as fault:
                 time_outs += isinstance(fault, _TimedOut)
-                lasting = isinstance(fault, Refused) or (response is not None and _is_final(response.status))
-                if lasting or attempt >= retries or time_outs > 1:
-                    if not lasting:
+                is_permanent = isinstance(fault, Refused) or (
+                    response is not None and _is_final(response.status)
+                )
+                if is_permanent or attempt >= retries or time_outs > 1:
+                    if not is_permanent:
                         self._failures[host] += 1
-                        self._silences[host] = 0 if response else self._silences[host] + 1
+                        self._unanswered[host] = 0 if response else self._unanswered[host] + 1
                     raise FetchError(self._explain(url, fault, response), response, fault) from None
             delay = backoff(attempt, 0.5, 30) * random.uniform(0.5, 1)
             if self._cancelled.wait(0 if response and response.retry_after else delay):
@@ -134,9 +136,9 @@ class Client:
 
     def _exchange(self, url: str, headers: Mapping[str, str]) -> Response:
         request = self._session.prepare_request(requests.Request("GET", url, headers))
-        url = request.url or url  # as it will be sent, so that we judge the host that requests connects to
+        url = request.url or url  # as it will be sent, so that we check the host that requests connects to
         public_only = self._policy.check(url)
-        request.headers.update(self._identity.headers_for(url))
+        request.headers.update(self._headers.for_url(url))
         proxies = self._proxies(urlsplit(url)._replace(path="", query="", fragment="").geturl())
         host = self._hosts.at(url, self._source)
         with host.connection(self._cancelled):

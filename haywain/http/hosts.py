@@ -17,8 +17,8 @@ from haywain.http.host_file import UNITS, HostFile
 from haywain.http.transport import Adapter
 
 LONGEST_WAIT = 120  # seconds; a host that asks for more is left until the next run
-LONGEST_ABSENCE = 7 * 24 * 3600
-CALM_ANSWERS = 200  # in a row, to win back one connection
+LONGEST_RETRY_AFTER = 7 * 24 * 3600
+RECOVERY_RESPONSES = 200  # in a row without a 429 or 503, to raise the limit by one connection
 POLL = 0.01  # seconds between tries for another process's slot; a blocking lock cannot be cancelled
 
 
@@ -33,11 +33,11 @@ class Host:
         self._changed = threading.Condition()
         self.lanes = self._limit = UNITS  # connections as configured, and as lowered after a 429 or 503
         self._held: set[int] = set()  # the units of the slots in use by this process
-        self._users = self._calm = 0
+        self._users = self._responses = 0
         self._pause = 0.0
 
     def restrict(self, settings: Connection) -> None:
-        """Where sources differ, the politest wins."""
+        """Where sources differ, the fewest connections and the longest wait apply."""
         with self._changed:
             self.lanes = min(self.lanes, settings.lanes)
             self._limit = min(self._limit, self.lanes)
@@ -63,9 +63,9 @@ class Host:
     def slow_down(self, seconds: float | None) -> None:
         """After a 429 or 503, with its Retry-After. Raises ComeBackLater if that is long."""
         with self._changed:
-            self._limit, self._calm = max(1, self._limit // 2), 0
+            self._limit, self._responses = max(1, self._limit // 2), 0
             if seconds:
-                until = time.time() + min(seconds, LONGEST_ABSENCE)
+                until = time.time() + min(seconds, LONGEST_RETRY_AFTER)
                 self._file.away_until = max(self._file.away_until, until)
                 self._file.write_times()
             self._check_open()
@@ -85,8 +85,8 @@ class Host:
             self._users -= 1
             if slot:
                 self._held.difference_update(slot)
-                self._calm += 1
-                if self._calm % CALM_ANSWERS == 0:
+                self._responses += 1
+                if self._responses % RECOVERY_RESPONSES == 0:
                     self._limit = min(self._limit + 1, self.lanes)
                 if self._pause:
                     self._file.last_request = time.time()

@@ -1,4 +1,4 @@
-"""A whole answer, and what it means."""
+"""An HTTP response that has been read completely."""
 
 import re
 import time
@@ -19,7 +19,7 @@ class Response:
     status: int
     body: bytes
     headers: Mapping[str, str] = field(default_factory=dict)
-    parsed: Any = None  # what the caller's `parse` made of it
+    parsed: Any = None  # the result of the caller's `parse`
 
     @property
     def charset(self) -> str | None:
@@ -33,15 +33,17 @@ class Response:
 
     @property
     def validators(self) -> str | None:
-        """The request headers that ask whether this has changed, as text to store."""
+        """The headers for a later conditional request, as text to store."""
         lines = [
-            f"{ask}: {self.headers[told]}" for told, ask in _VALIDATORS.items() if self.headers.get(told)
+            f"{conditional}: {self.headers[name]}"
+            for name, conditional in _VALIDATORS.items()
+            if self.headers.get(name)
         ]
         return "\n".join(" ".join(line.split()) for line in lines) or None
 
     @property
     def retry_after(self) -> float | None:
-        """In seconds. A date counts by the server's own clock."""
+        """In seconds. A date is compared with the server's Date header, since clocks may differ."""
         value = self.headers.get("Retry-After", "").strip()
         if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", value):
             return float(value)

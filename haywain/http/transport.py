@@ -17,7 +17,7 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 from haywain.errors import Cancelled, Refused
 from haywain.http.addresses import is_public
 
-SLOWEST_RATE = 50_000  # bytes that earn a response one more second
+SLOWEST_RATE = 50_000  # bytes a second; the deadline moves by one second for so many bytes received
 
 
 @dataclass
@@ -32,7 +32,7 @@ class RequestLimits:
 request_limits: ContextVar[RequestLimits] = ContextVar("request_limits")
 
 
-class _Reader(io.RawIOBase):
+class _DeadlineReader(io.RawIOBase):
     def __init__(self, sock: socket.socket) -> None:
         self._socket = sock
         self._hold = sock.makefile("rb", 0)  # keeps the socket open until the response is read
@@ -64,10 +64,10 @@ class _Response(http.client.HTTPResponse):
     def __init__(self, sock: socket.socket, *arguments: Any, **keywords: Any) -> None:
         super().__init__(sock, *arguments, **keywords)
         self.fp.close()
-        self.fp = io.BufferedReader(_Reader(sock), 1 << 16)
+        self.fp = io.BufferedReader(_DeadlineReader(sock), 1 << 16)
 
 
-class _Plain(HTTPConnection):
+class _HttpConnection(HTTPConnection):
     response_class = _Response
 
     def _new_conn(self) -> socket.socket:
@@ -79,20 +79,20 @@ class _Plain(HTTPConnection):
         return sock
 
 
-class _Secure(_Plain, HTTPSConnection):
+class _HttpsConnection(_HttpConnection, HTTPSConnection):
     pass
 
 
-class _PlainPool(HTTPConnectionPool):
-    ConnectionCls = _Plain
+class _HttpPool(HTTPConnectionPool):
+    ConnectionCls = _HttpConnection
 
 
-class _SecurePool(HTTPSConnectionPool):
-    ConnectionCls = _Secure
+class _HttpsPool(HTTPSConnectionPool):
+    ConnectionCls = _HttpsConnection
 
 
 class Adapter(HTTPAdapter):
-    """Keeps connections open, for all sources together."""
+    """The connection pool that all sources share."""
 
     def __init__(self) -> None:
         super().__init__(pool_connections=100, pool_maxsize=64)
@@ -103,7 +103,7 @@ class Adapter(HTTPAdapter):
 
     @staticmethod
     def _with_deadlines(manager: PoolManager) -> PoolManager:
-        manager.pool_classes_by_scheme = {"http": _PlainPool, "https": _SecurePool}
+        manager.pool_classes_by_scheme = {"http": _HttpPool, "https": _HttpsPool}
         return manager
 
 

@@ -8,10 +8,10 @@ from haywain.app.cli import config_option
 @click.command("add")
 @click.argument("url")
 @config_option
-@click.option("--name", help="Of the source and its folder in output/; by default, from the URL's host.")
+@click.option("--name", help="The name of the source and its folder; by default the URL's host.")
 @click.option("--set", "sets", multiple=True, metavar="SPEC", help="OAI-PMH: only this set. Can be repeated.")
 @click.option("--metadata-prefix", "--format", "prefix", help="OAI-PMH: the format; by default oai_dc.")
-@click.option("--dry-run", is_flag=True, help="List all that is on offer, and write nothing.")
+@click.option("--dry-run", is_flag=True, help="List all sets and formats, and write nothing.")
 def command(
     url: str, config: Path, name: str | None, sets: tuple[str, ...], prefix: str | None, dry_run: bool
 ) -> None:

@@ -18,7 +18,7 @@ def command(config: Path, contact: str | None) -> None:
     Example:
       haywain init --contact metadata@example.org
     """
-    from haywain.app.onboarding.start import start_workspace
+    from haywain.app.onboarding.new_workspace import start_workspace
 
     written = start_workspace(config, contact)
     if config not in written:

@@ -18,7 +18,7 @@ def command(config: Path, jupyter_options: tuple[str, ...]) -> None:
     Example:
       haywain notebook --no-browser --port=8890
     """
-    from haywain.app.onboarding.lab import open_notebook
+    from haywain.app.onboarding.jupyter import open_notebook
     from haywain.config.workspace import load_workspace
 
     sys.exit(open_notebook(load_workspace(config).file, jupyter_options))

@@ -23,8 +23,8 @@ def command(source: str, config: Path, id: str | None, limit: int, offline: bool
     Example:
       haywain preview theses --id oai:example.org:412
     """
+    from haywain.app.inspection.display import show
     from haywain.app.inspection.preview import preview
-    from haywain.app.inspection.showing import show
     from haywain.config.workspace import load_workspace
     from haywain.progress import printable
 

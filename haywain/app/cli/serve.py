@@ -33,11 +33,11 @@ def command(config: Path, port: int, host: str) -> None:
 
     def stop(number: int, _: object) -> None:
         signals.append(number)
-        signal.signal(number, signal.SIG_DFL)  # a second one ends it at once, which loses nothing either
+        signal.signal(number, signal.SIG_DFL)  # a second signal ends it at once, which is also safe
 
     signal.signal(signal.SIGTERM, stop)
     signal.signal(signal.SIGINT, stop)
-    sys.setswitchinterval(0.0002)  # a push must win back the GIL from a busy export after each statement
+    sys.setswitchinterval(0.0002)  # or a push waits 5 ms for a busy export's GIL after each SQL statement
     start_log()
     with open_service(load_workspace(config)) as service:
         serve(service, host, port, stopping=lambda: bool(signals))

@@ -9,10 +9,12 @@ from haywain.app.cli import config_option
 @click.command("undo")
 @click.argument("source")
 @config_option
-@click.option("--set", "number", type=click.IntRange(min=1), required=True, metavar="N", help="The set.")
-@click.option("--dry-run", is_flag=True, help="List what would be taken back, and do nothing.")
+@click.option(
+    "--set", "number", type=click.IntRange(min=1), required=True, metavar="N", help="The ingest set."
+)
+@click.option("--dry-run", is_flag=True, help="List what would be undone, and do nothing.")
 def command(source: str, config: Path, number: int, dry_run: bool) -> None:
-    """Take back one set: withdraw what it created, and restore what it changed.
+    """Undo one ingest set: withdraw what it created, and restore what it changed.
 
     Nothing is purged. `haywain status` lists the sets, and `haywain ingest SOURCE --set N` sends one again.
 

@@ -1,1 +1,1 @@
-"""Looking at sources and at what was harvested. Nothing here changes output/."""
+"""Inspects sources and harvested records. Nothing here changes output/."""

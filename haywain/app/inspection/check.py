@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from haywain.app.push.body import Inspection
+from haywain.app.push.body import BodyValidator
 from haywain.config.source import Source
 from haywain.config.targets import targets_of
 from haywain.config.workspace import Workspace, read_workspace
@@ -58,7 +58,7 @@ def _check_source(workspace: Workspace, name: str) -> SourceCheck:
 
 
 def _faults(workspace: Workspace, source: Source) -> Iterator[str]:
-    for check in (load_transforms, targets_of, *([Inspection] if source.push else [])):
+    for check in (load_transforms, targets_of, *([BodyValidator] if source.push else [])):
         try:
             check(workspace, source)
         except ConfigError as error:

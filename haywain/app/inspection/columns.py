@@ -1,4 +1,4 @@
-"""What a field is called where it stands beside the record's own keys."""
+"""Column names for fields, which must not clash with the record's own keys."""
 
 from haywain.record import Record
 
@@ -6,5 +6,5 @@ _TAKEN = frozenset(Record.__struct_fields__)
 
 
 def column_name(field: str) -> str:
-    """Its own name, but `fields.title` for `title`, since `title` is the one that the record goes by."""
+    """The field's name, with a prefix where it clashes: `fields.title` for `title`."""
     return f"fields.{field}" if field in _TAKEN or field.startswith("fields.") else field

@@ -1,4 +1,4 @@
-"""A few records, put through the source's own graph on a temporary ledger."""
+"""A few records, run through the source's own graph on a temporary ledger."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ from haywain.runner import open_run
 from haywain.task import Task
 from haywain.verdict import explain
 
-SEARCHED = 2_000  # records, where the first few are deleted or excluded
+SEARCHED = 2_000  # the most records read, in case the first ones are deleted or excluded
 PREVIEW = Task(mode="preview")
 
 
@@ -39,11 +39,11 @@ class Sample:
 class Preview:
     samples: list[Sample]
     causes: list[str]  # why the source could not be read
-    last: dict[str, Entry] | None = None  # how the harvest left them, where its stored bytes were mapped
+    last: dict[str, Entry] | None = None  # their entries from the last harvest, if stored bytes were mapped
 
 
 def preview(workspace: Workspace, source: Source, limit: int, id: str | None, offline: bool) -> Preview:
-    source = msgspec.structs.replace(source, load=[], retries=min(source.retries, 1))  # someone is waiting
+    source = msgspec.structs.replace(source, load=[], retries=min(source.retries, 1))  # a user is waiting
     offline = offline or not (source.url or source.path)
     folder = workspace.output / source.name
     with open_run(workspace, source, replace(PREVIEW, limit=None if id else SEARCHED, sample=limit)) as run:
@@ -74,13 +74,13 @@ def _first_ids(ledger: Ledger, wanted: int) -> list[str]:
 
 
 def _until(run: Run[Any], batches: Iterator[Batch], step: int, enough: Callable[[], bool]) -> Iterator[Batch]:
-    """Hands on a few items at first and then more, so that little is fetched beyond what is shown."""
+    """Yields a few items at first and then more, so that little is fetched beyond what is shown."""
     for batch in batches:
         while batch.items:
             yield Batch(batch.items[:step])
             yield from run.until_stored()
             if enough():
-                run.fall_short(run.options.limit_reached)  # so that no unread record is taken for absent
+                run.fall_short(run.options.limit_reached)  # so that no unread record counts as deleted
                 return
             batch.items, step = batch.items[step:], min(2 * step, CHUNK)
         yield batch
@@ -96,7 +96,7 @@ def _replay(run: Run[Any], items: list[Item]) -> list[Sample]:
 
 
 def _execute(run: Run[Any], batches: Callable[[Iterator[Batch]], Iterator[Batch]]) -> None:
-    """`batches` takes the place of the graph's extractor, and is given what that would yield."""
+    """`batches` wraps the graph's extractor: it gets the extractor's batches, and yields those to use."""
     graph = plugins.load("pipelines", run.source.type).graph
     index = next(n for n, one in enumerate(graph.nodes) if "sample" in getattr(one, "variants", ()))
     graph = for_steps(graph, PREVIEW.steps)

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 from pyarrow import compute, csv, parquet
 
-from haywain.app.inspection.table import as_text, common_schema, pieces, widened
+from haywain.app.inspection.table import as_text, common_schema, table_chunks, with_schema
 
 SEPARATOR = " | "
 
@@ -18,16 +18,16 @@ _FORMULA = r"^([\s\pZ]*[=+\-@＝＋－＠]|[\t\r\n])"
 
 
 def write_table(folders: Sequence[Path], form: str, file: BinaryIO, fields: Collection[str] | None) -> int:
-    """Returns the number of records. They wait on disk until all the columns are known."""
+    """Returns the number of records. They are spooled to disk until all the columns are known."""
     with TemporaryFile() as spool:
         schemas, rows = [], 0
-        for piece in pieces(folders, fields):
+        for piece in table_chunks(folders, fields):
             pickle.dump(piece, spool)
             schemas.append(piece.schema)
             rows += len(piece)
         spool.seek(0)
         schema = common_schema(schemas)
-        tables = (widened(pickle.load(spool), schema) for _ in schemas)
+        tables = (with_schema(pickle.load(spool), schema) for _ in schemas)
         (_write_csv if form == "csv" else _write_parquet)(tables, schema, file)
     return rows
 
@@ -40,12 +40,14 @@ def _write_parquet(tables: Iterable[pa.Table], schema: pa.Schema, file: BinaryIO
 
 def _write_csv(tables: Iterable[pa.Table], schema: pa.Schema, file: BinaryIO) -> None:
     file.write("\ufeff".encode())  # without it, Excel does not read UTF-8
-    names = _inert(pa.array(schema.names)).to_pylist()
+    names = _escape_formulas(pa.array(schema.names)).to_pylist()
     with csv.CSVWriter(file, pa.schema([(name, pa.string()) for name in names])) as writer:
         for table in tables:
-            writer.write_table(pa.table(list(map(_inert, as_text(table, SEPARATOR).columns)), names=names))
+            writer.write_table(
+                pa.table(list(map(_escape_formulas, as_text(table, SEPARATOR).columns)), names=names)
+            )
 
 
-def _inert(texts: Any) -> Any:
-    """An apostrophe goes before what a spreadsheet would take for a formula."""
+def _escape_formulas(texts: Any) -> Any:
+    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
     return compute.replace_substring_regex(texts, _FORMULA, r"'\1")

@@ -1,4 +1,4 @@
-"""How each source stands."""
+"""The status of each source: its last run, its records and its ingest queue."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ def status_of(workspace: Workspace, source: Source) -> Status:
     if summary := last_summary(folder):
         status.status, status.cause, status.counts = summary.status, summary.cause, summary.counts
         status.started, status.seconds = summary.started, summary.seconds
-    with suppress(HaywainError), ledger_in(folder) as ledger:  # a run tells what is wrong with a ledger
+    with suppress(HaywainError), ledger_in(folder) as ledger:  # `run` reports a damaged ledger
         status.records = ledger.live_count
         queue = Queue(ledger)
         jobs = sum((Counter(each.counts) for each in queue.sets()), Counter[str]())

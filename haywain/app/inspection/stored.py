@@ -1,4 +1,4 @@
-"""What runs have left in a source's folder, read without changing it, also during a harvest."""
+"""Reads a source's ledger and problems without changing them, also during a harvest."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -17,8 +17,8 @@ from haywain.result import Problem
 _decode_problems = msgspec.json.Decoder(Problem).decode_lines
 
 
-class Described(msgspec.Struct, gc=False):
-    """A record without its files, which can be most of it."""
+class BriefRecord(msgspec.Struct, gc=False):
+    """A record without its files, which can be most of its size."""
 
     id: str
     title: str | None = None
@@ -56,4 +56,4 @@ def last_problems(folder: Path) -> Iterator[Problem]:
                 try:
                     yield from _decode_problems(b"".join(lines))
                 except ValueError:
-                    raise HaywainError(f"{path} cannot be read; run again to write it anew.") from None
+                    raise HaywainError(f"{path} cannot be read; run again to rewrite it.") from None

@@ -22,7 +22,7 @@ MAX_COLUMNS = 5_000
 _TEXT, _TEXTS = pa.string(), pa.list_(pa.string())
 _FILE = dict.fromkeys(["name", "location", "media_type", "checksum", "label"], _TEXT) | {"size": pa.int64()}
 _ALWAYS = dict.fromkeys(["id", "source", "title", "url", "date"], _TEXT)
-_WHERE_GIVEN = dict.fromkeys(["model", "parent", "pid", "update"], _TEXT) | {
+_OPTIONAL = dict.fromkeys(["model", "parent", "pid", "update"], _TEXT) | {
     "collections": _TEXTS,
     "files": pa.list_(pa.struct(_FILE)),
     "relations": pa.list_(pa.struct({"type": _TEXT, "target": _TEXT})),
@@ -38,12 +38,12 @@ _decode_names = msgspec.json.Decoder(_Names).decode_lines
 
 
 def read_table(folders: Sequence[Path], fields: Collection[str] | None = None) -> pa.Table:
-    parts = list(pieces(folders, fields))
+    parts = list(table_chunks(folders, fields))
     schema = common_schema(part.schema for part in parts)
-    return pa.concat_tables([widened(part, schema) for part in parts]) if parts else schema.empty_table()
+    return pa.concat_tables([with_schema(part, schema) for part in parts]) if parts else schema.empty_table()
 
 
-def pieces(folders: Sequence[Path], fields: Collection[str] | None = None) -> Iterator[pa.Table]:
+def table_chunks(folders: Sequence[Path], fields: Collection[str] | None = None) -> Iterator[pa.Table]:
     """The live records, some thousands at a time. Each piece has only the columns that it fills."""
     seen: set[str] = set()
     for folder in folders:
@@ -58,7 +58,7 @@ def pieces(folders: Sequence[Path], fields: Collection[str] | None = None) -> It
                         "name the fields that you need."
                     )
                 yield _parse(lines, [name for name in names if _is_wanted(name, fields)])
-    known = {*_ALWAYS, *_WHERE_GIVEN, *seen, *map(column_name, seen)}
+    known = {*_ALWAYS, *_OPTIONAL, *seen, *map(column_name, seen)}
     for name in fields or ():
         if seen and name not in known:
             raise ConfigError(f"No record has the field '{name}'. {suggest(name, seen)}")
@@ -68,14 +68,14 @@ def common_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
     return pa.unify_schemas([pa.schema(_ALWAYS), *schemas])
 
 
-def widened(piece: pa.Table, schema: pa.Schema) -> pa.Table:
+def with_schema(piece: pa.Table, schema: pa.Schema) -> pa.Table:
     filled = dict(zip(piece.column_names, piece.columns, strict=True))
     columns = [filled.get(column.name, _nulls(column.type)[: len(piece)]) for column in schema]
     return pa.Table.from_arrays(columns, schema=schema)
 
 
 def as_text(table: pa.Table, separator: str) -> pa.Table:
-    """With one text in each cell."""
+    """The table with a single string in each cell."""
     return pa.table([_joined(column, separator) for column in table.columns], names=table.column_names)
 
 
@@ -85,7 +85,7 @@ def _is_wanted(name: str, fields: Collection[str] | None) -> bool:
 
 def _parse(lines: bytes, names: list[str]) -> pa.Table:
     # With no schema, Arrow would take whatever looks like a date for a timestamp.
-    schema = pa.schema(_ALWAYS | _WHERE_GIVEN | {"fields": pa.struct(dict.fromkeys(names, _TEXTS))})
+    schema = pa.schema(_ALWAYS | _OPTIONAL | {"fields": pa.struct(dict.fromkeys(names, _TEXTS))})
     table = json.read_json(
         pa.BufferReader(lines),
         json.ReadOptions(block_size=len(lines) + 1),
@@ -93,13 +93,13 @@ def _parse(lines: bytes, names: list[str]) -> pa.Table:
     )
     columns = {name: table[name] for name in _ALWAYS}
     columns |= zip(map(column_name, names), table["fields"].flatten(), strict=True)
-    columns |= {name: table[name] for name in _WHERE_GIVEN if table[name].null_count < len(table)}
+    columns |= {name: table[name] for name in _OPTIONAL if table[name].null_count < len(table)}
     return pa.table(columns)
 
 
 @cache
 def _nulls(kind: pa.DataType) -> pa.Array:
-    """Shared, so that a field takes no room in the sources that lack it."""
+    """One shared array, so that a field takes no memory in the sources that lack it."""
     return pa.nulls(PIECE, kind)
 
 

@@ -1,1 +1,1 @@
-"""From an empty folder and a URL to a source that works."""
+"""Sets up a workspace, and adds sources to it."""

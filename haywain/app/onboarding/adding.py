@@ -11,14 +11,14 @@ import click
 
 from haywain.app.onboarding.detection import detect, read_address
 from haywain.app.onboarding.editing import add_entry, check_free, entry_text
-from haywain.app.onboarding.start import start_workspace
+from haywain.app.onboarding.new_workspace import start_workspace
 from haywain.config.reading import choose, read_yaml, section
 from haywain.config.workspace import Workspace, load_workspace
 from haywain.errors import ConfigError
 from haywain.pipeline import Offer
 from haywain.progress import printable
 
-LISTED = 40  # of a key's values
+LISTED = 40  # the most values that are listed for a key
 
 
 def add_source(config: Path, url: str, name: str | None, given: dict[str, list[str]], dry_run: bool) -> None:
@@ -33,7 +33,7 @@ def add_source(config: Path, url: str, name: str | None, given: dict[str, list[s
         click.echo(printable(f"The page also leads to {other.what} ({other.keys['url']})"))
     for key, values in offer.choices.items():
         _list(key, values, None if dry_run else LISTED)
-    keys = _settled(offer, given, ask=not dry_run and sys.stdin.isatty() and sys.stdout.isatty())
+    keys = _chosen_keys(offer, given, ask=not dry_run and sys.stdin.isatty() and sys.stdout.isatty())
     if not dry_run:
         if not config.exists():
             start_workspace(config)
@@ -74,7 +74,7 @@ def _list(key: str, values: dict[str, str], most: int | None) -> None:
         click.echo(f"  and {len(values) - len(shown):,} more; --dry-run lists them all")
 
 
-def _settled(offer: Offer, given: dict[str, list[str]], ask: bool) -> dict[str, Any]:
+def _chosen_keys(offer: Offer, given: dict[str, list[str]], ask: bool) -> dict[str, Any]:
     keys = dict(offer.keys)
     for key, words in given.items():
         if words and key not in offer.choices:
@@ -84,7 +84,7 @@ def _settled(offer: Offer, given: dict[str, list[str]], ask: bool) -> dict[str, 
         words = given.get(key) or ([found] if isinstance(found, str) else found)
         if ask and not given.get(key) and len(values) > len(words):
             words = _ask(key, words, values)
-        # A list that came empty may only have failed, so it refuses nothing.
+        # An empty list may mean that its request failed, so then any value is accepted.
         words = [choose(word, values, f"The provider has no {key}") if values else word for word in words]
         keys[key] = words[0] if len(words) == 1 else words
     return {key: value for key, value in keys.items() if value}

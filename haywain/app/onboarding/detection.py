@@ -23,7 +23,7 @@ from haywain.http.hosts import Hosts
 from haywain.http.response import Response
 from haywain.pipeline import Detector, Link, Offer
 
-LEADS = 6  # that are followed for each type
+LEADS = 6  # the most candidate URLs that are tried for each source type
 
 _ACCEPT = "application/ld+json, application/json, application/xml, text/xml, */*;q=0.8"
 
@@ -51,12 +51,12 @@ def read_address(typed: str) -> Address:
 
 
 def detect(workspace: Workspace, defaults: dict[str, Any], address: Address, name: str) -> list[Offer]:
-    """What the URL is, or else what it leads to, the likeliest first. Each offer's keys have its `type`."""
+    """The source at the URL, or else those that it links to, the likeliest first."""
     login = _login(address, name)
     keys = {key: value for key, value in defaults.items() if key in keys_of(Connection)}
     settings = convert(keys | login | {"type": "", "url": address.url, "retries": "1"}, Source, "The URL")
     http = Client(workspace, settings, Hosts(workspace.output, read_only=True), threading.Event())
-    offers = _Search(http).around(address.url)
+    offers = _Search(http).find_offers(address.url)
     for offer in offers:
         own_host = host_of(offer.keys["url"]) == host_of(address.url)
         offer.keys |= login if own_host else {}
@@ -81,7 +81,7 @@ class _Search:
             name: pipeline.detector for name, pipeline in pipelines.items() if pipeline.detector
         }
 
-    def around(self, url: str) -> list[Offer]:
+    def find_offers(self, url: str) -> list[Offer]:
         response, error = self._get(url)
         if response is None:
             raise HaywainError(str(error))
@@ -101,7 +101,7 @@ class _Search:
             kinds = ", ".join(self._detectors)
             begins = self._http.redact(response.excerpt())[:80]
             unknown = (
-                f"{url} is no source of a type that can be detected ({kinds}), and links to none; "
+                f"{url} is not a source of a type that can be detected ({kinds}), and links to none; "
                 f'it begins "{begins}". Ask the provider for the address to harvest.'
             )
             raise HaywainError(str(error or unknown))

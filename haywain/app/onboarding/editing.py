@@ -34,10 +34,10 @@ def add_entry(config: Path, name: str, keys: dict[str, Any]) -> None:
             try:
                 read_yaml(trial)
             except ConfigError:
-                raise _by_hand(config, name, keys) from None
+                raise _cannot_edit(config, name, keys) from None
             after = load_workspace(trial)
         if not after.sources.pop(name, None) or after.sources != before.sources:
-            raise _by_hand(config, name, keys)
+            raise _cannot_edit(config, name, keys)
         with replacing(file) as draft:
             shutil.copymode(file, draft.name)
             draft.write(edited)
@@ -62,7 +62,7 @@ def with_entry(text: str, name: str, keys: dict[str, Any]) -> str:
     start, end = sources.start_mark.index, sources.end_mark.index
     if root.flow_style:
         return f"{text[:start]} {_flow(name, keys)}{text[end:]}"
-    # The {} or null gives way to a block, which goes below any examples that are commented out.
+    # The {} or null is replaced by a block, which goes below any examples that are commented out.
     head = text[:start].rstrip(" ")
     below = re.match(r".*\n?(?:[ \t]+#.*\n?)*", text[end:])
     place = len(head) + (below.end() if below else 0)
@@ -100,8 +100,8 @@ def _with_lines(text: str, place: int, lines: str, margin: int, newline: str) ->
     return head + "".join(f"{' ' * margin}{line}{newline}" for line in lines.split("\n")[:-1]) + text[place:]
 
 
-def _by_hand(config: Path, name: str, keys: dict[str, Any]) -> ConfigError:
+def _cannot_edit(config: Path, name: str, keys: dict[str, Any]) -> ConfigError:
     entry = entry_text(name, keys)
     return ConfigError(
-        f"{config.name} is laid out in a way that cannot be added to. Add this yourself:\n{entry}"
+        f"{config.name} has a layout that Haywain cannot edit safely. Add this yourself:\n{entry}"
     )

@@ -1,1 +1,1 @@
-"""The push service: records that senders bring over HTTP, taken through each source's own graph."""
+"""The push service: receives records over HTTP, and runs them through their source's graph."""

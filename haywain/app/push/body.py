@@ -1,4 +1,4 @@
-"""A pushed body becomes a file for the graph. Its sender is there to be told, so nothing is repaired."""
+"""Validates a pushed body and saves it as a file. Nothing is repaired, since the sender can correct it."""
 
 import mimetypes
 import re
@@ -23,7 +23,7 @@ _ENCODING = r"""(<\?xml\s[^>]{0,100}?encoding\s*=\s*["'])([\w.-]+)"""
 _DECLARATION = re.compile(r"(\s*)(<\?xml\s[^>]*>)")
 
 
-class Inspection:
+class BodyValidator:
     def __init__(self, workspace: Workspace, source: Source) -> None:
         assert source.push
         self._charsets = source.push.charset
@@ -36,15 +36,15 @@ class Inspection:
             for kind, name in {"DTD": source.push.dtd, "XSD": source.push.xsd}.items()
             if name
         }
-        self._alone = threading.Lock()  # a validator has one error log, and a large tree is costly
+        self._lock = threading.Lock()  # a validator has one error log, and a large tree is costly
 
     def save(self, body: ReadableIO, media_type: str, charset: str | None, folder: Path) -> Path:
-        """Text is saved as UTF-8, whatever it came in. Raises Refusal."""
+        """XML and JSON are converted to UTF-8. Raises Refusal."""
         syntax = syntax_of(media_type)
         path = folder / f"body{f'.{syntax}' if syntax else mimetypes.guess_extension(media_type) or ''}"
         with path.open("wb") as file:
             if syntax:
-                with self._alone:
+                with self._lock:
                     text = self._decode(body.read(), charset)
                     file.write(self._checked_xml(text) if syntax == "xml" else _checked_json(text))
             else:

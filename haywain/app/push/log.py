@@ -9,7 +9,7 @@ log = logging.getLogger("haywain.app.push")
 
 
 class _OneLine(logging.Formatter):
-    """Senders choose part of each message, and must not be able to forge a line or steer a terminal."""
+    """Senders choose part of each message, and must not be able to forge a line or control a terminal."""
 
     def format(self, record: logging.LogRecord) -> str:
         message = record.getMessage()[:LONGEST]

@@ -1,4 +1,4 @@
-"""Lets exports, targets and reports catch up with the pushes, in the background."""
+"""Updates exports, targets and reports after pushes, in the background."""
 
 import threading
 import time
@@ -14,23 +14,23 @@ from haywain.runner import run_source
 from haywain.task import Task
 from haywain.verdict import explain
 
-# In seconds. An export may be rewritten whole, so the longer one takes, the more pushes the next gathers.
-SHORTEST_REST, LONGEST_REST = 0.5, 4
-INDEX_REST = 30  # the index compares all the sources
+# In seconds. An export may be rewritten whole, so a slow round gets a longer pause to collect pushes.
+SHORTEST_PAUSE, LONGEST_PAUSE = 0.5, 4
+INDEX_PAUSE = 30  # the index compares all the sources
 
 
-class Chore:
-    """Is done at once, since the last service may have been killed, and then whenever it falls due."""
+class BackgroundJob:
+    """Runs whenever it is scheduled, and once at the start, since the last service may have been killed."""
 
-    def __init__(self, work: Callable[[], bool], rest: float) -> None:
+    def __init__(self, work: Callable[[], bool], pause: float) -> None:
         """`work` returns whether it has succeeded."""
-        self._work, self._rest = work, rest
+        self._work, self._pause = work, pause
         self._is_due = True
         self._wake, self._stopping = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._keep_up, daemon=True)
+        self._thread = threading.Thread(target=self._loop, daemon=True)
         self._thread.start()
 
-    def fall_due(self) -> None:
+    def schedule(self) -> None:
         self._is_due = True
         self._wake.set()
 
@@ -40,11 +40,11 @@ class Chore:
         self._wake.set()
 
     def wait(self) -> bool:
-        """Whether nothing is left to do."""
+        """Waits for the last round, and returns whether nothing is left to do."""
         self._thread.join()
         return not self._is_due
 
-    def _keep_up(self) -> None:
+    def _loop(self) -> None:
         failures = 0
         while True:
             self._wake.clear()
@@ -56,38 +56,38 @@ class Chore:
                     self._is_due = True
             if is_last:
                 return
-            self._stopping.wait(self._rest + min(4 * (time.monotonic() - started), LONGEST_REST))
+            self._stopping.wait(self._pause + min(4 * (time.monotonic() - started), LONGEST_PAUSE))
             self._wake.wait(backoff(failures) if failures else None)
 
 
 class Publisher:
     def __init__(self, workspace: Workspace, sources: list[Source]) -> None:
         self._workspace = workspace
-        self._told: dict[str, str | None] = {}
-        self._index = Chore(self._write_index, INDEX_REST)
-        self._chores = {
-            source.name: Chore(partial(self._publish, source), SHORTEST_REST) for source in sources
+        self._logged: dict[str, str | None] = {}
+        self._index = BackgroundJob(self._write_index, INDEX_PAUSE)
+        self._jobs = {
+            source.name: BackgroundJob(partial(self._publish, source), SHORTEST_PAUSE) for source in sources
         }
 
     def notify(self, source: str) -> None:
-        self._chores[source].fall_due()
+        self._jobs[source].schedule()
 
     def finish(self) -> list[str]:
-        """After the last push. Gives the sources that could not catch up."""
-        for chore in self._chores.values():
-            chore.stop()
-        behind = [source for source, chore in self._chores.items() if not chore.wait()]
+        """After the last push. Returns the sources that could not catch up."""
+        for job in self._jobs.values():
+            job.stop()
+        behind = [source for source, job in self._jobs.items() if not job.wait()]
         self._index.stop()
         self._index.wait()
         return behind
 
     def _publish(self, source: Source) -> bool:
         summary = run_source(self._workspace, source, Task(mode="publish"))
-        if summary.cause and summary.cause != self._told.get(source.name):
+        if summary.cause and summary.cause != self._logged.get(source.name):
             log.warning("%s: %s", source.name, summary.cause)
-        self._told[source.name] = summary.cause
-        self._index.fall_due()
-        # A record that a target has refused waits for `haywain ingest`; any other cause may pass.
+        self._logged[source.name] = summary.cause
+        self._index.schedule()
+        # A record that a target has refused waits for `haywain ingest`; any other failure is retried.
         return not summary.may_pass
 
     def _write_index(self) -> bool:

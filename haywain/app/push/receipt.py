@@ -1,4 +1,4 @@
-"""What became of the records of one push."""
+"""The outcome of one push, for its sender and for the log."""
 
 from typing import Any
 
@@ -11,22 +11,22 @@ from haywain.run import Run
 class Receipt(msgspec.Struct):
     source: str
     counts: dict[str, int]
-    ids: list[str]  # of the records that are taken: all but those under `problems`
+    ids: list[str]  # of the records that are accepted: all but those under `problems`
     problems: list[Problem]
-    is_news: bool  # something has changed, or there is something to tell
+    has_news: bool  # a record changed, failed or was newly excluded, so the answer is 200 and not 204
 
     @classmethod
     def of(cls, run: Run[Any]) -> "Receipt":
         counts, stored = run.result.outcomes.totals(), run.result.stored or {}
-        is_news = any(counts[name] for name in ("new", "changed", "deleted", "failed"))
-        receipt = cls(run.source.name, counts, [], [], is_news)
+        has_news = any(counts[name] for name in ("new", "changed", "deleted", "failed"))
+        receipt = cls(run.source.name, counts, [], [], has_news)
         entries = run.ledger.entries(stored)
         for entry in map(entries.__getitem__, stored):
             if entry.outcome in ("failed", "excluded"):
                 receipt.problems.append(
                     Problem(entry.id, entry.outcome, entry.reason or "", entry.detail or "")
                 )
-                receipt.is_news |= not stored[entry.id]
+                receipt.has_news |= not stored[entry.id]
             else:
                 receipt.ids.append(entry.id)
         return receipt
@@ -36,9 +36,9 @@ class Receipt(msgspec.Struct):
         return [problem for problem in self.problems if problem.state == "failed"]
 
     def for_sender(self) -> dict[str, Any]:
-        """What the operator's code raised may hold anything, so that stays with the operator."""
+        """Leaves out exception messages from the operator's code, which may hold secrets."""
         answer: dict[str, Any] = msgspec.to_builtins(self)
-        del answer["is_news"]
+        del answer["has_news"]
         for problem in answer["problems"]:
             if problem["reason"] in ("TRANSFORM_FAILED", "MAPPING_FAILED"):
                 problem["detail"] = "The source's mapping failed on it; tell its operator."

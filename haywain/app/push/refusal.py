@@ -1,12 +1,12 @@
-"""An answer that is no success."""
+"""An HTTP error response to a push."""
 
 from typing import Any
 
 
 class Refusal(Exception):
-    """Nothing of the push is stored. The sender is told the message and the facts."""
+    """Nothing of the push is stored. The response holds the message and the details."""
 
-    def __init__(self, status: int, message: str, **facts: Any) -> None:
+    def __init__(self, status: int, message: str, **details: Any) -> None:
         super().__init__(message)
         self.status = status
-        self.facts = facts
+        self.details = details

@@ -1,4 +1,4 @@
-"""Who sent a request, seen through the proxies that the config names."""
+"""Finds a request's client address and host name, also behind trusted proxies."""
 
 import re
 from collections.abc import Iterable
@@ -21,15 +21,15 @@ def is_within(address: str, networks: Iterable[Network]) -> bool:
 
 
 def sender_of(request: Request, proxies: list[Network]) -> str:
-    """Each proxy appends the address that it saw. What stands before a stranger's is that stranger's word."""
-    address, hops = request.remote_addr, _listed(request, "X-Forwarded-For")
+    """Each proxy appends the address that it saw. Entries before an untrusted address may be forged."""
+    address, hops = request.remote_addr, _header_values(request, "X-Forwarded-For")
     while hops and is_within(address, proxies):
         address = without_port(hops.pop())
     return address
 
 
 def host_asked(request: Request, proxies: list[Network]) -> str:
-    forwarded = _listed(request, "X-Forwarded-Host") if is_within(request.remote_addr, proxies) else []
+    forwarded = _header_values(request, "X-Forwarded-Host") if is_within(request.remote_addr, proxies) else []
     return forwarded[-1] if forwarded else request.get_header("Host", default="")
 
 
@@ -37,6 +37,6 @@ def without_port(host: str) -> str:
     return match[1] or match[2] if (match := _PORT.fullmatch(host)) else host
 
 
-def _listed(request: Request, header: str) -> list[str]:
+def _header_values(request: Request, header: str) -> list[str]:
     value = request.get_header(header)
     return [part.strip() for part in value.split(",")] if value else []

@@ -1,4 +1,4 @@
-"""Waitress, taught to leave unwanted bodies unread and to finish its answers before it stops."""
+"""Waitress, extended to skip the bodies of refused requests and to finish its responses before it stops."""
 
 import socket
 import sys
@@ -14,15 +14,15 @@ from waitress.server import BaseWSGIServer, create_server
 from waitress.task import ErrorTask, WSGITask
 
 from haywain.app.push.log import log
-from haywain.app.push.service import Service
+from haywain.app.push.service import PushService
 from haywain.errors import HaywainError
 
 THREADS = 32
 ALWAYS_READ = 65_536  # bytes; reading so few costs less than a new connection
-PATIENCE = 10  # seconds for a sender to finish, once it is refused or we are stopping
+GRACE_PERIOD = 10  # seconds for a sender to finish, once it is refused or we are stopping
 
 
-def serve(service: Service, host: str, port: int, stopping: Callable[[], bool]) -> None:
+def serve(service: PushService, host: str, port: int, stopping: Callable[[], bool]) -> None:
     """Returns when `stopping` says so and every push that has arrived is answered."""
     sockets: dict[int, Any] = {}
     try:
@@ -35,7 +35,7 @@ def serve(service: Service, host: str, port: int, stopping: Callable[[], bool]) 
             ident="haywain",
             connection_limit=500,
             recv_bytes=ALWAYS_READ,
-            max_request_body_size=sys.maxsize,  # each source's door has its own limit
+            max_request_body_size=sys.maxsize,  # each source's guard has its own limit
             clear_untrusted_proxy_headers=False,  # waitress could trust only one proxy; see `senders`
         )
     except (OSError, ValueError) as error:
@@ -50,7 +50,7 @@ def serve(service: Service, host: str, port: int, stopping: Callable[[], bool]) 
         wasyncore.poll2(0.1, sockets)
     for listener in listeners:
         wasyncore.dispatcher.close(listener)  # its own `close` would end the trigger that answers need
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + GRACE_PERIOD
     while channels := [one for one in sockets.values() if isinstance(one, _Channel)]:
         for channel in channels:
             is_sending = (channel.request or channel.total_outbufs_len) and time.monotonic() < deadline
@@ -60,7 +60,7 @@ def serve(service: Service, host: str, port: int, stopping: Callable[[], bool]) 
 
 
 class _Parser(HTTPRequestParser):
-    """Left alone, waitress would spool any stranger's body to disk before the door had seen the headers."""
+    """Asks the guard first. By default, waitress spools each body to disk before the app is called."""
 
     channel: "_Channel"
     headers: dict[str, str]
@@ -111,11 +111,11 @@ class _Channel(HTTPChannel):
 
 
 class _Lingering(wasyncore.dispatcher):
-    """Drops what a refused sender still sends. Closing at once would give it a reset, not our answer."""
+    """Discards the rest of a refused body. After a close the sender would get a TCP reset, not our answer."""
 
     def __init__(self, connection: socket.socket, sockets: Any) -> None:
         super().__init__(connection, sockets)
-        self._deadline = time.monotonic() + PATIENCE
+        self._deadline = time.monotonic() + GRACE_PERIOD
 
     def writable(self) -> bool:
         return time.monotonic() > self._deadline

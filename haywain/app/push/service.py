@@ -1,4 +1,4 @@
-"""The web application: finds a request's source, and turns what becomes of the push into an answer."""
+"""The web application: routes each push to its source, and turns the result into an HTTP response."""
 
 import time
 from collections.abc import Iterator
@@ -11,14 +11,14 @@ from typing import Any
 import falcon
 import orjson
 
-from haywain.app.push.body import Inspection
-from haywain.app.push.door import Door
-from haywain.app.push.intake import Intake
+from haywain.app.push.body import BodyValidator
+from haywain.app.push.guard import RequestGuard
 from haywain.app.push.log import log
 from haywain.app.push.publisher import Publisher
 from haywain.app.push.receipt import Receipt
 from haywain.app.push.refusal import Refusal
 from haywain.app.push.senders import sender_of
+from haywain.app.push.writer import PushWriter
 from haywain.config.workspace import Workspace
 from haywain.errors import ConfigError, HaywainError
 from haywain.http.hosts import Hosts
@@ -29,12 +29,12 @@ from haywain.verdict import explain
 
 @dataclass
 class Endpoint:
-    door: Door
-    inspection: Inspection
-    intake: Intake
+    guard: RequestGuard
+    validator: BodyValidator
+    writer: PushWriter
 
 
-class Service:
+class PushService:
     def __init__(self, workspace: Workspace, endpoints: dict[str, Endpoint], publisher: Publisher) -> None:
         self.endpoints, self._publisher = endpoints, publisher
         self._proxies = workspace.senders.networks(workspace.senders.proxies, workspace.file.name)
@@ -42,10 +42,10 @@ class Service:
         self.app.add_sink(lambda req, resp, **_: self._answer(req, resp))
 
     def wants_body(self, environ: dict[str, Any]) -> bool:
-        """Whether a request would get past the door, going by its headers."""
+        """Whether the guard accepts a request, judging by its headers."""
         request = falcon.Request(environ)
         try:
-            self._endpoint(request).door.admit(request)
+            self._endpoint(request).guard.admit(request)
         except Refusal:
             return False
         return True
@@ -54,25 +54,25 @@ class Service:
         started = time.monotonic()
         try:
             if request.path == "/healthz" and request.method in ("GET", "HEAD"):
-                status, answer, told = 200, {"status": "ok"}, "ok"
+                status, answer, log_text = 200, {"status": "ok"}, "ok"
             else:
                 receipt = self._push(request)
-                status, answer, told = (
-                    200 if receipt.is_news else 204,
+                status, answer, log_text = (
+                    200 if receipt.has_news else 204,
                     receipt.for_sender(),
                     receipt.for_log(),
                 )
         except Refusal as refusal:
-            status, answer = refusal.status, {"error": str(refusal), **refusal.facts}
-            told = " ".join([str(refusal), *getattr(refusal, "__notes__", [])])
+            status, answer = refusal.status, {"error": str(refusal), **refusal.details}
+            log_text = " ".join([str(refusal), *getattr(refusal, "__notes__", [])])
         except Exception as error:
             status, answer = 500, {"error": "The push could not be stored; send it again later."}
-            told = explain(error)
+            log_text = explain(error)
         response.status, response.data = status, orjson.dumps(answer, option=orjson.OPT_APPEND_NEWLINE)
         if status == 401:
             response.set_header("WWW-Authenticate", "Bearer")
         sender, spent = sender_of(request, self._proxies), 1000 * (time.monotonic() - started)
-        log.info("%s %s %s %d %.0fms %s", sender, request.method, request.path, status, spent, told)
+        log.info("%s %s %s %d %.0fms %s", sender, request.method, request.path, status, spent, log_text)
 
     def _endpoint(self, request: falcon.Request) -> Endpoint:
         if request.method not in ("POST", "PUT"):
@@ -83,39 +83,39 @@ class Service:
 
     def _push(self, request: falcon.Request) -> Receipt:
         endpoint = self._endpoint(request)
-        media_type, charset = endpoint.door.admit(request)
+        media_type, charset = endpoint.guard.admit(request)
         if not request.content_length:
             raise Refusal(400, "The body is empty.")
-        # A folder of its own, so that nothing lies beside the body for it to refer to.
+        # An empty folder, so that a relative path in the body cannot reach another file.
         with TemporaryDirectory(prefix="haywain-push-") as folder:
-            path = endpoint.inspection.save(request.stream, media_type, charset, Path(folder))
-            receipt = endpoint.intake.take(path)
+            path = endpoint.validator.save(request.stream, media_type, charset, Path(folder))
+            receipt = endpoint.writer.store(path)
         self._publisher.notify(receipt.source)
         return receipt
 
 
 @contextmanager
-def open_service(workspace: Workspace) -> Iterator[Service]:
+def open_service(workspace: Workspace) -> Iterator[PushService]:
     """Config and transforms are read once. At the end, exports and targets catch up."""
     if not (sources := [source for source in workspace.sources.values() if source.push]):
         raise ConfigError(
             f"No source in {workspace.file.name} takes pushes; give one `push: {{allow: [127.0.0.1]}}`."
         )
-    guards = [(Door(workspace, source), Inspection(workspace, source)) for source in sources]
+    guards = [(RequestGuard(workspace, source), BodyValidator(workspace, source)) for source in sources]
     hosts, endpoints = Hosts(workspace.output), {}
     with ExitStack() as stack:
-        for source, (door, inspection) in zip(sources, guards, strict=True):
+        for source, (guard, validator) in zip(sources, guards, strict=True):
             try:
-                standing = stack.enter_context(open_run(workspace, source, Task(mode="push"), hosts))
+                base_run = stack.enter_context(open_run(workspace, source, Task(mode="push"), hosts))
             except Exception as error:
                 kind = ConfigError if isinstance(error, ConfigError) else HaywainError
                 raise kind(f"{source.name}: {explain(error)}") from None
-            intake = stack.enter_context(closing(Intake(standing)))
-            endpoints[source.name.lower()] = Endpoint(door, inspection, intake)
+            writer = stack.enter_context(closing(PushWriter(base_run)))
+            endpoints[source.name.lower()] = Endpoint(guard, validator, writer)
             if source.push and not source.push.allow:
                 log.warning("%s: `allow` is empty, so nobody may push to it.", source.name)
         publisher = Publisher(workspace, sources)
-        yield Service(workspace, endpoints, publisher)
+        yield PushService(workspace, endpoints, publisher)
     if behind := publisher.finish():
         raise HaywainError(
             f"Every push is stored, but exports or targets are behind for {', '.join(behind)}. "

@@ -20,7 +20,7 @@ FIELDS, EXAMPLES, LISTED = 40, 3, 10  # the most that are shown
 
 
 class Since(NamedTuple):
-    revision: int  # which spares a search of the whole ledger
+    revision: int  # narrows the query, which would otherwise scan the whole ledger
     run: int
 
     @classmethod

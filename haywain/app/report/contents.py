@@ -9,7 +9,7 @@ from itertools import chain
 import msgspec
 
 from haywain.app.inspection.columns import column_name
-from haywain.app.inspection.stored import Described
+from haywain.app.inspection.stored import BriefRecord
 from haywain.app.report.markup import E, classed, counted, link, note, number, section, table, text
 from haywain.ledger.ledger import Ledger
 from haywain.xml import Element
@@ -18,7 +18,7 @@ SAMPLE = 3_000
 FIELDS, VALUES, RECORDS, BARS = 150, 5, 3, 40  # the most that are shown
 
 _YEAR = re.compile(r"(?:\.\.)?/?(-?\d\d[\dX]{2})").match
-_decode = msgspec.json.Decoder(Described).decode_lines
+_decode = msgspec.json.Decoder(BriefRecord).decode_lines
 
 
 def content_sections(ledger: Ledger) -> list[Element]:
@@ -36,15 +36,15 @@ def content_sections(ledger: Ledger) -> list[Element]:
     ]
 
 
-def _sample(ledger: Ledger, total: int) -> list[Described]:
-    """Drawn by lot, since every nth record could fall in step with a pattern in the source."""
+def _sample(ledger: Ledger, total: int) -> list[BriefRecord]:
+    """A random sample, since taking every nth record could coincide with a pattern in the source."""
     keys: Sequence[int] = range(1, ledger.next_key())
     if total > SAMPLE:
         keys = sorted(random.Random(0).sample(keys, SAMPLE * len(keys) // total))
     return [record for lines in ledger.lines_of(keys) for record in _decode(lines)]
 
 
-def _fields(records: list[Described]) -> Iterator[Element]:
+def _fields(records: list[BriefRecord]) -> Iterator[Element]:
     cells: dict[str, list[list[str]]] = defaultdict(list)
     for record in records:
         for name, values in record.fields.items():
@@ -54,7 +54,7 @@ def _fields(records: list[Described]) -> Iterator[Element]:
         given = [value for record in records if (value := getattr(record, key))]
         rows.append(_field_row(key, len(given), len(records), Counter(given)))
         if key in cells and given == list(chain.from_iterable(cells[key])):
-            del cells[key]  # it would only say the same again
+            del cells[key]  # its row would repeat this one
     for name in sorted(cells, key=lambda name: (-len(cells[name]), name))[:FIELDS]:
         counts = Counter(chain.from_iterable(cells[name]))
         rows.append(_field_row(column_name(name), len(cells[name]), len(records), counts))
@@ -78,7 +78,7 @@ def _field_row(name: str, filled: int, total: int, counts: Counter[str]) -> list
     return [*cells, number(filled), number(len(counts)), classed("ul", "values", *values)]
 
 
-def _dates(records: list[Described], total: int) -> Iterator[Element]:
+def _dates(records: list[BriefRecord], total: int) -> Iterator[Element]:
     years: Counter[int] = Counter()
     for date, count in Counter([record.date for record in records]).items():
         if year := _YEAR(date or ""):
@@ -104,10 +104,10 @@ def _dates(records: list[Described], total: int) -> Iterator[Element]:
 
 
 def _bars(years: Counter[int]) -> Iterator[tuple[str, str, int]]:
-    """Strays, such as the years 0001 and 9999, get a bar at each end, so that they do not squash the rest."""
+    """Outliers, such as the years 0001 and 9999, get one bar at each end, so that the rest stay readable."""
     ordered = sorted(years.elements())
-    strays = len(ordered) // 100
-    first, last = ordered[strays], ordered[-1 - strays]
+    outliers = len(ordered) // 100
+    first, last = ordered[outliers], ordered[-1 - outliers]
     step = next(step for step in (1, 2, 5, 10, 25, 50, 100, 250, 500, 1000) if last - first < step * BARS)
     starts = range(first - first % step, last + 1, step)
     counts: Counter[int] = Counter()
@@ -121,7 +121,7 @@ def _bars(years: Counter[int]) -> Iterator[tuple[str, str, int]]:
         yield "later", "", later
 
 
-def _samples(records: list[Described]) -> Iterator[Element]:
+def _samples(records: list[BriefRecord]) -> Iterator[Element]:
     for place, record in enumerate(records[:: max(1, len(records) // RECORDS)][:RECORDS]):
         rows = [E.dt("id"), E.dd(link(record.id))]
         if record.url:

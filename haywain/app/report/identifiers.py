@@ -1,10 +1,10 @@
-"""The DOIs, handles and URLs that a record goes by, each in one spelling."""
+"""The DOIs, handles and URLs that identify a record, normalised for comparison."""
 
 import re
 from functools import lru_cache
 from urllib.parse import unquote
 
-from haywain.app.inspection.stored import Described
+from haywain.app.inspection.stored import BriefRecord
 
 # A DOI under `relation` or `references` is another work's.
 _OWN_FIELD = re.compile(
@@ -23,14 +23,14 @@ _IDENTIFIER = re.compile(
 _TRACKING = re.compile(r"(?<=[?&])utm_\w+=[^&#]*&?")
 
 
-def identifiers(record: Described) -> set[str]:
+def identifiers(record: BriefRecord) -> set[str]:
     values = {record.id, record.url or ""}
     for name, texts in record.fields.items():
         if _is_own(name):
             values.update(texts)
-            if name.endswith(("handle", "hdl")):  # where a bare one can be told from a shelfmark
+            if name.endswith(("handle", "hdl")):  # elsewhere a bare handle could be a shelfmark
                 values.update([f"hdl:{text}" for text in texts])
-    return {_spelt(found) for found in map(_IDENTIFIER, values) if found}
+    return {_normalised(found) for found in map(_IDENTIFIER, values) if found}
 
 
 @lru_cache(maxsize=4096)
@@ -38,7 +38,7 @@ def _is_own(field: str) -> bool:
     return bool(_OWN_FIELD(field))
 
 
-def _spelt(found: re.Match[str]) -> str:
+def _normalised(found: re.Match[str]) -> str:
     if path := found["path"]:
         path = _TRACKING.sub("", path) if "utm_" in path else path
         return found["host"].lower() + unquote(path).rstrip("/?&")

@@ -7,6 +7,7 @@ from typing import Any
 from filelock import FileLock
 
 from haywain.app.inspection.stored import has_ledger
+from haywain.app.report.duplicates import INDEX, duplicates_sections
 from haywain.app.report.markup import (
     E,
     classed,
@@ -20,7 +21,6 @@ from haywain.app.report.markup import (
     when,
 )
 from haywain.app.report.outcome import COUNT_HEADINGS, count_cells
-from haywain.app.report.shared import INDEX, duplicates_sections
 from haywain.app.report.source import refresh_report, source_link
 from haywain.config.workspace import Workspace
 from haywain.files import replacing

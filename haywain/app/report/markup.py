@@ -1,4 +1,4 @@
-"""The parts that pages are made of. Whatever text is put into them stays text."""
+"""HTML elements for the reports. All text that is put into them is escaped."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -21,7 +21,7 @@ E: Any = ElementMaker()
 
 
 def text(value: str, limit: int = 300, *, field: str = "") -> Element:
-    """Harvested text, running in its own direction, in the glyphs of its field's language."""
+    """Harvested text, with its own writing direction and its field's language."""
     element: Element = E.bdi(FORBIDDEN.sub("\ufffd", value[:limit]) + ("…" if len(value) > limit else ""))
     if "@" in field and (language := _LANGUAGE(field)):
         element.set("lang", language[1])
@@ -48,7 +48,7 @@ def number(value: int | None) -> Element:
 
 
 def table(kind: str, headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> Element:
-    """A heading that starts with # stands over numbers."""
+    """A heading that starts with # marks a column of numbers."""
     head = [classed("th", "number", name[1:]) if name[:1] == "#" else E.th(name) for name in headings]
     body = [E.tr(*[c if getattr(c, "tag", "") == "td" else E.td(c) for c in cells]) for cells in rows]
     return classed("div", "scroll", classed("table", kind, E.thead(E.tr(*head)), E.tbody(*body)))

@@ -11,7 +11,7 @@ import urllib3
 from msgspec.structs import replace
 
 from haywain.config.connection import secret
-from haywain.config.repository import Repository, Server
+from haywain.config.repository import Repository, ServerSettings
 from haywain.config.workspace import Workspace
 from haywain.decoding import decode
 from haywain.errors import Incomplete, RecordError
@@ -26,7 +26,9 @@ _MARKUP = re.compile(r"<(style|title)>.*?</\1>|<[^>]*>", re.S)
 
 
 class ServerClient:
-    def __init__(self, server: Server, workspace: Workspace, connections: int, user: str = "") -> None:
+    def __init__(
+        self, server: ServerSettings, workspace: Workspace, connections: int, user: str = ""
+    ) -> None:
         self.server = server
         self.url = server.url or ""
         self._headers = {"Accept": "*/*", "User-Agent": "haywain"}

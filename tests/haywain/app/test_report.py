@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import html
 
-from haywain.app.inspection.stored import Described
+from haywain.app.inspection.stored import BriefRecord
 from haywain.app.report import contents, index, write_index
 from haywain.app.report.identifiers import identifiers
 from haywain.config.workspace import load_workspace
@@ -135,7 +135,7 @@ def test_a_large_source_is_sampled_fairly_and_says_so(workspace, provide, monkey
     ],
 )
 def test_spellings_of_one_identifier(one, other, same):
-    first, second = (identifiers(Described("", fields={"identifier": [text]})) for text in (one, other))
+    first, second = (identifiers(BriefRecord("", fields={"identifier": [text]})) for text in (one, other))
     assert bool(first & second) == same
 
 

@@ -9,7 +9,7 @@ import yaml
 from nbclient import NotebookClient
 
 from haywain.app.cli import main
-from haywain.app.onboarding.lab import write_kernel
+from haywain.app.onboarding.jupyter import write_kernel
 from haywain.app.onboarding.schema import schema_text
 from tests.support.oai import Provider
 from tests.support.workspace import PROJECT

@@ -1,4 +1,4 @@
-"""JupyterLab cannot share Bonobo's environment, so it gets its own, and ours is the kernel."""
+"""JupyterLab cannot share Bonobo's environment, so it gets its own. The kernel runs in ours."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from haywain.app.onboarding.start import create_notebook, notebook_path
+from haywain.app.onboarding.new_workspace import create_notebook, notebook_path
 from haywain.errors import HaywainError
 
 ENVIRONMENT = ".venv-jupyter"
@@ -41,7 +41,7 @@ def open_notebook(config: Path, arguments: Sequence[str]) -> int:
 
 
 def write_kernel(folder: Path, config: Path) -> None:
-    """Under the usual name, so that it takes the place of JupyterLab's own Python."""
+    """The kernel is named python3, so that it replaces JupyterLab's default one."""
     packages = _folder(config.with_name(ENVIRONMENT), "purelib")
     kernel = {
         "argv": [sys.executable, "-c", _KERNEL.format(str(packages)), "-f", "{connection_file}"],
@@ -73,4 +73,4 @@ def _folder(environment: Path, kind: str) -> Path:
 
 def _call(*command: str) -> None:
     if subprocess.run(command, check=False).returncode:
-        raise HaywainError(f"`{' '.join(command)}` failed; mend what it says above, and run again.")
+        raise HaywainError(f"`{' '.join(command)}` failed; fix the error above, and run again.")

@@ -1,4 +1,4 @@
-"""Who we say we are, and to whom."""
+"""The User-Agent, login and configured headers of a source, and which hosts get them."""
 
 from base64 import b64encode
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from haywain.errors import ConfigError
 from haywain.http.addresses import host_of
 
 
-class Identity:
+class RequestHeaders:
     def __init__(self, settings: Connection, urls: Iterable[str]) -> None:
         self._origins = {(urlsplit(url).scheme, host_of(url)) for url in urls}
         self._public = {"User-Agent": f"Haywain/{__version__}"}
@@ -32,13 +32,13 @@ class Identity:
                     f"the header '{name}' must be one line of ASCII, with no space at its ends."
                 )
 
-    def headers_for(self, url: str) -> dict[str, str]:
+    def for_url(self, url: str) -> dict[str, str]:
         """Configured headers and logins go to the source's own hosts alone, and never from https to http."""
         own = {(urlsplit(url).scheme, host_of(url)), ("http", host_of(url))} & self._origins
         return self._public | self._private if own else dict(self._public)
 
     def redact(self, text: str) -> str:
-        """For text from a server, which may repeat what it was sent."""
+        """Removes secrets from a server's text, which may echo the request."""
         for value in filter(None, self._secrets):
             text = text.replace(value, "[secret]").replace(quote(value, safe=""), "[secret]")
         return text

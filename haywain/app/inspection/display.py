@@ -1,4 +1,4 @@
-"""A preview's records on the screen: in colour on a terminal, and plain in a pipe."""
+"""Prints a preview's records: in colour on a terminal, and plain in a pipe."""
 
 import sys
 from contextlib import suppress

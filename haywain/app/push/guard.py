@@ -1,4 +1,4 @@
-"""What a request must show before its body is read."""
+"""Checks a request's sender and headers before its body is read."""
 
 from hmac import compare_digest
 
@@ -17,7 +17,7 @@ from haywain.http.client import MAX_BYTES
 MAX_PACKAGE_BYTES = 10_000_000_000  # a zip carries master files, and is never held in memory
 
 
-class Door:
+class RequestGuard:
     def __init__(self, workspace: Workspace, source: Source) -> None:
         assert source.push
         self._rules = rules = source.push
@@ -29,7 +29,7 @@ class Door:
             self._token = rules.token_env and secret(rules.token_env)
         except ConfigError as error:
             raise ConfigError(f"{where}, key 'token_env': {error}") from None
-        # Another media type would be a way round the validation.
+        # With a DTD or XSD only XML is accepted, since another media type would bypass validation.
         self._media_types = [
             media_type
             for media_type in plugins.load("pipelines", source.type).media_types
@@ -76,5 +76,5 @@ def _host_name(host: str) -> str:
 
 
 def _same(header: str, wanted: str) -> bool:
-    """In constant time. WSGI gives a header's bytes as Latin-1."""
+    """Compares in constant time. WSGI gives a header's bytes as Latin-1."""
     return compare_digest(header.encode("latin-1"), wanted.encode())

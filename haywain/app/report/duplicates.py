@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from haywain.app.inspection.stored import Described, ledger_in
+from haywain.app.inspection.stored import BriefRecord, ledger_in
 from haywain.app.report.changed import records_by_key
 from haywain.app.report.identifiers import identifiers
 from haywain.app.report.markup import E, counted, link, note, render, section, table, text
@@ -18,20 +18,20 @@ from haywain.errors import HaywainError
 from haywain.ledger.duplicates import Duplicates, Findings, RecordRef
 from haywain.xml import Element
 
-INDEX = ""  # stands for a source's name
+INDEX = ""  # the index page's key, among the names of sources
 IN_A_REPORT, IN_THE_INDEX, REFS = 10, 100, 3  # the most that are shown
 
-_decode = msgspec.json.Decoder(Described).decode
+_decode = msgspec.json.Decoder(BriefRecord).decode
 
 
 def duplicates_sections(output: Path, sources: list[str], most: float) -> dict[str, str]:
-    """As HTML, by source. The search goes on from where it was, for at most so many records."""
+    """As HTML, by source. The search resumes where it stopped, and reads at most `most` records."""
     if len(sources) < 2:
         return {}
     path = output / ".duplicates.sqlite"
     found: dict[str, str] = {}
     behind = len(sources)
-    for _ in range(2):  # once more from nothing, where the file is damaged
+    for _ in range(2):  # if the file is damaged, it is deleted and built again
         with suppress(sqlite3.DatabaseError):
             found, behind = _search(path, sources, most)
             break
@@ -46,12 +46,12 @@ def duplicates_sections(output: Path, sources: list[str], most: float) -> dict[s
 
 
 def _search(path: Path, sources: list[str], most: float) -> tuple[dict[str, str], int]:
-    """Also gives the number of sources that have records left to read."""
+    """Also returns the number of sources that have records left to read."""
     with closing(Duplicates(path)) as duplicates, duplicates.transaction():
         duplicates.prepare(sources)
         behind = len(sources)
         for source in sources:
-            with suppress(HaywainError), ledger_in(path.parent / source) as ledger:  # its own run tells why
+            with suppress(HaywainError), ledger_in(path.parent / source) as ledger:  # its own run reports it
                 read, done = duplicates.catch_up(
                     source, ledger, most, lambda line: identifiers(_decode(line))
                 )

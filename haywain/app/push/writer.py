@@ -1,4 +1,4 @@
-"""Takes pushed files through one source's graph, and into its ledger."""
+"""Runs pushed files through one source's graph, and stores the records in its ledger."""
 
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,20 +15,20 @@ from haywain.run import Run
 from haywain.task import Task
 
 
-class Intake:
-    """One thread writes. Pushes that wait at the same time share a commit, and each is all or nothing."""
+class PushWriter:
+    """One thread writes. Pushes that wait at the same time share a commit, and each is atomic."""
 
-    def __init__(self, standing: Run[Any]) -> None:
-        """`standing` lends its ledger, transforms and hosts to the run of each push."""
-        self._standing = standing
+    def __init__(self, base_run: Run[Any]) -> None:
+        """The run of each push reuses the ledger, transforms and hosts of `base_run`."""
+        self._base_run = base_run
         self._graph = for_steps(
-            plugins.load("pipelines", standing.source.type).graph, Task(mode="push").steps
+            plugins.load("pipelines", base_run.source.type).graph, Task(mode="push").steps
         )
         self._waiting: deque[tuple[Path, Future[Receipt]]] = deque()
         self._writer = ThreadPoolExecutor(1)
 
-    def take(self, path: Path) -> Receipt:
-        """Returns once the records are on disk. Where it raises, none is stored."""
+    def store(self, path: Path) -> Receipt:
+        """Returns once the records are on disk. If it raises, none is stored."""
         answer: Future[Receipt] = Future()
         self._waiting.append((path, answer))
         self._writer.submit(self._commit_waiting)
@@ -40,7 +40,7 @@ class Intake:
     def _commit_waiting(self) -> None:
         if not (group := [self._waiting.popleft() for _ in range(len(self._waiting))]):
             return
-        ledger, receipts = self._standing.ledger, {}
+        ledger, receipts = self._base_run.ledger, {}
         try:
             with ledger.savepoint():
                 for path, answer in group:
@@ -48,7 +48,7 @@ class Intake:
                         with ledger.savepoint():
                             receipts[answer] = self._import(path)
                     except Exception as error:
-                        if not ledger.in_transaction:  # the fault has undone the whole group
+                        if not ledger.in_transaction:  # SQLite has rolled back the whole group
                             raise
                         answer.set_exception(error)
         except BaseException as error:
@@ -60,7 +60,7 @@ class Intake:
                 answer.set_result(receipt)
 
     def _import(self, path: Path) -> Receipt:
-        run = replace(self._standing, number=self._standing.ledger.begin_run(), pushed=path)
+        run = replace(self._base_run, number=self._base_run.ledger.begin_run(), pushed=path)
         execute(self._graph, run, threads=False)
         if run.result.crash:
             raise run.result.crash
