@@ -18,6 +18,8 @@ class File(msgspec.Struct, omit_defaults=True):
     size: int | None = None
     checksum: str | None = None  # "ALGORITHM:HEX" with hashlib's names, as the source states it
     label: str | None = None
+    role: str | None = None  # what it is for, such as the USE of its file group
+    page: int | None = None  # the place of its page in the reading order, from 1
 
     @property
     def is_local(self) -> bool:

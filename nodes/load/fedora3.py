@@ -27,6 +27,9 @@ class Fedora3(ServerTarget):
     def url_of(self, pid: str) -> str:
         return f"{self.client.url}/objects/{pid}"
 
+    def as_stored(self, wanted: Object) -> Object:
+        return replace(wanted, label=foxml.label(wanted.label))
+
     def check(self) -> None:
         url = self._url("fedora-system:FedoraObject-3.0", format="xml")
         if b"objectProfile" not in self.client.request("GET", url, also={404}).data:

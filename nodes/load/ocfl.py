@@ -14,6 +14,7 @@ from datetime import UTC, datetime
 from hashlib import sha256, sha512
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 from uuid import uuid4
 
 import orjson
@@ -24,7 +25,7 @@ from haywain.config.workspace import Workspace
 from haywain.errors import Incomplete, RecordError
 from haywain.files import safe_name
 from nodes.load.repository.model import Busy, Object, Target
-from nodes.load.repository.stream import Stream
+from nodes.load.repository.stream import BLOCK, Stream
 
 LAYOUT = "0003-hash-and-id-n-tuple-storage-layout"
 LAYOUT_CONFIG = {"extensionName": LAYOUT, "digestAlgorithm": "sha256", "tupleSize": 3, "numberOfTuples": 3}
@@ -90,6 +91,16 @@ class Ocfl(Target):
             digests.pop(logical_path(stream), None)
         held.streams += [Stream(name=path, sha512=digest, stored=digest) for path, digest in digests.items()]
         return held
+
+    def read(self, held: Object, stream: Stream) -> Iterator[bytes]:
+        folder = self.root.joinpath(*object_path(held.pid))
+        with (folder / _inventory(folder)["manifest"][stream.stored][0]).open("rb") as file:
+            yield from iter(lambda: file.read(BLOCK), b"")
+
+    def pids(self, namespaces: Iterable[str]) -> Iterable[str]:
+        starts = tuple(object_path(f"{namespace}:")[-1] for namespace in namespaces)
+        for folder in (one for one in self.root.glob("???/???/???/*") if one.name.startswith(starts)):
+            yield unquote(folder.name) if len(folder.name) <= 100 else _inventory(folder)["id"]
 
     def put(self, wanted: Object, held: Object | None) -> None:
         steps = object_path(wanted.pid)

@@ -57,12 +57,12 @@ def document(name: str, content: bytes, media_type: str = "text/xml") -> Stream:
 
 def content_file(record: Record, file: File, name: str, path: Path, earlier: Stream | None) -> Stream:
     """A file that has been moved away since it was delivered, as METS files are, stays as it is held."""
-    described = f"file-{_digest([record.id, file])}-"
+    described = f"file-{_digest([record.id, replace(file, role=None, page=None)])}-"
     if not (signature := file_signature(path)):
         # An update may well name a new file as it named the old, so there only a checksum tells.
         is_identified = file.checksum or not record.update
         if earlier and is_identified and (earlier.content_version or "").startswith(described):
-            return earlier
+            return replace(earlier, role=file.role, page=file.page)
         raise RecordError("MISSING_FILE", f"There is no file {file.location}; put it there and run again.")
     size, _ = signature
     if file.size is not None and file.size != size:
@@ -72,8 +72,8 @@ def content_file(record: Record, file: File, name: str, path: Path, earlier: Str
             "replace the file or correct the size, and run again.",
         )
     version = described + _digest(signature)
-    if earlier and earlier.content_version == version:
-        return earlier
+    if earlier and earlier.content_version == version and not earlier.edited:
+        return replace(earlier, role=file.role, page=file.page)
     stated = _MEDIA_TYPE.match(file.media_type or "")
     return Stream(
         name=name,
@@ -83,6 +83,8 @@ def content_file(record: Record, file: File, name: str, path: Path, earlier: Str
         filename=Path(file.location).name,
         size=size,
         checksum=file.checksum,
+        role=file.role,
+        page=file.page,
         path=str(path),
     )
 

@@ -1,5 +1,6 @@
 """Dry runs of ingest and undo: the usual work, against targets that write nothing."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from haywain.errors import RecordError
@@ -8,6 +9,7 @@ from nodes.load.repository.assemble import Transfer
 from nodes.load.repository.delivery import Delivery
 from nodes.load.repository.model import Object, Target
 from nodes.load.repository.session import TargetSession, open_sessions
+from nodes.load.repository.stream import Stream
 from nodes.load.repository.undo import undo_in
 
 
@@ -31,6 +33,18 @@ class DryRunTarget(Target):
         if faults:
             raise RecordError(faults[0].reason, " ".join(map(str, faults)))
         self._written[wanted.pid] = wanted.to_json()
+
+    def read(self, held: Object, stream: Stream) -> Iterator[bytes]:
+        return self._real.read(held, stream)
+
+    def pids(self, namespaces: Iterable[str]) -> Iterable[str]:
+        return self._real.pids(namespaces)
+
+    def find(self, source: str, record: str) -> str | None:
+        return self._real.find(source, record)
+
+    def as_stored(self, wanted: Object) -> Object:
+        return self._real.as_stored(wanted)
 
     def check(self) -> None:
         self._real.check()

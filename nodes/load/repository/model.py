@@ -1,8 +1,9 @@
 """The one object model, and what a target does with it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -11,6 +12,35 @@ from haywain.config.repository import Repository
 from haywain.config.workspace import Workspace
 from haywain.errors import RecordError
 from nodes.load.repository.stream import Stream
+
+
+class AppliedUpdate(msgspec.Struct, omit_defaults=True):
+    """A record that has changed some parts of another record's object."""
+
+    source: str
+    record: str
+    input: str  # a digest of what it was made from
+    arrived: float  # of two updates to one part, the later wins
+    parts: list[str]
+    replaced: dict[str, str] = {}  # the content versions of the files that it replaced or removed, by part
+
+
+class Provenance(msgspec.Struct, omit_defaults=True):
+    """What Haywain must know of an object even without its ledger. A target only stores it."""
+
+    workspace: str | None = None  # with `Object.source`, whose object it is
+    written: dict[str, str] = {}  # digests of the object's description as written, to notice edits
+    withdrawn: bool = False  # by `haywain withdraw`
+    undone: dict[str, str] = {}  # by record, the input that `haywain undo` has taken back
+    updates: list[AppliedUpdate] = []
+    links: dict[str, str] = {}  # the URL of each linked file, by name
+
+    # Of the record's input, with which the stored source document can be mapped again.
+    input: str | None = None
+    base: str = ""
+    context: dict[str, Any] | None = None
+    datestamp: str | None = None
+    pushed: bool = False
 
 
 class Object(msgspec.Struct, kw_only=True):
@@ -30,10 +60,19 @@ class Object(msgspec.Struct, kw_only=True):
     source: str | None = None  # with `record`, whose object it is; None if Haywain did not create it
     record: str | None = None
     change: str | None = None  # the job that wrote this version
+    provenance: Provenance | None = None  # None if release 0.1.0 or another program wrote it
+
+    # Only `get` sets these, from what the target itself can tell.
+    edited: list[str] = []  # what others have changed of Haywain's work, such as "label"
+    deleted: bool = False  # only a tombstone is left
 
     def fresh(self, held: "Object | None") -> list[Stream]:
         """The streams that the held version lacks, or has in another form."""
-        have = {(stream.name, stream.content_version) for stream in held.streams} if held else set()
+        have = (
+            {(stream.name, stream.content_version) for stream in held.streams if not stream.edited}
+            if held
+            else set()
+        )
         return [stream for stream in self.streams if (stream.name, stream.content_version) not in have]
 
     def dropped(self, held: "Object | None") -> list[Stream]:
@@ -42,14 +81,18 @@ class Object(msgspec.Struct, kw_only=True):
         return [s for s in held.streams if s.content_version and s.name not in names] if held else []
 
     def differs(self, held: "Object | None") -> bool:
+        """Whether it is another version. A change to `provenance` alone is not."""
         if held is None or self.fresh(held) or self.dropped(held):
             return True
-        return replace(self, streams=held.streams, change=held.change) != held
+        places = {stream.name: (stream.role, stream.page) for stream in held.streams}
+        if any(places[stream.name] != (stream.role, stream.page) for stream in self.streams):
+            return True
+        return replace(self, streams=held.streams, change=held.change, provenance=held.provenance) != held
 
     def to_json(self) -> bytes:
         """Everything but the content of its streams."""
         streams = [replace(stream, content=None, path=None) for stream in self.streams]
-        return msgspec.json.encode(replace(self, streams=streams))
+        return msgspec.json.encode(replace(self, streams=streams, edited=[]))
 
     @staticmethod
     def from_json(data: bytes) -> "Object":
@@ -58,6 +101,10 @@ class Object(msgspec.Struct, kw_only=True):
 
 class Busy(RecordError):
     """A transient fault. The object is looked up and sent again."""
+
+
+class Unsupported(Exception):
+    """The target lacks this optional method."""
 
 
 class Target(ABC):
@@ -87,6 +134,22 @@ class Target(ABC):
 
     def has(self, pid: str) -> bool:
         return self.get(pid) is not None
+
+    def read(self, held: Object, stream: Stream) -> Iterator[bytes]:
+        """The present content of a stream of `held`, in blocks."""
+        raise Unsupported
+
+    def pids(self, namespaces: Iterable[str]) -> Iterable[str]:
+        """The PIDs of all objects in these namespaces, withdrawn ones included. Others may be among them."""
+        raise Unsupported
+
+    def find(self, source: str, record: str) -> str | None:
+        """The PID of this record's object, in a repository that hands out PIDs."""
+        return None
+
+    def as_stored(self, wanted: Object) -> Object:
+        """The object as `get` would give it back, where the repository shortens or rewrites a value."""
+        return wanted
 
     def check(self) -> None:  # noqa: B027
         """Raise if the repository cannot be used now. This writes nothing."""

@@ -1,9 +1,12 @@
 """An object's relations as RDF statements, in the terms that Islandora 7 and its migrations use."""
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from nodes.load.repository.model import Object
+import msgspec
+
+from nodes.load.repository.model import Object, Provenance
 
 MODEL = "info:fedora/fedora-system:def/model#"
 RELATIONS = "info:fedora/fedora-system:def/relations-external#"
@@ -20,6 +23,7 @@ _LISTS: dict[str, tuple[str, Kind]] = {
     OWN + "link": ("links", "text"),
 }
 _TEXTS = {OWN + name: name for name in ("handle", "source", "record", "change")}
+_PROVENANCE = OWN + "provenance"
 
 
 def statements(subject: Object) -> Iterator[tuple[str, str, Kind]]:
@@ -31,6 +35,8 @@ def statements(subject: Object) -> Iterator[tuple[str, str, Kind]]:
     for predicate, name in _TEXTS.items():
         if value := getattr(subject, name):
             yield predicate, value, "text"
+    if subject.provenance:  # in ASCII, since XML forbids some characters that JSON allows
+        yield _PROVENANCE, json.dumps(msgspec.to_builtins(subject.provenance)), "text"
 
 
 def read(pid: str, label: str, state: str, found: Iterable[tuple[str, str]]) -> Object:
@@ -42,6 +48,8 @@ def read(pid: str, label: str, state: str, found: Iterable[tuple[str, str]]) -> 
             getattr(subject, _LISTS[predicate][0]).append(value)
         elif predicate in _TEXTS:
             setattr(subject, _TEXTS[predicate], value)
+        elif predicate == _PROVENANCE:
+            subject.provenance = msgspec.json.decode(value, type=Provenance)
         elif predicate.startswith(OWN_RELATION):
             subject.relations.append((predicate.removeprefix(OWN_RELATION), value))
     return subject

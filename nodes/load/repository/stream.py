@@ -23,6 +23,10 @@ class Stream(msgspec.Struct, kw_only=True, omit_defaults=True):
     checksum: str | None = None  # ALGORITHM:HEX, as the source states it
     sha512: str | None = None  # known once `blocks` has run to its end
 
+    role: str | None = None
+    page: int | None = None
+    edited: bool = False  # from `get`: another program has replaced or removed the content that Haywain wrote
+
     # Where the content is: one of these.
     content: bytes | None = None
     path: str | None = None
