@@ -1,0 +1,103 @@
+"""What a web address leads to, and which of a record's addresses is the page for people."""
+
+import re
+from collections.abc import Iterable
+from enum import IntEnum
+
+from haywain.metadata.links import is_web
+
+
+class Kind(IntEnum):
+    """In order of preference as a record's `url`. The last two are never its `url`."""
+
+    PAGE = 0
+    DOI = 1  # a page too, but often the publisher's and not the provider's
+    FILE = 2
+    MANIFEST = 3  # IIIF
+    THUMBNAIL = 4
+    RELATED = 5  # about the item and not the item, such as a table of contents or a review
+
+
+Address = tuple[Kind, str]
+
+_IMAGES = "gif jp2 jpeg jpg png svg tif tiff webp"
+_OTHER_FILES = (
+    "7z aac avi bz2 csv djvu doc docx dvi epub flac gz json jsonld m4a m4v mkv mobi mov mp3 mp4 mpeg mpg nc"
+    " odp ods odt ogg ogv pdf ppt pptx ps rar rdf rtf tar tex tgz tsv txt wav webm wmv xls xlsx xml zip"
+)
+_IMAGE_EXTENSIONS = frozenset(_IMAGES.split())
+_FILE_EXTENSIONS = _IMAGE_EXTENSIONS | frozenset(_OTHER_FILES.split())
+
+# Paths by which repository software gives itself away. Each follows a slash, which keeps the search quick.
+_PATHS = {
+    Kind.DOI: r"/(?:dx\.|www\.)?doi\.org/",
+    Kind.MANIFEST: r"manifest(?:\.json(?:ld)?)?/?$|manifests?/.*\.json$|iiif\b.*/manifests?/",
+    Kind.THUMBNAIL: r"getthumbnail\b|thumb(?:nail)?(?:\.\w{3,4})?$|datastreams?/tn\b",
+    Kind.FILE: r"bitstreams?/|viewcontent\.cgi|getfile/|datastreams?/obj\b|article/download/|download$",
+    Kind.RELATED: r"catdir/",  # the Library of Congress's contents, samples and publishers' descriptions
+}
+_PATH = re.compile("/(?:" + "|".join(f"({pattern})" for pattern in _PATHS.values()) + ")").search
+_PATH_KINDS = dict(enumerate(_PATHS, 1))
+
+# What cataloguers write beside a link. The first that matches counts.
+_LABELS = {
+    Kind.THUMBNAIL: r"thumbnail|vignette|miniatur|vorschaubild|preview image|cover (?:image|art)|^cover$"
+    r"|couverture|umschlagbild",
+    Kind.MANIFEST: r"iiif.{0,20}manifest|^manifest$",
+    Kind.RELATED: r"table of contents|^contents\b|^toc$|inhalts(?:verzeichnis|text)|klappentext|rezension"
+    r"|table des mati|sommaire|^[ií]ndice\b|publisher(?:'s)? (?:description|information|web)|sample text"
+    r"|biographical information|^(?:book )?review$|^(?:abstract|summary|errata)$",
+    Kind.FILE: r"^(?:pdf|epub)\b|\((?:pdf|epub)\)",
+}
+_LABEL_SEARCHES = [(kind, re.compile(pattern, re.IGNORECASE).search) for kind, pattern in _LABELS.items()]
+_DOI = re.compile(r"(?:doi: ?|info:doi/)?(10\.\d{4,9}/\S+)", re.IGNORECASE).fullmatch
+
+
+def kind_of(url: str, label: str = "", media_type: str = "") -> Kind:
+    """Judged by the address, and by the label and media type that the source gives it, if any."""
+    path = url.partition("#")[0].partition("?")[0].lower()
+    extension = path.rpartition(".")[2]
+    if match := _PATH(path):
+        kind = _PATH_KINDS[match.lastindex or 0]
+    elif extension in _FILE_EXTENSIONS and path.count("/") > 2:  # .zip and .ps also end host names
+        kind = Kind.FILE
+    else:
+        kind = Kind.PAGE
+    if kind is Kind.FILE and extension in _IMAGE_EXTENSIONS and _is_small_image(path):
+        kind = Kind.THUMBNAIL
+    return _as_described(kind, label.strip(" .:"), media_type.lower()) if label or media_type else kind
+
+
+def classified(texts: Iterable[str]) -> list[Address]:
+    """The web addresses among some identifiers, each with its kind. A bare DOI counts as its address."""
+    urls = (text if is_web(text) else doi_url(text) for text in texts)
+    return [(kind_of(url), url) for url in urls if url]
+
+
+def best_url(addresses: Iterable[Address]) -> str | None:
+    """The first address of the best kind."""
+    usable = (address for address in addresses if address[0] < Kind.THUMBNAIL)
+    best = min(usable, key=lambda address: address[0], default=None)
+    return best[1] if best else None
+
+
+def doi_url(text: str) -> str | None:
+    doi = _DOI(text)
+    return doi and f"https://doi.org/{doi[1].replace('#', '%23').replace('?', '%3F')}"
+
+
+def _is_small_image(path: str) -> bool:
+    # DSpace names a thumbnail after its file, as in paper.pdf.jpg.
+    return bool(re.search(r"(?<![a-z])thumb(?:nail)?s?(?![a-z])|\.(?:pdf|jpe?g|tiff?|png)\.jpg$", path))
+
+
+def _as_described(kind: Kind, label: str, media_type: str) -> Kind:
+    for labelled, search in _LABEL_SEARCHES:
+        if search(label):
+            return labelled
+    if "iiif.io/api/presentation" in media_type:
+        return Kind.MANIFEST
+    if "html" in media_type:
+        return Kind.PAGE if kind is Kind.FILE else kind
+    is_file = "/" in media_type or media_type in _FILE_EXTENSIONS
+    return Kind.FILE if is_file and kind is Kind.PAGE else kind
