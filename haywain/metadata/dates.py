@@ -43,17 +43,20 @@ _SAYS_CENTURY = re.compile(
 ).search
 
 
-def first_date(values: Iterable[str]) -> str | None:
+def first_date(values: Iterable[str], *, c_is_copyright: bool = False) -> str | None:
     """The first of these values that is a date."""
     for value in values:
-        if edtf := to_edtf(value):
+        if edtf := to_edtf(value, c_is_copyright=c_is_copyright):
             return edtf
     return None
 
 
-def to_edtf(text: str) -> str | None:
+def to_edtf(text: str, *, c_is_copyright: bool = False) -> str | None:
+    """With `c_is_copyright`, as in MARC, c1920 is a copyright year and not circa 1920."""
     if _PLAIN(text):
         return text
+    if c_is_copyright:
+        text = re.sub(r"\bc(?=\d{4})", "©", text)
     # The dates of a feed all differ, so the cache below is no help with them.
     if (mail := _MAIL(text)) and mail[2] in _MAIL_MONTHS:
         month, zone = _MAIL_MONTHS.index(mail[2]) // 3 + 1, f"{mail[5]}:{mail[6]}" if mail[5] else "Z"
