@@ -48,15 +48,13 @@ class HostFile:
         if self._descriptor is not None:
             os.close(self._descriptor)
             self._descriptor = None
-        self._kept.clear()
 
     def take(self, slots: list[range]) -> range | None:
         """Locks one of the slots. A caller that gets none keeps its place in line, so none is starved."""
         if time.monotonic() < self._lease_end and (kept := self._kept.intersection(slots)):
             self._kept.remove(slot := kept.pop())
             return slot
-        while self._kept:
-            self._unlock(self._kept.pop())
+        self.release_idle()
         if not (self._lock(_QUEUE) and (taken := next(filter(self._lock, slots), None))):
             return None
         self.leave_queue()
@@ -69,6 +67,10 @@ class HostFile:
             self._kept.add(slot)
         else:
             self._unlock(slot)
+
+    def release_idle(self) -> None:
+        while self._kept:
+            self._unlock(self._kept.pop())
 
     def leave_queue(self) -> None:
         self._unlock(_QUEUE)

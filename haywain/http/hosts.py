@@ -13,7 +13,7 @@ from haywain.config.connection import Connection
 from haywain.errors import Cancelled, Incomplete
 from haywain.files import safe_name
 from haywain.http.addresses import host_of
-from haywain.http.host_file import UNITS, HostFile
+from haywain.http.host_file import LEASE, UNITS, HostFile
 from haywain.http.transport import Adapter
 
 LONGEST_WAIT = 120  # seconds; a host that asks for more is left until the next run
@@ -29,7 +29,8 @@ class ComeBackLater(Incomplete):
 class Host:
     def __init__(self, name: str, file: HostFile) -> None:
         self.name = name
-        self._file = file  # open only while there are users, since a run may meet thousands of hosts
+        self._file = file
+        self._is_open = False
         self._changed = threading.Condition()
         self.lanes = self._limit = UNITS  # connections as configured, and as lowered after a 429 or 503
         self._held: set[int] = set()  # the units of the slots in use by this process
@@ -49,8 +50,10 @@ class Host:
         slot = None
         try:
             with self._changed:
-                if not self._users:
+                if not self._is_open:
                     self._file.open()
+                    self._is_open = True
+                    threading.Thread(target=self._release_when_idle, daemon=True).start()
                 self._users += 1
                 slot = self._take_slot(cancelled)
                 while (delay := self._delay()) > 0:
@@ -91,13 +94,20 @@ class Host:
                 if self._pause:
                     self._file.last_request = time.time()
                     self._file.write_times()
-            if not self._users:
-                self._file.close()
-            elif slot:
                 self._file.release(slot)
             else:
                 self._file.leave_queue()
             self._changed.notify()
+
+    def _release_when_idle(self) -> None:
+        """Frees idle slots for other processes. Closes the file too: a run may meet thousands of hosts."""
+        while True:
+            time.sleep(LEASE)
+            with self._changed:
+                self._file.release_idle()
+                if not self._users:
+                    self._is_open = False
+                    return self._file.close()
 
     def _sleep(self, seconds: float, cancelled: threading.Event) -> None:
         if cancelled.is_set():

@@ -52,7 +52,7 @@ def endless_and_short(workspace, serve, keys_of_a, keys_of_b):
 
     def answer(request):
         if request.path in ("/a", "/b"):
-            numbers = range(20_000 if request.path == "/a" else 12)
+            numbers = range(3000 if request.path == "/a" else 12)
             return {"manifests": [{"@id": f"{web.url}{request.path}/{number}"} for number in numbers]}
         return {"@id": web.url + request.path, "@type": "sc:Manifest", "label": "A map", "sequences": []}
 
@@ -91,6 +91,12 @@ def test_a_retry_after_that_one_meets_stops_the_other(workspace, serve, start):
     wait_until(lambda: len(web.requests) > 5)
     for process in (start("run", "b"), first):
         assert "asked us to stay away" in finish(process, expect=1)
+
+
+def test_a_process_that_is_idle_holds_no_connection(workspace, provide, start):
+    provide(3, keys={"connections": 1})
+    workspace.run()  # in this process, which lives on
+    finish(start("run", "--full"))
 
 
 @pytest.fixture
