@@ -7,7 +7,7 @@
 set -eu
 mkdir -p "$1"
 FEDORA_HOME=$(cd "$1" && pwd)/fedora
-cache=$(cd "$(dirname "$0")/../.." && pwd)/.cache/fedora
+cache=${HAYWAIN_SERVER_CACHE:-$(cd "$(dirname "$0")/../.." && pwd)/.cache/servers}
 installer=$cache/fcrepo-installer-3.8.1.jar
 
 [ -f "$installer" ] ||

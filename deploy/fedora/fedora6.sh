@@ -9,7 +9,7 @@ mkdir -p "$1"
 home=$(cd "$1" && pwd)
 version=${FEDORA_VERSION:-6.1.0}
 jetty=9.4.58.v20250814
-cache=$(cd "$(dirname "$0")/../.." && pwd)/.cache/fedora
+cache=${HAYWAIN_SERVER_CACHE:-$(cd "$(dirname "$0")/../.." && pwd)/.cache/servers}
 
 fetch() {
     [ -f "$cache/$2" ] || mvn --quiet --batch-mode dependency:copy -Dartifact="$1" -DoutputDirectory="$cache"

@@ -1,4 +1,4 @@
-"""Real Fedoras on loopback, started by the scripts in deploy/fedora."""
+"""Real Fedora and Handle.Net servers on loopback, started by the scripts in deploy/."""
 
 import os
 import socket
@@ -9,8 +9,14 @@ from pathlib import Path
 
 import requests
 
-SCRIPTS = Path(__file__).parents[2] / "deploy" / "fedora"
+SCRIPTS = Path(__file__).parents[2] / "deploy"
 USER, PASSWORD = "fedoraAdmin", "secret"
+# The script, the path of the URL, and a page below it that answers once the server is ready.
+KINDS = {
+    "fedora": ("fedora/fedora6.sh", "/fcrepo/rest", "/"),
+    "fedora3": ("fedora/fedora3.sh", "/fedora", "/describe"),
+    "handle": ("handle/handle.sh", "", "/api/handles/99999/ADMIN"),
+}
 
 
 def free_port():
@@ -19,29 +25,29 @@ def free_port():
 
 
 class Server:
-    """`kind` is "fedora" or "fedora3"."""
-
-    def __init__(self, kind, folder, java_options="-XX:TieredStopAtLevel=1"):
-        self.kind, self.folder, self.port, self.java_options = kind, Path(folder), free_port(), java_options
-        self.url = f"http://127.0.0.1:{self.port}/" + ("fcrepo/rest" if kind == "fedora" else "fedora")
+    def __init__(self, kind, folder, java_options="-XX:TieredStopAtLevel=1", port=None):
+        self.kind, self.folder, self.java_options = kind, Path(folder), java_options
+        self.port = port or free_port()
+        self.url = f"http://127.0.0.1:{self.port}{KINDS[kind][1]}"
         self.folder.mkdir(parents=True, exist_ok=True)
 
     def start(self):
-        script = SCRIPTS / ("fedora6.sh" if self.kind == "fedora" else "fedora3.sh")
-        environment = os.environ | {"FEDORA_PASSWORD": PASSWORD, "JAVA_OPTS": self.java_options}
+        script, _, probe = KINDS[self.kind]
+        passwords = {"FEDORA_PASSWORD": PASSWORD, "HANDLE_PASSWORD": PASSWORD}
+        environment = os.environ | passwords | {"JAVA_OPTS": self.java_options}
         log = self.folder / "server.log"
         with log.open("ab") as file:
-            command = [script, self.folder, str(self.port)]
+            command = [SCRIPTS / script, self.folder, str(self.port)]
             self._process = subprocess.Popen(command, env=environment, stdout=file, stderr=file)
-        probe = self.url + ("/" if self.kind == "fedora" else "/describe")
+        login = None if self.kind == "handle" else (USER, PASSWORD)
         deadline = time.monotonic() + 600
         while self._process.poll() is None and time.monotonic() < deadline:
             with suppress(requests.RequestException):
-                if requests.get(probe, auth=(USER, PASSWORD), timeout=30).ok:
+                if requests.get(self.url + probe, auth=login, timeout=30).ok:
                     return self
             time.sleep(0.3)
         self.stop()
-        raise RuntimeError(f"{script.name} did not start:\n{log.read_text()[-2000:]}")
+        raise RuntimeError(f"{script} did not start:\n{log.read_text()[-2000:]}")
 
     def stop(self):
         self._process.terminate()
@@ -52,3 +58,21 @@ class Server:
 
     def __exit__(self, *error):
         self.stop()
+
+
+class RunningServer(Server):
+    """One that a developer has started by its script. Tests leave it running."""
+
+    def start(self):
+        return self
+
+    def stop(self):
+        pass
+
+
+def session_server(kind, tmp_path_factory):
+    """A new server, unless a variable such as HAYWAIN_TEST_FEDORA3 names a running one as FOLDER:PORT."""
+    if running := os.environ.get(f"HAYWAIN_TEST_{kind.upper()}"):
+        folder, _, port = running.rpartition(":")
+        return RunningServer(kind, folder, port=int(port))
+    return Server(kind, tmp_path_factory.mktemp(f"{kind}-"))

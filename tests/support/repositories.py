@@ -16,7 +16,7 @@ import pytest
 import requests
 from lxml import etree
 
-from tests.support.fedora import PASSWORD, USER, Server
+from tests.support.fedora import PASSWORD, USER, session_server
 
 STATES = {"Active": "active", "Inactive": "inactive", "Deleted": "withdrawn"}
 
@@ -166,13 +166,13 @@ class Fedora3(Remote):
 
 @pytest.fixture(scope="session")
 def fedora_server(tmp_path_factory):
-    with Server("fedora", tmp_path_factory.mktemp("fedora6-")) as server:
+    with session_server("fedora", tmp_path_factory) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def fedora3_server(tmp_path_factory):
-    with Server("fedora3", tmp_path_factory.mktemp("fedora3-")) as server:
+    with session_server("fedora3", tmp_path_factory) as server:
         yield server
 
 
