@@ -11,6 +11,7 @@ from typing import Any
 from haywain.decoding import decode
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+_CLOCK_ERROR = 24 * 3600  # seconds, for a server that does not tell its time
 
 
 @dataclass
@@ -33,13 +34,22 @@ class Response:
 
     @property
     def validators(self) -> str | None:
-        """The headers for a later conditional request, as text to store."""
-        lines = [
-            f"{conditional}: {self.headers[name]}"
-            for name, conditional in _VALIDATORS.items()
-            if self.headers.get(name)
-        ]
-        return "\n".join(" ".join(line.split()) for line in lines) or None
+        """The headers for a later conditional request, as text to store.
+
+        A time of modification has only seconds, so it misses a second change within the second in which we
+        asked. So does an ETag that is made from that time, as nginx's is.
+        """
+        values = {name: " ".join(self.headers.get(name, "").split()) for name in _VALIDATORS}
+        modified = int(_instant(values["Last-Modified"]) or 0)
+        if modified and modified >= (self.date or time.time() - _CLOCK_ERROR):
+            signs = (values["Last-Modified"], f"{modified:x}", str(modified))
+            values = {name: text for name, text in values.items() if not any(sign in text for sign in signs)}
+        return "\n".join(f"{_VALIDATORS[name]}: {text}" for name, text in values.items() if text) or None
+
+    @property
+    def date(self) -> float | None:
+        """When it was sent, by the server's clock."""
+        return _instant(self.headers.get("Date", ""))
 
     @property
     def retry_after(self) -> float | None:
@@ -47,8 +57,8 @@ class Response:
         value = self.headers.get("Retry-After", "").strip()
         if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", value):
             return float(value)
-        then, now = _instant(value), _instant(self.headers.get("Date", ""))
-        return None if then is None else max(0, then - (now or time.time()))
+        then = _instant(value)
+        return None if then is None else max(0, then - (self.date or time.time()))
 
     def excerpt(self) -> str:
         """The first words of the body, to show what came back."""

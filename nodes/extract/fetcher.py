@@ -1,20 +1,17 @@
 """Fetches records that each have a URL of their own: in parallel, and only where they have changed."""
 
-import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, TypeVar
 
-from haywain.batch import Entry, Item
+from haywain.batch import Batch, Item
 from haywain.errors import Incomplete
 from haywain.http.hosts import ComeBackLater
 from haywain.run import Run
-from haywain.verdict import INTERRUPTED
 
-RESUME_WITHIN = 24 * 3600  # seconds
-
-_NOTE = "extract.fetching"
+_UNFINISHED = "extract.fetching since"  # the first of the runs that have not got through the list
 
 
 @dataclass(eq=False)
@@ -25,6 +22,7 @@ class Download:
     url: str
     keeps_its_place: bool = False  # it must not be handed on before those that were listed earlier
     is_record: bool = True  # and so counts towards --limit
+    status: int | None = None  # of the HTTP response, where it failed
 
     def fetch(self, run: Run[Any], validators: str | None) -> None:
         """Runs in a worker thread. Raises Incomplete where the record cannot be had."""
@@ -33,21 +31,28 @@ class Download:
         if not item.unchanged:
             item.raw, item.base, item.validators = response.body, response.url, response.validators
 
+    def fail(self, error: Incomplete) -> None:
+        self.status = getattr(error, "status", None)
+        self.item.set_aside("unfetched", "FETCH_FAILED", str(error))
+
 
 D = TypeVar("D", bound=Download)
 
 
 class Fetcher:
+    """Every record is asked about in every run, since only that proves it unchanged.
+
+    What unfinished runs have stored comes last, oldest first. So each run gets further, however short it is.
+    """
+
     def __init__(self, run: Run[Any], *, resume: bool = True) -> None:
-        """With `resume`, what an interrupted run has stored is not fetched again."""
-        self._run, self._handed_on = run, 0
+        """With `resume`, the reader yields `finish()` once it has fetched all."""
+        self._run, self._handed_on, self._was_sent_away = run, 0, False
         self._full_since = run.number if run.options.full else run.ledger.note("full", 0)
-        self._since, self._started, self._resumes = run.number, time.time(), resume
-        if resume:
-            since, started, last = run.ledger.note(_NOTE, (0, 0, None))
-            if 0 <= time.time() - started < RESUME_WITHIN and not _came_to_an_end(run, last):
-                self._since, self._started = since, started
-            run.ledger.save_notes({_NOTE: [self._since, self._started, run.number]})
+        self._since = run.number
+        if resume and run.options.limit is None:
+            self._since = run.ledger.note(_UNFINISHED, run.number)
+            run.ledger.save_notes({_UNFINISHED: self._since})
 
     def fetch(self, pages: Iterable[list[D]]) -> Iterator[list[D]]:
         """Yields downloads as they finish. One that fails has its item set aside, and the rest go on."""
@@ -56,18 +61,36 @@ class Fetcher:
         # More threads than the host lets in, so that its lanes stay busy while some parse or wait to retry.
         pool = ThreadPoolExecutor(2 * run.source.lanes)
         try:
-            for page in pages:
-                entries = run.ledger.entries(download.item.id for download in page if download.item.id)
-                for download in page:
-                    while pending and len(pending) >= self._room():
-                        yield self._collect(pending)
-                    if self._handed_on == run.options.limit:
-                        raise Incomplete(run.options.limit_reached)
-                    pending.append(pool.submit(self._fetch, download, entries.get(download.item.id)))
+            for download, validators in self._in_turn(pages):
+                while pending and len(pending) >= self._room():
+                    yield self._collect(pending)
+                if self._handed_on == run.options.limit:
+                    raise Incomplete(run.options.limit_reached)
+                pending.append(pool.submit(self._fetch, download, validators))
             while pending:
                 yield self._collect(pending)
         finally:
             pool.shutdown(cancel_futures=True)
+
+    def finish(self) -> Batch:
+        return Batch(notes={} if self._was_sent_away else {_UNFINISHED: None})
+
+    def _in_turn(self, pages: Iterable[list[D]]) -> Iterator[tuple[D, str | None]]:
+        """Each download, with the validators of the ledger's copy."""
+        later: list[tuple[int, D, str | None]] = []
+        for page in pages:
+            entries = self._run.ledger.entries(download.item.id for download in page if download.item.id)
+            for download in page:
+                entry = entries.get(download.item.id)
+                if not entry or entry.state not in ("ok", "excluded") or entry.pushed:
+                    yield download, None
+                    continue
+                validators = entry.validators if entry.listed >= self._full_since else None
+                if download.url and entry.listed >= self._since:
+                    later.append((entry.listed, download, validators))
+                else:
+                    yield download, validators
+        yield from (one[1:] for one in sorted(later, key=itemgetter(0)))
 
     def _room(self) -> int:
         """How many may be under way. No more are fetched than --limit or a preview has use for."""
@@ -93,26 +116,13 @@ class Fetcher:
                 return downloads
             wait(running, return_when=FIRST_COMPLETED)
 
-    def _fetch(self, download: D, entry: Entry | None) -> D | None:
-        run = self._run
-        entry = entry if entry and entry.state in ("ok", "excluded") and not entry.pushed else None
+    def _fetch(self, download: D, validators: str | None) -> D | None:
         try:
-            if entry and download.url and self._since <= entry.listed < run.number:
-                download.item.unchanged = True
-            else:
-                download.fetch(run, entry.validators if entry and entry.listed >= self._full_since else None)
+            download.fetch(self._run, validators)
         except ComeBackLater as error:
-            run.fall_short(str(error))
-            if self._resumes:  # the host would stop us at the same point, if the next run began again
-                run.ledger.save_notes({_NOTE: [self._since, self._started, None]})
+            self._run.fall_short(str(error))
+            self._was_sent_away = True
             return None
         except Incomplete as error:
-            download.item.set_aside("unfetched", "FETCH_FAILED", str(error))
+            download.fail(error)
         return download
-
-
-def _came_to_an_end(run: Run[Any], number: int | None) -> bool:
-    return any(
-        summary["run"] == number and summary["status"] != "failed" and summary["exit_code"] != INTERRUPTED
-        for summary in run.ledger.summaries()
-    )

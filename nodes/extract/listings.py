@@ -7,14 +7,17 @@ from haywain.http.response import Response
 from haywain.run import Run
 
 
-def fetch_listing(run: Run[Any], url: str, parse: Callable[[Response], Any], accept: str) -> Response:
-    """Where the provider answers "not modified", the ledger's copy stands in."""
+def fetch_listing(
+    run: Run[Any], url: str, parse: Callable[[Response], Any], accept: str, *, afresh: bool = False
+) -> Response:
+    """Where the provider answers "not modified", the ledger's copy stands in. `afresh` asks for all."""
     kept = run.ledger.page(url)
-    validators = kept[0] if kept and not run.options.full else None
+    validators = kept[0] if kept and not (afresh or run.options.full) else None
     response = run.http.get(url, parse, validators=validators, accept=accept)
     if kept and response.not_modified:
         _, base, charset, body = kept
-        response = Response(base, 200, body, {"Content-Type": f"*/*; charset={charset}"} if charset else {})
+        headers = {"Content-Type": f"*/*; charset={charset}" if charset else ""}
+        response = Response(base, 200, body, headers | {"Date": response.headers.get("Date", "")})
         response.parsed = parse(response)
     elif kept or response.validators:
         run.ledger.save_page(url, response.validators or "", response.url, response.charset, response.body)

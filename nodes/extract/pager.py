@@ -39,7 +39,7 @@ class Pager:
         self._remedy = remedy or "tell the provider"
         self.name, self.count, self._max_pages = name, count, max_pages or MAX_PAGES
         self.totals: set[int] = set()
-        self.repeats = 0  # ids that an earlier page had too, on pages that also had new ones
+        self.repeats: set[str] = set()  # ids on more than one page
         self.is_over = False  # the page at hand is the last
 
     @property
@@ -70,10 +70,10 @@ class Pager:
 
     def read(self, pages: Iterable[Page[T]]) -> Iterator[Page[T]]:
         """For pages that something else fetches one after another. Raises Incomplete at any limit."""
-        idle, was_guess = 0, False
+        idle, was_guess, repeats = 0, False, set[str]()
         with closing(Seen()) as seen:
             for number, page in enumerate(pages, 1):
-                self._count(page, seen)
+                repeats |= self._count(page, seen)
                 idle = 0 if page.is_new else idle + 1
                 patience = MAX_REPEATED_PAGES if page.ids or self.is_whole else MAX_EMPTY_PAGES
                 is_stuck = idle >= (1 if was_guess or page.is_guess else patience)
@@ -83,19 +83,23 @@ class Pager:
                         "tell the provider."
                     )
                 self.is_over, was_guess = is_stuck or page.next is None, page.is_guess
+                if page.is_new or (self.is_over and not is_stuck):  # repeats past the end displace nothing
+                    self.repeats |= repeats
+                    repeats.clear()
                 yield page
                 if self.is_over:
                     return
                 self._check_limits(number)
 
-    def _count(self, page: Page[T], seen: Seen) -> None:
+    def _count(self, page: Page[T], seen: Seen) -> set[str]:
+        """Returns the ids that an earlier page had too."""
         ids: dict[str, str | None] = dict.fromkeys(page.ids)
-        repeats = len(seen.stamps(list(ids)))
+        repeats = set(seen.stamps(list(ids)))
         seen.add(ids)
-        page.is_new = repeats < len(ids)
-        self.count += len(ids) - repeats
-        self.repeats += repeats if page.is_new else 0
+        page.is_new = len(repeats) < len(ids)
+        self.count += len(ids) - len(repeats)
         self.totals |= {page.total} if page.total else set()
+        return repeats
 
     def _check_limits(self, pages: int) -> None:
         if pages >= self._max_pages:

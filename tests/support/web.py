@@ -99,8 +99,9 @@ class _Handler(BaseHTTPRequestHandler):
             return
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
         body = body if isinstance(body, bytes) else orjson.dumps(body)
-        self.send_response(reply.status)
-        for name, value in {"Content-Length": len(body), **reply.headers}.items():
+        self.send_response_only(reply.status)
+        usual = {"Content-Length": len(body), "Date": self.date_time_string()}
+        for name, value in (usual | reply.headers).items():
             self.send_header(name, value)
         self.end_headers()
         if not reply.trickle:

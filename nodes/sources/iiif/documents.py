@@ -26,7 +26,7 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 class Location(NamedTuple):
     address: str  # a URL, or a path within the source's folder
     is_file: bool = False
-    depth: int = 0  # how many collections lead to it
+    parents: tuple[int, ...] = ()  # the collections that lead to it, as numbered by the walk
 
 
 class Resource(NamedTuple):
@@ -38,14 +38,14 @@ class Resource(NamedTuple):
     validators: str | None = None
     repairs: list[str] | None = None
 
-    def follow(self, link: str, deeper: int = 1) -> Location:
+    def follow(self, link: str) -> Location:
         """Only a file can lead to another file."""
-        address, is_file, depth = self.location
+        address, is_file, parents = self.location
         if is_file and ":" not in link and not link.startswith("/"):
             path = posixpath.join(posixpath.dirname(address), link.replace("\\", "/"))
-            return Location(posixpath.normpath(path), True, depth + deeper)
+            return Location(posixpath.normpath(path), True, parents)
         base = next(filter(is_web, (address, id_of(self.json))), "")
-        return Location(resolve(base, link), False, depth + deeper)
+        return Location(resolve(base, link), False, parents)
 
 
 Member = Location | Resource  # a link, or the document itself where it is at hand
@@ -73,12 +73,13 @@ def parse_resource(location: Location, raw: bytes, validators: str | None = None
     return Resource(location, read_iiif(raw), raw, validators, [note])
 
 
-def read_listing(run: Run[Any], member: Member) -> Resource:
+def read_listing(run: Run[Any], member: Member, *, afresh: bool = False) -> Resource:
     if isinstance(member, Resource):
         return member
     if member.is_file:
         return _read_file(run, member)
-    resource: Resource = fetch_listing(run, member.address, partial(_parse, member), ACCEPT).parsed
+    parse = partial(_parse, member)
+    resource: Resource = fetch_listing(run, member.address, parse, ACCEPT, afresh=afresh).parsed
     return resource
 
 

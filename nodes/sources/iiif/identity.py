@@ -67,6 +67,19 @@ class Claims:
         self._this_run.add({f"listed {address}": None for address in new})
         return new
 
+    def is_listed(self, address: str) -> bool:
+        return self._has(f"listed {address}")
+
+    def unlisted_address(self, id: str) -> str:
+        """Where the record came from. Empty if that address is listed, and so now gives another record."""
+        address = holder.address if (holder := self._holder(id)) else id
+        return "" if self.is_listed(address) else address
+
+    def different_holder(self, claim: Claim) -> Claim | None:
+        """The manifest that had this id in an earlier run, unless it has the same content."""
+        holder = self._holder(claim.id)
+        return holder if holder and holder.fingerprint != claim.fingerprint else None
+
     def is_taken(self, id: str) -> bool:
         return self._has(f"id {id}")
 
@@ -78,7 +91,7 @@ class Claims:
         if claim.id == claim.address or self.is_taken(claim.id):
             return False
         holder = self._holder(claim.id)
-        return holder.address != claim.address if holder else self._has(f"listed {claim.id}")
+        return holder.address != claim.address if holder else self.is_listed(claim.id)
 
     def grant(self, claim: Claim) -> Claim:
         choices = (claim.id, claim.address, f"{claim.address}#{claim.fingerprint[:12]}")

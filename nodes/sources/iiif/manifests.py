@@ -3,18 +3,22 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import reduce
+from itertools import chain
 from typing import Any
 
 from haywain.batch import JSON, Batch, Item
 from haywain.chunks import chunks
 from haywain.errors import Incomplete
+from haywain.http.client import FetchError
 from haywain.metadata.links import is_web
 from haywain.run import Run
 from nodes.extract.fetcher import Download, Fetcher
+from nodes.extract.looks import Look
 from nodes.sources.iiif.documents import Member, Resource, location_of, read_if_changed
 from nodes.sources.iiif.identity import Claim, Claims, as_notes
 from nodes.sources.iiif.shapes import kind_of
-from nodes.sources.iiif.walk import Walk
+from nodes.sources.iiif.walk import Start, Walk
 
 MAX_WAITING = 200  # manifests that are held back, in case the holder of their id is still to come
 
@@ -38,60 +42,106 @@ class _Manifest(Download):
 class Manifests:
     def __init__(self, run: Run[Any], fetcher: Fetcher) -> None:
         self._run, self._fetcher, self._claims = run, fetcher, Claims(run.ledger)
-        self._waiting: list[_Manifest] = []
         self._is_folder = bool(run.path and run.path.is_dir())
+        self._waiting: list[_Manifest] = []
+        self._mislabelled: set[str] = set()
+        self._unidentified = ""  # the address of a new member that may yet be served
+        run.announce(0)
 
-    def read(self, walk: Walk) -> Iterator[Batch]:
-        self._run.announce(0)
-        with closing(self._claims), closing(walk):
+    def close(self) -> None:
+        self._claims.close()
+
+    def read(self, start: Start, look: Look) -> Iterator[Batch]:
+        """Fetches the manifests that no earlier look has named."""
+        self._walk, self._is_first_look = Walk(self._run, start, look, self._mislabelled), not look.number
+        with closing(self._walk) as walk:
             for members in walk.rounds():
                 for manifests in self._fetcher.fetch(self._downloads(members)):
-                    batch = Batch()
-                    for manifest in manifests:
-                        batch = batch.joined(self._settle(manifest, walk))
-                    yield batch
-            for manifest in self._waiting:
-                yield self._settle(manifest, walk, may_wait=False)
+                    yield reduce(Batch.joined, map(self._settle, manifests), Batch())
+        look.confirmations_needed = int(walk.has_shifted())
+
+    def finish(self) -> Iterator[Batch]:
+        """After the last look."""
+        for pager in self._walk.short_lists():
+            self._run.announce(pager.missing)
+            self._run.fall_short(
+                f"{pager.name} announces {max(pager.totals):,} members but lists {pager.count:,}; "
+                "run again later, or tell its provider."
+            )
+        yield from (self._settle(manifest, may_wait=False) for manifest in self._waiting)
+
+    def check_absent(self) -> None:
+        """Makes the run incomplete where a manifest that no look has named may still be a member."""
+        run, repeating = self._run, self._walk.repeating_lists()
+        remedy = f"if it has really gone, run `haywain run {run.source.name} --accept-deletions`."
+        for entry in chain.from_iterable(run.ledger.select.unlisted_since(run.number)):
+            if self._unidentified:
+                doubt = f"it may have moved to {self._unidentified}, which could not be fetched"
+            elif repeating and self._is_served(self._claims.unlisted_address(entry.id)):
+                doubt = f"it is still served, and {repeating[0].name} repeats members, so it may skip others"
+            else:
+                continue
+            run.fall_short(f"{entry.id} is not listed, but {doubt}; {remedy}")
+            return
+
+    def _is_served(self, address: str) -> bool:
+        try:
+            return is_web(address) and bool(self._run.http.get(address))
+        except FetchError as error:
+            return error.status not in (404, 410)
 
     def _downloads(self, pages: Iterable[list[Member]]) -> Iterator[list[_Manifest]]:
         claims = self._claims
         for members in (chunk for page in pages for chunk in chunks(page, 500)):
-            self._run.announce(len(members))
             addresses = [location_of(member).address for member in members]
             new, earlier = claims.list_once(addresses), claims.earlier(addresses)
             downloads = []
             for address, member in zip(addresses, members, strict=True):
                 is_saved = self._is_folder and is_web(address) and claims.is_taken(address)
                 if is_saved or (address and address not in new):
-                    self._run.result.outcomes.add("duplicate")
+                    self._run.announce(1)
+                    self._count_duplicate()
                     continue
                 new.discard(address)
                 claim = earlier.get(address)
                 url = "" if isinstance(member, Resource) or member.is_file else address
                 item = Item(claim.id if claim else "")
                 downloads.append(_Manifest(item, url, member=member, claims=claims, claim=claim))
+            self._run.announce(len(downloads))
             yield downloads
 
-    def _settle(self, manifest: _Manifest, walk: Walk, *, may_wait: bool = True) -> Batch:
+    def _count_duplicate(self) -> None:
+        if self._is_first_look:
+            self._run.result.outcomes.add("duplicate")
+        else:
+            self._run.announce(-1)
+
+    def _settle(self, manifest: _Manifest, *, may_wait: bool = True) -> Batch:
         claims, claim, resource, item = self._claims, manifest.claim, manifest.resource, manifest.item
         if item.state != "ok" or not claim:
             return self._fail(manifest)
         if resource and not manifest.is_record:
             self._run.announce(-1)
-            walk.add_collection(resource)
+            self._walk.add_collection(claim.address, resource)
             return Batch(notes={f"iiif.collection {claim.address}": True})
         if claims.is_repeat(claim):
-            self._run.result.outcomes.add("duplicate")
+            self._count_duplicate()
             return Batch()
-        if may_wait and len(self._waiting) < MAX_WAITING and claims.should_wait(claim):
-            self._waiting.append(manifest)
-            return Batch()
-        if not resource and claims.is_taken(claim.id):  # it needs a new record, and so its content
-            try:
+        if claims.should_wait(claim):
+            if may_wait and len(self._waiting) < MAX_WAITING:
+                self._waiting.append(manifest)
+                return Batch()
+            if holder := claims.different_holder(claim):
+                if may_wait and claims.is_listed(holder.address):  # so it is about to come
+                    claim = claim._replace(id=claim.address)
+                elif self._run.result.causes:  # it may be in a part that could not be read
+                    return Batch()
+        if not resource and (claims.is_taken(claim.id) or claim.id != item.id):
+            try:  # it needs a new record, and so its content
                 manifest.fetch(self._run, None)
             except Incomplete as error:
-                manifest.item = Item("", state="unfetched", reason="FETCH_FAILED", detail=str(error))
-            return self._settle(manifest, walk, may_wait=False)
+                manifest.fail(error)
+            return self._settle(manifest, may_wait=False)
         claim = claims.grant(claim)
         if not resource:
             return Batch([Item(claim.id, unchanged=True)])
@@ -101,8 +151,10 @@ class Manifests:
         return Batch([item], notes=as_notes(claim) | {f"iiif.collection {claim.address}": None})
 
     def _fail(self, manifest: _Manifest) -> Batch:
-        item, (address, _, depth) = manifest.item, location_of(manifest.member)
-        if (depth == 0 and not manifest.claim) or self._run.ledger.note(f"iiif.collection {address}"):
+        item, (address, _, parents) = manifest.item, location_of(manifest.member)
+        if not (parents or manifest.claim) or self._run.ledger.note(f"iiif.collection {address}"):
             self._run.fall_short(item.detail or "")  # it may be a collection, whose members are then not gone
+        if not manifest.claim and manifest.status not in (401, 403, 404, 410) and is_web(address):
+            self._unidentified = self._run.http.redact(address)
         item.id = self._claims.grant(manifest.claim or Claim(address, address, "", "")).id
         return Batch([item])

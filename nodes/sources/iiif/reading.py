@@ -1,7 +1,7 @@
 """The ways into a IIIF source: its `url`, its `path`, a push, and one manifest by its id."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from haywain.batch import JSON, Batch, Item
@@ -11,16 +11,33 @@ from haywain.metadata.links import is_web
 from haywain.run import Run
 from nodes.extract.fetcher import Fetcher
 from nodes.extract.files import find_files, read_file
+from nodes.extract.looks import TO_REMOVE, Look, until_still
 from nodes.sources.iiif.documents import Location, Resource, folder_of, parse_resource
 from nodes.sources.iiif.manifests import Manifests
 from nodes.sources.iiif.settings import IiifSource
 from nodes.sources.iiif.shapes import id_of, kind_of, read_iiif
-from nodes.sources.iiif.walk import Walk
+from nodes.sources.iiif.walk import Start
 
 
 def read_collection(run: Run[IiifSource]) -> Iterator[Batch]:
-    walk = _from_path(run, run.path) if run.path else _from_urls(run)
-    yield from Manifests(run, Fetcher(run)).read(walk)
+    """A manifest's absence counts only once further looks have confirmed it."""
+    fetcher = Fetcher(run)
+    with closing(Manifests(run, fetcher)) as manifests:
+
+        def read(look: Look) -> Iterator[Batch]:
+            yield from manifests.read(_from_path(run.path) if run.path else _from_urls(run.source.url), look)
+            yield from run.until_stored()
+            if run.result.causes:
+                look.confirmations_needed = 0
+            elif run.ledger.select.unlisted_since(run.number).count():
+                look.confirmations_needed = TO_REMOVE
+
+        yield from until_still(run, run.source.path or " and ".join(run.source.url[:2]), read)
+        yield from manifests.finish()
+        yield fetcher.finish()
+        yield from run.until_stored()
+        if not (run.result.causes or run.options.accept_deletions):
+            manifests.check_absent()
     run.listed_everything()
 
 
@@ -30,8 +47,10 @@ def read_pushed(run: Run[IiifSource]) -> Iterator[Batch]:
         body = parse_resource(Location(""), read_file(run.path))
     except Unreadable as error:
         raise Incomplete(f"{run.path.name} {error}; send a manifest or a collection.") from None
-    walk = Walk(run, collections=[body._replace(location=Location(id_of(body.json)))])
-    return Manifests(run, Fetcher(run, resume=False)).read(walk)
+    start = Start(collections=[body._replace(location=Location(id_of(body.json)))])
+    with closing(Manifests(run, Fetcher(run, resume=False))) as manifests:
+        yield from manifests.read(start, Look(0))
+        yield from manifests.finish()
 
 
 def fetch_manifest(run: Run[IiifSource], id: str) -> Item | None:
@@ -43,20 +62,20 @@ def fetch_manifest(run: Run[IiifSource], id: str) -> Item | None:
     return None
 
 
-def _from_urls(run: Run[IiifSource]) -> Walk:
-    templates = [url for url in run.source.url if "{offset}" in url]
-    urls = [Location(url) for url in run.source.url if "{offset}" not in url]
-    return Walk(run, [], urls, templates) if len(urls) == 1 else Walk(run, urls, [], templates)
+def _from_urls(named: list[str]) -> Start:
+    templates = [url for url in named if "{offset}" in url]
+    urls = [Location(url) for url in named if "{offset}" not in url]
+    return Start([], urls, templates) if len(urls) == 1 else Start(urls, [], templates)
 
 
-def _from_path(run: Run[IiifSource], path: Path) -> Walk:
+def _from_path(path: Path) -> Start:
     names = [file.relative_to(folder_of(path)).as_posix() for file in find_files(path, [".json", ".jsonld"])]
     files = [Location(name, is_file=True) for name in names]
     if path.is_dir():
-        return Walk(run, files)
+        return Start(files)
     if urls := _urls_in(path):
-        return Walk(run, [Resource(files[0], {}).follow(url, deeper=0) for url in urls])
-    return Walk(run, collections=files)
+        return Start([Resource(files[0], {}).follow(url) for url in urls])
+    return Start(collections=files)
 
 
 def _urls_in(file: Path) -> list[str]:

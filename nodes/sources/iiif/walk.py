@@ -1,9 +1,13 @@
 """Goes through collections, their pages and their sub-collections, and names each manifest in them."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import count
+from typing import NamedTuple
 
 import orjson
+from xxhash import xxh3_64_hexdigest
 
 from haywain.errors import Incomplete
 from haywain.http.client import FetchError
@@ -11,6 +15,7 @@ from haywain.ledger.seen import Seen
 from haywain.metadata.links import is_web
 from haywain.parallel import in_parallel
 from haywain.run import Run
+from nodes.extract.looks import Look
 from nodes.extract.pager import Page, Pager, RepeatedPages
 from nodes.sources.iiif.documents import Location, Member, Resource, location_of, read_listing
 from nodes.sources.iiif.settings import IiifSource
@@ -20,43 +25,72 @@ MAX_DEPTH = 50
 MAX_TOO_DEEP = 100  # branches; past this, the provider is making them up
 
 _NOTHING_THERE = (400, 404, 410, 416, 422)
+_ALL = -1  # stands for the whole source among the numbers of collections
+
+
+class Start(NamedTuple):
+    """What the source itself names."""
+
+    manifests: Sequence[Member] = ()
+    collections: Sequence[Member] = ()
+    templates: Sequence[str] = ()
 
 
 class Walk:
-    def __init__(
-        self,
-        run: Run[IiifSource],
-        manifests: Sequence[Member] = (),
-        collections: Sequence[Member] = (),
-        templates: Sequence[str] = (),
-    ) -> None:
-        self._run, self._manifests, self._templates = run, list(manifests), templates
-        self._stack = list(reversed(collections))
+    """One look at a source. Each further look is made another way, so that it does not miss the same members:
+
+    it takes no "not modified" for an answer, turns the order of sub-collections round, and cuts other pages.
+    """
+
+    def __init__(self, run: Run[IiifSource], start: Start, look: Look, mislabelled: set[str]) -> None:
+        """`mislabelled` holds the addresses of collections that are listed as manifests."""
+        self._run, self._start, self._look, self._mislabelled = run, start, look, mislabelled
+        self._read_listing = partial(read_listing, run, afresh=look.number > 0)
+        self._page_size = max(1, run.source.page_size - look.number)
+        self._stack = list(reversed(start.collections))
         self._visited = Seen()
-        self._short: list[tuple[Pager, bool]] = []  # lists below their total, and whether they nest
-        self._named = self._too_deep = 0
+        self._numbers, self._too_deep = count(), 0
+        self._below = Counter[int]()  # manifests, by the number of each collection that leads to them
+        self._nesting: set[int] = set()  # collections that have sub-collections
+        self._sharing: set[int] = set()  # those with one that was already counted elsewhere
+        self._suspect: dict[int, Pager] = {}  # lists that showed signs of a shift
 
     def close(self) -> None:
         self._visited.close()
 
-    def add_collection(self, collection: Resource) -> None:
+    def add_collection(self, address: str, collection: Resource) -> None:
         """For a member that was listed as a manifest."""
+        self._mislabelled.add(address)
         self._stack.append(collection)
 
     def rounds(self) -> Iterator[Iterable[list[Member]]]:
         """Each round gives pages of manifests. Fetching them may find collections for a further round."""
-        yield [self._manifests]
-        for template in self._templates:
+        self._look.add("", (location_of(member).address for member in self._start.manifests))
+        yield [self._take([(False, member) for member in self._start.manifests])]
+        for template in self._start.templates:
             yield self._members(Pager(template))
         while self._stack:
             yield self._collections()
-        for pager, nests in self._short:
-            if not (nests and self._named >= max(pager.totals)):  # a total may count the manifests below
-                self._run.announce(pager.missing)
-                self._run.fall_short(
-                    f"{pager.name} announces {max(pager.totals):,} members but lists {pager.count:,}; "
-                    "run again later, or tell its provider."
-                )
+
+    def short_lists(self) -> list[Pager]:
+        """A total may count the members, or else all the manifests below them."""
+        return [
+            pager
+            for number, pager in self._suspect.items()
+            if pager.missing
+            and not (number in self._nesting and self._count_below(number) >= max(pager.totals))
+        ]
+
+    def repeating_lists(self) -> list[Pager]:
+        """A repeat may stand where another member should, unless a total shows that none is missing."""
+        return [pager for pager in self._suspect.values() if pager.repeats and not pager.is_whole]
+
+    def has_shifted(self) -> bool:
+        moved = any(pager.repeats or len(pager.totals) > 1 for pager in self._suspect.values())
+        return moved or bool(self.short_lists())
+
+    def _count_below(self, number: int) -> int:
+        return self._below[_ALL if number in self._sharing else number]
 
     def _collections(self) -> Iterator[list[Member]]:
         """Depth first, so that endless nesting soon meets the limit; and a few at a time."""
@@ -67,28 +101,47 @@ class Walk:
                 yield from self._members(Pager(resource.location.address or "The collection"), resource)
 
     def _members(self, pager: Pager, first: Resource | None = None) -> Iterator[list[Member]]:
-        nests = False
+        parents = (*(first.location.parents if first else ()), number := next(self._numbers))
+        if first and kind_of(first.json) == "manifest":
+            yield [first]
+            return
+        first = first and first._replace(location=first.location._replace(parents=parents))
         try:
-            for page in self._by_links(pager, first) if first else self._by_offset(pager):
-                manifests, collections = self._split(page.content) if page.is_new else ([], [])
-                nests |= bool(collections)
-                self._stack += reversed(collections)
-                self._named += len(manifests)
+            for page in self._by_links(pager, first) if first else self._by_offset(pager, parents):
+                self._look.add(pager.name, page.ids)
+                members = self._locate_all(page.content) if page.is_new else []
+                self._nesting.update([number] if any(nests for nests, _ in members) else [])
+                manifests = self._take(members)
+                self._below.update(dict.fromkeys((_ALL, *parents), len(manifests)))
                 yield manifests
         except Incomplete as error:
             self._run.fall_short(str(error))
-        if pager.missing:
-            self._short.append((pager, nests))
+        self._look.add(pager.name, (), pager.repeats)
+        if pager.has_shifted:
+            self._suspect[number] = pager
+
+    def _take(self, members: list[tuple[bool, Member]]) -> list[Member]:
+        """Stacks the collections, and returns the manifests."""
+        manifests: list[Member] = []
+        collections: list[Member] = []
+        for is_collection, member in members:
+            is_collection |= location_of(member).address in self._mislabelled
+            (collections if is_collection else manifests).append(member)
+        self._stack += collections if self._look.number % 2 else reversed(collections)
+        return manifests
 
     def _by_links(self, pager: Pager, first: Resource) -> Iterator[Page[Resource]]:
         def fetch(location: Location) -> Page[Resource]:
             is_first = not visited
             visited.add(location)
             self._is_new(location.address)  # so that "Previous page" is no sub-collection
-            resource = first if is_first else read_listing(self._run, location)
+            resource = first if is_first else self._read_listing(location)
             links = [link for link in self._links(resource, is_first) if link not in visited]
-            self._stack += [link._replace(depth=link.depth + 1) for link in links[1:]]
-            return _page(resource, links[0] if links else None)
+            self._stack += links[1:]
+            page = _page(resource, links[0] if links else None)
+            if is_first and not links:  # on a lone page a repeat is no shift, and the total counts it
+                page.total = page.total and page.total - len(page.ids) + len(set(page.ids))
+            return page
 
         visited: set[Location] = set()
         return pager.follow(fetch, first.location)
@@ -99,11 +152,11 @@ class Walk:
         ids = [id_of(first_of(link) or link) for link in links if link]
         if not all(ids):
             self._has_no_id(page, "a next page")
-        return [page.follow(id, deeper=0) for id in dict.fromkeys(ids) if id]
+        return [page.follow(id) for id in dict.fromkeys(ids) if id]
 
-    def _by_offset(self, pager: Pager) -> Iterator[Page[Resource]]:
+    def _by_offset(self, pager: Pager, parents: tuple[int, ...]) -> Iterator[Page[Resource]]:
         """The offset grows by what came, since servers cap or ignore the limit that they are given."""
-        fetch, offset, length = partial(self._page_at, pager.name), 0, 0
+        fetch, offset, length = partial(self._page_at, pager.name, parents), 0, 0
         try:
             for page in pager.follow(fetch, 0):
                 offset, length = page.next, len(page.ids)
@@ -111,39 +164,37 @@ class Walk:
         except (FetchError, RepeatedPages) as error:
             if isinstance(error, FetchError) and not (offset and error.status in _NOTHING_THERE):
                 raise
-            if isinstance(error, RepeatedPages) and length != self._run.source.page_size:
+            if isinstance(error, RepeatedPages) and length != self._page_size:
                 return
             # An error or a repeated page is the end only if one member is left when we step back by one.
             if not (pager.is_whole or len(fetch(offset - 1).ids) == 1):
                 raise
 
-    def _page_at(self, template: str, offset: int) -> Page[Resource]:
-        url = template.replace("{offset}", str(offset)).replace("{limit}", str(self._run.source.page_size))
-        page = _page(read_listing(self._run, Location(url)))
+    def _page_at(self, template: str, parents: tuple[int, ...], offset: int) -> Page[Resource]:
+        url = template.replace("{offset}", str(offset)).replace("{limit}", str(self._page_size))
+        page = _page(self._read_listing(Location(url, parents=parents)))
         if kind_of(page.content.json) != "collection":
             raise Incomplete(f"{url} is a manifest, not a list of them; take {{offset}} out of the `url`.")
         page.next, page.is_guess = offset + len(page.ids), True
         return page
 
-    def _split(self, page: Resource) -> tuple[list[Member], list[Member]]:
-        """The manifests and the collections that a page lists."""
+    def _locate_all(self, page: Resource) -> list[tuple[bool, Member]]:
+        """Each member, and whether it is said to be a collection."""
         if kind_of(page.json) == "manifest":
-            return [page], []
-        found = [(kind == "collection", self._locate(page, member)) for kind, member in _listed(page)]
-        return [one for nests, one in found if one and not nests], [
-            one for nests, one in found if one and nests
-        ]
+            return [(False, page)]
+        members = ((kind, self._locate(page, member)) for kind, member in _listed(page))
+        return [(kind == "collection", member) for kind, member in members if member]
 
     def _locate(self, page: Resource, member: Json) -> Member | None:
         link, kind = id_of(member), kind_of(member)
         if kind == "collection" and members_of(member):
             return self._embedded(page, member)
-        if (
-            kind == "manifest"
-            and (member.get("sequences") or member.get("items"))
-            and (self._run.path or not link)
-        ):
-            return Resource(page.follow(link) if link else Location(""), member, orjson.dumps(member))
+        is_written_out = kind == "manifest" and (member.get("sequences") or member.get("items"))
+        if is_written_out and (self._run.path or not link):
+            location, raw = page.follow(link) if link else Location(""), orjson.dumps(member)
+            if link and not self._is_new(f"written out {location.address}"):  # it may be a different manifest
+                location = location._replace(address=f"{location.address}#{xxh3_64_hexdigest(raw)}")
+            return Resource(location, member, raw)
         if not link:
             self._has_no_id(page, "a member")
         return page.follow(link) if link else None
@@ -153,25 +204,26 @@ class Walk:
         location = page.follow(id_of(member))
         if id_of(member) and "#" not in location.address and not self._run.path:
             try:
-                if len(members_of(read_listing(self._run, location).json)) > len(members_of(member)):
+                if len(members_of(self._read_listing(location).json)) > len(members_of(member)):
                     return location
             except Incomplete as error:
                 if is_web(location.address) and getattr(error, "status", None) not in _NOTHING_THERE:
                     self._run.fall_short(str(error))
-        return Resource(page.location._replace(depth=location.depth), member)
+        return Resource(page.location, member)
 
     def _is_due(self, member: Member) -> bool:
         location = location_of(member)
         is_embedded = isinstance(member, Resource) and not member.raw
         if self._too_deep > MAX_TOO_DEEP or not (is_embedded or self._is_new(location.address)):
+            self._sharing.update(location.parents)
             return False
-        if location.depth >= MAX_DEPTH:
+        if len(location.parents) >= MAX_DEPTH:
             self._too_deep += 1
             self._run.fall_short(
                 f"{location.address} is nested deeper than the limit of {MAX_DEPTH} collections; "
                 "give it as a `url` of its own."
             )
-        return location.depth < MAX_DEPTH
+        return len(location.parents) < MAX_DEPTH
 
     def _is_new(self, address: str) -> bool:
         is_new = not self._visited.stamps([address])
@@ -180,7 +232,7 @@ class Walk:
 
     def _read(self, member: Member) -> Resource | None:
         try:
-            return read_listing(self._run, member)
+            return self._read_listing(member)
         except Incomplete as error:
             self._run.fall_short(str(error))
             return None

@@ -1,12 +1,12 @@
 """Increments, failures, resuming and identity."""
 
 import random
+import shutil
 import signal
 import threading
 
 import pytest
 
-from nodes.extract import fetcher
 from nodes.sources.iiif import manifests
 from tests.support.iiif import collection, manifest, titles, with_etag
 from tests.support.web import MAINTENANCE, Reply
@@ -93,7 +93,7 @@ def test_a_host_that_sends_us_away_leaves_the_run_to_be_continued(library, works
     for memory in (workspace.output / ".hosts").iterdir():
         memory.unlink()
     library.run()
-    assert len(library.fetched()) == 30 - stored < 30
+    assert (len(library.fetched()), conditional(library)) == (30, stored)
 
 
 def interrupt(library, workspace, how):
@@ -108,20 +108,44 @@ def interrupt(library, workspace, how):
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
-def test_an_interrupted_run_is_continued(library, workspace, how):
+def test_an_interrupted_run_downloads_only_what_was_left_or_has_changed(library, workspace, how):
     interrupt(library, workspace, how)
+    library.routes["/m/0"] = with_etag(manifest(library.url(0), "Revised"))
     library.run()
-    assert library.titles() == titles(range(120))
-    assert len(library.fetched()) < 90
-    library.run()
-    assert len(library.fetched()) == 120
+    assert library.titles() == [*titles(range(1, 120)), "Revised"]
+    assert conditional(library) > 30
+    assert library.web.requests[1].path not in [f"/m/{number}" for number in range(30)]
 
 
-def test_a_run_interrupted_long_ago_is_not_trusted(library, workspace, monkeypatch):
-    interrupt(library, workspace, signal.SIGKILL)
-    monkeypatch.setattr(fetcher, "RESUME_WITHIN", 0)
+def test_runs_that_are_all_cut_short_still_reach_every_manifest(library, workspace):
+    def rationed(request):
+        if len(library.web.requests) > 8:
+            return Reply(status=429, headers={"Retry-After": 7200})
+        return manifest(library.web.url + request.path, f"Edition {edition}")
+
+    library.configure(connections=1)
+    library.routes |= {"*": rationed, "/top": collection(map(library.url, range(20)))}
+    for edition in (1, 1, 1, 2, 2, 2):  # noqa: B007
+        library.run(expect=1)
+        shutil.rmtree(workspace.output / ".hosts")
+    assert library.titles() == ["Edition 2"] * 20
+
+
+@pytest.mark.parametrize("tag", [None, '"659200a0-1f"'])
+def test_a_change_within_the_second_of_the_last_response_is_found(library, tag):
+    then = "Mon, 01 Jan 2024 00:00:32 GMT"  # 0x659200a0, from which nginx makes its ETag
+
+    def answer(request):
+        headers = {"Last-Modified": then, "Date": now} | ({"ETag": tag} if tag else {})
+        is_conditional = request.headers["If-Modified-Since"] or request.headers["If-None-Match"]
+        return Reply(status=304) if is_conditional else Reply(manifest("urn:1", title), headers=headers)
+
+    library.routes |= {"/top": collection(["/m/1"]), "/m/1": answer}
+    for title, now in [("First", then), ("Second", then.replace(":32", ":33"))]:  # noqa: B007
+        library.run()
+        assert library.titles() == [title]
     library.run()
-    assert len(set(library.fetched())) == 120
+    assert library.web.requests[-1].headers["If-Modified-Since"] == then
 
 
 def test_one_manifest_at_several_addresses_is_one_record(library, workspace):
@@ -179,7 +203,7 @@ def test_under_random_faults_a_run_is_right_or_says_that_it_is_not(library, seed
         live = choose.sample(range(14), 10)
         urls = library.add(live)
         library.routes["/top"] = with_etag(collection([*urls[:3], "/late"], ["/a"], next="/p2"))
-        for path, part in {"/p2": urls[2:5], "/a": urls[5:8], "/late": urls[8:]}.items():
+        for path, part in {"/p2": urls[3:5], "/a": urls[4:8], "/late": urls[8:]}.items():
             library.routes[path] = with_etag(collection(part))
         for path in choose.sample(["/top", "/p2", "/a", "/late", *(f"/m/{n}" for n in live[:4])], count):
             library.routes[path] = choose.choice(faults)

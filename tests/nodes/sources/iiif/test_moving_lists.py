@@ -1,0 +1,221 @@
+"""Listings that change while they are read, and what it takes to remove a record."""
+
+import json
+from itertools import count
+
+import pytest
+
+from nodes.extract import pager
+from tests.support.iiif import collection, manifest, titles, with_etag
+from tests.support.web import Reply
+
+
+class Pages:
+    """Three members to a page. `after_first_page` is called with the number of each look."""
+
+    def __init__(self, library, style, total=False):
+        self.library, self.is_linked, self.has_total = library, style == "links", total
+        self.members, self.looks = list(range(10)), 0
+        self.after_first_page = lambda look: None
+        library.routes["/top"] = self
+        if not self.is_linked:
+            library.configure(url=library.web.url + "/top?at={offset}&n={limit}", page_size=3)
+
+    def __call__(self, request):
+        at, size = int(request.query.get("at", 0)), int(request.query.get("n", 3))
+        page = collection(self.library.add(self.page(at, size)), total=self.has_total and len(self.members))
+        if self.is_linked and at + size < len(self.members):
+            page["next"] = f"?at={at + size}"
+        if not at:
+            self.after_first_page(self.looks)
+            self.looks += 1
+        return page
+
+    def page(self, at, size):
+        return self.members[at : at + size]
+
+
+STYLES = pytest.mark.parametrize("style", ["links", "offsets"])
+
+
+@STYLES
+@pytest.mark.parametrize("total", [False, True])
+@pytest.mark.parametrize("busy_looks", [1, 2, 3])
+def test_a_member_that_slips_between_two_pages_is_not_removed(library, workspace, style, total, busy_looks):
+    pages = Pages(library, style, total)
+    library.run()
+    pages.looks, pages.after_first_page = 0, lambda look: look < busy_looks and pages.members.pop(0)
+    library.run()
+    assert set(library.titles()) >= set(titles(pages.members))
+    assert "duplicate" not in workspace.counts()
+    pages.after_first_page = lambda look: None
+    library.run()
+    assert library.titles() == titles(pages.members)
+
+
+@STYLES
+def test_a_first_harvest_of_a_list_that_shifts_looks_again(library, workspace, style):
+    pages = Pages(library, style)
+    pages.after_first_page = lambda look: look or pages.members.insert(0, pages.members.pop())
+    pages.members.append(10)
+    library.run()
+    assert library.titles() == titles(range(11))
+    assert len(library.fetched()) == 11
+    assert workspace.summary()["counts"]["announced"] == sum(workspace.counts().values())
+
+
+@STYLES
+def test_a_list_that_never_holds_still_removes_nothing(library, workspace, style):
+    pages = Pages(library, style, total=True)
+    library.run()
+    pages.members.remove(9)
+    pages.after_first_page = lambda look: pages.members.pop(0)
+    library.run(expect=1)
+    assert "kept changing" in workspace.summary()["cause"]
+    assert library.titles() == titles(range(10))
+
+
+def test_a_list_that_only_grows_still_confirms_a_removal(library):
+    pages, new = Pages(library, "links"), count(100)
+    library.run()
+    pages.members.remove(5)
+    pages.after_first_page = lambda look: pages.members.append(next(new))
+    library.run()
+    assert library.titles() == titles(pages.members)
+
+
+def with_ties(pages):
+    """The second page starts with the last member of the first, in place of its own."""
+    pages.page = lambda at, size: [
+        pages.members[n - (n == at == size)] for n in range(at, min(at + size, len(pages.members)))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("total", "told"), [(True, "announces 10 members but lists 9"), (False, "still served")]
+)
+def test_a_member_that_a_repeat_always_displaces_is_not_removed(library, workspace, total, told):
+    pages = Pages(library, "links", total)
+    library.run()
+    with_ties(pages)
+    for _ in range(2):
+        library.run(expect=1)
+        assert told in workspace.summary()["cause"]
+        assert library.titles() == titles(range(10))
+
+
+def test_offsets_are_cut_another_way_to_find_a_displaced_member(library):
+    with_ties(Pages(library, "offsets"))
+    library.run(expect=None)
+    assert library.titles() == titles(range(10))
+
+
+@pytest.mark.parametrize("evidence", ["404", "--accept-deletions"])
+def test_a_list_that_repeats_members_needs_more_than_absence(library, evidence):
+    pages = Pages(library, "links")
+    pages.members.insert(5, 0)
+    library.run()
+    pages.members.remove(9)
+    if evidence == "404":
+        del library.routes["/m/9"]
+    library.run(*[evidence] * (evidence != "404"))
+    assert library.titles() == titles(range(9))
+
+
+@pytest.mark.parametrize("moves", [1, 2])
+def test_a_member_that_dodges_between_sub_collections_is_not_removed(library, moves):
+    homes, left = {"/a": [1], "/b": [2, 3]}, [0]
+
+    def part(request):
+        page = collection(library.add(homes[request.path]))
+        if left[0] and 3 not in homes[request.path] and len(library.web.requests) % 3 != 1:
+            left[0] -= 1
+            for members in homes.values():
+                members[:] = [number for number in members if number != 3]
+            homes[request.path].append(3)
+        return page
+
+    library.configure(connections=1)
+    library.routes |= {"/top": collection([], ["/a", "/b"]), "/a": part, "/b": part}
+    library.run()
+    left[0] = moves + 1
+    library.run()
+    assert library.titles() == titles([1, 2, 3])
+
+
+def test_a_second_look_does_not_trust_a_stale_validator(library):
+    old = {"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+    members = [2]
+    library.routes |= {"/top": collection([], ["/a", "/b"]), "/a": collection(library.add([1]))}
+    library.routes["/b"] = lambda request: (
+        Reply(status=304)
+        if request.headers["If-Modified-Since"]
+        else Reply(collection(library.add(members)), headers=old)
+    )
+    library.run()
+    library.routes["/a"] = collection()
+    members.append(1)
+    library.run()
+    assert library.titles() == titles([1, 2])
+
+
+def test_a_second_look_walks_collections_that_were_listed_as_manifests(library, workspace):
+    library.routes |= {"/top": collection(["/set"]), "/set": collection(library.add([1, 2]))}
+    library.run()
+    library.routes["/set"] = collection(library.add([1]))
+    library.run()
+    assert workspace.counts() == {"unchanged": 1, "deleted": 1}
+
+
+def test_a_manifest_that_moves_to_an_address_that_is_down_is_not_removed(library, workspace):
+    library.routes["/top"] = collection(library.add([1, 2]))
+    library.run()
+    library.routes |= {"/top": collection(["/new", library.url(2)]), "/new": Reply(status=500)}
+    library.run(expect=1)
+    assert library.titles() == titles([1, 2])
+    library.routes["/new"] = library.routes.pop("/m/1")
+    library.run()
+    assert library.titles() == titles([1, 2])
+
+
+def test_a_manifest_does_not_overwrite_the_holder_of_its_id_while_that_is_out_of_reach(library, workspace):
+    library.routes |= {f"/m/{n}": with_etag(manifest("urn:same", f"M{n}")) for n in (1, 2)}
+    library.routes |= {"/top": collection([], ["/a"]), "/a": collection(["/m/1"])}
+    library.run()
+    library.routes |= {"/top": collection(["/m/2"], ["/a"]), "/a": Reply(status=500)}
+    library.run(expect=1)
+    assert workspace.titles() == {"urn:same": "M1"}
+    library.routes["/a"] = collection(["/m/1"])
+    library.run()
+    assert workspace.titles() == {"urn:same": "M1", library.url(2): "M2"}
+
+
+def test_different_manifests_written_out_under_one_id_are_both_kept(library, workspace):
+    members = [manifest("https://example.org/same", title) for title in ("M1", "M2", "M1")]
+    workspace.write("all.json", json.dumps({"manifests": members}))
+    workspace.source(type="iiif", path="all.json")
+    for outcome in ("new", "unchanged"):
+        workspace.run()
+        assert (library.titles(), workspace.counts()) == (["M1", "M2"], {outcome: 2, "duplicate": 1})
+
+
+def test_a_total_on_a_lone_page_may_count_a_repeat(library):
+    library.routes["/top"] = collection(library.add([1, 2, 2]), total=3)
+    library.run()
+    assert library.titles() == titles([1, 2])
+
+
+def test_manifests_elsewhere_do_not_make_up_for_a_short_list(library, workspace):
+    library.routes["/top"] = collection(library.add(range(9)), ["/a"])
+    library.routes |= {"/a": collection([], ["/b"], total=5), "/b": collection(library.add([10]))}
+    library.run(expect=1)
+    assert "/a announces 5 members but lists 1" in workspace.summary()["cause"]
+
+
+def test_a_list_that_runs_far_past_its_total_meets_a_limit(library, workspace, monkeypatch):
+    monkeypatch.setattr(pager, "MIN_OVERRUN", 0)
+    library.routes["*"] = lambda request: collection(
+        library.add([len(request.path)]), next=request.path + "x", total=2
+    )
+    library.run(expect=1)
+    assert "past the limit of 20" in workspace.summary()["cause"]
