@@ -47,3 +47,4 @@ class Pipeline:
     detector: Detector | None = None
     # Gets one record from a source's server by its id, where it can, so that a preview need not search.
     fetch_one: "Callable[[Run[Any], str], Item | None] | None" = None
+    exports: "tuple[Callable[[Run[Any]], None], ...]" = ()  # written for every source of this type

@@ -27,11 +27,10 @@ graph = bonobo.Graph(
     store_or_hold,
     reconcile,
     spread_exclusions(unlink),
-    write_syndication,
     export,
     ingest,
 )
-pipeline = Pipeline(graph, EscenicSource)
+pipeline = Pipeline(graph, EscenicSource, exports=(write_syndication,))
 
 if __name__ == "__main__":
     bonobo.run(graph, strategy=EverySource("escenic"))

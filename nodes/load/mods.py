@@ -7,62 +7,71 @@ from pathlib import Path
 from typing import Any
 
 from haywain.batch import Entry
-from haywain.files import replacing, safe_name
+from haywain.files import safe_name
 from haywain.fingerprint import own_code
+from haywain.folders import Change, update_folder
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.result import Stage
 from haywain.run import Run
+from nodes.load.export import checked_by, describe_differences, note_repair
 
 _OURS = re.compile(r"\.?[A-Za-z0-9-]+-[0-9a-f]{16}\.xml(?:\.draft)?").fullmatch
 
 
+def check_mods(run: Run[Any]) -> Iterator[str]:
+    folder = run.folder / "mods"
+    return describe_differences(folder, _compare_all(run, folder, 0))
+
+
+@checked_by(check_mods)
 def write_mods(run: Run[Any]) -> None:
     folder, revision = run.folder / "mods", run.ledger.revision
-    folder.mkdir(exist_ok=True)
     exported, as_left = run.ledger.note("export.mods", (0, None))
     if run.ledger.note("export.mods code") != own_code():  # a corrected writer changes no record
         exported = 0
-    due: Iterable[list[Entry]]
-    if as_left == _fingerprint(folder):
-        due = changed = run.ledger.select.changed_since(exported)
-        total = changed.count()
+    if as_left == _fingerprint(folder) and not run.options.full:
+        changed = run.ledger.select.changed_since(exported)
+        changes = _compare(run, folder, changed, changed.count())
     else:
-        due, total = _compare(run, folder, exported), None
+        changes = _compare_all(run, folder, 0 if run.options.full else exported)
+    if update_folder(folder, changes, keep_spare=True) and exported == revision:
+        note_repair(run, "mods/")
+    run.ledger.save_notes({"export.mods": (revision, _fingerprint(folder)), "export.mods code": own_code()})
+
+
+def _compare(run: Run[Any], folder: Path, due: Iterable[list[Entry]], total: int | None) -> Iterator[Change]:
+    """A file that is right already keeps its time, so that backups and syncs pass over it."""
     run.result.stage = stage = Stage("MODS", total)
     for entries in due:
         run.check_cancelled()
         records = run.ledger.records(entry for entry in entries if entry.version)
         for entry in entries:
-            path = folder / _file_name(entry)
-            if entry.version:
-                _write(path, to_mods(records[entry.id], run.source.mods), may_exist=bool(as_left))
-            else:
-                path.unlink(missing_ok=True)
+            document = to_mods(records[entry.id], run.source.mods) if entry.version else None
+            if document != _content(folder / (name := _file_name(entry))):
+                yield name, document
         stage.done += len(entries)
     run.result.stage = None
-    run.ledger.save_notes({"export.mods": (revision, _fingerprint(folder)), "export.mods code": own_code()})
 
 
-def _write(path: Path, document: bytes, may_exist: bool) -> None:
-    """A file that is right already keeps its time, so that backups and syncs pass over it."""
-    if not (may_exist and path.is_file() and path.read_bytes() == document):
-        with replacing(path, durable=False) as file:
-            file.write(document)
+def _compare_all(run: Run[Any], folder: Path, trusted: int) -> Iterator[Change]:
+    """Files of records up to the `trusted` revision need only be there. Those of no live record go."""
+    unclaimed = set(filter(_OURS, os.listdir(folder) if folder.is_dir() else ()))  # noqa: PTH208
+
+    def doubtful(entries: list[Entry]) -> list[Entry]:
+        by_name = {_file_name(entry): entry for entry in entries}
+        due = [entry for name, entry in by_name.items() if entry.revision > trusted or name not in unclaimed]
+        unclaimed.difference_update(by_name)
+        return due
+
+    yield from _compare(run, folder, map(doubtful, run.ledger.select.live()), None)
+    yield from ((name, None) for name in sorted(unclaimed))
 
 
-def _compare(run: Run[Any], folder: Path, exported: int) -> Iterator[list[Entry]]:
-    """The live records whose file is old or missing. Files of other records are then removed."""
-    unclaimed = set(filter(_OURS, os.listdir(folder)))  # noqa: PTH208
-    for entries in run.ledger.select.live():
-        names = list(map(_file_name, entries))
-        yield [
-            entry
-            for entry, name in zip(entries, names, strict=True)
-            if entry.revision > exported or name not in unclaimed
-        ]
-        unclaimed.difference_update(names)
-    for name in unclaimed:
-        (folder / name).unlink(missing_ok=True)
+def _content(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, IsADirectoryError):
+        return None
 
 
 def _file_name(entry: Entry) -> str:
@@ -71,5 +80,7 @@ def _file_name(entry: Entry) -> str:
 
 def _fingerprint(folder: Path) -> list[int]:
     """Changes when a file comes or goes. The count covers file systems with coarse clocks."""
+    if not folder.is_dir():
+        return []
     with os.scandir(folder) as files:
         return [folder.stat().st_mtime_ns, sum(1 for _ in files)]

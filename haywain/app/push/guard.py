@@ -6,7 +6,7 @@ from falcon import Request, parse_header
 
 from haywain import plugins
 from haywain.app.push.refusal import Refusal
-from haywain.app.push.senders import host_asked, is_within, sender_of, without_port
+from haywain.app.push.senders import forwarding_header, host_asked, is_within, sender_of, without_port
 from haywain.batch import syntax_of
 from haywain.config.connection import secret
 from haywain.config.source import Source
@@ -53,7 +53,18 @@ class RequestGuard:
             raise Refusal(413, f"The body is larger than the limit of {limit / 10**6:g} MB; split it.")
         return media_type, parameters.get("charset")
 
+    def _check_proxy(self, request: Request) -> None:
+        """A proxy must never pass for the sender, or allowing its address would allow everyone."""
+        if not (header := forwarding_header(request)):
+            return
+        if not is_within(peer := request.remote_addr, self._proxies):
+            remedy = "ask the operator to list it under `proxies`"
+            raise Refusal(503, f"The header {header} shows that {peer} is a proxy; {remedy}.")
+        if not request.get_header("X-Forwarded-For"):
+            raise Refusal(503, f"The proxy {peer} does not name the sender; have it send X-Forwarded-For.")
+
     def _check_sender(self, request: Request) -> None:
+        self._check_proxy(request)
         if not is_within(sender := sender_of(request, self._proxies), self._allowed):
             raise Refusal(503, f"This source takes no pushes from {sender}; ask its operator to allow that.")
         if self._hosts and _host_name(host := host_asked(request, self._proxies)) not in self._hosts:

@@ -9,6 +9,16 @@ from falcon import Request
 from haywain.config.push import Network
 
 _PORT = re.compile(r"\[(.+)\](?::\d+)?|([^:]+):\d+")
+# With or without X-, and in whatever spelling a proxy or CDN names the client, or the request as it came.
+_FORWARDING = re.compile(
+    r"(X-)?(VIA|(ORIGINAL-)?FORWARDED.*|(.*-)?(REAL|CLIENT|CONNECTING|ORIGINATING|REMOTE|PROXYUSER)-?IP"
+    r"|REMOTE-ADDR|ORIGINAL-(FOR|HOST|UR[IL])|ENVOY-.*|CDN-LOOP|CLOUDFRONT-.*|BLUECOAT-VIA|VARNISH)"
+)
+
+
+def forwarding_header(request: Request) -> str | None:
+    """The first header that shows that the request has come through a proxy."""
+    return next((name.title() for name in request.headers if _FORWARDING.fullmatch(name.upper())), None)
 
 
 def is_within(address: str, networks: Iterable[Network]) -> bool:

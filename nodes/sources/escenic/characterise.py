@@ -35,7 +35,9 @@ def _binary(item: Item, listed: set[str]) -> tuple[str, str] | None:
 
 
 def _section(item: Item, globs: dict[str, str]) -> tuple[str, str] | None:
-    if globs and (home := home_section(item.xml())) is not None:
+    """Only for articles. A picture that is at home in such a section may well be used elsewhere."""
+    is_news = item.xml().get("type", "").strip().lower() == "news"
+    if globs and is_news and (home := home_section(item.xml())) is not None:
         for name in section_names(home) or (item.context or {}).get("home", [home.get("sourceid", "")]):
             for pattern, glob in globs.items():
                 if fnmatchcase(name.casefold(), glob):

@@ -2,12 +2,14 @@
 
 import os
 import re
-import shutil
+from collections.abc import Iterator
+from hashlib import file_digest
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from haywain import xml
-from haywain.files import file_signature, replacing, safe_name
+from haywain.files import file_signature, safe_name
+from haywain.folders import Change
 from haywain.record import File
 from haywain.run import Run
 from nodes.sources.escenic.markup import field
@@ -16,11 +18,13 @@ _PLAIN_PATH = re.compile(r"(?:[^/\\:%.~][^/\\:%]{0,120}(?:/|\Z))+(?<!/)(?<!\.xml
 
 
 class Copies:
-    def __init__(self, run: Run[Any], folder: Path) -> None:
-        self.run, self.folder = run, folder
+    def __init__(self, run: Run[Any], folder: Path, *, thorough: bool) -> None:
+        """With `thorough`, a copy is judged by its checksum, and otherwise by its size and time."""
+        self.run, self.folder, self.thorough = run, folder, thorough
         self.binaries: dict[str, tuple[str, str | None]] = {}  # name and checksum, by name in lower case
         self.folders = {"binaries"}
-        self.is_whole = True
+        self.faults: list[str] = []
+        self._due: list[tuple[str, str]] = []  # the name of a copy, and the location of its original
 
     def place(self, text: str, file: File) -> str:
         """Returns the item, with a new path if its own is not plain or is another file's."""
@@ -35,7 +39,8 @@ class Copies:
         if name.lower() not in self.binaries:
             self.binaries[name.lower()] = name, file.checksum
             self.folders.update(map(str, PurePosixPath(name.lower()).parents))
-            self._copy(file, self.folder / name)
+            if not self._is_right(self.folder / name, file):
+                self._due.append((name, file.location))
         return text
 
     def _is_free(self, name: str, file: File) -> bool:
@@ -47,20 +52,25 @@ class Copies:
             and not any(str(parent) in self.binaries for parent in PurePosixPath(lower).parents)
         )
 
-    def _copy(self, file: File, copy: Path) -> None:
+    def changes(self) -> Iterator[Change]:
+        """The copies to make, once every item has been placed."""
+        for name, location in self._due:
+            self.run.check_cancelled()
+            if (original := self._original(location)).is_file() and os.access(original, os.R_OK):
+                yield name, original
+            else:
+                fault = f"{self.folder.name}/{name} is missing or damaged, and {location} cannot be read"
+                self.faults.append(f"{fault}; restore that file and run again.")
+
+    def _is_right(self, copy: Path, file: File) -> bool:
         """A copy gets its original's time, by which it is known again."""
-        try:
-            original = (self.run.workspace.file.parent / file.location).open("rb")
-        except OSError as error:
-            if not copy.is_file():
-                self.is_whole = False
-                self.run.fall_short(f"{file.location} cannot be read ({error.strerror}); restore it.")
-            return
-        with original:
-            status = os.fstat(original.fileno())
-            if file_signature(copy) == file_signature(original.name):
-                return
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(copy, durable=False) as draft:
-                shutil.copyfileobj(original, draft)
-        os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
+        if not (signature := file_signature(copy)):
+            return False
+        algorithm, _, stated = (file.checksum or "").partition(":")
+        if self.thorough and stated:
+            with copy.open("rb") as content:
+                return file_digest(content, algorithm).hexdigest() == stated
+        return file_signature(self._original(file.location)) in (signature, [])
+
+    def _original(self, location: str) -> Path:
+        return self.run.workspace.file.parent / location

@@ -9,14 +9,15 @@ from typing import Any
 import msgspec
 from xxhash import xxh3_64
 
-from haywain.files import file_signature, replacing
+from haywain.files import file_signature
+from haywain.folders import Change, update_folder
 from haywain.ledger.elements import NonRecordElements
 from haywain.ledger.queries import CHUNK
 from haywain.ledger.relations import live_targets
-from haywain.node import once
 from haywain.result import Stage
 from haywain.run import Run
 from nodes.cascade import targets_first
+from nodes.load.export import checked_by, describe_differences, note_repair
 from nodes.sources.escenic.markup import DOCUMENT
 from nodes.sources.escenic.syndication.binaries import Copies
 from nodes.sources.escenic.syndication.bundles import Piece, bundle, root_for
@@ -24,30 +25,37 @@ from nodes.sources.escenic.syndication.bundles import Piece, bundle, root_for
 _FIRST = ("section", "person")  # items refer to these, while the other kinds refer to items
 
 
-def export_syndication(run: Run[Any]) -> None:
-    with run.publishing:
-        folder, non_records = run.folder / "syndication", NonRecordElements(run.ledger)
-        if run.result.listed_since and not run.result.causes:
-            non_records.forget_unlisted(run.result.listed_since)
-        content = xxh3_64(str(run.ledger.revision).encode())
-        for element in non_records.of_kinds((), others=True):
-            content.update(msgspec.json.encode(element))
-        if folder.is_dir() and run.ledger.note("export.syndication") == [
-            content.hexdigest(),
-            _folder_signature(folder),
-        ]:
-            return
-        folder.mkdir(exist_ok=True)
-        if _write(run, folder, non_records):
-            run.ledger.save_notes({"export.syndication": [content.hexdigest(), _folder_signature(folder)]})
+def check_syndication(run: Run[Any]) -> Iterator[str]:
+    folder = run.folder / "syndication"
+    copies = Copies(run, folder, thorough=True)
+    yield from describe_differences(folder, _changes(run, folder, copies))
+    yield from copies.faults
 
 
-write_syndication = once({"export": export_syndication})
+@checked_by(check_syndication)
+def write_syndication(run: Run[Any]) -> None:
+    folder, non_records = run.folder / "syndication", NonRecordElements(run.ledger)
+    if run.result.listed_since and not run.result.causes:
+        non_records.forget_unlisted(run.result.listed_since)
+    digest = xxh3_64(str(run.ledger.revision).encode())
+    for element in non_records.of_kinds((), others=True):
+        digest.update(msgspec.json.encode(element))
+    content, note = digest.hexdigest(), run.ledger.note("export.syndication")
+    looks_right = folder.is_dir() and note == [content, _folder_signature(folder)]
+    if looks_right and not run.options.full:
+        return
+    copies = Copies(run, folder, thorough=run.options.full)
+    if update_folder(folder, _changes(run, folder, copies)) and looks_right:
+        note_repair(run, "syndication/")
+    for fault in copies.faults:
+        run.fall_short(fault)
+    done = None if copies.faults else [content, _folder_signature(folder)]
+    run.ledger.save_notes({"export.syndication": done})
 
 
-def _write(run: Run[Any], folder: Path, non_records: NonRecordElements) -> bool:
-    """Returns whether every binary could be copied."""
-    copies, names = Copies(run, folder), set()
+def _changes(run: Run[Any], folder: Path, copies: Copies) -> Iterator[Change]:
+    """What the folder needs in order to hold the live items, and nothing else."""
+    non_records, names = NonRecordElements(run.ledger), set()
     first, last = (
         (Piece(one.id, one.text, one.root, one.refs) for one in non_records.of_kinds(_FIRST, others=others))
         for others in (False, True)
@@ -55,11 +63,12 @@ def _write(run: Run[Any], folder: Path, non_records: NonRecordElements) -> bool:
     for number, (root, texts) in enumerate(bundle(chain(first, _items(run, copies), last)), 1):
         names.add(name := f"{number:06}.xml")
         lines = ['<?xml version="1.0" encoding="UTF-8"?>', root, *texts, f"</{root[1:].partition(' ')[0]}>\n"]
-        with replacing(folder / name) as file:
-            file.write("\n".join(lines).encode())
-    for name in set(_files_in(folder)) - names - {name for name, _ in copies.binaries.values()}:
-        (folder / name).unlink()
-    return copies.is_whole
+        content = "\n".join(lines).encode()
+        if not (folder / name).is_file() or (folder / name).read_bytes() != content:
+            yield name, content
+    yield from copies.changes()
+    names.update(name for name, _ in copies.binaries.values())
+    yield from ((name, None) for name in sorted(set(_files_in(folder)) - names))
 
 
 def _items(run: Run[Any], copies: Copies) -> Iterator[Piece]:

@@ -290,7 +290,7 @@ def test_another_method(service, method):
         ("inline", "127.0.0.6", None, 200),
         ("inline", "127.0.0.7", None, 503),
         ("partners", "127.0.0.1", "192.0.2.7", 503),
-        ("partners", "127.0.0.2", "198.51.100.1", 200),
+        ("partners", "127.0.0.2", "198.51.100.1", 503),
         ("partners", "127.0.0.8", None, 503),
         ("partners", "127.0.0.8", "192.0.2.7", 200),
         ("partners", "127.0.0.8", "192.0.2.7:5000, 127.0.0.9", 200),
@@ -301,9 +301,36 @@ def test_another_method(service, method):
     ],
 )
 def test_senders(service, source, sender, forwarded, status):
-    headers = {"X-Forwarded-For": forwarded} if forwarded else {}
-    headers |= {"Forwarded": "for=192.0.2.7", "X-Real-IP": "192.0.2.7"}  # never believed
+    ignored = {"Forwarded": "for=192.0.2.7", "X-Real-IP": "192.0.2.7"}
+    headers = {"X-Forwarded-For": forwarded, **ignored} if forwarded else {}
     assert service.push(f"/{source}", fresh(), headers, sender=sender).status == status
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Forwarded",
+        "x-forwarded-for",
+        "X-Forwarded-Host",
+        "X-Forwarded-Proto",
+        "X-Real-IP",
+        "Via",
+        "X-Client-IP",
+        "True-Client-IP",
+        "CF-Connecting-IP",
+        "X-Cluster-Client-IP",
+        "X-Original-Forwarded-For",
+        "X-Envoy-External-Address",
+    ],
+)
+def test_a_proxy_that_is_not_listed_is_refused_though_its_address_is_allowed(service, header):
+    answer = service.push("/s", fresh(), {header: "127.0.0.1"})
+    assert (answer.status, "`proxies`" in answer.json["error"]) == (503, True)
+
+
+def test_a_listed_proxy_must_name_the_sender(service):
+    answer = service.push("/partners", fresh(), {"X-Real-IP": "192.0.2.7"}, sender="127.0.0.8")
+    assert (answer.status, "X-Forwarded-For" in answer.json["error"]) == (503, True)
 
 
 @pytest.mark.parametrize(

@@ -189,3 +189,11 @@ def test_the_corpus_is_read(workspace, corpus):
         assert record["fields"]["home_section"][0].endswith("eliteserien")
     assert record["fields"]["author"] == ["Åse Eksempel"]
     assert_reads_back(workspace)
+
+
+def test_only_news_is_excluded_by_section(workspace):
+    workspace.write("export/cloud.png", png())
+    kept = [picture("p", "cloud.png", home="weather"), item("g", type="gallery", home="weather")]
+    articles = [item("uses", ["p", "g"]), item("forecast", type="News", home="weather")]
+    export(workspace, *kept, *articles, exclude_sections=["%weather%"]).run()
+    assert reasons(workspace) == {"forecast": "EXCLUDED_BY_SECTION"}
