@@ -1,9 +1,9 @@
 """What travels along a graph's edges."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 import orjson
@@ -18,6 +18,10 @@ from haywain.record import Output
 # "pending" is for items alone: the input is stored now, and a later node gives the outcome.
 State = Literal["ok", "failed", "unfetched", "excluded", "deleted", "pending"]
 
+# The changes, besides deletions, that a provider can make by accident to many records at once.
+Risk = Literal["new", "excluded", "spoiled"]
+
+DUPLICATE_ID = "DUPLICATE_ID"  # the reason of a record whose id another record has too
 XML, JSON = "text/xml", "application/json"
 
 # The name of a note that holds further notes, which are saved only if the run proves complete.
@@ -44,13 +48,14 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     revision: int = 0  # of the ledger, when the exported record last changed
     gone: int = 0  # the run that met its tombstone, while the deletion waits for a complete run
     pushed: int = 0  # 1 if it came by push, so that no listing speaks for it
+    held: Risk | None = None  # a change to it waits for the guard
     block: int | None = None  # that holds its source bytes
     key: int = 0
 
     def mark_deleted(self) -> None:
         self.state = "deleted"
         self.version = self.mapping = self.validators = self.reason = self.detail = self.repairs = None
-        self.gone = 0
+        self.gone, self.held = 0, None
 
 
 class Item(msgspec.Struct, array_like=True, gc=False):
@@ -70,7 +75,9 @@ class Item(msgspec.Struct, array_like=True, gc=False):
     reason: str | None = None
     detail: str | None = None
 
-    repeat: bool = False  # it has come before in this run, in a version that is no newer
+    confirmed: bool = False  # the provider's answer about this very record, which outweighs any listing
+    repeat: bool = False  # its id has come before in this run
+    rival: bool = False  # and nothing says which of the two is the newer
     digest: str | None = None  # set by skip_unchanged
     unchanged: bool = False  # the ledger's copy stands, so there is nothing to map
     replayed: bool = False  # it comes from the ledger, not from the source
@@ -104,6 +111,14 @@ class Item(msgspec.Struct, array_like=True, gc=False):
         return self.parsed
 
 
+class ListPage(NamedTuple):
+    """What one page of a list says, for the ledger's `lists`."""
+
+    list: str
+    reading: int
+    rows: Sequence[tuple[str, str, str]]  # id, datestamp, and "live", "deleted" or "outside"
+
+
 class Batch(msgspec.Struct):
     """Items, and what follows them. The engine carries all but the items past a node that need not see it."""
 
@@ -112,14 +127,21 @@ class Batch(msgspec.Struct):
     notes: dict[str, Any] = {}  # saved in the same transaction as the items: cursors, for one
     stored: threading.Event | None = None  # set once this batch, and so all before it, is in the ledger
     last: bool = False  # no more will come
+    listed: list[ListPage] = []
 
     def size(self) -> int:
         """Roughly its bytes."""
-        return sum([len(item.raw or b"") + 500 for item in self.items]) + 100 * len(self.present)
+        return (
+            sum([len(item.raw or b"") + 500 for item in self.items])
+            + 100 * len(self.present)
+            + 50_000 * len(self.listed)
+        )
 
     def joined(self, later: "Batch") -> "Batch":
         items, present = self.items + later.items, self.present + later.present
-        return Batch(items, present, self.notes | later.notes, later.stored, later.last)
+        return Batch(
+            items, present, self.notes | later.notes, later.stored, later.last, self.listed + later.listed
+        )
 
 
 def in_batches(items: Iterable[Item], most: int = 500) -> Iterator[Batch]:

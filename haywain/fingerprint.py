@@ -32,8 +32,12 @@ def mapping_fingerprint(graph: Graph, source: Source, transforms: Transforms) ->
         with suppress(TypeError, OSError):  # built in, or typed at a prompt
             files.add(Path(inspect.getfile(original if inspect.isroutine(original) else type(original))))
     outside = sorted(map(_outside_code, set(map(_package_of, files)) - set(_OUR_PACKAGES)))
-    users = [xxh3_64_intdigest(path.read_bytes()) for path in transforms.files]
-    return xxh3_64_intdigest(msgspec.json.encode([own_code(), outside, users, source.mapping_keys()])) >> 1
+    return (
+        xxh3_64_intdigest(
+            msgspec.json.encode([own_code(), outside, transforms.digest, source.mapping_keys()])
+        )
+        >> 1
+    )
 
 
 # Code is read once in a process, as Python does, so an edit cannot mark records that the old code made.

@@ -119,7 +119,7 @@ def display(workspace: Workspace, task: Task, sources: int) -> Iterator[Log]:
 def _done(run: Run[Any]) -> tuple[int, int | None]:
     if run.result.stage:
         return run.result.stage.done, run.result.stage.total
-    return sum(run.result.outcomes.totals().values()), run.result.announced
+    return run.result.outcomes.done, run.result.announced
 
 
 def _pace(run: Run[Any]) -> str:

@@ -11,6 +11,7 @@ import msgspec
 from haywain.batch import Entry
 
 OUTCOMES = ("new", "changed", "unchanged", "duplicate", "deleted", "excluded", "failed")
+HELD = "held"  # in place of an outcome, while a change waits for the guard
 
 
 class Problem(msgspec.Struct):
@@ -55,6 +56,10 @@ class Outcomes:
     def add(self, outcome: str) -> None:
         """For an item that leaves no mark in the ledger, such as a duplicate."""
         self._counts[outcome] += 1
+
+    @property
+    def done(self) -> int:
+        return self._counts.total()
 
     def totals(self, without: Iterable[Entry] = ()) -> dict[str, int]:
         left_out = Counter(entry.outcome for entry in without if entry.touched == self._run)

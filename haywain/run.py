@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 from filelock import FileLock
 
+from haywain.baseline import Baseline, read_baseline
 from haywain.batch import Batch
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
@@ -67,6 +68,10 @@ class Run(Generic[S]):
     @cached_property
     def http(self) -> Client:
         return Client(self.workspace, self.source, self.hosts, self.cancelled, bool(self.pushed))
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        return read_baseline(self.ledger, self.source, self.transforms)
 
     @cached_property
     def publishing(self) -> FileLock:

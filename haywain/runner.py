@@ -11,6 +11,7 @@ from bonobo import Graph
 from filelock import FileLock, Timeout
 
 from haywain import plugins, verdict
+from haywain.baseline import begin_harvest
 from haywain.batch import IF_COMPLETE
 from haywain.changes import describe_changes
 from haywain.config.source import Source
@@ -107,13 +108,12 @@ def _alone_in(folder: Path) -> Iterator[None]:
 
 
 def _begin_harvest(ledger: Ledger, source: Source, task: Task, number: int) -> None:
+    begin_harvest(ledger)
     # A --full run that was cut short is resumed, with or without the option.
     origin, begins_full = source.origin(), task.full and not ledger.note("full")
     if begins_full or ledger.note("origin") != origin:
         ledger.start_afresh()
         ledger.save_notes({"origin": origin, "full": number})
-    if ledger.is_settled:
-        ledger.save_notes({"live_when_settled": ledger.live_count})
     ledger.save_notes({IF_COMPLETE: None})
 
 

@@ -9,8 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from types import ModuleType
+
+from xxhash import xxh3_64_intdigest
 
 from haywain import plugins
 from haywain.config.source import Source
@@ -45,6 +48,10 @@ def transform(*patterns: str, type: str | None = None) -> Callable[[Function], F
 class Transforms:
     functions: list[Function]
     files: list[Path]  # all that they depend on, as far as can be seen
+
+    @cached_property
+    def digest(self) -> list[int]:
+        return [xxh3_64_intdigest(path.read_bytes()) for path in self.files]
 
 
 def load_transforms(workspace: Workspace, source: Source) -> Transforms:

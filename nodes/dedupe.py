@@ -23,21 +23,28 @@ def _seen_in_this_run(*_: Any, **__: Any) -> Iterator[Seen]:
 @node
 @use_context_processor(_seen_in_this_run)  # type: ignore[untyped-decorator]
 def drop_duplicates(seen: Seen, batch: Batch, run: Run[Any]) -> Batch:
-    """The first item with an id wins, unless a later one is stamped as no older: it changed meanwhile."""
+    """Of the items with one id, the newest wins, and a live one wins a tie with a tombstone.
+
+    Where nothing says which of two live items is newer, the later goes on as a rival, for `store` to compare.
+    """
     if not (ids := [item.id for item in batch.items if not item.replayed]):
         return batch
-    stamps = seen.stamps(ids)
+    ranks = seen.stamps(ids)
     kept = []
     for item in batch.items:
         if not item.replayed:
-            if item.id in stamps:
-                run.result.outcomes.add("duplicate")
-                if not item.datestamp or item.datestamp < (stamps[item.id] or ""):
-                    continue
+            # The marks sort below every digit, so that a day ranks below a time within it.
+            rank = (item.datestamp or "") + (" " if item.state == "deleted" else "!")
+            if earlier := ranks.get(item.id):
+                if not item.confirmed:
+                    run.result.outcomes.add("duplicate")
+                    if item.repeat or rank < earlier or (rank == earlier and item.raw is None):
+                        continue
+                    item.rival = rank == earlier
                 item.repeat = True
-            stamps[item.id] = item.datestamp
+            ranks[item.id] = rank
         kept.append(item)
-    seen.add(stamps)
+    seen.add(ranks)
     batch.items = kept
     return batch
 

@@ -37,11 +37,12 @@ def store_or_hold(batch: Batch, run: Run[Any]) -> Batch | None:
     Relations may name an item by the `aliases` in its context. One that is excluded, yet has its record,
     is only flawed: a broken relation is the weightier reason.
     """
-    if not (latest := {item.id: item for item in batch.items if not item.unchanged}):
+    if not (latest := {item.id: item for item in batch.items if not (item.unchanged or item.rival)}):
         return store(batch, run)
     needs = {}
     for item in batch.items:
-        if item.output and item.state in ("ok", "excluded") and (related := relations_in(item.output)):
+        is_mapped = item.state in ("ok", "excluded") and not item.rival
+        if is_mapped and item.output and (related := relations_in(item.output)):
             needs[item.id], item.state = _needs(item, related, run.number), "pending"
     with run.ledger.deferred_commit(delay=1):  # in one commit with the inputs
         relations = Relations(run.ledger)

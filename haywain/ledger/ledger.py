@@ -16,6 +16,7 @@ from haywain.chunks import chunks
 from haywain.errors import HaywainError
 from haywain.ledger.database import EACH, Database, each
 from haywain.ledger.inputs import Input, Inputs
+from haywain.ledger.lists import ListRows
 from haywain.ledger.migrations import upgrade
 from haywain.ledger.queries import CHUNK, Queries
 from haywain.record import Record, decode
@@ -42,7 +43,7 @@ class Ledger(Database):
             raise HaywainError(
                 f"{shown} is damaged ({error}). Restore it from a backup, or move it away to harvest afresh."
             ) from None
-        self.select, self._inputs = Queries(self), Inputs(self)
+        self.select, self.lists, self._inputs = Queries(self), ListRows(self), Inputs(self)
 
     # Notes: small JSON values by name. Those that start with "extract." go when a source starts afresh.
 
@@ -66,6 +67,7 @@ class Ledger(Database):
     def start_afresh(self) -> None:
         self.execute("DELETE FROM notes WHERE name GLOB 'extract.*'")
         self.execute("DELETE FROM pages")
+        self.execute("DELETE FROM list_rows")
 
     @property
     def identity(self) -> str:
@@ -167,6 +169,34 @@ class Ledger(Database):
             sql = f"REPLACE INTO earlier_outputs SELECT * FROM outputs WHERE key IN {EACH}"
             self.execute(sql, each(superseded))
         self.insert("REPLACE INTO outputs VALUES {}", rows)
+
+    def hold(self, items: Mapping[int, Item]) -> None:
+        """Keeps, by key, what mapping made of these items."""
+        rows = [
+            (key, item.state, item.reason, item.detail, item.version, *(item.output or (None, None)))
+            for key, item in items.items()
+        ]
+        self.insert("REPLACE INTO held_changes VALUES {}", rows)
+
+    def held_items(self, entries: Iterable[Entry]) -> list[Item]:
+        ids = {entry.key: entry.id for entry in entries}
+        rows = self.rows(f"SELECT * FROM held_changes WHERE key IN {EACH}", each(ids))
+        return [
+            Item(
+                ids[key],
+                state=state,
+                reason=reason,
+                detail=detail,
+                version=version,
+                output=line and (line, xml),
+            )
+            for key, state, reason, detail, version, line, xml in rows
+        ]
+
+    def drop_settled_changes(self) -> None:
+        self.execute(
+            "DELETE FROM held_changes WHERE key NOT IN (SELECT key FROM records WHERE held NOT NULL)"
+        )
 
     def save_history(self, revision: int, run: int, changes: Mapping[str, Sequence[int]]) -> None:
         """`changes` holds the keys of the live records that are "new", "changed" and "deleted"."""

@@ -100,14 +100,14 @@ class Queries:
     def unfetched_before(self, run: int) -> Selection:
         return self._where("reason IS NOT NULL AND state = 'unfetched' AND touched < ?", run)
 
+    def held(self, *risks: str) -> Selection:
+        """Those with a change that waits for the guard, and no tombstone."""
+        return self._where(f"held IS NOT NULL AND held IN {EACH} AND NOT +gone", each(risks))
+
     # What the source has listed
 
-    def listed_since(self, run: int) -> Selection:
-        return self._where("listed >= ?", run)
-
-    def unlisted_since(self, run: int, stamped_before: str | None = None) -> Selection:
-        condition = "listed < ?1 AND version IS NOT NULL AND NOT pushed AND (?2 IS NULL OR datestamp < ?2)"
-        return self._where(condition, run, stamped_before)
+    def unlisted_since(self, run: int) -> Selection:
+        return self._where("listed < ? AND version IS NOT NULL AND NOT pushed", run)
 
     def with_tombstone_from(self, run: int) -> Selection:
         return self._where("gone > 0 AND gone = ?", run)

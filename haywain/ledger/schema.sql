@@ -6,13 +6,14 @@ CREATE TABLE records (
     version TEXT, digest TEXT, mapping INTEGER, datestamp TEXT, validators TEXT,
     reason TEXT, detail TEXT, repairs TEXT,
     listed INTEGER, touched INTEGER, prior TEXT, revision INTEGER, gone INTEGER, pushed INTEGER,
-    block INTEGER, key INTEGER PRIMARY KEY
+    held TEXT, block INTEGER, key INTEGER PRIMARY KEY
 );
 CREATE INDEX records_by_revision ON records (revision);
 CREATE INDEX records_by_mapping ON records (mapping);
 CREATE INDEX records_with_problems ON records (id) WHERE reason IS NOT NULL;
 CREATE INDEX records_with_repairs ON records (id) WHERE repairs IS NOT NULL;
 CREATE INDEX records_gone ON records (gone) WHERE gone > 0;
+CREATE INDEX records_held ON records (held) WHERE held IS NOT NULL;
 
 -- Source bytes, compressed in blocks: see inputs.py.
 CREATE TABLE blocks (number INTEGER PRIMARY KEY, size INTEGER NOT NULL, unused INTEGER NOT NULL, data BLOB NOT NULL);
@@ -20,6 +21,15 @@ CREATE TABLE blocks (number INTEGER PRIMARY KEY, size INTEGER NOT NULL, unused I
 -- The last good record, and the one before it.
 CREATE TABLE outputs (key INTEGER PRIMARY KEY, line BLOB NOT NULL, xml BLOB);
 CREATE TABLE earlier_outputs (key INTEGER PRIMARY KEY, line BLOB NOT NULL, xml BLOB);
+
+-- What a record would become, while that change waits for the guard.
+CREATE TABLE held_changes (key INTEGER PRIMARY KEY, state TEXT NOT NULL, reason TEXT, detail TEXT, version TEXT, line BLOB, xml BLOB);
+
+-- What each of a provider's lists last said of each id: see lists.py.
+CREATE TABLE list_rows (
+    list TEXT NOT NULL, id TEXT NOT NULL, datestamp TEXT NOT NULL, status TEXT NOT NULL, reading INTEGER NOT NULL,
+    PRIMARY KEY (list, id, datestamp, status)
+) WITHOUT ROWID;
 
 -- When live records came, changed and went. `keys` is a JSON array.
 CREATE TABLE history (revision INTEGER NOT NULL, run INTEGER NOT NULL, time REAL NOT NULL, change TEXT NOT NULL, keys TEXT NOT NULL);

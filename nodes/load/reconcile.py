@@ -1,48 +1,116 @@
-"""Closes a complete run: carries out its deletions, and saves the notes that waited for its end."""
+"""The guard: lets a provider's deletions and other risky changes through, unless there are too many."""
 
+from collections import Counter
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
+import msgspec
+
+from haywain.baseline import Baseline, settle
 from haywain.batch import IF_COMPLETE
 from haywain.ledger.queries import Selection
 from haywain.node import once
+from haywain.record import Record, decode
 from haywain.run import Run
+from nodes.load.store import Changes
 
-# A loss past both of these is more often a provider's accident than its wish.
-HELD_SHARE = 1 / 5
-HELD_NUMBER = 10
+_LET_THROUGH = "lost since settled"
+_LOSSES = {
+    "gone": "have gone from the source",
+    "excluded": "are newly excluded",
+    "spoiled": "have come back blank or in another format",
+}
+
+_decode_lines = msgspec.json.Decoder(Record).decode_lines
 
 
 def reconcile_harvest(run: Run[Any]) -> None:
-    ledger = run.ledger
+    """Deletions need a run that has missed nothing. Other changes need only be few enough."""
+    ledger, select = run.ledger, run.ledger.select
     with ledger.deferred_commit():
-        remedy = f"run `haywain run {run.source.name} --accept-deletions`"
-        if _delete_unless_held(run, ledger.select.gone(run.result.listed_since), remedy):
-            closing = {IF_COMPLETE: None, "live_when_settled": None, "full": None, "extract.completed": True}
+        gone = select.with_ids(()) if run.result.causes else select.gone(run.result.listed_since)
+        losses = {"gone": gone.live().count()} | {
+            risk: select.held(risk).count() for risk in ("excluded", "spoiled")
+        }
+        # What unfinished runs have let through counts too, or many of them could pass any loss.
+        loss = sum(losses.values()) and sum(losses.values()) + ledger.note(_LET_THROUGH, 0)
+        if is_held(run, loss):
+            remedy = f"run `haywain run {run.source.name} --accept-deletions`"
+            run.fall_short(f"{_describe(run, losses)} If that is right, {remedy}.")
+        else:
+            delete(run, gone)
+            _release(run, select.held("excluded", "spoiled"))
+            ledger.save_notes({_LET_THROUGH: None if run.options.accept_deletions else loss} if loss else {})
+        _release_new(run, gone.live().count())
+        ledger.drop_settled_changes()
+        if not run.result.causes:
+            closing = {IF_COMPLETE: None, _LET_THROUGH: None, "full": None, "extract.completed": True}
             ledger.save_notes(ledger.note(IF_COMPLETE, {}) | closing)
+            settle(ledger, run.source, run.transforms)
 
 
 def reconcile_push(run: Run[Any]) -> None:
-    _delete_unless_held(run, run.ledger.select.with_tombstone_from(run.number), "push fewer at a time")
+    if run.result.causes:
+        return
+    gone = run.ledger.select.with_tombstone_from(run.number)
+    with run.ledger.deferred_commit():
+        if _baseline(run).is_exceeded_by(loss := gone.live().count()):
+            run.fall_short(f"{_describe(run, {'gone': loss})} If that is right, push fewer at a time.")
+        else:
+            delete(run, gone)
 
 
 reconcile = once({"reconcile": reconcile_harvest, "reconcile pushed": reconcile_push})
 
 
-def _delete_unless_held(run: Run[Any], gone: Selection, remedy: str) -> bool:
-    if run.result.causes:
-        return False
-    with run.ledger.deferred_commit():
-        loss = gone.live().count()
-        # Measured against the last complete run, so that running again cannot wear the limit down.
-        before = run.ledger.note("live_when_settled") or run.ledger.live_count
-        if loss > HELD_NUMBER and loss > before * HELD_SHARE and not run.options.accept_deletions:
-            run.fall_short(
-                f"{loss:,} of {before:,} records have gone from the source, so their deletion is held; "
-                f"if that is right, {remedy}."
-            )
-            return False
-        delete(run, gone)
-    return True
+def is_held(run: Run[Any], loss: int) -> bool:
+    """Whether the guard holds the loss of so many records. A user's own edit to the config is no accident."""
+    is_meant = run.options.accept_deletions or run.baseline.has_new_scope
+    return not is_meant and _baseline(run).is_exceeded_by(loss)
+
+
+def _baseline(run: Run[Any]) -> Baseline:
+    return replace(run.baseline, size=run.baseline.size or run.ledger.live_count)
+
+
+def _describe(run: Run[Any], losses: dict[str, int]) -> str:
+    size = _baseline(run).size
+    told = " and ".join(
+        f"{count:,} of {size:,} records {_LOSSES[kind]}" for kind, count in losses.items() if count
+    )
+    what = "their deletion is" if losses["gone"] == sum(losses.values()) else "those changes are"
+    return f"{told}, so {what} held."
+
+
+def _release_new(run: Run[Any], gone: int) -> None:
+    """Where ids may have changed and the old records are still there, the new ones wait."""
+    new = run.ledger.select.held("new")
+    count = new.count() if run.result.causes else 0
+    if count and ((gone and _baseline(run).is_exceeded_by(count)) or 2 * _count_copies(run, new) > count):
+        run.fall_short(
+            f"{count:,} new records may be old ones under new ids, so they are published only once a run "
+            "is complete."
+        )
+    else:
+        _release(run, new)
+
+
+def _count_copies(run: Run[Any], new: Selection) -> int:
+    """How many of them have the title and date of a live record."""
+    items = chain.from_iterable(map(run.ledger.held_items, new))
+    records = (decode(*item.output) for item in items if item.output)
+    keys = Counter(hash((record.title, record.date)) for record in records if record.title)
+    live = chain.from_iterable(map(_decode_lines, run.ledger.lines()))
+    return sum(keys.pop(hash((record.title, record.date)), 0) for record in live)
+
+
+def _release(run: Run[Any], chosen: Selection) -> None:
+    for entries in chosen:
+        items = run.ledger.held_items(entries)
+        for item in items:
+            item.replayed = True
+        Changes(run, items, is_release=True).save()
 
 
 def delete(run: Run[Any], chosen: Selection, outcome: str | None = "deleted") -> None:

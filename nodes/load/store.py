@@ -1,10 +1,14 @@
 """Gives each record its outcome, and commits records and cursor together."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from haywain.batch import Batch, Entry, Item
+from haywain.batch import DUPLICATE_ID, Batch, Entry, Item, Risk
 from haywain.node import in_own_thread, node, sees_whole_batches
+from haywain.record import decode
+from haywain.result import HELD
 from haywain.run import Run
+from nodes.load.risks import is_same_record, is_spoiled
 
 
 @in_own_thread(length=24, linger=0.02)
@@ -12,30 +16,56 @@ from haywain.run import Run
 @node
 def store(batch: Batch, run: Run[Any]) -> Batch | None:
     ledger = run.ledger
-    if batch.items or batch.present or batch.notes:
+    if batch.items or batch.present or batch.notes or batch.listed:
         # A commit writes each index page that was touched, so a larger ledger commits less often.
         with ledger.deferred_commit(delay=min(0.1 + ledger.next_key() / 500_000, 1.5)):
             if batch.present:
                 ledger.mark_listed(batch.present, run.number)
-            if batch.items:
-                _Changes(run, batch.items).save()
+            for items in _rounds(batch.items):
+                Changes(run, items).save()
+            for page in batch.listed:
+                ledger.lists.save(page)
             ledger.save_notes(batch.notes)
     if batch.stored:
         batch.stored.set()
     return Batch(last=True) if batch.last else None
 
 
-class _Changes:
-    """The rows that one batch changes."""
+def _rounds(items: list[Item]) -> Iterator[list[Item]]:
+    """An item that is compared with an earlier one of its id must find that one in the ledger."""
+    start = 0
+    for place, item in enumerate(items):
+        if item.rival and place > start and any(other.id == item.id for other in items[start:place]):
+            yield items[start:place]
+            start = place
+    if items:
+        yield items[start:]
 
-    def __init__(self, run: Run[Any], items: list[Item]) -> None:
+
+class Changes:
+    """The rows that some items change. Use it within a transaction."""
+
+    def __init__(self, run: Run[Any], items: list[Item], *, is_release: bool = False) -> None:
+        """With `is_release`, the items are changes that were held, and that the guard has let through."""
         self.run = run
         self.entries = run.ledger.entries([item.id for item in items])
         self.inputs: dict[int, Item] = {}
         self.outputs: list[tuple[int, bytes, bytes | None]] = []
         self.superseded: list[int] = []
+        self.held: dict[int, Item] = {}
         self.history: dict[str, list[int]] = {"new": [], "changed": [], "deleted": []}
         self.revision = run.ledger.revision + 1
+        # Changes wait for the guard only where it could hold them.
+        is_guarded = run.baseline.is_exceeded_by(run.baseline.size) and not is_release
+        self.baseline = run.baseline if is_guarded else None
+        edited = (
+            entry
+            for item in (items if self.baseline and self.entries else ())
+            if (entry := self.entries.get(item.id))
+            and item.version
+            and entry.version not in (None, item.version)
+        )
+        self.published = run.ledger.records(edited) if self.baseline else {}
         key = run.ledger.next_key()
         for item in items:
             if (entry := self.entries.get(item.id)) is None:
@@ -47,6 +77,7 @@ class _Changes:
         ledger = self.run.ledger
         ledger.save_entries(self.entries.values(), self.inputs)
         ledger.save_outputs(self.outputs, self.superseded)
+        ledger.hold(self.held)
         ledger.save_history(self.revision, self.run.number, self.history)
 
     def _take(self, item: Item, entry: Entry) -> None:
@@ -58,17 +89,23 @@ class _Changes:
                 result.outcomes.add("unchanged")
             return
         again = result.outcomes.reopen(entry)
-        if not item.replayed:
+        if item.rival and entry.digest:
+            self._take_rival(item, entry)
+        elif item.state == "deleted":
             self._take_input(item, entry)
-        if item.state == "deleted":
             result.outcomes.give(entry, self._take_tombstone(entry, again))
-        elif item.state == "pending":
-            entry.mapping = run.mapping
-            if entry.state in ("deleted", "unfetched") and not item.replayed:
-                entry.state, entry.reason, entry.detail = "ok", None, None
+            return
         else:
-            if not item.unchanged:
+            risk = self._risk(item, entry) if self.baseline else None
+            if not item.replayed:
+                self._take_input(item, entry)
+            if item.raw is not None:
+                entry.mapping = run.mapping
+            if risk or item.state == "pending":
+                self._postpone(item, entry, risk)
+            elif not item.unchanged:
                 self._take_result(item, entry)
+        if item.state != "pending" or item.rival:
             result.outcomes.give(entry, _outcome(entry))
 
     def _take_input(self, item: Item, entry: Entry) -> None:
@@ -80,6 +117,8 @@ class _Changes:
             # Other code may state another media type for the same bytes.
             if not item.digest or item.digest != entry.digest or entry.mapping != self.run.mapping:
                 entry.digest, self.inputs[entry.key] = item.digest, item
+        elif item.state == "excluded":  # by the reader, so mapping its old bytes again must not bring it back
+            entry.mapping = None
 
     def _take_tombstone(self, entry: Entry, again: bool) -> str | None:
         """Returns its outcome. A live record gets that from `reconcile`, once the run has proved complete."""
@@ -89,6 +128,52 @@ class _Changes:
         is_news = again or entry.state != "deleted"
         entry.mark_deleted()
         return "deleted" if is_news else "unchanged"
+
+    def _take_rival(self, item: Item, entry: Entry) -> None:
+        """The first of the two stays. If they differ, that is a problem which only the provider can mend."""
+        if item.digest == entry.digest:
+            return
+        ledger = self.run.ledger
+        held = next((one.output for one in ledger.held_items([entry] if entry.held else [])), None)
+        first = decode(*held) if held else ledger.records([entry] if entry.version else []).get(entry.id)
+        second = item.output and decode(*item.output)
+        if (first or second) and not (first and second and is_same_record(first, second)):
+            titles = " and ".join(
+                f"'{one.title}'" if one and one.title else "one with no title" for one in (first, second)
+            )
+            entry.state, entry.reason = "unfetched", DUPLICATE_ID
+            entry.detail = (
+                f"Two different records have this id: {titles}. Only the first is kept; "
+                "ask the provider to give each an id of its own."
+            )
+
+    def _risk(self, item: Item, entry: Entry) -> Risk | None:
+        """What the provider's change would do, if the guard must see it first."""
+        if item.unchanged or item.pushed or not self.baseline:
+            return None
+        # With the same input, another result is the doing of the user's config or code.
+        if not entry.held and (
+            item.replayed or (item.digest and item.digest == entry.digest and entry.mapping)
+        ):
+            return None
+        if item.state == "excluded":
+            return "excluded" if entry.version and not self.baseline.has_new_filters else None
+        if item.state != "ok" or not item.output:
+            return None
+        if not entry.version:
+            return "new"
+        published = self.published.get(entry.id)
+        return "spoiled" if published and is_spoiled(published, decode(*item.output)) else None
+
+    def _postpone(self, item: Item, entry: Entry, risk: Risk | None) -> None:
+        """The record stays as it is published, until the guard or a later node decides."""
+        entry.held = risk
+        if risk:
+            self.held[entry.key] = item
+        if (risk and entry.state != "unfetched") or (
+            entry.state in ("deleted", "unfetched") and not item.replayed
+        ):
+            entry.state, entry.reason, entry.detail = "ok", None, None
 
     def _take_result(self, item: Item, entry: Entry) -> None:
         """A record that fails keeps its last good version; one that is excluded has none."""
@@ -102,8 +187,8 @@ class _Changes:
                 entry.key
             )
             entry.version, entry.revision = version, self.revision
-        if item.raw is not None:
-            entry.mapping = self.run.mapping
+        if item.state != "unfetched":
+            entry.held = None
         # Mapping an old copy again does not fetch the new one, so that problem stands.
         if not (item.replayed and entry.state == "unfetched"):
             entry.state, entry.reason, entry.detail = item.state, item.reason, item.detail
@@ -112,4 +197,6 @@ class _Changes:
 def _outcome(entry: Entry) -> str:
     if entry.state != "ok":
         return "excluded" if entry.state == "excluded" else "failed"
+    if entry.held:
+        return HELD
     return "new" if entry.prior is None else "unchanged" if entry.version == entry.prior else "changed"

@@ -29,7 +29,9 @@ class Window(msgspec.Struct, frozen=True, omit_defaults=True):
     size: int | None = None  # the most that was announced
     rows: int = 0
     latest: str | None = ""  # the last datestamp, for as long as they have come in order
-    unsure: bool = False  # it looped or skipped ahead, so its end proves nothing
+    unsure: bool = False  # it looped or was restarted, so its end proves nothing and its rows may repeat
+    last_size: int | None = None  # as announced since the last restart
+    resized: bool = False
 
 
 @dataclass
@@ -96,6 +98,7 @@ def _attempt(server: Server, verb: str, window: Window, sent: set[int]) -> Itera
                 raise DatesIgnored(f"{server.url} does not keep to the dates that it is asked for.")
             if (signature := hash((*listed.ids, *datestamps))) in sent and page.items:
                 page.items, page.nameless, datestamps = [], 0, []
+                window = replace(window, unsure=True)
             sent.add(signature)
             window = _after(window, page, datestamps)
             yield Step(page, window, pager.is_over, time.monotonic() - asked)
@@ -110,13 +113,17 @@ def _after(window: Window, page: OaiPage, datestamps: list[str]) -> Window:
         latest = datestamps[-1] if latest <= datestamps[0] and datestamps == sorted(datestamps) else None
     size = window.size if page.size is None else max(page.size, window.size or 0)
     rows = window.rows + len(page.items) + page.nameless
-    return replace(window, token=page.token, size=size, rows=rows, latest=latest)
+    last_size = page.size or window.last_size
+    resized = window.resized or window.last_size not in (None, last_size)
+    window = replace(window, size=size, last_size=last_size, resized=resized)
+    return replace(window, token=page.token, rows=rows, latest=latest)
 
 
 def _restarted(window: Window, server: Server) -> Window:
     """From the last datestamp if they came in order. Order is not promised, so the result is checked."""
+    window = replace(window, token=None, last_size=None, unsure=True)
     if not (latest := moment(window.latest)):
-        return replace(window, token=None, latest=None)
+        return replace(window, latest=None)
     bound = window.end or window.start  # both must have one granularity
     start = datestamp(latest, seconds=len(bound) > 10 if bound else server.has_seconds)
-    return replace(window, token=None, start=start, latest="", unsure=True)
+    return replace(window, start=start, latest="")

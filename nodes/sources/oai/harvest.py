@@ -1,43 +1,54 @@
-"""What to ask a server for, and how to know that all of it came."""
+"""What to ask a server for, and how to know that all of it came. docs/oai.md gives the reasons."""
 
+import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import msgspec
 
-from haywain.batch import IF_COMPLETE, Batch, Item
+from haywain.batch import DUPLICATE_ID, IF_COMPLETE, Batch, Item
 from haywain.errors import Incomplete, Refused
 from haywain.http.client import FetchError
-from haywain.ledger.queries import Selection
 from haywain.run import Run
 from nodes.sources.oai.chain import ChainBroken, DatesIgnored, Window
-from nodes.sources.oai.datestamps import moment
-from nodes.sources.oai.identifiers import check_size, compare, fetch
+from nodes.sources.oai.comparison import Comparison, refuses_dates
+from nodes.sources.oai.datestamps import datestamp, moment, step
+from nodes.sources.oai.lists import OVERLAP, Lists, Reading
 from nodes.sources.oai.prefetcher import Prefetcher
-from nodes.sources.oai.scope import in_scope, ways_to_ask
+from nodes.sources.oai.scope import ways_to_ask
 from nodes.sources.oai.server import OaiError, Server
 from nodes.sources.oai.settings import OaiSource
-from nodes.sources.oai.windows import Windows
+from nodes.sources.oai.suspects import Suspects
+from nodes.sources.oai.twins import compare_twins
 
-CURSOR, WATERMARK, SURPLUS = "extract.cursor", "extract.watermark", "extract.surplus"
+CURSOR, WATERMARK, NEWEST, PROOFS = "extract.cursor", "extract.watermark", "extract.newest", "extract.proofs"
+COMPARE_EVERY = timedelta(days=6, hours=12)  # so that a nightly run does it at least weekly
 
 
-class Cursor(msgspec.Struct):
-    """One pass over the source's lists. It is committed with each page, so that a later run can go on."""
+class Proof(msgspec.Struct):
+    """When a list's rows in the ledger were last known to be exact, by both clocks."""
+
+    date: str | None
+    time: float
+
+
+class Cursor(Reading, kw_only=True):
+    """One pass over the source's lists of records. Its Reading is that of the first of `sets`.
+
+    It is committed with each page, so that a later run can go on from there.
+    """
 
     run: int  # in which the pass began
-    since: str | None  # the watermark; None for a pass over everything
+    since: str | None  # the earliest datestamp that it asks for; None for a pass over everything
     sets: list[str | None]  # that are still to be read
     date: str | None = None  # by the server's clock, when the pass began
     announced: int = 0  # by the sets that are done
-    # The list of the first of `sets`:
-    whole: Window | None = None
-    windows: list[Window] = []
-    cut_from: int | None = None  # its size before it was cut into windows
-    size: int | None = None  # the sums over the windows that are done
-    rows: int = 0
-    unsure: bool = False
+    proofs: dict[str, Proof] = {}  # by list
+    owed: list[
+        tuple[str | None, int]
+    ] = []  # the `since` and `run` of the unfinished harvest's earlier passes
 
 
 class Harvest:
@@ -46,170 +57,161 @@ class Harvest:
         self.server = Server(
             run.http, run.source.url[0], run.source.metadata_prefix, run.source.check_list_size
         )
-        self.sets: list[str | None] = [*run.source.set] or [None]
-        self.has_gaps = False  # a list was shorter than announced, so absence from it proves little
+        self.lists = Lists(run, self.server)
+        self.errors: dict[str | None, Incomplete] = {}  # why a set's records could not be listed
 
     def batches(self) -> Iterator[Batch]:
-        since, listed_since, size = self.ledger.note(WATERMARK), None, None
-        resumed = msgspec.convert(self.ledger.note(CURSOR), Cursor | None)
+        ledger, owed = self.ledger, list[tuple[str | None, int]]()
+        self.comparison = Comparison(self.lists, owed)
+        watermark, newest = ledger.note(WATERMARK), ledger.note(NEWEST)
+        proofs = msgspec.convert(ledger.note(PROOFS, {}), dict[str, Proof])
         # A resumed pass is followed by a new one, for what has changed since it began.
-        for earlier in [resumed, None] if resumed else [None]:
-            cursor = earlier or Cursor(self.run.number, since, list(self.sets))
-            yield from self._read_lists(cursor)
-            since = cursor.date
-            if cursor.since is None:
-                listed_since, size = cursor.run, cursor.announced
-        yield from self.run.until_stored()
-        if cursor.since and not self.source.until:
-            size = self._size_of_everything() if self.server.keeps_deletions else None
-            has_drifted = self._surplus(size) not in (None, self.ledger.note(SURPLUS))
-            if has_drifted or not self.server.keeps_deletions:
-                yield from self._compare_everything()
-                listed_since = self.run.number
-        yield from self._fetch_again(self.ledger.select.unfetched_before(self.run.number))
-        if listed_since and not self.source.until:
-            yield from self._close_listing(listed_since)
-        yield Batch(notes={CURSOR: None})
-        yield from self.run.until_stored()
-        yield Batch(notes={IF_COMPLETE: {WATERMARK: since, SURPLUS: self._surplus(size)}})
+        if resumed := msgspec.convert(ledger.note(CURSOR), Cursor | None):
+            yield from self._read_sets(resumed)
+            watermark, proofs = resumed.date or watermark, resumed.proofs
+            owed += [*resumed.owed, (resumed.since, resumed.run)]
+            newest = self._newest()
+        since = _start_of_increment(watermark, newest)
+        cursor = Cursor(
+            run=self.run.number, since=since, sets=list(self.lists.sets), proofs=proofs, owed=owed[:]
+        )
+        read_whole = yield from self._read_sets(cursor)
+        owed.append((cursor.since, cursor.run))
+        for name in self.lists.sets:
+            if name not in read_whole and not self._is_vouched_for(name, cursor):
+                yield from self._compare(name, cursor)
+        if not self.run.result.causes:
+            yield from Suspects(self.lists, self.comparison, is_resumed=bool(resumed)).settle()
+            yield from compare_twins(self.lists)
+        yield from self._fetch_failures()
+        proofs = {name: proof for name, proof in cursor.proofs.items() if name not in self.comparison.lost}
+        proofs |= {name: Proof(date, time.time()) for name, date in self.comparison.proofs.items()}
+        closing_notes = {WATERMARK: cursor.date, NEWEST: self._newest(), PROOFS: proofs}
+        yield Batch(notes={CURSOR: None, IF_COMPLETE: closing_notes})
 
-    def _announce(self, total: int) -> None:
-        self.run.announce(max(0, total - (self.run.result.announced or 0)))
+    def _newest(self) -> str | None:
+        return max(
+            filter(None, (self.ledger.lists.counts(name).newest for name in self.lists.names)), default=None
+        )
 
-    def _read_lists(self, cursor: Cursor) -> Iterator[Batch]:
+    # The lists of records
+
+    def _read_sets(self, cursor: Cursor) -> Generator[Batch, None, set[str | None]]:
+        """Returns the sets that were read whole in this run, and held still."""
+        read_whole = set()
         while cursor.sets:
             name = cursor.sets[0]
-            yield from self._read_list(cursor, name)
-            if name and not cursor.rows and not cursor.since:
-                self.server.check_set(name)
+            held_still = yield from self._read_set(cursor, name)
+            if not held_still or cursor.since is None:
+                cursor.proofs.pop(name or "", None)
+            if held_still and cursor.since is None:
+                with suppress(Incomplete):  # the comparison then meets it again, and tells of it
+                    self.comparison.accept(name, cursor)
+                    read_whole.add(name)
+                if (name or "") in self.comparison.proofs:
+                    cursor.proofs[name or ""] = Proof(cursor.began, time.time())
             cursor.announced += cursor.cut_from or cursor.size or cursor.rows
             self._announce(cursor.announced)
             cursor.sets, cursor.whole = cursor.sets[1:], None
+        yield Batch(notes=self._saved(cursor) | {PROOFS: None})
+        return read_whole
 
-    def _read_list(self, cursor: Cursor, name: str | None) -> Iterator[Batch]:
-        """Where one way of asking goes wrong, the next is tried."""
+    def _read_set(self, cursor: Cursor, name: str | None) -> Generator[Batch, None, bool]:
+        """Returns whether the list held still. Where one way of asking goes wrong, the next is tried."""
         ways = ways_to_ask(self.source, self.server, name, cursor.since)
         lanes = self.run.hosts.at(self.server.url, self.source).lanes if self.run.options.limit is None else 1
         while True:
             if cursor.whole is None:
-                cursor.whole = next(ways)
-                cursor.windows, cursor.cut_from, cursor.size, cursor.rows = [cursor.whole], None, None, 0
-                if cursor.sets == self.sets and cursor.whole == Window(name):
-                    cursor.since = None  # without dates, this is a pass over everything after all
-            whole = cursor.whole
+                for key, value in msgspec.structs.asdict(self.lists.begin(next(ways))).items():
+                    setattr(cursor, key, value)
+            whole = cursor.whole or Window(name)
             try:
-                if (yield from self._read_windows(cursor, whole, lanes)):
-                    return
-            except (DatesIgnored, OaiError) as error:
-                refused = isinstance(error, DatesIgnored) or "badArgument" in error.codes
-                if not (refused and (cursor.cut_from or whole.start or whole.end)):
-                    if name and refused and isinstance(error, OaiError):
-                        self.server.check_set(name)
-                    yield from self._by_identifiers(cursor, whole, error)
-                    return
-            except (FetchError, ChainBroken) as error:
-                yield from self._by_identifiers(cursor, whole, error)
-                return
+                yield from self._read_pages(cursor, lanes)
+                ids = self.ledger.lists.counts(name or "", cursor.number).ids
+                # Where windows do not add up to the list, it is read again as one.
+                if (
+                    (held_still := self.lists.held_still(cursor, ids))
+                    or not cursor.cut_from
+                    or cursor.rows >= cursor.cut_from
+                ):
+                    return held_still
+            except (DatesIgnored, OaiError, FetchError, ChainBroken) as error:
+                if not (refuses_dates(error) and (cursor.cut_from or whole.start or whole.end)):
+                    if name and isinstance(error, OaiError):
+                        with suppress(FetchError, OaiError):
+                            self.server.check_set(name)
+                    if not (isinstance(error, ChainBroken | DatesIgnored) or _is_one_records_fault(error)):
+                        raise
+                    self.errors[name] = error
+                    return False
             if cursor.cut_from:
                 ways, lanes = ways_to_ask(self.source, self.server, name, cursor.since), 1
             cursor.whole = None
 
-    def _read_windows(self, cursor: Cursor, whole: Window, lanes: int) -> Generator[Batch, None, bool]:
-        """False where the windows do not add up to the list that they were cut from."""
+    def _read_pages(self, cursor: Cursor, lanes: int) -> Iterator[Batch]:
         url_for = partial(self.server.url_for, verb="ListRecords")
         with closing(Prefetcher(self.run, url_for)) as self.server.prefetcher:
-            yield from self._read_pages(cursor, lanes)
-        size = cursor.cut_from or cursor.size
-        try:
-            check_size(self.run, self.server, cursor.rows, size)
-        except Incomplete:
-            if cursor.cut_from:
-                return False
-            yield Batch(notes={CURSOR: None})
-            raise
+            for items, page in self.lists.read("ListRecords", cursor, lanes):
+                cursor.date = cursor.date or cursor.began or datestamp(datetime.now(UTC), seconds=True)
+                if size := cursor.cut_from or max((one.size or 0 for one in cursor.windows), default=0):
+                    self._announce(cursor.announced + size)
+                yield Batch(items, notes=self._saved(cursor), listed=[page])
         yield from self.run.until_stored()
-        # Rows can repeat, so the ledger counts them. It cannot tell one set's records from another's.
-        distinct = self.ledger.select.listed_since(cursor.run).count() if size else 0
-        short = bool(size and self.source.check_list_size and min(distinct, cursor.rows) < size)
-        if short or (cursor.unsure and not (size and len(self.sets) == 1)):
-            self.has_gaps = True
-            yield from compare(self.run, self.server, whole, refetch_before=cursor.run)
-        return True
 
-    def _read_pages(self, cursor: Cursor, lanes: int) -> Iterator[Batch]:
-        reader = Windows(self.server, "ListRecords", lanes)
-        for step, windows in reader.read(cursor.windows):
-            cursor.windows, cursor.cut_from = windows, cursor.cut_from or reader.size
-            if not cursor.date and moment(reader.date):
-                cursor.date = reader.date
-            window = step.window
-            if step.done:
-                cursor.rows, cursor.unsure = cursor.rows + window.rows, cursor.unsure or window.unsure
-                cursor.size = cursor.size if window.size is None else window.size + (cursor.size or 0)
-            if size := cursor.cut_from or window.size:
-                self._announce(cursor.announced + size)
-            items = in_scope(self.run, step.page, self.server.url)
-            # After a record without an identifier, going on from here would hide that it is missing.
-            yield Batch(
-                items, notes={CURSOR: None if self.run.result.causes else msgspec.to_builtins(cursor)}
-            )
+    def _saved(self, cursor: Cursor) -> dict[str, object]:
+        """After a record without an identifier, going on from here would hide that it is missing."""
+        return {CURSOR: None if self.run.result.causes else msgspec.to_builtins(cursor)}
 
-    def _by_identifiers(self, cursor: Cursor, whole: Window, error: Incomplete) -> Iterator[Batch]:
-        """One bad record can spoil its page, and with it the token that leads to the rest."""
-        if not (isinstance(error, ChainBroken | DatesIgnored) or _is_one_records_fault(error)):
-            raise error
-        try:
-            yield from compare(self.run, self.server, whole, refetch_before=cursor.run)
-        except Incomplete:
-            raise error from None
-        cursor.rows = self.ledger.select.listed_since(cursor.run).count()
+    def _announce(self, total: int) -> None:
+        self.run.announce(max(0, total - (self.run.result.announced or 0)))
 
-    def _compare_everything(self) -> Iterator[Batch]:
-        for name in self.sets:
-            try:
-                yield from compare(self.run, self.server, Window(name))
-            except (OaiError, FetchError):  # not every server's ListIdentifiers works
-                yield from self._read_lists(Cursor(self.run.number, None, [name]))
+    # Making sure
 
-    def _size_of_everything(self) -> int | None:
-        """Even servers that claim to keep deletions lose records. Their total shows it, for one request."""
-        total = 0
+    def _is_vouched_for(self, name: str | None, cursor: Cursor) -> bool:
+        """Whether one request shows that the list has gained and lost nothing but what we have been sent."""
+        proof, now = cursor.proofs.get(name or ""), moment(cursor.date)
+        if not (proof and now and self.source.check_list_size and self.server.keeps_deletions):
+            return False
+        ages = [timedelta(seconds=time.time() - proof.time), now - (moment(proof.date) or now)]
+        if (
+            not all(timedelta(0) <= age < COMPARE_EVERY for age in ages)
+            or self.ledger.select.gone(None).count()
+        ):
+            return False
         with suppress(FetchError, OaiError):
-            for name in self.sets:
-                page = next(self.server.pages("ListIdentifiers", metadataPrefix=self.server.prefix, set=name))
-                if page.token and page.size is None:
-                    return None
-                total += (page.size or 0) if page.token else len(page.items)
-            return total
+            page = self.server.first_page(name)
+            return bool(page.token) and page.size == self.ledger.lists.counts(name or "").rows
+        return False
+
+    def _compare(self, name: str | None, cursor: Cursor) -> Iterator[Batch]:
+        """One set's fault does not keep the others from being brought up to date."""
+        cursor.proofs.pop(name or "", None)
+        yield Batch(notes=self._saved(cursor))
+        try:
+            yield from self.comparison.compare(name)
+        except (FetchError, OaiError, ChainBroken) as error:
+            raise self.errors.get(name, error) from None
+        except Incomplete as error:
+            self.run.fall_short(str(error))
+
+    def _fetch_failures(self) -> Iterator[Batch]:
+        yield from self.run.until_stored()
+        for entries in self.ledger.select.unfetched_before(self.run.number):
+            yield from self.comparison.fetch(Item(one.id) for one in entries if one.reason != DUPLICATE_ID)
+
+
+def _start_of_increment(watermark: str | None, newest: str | None) -> str | None:
+    """Whatever is stamped later than all that we have seen is news, however wrong the server's clock is."""
+    if not (began := moment(watermark)):
         return None
-
-    def _surplus(self, size: int | None) -> int | None:
-        """How many more records we have ever met than the server lists. While all is well, it is constant."""
-        return None if size is None else self.ledger.next_key() - 1 - size
-
-    def _close_listing(self, since: int) -> Iterator[Batch]:
-        yield from self.run.until_stored()
-        if self.source.start:
-            for entries in self.ledger.select.unlisted_since(since, self.source.start):
-                yield Batch(present=[entry.id for entry in entries])
-            yield from self.run.until_stored()
-        if self.has_gaps:
-            yield from self._fetch_again(self.ledger.select.unlisted_since(since))
-        self.run.listed_everything(since)
-
-    def _fetch_again(self, chosen: Selection) -> Iterator[Batch]:
-        """Asks for records that no list has named in this run. One that the server does not know is gone."""
-        yield from self.run.until_stored()
-        for entries in chosen:
-            unlisted = {entry.id for entry in entries if entry.listed < self.run.number}
-            for batch in fetch(self.run, self.server, [Item(entry.id) for entry in entries]):
-                for item in batch.items:
-                    if item.reason == "NOT_FOUND" and item.id in unlisted:
-                        item.state = "deleted"
-                yield batch
+    start = began - OVERLAP
+    if newest and (last := moment(newest)) and last < start:
+        start = last + step(seconds="T" in newest)
+    return datestamp(start, seconds=True)
 
 
 def _is_one_records_fault(error: Incomplete) -> bool:
+    """One bad record can spoil its page, and with it the token that leads to the rest."""
     if not (isinstance(error, FetchError) and error.response):
         return False
     is_whole = b"OAI-PMH>" in error.response.body[-1000:]

@@ -1,6 +1,7 @@
 """One OAI-PMH response, parsed strictly."""
 
 from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 import msgspec
@@ -22,6 +23,7 @@ class OaiPage(msgspec.Struct):
     verb: str | None = None
     errors: dict[str, str] = {}  # by code
     items: list[Item] = []  # from ListIdentifiers, these have no content
+    sets: dict[str, list[str]] = {}  # the setSpecs in each header that has any, by id
     nameless: int = 0  # records without an identifier
     token: str | None = None
     size: int | None = None  # of the whole list, as announced
@@ -80,10 +82,10 @@ unpack = msgspec.msgpack.Decoder(OaiPage).decode
 
 def _read_list(answer: xml.Element, page: OaiPage, document: xml.Document, body: bytes) -> None:
     if page.verb == "ListIdentifiers":
-        items = [_header(header) for header in answer.iterchildren("{*}header")]
+        items = [_header(header, page) for header in answer.iterchildren("{*}header")]
     else:
         records = list(answer.iterchildren("{*}record"))
-        items = list(map(_record, records, document.source_of(records, body)))
+        items = list(map(_record, records, document.source_of(records, body), repeat(page)))
         if document.is_repaired:
             for item, record in zip(items, records, strict=True):
                 item.repairs = document.repairs_in(record)
@@ -95,11 +97,11 @@ def _read_list(answer: xml.Element, page: OaiPage, document: xml.Document, body:
         page.size = int(size) if size.isdecimal() and len(size) < 16 else None
 
 
-def _record(record: xml.Element, raw: bytes) -> Item:
+def _record(record: xml.Element, raw: bytes, page: OaiPage) -> Item:
     item, has_metadata = None, False
     for part in record[:]:
         if (name := xml.LOCAL_NAMES[part.tag]) == "header":
-            item = _header(part)
+            item = _header(part, page)
         elif name == "metadata":
             has_metadata = len(part) > 0 and (type(part[0].tag) is str or part.find("*") is not None)
     item = item or Item("")
@@ -114,13 +116,17 @@ def _record(record: xml.Element, raw: bytes) -> Item:
     return item
 
 
-def _header(header: xml.Element) -> Item:
-    item = Item("")
+def _header(header: xml.Element, page: OaiPage) -> Item:
+    item, sets = Item(""), []
     for part in header[:]:
         if (name := xml.LOCAL_NAMES[part.tag]) == "identifier":
             item.id = (part.text or "").strip()
         elif name == "datestamp":
             item.datestamp = (part.text or "").strip()
+        elif name == "setSpec" and part.text:
+            sets.append(part.text.strip())
+    if sets:
+        page.sets[item.id] = sets
     if header.keys() and header.get("status", "").strip().lower() == "deleted":
         item.state = "deleted"
     return item

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from haywain.batch import Batch, Item, in_batches
+from haywain.batch import Batch, in_batches
 from haywain.errors import Incomplete, Unreadable
 from haywain.run import Run
 from nodes.extract.files import find_files, read_file
+from nodes.sources.oai.chain import IGNORE_SIZES
 from nodes.sources.oai.pages import OaiPage, read_page
-from nodes.sources.oai.scope import in_scope
+from nodes.sources.oai.scope import is_in, leave_out_by_date, leave_out_by_set
 from nodes.sources.oai.settings import OaiSource
 
 
 def read_saved(run: Run[OaiSource], path: Path) -> Iterator[Batch]:
-    has_records = has_end = is_increment = False
+    ends = links = rows = 0
+    sizes, is_increment = set[int](), False
     for file in find_files(path, [".xml"]):
         try:
             page = _read(file)
@@ -22,18 +24,30 @@ def read_saved(run: Run[OaiSource], path: Path) -> Iterator[Batch]:
             continue
         if page.verb not in ("ListRecords", "GetRecord", None):
             continue
-        has_records, has_end = True, has_end or not page.token
+        if page.nameless:
+            run.fall_short(
+                f"{file.name} holds a record without an identifier; ask the provider to correct it."
+            )
+        ends, links, rows = ends + (not page.token), links + bool(page.token), rows + len(page.items)
+        sizes.update([page.size] if page.size and run.source.check_list_size else [])
         is_increment |= page.root.find("{*}request[@from]") is not None
-        items = in_scope(run, page, file.name)
-        for item in items if run.source.set else ():
-            _check_set(item, run.source.set)
-        run.announce(len(items))
-        yield from in_batches(items)
-    if not (has_records or run.result.causes):
+        for item in page.items:
+            leave_out_by_date(item, run.source)
+            if run.source.set and not is_in(page.sets.get(item.id, []), run.source.set):
+                leave_out_by_set(item)
+        run.announce(len(page.items))
+        yield from in_batches(page.items)
+    if not (ends or links or run.result.causes):
         raise Incomplete(f"{path.name} holds no ListRecords or GetRecord response; only those carry records.")
-    if has_end and not is_increment:
+    is_short = rows < max(sizes, default=0)
+    if is_short and ends and links:
+        run.fall_short(
+            f"The files in {path.name} announce {max(sizes):,} records, but hold {rows:,}; "
+            f"put the missing pages back, or {IGNORE_SIZES}."
+        )
+    elif ends and not (is_increment or is_short):
         run.listed_everything()
-    elif has_records:
+    elif ends or links:
         run.result.messages.append(
             "The files are only a part of the provider's list, so no deletion is inferred."
         )
@@ -44,13 +58,3 @@ def _read(file: Path) -> OaiPage:
     if page.errors.keys() - {"noRecordsMatch"}:
         raise Unreadable(f"holds the OAI-PMH error {page.complaint}")
     return page
-
-
-def _check_set(item: Item, wanted: list[str]) -> None:
-    if item.state == "ok":
-        specs = [f"{(spec.text or '').strip()}:" for spec in item.xml().iterfind("{*}header/{*}setSpec")]
-        if not any(spec.startswith(f"{name}:") for spec in specs for name in wanted):
-            item.set_aside(
-                "excluded", "OUTSIDE_SET", "It is in another set; change the source's `set` to keep it."
-            )
-            item.raw = None

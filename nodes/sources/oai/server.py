@@ -18,6 +18,8 @@ from haywain.http.response import Response
 from nodes.sources.oai.pages import OaiPage, read_page
 from nodes.sources.oai.prefetcher import Prefetcher
 
+NOT_FOUND = "NOT_FOUND"
+
 
 class OaiError(Incomplete):
     def __init__(self, message: str, codes: set[str]) -> None:
@@ -69,19 +71,25 @@ class Server(Sickle):
     def pages(self, verb: str, **arguments: str | None) -> Iterator[OaiPage]:
         yield from getattr(self, verb)(**{key: value for key, value in arguments.items() if value})
 
-    def record(self, id: str) -> Item:
-        """A record that cannot be had is marked so, and fails alone."""
+    def record(self, id: str) -> tuple[Item, list[str]]:
+        """With its setSpecs. A record that cannot be had is marked so, and fails alone."""
         item = Item(id)
         try:
             page = self.harvest(verb="GetRecord", identifier=id, metadataPrefix=self.prefix)
         except (FetchError, OaiError) as error:
             unknown = isinstance(error, OaiError) and "idDoesNotExist" in error.codes
-            item.set_aside("unfetched", "NOT_FOUND" if unknown else "FETCH_FAILED", str(error))
-            return item
+            item.set_aside("unfetched", NOT_FOUND if unknown else "FETCH_FAILED", str(error))
+            return item, []
         item.set_aside(
-            "unfetched", "NOT_FOUND", "GetRecord does not give it; ask the provider to correct it."
+            "unfetched", "FETCH_FAILED", "GetRecord does not give it; ask the provider to correct it."
         )
-        return next((found for found in page.items if found.id == id), item)
+        found = (one for one in page.items if one.id == id)
+        newest = max(found, key=lambda one: (one.datestamp or "", one.state != "deleted"), default=item)
+        return newest, page.sets.get(id, [])
+
+    def first_page(self, set: str | None) -> OaiPage:
+        """Of a whole list's identifiers."""
+        return next(self.pages("ListIdentifiers", metadataPrefix=self.prefix, set=set))
 
     @cached_property
     def _identity(self) -> OaiPage | None:

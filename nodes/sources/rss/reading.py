@@ -55,6 +55,8 @@ class _Reader:
         """The ledger must already hold the notes of all earlier pages."""
         items = feed.items()
         self._page = Batch(items, notes=identify(self._run.ledger, items, feed.home, self._met))
+        for item in items:
+            item.repeat |= item.id in self._met
         self._met.update(ids := [item.id for item in items])
         return ids
 

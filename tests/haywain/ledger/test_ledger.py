@@ -1,3 +1,5 @@
+import ast
+import re
 import time
 from contextlib import closing
 
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from haywain.batch import Entry, Item
 from haywain.ledger.ledger import Ledger
 from tests.support.oai import id_of
+from tests.support.workspace import PROJECT
 
 
 @settings(max_examples=40)
@@ -51,3 +54,17 @@ def test_damaged_source_bytes_are_not_mapped(workspace, provide):
         data = ledger.value("SELECT data FROM blocks")
         ledger.execute("UPDATE blocks SET data = ?", data[:-9] + bytes([data[-9] ^ 1]) + data[-8:])
     assert "The ledger is damaged" in workspace.run("--offline", expect=1).text
+
+
+def test_all_sql_is_in_the_ledger_package():
+    sql = re.compile(
+        r"\b(SELECT .*FROM|(INSERT|REPLACE) INTO|DELETE FROM|UPDATE \w+ SET|IS (NOT )?NULL)\b", re.S
+    )
+    holders = {
+        path.parent
+        for package in ("haywain", "nodes", "pipelines")
+        for path in (PROJECT / package).rglob("*.py")
+        for part in ast.walk(ast.parse(path.read_text()))
+        if isinstance(part, ast.Constant) and sql.search(str(part.value))
+    }
+    assert holders == {PROJECT / "haywain" / "ledger"}

@@ -140,13 +140,21 @@ def test_the_same_token_with_new_records_is_legitimate(workspace, provide, serve
     assert workspace.counts() == {"new": 35}
 
 
-def test_a_list_that_ends_well_short_deletes_nothing(workspace, provide):
+def test_a_list_that_ends_short_is_read_another_way(workspace, provide):
+    provider = provide()
+    provider.fault = on_page(20, lambda reply: with_token(reply, ""))
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+    assert len(provider.requests("GetRecord")) == 5
+
+
+def test_a_list_that_ends_well_short_either_way_deletes_nothing(workspace, provide):
     provider = provide()
     workspace.run()
-    provider.fault = on_page(20, lambda reply: with_token(reply, ""))
-    assert "announced 35 records, but its list ended after 30" in workspace.run("--full", expect=1).text
-    assert workspace.titles() == provider.titles()
-    assert workspace.counts() == {"unchanged": 30}
+    provider.fault = lambda query, reply: with_token(reply, "") if offset_of(query) == 20 else reply
+    for options in (["--full"], [], []):
+        assert "announced 35 records, but its list ended after 30" in workspace.run(*options, expect=1).text
+        assert workspace.titles() == provider.titles()
 
 
 def test_a_size_that_is_a_little_too_high_is_confirmed_as_an_estimate(workspace, provide):

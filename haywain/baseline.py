@@ -1,0 +1,55 @@
+"""What a source was when its last complete harvest ended, against which a provider's changes are measured."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from xxhash import xxh3_64_hexdigest
+
+from haywain.config.source import Source
+from haywain.ledger.ledger import Ledger
+from haywain.transforms import Transforms
+
+# A loss past both of these is more often a provider's accident than its wish.
+HELD_SHARE = 1 / 5
+HELD_NUMBER = 10
+
+_SIZE, _CONFIG = "live_when_settled", "config when settled"
+
+
+@dataclass(frozen=True)
+class Baseline:
+    size: int  # live records; fixed until a harvest is complete, so that running again cannot wear it down
+    has_new_filters: bool = False  # since then, the user has changed what is left out
+    has_new_scope: bool = False  # or has stopped asking for some of what was asked for
+
+    def is_exceeded_by(self, loss: int) -> bool:
+        return loss > HELD_NUMBER and loss > self.size * HELD_SHARE
+
+
+def begin_harvest(ledger: Ledger) -> None:
+    if ledger.is_settled:
+        ledger.save_notes({_SIZE: ledger.live_count})
+    if not ledger.note(_CONFIG) and (origin := ledger.note("origin")):  # no harvest of format 2 is complete
+        ledger.save_notes({_CONFIG: [origin, None]})
+
+
+def settle(ledger: Ledger, source: Source, transforms: Transforms) -> None:
+    ledger.save_notes({_SIZE: None, _CONFIG: _config(source, transforms)})
+
+
+def read_baseline(ledger: Ledger, source: Source, transforms: Transforms) -> Baseline:
+    origin, filters = now = _config(source, transforms)
+    origin_then, filters_then = ledger.note(_CONFIG, now)
+    is_covered = len(origin) == len(origin_then) and all(map(_covers, origin, origin_then))
+    return Baseline(ledger.note(_SIZE, 0), filters_then not in (None, filters), not is_covered)
+
+
+def _config(source: Source, transforms: Transforms) -> list[Any]:
+    filters = msgspec.json.encode([source.include, source.exclude, source.fields, transforms.digest])
+    return [msgspec.to_builtins(source.origin()), xxh3_64_hexdigest(filters)]
+
+
+def _covers(now: Any, then: Any) -> bool:
+    """A further URL or set takes nothing away."""
+    return bool(now == then or (isinstance(now, list) and then and all(value in now for value in then)))

@@ -1,0 +1,165 @@
+"""The second route to a provider's records: all its identifiers, and GetRecord for what we lack."""
+
+from collections.abc import Generator, Iterable, Iterator
+
+from haywain.batch import DUPLICATE_ID, Batch, Entry, Item, in_batches
+from haywain.errors import Incomplete
+from haywain.http.client import FetchError
+from haywain.parallel import in_parallel
+from nodes.sources.oai.chain import IGNORE_SIZES, ChainBroken, DatesIgnored
+from nodes.sources.oai.datestamps import within
+from nodes.sources.oai.lists import Lists, Reading
+from nodes.sources.oai.scope import OUTSIDE, ways_to_ask
+from nodes.sources.oai.server import OaiError
+
+MAX_READINGS = 3  # of a list that keeps shifting
+
+
+class Comparison:
+    def __init__(self, lists: Lists, owed: list[tuple[str | None, int]]) -> None:
+        """`owed` pairs a datestamp with a run: records from that datestamp on are due since that run."""
+        self._lists, self._owed = lists, owed
+        self._run, self._server, self._rows = lists.run, lists.server, lists.run.ledger.lists
+        self._verb = "ListIdentifiers"
+        self.proofs: dict[str, str | None] = {}  # the lists whose rows are known to be exact, and since when
+        self.lost: dict[str, int] = {}  # how many rows the last comparison of each list has dropped
+
+    def compare(self, set: str | None) -> Iterator[Batch]:
+        """Makes the ledger's rows those of the whole list, or raises Incomplete."""
+        name, readings = set or "", list[Reading]()
+        self.proofs.pop(name, None)
+        yield from self._run.until_stored()
+        ids_before = self._rows.counts(name).ids
+        while len(readings) < MAX_READINGS:
+            readings.append(reading := (yield from self._read(set)))
+            if self._lists.held_still(reading, self._rows.counts(name, reading.number).ids):
+                is_exact = reading.pages == 1 or self._rows.counts(name).ids == ids_before
+                return self._accept(set, reading, reading.number, is_exact=is_exact)
+            if self._cover_it_together(name, readings):
+                return self._accept(set, reading, readings[0].number, is_exact=False)
+            previous = readings[-2].number if len(readings) > 1 else 0 if ids_before else None
+            if self._agrees(set, reading, previous):
+                return self._accept(set, reading, reading.number, is_exact=False)
+        raise Incomplete(
+            f"{self._shown(set)} shifted each time that it was read, so records may be missing; "
+            "run again later, or ask the provider to keep its pages in one order."
+        )
+
+    def _cover_it_together(self, name: str, readings: list[Reading]) -> bool:
+        """Readings that each skipped something may have seen every id between them."""
+        sizes = {None if reading.resized else self._lists.announced(reading) for reading in readings}
+        return sizes == {self._rows.counts(name, readings[0].number).ids}
+
+    def _agrees(self, set: str | None, reading: Reading, previous: int | None) -> bool:
+        """A size may be an estimate, or the list may grow all the time.
+
+        Such a reading counts if it repeats no row, comes close to the size, and has all that the `previous`
+        one had. A list that is far short without having shifted raises Incomplete.
+        """
+        size, distinct = (
+            self._lists.announced(reading) or 0,
+            self._rows.counts(set or "", reading.number).rows,
+        )
+        rows = distinct + reading.repeated_rows
+        if rows < reading.rows and not reading.unsure:
+            return False
+        if size - rows > max(2, size // 20):
+            if reading.resized:
+                return False
+            raise Incomplete(
+                f"{self._shown(set)} announced {size:,} records, but its list ended after {rows:,}; "
+                f"run again later, or {IGNORE_SIZES}."
+            )
+        if previous is None or self._rows.counts(set or "", previous).rows > distinct:
+            return False
+        if rows < size:
+            message = f"{self._shown(set)} announces {size:,} records, but lists {rows:,} each time."
+            self._run.result.messages.append(message)
+        return True
+
+    def accept(self, set: str | None, reading: Reading) -> None:
+        """For a whole list of records that held still."""
+        recent = self._rows.counts(set or "", reading.number, reading.recent_from).recent
+        self._accept(set, reading, reading.number, is_exact=reading.pages == 1 or not recent)
+
+    def _accept(self, set: str | None, reading: Reading, since: int, *, is_exact: bool) -> None:
+        """It is not exact if it may have gained a record while it was read: that could hide a loss."""
+        name, counts = set or "", self._rows.counts(set or "", since)
+        if set and not counts.live:
+            self._server.check_set(set)
+            if counts.rows and self._lists.scope.is_ignored(set):
+                raise Incomplete(
+                    f"{self._server.url} names the set '{set}' in no record's header, and lists the same "
+                    "records without it; if you want them all, take `set` out of the source."
+                )
+        with self._run.ledger.deferred_commit():
+            self.lost[name] = self._rows.forget_before(name, since)
+        if is_exact:
+            self.proofs[name] = reading.began
+
+    def _read(self, set: str | None) -> Generator[Batch, None, Reading]:
+        ways = list(ways_to_ask(self._run.source, self._server, set, None))
+        while True:
+            reading = self._lists.begin(ways[0])
+            try:
+                for items, page in self._lists.read(self._verb, reading):
+                    yield from self._catch_up(items)
+                    yield Batch(listed=[page])
+                yield from self._run.until_stored()
+                return reading
+            except (DatesIgnored, OaiError, FetchError, ChainBroken) as error:
+                if refuses_dates(error) and len(ways) > 1:
+                    del ways[0]
+                elif self._verb == "ListIdentifiers" and not reading.pages:  # not every server's works
+                    self._verb = "ListRecords"
+                else:
+                    raise
+
+    def _catch_up(self, items: list[Item]) -> Iterator[Batch]:
+        known = self._run.ledger.entries(item.id for item in items)
+        due = {item.id: item for item in items if self._is_due(item, known.get(item.id))}.values()
+        if self._verb == "ListRecords":
+            yield Batch(list(due))
+        else:
+            yield Batch([header for header in due if header.state != "ok"])
+            yield from self.fetch(header for header in due if header.state == "ok")
+
+    def _is_due(self, header: Item, entry: Entry | None) -> bool:
+        if (
+            entry is None
+            or entry.state == "deleted"
+            or entry.gone
+            or (entry.reason in OUTSIDE) != (header.reason in OUTSIDE)
+        ):
+            return True
+        if entry.pushed or header.state == "excluded":
+            return bool(entry.pushed) and (header.datestamp or "") > (entry.datestamp or "")
+        if entry.listed == self._run.number or entry.reason == DUPLICATE_ID:
+            return (header.datestamp or "") > (entry.datestamp or "")
+        if entry.state == "unfetched" or not _is_same_moment(header.datestamp, entry.datestamp):
+            return True
+        # A datestamp in days, or a second edit within one second, hides a change.
+        return any(
+            entry.listed < run and within(header.datestamp or "", since, None) for since, run in self._owed
+        )
+
+    def fetch(self, headers: Iterable[Item]) -> Iterator[Batch]:
+        def get(header: Item) -> Item:
+            item, specs = self._server.record(header.id)
+            self._lists.scope.check(item, specs, self._run.source.set)
+            item.datestamp, item.confirmed = item.datestamp or header.datestamp, True
+            return item
+
+        return in_batches(in_parallel(get, headers, self._run.source.lanes), 10)
+
+    def _shown(self, set: str | None) -> str:
+        return f"The set '{set}' of {self._server.url}" if set else self._server.url
+
+
+def refuses_dates(error: Incomplete) -> bool:
+    return isinstance(error, DatesIgnored) or (isinstance(error, OaiError) and "badArgument" in error.codes)
+
+
+def _is_same_moment(one: str | None, other: str | None) -> bool:
+    """A server may give days for one verb and seconds for another."""
+    return (one or "").startswith(other or "") or (other or "").startswith(one or "")

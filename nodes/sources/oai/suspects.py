@@ -1,0 +1,108 @@
+"""Absence from the lists and tombstones in them are suspicions. A record goes only once that is confirmed."""
+
+from collections.abc import Generator, Iterator
+from functools import cached_property
+
+from haywain.batch import Batch, Entry, Item, in_batches
+from haywain.chunks import chunks
+from haywain.ledger.lists import Suspect
+from haywain.parallel import in_parallel
+from nodes.load.reconcile import is_held
+from nodes.sources.oai.comparison import MAX_READINGS, Comparison
+from nodes.sources.oai.datestamps import within
+from nodes.sources.oai.lists import Lists
+from nodes.sources.oai.scope import OUTSIDE_DATES, is_in
+from nodes.sources.oai.server import NOT_FOUND
+
+
+class Suspects:
+    def __init__(self, lists: Lists, comparison: Comparison, *, is_resumed: bool) -> None:
+        self._lists, self._comparison, self._is_resumed = lists, comparison, is_resumed
+        self._run, self._source, self._ledger = lists.run, lists.run.source, lists.run.ledger
+        self._kept = 0
+
+    def settle(self) -> Iterator[Batch]:
+        """Call it only when every list has been read or vouched for."""
+        suspects = yield from self._find()
+        gone = {entry.id for entries in self._ledger.select.gone(None) for entry in entries}
+        if is_held(self._run, sum(suspect.id in gone for suspect in suspects)):
+            return  # an earlier run has asked, and the answers would change nothing
+        doubtful: set[str] = set()
+        for chunk in chunks(suspects, 500):
+            entries = self._ledger.entries(suspect.id for suspect in chunk)
+            weighed = in_parallel(
+                lambda pair: self._weigh(*pair),
+                [(one, entries.get(one.id)) for one in chunk],
+                self._source.lanes,
+            )
+            answers = list(zip(chunk, weighed, strict=True))
+            doubtful.update(suspect.id for suspect, answer in answers if answer is None)
+            yield Batch(
+                [answer for _, answer in answers if answer and not answer.unchanged],
+                present=[answer.id for _, answer in answers if answer and answer.unchanged],
+            )
+        if doubtful:
+            yield from self._look_again(doubtful)
+        if self._kept:
+            self._comparison.proofs.clear()
+            self._run.result.messages.append(
+                f"Kept because GetRecord still gives them, though no list names them: {self._kept:,}."
+            )
+
+    def _find(self) -> Generator[Batch, None, list[Suspect]]:
+        yield from self._run.until_stored()
+        rows, names = self._ledger.lists, self._lists.names
+        may_lack = self._comparison.lost or self._is_resumed  # only a whole reading drops rows
+        return rows.contradicted(names) + (rows.absent(names) if may_lack else [])
+
+    def _weigh(self, suspect: Suspect, entry: Entry | None) -> Item | None:
+        """What to store for it; None where GetRecord cannot say."""
+        if not (suspect.has_live_row or (entry and entry.version)):
+            return _tombstone(suspect.id)  # nothing of it is published
+        item, specs = self._lists.server.record(suspect.id)
+        item.confirmed = True
+        if item.state == "deleted" or (item.reason == NOT_FOUND and self._knows_its_records):
+            return _tombstone(suspect.id)
+        if item.datestamp:  # it exists, so the question is whether it is still asked for
+            self._lists.scope.check(item, specs, [] if suspect.has_live_row else self._source.set)
+            if item.state == "excluded":
+                # A record that was updated after `until` stays as it was until then.
+                stays = (
+                    item.reason == OUTSIDE_DATES
+                    and entry
+                    and within(entry.datestamp or "", self._source.start, self._source.until)
+                )
+                return Item(suspect.id, unchanged=True) if stays else _tombstone(suspect.id)
+            if not self._source.set or is_in(specs, self._source.set):
+                self._kept += not suspect.status
+                return item
+        if suspect.has_live_row:
+            return item
+        # Only with several lists can a tombstone mean that it has moved to one that was read before.
+        return _tombstone(suspect.id) if suspect.status == "deleted" and len(self._lists.sets) == 1 else None
+
+    @cached_property
+    def _knows_its_records(self) -> bool:
+        """Some servers' GetRecord finds nothing at all."""
+        ids = self._ledger.lists.some_live(self._lists.names, 3)
+        return not ids or any(self._lists.server.record(id)[0].reason != NOT_FOUND for id in ids)
+
+    def _look_again(self, doubtful: set[str]) -> Iterator[Batch]:
+        """A list can skip a record unnoticed only by losing another, which the next reading then lacks."""
+        comparison = self._comparison
+        for _ in range(MAX_READINGS):
+            has_looked = len(comparison.lost) == len(self._lists.sets)
+            for name in self._lists.sets:
+                yield from comparison.compare(name)
+            if has_looked and not any(comparison.lost.values()):
+                suspects = yield from self._find()
+                yield from in_batches(_tombstone(one.id) for one in suspects if one.id in doubtful)
+                return
+        self._run.fall_short(
+            f"{len(doubtful):,} records seem to have gone, but {self._lists.server.url} kept changing while "
+            "that was checked; run again later."
+        )
+
+
+def _tombstone(id: str) -> Item:
+    return Item(id, state="deleted", confirmed=True)

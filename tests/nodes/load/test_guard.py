@@ -1,0 +1,127 @@
+"""One guard holds whatever a provider can do to shrink or spoil what is published."""
+
+import pytest
+
+from tests.support.oai import DC, id_of, offset_of
+from tests.support.web import Reply
+
+MODS = '<mods xmlns="http://www.loc.gov/mods/v3"><titleInfo><title>Work</title></titleInfo></mods>'
+
+
+def described(number, language="Arabic"):
+    return DC.format(
+        f"<dc:title>Work {number}</dc:title><dc:date>1901</dc:date><dc:language>{language}</dc:language>"
+    )
+
+
+@pytest.fixture
+def provider(workspace, provide):
+    provider = provide(
+        0, deletions="persistent", keys={"exclude": {"language": "ara"}, "load": ["json", "ocfl"]}
+    )
+    for number in range(30):
+        provider.put(number, metadata=described(number))
+    workspace.run()
+    provider.published = workspace.records()
+    return provider
+
+
+def versions(workspace):
+    return len(list(workspace.output.glob("repository/*/*/*/*/v*")))
+
+
+ACCIDENTS = {
+    "newly excluded": lambda number: described(number, "ara"),
+    "blank": lambda number: DC.format("<dc:title/>"),
+    "back blank": lambda number: DC.format("<dc:title>Error</dc:title>"),
+    "another format": lambda number: MODS,
+}
+
+
+@pytest.mark.parametrize("accident", ACCIDENTS)
+@pytest.mark.parametrize("ending", ["accepted", "recovers"])
+def test_a_mass_change_is_held(workspace, provider, accident, ending):
+    for number in range(20):
+        provider.put(number, metadata=ACCIDENTS[accident](number))
+    provider.put(25, metadata=described("corrected"))
+    for options in ([], [], ["--full"]):
+        text = workspace.run(*options, expect=1).text
+        assert "20 of 30 records" in text and accident in text and "--accept-deletions" in text
+    workspace.run("--offline", expect=None)
+    records = workspace.records()
+    assert [id for id in provider.published if records[id] != provider.published[id]] == [id_of(25)]
+    assert versions(workspace) == 31
+
+    if ending == "accepted":
+        workspace.run("--accept-deletions")
+        assert workspace.counts().get("excluded" if accident == "newly excluded" else "changed") == 20
+        assert all(workspace.records().get(id_of(n)) != provider.published[id_of(n)] for n in range(20))
+    else:
+        for number in range(20):
+            provider.put(number, metadata=described(number))
+        workspace.run()
+        assert workspace.titles()[id_of(0)] == "Work 0" and len(workspace.records()) == 30
+
+
+def test_losses_of_different_kinds_add_up_and_a_few_go_through(workspace, provider):
+    for number in range(6):
+        provider.put(number, metadata=described(number, "ara"))
+        provider.delete(number + 10)
+    assert "6 of 30 records have gone from the source and 6 of 30" in workspace.run(expect=1).text
+    provider.put(0, metadata=described(0))
+    provider.put(1, metadata=described(1))
+    workspace.run()
+    assert len(workspace.records()) == 20
+
+
+def test_unfinished_runs_cannot_wear_the_guard_down(workspace, provider):
+    provider.deletions = "no"
+    for start in (0, 8, 16):
+        for number in range(start, start + 8):
+            provider.put(number, metadata=described(number, "ara"))
+        provider.fault = lambda query, reply: reply if "from" in query or offset_of(query) else Reply("", 404)
+        workspace.run(expect=1)
+    assert len(workspace.records()) == 22
+
+
+def test_correcting_the_filter_ends_the_hold(workspace, provider):
+    for number in range(20):
+        provider.put(number, metadata=described(number, "ara"))
+    workspace.run(expect=1)
+    workspace.source(**provider.keys | {"exclude": {"language": "Latin"}}).run()
+    assert workspace.records()[id_of(0)]["fields"]["language"] == ["ara"]
+
+
+@pytest.mark.parametrize("is_resent", [False, True])
+def test_a_users_own_filter_is_not_held(workspace, provider, is_resent):
+    for number in range(30 if is_resent else 0):
+        provider.put(number, metadata=described(number))
+    workspace.source(**provider.keys | {"exclude": {"language": "Arabic"}}).run()
+    assert workspace.records() == {}
+
+
+@pytest.mark.parametrize("edit", [{"exclude": {"title": "None"}}, {"model": "a:b"}, {"wait": 0.001}])
+def test_an_unrelated_edit_does_not_let_a_mass_deletion_through(workspace, provider, edit):
+    for number in range(20):
+        provider.delete(number)
+    workspace.source(**provider.keys | edit).run(expect=1)
+    assert len(workspace.records()) == 30
+
+
+@pytest.mark.parametrize("is_cut_off", [False, True])
+def test_both_generations_of_ids_are_never_published(workspace, provider, is_cut_off):
+    for number in range(30):
+        provider.delete(number, silently=True)
+        provider.put(f"new-{number}", metadata=described(number))
+    for options in (["--limit", 5] if is_cut_off else [], []):
+        assert "may be old ones under new ids" in workspace.run(*options, expect=1).text
+        assert (workspace.records(), versions(workspace)) == (provider.published, 30)
+    workspace.run("--accept-deletions")
+    assert set(workspace.records()) == {id_of(f"new-{number}") for number in range(30)}
+
+
+def test_new_records_are_published_by_a_run_that_is_cut_off(workspace, provider):
+    for number in range(30, 60):
+        provider.put(number, metadata=described(number))
+    workspace.run("--limit", 50, expect=1)
+    assert len(workspace.records()) == 50 and workspace.counts()["new"] == 20

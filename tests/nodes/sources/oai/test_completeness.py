@@ -1,0 +1,329 @@
+"""A run says "complete" only on evidence, and removes a record only once that is confirmed."""
+
+import re
+import time
+
+import pytest
+
+from tests.support.oai import DC, Held, error, id_of, offset_of
+from tests.support.web import Reply
+
+SETS = {"a": "Maps", "b": "Prints"}
+
+
+def in_sets(provide, count=60, wanted=("a", "b"), **options):
+    provider = provide(0, keys={"set": list(wanted), "connections": 1}, **options)
+    provider.sets = dict(SETS)
+    for number in range(count):
+        provider.put(number, sets=("a",) if number < count // 2 else ("b",))
+    provider.tick(days=3)
+    return provider
+
+
+def once_at(provider, offset, action, verb="ListRecords"):
+    """Acts after the page at this offset is answered."""
+
+    def fault(query, reply):
+        if query["verb"] == verb and offset_of(query) == offset:
+            provider.fault = lambda query, reply: reply
+            action()
+        return reply
+
+    provider.fault = fault
+
+
+def edit_replies(provider, pattern, replacement=""):
+    provider.fault = lambda query, reply: Reply(re.sub(pattern, replacement, reply.body))
+
+
+def tie_pages(provider, verbs=("ListRecords", "ListIdentifiers")):
+    """The second page begins with the first page's last record, in place of its own first."""
+
+    def fault(query, reply):
+        if query["verb"] in verbs and offset_of(query) == 10:
+            show = Held.record if query["verb"] == "ListRecords" else Held.header
+            return Reply(reply.body.replace(show(provider.held[id_of(10)]), show(provider.held[id_of(9)])))
+        return reply
+
+    provider.fault = fault
+
+
+# A list proves something only if it held still
+
+
+@pytest.mark.parametrize("sizes", [True, False])
+def test_pages_that_always_shift_are_never_complete_and_remove_nothing(workspace, provide, sizes):
+    provider = provide(sizes=sizes)
+    tie_pages(provider)
+    assert "shifted each time" in workspace.run(expect=1).text
+    provider.fault = lambda query, reply: reply
+    workspace.run()
+    tie_pages(provider)
+    workspace.run(expect=1)
+    assert workspace.titles() == provider.titles()
+
+
+def test_a_shift_in_the_list_of_records_is_mended_by_the_identifiers(workspace, provide):
+    tie_pages(provider := provide(), ["ListRecords"])
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+    assert [query["identifier"] for query in provider.requests("GetRecord")] == [id_of(10)]
+
+
+@pytest.mark.parametrize("sizes", [True, False])
+def test_an_edit_while_one_of_two_sets_is_paged(workspace, provide, sizes):
+    provider = in_sets(provide, deletions="persistent", sizes=sizes)
+    once_at(provider, 10, lambda: provider.put(3, "Edited", sets=("a",)))
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+
+
+def test_a_loss_and_a_gain_while_paging_do_not_vouch_for_the_next_run(workspace, provide):
+    provider = provide(deletions="persistent")
+    once_at(provider, 10, lambda: (provider.delete(3, silently=True), provider.put("late")))
+    workspace.run()
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+
+
+def test_a_shortfall_is_not_the_next_runs_baseline(workspace, provide):
+    provider = provide(deletions="persistent")
+    hidden, provider.size_error = provider.held.pop(id_of(7)), 1
+    assert "announces 35 records, but lists 34" in workspace.run().text
+    provider.held[hidden.id], provider.size_error = hidden, 0
+    provider.delete(8, silently=True)
+    provider.put("old", stamp="2019-01-01T00:00:00Z")
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+
+
+def test_a_list_that_grows_with_every_page_can_still_be_complete(workspace, provide):
+    provider = provide()
+    provider.fault = lambda query, reply: (
+        offset_of(query) == 10 and provider.put(len(provider.held)),
+        reply,
+    )[1]
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+
+
+def test_saved_pages_with_one_missing_delete_nothing(workspace, provide):
+    provider = provide(0)
+    for page in range(3):
+        provider.put(page)
+        token = f'<resumptionToken completeListSize="3">{"more" * (page < 2)}</resumptionToken>'
+        answer = f"<ListRecords>{provider.held[id_of(page)].record()}{token}</ListRecords>"
+        workspace.write(f"saved/{page}.xml", provider.envelope(answer))
+    workspace.source(type="oai", path="saved").run()
+    (workspace.folder / "saved/1.xml").unlink()
+    assert "announce 3 records, but hold 2" in workspace.run(expect=1).text
+    assert len(workspace.records()) == 3
+
+
+# Absence and tombstones are suspicions
+
+
+@pytest.mark.parametrize("stamp", ["2019-01-01T00:00:00Z", "2020-01-01T08:00:00Z", "2020-01-03T00:00:00Z"])
+@pytest.mark.parametrize("order", ["stamp", "newest"])
+def test_a_tombstone_beside_the_live_record_removes_nothing(workspace, provide, stamp, order):
+    provider = provide(30, deletions="transient", order=order)
+    provider.held["stale"] = Held(id_of(7), stamp, "", deleted=True)
+    for _ in range(3):
+        workspace.run()
+        assert len(workspace.records()) == 30
+
+
+@pytest.mark.parametrize("wanted", [("a", "b"), ("b", "a")])
+@pytest.mark.parametrize(("number", "old", "new"), [(5, "a", "b"), (45, "b", "a")])
+def test_a_move_between_sets_leaves_a_tombstone_but_removes_nothing(
+    workspace, provide, wanted, number, old, new
+):
+    provider = in_sets(provide, wanted=wanted, deletions="persistent")
+    workspace.run()
+    provider.put(number, "Moved", sets=(new,))
+    provider.held["left"] = Held(id_of(number), provider.tick(), "", sets=(old,), deleted=True)
+    for options in ([], ["--full"]):
+        workspace.run(*options)
+        assert workspace.titles() == provider.titles()
+
+
+@pytest.mark.parametrize("headers", ["with sets", "without"])
+@pytest.mark.parametrize("sizes", [True, False])
+def test_a_record_that_leaves_the_set_without_a_tombstone_goes(workspace, provide, sizes, headers):
+    provider = in_sets(provide, wanted=["a"], deletions="persistent", sizes=sizes)
+    if headers == "without":
+        edit_replies(provider, r"<setSpec>\w</setSpec>(?=</header>)")
+    workspace.run()
+    provider.put(5, sets=("b",))
+    workspace.run()
+    assert set(workspace.records()) == set(map(id_of, set(range(30)) - {5}))
+
+
+def test_a_record_that_a_list_skips_unnoticed_stays(workspace, provide):
+    provider = provide(sizes=False)
+    workspace.run()
+    once_at(provider, 0, lambda: provider.delete(3), "ListIdentifiers")
+    assert "GetRecord still gives" in workspace.run().text
+    assert id_of(10) in workspace.records()
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+
+
+@pytest.mark.parametrize("answer", [error("idDoesNotExist"), error("badVerb")])
+def test_where_get_record_is_broken_a_second_look_decides(workspace, provide, answer):
+    provider = provide(sizes=False)
+    workspace.run()
+    provider._GetRecord = lambda query: answer
+    once_at(provider, 0, lambda: provider.delete(3), "ListIdentifiers")
+    provider.delete(30)
+    workspace.run()
+    assert id_of(10) in workspace.records() and id_of(30) not in workspace.records()
+
+
+# Increments do not depend on the provider's punctuality
+
+
+@pytest.mark.parametrize("late", [{"minutes": 5}, {"hours": 40}, {"days": 300}])
+def test_changes_that_show_after_their_datestamp(workspace, provide, late):
+    provider = provide(deletions="persistent")
+    stamp = provider.tick(days=1)
+    provider.tick(**late)
+    workspace.run()
+    provider.put(5, "Edited", stamp=stamp)
+    provider.held[id_of(6)] = Held(id_of(6), stamp, "", deleted=True)
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+
+
+@pytest.mark.parametrize("clock", ["provider", "ours"])
+def test_changes_that_cancel_out_in_the_total_are_found_within_a_week(workspace, provide, monkeypatch, clock):
+    provider, now = provide(deletions="persistent"), time.time
+    workspace.run()
+    provider.delete(3, silently=True)
+    provider.put("old", stamp="2019-01-01T00:00:00Z")
+    provider.put(4, "Restored from a backup", stamp="2018-01-01T00:00:00Z")
+    if clock == "provider":
+        provider.tick(days=7)
+    else:
+        monkeypatch.setattr(time, "time", lambda: now() + 7 * 86400)
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+
+
+def test_an_unchanged_rerun_of_100_000_records_makes_three_requests(workspace, provide):
+    provider = provide(0, page=5000, deletions="persistent", order="number")
+    for number in range(100_000):
+        provider.put(number, stamp="2019-06-01T12:00:00Z")
+    workspace.run()
+    provider.asked.clear()
+    workspace.run()
+    assert (len(provider.asked), workspace.summary()["records"]) == (3, 100_000)
+
+
+def test_a_resumed_harvest_costs_only_what_was_left(workspace, provide):
+    provider = in_sets(provide, 200, deletions="persistent")
+    workspace.run("--limit", 170, expect=1)
+    provider.asked.clear()
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+    assert (len(provider.requests("ListRecords")), len(provider.requests("ListIdentifiers"))) == (3 + 2, 2)
+
+
+# What was asked for is what is kept
+
+
+@pytest.mark.parametrize("from_offset", [0, 10])
+def test_records_of_another_set_are_left_out(workspace, provide, from_offset):
+    provider = in_sets(provide, wanted=["b"], sizes=False)
+    matching = provider._matching
+
+    def forgetful(query, obeyed):
+        is_ignored = offset_of(provider.asked[-1]) >= from_offset
+        return sorted(
+            matching(query | {"set": None} if is_ignored else query, obeyed),
+            key=lambda one: one.sets != ("b",),
+        )
+
+    provider._matching = forgetful
+    for options in ([], ["--offline"]):
+        workspace.run(*options)
+        assert set(workspace.records()) == set(map(id_of, range(30, 60)))
+    assert workspace.problems()[id_of(0)]["reason"] == "OUTSIDE_SET"
+
+
+def test_a_set_that_no_header_names_is_still_harvested(workspace, provide):
+    provider = in_sets(provide, wanted=["b"])
+    edit_replies(provider, "<setSpec>b</setSpec></header>", "<setSpec>c</setSpec></header>")
+    for _ in range(2):
+        workspace.run()
+        assert len(workspace.records()) == 30
+
+
+@pytest.mark.parametrize("seconds", [True, False])
+def test_until_covers_its_whole_day(workspace, provide, seconds):
+    provider = provide(60, keys={"until": "2020-01-01"})
+    matching = provider._matching
+    provider._matching = lambda query, obeyed: matching(
+        query | {"until": (query["until"] + "T00:00:00Z")[:20]}, obeyed
+    )
+    if not seconds:
+        edit_replies(provider, "Thh:mm:ssZ")
+    workspace.run()
+    assert (set(workspace.records()), workspace.problems()) == (set(map(id_of, range(23))), {})
+
+
+def test_a_record_that_is_updated_after_until_stays_as_it_was(workspace, provide):
+    provider = provide(10, keys={"until": "2020-01-02"})
+    workspace.run()
+    before = workspace.titles()
+    provider.put(1, "Later")
+    provider.delete(2)
+    workspace.run()
+    assert workspace.titles() == {id: title for id, title in before.items() if id != id_of(2)}
+
+
+@pytest.mark.parametrize("until", [{}, {"until": "2025-01-01"}])
+def test_a_change_of_set_removes_the_old_sets_records_without_a_hold(workspace, provide, until):
+    provider = in_sets(provide)
+    for name, numbers in (("a", range(30)), ("b", range(30, 60))):
+        workspace.source(**provider.keys | {"set": name} | until).run()
+        assert set(workspace.records()) == set(map(id_of, numbers))
+
+
+def test_a_set_that_has_gone_is_named_and_the_others_go_on(workspace, provide):
+    provider = in_sets(provide, 16, deletions="persistent")
+    workspace.run()
+    del provider.sets["a"]
+    for number in range(8):
+        provider.put(number, sets=("c",))
+    provider.put(12, "Edited", sets=("b",))
+    for _ in range(2):
+        assert "has no set 'a'" in workspace.run(expect=1).text
+        assert len(workspace.records()) == 16 and workspace.titles()[id_of(12)] == "Edited"
+
+
+# Two records with one id
+
+
+@pytest.mark.parametrize("stamp", ["2020-01-01T08:00:00Z", "2020-01-01T08:30:00Z", "2020-01-02T08:00:00Z"])
+def test_two_different_records_with_one_id_are_a_problem_until_one_goes(workspace, provide, stamp):
+    provider = provide(deletions="persistent")
+    provider.held["twin"] = Held(id_of(7), stamp, DC.format("<dc:title>Another work</dc:title>"))
+    for _ in range(2):
+        workspace.run(expect=1)
+        problem = workspace.problems()[id_of(7)]
+        assert problem["reason"] == "DUPLICATE_ID"
+        assert "'Another work'" in problem["detail"] and "'Title 7 of AT&T'" in problem["detail"]
+    del provider.held["twin"]
+    provider.put("new")
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+
+
+def test_one_record_that_is_listed_twice_is_no_problem(workspace, provide):
+    provider = provide()
+    one = provider.held[id_of(7)]
+    provider.held["copy"] = Held(one.id, one.stamp, one.metadata, one.title, ("other",))
+    for _ in range(2):
+        workspace.run()
+        assert workspace.titles() == provider.titles()
