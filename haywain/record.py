@@ -47,6 +47,7 @@ class Record(msgspec.Struct, gc=False):
     inactive: bool = False
     pid: str | None = None  # only where the input chooses the repository's identifier
     update: Literal["all", "meta", "pco"] | None = None  # which part of the existing object `pid` to replace
+    sequence: int | None = None  # its place among the parts of `parent`, from 1
 
     # XML that is stored with the record but stays out of records.jsonl.
     structure: str | None = None  # the description as MODS, MARCXML or DataCite, from which MODS is made
@@ -70,6 +71,7 @@ class _Line(msgspec.Struct, omit_defaults=True, gc=False):
     inactive: bool = False
     pid: str | None = None
     update: str | None = None
+    sequence: int | None = None
 
 
 # Not orjson, which leaves a buffer of several kB behind each small result.

@@ -1,244 +1,253 @@
-"""Fedora 6 and 7: one archival group and one transaction for each object."""
+"""Fedora 6 and 7: one archival group and one transaction for each object.
 
-import re
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from email.message import Message
-from email.utils import parsedate_to_datetime
+A withdrawal deletes the object's binaries, after which Fedora serves none of their versions. The group keeps
+those versions, and the container notes which of them to bring back.
+"""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
-import msgspec
 import orjson
 from msgspec.structs import replace
 
 from haywain.config.repository import Repository
 from haywain.config.workspace import Workspace
-from haywain.errors import HaywainError, Incomplete, RecordError
+from haywain.errors import Incomplete, RecordError
 from nodes.load.repository import rdf
-from nodes.load.repository.client import Response, ServerTarget
+from nodes.load.repository.client import ServerTarget
+from nodes.load.repository.fedora_api import (
+    FEDORA,
+    LDP,
+    OVERWRITE,
+    TRIPLE,
+    WITHOUT_SERVERS,
+    FedoraApi,
+    Headers,
+    children,
+    path_below,
+    tombstone_error,
+    triples,
+)
+from nodes.load.repository.fedora_binaries import (
+    DIGESTS,
+    Binaries,
+    description_of,
+    link_headers,
+    upload_headers,
+)
+from nodes.load.repository.fixity import Elsewhere
 from nodes.load.repository.model import Busy, Object
-from nodes.load.repository.stream import Stream
+from nodes.load.repository.stream import Stream, spooled
 
-LDP = "http://www.w3.org/ns/ldp#"
-FEDORA = "http://fedora.info/definitions/v4/repository#"
-TITLE, STATE, STREAM = "http://purl.org/dc/terms/title", rdf.MODEL + "state", rdf.OWN + "stream"
-DIGESTS = {"md5": "md5", "sha1": "sha", "sha256": "sha-256", "sha512": "sha-512"}
-RENEW_AFTER = 20  # seconds; a transaction lasts 180 unless the server is set otherwise
+TITLE, STATE = "http://purl.org/dc/terms/title", rdf.MODEL + "state"
+_TURTLE = {"Content-Type": "text/turtle"}
+_LENIENT = _TURTLE | {"Prefer": "handling=lenient"}
 
-_TRIPLE = re.compile(r'^<[^>#]*> <([^>]*)> (?:<([^>]*)>|"(.*)"\S*) \.\s*$', re.MULTILINE)
-_OMIT = 'return=representation; omit="http://fedora.info/definitions/fcrepo#ServerManaged"'
-_MEMENTO = re.compile(r"/fcr:versions/(\d{14})>")
+
+@dataclass
+class _Upload:
+    stream: Stream
+    headers: Headers
+    description: bytes = b""  # what others had said of a binary that is brought back
 
 
 class Fedora(ServerTarget):
     def __init__(self, repository: Repository, workspace: Workspace, scratch: Path) -> None:
         super().__init__(repository, workspace, scratch)
-        self.transactions = re.sub(r"(?<=/rest)/.*", "", self.client.url) + "/fcr:tx"
-        self.tombstones: set[str] = set()  # URLs at which we met a tombstone
-        self.overwrites_tombstones = True  # as Fedora does from 6.5 on
+        self.api = FedoraApi(self.client, scratch)
+        self._reading_deleted = threading.Lock()  # that takes a transaction, which locks the whole object
 
     def check(self) -> None:
-        response = self.client.request("HEAD", self.client.url, also={404, 410})
-        if LDP not in response.headers.get("Link", ""):
+        if LDP not in self.client.request("HEAD", self.client.url, also={404, 410}).headers.get("Link", ""):
             hint = "its `url` usually ends in /fcrepo/rest"
             raise Incomplete(f"{self.client.url} is not a container of a Fedora; {hint}.")
 
     def prepare(self) -> None:
-        """Roll back what a killed run left open, or its locks would stand for minutes."""
-        self.scratch.mkdir(parents=True, exist_ok=True)
-        for note in self.scratch.iterdir():
-            if note.suffix == ".open":
-                self.client.request("DELETE", f"{self.transactions}/{note.stem}", also={404, 409, 410})
-            note.unlink()
-
-    def get(self, pid: str) -> Object | None:
-        url = self._url(pid)
-        response = self.client.request("GET", url, {"Accept": "application/n-triples"}, also={404, 410})
-        if response.status == 410:
-            self.tombstones.add(url)
-        if response.status != 200:
-            return None
-        found = [
-            (predicate, unquote(resource.rpartition("/")[2]) if resource else _unescape(text))
-            for predicate, resource, text in _TRIPLE.findall(response.data.decode())
-        ]
-        single = dict(found)
-        held = rdf.read(pid, single.get(TITLE, ""), single.get(STATE, ""), found)
-        ours = [msgspec.json.decode(value, type=Stream) for key, value in found if key == STREAM]
-        streams = {stream.name: stream for stream in ours}
-        version = self._newest_version(url, response)
-        for name in (value for predicate, value in found if predicate == LDP + "contains"):
-            if stream := streams.get(name) or self._foreign(url, name):
-                held.streams.append(replace(stream, stored=version))
-        return held
-
-    def has(self, pid: str) -> bool:
-        return self._exists(self._url(pid))
-
-    def put(self, wanted: Object, held: Object | None) -> None:
-        url = self._url(wanted.pid)
-        present = {stream.name for stream in held.streams} if held else set()
-        with ExitStack() as stack:
-            fresh = []
-            for stream in wanted.fresh(held):
-                place = f"{url}/{stream.name}"
-                if held and stream.name not in present:
-                    self._exists(place)  # notes a tombstone, if there is one
-                if stream.stored:
-                    earlier = self._earlier_version(place, stream)
-                    stream = stack.enter_context(self.downloaded(stream, earlier))
-                fresh.append((place, stream, _binary_headers(stream) | self._clear_tombstone(url, place)))
-            headers, description = self._describe(url, wanted, held)
-            headers |= self._clear_tombstone(url)
-            with self._transaction() as atomic:
-                self._write(url, headers | atomic, description)
-                for place, stream, headers in fresh:
-                    self._write(place, headers | atomic, stream.content or self._renewing(stream, atomic))
-                for stream in wanted.dropped(held):
-                    self.client.request("DELETE", f"{url}/{stream.name}", atomic)
+        self.api.roll_back_leftovers()
 
     def _url(self, pid: str) -> str:
         return f"{self.client.url}/{quote(pid, safe=':')}"
 
-    def _describe(self, url: str, wanted: Object, held: Object | None) -> tuple[dict[str, str], bytes]:
+    # Reading
+
+    def get(self, pid: str) -> Object | None:
+        response = self.api.describe(self._url(pid))
+        if response.status != 200:
+            return Object(pid=pid, state="withdrawn", deleted=True) if response.status == 410 else None
+        binaries = Binaries(self.api, self._url(pid), pid, response)
+        found, notes = binaries.about[""], binaries.notes
+        held = rdf.read(pid, dict(found).get(TITLE, ""), dict(found).get(STATE, ""), found)
+        held.streams = binaries.streams(held.state == "withdrawn")
+        stated = {(name, *statement) for name in notes for statement in binaries.about[name]}
+        if not stated >= rdf.file_statements(notes.values()):
+            held.edited.append(rdf.PLACES)
+        return held
+
+    def has(self, pid: str) -> bool:
+        return self.api.head(self._url(pid)).status == 200
+
+    def pids(self, namespaces: Iterable[str]) -> Iterable[str]:
+        found = triples(self.api.describe(self.client.url), "").values()
+        starts = tuple(f"{namespace}:" for namespace in namespaces)
+        return [pid for statements in found for pid in children(statements) if pid.startswith(starts)]
+
+    def _binaries(self, pid: str) -> Binaries:
+        if (response := self.api.describe(self._url(pid))).status != 200:
+            raise Busy("CONFLICT", f"{pid} has just been deleted from Fedora; run again.")
+        return Binaries(self.api, self._url(pid), pid, response)
+
+    def read(self, held: Object, stream: Stream) -> Iterator[bytes]:
+        place = f"{self._url(held.pid)}/{quote(stream.name)}"
+        response = self.client.request("GET", place, also={307, 404, 410}, preload=False)
+        if response.status in (404, 410):
+            response.drain_conn()
+            if held.state != "withdrawn":
+                raise RecordError("MISSING_FILE", f"{place} has been deleted from Fedora.")
+            with self._reading_deleted, self._binaries(held.pid).earlier(stream) as (url, atomic):
+                response = self.client.request("GET", url, atomic, also={307}, preload=False)
+        if response.status == 307:
+            response.drain_conn()
+            raise Elsewhere(response.headers["Location"])
+        yield from self.client.blocks(response)
+
+    def checksum(self, held: Object, stream: Stream, algorithm: str) -> str:
+        """For Want-Digest, Fedora reads the stored file."""
+        if algorithm in DIGESTS and held.state != "withdrawn":
+            place = f"{self._url(held.pid)}/{quote(stream.name)}"
+            response = self.api.head(place, {"Want-Digest": DIGESTS[algorithm]})
+            if response.status == 200 and (digest := response.headers.get("Digest")):
+                return digest.partition("=")[2].lower()
+        return super().checksum(held, stream, algorithm)
+
+    def serves_content(self, held: Object) -> bool:
+        return bool(self._binaries(held.pid).present)
+
+    def mend(self, held: Object, good: Stream) -> None:
+        raise RecordError(
+            "REFUSED",
+            "Fedora stores equal content once, so an upload would lead to the same damaged file. "
+            f"In Fedora's OCFL storage, copy a good file over that of {held.pid}/{good.name}.",
+        )
+
+    # Writing
+
+    def put(self, wanted: Object, held: Object | None) -> None:
+        if wanted.state == "withdrawn" and any(not stream.stored for stream in wanted.fresh(held)):
+            # Content needs a version before it can be taken away. The change is named only once that is done.
+            self._commit(replace(wanted, change=held and held.change), held, hide=False)
+            held = self.get(wanted.pid)
+            wanted = replace(wanted, streams=held.streams if held else [])
+        self._commit(wanted, held, hide=wanted.state == "withdrawn")
+
+    def _commit(self, wanted: Object, held: Object | None, *, hide: bool) -> None:
+        url, is_revived = self._url(wanted.pid), bool(held and held.deleted)
+        binaries = self._binaries(wanted.pid) if held and not is_revived else None
+        present = binaries.present if binaries else {}
+        if binaries:
+            self.api.close_version(url, binaries.described)
+        streams = _with_known_content(wanted, held)
+        fresh = {stream.name for stream in wanted.fresh(held)}
+        with ExitStack() as stack:
+            due = [] if hide else [one for one in streams if one.name in fresh or one.name not in present]
+            uploads = [self._upload(stream, binaries, stack) for stream in due]
+            notes = _notes(streams, binaries, hide)
+            headers, description = self._describe(wanted, notes, binaries, is_revived)
+            with self.api.transaction() as atomic:
+                if self.client.request("PUT", url, headers | atomic, description, also={410}).status == 410:
+                    raise tombstone_error(url)
+                for upload in uploads:
+                    self._write(url, upload, binaries, atomic | (OVERWRITE if is_revived else {}))
+                for name in present if hide else (one.name for one in wanted.dropped(held)):
+                    if name in present:
+                        self.client.request("DELETE", f"{url}/{quote(name)}", atomic)
+
+    def _upload(self, stream: Stream, binaries: Binaries | None, stack: ExitStack) -> _Upload:
+        """Gets the content at hand, since the transaction should not wait for it."""
+        if not stream.stored or not binaries:
+            return _Upload(stream, upload_headers(stream))
+        with binaries.earlier(stream) as (url, atomic):
+            headers = atomic | {"Accept": "application/n-triples", "Prefer": WITHOUT_SERVERS}
+            said = self.client.request("GET", description_of(url), headers, also={404})
+            description = said.data.strip() if said.status == 200 else b""
+            if link := link_headers(stream, self.api.head(url, atomic)):
+                return _Upload(replace(stream, content=b""), link, description)
+            response = self.client.request("GET", url, atomic, preload=False)
+        copy = stack.enter_context(spooled(stream, self.client.blocks(response), self.scratch))
+        return _Upload(copy, upload_headers(copy), description)
+
+    def _write(self, url: str, upload: _Upload, binaries: Binaries | None, atomic: Headers) -> None:
+        stream = upload.stream
+        place = f"{url}/{quote(stream.name)}"
+        is_new = binaries and stream.name not in binaries.present
+        if binaries and is_new and self.api.head(place).status == 410:
+            note = binaries.notes.get(stream.name)
+            is_our_deletion = note is None or note.stored is not None
+            self.api.reopen(place, atomic, keeps_history=binaries.is_group and is_our_deletion)
+        body = self.api.renewing(stream, atomic) if stream.content is None else stream.content
+        self.client.request("PUT", place, upload.headers | atomic, body)
+        if is_new and upload.description:
+            self.client.request("PUT", f"{place}/fcr:metadata", _LENIENT | atomic, upload.description)
+
+    def _describe(
+        self, wanted: Object, notes: list[Stream], binaries: Binaries | None, is_revived: bool
+    ) -> tuple[Headers, bytes]:
         """The headers and Turtle for the object's container."""
+        url = self._url(wanted.pid)
         values = [(TITLE, wanted.label, "text"), (STATE, rdf.STATES[wanted.state], "text")]
-        for stream in wanted.streams:
-            if stream.content_version:
-                note = replace(stream, content=None, path=None, stored=None, sha512=None)
-                values.append((STREAM, msgspec.json.encode(note).decode(), "text"))
+        values += [*rdf.statements(wanted), *(rdf.stream_note(note, note.stored) for note in notes)]
         lines = [
-            f"<> <{predicate}> {f'<{self._url(value)}>' if kind == 'pid' else orjson.dumps(value).decode()} ."
-            for predicate, value, kind in [*values, *rdf.statements(wanted)]
+            f"<> <{predicate}> {f'<{self._url(value)}>' if kind == 'pid' else _literal(value)} ."
+            for predicate, value, kind in values
             if value
         ]
-        headers = {"Content-Type": "text/turtle"}
-        if held is None:
-            headers["Link"] = f'<{FEDORA}ArchivalGroup>; rel="type"'
-            if url not in self.tombstones:
-                headers["If-None-Match"] = "*"
-        else:  # a PUT replaces all statements, so those of others go with ours
-            response = self.client.request("GET", url, {"Accept": "application/n-triples", "Prefer": _OMIT})
-            headers |= {"Prefer": "handling=lenient", "X-If-State-Token": response.headers["X-State-Token"]}
-            for line in response.data.decode().split("\n"):
-                triple = _TRIPLE.match(line)
-                if not (triple and (triple[1] in (TITLE, STATE) or rdf.is_ours(triple[1]))):
-                    lines.append(line)
-        return headers, "\n".join(lines).encode()
-
-    def _foreign(self, url: str, name: str) -> Stream | None:
-        """A binary that someone else added."""
-        headers = self.client.request("HEAD", f"{url}/{quote(name)}").headers
-        if LDP + "NonRDFSource" not in headers.get("Link", ""):
-            return None
-        disposition = Message()
-        disposition["Content-Disposition"] = headers.get("Content-Disposition", "")
-        return Stream(name=name, media_type=headers["Content-Type"], filename=disposition.get_filename())
-
-    # Transactions
-
-    @contextmanager
-    def _transaction(self) -> Iterator[dict[str, str]]:
-        atomic = {"Atomic-ID": self.client.request("POST", self.transactions).headers["Location"]}
-        url = self._transaction_url(atomic)
-        note = self.scratch / f"{url.rpartition('/')[2]}.open"
-        note.touch()
-        try:
-            yield atomic
-            self.client.request("PUT", url)
-        except BaseException:
-            with suppress(HaywainError):
-                self.client.request("DELETE", url, also={404, 410})
-                note.unlink()
-            raise
-        note.unlink()
-
-    def _transaction_url(self, atomic: dict[str, str]) -> str:
-        """Under our own `url`, since a Fedora behind a proxy may give another host for itself."""
-        return f"{self.transactions}/{atomic['Atomic-ID'].rpartition('/')[2]}"
-
-    def _renewing(self, stream: Stream, atomic: dict[str, str]) -> Iterator[bytes]:
-        """Fedora renews a transaction when a request starts, but not while its body arrives."""
-        renewed = time.monotonic()
-        for block in stream.blocks():
-            if time.monotonic() - renewed > RENEW_AFTER:
-                self.client.request("POST", self._transaction_url(atomic))
-                renewed = time.monotonic()
-            yield block
-
-    # Tombstones
-
-    def _exists(self, url: str) -> bool:
-        if (status := self.client.request("HEAD", url, also={404, 410}).status) == 410:
-            self.tombstones.add(url)
-        return status == 200
-
-    def _clear_tombstone(self, *urls: str) -> dict[str, str]:
-        """Make way for the last of these URLs, the others being its ancestors. Gives headers for its PUT."""
-        if self.overwrites_tombstones:
-            return {"Overwrite-Tombstone": "true"} if self.tombstones.intersection(urls) else {}
-        if urls[-1] in self.tombstones:
-            self.client.request("DELETE", f"{urls[-1]}/fcr:tombstone", also={404})
-            self.tombstones.discard(urls[-1])
-        return {}
-
-    def _write(self, url: str, headers: dict[str, str], body: bytes | Iterator[bytes]) -> None:
-        overwriting = "Overwrite-Tombstone" in headers
-        if self.client.request("PUT", url, headers, body, also={410} if overwriting else ()).status == 410:
-            self.overwrites_tombstones = False
-            raise Busy("TOMBSTONE", f"A tombstone is in the way at {url}; run again.")
-        self.tombstones.discard(url)
-
-    # Earlier versions
-
-    def _versions(self, url: str) -> tuple[list[str], str]:
-        """The times of a resource's versions, and the server's time now."""
-        response = self.client.request("GET", f"{url}/fcr:versions", {"Accept": "application/link-format"})
-        return sorted(_MEMENTO.findall(response.data.decode())), _time(response, "Date")
-
-    def _newest_version(self, url: str, described: Response) -> str | None:
-        """None where the server keeps no version of the present state."""
-        versions, now = self._versions(url)
-        if not versions or versions[-1] < _time(described, "Last-Modified"):
-            return None
-        if versions[-1] >= now:
-            time.sleep(1)  # versions are named by the second, so another one now would hide this one
-        return versions[-1]
-
-    def _earlier_version(self, url: str, stream: Stream) -> str:
-        if url in self.tombstones:  # a deleted binary's versions can be read only once it exists again
-            headers = _binary_headers(Stream(name=stream.name, content=b""))
-            self._write(url, headers | self._clear_tombstone(url), b"")
-        # A binary has a version only where it changed, and its own list of them fails once it was deleted.
-        for version in reversed(self._versions(url.rpartition("/")[0])[0]):
-            earlier = f"{url}/fcr:versions/{version}"
-            if version <= (stream.stored or "") and self._exists(earlier):
-                return earlier
-        raise RecordError("NO_EARLIER_VERSION", f"Fedora has no earlier version of {url} to restore.")
+        for name, predicate, value in sorted(rdf.file_statements(notes)):
+            lines.append(f"<{url}/{quote(name)}> <{predicate}> {_literal(value)} .")
+        if binaries is None:
+            group = {"Link": f'<{FEDORA}ArchivalGroup>; rel="type"'}
+            headers = _TURTLE | group | (OVERWRITE if is_revived else {"If-None-Match": "*"})
+            return headers, "\n".join(lines).encode()
+        # A PUT replaces all statements, so those of others go with ours.
+        response = self.api.describe(url, WITHOUT_SERVERS)
+        ours = {TITLE, STATE, *rdf.derived_predicates(binaries.about[""], wanted)}
+        for line in response.data.decode().split("\n"):
+            subject, predicate = triple.group(1, 2) if (triple := TRIPLE.match(line)) else ("", "")
+            if (path := path_below(subject, wanted.pid)) == "":
+                is_ours = predicate in ours or rdf.is_ours(predicate)
+            else:
+                is_ours = path in binaries.notes and predicate in (rdf.ROLE, rdf.PAGE)
+            if not is_ours:
+                lines.append(line)
+        return _LENIENT | {"X-If-State-Token": response.headers["X-State-Token"]}, "\n".join(lines).encode()
 
 
-def _binary_headers(stream: Stream) -> dict[str, str]:
-    """Fedora wants the digest first. Where the source states one, the file is read only once."""
-    algorithm, _, digest = (stream.checksum or "").partition(":")
-    if algorithm not in DIGESTS or not re.fullmatch("[0-9A-Fa-f]+", digest):
-        stream.verify()
-        algorithm, digest = "sha512", stream.sha512 or ""
-    filename = stream.filename or stream.name
-    plain = re.sub(r"[^\w .()+,=-]", "_", filename, flags=re.ASCII)
-    return {
-        "Link": f'<{LDP}NonRDFSource>; rel="type"',
-        "Content-Type": stream.media_type,
-        "Content-Length": str(stream.size or 0),
-        "Content-Disposition": f'attachment; filename="{plain}"',
-        "Digest": f"{DIGESTS[algorithm]}={digest.lower()}",
+def _with_known_content(wanted: Object, held: Object | None) -> list[Stream]:
+    """The wanted streams, each with the digest and the place that the held one of the same content has."""
+    same = {(one.name, one.content_version): one for one in held.streams} if held else {}
+    streams = []
+    for stream in wanted.streams:
+        if earlier := same.get((stream.name, stream.content_version)):
+            has_content = stream.content is not None or stream.path
+            stored = stream.stored if earlier.edited and has_content else earlier.stored
+            stream = replace(stream, sha512=earlier.sha512 or stream.sha512, stored=stored)
+        streams.append(stream)
+    return streams
+
+
+def _notes(streams: list[Stream], binaries: Binaries | None, hide: bool) -> list[Stream]:
+    """A note has `stored` only where we deleted the binary, which tells that from a curator's deletion."""
+    if not hide or not binaries:
+        return [replace(stream, stored=None) for stream in streams if stream.content_version]
+    theirs = {
+        name for name, note in binaries.notes.items() if name not in binaries.present and not note.stored
     }
+    notes = {one.name: replace(one, stored=None) if one.name in theirs else one for one in streams}
+    added = (one for one in binaries.streams(is_withdrawn=True) if not one.content_version)
+    return list(({one.name: one for one in added} | notes).values())
 
 
-def _time(response: Response, header: str) -> str:
-    return parsedate_to_datetime(response.headers[header]).strftime("%Y%m%d%H%M%S")
-
-
-def _unescape(text: str) -> str:
-    return text.encode("latin-1", "backslashreplace").decode("unicode_escape")
+def _literal(text: str) -> str:
+    return orjson.dumps(text).decode()

@@ -13,7 +13,6 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from hashlib import sha256, sha512
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 from uuid import uuid4
 
@@ -24,19 +23,35 @@ from haywain.config.repository import Repository
 from haywain.config.workspace import Workspace
 from haywain.errors import Incomplete, RecordError
 from haywain.files import safe_name
-from nodes.load.repository.model import Busy, Object, Target
+from nodes.load.repository.fixity import AuditedTarget
+from nodes.load.repository.inventory import (
+    DECLARATION,
+    DECLARATION_TEXT,
+    INVENTORY,
+    SIDECAR,
+    Inventory,
+    bytes_of,
+    damaged,
+    files_of,
+    head_folder,
+    inventory_files,
+    read_inventory,
+    structure_faults,
+    version_number,
+)
+from nodes.load.repository.model import Busy, Object
 from nodes.load.repository.stream import BLOCK, Stream
 
 LAYOUT = "0003-hash-and-id-n-tuple-storage-layout"
 LAYOUT_CONFIG = {"extensionName": LAYOUT, "digestAlgorithm": "sha256", "tupleSize": 3, "numberOfTuples": 3}
 INVENTORY_TYPE = "https://ocfl.io/1.1/spec/#inventory"
-INVENTORY, SIDECAR, DESCRIPTION = "inventory.json", "inventory.json.sha512", "object.json"
+DESCRIPTION = "object.json"
 ROOT_ID = "haywain_root_id.txt"
 
 _EXTENSIONS = {"application/json": ".json", "text/xml": ".xml"}
 
 
-class Ocfl(Target):
+class Ocfl(AuditedTarget):
     def __init__(self, repository: Repository, workspace: Workspace, scratch: Path) -> None:
         super().__init__(repository, workspace, scratch)
         self.root = workspace.path(repository.path or "output/repository").resolve()
@@ -44,6 +59,7 @@ class Ocfl(Target):
         # Beside the root, because a rename cannot cross file systems.
         self.staging = self.root.with_name(f".{self.root.name}.staging") / safe_name(writer)
         self.writing = False
+        self._manifests: dict[Path, dict[str | None, list[str]]] = {}
 
     def check(self) -> None:
         if not self.root.exists() or not any(self.root.iterdir()):
@@ -71,64 +87,108 @@ class Ocfl(Target):
     def identity(self) -> str | None:
         return (self.root / ROOT_ID).read_text() if (self.root / ROOT_ID).exists() else None
 
+    def _folder(self, pid: str) -> Path:
+        return self.root.joinpath(*object_path(pid))
+
     def get(self, pid: str) -> Object | None:
-        folder = self.root.joinpath(*object_path(pid))
-        if not folder.exists():
+        if not (folder := self._folder(pid)).exists():
             return None
-        inventory = _inventory(folder)
+        inventory = read_inventory(folder)
         if self.writing:
             self._publish(folder)  # a writer may have been killed between its two renames
-        state = inventory["versions"][inventory["head"]]["state"]
-        digests = {path: digest for digest, paths in state.items() for path in paths}
-        held = Object(pid=pid)
-        if digest := digests.pop(DESCRIPTION, None):
-            try:
-                held = Object.from_json((folder / inventory["manifest"][digest][0]).read_bytes())
-            except (ValueError, FileNotFoundError) as error:
-                raise _damaged(folder, f"its {DESCRIPTION}: {error}") from None
+        digests, held = (
+            files_of(inventory, inventory["head"]),
+            _described(folder, inventory) or Object(pid=pid),
+        )
+        if not digests.pop(DESCRIPTION, None) and held.streams:
+            held.edited = [DESCRIPTION]
         for stream in held.streams:
-            stream.stored = stream.sha512
-            digests.pop(logical_path(stream), None)
+            stream.stored, present = stream.sha512, digests.pop(logical_path(stream), None)
+            is_hidden = present is None and held.state == "withdrawn"
+            if stream.content_version:
+                stream.edited = present != stream.sha512 and not is_hidden
+            elif present:
+                stream.stored = stream.sha512 = present
         held.streams += [Stream(name=path, sha512=digest, stored=digest) for path, digest in digests.items()]
         return held
 
     def read(self, held: Object, stream: Stream) -> Iterator[bytes]:
-        folder = self.root.joinpath(*object_path(held.pid))
-        with (folder / _inventory(folder)["manifest"][stream.stored][0]).open("rb") as file:
-            yield from iter(lambda: file.read(BLOCK), b"")
+        folder, digest = self._folder(held.pid), stream.stored
+        if stream.edited:
+            inventory = read_inventory(folder)
+            digest = files_of(inventory, inventory["head"]).get(logical_path(stream))
+        try:
+            with self._content_path(folder, digest).open("rb", buffering=0) as file:
+                yield from iter(lambda: file.read(BLOCK), b"")
+        except (FileNotFoundError, KeyError):
+            raise RecordError("MISSING_FILE", f"{folder} has no file for {stream.name}.") from None
+
+    def _content_path(self, folder: Path, digest: str | None) -> Path:
+        """The last manifests are kept, since a book's would otherwise be parsed again for each page."""
+        manifest = self._manifests.get(folder, {})
+        if digest not in manifest:
+            manifest = read_inventory(folder)["manifest"]
+            self._manifests = dict(list(self._manifests.items())[-32:]) | {folder: manifest}
+        return Path(folder, manifest[digest][0])
 
     def pids(self, namespaces: Iterable[str]) -> Iterable[str]:
         starts = tuple(object_path(f"{namespace}:")[-1] for namespace in namespaces)
         for folder in (one for one in self.root.glob("???/???/???/*") if one.name.startswith(starts)):
-            yield unquote(folder.name) if len(folder.name) <= 100 else _inventory(folder)["id"]
+            yield unquote(folder.name) if len(folder.name) <= 100 else read_inventory(folder)["id"]
 
     def put(self, wanted: Object, held: Object | None) -> None:
-        steps = object_path(wanted.pid)
-        folder = self.root.joinpath(*steps)
+        steps, folder = object_path(wanted.pid), self._folder(wanted.pid)
         with self._stage() as stage:
             if held is None:
                 inventory = {"id": wanted.pid, "type": INVENTORY_TYPE, "digestAlgorithm": "sha512"}
                 draft = stage.joinpath(*steps)
                 for name, data in _add_version(draft, inventory, wanted).items():
                     _write(draft / name, [data])
-                _write(draft / "0=ocfl_object_1.1", [b"ocfl_object_1.1\n"])
+                _write(draft / DECLARATION, [DECLARATION_TEXT])
                 placed = _move(stage, self.root, steps)
             else:
-                inventory = _inventory(folder)
+                inventory = read_inventory(folder)
                 _add_version(stage, inventory, wanted)
                 placed = self.get(wanted.pid) == held and _move(stage, folder, [inventory["head"]])
                 self._publish(folder)
         if not placed:
             raise Busy("CONFLICT", f"Another process is writing {wanted.pid}; run again.")
 
+    def history(self, held: Object) -> list[Stream]:
+        current = {stream.sha512 for stream in held.streams if not stream.edited}
+        return [
+            Stream(name=paths[0], sha512=digest, stored=digest)
+            for digest, paths in read_inventory(self._folder(held.pid))["manifest"].items()
+            if digest not in current
+        ]
+
+    def serves_content(self, held: Object) -> bool:
+        inventory = read_inventory(self._folder(held.pid))
+        return files_of(inventory, inventory["head"]).keys() > {DESCRIPTION}
+
+    def mend(self, held: Object, good: Stream) -> None:
+        self._replace(self._content_path(self._folder(held.pid), good.sha512), good.blocks())
+
+    def structure_faults(self, pid: str) -> list[str]:
+        return [fault.text for fault in structure_faults(self._folder(pid))]
+
+    def mend_structure(self, pid: str) -> None:
+        for fault in structure_faults(self._folder(pid)):
+            for path, content in fault.remedy.items():
+                self._replace(path, [content])
+
     def _publish(self, folder: Path) -> None:
         """Make the object's inventory that of its newest version, even if another arrives meanwhile."""
         for name in (INVENTORY, SIDECAR):
-            while (newest := (_head(folder) / name).read_bytes()) != (folder / name).read_bytes():
-                with self._stage() as stage:
-                    _write(stage / name, [newest])
-                    _sync(stage / name)
-                    (stage / name).replace(folder / name)
+            while (newest := (head_folder(folder) / name).read_bytes()) != bytes_of(folder / name):
+                self._replace(folder / name, [newest])
+
+    def _replace(self, path: Path, blocks: Iterable[bytes]) -> None:
+        with self._stage() as stage:
+            _write(stage / path.name, blocks)
+            _sync(stage / path.name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            (stage / path.name).replace(path)
 
     @contextmanager
     def _stage(self) -> Iterator[Path]:
@@ -151,32 +211,28 @@ def logical_path(stream: Stream) -> str:
     return stream.name + (_EXTENSIONS.get(stream.media_type, "") if stream.content_version else "")
 
 
-def _head(folder: Path) -> Path:
-    return folder / f"v{max(int(path.name[1:]) for path in folder.glob('v[0-9]*'))}"
+def _described(folder: Path, inventory: Inventory) -> Object | None:
+    """By the newest object.json, even if a later version is without it."""
+    for version in sorted(inventory["versions"], key=version_number, reverse=True):
+        if digest := files_of(inventory, version).get(DESCRIPTION):
+            data = bytes_of(folder / inventory["manifest"][digest][0])
+            if data is None or sha512(data).hexdigest() != digest.lower():
+                raise damaged(folder, f"its {DESCRIPTION} is missing or does not match its checksum")
+            try:
+                return Object.from_json(data)
+            except ValueError as error:
+                raise damaged(folder, f"its {DESCRIPTION}: {error}") from None
+    return None
 
 
-def _inventory(folder: Path) -> dict[str, Any]:
-    try:
-        data, sidecar = (_head(folder) / INVENTORY).read_bytes(), (_head(folder) / SIDECAR).read_text()
-    except (ValueError, FileNotFoundError):
-        raise _damaged(folder, "no inventory with a SHA-512 in its newest version") from None
-    if not sidecar.lower().startswith(sha512(data).hexdigest()):
-        raise _damaged(folder, "its inventory does not match its checksum")
-    inventory: dict[str, Any] = orjson.loads(data)
-    return inventory
-
-
-def _damaged(folder: Path, fault: str) -> RecordError:
-    return RecordError("DAMAGED_OBJECT", f"{folder} cannot be read ({fault}); restore it from a backup.")
-
-
-def _add_version(draft: Path, inventory: dict[str, Any], wanted: Object) -> dict[str, bytes]:
+def _add_version(draft: Path, inventory: Inventory, wanted: Object) -> dict[str, bytes]:
     """Write the next version into `draft`, and enter it in `inventory`. Gives the inventory's files."""
     manifest, versions = inventory.setdefault("manifest", {}), inventory.setdefault("versions", {})
     head = inventory["head"] = f"v{len(versions) + 1}"
 
     def store(path: str, stream: Stream) -> str:
         if stream.stored in manifest:
+            stream.sha512 = stream.stored
             return stream.stored or ""
         content = f"{head}/{inventory.get('contentDirectory', 'content')}/{path}"
         _write(draft / content, stream.blocks())
@@ -189,14 +245,12 @@ def _add_version(draft: Path, inventory: dict[str, Any], wanted: Object) -> dict
         manifest.setdefault(stream.sha512, [content])
         return stream.sha512 or ""
 
-    ours = [stream for stream in wanted.streams if stream.content_version]
-    digests = {
-        stream.name: store(stream.name, stream) for stream in wanted.streams if not stream.content_version
-    }
-    files = {logical_path(stream): store(logical_path(stream), stream) for stream in ours}
-    if wanted.state != "withdrawn":  # its description still names the files, which earlier versions hold
-        digests |= files
-    description = replace(wanted, streams=[replace(stream, stored=None) for stream in ours]).to_json()
+    digests = {logical_path(stream): store(logical_path(stream), stream) for stream in wanted.streams}
+    listed = [stream for stream in wanted.streams if stream.content_version]
+    if wanted.state == "withdrawn":  # its description then names all the files, which earlier versions hold
+        digests, listed = {}, wanted.streams
+    notes = [replace(stream, stored=None, edited=False) for stream in listed]
+    description = replace(wanted, streams=notes, deleted=False).to_json()
     digests[DESCRIPTION] = store(DESCRIPTION, Stream(name=DESCRIPTION, content=description))
 
     state: dict[str, list[str]] = {}
@@ -208,8 +262,7 @@ def _add_version(draft: Path, inventory: dict[str, Any], wanted: Object) -> dict
         "user": {"name": "Haywain", "address": "urn:haywain:ingest"},
         "state": state,
     }
-    data = orjson.dumps(inventory, option=orjson.OPT_INDENT_2)
-    written = {INVENTORY: data, SIDECAR: f"{sha512(data).hexdigest()} {INVENTORY}\n".encode()}
+    written = inventory_files(inventory)
     for name, content in written.items():
         _write(draft / head / name, [content])
     return written

@@ -159,6 +159,9 @@ class Fedora3(Remote):
             sorted(each.values()[0].removeprefix("info:fedora/") for each in relations.iter("{*}" + name))
             for name in ("isMemberOfCollection", "isMemberOf", "hasModel")
         )
+        streams.pop("RELS-INT", None)
+        if properties["state"] == "Deleted" and not len(etree.fromstring(streams["DC"]).findall("{*}title")):
+            del streams["DC"]  # every object must have one, and this one is empty
         versions = len(root.find("{*}datastream[@ID='RELS-EXT']"))
         record, state = relations.findtext(".//{*}record"), STATES[properties["state"]]
         return Held(pid, record, properties["label"], state, *listed, streams, versions)

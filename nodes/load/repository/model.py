@@ -53,6 +53,7 @@ class Object(msgspec.Struct, kw_only=True):
     models: list[str] = []
     collections: list[str] = []  # PIDs
     parents: list[str] = []  # PIDs
+    sequence: int | None = None  # its place among its parent's parts
     relations: list[tuple[str, str]] = []  # type and PID
     links: list[str] = []  # the URLs of files that stay where they are
     streams: list[Stream] = []

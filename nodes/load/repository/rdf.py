@@ -5,13 +5,20 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from nodes.load.repository.model import Object, Provenance
+from nodes.load.repository.stream import Stream
 
 MODEL = "info:fedora/fedora-system:def/model#"
 RELATIONS = "info:fedora/fedora-system:def/relations-external#"
+ISLANDORA = "http://islandora.ca/ontology/relsext#"
 OWN = "urn:haywain:object#"
 OWN_RELATION = "urn:haywain:relation#"
+STREAM = OWN + "stream"  # its value is a Stream as JSON
+ROLE, PAGE = OWN + "role", ISLANDORA + "isSequenceNumber"  # of a file
+PLACES = "page order or roles"  # in `Object.edited`
+PAGE_MODELS = {"islandora:pageCModel", "islandora:newspaperPageCModel"}
 
 Kind = Literal["pid", "model", "text"]
 
@@ -23,7 +30,7 @@ _LISTS: dict[str, tuple[str, Kind]] = {
     OWN + "link": ("links", "text"),
 }
 _TEXTS = {OWN + name: name for name in ("handle", "source", "record", "change")}
-_PROVENANCE = OWN + "provenance"
+_PROVENANCE, _SEQUENCE = OWN + "provenance", OWN + "sequence"
 
 
 def statements(subject: Object) -> Iterator[tuple[str, str, Kind]]:
@@ -35,23 +42,66 @@ def statements(subject: Object) -> Iterator[tuple[str, str, Kind]]:
     for predicate, name in _TEXTS.items():
         if value := getattr(subject, name):
             yield predicate, value, "text"
+    if subject.sequence:
+        yield _SEQUENCE, str(subject.sequence), "text"
+    yield from _islandora_order(subject)
     if subject.provenance:  # in ASCII, since XML forbids some characters that JSON allows
         yield _PROVENANCE, json.dumps(msgspec.to_builtins(subject.provenance)), "text"
+
+
+def _islandora_order(subject: Object) -> Iterator[tuple[str, str, Kind]]:
+    if subject.sequence:
+        yield PAGE, str(subject.sequence), "text"
+        if PAGE_MODELS.intersection(subject.models):
+            yield ISLANDORA + "isPageNumber", str(subject.sequence), "text"
+            yield ISLANDORA + "isSection", "1", "text"
+            yield from ((ISLANDORA + "isPageOf", parent, "pid") for parent in subject.parents)
+
+
+def derived_predicates(earlier: Iterable[tuple[str, str]], wanted: Object) -> set[str]:
+    """Islandora's predicates are ours to replace only in an object that has or had a `sequence`."""
+    both = read(wanted.pid, "", "", earlier), wanted
+    return {predicate for subject in both for predicate, _, _ in _islandora_order(subject)}
+
+
+def stream_note(stream: Stream, stored: str | None = None) -> tuple[str, str, Kind]:
+    """What Fedora itself does not keep of a stream, and the digest by which an edit is told."""
+    note = replace(stream, content=None, path=None, stored=stored, edited=False)
+    return STREAM, json.dumps(msgspec.to_builtins(note), separators=(",", ":")), "text"
+
+
+def stream_notes(found: Iterable[tuple[str, str]]) -> dict[str, Stream]:
+    notes = (msgspec.json.decode(value, type=Stream) for predicate, value in found if predicate == STREAM)
+    return {note.name: note for note in notes}
+
+
+def file_statements(streams: Iterable[Stream]) -> set[tuple[str, str, str]]:
+    """The role and page of each file, as its name, a predicate and a text."""
+    return {
+        (stream.name, predicate, str(value))
+        for stream in streams
+        for predicate, value in ((ROLE, stream.role), (PAGE, stream.page))
+        if value
+    }
 
 
 def read(pid: str, label: str, state: str, found: Iterable[tuple[str, str]]) -> Object:
     """The object of these predicates and values, in which other objects are given as PIDs."""
     subject = Object(pid=pid, label=label)
     subject.state = "withdrawn" if state == "Deleted" else "inactive" if state == "Inactive" else "active"
-    for predicate, value in sorted(found):
+    for predicate, value in (found := sorted(found)):
         if predicate in _LISTS:
             getattr(subject, _LISTS[predicate][0]).append(value)
         elif predicate in _TEXTS:
             setattr(subject, _TEXTS[predicate], value)
+        elif predicate == _SEQUENCE:
+            subject.sequence = int(value)
         elif predicate == _PROVENANCE:
             subject.provenance = msgspec.json.decode(value, type=Provenance)
         elif predicate.startswith(OWN_RELATION):
             subject.relations.append((predicate.removeprefix(OWN_RELATION), value))
+    if any(statement[:2] not in found for statement in _islandora_order(subject)):
+        subject.edited.append("sequence number")
     return subject
 
 

@@ -1,11 +1,14 @@
 """A document or content file of a repository object, verified as it is read."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import msgspec
+from msgspec.structs import replace
 
 from haywain.errors import RecordError
 
@@ -36,6 +39,14 @@ class Stream(msgspec.Struct, kw_only=True, omit_defaults=True):
     def is_file(self) -> bool:
         return (self.content_version or "").startswith("file-")
 
+    @property
+    def fixity(self) -> tuple[str, str] | None:
+        """The algorithm and digest of the content as it was written, if one was recorded."""
+        if self.sha512:
+            return "sha512", self.sha512.lower()
+        algorithm, _, digest = (self.checksum or "").partition(":")
+        return (algorithm, digest.lower()) if digest else None
+
     def blocks(self) -> Iterator[bytes]:
         """The content. A RecordError takes the last block's place, if size or checksum are not as stated."""
         if self.content is not None:
@@ -60,7 +71,7 @@ class Stream(msgspec.Struct, kw_only=True, omit_defaults=True):
         if stated and (found := hashes[algorithm].hexdigest()) != stated.lower():
             raise RecordError(
                 "BAD_CHECKSUM",
-                f"{self.filename} has the {algorithm} checksum {found}, not {stated} as stated; "
+                f"{self.filename or self.name} has the {algorithm} checksum {found}, not {stated} as stated; "
                 "replace the file or correct the checksum, and run again.",
             )
         self.sha512 = hashes["sha512"].hexdigest()
@@ -84,3 +95,13 @@ class Stream(msgspec.Struct, kw_only=True, omit_defaults=True):
         if left:
             detail = f"{self.filename} changed while it was read; run again when it is whole."
             raise RecordError("BAD_SIZE", detail)
+
+
+@contextmanager
+def spooled(stream: Stream, blocks: Iterable[bytes], folder: Path) -> Iterator[Stream]:
+    """The stream with this content in a temporary file. Reading it checks it against the recorded digest."""
+    checksum = ":".join(stream.fixity) if stream.fixity else None
+    with NamedTemporaryFile(dir=folder, suffix=".part") as file:
+        file.writelines(blocks)
+        file.flush()
+        yield replace(stream, content=None, path=file.name, size=file.tell(), stored=None, checksum=checksum)

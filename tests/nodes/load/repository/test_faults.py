@@ -18,7 +18,7 @@ from haywain.ledger.ledger import Ledger
 from haywain.ledger.queue import OPEN, Queue
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import Record
-from nodes.load import fedora
+from nodes.load.repository import fedora_api
 from nodes.load.repository.stream import BLOCK, Stream
 from tests.support.archive import Archive
 from tests.support.fedora import PASSWORD, Server, free_port
@@ -182,7 +182,7 @@ def test_an_upload_may_outlast_its_transaction(workspace, tmp_path, monkeypatch)
 
     read = Stream._read
     monkeypatch.setattr(Stream, "_read", slowly)
-    monkeypatch.setattr(fedora, "RENEW_AFTER", 0.4)
+    monkeypatch.setattr(fedora_api, "RENEW_AFTER", 0.4)
     monkeypatch.setenv("FEDORA_PASSWORD", PASSWORD)
     with Server(
         "fedora", tmp_path / "hasty", "-XX:TieredStopAtLevel=1 -Dfcrepo.session.timeout=3000"

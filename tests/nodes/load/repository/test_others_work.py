@@ -61,11 +61,10 @@ def test_an_update_keeps_what_others_put_into_fedora3(archive, repository):
 def test_a_tombstone_at_the_objects_path(archive, repository):
     archive.set("a", files=[archive.file("scan", b"1")])
     archive.run()
-    repository.call("DELETE", "/" + repository.records()["a"].pid)
+    repository.call("DELETE", path := "/" + repository.records()["a"].pid)
     archive.records["a"]["title"] = "Back again"
-    archive.run()
-    held = repository.records()["a"]
-    assert (held.label, held.streams.keys()) == ("Back again", {"MODS", "DC", "SOURCE", "scan"})
+    archive.run(expect=1)
+    assert repository.http.get(repository.url + path).status_code == 410
 
 
 @on_fedora3
