@@ -66,8 +66,8 @@ class Ledger(Database):
 
     def start_afresh(self) -> None:
         self.execute("DELETE FROM notes WHERE name GLOB 'extract.*'")
-        self.execute("DELETE FROM pages")
-        self.execute("DELETE FROM list_rows")
+        for table in ("pages", "list_pages", "list_rows"):
+            self.execute(f"DELETE FROM {table}")
 
     @property
     def identity(self) -> str:

@@ -1,7 +1,10 @@
 """What each of a provider's lists has said of each id, so that all of it can be weighed in any order."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
+
+import orjson
 
 from haywain.batch import ListPage
 from haywain.ledger.database import EACH, Database, each
@@ -30,29 +33,48 @@ class ListRows:
     """A `reading` numbers one pass over a list. Later ones have higher numbers."""
 
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._ledger = database
 
     def save(self, page: ListPage) -> None:
-        """Its rows take the place of what earlier readings said of the same ids."""
-        sql = f"DELETE FROM list_rows WHERE list = ? AND id IN {EACH} AND reading < ?"
-        self._database.execute(sql, page.list, each([row[0] for row in page.rows]), page.reading)
-        rows = [(*row, page.list, page.reading) for row in page.rows]
-        self._database.insert("REPLACE INTO list_rows (id, datestamp, status, list, reading) VALUES {}", rows)
+        """It is only appended for now. Sorting many pages into the index at once is four times as quick."""
+        parts: dict[tuple[str, int], dict[str, str]] = defaultdict(dict)
+        for id, datestamp, status in page.rows:
+            copy = 0
+            while id in parts[status, copy]:
+                copy += 1
+            parts[status, copy][id] = datestamp
+        rows = [(page.list, page.reading, key[0], orjson.dumps(part).decode()) for key, part in parts.items()]
+        self._ledger.insert("INSERT INTO list_pages VALUES {}", rows)
+
+    def _indexed(self) -> Database:
+        """Moves saved pages into `list_rows`, in place of what earlier readings said of the same ids."""
+        database = self._ledger
+        pages = "list_pages page, json_each(page.datestamps) WHERE page.list = ?1 AND page.reading = ?2"
+        for reading in database.rows("SELECT DISTINCT list, reading FROM list_pages ORDER BY reading"):
+            with database.deferred_commit():
+                if database.value("SELECT 1 FROM list_rows WHERE list = ? AND reading < ? LIMIT 1", *reading):
+                    sql = f"""DELETE FROM list_rows WHERE list = ?1 AND reading < ?2
+                              AND id IN (SELECT key FROM {pages})"""
+                    database.execute(sql, *reading)
+                sql = f"REPLACE INTO list_rows SELECT ?1, key, value, status, ?2 FROM {pages} ORDER BY key"
+                database.execute(sql, *reading)
+                database.execute("DELETE FROM list_pages WHERE list = ? AND reading = ?", *reading)
+        return database
 
     def counts(self, name: str, since: int = 0, recent_from: str = "~") -> Counts:
         """Of the rows that this reading or a later one has seen."""
         sql = """SELECT count(DISTINCT id), count(*), count(*) FILTER (WHERE status = 'live'),
                         count(*) FILTER (WHERE datestamp >= substr(?, 1, length(datestamp))), max(datestamp)
                  FROM list_rows WHERE list = ? AND reading >= ?"""
-        return Counts(*self._database.rows(sql, recent_from, name, since)[0])
+        return Counts(*self._indexed().rows(sql, recent_from, name, since)[0])
 
     def forget_before(self, name: str, reading: int) -> int:
         """Returns how many rows have gone."""
-        return self._database.execute("DELETE FROM list_rows WHERE list = ? AND reading < ?", name, reading)
+        return self._indexed().execute("DELETE FROM list_rows WHERE list = ? AND reading < ?", name, reading)
 
     def some_live(self, lists: Iterable[str], most: int) -> list[str]:
         sql = f"SELECT id FROM list_rows WHERE list IN {EACH} AND status = 'live' LIMIT ?"
-        return [id for (id,) in self._database.rows(sql, each(lists), most)]
+        return [id for (id,) in self._indexed().rows(sql, each(lists), most)]
 
     def twins(self, name: str, ids: Iterable[str]) -> list[tuple[str, str]]:
         """The live rows, as id and datestamp, of these ids and of all that have several."""
@@ -60,7 +82,7 @@ class ListRows:
                      SELECT id FROM list_rows WHERE list = ?1 AND status = 'live'
                      GROUP BY id HAVING count(*) > 1
                      UNION SELECT value FROM json_each(?2))"""
-        return self._database.rows(sql, name, each(ids))
+        return self._indexed().rows(sql, name, each(ids))
 
     def contradicted(self, lists: Iterable[str]) -> list[Suspect]:
         """Ids with a tombstone or out of scope, unless a list has them live with a datestamp as new."""
@@ -69,10 +91,11 @@ class ListRows:
                   WHERE status != 'live' AND NOT EXISTS ({live} AND other.datestamp >= own.datestamp)
                   AND iif(status = 'deleted', state IS NOT 'deleted', state NOT IN ('deleted', 'excluded'))
                   AND pushed IS NOT 1 GROUP BY own.id"""
-        return [Suspect(*row) for row in self._database.rows(sql, each(lists))]
+        return [Suspect(*row) for row in self._indexed().rows(sql, each(lists))]
 
-    def absent(self, lists: Iterable[str]) -> list[Suspect]:
-        """The records that none of these lists has."""
+    def absent(self, lists: Iterable[str], received_before: int) -> list[Suspect]:
+        """The records that none of these lists has, among those that last came before that run."""
         listed = _ROWS_OF.format("records.id")
-        sql = f"SELECT id FROM records WHERE state != 'deleted' AND NOT pushed AND NOT EXISTS ({listed})"
-        return [Suspect(id, None, False) for (id,) in self._database.rows(sql, each(lists))]
+        sql = f"""SELECT id FROM records WHERE listed < ?2 AND state != 'deleted' AND NOT pushed
+                  AND NOT EXISTS ({listed})"""
+        return [Suspect(id, None, False) for (id,) in self._indexed().rows(sql, each(lists), received_before)]

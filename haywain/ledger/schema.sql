@@ -31,6 +31,9 @@ CREATE TABLE list_rows (
     PRIMARY KEY (list, id, datestamp, status)
 ) WITHOUT ROWID;
 
+-- Pages that are not yet in `list_rows`. `datestamps` is a JSON object, by id.
+CREATE TABLE list_pages (list TEXT NOT NULL, reading INTEGER NOT NULL, status TEXT NOT NULL, datestamps TEXT NOT NULL);
+
 -- When live records came, changed and went. `keys` is a JSON array.
 CREATE TABLE history (revision INTEGER NOT NULL, run INTEGER NOT NULL, time REAL NOT NULL, change TEXT NOT NULL, keys TEXT NOT NULL);
 

@@ -19,7 +19,7 @@ class Suspects:
     def __init__(self, lists: Lists, comparison: Comparison, *, is_resumed: bool) -> None:
         self._lists, self._comparison, self._is_resumed = lists, comparison, is_resumed
         self._run, self._source, self._ledger = lists.run, lists.run.source, lists.run.ledger
-        self._kept = 0
+        self._kept, self._has_dropped_rows = 0, False
 
     def settle(self) -> Iterator[Batch]:
         """Call it only when every list has been read or vouched for."""
@@ -52,8 +52,12 @@ class Suspects:
     def _find(self) -> Generator[Batch, None, list[Suspect]]:
         yield from self._run.until_stored()
         rows, names = self._ledger.lists, self._lists.names
-        may_lack = self._comparison.lost or self._is_resumed  # only a whole reading drops rows
-        return rows.contradicted(names) + (rows.absent(names) if may_lack else [])
+        lost = self._comparison.lost
+        if not (lost or self._is_resumed):  # only a whole reading drops rows
+            return rows.contradicted(names)
+        # A record that came in this run has a row, unless a later reading has dropped it.
+        self._has_dropped_rows |= any(lost.values())
+        return rows.contradicted(names) + rows.absent(names, self._run.number + self._has_dropped_rows)
 
     def _weigh(self, suspect: Suspect, entry: Entry | None) -> Item | None:
         """What to store for it; None where GetRecord cannot say."""
