@@ -1,7 +1,7 @@
 """What the records hold: the coverage and values of each field, dates, and samples."""
 
+import itertools
 import random
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -12,12 +12,12 @@ from haywain.app.inspection.columns import column_name
 from haywain.app.inspection.stored import BriefRecord
 from haywain.app.report.markup import E, classed, counted, link, note, number, section, table, text
 from haywain.ledger.ledger import Ledger
+from haywain.metadata.edtf import year_range
 from haywain.xml import Element
 
 SAMPLE = 3_000
 FIELDS, VALUES, RECORDS, BARS = 150, 5, 3, 40  # the most that are shown
 
-_YEAR = re.compile(r"(?:\.\.)?/?(-?\d\d[\dX]{2})").match
 _decode = msgspec.json.Decoder(BriefRecord).decode_lines
 
 
@@ -81,8 +81,9 @@ def _field_row(name: str, filled: int, total: int, counts: Counter[str]) -> list
 def _dates(records: list[BriefRecord], total: int) -> Iterator[Element]:
     years: Counter[int] = Counter()
     for date, count in Counter([record.date for record in records]).items():
-        if year := _YEAR(date or ""):
-            years[int(year[1].replace("X", "0"))] += count
+        first, last = year_range((date or "").partition("T")[0])
+        if (year := last if first is None else first) is not None:
+            years[year] += count
     among = f"{len(records):,} sampled" if len(records) < total else f"{total:,}"
     if not years:
         yield note(f"None of the {among} records has a date that could be read.")
@@ -103,12 +104,19 @@ def _dates(records: list[BriefRecord], total: int) -> Iterator[Element]:
     yield classed("div", "scroll", classed("ol", "histogram", *columns))
 
 
+def _steps() -> Iterator[int]:
+    """Widths of a bar in years, without end, since EDTF reaches back to geological time."""
+    yield from (1, 2, 5)
+    for power in itertools.count():
+        yield from (step * 10**power for step in (10, 25, 50))
+
+
 def _bars(years: Counter[int]) -> Iterator[tuple[str, str, int]]:
     """Outliers, such as the years 0001 and 9999, get one bar at each end, so that the rest stay readable."""
     ordered = sorted(years.elements())
     outliers = len(ordered) // 100
     first, last = ordered[outliers], ordered[-1 - outliers]
-    step = next(step for step in (1, 2, 5, 10, 25, 50, 100, 250, 500, 1000) if last - first < step * BARS)
+    step = next(step for step in _steps() if last - first < step * BARS)
     starts = range(first - first % step, last + 1, step)
     counts: Counter[int] = Counter()
     for year, count in years.items():

@@ -1,8 +1,10 @@
 import re
 from datetime import UTC, date, datetime, timedelta, timezone
 from email.utils import format_datetime
+from pathlib import Path
 
 import pytest
+from edtf import parse_edtf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -19,7 +21,7 @@ DATES = {
     "20210311": "2021-03-11",
     "2021/3/11": "2021-03-11",
     "1999-00-00": "1999",
-    "1999-04-XX": "1999-04",
+    "1999-04-XX": "1999-04-XX",
     "1927;": "1927",
     "1914.": "1914",
     "[1787]": "1787",
@@ -43,7 +45,22 @@ DATES = {
     "9 мая 1945 г.": "1945-05-09",
     "01-Jan-2001": "2001-01-01",
     "mei 1940": "1940-05",
-    "Spring 2001": "2001",
+    "Spring 2001": "2001-21",
+    "Spring 1920": "1920",  # 1920-21 would be read back as two years
+    "2020-21": "2020/2021",
+    "189?": "189X",
+    "1811-12 CE (1226 AH)": "1811/1812",
+    "741-<[750]> [1981-<1990>]": "1981/..",
+    "1360-   [1981-   ]": "1981/..",
+    "Herat : [publisher not identified], 1305 [1926 or 1927]": "[1926,1927]",
+    "Agra : Star Press, 1300, 1883.": "1883",
+    "1890s-1900s": "1890/1909",
+    "13th/19th century": "18XX",
+    "15th/16th century": "1400/1599",
+    "1016/1607-08": "1607/1608",
+    "0800/1399": "0800/1399",
+    "1905-06.": "1905/1906",
+    "1900-1905 [i.e. 1906]": "1900/1906",
     "1009–1010": "1009/1010",
     "1873/1874": "1873/1874",
     "1748/1748": "1748",
@@ -108,9 +125,9 @@ NO_DATES = """
 03/04/2020 | 03-04-2020 | 22-03-94 | 050525 | 42576 | 12 | 0000 | 9999 | 0001-01-01T00:00:00Z | 2560
 2012-17-07 | 2021-02-29 | 2020-13 | 31 April 1900 | 2020-01-01T25:00:00 | 1910-1900 | 1234-5678 | 2020-13-01
 MS 1234 | MS. Marsh 144 | Add. 1850 | Cod. 12-1900 | vol. 12, 1900 | 10.1000/182 | MD | 1900, 1950
-1234 AH | A.H. 1234 | 1234 H. | 1320 هـ | ١٣٢٠ | 1234/1819 | 1200-1210 AH | 12 Rajab 1234 | 8th century AH
+1234 AH | A.H. 1234 | 1234 H. | 1320 هـ | ١٣٢٠ | 1200-1210 AH | 12 Rajab 1234 | 8th century AH
 undated | n.d. | s.d. | May | May 12 | 12 jui 1900 | 03/04/2020 10:00
--1900 | 2020-1 | twenty-first century | 20s
+2020-1 | 20s | 197-1980 | نسخ في سنة 1234 | ca. ١٣٢٠ | 1234/1235 AH | Rajab 12, 1234 | 0000/ | 1900 [1905]
 """
 
 
@@ -123,6 +140,38 @@ def test_a_date_becomes_edtf_and_stays_so(text, edtf):
 @pytest.mark.parametrize("text", re.split(r" \| |\n", NO_DATES))
 def test_what_is_ambiguous_impossible_or_no_date_gives_none(text):
     assert to_edtf(text) is None
+
+
+def read_spellings():
+    for file in sorted(Path(__file__).parent.glob("*date_spellings.tsv")):
+        rows = (line.split("\t") for line in file.read_text().splitlines() if line and line[0] != "#")
+        yield from ((text, right) for text, *right in rows)
+
+
+SPELLINGS = list(read_spellings())
+
+
+def test_the_tables_of_spellings():
+    read = [(text, to_edtf(text) or "null", right) for text, right in SPELLINGS]
+    assert len(read) > 500
+    # 1 BCE is the year 0000, which is far more often a placeholder.
+    assert [(text, edtf) for text, edtf, right in read if edtf not in right] == [("1 BCE", "null")]
+
+
+@pytest.mark.parametrize(
+    ("text", "edtf"),
+    [
+        ("c1920.", "1920"),
+        ("[c1920]", "1920"),
+        ("ca. 1920", "1920~"),
+        ("c1920-c1925", "1920/1925"),
+        ("1905-06", "1905/1906"),
+        ("1985-04", "1985-04"),
+        ("-1985", None),
+    ],
+)
+def test_an_imprint(text, edtf):
+    assert to_edtf(text, c_is_copyright=True) == edtf
 
 
 def test_first_date_passes_over_what_is_no_date():
@@ -156,29 +205,35 @@ def test_a_feed_date_keeps_its_instant(moment, quarters):
         assert datetime.fromisoformat(to_edtf(text)).astimezone(UTC) == moment
 
 
-PIECES = [
-    *"-–/?[].~ ",
-    "ca. ",
-    "1900",
-    "1950",
-    "12",
-    "31",
-    "02",
-    "May ",
-    "s",
-    "th century",
-    " BC",
-    "XV",
-    "by ",
-]
-POINT = r"-?\d\d[\dX]{2}(-(0[1-9]|1[0-2])(-[0-3]\d)?)?[?~%]?"
+PIECES = sorted({piece for text, _ in SPELLINGS for piece in re.findall(r"\d+|[^\W\d]+|.", text)})
+YEARS = st.integers(1, 2200).map(str)
+
+
+@st.composite
+def altered_spellings(draw):
+    """A real spelling with other numbers, or other pieces, which is likelier to be read than noise is."""
+    pieces = re.findall(r"\d+|[^\W\d]+|.", draw(st.sampled_from([text for text, _ in SPELLINGS])))
+    for place in draw(st.lists(st.integers(0, len(pieces) - 1), max_size=2)):
+        pieces[place] = draw(YEARS | st.integers(0, 45).map("{:02}".format) | st.sampled_from(PIECES))
+    return "".join(pieces)
+
+
+def check_valid_and_stable(text):
+    edtf = to_edtf(text)
+    if edtf and edtf != text.strip():  # the library lacks parts of level 2, which we only pass through
+        assert parse_edtf(edtf) is not None
+    assert edtf is None or to_edtf(edtf) == edtf
+
+
+def test_each_spelling_gives_valid_edtf_that_reads_back_as_itself():
+    for text, _ in SPELLINGS:
+        check_valid_and_stable(text)
 
 
 @settings(quick, max_examples=1000)
-@given(st.text(max_size=20) | st.lists(st.sampled_from(PIECES), max_size=6).map("".join))
-def test_any_text_gives_edtf_or_none(text):
-    edtf = to_edtf(text)
-    assert edtf is None or re.fullmatch(rf"({POINT}|\.\.)(/({POINT}|\.\.))?", edtf)
+@given(altered_spellings() | st.text(max_size=20))
+def test_any_text_gives_none_or_valid_edtf_that_reads_back_as_itself(text):
+    check_valid_and_stable(text)
 
 
 def test_the_table_in_the_manual_is_true():

@@ -1,0 +1,90 @@
+"""Dates as people write them, to EDTF. What could mean two things gives None, never a guess.
+
+A text that is not EDTF already goes through these modules, each a table of rules:
+`times` (timestamps), `statements` (corrections, notes and phrases around a date), `calendars` (eras and
+other calendars), `ranges` (ranges, alternatives and lists) and `periods` (one day, year, decade or century).
+"""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from haywain.metadata.dates.calendars import is_calendar_pair
+from haywain.metadata.dates.periods import LAST_YEAR, is_short_range
+from haywain.metadata.dates.spelling import fold
+from haywain.metadata.dates.statements import read_statement
+from haywain.metadata.dates.times import read_timestamp
+from haywain.metadata.edtf import is_edtf, year_range
+
+MAX_LENGTH = 200  # characters; a longer text is prose, and the limit bounds the time that any value takes
+
+# Dates and times that are EDTF already and need no look at the calendar.
+_PLAIN = re.compile(
+    r"(?:1[0-9]|20)[0-9]{2}(?:-(?:0[1-9]|1[0-2])"
+    r"(?:(?:-(?:0[1-9]|1[0-9]|2[0-8])|(?<!02)-(?:29|30)|(?<=0[13578]|1[02])-31)"
+    r"(?:T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:Z|[+-](?!00:00)(?:0[0-9]|1[0-3]):[0-5][0-9])?)?)?)?"
+).fullmatch
+_RFC_822_MONTHS = {
+    name: f"{number:02}"
+    for number, name in enumerate(re.findall("...", "JanFebMarAprMayJunJulAugSepOctNovDec"), 1)
+}
+_RFC_822 = re.compile(
+    r"(?:[A-Z][a-z]{2}, )?(\d\d) ([A-Z][a-z]{2}) (\d{4}) ([\d:]{8}) (?:GMT|[+-]0000|([+-]\d\d)(\d\d))"
+).fullmatch
+# Valid EDTF by accident: what systems write for no date, and a cataloguer's brackets round one date.
+_NOT_MEANT_AS_EDTF = re.compile(r"0000(?:-XX)*/?|0001-01-01(?:T.*)?|[X/-]+|\[[^,.]*\]").fullmatch
+
+
+def first_date(values: Iterable[str], *, c_is_copyright: bool = False) -> str | None:
+    """The first of these values that is a date."""
+    for value in values:
+        if edtf := to_edtf(value, c_is_copyright=c_is_copyright):
+            return edtf
+    return None
+
+
+def to_edtf(text: str, *, c_is_copyright: bool = False) -> str | None:
+    """`c_is_copyright` is for an imprint, as in MARC: c1920 is not circa, and 1905-06 is two years."""
+    if c_is_copyright:
+        text = re.sub(r"\bc ?(?=\[?\d{4})", "©", text)
+        text = re.sub(r"^(\D*\d\d(\d\d))-(\d\d\D*)$|^\s*-(?=\d)", _as_range, text)
+    if _PLAIN(text):
+        return text
+    # The dates of a feed all differ, so the cache below is no help with them.
+    if (mail := _RFC_822(text)) and (month := _RFC_822_MONTHS.get(mail[2])):
+        zone = f"{mail[5]}:{mail[6]}" if mail[5] else "Z"
+        if _PLAIN(edtf := f"{mail[3]}-{month}-{mail[1]}T{mail[4]}{zone}"):
+            return edtf
+    elif text.endswith("+00:00") and _PLAIN(edtf := text[:-6] + "Z"):
+        return edtf
+    text = " ".join(text.split())
+    return _read(text) if len(text) <= MAX_LENGTH else None
+
+
+def _as_range(dash: re.Match[str]) -> str:
+    """An en dash is never read as part of an ISO date."""
+    if not dash[1]:
+        return "–"
+    return f"{dash[1]}–{dash[3]}" if dash[3][:2] > dash[2] else dash[0]
+
+
+@lru_cache(maxsize=8192)
+def _read(text: str) -> str | None:
+    if _passes_through(text):
+        return text
+    edtf = read_timestamp(fold(text)) or read_statement(text)
+    # Stored dates are read again, so we give only what reads back as itself.
+    return edtf if edtf and (_PLAIN(edtf) or _passes_through(edtf)) else None
+
+
+def _passes_through(text: str) -> bool:
+    """Whether the text is EDTF, and no likelier to be something else."""
+    if not is_edtf(text) or _NOT_MEANT_AS_EDTF(text) or is_short_range(text):
+        return False
+    start, _, end = text.partition("/")
+    pair = re.match(r"(\d{4})/(\d{4})", text)
+    if start == end or (pair and is_calendar_pair(pair[1], pair[2])):
+        return False
+    first, last = year_range(text)
+    last = None if "X" in text else last  # 2XXX may well be a year that has passed
+    return text.startswith("Y") or max(first or 0, last or 0) <= LAST_YEAR

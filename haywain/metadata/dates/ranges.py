@@ -1,0 +1,149 @@
+"""Ranges, alternatives and lists of periods."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from haywain.metadata.dates import words
+from haywain.metadata.dates.periods import calendar_date, ends, is_century, parts_in_words, read_period
+from haywain.metadata.edtf import is_edtf
+
+_TO = rf" ?(?:--|[-–/]|\.\.) ?| {words.TO} "
+_AND = ",? (?:and|&|und|et|y) |[,;] "
+_MAX_SIGNS = 7  # two ISO dates and the dash between them have five
+_MAX_YEARS_OVER_CENTURY = 15  # 1998/02 is a range, but 2020/13 is a mistake
+
+
+def read_dates(text: str) -> str | None:
+    for pattern, read in _RULES:
+        if (match := re.fullmatch(pattern, text)) and (edtf := read(*match.groups())):
+            return edtf
+    return None
+
+
+def _until(text: str) -> str | None:
+    end = read_period(text)
+    return end and f"../{ends(end)[1]}"
+
+
+def _since(text: str, end: str = "..") -> str | None:
+    start = read_period(text)
+    return start and f"{ends(start)[0]}/{end}"
+
+
+def _range(text: str, sign: str = _TO) -> str | None:
+    return next(filter(None, (_interval(*pair) for pair in _pairs(text, sign))), None)
+
+
+def _interval(first: str, last: str) -> str | None:
+    start, end = ends(first)[0], ends(last)[1]
+    if start == end:
+        return start
+    return f"{start}/{end}" if is_edtf(f"{start}/{end}") else None
+
+
+def _alternatives(text: str) -> str | None:
+    for first, last in _pairs(text, rf",? {words.OR} "):
+        if any(ends(one) != (one, one) for one in (first, last)):  # the 15th or 16th century
+            return _interval(first, last)
+        return f"[{first},{last}]"
+    return None
+
+
+def _list(text: str) -> str | None:
+    """Two years with only a comma between them may be those of an edition and its original."""
+    members = [read_period(one) or _range(one) or "" for one in re.split(_AND, text)]
+    if re.fullmatch(r"\d{4}[,;] \d{4}", text) or not all(
+        map(re.compile(r"\d{4}(/\d{4})?").fullmatch, members)
+    ):
+        return None
+    return "{" + ",".join(members).replace("/", "..") + "}" if members == sorted(set(members)) else None
+
+
+def _pairs(text: str, sign: str) -> Iterator[tuple[str, str]]:
+    """Each way to read the text as two periods with the sign between them."""
+    signs = list(re.finditer(sign, text))
+    for found in signs if len(signs) <= _MAX_SIGNS else ():
+        first, last = text[: found.start()], text[found.end() :]
+        if pair := _sharing_words(first, last):
+            yield pair
+            continue
+        start, end = map(read_period, _completed(first, last, found[0]))
+        if start and end:
+            yield start, end
+
+
+def _sharing_words(first: str, last: str) -> tuple[str, str] | None:
+    """Ends that share a year or month, as in 12-14 July 2014 and 1975 March-August (DACS 2.4)."""
+    one, other = parts_in_words(first), parts_in_words(last)
+    if not one or not other or not (one.month or other.month) or bool(one.day) != bool(other.day):
+        return None
+    # In "12 March 1900-05" and "March 1900-05", the last number is no day.
+    if not (one.day or (one.month and other.month)) or (not other.month and re.search(r"\d{4}$", first)):
+        return None
+    start, end = (
+        calendar_date(own.year or shared.year or 0, own.month or shared.month, own.day)
+        for own, shared in ((one, other), (other, one))
+    )
+    return (start, end) if start and end else None
+
+
+def _completed(first: str, last: str, sign: str) -> tuple[str, str]:
+    """The two ends, each with what it leaves to the other to say."""
+    if era := re.search(" b?ce$", last):  # 500-400 BC
+        if first.endswith("ce"):
+            return first, last
+        last = last[: era.start()]
+        if era[0] == " ce" or is_century(f"{first} {last}"):  # years BCE count down, and are not shortened
+            first, last = _completed(first, last, sign)
+        return first + era[0], last + era[0]
+    if is_century(first) != is_century(last) and not re.search(r"\d{3}", first + last):  # siglos XV-XVI
+        return (first, f"{last} century") if is_century(first) else (f"{first} century", last)
+    if re.fullmatch(r"\d\d?\.", first) and (month := re.fullmatch(r"\d\d?\.( ?\d\d?\. ?\d{4})", last)):
+        return first + month[1], last  # 12.-14.3.1900
+    year = re.fullmatch(r"\D*(\d{3,4})('?s)?\??", first)
+    short = re.fullmatch(r"(\d{1,3})('?s)?(\D*)", last)
+    if year and short and len(short[1]) < len(year[1]) and not re.search("[a-z]{3}", short[3]):  # 1914-18
+        has_month = re.search(r"\d{4}-[01]", read_period(first) or "")
+        end = None if has_month or (short[2] and not year[2]) else _full_year(year[1], short[1], sign)
+        last = f"{end}{short[2] or ''}{short[3]}" if end else ""
+    return _as_decades(first, last)
+
+
+def _full_year(start: str, short: str, sign: str) -> int | None:
+    if len(short) == 1 and sign in ("-", "/") and int(start) >= 1970:  # 2020-1 may be January
+        return None
+    end = int(start[: -len(short)] + short)
+    if end > int(start):
+        return end
+    end += 10 ** len(short)
+    return end if len(short) == 2 and end - int(start) <= _MAX_YEARS_OVER_CENTURY else None
+
+
+def _as_decades(first: str, last: str) -> tuple[str, str]:
+    """Beside a decade, as in 1890s-1900s, the 1900s are one too."""
+    if re.search(r"[1-9]0'?s", f"{first} {last}"):
+        first, last = (re.sub(r"(?<=\d\d0)0'?s", "x", one) for one in (first, last))
+    return first, last
+
+
+# The first pattern that matches the whole text, and whose function accepts its groups, gives the date.
+_RULES: list[tuple[str, Callable[..., str | None]]] = [
+    (r"(.+)", read_period),
+    # RDA 1.9.2: between 1906 and 1912, not before 1479, not after 1492, 1971 or 1972.
+    (rf"{words.BETWEEN} (.+)", lambda text: _range(text, rf" {words.AND} |{_TO}")),
+    (rf"{words.FROM} (.+)", _range),
+    (rf"{words.AFTER} (.+)", lambda text: _range(text, rf",? (?:(?:{words.AND}|but) )?{words.BEFORE} ")),
+    (rf"{words.BEFORE}[ -](.+)", _until),
+    (rf"(.+) {words.OR_EARLIER}", _until),
+    (rf"{words.AFTER}[ -](.+)", _since),
+    (rf"(?:{words.FROM} )?(.+?) ?{words.ONWARDS}", _since),
+    (rf"(.+ {words.OR} .+)", _alternatives),
+    # AACR2 1.4F8: 1968- for a work that is still appearing, with <1975> for the latest part so far.
+    (rf"(.+?)(?: ?[-–] ?(?:<[^<>]*>)?|/\.\.|(?:{_TO}){words.PRESENT})", _since),
+    (r"(.+?) ?[-–] ?\?+", lambda text: _since(text, end="")),
+    (r"\.\./(.+)", _until),
+    # Two bare numbers below 1000 are as likely to be pages, and 197-1980 has lost a digit.
+    (r"(?!\d{1,3} ?[-–/]+ ?\d{1,3}$|[12]\d\d ?[-–/]+ ?\d{4}$)(.+)", _range),
+    # DACS 2.4: 1827, 1952-1978.
+    (rf"(\d{{4}}[-–\d]*(?:{_AND}).+)", _list),
+]
