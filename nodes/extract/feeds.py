@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
+from xxhash import xxh3_64_intdigest
+
+from haywain.errors import Incomplete
 from haywain.http.client import FetchError
 from haywain.http.response import Response
 from haywain.metadata.feeds.document import Feed, numbered_page_after
+from haywain.parallel import in_parallel
 from haywain.run import Run
 from nodes.extract.listings import fetch_listing
 from nodes.extract.pager import Page, Pager, RepeatedPages
@@ -15,26 +19,59 @@ MAX_PAGES = 20_000
 ACCEPT = "application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.1"
 
 
-def feed_pages(
-    run: Run[Any], first: str, ids_of: Callable[[Feed], Sequence[str]], paged: bool | None = None
-) -> Iterator[Page[Feed]]:
-    """`paged` says whether to count up `?paged=` or to read one page only. Unset, the feed itself tells."""
-    is_guess = False
+class Receipt(NamedTuple):
+    """Of one page, to see later whether it has changed."""
 
-    def fetch(url: str) -> Page[Feed] | None:
-        nonlocal is_guess
+    url: str
+    checksum: int
+    server_time: float | None
+    is_archive: bool  # in the sense of RFC 5005, so it is never revised
+
+
+def feed_pages(
+    run: Run[Any],
+    first: str,
+    ids_of: Callable[[Feed], Sequence[str]],
+    paged: bool | None = None,
+    *,
+    afresh: bool = False,
+) -> Iterator[Page[tuple[Feed, Receipt]]]:
+    """`paged` says whether to count up `?paged=` or to read one page only. Unset, the feed itself tells."""
+    is_guess = is_archive = False
+
+    def fetch(url: str) -> Page[tuple[Feed, Receipt]] | None:
+        nonlocal is_guess, is_archive
         try:
-            feed: Feed = fetch_listing(run, url, _parse, ACCEPT).parsed
+            response = fetch_listing(run, url, _parse, ACCEPT, afresh=afresh)
         except FetchError as error:
             if is_guess and error.status in (404, 410):
                 return None
             raise
+        feed: Feed = response.parsed
+        receipt = Receipt(url, xxh3_64_intdigest(response.body), response.date, is_archive)
+        is_archive = feed.leads_to_archive
         is_guess = not feed.next and bool(paged or is_guess or feed.is_wordpress or "paged=" in first)
-        following = numbered_page_after(url) if is_guess else feed.next
-        return Page(feed, ids_of(feed), None if paged is False else following or None, is_guess=is_guess)
+        following = None if paged is False else numbered_page_after(url) if is_guess else feed.next or None
+        return Page((feed, receipt), ids_of(feed), following, is_guess=is_guess)
 
     with suppress(RepeatedPages):  # many servers ignore the page that they are asked for
         yield from Pager(first, max_pages=MAX_PAGES).follow(fetch, first)
+
+
+def are_unchanged(run: Run[Any], pages: list[Receipt], *, afresh: bool = False) -> bool:
+    """Sees what no page shows: that an item left, and pulled another onto a page that was already read."""
+
+    def is_unchanged(page: Receipt) -> bool:
+        def compare(response: Response) -> bool:
+            if not (is_same := xxh3_64_intdigest(response.body) == page.checksum):
+                _parse(response)  # so that a maintenance page is not kept as the ledger's copy
+            return is_same
+
+        with suppress(Incomplete):
+            return bool(fetch_listing(run, page.url, compare, ACCEPT, afresh=afresh).parsed)
+        return False
+
+    return all(in_parallel(is_unchanged, pages, run.source.lanes))
 
 
 def _parse(response: Response) -> Feed:

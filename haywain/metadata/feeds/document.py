@@ -8,6 +8,7 @@ from haywain import xml
 from haywain.batch import XML, Item
 from haywain.errors import Unreadable
 from haywain.metadata.feeds.names import base_of, is_feed_tag, name_of, relation_of
+from haywain.metadata.feeds.times import sortable_time
 from haywain.metadata.links import is_web, resolve, without_scheme
 from haywain.metadata.text import plain_text
 from haywain.xml import Element
@@ -22,11 +23,13 @@ class Feed:
         root = self._document.root
         kind = xml.local_name(root).lower()
         channel = next((child for child in root if xml.local_name(child).lower() == "channel"), None)
-        if kind not in ("feed", "entry", "channel") and (kind not in ("rss", "rdf") or channel is None):
+        if kind not in ("feed", "entry", "deleted-entry", "channel") and (
+            kind not in ("rss", "rdf") or channel is None
+        ):
             raise Unreadable(f"is XML, but not an RSS or Atom feed (its root is <{kind}>)")
         channel = root if channel is None else channel
         # Some feeds put themselves in a namespace of their own making.
-        if not is_feed_tag(str(channel.tag)):
+        if not is_feed_tag(str(channel.tag)) and kind != "deleted-entry":
             for element in list(root.iter(str(channel.tag).rpartition("}")[0] + "}*")):
                 element.tag = xml.local_name(element)
         self._entries: list[Element] = []
@@ -42,7 +45,11 @@ class Feed:
             self._base = base_of(element, self._base)
         self.home = without_scheme(resolve(self._base, self._link("alternate"))).rstrip("/")
         self.next = resolve(self._base, self._link("next") or self._link("prev-archive"))
-        self.withdrawn = [without_scheme(one.get("ref", "").strip()) for one in root.iterfind(_TOMBSTONE)]
+        self.leads_to_archive = bool(self.next) and not self._link("next")
+        self.tombstones = [  # the guid of each, and its time
+            (without_scheme(one.get("ref", "").strip()), sortable_time(one.get("when", "").strip()))
+            for one in root.iter(_TOMBSTONE)
+        ]
 
     @property
     def is_wordpress(self) -> bool:

@@ -5,8 +5,7 @@ is indexed under its own, by the most reliable keys first, and no two items of a
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable
-from operator import attrgetter
+from collections.abc import Callable, Container, Hashable
 from typing import Any
 
 import msgspec
@@ -14,8 +13,8 @@ from xxhash import xxh3_64_hexdigest
 
 from haywain.batch import Item
 from haywain.ledger.ledger import Ledger
-from haywain.metadata.dates import to_edtf
 from haywain.metadata.feeds.names import RDF_ABOUT, base_of, name_of, relation_of
+from haywain.metadata.feeds.times import sortable_time
 from haywain.metadata.links import resolve, without_scheme
 
 MAX_INDEXED = 200  # under one guid or link, besides those of the page at hand
@@ -38,6 +37,10 @@ class Features(msgspec.Struct, gc=False):
     url: str = ""
     updated: str = ""
 
+    @property
+    def time(self) -> str:
+        return self.updated or self.date
+
     def index_keys(self) -> tuple[str, ...]:
         other = f"feed {self.link or self.title or self.body}"
         return (f"feed {self.guid}", other) if self.guid and self.guid != self.link else (other,)
@@ -53,8 +56,10 @@ class Features(msgspec.Struct, gc=False):
 MatchKey = Callable[[Features], Hashable]  # false where it says nothing of this item
 
 
-def identify(ledger: Ledger, items: list[Item], home: str, met: set[str]) -> dict[str, Any]:
-    """Gives each item its record's id, and returns the notes to save. `met` are the run's ids so far."""
+def identify(
+    ledger: Ledger, items: list[Item], home: str, met: Container[str]
+) -> tuple[list[Features], dict[str, Any]]:
+    """Gives each item its record's id, and returns the notes to save. `met` are earlier pages' ids."""
     features = list(map(_features_of, items))
     matcher = _Matcher(features, home, met)
     indexed = ledger.notes([name for entry in matcher.distinct for name in entry.index_keys()])
@@ -68,8 +73,7 @@ def identify(ledger: Ledger, items: list[Item], home: str, met: set[str]) -> dic
         item.id = newest.id = newest.id or matcher.new_id(item.id, newest, indexed)
         if entry is not newest:
             item.repeat = True
-    items.sort(key=attrgetter("repeat"))  # of duplicates, the first is kept
-    return matcher.notes(indexed)
+    return features, matcher.notes(indexed)
 
 
 def ids_of(ledger: Ledger, guid: str) -> list[str]:
@@ -112,12 +116,14 @@ def _features_of(item: Item) -> Features:
 
 
 class _Matcher:
-    def __init__(self, features: list[Features], home: str, met: set[str]) -> None:
+    def __init__(self, features: list[Features], home: str, met: Container[str]) -> None:
         self._home, self._met = home, met
+        self._has_own_guids = any(entry.guid != features[0].guid for entry in features)
         self.newest: dict[Hashable, Features] = {}
+        self._clashing = _clashing_guids(features)
         for entry in features:
             other = self.newest.setdefault(key := self.duplicate_key(entry), entry)
-            if other is not entry and (to_edtf(entry.updated) or "") > (to_edtf(other.updated) or ""):
+            if other is not entry and sortable_time(entry.updated) > sortable_time(other.updated):
                 self.newest[key] = entry
         self.distinct = list(self.newest.values())
         self.has_duplicates = len(self.distinct) < len(features)
@@ -129,11 +135,12 @@ class _Matcher:
 
     def duplicate_key(self, entry: Features) -> Hashable:
         """The same for an item that the page repeats, and for Atom's revisions of one entry."""
-        if entry.guid and (entry.date or self._is_specific(entry.link)):
-            if entry.updated and entry.link:
-                return entry.guid, entry.link, entry.date
-            if entry.title:
-                return entry.guid, entry.link, entry.date, entry.title
+        is_specific = entry.date or self._is_specific(entry.link)
+        may_be_revised = entry.guid and entry.updated and entry.guid not in self._clashing
+        if may_be_revised and ((entry.link and is_specific) or self._has_own_guids):
+            return entry.guid, entry.link, entry.date
+        if entry.guid and is_specific and entry.title:
+            return entry.guid, entry.link, entry.date, entry.title
         return entry.guid, entry.link, entry.date, entry.title, entry.body
 
     def recognise(self, indexed: dict[str, list[list[str]]]) -> None:
@@ -152,8 +159,16 @@ class _Matcher:
             return one.link if is_own else ""
 
         self._match(lambda one: one.guid and self.duplicate_key(one))
-        self._match(lambda one: own_guid(one) and own_link(one) and (one.guid, one.link), again=True)
+        self._match(
+            lambda one: own_guid(one) and own_link(one) and (one.guid, one.link),
+            again=True,
+            unless=lambda new, old: old.id in self._met and not new.updated and _shares_nothing(new, old),
+        )
         self._match(own_guid, unless=_is_another_page)
+        # In Atom, an entry of an earlier page may come again in another revision.
+        self._match(
+            own_guid, again=True, unless=lambda new, old: not new.updated or _is_another_page(new, old)
+        )
         guids_hold = any(entry.id and own_guid(entry) for entry in self.distinct)
         renamed = self._match(lambda one: (one.link, one.title, one.date, one.body), again=True)
         self._match(lambda one: one.link and one.title and one.date and (one.link, one.title, one.date))
@@ -225,6 +240,16 @@ class _Matcher:
                     self.former_names.update(known.index_keys())
         self._unmatched = [entry for entry in self._unmatched if not entry.id]
         return before - len(self._unmatched)
+
+
+def _clashing_guids(features: list[Features]) -> set[str]:
+    """Those that two entries with different titles have at the same time, so that neither is a revision."""
+    titles: dict[tuple[str, str], str] = {}
+    return {
+        one.guid
+        for one in features
+        if one.updated and titles.setdefault((one.guid, one.updated), one.title) != one.title
+    }
 
 
 def _any_has(indexed: dict[str, Any], key: str, id: str) -> bool:

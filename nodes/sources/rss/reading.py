@@ -1,70 +1,147 @@
 """Reads a source's feeds, from their URLs or from files."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from pathlib import Path
 
-from haywain.batch import Batch, Item, in_batches
+from haywain.batch import Batch, Entry, Item, in_batches
 from haywain.errors import Incomplete, Unreadable
 from haywain.metadata.feeds.document import Feed
+from haywain.metadata.feeds.times import sortable_time
 from haywain.run import Run
-from nodes.extract.feeds import feed_pages
+from nodes.extract.feeds import are_unchanged, feed_pages
 from nodes.extract.files import find_files, read_file
-from nodes.sources.rss.identity import identify, ids_of
+from nodes.extract.looks import MAX_LOOKS, TO_REMOVE, Look, until_still
+from nodes.sources.rss.increments import Increment
 from nodes.sources.rss.settings import FeedSource
+from nodes.sources.rss.versions import Identified, Versions
 
 
 def read_feed(run: Run[FeedSource]) -> Iterator[Batch]:
     reader = _Reader(run)
-    # Of copies that are named by date, the latest comes first, and so wins.
-    for file in reversed(find_files(run.path, [".xml", ".rss", ".atom", ".rdf"]) if run.path else []):
-        try:
-            yield from reader.read_document(Feed(read_file(file)))
-        except Unreadable as error:
-            run.fall_short(f"{file.name} {error}; correct or replace it.")
-    for url in [] if run.path else run.source.url:
-        try:
-            yield from reader.read_pages(url)
-        except Incomplete as error:
-            run.fall_short(str(error))
+    run.announce(0)
+    if run.path:
+        yield from reader.read_files(run.path)
+        yield from reader.finish()
+    elif (yield from until_still(run, " and ".join(run.source.url[:2]), reader.look)):
+        yield from reader.finish()
 
 
 class _Reader:
     def __init__(self, run: Run[FeedSource]) -> None:
-        self._run, self._met = run, set[str]()
-        self._page = Batch()  # identified, and not yet handed on
+        self._run, self._versions = run, Versions(run)
+        self._handed_on: set[str] = set()  # ids
+        self._is_first_look = True
+        self._verdicts: list[Item] = []
+        self._overturns = False  # some verdict would change a record
+        self._increments: dict[str, Increment] = {}  # by URL, as of the last look
+        self._failed: set[str] = set()
 
-    def read_document(self, feed: Feed) -> Iterator[Batch]:
-        yield from self._run.until_stored() if self._met else ()
-        self._identify(feed)
-        yield from self._hand_on(feed)
+    def read_files(self, path: Path) -> Iterator[Batch]:
+        # Of copies that are named by date, the latest comes first, and so wins a tie.
+        for file in reversed(find_files(path, [".xml", ".rss", ".atom", ".rdf"])):
+            try:
+                feed = Feed(read_file(file))
+            except Unreadable as error:
+                self._run.fall_short(f"{file.name} {error}; correct or replace it.")
+                continue
+            yield from self._run.until_stored() if self._versions.has_read else ()
+            yield from self._hand_on(self._versions.identify(feed))
+        yield from self._weigh()
 
-    def read_pages(self, url: str) -> Iterator[Batch]:
-        """Older pages hold nothing new only if an earlier run got to the end, and no later one failed."""
-        run, note = self._run, f"extract.walked {url}"
-        may_stop = run.ledger.note(note) == [run.source.paged] and not run.options.full
-        yield from run.until_stored() if self._met else ()
-        for page in feed_pages(run, url, self._identify, run.source.paged):
-            known = run.ledger.entries(page.ids) if may_stop and page.next else {}
-            self._page.notes[note] = None
-            yield from self._hand_on(page.content)
-            if known and all(id in known and not known[id].pushed for id in page.ids):
-                break
-            yield from run.until_stored() if page.next else ()
-        yield Batch(notes={note: [run.source.paged]})
+    def look(self, look: Look) -> Iterator[Batch]:
+        """Pages that are the same when they are fetched again have held still, and need no further look."""
+        run = self._run
+        self._versions, self._is_first_look = Versions(run), not look.number
+        for url in run.source.url:
+            try:
+                if url not in self._failed:
+                    yield from self._read_pages(url, look)
+            except Incomplete as error:
+                self._failed.add(url)
+                run.fall_short(str(error))
+        yield from self._weigh()
+        increments = [one for url, one in self._increments.items() if url not in self._failed]
+        followed = [receipt for one in increments for receipt in one.followed]
+        if not self._overturns or run.result.causes:
+            look.confirmations_needed = int(not are_unchanged(run, followed))
+        elif any(increment.has_stopped for increment in increments):
+            look.confirmations_needed = MAX_LOOKS  # so that another follows, which reads to the end
+        elif not are_unchanged(run, [receipt for one in increments for receipt in one.pages], afresh=True):
+            look.confirmations_needed = TO_REMOVE
 
-    def _identify(self, feed: Feed) -> list[str]:
-        """The ledger must already hold the notes of all earlier pages."""
-        items = feed.items()
-        self._page = Batch(items, notes=identify(self._run.ledger, items, feed.home, self._met))
-        for item in items:
-            item.repeat |= item.id in self._met
-        self._met.update(ids := [item.id for item in items])
+    def finish(self) -> Iterator[Batch]:
+        """After a fault nothing is overturned, and the next run reads to the end again."""
+        if self._run.result.causes and self._overturns:
+            return
+        yield from self._send(self._verdicts)
+        done = (one for url, one in self._increments.items() if url not in self._failed)
+        yield Batch(notes={increment.note_name: increment.note() for increment in done})
+
+    def _read_pages(self, url: str, look: Look) -> Iterator[Batch]:
+        run, versions, identified = self._run, self._versions, list[Identified]()
+        increment = self._increments.setdefault(url, Increment(run, url))
+        increment.begin(to_the_end=self._overturns)
+
+        def identify(feed: Feed) -> list[str]:
+            identified.append(versions.identify(feed))
+            return [item.id for item in identified[0].items] + [
+                f"deleted {one[0]}" for one in feed.tombstones
+            ]
+
+        yield from run.until_stored() if versions.has_read else ()
+        for page in feed_pages(run, url, identify, run.source.paged, afresh=increment.is_due_in_full):
+            (feed, receipt), found = page.content, identified.pop()
+            look.add(url, page.ids)
+            increment.pages.append(receipt)
+            if len(increment.pages) == 1 and not page.next:  # spares a long single page the work below
+                yield from self._hand_on(found)
+                return
+            times = [sortable_time(entry.time) for entry in found.features]
+            deletions = [when for _, when in feed.tombstones]
+            increment.observe(times + deletions, receipt.server_time)
+            may_stop = (
+                page.next and page.is_new and times and increment.may_stop_at(max([times[-1], *deletions]))
+            )
+            before = run.ledger.entries(page.ids) if may_stop else {}
+            found.notes[increment.note_name] = None  # if this run is cut short, the next reads to the end
+            sent = yield from self._hand_on(found, receipt.is_archive)
+            yield from run.until_stored()
+            if may_stop and _are_as_before(run.ledger.entries(sent), before):
+                increment.has_stopped = True
+                return
+            increment.followed += [receipt] if page.next and page.is_new else []
+
+    def _hand_on(self, page: Identified, is_archive: bool = False) -> Generator[Batch, None, list[str]]:
+        yield Batch(notes=page.notes)
+        winners, duplicates = self._versions.winners(page, is_archive)
+        page.items.clear()
+        page.features.clear()
+        for _ in range(duplicates if self._is_first_look else 0):
+            self._run.announce(1)
+            self._run.result.outcomes.add("duplicate")
+        ids = [item.id for item in winners]
+        yield from self._send(winners)
         return ids
 
-    def _hand_on(self, feed: Feed) -> Iterator[Batch]:
-        run, items = self._run, self._page.items
-        yield Batch(notes=self._page.notes)
-        items += [Item(id, state="deleted") for guid in feed.withdrawn for id in ids_of(run.ledger, guid)]
-        run.announce(len(items))
+    def _send(self, items: list[Item]) -> Iterator[Batch]:
+        for item in items if self._handed_on else ():
+            item.confirmed = item.id in self._handed_on
+        before = len(self._handed_on)
+        self._handed_on.update([item.id for item in items])
+        self._run.announce(len(self._handed_on) - before)
         items.reverse()
         # Each is let go of, or its record would stay in memory until the end of the feed.
-        yield from in_batches(items.pop() for _ in range(len(items)))
+        return in_batches(items.pop() for _ in range(len(items)))
+
+    def _weigh(self) -> Iterator[Batch]:
+        yield from self._run.until_stored() if self._versions.has_doubts else ()
+        self._verdicts, self._overturns = self._versions.verdicts()
+
+
+def _are_as_before(now: dict[str, Entry], before: dict[str, Entry]) -> bool:
+    """By their records, since an item's input includes the address of its page, which changes."""
+    return all(
+        (old := before.get(id))
+        and (old.version, old.state, old.datestamp, old.pushed) == (one.version, one.state, one.datestamp, 0)
+        for id, one in now.items()
+    )

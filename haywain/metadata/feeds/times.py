@@ -1,0 +1,21 @@
+"""The times in a feed, as text that sorts."""
+
+from datetime import UTC, datetime
+
+from haywain.metadata.dates import to_edtf
+
+
+def sortable_time(text: str) -> str:
+    """In UTC and without its zone, as in 2024-03-31T12:00:00. Empty where the text names no day."""
+    if text[19:] in ("Z", "+00:00") and text[10] == "T":  # as nearly all Atom has it
+        return text[:19]
+    time = _parse(text) or _parse(to_edtf(text) or "")
+    return time.isoformat().removesuffix("+00:00") if time else ""
+
+
+def _parse(text: str) -> datetime | None:
+    try:
+        time = datetime.fromisoformat(text)
+        return time.astimezone(UTC) if time.tzinfo else time
+    except (ValueError, OverflowError):
+        return None
