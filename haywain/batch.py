@@ -27,6 +27,8 @@ XML, JSON = "text/xml", "application/json"
 # The name of a note that holds further notes, which are saved only if the run proves complete.
 IF_COMPLETE = "if complete"
 
+OUTDATED = 0  # as an entry's `mapping`: its stored input is to be mapped again
+
 
 class Entry(msgspec.Struct, array_like=True, gc=False):
     """What the ledger knows of a record, short of its content."""

@@ -1,6 +1,6 @@
 """Turns plain functions into Bonobo nodes, each of which is given the run."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from inspect import signature
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -21,6 +21,7 @@ Step = Literal[
     "harvest",  # read the source, then map again what is out of date
     "plan harvest",
     "replay",  # map all stored input again
+    "refresh",  # map again only the input that this run has marked
     "sample",  # read the source for a preview
     "receive",  # read a pushed body
     "reconcile",  # carry out deletions
@@ -35,6 +36,8 @@ Step = Literal[
     "queue",
     "undo",
     "plan undo",
+    "withdraw",
+    "restore",
     "finish",  # the source's own folders, once the targets are served
 ]
 
@@ -74,6 +77,17 @@ def once(actions: dict[Step, Callable[[Run[Any]], None]]) -> Node:
         return sees_whole_batches(node(act, named_after=action))
 
     return by_step({step: as_node(action) for step, action in actions.items()})
+
+
+def opening_with(actions: dict[Step, Callable[[Run[Any]], None]], later: Node) -> Node:
+    """Gives a node something to do before the graph starts: the first of these that the run has as a step."""
+    vars(later)["openings"] = actions
+    return later
+
+
+def openings(graph: Graph, steps: Collection[Step]) -> Iterator[Callable[[Run[Any]], None]]:
+    for actions in (getattr(one, "openings", {}) for one in graph.nodes):
+        yield from [action for step, action in actions.items() if step in steps][:1]
 
 
 def for_steps(graph: Graph, steps: Collection[Step]) -> Graph:

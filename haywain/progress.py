@@ -19,6 +19,12 @@ from haywain.verdict import Summary
 LOG_EVERY = 10  # seconds
 
 
+def as_cell(text: str) -> str:
+    """For CSV. A spreadsheet would take these characters for the start of a formula."""
+    text = printable(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
 def printable(text: str) -> str:
     """Harvested text cannot move the cursor or forge a line."""
     return "".join(

@@ -48,10 +48,16 @@ class Record(msgspec.Struct, gc=False):
     pid: str | None = None  # only where the input chooses the repository's identifier
     update: Literal["all", "meta", "pco"] | None = None  # which part of the existing object `pid` to replace
     sequence: int | None = None  # its place among the parts of `parent`, from 1
+    remove: list[str] = []  # the names of the files that an update takes out of the object
 
     # XML that is stored with the record but stays out of records.jsonl.
     structure: str | None = None  # the description as MODS, MARCXML or DataCite, from which MODS is made
     documents: dict[str, str] = {}  # further metadata for the repository object, by datastream name
+
+    @property
+    def describes(self) -> bool:
+        """False for an update that leaves the object's description as it is."""
+        return not self.update or (self.update != "pco" and bool(self.title or self.structure))
 
 
 class _Line(msgspec.Struct, omit_defaults=True, gc=False):
@@ -72,6 +78,7 @@ class _Line(msgspec.Struct, omit_defaults=True, gc=False):
     pid: str | None = None
     update: str | None = None
     sequence: int | None = None
+    remove: list[str] = []
 
 
 # Not orjson, which leaves a buffer of several kB behind each small result.

@@ -33,6 +33,7 @@ class Options:
     sample: int | None = None  # a preview may stop after this many records, so read no further ahead
     accept_deletions: bool = False
     set: int | None = None  # the ingest set to send or to undo
+    ids: tuple[str, ...] = ()  # the records to withdraw or to restore
 
     @property
     def limit_reached(self) -> str:

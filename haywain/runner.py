@@ -21,7 +21,7 @@ from haywain.errors import HaywainError
 from haywain.fingerprint import mapping_fingerprint
 from haywain.http.hosts import Hosts
 from haywain.ledger.ledger import FILE_NAME, Ledger
-from haywain.node import for_steps
+from haywain.node import for_steps, openings
 from haywain.run import Run
 from haywain.task import Task
 from haywain.transforms import load_transforms
@@ -53,6 +53,8 @@ def run_source(
                 verdict.write_summary(
                     run.folder, Summary(source=source.name, status="incomplete", cause=_UNDER_WAY)
                 )
+            for opening in openings(graph, task.steps):
+                opening(run)
             execute(for_steps(graph, task.steps), run, threads=threads)
             return _conclude(run, task)
     except Exception as error:

@@ -7,7 +7,7 @@ from typing import Literal
 from haywain.node import Step
 from haywain.run import Options
 
-Mode = Literal["harvest", "preview", "push", "publish", "ingest", "undo"]
+Mode = Literal["harvest", "preview", "push", "publish", "ingest", "undo", "withdraw", "restore"]
 
 _STEPS: dict[Mode, tuple[Step, ...]] = {
     "harvest": ("prepare", "harvest", "reconcile", "settle", "export", "ingest", "finish"),
@@ -16,6 +16,8 @@ _STEPS: dict[Mode, tuple[Step, ...]] = {
     "publish": ("export", "ingest queued"),  # lets exports and targets catch up with pushes
     "ingest": ("ingest", "finish"),
     "undo": ("undo",),
+    "withdraw": ("withdraw", "refresh", "settle", "export", "ingest queued"),
+    "restore": ("restore", "refresh", "settle", "export", "ingest queued"),
 }
 # What each option puts in the place of a step; None leaves the step out.
 _INSTEAD: dict[str, dict[Step, Step | None]] = {

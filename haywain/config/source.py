@@ -9,7 +9,16 @@ from haywain.config.connection import Connection, check_url
 from haywain.config.push import Push
 from haywain.config.repository import NAMESPACE
 
-_NOT_MAPPING = {*Connection.__struct_fields__, "url", "path", "load", "schedule", "settle", "push"}
+_NOT_MAPPING = {
+    *Connection.__struct_fields__,
+    "url",
+    "path",
+    "load",
+    "schedule",
+    "settle",
+    "push",
+    "original_name",
+}
 
 
 class Source(Connection, kw_only=True):
@@ -26,6 +35,7 @@ class Source(Connection, kw_only=True):
     collections: list[str] = []
     model: str | None = None
     namespace: str | None = None
+    original_name: str | None = None  # set by `haywain rename`
     schedule: str | None = None
     settle: Annotated[float, msgspec.Meta(gt=0)] = 5  # seconds without a change before --watch starts a run
     push: Push | None = None
@@ -43,6 +53,11 @@ class Source(Connection, kw_only=True):
             raise ValueError("'namespace' takes up to 40 letters, digits, dots and hyphens")
         if self.password_env and not self.username:
             raise ValueError("'password_env' needs 'username'")
+
+    @property
+    def owner(self) -> str:
+        """The name that its objects bear, and that their PIDs derive from."""
+        return self.original_name or self.name
 
     def addresses(self) -> list[str]:
         """Every URL that the config names. These may be reached even on a private network."""

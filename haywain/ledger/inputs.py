@@ -1,11 +1,13 @@
 """Source bytes, compressed in blocks, since neighbouring records have most of their text in common."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 import orjson
 import zstandard
+from xxhash import xxh3_64_hexdigest
 
 from haywain.chunks import chunks
 from haywain.errors import HaywainError
@@ -13,6 +15,14 @@ from haywain.ledger.database import EACH, Database, each
 
 # Reading one record decompresses its whole block, so blocks stay small.
 BLOCK_RECORDS, BLOCK_BYTES = 50, 256_000
+
+DATESTAMP = re.compile(rb"(?<=datestamp>)[^<]+")
+DELETION = "deletion"  # in place of a digest, where there is no input
+
+
+def input_digest(raw: bytes) -> str:
+    """It stays the same if only the datestamp changes."""
+    return xxh3_64_hexdigest(DATESTAMP.sub(b"", raw, count=1))
 
 
 class Input(msgspec.Struct, array_like=True, gc=False):

@@ -12,7 +12,7 @@ import orjson
 
 from haywain.errors import HaywainError
 from haywain.ledger.database import Database
-from haywain.ledger.inputs import Input, Inputs
+from haywain.ledger.inputs import DELETION, Input, Inputs, input_digest
 
 PROGRESS_EVERY = 2  # seconds
 
@@ -89,6 +89,28 @@ def _from_format_1(database: Database) -> Iterator[float]:
             database.execute(f"INSERT INTO {new} ({columns}) SELECT * FROM old_{name} NOT INDEXED")
         database.execute(f"DROP TABLE old_{name}")
         yield 0.7 + 0.3 * done / len(known)
+    _note_what_was_sent(database)
+
+
+def _note_what_was_sent(database: Database) -> None:
+    """Objects of format 1 do not say what they were made from, and their records will be mapped again."""
+    for table in ("earlier_outputs", "outputs"):
+        database.execute(
+            f"""INSERT INTO released_records
+                SELECT id, json_set(text, '$.fields',
+                    json_object('datestamp', json(coalesce(json_extract(text, '$.fields.datestamp'), '[]'))))
+                FROM (SELECT id, CAST(line AS TEXT) AS text FROM records CROSS JOIN {table} USING (key)
+                      WHERE id IN (SELECT id FROM jobs))"""
+        )
+    sql = "SELECT json_extract(line, '$.source') FROM released_records ORDER BY rowid DESC LIMIT 1"
+    if owner := database.value(sql):
+        database.execute("REPLACE INTO notes VALUES ('owner', ?)", orjson.dumps(owner))
+    database.execute("UPDATE jobs SET input = ? WHERE state = 'undone' AND version IS NULL", DELETION)
+    sql = """SELECT records.key, jobs.key FROM jobs CROSS JOIN records USING (id, version)
+             WHERE jobs.state = 'undone'"""
+    for record, job in database.rows(sql):
+        for one in Inputs(database).read([record]):
+            database.execute("UPDATE jobs SET input = ? WHERE key = ?", input_digest(one.raw), job)
 
 
 def _copy_records(database: Database) -> Iterator[float]:

@@ -90,6 +90,9 @@ class Queries:
     def mapped(self) -> Selection:
         return self._where("mapping IS NOT NULL")
 
+    def mapped_by(self, mapping: int) -> Selection:
+        return self._where("mapping = ?", mapping)
+
     def to_map_again(self, mapping: int, run: int) -> Selection:
         """Those that another mapping made, and those that failed before this run."""
         condition = """key IN (SELECT key FROM records WHERE mapping < ?1 OR mapping > ?1

@@ -1,13 +1,17 @@
 """The ingest queue: a job for each change to a record and each target, in numbered sets."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
+import orjson
+from msgspec.structs import replace
 
 from haywain.chunks import chunks
 from haywain.config.repository import Repository
+from haywain.errors import ConfigError
 from haywain.ledger.database import EACH, each
 from haywain.ledger.ledger import Ledger
 
@@ -16,7 +20,35 @@ State = Literal["queued", "deferred", "failed", "done", "superseded", "undone"]
 OPEN: tuple[State, ...] = ("queued", "deferred", "failed")
 
 _NEWEST = "key = (SELECT max(key) FROM jobs later WHERE (later.id, later.target) = (jobs.id, jobs.target))"
+_NOT_AN_UPDATE = "NOT EXISTS (SELECT 1 FROM contributions WHERE id = jobs.id AND is_update)"
 PAGE = 100
+
+# What a job may overrule: an undo; or also a withdrawal, and what others have done in the repository.
+RESEND, OVERRIDE = 1, 2
+
+CONFLICT, OTHER_WORKSPACE = "CONFLICT", "OTHER_WORKSPACE"  # the failures that `haywain restore` settles
+ABSENT = "absent"  # the state of an object that was never made
+
+# No job is added where one for the same version still waits. A job inherits the force of one it replaces.
+_ADD_JOBS = f"""
+    INSERT INTO jobs (number, target, id, version, state, force)
+    WITH forced AS MATERIALIZED (SELECT key AS id, value AS force FROM json_each(?4)),
+    due AS (
+        SELECT since.key AS target, records.key
+        FROM json_each(?3) since CROSS JOIN records ON revision > since.value
+        UNION SELECT since.key, records.key FROM json_each(?3) since, forced CROSS JOIN records USING (id))
+    SELECT ?1, due.target, one.id, one.version, ?2,
+           max(coalesce(forced.force, 0), CASE WHEN last.state IN {OPEN} THEN last.force ELSE 0 END)
+    FROM due CROSS JOIN deliverables one USING (key) LEFT JOIN forced USING (id)
+    LEFT JOIN jobs last ON last.key = (SELECT max(key) FROM jobs WHERE id = one.id AND target = due.target)
+    WHERE (one.version NOT NULL OR last.key NOT NULL)
+      AND (forced.force OR last.key IS NULL OR last.state NOT IN {OPEN} OR last.version IS NOT one.version)
+    ORDER BY due.key, due.target"""
+# A contribution that goes was never live, so no revision tells of that.
+_CANCEL_ABANDONED = f"""
+    UPDATE jobs SET state = 'superseded' WHERE state IN {OPEN} AND version NOT NULL AND EXISTS (
+        SELECT 1 FROM contributions CROSS JOIN records USING (id)
+        WHERE id = jobs.id AND (is_update OR hidden) AND records.state IN ('deleted', 'excluded'))"""
 
 
 class Job(msgspec.Struct):
@@ -26,15 +58,32 @@ class Job(msgspec.Struct):
     id: str
     version: str | None  # None to withdraw
     state: State
-    pid: str | None
-    handle: str | None
-    reason: str | None
-    detail: str | None
-    before: bytes | None  # the object that it replaces, saved before it is sent; empty if there was none
+    pid: str | None = None
+    handle: str | None = None
+    reason: str | None = None
+    detail: str | None = None
+    before: bytes | None = (
+        None  # the object that it replaces, saved before it is sent; empty if there was none
+    )
+    input: str | None = None  # a digest of what its record was made from
+    force: int = 0
+    object_state: str | None = None  # once it is done or undone
+    written: str | None = None  # of an object that was found in the repository: the change that it names
 
     def change(self, source: str) -> str:
         """How an object names the job that wrote it."""
         return f"set {self.number} of {source}, job {self.key}"
+
+    @property
+    def standing(self) -> str:
+        """How its object stands, for people."""
+        if self.state in OPEN:
+            return "queued" if self.state != "failed" else "conflict" if self.reason == CONFLICT else "failed"
+        if self.object_state:
+            return self.object_state
+        if self.state == "undone":  # by release 0.1.0
+            return str(orjson.loads(self.before)["state"]) if self.before else "withdrawn"
+        return "active" if self.version else "withdrawn"
 
     @property
     def complaint(self) -> str:
@@ -63,46 +112,50 @@ class Queue:
 
     # Filling
 
-    def add_set(self, targets: Mapping[str, Repository], state: State) -> int | None:
+    def add_set(
+        self, targets: Mapping[str, Repository], state: State, *, everything: bool = False
+    ) -> int | None:
         """Queue what has changed, and return the set's number. A new or moved target gets everything."""
         ledger = self.ledger
         prefix = next((target.handles.prefix for target in targets.values() if target.handles), None)
         settings = {name: [target.type, target.url, target.path, prefix] for name, target in targets.items()}
         with ledger.transaction():
-            cursors, revision = ledger.note("queue.cursors", {}), ledger.revision
-            since = {
-                target: cursors[target][0] if cursors.get(target, [0, None])[1] == setting else 0
-                for target, setting in settings.items()
-            }
-            if min(since.values()) == revision:
+            cursors, forced, revision = (
+                ledger.note("queue.cursors", {}),
+                ledger.note("queue.forced", {}),
+                ledger.revision,
+            )
+            since = dict.fromkeys(targets, 0)
+            for name in since.keys() & cursors.keys():
+                if cursors[name][1][:3] != settings[name][:3]:
+                    self._start_over(name)
+                elif cursors[name][1] == settings[name] and not everything:
+                    since[name] = cursors[name][0]
+            ledger.execute(_CANCEL_ABANDONED)
+            if min(since.values()) == revision and not forced:
                 return None
             number = self.last_set + 1
             added = ledger.execute(
-                """INSERT INTO jobs (number, target, id, version, state)
-                   SELECT ?1, since.key, records.id, version, ?2
-                   FROM json_each(?3) since CROSS JOIN records ON revision > since.value
-                   WHERE version IS NOT NULL
-                      OR EXISTS (SELECT 1 FROM jobs WHERE (jobs.id, target) = (records.id, since.key))
-                   ORDER BY records.key, since.id""",
-                number,
-                state,
-                msgspec.json.encode(since).decode(),
+                _ADD_JOBS, number, state, *(orjson.dumps(one).decode() for one in (since, forced))
             )
             moved = {target: [revision, setting] for target, setting in settings.items()}
-            ledger.save_notes({"queue.cursors": cursors | moved})
-            if not added:
-                return None
-            ledger.insert(
-                "INSERT INTO sets VALUES {}", [(number, datetime.now(UTC).isoformat("T", "seconds"))]
-            )
-            ledger.execute(
-                f"""UPDATE jobs SET state = 'superseded' WHERE key IN (
-                    SELECT old.key FROM jobs new CROSS JOIN jobs old INDEXED BY jobs_by_id USING (id, target)
-                    WHERE new.state = ?2 AND new.number = ?1 AND old.number < ?1 AND old.state IN {OPEN})""",
-                number,
-                state,
-            )
-            return number
+            ledger.save_notes({"queue.cursors": cursors | moved, "queue.forced": None})
+            if added:
+                self._enter_set(number, state)
+            return number if added else None
+
+    def _enter_set(self, number: int, state: State) -> None:
+        """Its jobs take the place of older ones that still wait."""
+        self.ledger.insert(
+            "INSERT INTO sets VALUES {}", [(number, datetime.now(UTC).isoformat("T", "seconds"))]
+        )
+        self.ledger.execute(
+            f"""UPDATE jobs SET state = 'superseded' WHERE key IN (
+                SELECT old.key FROM jobs new CROSS JOIN jobs old INDEXED BY jobs_by_id USING (id, target)
+                WHERE new.state = ?2 AND new.number = ?1 AND old.number < ?1 AND old.state IN {OPEN})""",
+            number,
+            state,
+        )
 
     def save_identity(self, target: str, identity: str | None) -> None:
         """A target with another identity than before was emptied, so the next set gives it everything."""
@@ -110,6 +163,20 @@ class Queue:
             cursors = self.ledger.note("queue.cursors", {})
             kept = {name: cursor for name, cursor in cursors.items() if name != target or not known}
             self.ledger.save_notes({note: identity, "queue.cursors": kept})
+            if known:
+                self._start_over(target)
+
+    def _start_over(self, target: str) -> None:
+        """The jobs so far say nothing of what the target holds."""
+        self.ledger.save_notes(
+            {"queue.floors": self.ledger.note("queue.floors", {}) | {target: self._last_key}}
+        )
+
+    def resend(self, ids: Iterable[str], force: int) -> None:
+        """The next set has a job for each of these records, whether or not it has changed."""
+        self.ledger.save_notes(
+            {"queue.forced": self.ledger.note("queue.forced", {}) | dict.fromkeys(ids, force)}
+        )
 
     def save_outage(self, run: int) -> None:
         self.ledger.save_notes({"queue.outage": run})
@@ -123,8 +190,8 @@ class Queue:
         of_set = "state = 'undone' AND number = ?", number
         of_ids = f"+state = 'undone' AND id IN {EACH}", each(ids)
         for chosen, value in (of_set, of_ids):
-            sql = f"UPDATE jobs SET state = 'queued', before = NULL WHERE {chosen} AND {_NEWEST}"
-            self.ledger.execute(sql, value)
+            sql = f"UPDATE jobs SET state = 'queued', before = NULL, force = {RESEND}"
+            self.ledger.execute(f"{sql} WHERE {chosen} AND {_NEWEST}", value)
 
     # Processing
 
@@ -146,7 +213,113 @@ class Queue:
 
     def save(self, jobs: Iterable[Job]) -> None:
         with self.ledger.transaction():
-            self.ledger.insert("REPLACE INTO jobs VALUES {}", list(map(msgspec.structs.astuple, jobs)))
+            self.ledger.insert(
+                "REPLACE INTO jobs VALUES {}", list(map(msgspec.structs.astuple, jobs := list(jobs)))
+            )
+            sql = f"UPDATE contributions SET stale = 1 WHERE id IN {EACH} AND is_update"
+            self.ledger.execute(sql, each(job.id for job in jobs))
+
+    def before(self, jobs: Sequence[Job]) -> dict[int, list[Job]]:
+        """The earlier jobs of the same record and target, oldest first, by the key of each of these."""
+        found = defaultdict(list)
+        for job in self._jobs(f"id IN {EACH} ORDER BY key", each(job.id for job in jobs)):
+            found[job.id, job.target].append(job)
+        return {job.key: [one for one in found[job.id, job.target] if one.key < job.key] for job in jobs}
+
+    def absorb(self, job: Job, earlier: Job) -> None:
+        """A job that found nothing to do leaves no trace, but that the one before it now has its version."""
+        sql = "UPDATE jobs SET (version, input, handle, object_state) = (?, ?, ?, ?) WHERE key = ?"
+        handle = job.handle or earlier.handle
+        self.ledger.execute(sql, job.version, job.input, handle, job.object_state, earlier.key)
+        self.ledger.execute("DELETE FROM jobs WHERE key = ?", job.key)
+
+    def drop_empty_sets(self) -> None:
+        jobs = f"SELECT 1 FROM jobs WHERE state IN {get_args(State)} AND number = sets.number"
+        self.ledger.execute(f"DELETE FROM sets WHERE NOT EXISTS ({jobs})")
+
+    def adopt(self, jobs: list[Job], number: int) -> None:
+        """Enter, as a set that is done, objects that were found in the repository."""
+        if jobs:
+            first = self._last_key + 1
+            self.save(replace(job, key=key, number=number) for key, job in enumerate(jobs, first))
+            self._enter_set(number, "done")
+
+    # What has been sent
+
+    def jobs_for(self, pid: str, target: str) -> list[Job]:
+        return self._jobs("pid = ? AND +target = ? ORDER BY key", pid, target)
+
+    def was_delivered(self, jobs: Sequence[Job]) -> bool:
+        """Whether these jobs of one record have left an object in the target, where it now is."""
+        floor = self.ledger.note("queue.floors", {}).get(jobs[0].target, 0) if jobs else 0
+        return any(
+            job.state in ("done", "undone") and job.key > floor and job.pid and job.standing != ABSENT
+            for job in jobs
+        )
+
+    def ever_done(self, ids: Iterable[str]) -> set[str]:
+        sql = f"SELECT id FROM jobs WHERE id IN {EACH} AND +state = 'done' AND version NOT NULL"
+        return {id for (id,) in self.ledger.rows(sql, each(ids))}
+
+    def last_write(self, id: str) -> int | None:
+        sql = "SELECT max(key) FROM jobs WHERE id = ? AND +state = 'done' AND before NOT NULL"
+        key: int | None = self.ledger.value(sql, id)
+        return key
+
+    def owner_of(self, pid: str) -> str | None:
+        """The id of the record that has created this object."""
+        owner: str | None = self.ledger.value(
+            f"""SELECT id FROM jobs WHERE pid = ? AND +state IN ('done', 'undone') AND version NOT NULL
+                AND object_state IS NOT '{ABSENT}' AND {_NOT_AN_UPDATE} ORDER BY key LIMIT 1""",
+            pid,
+        )
+        return owner
+
+    def id_named(self, name: str, source: str) -> str:
+        """The id of the record that has this id, PID or handle."""
+        if self.ledger.entries([name]):
+            return name
+        pid = name.removeprefix("info:fedora/")
+        pid = self.ledger.value("SELECT pid FROM jobs WHERE handle = ?", name.removeprefix("hdl:")) or pid
+        sql = """SELECT * FROM (SELECT id FROM contributions WHERE pid = ?1 ORDER BY is_update, arrived)
+                 UNION ALL SELECT id FROM jobs WHERE pid = ?1 LIMIT 1"""
+        if not (id := pid and (self.owner_of(pid) or self.ledger.value(sql, pid))):
+            remedy = "take an id from its records.jsonl or objects.csv"
+            raise ConfigError(f"'{source}' has no record or object '{name}'; {remedy}.")
+        return str(id)
+
+    def in_conflict(self) -> list[str]:
+        sql = f"SELECT DISTINCT id FROM jobs WHERE state = 'failed' AND reason IN {CONFLICT, OTHER_WORKSPACE}"
+        return [id for (id,) in self.ledger.rows(sql)]
+
+    def never_delivered(self) -> list[str]:
+        """The live records that have failed, and that no target has ever held."""
+        sql = """SELECT DISTINCT id FROM jobs CROSS JOIN records USING (id)
+                 WHERE jobs.state = 'failed' AND records.version NOT NULL AND NOT EXISTS (
+                     SELECT 1 FROM jobs other INDEXED BY jobs_by_id
+                     WHERE id = jobs.id AND state IN ('done', 'undone') AND version NOT NULL)"""
+        return [id for (id,) in self.ledger.rows(sql)]
+
+    def namespaces(self) -> set[str]:
+        sql = "SELECT DISTINCT substr(pid, 1, instr(pid, ':') - 1) FROM jobs WHERE pid NOT NULL"
+        return {namespace for (namespace,) in self.ledger.rows(sql) if namespace}
+
+    def objects(self, targets: Iterable[str], id: str | None = None) -> Iterator[Job]:
+        """The newest job of each object, in order of id. Updates have no object of their own."""
+        sql = f"""SELECT json_group_array(key) FROM (
+                      SELECT key FROM jobs WHERE target IN {EACH} AND {"id = ?" if id else "? IS NULL"}
+                      AND {_NEWEST} AND object_state IS NOT '{ABSENT}' AND {_NOT_AN_UPDATE}
+                      ORDER BY id, target)"""
+        for jobs in self.pages(orjson.loads(self.ledger.value(sql, each(targets), id))):
+            earlier = self.before([job for job in jobs if job.state != "done"])
+            for job in jobs:
+                for one in reversed(earlier.get(job.key, ())):
+                    job.pid, job.handle = job.pid or one.pid, job.handle or one.handle
+                yield job
+
+    def versions(self, ids: Iterable[str]) -> dict[str, str | None]:
+        """What the targets should hold of each record: None if it is to be withdrawn."""
+        return dict(self.ledger.rows(f"SELECT id, version FROM deliverables WHERE id IN {EACH}", each(ids)))
 
     def _jobs(self, condition: str, *parameters: Any) -> list[Job]:
         return [Job(*row) for row in self.ledger.rows(f"SELECT * FROM jobs WHERE {condition}", *parameters)]
@@ -164,7 +337,10 @@ class Queue:
 
     def save_pids(self, pids: Mapping[str, str]) -> None:
         with self.ledger.transaction():
-            self.ledger.insert("INSERT INTO pids VALUES {}", list(pids.items()))
+            self.ledger.insert("REPLACE INTO pids VALUES {}", list(pids.items()))
+
+    def drop_pid(self, id: str) -> None:
+        self.ledger.execute("DELETE FROM pids WHERE id = ?", id)
 
     def add_handles(self, rows: Sequence[tuple[str, str, str]]) -> None:
         """Queue handles, each with its record's id and its URL. A registered one stays as it is."""
@@ -185,6 +361,15 @@ class Queue:
         return int(self.ledger.value("SELECT max(number) FROM sets") or 0)
 
     @property
+    def _last_key(self) -> int:
+        return int(self.ledger.value("SELECT max(key) FROM jobs") or 0)
+
+    @property
+    def edition(self) -> list[Any]:
+        """Changes whenever a job does."""
+        return [self.ledger.note("bookmark"), self._last_key]
+
+    @property
     def handles_waiting(self) -> int:
         return int(self.ledger.value("SELECT count(*) FROM handles WHERE NOT registered"))
 
@@ -197,10 +382,10 @@ class Queue:
         return list(sets.values())
 
     def statuses(self, ids: Sequence[str], targets: Sequence[str]) -> dict[str, DeliveryStatus]:
-        entries, newest = self.ledger.entries(ids), self.newest(ids)
+        versions, newest = self.versions(ids), self.newest(ids)
         statuses = {}
         for id in ids:
-            version = entries[id].version if id in entries else None
+            version = versions.get(id)
             jobs = [job for target in targets if (job := newest.get((id, target))) and job.version == version]
             status = statuses[id] = DeliveryStatus()
             status.delivered = bool(version) and sum(job.state == "done" for job in jobs) == len(targets)

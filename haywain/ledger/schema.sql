@@ -47,13 +47,31 @@ CREATE TABLE runs (number INTEGER PRIMARY KEY, summary BLOB);
 CREATE TABLE sets (number INTEGER PRIMARY KEY, created TEXT NOT NULL);
 CREATE TABLE jobs (
     key INTEGER PRIMARY KEY, number INTEGER NOT NULL, target TEXT NOT NULL, id TEXT NOT NULL, version TEXT,
-    state TEXT NOT NULL, pid TEXT, handle TEXT, reason TEXT, detail TEXT, before BLOB
+    state TEXT NOT NULL, pid TEXT, handle TEXT, reason TEXT, detail TEXT, before BLOB,
+    input TEXT, force INTEGER NOT NULL DEFAULT 0, object_state TEXT, written TEXT
 );
 CREATE INDEX jobs_by_id ON jobs (id, target);
 CREATE INDEX jobs_by_state ON jobs (state, number);
+CREATE INDEX jobs_by_pid ON jobs (pid) WHERE pid IS NOT NULL;
 CREATE TABLE pids (id TEXT PRIMARY KEY, pid TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE handles (handle TEXT PRIMARY KEY, id TEXT NOT NULL, url TEXT NOT NULL, registered INTEGER NOT NULL);
 CREATE INDEX handles_to_register ON handles (handle) WHERE NOT registered;
+
+-- Updates, withdrawals, and what release 0.1.0 sent: see objects.py.
+CREATE TABLE contributions (
+    id TEXT PRIMARY KEY, pid TEXT NOT NULL, is_update INTEGER NOT NULL, version TEXT NOT NULL, line BLOB NOT NULL,
+    xml BLOB, arrived REAL NOT NULL, stale INTEGER NOT NULL, hidden INTEGER NOT NULL
+);
+CREATE INDEX contributions_by_pid ON contributions (pid);
+CREATE INDEX contributions_stale ON contributions (pid) WHERE stale;
+CREATE TABLE withdrawals (id TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE released_records (id TEXT NOT NULL, line TEXT NOT NULL);
+CREATE INDEX released_records_by_id ON released_records (id);
+-- The version of each record that its targets should have. It differs from the exported one only for contributions.
+CREATE VIEW deliverables AS SELECT key, id, state, revision, CASE
+    WHEN (is_update OR hidden) AND state NOT IN ('deleted', 'excluded') THEN contributions.version
+    WHEN records.version NOT NULL THEN coalesce(contributions.version, records.version) END AS version
+FROM records LEFT JOIN contributions USING (id);
 
 -- Relations between records: see relations.py. `needed` is `needs` indexed by target.
 CREATE TABLE needs (id TEXT NOT NULL UNIQUE, json TEXT NOT NULL);

@@ -70,13 +70,6 @@ class Submissions:
     def last_sequence(self) -> int:
         return int(self.ledger.value("SELECT max(sequence) FROM submissions") or 0)
 
-    def later_updates(self, pid: str, sequence: int) -> set[str]:
-        """The commands of the later submissions that have changed this object."""
-        sql = """SELECT command FROM submissions later WHERE pid = ? AND sequence > ?
-                 AND EXISTS (SELECT 1 FROM records CROSS JOIN jobs INDEXED BY jobs_by_id USING (id, version)
-                             WHERE records.id = later.id AND jobs.state = 'done')"""
-        return {command for (command,) in self.ledger.rows(sql, pid, sequence)}
-
     def corrected_by(self, ids: Iterable[str], scope: str, suffix: str, run: int) -> list[str]:
         """The records that failed before this run, and that these correct. Their ids may end in `suffix`."""
         sql = f"""SELECT id FROM records WHERE id IN (

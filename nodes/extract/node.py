@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from haywain.batch import Batch
+from haywain.batch import OUTDATED, Batch
 from haywain.chunks import chunks
 from haywain.errors import Incomplete
 from haywain.ledger.queries import Selection
@@ -34,9 +34,10 @@ def extract(read: Reader, *, pushed: Reader | None = None, unprepared: Reader | 
     untouched = partial(_read, unprepared or read)
     return by_step(
         {
-            "harvest": variant(partial(_read, read), _replay_outdated),
-            "plan harvest": variant(untouched, _replay_outdated),
+            "harvest": variant(_replay_marked, partial(_read, read), _replay_outdated),
+            "plan harvest": variant(_replay_marked, untouched, _replay_outdated),
             "replay": variant(_replay_all),
+            "refresh": variant(_replay_marked),
             "sample": variant(untouched),
             "receive": variant(partial(_receive, pushed or read)),
         }
@@ -67,6 +68,13 @@ def _up_to_limit(batches: Iterator[Batch], options: Options) -> Iterator[Batch]:
                 raise Incomplete(options.limit_reached)
             left -= len(batch.items)
         yield batch
+
+
+def _replay_marked(run: Run[Any]) -> Iterator[Batch]:
+    """Restored and rebuilt records go live before the source is read, so that the guard covers them."""
+    if (marked := run.ledger.select.mapped_by(OUTDATED)).first(1).count():
+        yield from _replay(run, marked)
+        yield from run.until_stored()
 
 
 def _replay_outdated(run: Run[Any]) -> Iterator[Batch]:

@@ -1,15 +1,25 @@
 """The node that brings a source's repositories up to date with its ledger."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from haywain import bookmark
 from haywain.config.targets import targets_of
+from haywain.ledger.objects import Objects
 from haywain.ledger.queue import OPEN, Queue, State
-from haywain.node import Node, once
+from haywain.node import Node, Step, once, opening_with
 from haywain.run import Run
+from nodes.load.export import write_exports
+from nodes.load.ledger_check import check_name, refuse_older_ledger, why_behind
+from nodes.load.objects_csv import write_objects
+from nodes.load.updates import merge_stale
+from nodes.load.withdrawals import restore_chosen, withdraw_chosen
 
 if TYPE_CHECKING:
     from nodes.load.repository.assemble import Assembler
+
+Action = Callable[[Run[Any]], None]
 
 # The repository modules are imported on first use, so that a source without a repository starts quickly.
 
@@ -17,49 +27,83 @@ if TYPE_CHECKING:
 def ingest_with(assembler: "type[Assembler] | None" = None) -> Node:
     """A source type may bring its own way of making objects from records."""
 
+    def rebuild(run: Run[Any], then: Action | None = None) -> None:
+        check_name(run)
+        if why_behind(run):
+            from nodes.load.repository.recovery import Recovery
+
+            Recovery(run, assembler).rebuild()
+        if then:
+            with run.publishing:
+                then(run)
+                bookmark.advance(run)
+
     def ingest(run: Run[Any], states: tuple[State, ...] = OPEN) -> None:
         if targets_of(run.workspace, run.source):
             from nodes.load.repository.delivery import Delivery
 
-            Delivery(run, assembler).ingest(states)
+            _changing_objects(run, lambda run: Delivery(run, assembler).ingest(states))
+        elif (
+            assembler or Objects(run.ledger).withdrawn() or bookmark.read_bookmark(run.workspace, run.source)
+        ):
+            with run.publishing:
+                bookmark.advance(run)
 
     def plan_ingest(run: Run[Any]) -> None:
         if targets_of(run.workspace, run.source):
             from nodes.load.repository.dry_run import PlannedDelivery
 
             PlannedDelivery(run, assembler).ingest(OPEN)
+            merge_stale(run)
 
-    return once(
-        {
-            "ingest": ingest,
-            # What follows a push must be quick, so failed and deferred jobs wait for a full run.
-            "ingest queued": partial(ingest, states=("queued",)),
-            "plan ingest": plan_ingest,
-            "queue": _queue,
-            "undo": _undo,
-            "plan undo": _plan_undo,
-        }
-    )
+    def undo(run: Run[Any]) -> None:
+        from nodes.load.repository.undo import undo_set
+
+        undo_set(run, assembler)
+
+    def plan_undo(run: Run[Any]) -> None:
+        from nodes.load.repository.dry_run import list_undo
+
+        list_undo(run, assembler)
+
+    actions: dict[Step, Action] = {
+        "ingest": ingest,
+        # What follows a push must be quick, so failed and deferred jobs wait for a full run.
+        "ingest queued": partial(ingest, states=("queued",)),
+        "plan ingest": plan_ingest,
+        "queue": partial(_changing_objects, action=_queue),
+        "undo": partial(_changing_objects, action=undo),
+        "plan undo": plan_undo,
+    }
+    # Only a run that goes on to map stored input can rebuild the ledger.
+    openings: dict[Step, Action] = {
+        "harvest": rebuild,
+        "replay": rebuild,
+        "plan harvest": rebuild,
+        "withdraw": partial(rebuild, then=withdraw_chosen),
+        "restore": partial(rebuild, then=restore_chosen),
+        **dict.fromkeys(actions, refuse_older_ledger),
+    }
+    return opening_with(openings, once(actions))
+
+
+def _changing_objects(run: Run[Any], action: Action) -> None:
+    if targets_of(run.workspace, run.source):
+        with run.publishing:
+            bookmark.advance(run)
+            revision = run.ledger.revision
+            action(run)
+            merge_stale(run)
+            if run.ledger.revision != revision:
+                write_exports(run)
+            bookmark.advance(run)
+            write_objects(run)
 
 
 def _queue(run: Run[Any]) -> None:
-    if targets := targets_of(run.workspace, run.source):
-        with run.publishing:
-            if added := Queue(run.ledger).add_set(targets, "deferred"):
-                remedy = f"send it with `haywain ingest {run.source.name}`"
-                run.result.messages.append(f"Set {added} is queued; {remedy}.")
-
-
-def _undo(run: Run[Any]) -> None:
-    from nodes.load.repository.undo import undo_set
-
-    undo_set(run)
-
-
-def _plan_undo(run: Run[Any]) -> None:
-    from nodes.load.repository.dry_run import plan_undo
-
-    plan_undo(run)
+    targets = targets_of(run.workspace, run.source)
+    if added := Queue(run.ledger).add_set(targets, "deferred", everything=run.options.full):
+        run.result.messages.append(f"Set {added} is queued; send it with `haywain ingest {run.source.name}`.")
 
 
 ingest = ingest_with()

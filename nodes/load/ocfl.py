@@ -152,7 +152,7 @@ class Ocfl(AuditedTarget):
                 placed = self.get(wanted.pid) == held and _move(stage, folder, [inventory["head"]])
                 self._publish(folder)
         if not placed:
-            raise Busy("CONFLICT", f"Another process is writing {wanted.pid}; run again.")
+            raise Busy("CONCURRENT_WRITE", f"Another process is writing {wanted.pid}; run again.")
 
     def history(self, held: Object) -> list[Stream]:
         current = {stream.sha512 for stream in held.streams if not stream.edited}

@@ -9,6 +9,8 @@ from haywain.record import decode
 from haywain.result import HELD
 from haywain.run import Run
 from nodes.load.risks import is_same_record, is_spoiled
+from nodes.load.updates import merging_updates
+from nodes.load.withdrawals import keep_withdrawn
 
 
 @in_own_thread(length=24, linger=0.02)
@@ -22,7 +24,9 @@ def store(batch: Batch, run: Run[Any]) -> Batch | None:
             if batch.present:
                 ledger.mark_listed(batch.present, run.number)
             for items in _rounds(batch.items):
-                Changes(run, items).save()
+                keep_withdrawn(run, items)
+                with merging_updates(run, items):
+                    Changes(run, items).save()
             for page in batch.listed:
                 ledger.lists.save(page)
             ledger.save_notes(batch.notes)
@@ -114,6 +118,8 @@ class Changes:
         if item.raw is not None:
             entry.validators = item.validators
             entry.repairs = "\n".join(item.repairs) if item.repairs else None
+            if entry.version and item.state in ("ok", "pending") and item.digest != entry.digest:
+                entry.revision = self.revision  # its object holds the source document too
             # Other code may state another media type for the same bytes.
             if not item.digest or item.digest != entry.digest or entry.mapping != self.run.mapping:
                 entry.digest, self.inputs[entry.key] = item.digest, item

@@ -60,6 +60,12 @@ def outside(rows, sources):
     return [row for row in rows if row["source"] not in sources]
 
 
+def current(rows):
+    """The release exported an update beside its object's record, and a document that had failed."""
+    kept = [row for row in rows if row["title"] not in ("Plan revised", "Lost")]
+    return [row | {"title": "Plan revised"} if row["title"] == "Plan" else row for row in kept]
+
+
 def files_in(folder):
     """The content of each file, and False for each folder."""
     return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
@@ -151,8 +157,8 @@ def test_a_run_does_what_was_left_and_nothing_twice(workspace, before, options):
     workspace.run(*options, expect=1)  # for the three failed records
     records, runs = snapshot.records(workspace.config), snapshot.runs(workspace.config)
     assert outside(records, UNREAD) == outside(before.records, UNREAD)
-    assert [row for row in before.records if row not in records] == []
-    assert len(records) == len(before.records) + 4 + 4 + 1
+    assert [row for row in current(before.records) if row not in records] == []
+    assert len(records) == len(current(before.records)) + 4 + 4 + 1
     assert snapshot.problems(workspace.config) == before.problems
     assert [run for run in before.runs if run not in runs] == []
     assert len({(run["source"], run["run"]) for run in runs}) == len(runs) > len(before.runs)
@@ -178,9 +184,9 @@ def test_an_offline_run_asks_no_provider_and_writes_lost_exports_again(workspace
         file.unlink()
     workspace.run("--offline", expect=1)
     assert not web.requests
-    assert snapshot.records(workspace.config) == before.records
+    assert snapshot.records(workspace.config) == current(before.records)
     exported = {(name, id) for name in before.statuses for id in workspace.records(name)}
-    assert exported == {(row["source"], row["id"]) for row in before.records}
+    assert exported == {(row["source"], row["id"]) for row in current(before.records)}
     for name in "gazette", "almanac":
         assert syndicated(workspace, name) == syndicated(before.workspace, name)
     assert_same_objects(workspace, before, skip=["killed", "waiting", "codu"])

@@ -1,28 +1,35 @@
-"""What a target should hold for a record, given what it holds now."""
+"""What a target should hold for a record, given what it holds now.
+
+A record writes only the parts that it brings, and none that a later update has written.
+"""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from dataclasses import replace as replace_transfer
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from haywain.batch import Item
 from haywain.errors import RecordError
+from haywain.ledger.inputs import input_digest
 from haywain.ledger.queue import Job
 from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.metadata.mods_writer.document import to_mods
-from haywain.record import Record
+from haywain.record import File, Record
 from haywain.run import Run
-from haywain.xml_repair import FORBIDDEN_RANGES
 from nodes.load.repository.content import Names, content_file, document, documents
-from nodes.load.repository.model import Object
+from nodes.load.repository.model import AppliedUpdate, Object, Provenance, Target
+from nodes.load.repository.parts import DOCUMENT, FILE, Claims, Parts, part_of, parts_of, with_parts
 from nodes.load.repository.pids import Pids, as_pid
+from nodes.load.repository.stream import Stream
 
 COLLECTION_MODEL = "islandora:collectionCModel"
 PLACEHOLDER = "a collection that records name"  # the `change` of one; a record may take it over
 
-_CONTROL = re.compile(f"[\t\n\r{FORBIDDEN_RANGES}]")
+_CONTROL = re.compile("[\x00-\x1f\ufffe\uffff]")
 
 
 @dataclass(eq=False)
@@ -30,9 +37,14 @@ class Transfer:
     """A job while it is processed."""
 
     job: Job
+    target: Target
     record: Record | None  # None to withdraw
     source: Item | None  # the record as its source sent it
+    earlier_jobs: list[Job]  # of the same record and target, oldest first
+    arrived: float = 0  # of an update
     held: Object | None = None
+    updates: list[AppliedUpdate] = field(default_factory=list)  # that `held` has received
+    is_replay: bool = False  # the object has been given this same input before
     wanted: Object | None = None  # None where there is nothing to send
     faults: list[RecordError] = field(default_factory=list)
 
@@ -40,96 +52,208 @@ class Transfer:
 class Assembler:
     """Makes the objects of one run. Several threads call it."""
 
+    input_stream = "SOURCE"  # the stream from which a lost record can be mapped again
+    hides_failures = False  # whether a record that has never gone in stays out of the exports
+
     def __init__(self, run: Run[Any]) -> None:
         self.run = run
         # By record id. The records of a group go in one by one, and after a failure the rest stay queued.
         self.stop_groups: dict[str, str] = {}
 
-    def assemble(
-        self,
-        transfer: Transfer,
-        record: Record,
-        pids: Pids,
-        handle: str | None,
-        moved: Mapping[str, str] = {},
-    ) -> Object:
-        """A faulty file is added to `transfer.faults`. `moved` says where files are now, by location."""
-        source, held = self.run.source, transfer.held
-        wanted = _described(record, pids, handle, source.name)
-        if record.update:
-            wanted = _as_update(wanted, held, record.update)
-        elif held and held.change != PLACEHOLDER and not is_own(held, source.name, record.id):
-            detail = "is already another object's PID; choose another, or send the record as an update."
-            raise RecordError("PID_TAKEN", f"{wanted.pid} {detail}")
+    def input_of(self, item: Item) -> str:
+        """Changes when the source sends something else, and not when Haywain maps it in another way."""
+        return input_digest(item.raw or b"")
 
-        earlier = {stream.name: stream for stream in held.streams} if held else {}
-        if record.update in ("meta", "pco"):
-            keeps_files = record.update == "meta"
-            wanted.streams = [s for s in earlier.values() if s.content_version and s.is_file == keeps_files]
-        names = Names(stream.name for stream in wanted.streams)
-        if record.update != "pco":
-            mods = to_mods(record, source.mods, wanted.handle)
-            wanted.streams += documents(record, mods, transfer.source, names)
-        for file in (file for file in record.files if file.is_local and record.update != "meta"):
-            name = names.take(file.name)
-            path = self.run.workspace.file.parent / moved.get(file.location, file.location)
-            try:
-                wanted.streams.append(content_file(record, file, name, path, earlier.get(name)))
-            except RecordError as error:
-                transfer.faults.append(error)
+    def locator(self, transfer: Transfer) -> Callable[[File], Path | None]:
+        """Says where each content file is now: None if it went in before and is gone."""
+        return lambda file: self.run.workspace.file.parent / file.location
+
+    def context_to_keep(self, item: Item) -> dict[str, Any] | None:
+        """What the object must store for `recovered`."""
+        return item.context
+
+    def recovered(self, item: Item, held: Object) -> Item:
+        """Completes the input that has been read back from an object, for a ledger that has lost it."""
+        return item
+
+    def recovered_locally(self) -> Iterator[Item]:
+        """The input that the source has kept, for when no repository can give it back."""
+        return iter(())
+
+    def namespaces(self) -> set[str]:
+        """Of its PIDs, besides those that sources.yaml names."""
+        return set()
+
+    def assemble(self, transfer: Transfer, record: Record, pids: Pids, handle: str | None) -> Object:
+        """A faulty file is added to `transfer.faults`."""
+        own = _described(record, pids, handle, self.run.source.owner)
+        wanted = self._updated(transfer, record, own) if record.update else self._owned(transfer, record, own)
         # What others have added, such as Islandora's thumbnails, stays unless it is named.
-        replaced = {stream.name for stream in wanted.streams}
-        wanted.streams += [s for s in earlier.values() if not s.content_version and s.name not in replaced]
+        named = {stream.name for stream in wanted.streams} | {*record.remove}
+        others = transfer.held.streams if transfer.held else ()
+        wanted.streams += [one for one in others if not one.content_version and one.name not in named]
         return wanted
+
+    def _owned(self, transfer: Transfer, record: Record, own: Object) -> Object:
+        held, item = transfer.held, transfer.source or Item(record.id)
+        before = (held and held.provenance) or Provenance()
+        input = self.input_of(item)
+        transfer.is_replay = bool(held) and before.input in (None, input)
+        updates = transfer.updates if transfer.is_replay else self._without_new_files(transfer, record)
+        claims = Claims(updates)
+        parts = parts_of(own) | self._brought(transfer, record, own.handle, claims)
+        parts = {name: part for name, part in parts.items() if name not in claims}
+        if held and updates:
+            kept = {name: part for name, part in parts_of(held).items() if name in claims}
+            parts = (
+                dict.fromkeys(name for name in parts_of(held) if name in parts or name in kept) | parts | kept
+            )
+            parts["state"] = "inactive" if "state" in claims else own.state
+        provenance = replace(before, updates=updates, input=input, base=item.base, pushed=item.pushed)
+        return with_parts(own, parts, replace(provenance, context=self.context_to_keep(item)))
+
+    def _without_new_files(self, transfer: Transfer, record: Record) -> list[AppliedUpdate]:
+        """A file that the record brings anew is later than the update that once replaced it."""
+        if not any(update.replaced for update in transfer.updates):
+            return transfer.updates
+        trial = replace_transfer(transfer, faults=[])
+        files = dict(self._files(trial, record, Names(record.documents), Claims(())))
+        first: dict[str, str] = {}
+        for update in transfer.updates:
+            first = update.replaced | first
+        new = {
+            name
+            for name, version in first.items()
+            if isinstance(stream := files.get(name), Stream)
+            and stream.path
+            and stream.content_version != version
+        }
+        return [
+            replace(
+                one,
+                parts=[part for part in one.parts if part not in new],
+                replaced={part: version for part, version in one.replaced.items() if part not in new},
+            )
+            for one in transfer.updates
+        ]
+
+    def _updated(self, transfer: Transfer, record: Record, own: Object) -> Object:
+        """The object stays whose it was, and where it was."""
+        held = _check_update(own, transfer.held)
+        me = AppliedUpdate(
+            own.source or "", record.id, self.input_of(transfer.source or Item("")), transfer.arrived, []
+        )
+        others = [one for one in transfer.updates if (one.source, one.record) != (me.source, me.record)]
+        before = next((one for one in transfer.updates if one not in others), None)
+        transfer.is_replay = bool(before and before.input in ("", me.input))
+        me = before if before and transfer.is_replay else me
+        claims = Claims(one for one in others if one.arrived > me.arrived)
+
+        parts = parts_of(held)
+        brought = self._brought(transfer, record, held.handle, claims)
+        if held.source:
+            brought.pop(DOCUMENT + "SOURCE", None)  # that stays the document of the object's own record
+        if record.update != "pco":
+            brought |= {
+                name: value for name in ("models", "parents", "relations") if (value := getattr(own, name))
+            }
+        brought |= {"label": own.label} if record.describes else {}
+        brought |= {"state": "inactive"} if record.inactive else {}
+        removed = [FILE + Names().take(name) for name in record.remove if record.update != "meta"]
+        if not transfer.is_replay:
+            _check_removals(held, [name for name in removed if name not in parts and name not in claims])
+            me.parts = [*brought, *removed]
+            old = (parts.get(name) for name in me.parts)
+            me.replaced = {
+                part_of(s): s.content_version or "" for s in old if isinstance(s, Stream) and s.is_file
+            }
+            me.replaced |= before.replaced if before else {}
+        elif me.input:  # the record of the object may have taken a file back
+            claimed = Claims([me])
+            brought = {name: part for name, part in brought.items() if name in claimed or FILE not in name}
+            removed = [name for name in removed if name in claimed]
+        parts |= {name: part for name, part in brought.items() if name not in claims}
+        parts = {name: part for name, part in parts.items() if name in claims or name not in removed}
+        updates = sorted([*others, me], key=lambda one: one.arrived)
+        return with_parts(held, parts, replace(held.provenance or Provenance(), updates=updates))
+
+    def _brought(self, transfer: Transfer, record: Record, handle: str | None, claims: Claims) -> Parts:
+        """The record's documents and files."""
+        names, parts = Names(), {}
+        if record.update != "pco":
+            mods = to_mods(record, self.run.source.mods, handle)
+            parts = {part_of(stream): stream for stream in documents(record, mods, transfer.source, names)}
+            if not record.describes:
+                del parts[DOCUMENT + "MODS"], parts[DOCUMENT + "DC"]
+        if record.update and transfer.held:
+            names.reserve(s.name for s in transfer.held.streams if s.content_version and not s.is_file)
+        return parts | dict(self._files(transfer, record, names, claims) if record.update != "meta" else ())
+
+    def _files(
+        self, transfer: Transfer, record: Record, names: Names, claims: Claims
+    ) -> Iterator[tuple[str, Stream | str | None]]:
+        """A file that is claimed is not looked at, and comes as None."""
+        held = {stream.name: stream for stream in transfer.held.streams} if transfer.held else {}
+        link_names, locate = Names(), self.locator(transfer)
+        for file in record.files:
+            name = (names if file.is_local else link_names).take(file.name)
+            if FILE + name in claims:
+                yield FILE + name, None
+            elif not file.is_local:
+                yield FILE + name, one_line(file.location)
+            else:
+                try:
+                    yield (
+                        FILE + name,
+                        content_file(record, file, name, locate(file), held.get(name), transfer.is_replay),
+                    )
+                except RecordError as error:
+                    transfer.faults.append(error)
 
 
 def _described(record: Record, pids: Pids, handle: str | None, source: str) -> Object:
     return Object(
         pid=(pid := pids.of(record.id)),
-        label=_one_line(record.title or record.id),
+        label=label_of(record),
         state="inactive" if record.inactive else "active",
         handle=handle,
-        models=[as_pid(record.model) or _one_line(record.model)] if record.model else [],
+        models=[as_pid(record.model) or one_line(record.model)] if record.model else [],
         collections=sorted({pids.of_collection(name) for name in record.collections} - {pid}),
         parents=[pids.of_parent(record.parent)] if record.parent not in (None, "", record.id) else [],
         relations=sorted({(_xml_name(one.type), pids.of(one.target)) for one in record.relations}),
-        links=sorted({_one_line(file.location) for file in record.files if not file.is_local}),
         source=source,
-        record=_one_line(record.id),
+        record=one_line(record.id),
     )
 
 
-def is_own(held: Object, source: str, id: str) -> bool:
-    return (held.source, held.record) == (source, _one_line(id))
+def _check_update(own: Object, held: Object | None) -> Object:
+    if held is None:
+        detail = f"It updates {own.pid}, which is not in the repository; correct the PID and run again."
+        raise RecordError("UNKNOWN_PID", detail)
+    if own.collections and not set(own.collections) & set(held.collections):
+        fault = f"It updates {held.pid}, which is not in {', '.join(own.collections)}"
+        raise RecordError("WRONG_COLLECTION", f"{fault}; correct one of them.")
+    return held
+
+
+def _check_removals(held: Object, absent: list[str]) -> None:
+    others = {stream.name for stream in held.streams if not stream.content_version}
+    if unknown := sorted({name.removeprefix(FILE) for name in absent} - others):
+        detail = f"It removes {', '.join(unknown)}, but {held.pid} has no such file; correct the name."
+        raise RecordError("UNKNOWN_FILE", detail)
 
 
 def placeholder(pid: str, name: str) -> Object:
-    mods = to_mods(Record(pid, title=_one_line(name)))
+    mods = to_mods(Record(pid, title=(label := one_line(name))))
     streams = [document("MODS", mods), document("DC", to_dublin_core(mods))]
-    return Object(
-        pid=pid, label=_one_line(name), models=[COLLECTION_MODEL], streams=streams, change=PLACEHOLDER
-    )
+    return Object(pid=pid, label=label, models=[COLLECTION_MODEL], streams=streams, change=PLACEHOLDER)
 
 
-def _as_update(wanted: Object, held: Object | None, part: str) -> Object:
-    """An update changes the part that it names. The object stays whose it was, and where it was."""
-    if held is None:
-        detail = f"It updates {wanted.pid}, which is not in the repository; correct the PID and run again."
-        raise RecordError("UNKNOWN_PID", detail)
-    if wanted.collections and not set(wanted.collections) & set(held.collections):
-        fault = f"It updates {held.pid}, which is not in {', '.join(wanted.collections)}"
-        raise RecordError("WRONG_COLLECTION", f"{fault}; correct one of them.")
-    updated = replace(held, streams=[], state="inactive" if held.state == "inactive" else wanted.state)
-    if part != "meta":
-        updated.links = wanted.links
-    if part != "pco":
-        updated.label = wanted.label
-        for name in ("models", "parents", "relations"):
-            setattr(updated, name, getattr(wanted, name) or getattr(held, name))
-    return updated
+def label_of(record: Record) -> str:
+    return one_line(record.title or record.id)
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return _CONTROL.sub(" ", text).strip()
 
 

@@ -4,6 +4,7 @@ import mimetypes
 import re
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from operator import attrgetter
 from pathlib import Path
 
 import msgspec
@@ -25,7 +26,11 @@ class Names:
     """Hands out stream names that are safe in every target, and differ in more than letter case."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._taken = _RESERVED | {name.lower() for name in taken}
+        self._taken = set(_RESERVED)
+        self.reserve(taken)
+
+    def reserve(self, names: Iterable[str]) -> None:
+        self._taken.update(name.lower() for name in names)
 
     def take(self, wanted: str) -> str:
         name = re.sub(r"[^A-Za-z0-9._-]", "_", wanted)
@@ -55,14 +60,22 @@ def document(name: str, content: bytes, media_type: str = "text/xml") -> Stream:
     return replace(stream, size=len(content))
 
 
-def content_file(record: Record, file: File, name: str, path: Path, earlier: Stream | None) -> Stream:
-    """A file that has been moved away since it was delivered, as METS files are, stays as it is held."""
+def content_file(
+    record: Record, file: File, name: str, path: Path | None, earlier: Stream | None, is_replay: bool
+) -> Stream:
+    """A file that has gone since it was delivered stays as it is held. For no `path`, that is known."""
     described = f"file-{_digest([record.id, replace(file, role=None, page=None)])}-"
-    if not (signature := file_signature(path)):
+    kept = earlier and replace(earlier, role=file.role, page=file.page, edited=False)
+    if not (path and (signature := file_signature(path))):
         # An update may well name a new file as it named the old, so there only a checksum tells.
-        is_identified = file.checksum or not record.update
-        if earlier and is_identified and (earlier.content_version or "").startswith(described):
-            return replace(earlier, role=file.role, page=file.page)
+        is_identified = file.checksum or is_replay or not record.update
+        is_same = kept and ((kept.content_version or "").startswith(described) and is_identified)
+        if (
+            kept
+            and kept.is_file
+            and (is_same or not path or (file.checksum and file.checksum == kept.checksum))
+        ):
+            return kept
         raise RecordError("MISSING_FILE", f"There is no file {file.location}; put it there and run again.")
     size, _ = signature
     if file.size is not None and file.size != size:
@@ -71,11 +84,11 @@ def content_file(record: Record, file: File, name: str, path: Path, earlier: Str
             f"{path.name} has {size:,} bytes, not {file.size:,} as stated; "
             "replace the file or correct the size, and run again.",
         )
-    version = described + _digest(signature)
-    if earlier and earlier.content_version == version and not earlier.edited:
-        return replace(earlier, role=file.role, page=file.page)
+    version = described + signature_digest(signature)
+    if earlier and kept and not earlier.edited and kept.content_version == version:
+        return kept
     stated = _MEDIA_TYPE.match(file.media_type or "")
-    return Stream(
+    stream = Stream(
         name=name,
         content_version=version,
         media_type=stated[0] if stated else mimetypes.guess_type(path.name)[0] or "application/octet-stream",
@@ -87,6 +100,20 @@ def content_file(record: Record, file: File, name: str, path: Path, earlier: Str
         page=file.page,
         path=str(path),
     )
+    return kept if earlier and kept and not earlier.edited and _is_same(stream, kept) else stream
+
+
+def _is_same(stream: Stream, held: Stream) -> bool:
+    """A file that was only moved or touched makes no new version, where the target knows its checksum."""
+    aspects = attrgetter("size", "media_type", "label", "filename", "checksum")
+    if aspects(stream) != aspects(held) or not (held.sha512 or held.checksum):
+        return False
+    stream.verify()
+    return held.sha512 in (None, stream.sha512)
+
+
+def signature_digest(signature: list[int]) -> str:
+    return _digest(signature)
 
 
 def _digest(value: object) -> str:

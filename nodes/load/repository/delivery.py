@@ -4,7 +4,6 @@ A job looks at what its target holds, saves that in the ledger for undo, and sen
 repeated after a crash at any point.
 """
 
-import re
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
@@ -14,16 +13,21 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from haywain import bookmark
 from haywain.errors import RecordError
-from haywain.ledger.queue import OPEN, Job, Queue, State
+from haywain.fingerprint import own_code
+from haywain.ledger.objects import Objects
+from haywain.ledger.queue import ABSENT, OPEN, OTHER_WORKSPACE, Job, Queue, State
 from haywain.record import Record
 from haywain.result import Problem, Stage
 from haywain.run import Run
-from nodes.load.repository.assemble import Assembler, Transfer, is_own, placeholder
+from nodes.load.repository.assemble import Assembler, Transfer, one_line, placeholder
 from nodes.load.repository.model import Object, Target
-from nodes.load.repository.pids import Pids, as_pid, derived, missing_parent, needs
+from nodes.load.repository.pids import Pids, as_pid, default_namespace, derived, missing_parent, needs
+from nodes.load.repository.planning import Planner, Undone
 from nodes.load.repository.registration import Registrar
 from nodes.load.repository.session import TRIES, Stopped, TargetSession, open_sessions
+from nodes.load.updates import hide_failures
 
 RECHECK = 10  # seconds before an outage, within which a server may have lost what it accepted
 
@@ -44,30 +48,52 @@ class Delivery:
         self.recent = {name: deque[tuple[float, Job]]() for name in sessions}
         self.to_recheck: list[int] = []
         self.sent = {name: Counter[str]() for name in sessions}
-        spaces = (repository.namespace for repository in self.targets.values())
-        own = re.sub(r"[^A-Za-z0-9.-]+", "-", run.source.name)[:40].strip("-") or "haywain"
-        self.namespace = run.source.namespace or next(filter(None, spaces), own)
+        self.namespace, self.planner = default_namespace(run), Planner(run, self.assembler)
+        self.namespaces: set[str] = set()  # of the PIDs that this run has written
+        self.held_back: set[str] = set()  # the records that an undo keeps from being sent
 
     def ingest(self, states: tuple[State, ...]) -> None:
         """Queue what has changed as a set, and process the jobs that are in these states."""
         queue, result, number = self.queue, self.run.result, self.run.options.set
         with self.run.publishing:
             self._notice_emptied()
-            added = queue.add_set(self.targets, "queued")
+            with self.run.ledger.transaction():
+                added = queue.add_set(self.targets, "queued", everything=self._is_recheck_due(states))
             queue.redo(number=number)
-            with suppress(Stopped):
-                self._process(queue.keys(self.targets, states, number))
-            self._conclude(added)
+            if keys := queue.keys(self.targets, states, number):
+                self._begin()
+                with suppress(Stopped):
+                    self._process(keys)
+                queue.drop_empty_sets()
+            self._conclude(added if added == queue.last_set else None)
             self._notice_emptied()
             for jobs in queue.pages(queue.keys(self.targets, ["failed"], number)):
                 result.problems += [Problem(j.id, "failed", j.reason or "", j.complaint) for j in jobs]
         for name, sent in self.sent.items():
             if counts := [text.format(sent[verb]) for verb, text in self.verbs.items() if sent[verb]]:
                 result.messages.append(self.tally.format(name=name, counts=", ".join(counts)))
+        if self.held_back:
+            remedy = f"`haywain restore {self.run.source.name} ID` sends one"
+            result.messages.append(f"{len(self.held_back):,} not sent, since they were undone; {remedy}.")
         for group in sorted(filter(None, self.stopped)):
             result.messages.append(f"{group} stopped at its first error; the rest of it stays queued.")
 
+    def _is_recheck_due(self, states: tuple[State, ...]) -> bool:
+        """Whether to compare every object. A corrected MODS writer changes no record, but changes objects."""
+        run, ledger = self.run, self.run.ledger
+        if run.options.set or states != OPEN or ledger.select.to_map_again(run.mapping, 0).first(1).count():
+            return run.options.full
+        if is_new_code := ledger.note("queue.code") != own_code():
+            ledger.save_notes({"queue.code": own_code()})
+        return is_new_code or run.options.full
+
+    def _begin(self) -> None:
+        bookmark.advance(self.run, writes=True, namespaces={self.namespace})
+
     def _conclude(self, added: int | None) -> None:
+        bookmark.advance(self.run, namespaces=self.namespaces)
+        if self.assembler.hides_failures:
+            hide_failures(self.run)
         if added:
             self.run.result.messages.append(f"Queued as ingest set {added}.")
         if any(session.down for session in self.sessions.values()):
@@ -131,10 +157,27 @@ class Delivery:
         return self.assembler.stop_groups.get(id)
 
     def _load(self, jobs: list[Job]) -> list[Transfer]:
-        ledger = self.run.ledger
-        live = [entry for entry in ledger.entries(job.id for job in jobs).values() if entry.version]
-        records, items = ledger.records(live), {item.id: item for item in ledger.items(live)}
-        return [Transfer(job, records.get(job.id), items.get(job.id)) for job in jobs]
+        ledger, objects = self.run.ledger, Objects(self.run.ledger)
+        versions, earlier = self.queue.versions(job.id for job in jobs), self.queue.before(jobs)
+        due = ledger.entries(id for id, version in versions.items() if version)
+        records, items = (
+            objects.as_mapped(due.values()),
+            {item.id: item for item in ledger.items(due.values())},
+        )
+        for id, item in items.items():
+            item.datestamp, item.pushed = due[id].datestamp, bool(due[id].pushed)
+        arrivals = {id: one.arrived for id, one in objects.contributions(due).items()}
+        return [
+            Transfer(
+                job,
+                self.sessions[job.target].target,
+                records.get(job.id),
+                items.get(job.id),
+                earlier[job.key],
+                arrivals.get(job.id, job.key),
+            )
+            for job in jobs
+        ]
 
     # One wave
 
@@ -150,19 +193,24 @@ class Delivery:
                 self.queue.save(one.job for one in own)
                 done = [one.job for one in own if one.job.state == "done" and one.record]
                 self.queue.add_handles(self.registrar.rows(done))
-                self._recheck_after_outage(session, began, [one.job for one in own])
+                for one in (idle := [one for one in own if _was_idle(one)]):
+                    self.queue.absorb(one.job, one.earlier_jobs[-1])
+                self._recheck_after_outage(session, began, [one.job for one in own if one not in idle])
 
     def _record_outcome(self, transfer: Transfer) -> None:
         job, wanted, faults = transfer.job, transfer.wanted, transfer.faults
         if faults:
             job.state, job.reason, job.detail = "failed", faults[0].reason, " ".join(map(str, faults))
             self.stopped.update(filter(None, [self._stop_group(job.id)]))
+            if job.reason == OTHER_WORKSPACE:  # so that another `namespace` gives it another PID
+                self.queue.drop_pid(job.id)
         elif job.state == "done" and wanted:
             verb = "create" if not transfer.held else "withdraw" if wanted.state == "withdrawn" else "change"
-            self._count(job.target, verb, wanted)
+            self._count(verb, transfer, wanted)
 
-    def _count(self, name: str, verb: str, wanted: Object) -> None:
-        self.sent[name][verb] += 1
+    def _count(self, verb: str, transfer: Transfer, wanted: Object) -> None:
+        self.sent[transfer.job.target][verb] += 1
+        self.namespaces.add(wanted.pid.partition(":")[0])
 
     def _recheck_after_outage(self, session: TargetSession, began: float, jobs: list[Job]) -> None:
         """Fedora can lose its last commits as it shuts down, so after an outage they are looked up again."""
@@ -178,44 +226,40 @@ class Delivery:
             recent.clear()
 
     def _reserve(self, namespace: str, ids: list[str]) -> list[str]:
-        reserved = (session.reserve(namespace, len(ids)) for session in self.sessions.values())
+        reserved = (session.reserve(namespace, ids) for session in self.sessions.values())
         return next(filter(None, reserved), None) or [
-            derived(namespace, self.run.source.name, i) for i in ids
+            derived(namespace, self.run.source.owner, i) for i in ids
         ]
 
     def _attempt(
         self, session: TargetSession, pids: Pids, transfers: Sequence[Transfer]
     ) -> list[tuple[Transfer, RecordError]]:
         failures = dict(session.each(partial(self._plan, session, pids), transfers))
-        planned = [one for one in transfers if one not in failures]
+        planned = [one for one in transfers if one not in failures and one.job.state != "undone"]
         self.queue.save(one.job for one in planned)  # each PID and `before`, ahead of any write
         return [*failures.items(), *session.each(partial(self._send, session), planned)]
 
     def _plan(self, session: TargetSession, pids: Pids, transfer: Transfer) -> None:
-        job, record, source = transfer.job, transfer.record, self.run.source.name
+        job, record = transfer.job, transfer.record
         transfer.faults, transfer.wanted = [], None
         job.pid = pids.of(job.id) if record else self.queue.last_pid(job.id, job.target)
         held = transfer.held = session.target.get(job.pid) if job.pid else None
-        if record:
-            wanted = self.assembler.assemble(transfer, record, pids, self.registrar.handle_for(job.pid))
-            job.handle = wanted.handle
-            if transfer.faults:
-                transfer.wanted = wanted
-                return
-            if not record.update:
-                self._provide(session, record, pids)
-        elif held and is_own(held, source, job.id):
-            wanted = replace(held, state="withdrawn")
-        else:  # it never arrived, or it was an update to an object that is not its own
+        try:
+            transfer.wanted = self.planner.plan(transfer, pids, self.registrar.handle_for(job.pid))
+        except Undone:
+            decided = [one.standing for one in transfer.earlier_jobs if one.state in ("done", "undone")]
+            job.state, job.object_state = "undone", decided[-1] if decided else ABSENT
+            self.held_back.update([job.id] if record else [])
+        if not transfer.wanted or transfer.faults:
             return
-        change = job.change(source)
-        was_cut_off = job.before is not None and held is not None and held.change != change
-        if was_cut_off or wanted.differs(held):
-            transfer.wanted = replace(wanted, change=change)
-            # Another job may have written the object since this one was first tried.
-            earlier = Object.from_json(job.before).change if job.before else None
-            if job.before is None or (job.before and held and held.change not in (change, earlier)):
-                job.before = held.to_json() if held else b""
+        if record and not record.update:
+            self._provide(session, record, pids)
+        # Another job may have written the object since this one was first tried.
+        earlier = Object.from_json(job.before).change if job.before else None
+        if job.before is None or (
+            job.before and held and held.change not in (transfer.wanted.change, earlier)
+        ):
+            job.before = held.to_json() if held and not held.deleted else b""
 
     def _provide(self, session: TargetSession, record: Record, pids: Pids) -> None:
         """Check that the parent exists, and create any collection that is only a name so far."""
@@ -232,4 +276,20 @@ class Delivery:
     def _send(self, session: TargetSession, transfer: Transfer) -> None:
         if transfer.wanted and not transfer.faults:
             session.target.put(transfer.wanted, transfer.held)
-        transfer.job.state, transfer.job.reason, transfer.job.detail = "done", None, None
+        self._mark_done(transfer)
+
+    def _mark_done(self, transfer: Transfer) -> None:
+        job, now = transfer.job, transfer.wanted or transfer.held
+        if not transfer.faults:
+            is_its_own = now and (transfer.record or now.record == one_line(job.id))
+            job.state, job.reason, job.detail, job.force = "done", None, None, 0
+            job.object_state = now.state if now and is_its_own else ABSENT
+            job.handle = now.handle if now and is_its_own else None
+
+
+def _was_idle(transfer: Transfer) -> bool:
+    job, last = transfer.job, transfer.earlier_jobs[-1:]
+    is_as_before = [(one.state, one.pid, bool(one.version)) for one in last] == [
+        (job.state, job.pid, bool(job.version))
+    ]
+    return job.state in ("done", "undone") and job.before is None and is_as_before

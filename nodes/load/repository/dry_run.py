@@ -5,12 +5,12 @@ from typing import Any
 
 from haywain.errors import RecordError
 from haywain.run import Run
-from nodes.load.repository.assemble import Transfer
+from nodes.load.repository.assemble import Assembler, Transfer
 from nodes.load.repository.delivery import Delivery
-from nodes.load.repository.model import Object, Target
+from nodes.load.repository.model import Object, Target, Unsupported
 from nodes.load.repository.session import TargetSession, open_sessions
 from nodes.load.repository.stream import Stream
-from nodes.load.repository.undo import undo_in
+from nodes.load.repository.undo import Undo
 
 
 class DryRunTarget(Target):
@@ -35,6 +35,8 @@ class DryRunTarget(Target):
         self._written[wanted.pid] = wanted.to_json()
 
     def read(self, held: Object, stream: Stream) -> Iterator[bytes]:
+        if held.pid in self._written:
+            raise Unsupported
         return self._real.read(held, stream)
 
     def pids(self, namespaces: Iterable[str]) -> Iterable[str]:
@@ -66,17 +68,28 @@ class PlannedDelivery(Delivery):
     def _send(self, session: TargetSession, transfer: Transfer) -> None:
         if transfer.wanted:
             session.target.put(transfer.wanted, transfer.held)
-        transfer.job.state = "done"
+        self._mark_done(transfer)
 
-    def _count(self, name: str, verb: str, wanted: Object) -> None:
-        super()._count(name, verb, wanted)
-        if not any(self.run.result.outcomes.totals().values()):  # a harvest lists its own changes
-            self.run.result.messages.append(f"would {verb} {wanted.record or wanted.pid} in {name}")
+    def _count(self, verb: str, transfer: Transfer, wanted: Object) -> None:
+        super()._count(verb, transfer, wanted)
+        job, messages = transfer.job, self.run.result.messages
+        entry = self.run.ledger.entries([job.id])[job.id]
+        if (
+            entry.touched != self.run.number or entry.version == entry.prior
+        ):  # a harvest lists its own changes
+            messages.append(f"would {verb} {wanted.record or wanted.pid} in {job.target}")
+        for stream in wanted.dropped(transfer.held):
+            if stream.is_file or not stream.content_version:
+                file = f"{stream.name} ({stream.filename})" if stream.filename else stream.name
+                messages.append(f"would remove the file {file} from {wanted.pid} in {job.target}")
+
+    def _begin(self) -> None:
+        """It leaves the bookmark as it is."""
 
     def _conclude(self, added: int | None) -> None:
         """It has queued no set, and registers no handles."""
 
 
-def plan_undo(run: Run[Any]) -> None:
+def list_undo(run: Run[Any], assembler: type[Assembler] | None) -> None:
     for name, session in open_sessions(run, DryRunTarget).items():
-        run.result.messages += [f"would {verb} {id} in {name}" for verb, id in undo_in(session)]
+        run.result.messages += [f"would {verb} {id} in {name}" for verb, id in Undo(session, assembler).run()]

@@ -77,9 +77,9 @@ class Object(msgspec.Struct, kw_only=True):
         return [stream for stream in self.streams if (stream.name, stream.content_version) not in have]
 
     def dropped(self, held: "Object | None") -> list[Stream]:
-        """The streams that we gave the held version, and that this one is without."""
+        """The streams of the held version that this one is without."""
         names = {stream.name for stream in self.streams}
-        return [s for s in held.streams if s.content_version and s.name not in names] if held else []
+        return [s for s in held.streams if s.name not in names] if held else []
 
     def differs(self, held: "Object | None") -> bool:
         """Whether it is another version. A change to `provenance` alone is not."""

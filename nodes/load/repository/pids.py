@@ -4,11 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from hashlib import sha256
+from typing import Any
 
 from haywain.config.repository import NAMESPACE
+from haywain.config.targets import targets_of
 from haywain.errors import RecordError
+from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
 from haywain.record import Record
+from haywain.run import Run
 
 _PID = re.compile(r"(?=.{,64}$)[A-Za-z0-9.-]+:([A-Za-z0-9.~_-]|%[0-9A-F]{2})+")
 _NAMESPACE_ONLY = re.compile(f"{NAMESPACE.pattern}:")
@@ -22,6 +26,12 @@ def as_pid(text: str) -> str | None:
 def derived(namespace: str, *key: str) -> str:
     """The same key always gives the same PID, so not even a lost ledger makes a twin."""
     return f"{namespace}:{sha256(chr(0).join(key).encode()).hexdigest()[:16]}"
+
+
+def default_namespace(run: Run[Any]) -> str:
+    spaces = (repository.namespace for repository in targets_of(run.workspace, run.source).values())
+    own = re.sub(r"[^A-Za-z0-9.-]+", "-", run.source.owner)[:40].strip("-") or "haywain"
+    return str(run.source.namespace or next(filter(None, spaces), own))
 
 
 def needs(record: Record) -> list[str]:
@@ -43,7 +53,8 @@ class Pids:
         known = {record.id: record for record in records}
         related = {relation.target for record in known.values() for relation in record.relations}
         named = related.union(*map(needs, known.values())) - known.keys()
-        known |= queue.ledger.records(queue.ledger.select.with_ids(named).live().all())
+        due = [id for id, version in queue.versions(named).items() if version]
+        known |= Objects(queue.ledger).as_mapped(queue.ledger.entries(due).values())
 
         self._pids = queue.pids(related | known.keys())
         lacking = defaultdict(list)

@@ -45,17 +45,22 @@ class TargetSession:
             self._recover(min(self.repository.retries, 1))
         return not self.down
 
-    def reserve(self, namespace: str, count: int) -> list[str] | None:
-        """None from a target that hands out no PIDs, and which so need not be up."""
+    def reserve(self, namespace: str, ids: list[str]) -> list[str] | None:
+        """A PID for each record. None from a target that hands out none, and which so need not be up."""
         if type(self.target).reserve is Target.reserve:
             return None
-        pids: list[str] = []
-        ask = partial(self.each, lambda number: pids.extend(self.target.reserve(namespace, number) or ()))
-        for _, error in self.retry([count], ask):
+        found: dict[str, str | None] = {}  # objects that the ledger has forgotten
+        self._require(lambda id: found.update({id: self.target.find(self.run.source.owner, id)}), ids)
+        new: list[str] = []
+        if lacking := sum(not pid for pid in found.values()):
+            self._require(lambda count: new.extend(self.target.reserve(namespace, count) or ()), [lacking])
+        return [found[id] or new.pop(0) for id in ids]
+
+    def _require(self, function: Callable[[T], object], values: Sequence[T]) -> None:
+        for _, error in self.retry(values, partial(self.each, function)):
             self._give_up(error)
         if self.down:
             raise Stopped
-        return pids
 
     def retry(
         self, values: Sequence[T], attempt: Callable[[Sequence[T]], list[tuple[T, RecordError]]]

@@ -31,15 +31,37 @@ def files_in_order(mets: Element) -> dict[Element, str | None]:
     return ordered | {file: None for file in files if file not in ordered}
 
 
+def pages_of(mets: Element) -> dict[Element, int]:
+    """The place of each file's page in the physical structMap, from 1."""
+    files = {file.get("ID"): file for file in mets.iterfind("{*}fileSec//{*}file")}
+    maps = (*mets.iterfind("{*}structMap"), *mets.iterfind("{*}structSec/{*}structMap"))
+    physical = next((one for one in maps if one.get("TYPE", "").lower() == "physical"), None)
+    pages: dict[Element, int] = {}
+    for number, page in enumerate(_pages(physical) if physical is not None else (), 1):
+        for pointer in page.iter("{*}fptr", "{*}area"):
+            if (file := files.get(pointer.get("FILEID"))) is not None:
+                pages.setdefault(file, number)
+    return pages
+
+
+def _pages(div: Element) -> Iterator[Element]:
+    for child in _divs_in(div):
+        yield from _pages(child) if child.find("{*}div") is not None else [child]
+
+
+def _divs_in(div: Element) -> list[Element]:
+    children = div.findall("{*}div")
+    if all(child.get("ORDER", "").strip().isdecimal() for child in children):
+        children.sort(key=lambda child: child.get("ORDER", "").strip().zfill(20))
+    return children
+
+
 def _pointers(div: Element) -> Iterator[tuple[str, str | None]]:
     label = one_line(div.get("LABEL", "")) or None
     for pointer in div.iterfind("{*}fptr"):
         for element in pointer.iter("*"):
             yield from ((id, label) for id in element.get("FILEID", "").split())
-    children = div.findall("{*}div")
-    if all(child.get("ORDER", "").strip().isdecimal() for child in children):
-        children.sort(key=lambda child: child.get("ORDER", "").strip().zfill(20))
-    for child in children:
+    for child in _divs_in(div):
         yield from _pointers(child)
 
 

@@ -1,82 +1,190 @@
 """Makes objects of documents that may have come long ago: replayed, retried, or for a new target."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import msgspec
+from lxml import etree
+from msgspec.structs import replace
 
-from haywain.errors import RecordError
-from haywain.ledger.submissions import Submission, Submissions
-from haywain.record import Record
+from haywain import xml
+from haywain.batch import Item
+from haywain.errors import RecordError, Unreadable
+from haywain.ledger.inputs import input_digest
+from haywain.ledger.objects import Objects
+from haywain.ledger.submissions import Submissions
+from haywain.metadata.mets import ROOTS
+from haywain.record import File, Record
 from haywain.run import Run
 from nodes.extract.locations import check_within, signature_of
 from nodes.load.repository.assemble import Assembler, Transfer
-from nodes.load.repository.model import Object
+from nodes.load.repository.content import Names, document
+from nodes.load.repository.model import Object, Provenance, Unsupported
+from nodes.load.repository.parts import DOCUMENT, FILE, Claims
 from nodes.load.repository.pids import Pids
+from nodes.load.repository.stream import Stream
+from nodes.sources.mets.contents import files_in_order, pages_of
 from nodes.sources.mets.items import PUSHED
 from nodes.sources.mets.manifest import FileManifest, completed_manifest
+from nodes.sources.mets.merge import merge
+from nodes.sources.mets.recover import Recoverer
 from nodes.sources.mets.settings import MetsSource
 from nodes.sources.mets.space import sets_of
 
 
 class MetsAssembler(Assembler):
+    input_stream = "METS"
+    hides_failures = True
+
     def __init__(self, run: Run[MetsSource]) -> None:
         super().__init__(run)
         self.submissions, self.home = Submissions(run.ledger), run.workspace.file.parent
+        self.recoverer = Recoverer(run)
         if waiting := self.submissions.waiting():
             stopping = {batch_set.key for batch_set in sets_of(run) if batch_set.options.stop_on_error}
             self.stop_groups = {id: scope for id, scope in waiting.items() if scope in stopping}
 
-    def assemble(
-        self,
-        transfer: Transfer,
-        record: Record,
-        pids: Pids,
-        handle: str | None,
-        moved: Mapping[str, str] = {},
-    ) -> Object:
-        """Leaves alone what a later update has written, and finds content files that have moved."""
-        submission, held = self.submissions.by_id([record.id])[record.id], transfer.held
-        if submission.scope == PUSHED and record.update and held:
-            self._check_sender(held)
-        manifest = msgspec.convert(transfer.source and transfer.source.context, FileManifest)
-        moved = self._current_locations(submission, manifest)
-        later = self.submissions.later_updates(held.pid, submission.sequence) if held else set()
-        are_gone = len(moved) == len(manifest.signatures) and not all(moved.values())
-        if keeps_files := bool(held and (later & {"all", "pco"} or are_gone)):
-            record = msgspec.structs.replace(record, files=[])
-        elif submission.bounds:  # a link may have been put there since the document was read
-            for location in (location for location in manifest.signatures if location not in moved):
-                check_within(self.home / location, self.home / os.fsdecode(submission.bounds), location)
+    def input_of(self, item: Item) -> str:
+        """Unpacked files have no date, but their folder is named for their content."""
+        manifest = msgspec.convert(item.context, FileManifest)
+        unpacked = [
+            location for location, signature in manifest.signatures.items() if signature.endswith(" 0")
+        ]
+        return f"{super().input_of(item)} {input_digest(repr([manifest.version_salt(), unpacked]).encode())}"
 
-        wanted = super().assemble(transfer, record, pids, handle, moved)
-        if held and keeps_files:
-            wanted.links = held.links
-            _keep(wanted, held, files=True)
-        if held and later & {"all", "meta"}:
-            wanted.label, wanted.models = held.label, held.models
-            _keep(wanted, held, files=False)
-        if held and later:
-            wanted.state = held.state
+    def context_to_keep(self, item: Item) -> None:
+        """The object's METS and files say it all."""
+
+    def recovered(self, item: Item, held: Object) -> Item:
+        return self.recoverer.from_object(item, held)
+
+    def recovered_locally(self) -> Iterator[Item]:
+        return self.recoverer.from_completed()
+
+    def namespaces(self) -> set[str]:
+        return {batch_set.institution for batch_set in sets_of(self.run)}
+
+    def locator(self, transfer: Transfer) -> Callable[[File], Path | None]:
+        """A file that has gone in is known by its signature, since another may have its name by now."""
+        submission = self.submissions.by_id([transfer.job.id])[transfer.job.id]
+        now = msgspec.convert(transfer.source and transfer.source.context, FileManifest).signatures
+        then = earlier.signatures if (earlier := completed_manifest(submission)) else {}
+        held = (
+            {one.name for one in transfer.held.streams if one.is_file and not one.edited}
+            if transfer.held
+            else ()
+        )
+
+        def locate(file: File) -> Path | None:
+            if (signature := then.get(location := file.location)) is not None and signature == now.get(
+                location
+            ):
+                if transfer.is_replay and _name_of(file.name) in held:
+                    return None
+                places = filter(None, [self.submissions.moved_to(location, signature), location])
+                return next((self.home / p for p in places if signature_of(self.home / p) == signature), None)
+            if submission.bounds and location in now:  # a link may have been put there since it was read
+                check_within(self.home / location, self.home / os.fsdecode(submission.bounds), location)
+            return self.home / location
+
+        return locate
+
+    def assemble(self, transfer: Transfer, record: Record, pids: Pids, handle: str | None) -> Object:
+        held = transfer.held
+        if record.update and held and self.submissions.by_id([record.id])[record.id].scope == PUSHED:
+            self._check_sender(held)
+        wanted = super().assemble(transfer, record, pids, handle)
+        if held and wanted.provenance and wanted.provenance.updates and not transfer.faults:
+            self._describe_files(transfer, record, held, wanted)
         return wanted
 
-    def _current_locations(self, submission: Submission, manifest: FileManifest) -> dict[str, str]:
-        """Of each file that has gone in before; empty if it is gone. Another file may have its name now."""
-        earlier, moved = completed_manifest(submission), {}
-        for location, signature in earlier.signatures.items() if earlier else ():
-            if manifest.signatures.get(location) == signature:
-                places = filter(None, [self.submissions.moved_to(location, signature), location])
-                moved[location] = next((p for p in places if signature_of(self.home / p) == signature), "")
-        return moved
-
     def _check_sender(self, held: Object) -> None:
-        if held.source != self.run.source.name and held.pid.partition(":")[0] != self.run.source.namespace:
+        if held.source != self.run.source.owner and held.pid.partition(":")[0] != self.run.source.namespace:
             remedy = "to let pushes do that, give the source that `namespace`"
             raise RecordError("FOREIGN_PID", f"It updates {held.pid}, which is not this source's; {remedy}.")
 
+    def _describe_files(self, transfer: Transfer, record: Record, held: Object, wanted: Object) -> None:
+        """Once an object has updates, no one document describes it, so its METS is merged from them."""
+        old = {stream.name: stream for stream in held.streams}
+        streams = {stream.name: stream for stream in wanted.streams}
+        if transfer.is_replay and "METS" in old:
+            streams["METS"] = replace(old["METS"], edited=False)
+            places = {name: (stream.role, stream.page) for name, stream in old.items()}
+        elif (root := self._merged(transfer, record, wanted, old.get("METS"))) is not None:
+            content = etree.tostring(root.getroottree(), xml_declaration=True, encoding="UTF-8")
+            streams["METS"], pages = document("METS", content), pages_of(root)
+            named = {_name(file): file for file in files_in_order(root) if _name(file) in streams}
+            roles = {name: streams[name].role or (name in old and old[name].role) or None for name in named}
+            places = {name: (roles[name], pages.get(file)) for name, file in named.items()}
+        else:
+            return
+        for name in places.keys() & streams.keys():
+            streams[name] = replace(streams[name], role=places[name][0], page=places[name][1])
+        ranks = {name: rank for rank, name in enumerate(places)}
+        wanted.streams = sorted(
+            streams.values(), key=lambda one: (not one.content_version, one.is_file, ranks.get(one.name, -1))
+        )
 
-def _keep(wanted: Object, held: Object, *, files: bool) -> None:
-    kept = {s.name: s for s in held.streams if s.content_version and s.is_file == files}
-    others = [s for s in wanted.streams if not s.content_version or s.is_file != files]
-    streams = [*kept.values(), *(stream for stream in others if stream.name not in kept)]
-    wanted.streams = sorted(streams, key=lambda stream: (not stream.content_version, stream.is_file))
+    def _merged(
+        self, transfer: Transfer, record: Record, wanted: Object, old: Stream | None
+    ) -> xml.Element | None:
+        if (held := self._held_mets(transfer, old)) is None:
+            return None
+        own, updates = (
+            xml.parse(record.documents["METS"].encode()),
+            (wanted.provenance or Provenance()).updates,
+        )
+        if record.update:
+            (me,) = (one for one in updates if (one.source, one.record) == (self.run.source.owner, record.id))
+            later = Claims(one for one in updates if one.arrived > me.arrived)
+            base, update, claims = (
+                held,
+                own,
+                Claims([replace(me, parts=[p for p in me.parts if p not in later])]),
+            )
+        else:
+            base, update, claims = own, held, Claims(updates)
+        present = {stream.name for stream in wanted.streams} | {*(wanted.provenance or Provenance()).links}
+        claimed = {
+            f.get("ID", ""): _name(f)
+            for r in (base, update)
+            for f in files_in_order(r)
+            if FILE + _name(f) in claims
+        }
+        files, gone = (
+            {id for id, name in claimed.items() if (name in present) == wish} for wish in (True, False)
+        )
+        describes = record.update not in (None, "pco") and DOCUMENT + "METS" in claims
+        merge(base, update, files, gone, describes or DOCUMENT + "MODS" in claims)
+        return base
+
+    def _held_mets(self, transfer: Transfer, stream: Stream | None) -> xml.Element | None:
+        """From a target that cannot be read, it is merged again from what the ledger has."""
+        if not (transfer.held and stream):
+            return None
+        try:
+            root = xml.parse(b"".join(transfer.target.read(transfer.held, stream)))
+        except Unsupported:
+            return self._mets_from_ledger(transfer.held, transfer)
+        except Unreadable:
+            return None
+        return root if root.tag in ROOTS else None
+
+    def _mets_from_ledger(self, held: Object, transfer: Transfer) -> xml.Element | None:
+        ids = [id for id in (held.record, *(update.record for update in transfer.updates)) if id]
+        found = Objects(self.run.ledger).as_mapped(self.run.ledger.entries(ids).values())
+        if not (records := [found[id] for id in ids if id in found]):
+            return None
+        root, *others = (xml.parse(record.documents["METS"].encode()) for record in records)
+        for record, update in zip(records[1:], others, strict=True):
+            merge(root, update, [file.name for file in record.files], record.remove, record.update != "pco")
+        return root
+
+
+def _name(file: xml.Element) -> str:
+    return _name_of(file.get("ID", ""))
+
+
+def _name_of(id: str) -> str:
+    return Names().take(id)

@@ -80,6 +80,8 @@ class FileScanner:
         if hrefs:
             href = min(hrefs, key=self._distance) if len(hrefs) > 1 else hrefs[0]
             self._add(file, href, file.get("ID"), label)
+        elif file.find("*") is None and file.get("USE", "").strip().lower() == "remove":
+            return
         elif file.find("{*}FContent") is None and file.find("{*}file") is None:
             self.warnings.append(f"The file {file.get('ID')} has no path or URL, so it is left out.")
 

@@ -15,6 +15,7 @@ from haywain.metadata.text import add
 from haywain.record import Record
 from nodes.sources.mets.contents import href_of
 from nodes.sources.mets.manifest import FileManifest
+from nodes.sources.mets.merge import removals
 
 _HEADER_FIELDS = {"OBJID": "objid", "LABEL": "mets_label", "TYPE": "mets_type", "PROFILE": "mets_profile"}
 _MADE_FOR_EVERY_OBJECT = ("METS", "MODS", "DC")
@@ -39,7 +40,20 @@ def map_document(item: Item) -> Record:
     else:
         record.pid = root.get("OBJID", "").strip()
         record.update = None if manifest.command == "pidInOBJID" else manifest.command
+    if record.update:
+        _narrow(record, root)
     return record
+
+
+def _narrow(update: Record, root: xml.Element) -> None:
+    """An update brings a description only if it has one. A LABEL alone is none."""
+    update.remove = removals(root) if update.update != "meta" else []
+    if main_description(root) is None:
+        update.title = None
+    elif not (update.describes or update.update == "pco"):
+        raise RecordError(
+            "NO_TITLE", "Its description would replace the object's, but has no title; add one."
+        )
 
 
 def version_salt(item: Item) -> str:

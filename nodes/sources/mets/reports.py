@@ -7,7 +7,7 @@ from itertools import chain, count
 from typing import Any
 
 from haywain.ledger.submissions import SetFile
-from haywain.progress import printable
+from haywain.progress import as_cell, printable
 from haywain.run import Run
 from nodes.sources.mets.space import BatchSet
 
@@ -25,7 +25,7 @@ class Reports:
     def add_completed(self, file: SetFile, name: str, pid: str | None) -> None:
         self.completed += 1
         self.warnings += [f"{name}: {warning}" for warning in file.warnings.splitlines()]
-        self._rows.writerow(map(_cell, [pid or "", file.objid, file.section, name]))
+        self._rows.writerow(map(as_cell, [pid or "", file.objid, file.section, name]))
 
     def texts(self) -> dict[str, str]:
         """By file name. A run that has nothing to tell leaves no report, so that a timer fills no folder."""
@@ -58,9 +58,3 @@ class Reports:
             lines += ["", heading, *(f"  {printable(entry)}" for entry in entries or ["(none)"])]
         lines += ["", f"End of Batch Ingest Report: {ended:%Y-%m-%d %H:%M:%S %z}, total time {taken}", ""]
         return "\n".join(lines)
-
-
-def _cell(text: str) -> str:
-    """A spreadsheet would take these for the start of a formula."""
-    text = printable(text)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -178,9 +178,13 @@ def test_anothers_object_is_replaced_only_by_an_update(archive, repository):
 
 @pytest.mark.parametrize(
     ("part", "title", "files"),
-    [("all", "New", {"b": b"2"}), ("meta", "New", {"a": b"1"}), ("pco", "Old", {"b": b"2"})],
+    [
+        ("all", "New", {"a": b"1", "b": b"2"}),
+        ("meta", "New", {"a": b"1"}),
+        ("pco", "Old", {"a": b"1", "b": b"2"}),
+    ],
 )
-def test_an_update_replaces_the_part_that_it_names(archive, repository, part, title, files):
+def test_an_update_changes_the_part_that_it_names(archive, repository, part, title, files):
     pid = f"{repository.namespace}:17"
     archive.set("add", "Old", pid=pid, files=[archive.file("a", b"1")], model="demo:model")
     archive.set("update", "New", pid=pid, update=part, files=[archive.file("b", b"2")])

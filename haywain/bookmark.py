@@ -1,0 +1,92 @@
+"""What a workspace keeps outside output/: its identity, and how far each source's ledger has come.
+
+A ledger that is behind its bookmark has been lost, or restored from an older copy.
+"""
+
+import os
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import msgspec
+from filelock import FileLock
+
+from haywain.config.source import Source
+from haywain.config.workspace import Workspace
+from haywain.errors import HaywainError
+from haywain.files import replacing, safe_name
+from haywain.ledger.objects import Objects
+from haywain.run import Run
+
+FOLDER = ".haywain"
+
+
+class Bookmark(msgspec.Struct):
+    ledger: str  # its identity
+    count: int = 0  # grows before each change to the source's objects
+    revision: int = 0
+    from_release: bool = False  # the source had objects under release 0.1.0, which name no workspace
+    namespaces: list[str] = []  # of its PIDs
+    withdrawn: list[str] = []
+
+
+def state_folder(workspace: Workspace) -> Path:
+    """Beside sources.yaml, unless only output/ can be written."""
+    beside, inside = workspace.file.parent / FOLDER, workspace.output / FOLDER
+    return beside if not inside.exists() and os.access(beside.parent, os.W_OK) else inside
+
+
+def workspace_id(run: Run[Any]) -> str:
+    """A lost file is made again from the ledger's copy. Only `advance` stores a new identity."""
+    path = state_folder(run.workspace) / "workspace"
+    return (path.read_text().strip() if path.exists() else "") or str(run.ledger.note("workspace", ""))
+
+
+def read_bookmark(workspace: Workspace, source: Source) -> Bookmark | None:
+    try:
+        return msgspec.json.decode((path := _path(workspace, source)).read_bytes(), type=Bookmark)
+    except FileNotFoundError:
+        return None
+    except ValueError:
+        raise HaywainError(f"{path} cannot be read; restore it from a backup, or remove it.") from None
+
+
+def is_behind(run: Run[Any], bookmark: Bookmark) -> bool:
+    """Read the bookmark first, since it is written after the ledger."""
+    identity, count = run.ledger.note("bookmark", [None, 0])
+    return bool(identity != bookmark.ledger or count < bookmark.count)
+
+
+def catch_up(run: Run[Any], bookmark: Bookmark) -> None:
+    """The ledger has been rebuilt."""
+    run.ledger.save_notes({"bookmark": [bookmark.ledger, bookmark.count]})
+
+
+def advance(run: Run[Any], *, writes: bool = False, namespaces: set[str] | None = None) -> None:
+    """Under the publish lock. It moves on only if the ledger has changed, or objects are to be written."""
+    ledger, objects = run.ledger, Objects(run.ledger)
+    old = read_bookmark(run.workspace, run.source) or Bookmark(ledger.identity, revision=-1)
+    new = msgspec.structs.replace(old, revision=ledger.revision, withdrawn=sorted(objects.withdrawn()))
+    new.from_release |= objects.has_released_records or bool(ledger.note("from release"))
+    new.namespaces = sorted({*old.namespaces, *(namespaces or ())})
+    identity = _stored_identity(run)
+    if writes or new != old:
+        new.count += 1
+        ledger.save_notes({"bookmark": [new.ledger, new.count], "workspace": identity})
+        with replacing(_path(run.workspace, run.source)) as file:
+            file.write(msgspec.json.encode(new))
+
+
+def _stored_identity(run: Run[Any]) -> str:
+    """Of sources that start at the same time, the first to take the lock chooses it."""
+    if not (path := state_folder(run.workspace) / "workspace").exists():
+        path.parent.mkdir(exist_ok=True)
+        with FileLock(run.workspace.output / ".workspace.lock"):
+            identity = workspace_id(run) or uuid4().hex
+            with replacing(path) as file:
+                file.write(f"{identity}\n".encode())
+    return workspace_id(run)
+
+
+def _path(workspace: Workspace, source: Source) -> Path:
+    return state_folder(workspace) / f"{safe_name(source.owner)}.json"

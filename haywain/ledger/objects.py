@@ -1,0 +1,107 @@
+"""What decides an object beyond its own record: updates to it, and withdrawals."""
+
+import sqlite3
+from collections.abc import Collection, Iterable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import orjson
+
+from haywain.batch import Entry
+from haywain.ledger.database import EACH, each
+from haywain.ledger.ledger import FILE_NAME, Ledger
+from haywain.record import Record, decode
+
+
+class Contribution(msgspec.Struct):
+    """An update, or the record of an object that has updates, as it was mapped."""
+
+    id: str
+    pid: str
+    is_update: bool
+    version: str
+    line: bytes
+    xml: bytes | None
+    arrived: float = 0  # when an update was handed in
+    stale: bool = True  # the exported record of its object may be out of date
+    hidden: bool = False  # a record that has failed to go in, and so is in no export
+
+    def record(self) -> Record:
+        return decode(self.line, self.xml)
+
+
+class Objects:
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+
+    # Updates
+
+    def _where(self, condition: str, *parameters: Any) -> list[Contribution]:
+        sql = f"SELECT * FROM contributions WHERE {condition} ORDER BY arrived"
+        return [Contribution(*row) for row in self.ledger.rows(sql, *parameters)]
+
+    def contributions(self, ids: Iterable[str]) -> dict[str, Contribution]:
+        if not self.ledger.value("SELECT 1 FROM contributions LIMIT 1"):
+            return {}
+        return {one.id: one for one in self._where(f"id IN {EACH}", each(ids))}
+
+    def contributions_to(self, pid: str) -> list[Contribution]:
+        return self._where("pid = ? AND NOT hidden", pid)
+
+    def hidden(self) -> list[Contribution]:
+        return self._where("pid = '' AND hidden")
+
+    def as_mapped(self, entries: Collection[Entry]) -> dict[str, Record]:
+        """By id, without the updates that the exports show merged into them."""
+        own = self.contributions(entry.id for entry in entries)
+        rest = self.ledger.records(entry for entry in entries if entry.id not in own)
+        return rest | {id: one.record() for id, one in own.items()}
+
+    def save(self, contributions: Iterable[Contribution]) -> None:
+        rows = list(map(msgspec.structs.astuple, contributions))
+        self.ledger.insert("REPLACE INTO contributions VALUES {}", rows)
+
+    def drop(self, ids: Iterable[str]) -> None:
+        self.ledger.execute(f"DELETE FROM contributions WHERE id IN {EACH}", each(ids))
+
+    def take_stale_pids(self) -> set[str]:
+        """Within a transaction that brings their records up to date."""
+        return {
+            pid for (pid,) in self.ledger.rows("UPDATE contributions SET stale = 0 WHERE stale RETURNING pid")
+        }
+
+    # Withdrawals
+
+    def withdrawn(self, ids: Iterable[str] | None = None) -> set[str]:
+        """Those of these records, or of all, that `haywain withdraw` has taken out."""
+        if ids is None or not self.ledger.value("SELECT 1 FROM withdrawals LIMIT 1"):
+            return {id for (id,) in self.ledger.rows("SELECT id FROM withdrawals")}
+        return {id for (id,) in self.ledger.rows(f"SELECT id FROM withdrawals WHERE id IN {EACH}", each(ids))}
+
+    def withdraw(self, ids: Iterable[str]) -> None:
+        self.ledger.insert("INSERT OR IGNORE INTO withdrawals VALUES {}", [(id,) for id in ids])
+
+    def restore(self, ids: Iterable[str]) -> None:
+        self.ledger.execute(f"DELETE FROM withdrawals WHERE id IN {EACH}", each(ids))
+
+    # Objects of release 0.1.0
+
+    def released_records(self, ids: Iterable[str]) -> list[Record]:
+        """The last two versions that the release had of these records, with no field but the datestamp."""
+        rows = self.ledger.rows(f"SELECT line FROM released_records WHERE id IN {EACH}", each(ids))
+        return [decode(line) for (line,) in rows]
+
+    @property
+    def has_released_records(self) -> bool:
+        return bool(self.ledger.value("SELECT 1 FROM released_records LIMIT 1"))
+
+
+def origin_of_objects(folder: Path) -> Any:
+    """What the ledger in that folder harvests, if it has sent objects. This upgrades and writes nothing."""
+    sql = "SELECT json FROM notes WHERE name = 'origin' AND EXISTS (SELECT 1 FROM jobs WHERE state = 'done')"
+    uri = f"{(folder / FILE_NAME).as_uri()}?mode=ro"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as database:
+        return next((orjson.loads(origin) for (origin,) in database.execute(sql).fetchall()), None)
+    return None

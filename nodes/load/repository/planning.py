@@ -1,0 +1,307 @@
+"""Decides what one job may write: whose the object is, what was decided of it, and what others did to it."""
+
+import re
+from shlex import quote
+from typing import Any
+
+from msgspec.structs import replace
+
+from haywain.bookmark import read_bookmark, state_folder, workspace_id
+from haywain.errors import Incomplete, RecordError
+from haywain.ledger.inputs import DATESTAMP, DELETION
+from haywain.ledger.objects import Objects
+from haywain.ledger.queue import CONFLICT, OTHER_WORKSPACE, OVERRIDE, Job, Queue
+from haywain.record import Record
+from haywain.run import Run
+from nodes.load.repository.assemble import PLACEHOLDER, Assembler, Transfer, label_of, one_line
+from nodes.load.repository.edits import Written, edits_of, summary, was_activated, written_in
+from nodes.load.repository.model import AppliedUpdate, Object, Provenance, Target
+from nodes.load.repository.parts import DESCRIPTION, DOCUMENT, FILE
+from nodes.load.repository.pids import Pids
+
+# Release 0.1.0 replaced a whole part of an object, and did not note which.
+_WHOLE = {"meta": [*DESCRIPTION[:1], *DESCRIPTION[2:], f"{DOCUMENT}*"], "pco": [f"{FILE}*"]}
+_WHOLE["all"] = _WHOLE["meta"] + _WHOLE["pco"]
+
+
+class Undone(Exception):
+    """The job would bring back what `haywain undo` has taken back."""
+
+
+class Ownership:
+    """Objects name their source and workspace. Those of release 0.1.0 name no workspace."""
+
+    def __init__(self, run: Run[Any]) -> None:
+        self.run, self.name, self.workspace = run, run.source.owner, workspace_id(run)
+        bookmark = read_bookmark(run.workspace, run.source)
+        self._from_release = bool(bookmark and bookmark.from_release) or run.ledger.note("from release")
+
+    def is_ours(self, held: Object, target: Target, *, is_known: bool = False) -> bool:
+        """`is_known` means that the ledger has sent it."""
+        if held.source != self.name:
+            return False
+        if held.provenance and held.provenance.workspace:
+            return held.provenance.workspace == self.workspace
+        is_embedded = not (target.repository.url or target.repository.path)
+        return bool(is_known or self._from_release or is_embedded)
+
+    def taken(self, held: Object, id: str) -> RecordError:
+        if held.source != self.name or (held.record != one_line(id) and not self._is_elsewhere(held)):
+            detail = "is already another object's PID; choose another, or send the record as an update."
+            return RecordError("PID_TAKEN", f"{held.pid} {detail}")
+        if held.provenance and self._is_elsewhere(held):
+            take_over = (
+                f"write {held.provenance.workspace} into {state_folder(self.run.workspace) / 'workspace'}"
+            )
+        else:
+            take_over = f"run `haywain restore {quote(self.run.source.name)} --conflicts`"
+        return RecordError(
+            OTHER_WORKSPACE,
+            f"{held.pid} belongs to a source '{self.name}' of another workspace. Give this source a "
+            f"`namespace` of its own; or, if this workspace replaces that one, {take_over}.",
+        )
+
+    def _is_elsewhere(self, held: Object) -> bool:
+        return bool(held.provenance and held.provenance.workspace not in (None, self.workspace))
+
+    def set_of(self, held: Object) -> int | None:
+        """The set of this source that last wrote the object."""
+        match = re.fullmatch(rf"set (\d+) of {re.escape(self.name)}, job \d+", held.change or "")
+        return int(match[1]) if match else None
+
+
+class Planner:
+    def __init__(self, run: Run[Any], assembler: Assembler) -> None:
+        self.run, self.assembler, self.owner = run, assembler, Ownership(run)
+        self.queue, self.objects = Queue(run.ledger), Objects(run.ledger)
+
+    def plan(self, transfer: Transfer, pids: Pids, handle: str | None) -> Object | None:
+        """The version to write, if one is due. Raises RecordError or Undone."""
+        job, record, found = transfer.job, transfer.record, transfer.held
+        job.input = self.assembler.input_of(transfer.source) if record and transfer.source else DELETION
+        if found is None or found.deleted:
+            return self._for_absent(transfer, pids, handle)
+        jobs = self.queue.jobs_for(found.pid, job.target)
+        if not self._may_write(transfer, found, jobs):
+            return None
+        self._check_undone(transfer, found.provenance)
+
+        written = written_in(found) or self._written_by_release(transfer, found, jobs)
+        held = replace(found, state="inactive") if was_activated(found, written) else found
+        transfer.held, transfer.updates = held, self._updates(held, jobs)
+        try:
+            wanted = self._wanted(transfer, held, pids, handle)
+        finally:
+            transfer.held = found
+        if wanted is None or transfer.faults:
+            return wanted
+        wanted = self._signed(transfer, wanted)
+        if held is not found and wanted.state == "inactive":
+            wanted.state = "active"
+        if job.force != OVERRIDE and not self._is_free(transfer, found, written, wanted):
+            return None
+        was_cut_off = job.before is not None and found.change != job.change(self.owner.name)
+        return wanted if was_cut_off or _is_news(wanted, found) else None
+
+    def _for_absent(self, transfer: Transfer, pids: Pids, handle: str | None) -> Object | None:
+        job, record, tombstone = transfer.job, transfer.record, transfer.held
+        was_sent = tombstone or self.queue.was_delivered(transfer.earlier_jobs)
+        if not record or (record.update and was_sent and not tombstone):
+            return None
+        self._check_undone(transfer, None)
+        if was_sent and job.force != OVERRIDE and not record.update:
+            raise self._conflict(
+                job, "has been deleted from the repository", "`haywain withdraw` accepts that"
+            )
+        transfer.held, transfer.updates = None, []
+        try:
+            return self._signed(transfer, self.assembler.assemble(transfer, record, pids, handle))
+        finally:
+            transfer.held = tombstone
+
+    # Whose it is
+
+    def _may_write(self, transfer: Transfer, held: Object, jobs: list[Job]) -> bool:
+        job, record, owner = transfer.job, transfer.record, self.owner
+        is_known = job.force == OVERRIDE or any(one.before is not None or one.written for one in jobs)
+        if is_ours := owner.is_ours(held, transfer.target, is_known=is_known):
+            self._check_ledger(job, held, jobs)
+        if record and record.update:
+            if held.source == owner.name and not is_ours:
+                raise owner.taken(held, held.record or "")
+            return True
+        if (is_ours and held.record == one_line(job.id)) or (record and held.change == PLACEHOLDER):
+            return True
+        if record:
+            raise owner.taken(held, job.id)
+        return False  # it never arrived, or it was an update
+
+    def _check_ledger(self, job: Job, held: Object, jobs: list[Job]) -> None:
+        """An older ledger must not write what it remembers over what it has missed."""
+        known = {name for one in jobs for name in (one.change(self.owner.name), one.written)}
+        is_withdrawn = bool(held.provenance and held.provenance.withdrawn) and job.force != OVERRIDE
+        missed_withdrawal = (
+            is_withdrawn and held.record == one_line(job.id) and not self.objects.withdrawn([job.id])
+        )
+        if job.force != OVERRIDE and (
+            missed_withdrawal or (self.owner.set_of(held) and held.change not in known)
+        ):
+            self.run.ledger.save_notes({"behind": True})
+            remedy = f"run `haywain run {quote(self.run.source.name)}` to rebuild it"
+            raise Incomplete(f"It has a version of {held.pid} that the ledger does not know; {remedy}.")
+
+    # What was decided
+
+    def _check_undone(self, transfer: Transfer, provenance: Provenance | None) -> None:
+        job = transfer.job
+        decided = [one for one in transfer.earlier_jobs if one.state in ("done", "undone")]
+        undone = [provenance.undone.get(undo_key(self.owner.name, job))] if provenance else []
+        undone += [one.input for one in decided[-1:] if one.state == "undone"]
+        # The input of an undone job may have a version added: see undo.py.
+        if not job.force and any(one and f"{job.input}@{job.version}".startswith(one) for one in undone):
+            job.input = next(one for one in undone if one and f"{job.input}@{job.version}".startswith(one))
+            raise Undone
+
+    def _wanted(self, transfer: Transfer, held: Object, pids: Pids, handle: str | None) -> Object | None:
+        if not (record := transfer.record):
+            streams = [replace(stream, edited=False) for stream in held.streams]
+            return replace(held, state="withdrawn", streams=streams, edited=[])
+        if record.update and held.state == "withdrawn":
+            if any((one.source, one.record) == (self.owner.name, record.id) for one in transfer.updates):
+                return None
+            detail = f"It updates {held.pid}, which is withdrawn; restore that first, or give up the update."
+            raise RecordError("OBJECT_WITHDRAWN", detail)
+        wanted = self.assembler.assemble(transfer, record, pids, handle)
+        if not record.update and transfer.is_replay and not transfer.faults and wanted.differs(held):
+            earlier = self._with_held_datestamp(transfer, record, held, pids, handle)
+            if earlier and not transfer.target.as_stored(earlier).differs(held):
+                return earlier
+        return wanted
+
+    def _with_held_datestamp(
+        self, transfer: Transfer, record: Record, held: Object, pids: Pids, handle: str | None
+    ) -> Object | None:
+        """A changed datestamp alone makes no version."""
+        if not (item := transfer.source) or not (now := DATESTAMP.search(item.raw or b"")):
+            return None
+        if held.provenance and held.provenance.input:
+            stamps = [held.provenance.datestamp]
+        else:
+            stamps = [
+                s for one in self.objects.released_records([record.id]) for s in one.fields["datestamp"]
+            ]
+        for stamp in (stamp for stamp in stamps if stamp and stamp.encode() != now[0]):
+            raw = (item.raw or b"")[: now.start()] + stamp.encode() + (item.raw or b"")[now.end() :]
+            fields = {
+                name: [stamp.strip()] if name == "datestamp" else v for name, v in record.fields.items()
+            }
+            transfer.source = replace(item, raw=raw)
+            earlier = self.assembler.assemble(transfer, replace(record, fields=fields), pids, handle)
+            if not transfer.target.as_stored(earlier).differs(held):
+                return earlier
+            transfer.source = item
+        return None
+
+    def _signed(self, transfer: Transfer, wanted: Object) -> Object:
+        job, record, wanted = transfer.job, transfer.record, transfer.target.as_stored(wanted)
+        provenance = replace(
+            wanted.provenance or Provenance(updates=transfer.updates), written=summary(wanted)
+        )
+        provenance.undone = {
+            k: v for k, v in provenance.undone.items() if k != undo_key(self.owner.name, job)
+        }
+        if not (record and record.update):
+            provenance.workspace = self.owner.workspace
+            provenance.withdrawn = not record and bool(self.objects.withdrawn([job.id]))
+        if record and not record.update and (item := transfer.source):
+            stamp = DATESTAMP.search(item.raw or b"")
+            provenance.datestamp = stamp[0].decode(errors="replace") if stamp else item.datestamp
+        return replace(wanted, provenance=provenance, change=job.change(self.owner.name))
+
+    # What others did
+
+    def _is_free(self, transfer: Transfer, held: Object, written: Written, wanted: Object) -> bool:
+        """Raises on a conflict. False if others have edited the object, but there is nothing new for it."""
+        job, record = transfer.job, transfer.record
+        if held.change is None and job.before == b"":  # its creation was cut off
+            return True
+        if not record and held.state == "withdrawn":
+            return False
+        edits = edits_of(held, written, wanted)
+        if not (record and record.update and not transfer.is_replay):  # only a new update may replace theirs
+            theirs = {stream.name for stream in held.streams if not stream.content_version}
+            edits += [one.name for one in wanted.streams if one.content_version and one.name in theirs]
+        if not edits:
+            return True
+        coming = wanted.provenance.written if wanted.provenance else {}
+        versions = {s.name: s.content_version for s in held.streams if s.name not in edits or s.edited}
+        has_news = any(coming[aspect] not in values for aspect, values in written.items()) or any(
+            versions.get(one.name, one.content_version if one.name in edits else None) != one.content_version
+            for one in wanted.streams
+        )
+        if has_news or job.reason == CONFLICT or self.run.options.full:
+            fault = f"has been changed in the repository ({', '.join(dict.fromkeys(edits))})"
+            keep = f"`haywain undo --set {job.number}` takes Haywain's change back"
+            raise self._conflict(job, fault, keep if record else "`haywain withdraw` takes it down")
+        return False
+
+    def _conflict(self, job: Job, fault: str, otherwise: str) -> RecordError:
+        command = f"haywain restore {quote(self.run.source.name)} {quote(job.pid or '')}"
+        return RecordError(
+            CONFLICT, f"{job.pid} {fault}. `{command}` writes it as Haywain has it; {otherwise}."
+        )
+
+    # Objects that release 0.1.0 wrote have no provenance, so the ledger must tell.
+
+    def _written_by_release(self, transfer: Transfer, held: Object, jobs: list[Job]) -> Written:
+        if held.source != self.owner.name:
+            return {}
+        sent = [one for one in jobs if one.before is not None or one.state == "done" or one.force]
+        records = self.objects.released_records({one.id for one in sent})
+        states = {"inactive" if one.inactive else "active" for one in records} or {"active", "inactive"}
+        own = [one for one in sent if one_line(one.id) == held.record and one.state in ("done", "undone")]
+        if transfer.job.force or (own and own[-1].standing == "withdrawn"):  # only undone jobs are sent again
+            states.add("withdrawn")
+        written = {"state": states}
+        if records and self.owner.set_of(held):
+            labelled = (transfer.target.as_stored(replace(held, label=label_of(one))) for one in records)
+            written["label"] = {summary(one)["label"] for one in labelled}
+            if (now := transfer.record) and all(_placing(one) == _placing(now) for one in records):
+                written["relations"] = set()  # so any difference is someone else's
+        return written
+
+    def _updates(self, held: Object, jobs: list[Job]) -> list[AppliedUpdate]:
+        if held.provenance:
+            return held.provenance.updates
+        order = {one.id: one.key for one in jobs if one.state == "done" and one.before is not None}
+        updates = [
+            AppliedUpdate(self.owner.name, record.id, "", order[record.id], _WHOLE[record.update])
+            for record in {one.id: one for one in self.objects.released_records(order)}.values()
+            if record.update
+        ]
+        writer = re.fullmatch(r"set \d+ of (.+), job \d+", held.change or "")
+        if writer and writer[1] not in (self.owner.name, held.source) and held.source:
+            updates.append(
+                AppliedUpdate(writer[1], "", "", max(order.values(), default=0) + 1, _WHOLE["all"])
+            )
+        return sorted(updates, key=lambda update: update.arrived)
+
+
+def undo_key(source: str, job: Job) -> str:
+    return f"{source} {job.id}"
+
+
+def _placing(record: Record) -> list[Any]:
+    links = [file.location for file in record.files if not file.is_local]
+    return [record.update, record.collections, record.model, record.parent, record.relations, links]
+
+
+def _is_news(wanted: Object, held: Object) -> bool:
+    """A decision or a new update is written even if the object stays as it is."""
+
+    def decided(subject: Object) -> list[Any]:
+        one = subject.provenance or Provenance()
+        return [one.withdrawn, one.undone, [(u.record, u.input) for u in one.updates if u.input]]
+
+    has_false_summary = bool(held.provenance and edits_of(held))
+    return wanted.differs(held) or decided(wanted) != decided(held) or has_false_summary

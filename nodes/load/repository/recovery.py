@@ -1,0 +1,152 @@
+"""Rebuilds a lost or older ledger from the source's objects."""
+
+from functools import partial
+from typing import Any
+
+from haywain import bookmark
+from haywain.batch import OUTDATED, Entry, Item
+from haywain.chunks import chunks
+from haywain.errors import Incomplete
+from haywain.ledger.objects import Objects
+from haywain.ledger.queue import PAGE, Job, Queue
+from haywain.result import Stage
+from haywain.run import Run
+from nodes.load.reconcile import delete
+from nodes.load.repository.assemble import Assembler
+from nodes.load.repository.dry_run import DryRunTarget
+from nodes.load.repository.model import Object, Provenance, Unsupported
+from nodes.load.repository.pids import default_namespace
+from nodes.load.repository.planning import Ownership
+from nodes.load.repository.session import TargetSession, open_sessions
+from nodes.load.withdrawals import restore, withdraw
+
+Found = tuple[Object, Item | None]
+
+
+class Recovery:
+    """The input that it stores is mapped later in the run, and the harvest then brings it up to date."""
+
+    def __init__(self, run: Run[Any], assembler: type[Assembler] | None) -> None:
+        self.run, self.assembler, self.sessions = (
+            run,
+            (assembler or Assembler)(run),
+            open_sessions(run, DryRunTarget),
+        )
+        self.queue, self.objects, self.owner = Queue(run.ledger), Objects(run.ledger), Ownership(run)
+        self.bookmark = bookmark.read_bookmark(run.workspace, run.source)
+        self.adopted: list[Job] = []
+        self.recovered: set[str] = set()
+        self.withdrawn: set[str] = set()
+        self.last_set, self.has_objects = self.queue.last_set, False
+
+    def rebuild(self) -> None:
+        """After a kill it starts again, since the ledger counts as behind until the last step."""
+        run, ledger = self.run, self.run.ledger
+        with run.publishing:
+            for session in self.sessions.values():
+                self._scan(session)
+            for items in () if self.has_objects else chunks(self.assembler.recovered_locally(), PAGE):
+                self._store(items)
+            with ledger.transaction():
+                self.queue.adopt(self.adopted, self.last_set + 1)
+                if self.bookmark and bookmark.is_behind(run, self.bookmark):
+                    restore(run, self.objects.withdrawn() - {*self.bookmark.withdrawn})
+                    self.withdrawn.update(self.bookmark.withdrawn)
+                    bookmark.catch_up(run, self.bookmark)
+                withdraw(run, self.withdrawn - self.objects.withdrawn())
+                ledger.save_notes({"behind": None, "rebuilt": True})
+        run.result.stage = None
+        if self.recovered:
+            run.result.messages.append(
+                f"Its ledger was lost or out of date; {len(self.recovered):,} records are rebuilt."
+            )
+
+    def _scan(self, session: TargetSession) -> None:
+        namespaces = {default_namespace(self.run), *self.assembler.namespaces(), *self.queue.namespaces()}
+        namespaces.update(self.bookmark.namespaces if self.bookmark else ())
+        session.consequence = "The ledger must be rebuilt from it before the source can run."
+        stage = self.run.result.stage = Stage("rebuilding the ledger", None)
+        try:
+            for pids in chunks(session.target.pids(sorted(namespaces)) if session.is_up() else (), PAGE):
+                found: dict[str, Found] = {}
+                read = partial(session.each, partial(self._read, session, found))
+                for pid, error in session.retry(pids, read):
+                    raise Incomplete(f"{pid} cannot be read, so the ledger cannot be rebuilt: {error}")
+                with self.run.ledger.transaction():
+                    self._adopt(session.name, [found[pid] for pid in pids if pid in found])
+                stage.done += len(pids)
+        except Unsupported:
+            return
+        if session.down:
+            raise Incomplete(self.run.result.causes[-1])
+
+    def _read(self, session: TargetSession, found: dict[str, Found], pid: str) -> None:
+        target, jobs = session.target, self.queue.jobs_for(pid, session.name)
+        if not (
+            (held := target.get(pid))
+            and held.record
+            and self.owner.is_ours(held, target, is_known=bool(jobs))
+        ):
+            return
+        self.has_objects, provenance = True, held.provenance or Provenance()
+        if provenance.withdrawn:
+            self.withdrawn.add(held.record)
+        if held.change in {name for job in jobs for name in (job.change(self.owner.name), job.written)}:
+            return
+        item, streams = None, [one for one in held.streams if one.name == self.assembler.input_stream]
+        for stream in streams if _is_kept(held) else ():
+            # An object of release 0.1.0 does not say how it came, and a listing must not delete a pushed one.
+            pushed = provenance.pushed if provenance.input else bool(self.run.source.push)
+            raw, context = b"".join(target.read(held, stream)), provenance.context
+            item = Item(held.record, raw, base=provenance.base, context=context, media_type=stream.media_type)
+            item.datestamp, item.pushed = provenance.datestamp, pushed
+        found[pid] = held, item
+
+    def _adopt(self, target: str, found: list[Found]) -> None:
+        items, gone = [], []
+        for held, item in found:
+            id, provenance = held.record or "", held.provenance or Provenance()
+            self.last_set = max(self.last_set, self.owner.set_of(held) or 0)
+            is_ours = provenance.written.get("state") == "withdrawn"  # and not a curator's doing
+            job = Job(0, 0, target, id, None if is_ours else "adopted", "done", held.pid, held.handle)
+            job.written, job.object_state = (
+                held.change,
+                "withdrawn" if is_ours else provenance.written.get("state"),
+            )
+            self.adopted.append(job)
+            self.queue.save_pids({id: held.pid})
+            # The object has all its updates in it, so those that the ledger remembers would be applied twice.
+            earlier = [one.id for one in self.objects.contributions_to(held.pid)]
+            self.objects.drop(earlier)
+            gone += [other for other in earlier if other != id]
+            if not _is_kept(held):
+                gone.append(id)
+            elif item and id not in self.recovered:
+                items.append(self.assembler.recovered(item, held))
+        delete(self.run, self.run.ledger.select.with_ids(gone), outcome=None)
+        self._store(items)
+
+    def _store(self, items: list[Item]) -> None:
+        ledger = self.run.ledger
+        with ledger.transaction():
+            entries, inputs = ledger.entries(item.id for item in items), {}
+            key, revision, sent = ledger.next_key(), ledger.revision + 1, self.queue.newest(entries)
+            sent_versions = {(job.id, job.version) for job in sent.values() if job.state == "done"}
+            for item in items:
+                if not (entry := entries.get(item.id)):
+                    entry = entries[item.id] = Entry(item.id, key=key)
+                    key += 1
+                elif entry.pushed and entry.version and (entry.id, entry.version) not in sent_versions:
+                    continue  # it was pushed after the ledger was lost
+                entry.mapping, entry.revision, entry.pushed = OUTDATED, revision, int(item.pushed)
+                entry.digest, entry.validators, entry.datestamp = None, None, item.datestamp
+                entry.state, entry.reason, entry.detail, inputs[entry.key] = "ok", None, None, item
+            ledger.save_entries(entries.values(), inputs)
+        self.recovered.update(item.id for item in items)
+
+
+def _is_kept(held: Object) -> bool:
+    """Whether its source still has its record, as far as the object can tell."""
+    if not (provenance := held.provenance):
+        return held.state != "withdrawn"
+    return provenance.written.get("state") != "withdrawn" or provenance.withdrawn or bool(provenance.undone)

@@ -1,0 +1,188 @@
+"""The exports show one record for each object: its own, with the updates that it has received merged in.
+
+An update is stored and sent like any record, but is itself live only if its object has no record here.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from msgspec.structs import replace
+
+from haywain.batch import Entry, Item
+from haywain.config.targets import targets_of
+from haywain.ledger.objects import Contribution, Objects
+from haywain.ledger.queue import Queue
+from haywain.record import File, Output, Record, decode, encode, version_of
+from haywain.run import Run
+
+
+def merged(record: Record, update: Record) -> Record:
+    if update.describes:
+        described = {name: getattr(update, name) for name in ("title", "url", "date", "fields", "structure")}
+        record = replace(record, **described)
+    if update.update != "pco":
+        placed = ("model", "parent", "relations")
+        record = replace(record, **{name: getattr(update, name) or getattr(record, name) for name in placed})
+    if update.update != "meta":
+        record = replace(record, files=_merged_files(record.files, update))
+    return replace(record, inactive=record.inactive or update.inactive)
+
+
+def _merged_files(files: list[File], update: Record) -> list[File]:
+    """The pages of an update that lists only some files are numbered among those alone."""
+    kept = {file.name: file for file in files if file.name not in update.remove}
+    if kept.keys() <= {file.name for file in update.files}:
+        return update.files
+    for file in update.files:
+        old = kept.get(file.name)
+        kept[file.name] = replace(file, page=old and old.page, role=file.role or (old and old.role))
+    pages = sorted({file.page for file in kept.values() if file.page})
+    numbers = {page: number for number, page in enumerate(pages, 1)}
+    return [replace(file, page=numbers.get(file.page or 0)) for file in kept.values()]
+
+
+@contextmanager
+def merging_updates(run: Run[Any], items: list[Item]) -> Iterator[None]:
+    """Around the storing of these items, within its transaction."""
+    objects = Objects(run.ledger)
+    known, updates, saved = objects.contributions(item.id for item in items), [], []
+    for item in (item for item in items if not item.rival):
+        # The test on bytes spares the records that name no PID, which are nearly all, from being decoded.
+        if item.state == "ok" and item.output and (item.id in known or b',"pid":"' in item.output[0]):
+            if contribution := _contribution(run, item, item.output, known.get(item.id)):
+                saved.append(contribution)
+                if contribution.is_update or contribution.hidden:
+                    updates.append((item, item.id not in known or known[item.id].version != item.version))
+                elif current := _current(run, contribution):
+                    item.output, item.version = current
+        elif (
+            item.state == "ok"
+            and item.unchanged
+            and (one := known.get(item.id))
+            and (one.is_update or one.hidden)
+        ):
+            updates.append((item, False))
+    objects.save(saved)
+    for item, _ in updates:
+        item.state = "pending"
+    yield
+    if updates:
+        _give_outcomes(run, updates)
+    if saved:
+        merge_stale(run)
+
+
+def _contribution(run: Run[Any], item: Item, output: Output, old: Contribution | None) -> Contribution | None:
+    record = decode(*output)
+    pid = (record.pid or "").strip().removeprefix("info:fedora/")
+    if not record.update:
+        # Without a repository, only the PID that a record names can lead its updates to it.
+        if not old and (pid.endswith(":") or targets_of(run.workspace, run.source)):
+            return None
+        return Contribution(
+            item.id,
+            old.pid if old else pid,
+            False,
+            item.version or "",
+            *output,
+            hidden=bool(old and old.hidden),
+        )
+    if old:
+        entry = run.ledger.entries([item.id])[item.id]
+        arrived = old.arrived if item.replayed or item.digest == entry.digest else time.time()
+    else:  # release 0.1.0 kept no such time
+        arrived = Queue(run.ledger).last_write(item.id) or time.time()
+    return Contribution(item.id, pid, True, item.version or "", *output, arrived)
+
+
+def _give_outcomes(run: Run[Any], updates: list[tuple[Item, bool]]) -> None:
+    entries, revision = run.ledger.entries(item.id for item, _ in updates), run.ledger.revision + 1
+    hidden = {one.id for one in Objects(run.ledger).contributions(entries).values() if one.hidden}
+    for item, is_news in updates:
+        item.state, entry = "ok", entries[item.id]
+        if not item.unchanged:
+            entry.revision = revision
+        entry.state, entry.reason, entry.detail = "ok", None, None
+        run.result.outcomes.reopen(entry)
+        outcome = "changed" if is_news and not item.replayed else "unchanged"
+        run.result.outcomes.give(entry, "new" if item.id in hidden else outcome)
+    run.ledger.save_entries(entries.values())
+
+
+def _applied(run: Run[Any], pid: str) -> list[Contribution]:
+    updates = [one for one in Objects(run.ledger).contributions_to(pid) if one.is_update]
+    if not (updates and targets_of(run.workspace, run.source)):
+        return updates
+    done = Queue(run.ledger).ever_done(one.id for one in updates)
+    return [one for one in updates if one.id in done]
+
+
+def _current(run: Run[Any], base: Contribution) -> tuple[Output, str] | None:
+    """The record with the updates merged in, and its version. None if there are none."""
+    if not (updates := [one for one in _applied(run, base.pid) if one.id != base.id]):
+        return None
+    record = base.record()
+    for update in updates:
+        record = merged(record, update.record())
+    return (output := encode(record)), version_of(output, 0, "".join(one.version for one in [base, *updates]))
+
+
+def merge_stale(run: Run[Any]) -> None:
+    """Bring up to date the records of objects whose updates have changed."""
+    with run.ledger.transaction():
+        for pid in Objects(run.ledger).take_stale_pids() - {""}:
+            _merge_into_owner(run, pid)
+
+
+def hide_failures(run: Run[Any]) -> None:
+    """A record that has failed to go in is in no export until a target holds it."""
+    ledger, objects, queue = run.ledger, Objects(run.ledger), Queue(run.ledger)
+    with ledger.transaction():
+        hidden = {one.id: one for one in objects.hidden()}
+        for entry in ledger.entries(queue.ever_done(hidden)).values():
+            if entry.state == "ok":
+                objects.drop([(one := hidden[entry.id]).id])
+                _show(run, entry, ((one.line, one.xml), one.version))
+        entries = ledger.entries(queue.never_delivered())
+        for id, record in objects.as_mapped(entries.values()).items():
+            objects.save(
+                [Contribution(id, "", False, entries[id].version or "", *encode(record), 0, False, True)]
+            )
+            _show(run, entries[id], None)
+
+
+def _merge_into_owner(run: Run[Any], pid: str) -> None:
+    ledger, objects = run.ledger, Objects(run.ledger)
+    known = objects.contributions_to(pid)
+    owner = next((one for one in known if not one.is_update), None)
+    if not owner and (id := Queue(ledger).owner_of(pid)):
+        entry = ledger.entries([id]).get(id, Entry(id))
+        for record in (record for record in ledger.records([entry]).values() if not record.update):
+            objects.save(
+                [owner := Contribution(id, pid, False, entry.version or "", *encode(record), stale=False)]
+            )
+    base = owner or next(iter(_applied(run, pid)), None)
+    for entry in ledger.entries(one.id for one in [*known, *filter(None, [owner])]).values():
+        if base and entry.id == base.id:
+            if entry.version or (base.is_update and entry.state == "ok"):
+                _show(run, entry, _current(run, base) or ((base.line, base.xml), base.version))
+        elif entry.version and any(one.id == entry.id and one.is_update for one in known):
+            _show(run, entry, None)
+
+
+def _show(run: Run[Any], entry: Entry, current: tuple[Output, str] | None) -> None:
+    """Changes what the exports have of a record. Its outcome stays."""
+    ledger, version = run.ledger, current and current[1]
+    if version == entry.version:
+        return
+    outcome = entry.outcome if entry.touched == run.number else None
+    run.result.outcomes.reopen(entry)
+    run.result.outcomes.give(entry, outcome)
+    if current:
+        ledger.save_outputs([(entry.key, *current[0])], [entry.key] * (entry.version == entry.prior))
+    change = "deleted" if not version else "changed" if entry.version else "new"
+    entry.version, entry.revision = version, ledger.revision + 1
+    ledger.save_history(entry.revision, run.number, {change: [entry.key]})
+    ledger.save_entries([entry])

@@ -1,0 +1,131 @@
+"""Gives a lost ledger its documents back: from their objects, or else from `completed`."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+
+from haywain.batch import Item
+from haywain.config.targets import targets_of
+from haywain.errors import Unreadable
+from haywain.files import file_signature
+from haywain.ledger.submissions import Submission, Submissions
+from haywain.run import Run
+from nodes.extract.locations import Locator, signature_of
+from nodes.load.repository.content import Names, signature_digest
+from nodes.load.repository.model import Object
+from nodes.sources.mets.documents import ADDS, MetsDocument, document_at, documents_of
+from nodes.sources.mets.items import PUSHED, ItemBuilder
+from nodes.sources.mets.manifest import FileContext, FileScanner
+from nodes.sources.mets.moves import names_like
+from nodes.sources.mets.settings import MetsSource
+from nodes.sources.mets.space import BatchSet, files_in, is_xml, printable_name, sets_of
+
+GONE = "gone"  # the signature of a file that only the object has
+_DERIVED_PID = re.compile(r"[A-Za-z0-9.-]+:[0-9a-f]{16}")
+
+
+class Recoverer:
+    def __init__(self, run: Run[MetsSource]) -> None:
+        self.run, self.submissions = run, Submissions(run.ledger)
+
+    def from_object(self, item: Item, held: Object) -> Item:
+        """The object's METS describes it with all its updates, and now stands for them."""
+        document = next(documents_of(item.raw or b""))
+        document.command = document.command if document.command in ADDS else "normal"
+        context = FileContext.of(self.run)
+        context.locator = Locator(nowhere := self.run.folder / "files", [nowhere])
+        manifest = FileScanner(document, context).manifest
+        streams, names = {stream.name: stream for stream in held.streams}, Names()
+        manifest.faults, manifest.signatures = [], {}
+        manifest.inactive = (
+            held.provenance.written.get("state") if held.provenance else held.state
+        ) == "inactive"
+        named = [(file, streams.get(names.take(file.name))) for file in manifest.files]
+        manifest.files = [file for file, stream in named if stream or not file.is_local]
+        for file, stream in named:
+            if stream:
+                places = self._completed.get((stream.content_version or "").rpartition("-")[2], [])
+                path = next((path for path in places if _is_named(path, stream.filename)), None)
+                file.location = (
+                    context.location(path) if path else f"{held.pid}/{stream.filename or stream.name}"
+                )
+                manifest.signatures[file.location] = signature_of(path) if path else GONE
+        item.context = msgspec.to_builtins(manifest) | {"command": manifest.command}
+
+        name, _, digest = item.id.rpartition("@")
+        is_plain = not name or "#" in name or not re.fullmatch("[0-9a-f]{16}", digest)
+        is_pushed = (
+            item.pushed and not is_plain and not any(name.startswith(f"{s.key}/") for s in sets_of(self.run))
+        )
+        scope = PUSHED if is_pushed else "" if is_plain else "/".join(name.split("/")[:2])
+        submission = self.submissions.by_id([item.id]).get(item.id) or Submission(
+            item.id, scope, digest * bool(scope)
+        )
+        submission.completed, item.pushed = msgspec.json.encode(item.context) if scope else None, is_pushed
+        submission.sequence = submission.sequence or self.submissions.last_sequence() + 1
+        self.submissions.save([submission])
+        return item
+
+    @cached_property
+    def _completed(self) -> dict[str, list[Path]]:
+        """By the digest of their signatures, which a stream's content version ends in."""
+        found = defaultdict(list)
+        for batch_set in sets_of(self.run):
+            for path in (*files_in(batch_set.completed), *files_in(batch_set.files)):
+                found[signature_digest(file_signature(path))].append(path)
+        return found
+
+    def from_completed(self) -> Iterator[Item]:
+        for batch_set in sets_of(self.run):
+            institution = (
+                None
+                if batch_set.root.parent.samefile(self.run.workspace.file.parent)
+                else batch_set.institution
+            )
+            builder = ItemBuilder(self.run, batch_set.key, institution)
+            for batch in builder.batches(self._completed_in(batch_set, builder)):
+                yield from batch.items
+
+    def _completed_in(self, batch_set: BatchSet, builder: ItemBuilder) -> Iterator[Item]:
+        locator = Locator(batch_set.root, [batch_set.completed, batch_set.files, batch_set.root])
+        context, chosen = FileContext(self.run.workspace.file.parent, batch_set.options, locator), set()
+        for path, document in _documents_in(batch_set.completed):
+            # Only the folder that it came in said that it is an update.
+            if document.command == "normal" and (
+                document.objid in chosen or _DERIVED_PID.fullmatch(document.objid)
+            ):
+                document = document_at(path, "all")
+            if document.command == "pidInOBJID":
+                chosen.add(document.objid)
+            submission = builder.by_content(f"{batch_set.key}/{printable_name(path.name)}", document.digest)
+            if submission.completed:
+                continue
+            scanner = FileScanner(document, context)
+            for file in (file for file in scanner.manifest.files if file.is_local and not file.checksum):
+                _, second = islice(names_like(context.workspace / file.location), 2)
+                if os.path.lexists(second) and targets_of(self.run.workspace, self.run.source):
+                    detail = f"Its file may be {file.location} or {second.name}; hand both in again."
+                    scanner.manifest.faults.append(("AMBIGUOUS_LOCATION", detail))
+            item = builder.item(submission, scanner, fresh=False)
+            submission.completed = None if scanner.manifest.faults else msgspec.json.encode(item.context)
+            yield item
+
+
+def _documents_in(folder: Path) -> Iterator[tuple[Path, MetsDocument]]:
+    """Oldest first. Other XML files there are content."""
+    for path in sorted(filter(is_xml, files_in(folder)), key=lambda path: path.stat().st_mtime_ns):
+        with suppress(Unreadable):
+            yield path, document_at(path, "normal")
+
+
+def _is_named(path: Path, filename: str | None) -> bool:
+    """A move may have numbered it. Fedora 3 keeps no file name."""
+    wanted = Path(filename or path.name)
+    return bool(re.fullmatch(rf"{re.escape(wanted.stem)}(-\d+)?{re.escape(wanted.suffix)}", path.name))
