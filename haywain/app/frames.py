@@ -38,7 +38,7 @@ def read(
     """A row for each live record: `id`, `source`, `title`, `url` and `date`, then a column for each field.
 
     A field's cell is a list of texts, or with `join="; "` one text. A field named like one of the
-    record's own keys has the column `fields.NAME`. `fields` chooses which fields to read.
+    record's own keys has the column `fields.NAME`. `fields` chooses fields, each in every language.
     With `arrow`, the lists stay in Arrow's memory: quicker and smaller, but pandas can do less with them.
     """
     folders, wanted = _folders(source, config), None if fields is None else _as_list(fields)

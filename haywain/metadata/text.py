@@ -15,14 +15,20 @@ _BLOCK = re.compile(
 _CELL = re.compile("t[dh]")
 _INLINE = re.compile("[abisu]|abbr|big|cite|code|col|em|font|img|input|small|span|strong|su[bp]|tt|wbr")
 
-_MARKUP = re.compile(
+# What is no text: comments, scripts and styles. An unclosed one matches too, so that it is scanned only once.
+_HIDDEN = re.compile(
     r"""<!--.*?(?:-->|\Z)
-      | <(script|style)(?:\s[^<>]*+)?(?<!/)>.*?(?:</\1\s*>|\Z)
+      | <(script|style)(?:\s[^<>]*+)?(?<!/)>(?P<code>.*?)(?:(?P<end></\1\s*>)|\Z)
       | <[!?](?:doctype|xml)[^<>]*>
-      | </?(?P<name>[a-z][\w:-]*+)(?P<rest>(?:\s(?:="[^"<]*+"|='[^'<]*+'|[^<>])*+)?/?)>
     """,
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
+_TAG = re.compile(
+    r"""</?(?P<name>[a-z][\w:-]*+)(?P<rest>(?:\s(?:="[^"<]*+"|='[^'<]*+'|[^<>])*+)?/?)>""", re.IGNORECASE
+)
+_NEEDS_NO_END = {"br", "dd", "dt", "hr", "img", "li", "p", "td", "th", "tr", "wbr"}
+_NAMED_AS_TAG = re.compile(r"[ -](?:tag|element)s?\b", re.IGNORECASE).match
+_START_TAG = re.compile(r"<([\w:-]+)")
 _END_TAG = re.compile(r"</([\w:-]+)")
 # Only with its semicolon, or "?a=1&copy=2" would gain a copyright sign.
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|(\w+));")
@@ -49,9 +55,14 @@ def one_line(text: str) -> str:
     return " ".join(text.split()) if "\n" in text or "  " in text or "\t" in text else text.strip()
 
 
-def plain_text(markup: str) -> str:
+def plain_title(markup: str) -> str:
+    """A title is likelier to mention a tag than to leave one open."""
+    return plain_text(markup, is_title=True)
+
+
+def plain_text(markup: str, is_title: bool = False) -> str:
     """HTML as text, with a line for each block. What only looks like a tag, such as <untitled>, stays."""
-    text = _without_tags(markup) if "<" in markup else markup
+    text = _without_tags(markup, is_title) if "<" in markup else markup
     if "&" in text:
         text = _ENTITY.sub(_character, text)
     if "  " in text or "\t" in text or "\xa0" in text:
@@ -61,21 +72,46 @@ def plain_text(markup: str) -> str:
     return text.strip()
 
 
-def _without_tags(markup: str) -> str:
+def _without_tags(markup: str, is_title: bool) -> str:
     closed = {name.lower() for name in _END_TAG.findall(markup)}
+    if is_title:
+        closed &= {name.lower() for name in _START_TAG.findall(markup)} - {"script", "style"}
 
     def replace(tag: re.Match[str]) -> str:
-        if not tag["name"]:
-            return ""
         name, rest = tag["name"].lower(), tag["rest"].strip()
         separator = _separator(name)
-        # Neither "a<b and c>d" nor "<untitled>" is closed, or gives an attribute a value.
-        if name in closed or "=" in rest or rest == "/" or (separator is not None and not rest):
+        if name in closed:
             return separator or ""
-        return tag[0]
+        # Neither "a<b and c>d" nor "<untitled>" is closed, or gives an attribute a value.
+        is_html = "=" in rest or rest == "/" or (separator is not None and not rest)
+        return separator or "" if is_html and not _is_mention(tag, name, is_title) else tag[0]
 
     # Within HTML, a line break in the source is only a space.
-    return _MARKUP.sub(replace, " ".join(markup.split()) if closed else markup)
+    markup = " ".join(markup.split()) if closed else markup
+    return _TAG.sub(replace, _HIDDEN.sub(lambda part: part[0] if _is_prose(part, is_title) else "", markup))
+
+
+def _is_mention(tag: re.Match[str], name: str, is_title: bool) -> bool:
+    """Whether a tag without its pair is a word of the text, as in "The <head> element"."""
+    text, (start, end) = tag.string, tag.span()
+    if _NAMED_AS_TAG(text, end):
+        return True
+    before, after = text[start - 1 : start], text[end : end + 1]
+    if before not in " (\"'‘“" or after.isalnum() or after == "<":
+        return False
+    if is_title:
+        return name != "br" and "src" not in tag["rest"]
+    return bool(before and after) and name not in _NEEDS_NO_END and not tag["rest"]
+
+
+def _is_prose(hidden: re.Match[str], is_title: bool) -> bool:
+    """Whether what looks like a comment, script or style is text that mentions one."""
+    if hidden["code"] is None:
+        return is_title and not hidden[0].endswith("-->")
+    looks_like_code = any(sign in hidden["code"] for sign in ("{", ");", "="))
+    if hidden["end"]:
+        return is_title and hidden["code"].startswith(" ") and not looks_like_code
+    return is_title or not looks_like_code  # a description may be cut off within a script
 
 
 @lru_cache(maxsize=256)

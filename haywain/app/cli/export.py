@@ -18,7 +18,13 @@ from haywain.app.cli import config_option
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
     help="The file to write, or - for standard output; by default exports/SOURCE.csv or .parquet.",
 )
-@click.option("--field", "fields", multiple=True, metavar="NAME", help="Only this field. Can be repeated.")
+@click.option(
+    "--field",
+    "fields",
+    multiple=True,
+    metavar="NAME",
+    help="Only this field, in every language. Can be repeated.",
+)
 def command(
     sources: tuple[str, ...], config: Path, form: str | None, output: Path | None, fields: tuple[str, ...]
 ) -> None:

@@ -58,7 +58,7 @@ def table_chunks(folders: Sequence[Path], fields: Collection[str] | None = None)
                         "name the fields that you need."
                     )
                 yield _parse(lines, [name for name in names if _is_wanted(name, fields)])
-    known = {*_ALWAYS, *_OPTIONAL, *seen, *map(column_name, seen)}
+    known = {*_ALWAYS, *_OPTIONAL, *chain.from_iterable(map(_spellings, seen))}
     for name in fields or ():
         if seen and name not in known:
             raise ConfigError(f"No record has the field '{name}'. {suggest(name, seen)}")
@@ -80,7 +80,13 @@ def as_text(table: pa.Table, separator: str) -> pa.Table:
 
 
 def _is_wanted(name: str, fields: Collection[str] | None) -> bool:
-    return fields is None or name in fields or column_name(name) in fields
+    return fields is None or any(spelling in fields for spelling in _spellings(name))
+
+
+def _spellings(name: str) -> set[str]:
+    """The names that choose a field. `subject` chooses `subject@en` too."""
+    untagged = name.partition("@")[0]
+    return {name, column_name(name), untagged, column_name(untagged)}
 
 
 def _parse(lines: bytes, names: list[str]) -> pa.Table:

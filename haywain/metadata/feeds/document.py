@@ -1,16 +1,17 @@
 """One feed document: what it says of itself, and its items."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
 from haywain import xml
 from haywain.batch import XML, Item
 from haywain.errors import Unreadable
-from haywain.metadata.feeds.names import base_of, is_feed_tag, name_of, relation_of
+from haywain.metadata.feeds.names import base_of, is_atom, is_feed_tag, name_of, relation_of
+from haywain.metadata.feeds.texts import prose_of
 from haywain.metadata.feeds.times import sortable_time
 from haywain.metadata.links import is_web, resolve, without_scheme
-from haywain.metadata.text import plain_text
 from haywain.xml import Element
 
 _WORDPRESS = re.compile(r"wordpress\.(org|com)|^wordpress|/\?(post_type=[\w-]+&(#038;)?)?p=\d+$").search
@@ -44,7 +45,7 @@ class Feed:
         for element in () if kind == "entry" else dict.fromkeys([root, channel]):
             self._base = base_of(element, self._base)
         self.home = without_scheme(resolve(self._base, self._link("alternate"))).rstrip("/")
-        self.next = resolve(self._base, self._link("next") or self._link("prev-archive"))
+        self.next = self._address("next") or self._address("prev-archive")
         self.leads_to_archive = bool(self.next) and not self._link("next")
         self.tombstones = [  # the guid of each, and its time
             (without_scheme(one.get("ref", "").strip()), sortable_time(one.get("when", "").strip()))
@@ -78,14 +79,23 @@ class Feed:
             self._find_entries(child, channel)
 
     def _link(self, relation: str) -> str:
-        links = (link for link in self._head.get("link", ()) if relation_of(link) == relation)
-        return next(filter(None, ((link.get("href") or link.text or "").strip() for link in links)), "")
+        return next((href for href, _ in self._links(relation)), "")
+
+    def _address(self, relation: str) -> str:
+        return next((resolve(base_of(link, self._base), href) for href, link in self._links(relation)), "")
+
+    def _links(self, relation: str) -> Iterator[tuple[str, Element]]:
+        for link in self._head.get("link", ()):
+            if relation_of(link) == relation and (href := (link.get("href") or link.text or "").strip()):
+                yield href, link
 
     def _context(self) -> dict[str, Any] | None:
-        """Fields for the items that lack them. In Atom, the feed's author is theirs."""
-        titles = (plain_text("".join(title.itertext())) for title in self._head.get("title", [])[:1])
+        """Fields for the items that lack them. In Atom, the feed's author and rights are theirs."""
+        rights = (prose_of(one) for one in self._head.get("rights", ()) if is_atom(str(one.tag)))
+        titles = (prose_of(title, is_title=True) for title in self._head.get("title", [])[:1])
         authors = ((author.findtext("{*}name") or "").strip() for author in self._head.get("author", ()))
-        context = {"feed_title": list(filter(None, titles)), "author": list(filter(None, authors))}
+        found = {"feed_title": titles, "author": authors, "rights": rights}
+        context = {name: list(filter(None, values)) for name, values in found.items()}
         return {name: values for name, values in context.items() if values} or None
 
 

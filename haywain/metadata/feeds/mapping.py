@@ -2,27 +2,37 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 from urllib.parse import unquote
 
-from lxml import etree
-
 from haywain.batch import Item
 from haywain.errors import Excluded
-from haywain.metadata.dates import to_edtf
+from haywain.metadata.addresses import Kind, best_url, classified, kind_of
+from haywain.metadata.dates import first_date, to_edtf
 from haywain.metadata.feeds.names import RDF_ABOUT, UNKNOWN, base_of, is_atom, name_of, relation_of
+from haywain.metadata.feeds.texts import prose_of, sentence_of
 from haywain.metadata.links import is_web, resolve
-from haywain.metadata.text import add, field_name, one_line, plain_text
+from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title
 from haywain.record import Fields, File, Record
-from haywain.xml import Element, local_name
+from haywain.xml import Element
 
-DATES = ("pubdate", "published", "issued", "date", "publicationdate", "coverdate", "created", "updated")
+# The fields that give a record its date, title, abstract and thumbnail, best first.
+DATES = (
+    *("pubdate", "published", "issued", "date", "publicationdate", "coverdate", "created"),
+    *("updated", "modified"),  # `modified` is Atom 0.3's name
+)
 TITLES = ("title", "media_title", "itunes_title")
 ABSTRACTS = ("description", "summary", "abstract", "media_description", "itunes_summary")
+THUMBNAILS = ("media_thumbnail", "itunes_image")
+# Where an entry lacks a field, these come before the feed's own (RFC 4287, sections 4.2.1 and 4.2.10).
+_STAND_INS = {"source_author": "author", "itunes_author": "author", "source_rights": "rights"}
 
-_PROSE = {*TITLES, *ABSTRACTS, "content", "subtitle", "rights"}
+_PROSE = {*TITLES, *ABSTRACTS, "content", "subtitle", "rights", "copyright"}
+_PROSE |= {f"source_{name}" for name in ("title", "subtitle", "rights")}
 _VERBATIM = {"guid", "id", "identifier", "pubdate", "date"}
 _LINKS = {"link", "comments"}
+_ATOM_LINKS = ("_uri", "_url", "_icon", "_logo")  # of a person or a source (RFC 4287, sections 3.2.2 and 4.2)
 _RELATIONS = {"enclosure", "license", "related"}  # links that are fields of their own
 # Attributes that hold an element's value, and those that say only how it is written.
 _POINTERS = ("href", "url", "src", "resource", "term")
@@ -34,23 +44,30 @@ Reader = Callable[[str], str]
 def map_item(item: Item) -> Record:
     entry, record = item.xml(), Record(item.id)
     fields = record.fields
-    _add_children(record, entry, base_of(entry, item.base))
+    base = base_of(entry, item.base)
+    _add_children(record, entry, base)
     if entry.keys():
         add(fields, "about", entry.get(RDF_ABOUT))
     if not fields:
         raise Excluded("EMPTY", "The item is empty, so there is nothing to cite.")
     if not _first(fields, ABSTRACTS):
         add(fields, "summary", _first(fields, ("content",)))
+    for other, name in _STAND_INS.items():
+        if other in fields:
+            _inherit(fields, name, fields[other])
     for name, values in (item.context or {}).items():
-        if name not in fields and (name != "author" or "creator" not in fields):
-            fields[name] = list(values)
+        _inherit(fields, name, values)
+    if "thumbnail" not in fields:
+        add(fields, "thumbnail", _thumbnail(record, entry, base))
     record.title = one_line(_first(fields, TITLES)) or None
-    record.url = _page(entry, fields)
-    for name in DATES:
-        if name in fields and (date := to_edtf(fields[name][0])):
-            record.date = date
-            break
+    record.url = _page(entry, fields, base)
+    record.date = _date(fields)
     return record
+
+
+def _inherit(fields: Fields, name: str, values: list[str]) -> None:
+    if name not in fields and (name != "author" or "creator" not in fields):
+        fields[name] = list(values)
 
 
 def _add_children(record: Record, parent: Element, base: str, within: str = "") -> None:
@@ -80,10 +97,12 @@ def _reader(tag: Any, within: str, prefix: str | None = None) -> Any:
             name = within
         elif not (within.startswith("media_") and name.startswith("media_")):
             name = f"{within}_{name}"
-    if not name or name in _LINKS:
+    if not name or name in _LINKS or (name.endswith(_ATOM_LINKS) and is_atom(tag)):
         return name, None
     # RSS does not say whether a text is HTML, and it mostly is. In Atom it is not, unless it says so.
-    return name, str.strip if name in _VERBATIM or is_atom(tag) else plain_text
+    if name in _VERBATIM or is_atom(tag):
+        return name, str.strip
+    return name, plain_title if name in TITLES else plain_text
 
 
 def _add_element(record: Record, element: Element, name: str, read: Reader | None, base: str) -> None:
@@ -98,16 +117,12 @@ def _add_element(record: Record, element: Element, name: str, read: Reader | Non
         else:
             name = relation if relation in _RELATIONS else field_name(f"link {relation}")
     if is_prose := name in _PROSE:
-        kind = attributes.pop("type", "")
-        read = plain_text if "html" in kind else read
-    if not len(element):
-        text = element.text or ""
-    elif is_prose:
-        text, read = _markup(element, kind), plain_text
+        attributes.pop("type", None)
+        text = prose_of(element, is_title=name in TITLES)
     else:
-        is_sentence = any(part and part.strip() for part in [element.text, *(one.tail for one in element)])
-        text = "".join(element.itertext()) if is_sentence else ""
-    if text and (text := read(text) if read else resolve(base, text)):
+        text = sentence_of(element)
+        text = text and (read(text) if read else resolve(base, text))
+    if text:
         add(fields, field_name(name, attributes["lang"]) if "lang" in attributes else name, text)
     elif not is_prose:
         for key in _POINTERS:
@@ -129,17 +144,6 @@ def _attribute_name(key: str) -> str:
     return key.rpartition("}")[2].lower()
 
 
-def _markup(element: Element, kind: str) -> str:
-    """HTML that is escaped within the element, or written out as its children."""
-    if element.find("*") is None and "xhtml" not in kind:
-        return "".join(element.itertext())
-    copy = etree.fromstring(etree.tostring(element, with_tail=False))
-    for part in copy.iter("*"):
-        part.tag = local_name(part)
-    copy.tag = "div"
-    return etree.tostring(copy, encoding="unicode")
-
-
 def _add_file(record: Record, url: str, attributes: dict[str, str]) -> None:
     """Only a web address, since a repository would take anything else for a file of this machine."""
     if is_web(url):
@@ -154,12 +158,61 @@ def _first(fields: Fields, names: tuple[str, ...]) -> str:
     return next((values[0] for name, values in fields.items() if name.partition("@")[0] in names), "")
 
 
-def _page(entry: Element, fields: Fields) -> str | None:
-    """Its link; or else its guid, unless that is marked as no address."""
-    for link in fields.get("link", ()):
-        if is_web(link):
+def _date(fields: Fields) -> str | None:
+    for name in DATES:
+        if name in fields and (date := to_edtf(fields[name][0])):
+            return date
+    return first_date(
+        value
+        for name in DATES
+        for field in fields
+        if field.partition("@")[0] == name
+        for value in fields[field]
+    )
+
+
+def _thumbnail(record: Record, entry: Element, base: str) -> str | None:
+    """One that is named as such, or else the first image that is enclosed."""
+    fields = record.fields
+    for name in THUMBNAILS:
+        if name in fields and is_web(link := resolve(base, fields[name][0])):
             return link
+    for file in record.files:
+        if _is_image(file.location, file.media_type):
+            return file.location
+    for content in entry.iterfind(".//{*}content[@url]") if "media_content" in fields else ():
+        link = _address(content, "url", entry, base)
+        if is_web(link) and _is_image(link, content.get("medium") or content.get("type")):
+            return link
+    return None
+
+
+def _is_image(link: str, kind: str | None) -> bool:
+    if kind:
+        return kind.lower().startswith("image")
+    return link.partition("?")[0].lower().endswith((".jpg", ".jpeg", ".png", ".gif", ".webp"))
+
+
+def _address(element: Element, attribute: str, entry: Element, base: str) -> str:
+    """An address in an element at any depth, where `base` is the entry's."""
+    ancestors = takewhile(lambda one: one is not entry, element.iterancestors())
+    for one in reversed([element, *ancestors]):
+        base = base_of(one, base)
+    return resolve(base, element.get(attribute) or element.text or "")
+
+
+def _page(entry: Element, fields: Fields, base: str) -> str | None:
+    """Its link, unless that is a file and it has a page too. FeedBurner keeps the real link aside."""
+    links = list(filter(is_web, fields.get("feedburner_origlink") or fields.get("link") or ()))
+    if len(links) == 1 and kind_of(links[0]) <= Kind.DOI:
+        return links[0]
+    types = {_address(link, "href", entry, base): link.get("type", "") for link in entry.iterfind("{*}link")}
+    addresses = [(kind_of(link, media_type=types.get(link, "")), link) for link in links]
+    if addresses and min(addresses)[0] <= Kind.DOI:
+        return best_url(addresses)
+    # An Atom id need not lead anywhere (RFC 4287, section 4.2.6), so it never outweighs a link.
+    names = ["guid", "about", "url"] if links else ["guid", "about", "url", "id"]
     if any(guid.get("isPermaLink", "").lower() == "false" for guid in entry.iterfind("{*}guid")):
-        return None
-    names = ("guid", "about", "url", "id")
-    return next((value for name in names for value in fields.get(name, ()) if is_web(value)), None)
+        names.remove("guid")
+    addresses += classified(value for name in (*names, "doi") for value in fields.get(name, ()))
+    return best_url(addresses) or next((url for _, url in addresses), None)

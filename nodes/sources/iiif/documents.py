@@ -27,6 +27,7 @@ class Location(NamedTuple):
     address: str  # a URL, or a path within the source's folder
     is_file: bool = False
     parents: tuple[int, ...] = ()  # the collections that lead to it, as numbered by the walk
+    thumbnail: str = ""  # that its entry in a collection gives it
 
 
 class Resource(NamedTuple):
@@ -40,7 +41,7 @@ class Resource(NamedTuple):
 
     def follow(self, link: str) -> Location:
         """Only a file can lead to another file."""
-        address, is_file, parents = self.location
+        address, is_file, parents, _ = self.location
         if is_file and ":" not in link and not link.startswith("/"):
             path = posixpath.join(posixpath.dirname(address), link.replace("\\", "/"))
             return Location(posixpath.normpath(path), True, parents)

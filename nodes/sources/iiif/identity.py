@@ -47,6 +47,11 @@ class Claims:
         claims = [Claim(name.removeprefix("iiif.id "), *noted) for name, noted in holders.items()]
         return {claim.address: claim for claim in claims if ids.get(claim.address) == claim.id}
 
+    def thumbnails(self, addresses: list[str]) -> dict[str, str]:
+        """The thumbnail that a collection last gave to each address, if any."""
+        notes = self._ledger.notes([f"iiif.thumbnail {address}" for address in addresses])
+        return {name.removeprefix("iiif.thumbnail "): thumbnail for name, thumbnail in notes.items()}
+
     def claim(self, address: str, resource: Resource, earlier: Claim | None) -> Claim:
         """The id that a manifest asks for: the one that it has had, or else its own."""
         own_id, base = id_of(resource.json), resource.location.address

@@ -18,6 +18,7 @@ from nodes.extract.looks import Look
 from nodes.sources.iiif.documents import Member, Resource, location_of, read_if_changed
 from nodes.sources.iiif.identity import Claim, Claims, as_notes
 from nodes.sources.iiif.shapes import kind_of
+from nodes.sources.iiif.thumbnails import stated_thumbnail
 from nodes.sources.iiif.walk import Start, Walk
 
 MAX_WAITING = 200  # manifests that are held back, in case the holder of their id is still to come
@@ -29,10 +30,11 @@ class _Manifest(Download):
     claims: Claims
     claim: Claim | None  # the one from an earlier run, until the manifest has been downloaded
     resource: Resource | None = None
+    has_new_thumbnail: bool = False  # in its collection's entry; the manifest must then be mapped again
 
     def fetch(self, run: Run[Any], validators: str | None) -> None:
         address, earlier = location_of(self.member).address, self.claim
-        if resource := read_if_changed(run, self.member, validators):
+        if resource := read_if_changed(run, self.member, None if self.has_new_thumbnail else validators):
             self.resource, self.is_record = resource, kind_of(resource.json) != "collection"
             self.claim = claim = self.claims.claim(address, resource, earlier)
             # Of manifests that ask for one id, the first in the list gets it.
@@ -95,6 +97,7 @@ class Manifests:
         for members in (chunk for page in pages for chunk in chunks(page, 500)):
             addresses = [location_of(member).address for member in members]
             new, earlier = claims.list_once(addresses), claims.earlier(addresses)
+            thumbnails = claims.thumbnails(list(earlier))
             downloads = []
             for address, member in zip(addresses, members, strict=True):
                 is_saved = self._is_folder and is_web(address) and claims.is_taken(address)
@@ -107,6 +110,7 @@ class Manifests:
                 url = "" if isinstance(member, Resource) or member.is_file else address
                 item = Item(claim.id if claim else "")
                 downloads.append(_Manifest(item, url, member=member, claims=claims, claim=claim))
+                downloads[-1].has_new_thumbnail = location_of(member).thumbnail != thumbnails.get(address, "")
             self._run.announce(len(downloads))
             yield downloads
 
@@ -148,10 +152,15 @@ class Manifests:
         base = next(filter(is_web, (resource.location.address, claim.own_id)), "")
         item = Item(claim.id, resource.raw, resource.json, base, media_type=JSON)
         item.validators, item.repairs = resource.validators, resource.repairs
-        return Batch([item], notes=as_notes(claim) | {f"iiif.collection {claim.address}": None})
+        notes = as_notes(claim) | {f"iiif.collection {claim.address}": None}
+        if (thumbnail := location_of(manifest.member).thumbnail) and not stated_thumbnail(resource.json):
+            item.context = {"thumbnail": thumbnail}
+        if manifest.has_new_thumbnail:
+            notes[f"iiif.thumbnail {claim.address}"] = thumbnail or None
+        return Batch([item], notes=notes)
 
     def _fail(self, manifest: _Manifest) -> Batch:
-        item, (address, _, parents) = manifest.item, location_of(manifest.member)
+        item, (address, _, parents, _) = manifest.item, location_of(manifest.member)
         if not (parents or manifest.claim) or self._run.ledger.note(f"iiif.collection {address}"):
             self._run.fall_short(item.detail or "")  # it may be a collection, whose members are then not gone
         if not manifest.claim and manifest.status not in (401, 403, 404, 410) and is_web(address):

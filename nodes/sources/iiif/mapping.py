@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from haywain.batch import Item
+from haywain.metadata.addresses import Kind, best_url, classified, kind_of
 from haywain.metadata.dates import first_date
 from haywain.metadata.links import is_web, resolve
-from haywain.metadata.text import add, field_name, one_line, plain_text
+from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title
 from haywain.record import Fields, Record
-from nodes.sources.iiif.shapes import Json, as_list, first_of, id_of, type_of
+from nodes.sources.iiif.shapes import Json, as_list, first_of, id_of
+from nodes.sources.iiif.thumbnails import first_image, stated_thumbnails
 
 # A manifest's properties, and the fields that they go to.
 TEXTS = {
@@ -28,7 +30,6 @@ TEXTS = {
     "behavior": "behavior",
 }
 LINKS = {
-    "thumbnail": "thumbnail",
     "rendering": "rendering",
     "homepage": "homepage",
     "related": "related",
@@ -46,27 +47,44 @@ _DATE = re.compile(
 ).search
 _NOT_OF_THE_WORK = re.compile(
     "digit|numéris|scan|captur|modif|updat|access|acqui|record|catalog|added|availab|submit|upload|online"
-    "|subject|coverage|birth|death|hijri|islamic"
+    "|publishdate|subject|coverage|hijri|islamic|persian|solar|hebrew|هجري|binding|provenance|exhibit|restor|annotat"
+    # The dates of a person.
+    "|birth|death|born|died|life|leben|geburt|sterbe|naissance|décès|nacimiento|nascita|biogra|وفاة|ميلاد$"
+    "|artist|author(?!ed)|auteur|autor|creator|maker|composer|painter|photographer|printer|scribe|sitter"
+    "|person|künstler|verfasser|reign|active|floruit"
 ).search
+# Metadata labels under which providers give the item's own page.
+_PAGE_LABEL = re.compile(
+    r"(?:(?:permanent|persistente?|stable|citable|item|object|record|catalog(?:ue)?|full|view)_)*"
+    r"(?:permalink|purl|ur[il]|link|record|handle|doi|home_?page|landing_page|available_online)"
+    r"(?:_to_(?:this_|the_)?(?:item|record))?:?(?:_link|@.*)?"
+).fullmatch
+_CONTENTDM_PAGE = re.compile(r"/digital/collection/[^/]+/id/\d+/?$").search
 
 
 def map_manifest(item: Item) -> Record:
     manifest, fields = item.json(), Fields()
     for key, name in TEXTS.items():
         _add_texts(fields, name, manifest.get(key), item.base)
+    for link in stated_thumbnails(manifest):
+        add(fields, "thumbnail", resolve(item.base, link))
     for key, name in LINKS.items():
         for link in _links(manifest.get(key), item.base):
             add(fields, name, link)
     for label, value in _metadata(manifest.get("metadata")):
         _add_texts(fields, _preferred(label) or "", value, item.base)
     if "thumbnail" not in fields:
-        add(fields, "thumbnail", resolve(item.base, _first_image(manifest)))
+        listed = (item.context or {}).get("thumbnail", "")  # in the manifest's entry in its collection
+        add(fields, "thumbnail", listed if is_web(listed) else resolve(item.base, first_image(manifest)))
+    address = next(filter(is_web, (item.id, item.base)), None)
+    if address and address not in fields.get("manifest", ()):
+        fields.setdefault("manifest", []).insert(0, address)
     titles = (values[0] for name, values in fields.items() if name.partition("@")[0] == "title")
     title = _preferred(manifest.get("label")) or next(titles, None)
     return Record(
         item.id,
         title=title and one_line(title),
-        url=_page(manifest, item),
+        url=_page(manifest, fields, item.base) or address,
         date=_date(fields),
         fields=fields,
     )
@@ -84,7 +102,7 @@ def _metadata(metadata: Any) -> Iterator[tuple[Any, Any]]:
 
 def _add_texts(fields: Fields, label: str, value: Any, base: str) -> None:
     for language, markup in _texts(value):
-        text = plain_text(markup)
+        text = plain_text(markup, is_title=label.lower() in ("label", "title"))
         add(fields, field_name(label, language), text)
         for quoted in _HREF.findall(markup):  # or "View the record" would lose its point
             link = resolve(base, html.unescape("".join(quoted)))
@@ -117,7 +135,7 @@ def _language(tag: Any) -> str | None:
 
 def _preferred(value: Any) -> str | None:
     """One text of several: the first in English or in no language, or else the first."""
-    texts = [(language, text) for language, markup in _texts(value) if (text := plain_text(markup))]
+    texts = [(language, text) for language, markup in _texts(value) if (text := plain_title(markup))]
     english = (text for language, text in texts if (language or "en").lower().split("-")[0] in ("en", "eng"))
     return next(english, texts[0][1] if texts else None)
 
@@ -126,41 +144,41 @@ def _links(value: Any, base: str) -> list[str]:
     return [resolve(base, link) for link in map(id_of, as_list(value)) if link]
 
 
-def _page(manifest: Json, item: Item) -> str | None:
-    """Where a person can see the item; failing that, the manifest."""
-    pages = as_list(manifest.get("homepage")) + [
-        link
-        for key, unstated in (("related", "text/html"), ("rendering", ""))
+def _page(manifest: Json, fields: Fields, base: str) -> str | None:
+    """Where a person can see the item. A `rendering` is a page only if it says that it is."""
+    addresses = [
+        (kind_of(url, media_type=media_type), url)
+        for key, must_say in (("homepage", False), ("related", False), ("rendering", True))
         for link in as_list(manifest.get(key))
-        if "html" in str(first_of(link).get("format", unstated))
+        if "html" in (media_type := str(first_of(link).get("format") or "")) or not must_say
+        if is_web(url := resolve(base, id_of(link))) and id_of(link)
     ]
-    return next(filter(is_web, [*_links(pages, item.base), item.id, item.base]), None)
+    addresses += classified(value for value in _pages_in_metadata(fields) if len(value.split()) == 1)
+    pages = [(kind, url) for kind, url in addresses if kind <= Kind.DOI and url != base]
+    # The front page of a site is the provider's, unless the manifest calls it its own.
+    homepages = fields.get("homepage", ())
+    return best_url(page for page in pages if page[1].rstrip("/").count("/") > 2) or best_url(
+        page for page in pages if page[1] in homepages
+    )
+
+
+def _pages_in_metadata(fields: Fields) -> Iterator[str]:
+    yield from (value for name, values in fields.items() if _PAGE_LABEL(name) for value in values)
+    yield from filter(_CONTENTDM_PAGE, fields.get("source_link", ()))
+    # A lone link without a label, such as "View in our digital gallery".
+    links, texts = fields.get("unlabelled_link", ()), fields.get("unlabelled", ())
+    if len(links) == 1 and any(text.lower().startswith("view ") for text in texts):
+        yield links[0]
 
 
 def _date(fields: Fields) -> str | None:
     """navDate comes last: it must name a day, so providers make one up."""
     names = [name for name in fields if _DATE(name) and not _NOT_OF_THE_WORK(name) and name != "nav_date"]
     stated = first_date(value for name in names for value in fields[name])
-    return stated or first_date(value.partition("T")[0].rstrip(":") for value in fields.get("nav_date", ()))
+    return stated or first_date(map(_without_padding, fields.get("nav_date", ())))
 
 
-def _first_image(manifest: Json) -> str:
-    """The first canvas's thumbnail, or a small copy of its image, or the image."""
-    canvas = first_of(first_of(manifest.get("sequences")).get("canvases") or manifest.get("items"))
-    if type_of(canvas) == "sequence":  # in drafts of version 3
-        canvas = first_of(canvas.get("items"))
-    painting = first_of(canvas.get("images") or first_of(canvas.get("items")).get("items"))
-    image = first_of(painting.get("resource") or painting.get("body"))
-    image = first_of(image.get("default") or image.get("items") or image.get("source")) or image
-    media = first_of(first_of(manifest.get("mediaSequences")).get("elements"))
-    for holder in (media, canvas, image):
-        if thumbnails := _links(holder.get("thumbnail"), ""):
-            return thumbnails[0]
-    if type_of(image) in ("video", "sound", "movingimage", "audio", "text", "model", "dataset"):
-        return ""
-    service = first_of(image.get("service"))
-    # A service at level 0 has only the sizes that it made beforehand.
-    if id_of(service) and re.search("level[12]", str(service.get("profile"))):
-        quality = "native" if re.search(r"image/1/|image-api", str(service)) else "default"
-        return f"{id_of(service).removesuffix('/info.json').rstrip('/')}/full/200,/0/{quality}.jpg"
-    return id_of(image)
+def _without_padding(nav_date: str) -> str:
+    """A year is written as its 1 January, and a month as its first day, so those say only that much."""
+    day = re.split(":?T", nav_date)[0]
+    return re.sub(r"(?<=\d{4})-01-01$|(?<=\d{4}-\d\d)-01$", "", day) if day != "0001-01-01" else ""

@@ -18,6 +18,8 @@ from nodes.sources.iiif.settings import IiifSource
 from nodes.sources.iiif.shapes import id_of, kind_of, read_iiif
 from nodes.sources.iiif.walk import Start
 
+_JSON_SUFFIXES = [".json", ".jsonld"]
+
 
 def read_collection(run: Run[IiifSource]) -> Iterator[Batch]:
     """A manifest's absence counts only once further looks have confirmed it."""
@@ -69,11 +71,11 @@ def _from_urls(named: list[str]) -> Start:
 
 
 def _from_path(path: Path) -> Start:
-    names = [file.relative_to(folder_of(path)).as_posix() for file in find_files(path, [".json", ".jsonld"])]
+    names = [file.relative_to(folder_of(path)).as_posix() for file in find_files(path, _JSON_SUFFIXES)]
     files = [Location(name, is_file=True) for name in names]
     if path.is_dir():
         return Start(files)
-    if urls := _urls_in(path):
+    if path.suffix.lower() not in _JSON_SUFFIXES and (urls := _urls_in(path)):
         return Start([Resource(files[0], {}).follow(url) for url in urls])
     return Start(collections=files)
 

@@ -20,6 +20,7 @@ from nodes.extract.pager import Page, Pager, RepeatedPages
 from nodes.sources.iiif.documents import Location, Member, Resource, location_of, read_listing
 from nodes.sources.iiif.settings import IiifSource
 from nodes.sources.iiif.shapes import Json, first_of, id_of, is_next_page, kind_of, members_of, total_of
+from nodes.sources.iiif.thumbnails import stated_thumbnail
 
 MAX_DEPTH = 50
 MAX_TOO_DEEP = 100  # branches; past this, the provider is making them up
@@ -197,7 +198,9 @@ class Walk:
             return Resource(location, member, raw)
         if not link:
             self._has_no_id(page, "a member")
-        return page.follow(link) if link else None
+            return None
+        thumbnail = stated_thumbnail(member)
+        return page.follow(link)._replace(thumbnail=thumbnail and page.follow(thumbnail).address)
 
     def _embedded(self, page: Resource, member: Json) -> Member:
         """An embedded collection may be only an excerpt, and its id may lead nowhere."""

@@ -7,7 +7,7 @@ import pytest
 import haywain
 from haywain.app.inspection import table
 from haywain.errors import ConfigError, HaywainError
-from tests.support.oai import id_of
+from tests.support.oai import DC, id_of
 
 
 @pytest.fixture
@@ -41,6 +41,24 @@ def test_read_takes_several_sources_chosen_fields_and_a_separator(harvested):
     assert frame["subject"].fillna("").tolist() == ["Ports; Coasts", "Ports", ""]
     assert frame["identifier"].dropna().tolist() == ["007"]
     assert len(haywain.read()) == 3
+
+
+def test_a_chosen_field_comes_in_every_language(workspace, provide):
+    shelf = provide()
+    shelf.hold(1, subject="Canals")
+    tagged = '<dc:subject xml:lang="en">Bridges</dc:subject><dc:title xml:lang="de">Brücken</dc:title>'
+    shelf.put(2, metadata=DC.format(tagged))
+    workspace.run()
+
+    def columns(field):
+        return list(haywain.read("s", workspace.folder / "sources.yaml", fields=field).columns[5:])
+
+    assert columns("subject") == ["subject", "subject@en"]
+    assert columns("subject@en") == ["subject@en"]
+    assert columns("title") == columns("fields.title") == ["title@de"]
+    workspace.haywain("export", "s", "--field", "subject")
+    exported = (workspace.folder / "exports" / "s.csv").read_text()
+    assert "Canals" in exported and "Bridges" in exported
 
 
 def test_a_field_of_one_late_record_is_not_lost(workspace, provide, monkeypatch):

@@ -109,6 +109,15 @@ def test_stray_years_do_not_squash_the_histogram(workspace, provide):
     assert "151 of 152" in said(workspace, "dates")
 
 
+def test_the_histogram_reads_every_kind_of_edtf(workspace, provide):
+    shelf = provide()
+    dates = ["[1890 or 1891]", "189?", "1890, 1895-1899", "Spring 1890", "before 1890", "Y-170000002"]
+    for number, date in enumerate(dates):
+        shelf.hold(number, date=date)
+    workspace.run()
+    assert "6 of 6 records, from -170000002 to 1890" in said(workspace, "dates")
+
+
 def test_a_large_source_is_sampled_fairly_and_says_so(workspace, provide, monkeypatch):
     monkeypatch.setattr(contents, "SAMPLE", 300)
     shelf = provide()

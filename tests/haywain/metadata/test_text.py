@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from haywain.metadata.text import add, field_name, plain_text
+from haywain.metadata.text import add, field_name, plain_text, plain_title
 
 
 @pytest.mark.parametrize(
@@ -49,6 +49,31 @@ def test_html_becomes_text(markup, text):
 def test_text_that_looks_like_markup_survives(text):
     assert plain_text(text) == text
     assert plain_text(f"<p>{text}</p>") == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["The <style> element", "Why <script> is slow", "A guide to <head> and <b>, briefly", "On <br> tags"],
+)
+def test_a_tag_that_is_mentioned_stays(text):
+    assert plain_text(text) == plain_title(text) == text
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("Between <script> and </script>", "Between <script> and </script>"),
+        ('<input type="date"> in forms', '<input type="date"> in forms'),
+        ("<i>Homo</i> <b>sapiens<style>b {}</style>", "Homo sapiens"),
+        ('<img src="new.gif"> One <br> two<br/>three', "One\ntwo\nthree"),
+    ],
+)
+def test_titles(markup, text):
+    assert plain_title(markup) == text
+
+
+def test_a_description_loses_open_paragraphs_and_a_script_that_is_cut_off():
+    assert plain_text("One <p> two <script>if (a) {") == "One\ntwo"
 
 
 @settings(derandomize=True, database=None)

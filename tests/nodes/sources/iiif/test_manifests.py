@@ -48,6 +48,7 @@ def test_metadata_keeps_repeats_languages_and_links():
         "full_text": ["false"],
         "unlabelled": ["Our record"],
         "unlabelled_link": ["https://example.org/record?a=1&b=2"],
+        "manifest": [BASE],
     }
 
 

@@ -46,6 +46,7 @@ def test_an_item_keeps_all_that_it_says(site):
             "media_thumbnail_width": ["9"],
             "x_shelf": ["B 2"],
             "feed_title": ["News"],
+            "thumbnail": [f"{url}/t.jpg"],
         },
         "files": [{"name": "a b.mp3", "location": f"{url}/a%20b.mp3", "media_type": "audio/mpeg"}],
         "collections": ["ir:citationCollection"],
@@ -136,7 +137,7 @@ def test_the_corpus(corpus, workspace, mods_schema):
     assert "http://intertwingly.net/blog/2013/01/30/Plex" in [
         r["url"] for r in of["atom-intertwingly-relative"]
     ]
-    assert all("feedproxy" in record["url"] for record in of["atom-blogger-paged"])
+    assert not any("feedproxy" in record["url"] for record in of["atom-blogger-paged"])
     assert not any("<" in record["title"] for record in of["atom-google-alerts-html-titles"])
     for name in ("atom-blogger-paged", "rss2-paged-links", "rss2-spiegel-podcast-paged"):
         assert Feed(files[name].read_bytes()).next.startswith("http")

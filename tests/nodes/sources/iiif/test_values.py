@@ -1,0 +1,106 @@
+"""A manifest's date, page and thumbnail."""
+
+import orjson
+import pytest
+
+from haywain.batch import Item
+from nodes.sources.iiif.mapping import map_manifest
+from tests.support.iiif import collection
+
+SITE = "https://example.org"
+ADDRESS, SERVICE = f"{SITE}/iiif/1/manifest", f"{SITE}/image-api/1"
+V1, V2 = "http://library.stanford.edu/iiif/image-api/1.1/compliance.html#", "http://iiif.io/api/image/2/"
+SIZES = [{"width": 800, "height": 400}, {"width": 100, "height": 50}, {"width": 250, "height": 125}]
+
+
+def mapped(metadata=(), **properties):
+    pairs = [{"label": label, "value": value} for label, value in metadata]
+    return map_manifest(Item(ADDRESS, orjson.dumps(properties | {"metadata": pairs}), base=ADDRESS))
+
+
+@pytest.mark.parametrize("label", ["Artist dates", "Author's dates", "Lebensdaten", "Date de naissance"])
+def test_a_life_is_not_the_date_of_the_work(label):
+    assert mapped([(label, "1790-1862"), ("Date", "1835")]).date == "1835"
+    assert mapped([(label, "1790-1862"), ("Created by", "Mill, Ann, 1790-1862")]).date is None
+
+
+@pytest.mark.parametrize(
+    ("nav_date", "date"),
+    [
+        ("1835-01-01T00:00:00Z", "1835"),
+        ("1835-01-01:T00:00:00Z", "1835"),
+        ("1835-06-01T00:00:00Z", "1835-06"),
+        ("1835-01-21T00:00:00+01:00", "1835-01-21"),
+        ("0001-01-01T00:00:00Z", None),
+    ],
+)
+def test_nav_date_claims_no_more_than_it_knows(nav_date, date):
+    assert mapped(navDate=nav_date).date == date
+
+
+@pytest.mark.parametrize(
+    "properties",
+    [
+        {"homepage": [{"id": "/1.pdf"}, {"id": "/item/1"}]},
+        {"related": ["/1.pdf", f"{SITE}/", "/iiif/2/manifest", "/item/1"]},
+        {"rendering": [{"@id": "/get/1"}, {"@id": "/item/1", "format": "text/html"}]},
+        {"related": "https://doi.org/10.5555/1", "metadata": [("Permalink", f"{SITE}/item/1")]},
+        {"metadata": [("Item URL", '<a href="/item/1">See it</a>')]},
+        {"metadata": [("", '<a href="/item/1">View in the gallery</a>')]},
+    ],
+)
+def test_the_url_is_the_page_for_people(properties):
+    record = mapped(**properties)
+    assert (record.url, record.fields["manifest"]) == (f"{SITE}/item/1", [ADDRESS])
+
+
+def test_without_a_page_the_url_is_the_manifest():
+    metadata = [("Rights URL", f"{SITE}/terms"), ("Source", '<a href="/about">Us</a>')]
+    assert mapped(metadata, related="/1.pdf", rendering="/get/1").url == ADDRESS
+
+
+@pytest.mark.parametrize(
+    ("service", "path"),
+    [
+        ({"profile": f"{V1}level1"}, "/full/200,/0/native.jpg"),
+        ({"profile": f"{V2}level2.json"}, "/full/200,/0/default.jpg"),
+        ({"profile": [f"{V2}level0.json", {"supports": ["sizeByW"]}]}, "/full/200,/0/default.jpg"),
+        ({"profile": f"{V2}level0.json", "sizes": SIZES}, "/full/250,/0/default.jpg"),
+        ({"profile": f"{V2}level0.json"}, "/whole.jpg"),
+        ({"type": "ImageService3", "profile": "level0", "sizes": SIZES}, "/full/250,125/0/default.jpg"),
+        ({"type": "ImageService3", "profile": "level1"}, "/full/200,/0/default.jpg"),
+        ({"type": "ImageService3", "profile": "level1", "width": 90}, "/full/max/0/default.jpg"),
+    ],
+)
+def test_a_thumbnail_follows_the_version_and_level_of_its_service(service, path):
+    login = {"@id": f"{SITE}/login", "profile": "http://iiif.io/api/auth/1/login"}
+    image = {"@id": f"{SERVICE}/whole.jpg", "service": [login, {"@id": SERVICE, **service}]}
+    record = mapped(sequences=[{"canvases": [{"images": [{"resource": image}]}]}])
+    assert record.fields["thumbnail"] == [SERVICE + path]
+
+
+def test_a_thumbnail_that_is_only_a_service_becomes_an_image():
+    thumbnail = {"@id": SERVICE, "service": {"@id": SERVICE, "profile": f"{V2}level1.json"}}
+    assert mapped(thumbnail=thumbnail).fields["thumbnail"] == [f"{SERVICE}/full/200,/0/default.jpg"]
+
+
+def test_a_thumbnail_from_the_collection_follows_its_changes(library):
+    (url,) = library.add([1])
+    for listed, thumbnail in [
+        ({"thumbnail": "/a.jpg"}, f"{library.web.url}/a.jpg"),
+        ({"thumbnail": [{"id": f"{SITE}/b.jpg"}]}, f"{SITE}/b.jpg"),
+        ({}, f"{SITE}/page.jpg"),
+    ]:
+        library.routes["/top"] = collection() | {"manifests": [{"@id": url, **listed}]}
+        for _ in range(2):
+            library.run()
+            assert library.workspace.records()[url]["fields"]["thumbnail"] == [thumbnail]
+        assert library.web.requests[-1].headers["If-None-Match"]
+
+
+def test_a_json_file_that_is_not_json_says_so(library):
+    library.workspace.write("list.JSON", "\n".join(library.add([1, 2])))
+    library.workspace.source(type="iiif", path="list.JSON")
+    library.run(expect=1)
+    assert "list.JSON is not" in library.workspace.summary()["cause"]
+    assert not library.fetched()
