@@ -41,6 +41,10 @@ def with_plain_eras(text: str) -> str:
 def read_gregorian(text: str) -> str | None:
     """The date, from a text that may give it in another calendar too."""
     text = re.sub(r"\b(ah)\b(?: ?[-–](?=[^/(\[]* ce\b))?|\b(ce) (?=\d.* ah\b)", r"\1\2/", text)
+    text = re.sub(r"\bce ?[-–](?=[\d ]+ ah\b)", "ce/", text)
+    text = re.sub(
+        rf"({words.whole(words.OTHER_MONTH)}[^,/(\[]*),", r"\1", text
+    )  # Rajab 12, 1234 is one clause
     rest = _without_pairs(re.sub(_CLAUSE, lambda one: "" if re.search(_OTHER, one[0]) else one[0], text))
     rest = re.sub(r"[][()]", "", rest) if rest == text else re.sub(r"[][()]", " ", rest).strip(" /=,;")
     return read_dates(" ".join(re.sub(words.whole(words.YEAR), "", rest).split()).strip(" ,;:="))

@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from haywain.metadata.dates import words
-from haywain.metadata.dates.spelling import number
+from haywain.metadata.dates.spelling import fold, number
 
 LAST_YEAR = 2100  # a higher number is a placeholder, a shelfmark or a year of another calendar
 
@@ -29,6 +29,7 @@ def read_period(text: str) -> str | None:
     """A period, marked if it is approximate or uncertain. It is an interval where EDTF has no other way."""
     if edtf := _unqualified(text):
         return edtf
+    text = re.sub(r"(?<!\d)([12]\d\d)\?$", r"\1x", text)  # the last digit, and no doubt about the year 190
     text, doubts = re.subn(rf"^(?:{words.PROBABLY}\.? |\? ?)| ?\?$|,? {words.PROBABLY}$", "", text)
     text, circas = re.subn(rf"^(?:{words.CIRCA}(?:\. ?| |(?=\d))|~ ?)|,? (?!c$){words.CIRCA}$| ?~$", "", text)
     mark = "%" if doubts and circas else "~" if circas else "?" if doubts else ""
@@ -78,7 +79,7 @@ def parts_in_words(text: str) -> Parts | None:
     # The day of the week comes first, and may look like a month: "mar, 15 nov 2022".
     if len(tokens) == 4 and (tokens[0] in words.WEEKDAYS or re.match(r"[^\W\d]{2,3}\.?,", text)):
         del tokens[0]
-    years = [int(token) for token in tokens if token.isdecimal() and len(token) == 4]
+    years = [int(token) for token in tokens if token.isdecimal() and len(token) in (3, 4)]
     days = [int(token) for token in tokens if token.isdecimal() and len(token) <= 2]
     months = [words.MONTHS[token] for token in tokens if token in words.MONTHS]
     found = (years, months, days)
@@ -97,7 +98,14 @@ def _unqualified(text: str) -> str | None:
 
 def _in_words(text: str) -> str | None:
     parts = parts_in_words(text)
-    return calendar_date(parts.year, parts.month, parts.day) if parts and parts.year and parts.month else None
+    if not parts or not parts.year or not parts.month or parts.year < 300:
+        return None  # May 199 has more likely lost a digit
+    return calendar_date(parts.year, parts.month, parts.day)
+
+
+def _new_style(day: str, old_year: str, new_year: str) -> str | None:
+    year = str(int(old_year) + 1)
+    return _in_words(day + year) if year.endswith(new_year) else None
 
 
 def _day_or_month_first(first: str, _: str, second: str, year: str) -> str | None:
@@ -155,7 +163,11 @@ _RULES: list[tuple[str, Callable[..., str | None]]] = [
     (r"(\d{4}|[1-9]\d\d)(?:-00-00|-xx|-xx-xx|-uu|-uu-uu)?", calendar_date),
     (r"(\d{4})-(\d\d)(?:-00|-xx|-uu)?", calendar_date),
     (r"(\d{4})(?:/|-(?=00))(\d\d)", _month_unless_next_year),
-    (r"(\d{4})([-/:]|\. ?)(\d\d?)\2(\d\d?)(?:z|[+-]\d\d:00)?", lambda y, _, m, d: calendar_date(y, m, d)),
+    # With slashes, a year from 1300 to 1499 is how Persian and Hijri dates are written.
+    (
+        r"(?!1[34]\d\d/)(\d{4})([-/:]|\. ?)(\d\d?)\2(\d\d?)(?:z|[+-]\d\d:00)?",
+        lambda y, _, m, d: calendar_date(y, m, d),
+    ),
     (r"([12]\d{3})(\d\d)(\d\d)", calendar_date),
     (r"(\d{4})-?w(\d\d)-?(\d)", _week_date),
     # With full stops or a Roman month, the day comes first. Otherwise only the numbers can tell.
@@ -164,7 +176,7 @@ _RULES: list[tuple[str, Callable[..., str | None]]] = [
     (r"(\d\d?)([-/.])(\d\d?)\2(\d{4})", _day_or_month_first),
     (r"(0?[1-9]|1[0-2])[/.](\d{4})", lambda m, y: calendar_date(y, m)),
     (r"(0[1-9]|1[0-2])-(\d{4})", lambda m, y: calendar_date(y, m)),
-    (r"(\d{4})年 ?(?:(\d\d?)月 ?(?:(\d\d?)日)?)?", calendar_date),
+    (fold(r"(\d{4})(?:年|년) ?(?:(\d\d?)(?:月|월) ?(?:(\d\d?)(?:日|일))?)?"), calendar_date),
     # Unknown digits: AACR2 1.4F7 has 197- and 18--, MARC has 19uu, and French catalogues have 18..
     (r"([12]\d\d)[-–xu?_.*]", _unknown_digits),
     (r"([12]\d)(?:[-–xu?_.*] ?[-–xu?_.*]|–)", _unknown_digits),
@@ -183,10 +195,13 @@ _RULES: list[tuple[str, Callable[..., str | None]]] = [
     # Seasons (EDTF level 1).
     (rf"{_SEASON}(?:,| {words.OF_THE})? (\d{{4}})", _season),
     (rf"(\d{{4}}),? {_SEASON}", lambda year, name: _season(name, year)),
+    (rf"{words.PART}/{words.PART},? (\d{{4}})", calendar_date),
     # Eras, as `calendars` spells them.
     (r"(.+) bce", _before_common_era),
     (r"(\d\d?) ce", calendar_date),
     (r"(.+) ce", lambda period: _unqualified(period)),
+    # Old and New Style: until 1752, the English year began on 25 March.
+    (r"(.*(?:jan|feb|mar).* )(1[4-7]\d\d)/(\d{1,4})", _new_style),
     # Months by name, in any order (DACS 2.4 has 1906 March 17).
     (r"(.*[^\W\d].*)", _in_words),
 ]

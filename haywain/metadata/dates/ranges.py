@@ -42,9 +42,13 @@ def _interval(first: str, last: str) -> str | None:
 
 
 def _alternatives(text: str) -> str | None:
+    if re.fullmatch(rf"\d{{4}}(?:(?:,|,? {words.OR}) \d{{4}})+", text):
+        return "[" + ",".join(re.findall(r"\d{4}", text)) + "]"
     for first, last in _pairs(text, rf",? {words.OR} "):
         if any(ends(one) != (one, one) for one in (first, last)):  # the 15th or 16th century
             return _interval(first, last)
+        if re.fullmatch(r"\d{4}-[-\d]+", first) and len(last) == 4:  # 3 May 1900 or 1901
+            last += first[4:]
         return f"[{first},{last}]"
     return None
 

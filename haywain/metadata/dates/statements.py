@@ -18,7 +18,7 @@ _REWRITES = [
     # The ends of an EDTF range have no times.
     (r"t\d\d:[^/ ]+(?=/\d{4}-)|(?<=/\d{4}-\d\d-\d\d)t\d\d:[^/ ]+$", ""),
     # ISBD punctuation, but not the dots of 18.. or 1900/..
-    (r"(?<!\.)\.$|[ ,;:]+$", ""),
+    (r"(?<!\.)\.$|[ ,;:]+$|[\"“”«»]", ""),
     (r" ?[\[(](?:sic!?|!)[\])]", ""),
     # AACR2 1.4F7: the hyphens of [191-]-1925 and 19---1925 are digits first, and a range second.
     (r"(?<!\d)(1\d\d|20\d)-(?=[]?]*-)", r"\1x"),
@@ -37,7 +37,12 @@ _REWRITES = [
     (rf"{_COPYRIGHT} ?", ""),
     (rf"^([\[(]?)(?:{_MADE}[: ]*)+|[, ]*[\[(]?{_MADE}[\])]?$", r"\1"),
     (rf"(?<=\d) ?{whole(words.YEAR_AFTER)}", ""),
-    (r"(?<=\d) ?\(\?\)", "?"),
+    # Qualifiers as notes, in the words of MODS and of archival software.
+    (rf"(?<=[\ds]) ?\((?:\?|{words.UNCERTAIN})\)", "?"),
+    (rf" \({words.APPROXIMATE}\.?\)", "~"),
+    (rf" \({words.INFERRED}\)", ""),
+    # A year of the French Republic, beside the Gregorian one.
+    (r"(?<=\d) \(an (?:[ivx]+|\d\d?)\)$", ""),
 ]
 # Words before a date: up to a preposition, or up to the comma after a place or publisher (ISBD area 4).
 _LEAD_INS = [
@@ -46,7 +51,7 @@ _LEAD_INS = [
     rf"(\D*){whole(words.IN)} (.+)",
     r"(\D+ )((?:circa|ca\.|between|zwischen|entre) .*\d{4}.*)",
 ]
-_IMPRINT = r"((?:[^\d:]+ ?: |[^\d,]+, (?=chez|apud|bey|printed|typis))?[^\d,:]+), (.*\d{4}.*)"
+_IMPRINT = r"((?:[^\d:]+ ?: |[^\d,]+, (?=chez|apud|bey|printed|typis))?[^\d,:]+), (.*(?:\d{4}|century).*)"
 
 
 def read_statement(written: str) -> str | None:
@@ -114,7 +119,8 @@ def _in_phrase(text: str) -> str | None:
     for pattern in _LEAD_INS:
         parts = re.fullmatch(pattern, text)
         if parts and _is_neutral(parts[1]) and (edtf := read_gregorian(parts[2])):
-            return edtf
+            is_after_name = parts[2].startswith(("circa", "ca.")) and not re.search(_MADE, text)
+            return None if is_after_name and _may_be_life_dates(parts[1], edtf) else edtf
     if (parts := re.fullmatch(_IMPRINT, text)) and _is_neutral(parts[1]):
         edtf = read_gregorian(parts[2]) or _supplied(parts[2])
         return None if _may_be_life_dates(parts[1], edtf) else edtf

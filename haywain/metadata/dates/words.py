@@ -105,7 +105,7 @@ MILLENNIUM = _any_of("millennium|jahrtausend|jt|millenaire|milenio|millennio")
 SHORT_CENTURY = _any_of("c|s|ss|secc?|w|в|sz")  # which also stand for page, section and much else
 ORDINAL = _any_of("st|nd|rd|th|ieme|eme|ere|er|re|e|de|ste|o|a|ος|-?[ий]|-?го")
 DECADE_BEFORE = _any_of("annees|anos|anni|jaren|decadas? de|decada del|decennie|lata")
-DECADE_AFTER = _any_of("'?s|-?er(?: jahren?)?|-?е(?: годы| гг)?|-?(?:erne|arene)")
+DECADE_AFTER = _any_of("年代|'?s|-?er(?: jahren?)?|-?е(?: годы| гг)?|-?(?:erne|arene)")
 DECADE_OR_CENTURY_AFTER = _any_of("'?s|-tal(?:et|let)?|-lu(?:ku|vulla)")  # the 1800s
 SEASONS = {
     "21": _any_of("spring|printemps|fruhling|fruhjahr|primavera|lente|voorjaar"),
@@ -159,6 +159,9 @@ OTHER_MONTH = _any_of(
 )
 
 # Words around a date.
+APPROXIMATE = _any_of("approximate|estimated?|est")
+UNCERTAIN = _any_of("uncertain|questionable|probable")
+INFERRED = _any_of("inferred|supplied|erschlossen")
 THAT_IS = _any_of(
     r"i\. ?e|ie|[ит]\. ?е|that is|sic,? for|sic,? i\. ?e|recte|vielmehr|d\. ?h|d\. ?i|c\.-a-d|es decir|cioe"
 )
@@ -174,7 +177,7 @@ MADE = _any_of(
 )
 YEAR = _any_of(
     "yeare?(?: of our lord)?|jahre?|(?:l')?an(?:nee)?|(?:nell')?anno|ano(?: de)?|jaar|aar",
-    "ar|roku|год[ау]?|سنة|عام|سال",
+    "roku|год[ау]?|سنة|عام|سال",
 )
 YEAR_AFTER = _any_of("r|roku|гг?|год[ау]?")
 IN = _any_of("in|on|im|am|en|au|em|nel|w|в|في|در")
