@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from enum import IntEnum
+from functools import lru_cache
 
 from haywain.metadata.links import is_web
 
@@ -19,6 +20,9 @@ class Kind(IntEnum):
 
 
 Address = tuple[Kind, str]
+
+# The fields in which every format gives these kinds.
+FIELD_NAMES = {Kind.THUMBNAIL: "thumbnail", Kind.MANIFEST: "manifest"}
 
 _IMAGES = "gif jp2 jpeg jpg png svg tif tiff webp"
 _OTHER_FILES = (
@@ -55,7 +59,7 @@ _DOI = re.compile(r"(?:doi: ?|info:doi/)?(10\.\d{4,9}/\S+)", re.IGNORECASE).full
 
 def kind_of(url: str, label: str = "", media_type: str = "") -> Kind:
     """Judged by the address, and by the label and media type that the source gives it, if any."""
-    path = url.partition("#")[0].partition("?")[0].lower()
+    path = (url.partition("#")[0].partition("?")[0] if "?" in url or "#" in url else url).lower()
     extension = path.rpartition(".")[2]
     if match := _PATH(path):
         kind = _PATH_KINDS[match.lastindex or 0]
@@ -66,6 +70,18 @@ def kind_of(url: str, label: str = "", media_type: str = "") -> Kind:
     if kind is Kind.FILE and extension in _IMAGE_EXTENSIONS and _is_small_image(path):
         kind = Kind.THUMBNAIL
     return _as_described(kind, label.strip(" .:"), media_type.lower()) if label or media_type else kind
+
+
+def is_page(url: str) -> bool:
+    """Most of a provider's pages differ only in a final number, so one answer serves them all."""
+    stem = url.rstrip("0123456789")
+    return _is_numbered_page(stem) if stem[-1] in "/=:-_" else kind_of(url) is Kind.PAGE
+
+
+def may_be_image(text: str) -> bool:
+    """A quick test that spares most links and field names the search for a thumbnail or a manifest."""
+    text = text.lower()
+    return "thumb" in text or "manifest" in text or ".jpg" in text or "/tn" in text or " " in text
 
 
 def classified(texts: Iterable[str]) -> list[Address]:
@@ -84,6 +100,11 @@ def best_url(addresses: Iterable[Address]) -> str | None:
 def doi_url(text: str) -> str | None:
     doi = _DOI(text)
     return doi and f"https://doi.org/{doi[1].replace('#', '%23').replace('?', '%3F')}"
+
+
+@lru_cache(maxsize=256)
+def _is_numbered_page(stem: str) -> bool:
+    return kind_of(stem) is Kind.PAGE
 
 
 def _is_small_image(path: str) -> bool:

@@ -57,11 +57,13 @@ CROSSWALK = {
     "identifier": "id guid identifiers other_identifier object_number accession_number",
     "doi": "identifier.doi digital_object_identifier",
     "isbn": "identifier.isbn",
-    "repository": "provider holding_institution institution held_by physical_location physical_repository",
+    "repository": "provider holding_institution institution held_by physical_location physical_repository"
+    " data_provider",
     "shelfmark": "shelfmarks call_number shelf_locator signatur cote",
-    "url": "link uri homepage permalink item_url persistent_url",
+    "url": "link uri homepage permalink item_url persistent_url is_shown_at",
     "thumbnail": "thumbnail_url itunes_image",
-    "file": "rendering enclosure media_content",
+    "manifest": "iiif_manifest manifest_url",
+    "file": "rendering enclosure media_content is_shown_by has_view",
     "rights": "license licence copyright attribution required_statement rights_statement rights_holder"
     " terms_of_use usage_terms access_condition lizenz",
     "volume": "volume_number",

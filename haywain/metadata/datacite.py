@@ -1,12 +1,13 @@
-"""Reading DataCite, and OpenAIRE's profile of it."""
+"""Reading DataCite, and OpenAIRE's profile of it. Source: the DataCite Metadata Schema 4."""
 
 from collections.abc import Iterator
 
+from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, classified, kind_of
+from haywain.metadata.date_kinds import names_other_event
 from haywain.metadata.dates import first_date
-from haywain.metadata.dublin_core import doi_url
+from haywain.metadata.links import is_web
 from haywain.metadata.text import one_line
-from haywain.metadata.values import Value, leaves, text_of
-from haywain.record import Record
+from haywain.metadata.values import Description, Value, leaves, text_of
 from haywain.xml import Element, local_name
 
 ROOTS = (
@@ -14,8 +15,35 @@ ROOTS = (
     "{http://namespace.openaire.eu/schema/oaire/}resource",
 )
 
+# Best first. The publication year may be that of a scan, or of the end of an embargo.
+_DATES = (
+    "{*}dates/{*}date[@dateType='Issued']",
+    "{*}dates/{*}date[@dateType='Created']",
+    "{*}publicationYear",
+    "{*}dates/{*}date[@dateType='Copyrighted']",
+)
 
-def values(resource: Element) -> Iterator[Value]:
+
+def read(resource: Element) -> Description:
+    titles = sorted(resource.iterfind("{*}titles/{*}title"), key=lambda title: "titleType" in title.attrib)
+    dates = (date for path in _DATES for date in resource.iterfind(path))
+    return Description(
+        list(_values(resource)),
+        title=next((one_line(text) for text in map(text_of, titles) if text), None),
+        date=first_date(
+            text_of(date) for date in dates if not names_other_event(date.get("dateInformation", ""))
+        ),
+        url=_url(resource),
+    )
+
+
+def file_kind(file: Element) -> Kind:
+    """Of an OpenAIRE <file>."""
+    kind = kind_of(text_of(file), file.get("objectType", ""))
+    return kind if kind in FIELD_NAMES else Kind.FILE
+
+
+def _values(resource: Element) -> Iterator[Value]:
     for top in resource.iterchildren("*"):
         related = local_name(top) == "relatedItems"
         for value in leaves(top):
@@ -24,19 +52,19 @@ def values(resource: Element) -> Iterator[Value]:
             elif not value.attribute and local_name(value.element) in ("creatorName", "contributorName"):
                 value.name, value.whole = value.name.replace("name", "", 1), value.element.getparent()
             yield value
+        if local_name(top) == "file" and (name := FIELD_NAMES.get(file_kind(top))):
+            yield Value(name, text_of(top), top)
 
 
-def summarise(record: Record, resource: Element) -> None:
-    titles = sorted(resource.iterfind("{*}titles/{*}title"), key=lambda title: "titleType" in title.attrib)
-    record.title = next((one_line(text) for text in map(text_of, titles) if text), record.title)
-    dates = (
-        "{*}dates/{*}date[@dateType='Issued']",
-        "{*}publicationYear",
-        "{*}dates/{*}date[@dateType='Created']",
-    )
-    record.date = (
-        first_date(text_of(date) for path in dates for date in resource.iterfind(path)) or record.date
-    )
-    identifier = text_of(resource.find("{*}identifier"))
-    is_url = identifier.startswith(("http://", "https://"))
-    record.url = identifier if is_url else doi_url(identifier) or record.url
+def _url(resource: Element) -> str | None:
+    """The record's own identifier leads to its page, even as a DOI."""
+    identifier = resource.find("{*}identifier")
+    text = text_of(identifier)
+    if identifier is not None and identifier.get("identifierType", "").lower() == "handle" and text:
+        text = text if is_web(text) else f"https://hdl.handle.net/{text.removeprefix('hdl:')}"
+    own = [(Kind.PAGE if kind is Kind.DOI else kind, url) for kind, url in classified([text])]
+    others = classified(map(text_of, resource.iterfind("{*}alternateIdentifiers/{*}alternateIdentifier")))
+    files = [
+        (file_kind(file), text_of(file)) for file in resource.iterfind("{*}file") if is_web(text_of(file))
+    ]
+    return best_url(own + others + files)

@@ -1,16 +1,21 @@
-"""Descriptive metadata in XML to a record. The namespace tells the format, whatever its prefix."""
+"""Descriptive metadata in XML to a record. The XML tells the format, whatever its metadata prefix."""
+
+from collections.abc import Callable
 
 from lxml import etree
 
-from haywain.metadata import datacite, dspace, dublin_core, marc, mets, mods
+from haywain.metadata import arxiv, datacite, dspace, dublin_core, edm, mets, mods
+from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, kind_of
+from haywain.metadata.marc import reader as marc
+from haywain.metadata.marc.fields import is_marc
 from haywain.metadata.text import add
-from haywain.metadata.values import Format, leaves
+from haywain.metadata.values import Description, leaves
 from haywain.record import Record
 from haywain.xml import Element, local_name
 
-# These are kept whole as `record.structure`, from which MODS is made.
-STRUCTURED: dict[str, Format] = {tag: module for module in (mods, marc, datacite) for tag in module.ROOTS}
-_WRAPPED = (*STRUCTURED, dublin_core.OAI_DC, *mets.ROOTS, dspace.EPDCX)
+_STRUCTURED = {mods.ROOT: mods.read, **dict.fromkeys(datacite.ROOTS, datacite.read)}
+# What an envelope may hold. MARC's root has many namespaces.
+_WRAPPED = (*_STRUCTURED, dublin_core.OAI_DC, *mets.ROOTS, *dspace.ROOTS, edm.ROOT, "{*}record")
 
 
 def describe(record: Record, element: Element) -> None:
@@ -18,23 +23,58 @@ def describe(record: Record, element: Element) -> None:
     tag = element.tag
     if tag == dublin_core.OAI_DC:
         dublin_core.describe(record, element)
-    elif structured := STRUCTURED.get(str(tag)):
-        for value in structured.values(element):
+    elif read := structure_reader(element):
+        description = read(element)
+        for value in description.values:
             add(record.fields, value.name, value.text)
-        structured.summarise(record, element)
+        record.title = description.title or record.title
+        record.date = description.date or record.date
+        record.url = description.url or record.url
         record.structure = etree.tostring(element, encoding="unicode", with_tail=False)
-    elif statements := dspace.READERS.get(str(tag)):
-        for name, text in statements(element):
-            add(record.fields, name, text)
-        dublin_core.summarise(record)
+    elif tag in dspace.ROOTS:
+        dspace.describe(record, element)
     elif tag in mets.ROOTS:
-        if (description := mets.main_description(element)) is not None:
-            describe(record, description)
-        record.title = record.title or mets.label(element)
-    elif (wrapped := next(element.iterdescendants(*_WRAPPED), None)) is not None:
-        # DIDL and other envelopes. What they say of themselves is set apart by a prefix.
-        describe(record, wrapped)
-        for value in leaves(element, skip=wrapped):
-            add(record.fields, f"{local_name(element).lower()}_{value.name}", value.text)
+        _describe_mets(record, element)
+    elif tag == edm.ROOT and edm.is_edm(element):
+        edm.describe(record, element)
+    elif tag == arxiv.ROOT:
+        arxiv.describe(record, element)
+    elif (wrapped := next(filter(_is_known, element.iterdescendants(*_WRAPPED)), None)) is not None:
+        _describe_envelope(record, element, wrapped)
     else:
         dublin_core.describe(record, element)
+
+
+def structure_reader(element: Element) -> Callable[[Element], Description] | None:
+    """The reader of a format that is kept whole as `record.structure`, from which MODS is made."""
+    return marc.read if is_marc(element) else _STRUCTURED.get(str(element.tag))
+
+
+def _is_known(element: Element) -> bool:
+    if element.tag == edm.ROOT:
+        return edm.is_edm(element)
+    return local_name(element) != "record" or is_marc(element)
+
+
+def _describe_mets(record: Record, root: Element) -> None:
+    if (description := mets.main_description(root)) is not None:
+        describe(record, description)
+    record.title = record.title or mets.label(root)
+    addresses = mets.addresses(root)
+    record.url = best_url([(kind_of(record.url), record.url), *addresses] if record.url else addresses)
+    for kind, url in addresses:
+        _add_if_missing(record, kind, url)
+
+
+def _describe_envelope(record: Record, envelope: Element, wrapped: Element) -> None:
+    """DIDL and its like. What the envelope says of itself is set apart by a prefix."""
+    describe(record, wrapped)
+    for value in leaves(envelope, skip=wrapped):
+        add(record.fields, f"{local_name(envelope).lower()}_{value.name}", value.text)
+        if value.text.startswith(("http://", "https://")):
+            _add_if_missing(record, kind_of(value.text), value.text)
+
+
+def _add_if_missing(record: Record, kind: Kind, url: str) -> None:
+    if kind in FIELD_NAMES:
+        record.fields.setdefault(FIELD_NAMES[kind], [url])

@@ -2,14 +2,24 @@
 
 from collections.abc import Callable, Iterator
 
-from haywain.metadata.text import field_name
+from haywain.metadata.dates import first_date
+from haywain.metadata.summary import in_any_language, summarise
+from haywain.metadata.text import add, field_name
 from haywain.metadata.values import XML_LANG, text_of
+from haywain.record import Record
 from haywain.xml import Element
 
 Statements = Iterator[tuple[str, str]]
 
 _EPDCX = "{http://purl.org/eprint/epdcx/2006-11-16/}"
-EPDCX = f"{_EPDCX}descriptionSet"
+
+
+def describe(record: Record, root: Element) -> None:
+    for name, text in _READERS[str(root.tag)](root):
+        add(record.fields, name, text)
+    summarise(record)
+    if str(root.tag).startswith(_EPDCX):  # in this profile, `available` is the date of publication
+        record.date = record.date or first_date(in_any_language(record.fields).get("available", ()))
 
 
 def _epdcx(root: Element) -> Statements:
@@ -34,14 +44,18 @@ def _xoai(root: Element) -> Statements:
             yield _name(path[:-1], path[-1]), text_of(field)
         else:
             yield _name([*path, field.get("name", "")]), text_of(field)
+    for bundle in root.iterfind("*[@name='bundles']/*"):
+        if text_of(bundle.find("{*}field[@name='name']")) == "THUMBNAIL":
+            yield "thumbnail", text_of(bundle.find(".//{*}field[@name='url']"))
 
 
 def _name(path: list[str], language: str | None = None) -> str:
     return field_name(".".join(filter(None, path)).removeprefix("dc."), language)
 
 
-READERS: dict[str, Callable[[Element], Statements]] = {
-    EPDCX: _epdcx,
+_READERS: dict[str, Callable[[Element], Statements]] = {
+    f"{_EPDCX}descriptionSet": _epdcx,
     "{http://www.dspace.org/xmlns/dspace/dim}dim": _dim,
     "{http://www.lyncode.com/xoai}metadata": _xoai,
 }
+ROOTS = tuple(_READERS)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from haywain import xml
 from haywain.metadata.mods import M, agent_kind, display_name, display_title
+from haywain.metadata.mods_dates import range_of
 from haywain.metadata.mods_writer.markup import leaf
 from haywain.metadata.values import XML_LANG, text_of
 
@@ -36,6 +37,8 @@ def _statements(parent: xml.Element, inherited: str | None) -> Iterator[tuple[st
     in_subject = parent.tag == f"{M}subject"
     for element in parent.iterchildren("*"):
         name, language = xml.local_name(element), element.get(XML_LANG, inherited)
+        if name == "language" and element.get("objectPart"):  # such as the original of a translation
+            continue
         if name in _CONTAINERS:
             yield from _statements(element, language)
         elif name == "titleInfo":
@@ -49,6 +52,24 @@ def _statements(parent: xml.Element, inherited: str | None) -> Iterator[tuple[st
                 if kind in ("title", "identifier") and text
             )
             yield "source" if element.get("type") == "original" else "relation", next(found, ""), language
-        elif name in _ELEMENTS and element.get("access") != "preview" and not element.get("invalid"):
+        elif element.get("point") in ("start", "end"):
+            yield from _date_range(element, language)
+        elif name in _ELEMENTS and not _is_left_out(element):
             text = " -- ".join(filter(None, map(text_of, element.iterchildren("*")))) or text_of(element)
             yield _ELEMENTS[name], text or element.get("{http://www.w3.org/1999/xlink}href", ""), language
+
+
+def _is_left_out(element: xml.Element) -> bool:
+    """Without their attributes, these would pass for identifiers of the work."""
+    return (
+        element.get("access") == "preview"
+        or element.get("note") == "iiifManifest"
+        or "invalid" in element.attrib
+    )
+
+
+def _date_range(end: xml.Element, language: str | None) -> Iterator[tuple[str, str, str | None]]:
+    """One value for both ends, which would otherwise read as two dates."""
+    name = _ELEMENTS.get(xml.local_name(end))
+    if name and not end.xpath("../../*/*[@keyDate][@encoding='edtf'][not(@point)]"):
+        yield name, (range_of(end) if name == "date" else None) or text_of(end), language

@@ -1,15 +1,23 @@
-"""Which of the descriptions in a METS 1 or METS 2 document is that of the work itself."""
+"""What a METS 1 or METS 2 document says of the work itself, and not of its parts."""
 
+import re
 from collections.abc import Iterator
 
+from haywain.metadata.addresses import Address, Kind, kind_of
+from haywain.metadata.links import is_web
 from haywain.metadata.text import one_line
 from haywain.metadata.values import text_of
 from haywain.xml import Element
 
 ROOTS = ("{http://www.loc.gov/METS/}mets", "{http://www.loc.gov/METS/v2}mets")
 
-# Parts of namespaces, the richest format first.
-_FORMATS = ("loc.gov/mods", "loc.gov/MARC21", "datacite.org", "/dim}", "/epdcx/", "/oai_dc/", "purl.org/dc/")
+# Patterns for the tags of a description and its first child, the richest format first.
+_FORMATS = (
+    *("loc.gov/mods", "loc.gov/MARC21|leader$|controlfield$", "datacite.org", "/dim}", "/epdcx/"),
+    *("/oai_dc/", "purl.org/dc/"),
+)
+_DFG_VIEWER = "{http://dfg-viewer.de/}"
+_THUMBNAIL_USES = ("teaser", "thumb")  # how USE begins, best first
 
 
 def main_description(mets: Element) -> Element | None:
@@ -32,6 +40,23 @@ def main_description(mets: Element) -> Element | None:
 def label(mets: Element) -> str | None:
     labels = (one_line(element.get("LABEL", "")) for element in (mets, *_whole_work(mets)))
     return next(filter(None, labels), None)
+
+
+def addresses(mets: Element) -> list[Address]:
+    """The page and IIIF manifest of the DFG Viewer's profile, and the first thumbnail on the web."""
+    pages = map(text_of, mets.iter(f"{_DFG_VIEWER}presentation"))
+    found = [(kind_of(page), page) for page in pages]
+    found += ((Kind.MANIFEST, text_of(manifest)) for manifest in mets.iter(f"{_DFG_VIEWER}iiif"))
+    for use in _THUMBNAIL_USES:
+        holders = (
+            each for each in mets.iter("{*}fileGrp", "{*}file") if each.get("USE", "").lower().startswith(use)
+        )
+        locations = (location for holder in holders for location in holder.iter("{*}FLocat"))
+        links = (
+            each.get("{http://www.w3.org/1999/xlink}href") or each.get("LOCREF", "") for each in locations
+        )
+        found.append((Kind.THUMBNAIL, next(filter(is_web, links), "")))
+    return [(kind, url) for kind, url in found if is_web(url)]
 
 
 def _whole_work(mets: Element) -> Iterator[Element]:
@@ -66,4 +91,4 @@ def _content(section: Element) -> Element | None:
 def _rank(content: Element) -> int:
     first = content.find("*")
     tags = str(content.tag) + ("" if first is None else str(first.tag))
-    return next((rank for rank, namespace in enumerate(_FORMATS) if namespace in tags), len(_FORMATS))
+    return next((rank for rank, pattern in enumerate(_FORMATS) if re.search(pattern, tags)), len(_FORMATS))

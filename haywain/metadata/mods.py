@@ -3,29 +3,55 @@
 from collections.abc import Iterator
 from operator import itemgetter
 
-from haywain.metadata.dates import to_edtf
-from haywain.metadata.dublin_core import doi_url
+from haywain.metadata.addresses import FIELD_NAMES, Address, Kind, best_url, classified, kind_of
+from haywain.metadata.links import is_web
+from haywain.metadata.mods_dates import date_of
+from haywain.metadata.roles import is_creator
 from haywain.metadata.text import one_line
-from haywain.metadata.values import XML_LANG, Value, leaves, name_of, text_of
-from haywain.record import Record
-from haywain.xml import Element, local_name
+from haywain.metadata.values import XML_LANG, Description, Value, leaves, name_of, text_of
+from haywain.xml import Element
 
 NAMESPACE = "http://www.loc.gov/mods/v3"
 M = f"{{{NAMESPACE}}}"
-ROOTS = (f"{M}mods",)
+ROOT = f"{M}mods"
 
 # A title within one of these is not the work's title, so their fields carry a prefix.
 _PREFIXED = {f"{M}{name}" for name in ("relatedItem", "subject", "extension", "part")}
 _PLAIN_NAMES = {"subject_topic": "subject", "languageterm": "language"}
-_CREATORS = {"creator", "cre", "author", "aut", "artist", "art", "photographer", "pht", "composer", "cmp"}
-_DATES = ("dateIssued", "dateCreated", "copyrightDate", "dateOther")
-# In their order, each with what joins it to the one before.
+# The parts of a title in their order, each with the punctuation before it.
 _JOINTS = {"nonSort": "", "title": " ", "subTitle": ": ", "partNumber": ". ", "partName": ". "}
 _TITLE_PARTS: dict[object, tuple[int, str]] = {M + tag: (n, _JOINTS[tag]) for n, tag in enumerate(_JOINTS)}
-_MARKS = {"approximate": "ca. {}", "questionable": "{}?"}
+ATTACHED_ARTICLES = ("ال", "ה")  # Arabic and Hebrew put no space after the article
 
 
-def values(mods: Element) -> Iterator[Value]:
+def read(mods: Element) -> Description:
+    title = main_title(mods)
+    urls = [(_kind_of(url), url) for url in mods.iterfind(f"{M}location/{M}url") if is_web(text_of(url))]
+    images = [Value(FIELD_NAMES[kind], text_of(url), url) for kind, url in urls if kind in FIELD_NAMES]
+    urls.sort(key=lambda pair: (not pair[1].get("usage"), pair[1].get("access") != "object in context"))
+    addresses: list[Address] = [(kind, text_of(url)) for kind, url in urls]
+    addresses += classified(
+        text_of(each) for each in mods.iterchildren(f"{M}identifier") if not each.get("invalid")
+    )
+    return Description(
+        [*_values(mods), *images],
+        title=None if title is None else display_title(title),
+        date=date_of(mods),
+        url=best_url(addresses),
+    )
+
+
+def _kind_of(url: Element) -> Kind:
+    access = url.get("access", "").lower()
+    if access == "preview":
+        return Kind.THUMBNAIL
+    kind = max(kind_of(text_of(url), url.get(label, "")) for label in ("displayLabel", "note"))
+    if access == "object in context" and kind in (Kind.DOI, Kind.RELATED):
+        return Kind.PAGE
+    return max(kind, Kind.FILE) if access == "raw object" else kind
+
+
+def _values(mods: Element) -> Iterator[Value]:
     language = mods.get(XML_LANG)
     for top in mods.iterchildren("*"):
         prefix = f"{name_of(top.tag)}_" if top.tag in _PREFIXED else ""
@@ -40,13 +66,6 @@ def values(mods: Element) -> Iterator[Value]:
             yield value
 
 
-def summarise(record: Record, mods: Element) -> None:
-    title = main_title(mods)
-    record.title = record.title if title is None else display_title(title)
-    record.date = _date(mods) or record.date
-    record.url = _url(mods) or record.url
-
-
 def main_title(mods: Element) -> Element | None:
     titles = (info for info in mods.iterchildren(f"{M}titleInfo") if display_title(info))
     return min(
@@ -55,13 +74,16 @@ def main_title(mods: Element) -> Element | None:
 
 
 def display_title(info: Element) -> str:
-    text = ""
-    parts = [(_TITLE_PARTS[tag], text_of(part)) for part in info[:] if (tag := part.tag) in _TITLE_PARTS]
-    for (_, joint), part in sorted(parts, key=itemgetter(0)):
-        if not (text and part) or (joint == " " and text.endswith(("'", "’", "-"))):
+    text, is_attached = "", False
+    parts = [(_TITLE_PARTS[tag], part) for part in info[:] if (tag := part.tag) in _TITLE_PARTS]
+    for (_, joint), element in sorted(parts, key=itemgetter(0)):
+        part = text_of(element)
+        if not (text and part) or (joint == " " and is_attached):
             text += part
         else:
             text += (" " if text[-1] in ".,:;" else joint) + part
+        # Providers often trim the space after an article, so its absence counts only for some articles.
+        is_attached = text.endswith(("'", "’", "-")) or text in ATTACHED_ARTICLES
     return one_line(text)
 
 
@@ -74,55 +96,11 @@ def display_name(name: Element) -> str:
 
 def agent_kind(name: Element) -> str:
     """Dublin Core's word for this name."""
-    roles = {text_of(term).lower().strip(".,") for term in name.iter(f"{M}roleTerm")} - {""}
-    return "creator" if not roles or roles & _CREATORS else "contributor"
+    roles = [
+        role for term in name.iter(f"{M}roleTerm") for role in (text_of(term), term.get("valueURI")) if role
+    ]
+    return "creator" if not roles or name.get("usage") == "primary" or is_creator(roles) else "contributor"
 
 
 def _is_link(attribute: str) -> bool:
     return attribute.endswith(("}href", "valueURI", "}resource"))
-
-
-def _date(mods: Element) -> str | None:
-    """The key date, or else the first by kind. When a thing was scanned is not its date."""
-    dates = [
-        date
-        for origin in mods.iterchildren(f"{M}originInfo")
-        if "digiti" not in origin.get("eventType", "").lower()
-        and "lectronic" not in origin.findtext(f"{M}edition", "")
-        for date in origin
-        if local_name(date) in _DATES
-        and date.get("calendar", "gregorian").lower() == "gregorian"
-        and text_of(date)
-    ]
-    dates.sort(key=lambda date: (date.get("keyDate") != "yes", _DATES.index(local_name(date))))
-    for date in dates:
-        if not (edtf := _point(date)):
-            continue
-        if not date.get("point"):
-            return edtf
-        points = {
-            other.get("point"): _point(other)
-            for other in reversed(dates)
-            if other.tag == date.tag and other.getparent() is date.getparent()
-        }
-        start, end = points.get("start"), points.get("end")
-        if start and end:
-            return to_edtf(f"{start[:10]}/{end[:10]}")
-        # A start without an end is often just the only date that a form offered.
-        return start or to_edtf(f"../{edtf}")
-    return None
-
-
-def _point(date: Element) -> str | None:
-    edtf = to_edtf(text_of(date))
-    return edtf and (to_edtf(_MARKS.get(date.get("qualifier", ""), "{}").format(edtf)) or edtf)
-
-
-def _url(mods: Element) -> str | None:
-    urls = [url for url in mods.iterfind(f"{M}location/{M}url") if url.get("access") != "preview"]
-    urls.sort(key=lambda url: (not url.get("usage"), url.get("access") != "object in context"))
-    links = [
-        text_of(each) for each in (*urls, *mods.iterchildren(f"{M}identifier")) if not each.get("invalid")
-    ]
-    web = (link for link in links if link.startswith(("http://", "https://")))
-    return next(web, None) or next(filter(None, map(doi_url, links)), None)

@@ -1,36 +1,36 @@
 """The values in a piece of XML, each with the place that it came from."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Protocol
 
 import msgspec
 
 from haywain.metadata.text import field_name
-from haywain.record import Record
-from haywain.xml import Element
+from haywain.xml import Element, local_name
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _ABOUT_XML = ("{http://www.w3.org/2001/XMLSchema-instance}", "{http://www.w3.org/XML/1998/namespace}")
+_LINE_BREAKS = ("br", "lb", "p", "div", "li")
 _LINKS = ("{http://www.w3.org/1999/02/22-rdf-syntax-ns#}resource", "{http://www.w3.org/1999/xlink}href")
 
 
 class Value(msgspec.Struct, gc=False):
-    """Knowing its place lets an edit to a field be carried back into the XML."""
+    """A field's value with its element, so that an edit to the field can be applied to the XML."""
 
     name: str
     text: str
     element: Element
     attribute: str | None = None
-    whole: Element | None = None  # what has no meaning without it, such as a name with its role
+    whole: Element | None = None  # what to remove with it, such as the <name> that also holds its role
 
 
-class Format(Protocol):
-    """A module for a format whose structure is kept."""
+class Description(msgspec.Struct, gc=False):
+    """What is read from a format whose structure is kept."""
 
-    def values(self, root: Element, /) -> Iterable[Value]: ...
-
-    def summarise(self, record: Record, root: Element, /) -> None: ...
+    values: list[Value]
+    title: str | None
+    date: str | None
+    url: str | None
 
 
 @lru_cache(maxsize=4096)
@@ -42,7 +42,19 @@ def text_of(element: Element | None) -> str:
     """All the text within an element, trimmed."""
     if element is None:
         return ""
-    return ("".join(element.itertext()) if len(element) else element.text or "").strip()
+    return ("".join(_texts(element)) if len(element) else element.text or "").strip()
+
+
+def _texts(element: Element) -> Iterator[str]:
+    """Like itertext, but markup such as <br/> keeps words apart."""
+    yield element.text or ""
+    for child in element:
+        if isinstance(child.tag, str):
+            text = "".join(_texts(child))
+            if local_name(child) in _LINE_BREAKS:
+                text = f"\n{text}\n" if text else "\n"
+            yield text
+        yield child.tail or ""
 
 
 def is_data(attribute: str) -> bool:

@@ -39,7 +39,7 @@ class _Repair:
         self.misfits: list[Element] = []
 
     def element(self, element: Element, name: str, parent: str) -> bool:
-        """Mend an element, or say that it cannot stay."""
+        """Repair an element. False if it cannot stay."""
         key = local if (local := f"{parent}/{name}") in grammar.RULES else name
         rule = grammar.RULES[key]
         if name in grammar.OPEN:
@@ -52,7 +52,7 @@ class _Repair:
         else:
             if len(element) and element.find("*") is not None:
                 self.keep(element)
-                element.text = "".join(element.itertext())
+                element.text = text_of(element)
                 del element[:]
             if (allows := grammar.VALUES.get(name)) and not allows("".join(element.itertext())):
                 if not allows(text := text_of(element).lower()):

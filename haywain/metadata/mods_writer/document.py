@@ -5,17 +5,18 @@ from collections.abc import Mapping
 from lxml import etree
 
 from haywain import xml
-from haywain.metadata import marc
 from haywain.metadata.crosswalk import override_for
-from haywain.metadata.description import STRUCTURED
-from haywain.metadata.mods import NAMESPACE, M, display_title, main_title
+from haywain.metadata.description import structure_reader
+from haywain.metadata.marc import fields as marc
+from haywain.metadata.mods import NAMESPACE, ROOT, M, display_title, main_title
 from haywain.metadata.mods_writer.conform import XSI, conform
 from haywain.metadata.mods_writer.edits import apply_edits
 from haywain.metadata.mods_writer.from_datacite import from_datacite
 from haywain.metadata.mods_writer.from_fields import from_fields
 from haywain.metadata.mods_writer.from_marc import from_marc
 from haywain.metadata.mods_writer.grammar import RULES
-from haywain.metadata.text import add
+from haywain.metadata.mods_writer.key_date import remove_repeated_dates, set_key_date
+from haywain.metadata.mods_writer.markup import web_address
 from haywain.record import Record
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -39,25 +40,22 @@ def _from_structure(
     record: Record, source: xml.Element, crosswalk: Mapping[str, str], handle: str | None
 ) -> xml.Element:
     """The source's own description, with whatever has since been done to the record."""
-    reader = STRUCTURED[str(source.tag)]
-    values = list(reader.values(source))
-    read = Record(record.id)
-    for value in values:
-        add(read.fields, value.name, value.text)
-    reader.summarise(read, source)
+    reader = structure_reader(source)
+    if reader is None:
+        raise ValueError("A record's structure must be MODS, MARCXML or DataCite.")
+    read = reader(source)
 
     # A field that the crosswalk sends elsewhere leaves the structure, as if it had been renamed.
     moved = {name: texts for name, texts in record.fields.items() if override_for(name, crosswalk)}
     staying = {name: texts for name, texts in record.fields.items() if name not in moved}
-    extra = Record("", fields=apply_edits(values, staying) | moved, relations=record.relations)
+    extra = Record("", fields=apply_edits(read.values, staying) | moved, relations=record.relations)
 
-    if is_mods := source.tag == f"{M}mods":
+    if is_mods := source.tag == ROOT:
         mods = source
         mods.set("version", "3.8")
         mods.set(f"{XSI}schemaLocation", _SCHEMA)
     else:
-        mods = _parse((from_marc if source.tag in marc.ROOTS else from_datacite)(source))
-        etree.SubElement(mods, f"{M}extension", displayLabel="Source record").append(source)
+        mods = _convert(source)
 
     if record.title and record.title != read.title:
         title = main_title(mods)
@@ -66,12 +64,10 @@ def _from_structure(
         if title is not None and extra.title:
             title.attrib.pop("usage", None)
             title.set("type", "alternative")
-    if record.date != read.date or not is_mods:
+    if (record.date != read.date or not is_mods) and not set_key_date(mods, record.date):
         extra.date = record.date
-        for date in mods.iterfind(f"{M}originInfo/*[@keyDate]"):
-            del date.attrib["keyDate"]
-    if record.url != read.url or source.tag not in (f"{M}mods", *marc.ROOTS):
-        extra.url = record.url
+    if record.url != read.url or not is_mods:
+        extra.url = _set_url(mods, record.url)
     if handle and handle in (each.text for each in mods.iterfind(f"{M}identifier[@type='hdl']")):
         handle = None
 
@@ -85,14 +81,39 @@ def _from_structure(
     return mods
 
 
+def _convert(source: xml.Element) -> xml.Element:
+    """MODS from MARC or DataCite, with the whole source record in an <extension>."""
+    is_marc = marc.is_marc(source)
+    mods = _parse(from_marc(source) if is_marc else from_datacite(source))
+    remove_repeated_dates(mods)
+    if is_marc:
+        for element in source.iter("{}*"):  # these would fall into the namespace of MODS
+            element.tag = f"{{{marc.NAMESPACE}}}{xml.local_name(element)}"
+    etree.SubElement(mods, f"{M}extension", displayLabel="Source record").append(source)
+    return mods
+
+
+def _set_url(mods: xml.Element, url: str | None) -> str | None:
+    """Makes this the only primary address. Returns it if the document does not have it yet."""
+    is_written = False
+    for element in mods.iterfind(f"{M}location/{M}url"):
+        element.attrib.pop("usage", None)
+        if url and element.text == web_address(url) and not is_written:
+            is_written = True
+            if element.get("access") == "object in context":
+                element.set("usage", "primary display")
+    return None if is_written else url
+
+
 def _tidy(mods: xml.Element) -> None:
-    """Into the usual order, with one originInfo for all that belongs to no event of its own."""
+    """Sort into the usual order, and merge the originInfo elements that have no attributes."""
     plain = [origin for origin in mods.iterchildren(f"{M}originInfo") if not origin.keys()]
     for origin in plain[1:]:
         plain[0].extend(origin[:])
         mods.remove(origin)
     order = RULES["mods"].children
-    mods[:] = sorted(mods, key=lambda element: order.index(xml.local_name(element)))
+    primary = f"{M}url[@usage]"
+    mods[:] = sorted(mods, key=lambda each: (order.index(xml.local_name(each)), each.find(primary) is None))
     etree.indent(mods)
 
 

@@ -1,4 +1,4 @@
-"""Carrying what transforms did to a record's fields back into the XML that they were read from."""
+"""Applying what transforms did to a record's fields to the XML that they were read from."""
 
 from collections.abc import Iterable
 from copy import deepcopy
@@ -21,10 +21,21 @@ def apply_edits(values: Iterable[Value], fields: Fields) -> Fields:
         before, after = [value.text for value in old], fields.get(name, [])
         if before == after:
             continue
-        for action, start, end, new_start, new_end in SequenceMatcher(
-            None, before, after, False
-        ).get_opcodes():
-            if action != "equal" and (rest := _replace(old[start:end], after[new_start:new_end])):
+        changes = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+        edited = {
+            value.element
+            for action, start, end, _, _ in changes
+            if action != "equal"
+            for value in old[start:end]
+        }
+        for action, start, end, new_start, new_end in changes:
+            if action != "equal":
+                rest = _replace(old[start:end], after[new_start:new_end])
+            else:  # a value goes with its element, which may have held several, as packed language codes do
+                rest = [
+                    value.text for value in old[start:end] if value.element in edited and not value.attribute
+                ]
+            if rest:
                 added.setdefault(name, []).extend(rest)
     return added
 
@@ -56,7 +67,7 @@ def _replace(old: list[Value], new: list[str]) -> list[str]:
 
 
 def _is_plain(value: Value) -> bool:
-    """Whether it is all that its element says, and not put together from several or cut from one."""
+    """Whether the value is its element's whole text, and not joined from several or cut from one."""
     return bool(value.attribute) or not (len(value.element) or value.element is value.whole)
 
 

@@ -1,9 +1,13 @@
-"""DataCite to MODS, so that a name keeps its identifier and affiliation, and a date its kind."""
+"""DataCite to MODS, so that a name keeps its identifier and affiliation, and a date its kind.
+
+Source: the DataCite Metadata Schema 4, and the OpenAIRE Guidelines 4.
+"""
 
 from collections.abc import Callable
 
+from haywain.metadata.datacite import file_kind
 from haywain.metadata.mods_writer.markup import box, leaf
-from haywain.metadata.mods_writer.places import language_term, resource_type, role
+from haywain.metadata.mods_writer.places import language_term, resource_type, role, url_element
 from haywain.metadata.values import XML_LANG, text_of
 from haywain.xml import Element, local_name
 
@@ -24,7 +28,7 @@ _RELATIONS = {
 
 
 def from_datacite(parent: Element) -> str:
-    """Elements without a rule, such as the plural ones, are looked into."""
+    """For an element without a rule, such as <titles>, its children are converted."""
     children = sorted(
         parent.iterchildren("*"), key=lambda e: (local_name(e) != "titles", "titleType" in e.attrib)
     )
@@ -74,6 +78,13 @@ def _date(date: Element) -> str:
     )
 
 
+def _publication_year(year: Element) -> str:
+    """Left out where a date of issue says the same, or more."""
+    issued = year.xpath("../*[local-name()='dates']/*[@dateType='Issued']")
+    is_repeated = any(text_of(date).startswith(text_of(year)) for date in issued)
+    return "" if is_repeated else box("originInfo", _text("dateIssued", year))
+
+
 def _type(element: Element) -> str:
     general = element.get("resourceTypeGeneral", "")
     return resource_type(general, "") + leaf("genre", general) + _text("genre", element)
@@ -116,7 +127,7 @@ _RULES: dict[str, Callable[[Element], str]] = {
     "contributor": lambda e: _name(e, e.get("contributorType", "contributor")),
     "resourceType": _type,
     "publisher": lambda e: box("originInfo", _text("publisher", e)),
-    "publicationYear": lambda e: box("originInfo", _text("dateIssued", e)),
+    "publicationYear": _publication_year,
     "date": _date,
     "version": lambda e: box("originInfo", _text("edition", e)),
     "language": lambda e: text_of(e) and language_term(text_of(e), ""),
@@ -138,6 +149,7 @@ _RULES: dict[str, Callable[[Element], str]] = {
     "relatedIdentifier": lambda e: _related(e, _identifier(e)),
     "relatedItem": lambda e: _related(e, from_datacite(e)),
     **dict.fromkeys(("rights", "licenseCondition"), _rights),
+    "file": lambda e: box("location", url_element(text_of(e), file_kind(e))),
     "fundingReference": lambda e: leaf(
         "note", ", ".join(filter(None, map(text_of, e.iterchildren("*")))), type="funding"
     ),

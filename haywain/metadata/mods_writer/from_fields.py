@@ -4,16 +4,20 @@ from collections.abc import Mapping
 from functools import lru_cache
 from operator import itemgetter
 
-from haywain.metadata.crosswalk import place_of, split_language
+from haywain.metadata.addresses import Kind, kind_of
+from haywain.metadata.crosswalk import override_for, place_of, split_language
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.mods_writer.markup import box, escape, language_attribute, leaf
-from haywain.metadata.mods_writer.places import PLACES, resource_type
+from haywain.metadata.mods_writer.places import PLACES, resource_type, url_element
 from haywain.metadata.text import one_line
 from haywain.record import Record
 
 _ORDER = {place: position for position, place in enumerate(PLACES)}
 _WITHIN = [place.within for place in PLACES.values()]
 _DATES = ("date_issued", "date_created", "date")
+_URL_KINDS = {"file": Kind.FILE, "manifest": Kind.MANIFEST}
+# A thumbnail or manifest that was found in one of these places is written only as what it is.
+_VAGUE = (None, "abstract", "relation", "url")
 
 
 def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None) -> str:
@@ -29,9 +33,15 @@ def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None
             found[PLACES["note"].write(value, f' displayLabel="{label or place}"{language}')] = _ORDER["note"]
 
     title, date, url = record.title, record.date, record.url
+    url_kind = kind_of(url or "")
+    images = {*record.fields.get("thumbnail", ()), *record.fields.get("manifest", ())}
     for field, values in record.fields.items():
         place, language, label = _route(field, overrides)
+        if field == "provider" and place == "repository" and "dataprovider" in record.fields:
+            place = "record_source"  # in EDM this is the aggregator, which does not hold the object
         for value in values:
+            if value in images and place in _VAGUE and not override_for(field, crosswalk):
+                continue
             if place is None:
                 put("note", value, f' displayLabel="{label}"{language}')
             elif place == "title" and title and one_line(value) == title:
@@ -46,12 +56,18 @@ def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None
                 put(place, value, language)
                 if kind := resource_type(value, ""):
                     found[kind] = _ORDER["type_of_resource"]
-            elif place != "url" or value != url:
+            elif value == url and place in _URL_KINDS:
+                if field != "rendering":  # in IIIF, that may be a page
+                    url_kind = _URL_KINDS[place]
+            elif value != url or place != "url":
                 put(place, value, language, label)
     if title:
         found[PLACES["title"].write(title, "")] = -1
     put("key_date", date)
-    put("primary_url", url, label="url")
+    if url and (element := url_element(url, url_kind, is_primary=True)):
+        found[element] = _ORDER["primary_url"]
+    else:
+        put("primary_url", url, label="url")
     put("handle", handle)
     put("record_source", record.source)
     put("record_id", record.id)

@@ -1,240 +1,315 @@
-"""MARC 21 to MODS, field by field, so that a name keeps its dates and role, and a heading its parts."""
+"""MARC to MODS, field by field, so that a name keeps its dates and role, and a heading its parts.
 
-from collections.abc import Callable
+Source: the Library of Congress's MARC to MODS mapping. What the tags mean is in `marc.tags`.
+"""
 
-from haywain.metadata.marc import control_field, subfields, trim
-from haywain.metadata.mods_writer.markup import box, leaf, web_address
-from haywain.metadata.mods_writer.places import language_term
-from haywain.metadata.text import one_line
-from haywain.metadata.values import text_of
+from collections.abc import Callable, Iterator
+
+from haywain.metadata.addresses import Kind
+from haywain.metadata.marc import content, tags
+from haywain.metadata.marc.dates import RANGES, SECOND_DATES, coded_dates
+from haywain.metadata.marc.fields import Field, Marc, parse, trim, without_marks
+from haywain.metadata.mods_writer.markup import box, escape, leaf
+from haywain.metadata.mods_writer.places import language_term, url_element
 from haywain.xml import Element
 
-_RESOURCE_TYPES = {  # by position 6 of the leader
-    **dict.fromkeys("at", "text"),
-    **dict.fromkeys("cd", "notated music"),
-    **dict.fromkeys("ef", "cartographic"),
-    **{"g": "moving image", "i": "sound recording-nonmusical", "j": "sound recording-musical"},
-    **{
-        "k": "still image",
-        "m": "software, multimedia",
-        "p": "mixed material",
-        "r": "three dimensional object",
-    },
-}
-_THESAURI = {"0": "lcsh", "1": "lcshac", "2": "mesh", "3": "nal", "5": "csh", "6": "rvm"}
-_SUBDIVISIONS = {"v": "genre", "x": "topic", "y": "temporal", "z": "geographic"}
-_NAME_TYPES = {"00": "personal", "10": "corporate", "11": "conference"}
-_EVENTS = {"0": "production", "1": "publication", "2": "distribution", "3": "manufacture"}
-_LINKS = {
-    "773": "host",
-    "774": "constituent",
-    "775": "otherVersion",
-    "776": "otherFormat",
-    "780": "preceding",
-    "785": "succeeding",
-    "787": None,
-}
 _WORDS = "abcdefghijklmnopqrstuvwxyz"
+_PLACE_LEVELS = {"a": "country", "b": "state", "c": "county", "d": "city", "f": "citySection", "g": "region"}
+_SECOND_DATE_ELEMENTS = {"production": "dateCreated", "original": "dateOther", "copyright": "copyrightDate"}
 
 
-class Field:
-    """A data field. One in another script (880) counts as the field that it is linked to."""
-
-    def __init__(self, element: Element) -> None:
-        self.element = element
-        self.tag, self.second = element.get("tag", ""), element.get("ind2", "")
-        link = self.text("6")
-        self.group = link[4:6] if link[4:6] != "00" else None
-        if self.tag == "880":
-            self.tag = link[:3]
-
-    def text(self, codes: str) -> str:
-        return one_line(" ".join(map(text_of, subfields(self.element, codes))))
-
-    def joined(self, name: str, codes: str, /, **attributes: str | None) -> str:
-        return leaf(name, trim(self.text(codes)), **attributes)
-
-    def each(self, name: str, codes: str, /, **attributes: str | None) -> list[str]:
-        return [leaf(name, trim(text_of(part)), **attributes) for part in subfields(self.element, codes)]
-
-
-def from_marc(marc: Element) -> str:
-    fields = [Field(element) for element in marc.iterfind("{*}datafield")]
-    coded_language = control_field(marc, "008")[35:38]
+def from_marc(record: Element) -> str:
+    marc = content.as_marc21(parse(record))
+    # Manuscripts are made, not issued.
+    date = "dateCreated" if marc.code("leader", 6) in tags.MANUSCRIPTS else "dateIssued"
+    fields = sorted(marc.fields, key=lambda field: (field.tag != "245", field.is_alternate))
     elements = [
-        *(
-            _RULES[field.tag](field)
-            for field in sorted(fields, key=lambda f: f.tag != "245")
-            if field.tag in _RULES
-        ),
-        leaf("typeOfResource", _RESOURCE_TYPES.get(marc.findtext("{*}leader", "")[6:7])),
-        language_term(coded_language, "") if coded_language.isalpha() else "",
-        box(
-            "recordInfo",
-            leaf("recordIdentifier", control_field(marc, "001"), source=control_field(marc, "003")),
-        ),
+        *(_RULES[field.tag](field) for field in fields if field.tag in _RULES),
+        *(_imprint(field, date) for field in fields if field.tag in ("260", "264")),
+        _coded_origin(marc, date),
+        _resource_type(marc),
+        *_languages(marc),
+        *map(_link, content.links(marc)),
+        _record_info(marc),
     ]
     return "\n  ".join(filter(None, dict.fromkeys(elements)))
 
 
-def _title(field: Field, kind: str | None = None, codes: str = "a") -> str:
-    title = trim(field.text(codes))
-    skip = int(field.second) if field.tag == "245" and field.second in tuple("123456789") else 0
-    return box(
-        "titleInfo",
-        leaf("nonSort", title[:skip], xml_space="preserve"),
-        leaf("title", title[skip:]),
-        field.joined("subTitle", "b"),
-        *field.each("partNumber", "n"),
-        *field.each("partName", "p"),
-        type=kind,
-        altRepGroup=field.group,
+def _top(field: Field, name: str, /, *children: str, **attributes: str | None) -> str:
+    """A child of <mods>. A field and its twin in another script share an altRepGroup."""
+    return box(name, *children, **attributes, altRepGroup=field.pair, script=field.script)
+
+
+def _top_text(name: str, codes: str, /, **attributes: str) -> Callable[[Field], str]:
+    """A rule for running text, which keeps its full stop."""
+    return lambda field: _top(
+        field, name, escape(without_marks(field.joined(codes))), **attributes, displayLabel=field.text("3")
     )
+
+
+def _joined(field: Field, name: str, codes: str, /, **attributes: str | None) -> str:
+    return leaf(name, field.text(codes), **attributes)
+
+
+def _each(field: Field, name: str, codes: str, /, **attributes: str | None) -> str:
+    return "".join(leaf(name, text, **attributes) for text in field.texts(codes))
+
+
+def _title_parts(field: Field) -> str:
+    elements: list[str] = []
+    for name, text in content.title_parts(field):
+        article, rest = (
+            content.non_sorting(field, text) if name == "title" else ("", trim(text.lstrip(":;= ")))
+        )
+        elements += leaf("nonSort", article, xml_space="preserve"), leaf(name, rest)
+    return "".join(elements)
+
+
+def _main_title(field: Field) -> str:
+    statement = escape(" ; ".join(field.texts("c")))
+    return _top(field, "titleInfo", _title_parts(field)) + _top(
+        field, "note", statement, type="statement of responsibility"
+    )
+
+
+def _other_title(field: Field) -> str:
+    if content.is_related_work(field):
+        return _related_work(field)
+    kind = "translated" if field.tag == "246" and field.second == "1" else tags.OTHER_TITLES[field.tag]
+    return _top(field, "titleInfo", _title_parts(field), type=kind, displayLabel=field.text("i"))
+
+
+def _name_parts(field: Field) -> str:
+    parts = content.name_parts(field)
+
+    def part(codes: str, kind: str | None = None) -> str:
+        return leaf("namePart", content.join_name(field, [p for p in parts if p.code in codes]), type=kind)
+
+    if content.name_type(field) == "personal":
+        return part("aq") + part("bc", "termsOfAddress") + part("d", "date")
+    if content.name_type(field) == "corporate":  # each subordinate unit is a part of its own
+        return "".join(leaf("namePart", trim(p.text)) for p in parts if p.code in "ab") + part("cdgn")
+    return part(_WORDS)
 
 
 def _name(field: Field) -> str:
-    kind = _NAME_TYPES.get(field.tag[1:])
-    terms = field.each("roleTerm", "j" if kind == "conference" else "e", type="text")
-    terms += field.each("roleTerm", "4", type="code", authority="marcrelator")
-    if not terms and field.tag[0] != "6":
-        terms = [
-            leaf(
-                "roleTerm",
-                "creator" if field.tag[0] == "1" else "contributor",
-                type="text",
-                authority="marcrelator",
-            )
-        ]
-    parts = field.each("namePart", "abcdn")
-    if kind == "personal":
-        parts = [
-            field.joined("namePart", "aq"),
-            field.joined("namePart", "bc", type="termsOfAddress"),
-            field.joined("namePart", "d", type="date"),
-        ]
-    return box(
+    if content.is_related_work(field):
+        return _related_work(field)
+    is_main = field.tag[0] == "1"
+    terms, codes = content.roles(field)
+    roles = [leaf("roleTerm", term, type="text") for term in terms] + [
+        leaf("roleTerm", code.rpartition("/")[2], type="code", authority="marcrelator") for code in codes
+    ]
+    default = leaf("roleTerm", "creator" if is_main else "contributor", type="text", authority="marcrelator")
+    parts = _name_parts(field)
+    return parts and _top(
+        field,
         "name",
-        *parts,
-        *field.each("affiliation", "u"),
-        *field.each("nameIdentifier", "01"),
-        *(box("role", term) for term in terms),
-        type=kind,
-        usage="primary" if field.element.get("tag", "").startswith("1") else None,
-        altRepGroup=field.group if field.tag[0] != "6" else None,
+        parts,
+        _each(field, "affiliation", "u"),
+        _each(field, "nameIdentifier", "01"),
+        *(box("role", role) for role in roles or [default]),
+        type=content.name_type(field),
+        usage="primary" if is_main and not field.is_alternate else None,
     )
 
 
-def _subject(field: Field, *heading: str) -> str:
-    parts = (
-        leaf(_SUBDIVISIONS[part.get("code", "")], trim(text_of(part)))
-        for part in subfields(field.element, "vxyz")
-    )
-    authority = _THESAURI.get(field.second) if field.tag != "653" else None
-    return box("subject", *heading, *parts, authority=field.text("2") or authority, altRepGroup=field.group)
+def _work(field: Field) -> str:
+    """The name and the title in a heading that may have either or both."""
+    if not (kind := content.name_type(field)):
+        return box("titleInfo", _title_parts(field))
+    return box("name", _name_parts(field), type=kind) + box("titleInfo", _title_parts(field.split_at("t")[1]))
 
 
-def _origin(field: Field) -> str:
-    date = (
-        {"0": "dateCreated", "4": "copyrightDate"}.get(field.second, "dateIssued")
-        if field.tag == "264"
-        else "dateIssued"
-    )
+def _related_work(field: Field) -> str:
+    kind = "constituent" if field.second == "2" else None
+    return box("relatedItem", _work(field), type=kind, displayLabel=field.text("i"))
+
+
+def _series(field: Field) -> str:
+    number = box("part", box("detail", _joined(field, "number", "v"), type="volume"))
     return box(
-        "originInfo",
-        *(box("place", place) for place in field.each("placeTerm", "a", type="text")),
-        *field.each("publisher", "b"),
-        *field.each(date, "c"),
-        eventType=_EVENTS.get(field.second) if field.tag == "264" else None,
-        altRepGroup=field.group,
+        "relatedItem", _work(field), number, _each(field, "identifier", "x", type="issn"), type="series"
     )
 
 
-def _identifier(kind: str | None) -> Callable[[Field], str]:
-    return lambda field: "".join(
-        field.each("identifier", "a", type=kind or field.text("2"))
-        + field.each("identifier", "z", type=kind or field.text("2"), invalid="yes")
-    )
-
-
-def _urls(field: Field) -> str:
-    links = (web_address(text_of(part)) for part in subfields(field.element, "u"))
-    return box(
-        "location",
-        *(leaf("url", link, displayLabel=field.text("y3"), note=field.text("z")) for link in links),
-    )
-
-
-def _linked(field: Field) -> str:
+def _linking_entry(field: Field) -> str:
     return box(
         "relatedItem",
-        box("titleInfo", field.joined("title", "t")),
-        box("name", field.joined("namePart", "a")),
-        box("originInfo", field.joined("publisher", "d")),
-        box("part", field.joined("text", "g")),
-        *field.each("identifier", "x", type="issn"),
-        *field.each("identifier", "z", type="isbn"),
-        *field.each("identifier", "w", type="local"),
-        type=_LINKS[field.tag],
+        box("titleInfo", _joined(field, "title", "t")),
+        box("titleInfo", _joined(field, "title", "s"), type="uniform"),
+        box("name", _joined(field, "namePart", "a")),
+        box("originInfo", _joined(field, "publisher", "d"), _joined(field, "edition", "b")),
+        box("part", _joined(field, "text", "g")),
+        _each(field, "identifier", "x", type="issn"),
+        _each(field, "identifier", "z", type="isbn"),
+        _each(field, "identifier", "w", type="local"),
+        type=tags.LINKS[field.tag],
+        displayLabel=field.text("i"),
     )
 
 
-_RULES: dict[str, Callable[[Field], str]] = {
-    **{str(tag): lambda f: leaf("note", f.text(_WORDS), altRepGroup=f.group) for tag in range(500, 600)},
-    "010": _identifier("lccn"),
-    "020": _identifier("isbn"),
-    "022": _identifier("issn"),
-    "024": _identifier(None),
-    "035": _identifier("local"),
-    "041": lambda f: "".join(language_term(text_of(code), "") for code in subfields(f.element, "a")),
-    "050": lambda f: f.joined("classification", "ab", authority="lcc"),
-    "080": lambda f: f.joined("classification", "a", authority="udc"),
-    "082": lambda f: f.joined("classification", "a", authority="ddc"),
-    "084": lambda f: f.joined("classification", "ab", authority=f.text("2")),
-    **dict.fromkeys(("100", "110", "111", "700", "710", "711", "720"), _name),
-    **dict.fromkeys(("130", "240", "730"), lambda f: _title(f, "uniform")),
-    "210": lambda f: _title(f, "abbreviated"),
-    "242": lambda f: _title(f, "translated"),
-    "245": lambda f: _title(f, codes="afgk") + f.joined("note", "c", type="statement of responsibility"),
-    **dict.fromkeys(("246", "740"), lambda f: _title(f, "alternative")),
-    "250": lambda f: box("originInfo", f.joined("edition", "ab")),
-    "255": lambda f: box(
+def _subject(field: Field) -> str:
+    term = tags.SUBJECT_TERMS.get(field.tag)
+    return _top(
+        field,
         "subject",
-        box(
-            "cartographics", f.joined("scale", "a"), f.joined("projection", "b"), f.joined("coordinates", "c")
-        ),
-    ),
-    **dict.fromkeys(("260", "264"), _origin),
-    "300": lambda f: box("physicalDescription", f.joined("extent", "abcefg")),
-    "310": lambda f: box("originInfo", f.joined("frequency", "ab")),
-    **dict.fromkeys(("336", "655"), lambda f: f.joined("genre", "a", authority=f.text("2"))),
-    **dict.fromkeys(
-        ("337", "338", "340"),
-        lambda f: box("physicalDescription", *f.each("form", "a", authority=f.text("2"))),
-    ),
-    **dict.fromkeys(
-        ("440", "490", "830"),
-        lambda f: box(
-            "relatedItem",
-            box("titleInfo", f.joined("title", "a"), f.joined("partNumber", "v")),
-            type="series",
-        ),
-    ),
-    "505": lambda f: leaf("tableOfContents", f.text("agrt")),
-    "506": lambda f: leaf("accessCondition", f.text(_WORDS), type="restriction on access"),
-    "520": lambda f: leaf("abstract", f.text("ab"), altRepGroup=f.group),
-    "521": lambda f: leaf("targetAudience", f.text("ab")),
-    "540": lambda f: leaf("accessCondition", f.text(_WORDS), type="use and reproduction"),
-    **dict.fromkeys(
-        ("600", "610", "611"), lambda f: _subject(f, _name(f), box("titleInfo", f.joined("title", "t")))
-    ),
-    "630": lambda f: _subject(f, box("titleInfo", f.joined("title", "adfklnp"))),
-    "648": lambda f: _subject(f, f.joined("temporal", "a")),
-    "650": lambda f: _subject(f, f.joined("topic", "abcd")),
-    "651": lambda f: _subject(f, f.joined("geographic", "a")),
-    "653": lambda f: "".join(_subject(f, topic) for topic in f.each("topic", "a")),
-    **dict.fromkeys(_LINKS, _linked),
-    "852": lambda f: box(
-        "location", f.joined("physicalLocation", "abce"), f.joined("shelfLocator", "hijklm")
-    ),
-    "856": _urls,
+        leaf(term, content.heading(field)) if term else _work(field),
+        *(leaf(tags.SUBDIVISIONS[code], trim(text)) for code, text, _ in field.parts("vxyz")),
+        authority=field.text("2") or tags.THESAURI.get(field.second),
+    )
+
+
+def _place_hierarchy(field: Field) -> str:
+    levels = (leaf(_PLACE_LEVELS[code], trim(text)) for code, text, _ in field.parts("".join(_PLACE_LEVELS)))
+    return _top(field, "subject", box("hierarchicalGeographic", *levels))
+
+
+def _map_data(field: Field) -> str:
+    parts = (
+        _joined(field, name, code)
+        for name, code in (("scale", "a"), ("projection", "b"), ("coordinates", "c"))
+    )
+    return _top(field, "subject", box("cartographics", *parts))
+
+
+def _imprint(field: Field, date: str) -> str:
+    event = ""
+    if field.tag == "264" and field.second in tags.EVENTS:
+        event, _, date = tags.EVENTS[field.second]
+    return _top(
+        field,
+        "originInfo",
+        *(box("place", leaf("placeTerm", place, type="text")) for place in field.texts("a")),
+        _each(field, "publisher", "b"),
+        _each(field, date, "c", type=event if date == "dateOther" else None),
+        eventType=event,
+    )
+
+
+def _coded_origin(marc: Marc, date: str) -> str:
+    """What the leader and 008 say of the place, the dates and the way of issue."""
+    kind, first, second, written = coded_dates(marc)
+    if any(field.second == "0" for field in marc.tagged("264")) and not marc.tagged("260"):
+        date = date if any(field.second == "1" for field in marc.tagged("264")) else "dateCreated"
+
+    def year(name: str, value: str | None, **attributes: str | None) -> str:
+        is_marc = not (value or "").startswith("-")  # MARC has no way to write a year BCE
+        text = value.replace("X", "u") if value and is_marc else value
+        return leaf(name, text, encoding="marc" if is_marc else "edtf", **attributes)
+
+    qualifier = "questionable" if kind == "q" else None
+    end = "9999" if written == "9999" else second
+    if kind in RANGES and end and end != first:
+        dates = year(date, first, point="start", qualifier=qualifier)
+        dates += year(date, end, point="end", qualifier=qualifier)
+    else:
+        dates = year(date, first, point="start" if kind in ("c", "u") else None, qualifier=qualifier)
+    if event := SECOND_DATES.get(kind):
+        name = _SECOND_DATE_ELEMENTS[event]
+        dates += year(name, second, type=event if name == "dateOther" else None)
+    country = marc.code("008", 15, 3).strip()
+    place = leaf("placeTerm", country, type="code", authority="marccountry")
+    return box(
+        "originInfo",
+        box("place", place) if country.isalpha() and country != "xx" else "",  # xx is unknown
+        dates,
+        leaf("issuance", tags.ISSUANCE.get(marc.code("leader", 7))),
+    )
+
+
+def _resource_type(marc: Marc) -> str:
+    kind = marc.code("leader", 6)
+    return leaf(
+        "typeOfResource",
+        tags.RESOURCE_TYPES.get(kind),
+        manuscript="yes" if kind in tags.MANUSCRIPTS else None,
+        collection="yes" if marc.code("leader", 7) == "c" else None,
+    )
+
+
+def _languages(marc: Marc) -> Iterator[str]:
+    yield from (language_term(code, "") for code in content.work_languages(marc))
+    for field in marc.tagged("041"):
+        for part in field.parts("".join(tags.LANGUAGE_PARTS)):
+            attribute = f' objectPart="{tags.LANGUAGE_PARTS[part.code]}"'
+            yield from (language_term(code, attribute) for code in content.language_codes(part))
+
+
+def _identifiers(field: Field) -> str:
+    cancelled = "yz" if field.tag == "022" else "z"
+    return "".join(
+        leaf("identifier", text, type=kind, invalid="yes" if part.code in cancelled else None)
+        for kind, text, part in content.identifiers(field, f"a{cancelled}")
+    )
+
+
+def _link(link: content.Link) -> str:
+    kind, url, field = link
+    location = box(
+        "location", url_element(url.text, kind, displayLabel=field.text("3y"), note=field.joined("z"))
+    )
+    return box("relatedItem", location) if kind is Kind.RELATED else location
+
+
+def _record_info(marc: Marc) -> str:
+    return box(
+        "recordInfo",
+        *(_each(field, "recordContentSource", "a", authority="marcorg") for field in marc.tagged("040")),
+        *(_each(field, "descriptionStandard", "e") for field in marc.tagged("040")),
+        leaf("recordIdentifier", marc.controls.get("001"), source=marc.controls.get("003")),
+    )
+
+
+def _classification(authority: str, codes: str) -> Callable[[Field], str]:
+    return lambda field: _joined(field, "classification", codes, authority=authority or field.text("2"))
+
+
+def _within(parent: str, name: str, codes: str) -> Callable[[Field], str]:
+    return lambda field: _top(field, parent, _joined(field, name, codes))
+
+
+def _form(field: Field) -> str:
+    return _top(field, "physicalDescription", _each(field, "form", "a", authority=field.text("2")))
+
+
+def _genre(field: Field) -> str:
+    return _top(field, "genre", escape(field.text("a")), authority=field.text("2"))
+
+
+def _holding(field: Field) -> str:
+    place = ", ".join(field.texts("abce"))
+    return _top(field, "location", leaf("physicalLocation", place), _joined(field, "shelfLocator", "hijklm"))
+
+
+# A later entry overrides an earlier one. 008, 041, 260, 264 and 856 need the whole record: see `from_marc`.
+_RULES: dict[str, Callable[[Field], str]] = {
+    **dict.fromkeys(map(str, range(500, 600)), _top_text("note", _WORDS)),
+    **{tag: _top_text("note", _WORDS, type=kind) for tag, kind in tags.NOTE_TYPES.items()},
+    **dict.fromkeys((tag[:3] for tag in tags.IDENTIFIERS), _identifiers),
+    "050": _classification("lcc", "ab"),
+    "060": _classification("nlm", "ab"),
+    "080": _classification("udc", "a"),
+    "082": _classification("ddc", "a"),
+    "084": _classification("", "ab"),
+    **dict.fromkeys(tags.NAMES, _name),
+    **dict.fromkeys(tags.OTHER_TITLES, _other_title),
+    "245": _main_title,
+    "250": _within("originInfo", "edition", "ab"),
+    "255": _map_data,
+    "300": _within("physicalDescription", "extent", "abcefg"),
+    **dict.fromkeys(("310", "321"), _within("originInfo", "frequency", "ab")),
+    **dict.fromkeys(("336", "655"), _genre),
+    **dict.fromkeys(("337", "338", "340"), _form),
+    **dict.fromkeys(tags.SERIES, _series),
+    "505": _top_text("tableOfContents", "agrt"),
+    "506": _top_text("accessCondition", _WORDS, type="restriction on access"),
+    "520": _top_text("abstract", "ab"),
+    "521": _top_text("targetAudience", "ab"),
+    "540": _top_text("accessCondition", _WORDS, type="use and reproduction"),
+    **dict.fromkeys(tags.SUBJECTS, _subject),
+    "653": lambda field: "".join(_top(field, "subject", leaf("topic", text)) for text in field.texts("a")),
+    **dict.fromkeys(("662", "752"), _place_hierarchy),
+    **dict.fromkeys(tags.LINKS, _linking_entry),
+    "852": _holding,
 }

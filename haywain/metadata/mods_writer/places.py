@@ -4,17 +4,21 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from haywain.metadata.addresses import Kind, kind_of
+from haywain.metadata.languages import code_authority, normalise_case
 from haywain.metadata.mods_writer.markup import box, escape, leaf, web_address
+from haywain.metadata.roles import ROLES
 
-# Writes a value, given the attribute that holds its language. Nothing means that it does not fit.
+# Writes a value, given the attribute that holds its language. An empty result means that it does not fit.
 Writer = Callable[[str, str], str]
 
-# MARC relator terms, and their codes
-ROLES = {
-    **{"creator": "cre", "author": "aut", "contributor": "ctb", "artist": "art", "cartographer": "ctg"},
-    **{"composer": "cmp", "editor": "edt", "engraver": "egr", "illustrator": "ill", "interviewee": "ive"},
-    **{"interviewer": "ivr", "photographer": "pht", "printer": "prt", "scribe": "scr", "translator": "trl"},
-    **{"former owner": "fmo", "thesis advisor": "ths", "funder": "fnd"},
+# How location/url says what an address leads to. MODS has no term for a IIIF manifest.
+_URL_LABELS = {
+    Kind.PAGE: {"access": "object in context"},
+    Kind.DOI: {"access": "object in context"},
+    Kind.FILE: {"access": "raw object"},
+    Kind.THUMBNAIL: {"access": "preview"},
+    Kind.MANIFEST: {"note": "iiifManifest", "displayLabel": "IIIF manifest"},
 }
 _RESOURCE_TYPES = {
     **dict.fromkeys(("text", "article", "book", "thesis", "manuscript"), "text"),
@@ -32,12 +36,6 @@ _IDENTIFIER_TYPE = re.compile(
     re.IGNORECASE,
 ).match
 _MEDIA_TYPE = re.compile(r"(?:application|audio|image|model|text|video)/[\w.+-]+").fullmatch
-_LANGUAGE_TAG = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?").fullmatch
-_LANGUAGE_CODE = re.compile(r"[a-z]{3}").fullmatch
-# The languages whose code in ISO 639-3 is not the one that libraries use.
-_NOT_BIBLIOGRAPHIC = re.compile(
-    "sqi|hye|eus|mya|zho|ces|nld|fra|kat|deu|ell|isl|mkd|mri|msa|fas|ron|slk|bod|cym"
-).match
 
 
 def at(*path: str) -> Writer:
@@ -62,13 +60,27 @@ def name_with_role(term: str) -> Writer:
     return lambda text, language: f"<name{language}><namePart>{escape(text)}{end}"
 
 
-def url(attributes: str = "") -> Writer:
-    return lambda text, _: f"<url{attributes}>{escape(link)}</url>" if (link := web_address(text)) else ""
+def url_element(text: str, kind: Kind | None, *, is_primary: bool = False, **attributes: str) -> str:
+    """A <url> that is labelled as what it leads to. Only a page can be the primary display."""
+    usage = "primary display" if is_primary and kind in (Kind.PAGE, Kind.DOI) else None
+    labels = {} if kind is None else _URL_LABELS.get(kind, {})
+    stated = {name: value for name, value in attributes.items() if value}
+    return leaf("url", web_address(text), usage=usage, **(stated | labels))
+
+
+def url(kind: Kind | None, *, is_primary: bool = False) -> Writer:
+    return lambda text, _: url_element(text, kind, is_primary=is_primary)
+
+
+def _other_url(text: str, _: str) -> str:
+    """A further link. If it is a page, nothing says that the page shows the object."""
+    kind = kind_of(text)
+    return url_element(text, kind if kind > Kind.DOI else None)
 
 
 def related(attributes: str = "") -> Writer:
     def write(text: str, language: str) -> str:
-        link = " " not in text and _plain_url(text, "")
+        link = " " not in text and url_element(text, None)
         content = box("location", link) if link else _title(text, language)
         return f"<relatedItem{attributes}>{content}</relatedItem>"
 
@@ -89,13 +101,13 @@ def identifier(text: str, language: str) -> str:
     return f"<identifier{kind}{language}>{escape(text)}</identifier>"
 
 
-def language_term(text: str, language: str) -> str:
-    kind = 'type="text"'
-    if _LANGUAGE_TAG(text):
-        kind = 'type="code"' if "_" in text else 'type="code" authority="rfc5646"'
-    elif _LANGUAGE_CODE(text):
-        kind = f'type="code" authority="iso639-{"3" if _NOT_BIBLIOGRAPHIC(text) else "2b"}"'
-    return f"<language{language}><languageTerm {kind}>{escape(text)}</languageTerm></language>"
+def language_term(text: str, attributes: str) -> str:
+    authority = code_authority(code := normalise_case(text))
+    if authority is None:
+        term = leaf("languageTerm", text, type="text")
+    else:
+        term = leaf("languageTerm", code, type="code", authority=authority)
+    return term and f"<language{attributes}>{term}</language>"
 
 
 def resource_type(text: str, _: str) -> str:
@@ -117,7 +129,6 @@ def _place(text: str, language: str) -> str:
 
 
 _title = at("titleInfo", "title")
-_plain_url = url()
 
 
 class Place(NamedTuple):
@@ -181,10 +192,11 @@ PLACES = {
     "handle": Place(at('identifier type="hdl"')),
     "repository": Place(at("physicalLocation"), "location"),
     "shelfmark": Place(at("shelfLocator"), "location"),
-    "primary_url": Place(url(' usage="primary display" access="object in context"'), "location"),
-    "url": Place(_plain_url, "location"),
-    "file": Place(url(' access="raw object"'), "location"),
-    "thumbnail": Place(url(' access="preview"'), "location"),
+    "primary_url": Place(url(Kind.PAGE, is_primary=True), "location"),
+    "url": Place(_other_url, "location"),
+    "file": Place(url(Kind.FILE), "location"),
+    "manifest": Place(url(Kind.MANIFEST), "location"),
+    "thumbnail": Place(url(Kind.THUMBNAIL), "location"),
     "rights": Place(rights("use and reproduction")),
     "access_rights": Place(rights("restriction on access")),
     **{

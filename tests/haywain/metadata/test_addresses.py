@@ -1,6 +1,6 @@
 import pytest
 
-from haywain.metadata.addresses import Kind, best_url, classified, kind_of
+from haywain.metadata.addresses import Kind, best_url, classified, is_page, kind_of
 
 SITE = "https://example.org"
 ADDRESSES = {
@@ -10,7 +10,7 @@ ADDRESSES = {
     ],
     Kind.FILE: [
         *("/a.PDF", "/a.pdf?sequence=1", "/a.pdf#page=2", "/1/counts.xlsx", "/bitstream/1/2/3/readme"),
-        *("/cgi/viewcontent.cgi?article=1", "/index.php/j/article/download/1/2", "/thumbscrew.jpg"),
+        *("/cgi/viewcontent.cgi?article=1", "/index.php/j/article/download/1/2", "/thumbscrew.jpg", "/a.mp3"),
     ],
     Kind.MANIFEST: ["/7/manifest.json", "/iiif/7/manifest", "/iiif/manifest/7.json", "/iiif/2/manifests/7"],
     Kind.THUMBNAIL: [
@@ -24,6 +24,7 @@ ADDRESSES = {
 @pytest.mark.parametrize(("kind", "path"), [(kind, path) for kind in ADDRESSES for path in ADDRESSES[kind]])
 def test_an_address_shows_its_kind(kind, path):
     assert kind_of(SITE + path) is kind
+    assert is_page(SITE + path) == (kind is Kind.PAGE)
 
 
 def test_a_host_is_no_file_and_a_doi_is_a_doi_whatever_its_end():

@@ -19,7 +19,7 @@ def texts(element):
     ("name", "title", "date"),
     [
         ("oai/dspace-mit-dc", "Doubles", "1984-10"),
-        ("oai/dspace-uci-didl", "Schedule of lectures", "2010-02-11T22:41:34Z"),
+        ("oai/dspace-uci-didl", "Schedule of lectures", None),  # its only date is that of its deposit
         ("oai/contentdm-usf-qdc-getrecord", "A Symbol of Divine Love", "1927"),
         ("oai/gallica-dc-root-namespaces", "Le Poème. Publication mensuelle", "1889-04"),
         ("oai/tind-berkeley-marcxml", "Zensei fūki sugoroku", "1868/1912"),
@@ -47,6 +47,8 @@ def test_title_and_date(samples, name, title, date):
         ("eprints-cogprints-dc", "http://cogprints.org/9686/"),
         ("zenodo-datacite-getrecord", "https://doi.org/10.5281/zenodo.10357859"),
         ("dspace-mit-dc", "https://hdl.handle.net/1721.1/140717"),
+        ("halle-mets-getrecord", "http://digital.bibliothek.uni-halle.de/hd/id/737429"),
+        ("arxiv-native", "https://arxiv.org/abs/1412.8544"),
     ],
 )
 def test_the_url_is_the_landing_page(samples, name, url):
@@ -82,7 +84,10 @@ def test_valid_mods_passes_through_unchanged(samples, mods_schema):
     ]
     assert len(valid) > 5
     for source, record in valid:
-        assert contents(xml.parse(to_mods(record))) == contents(source)
+        # What METS says outside the MODS, such as a thumbnail, is added after it.
+        result = xml.parse(to_mods(record))
+        assert contents(result)[: len(contents(source))] == contents(source)
+        assert [xml.local_name(added) for added in result[len(source) :]] in ([], ["location"])
 
 
 def test_dublin_core_has_the_title_and_only_its_fifteen_elements(samples, corpus):

@@ -5,6 +5,7 @@
 import pytest
 from lxml import etree
 
+from tests.support.marc import marc
 from tests.support.push import page
 from tests.support.repositories import Ocfl
 from tests.support.workspace import Workspace
@@ -14,24 +15,11 @@ DATACITE = '<resource xmlns="http://datacite.org/schema/kernel-4">{}</resource>'
 DC = '<dc:title xmlns:dc="http://purl.org/dc/elements/1.1/">{}</dc:title>'.format
 
 
-def marc(line, kind="a"):
-    """One field as cataloguers write it, such as `650 #0 $a Comets`. `kind` is position 6 of the leader."""
-    tag, rest = line.split(" ", 1)
-    field = f'<controlfield tag="{tag}">{rest}</controlfield>'
-    if tag >= "010":
-        indicators, *parts = rest.replace("#", " ").split(" $")
-        subfields = "".join(f'<subfield code="{part[0]}">{part[2:]}</subfield>' for part in parts)
-        field = (
-            f'<datafield tag="{tag}" ind1="{indicators[0]}" ind2="{indicators[1]}">{subfields}</datafield>'
-        )
-    leader = f"<leader>00000n{kind}m a2200000 i 4500</leader>"
-    return f'<record xmlns="http://www.loc.gov/MARC21/slim">{leader}{field}</record>'
-
-
 def each(tags, field, *expected):
     return [(f"{tag} {field}", *expected) for tag in tags.split()]
 
 
+NOTES = {"502": "thesis", "504": "bibliography", "541": "acquisition", "561": "ownership", "563": "binding"}
 # A field, an XPath from <mods>, and the texts there, with "|" between them.
 FROM_MARC = [
     ("001 b17", "recordInfo/recordIdentifier", "b17"),
@@ -65,7 +53,7 @@ FROM_MARC = [
     ("260 ## $c 1798", "originInfo/dateIssued[@keyDate]", "1798"),
     ("264 #0 $c 1798", "originInfo[@eventType='production']/dateCreated", "1798"),
     ("264 #1 $b Elmsly", "originInfo[@eventType='publication']/publisher", "Elmsly"),
-    ("264 #4 $c 1798", "originInfo/copyrightDate[not(@keyDate)]", "1798"),
+    ("264 #4 $c 1798", "originInfo/copyrightDate", "1798"),
     ("300 ## $a 136 pages ; $c 42 cm", "physicalDescription/extent", "136 pages ; 42 cm"),
     ("310 ## $a Monthly", "originInfo/frequency", "Monthly"),
     ("336 ## $a text $2 rdacontent", "genre[@authority='rdacontent']", "text"),
@@ -97,6 +85,27 @@ FROM_MARC = [
     ("787 0# $a Halley", "relatedItem/name/namePart", "Halley"),
     ("852 ## $a Example Library $j MS 17", "location/physicalLocation|location/shelfLocator", "Example Library|MS 17"),
     ("856 40 $u https://example.org/17 $y Read it", "location/url[@displayLabel='Read it']", "https://example.org/17"),
+    *((f"{tag} ## $a Said.", f"note[@type='{kind}']", "Said.") for tag, kind in NOTES.items()),
+    ("020 ## $a 0306406152 (pbk.) :", "identifier[@type='isbn']", "0306406152"),
+    ("022 ## $y 0028-0837", "identifier[@type='issn'][@invalid]", "0028-0837"),
+    ("024 2# $a M230671187", "identifier[@type='ismn']", "M230671187"),
+    ("028 22 $a B. 17", "identifier[@type='music plate']", "B. 17"),
+    ("035 ## $a (OCoLC)17", "identifier[@type='oclc']", "(OCoLC)17"),
+    ("040 ## $a DLC $e rda", "recordInfo/recordContentSource|recordInfo/descriptionStandard", "DLC|rda"),
+    ("041 1# $a engfre $h lat", "language[not(@objectPart)]/*[@authority='iso639-2b']", "eng|fre"),
+    ("041 1# $a engfre $h lat", "language[@objectPart='translation']/*", "lat"),
+    ("245 00 $k Papers, $f 1917-1950.", "titleInfo/title", "Papers, 1917-1950"),
+    ("245 10 $a Stars $h [microform] : $b a list", "titleInfo/*", "Stars|a list"),
+    ("246 31 $i In German: $a Sterne", "titleInfo[@type='translated'][@displayLabel='In German']/title", "Sterne"),
+    ("264 #2 $c 1798", "originInfo[@eventType='distribution']/dateOther[@type='distribution']", "1798"),
+    ("600 10 $a Halley, Edmond. $t Synopsis. $n 2", "subject//*[not(*)]", "Halley, Edmond|Synopsis|2"),
+    ("700 12 $a Halley, Edmond. $t Synopsis.", "relatedItem[@type='constituent']//*[not(*)]", "Halley, Edmond|Synopsis"),
+    ("710 2# $i Parody of: $a Navy. $t Tables.", "name|relatedItem[not(@type)][@displayLabel='Parody of']//title", "Tables"),
+    *each("730 740", "02 $a Almagest.", "titleInfo|relatedItem[@type='constituent']//title", "Almagest"),
+    ("752 ## $a England $d London.", "subject/hierarchicalGeographic/*", "England|London"),
+    ("800 1# $a Halley, Edmond. $t Works ; $v 2", "relatedItem[@type='series']//*[not(*)]", "Halley, Edmond|Works|2"),
+    ("880 10 $6 245-01/(3/r $a صور", "titleInfo[@script='Arab']/title", "صور"),
+    ("880 ## $6 500-00 $a صور", "note[not(@altRepGroup)]", "صور"),
     ("880 10 $6 245-01 $a صور الكواكب", "titleInfo[@altRepGroup='01']/title", "صور الكواكب"),
 ]  # fmt: skip
 RESOURCE_TYPES = {
@@ -124,6 +133,10 @@ FROM_DATACITE = [
     ('<resourceType resourceTypeGeneral="Text">Atlas</resourceType>', "typeOfResource|genre[.='Atlas']", "text|Atlas"),
     ("<publisher>Elmsly</publisher>", "originInfo/publisher", "Elmsly"),
     ('<publicationYear>1799</publicationYear><dates><date dateType="Issued">1798</date></dates>', "//dateIssued[.=1799]", "1799"),
+    ("<publicationYear>1798</publicationYear>", "//dateIssued", "1798"),
+    ('<publicationYear>1798</publicationYear><dates><date dateType="Issued">1798-05</date></dates>', "//dateIssued", "1798-05"),
+    ('<publicationYear>2019</publicationYear><dates><date dateType="Created">1798</date></dates>', "//dateCreated[@keyDate]", "1798"),
+    ('<description descriptionType="Abstract">One<br/>Two</description>', "abstract", "One\nTwo"),
     ('<dates><date dateType="Updated">1802</date></dates>', "originInfo/dateModified", "1802"),
     ('<dates><date dateType="Copyrighted">1801</date></dates>', "originInfo/copyrightDate", "1801"),
     ('<dates><date dateType="Accepted">1797</date></dates>', "originInfo/dateOther[@type]", "1797"),
@@ -167,7 +180,7 @@ CONFORMED = [
 
 TO_MODS = [
     *((marc(field), path, texts) for field, path, texts in FROM_MARC),
-    *((marc("001 b17", kind), "typeOfResource", name) for kind, name in RESOURCE_TYPES.items()),
+    *((marc("001 b17", kind=kind), "typeOfResource", name) for kind, name in RESOURCE_TYPES.items()),
     *((DATACITE(content), path, texts) for content, path, texts in FROM_DATACITE),
     *((MODS(content), path, texts) for content, path, texts in CONFORMED),
 ]
@@ -178,6 +191,8 @@ TO_DUBLIN_CORE = [
     ("<abstract>A</abstract><tableOfContents>B</tableOfContents><note>C</note>", "description", "A|B|C"),
     ("<originInfo><publisher>Elmsly</publisher></originInfo>", "publisher", "Elmsly"),
     ("<originInfo><dateCreated>1798</dateCreated></originInfo>", "date", "1798"),
+    ('<originInfo><dateIssued point="start">1798</dateIssued><dateIssued point="end">1802</dateIssued></originInfo>', "date", "1798/1802"),
+    ('<language objectPart="translation"><languageTerm>lat</languageTerm></language>', "language", ""),
     ("<physicalDescription><form>print</form><extent>9 maps</extent></physicalDescription>", "format", "print|9 maps"),
     ('<language><languageTerm type="code">lat</languageTerm></language>', "language", "lat"),
     ("<accessCondition>Public domain</accessCondition>", "rights", "Public domain"),

@@ -11,6 +11,7 @@ from haywain.metadata.mods_writer.places import PLACES
 from haywain.record import Record, Relation
 
 LINK = "https://example.org/17"
+NO_CODES = ("xxx", "zz", "jp", "zz-US", "n/a", "Lao", "ASL", "other")
 
 
 @pytest.mark.parametrize(
@@ -26,6 +27,12 @@ LINK = "https://example.org/17"
         ("dc:subject", "Stars", "subject/topic"),
         ("spatial", "Shiraz", "subject/geographic"),
         ("language", "ara", "language/languageTerm[@type='code'][@authority='iso639-2b']"),
+        ("language", "cmn", "language/languageTerm[@type='code'][@authority='iso639-3']"),
+        ("language", "deu", "language/languageTerm[@type='code'][@authority='iso639-3']"),
+        ("language", "sla", "language/languageTerm[@type='code'][@authority='iso639-2b']"),
+        ("language", "zh-Hant-TW", "language/languageTerm[@type='code'][@authority='rfc5646']"),
+        ("language", "en_US", "language/languageTerm[@type='code'][not(@authority)]"),
+        *(("language", text, "language/*[@type='text'][not(@authority)]") for text in NO_CODES),
         ("language", "Arabic", "language/languageTerm[@type='text']"),
         ("date_statement", "400 AH", "originInfo/dateCreated"),
         ("format", "image/tiff", "physicalDescription/internetMediaType"),
@@ -58,6 +65,26 @@ def test_title_date_and_url_come_first_and_once(written):
     assert mods("identifier[@type='hdl']") == ["1234/5"]
     assert mods("recordInfo/recordIdentifier") == ["17"]
     assert mods("relatedItem[@otherType='photo']") == ["18"]
+
+
+def test_a_language_code_in_capitals_is_a_code(written):
+    assert written(Record("x", fields={"language": ["ENG"]}))("language/*[@authority='iso639-2b']") == ["eng"]
+
+
+@pytest.mark.parametrize(
+    ("url", "field", "labels"),
+    [
+        (LINK, "link", ["primary display", "object in context"]),
+        (LINK, "rendering", ["primary display", "object in context"]),
+        (LINK, "enclosure", ["raw object"]),
+        (f"{LINK}.pdf", "link", ["raw object"]),
+        (LINK, "manifest", ["iiifManifest", "IIIF manifest"]),
+        (f"{LINK}/manifest.json", "link", ["iiifManifest", "IIIF manifest"]),
+    ],
+)
+def test_the_url_is_written_once_and_labelled_as_what_it_is(written, url, field, labels):
+    mods = written(Record("x", url=url, fields={field: [url]}))
+    assert (mods("location/url"), mods("location/url/@*")) == ([url], labels)
 
 
 def test_a_source_overrides_the_crosswalk(written):

@@ -1,0 +1,18 @@
+"""Reading arXiv's own format, which splits its authors' names and gives only the publisher's DOI."""
+
+from haywain.metadata import dublin_core
+from haywain.metadata.text import add
+from haywain.metadata.values import text_of
+from haywain.record import Record
+from haywain.xml import Element
+
+ROOT = "{http://arxiv.org/OAI/arXiv/}arXiv"
+
+
+def describe(record: Record, root: Element) -> None:
+    dublin_core.describe(record, root)
+    for author in root.iterfind("{*}authors/{*}author"):
+        parts = (text_of(author.find(f"{{*}}{part}")) for part in ("keyname", "forenames", "suffix"))
+        add(record.fields, "creator", ", ".join(filter(None, parts)))
+    if number := text_of(root.find("{*}id")):
+        record.url = f"https://arxiv.org/abs/{number}"

@@ -1,0 +1,85 @@
+"""Reading the Europeana Data Model, in which the work is one of several RDF resources.
+
+Source: Europeana's EDM Definition and Mapping Guidelines.
+"""
+
+from collections.abc import Iterator
+
+from haywain.metadata.dates import first_date
+from haywain.metadata.summary import summarise
+from haywain.metadata.text import add
+from haywain.metadata.values import XML_LANG, leaves, name_of, text_of
+from haywain.record import Record
+from haywain.xml import Element, local_name
+
+_RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
+ROOT = f"{_RDF}RDF"
+
+# The classes whose properties are the work's own. In Europeana's output a proxy holds them.
+_WORK = ("ProvidedCHO", "SourceResource", "Proxy", "Aggregation")
+# Other classes' properties get a prefix, as in `agent_preflabel`, so that they cannot pass for the work's.
+_CONTEXT = (
+    *("EuropeanaAggregation", "WebResource", "Agent", "Organization", "Place", "TimeSpan", "Concept"),
+    *("Event", "License", "Service"),
+)
+
+
+def is_edm(root: Element) -> bool:
+    return any(_class_of(element) in _WORK[:2] for element in root.iterdescendants("*"))
+
+
+def describe(record: Record, root: Element) -> None:
+    classes = {
+        element: name
+        for element in root.iterdescendants("*")
+        if (name := _class_of(element)) in _WORK + _CONTEXT or element.getparent() is root
+    }
+    # Only what has a name is replaced by it: the address of a licence or a file is itself the value.
+    named = {_address(each): each for each in classes if each.find("{*}prefLabel") is not None}
+    named |= {_address(each): each for each, name in classes.items() if name == "TimeSpan"}
+    for resource, name in classes.items():
+        is_enrichment = resource.findtext("{*}europeanaProxy", "").strip() == "true"
+        prefix = "" if name in _WORK and not is_enrichment else f"{name.lower()}_"
+        add(record.fields, f"{name.lower()}_about", _address(resource))
+        for field, text in _properties(resource, classes, named):
+            add(record.fields, field if field == "preview" else prefix + field, text)
+    summarise(record)
+
+
+def _class_of(element: Element) -> str:
+    kind = element.find(f"{_RDF}type") if element.tag == f"{_RDF}Description" else None
+    if kind is None:
+        return local_name(element)
+    return kind.get(f"{_RDF}resource", "").replace("#", "/").rpartition("/")[2]
+
+
+def _address(resource: Element) -> str:
+    return resource.get(f"{_RDF}about", "")
+
+
+def _properties(
+    resource: Element, classes: dict[Element, str], named: dict[str, Element]
+) -> Iterator[tuple[str, str]]:
+    for statement in resource.iterchildren("*"):
+        tag, link = str(statement.tag), statement.get(f"{_RDF}resource")
+        target = named.get(link) if link else next((each for each in statement if each in classes), None)
+        if tag == f"{_RDF}type":
+            continue
+        if target is None:
+            yield from ((value.name, value.text) for value in leaves(statement, resource.get(XML_LANG)))
+        elif label := _label(target):
+            yield name_of(tag), label
+            yield f"{name_of(tag)}_resource", _address(target)
+        else:
+            yield name_of(tag), _address(target)
+
+
+def _label(resource: Element) -> str:
+    """Its name, in English if there are several. A time span without a readable one gives its ends."""
+    labels = sorted(resource.iterfind("{*}prefLabel"), key=lambda each: each.get(XML_LANG, "en") != "en")
+    label = next(filter(None, map(text_of, labels)), "")
+    if _class_of(resource) == "TimeSpan" and not first_date([label]):
+        ends = [text_of(resource.find(f"{{*}}{end}")) for end in ("begin", "end")]
+        if all(ends):
+            return "/".join(dict.fromkeys(ends))
+    return label

@@ -1,0 +1,1 @@
+"""MARC 21 and UNIMARC bibliographic records, as MARCXML or MarcXchange."""

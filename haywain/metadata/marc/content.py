@@ -1,0 +1,162 @@
+"""What MARC 21 fields say. Both the record's fields and its MODS are made from these functions."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from haywain.metadata import languages
+from haywain.metadata.addresses import Kind, kind_of
+from haywain.metadata.marc import tags, unimarc
+from haywain.metadata.marc.fields import NON_SORTING, Field, Marc, Subfield, trim, without_marks
+from haywain.metadata.mods import ATTACHED_ARTICLES
+from haywain.metadata.text import one_line
+
+# The subfields that begin a part of a title, with the punctuation before it where the record has none.
+_TITLE_PARTS = {"b": ("subTitle", " : "), "n": ("partNumber", ". "), "p": ("partName", ". ")}
+TITLE_CODES = "abdfgklmnoprst"
+_PUNCTUATION = ".,:;/=?!،؛"
+_LINK_ORDER = {"0": 0, "1": 2}  # by the second indicator of 856: the resource, unstated, a version of it
+
+
+class Link(NamedTuple):
+    kind: Kind
+    url: Subfield
+    field: Field
+
+
+def as_marc21(marc: Marc) -> Marc:
+    return unimarc.to_marc21(marc) if unimarc.is_unimarc(marc) else marc
+
+
+def is_related_work(field: Field) -> bool:
+    """Whether an added entry names another work, or one within this one, and not a contributor or a title."""
+    if field.tag in ("700", "710", "711"):
+        return bool(field.parts("t"))
+    return field.tag in ("730", "740") and field.second == "2"
+
+
+def title_parts(field: Field) -> list[tuple[str, str]]:
+    """Each part under its name in MODS, with the punctuation that leads to the next."""
+    parts: list[tuple[str, str]] = []
+    for code, text, _ in field.subfields:
+        if code == "h" and parts:  # "[microform] :" is no part of the title, but its punctuation is
+            parts[-1] = parts[-1][0], parts[-1][1] + text[len(text.rstrip(" " + _PUNCTUATION)) :]
+        elif code in TITLE_CODES:
+            name, joint = _TITLE_PARTS.get(code, ("", " ; " if code == "a" else " "))
+            if not parts:
+                parts.append(("title", text))
+                continue
+            last = without_marks(parts[-1][1]).rstrip("\u200e\u200f\u202c")
+            before = parts[-1][1] + (" " if last.endswith(tuple(_PUNCTUATION)) or text[0] in ":;=" else joint)
+            parts[-1:] = [(parts[-1][0], before), (name, text)] if name else [(parts[-1][0], before + text)]
+    return parts
+
+
+def title(field: Field) -> str:
+    return trim(one_line("".join(text for _, text in title_parts(field))))
+
+
+def non_sorting(field: Field, text: str) -> tuple[str, str]:
+    """The article that begins a title, by its marks or by the indicator's count, and the rest."""
+    if marked := NON_SORTING.match(text):
+        article, rest = marked[marked.lastindex or 0], text[marked.end() :]
+        return f"{article} " if rest.startswith(" ") else article, trim(rest)
+    text = trim(text)
+    digit = field.first if field.tag in tags.NON_FILING_FIRST else field.second
+    if field.tag not in tags.NON_FILING_FIRST + tags.NON_FILING_SECOND or digit not in tuple("123456789"):
+        return "", text
+    # MARC counts an accent as a character. A count that would cut a word is the cataloguer's slip.
+    for length in range(min(int(digit), len(text) - 1), 0, -1):
+        article = text[:length]
+        counted = int(digit) in (length, len(unicodedata.normalize("NFD", article)))
+        ends_word = unicodedata.category(article[-1])[0] in "PZ" or article[-1] in "ʻʼ"
+        if counted and (ends_word or article in ATTACHED_ARTICLES):
+            return article, text[length:]
+    return "", text
+
+
+def name_type(field: Field) -> str | None:
+    return tags.NAME_TYPES.get(field.tag[1:])
+
+
+def name_parts(field: Field) -> list[Subfield]:
+    """Without the role, or the title that may follow."""
+    codes = "acdegnq" if name_type(field) == "conference" else "abcdgnq"
+    return field.split_at("t")[0].parts(codes)
+
+
+def join_name(field: Field, parts: list[Subfield]) -> str:
+    """With the commas and full stops that UNIMARC and some MARC 21 leave out."""
+    text = ""
+    for code, part, _ in parts:
+        if not text or text[-1] in ",:;(،" or part[0] == "(":
+            joint = " "
+        elif name_type(field) == "personal":
+            joint = ", " if code in "acd" and not text.endswith(("\u200f", "\u202c")) else " "
+        else:
+            joint = ". " if code == "b" and text[-1] != "." else " "
+        is_fuller_form = code == "q" and name_type(field) == "personal"
+        text += f" ({part})" if is_fuller_form and "(" not in part else joint + part
+    return trim(one_line(text))
+
+
+def name(field: Field) -> str:
+    return join_name(field, name_parts(field))
+
+
+def roles(field: Field) -> tuple[list[str], list[str]]:
+    """A name's relator terms, and its relator codes or their URIs."""
+    return field.texts("j" if name_type(field) == "conference" else "e"), field.texts("4")
+
+
+def heading(field: Field) -> str:
+    """A subject or an added entry without its subdivisions: a name, a title, both, or a term."""
+    if name_type(field):
+        return ". ".join(filter(None, (name(field), title(field.split_at("t")[1])))).replace(".. ", ". ")
+    return field.text("abcd") if field.tag in tags.SUBJECT_TERMS else title(field)
+
+
+def identifiers(field: Field, codes: str = "a") -> Iterator[tuple[str, str, Subfield]]:
+    """The type and text of each identifier in these subfields."""
+    kind = tags.IDENTIFIERS.get(field.tag + field.first) or tags.IDENTIFIERS[field.tag] or field.text("2")
+    for part in field.parts(codes):
+        text = part.text.rstrip(" :;")
+        if kind == "isbn" and (number := re.match(r"[\dXx-]{9,}", text)):  # a binding may follow
+            text = number[0]
+        yield "oclc" if text.startswith("(OCoLC)") else kind.lower(), text, part
+
+
+def language_codes(part: Subfield) -> list[str]:
+    """Before 2001, one subfield held several codes, as in "engfreger"."""
+    text = part.text.rstrip(".")
+    is_packed = re.fullmatch(r"(?:[a-z]{3}[ ,;/]*)+|(?:[A-Z]{3}[ ,;/]*)+", text)
+    if not is_packed or (len(text) > 3 and languages.is_name(text)):
+        return [text]
+    return re.findall("[a-z]{3}", text.lower())
+
+
+def work_languages(marc: Marc) -> dict[str, Subfield | None]:
+    """The work's languages, each with the subfield of 041 that gives it. None stands for 008."""
+    listed: dict[str, Subfield | None] = {
+        code: part
+        for field in marc.tagged("041")
+        for part in field.parts("ad")
+        for code in language_codes(part)
+    }
+    coded = marc.code("008", 35, 3).lower()
+    is_vague = listed and coded in ("mul", "und", "zxx")
+    return {coded: None, **listed} if len(coded) == 3 and coded.isalpha() and not is_vague else listed
+
+
+def links(marc: Marc) -> list[Link]:
+    """The addresses in 856, with the best for people first."""
+    found = []
+    for field in marc.tagged("856"):
+        labels = field.texts("3yz") or [""]
+        for url in field.parts("u"):
+            kind = max(kind_of(url.text, label, field.text("q")) for label in labels)
+            if field.second in ("2", "3", "4") and kind not in (Kind.THUMBNAIL, Kind.MANIFEST):
+                kind = Kind.RELATED  # a related resource, or only a part of this one
+            found.append(Link(kind, url, field))
+    return sorted(found, key=lambda link: (link.kind, _LINK_ORDER.get(link.field.second, 1)))

@@ -1,0 +1,127 @@
+"""The date of a MARC 21 record, from its coded dates and its imprint.
+
+Source: MARC 21 Bibliographic, 008/06-14 and 046.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from haywain.metadata.dates import to_edtf
+from haywain.metadata.dates.periods import LAST_YEAR
+from haywain.metadata.edtf import is_edtf, overlaps, year_range
+from haywain.metadata.marc.fields import Marc
+
+# Types of date (008/06) by what Date 2 holds. With any other type, Date 1 stands alone.
+RANGES = ("c", "d", "i", "k", "m", "q", "u")  # the end: of a serial, a collection, a set, or a guess (q)
+SECOND_DATES = {"p": "production", "r": "original", "t": "copyright"}
+_DETAILED = "e"  # the month and day
+
+# Where a date is written out, best first: tag, second indicator if it matters, and subfield.
+_STATEMENTS = (
+    ("264", "1", "c"),  # publication
+    ("260", "", "c"),
+    ("264", "0", "c"),  # production
+    ("264", " ", "c"),
+    ("245", "", "f"),  # the inclusive dates of an archive
+    ("269", "", "a"),  # local to Invenio and TIND
+    ("046", "", "k"),  # creation
+    ("264", "2", "c"),  # distribution
+    ("264", "4", "c"),  # copyright
+    ("264", "3", "c"),  # manufacture
+)
+_YEAR = re.compile(r"\d+[ux?-]*", re.IGNORECASE | re.ASCII).fullmatch
+
+
+class CodedDates(NamedTuple):
+    kind: str
+    first: str | None  # EDTF years, with X for an unknown digit
+    second: str | None
+    written: str  # Date 2 as it stands, which need not be a year
+
+
+def coded_dates(marc: Marc) -> CodedDates:
+    kind, first, second = marc.code("008", 6), marc.code("008", 7, 4), marc.code("008", 11, 4)
+    if kind == "b":  # 008 has no room for years before the Common Era, so 046 holds them
+        for field in marc.tagged("046"):
+            start = _era_year(field.text("b"), field.text("c"))
+            end = _era_year(field.text("d"), field.text("e"))
+            if start:
+                return CodedDates(field.text("a") or ("m" if end else "s"), start, end, "")
+    if kind in ("b", "n"):
+        return CodedDates(kind, None, None, "")
+    return CodedDates(kind, _year(first), _year(second), second)
+
+
+def date_of(marc: Marc) -> str | None:
+    """The imprint often says more than the codes, such as "ca." or a month. It counts if they agree."""
+    coded = coded_dates(marc)
+    edtf = _as_edtf(coded)
+    for stated in _stated(marc):
+        if coded.kind == "b":
+            if (year_range(stated)[0] or 0) < 1:
+                return stated
+        elif not edtf or _agrees(stated, coded, edtf):
+            return stated
+    return edtf
+
+
+def _stated(marc: Marc) -> Iterator[str]:
+    for tag, indicator, code in _STATEMENTS:
+        for field in marc.tagged(tag):
+            if not indicator or field.second == indicator:
+                yield from filter(None, (to_edtf(p.text, c_is_copyright=True) for p in field.parts(code)))
+
+
+def _as_edtf(coded: CodedDates) -> str | None:
+    kind, first, second, written = coded
+    if kind == _DETAILED and first:
+        forms = [f"{first}-{written[:2]}-{written[2:]}", f"{first}-{written[:2]}"]
+        return next((form for form in forms if "X" not in form and is_edtf(form)), first)
+    if kind not in RANGES or not (first or second):
+        return first
+    if kind == "q":
+        if not first or not second or first == second:
+            forms = [f"{first}?"] if first else [f"../{second}"]
+        else:
+            forms = [f"{first}/{second}", f"{first}?"]
+    elif written == "9999" or (kind == "c" and not second):
+        forms = [f"{first}/.."]
+    elif first == second or (not second and kind in "ikm" and "u" not in written):
+        return first
+    else:
+        forms = [f"{first or ''}/{second or ''}", first or ""]  # an empty end is an unknown one
+    return next(filter(is_edtf, forms), None)
+
+
+def _agrees(stated: str, coded: CodedDates, edtf: str) -> bool:
+    start, end = year_range(stated)
+    if coded.kind == "q":  # a plain year would hide the doubt
+        return overlaps(stated, edtf) and (start != end or stated.endswith(("?", "~", "%")))
+    if "/" in edtf:
+        return "/" in stated and _is_within(start, coded.first) and _is_within(end, coded.second)
+    if coded.kind == _DETAILED and len(edtf) > len("YYYY"):
+        return False
+    if start is not None and end is not None and end - start > 100:  # likelier one year in two calendars
+        return False
+    # The imprint of a microfilm or a scan is that of the original.
+    original = coded.second if coded.kind == "r" else None
+    return overlaps(stated, edtf) or bool(original and overlaps(stated, original))
+
+
+def _is_within(year: int | None, coded: str | None) -> bool:
+    if not coded:
+        return True
+    first, last = year_range(coded)
+    return year is not None and first is not None and last is not None and first <= year <= last
+
+
+def _year(text: str) -> str | None:
+    if len(text) != 4 or not _YEAR(text):
+        return None
+    year = re.sub(r"\D", "X", text)
+    return year if year != "0000" and int(year.replace("X", "0")) <= LAST_YEAR else None
+
+
+def _era_year(before: str, common: str) -> str | None:
+    return to_edtf(f"{before} BC") if before else _year(common.zfill(4))

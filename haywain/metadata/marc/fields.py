@@ -1,0 +1,121 @@
+"""The parts of a MARC record, and the removal of cataloguing punctuation from their text."""
+
+import re
+from typing import NamedTuple
+
+import msgspec
+
+from haywain.metadata.text import one_line
+from haywain.metadata.values import text_of
+from haywain.xml import Element, local_name
+
+NAMESPACE = "http://www.loc.gov/MARC21/slim"
+
+# $6 links a field to its twin in another script: tag, occurrence number, script.
+_LINKAGE = re.compile(r"(\d{3})(?:-(\d+))?(?:/([^/]*))?").search
+_SCRIPTS = {"(2": "Hebr", "(3": "Arab", "(4": "Arab", "(B": "Latn", "(N": "Cyrl", "(S": "Grek"}
+
+# Around words that do not sort: the control characters of MARC 21 and UNIMARC, and German practice.
+NON_SORTING = re.compile(r"[\x88\x98]([^\x89\x9c]*)[\x89\x9c]|<<([^<>]*)>>|¬([^¬]*)¬")
+_STRAY_MARKS = re.compile("[\x88\x89\x98\x9c]")
+_SPACE = " \u200e\u200f\u202a\u202b\u202c"  # with the direction marks around right-to-left text
+_ABBREVIATIONS = {"bros", "cent", "corp", "dept", "etc", "ill", "inc", "ltd", "univ", "vol", "vols"}
+
+
+class Subfield(NamedTuple):
+    code: str
+    text: str
+    element: Element
+
+
+class Field(msgspec.Struct, gc=False):
+    """A data field. One in another script (880) has the tag of the field that it is linked to."""
+
+    tag: str
+    first: str  # the indicators
+    second: str
+    subfields: list[Subfield]
+    element: Element
+    pair: str | None = None  # the number that it shares with its twin
+    script: str | None = None  # ISO 15924
+    is_alternate: bool = False
+
+    def parts(self, codes: str) -> list[Subfield]:
+        return [part for part in self.subfields if part.code in codes]
+
+    def texts(self, codes: str) -> list[str]:
+        return [text for part in self.parts(codes) if (text := trim(part.text))]
+
+    def joined(self, codes: str) -> str:
+        """The subfields as one text, with its closing punctuation."""
+        return one_line(" ".join(part.text for part in self.parts(codes)))
+
+    def text(self, codes: str) -> str:
+        return trim(self.joined(codes))
+
+    def split_at(self, code: str) -> tuple["Field", "Field"]:
+        """What comes before the first such subfield, and the rest."""
+        at = next((n for n, part in enumerate(self.subfields) if part.code == code), len(self.subfields))
+        replace = msgspec.structs.replace
+        return replace(self, subfields=self.subfields[:at]), replace(self, subfields=self.subfields[at:])
+
+
+class Marc(msgspec.Struct, gc=False):
+    controls: dict[str, str]  # the leader and the control fields, untrimmed because positions count
+    fields: list[Field]
+    element: Element
+
+    def tagged(self, *tags: str) -> list[Field]:
+        return [field for field in self.fields if field.tag in tags]
+
+    def code(self, tag: str, start: int, length: int = 1) -> str:
+        """Character positions of the leader or a control field."""
+        return self.controls.get(tag, "")[start : start + length]
+
+
+def is_marc(element: Element) -> bool:
+    """Told by its shape, because many providers leave out the namespace or use one of their own."""
+    return local_name(element) == "record" and (
+        element.tag == f"{{{NAMESPACE}}}record"
+        or next(element.iterchildren("{*}leader", "{*}controlfield", "{*}datafield"), None) is not None
+    )
+
+
+def parse(record: Element) -> Marc:
+    marc = Marc({}, [], record)
+    for element in record.iterchildren("*"):
+        tag = element.get("tag") or local_name(element)
+        if not len(element):
+            marc.controls.setdefault(tag, element.text or "")
+            continue
+        subfields = [
+            Subfield(part.get("code") or "?", text, part)
+            for part in element.iterchildren("*")
+            if (text := text_of(part))
+        ]
+        field = Field(tag, element.get("ind1") or " ", element.get("ind2") or " ", subfields, element)
+        if link := _LINKAGE(field.joined("6")):
+            field.pair = link[2] if link[2] and int(link[2]) else None  # 00 means that it has no twin
+            if tag == "880":
+                script = link[3] or ""
+                field.tag, field.is_alternate = link[1], True
+                field.script = script if len(script) == 4 and script.isalpha() else _SCRIPTS.get(script)
+        marc.fields.append(field)
+    return marc
+
+
+def without_marks(text: str) -> str:
+    """The words between non-sorting marks stay."""
+    return _STRAY_MARKS.sub("", NON_SORTING.sub(lambda match: match[match.lastindex or 0], text))
+
+
+def trim(text: str) -> str:
+    """Without non-sorting marks, or the ISBD punctuation that leads to the next subfield or ends a field."""
+    text = without_marks(text).lstrip(_SPACE).rstrip(_SPACE + ",:;/=،؛")
+    if text.endswith(".") and not text.endswith(".."):
+        word = text[:-1].rpartition(" ")[2].rpartition(".")[2].rpartition("-")[2]
+        letters = "".join(filter(str.isalpha, word))
+        is_short = 0 < len(letters) < 3 and letters.lower() != letters.upper() and word[-1] not in ")]"
+        if not is_short and word.lower() not in _ABBREVIATIONS:
+            return text[:-1].rstrip(_SPACE)
+    return text

@@ -1,0 +1,139 @@
+"""UNIMARC's main fields as their MARC 21 equivalents, so that one mapping serves both formats.
+
+Source: IFLA's UNIMARC Bibliographic, and the Library of Congress's UNIMARC to MARC 21 conversion.
+"""
+
+import re
+
+from haywain.metadata.marc.fields import Field, Marc, Subfield
+
+_PERSON = "a b>a c d>b f>d g>q p>u 4"
+_BODY = "a b c>g d>n e>c f>d p>u 4"
+_SUBDIVISIONS = "j>v x y>z z>y 2"
+_IMPRINT = "a c>b d>c"
+_TITLE = "a e>b h>n i>p"
+_LINK = "a t v>g x y>z"
+
+# UNIMARC tags, the MARC 21 tag with any indicators, and the subfields. `e>b` is $e as $b.
+_FIELDS = [
+    ("010", "020", "a z"),
+    ("011", "022", "a y>z z>y"),
+    ("013", "0242", "a z"),
+    ("017", "0247", "a z 2"),
+    ("035", "035", "a z"),
+    ("073", "0243", "a z"),
+    ("101", "041", "a c>h d>b"),
+    ("200", "245", f"{_TITLE} c>a f>c g>c"),
+    ("200", "246", "d>a"),
+    ("205", "250", "a b"),
+    ("210", "260", _IMPRINT),
+    ("214", "264", _IMPRINT),
+    ("215", "300", "a c>b d>c e"),
+    ("225", "490", "a v"),
+    ("300 301 302 303 304 305 306 307 308 310 311 312 313 314 316", "500", "a"),
+    ("317", "561", "a"),
+    ("320", "504", "a"),
+    ("326", "310", "a b"),
+    ("327", "505", "a"),
+    ("328", "502", "a b c d e"),
+    ("330", "520", "a"),
+    ("333", "521", "a"),
+    ("410", "760", _LINK),
+    ("430", "780", _LINK),
+    ("440", "785", _LINK),
+    ("451", "775", _LINK),
+    ("452", "776", _LINK),
+    ("461 463", "773", _LINK),
+    ("464", "774", _LINK),
+    ("500", "240", "a h>n i>p k>f m>l"),
+    ("510 512 513 514 515 516 517", "246", _TITLE),
+    ("531", "210", "a b"),
+    ("541", "242", _TITLE),
+    ("600 602", "600", f"{_PERSON} {_SUBDIVISIONS}"),
+    ("601", "610", f"{_BODY} {_SUBDIVISIONS}"),
+    ("605", "630", f"a h>n i>p {_SUBDIVISIONS}"),
+    ("606", "650", f"a {_SUBDIVISIONS}"),
+    ("607", "651", f"a {_SUBDIVISIONS}"),
+    ("608", "655", "a 2"),
+    ("610", "653", "a"),
+    ("675", "080", "a"),
+    ("676", "082", "a"),
+    ("680", "050", "a b"),
+    ("686", "084", "a b 2"),
+    ("700 720", "100", _PERSON),
+    ("701 702 721 722", "700", _PERSON),
+    ("710", "110", _BODY),
+    ("711 712", "710", _BODY),
+    ("852", "852", "a b j"),
+    ("856", "856", "u q z 2>y"),
+]
+_SECOND_INDICATORS = {"214": {"0": "1", "1": "0", "2": "2", "3": "3", "4": "4"}, "856": {"0": "0", "2": "2"}}
+_JOINT_CREATORS = ("701", "711", "721")
+_RECORD_TYPES = {"b": "t", "l": "m", "m": "o"}  # position 6 of the leader, where the formats differ
+_DATE_TYPES = dict(zip("abcdefghijklu", "cdusrqmtpesin", strict=True))  # 100 $a/8 as 008/06
+_RELATORS = {
+    **{"040": "art", "070": "aut", "080": "aui", "180": "ctg", "220": "com", "230": "cmp", "300": "drt"},
+    **{"340": "edt", "350": "egr", "390": "fmo", "440": "ill", "460": "ive", "470": "ivr", "600": "pht"},
+    **{"610": "prt", "650": "pbl", "700": "scr", "727": "ths", "730": "trl"},
+}
+
+_RULES: dict[str, list[tuple[str, dict[str, str]]]] = {}
+for _tags, _target, _codes in _FIELDS:
+    for _tag in _tags.split():
+        _RULES.setdefault(_tag, []).append((_target.ljust(4), {c[0]: c[-1] for c in _codes.split()}))
+
+
+def is_unimarc(marc: Marc) -> bool:
+    """MarcXchange may say so. Otherwise: the title is in 200, or 100 holds coded data and not a name."""
+    return (
+        marc.element.get("format", "").lower().startswith(("unimarc", "rusmarc"))
+        or bool(marc.tagged("200") and not marc.tagged("245"))
+        or any(re.match(r"\d{8}[a-z |]", field.joined("a")) for field in marc.tagged("100"))
+    )
+
+
+def to_marc21(marc: Marc) -> Marc:
+    """Fields without an equivalent are left out. Each subfield still points to its own element."""
+    kind = marc.code("leader", 6)
+    controls = {
+        "leader": marc.code("leader", 0, 6) + _RECORD_TYPES.get(kind, kind) + marc.code("leader", 7),
+        "001": marc.controls.get("001", ""),
+        "008": _coded_dates(marc),
+    }
+    fields = [_convert(field, *rule) for field in marc.fields for rule in _RULES.get(field.tag, ())]
+    return Marc(controls, [field for field in fields if field.subfields], marc.element)
+
+
+def _coded_dates(marc: Marc) -> str:
+    """008/00-14 from 100 $a, where an unknown digit is a blank."""
+    texts = (part.element.text or "" for field in marc.tagged("100") for part in field.parts("a"))
+    coded = next(texts, "").ljust(17)
+    years = (year.replace(" ", "u") if year.strip() else year for year in (coded[9:13], coded[13:17]))
+    return " " * 6 + _DATE_TYPES.get(coded[8], " ") + "".join(years)
+
+
+def _convert(field: Field, target: str, codes: dict[str, str]) -> Field:
+    tag, first = target[:3], target[3]
+    if tag in ("110", "610", "710") and field.first == "1":  # a meeting
+        tag = tag[:2] + "1"
+    source = _embedded_title(field) if field.tag[0] == "4" and field.parts("1") else field.subfields
+    subfields = [
+        Subfield(codes[code], text, element)
+        for code, written, element in source
+        if code in codes and (text := _RELATORS.get(written) if code == "4" else written)
+    ]
+    if field.tag in _JOINT_CREATORS and subfields and not field.parts("4"):
+        subfields.append(Subfield("4", "cre", field.element))
+    second = _SECOND_INDICATORS.get(field.tag, {}).get(field.second, " ")
+    return Field(tag, first, second, subfields, field.element)
+
+
+def _embedded_title(link: Field) -> list[Subfield]:
+    """A link may embed whole fields, each after a $1 with its tag. Those of 200 give the title."""
+    found, tag = [], ""
+    for code, text, element in link.subfields:
+        if code == "1":
+            tag = text[:3]
+        elif tag == "200" and code in "av":
+            found.append(Subfield("t" if code == "a" else code, text, element))
+    return found

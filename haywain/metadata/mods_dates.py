@@ -1,0 +1,81 @@
+"""The date of the work among those in a MODS record. Source: the MODS User Guidelines for originInfo."""
+
+import re
+
+from haywain.metadata.date_kinds import names_other_event
+from haywain.metadata.dates import to_edtf
+from haywain.metadata.edtf import is_edtf
+from haywain.metadata.values import text_of
+from haywain.xml import Element, local_name
+
+DATES = ("dateIssued", "dateCreated", "copyrightDate", "dateOther")  # best first
+_MARKS = {"approximate": "~", "questionable": "?"}  # an inferred date has no mark in EDTF
+# The types of dateOther that date the work.
+_OF_THE_WORK = re.compile(
+    r"^$|issue|creat|publi|produc|manufact|distrib|origin|sort|writ|defen|degree|inclusive", re.IGNORECASE
+).search
+
+
+def date_of(mods: Element) -> str | None:
+    """The key date, or else the first by kind."""
+    for date in work_dates(mods):
+        if edtf := range_of(date) if date.get("point") in ("start", "end") else _single(date):
+            return edtf
+    return None
+
+
+def work_dates(mods: Element) -> list[Element]:
+    """The date elements that may date the work, best first."""
+    dates = [
+        date
+        for origin in mods.iterchildren("{*}originInfo")
+        if not names_other_event(f"{origin.get('eventType', '')} {origin.get('displayLabel', '')}")
+        and "lectronic" not in origin.findtext("{*}edition", "")  # German libraries mark a scan so
+        for date in origin.iterchildren("*")
+        if local_name(date) in DATES
+        and date.get("calendar", "gregorian").lower() == "gregorian"
+        and not names_other_event(kind := date.get("type", ""))
+        and (date.get("keyDate") == "yes" or _OF_THE_WORK(kind))
+    ]
+    return sorted(dates, key=lambda date: (date.get("keyDate") != "yes", DATES.index(local_name(date))))
+
+
+def range_of(date: Element) -> str | None:
+    """The range of which this date is one end. Ends pair up in the order in which they are written."""
+    siblings = [each for each in date.xpath("../*") if _kind(each) == _kind(date)]
+    starts, ends = ([each for each in siblings if each.get("point") == point] for point in ("start", "end"))
+    at = (starts if date in starts else ends).index(date)
+    first, last = (_single(side[at]) if at < len(side) else None for side in (starts, ends))
+    if not first and not last:
+        return None
+    # A form that offers a range leaves the end blank for a single date.
+    if first == last or (at < len(ends) and not text_of(ends[at])):
+        return first
+    start = (first or "..").partition("/")[0].partition("T")[0]
+    end = (last or "..").rpartition("/")[2].partition("T")[0]
+    return start if start == end else edtf if is_edtf(edtf := f"{start}/{end}") else None
+
+
+def _kind(date: Element) -> tuple[object, str | None, str]:
+    return date.tag, date.get("type"), date.get("calendar", "gregorian").lower()
+
+
+def _single(date: Element) -> str | None:
+    text, encoding = text_of(date), date.get("encoding")
+    if encoding == "marc":
+        text = re.sub(r"(?<=\d)u+$", lambda digits: "X" * len(digits[0]), text)
+    if encoding in ("edtf", "marc") and is_edtf(text) and text not in ("0000", "9999"):
+        edtf: str | None = text
+    else:
+        edtf = to_edtf(text, c_is_copyright=local_name(date) == "copyrightDate")
+    mark = _MARKS.get(date.get("qualifier", ""))
+    if not edtf or not mark:
+        return edtf
+    marked = "/".join(_marked(end.partition("T")[0], mark) for end in edtf.split("/"))
+    return marked if is_edtf(marked) else edtf
+
+
+def _marked(date: str, mark: str) -> str:
+    if date in ("", "..") or date.endswith((mark, "%")):
+        return date
+    return f"{date[:-1]}%" if date.endswith(("?", "~")) else date + mark

@@ -1,0 +1,152 @@
+"""Choosing a record's title, date, URL and thumbnail from fields with the names of Dublin Core."""
+
+import re
+from collections.abc import Sequence
+
+from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, classified, is_page, kind_of, may_be_image
+from haywain.metadata.date_kinds import names_other_event
+from haywain.metadata.dates import first_date, to_edtf
+from haywain.metadata.edtf import year_range
+from haywain.metadata.links import is_web
+from haywain.metadata.text import add, one_line
+from haywain.record import Fields, Record
+
+# Where to look, best first.
+_TITLES = ("title", "entry_title", "unittitle", "titl", "article-title", "appellationvalue")
+_DATES = ("issued", "date.issued", "created", "date.created", "date", "year")
+_DATES_OR_COPYRIGHT = (*_DATES, "datecopyrighted", "date.copyright")
+_URLS = ("identifier.uri", "identifier", "identifier.url", "url", "doi", "identifier.doi")
+
+_SIMPLE_LINKS = ("identifier", "relation", "description")  # where simple Dublin Core may have a thumbnail
+
+_WEB = ("http://", "https://")
+_DAY = len("YYYY-MM-DD")
+_HANDLE = re.compile(r"hdl\.handle\.net/|/handle/").search
+_EPRINTS_PAGE = re.compile(r"https?://\S+/\d+/").fullmatch
+_EPRINTS_FILE = re.compile(r"\d+/[^/]+").fullmatch  # after the page's address
+
+
+def summarise(record: Record) -> None:
+    fields = in_any_language(record.fields)
+    if titles := _values(fields, _TITLES):
+        record.title = one_line(titles[0])
+    dates = (_work_date(fields[name], fields) for name in _DATES_OR_COPYRIGHT if name in fields)
+    record.date = next(filter(None, dates), record.date)
+    # Europeana's ESE and EDM say what each address is.
+    page = best_url(classified(fields["isshownat"])) if "isshownat" in fields else None
+    page = page or _url(record.id, _values(fields, _URLS), fields.get("relation", []))
+    record.url = page or next(filter(is_web, fields.get("isshownby", ())), record.url)
+    if "isshownat" in fields or "isshownby" in fields:
+        for url in filter(is_web, fields.get("preview") or fields.get("object", [])):
+            _add_once(record.fields, "thumbnail", url)
+    for name, texts in list(fields.items()):
+        for text in texts:
+            if "://" in text and (may_be_image(text) or may_be_image(name)):
+                _add_image(record.fields, name, text)
+
+
+def summarise_simple(record: Record) -> None:
+    """For the fifteen plain elements, which need fewer look-ups. This is the hot path of a large harvest."""
+    fields = record.fields
+    if titles := fields.get("title"):
+        record.title = one_line(titles[0])
+    if dates := fields.get("date"):
+        is_plain = len(dates) == 1 and len(dates[0]) <= _DAY
+        record.date = (to_edtf(dates[0]) if is_plain else _work_date(dates, fields)) or record.date
+    record.url = url = _url(record.id, fields.get("identifier", ()), fields.get("relation", ())) or record.url
+    for name in _SIMPLE_LINKS:
+        for text in fields.get(name, ()):
+            if text is not url and "/" in text and "://" in text and may_be_image(text):
+                _add_image(fields, name, text)
+
+
+def in_any_language(fields: Fields) -> Fields:
+    """The fields without their language tags. Untagged values come first."""
+    merged = fields.copy()
+    for tagged, texts in fields.items():
+        if "@" in tagged:
+            name = tagged.partition("@")[0]
+            merged[name] = merged.get(name, []) + texts
+            del merged[tagged]
+    return merged
+
+
+def _values(fields: Fields, names: tuple[str, ...]) -> list[str]:
+    return [value for name in names if name in fields for value in fields[name]]
+
+
+def _work_date(texts: list[str], fields: Fields) -> str | None:
+    """DSpace lists the moments of deposit, and the end of any embargo, among the dates of the work."""
+    days, moments = [], []
+    for text in texts:
+        if text[10:11] == "T" and ":" in text:
+            moments.append(text)
+        elif len(text) <= _DAY or not names_other_event(text):
+            days.append(text)
+    if not moments:
+        return first_date(days)
+    if len(days) > 1:  # an embargo ends after the work is made
+        return min(filter(None, map(to_edtf, days)), key=lambda date: year_range(date)[0] or 0, default=None)
+    return first_date(days or [moment for moment in moments if not _is_deposit(moment, fields)])
+
+
+def _is_deposit(moment: str, fields: Fields) -> bool:
+    """A time on the hour is a day in some time zone. Any other, in DSpace, is that of the deposit."""
+    if moment[13:19] == ":00:00":
+        return False
+    return (
+        fields.get("date", []).count(moment) > 1
+        or moment in fields.get("date.accessioned", ())
+        or any(map(_HANDLE, _values(fields, _URLS)))
+    )
+
+
+def _url(record_id: str, identifiers: Sequence[str], relations: Sequence[str]) -> str | None:
+    urls = []
+    for text in identifiers:  # quicker than a comprehension, for one or two values
+        if text.startswith(_WEB):
+            urls.append(text.split()[0] if "\n" in text else text)
+    if len(urls) > 1 or relations:
+        # The provider's own page ends as the OAI identifier does.
+        ending = "/" + record_id.rpartition(":")[2]
+        for relation in relations:
+            if relation[-1] == "/" and _is_eprints_page(relation, ending, urls):
+                return relation
+        for url in urls[1:]:
+            if url.endswith(ending) and is_page(url):
+                return url
+    for url in urls:
+        if is_page(url):
+            return url
+    found = classified([*urls, *(text for text in identifiers if not text.startswith(_WEB))])
+    files = [url for kind, url in found if kind is Kind.FILE]
+    pages = (relation for relation in relations if relation.startswith(_WEB) and _holds(relation, files))
+    return next(pages, None) or best_url(found)
+
+
+def _is_eprints_page(relation: str, ending: str, urls: list[str]) -> bool:
+    """EPrints gives the item's page as a relation, and its files and the publisher's DOI as identifiers."""
+    if not _EPRINTS_PAGE(relation):
+        return False
+    documents = (url.removeprefix(relation) for url in urls if url.startswith(relation))
+    return relation[:-1].endswith(ending) or any(map(_EPRINTS_FILE, documents))
+
+
+def _holds(relation: str, files: list[str]) -> bool:
+    """Whether a related page is that of the item itself, in a record that names no other."""
+    folder = relation.rstrip("/") + "/"
+    is_home_page = folder.count("/") == 3
+    return "/id/eprint/" in folder or (not is_home_page and any(url.startswith(folder) for url in files))
+
+
+def _add_image(fields: Fields, name: str, text: str) -> None:
+    """A thumbnail or IIIF manifest may be in any field: Digital Commons puts it in `description`."""
+    label, _, url = text.rpartition(" ")  # Gallica labels its links, as in "vignette : https://…"
+    is_link = url.startswith(_WEB) and (not label or (len(label) < 20 and label.endswith(":")))
+    if is_link and (kind := kind_of(url, label or name)) in FIELD_NAMES:
+        _add_once(fields, FIELD_NAMES[kind], url)
+
+
+def _add_once(fields: Fields, name: str, url: str) -> None:
+    if url not in fields.get(name, ()):
+        add(fields, name, url)
