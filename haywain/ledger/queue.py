@@ -36,7 +36,7 @@ _ADD_JOBS = f"""
     due AS (
         SELECT since.key AS target, records.key
         FROM json_each(?3) since CROSS JOIN records ON revision > since.value
-        UNION SELECT since.key, records.key FROM json_each(?3) since, forced CROSS JOIN records USING (id))
+        UNION SELECT since.key, records.key FROM forced CROSS JOIN records USING (id), json_each(?3) since)
     SELECT ?1, due.target, one.id, one.version, ?2,
            max(coalesce(forced.force, 0), CASE WHEN last.state IN {OPEN} THEN last.force ELSE 0 END)
     FROM due CROSS JOIN deliverables one USING (key) LEFT JOIN forced USING (id)

@@ -80,8 +80,8 @@ class Fedora3(ServerTarget):
     def pids(self, namespaces: Iterable[str]) -> Iterable[str]:
         return [pid for namespace in namespaces for pid in self._search(f"pid~{namespace}:*")]
 
-    def find(self, source: str, record: str) -> str | None:
-        return next(self._search(f"ownerId~{foxml.record_marker(source, record)}*"), None)
+    def find(self, namespace: str, source: str, record: str) -> str | None:
+        return next(self._search(f"ownerId~{foxml.record_marker(source, record)}* pid~{namespace}:*"), None)
 
     def _search(self, condition: str) -> Iterator[str]:
         query = {"query": condition, "pid": "true", "resultFormat": "xml", "maxResults": "1000"}

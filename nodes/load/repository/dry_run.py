@@ -42,8 +42,8 @@ class DryRunTarget(Target):
     def pids(self, namespaces: Iterable[str]) -> Iterable[str]:
         return self._real.pids(namespaces)
 
-    def find(self, source: str, record: str) -> str | None:
-        return self._real.find(source, record)
+    def find(self, namespace: str, source: str, record: str) -> str | None:
+        return self._real.find(namespace, source, record)
 
     def as_stored(self, wanted: Object) -> Object:
         return self._real.as_stored(wanted)

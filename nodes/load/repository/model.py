@@ -144,7 +144,7 @@ class Target(ABC):
         """The PIDs of all objects in these namespaces, withdrawn ones included. Others may be among them."""
         raise Unsupported
 
-    def find(self, source: str, record: str) -> str | None:
+    def find(self, namespace: str, source: str, record: str) -> str | None:
         """The PID of this record's object, in a repository that hands out PIDs."""
         return None
 

@@ -50,7 +50,9 @@ class TargetSession:
         if type(self.target).reserve is Target.reserve:
             return None
         found: dict[str, str | None] = {}  # objects that the ledger has forgotten
-        self._require(lambda id: found.update({id: self.target.find(self.run.source.owner, id)}), ids)
+        self._require(
+            lambda id: found.update({id: self.target.find(namespace, self.run.source.owner, id)}), ids
+        )
         new: list[str] = []
         if lacking := sum(not pid for pid in found.values()):
             self._require(lambda count: new.extend(self.target.reserve(namespace, count) or ()), [lacking])
