@@ -104,7 +104,7 @@ def doi_url(text: str) -> str | None:
 
 @lru_cache(maxsize=256)
 def _is_numbered_page(stem: str) -> bool:
-    return kind_of(stem) is Kind.PAGE
+    return kind_of(f"{stem}1") is Kind.PAGE
 
 
 def _is_small_image(path: str) -> bool:

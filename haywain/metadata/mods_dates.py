@@ -67,7 +67,8 @@ def _single(date: Element) -> str | None:
     if encoding in ("edtf", "marc") and is_edtf(text) and text not in ("0000", "9999"):
         edtf: str | None = text
     else:
-        edtf = to_edtf(text, c_is_copyright=local_name(date) == "copyrightDate")
+        is_from_marc = date.find("../*[@encoding='marc']") is not None
+        edtf = to_edtf(text, c_is_copyright=is_from_marc or local_name(date) == "copyrightDate")
     mark = _MARKS.get(date.get("qualifier", ""))
     if not edtf or not mark:
         return edtf

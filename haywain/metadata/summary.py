@@ -56,7 +56,7 @@ def summarise_simple(record: Record) -> None:
     record.url = url = _url(record.id, fields.get("identifier", ()), fields.get("relation", ())) or record.url
     for name in _SIMPLE_LINKS:
         for text in fields.get(name, ()):
-            if text is not url and "/" in text and "://" in text and may_be_image(text):
+            if text is not url and "://" in text and may_be_image(text):
                 _add_image(fields, name, text)
 
 

@@ -5,6 +5,7 @@ Source: MARC 21 Bibliographic, 008/06-14 and 046.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from haywain.metadata.dates import to_edtf
@@ -61,7 +62,7 @@ def date_of(marc: Marc) -> str | None:
         if coded.kind == "b":
             if (year_range(stated)[0] or 0) < 1:
                 return stated
-        elif not edtf or _agrees(stated, coded, edtf):
+        elif not edtf or stated == edtf or _agrees(stated, coded, edtf):
             return stated
     return edtf
 
@@ -73,6 +74,7 @@ def _stated(marc: Marc) -> Iterator[str]:
                 yield from filter(None, (to_edtf(p.text, c_is_copyright=True) for p in field.parts(code)))
 
 
+@lru_cache(maxsize=4096)
 def _as_edtf(coded: CodedDates) -> str | None:
     kind, first, second, written = coded
     if kind == _DETAILED and first:
@@ -94,6 +96,7 @@ def _as_edtf(coded: CodedDates) -> str | None:
     return next(filter(is_edtf, forms), None)
 
 
+@lru_cache(maxsize=4096)
 def _agrees(stated: str, coded: CodedDates, edtf: str) -> bool:
     start, end = year_range(stated)
     if coded.kind == "q":  # a plain year would hide the doubt

@@ -18,7 +18,8 @@ _SCRIPTS = {"(2": "Hebr", "(3": "Arab", "(4": "Arab", "(B": "Latn", "(N": "Cyrl"
 # Around words that do not sort: the control characters of MARC 21 and UNIMARC, and German practice.
 NON_SORTING = re.compile(r"[\x88\x98]([^\x89\x9c]*)[\x89\x9c]|<<([^<>]*)>>|¬([^¬]*)¬")
 _STRAY_MARKS = re.compile("[\x88\x89\x98\x9c]")
-_SPACE = " \u200e\u200f\u202a\u202b\u202c"  # with the direction marks around right-to-left text
+_ANY_MARK = re.compile("[\x88\x89\x98\x9c<¬]").search
+_SPACE = " \xa0\u200e\u200f\u202a\u202b\u202c"  # with the direction marks around right-to-left text
 _ABBREVIATIONS = {"bros", "cent", "corp", "dept", "etc", "ill", "inc", "ltd", "univ", "vol", "vols"}
 
 
@@ -94,7 +95,7 @@ def parse(record: Element) -> Marc:
             if (text := text_of(part))
         ]
         field = Field(tag, element.get("ind1") or " ", element.get("ind2") or " ", subfields, element)
-        if link := _LINKAGE(field.joined("6")):
+        if (linkage := field.parts("6")) and (link := _LINKAGE(linkage[0].text)):
             field.pair = link[2] if link[2] and int(link[2]) else None  # 00 means that it has no twin
             if tag == "880":
                 script = link[3] or ""
@@ -106,6 +107,8 @@ def parse(record: Element) -> Marc:
 
 def without_marks(text: str) -> str:
     """The words between non-sorting marks stay."""
+    if not _ANY_MARK(text):
+        return text
     return _STRAY_MARKS.sub("", NON_SORTING.sub(lambda match: match[match.lastindex or 0], text))
 
 
@@ -115,7 +118,9 @@ def trim(text: str) -> str:
     if text.endswith(".") and not text.endswith(".."):
         word = text[:-1].rpartition(" ")[2].rpartition(".")[2].rpartition("-")[2]
         letters = "".join(filter(str.isalpha, word))
-        is_short = 0 < len(letters) < 3 and letters.lower() != letters.upper() and word[-1] not in ")]"
+        # The full stop stays after an initial or a short abbreviation.
+        is_short = 0 < len(letters) < 3 and letters.lower() != letters.upper()
+        is_short = is_short and word[-1] not in ")]0123456789"
         if not is_short and word.lower() not in _ABBREVIATIONS:
             return text[:-1].rstrip(_SPACE)
     return text

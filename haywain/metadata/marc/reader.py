@@ -14,9 +14,10 @@ from haywain.xml import Element, local_name
 
 
 def read(record: Element) -> Description:
-    marc = content.as_marc21(parse(record))
+    original = parse(record)
+    marc = content.as_marc21(original)
     links = content.links(marc)
-    values = list(_by_tag(record))
+    values = _by_tag(original)
     # Each name's list has the romanised value first, and that of an 880 after it.
     for field in sorted(marc.fields, key=lambda field: field.is_alternate):
         if rule := _NAMED.get(field.tag):
@@ -31,13 +32,16 @@ def read(record: Element) -> Description:
     return Description(values, title, date_of(marc), best_url(addresses))
 
 
-def _by_tag(record: Element) -> Iterator[Value]:
-    for field in record.iterchildren("*"):
-        tag = field_name(field.get("tag") or local_name(field))
-        if not len(field):
-            yield Value(tag, text_of(field), field)
-        for subfield in field.iterchildren("*"):
-            yield Value(tag + subfield.get("code", "").lower(), text_of(subfield), subfield)
+def _by_tag(marc: Marc) -> list[Value]:
+    controls = (element for element in marc.element.iterchildren("*") if not len(element))
+    values = [
+        Value(field_name(each.get("tag") or local_name(each)), text_of(each), each) for each in controls
+    ]
+    for field in marc.fields:
+        tag = "880" if field.is_alternate else field_name(field.tag)
+        for code, text, element in field.subfields:
+            values.append(Value(tag + code.lower(), text, element))
+    return values
 
 
 def _languages(marc: Marc) -> Iterator[Value]:

@@ -6,7 +6,7 @@ SITE = "https://example.org"
 ADDRESSES = {
     Kind.PAGE: [
         *("/item/17", "/17.html", "/handle/1/2", "/view?file=a.pdf", "/manifesto", "/tom-thumb"),
-        *("/ships/manifests/17", "/viewer#manifest.json", "/thumbs/17"),
+        *("/ships/manifests/17", "/viewer#manifest.json", "/thumbs/17", "/manifest/17"),
     ],
     Kind.FILE: [
         *("/a.PDF", "/a.pdf?sequence=1", "/a.pdf#page=2", "/1/counts.xlsx", "/bitstream/1/2/3/readme"),

@@ -97,6 +97,7 @@ FROM_MARC = [
     ("245 00 $k Papers, $f 1917-1950.", "titleInfo/title", "Papers, 1917-1950"),
     ("245 10 $a Stars $h [microform] : $b a list", "titleInfo/*", "Stars|a list"),
     ("246 31 $i In German: $a Sterne", "titleInfo[@type='translated'][@displayLabel='In German']/title", "Sterne"),
+    ("260 ## $c c1798.", "originInfo/dateIssued[not(@keyDate)]", "c1798"),
     ("264 #2 $c 1798", "originInfo[@eventType='distribution']/dateOther[@type='distribution']", "1798"),
     ("600 10 $a Halley, Edmond. $t Synopsis. $n 2", "subject//*[not(*)]", "Halley, Edmond|Synopsis|2"),
     ("700 12 $a Halley, Edmond. $t Synopsis.", "relatedItem[@type='constituent']//*[not(*)]", "Halley, Edmond|Synopsis"),

@@ -46,6 +46,7 @@ START, END = 'dateIssued point="start"', 'dateIssued point="end"'
         (dim(accessioned=DEPOSIT, copyright="1984"), "1984"),
         (mods(('dateIssued encoding="edtf"', "2001-21")), "2001-21"),
         (mods(('dateIssued encoding="marc"', "19uu")), "19XX"),
+        (mods(("dateIssued", "c1920"), ('dateIssued encoding="marc"', "1920")), "1920"),
         (mods(("copyrightDate", "c1920")), "1920"),
         (mods(('dateIssued qualifier="questionable"', "ca. 1900")), "1900%"),
         (mods(('dateIssued qualifier="approximate"', "1900-1910")), "1900~/1910~"),

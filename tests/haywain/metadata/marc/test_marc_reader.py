@@ -11,6 +11,7 @@ SITE = "https://example.org"
         ("245 10 $a Stars $h [microform] : $b a list / $c by Halley.", "title", ["Stars : a list"]),
         ("245 10 $a Stars $b a list $n 2 $p North", "title", ["Stars : a list. 2. North"]),
         ("245 00 $k Papers.", "title", ["Papers"]),
+        ("245 00 $a Stars\xa0/ $c Halley", "title", ["Stars"]),
         ("245 00 $a Stars, planets, etc.", "title", ["Stars, planets, etc."]),
         ("245 00 $a And then...", "title", ["And then..."]),
         ("246 3# $a Star atlas", "alternative_title", ["Star atlas"]),
