@@ -83,15 +83,18 @@ class _Reader:
         increment.begin(to_the_end=self._overturns)
 
         def identify(feed: Feed) -> list[str]:
-            identified.append(versions.identify(feed))
-            return [item.id for item in identified[0].items] + [
-                f"deleted {one[0]}" for one in feed.tombstones
+            """With their times, since a page of earlier revisions is no repeat, and so not the end."""
+            identified.append(found := versions.identify(feed))
+            entries = [
+                f"{item.id} {one.updated}" for item, one in zip(found.items, found.features, strict=True)
             ]
+            return entries + [f"deleted {guid} {when}" for guid, when in feed.tombstones]
 
         yield from run.until_stored() if versions.has_read else ()
         for page in feed_pages(run, url, identify, run.source.paged, afresh=increment.is_due_in_full):
             (feed, receipt), found = page.content, identified.pop()
-            look.add(url, page.ids)
+            ids = [item.id for item in found.items]
+            look.add(url, ids + [f"deleted {guid}" for guid, _ in feed.tombstones])
             increment.pages.append(receipt)
             if len(increment.pages) == 1 and not page.next:  # spares a long single page the work below
                 yield from self._hand_on(found)
@@ -102,7 +105,7 @@ class _Reader:
             may_stop = (
                 page.next and page.is_new and times and increment.may_stop_at(max([times[-1], *deletions]))
             )
-            before = run.ledger.entries(page.ids) if may_stop else {}
+            before = run.ledger.entries(ids) if may_stop else {}
             found.notes[increment.note_name] = None  # if this run is cut short, the next reads to the end
             sent = yield from self._hand_on(found, receipt.is_archive)
             yield from run.until_stored()

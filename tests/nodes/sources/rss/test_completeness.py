@@ -184,6 +184,15 @@ def test_an_archive_does_not_undo_a_deletion_when_its_tombstone_expires(site, re
     assert site.harvest(Paged(pages, 1, relation), "--full") == expected
 
 
+def test_a_numbered_page_of_earlier_revisions_is_not_the_end(site):
+    pages = [entry(1, day(3)), entry(1, day(2), "Earlier"), entry(2, day(1))]
+    site.configure(paged=True)
+    site.web.routes["/feed"] = lambda request: atom(
+        "".join(pages[int(request.query.get("paged", 1)) - 1 :][:1])
+    )
+    assert site.harvest() == titles([1, 2])
+
+
 def test_a_provider_may_go_back_to_an_earlier_revision(site):
     site.harvest(atom(entry(1, day(2), "Mistake")))
     assert site.harvest(atom(entry(1, day(1)))) == ["T1"]
