@@ -157,7 +157,7 @@ def syntax_of(media_type: str) -> str | None:
 
 
 def parse_json(data: bytes) -> Any:
-    """JSON in UTF-8, or in UTF-16 with a byte order mark."""
+    """JSON in UTF-8 or UTF-16."""
     with suppress(ValueError):
         return orjson.loads(data)
     try:

@@ -1,9 +1,10 @@
 """The one place where bytes from outside become text. Charset labels mean what they mean in browsers."""
 
 import codecs
+import json
 import re
 
-from w3lib.encoding import html_to_unicode, resolve_encoding
+from w3lib.encoding import html_to_unicode, read_bom, resolve_encoding
 
 from haywain.errors import Unreadable
 
@@ -23,20 +24,32 @@ def decode(
     bytes are read as a browser would read them. `errors` is "replace", "strict" or REPAIR; only "replace"
     accepts a document whose labels are all unknown.
     """
-    label = declared_charset(data)
-    header, declared = encoding_of(charset), encoding_of(label)
-    if (label or charset) and not (header or declared) and errors != "replace":
-        raise Unreadable(f"is in an unknown encoding, '{label or charset}'")
-    if declared and declared.startswith("utf-16"):  # cannot be true: we have just read it as single bytes
-        declared = "utf-8"
-    declared = declared or encoding_of(default)
-    chosen = header or declared
-    if header and declared and (header == "utf-8") != (declared == "utf-8"):
-        chosen = "utf-8" if _is_utf8(data) else declared if header == "utf-8" else header
+    chosen = choose_encoding(data, charset, default=default, refuse_unknown=errors != "replace")
     encoding, text = html_to_unicode(chosen and f"charset={chosen}", data)
     if errors != "replace" and "\ufffd" in text:  # w3lib does not say which bytes it replaced
         return data.decode(encoding, errors).removeprefix("\ufeff")
     return text
+
+
+def choose_encoding(
+    data: bytes, charset: str | None = None, *, default: str | None = None, refuse_unknown: bool = True
+) -> str | None:
+    """The encoding in which `decode` reads a document. Without a `charset`, its first bytes are enough."""
+    if marked := read_bom(data)[0]:
+        return marked
+    # XML and JSON begin with ASCII, so zero bytes there show UTF-16 that has no byte order mark.
+    if default and (wide := json.detect_encoding(data)).startswith("utf-16"):
+        return wide
+    label = declared_charset(data)
+    header, declared = encoding_of(charset), encoding_of(label)
+    if (label or charset) and not (header or declared) and refuse_unknown:
+        raise Unreadable(f"is in an unknown encoding, '{label or charset}'")
+    if declared and declared.startswith("utf-16"):  # cannot be true: we have just read it as single bytes
+        declared = "utf-8"
+    declared = declared or encoding_of(default)
+    if header and declared and (header == "utf-8") != (declared == "utf-8"):
+        return "utf-8" if _is_utf8(data) else declared if header == "utf-8" else header
+    return header or declared
 
 
 def declared_charset(data: bytes) -> str | None:

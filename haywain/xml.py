@@ -1,25 +1,31 @@
 """Strict parsing of untrusted XML. Entities are never expanded, and nothing is fetched or skipped."""
 
-import os
+import codecs
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from lxml import etree
 
-from haywain import xml_repair
-from haywain.decoding import declared_charset, encoding_of
+from haywain import xml_notices, xml_repair
+from haywain.decoding import choose_encoding, declared_charset, encoding_of
 from haywain.errors import Refused, Unreadable
 
 Element = etree._Element
 
 SAFE: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False}
+_PIECE = 32_768  # bytes
 _HTML = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 
 
 class Malformed(Unreadable):
     """Not well-formed, even after repair."""
+
+
+class UndeclaredPrefix(Malformed):
+    pass
 
 
 class _NoDtd(etree.Resolver):
@@ -34,12 +40,14 @@ class Document:
 
     def __init__(self, root: Element, repairs: dict[Element, list[str]] | None = None) -> None:
         self.root = root
+        self.had_notices = False
         self._repairs = repairs
         self.is_repaired = repairs is not None  # also if it was decoded: the tree then differs from the bytes
 
     def repairs_in(self, element: Element) -> list[str]:
-        """A note for each kind of repair made within this element."""
-        return self._repairs.get(element, []) if self._repairs else []
+        """A note for each kind of repair made within this element, or around the whole document."""
+        notes = self._repairs.get(element, []) if self._repairs else []
+        return [*notes, xml_notices.NOTE] if self.had_notices else notes
 
     def source_of(self, siblings: list[Element], data: bytes) -> list[bytes]:
         """Each element as a document of its own. `data` is what this document was read from.
@@ -72,10 +80,23 @@ def parse(data: bytes | str) -> Element:
 
 
 def read(data: bytes, charset: str | None = None) -> Document:
-    """Parse a provider's document, repairing stray characters and nothing else.
+    """Parse a provider's document, mending only what can be mended without losing any of it.
 
     `charset` comes from the Content-Type header.
     """
+    try:
+        return _read_mended(data, charset)
+    except Refused:
+        raise
+    except Unreadable:
+        if not (bare := xml_notices.without_notices(data)):
+            raise
+    document = _read_mended(bare, charset)
+    document.had_notices = document.is_repaired = True
+    return document
+
+
+def _read_mended(data: bytes, charset: str | None) -> Document:
     if _HTML.match(data):
         raise Unreadable("is an HTML page, not XML")
     if encoding_of(declared_charset(data) or "utf-8") == "utf-8":  # the fast path: libxml2 reads the bytes
@@ -87,7 +108,11 @@ def read(data: bytes, charset: str | None = None) -> Document:
             # Under a DTD that we do not load, libxml2 drops unknown entities silently.
             if not root.getroottree().docinfo.doctype:
                 return Document(root)
-    root = parse(xml_repair.repair(data, charset).encode())
+    text = xml_repair.repair(data, charset)
+    try:
+        root = parse(text.encode())
+    except UndeclaredPrefix:
+        root = parse(xml_repair.declare_prefixes(text).encode())
     return Document(root, xml_repair.collect_marks(root))
 
 
@@ -96,22 +121,51 @@ def stream(path: Path) -> Iterator[Element]:
 
     A child leaves the tree when the next is asked for, so memory stays flat. Nothing is repaired.
     """
-    with open(os.fsencode(path), "rb") as file:  # noqa: PTH123 (lxml takes only UTF-8 names, or bytes)
-        file.seek(xml_repair.leading_space(file.read(4096)))
+    with path.open("rb") as file:
         depth = 0
+        for event, element in _events(_as_utf8(file)):
+            depth += 1 if event == "start" else -1
+            if depth != 1:
+                continue
+            if event == "start":
+                _refuse_entities(root := element)
+            yield element
+            if event == "end":
+                element.clear()
+                del root[: root.index(element)]
+
+
+def _as_utf8(file: BinaryIO) -> Iterator[bytes]:
+    """In pieces, from the first tag on. Left to itself, libxml2 would read labels unlike `read` does."""
+    piece = file.read(_PIECE)
+    encoding = choose_encoding(piece, default="utf-8") or "utf-8"
+    decode = codecs.getincrementaldecoder(encoding)().decode
+    try:
+        yield decode(piece).lstrip("\ufeff \t\r\n").encode()
+        while piece := file.read(_PIECE):
+            yield decode(piece).encode()
+        decode(b"", True)
+    except UnicodeDecodeError as error:
+        place = file.tell() - len(error.object) + error.start
+        raise Malformed(f"is not well-formed XML: byte {place:,} is not valid in {encoding}") from None
+
+
+def _events(pieces: Iterator[bytes]) -> Iterator[tuple[str, Any]]:
+    parser = etree.XMLPullParser(("start", "end"), encoding="utf-8", **SAFE)
+    for piece in chain(pieces, [None]):
+        fault = None
         try:
-            for event, element in etree.iterparse(file, ("start", "end"), **SAFE):
-                depth += 1 if event == "start" else -1
-                if depth != 1:
-                    continue
-                if event == "start":
-                    _refuse_entities(root := element)
-                yield element
-                if event == "end":
-                    element.clear()
-                    del root[: root.index(element)]
+            parser.close() if piece is None else parser.feed(piece)
         except etree.XMLSyntaxError as error:
-            raise _explain(error) from None
+            fault = _explain(error)
+        # The parser reads on past these, and would hand out elements with the wrong names.
+        for entry in parser.feed_error_log.filter_types([etree.ErrorTypes.NS_ERR_UNDEFINED_NAMESPACE]):
+            raise UndeclaredPrefix(f"is not well-formed XML: {entry.message}, line {entry.line}")
+        events = list(parser.read_events())
+        if fault:
+            yield from events[:-1]  # at a fault, the parser may end the element that it was in
+            raise fault
+        yield from events
 
 
 def to_bytes(element: Element) -> bytes:
@@ -148,4 +202,5 @@ def _explain(error: etree.XMLSyntaxError) -> Unreadable:
         return Refused("declares XML entities, which are never expanded; write their text out in full")
     if "XML_PARSE_HUGE" in error.msg:
         return Refused("has a text or attribute longer than the limit of 10 MB")
-    return Malformed(f"is not well-formed XML: {error.msg.strip()}")
+    is_prefix = error.code == etree.ErrorTypes.NS_ERR_UNDEFINED_NAMESPACE
+    return (UndeclaredPrefix if is_prefix else Malformed)(f"is not well-formed XML: {error.msg.strip()}")

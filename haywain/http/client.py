@@ -2,6 +2,7 @@
 
 import os
 import random
+import ssl
 import threading
 import time
 from collections import Counter
@@ -22,7 +23,7 @@ from haywain.http.addresses import AddressPolicy, host_of
 from haywain.http.headers import RequestHeaders
 from haywain.http.hosts import ComeBackLater, Hosts
 from haywain.http.response import Response
-from haywain.http.transport import RequestLimits, Session, request_limits
+from haywain.http.transport import RequestLimits, Session, is_certificate_fault, request_limits
 
 MAX_BYTES = 128_000_000  # after decompression
 MAX_REDIRECTS = 10
@@ -158,7 +159,7 @@ class Client:
         return {"all": proxy} if proxy else {}
 
     def _as_fault(self, error: BaseException) -> Unreadable:
-        if isinstance(error, requests.exceptions.SSLError):
+        if is_certificate_fault(error):
             return Refused("has a certificate that cannot be trusted; name its authority's in `ca_bundle`")
         if isinstance(error, ValueError) and not isinstance(error, urllib3.exceptions.ProtocolError):
             return Refused("is not, or does not lead to, a valid http or https address")
@@ -167,6 +168,8 @@ class Client:
             error = deeper
         if isinstance(error, TimeoutError):
             return _TimedOut(f"timed out{through}: no whole answer in {self._source.timeout:g} s (`timeout`)")
+        if isinstance(error, ssl.SSLError):
+            return Unreadable(f"broke off the TLS connection{through} ({error.reason or type(error).__name__})")
         if isinstance(error, OSError) and error.strerror:
             return Unreadable(f"could not be reached{through} ({error.strerror})")
         return Unreadable(f"broke off its answer{through} ({type(error).__name__})")

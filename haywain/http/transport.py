@@ -3,6 +3,7 @@
 import http.client
 import io
 import socket
+import ssl
 import threading
 import time
 from contextvars import ContextVar
@@ -13,6 +14,7 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPConnectionPool, HTTPSConnectionPool, PoolManager
 from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.util.ssl_match_hostname import CertificateError
 
 from haywain.errors import Cancelled, Refused
 from haywain.http.addresses import is_public
@@ -118,3 +120,13 @@ class Session(requests.Session):
 
     def get_redirect_target(self, resp: requests.Response) -> None:
         return None
+
+
+def is_certificate_fault(error: BaseException | None) -> bool:
+    """Requests raises one SSLError for these and for a handshake that was cut, which is worth a retry."""
+    while error:
+        is_about_our_bundle = isinstance(error, ssl.SSLError) and getattr(error, "library", "") == "X509"
+        if is_about_our_bundle or isinstance(error, ssl.SSLCertVerificationError | CertificateError):
+            return True
+        error = error.__cause__ or error.__context__
+    return False

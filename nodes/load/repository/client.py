@@ -16,6 +16,7 @@ from haywain.config.repository import Repository, ServerSettings
 from haywain.config.workspace import Workspace
 from haywain.decoding import decode
 from haywain.errors import Incomplete, RecordError
+from haywain.http.transport import is_certificate_fault
 from nodes.load.repository.fixity import AuditedTarget
 from nodes.load.repository.model import Busy
 from nodes.load.repository.stream import BLOCK
@@ -98,11 +99,11 @@ class ServerClient:
     def reaching(self) -> Iterator[None]:
         try:
             yield
-        except urllib3.exceptions.SSLError as error:
-            remedy = "give that certificate, or the one that signed it, as `ca_bundle`"
-            detail = f"{self.url} has a certificate that is not trusted ({error}); {remedy}."
-            raise Busy("UNREACHABLE", detail) from None
         except urllib3.exceptions.HTTPError as error:
+            if is_certificate_fault(error):
+                remedy = "give that certificate, or the one that signed it, as `ca_bundle`"
+                detail = f"{self.url} has a certificate that is not trusted ({error}); {remedy}."
+                raise Busy("UNREACHABLE", detail) from None
             cause = error.__cause__ or error.args[-1]
             detail = f"{self.url} cannot be reached ({cause}); check its `url` and that it is running."
             raise Busy("UNREACHABLE", detail) from None

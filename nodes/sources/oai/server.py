@@ -32,6 +32,7 @@ class Server(Sickle):
         super().__init__(url, iterator=OAIResponseIterator)
         self.http, self.url, self.prefix, self.trusts_sizes = http, url, prefix, trusts_sizes
         self.prefetcher: Prefetcher | None = None  # set while one chain of ListRecords is followed
+        self._repeats_prefix = False  # against the protocol, some servers want it beside a token
 
     def harvest(self, retries: int | None = None, **arguments: Any) -> OaiPage:
         """Sickle's hook for one request."""
@@ -41,6 +42,18 @@ class Server(Sickle):
             and (early := self.prefetcher.page(arguments["resumptionToken"]))
         ):
             return early
+        try:
+            return self._ask(arguments, retries)
+        except (OaiError, FetchError) as error:
+            if self._repeats_prefix or not (_continues_records(arguments) and _blames_arguments(error)):
+                raise
+            with suppress(OaiError, FetchError):
+                page = self._ask(arguments | {"metadataPrefix": self.prefix}, retries)
+                self._repeats_prefix = True
+                return page
+            raise
+
+    def _ask(self, arguments: dict[str, str], retries: int | None) -> OaiPage:
         url = self.url_for(**arguments)
 
         def parse(response: Response) -> OaiPage:
@@ -66,6 +79,8 @@ class Server(Sickle):
         return page
 
     def url_for(self, **arguments: str) -> str:
+        if self._repeats_prefix and _continues_records(arguments):
+            arguments["metadataPrefix"] = self.prefix
         return f"{self.url}{'&' if '?' in self.url else '?'}{urlencode(arguments, quote_via=quote)}"
 
     def pages(self, verb: str, **arguments: str | None) -> Iterator[OaiPage]:
@@ -145,6 +160,16 @@ class Server(Sickle):
         if "noSetHierarchy" in page.errors:
             return "take `set` out of the source."
         return "check the source's keys, or run again later."
+
+
+def _continues_records(arguments: dict[str, str]) -> bool:
+    return "resumptionToken" in arguments and arguments["verb"] in ("ListRecords", "ListIdentifiers")
+
+
+def _blames_arguments(error: OaiError | FetchError) -> bool:
+    if isinstance(error, FetchError):
+        return error.status in (400, 422)
+    return bool(error.codes & {"badArgument", "cannotDisseminateFormat"})
 
 
 def _error_page(error: FetchError) -> OaiPage:
