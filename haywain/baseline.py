@@ -46,7 +46,9 @@ def read_baseline(ledger: Ledger, source: Source, transforms: Transforms) -> Bas
 
 
 def _config(source: Source, transforms: Transforms) -> list[Any]:
-    filters = msgspec.json.encode([source.include, source.exclude, source.fields, transforms.digest])
+    filters = msgspec.json.encode(
+        [source.include, source.exclude, source.fields, source.namespaces, transforms.edition]
+    )
     return [msgspec.to_builtins(source.origin()), xxh3_64_hexdigest(filters)]
 
 

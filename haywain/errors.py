@@ -1,6 +1,7 @@
 """What can go wrong, by how much of the work it stops. Every message says what to do."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -10,6 +11,21 @@ class HaywainError(Exception):
 
 class ConfigError(HaywainError):
     """Wrong usage or configuration: exit code 2."""
+
+
+class Faults(list[str]):
+    """Gathers mistakes in the config, so that all are named at once. Each is one line."""
+
+    @contextmanager
+    def collect(self) -> Iterator[None]:
+        try:
+            yield
+        except ConfigError as error:
+            self.extend(str(error).splitlines())
+
+    def raise_any(self) -> None:
+        if self:
+            raise ConfigError("\n".join(self))
 
 
 class Incomplete(HaywainError):

@@ -68,15 +68,15 @@ def by_step(variants: dict[Step, Node]) -> Node:
 def once(actions: dict[Step, Callable[[Run[Any]], None]]) -> Node:
     """A node that acts one time, when the nodes before it have finished."""
 
-    def as_node(action: Callable[[Run[Any]], None]) -> Node:
+    def as_node(step: Step, action: Callable[[Run[Any]], None]) -> Node:
         def act(batch: Batch, run: Run[Any]) -> Batch:
-            if batch.last:
+            if batch.last and run.may_begin(step):
                 action(run)
             return batch
 
         return sees_whole_batches(node(act, named_after=action))
 
-    return by_step({step: as_node(action) for step, action in actions.items()})
+    return by_step({step: as_node(step, action) for step, action in actions.items()})
 
 
 def opening_with(actions: dict[Step, Callable[[Run[Any]], None]], later: Node) -> Node:

@@ -85,5 +85,6 @@ class Result:
     problems: list[Problem] = field(default_factory=list)  # beyond the ledger's, such as failed ingests
     messages: list[str] = field(default_factory=list)  # lines for the closing summary
     stored: dict[str, bool] | None = None  # if asked for: each stored id, and whether its input was unchanged
+    has_saved_usage: bool = False  # see haywain/field_usage.py
     stage: Stage | None = None
     crash: BaseException | None = None

@@ -1,7 +1,7 @@
 """One run of one source, as its nodes see it."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -54,6 +54,7 @@ class Run(Generic[S]):
     mapping: int  # a fingerprint of all the code and config that turns input into a record
     number: int
     pushed: Path | None = None  # the body of a push, which takes the place of `url` and `path`
+    may_begin: Callable[[str], bool] = lambda step: True  # asked before each step that acts once
     started: datetime = field(init=False, default_factory=lambda: datetime.now(UTC))
     cancelled: threading.Event = field(init=False, default_factory=threading.Event)
     result: Result = field(init=False)

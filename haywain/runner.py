@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,14 +21,13 @@ from haywain.engine import execute
 from haywain.errors import HaywainError
 from haywain.fingerprint import mapping_fingerprint
 from haywain.http.hosts import Hosts
+from haywain.judge import Judge
 from haywain.ledger.ledger import FILE_NAME, Ledger
 from haywain.node import for_steps, openings
 from haywain.run import Run
 from haywain.task import Task
 from haywain.transforms import load_transforms
 from haywain.verdict import Summary, last_summary
-
-_UNDER_WAY = "The run is under way, or was killed; in that case, run again to go on from there."
 
 
 class _UnderWay(HaywainError):
@@ -45,26 +45,29 @@ def run_source(
 ) -> Summary:
     """Never raises: whatever goes wrong is in the summary."""
     run = None
+    home = workspace.output / source.name
     try:
         graph = graph or plugins.load("pipelines", source.type).graph
         with open_run(workspace, source, task, hosts, graph) as run:
             on_start(run)
-            if task.mode == "harvest":
-                verdict.write_summary(
-                    run.folder, Summary(source=source.name, status="incomplete", cause=_UNDER_WAY)
-                )
+            judge = Judge(run, task, last_summary(home))
+            run.may_begin = judge.may_begin
+            judge.begin()
             for opening in openings(graph, task.steps):
                 opening(run)
             execute(for_steps(graph, task.steps), run, threads=threads)
-            return _conclude(run, task)
+            return _conclude(run, task, judge)
     except Exception as error:
         # After a crash, such as a full disk, concluding may fail too. The first fault is the one to tell.
         summary = verdict.failure(source.name, (run and run.result.crash) or error)
         if task.mode == "harvest" and not task.dry_run and not isinstance(error, _UnderWay):
+            earlier = verdict.standing_causes(last_summary(home), None)
+            summary.harvest_causes = earlier if task.offline else [summary.cause or ""]
+            summary.exported = False
             with suppress(OSError):
                 # First, so that it cannot go on telling of an earlier success where the disk is full.
-                (workspace.output / source.name / "run.json").unlink(missing_ok=True)
-                verdict.write_summary(workspace.output / source.name, summary)
+                (home / "run.json").unlink(missing_ok=True)
+                verdict.write_summary(home, summary)
         return summary
 
 
@@ -74,7 +77,6 @@ def open_run(
 ) -> Iterator[Run[Any]]:
     """A dry run works on a copy of the ledger, and a preview on an empty one."""
     transforms = load_transforms(workspace, source)
-    mapping = mapping_fingerprint(graph or plugins.load("pipelines", source.type).graph, source, transforms)
     folder = home = workspace.output / source.name
     with ExitStack() as stack:
         if task.is_read_only:
@@ -88,11 +90,28 @@ def open_run(
             number = ledger.begin_run()
             if task.mode == "harvest" and not task.offline:
                 _begin_harvest(ledger, source, task, number)
+            transforms.choose_edition(ledger)
         if task.mode == "push":
             ledger.flush()  # each push makes its own transaction
+        mapping = mapping_fingerprint(
+            graph or plugins.load("pipelines", source.type).graph, source, transforms
+        )
         hosts = hosts or Hosts(workspace.output, read_only=task.is_read_only)
         yield Run(workspace, source, task, folder, ledger, transforms, hosts, mapping, number, task.pushed)
         ledger.flush()
+
+
+def with_current_transforms(run: Run[Any]) -> Run[Any]:
+    """For a run that stays open, as for pushes: a copy that has the transforms as they are on disk now."""
+    if not run.source.transforms:
+        return run
+    transforms, mapping = load_transforms(run.workspace, run.source), run.mapping
+    transforms.choose_edition(run.ledger)
+    if transforms.edition != run.transforms.edition:
+        mapping = mapping_fingerprint(
+            plugins.load("pipelines", run.source.type).graph, run.source, transforms
+        )
+    return replace(run, transforms=transforms, mapping=mapping)
 
 
 @contextmanager
@@ -119,12 +138,12 @@ def _begin_harvest(ledger: Ledger, source: Source, task: Task, number: int) -> N
     ledger.save_notes({IF_COMPLETE: None})
 
 
-def _conclude(run: Run[Any], task: Task) -> Summary:
+def _conclude(run: Run[Any], task: Task, judge: Judge) -> Summary:
     result, is_harvest = run.result, task.mode == "harvest"
     if task.dry_run and not result.crash:
         result.messages[:0] = describe_changes(run)
         result.messages += [f"would fail {failed.id}: {failed.detail}" for failed in verdict.failures(run)]
-    summary = verdict.summarise(run, with_earlier_failures=is_harvest)
+    summary = judge.summarise()
     if is_harvest:
         with run.ledger.deferred_commit():
             run.ledger.save_summary(run.number, msgspec.json.encode(summary))
@@ -132,8 +151,8 @@ def _conclude(run: Run[Any], task: Task) -> Summary:
     with run.publishing:
         if is_harvest:
             verdict.write_summary(run.folder, summary)
-        elif run.ledger.is_settled:  # an unfinished harvest's verdict stands
-            verdict.update_summary(run)
+        else:
+            verdict.update_summary(run, has_served_targets=task.mode != "undo" and task.set is None)
         verdict.write_problems(run)
         for report in () if task.dry_run else plugins.load_all("reports"):
             report.write_report(run, last_summary(run.folder) or summary)

@@ -3,7 +3,7 @@
 import errno
 import sqlite3
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +11,9 @@ from typing import Any, Literal
 import msgspec
 
 from haywain.errors import Cancelled, ConfigError, HaywainError
+from haywain.field_usage import idle_settings, why_not_to_publish
 from haywain.files import replacing
+from haywain.ledger.ledger import Ledger
 from haywain.result import OUTCOMES, Problem
 from haywain.run import Run
 
@@ -33,6 +35,8 @@ class Summary(msgspec.Struct, kw_only=True):
     run: int | None = None
     started: datetime | None = None
     seconds: float | None = None
+    harvest_causes: list[str] = []  # those of the causes that only another harvest can overturn
+    exported: bool | None = None  # whether the run got as far as the repositories without a cause
 
     @property
     def may_pass(self) -> bool:
@@ -41,16 +45,19 @@ class Summary(msgspec.Struct, kw_only=True):
         return self.status == "failed" or causes > bool(self.counts.get("failed"))
 
 
-def summarise(run: Run[Any], *, with_earlier_failures: bool) -> Summary:
+def summarise(run: Run[Any], *, with_earlier_failures: bool, standing: Sequence[str] = ()) -> Summary:
+    """`standing` holds causes from outside this run."""
     refused = [problem for problem in run.result.problems if problem.state == "failed"]
     # A record that was stored, and then refused by a repository, has the one outcome "failed".
     totals = run.result.outcomes.totals(without=run.ledger.entries(one.id for one in refused).values())
     counts = {"announced": run.result.announced, **totals}
     failed = failures(run) if with_earlier_failures else iter(refused)
-    summary = (
-        failure(run.source.name, run.result.crash) if run.result.crash else _verdict(run, failed, counts)
-    )
-    summary.counts, summary.messages = counts, run.result.messages
+    if run.result.crash:
+        summary = failure(run.source.name, run.result.crash)
+    else:
+        causes = dict.fromkeys([*why_not_to_publish(run), *standing, *run.result.causes])
+        summary = _verdict(run, list(causes), failed, counts)
+    summary.counts, summary.messages = counts, [*run.result.messages, *idle_settings(run)]
     summary.run, summary.started = run.number, run.started.replace(microsecond=0)
     summary.seconds = round((datetime.now(UTC) - run.started).total_seconds(), 3)
     summary.records = run.ledger.live_count
@@ -60,8 +67,9 @@ def summarise(run: Run[Any], *, with_earlier_failures: bool) -> Summary:
     return summary
 
 
-def _verdict(run: Run[Any], failed_records: Iterator[Problem], counts: dict[str, int | None]) -> Summary:
-    causes = list(run.result.causes)
+def _verdict(
+    run: Run[Any], causes: list[str], failed_records: Iterator[Problem], counts: dict[str, int | None]
+) -> Summary:
     first = next(failed_records, None)
     counts["failed"] = failed = len({first.id, *(problem.id for problem in failed_records)}) if first else 0
     if first:
@@ -130,10 +138,26 @@ def last_summary(folder: Path) -> Summary | None:
         return Summary(source=folder.name, status="failed", cause=cause)
 
 
-def update_summary(run: Run[Any]) -> None:
-    """After a run that only loads: the verdict is today's, and the counts stay those of the last harvest."""
+def standing_causes(last: Summary | None, ledger: Ledger | None) -> list[str]:
+    """Why the last harvest was not complete. The ledger vouches where run.json is lost, or is from 0.1.0."""
+    if last and last.harvest_causes:
+        return last.harvest_causes
+    has_failed = last and last.exported is None and last.status == "failed"
+    if has_failed or (ledger and not ledger.is_settled):
+        return [(last and last.cause) or "The last harvest was not complete; run again."]
+    return []
+
+
+def update_summary(run: Run[Any], *, has_served_targets: bool) -> None:
+    """After a run that only loads. It can overturn only what the repositories or failed records caused."""
+    last = last_summary(run.folder)
+    if standing_causes(last, run.ledger):
+        return
+    if last and last.status != "complete" and (last.exported is False or not has_served_targets):
+        return
     summary = summarise(run, with_earlier_failures=True)
-    if last := last_summary(run.folder):
+    summary.exported = True
+    if last:  # the counts stay those of the last harvest
         summary.counts = last.counts | {"failed": summary.counts["failed"]}
         summary.run, summary.started, summary.seconds = last.run, last.started, last.seconds
     write_summary(run.folder, summary)

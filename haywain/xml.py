@@ -161,11 +161,10 @@ def _events(pieces: Iterator[bytes]) -> Iterator[tuple[str, Any]]:
         # The parser reads on past these, and would hand out elements with the wrong names.
         for entry in parser.feed_error_log.filter_types([etree.ErrorTypes.NS_ERR_UNDEFINED_NAMESPACE]):
             raise UndeclaredPrefix(f"is not well-formed XML: {entry.message}, line {entry.line}")
-        events = list(parser.read_events())
+        if piece is not None or not fault:  # closing ends every open element, even one that is cut off
+            yield from parser.read_events()
         if fault:
-            yield from events[:-1]  # at a fault, the parser may end the element that it was in
             raise fault
-        yield from events
 
 
 def to_bytes(element: Element) -> bytes:

@@ -9,7 +9,7 @@ import msgspec
 import yaml
 from msgspec import inspect
 
-from haywain.errors import ConfigError, suggest
+from haywain.errors import ConfigError, Faults, suggest
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -68,17 +68,22 @@ def _as_spaces(match: re.Match[bytes]) -> bytes:
     return match[0].replace(b"\xc2\xa0", b" ")
 
 
-def section(value: Any, where: str, keys: Any = None) -> dict[str, Any]:
-    """A YAML mapping. Where `keys` are given, its own are checked against them, in any letter case."""
+def section(value: Any, where: str) -> dict[str, Any]:
+    """A YAML mapping."""
     if not isinstance(value, dict | None):
         raise ConfigError(f"{where} must hold `key: value` lines; check the indentation and the colons.")
-    given = {str(key): item for key, item in (value or {}).items()}
-    if keys is None:
-        return given
-    canonical = {choose(key, keys, f"{where}: unknown key"): item for key, item in given.items()}
-    if len(canonical) < len(given):
-        raise ConfigError(f"{where}: a key is given twice, in different letter case; keep one.")
-    return canonical
+    return {str(key): item for key, item in (value or {}).items()}
+
+
+def known_keys(value: Any, where: str, keys: Any, faults: Faults) -> dict[str, Any]:
+    """A YAML mapping, with those of its keys that are among `keys`, in any letter case."""
+    known: dict[str, Any] = {}
+    for key, item in section(value, where).items():
+        with faults.collect():
+            if (key := choose(key, keys, f"{where}: unknown key")) in known:
+                raise ConfigError(f"{where}: '{key}' is given twice, in different letter case; keep one.")
+            known[key] = item
+    return known
 
 
 def choose(word: str, choices: Any, error_prefix: str) -> str:
@@ -96,37 +101,71 @@ def keys_of(struct: type[msgspec.Struct]) -> list[str]:
 
 
 def convert(value: Any, struct: type[S], where: str) -> S:
-    try:
-        return msgspec.convert(_normalise(value, _type_info(struct), where), struct, strict=False)
-    except msgspec.ValidationError as error:
-        problem, _, key = str(error).partition(" - at `$.")
-        problem = problem.replace("`int`", "a whole number").replace("`float`", "a number")
-        problem = problem.replace(", got `str`", "").replace("Object missing required field", "add the key")
-        place = f"{where}, key '{key.rstrip('`')}'" if key else where
-        raise ConfigError(f"{place}: {problem[0].lower()}{problem[1:].rstrip('.')}.") from None
+    faults = Faults()
+    converted = convert_what_is_right(value, struct, where, faults)
+    faults.raise_any()
+    assert converted is not None
+    return converted
 
 
-def _normalise(value: Any, kind: inspect.Type, where: str) -> Any:
+def convert_what_is_right(
+    value: Any, struct: type[S], where: str, faults: Faults, stand_ins: dict[str, Any] | None = None
+) -> S | None:
+    """Leaves out each key that is wrong, so as to find the faults of the others too.
+
+    `stand_ins` take the place of needed keys once those have been found wrong or missing.
+    """
+    stand_ins = dict(stand_ins or {})
+    given = _normalise(value, _type_info(struct), where, faults)
+    written = [key for key, item in section(value, where).items() if item]
+    while True:
+        try:
+            return msgspec.convert(given, struct, strict=False)
+        except msgspec.ValidationError as error:
+            problem, _, path = str(error).partition(" - at `$.")
+        named = [re.split(r"\W", path)[0]] if path else re.findall(r"['`](\w+)['`]", problem)
+        # A key that was left out for a fault of its own is not missing.
+        if path or not any(key.lower() in named and key.lower() not in given for key in written):
+            faults.append(_describe(problem, path.rstrip("`"), where))
+        if wrong := next((key for key in named if key in given), None):
+            del given[wrong]
+        elif needed := next((key for key in named if key in stand_ins), None):
+            given[needed] = stand_ins.pop(needed)
+        else:
+            return None
+
+
+def _describe(problem: str, key: str, where: str) -> str:
+    problem = problem.replace("`int`", "a whole number").replace("`float`", "a number")
+    problem = problem.replace(", got `str`", "").replace("Object missing required field", "add the key")
+    place = f"{where}, key '{key}'" if key else where
+    return f"{place}: {problem[0].lower()}{problem[1:].rstrip('.')}."
+
+
+def _normalise(value: Any, kind: inspect.Type, where: str, faults: Faults) -> Any:
     """Allows for how people write: one value for a list, `yes` for true, any letter case."""
     match kind:
         case inspect.Metadata():
-            return _normalise(value, kind.type, where)
+            return _normalise(value, kind.type, where, faults)
         case inspect.UnionType():
             first, *others = (one for one in kind.types if not isinstance(one, inspect.NoneType))
-            return value if others else _normalise(value, first, where)
+            return value if others else _normalise(value, first, where, faults)
         case inspect.StructType():
-            kinds = {field.encode_name: field.type for field in kind.fields}
-            return {
-                key: _normalise(item, kinds[key], f"{where}, key '{key}'")
-                for key, item in section(value, where, keys_of(kind.cls)).items()
-                if item is not None
-            }
+            kinds, right = {field.encode_name: field.type for field in kind.fields}, {}
+            for key, item in known_keys(value, where, keys_of(kind.cls), faults).items():
+                with faults.collect():
+                    if item is not None:
+                        right[key] = _normalise(item, kinds[key], f"{where}, key '{key}'", faults)
+            return right
         case inspect.DictType():
-            items = section(value, where).items()
-            return {key: _normalise(item, kind.value_type, f"{where}, '{key}'") for key, item in items}
+            right = {}
+            for key, item in section(value, where).items():
+                with faults.collect():
+                    right[key] = _normalise(item, kind.value_type, f"{where}, '{key}'", faults)
+            return right
         case inspect.ListType():
             values = value if isinstance(value, list) else [value]
-            return [_normalise(item, kind.item_type, where) for item in values]
+            return [_normalise(item, kind.item_type, where, faults) for item in values]
         case inspect.AnyType():
             return value
     if not isinstance(value, str):

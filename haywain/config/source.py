@@ -1,5 +1,6 @@
 """The keys that every source has. A source type adds its own in a subclass."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ from haywain.config.connection import Connection, check_url
 from haywain.config.push import Push
 from haywain.config.repository import NAMESPACE
 
+_XML_PREFIX = re.compile(r"[^\W\d][\w.-]*")
 _NOT_MAPPING = {
     *Connection.__struct_fields__,
     "url",
@@ -28,6 +30,7 @@ class Source(Connection, kw_only=True):
     path: str | None = None
     load: list[str] = msgspec.field(default_factory=lambda: ["json"])
     fields: dict[str, str] = {}
+    namespaces: dict[str, str] = {}  # of the prefixes in XPaths
     include: dict[str, list[str]] = {}
     exclude: dict[str, list[str]] = {}
     transforms: list[str] = []
@@ -51,6 +54,9 @@ class Source(Connection, kw_only=True):
             check_url("proxy", self.proxy)
         if self.namespace and not NAMESPACE.fullmatch(self.namespace):
             raise ValueError("'namespace' takes up to 40 letters, digits, dots and hyphens")
+        for prefix, uri in self.namespaces.items():
+            if not (_XML_PREFIX.fullmatch(prefix) and uri.strip()):
+                raise ValueError(f"'namespaces' takes lines of `prefix: URI`, not '{prefix}: {uri}'")
         if self.password_env and not self.username:
             raise ValueError("'password_env' needs 'username'")
 

@@ -169,7 +169,9 @@ class Client:
         if isinstance(error, TimeoutError):
             return _TimedOut(f"timed out{through}: no whole answer in {self._source.timeout:g} s (`timeout`)")
         if isinstance(error, ssl.SSLError):
-            return Unreadable(f"broke off the TLS connection{through} ({error.reason or type(error).__name__})")
+            return Unreadable(
+                f"broke off the TLS connection{through} ({error.reason or type(error).__name__})"
+            )
         if isinstance(error, OSError) and error.strerror:
             return Unreadable(f"could not be reached{through} ({error.strerror})")
         return Unreadable(f"broke off its answer{through} ({type(error).__name__})")

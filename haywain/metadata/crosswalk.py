@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from haywain.errors import ConfigError, suggest
+from haywain.errors import Faults, suggest
 from haywain.metadata.mods_writer.places import PLACES
 from haywain.metadata.text import field_name
 
@@ -100,9 +100,11 @@ def place_of(field: str, overrides: Mapping[str, str]) -> str | None:
 
 
 def check_crosswalk(crosswalk: Mapping[str, str]) -> None:
-    for field, place in crosswalk.items():
-        if not _known(field_name(place)):
-            raise ConfigError(f"{field}: '{place}' is not a place in MODS. {suggest(place, PLACES)}")
+    Faults(
+        f"{field}: '{place}' is not a place in MODS. {suggest(place, PLACES)}"
+        for field, place in crosswalk.items()
+        if not _known(field_name(place))
+    ).raise_any()
 
 
 def _known(name: str) -> str | None:

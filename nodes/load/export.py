@@ -6,9 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from haywain import plugins
+from haywain.errors import ConfigError
+from haywain.field_usage import why_not_to_publish
 from haywain.folders import Change
 from haywain.node import F, once
 from haywain.run import Run
+
+_WRITTEN = "exports written"
 
 Check = Callable[[Run[Any]], Iterator[str]]
 
@@ -23,11 +27,25 @@ def checked_by(check: Check) -> Callable[[F], F]:
     return mark
 
 
+def removed_by(remove: Callable[[Run[Any]], None]) -> Callable[[F], F]:
+    """Gives an export the function that removes its files, and no others, once `load` no longer names it."""
+
+    def mark(export: F) -> F:
+        vars(export)["remove"] = remove
+        return export
+
+    return mark
+
+
 def write_exports(run: Run[Any], *, thorough: bool = False) -> None:
     """With `thorough`, as under --full, exports compare their content, and trust no size or time."""
-    run.ledger.flush()  # no file may tell of what the ledger could still lose
+    if causes := why_not_to_publish(run):
+        raise ConfigError("\n".join(causes))
+    run.ledger.flush()  # or it would hold the ledger while it waits for the lock
     options = run.options
     with run.publishing:
+        _remove_unnamed(run)
+        run.ledger.flush()  # no file may tell of what the ledger could still lose
         run.options = replace(options, full=options.full or thorough)
         try:
             for write in _exports_of(run):
@@ -54,9 +72,30 @@ def note_repair(run: Run[Any], name: str) -> None:
 
 
 def _exports_of(run: Run[Any]) -> list[Callable[[Run[Any]], None]]:
-    names = [name for name in run.source.load if name not in run.workspace.repositories]
-    chosen = [plugins.load("exports", name) for name in names if name in plugins.names("exports")]
+    chosen = [plugins.load("exports", name) for name in _named(run)]
     return [*plugins.load("pipelines", run.source.type).exports, *chosen]
+
+
+def _named(run: Run[Any]) -> list[str]:
+    names = plugins.names("exports") - run.workspace.repositories.keys()
+    return [name for name in run.source.load if name in names]
+
+
+def _remove_unnamed(run: Run[Any]) -> None:
+    """An export that nothing updates would go on showing records that have been deleted or excluded."""
+    installed, named = plugins.names("exports"), _named(run)
+    if (written := run.ledger.note(_WRITTEN)) is None:  # 0.1.0 kept only a note for each
+        written = [name for name in sorted(installed) if run.ledger.note(f"export.{name}")]
+    for name in (name for name in written if name not in named):
+        if name in installed and (remove := getattr(plugins.load("exports", name), "remove", None)):
+            remove(run)
+            outcome = "were removed"
+        else:
+            outcome = "are no longer updated; remove them"
+        run.result.messages.append(f"`load` no longer names {name}, so its files {outcome}.")
+    if run.ledger.note(_WRITTEN) != named:
+        with run.ledger.deferred_commit():
+            run.ledger.save_notes({_WRITTEN: named})
 
 
 export = once({"export": write_exports})

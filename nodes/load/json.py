@@ -5,7 +5,7 @@ from typing import Any
 
 from haywain.files import file_signature, replacing
 from haywain.run import Run
-from nodes.load.export import checked_by, note_repair
+from nodes.load.export import checked_by, note_repair, removed_by
 
 NAME = "records.jsonl"
 
@@ -19,6 +19,11 @@ def check_records(run: Run[Any]) -> Iterator[str]:
             yield f"{NAME} differs from the ledger."
 
 
+def remove_records(run: Run[Any]) -> None:
+    (run.folder / NAME).unlink(missing_ok=True)
+
+
+@removed_by(remove_records)
 @checked_by(check_records)
 def write_records(run: Run[Any]) -> None:
     path, revision = run.folder / NAME, run.ledger.revision

@@ -3,17 +3,18 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from haywain.batch import Entry
+from haywain.code_digest import own_code
 from haywain.files import safe_name
-from haywain.fingerprint import own_code
 from haywain.folders import Change, update_folder
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.result import Stage
 from haywain.run import Run
-from nodes.load.export import checked_by, describe_differences, note_repair
+from nodes.load.export import checked_by, describe_differences, note_repair, removed_by
 
 _OURS = re.compile(r"\.?[A-Za-z0-9-]+-[0-9a-f]{16}\.xml(?:\.draft)?").fullmatch
 
@@ -23,6 +24,14 @@ def check_mods(run: Run[Any]) -> Iterator[str]:
     return describe_differences(folder, _compare_all(run, folder, 0))
 
 
+def remove_mods(run: Run[Any]) -> None:
+    if (folder := run.folder / "mods").is_dir():
+        update_folder(folder, [(name, None) for name in filter(_OURS, os.listdir(folder))])  # noqa: PTH208
+        with suppress(OSError):  # it stays where it holds files of others
+            folder.rmdir()
+
+
+@removed_by(remove_mods)
 @checked_by(check_mods)
 def write_mods(run: Run[Any]) -> None:
     folder, revision = run.folder / "mods", run.ledger.revision

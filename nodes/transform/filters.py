@@ -5,7 +5,7 @@ import unicodedata
 from functools import cache
 
 from haywain.errors import Excluded
-from haywain.metadata.text import field_name
+from haywain.field_names import OWN_FIELDS, is_name_of
 from haywain.record import Record
 
 Rules = dict[str, list[str]]
@@ -25,10 +25,9 @@ def check_filters(record: Record, include: Rules, exclude: Rules) -> None:
 
 
 def _first_match(record: Record, name: str, patterns: list[str]) -> str | None:
-    names = (name, field_name(name))
-    values = [getattr(record, names[1])] if names[1] in ("id", "title", "url", "date") else []
+    values = [getattr(record, field) for field in OWN_FIELDS if is_name_of(name, field)]
     for field, more in record.fields.items():
-        if field in names or field.partition("@")[0] in names:
+        if is_name_of(name, field):
             values += more
     matches = _pattern(tuple(patterns)).fullmatch
     return next((value for value in values if value and matches(_folded(value))), None)

@@ -8,11 +8,13 @@ import msgspec
 
 from haywain.batch import Batch, Item
 from haywain.errors import Excluded, RecordError, Unreadable
+from haywain.field_names import OWN_FIELDS
+from haywain.field_usage import Usage, save_usage
 from haywain.metadata.dates import to_edtf
 from haywain.node import Node, node
 from haywain.record import Record, decode, encode, version_of, version_seed
 from haywain.run import Run
-from haywain.transforms import Function, where_raised
+from haywain.transforms import Function, TransformFile, where_raised
 from haywain.verdict import explain
 from nodes.transform.filters import check_filters
 from nodes.transform.selectors import add_selected
@@ -33,13 +35,15 @@ def transform(map_item: Mapping, *, version_salt: Callable[[Item], str] | None =
     def transforming(batch: Batch, run: Run[Any]) -> Batch:
         is_plain = not any(getattr(run.source, key) for key in _CUSTOMISING)
         settings, seed = [run.source] if takes_settings else [], version_seed(run.source.mods)
+        usage, has_mapped = Usage(), False
         for item in batch.items:
             if item.state == "ok" and not item.unchanged:
+                has_mapped = True
                 output, item.output = item.output, None  # a reader may have mapped it on another core
                 try:
                     if not (output and is_plain):
                         record = decode(*output) if output else map_item(item, *settings)
-                        output = encode(_customise(record, item, run))
+                        output = encode(_customise(record, item, run, usage))
                     item.version = version_of(output, seed, version_salt(item) if version_salt else "")
                     item.output = output
                 except RecordError as error:
@@ -57,30 +61,34 @@ def transform(map_item: Mapping, *, version_salt: Callable[[Item], str] | None =
                 except Exception as error:
                     item.set_aside("failed", "MAPPING_FAILED", explain(error))
             item.parsed = None  # lets go of the page's tree
+        if has_mapped:
+            save_usage(run, usage)
+            run.transforms.save_dependencies(run.ledger)
         return batch
 
     return node(transforming, named_after=map_item)
 
 
-def _customise(record: Record, item: Item, run: Run[Any]) -> Record:
+def _customise(record: Record, item: Item, run: Run[Any], usage: Usage) -> Record:
     source = run.source
     record.source = source.name
     if source.collections and not record.collections:
         record.collections = list(source.collections)
     record.model = record.model or source.model
     if source.fields:
-        add_selected(record, item, source.fields)
-    for function in run.transforms.functions:
-        record = _apply(function, record)
+        add_selected(record, item, source, usage)
+    for file, function in run.transforms.functions:
+        record = _apply(file, function, record)
     if source.include or source.exclude:
+        usage.fields.update(OWN_FIELDS, record.fields)
         check_filters(record, source.include, source.exclude)
     return record
 
 
-def _apply(function: Function, record: Record) -> Record:
+def _apply(file: TransformFile, function: Function, record: Record) -> Record:
     name, id, date = getattr(function, "__name__", "a transform"), record.id, record.date
     try:
-        result = function(record)
+        result = file.call(function, record)
     except RecordError:
         raise
     except (Exception, SystemExit) as error:

@@ -71,3 +71,36 @@ def test_values_stay_text_and_defaults_apply_where_they_fit(workspace):
     maps, news = load_workspace(workspace.write("sources.yaml", text)).sources.values()
     assert (maps.set, maps.exclude, maps.metadata_prefix) == (["010"], {"language": ["no"]}, "mods")
     assert news.retries == 1
+
+
+def test_check_names_every_fault_at_once(workspace):
+    workspace.write(
+        "sources.yaml",
+        """
+defaults: {retires: 1}
+repositories: {main: {type: fedora, url: "http://127.0.0.1:9", timout: 1}}
+sources:
+  maps:
+    type: oai
+    url: example.org/oai
+    metadata_prefx: mods
+    connections: many
+    wait: -1
+    from: soon
+    namespaces: {"a b": "urn:x"}
+    load: [jsno, mdos, main]
+    fields: {one: "//[", two: "$.["}
+    mods: {author: craetor, topic: sbuject}
+    transforms: [lost.py, gone.py]
+  other: {type: iif, path: nowhere, retries: few}
+  sound: {type: rss, url: "http://127.0.0.1:9"}
+""",
+    )
+    code, text = workspace.haywain("check")
+    told = (
+        "retires timout 'url' metadata_prefx connections 'wait' soon namespaces jsno mdos one: two: craetor"
+    )
+    told += " sbuject lost.py gone.py iif' nowhere 'retries':"
+    assert code == 2
+    assert [words for words in told.split() if words not in text] == []
+    assert len(text.splitlines()) == len(told.split()), text

@@ -222,3 +222,31 @@ def test_a_name_that_turns_private_after_the_check_gets_no_request(workspace, pr
     monkeypatch.setattr(AddressPolicy, "check", lambda self, url: True)
     assert "private address" in workspace.run(expect=1).text
     assert not provider.asked
+
+
+def test_a_tls_handshake_that_is_cut_is_retried_and_not_blamed_on_the_certificate(workspace, serve):
+    import ssl
+
+    class Busy(ssl.SSLContext):
+        cuts = 0
+
+        def wrap_socket(self, sock, **options):
+            if "do_handshake_on_connect" in options and self.cuts:  # an accepted connection
+                self.cuts -= 1
+                sock.recv(65536)
+                sock.close()
+                raise OSError
+            return super().wrap_socket(sock, **options)
+
+    authority, context = trustme.CA(), Busy(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    feed = "<rss><channel><item><guid>1</guid><title>Weirs</title></item></channel></rss>"
+    keys = {"type": "rss", "url": serve({"*": feed}, tls=context).url, "ca_bundle": "ca.pem"}
+    workspace.write("ca.pem", authority.cert_pem.bytes())
+    context.cuts = 2
+    said = workspace.source(**keys).run(expect=1).text
+    assert "broke off the TLS connection" in said and "certificate" not in said
+    workspace.source(**keys, retries=1).run()
+    assert (workspace.counts(), context.cuts) == ({"new": 1}, 0)
+    workspace.write("ca.pem", "not a certificate")
+    assert "ca_bundle" in workspace.run(expect=1).text

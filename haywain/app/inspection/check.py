@@ -11,7 +11,7 @@ from haywain.app.push.body import BodyValidator
 from haywain.config.source import Source
 from haywain.config.targets import targets_of
 from haywain.config.workspace import Workspace, read_workspace
-from haywain.errors import ConfigError
+from haywain.errors import ConfigError, Faults
 from haywain.http.addresses import host_of
 from haywain.transforms import load_transforms
 
@@ -30,22 +30,25 @@ class SourceCheck(msgspec.Struct):
 
 class ConfigCheck(msgspec.Struct):
     ok: bool
-    faults: list[str]  # outside the sources' entries; then no source is checked
+    faults: list[str]  # outside the sources' entries
     sources: list[SourceCheck]
 
 
 def check_config(file: Path, names: Iterable[str]) -> ConfigCheck:
     try:
         workspace = read_workspace(file)
-        sources = [_check_source(workspace, name) for name in workspace.names(names)]
     except ConfigError as error:
         return ConfigCheck(False, [str(error)], [])
-    return ConfigCheck(not any(source.faults for source in sources), [], sources)
+    faults, sources = Faults(workspace.faults), []
+    with faults.collect():
+        sources = [_check_source(workspace, name) for name in workspace.names(names)]
+    return ConfigCheck(not (faults or any(source.faults for source in sources)), faults, sources)
 
 
 def _check_source(workspace: Workspace, name: str) -> SourceCheck:
     if invalid := workspace.invalid.get(name):
-        return SourceCheck(name, invalid.type, invalid.schedule, faults=[invalid.fault])
+        further = _faults(workspace, invalid.remainder) if invalid.remainder else ()
+        return SourceCheck(name, invalid.type, invalid.schedule, faults=[*invalid.faults, *further])
     source = workspace.sources[name]
     found = SourceCheck(name, source.type, source.schedule, sorted(set(map(host_of, source.addresses()))))
     found.faults, found.unset_variables = (
@@ -58,11 +61,11 @@ def _check_source(workspace: Workspace, name: str) -> SourceCheck:
 
 
 def _faults(workspace: Workspace, source: Source) -> Iterator[str]:
-    for check in (load_transforms, targets_of, *([BodyValidator] if source.push else [])):
+    for check in (load_transforms, targets_of, *([BodyValidator] if source.push and source.type else [])):
         try:
             check(workspace, source)
         except ConfigError as error:
-            yield str(error)
+            yield from str(error).splitlines()
     for key, name in (("path", source.path), ("ca_bundle", source.ca_bundle)):
         if name and not os.access(path := workspace.path(name), os.R_OK):
             yield f"key '{key}': {path} does not exist or cannot be read; correct the path."

@@ -96,7 +96,7 @@ class PushService:
 
 @contextmanager
 def open_service(workspace: Workspace) -> Iterator[PushService]:
-    """Config and transforms are read once. At the end, exports and targets catch up."""
+    """The config is read once. At the end, exports and targets catch up."""
     if not (sources := [source for source in workspace.sources.values() if source.push]):
         raise ConfigError(
             f"No source in {workspace.file.name} takes pushes; give one `push: {{allow: [127.0.0.1]}}`."

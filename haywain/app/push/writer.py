@@ -12,6 +12,7 @@ from haywain.app.push.refusal import Refusal
 from haywain.engine import execute
 from haywain.node import for_steps
 from haywain.run import Run
+from haywain.runner import with_current_transforms
 from haywain.task import Task
 
 
@@ -19,7 +20,7 @@ class PushWriter:
     """One thread writes. Pushes that wait at the same time share a commit, and each is atomic."""
 
     def __init__(self, base_run: Run[Any]) -> None:
-        """The run of each push reuses the ledger, transforms and hosts of `base_run`."""
+        """The run of each push reuses the ledger and hosts of `base_run`."""
         self._base_run = base_run
         self._graph = for_steps(
             plugins.load("pipelines", base_run.source.type).graph, Task(mode="push").steps
@@ -43,6 +44,7 @@ class PushWriter:
         ledger, receipts = self._base_run.ledger, {}
         try:
             with ledger.savepoint():
+                self._base_run = with_current_transforms(self._base_run)
                 for path, answer in group:
                     try:
                         with ledger.savepoint():

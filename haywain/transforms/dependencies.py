@@ -1,0 +1,57 @@
+"""The files and packages that a user's code has read, each with a digest of what it held then."""
+
+import stat
+import time
+from hashlib import file_digest
+from pathlib import Path
+
+from xxhash import xxh3_64, xxh3_64_hexdigest
+
+from haywain.code_digest import import_digest, places_of
+
+PACKAGE = "import "  # before the name of an installed package, in place of a path
+UNSTEADY = "unsteady"  # in place of a digest: it was read in two states, so it equals neither
+WRITTEN = "written"  # in place of a digest: the code's own log or cache, which is no input
+
+_SETTLED = 2_000_000_000  # nanoseconds, after which no edit can leave a file's times as they are
+_digests: dict[str, tuple[list[int], str]] = {}  # with the file's size and times, by path
+
+
+class Dependencies(dict[str, str]):
+    def add(self, name: str, digest: str) -> None:
+        if self.setdefault(name, digest) not in (digest, WRITTEN):
+            self[name] = WRITTEN if digest == WRITTEN else UNSTEADY
+
+    def are_current(self) -> bool:
+        return all(digest == WRITTEN or digest == digest_now(name) for name, digest in list(self.items()))
+
+
+def digest_now(name: str) -> str:
+    """Of a file's content, a folder's list of names, or an installed package."""
+    if name.startswith(PACKAGE):
+        return "+".join(map(import_digest, places_of(name.removeprefix(PACKAGE))))
+    path = Path(name)
+    try:
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            names = sorted(one.name for one in path.iterdir())
+            return xxh3_64_hexdigest(repr([one for one in names if not _is_incidental(one)]).encode())
+        signature = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        if not stat.S_ISREG(status.st_mode):
+            return "special"
+        if path.suffix == ".sqlite":  # closing such a file would drop the locks that our ledgers hold on it
+            return repr(signature[:2])
+        if (known := _digests.get(name)) and known[0] == signature:
+            return known[1]
+        is_settled = time.time_ns() - status.st_ctime_ns > _SETTLED
+        with path.open("rb") as file:
+            digest = file_digest(file, xxh3_64).hexdigest()
+    except (OSError, ValueError):
+        return "missing"
+    if is_settled:
+        _digests[name] = signature, digest
+    return digest
+
+
+def _is_incidental(name: str) -> bool:
+    return name.startswith(".") or name in ("__pycache__", "output")

@@ -1,0 +1,165 @@
+"""Runs users' code so that each folder has modules of its own, and all that the code reads is known.
+
+Python has one `sys.modules`. A folder's modules are in it only while that folder's code runs, so code of one
+folder runs side by side, and code of different folders takes turns.
+"""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from functools import cache
+from importlib import invalidate_caches
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import CodeType, FrameType, ModuleType
+from typing import Any, ClassVar, TypeVar
+
+from xxhash import xxh3_64_hexdigest
+
+from haywain.code_digest import OUR_PACKAGES, imported_names, named_files
+from haywain.transforms.dependencies import PACKAGE, WRITTEN, Dependencies, digest_now
+
+T = TypeVar("T")
+
+_OURS = {package.name for package in OUR_PACKAGES}
+_SYSTEM = ("/dev/", "/proc/", "/sys/")
+_LIBRARIES = (f"{Path(os.__file__).parent}{os.sep}", f"{os.sep}site-packages{os.sep}")
+_READING_EVENTS = {"open", "os.listdir", "os.scandir", "sqlite3.connect"}
+
+_turn = threading.Condition()
+# The scope whose code this thread is running, and where to note what that code reads.
+_running: ContextVar["tuple[Scope, Dependencies] | None"] = ContextVar("running", default=None)
+
+
+class Scope:
+    """The modules that the transform files of one folder import."""
+
+    active: ClassVar["Scope | None"] = None
+
+    def __init__(self, folder: Path) -> None:
+        _install_hooks()
+        invalidate_caches()
+        self.dependencies = Dependencies()  # the modules, and what they read
+        self.names: set[str] = set()  # of the modules
+        self._modules: dict[str, ModuleType] = {}
+        self._folder = str(folder)
+        self._before: list[str] = []  # what the code has put on sys.path, ahead of the usual folders
+        self._after = [self._folder]
+        self._usual: list[str] = []
+        self._calls = 0
+
+    def call(self, dependencies: Dependencies, function: Callable[..., T], *arguments: Any) -> T:
+        with _turn:
+            while Scope.active not in (None, self):
+                _turn.wait()
+            if not self._calls:
+                self._enter()
+            self._calls += 1
+        token = _running.set((self, dependencies))
+        try:
+            return function(*arguments)
+        finally:
+            _running.reset(token)
+            with _turn:
+                self._calls -= 1
+                if not self._calls:
+                    self._leave()
+                    _turn.notify_all()
+
+    def _enter(self) -> None:
+        Scope.active, self._usual = self, sys.path
+        sys.path = [*self._before, *self._usual, *self._after]
+        sys.modules.update(self._modules)
+
+    def _leave(self) -> None:
+        if sys.path != [*self._before, *self._usual, *self._after]:
+            start = next((n for n, entry in enumerate(sys.path) if entry in self._usual), 0)
+            self._before = list(dict.fromkeys(sys.path[:start]))
+            self._after = [entry for entry in dict.fromkeys(sys.path[start:]) if entry not in self._usual]
+        self._modules = {name: sys.modules.pop(name) for name in self.names if name in sys.modules}
+        Scope.active, sys.path = None, self._usual
+
+    def find(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+        """The module, if it is this folder's or lies in a folder that the code has put on sys.path."""
+        package = name.partition(".")[0]
+        if package in _OURS or (path and package not in self.names):
+            return None
+        own = {self._folder, *(entry for entry in sys.path if entry not in self._usual)}
+        # `python -m` searches the working folder first, whose modules are not this folder's.
+        search = path or [entry for entry in sys.path if entry in own or entry not in ("", str(Path.cwd()))]
+        if not (spec := PathFinder.find_spec(name, search)):
+            return None
+        places = list(spec.submodule_search_locations or [spec.origin or ""])
+        if not (
+            path or {Path(one).parent.resolve() for one in places} <= {Path(one).resolve() for one in own}
+        ):
+            return None
+        if spec.submodule_search_locations:
+            spec.submodule_search_locations = places  # or a folder without __init__.py would follow sys.path
+        if isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _Loader(name, spec.loader.path)
+        return spec
+
+    def compile(self, path: Path, dependencies: Dependencies) -> CodeType:
+        """Never from Python's cache, which can miss an edit made within the same second."""
+        token = _running.set(None)
+        try:
+            code = path.read_bytes()
+            dependencies.add(str(path), xxh3_64_hexdigest(code))
+            # Libraries in C, such as lxml, open files unseen, so a file that the code names counts too.
+            inputs = [os.path.normpath(file) for file in named_files(code, path.parent)]
+            names = set(imported_names(code)) - _OURS - self.names
+            inputs += [PACKAGE + name for name in names if name in sys.modules or not self.find(name, None)]
+            for name in inputs:
+                if digest := digest_now(name):
+                    dependencies.add(name, digest)
+            return compile(code, path, "exec", dont_inherit=True)
+        finally:
+            _running.reset(token)
+
+
+class _Loader(SourceFileLoader):
+    def get_code(self, fullname: str) -> CodeType | None:
+        if scope := Scope.active:
+            return scope.compile(Path(os.path.normpath(Path(self.path).absolute())), scope.dependencies)
+        return super().get_code(fullname)
+
+
+class _Finder:
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if not ((scope := Scope.active) and (spec := scope.find(name, path))):
+            return None
+        scope.names.add(name)
+        return spec
+
+
+@cache
+def _install_hooks() -> None:
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder)
+    sys.addaudithook(_note_reading)
+
+
+def _note_reading(event: str, arguments: tuple[Any, ...]) -> None:
+    if event not in _READING_EVENTS or not (running := _running.get()):
+        return
+    if not isinstance(arguments[0], str | bytes | os.PathLike):
+        return
+    scope, dependencies = running
+    token = _running.set(None)  # the digest opens the file too
+    try:
+        frame: FrameType | None = sys._getframe(1)
+        name = os.path.normpath(Path(os.fsdecode(arguments[0])).absolute())
+        is_import = frame is not None and frame.f_code.co_filename.startswith("<frozen importlib")
+        if is_import or name.startswith(_SYSTEM) or any(folder in name for folder in _LIBRARIES):
+            return
+        while frame and frame.f_globals.get("__name__") not in scope.names:
+            frame = frame.f_back
+        # What a module reads, it may keep for all the files that import it.
+        reader = scope.dependencies if frame else dependencies
+        is_writing = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        reader.add(name, WRITTEN if is_writing else digest_now(name))
+    finally:
+        _running.reset(token)

@@ -1,0 +1,114 @@
+"""Transforms are what is on disk now."""
+
+import os
+import shutil
+import sys
+
+import pytest
+
+from tests.support.workspace import Workspace
+
+FEED = "<rss><channel><item><guid>a</guid><title>Tides</title></item></channel></rss>"
+SOURCE = {"type": "rss", "path": "feed.xml"}
+HEAD = "import importlib, pathlib, sys\nfrom haywain import transform\n"
+HEAD += "HERE = pathlib.Path(__file__).parent\n"
+WORD = 'WORD = "old"\n'
+
+
+def code(top, title, lazily="pass"):
+    body = f" {lazily}\n record.title = {title}\n return record\n"
+    return f"{HEAD}{top}\n@transform('rss')\ndef tidy(record):\n{body}"
+
+
+@pytest.fixture(autouse=True)
+def feed(workspace):
+    workspace.write("feed.xml", FEED)
+
+
+WAYS = {
+    "module": (code("import helpers", "helpers.WORD"), {"helpers.py": WORD}),
+    "package": (code("import helpers", "helpers.WORD"), {"helpers/__init__.py": WORD}),
+    "bare folder": (code("from shared import tables", "tables.WORD"), {"shared/tables.py": WORD}),
+    "relative import": (
+        code("import helpers", "helpers.WORD"),
+        {"helpers/__init__.py": "from .deep import WORD", "helpers/deep.py": WORD},
+    ),
+    "late import": (code("", "helpers.WORD", "import helpers"), {"helpers.py": WORD}),
+    "import by name": (code("", "importlib.import_module('help' + 'ers').WORD"), {"helpers.py": WORD}),
+    "own sys.path": (
+        code("sys.path.insert(0, str(HERE / 'lib'))\nimport helpers", "helpers.WORD"),
+        {"lib/helpers.py": WORD},
+    ),
+    "late table": (code("", "(HERE / 'tables' / record.id).read_text()"), {"tables/a": "old"}),
+    "cached table": (
+        code("import helpers", "helpers.word(HERE / 'word')"),
+        {
+            "helpers.py": "import functools\nword = functools.cache(lambda path: path.read_text())",
+            "word": "old",
+        },
+    ),
+    "opened in C": (
+        code("from lxml import etree", "etree.parse(str(HERE / 'word.xml')).getroot().text"),
+        {"word.xml": "<a>old</a>"},
+    ),
+}
+
+
+@pytest.mark.parametrize(("tidy", "files"), WAYS.values(), ids=WAYS)
+def test_each_folder_has_its_own_and_an_edit_is_noticed(workspace, tidy, files):
+    """All runs are in this process, as they are under --watch."""
+    for folder in ("north", "south"):
+        for name, content in (files | {"tidy.py": tidy}).items():
+            workspace.write(f"{folder}/{name}", content.replace("old", folder))
+    path_before = list(sys.path)
+    workspace.configure(
+        {name: SOURCE | {"transforms": f"{name}/tidy.py"} for name in ("north", "south")}
+    ).run()
+    assert (workspace.titles("north"), workspace.titles("south")) == ({"a": "north"}, {"a": "south"})
+    assert sys.path == path_before
+
+    edited = workspace.folder / "north" / list(files)[-1]
+    before = edited.stat()
+    edited.write_text(edited.read_text().replace("north", "NORTH"))
+    os.utime(edited, ns=(before.st_atime_ns, before.st_mtime_ns))  # of the same size and time
+    workspace.run()
+    assert (workspace.titles("north"), workspace.titles("south")) == ({"a": "NORTH"}, {"a": "south"})
+
+
+def test_a_new_process_knows_what_the_last_one_opened(workspace, tmp_path):
+    log = "print(record.id, file=(HERE / 'calls.log').open('a'))"
+    workspace.write("tidy.py", code("", "(HERE / record.id).read_text()", log))
+    workspace.write("a", "old")
+    workspace.source(**SOURCE, transforms="tidy.py").run()
+    moved = Workspace(shutil.move(workspace.folder, tmp_path / "moved"))
+    assert moved.call("haywain", "run").code == 0
+    assert (moved.folder / "calls.log").read_text() == "a\n", "neither its log nor a move is an edit"
+    moved.write("a", "new")
+    assert moved.call("haywain", "run").code == 0
+    assert moved.titles() == {"a": "new"}
+
+
+def test_an_edit_to_an_installed_package_is_noticed(workspace):
+    workspace.write("tidy.py", code("import house_style", "house_style.WORD"))
+    workspace.source(**SOURCE, transforms="tidy.py")
+    for word in ("old", "newer"):
+        site = workspace.write("site/house_style/__init__.py", f"WORD = '{word}'").parents[1]
+        assert workspace.call("haywain", "run", env={"PYTHONPATH": str(site)}).code == 0
+        assert workspace.titles() == {"a": word}
+
+
+def test_a_table_that_appears_is_noticed(workspace):
+    workspace.write("tidy.py", code("", "str(len(list((HERE / 'tables').iterdir())))"))
+    workspace.source(**SOURCE, transforms="tidy.py")
+    for count in "12":
+        workspace.write(f"tables/{count}", "")
+        workspace.run()
+        assert workspace.titles() == {"a": count}
+
+
+def test_a_file_is_loaded_once_for_all_sources(workspace):
+    workspace.write("tidy.py", code("print('x', file=(HERE / 'loads.txt').open('a'))", "'Tidied'"))
+    workspace.configure({f"s{n}": SOURCE | {"transforms": "tidy.py"} for n in range(5)})
+    assert workspace.haywain("check").code == 0
+    workspace.run()
+    assert (workspace.folder / "loads.txt").read_text() == "x\n"
