@@ -14,8 +14,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from haywain import bookmark
+from haywain.code_digest import own_code
 from haywain.errors import RecordError
-from haywain.fingerprint import own_code
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import ABSENT, OPEN, OTHER_WORKSPACE, Job, Queue, State
 from haywain.record import Record
