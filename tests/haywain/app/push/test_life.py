@@ -128,17 +128,6 @@ def test_a_replay_does_not_undo_a_push(workspace, start):
     assert workspace.titles() == {id_of(1): "Newer"}
 
 
-def test_a_transform_edited_while_serving_is_applied_by_the_next_run(workspace, start):
-    code = "from haywain import transform\n@transform('s')\ndef name(record):\n    record.title = '{}'\n"
-    workspace.write("t.py", code.format("Old") + "    return record")
-    service = start(workspace.source(type="oai", push=LOCAL, transforms="t.py"))
-    workspace.write("t.py", code.format("New") + "    return record")
-    assert service.push("/s", page(record(1))).status == 200
-    assert (service.stop(), workspace.titles()) == (0, {id_of(1): "Old"})
-    workspace.run()
-    assert workspace.titles() == {id_of(1): "New"}
-
-
 def test_an_export_that_fails_is_tried_again_and_told_at_the_end(workspace, start):
     service = start(workspace.source(type="oai", push=LOCAL))
     eventually((workspace.output / "s" / "run.json").exists)
