@@ -43,7 +43,7 @@ def until_still(
             return True
         earlier = look
     run.fall_short(
-        f"{run.http.redact(name)} kept changing while it was read {MAX_LOOKS} times, so something may be missing; "
-        "run again at a quieter time."
+        f"{run.http.redact(name)} kept changing while it was read {MAX_LOOKS} times, "
+        "so something may be missing; run again at a quieter time."
     )
     return False

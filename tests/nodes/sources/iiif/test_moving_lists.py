@@ -122,25 +122,18 @@ def test_a_list_that_repeats_members_needs_more_than_absence(library, evidence):
     assert library.titles() == titles(range(9))
 
 
-@pytest.mark.parametrize("moves", [1, 2])
-def test_a_member_that_dodges_between_sub_collections_is_not_removed(library, moves):
-    homes, left = {"/a": [1], "/b": [2, 3]}, [0]
-
+@pytest.mark.parametrize("dodges", [1, 2])
+def test_a_member_that_dodges_between_sub_collections_is_not_removed(library, dodges):
     def part(request):
-        page = collection(library.add(homes[request.path]))
-        if left[0] and 3 not in homes[request.path] and len(library.web.requests) % 3 != 1:
-            left[0] -= 1
-            for members in homes.values():
-                members[:] = [number for number in members if number != 3]
-            homes[request.path].append(3)
-        return page
+        """For so many looks, it is always in the part that is not being read."""
+        looks = sum(asked.path == "/top" for asked in library.web.requests)
+        has_it = request.path == "/b" and looks > hidden_for
+        return collection(library.add([1 if request.path == "/a" else 2, *[3] * has_it]))
 
-    library.configure(connections=1)
     library.routes |= {"/top": collection([], ["/a", "/b"]), "/a": part, "/b": part}
-    library.run()
-    left[0] = moves + 1
-    library.run()
-    assert library.titles() == titles([1, 2, 3])
+    for hidden_for in (0, dodges):  # noqa: B007
+        library.run()
+        assert library.titles() == titles([1, 2, 3])
 
 
 def test_a_second_look_does_not_trust_a_stale_validator(library):
