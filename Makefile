@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 PINNED := $(BIN)/python $(INSTALL) --constraint requirements.lock
 
-.PHONY: run notebook test test-installation test-fedora test-fedora3 test-airflow lint bench lock
+.PHONY: run notebook test test-installation test-fedora test-fedora3 test-handle test-airflow lint bench lock
 
 run: .venv/installed
 	@$(BIN)/haywain run
@@ -25,6 +25,10 @@ test-fedora: .venv/installed-for-tests
 # Needs Maven, and Java 8 in JAVA8_HOME.
 test-fedora3: .venv/installed-for-tests
 	$(BIN)/pytest -q -m fedora3
+
+# Needs Maven, and Java 11 or later.
+test-handle: .venv/installed-for-tests
+	$(BIN)/pytest -q -m handle
 
 # The test with two workers also needs PostgreSQL's and Redis's programs, and is skipped without them.
 test-airflow: .venv/installed-for-tests .venv-airflow/installed

@@ -7,7 +7,7 @@ from typing import Literal
 from haywain.node import Step
 from haywain.run import Options
 
-Mode = Literal["harvest", "preview", "push", "publish", "ingest", "undo", "withdraw", "restore"]
+Mode = Literal["harvest", "preview", "push", "publish", "ingest", "undo", "withdraw", "restore", "verify"]
 
 _STEPS: dict[Mode, tuple[Step, ...]] = {
     "harvest": ("prepare", "harvest", "reconcile", "settle", "export", "ingest", "finish"),
@@ -18,6 +18,7 @@ _STEPS: dict[Mode, tuple[Step, ...]] = {
     "undo": ("undo",),
     "withdraw": ("withdraw", "refresh", "settle", "export", "ingest queued"),
     "restore": ("restore", "refresh", "settle", "export", "ingest queued"),
+    "verify": (),  # it needs the lock and the ledger, and runs no graph
 }
 # What each option puts in the place of a step; None leaves the step out.
 _INSTEAD: dict[str, dict[Step, Step | None]] = {

@@ -17,7 +17,7 @@ class ServerSettings(msgspec.Struct, kw_only=True):
     url: str | None = None
     username: str | None = None
     password_env: str | None = None  # the environment variable that holds the password
-    ca_bundle: str | None = None  # a PEM file, for a certificate that no public authority signed
+    ca_bundle: str | None = None  # a PEM file: the server's own certificate, or the authority that signed it
     timeout: Annotated[float, msgspec.Meta(gt=0)] = 300  # seconds of silence
     retries: Annotated[int, msgspec.Meta(ge=0)] = 5
 

@@ -178,6 +178,17 @@ class Queue:
             {"queue.forced": self.ledger.note("queue.forced", {}) | dict.fromkeys(ids, force)}
         )
 
+    def send_again(self, jobs: Iterable[Job]) -> int:
+        """Queue these jobs' records as a new set, each for its own target, where its object is missing."""
+        with self.ledger.transaction():
+            number = self.last_set + 1
+            self.save(
+                Job(key, number, job.target, job.id, job.version, "queued", force=OVERRIDE)
+                for key, job in enumerate(jobs, self._last_key + 1)
+            )
+            self._enter_set(number, "queued")
+        return number
+
     def save_outage(self, run: int) -> None:
         self.ledger.save_notes({"queue.outage": run})
 
@@ -317,6 +328,18 @@ class Queue:
                     job.pid, job.handle = job.pid or one.pid, job.handle or one.handle
                 yield job
 
+    def updates(self, target: str) -> Iterator[Job]:
+        """The last update that has gone into each object."""
+        sql = """SELECT max(key) FROM jobs CROSS JOIN contributions USING (id)
+                 WHERE target = ? AND is_update AND +state = 'done' AND jobs.pid NOT NULL GROUP BY jobs.pid"""
+        for jobs in self.pages([key for (key,) in self.ledger.rows(sql, target)]):
+            yield from jobs
+
+    def never_queued(self, target: str) -> list[str]:
+        sql = """SELECT id FROM deliverables WHERE version NOT NULL AND NOT EXISTS (
+                     SELECT 1 FROM jobs WHERE id = deliverables.id AND target = ?) ORDER BY id"""
+        return [id for (id,) in self.ledger.rows(sql, target)]
+
     def versions(self, ids: Iterable[str]) -> dict[str, str | None]:
         """What the targets should hold of each record: None if it is to be withdrawn."""
         return dict(self.ledger.rows(f"SELECT id, version FROM deliverables WHERE id IN {EACH}", each(ids)))
@@ -350,6 +373,11 @@ class Queue:
     def unregistered(self, after: str = "") -> list[tuple[str, str, str]]:
         sql = "SELECT handle, id, url FROM handles WHERE NOT registered AND handle > ? ORDER BY 1 LIMIT ?"
         return self.ledger.rows(sql, after, PAGE)
+
+    def drop_handles_outside(self, prefix: str) -> None:
+        """Those that still wait. After a change of prefix, each object has a new one."""
+        sql = "DELETE FROM handles WHERE NOT registered AND instr(handle, ? || '/') != 1"
+        self.ledger.execute(sql, prefix)
 
     def mark_registered(self, handles: Iterable[str]) -> None:
         self.ledger.execute(f"UPDATE handles SET registered = 1 WHERE handle IN {EACH}", each(handles))

@@ -124,6 +124,12 @@ class Submissions:
         sql = "SELECT moved_to FROM content_files WHERE location = ? AND signature = ?"
         return self.ledger.value(sql, location, signature) or None
 
+    def places_of(self, filename: str) -> list[str]:
+        """Where the content files that were delivered under this name are now."""
+        sql = """SELECT coalesce(nullif(moved_to, ''), location) FROM content_files
+                 WHERE substr('/' || location, -length(?1) - 1) = '/' || ?1"""
+        return [place for (place,) in self.ledger.rows(sql, filename)]
+
     def add_move(self, scope: str, source: bytes, signature: str, target: bytes) -> None:
         self.ledger.insert("INSERT INTO moves VALUES {}", [(scope, source, signature, target)])
 

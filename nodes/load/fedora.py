@@ -18,7 +18,7 @@ from haywain.config.repository import Repository
 from haywain.config.workspace import Workspace
 from haywain.errors import Incomplete, RecordError
 from nodes.load.repository import rdf
-from nodes.load.repository.client import ServerTarget
+from nodes.load.repository.client import Response, ServerTarget
 from nodes.load.repository.fedora_api import (
     FEDORA,
     LDP,
@@ -33,6 +33,7 @@ from nodes.load.repository.fedora_api import (
     triples,
 )
 from nodes.load.repository.fedora_binaries import (
+    ANY_VERSION,
     DIGESTS,
     Binaries,
     description_of,
@@ -97,7 +98,7 @@ class Fedora(ServerTarget):
 
     def _binaries(self, pid: str) -> Binaries:
         if (response := self.api.describe(self._url(pid))).status != 200:
-            raise Busy("CONFLICT", f"{pid} has just been deleted from Fedora; run again.")
+            raise Busy("CONCURRENT_WRITE", f"{pid} has just been deleted from Fedora; run again.")
         return Binaries(self.api, self._url(pid), pid, response)
 
     def read(self, held: Object, stream: Stream) -> Iterator[bytes]:
@@ -107,8 +108,19 @@ class Fedora(ServerTarget):
             response.drain_conn()
             if held.state != "withdrawn":
                 raise RecordError("MISSING_FILE", f"{place} has been deleted from Fedora.")
-            with self._reading_deleted, self._binaries(held.pid).earlier(stream) as (url, atomic):
-                response = self.client.request("GET", url, atomic, also={307}, preload=False)
+            yield from self._earlier_content(held.pid, stream)
+        else:
+            yield from self._content(response)
+
+    def copies(self, held: Object, stream: Stream) -> Iterable[Iterable[bytes]]:
+        return [self._earlier_content(held.pid, replace(stream, stored=ANY_VERSION))]
+
+    def _earlier_content(self, pid: str, stream: Stream) -> Iterator[bytes]:
+        with self._reading_deleted, self._binaries(pid).earlier(stream) as (url, atomic):
+            response = self.client.request("GET", url, atomic, also={307}, preload=False)
+        yield from self._content(response)
+
+    def _content(self, response: Response) -> Iterator[bytes]:
         if response.status == 307:
             response.drain_conn()
             raise Elsewhere(response.headers["Location"])
@@ -177,7 +189,9 @@ class Fedora(ServerTarget):
                 return _Upload(replace(stream, content=b""), link, description)
             response = self.client.request("GET", url, atomic, preload=False)
         copy = stack.enter_context(spooled(stream, self.client.blocks(response), self.scratch))
-        return _Upload(copy, upload_headers(copy), description)
+        headers = upload_headers(copy)
+        stream.sha512 = copy.sha512  # for its note, which release 0.1.0 left without one
+        return _Upload(copy, headers, description)
 
     def _write(self, url: str, upload: _Upload, binaries: Binaries | None, atomic: Headers) -> None:
         stream = upload.stream

@@ -112,15 +112,16 @@ class Fedora3(ServerTarget):
         url = self._url(held.pid, "datastreams", stream.name, **query)
         profile = xml.parse(self.client.request("GET", url).data)
         kind, digest, valid = (profile.findtext(f"{{*}}dsChecksum{end}", "") for end in ("Type", "", "Valid"))
-        if valid == "true" and kind.replace("-", "").lower() == algorithm:
-            return digest.lower()
+        if kind.replace("-", "").lower() == algorithm:
+            return digest.lower() if valid == "true" else "another"
         return super().checksum(held, stream, algorithm)
 
     def serves_content(self, held: Object) -> bool:
         return any(datastream.is_served for datastream in self._datastreams(held.pid).values())
 
     def copies(self, held: Object, stream: Stream) -> Iterable[Iterable[bytes]]:
-        versions = self._datastreams(held.pid)[stream.name].versions
+        datastream = self._datastreams(held.pid).get(stream.name)
+        versions = datastream.versions if datastream else []
         return (self._content(held.pid, stream.name, version.get("CREATED")) for version in versions[::-1])
 
     # Writing

@@ -11,6 +11,8 @@ from haywain.errors import Incomplete, RecordError
 from nodes.load.repository.client import ServerClient
 
 PERMISSIONS = "011111110011"  # all that concerns the handle itself
+CREATED, EXISTS, WRONG_PREFIX = 1, 101, 301  # response codes; those from 400 on concern the login
+_REFUSALS = {400, 403, 409}
 
 
 class Registry:
@@ -26,15 +28,28 @@ class Registry:
         address = f"{self.client.url.removesuffix('/api/handles')}/api/handles/{quote(handle, safe='/:')}"
         values = [_value(1, "URL", "string", url), _value(100, "HS_ADMIN", "admin", self.admin)]
         body, headers = orjson.dumps({"values": values}), {"Content-Type": "application/json"}
-        response = self.client.request("PUT", f"{address}?overwrite=false", headers, body, also={409})
+        response = self.client.request("PUT", f"{address}?overwrite=false", headers, body, also=_REFUSALS)
         reply = self._reply(response.data)
-        if reply["responseCode"] == 1:
+        if (code := reply["responseCode"]) == CREATED:
             return
+        if code != EXISTS:
+            raise self._refusal(handle, code, reply.get("message", ""))
         existing = self._reply(self.client.request("GET", address).data).get("values", [])
         urls = [value["data"]["value"] for value in existing if value["type"] == "URL"]
         if url not in urls:
             fault = f"The handle {handle} exists and leads to {', '.join(urls) or 'no URL'}"
             raise RecordError("HANDLE_TAKEN", f"{fault}; point it at {url}.")
+
+    def _refusal(self, handle: str, code: int, message: str) -> Exception:
+        url, prefix = self.client.url, handle.partition("/")[0]
+        if code == WRONG_PREFIX:
+            return Incomplete(f"{url} does not serve the prefix {prefix}; correct `prefix`.")
+        if code >= 400 and url.startswith("http:"):
+            return Incomplete(f"{url} takes no login over plain HTTP; start its `url` with https://.")
+        if code >= 400:
+            remedy = "check `username`, its password and its rights"
+            return Incomplete(f"{url} does not let this user create handles (code {code}); {remedy}.")
+        return RecordError("REFUSED", f"{url} refused {handle} (code {code}). {message}".strip())
 
     def _reply(self, data: bytes) -> dict[str, Any]:
         if b'"responseCode"' not in data:

@@ -40,15 +40,13 @@ from nodes.load.repository.inventory import (
     version_number,
 )
 from nodes.load.repository.model import Busy, Object
-from nodes.load.repository.stream import BLOCK, Stream
+from nodes.load.repository.stream import Stream, file_blocks
 
 LAYOUT = "0003-hash-and-id-n-tuple-storage-layout"
 LAYOUT_CONFIG = {"extensionName": LAYOUT, "digestAlgorithm": "sha256", "tupleSize": 3, "numberOfTuples": 3}
 INVENTORY_TYPE = "https://ocfl.io/1.1/spec/#inventory"
 DESCRIPTION = "object.json"
 ROOT_ID = "haywain_root_id.txt"
-
-_EXTENSIONS = {"application/json": ".json", "text/xml": ".xml"}
 
 
 class Ocfl(AuditedTarget):
@@ -103,7 +101,7 @@ class Ocfl(AuditedTarget):
         if not digests.pop(DESCRIPTION, None) and held.streams:
             held.edited = [DESCRIPTION]
         for stream in held.streams:
-            stream.stored, present = stream.sha512, digests.pop(logical_path(stream), None)
+            stream.stored, present = stream.sha512, digests.pop(stream.logical_path, None)
             is_hidden = present is None and held.state == "withdrawn"
             if stream.content_version:
                 stream.edited = present != stream.sha512 and not is_hidden
@@ -116,10 +114,9 @@ class Ocfl(AuditedTarget):
         folder, digest = self._folder(held.pid), stream.stored
         if stream.edited:
             inventory = read_inventory(folder)
-            digest = files_of(inventory, inventory["head"]).get(logical_path(stream))
+            digest = files_of(inventory, inventory["head"]).get(stream.logical_path)
         try:
-            with self._content_path(folder, digest).open("rb", buffering=0) as file:
-                yield from iter(lambda: file.read(BLOCK), b"")
+            yield from file_blocks(self._content_path(folder, digest))
         except (FileNotFoundError, KeyError):
             raise RecordError("MISSING_FILE", f"{folder} has no file for {stream.name}.") from None
 
@@ -156,11 +153,16 @@ class Ocfl(AuditedTarget):
 
     def history(self, held: Object) -> list[Stream]:
         current = {stream.sha512 for stream in held.streams if not stream.edited}
-        return [
-            Stream(name=paths[0], sha512=digest, stored=digest)
-            for digest, paths in read_inventory(self._folder(held.pid))["manifest"].items()
-            if digest not in current
-        ]
+        streams = []
+        for digest, (path, *_) in read_inventory(self._folder(held.pid))["manifest"].items():
+            if digest not in current:
+                logical = Path(*Path(path).parts[2:])
+                name = logical.parent.name if logical.parts[0] == "files" else logical.stem
+                streams.append(Stream(name=name, filename=path, sha512=digest, stored=digest))
+        return streams
+
+    def copies(self, held: Object, stream: Stream) -> Iterable[Iterable[bytes]]:
+        return [self.read(held, Stream(name=stream.name, stored=stream.sha512))]
 
     def serves_content(self, held: Object) -> bool:
         inventory = read_inventory(self._folder(held.pid))
@@ -205,12 +207,6 @@ def object_path(pid: str) -> list[str]:
     return [digest[:3], digest[3:6], digest[6:9], name if len(name) <= 100 else f"{name[:100]}-{digest}"]
 
 
-def logical_path(stream: Stream) -> str:
-    if stream.is_file:
-        return f"files/{stream.name}/{stream.filename}"
-    return stream.name + (_EXTENSIONS.get(stream.media_type, "") if stream.content_version else "")
-
-
 def _described(folder: Path, inventory: Inventory) -> Object | None:
     """By the newest object.json, even if a later version is without it."""
     for version in sorted(inventory["versions"], key=version_number, reverse=True):
@@ -245,7 +241,7 @@ def _add_version(draft: Path, inventory: Inventory, wanted: Object) -> dict[str,
         manifest.setdefault(stream.sha512, [content])
         return stream.sha512 or ""
 
-    digests = {logical_path(stream): store(logical_path(stream), stream) for stream in wanted.streams}
+    digests = {stream.logical_path: store(stream.logical_path, stream) for stream in wanted.streams}
     listed = [stream for stream in wanted.streams if stream.content_version]
     if wanted.state == "withdrawn":  # its description then names all the files, which earlier versions hold
         digests, listed = {}, wanted.streams

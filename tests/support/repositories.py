@@ -55,17 +55,29 @@ class Ocfl(Repository):
     def objects(self):
         return {held.pid: held for held in map(self._read, self.root.glob("???/???/???/*"))}
 
-    def _read(self, folder):
+    def folder(self, pid):
+        return next(one for one in self.root.glob("???/???/???/*") if unquote(one.name) == pid)
+
+    def read(self, pid):
+        return self._read(self.folder(pid))
+
+    def files(self, pid):
+        return self._files(self.folder(pid))[1]
+
+    def _files(self, folder):
         inventory = json.loads((folder / "inventory.json").read_bytes())
         state = inventory["versions"][inventory["head"]]["state"]
-        files = {
+        return inventory, {
             path: (folder / inventory["manifest"][digest][0]).read_bytes()
             for digest, paths in state.items()
             for path in paths
         }
+
+    def _read(self, folder):
+        inventory, files = self._files(folder)
         about = json.loads(files.pop("object.json"))
         streams = {
-            path.split("/")[1] if "/" in path else path.rpartition(".")[0]: content
+            path.split("/")[1] if "/" in path else path.rsplit(".", 1)[0]: content
             for path, content in files.items()
         }
         listed = (about[key] for key in ("record", "label", "state", "collections", "parents", "models"))
@@ -122,7 +134,8 @@ class Fedora(Remote):
 
     def read(self, pid):
         about = self.about(f"/{pid}")
-        streams = {name: self.call("GET", f"/{pid}/{name}").content for name in about.get("contains", [])}
+        names = about.get("contains", [])
+        streams = {name: self.call("GET", f"/{pid}/{name}", allow_redirects=False).content for name in names}
         versions = self.call("GET", f"/{pid}/fcr:versions", headers={"Accept": "application/link-format"})
         record, label, state = (about.get(key, [None])[0] for key in ("record", "title", "state"))
         listed = (about.get(key, []) for key in ("isMemberOfCollection", "isMemberOf", "hasModel"))

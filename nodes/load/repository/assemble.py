@@ -24,9 +24,9 @@ from nodes.load.repository.content import Names, content_file, document, documen
 from nodes.load.repository.model import AppliedUpdate, Object, Provenance, Target
 from nodes.load.repository.parts import DOCUMENT, FILE, Claims, Parts, part_of, parts_of, with_parts
 from nodes.load.repository.pids import Pids, as_pid
+from nodes.load.repository.policy import COLLECTION_MODEL, POLICY, collection_policy
 from nodes.load.repository.stream import Stream
 
-COLLECTION_MODEL = "islandora:collectionCModel"
 PLACEHOLDER = "a collection that records name"  # the `change` of one; a record may take it over
 
 _CONTROL = re.compile("[\x00-\x1f\ufffe\uffff]")
@@ -92,6 +92,8 @@ class Assembler:
         named = {stream.name for stream in wanted.streams} | {*record.remove}
         others = transfer.held.streams if transfer.held else ()
         wanted.streams += [one for one in others if not one.content_version and one.name not in named]
+        if transfer.held is None and COLLECTION_MODEL in wanted.models and POLICY not in named:
+            wanted.streams.append(collection_policy(wanted.pid, self.run.source.model))
         return wanted
 
     def _owned(self, transfer: Transfer, record: Record, own: Object) -> Object:
@@ -155,7 +157,9 @@ class Assembler:
             brought.pop(DOCUMENT + "SOURCE", None)  # that stays the document of the object's own record
         if record.update != "pco":
             brought |= {
-                name: value for name in ("models", "parents", "relations") if (value := getattr(own, name))
+                name: value
+                for name in ("models", "parents", "sequence", "relations")
+                if (value := getattr(own, name))
             }
         brought |= {"label": own.label} if record.describes else {}
         brought |= {"state": "inactive"} if record.inactive else {}
@@ -220,6 +224,7 @@ def _described(record: Record, pids: Pids, handle: str | None, source: str) -> O
         models=[as_pid(record.model) or one_line(record.model)] if record.model else [],
         collections=sorted({pids.of_collection(name) for name in record.collections} - {pid}),
         parents=[pids.of_parent(record.parent)] if record.parent not in (None, "", record.id) else [],
+        sequence=record.sequence,
         relations=sorted({(_xml_name(one.type), pids.of(one.target)) for one in record.relations}),
         source=source,
         record=one_line(record.id),
@@ -243,9 +248,10 @@ def _check_removals(held: Object, absent: list[str]) -> None:
         raise RecordError("UNKNOWN_FILE", detail)
 
 
-def placeholder(pid: str, name: str) -> Object:
+def placeholder(pid: str, name: str, member: Record) -> Object:
     mods = to_mods(Record(pid, title=(label := one_line(name))))
     streams = [document("MODS", mods), document("DC", to_dublin_core(mods))]
+    streams.append(collection_policy(pid, member.model))
     return Object(pid=pid, label=label, models=[COLLECTION_MODEL], streams=streams, change=PLACEHOLDER)
 
 

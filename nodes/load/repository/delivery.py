@@ -270,7 +270,7 @@ class Delivery:
                 if (session.name, pid) not in self.present and not session.target.has(pid):
                     if is_parent or pids.is_record(name):
                         raise missing_parent(name)
-                    session.target.put(placeholder(pid, name), None)
+                    session.target.put(placeholder(pid, name, record), None)
                 self.present.add((session.name, pid))
 
     def _send(self, session: TargetSession, transfer: Transfer) -> None:

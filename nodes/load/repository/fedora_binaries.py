@@ -28,6 +28,7 @@ from nodes.load.repository.stream import Stream
 
 PREMIS = "http://www.loc.gov/premis/rdf/v1#"
 DIGESTS = {"md5": "md5", "sha1": "sha", "sha256": "sha-256", "sha512": "sha-512"}
+ANY_VERSION = "99991231235959"  # as `stored`: the last version with the right digest
 
 
 class Binaries:

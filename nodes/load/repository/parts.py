@@ -10,7 +10,7 @@ from nodes.load.repository.stream import Stream
 
 Parts = dict[str, Any]
 
-DESCRIPTION = ("label", "state", "models", "parents", "relations")
+DESCRIPTION = ("label", "state", "models", "parents", "sequence", "relations")
 FILE, DOCUMENT = "file:", "document:"  # before the name of a stream or link
 
 

@@ -86,7 +86,7 @@ class Planner:
             return None
         self._check_undone(transfer, found.provenance)
 
-        written = written_in(found) or self._written_by_release(transfer, found, jobs)
+        written = written_in(found) or self.written_by_release(transfer, found, jobs)
         held = replace(found, state="inactive") if was_activated(found, written) else found
         transfer.held, transfer.updates = held, self._updates(held, jobs)
         try:
@@ -253,7 +253,7 @@ class Planner:
 
     # Objects that release 0.1.0 wrote have no provenance, so the ledger must tell.
 
-    def _written_by_release(self, transfer: Transfer, held: Object, jobs: list[Job]) -> Written:
+    def written_by_release(self, transfer: Transfer, held: Object, jobs: list[Job]) -> Written:
         if held.source != self.owner.name:
             return {}
         sent = [one for one in jobs if one.before is not None or one.state == "done" or one.force]

@@ -37,6 +37,7 @@ class Registrar:
         if not (handles := self._handles):
             return
         run, workers, last = self._run, self._home.repository.connections, ""
+        queue.drop_handles_outside(handles.prefix)
         registry = Registry(handles, run.workspace, workers)
 
         def register(row: tuple[str, str, str], attempt: int = 0) -> Problem | None:

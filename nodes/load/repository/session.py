@@ -3,12 +3,14 @@
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from haywain import plugins
 from haywain.backoff import backoff
 from haywain.config.repository import Repository
 from haywain.config.targets import targets_of
+from haywain.config.workspace import Workspace
 from haywain.errors import Cancelled, ConfigError, Incomplete, RecordError
 from haywain.files import safe_name
 from haywain.ledger.queue import Queue
@@ -20,18 +22,24 @@ from nodes.load.repository.model import Busy, Target
 T = TypeVar("T")
 
 TRIES = 3  # for one object, while its server is up
-_OUTAGES = ("UNREACHABLE", "UNAVAILABLE")
+OUTAGES = ("UNREACHABLE", "UNAVAILABLE")
 
 
 class Stopped(Exception):
     """No object can be sent anywhere. The cause has been reported."""
 
 
+def open_target(workspace: Workspace, folder: Path, name: str, repository: Repository) -> Target:
+    """`folder` is the source's own."""
+    scratch = folder / ".ingest" / safe_name(name)
+    target: Target = plugins.load("targets", repository.type)(repository, workspace, scratch)
+    return target
+
+
 class TargetSession:
     def __init__(self, run: Run[Any], name: str, repository: Repository) -> None:
         self.run, self.name, self.repository = run, name, repository
-        scratch = run.folder / ".ingest" / safe_name(name)
-        self.target: Target = plugins.load("targets", repository.type)(repository, run.workspace, scratch)
+        self.target = open_target(run.workspace, run.folder, name, repository)
         self.down = False
         self.consequence = "Its objects stay queued."  # of its being down, for the message
         self.had_outage = False  # it has failed to answer, and so may have been restarted
@@ -79,7 +87,7 @@ class TargetSession:
             failures += [(value, error) for value, error in faults if not isinstance(error, Busy)]
             values = [value for value, error in faults if isinstance(error, Busy)]
             if values and not self.down:
-                self.had_outage |= any(error.reason in _OUTAGES for _, error in faults)
+                self.had_outage |= any(error.reason in OUTAGES for _, error in faults)
                 self._pause(0.1 * tries)
                 self._recover(self.repository.retries)
                 if tries == TRIES and not self.down:
@@ -97,7 +105,7 @@ class TargetSession:
             try:
                 function(value)
             except RecordError as error:
-                if error.reason == "UNREACHABLE" and not self._answers():
+                if error.reason == "UNREACHABLE" and not self.answers():
                     lost.append(Busy(error.reason, str(error)))
                 return error
             except (Incomplete, OSError) as error:
@@ -113,7 +121,7 @@ class TargetSession:
         errors = in_parallel(guarded, values, workers) if workers > 1 else map(guarded, values)
         return [(value, error) for value, error in zip(values, errors, strict=True) if error]
 
-    def _answers(self) -> bool:
+    def answers(self) -> bool:
         try:
             self.target.check()
         except (RecordError, Incomplete):

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from haywain.errors import RecordError
 
 BLOCK = 2 << 20
+_EXTENSIONS = {"application/json": ".json", "text/xml": ".xml"}
 
 
 class Stream(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -38,6 +39,13 @@ class Stream(msgspec.Struct, kw_only=True, omit_defaults=True):
     @property
     def is_file(self) -> bool:
         return (self.content_version or "").startswith("file-")
+
+    @property
+    def logical_path(self) -> str:
+        """Where it lies in an OCFL object or a bag."""
+        if self.is_file:
+            return f"files/{self.name}/{self.filename or self.name}"
+        return self.name + (_EXTENSIONS.get(self.media_type, "") if self.content_version else "")
 
     @property
     def fixity(self) -> tuple[str, str] | None:
@@ -95,6 +103,11 @@ class Stream(msgspec.Struct, kw_only=True, omit_defaults=True):
         if left:
             detail = f"{self.filename} changed while it was read; run again when it is whole."
             raise RecordError("BAD_SIZE", detail)
+
+
+def file_blocks(path: Path) -> Iterator[bytes]:
+    with path.open("rb", buffering=0) as file:
+        yield from iter(lambda: file.read(BLOCK), b"")
 
 
 @contextmanager

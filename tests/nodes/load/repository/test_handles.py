@@ -2,10 +2,12 @@
 
 import base64
 import json
+import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import trustme
 from lxml import etree
 
 from tests.support.archive import Archive
@@ -58,7 +60,11 @@ def repository(workspace):
 
 @pytest.fixture
 def archive(workspace, repository, server):
-    handles = {"url": f"http://127.0.0.1:{server.server_port}", "prefix": PREFIX, "retries": 0}
+    return configured(workspace, repository, f"http://127.0.0.1:{server.server_port}")
+
+
+def configured(workspace, repository, url, **keys):
+    handles = {"url": url, "prefix": PREFIX, "retries": 0, **keys}
     handles |= {"username": f"300:{PREFIX}/ADMIN", "password_env": "HANDLE_PASSWORD"}
     handles["resolves_to"] = "https://example.org/object/{pid}"
     archive = Archive(workspace, {"main": repository.settings | {"handles": handles}})
@@ -104,3 +110,34 @@ def test_a_wrong_password_is_named_and_not_shown(archive, monkeypatch):
     monkeypatch.setenv("HANDLE_PASSWORD", "barley")
     text = archive.run(expect=1).text
     assert "check the password in HANDLE_PASSWORD" in text and "barley" not in text
+
+
+# Certificates
+
+
+@pytest.mark.parametrize(
+    "bundle", ["its own", "its authority's", "its own, among others", "another", "no PEM"]
+)
+@pytest.mark.parametrize("host", ["127.0.0.1", "anonymous"])
+def test_a_certificate_needs_to_name_the_host_unless_it_is_pinned(
+    workspace, repository, server, host, bundle
+):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    (certificate := authority.issue_cert(host)).configure_cert(context)
+    own, other = (one.cert_chain_pems[0].bytes() for one in (certificate, authority.issue_cert(host)))
+    pems = {
+        "its own": own,
+        "its authority's": authority.cert_pem.bytes(),
+        "its own, among others": other + own,
+    }
+    workspace.write("trust.pem", (pems | {"another": other, "no PEM": b"\xff"})[bundle])
+    with ThreadingHTTPServer(("127.0.0.1", 0), HandleServer) as secure:
+        secure.socket, secure.handles, secure.fault = context.wrap_socket(secure.socket, True), {}, None
+        threading.Thread(target=secure.serve_forever, args=[0.01], daemon=True).start()
+        archive = configured(
+            workspace, repository, f"https://127.0.0.1:{secure.server_port}", ca_bundle="trust.pem"
+        )
+        is_trusted = "own" in bundle or (bundle, host) == ("its authority's", "127.0.0.1")
+        text = archive.run(expect=0 if is_trusted else 1).text
+        secure.shutdown()
+    assert (bool(secure.handles), "`ca_bundle`" not in text) == (is_trusted, is_trusted)

@@ -1,0 +1,28 @@
+import sys
+from pathlib import Path
+
+import click
+
+from haywain.app.cli import config_option
+
+
+@click.command("verify")
+@click.argument("sources", nargs=-1)
+@config_option
+@click.option("--repair", is_flag=True, help="Mend what there are good bytes for.")
+def command(sources: tuple[str, ...], config: Path, repair: bool) -> None:
+    """Compare exports and repositories with the ledger, checksums included.
+
+    It names each difference, and exits with 1 if there is any. A repair never overwrites what someone has
+    changed or deleted in a repository.
+
+    \b
+    Example:
+      haywain verify theses --repair
+    """
+    from haywain.app.preservation.verify import verify_source
+    from haywain.config.workspace import load_workspace
+
+    workspace = load_workspace(config, needed=sources)
+    results = [verify_source(workspace, source, repair, click.echo) for source in workspace.select(sources)]
+    sys.exit(0 if all(results) else 1)

@@ -1,0 +1,161 @@
+"""`haywain verify`: a line for each difference between a source's ledger and its exports and targets."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from shlex import quote
+from typing import Any
+
+from haywain import plugins
+from haywain.app.inspection.stored import has_ledger
+from haywain.bookmark import read_bookmark
+from haywain.chunks import chunks
+from haywain.config.source import Source
+from haywain.config.workspace import Workspace
+from haywain.engine import execute
+from haywain.errors import ConfigError, HaywainError
+from haywain.ledger.queue import PAGE, Job, Queue
+from haywain.node import for_steps
+from haywain.run import Run
+from haywain.runner import open_run
+from haywain.task import Task
+from nodes.load.export import export_differences, write_exports
+from nodes.load.ledger_check import refuse_older_ledger
+from nodes.load.repository.repair import MENDABLE, Repairer
+from nodes.load.repository.session import TargetSession, open_sessions
+from nodes.load.repository.verify import Difference, Inspection, Verifier
+
+_UNCHECKED = {
+    "unreadable": "this kind of target cannot read content back",
+    "without a checksum": "no checksum was recorded",
+    "elsewhere": "their content is outside the repository",
+}
+
+
+def verify_source(workspace: Workspace, source: Source, repair: bool, say: Callable[[str], None]) -> bool:
+    """Whether all is in order, after any repairs."""
+    try:
+        if not has_ledger(folder := workspace.output / source.name):
+            is_lost = bool(read_bookmark(workspace, source)) or (folder / "records.jsonl").exists()
+            state = "Its ledger is missing" if is_lost else "It has not been harvested yet"
+            say(f"{source.name}: {state}; run `haywain run {quote(source.name)}`.")
+            return not is_lost
+        with open_run(workspace, source, Task(mode="verify")) as run:
+            refuse_older_ledger(run)  # a repair by it would undo what came later
+            return _Verification(run, repair, lambda text: say(f"{source.name}: {text}")).verify()
+    except ConfigError:
+        raise
+    except HaywainError as error:
+        say(f"{source.name}: Not verified. {error}")
+        return False
+
+
+class _Verification:
+    def __init__(self, run: Run[Any], repair: bool, say: Callable[[str], None]) -> None:
+        self.run, self.repair, self.say = run, repair, say
+        self.queue, self.sessions = Queue(run.ledger), open_sessions(run)
+        self.totals = Counter[str]()
+
+    def verify(self) -> bool:
+        self._verify_exports()
+        for name, session in self.sessions.items():
+            try:
+                self._verify_target(name, session)
+            except ConfigError:
+                raise
+            except HaywainError as error:
+                self.say(f"{name}: Not verified to its end. {error}")
+                self.totals["unverified"] += 1
+        left, repaired = self.totals["left"], self.totals["repaired"]
+        verdict = _count(left, "difference") if left else "No differences"
+        verdict += f" left; {repaired:,} repaired" if repaired else ""
+        verdict += " so far, but not all could be verified" if self.totals["unverified"] else ""
+        hint = (
+            " `haywain verify --repair` mends what it has good bytes for." if self.totals["mendable"] else ""
+        )
+        self.say(f"{verdict}.{hint}")
+        return not left and not self.totals["unverified"]
+
+    def _report(self, text: str, *, is_repaired: bool = False, is_mendable: bool = False) -> None:
+        self.say(f"Repaired: {text}" if is_repaired else text)
+        self.totals["repaired" if is_repaired else "left"] += 1
+        self.totals["mendable"] += is_mendable and not self.repair
+
+    def _verify_exports(self) -> None:
+        left = found = dict.fromkeys(export_differences(self.run))
+        if found and self.repair:
+            write_exports(self.run, thorough=True)
+            left = dict.fromkeys(export_differences(self.run))
+        for text in found | left:
+            self._report(text, is_repaired=text not in left, is_mendable=True)
+
+    def _verify_target(self, name: str, session: TargetSession) -> None:
+        session.target.check()
+        verifier, counts = Verifier(session), Counter[str]()
+        repairer = Repairer(verifier, self.sessions)
+        tried: list[tuple[Inspection, dict[Difference, str]]] = []
+        for page in self._inspected(name, verifier):
+            for one in page:
+                counts += one.counts + Counter(objects=bool(one.held))
+                if self.repair and any(found.kind in MENDABLE for found in one.differences):
+                    with self.run.publishing:
+                        tried.append((one, repairer.repair(one)))
+                else:
+                    self._report_object(name, one, {})
+        self._send_again(repairer.to_send)
+        for earlier, reasons in tried:
+            if earlier.job:
+                earlier.job = self.queue.newest([earlier.job.id])[earlier.job.id, name]
+            self._report_object(name, verifier.inspect([earlier.anew()])[0], reasons)
+        objects, checksums = _count(counts["objects"], "object"), _count(counts["checked"], "checksum")
+        self.say(f"{name}: Checked {objects} and {checksums}.")
+        for key, why in _UNCHECKED.items():
+            if counts[key]:
+                self.say(f"{name}: Could not check the content of {_count(counts[key], 'file')}: {why}.")
+
+    def _inspected(self, name: str, verifier: Verifier) -> Iterator[list[Inspection]]:
+        """The source's objects, the objects of others that it has updated, and the collections of both."""
+        for id in self.queue.never_queued(name):
+            self._report(
+                f"{name}: {id}: It has not been sent. Run `haywain ingest {quote(self.run.source.name)}`."
+            )
+        seen: set[str | None] = set()
+        members: dict[str, str] = {}  # one for each collection
+        for jobs in (self.queue.objects([name]), self.queue.updates(name)):
+            for page in chunks((job for job in jobs if not job.pid or job.pid not in seen), PAGE):
+                with self.run.publishing:  # the push service writes objects too
+                    inspections = verifier.inspect([Inspection(job.pid, job) for job in page])
+                seen.update(job.pid for job in page)
+                for job, one in zip(page, inspections, strict=True):
+                    members |= dict.fromkeys(one.held.collections if one.held else (), job.id)
+                yield inspections
+        for pids in chunks(sorted(members.keys() - seen), PAGE):
+            yield verifier.inspect([Inspection(pid, member=members[pid]) for pid in pids])
+
+    def _report_object(self, name: str, one: Inspection, tried: dict[Difference, str]) -> None:
+        for found in dict.fromkeys([*tried, *one.differences]):
+            text, is_left = (
+                f"{name}: {one.name}: {found.text[0].upper()}{found.text[1:]}.",
+                found in one.differences,
+            )
+            remedies = filter(None, [found.remedy, tried.get(found)] if is_left else [])
+            self._report(
+                " ".join([text, *remedies]), is_repaired=not is_left, is_mendable=found.kind in MENDABLE
+            )
+
+    def _send_again(self, jobs: list[Job]) -> None:
+        """Through the source's own graph, whose ingest knows where the delivered files are now."""
+        if not jobs:
+            return
+        options, graph = self.run.options, plugins.load("pipelines", self.run.source.type).graph
+        self.run.options = replace(options, set=self.queue.send_again(jobs))
+        try:
+            execute(for_steps(graph, {"ingest"}), self.run, threads=False)
+        finally:
+            self.run.options = options
+        if self.run.result.crash:
+            raise self.run.result.crash
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,90 @@
+"""Finds a stream's content somewhere else. Only its checksum decides which copy is good."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+
+from haywain.config.source import Source
+from haywain.errors import HaywainError
+from haywain.files import file_signature
+from haywain.ledger.ledger import Ledger
+from haywain.ledger.objects import Objects
+from haywain.ledger.queue import Queue
+from haywain.ledger.submissions import Submissions
+from haywain.metadata.mods_writer.document import to_mods
+from haywain.record import Record
+from nodes.load.repository.content import Names, documents
+from nodes.load.repository.fixity import AuditedTarget
+from nodes.load.repository.model import Object, Target, Unsupported
+from nodes.load.repository.stream import Stream, file_blocks, spooled
+
+Blocks = Iterable[bytes]  # read only when it is iterated
+_UNAVAILABLE = (HaywainError, Unsupported, OSError)
+
+
+@contextmanager
+def good_copy(
+    ledger: Ledger,
+    source: Source,
+    target: Target,
+    others: Iterable[Target],
+    held: Object,
+    stream: Stream,
+    folder: Path,
+) -> Iterator[Stream | None]:
+    """The stream with verified content, which lies in a temporary file in `folder`; or None."""
+    local = _local(ledger, source, target.workspace.file.parent, held, stream)
+    for blocks in chain(local, _in_targets([*others, target], held.pid, stream)) if stream.fixity else ():
+        with _verified(stream, blocks, folder) as copy:
+            if copy:
+                yield copy
+                return
+    yield None
+
+
+@contextmanager
+def _verified(stream: Stream, blocks: Blocks, folder: Path) -> Iterator[Stream | None]:
+    with ExitStack() as stack:
+        try:
+            (copy := stack.enter_context(spooled(stream, blocks, folder))).verify()
+        except _UNAVAILABLE:
+            yield None
+        else:
+            yield copy
+
+
+def _in_targets(targets: Iterable[Target], pid: str, stream: Stream) -> Iterator[Blocks]:
+    for target in targets:
+        with suppress(*_UNAVAILABLE):
+            if (held := target.get(pid)) is None:
+                continue
+            yield from (target.read(held, one) for one in held.streams if one.name == stream.name)
+            if isinstance(target, AuditedTarget):
+                yield from target.copies(held, stream)
+
+
+def _local(ledger: Ledger, source: Source, home: Path, held: Object, stream: Stream) -> Iterator[Blocks]:
+    """The documents that the ledger has or can make again, and the files that were delivered."""
+    objects = Objects(ledger)
+    ids = [
+        *filter(None, [Queue(ledger).owner_of(held.pid)]),
+        *(one.id for one in objects.contributions_to(held.pid)),
+    ]
+    entries = list(ledger.entries(ids).values())
+    items = {item.id: item for item in ledger.items(entries)}
+    records: list[Record] = [*objects.as_mapped(entries).values(), *ledger.records(entries).values()]
+    records += ledger.records(entries, earlier=True).values()
+    for record in records if not stream.is_file else ():
+        mods = to_mods(record, source.mods, held.handle)
+        yield from ([one.content or b""] for one in documents(record, mods, items.get(record.id), Names()))
+
+    filename = Path(stream.filename or stream.name).name
+    files = (file for record in records for file in record.files if file.is_local)
+    places = [
+        file.location for file in files if stream.name == file.name or filename == Path(file.location).name
+    ]
+    for place in dict.fromkeys(places + Submissions(ledger).places_of(filename)):
+        path = home / place
+        if (signature := file_signature(path)) and stream.size in (None, signature[0]):
+            yield file_blocks(path)

@@ -1,0 +1,178 @@
+"""Compares the objects in one target with the ledger, and their content with its checksums."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from shlex import quote
+from typing import Literal
+
+from haywain.errors import Incomplete, RecordError
+from haywain.ledger.queue import CONFLICT, OPEN, Job, Queue
+from haywain.parallel import in_parallel
+from nodes.load.repository.assemble import PLACEHOLDER, Assembler, Transfer
+from nodes.load.repository.edits import edits_of, written_in
+from nodes.load.repository.fixity import AuditedTarget, Elsewhere, checksum_in
+from nodes.load.repository.model import Object, Unsupported
+from nodes.load.repository.planning import Planner
+from nodes.load.repository.session import OUTAGES, TargetSession
+from nodes.load.repository.stream import Stream
+
+# A "decision" is what a person has done in the repository. Only `haywain restore` overrules one.
+Kind = Literal["missing", "structure", "content", "exposed", "behind", "decision"]
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: Kind
+    text: str  # a clause about the object
+    remedy: str = ""
+    stream: Stream | None = field(default=None, compare=False)
+
+
+@dataclass(eq=False)
+class Inspection:
+    pid: str | None
+    job: Job | None = None  # the last one of the object; a collection that records only name has none
+    member: str | None = None  # of such a collection: the id of a record that names it
+    held: Object | None = None
+    differences: list[Difference] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)  # of files: "checked", or why they were not
+
+    @property
+    def name(self) -> str:
+        names = dict.fromkeys(filter(None, [self.pid, self.job.id if self.job else None]))
+        return " of ".join(names)
+
+    def anew(self) -> "Inspection":
+        return Inspection(self.pid, self.job, self.member)
+
+    def add(self, kind: Kind, text: str, remedy: str = "", stream: Stream | None = None) -> None:
+        self.differences.append(Difference(kind, text, remedy, stream))
+
+
+class Verifier:
+    """It writes nothing. Incomplete means that the target cannot be asked."""
+
+    def __init__(self, session: TargetSession) -> None:
+        self.session, self.run, self.target = session, session.run, session.target
+        self.queue, self._planner = Queue(self.run.ledger), Planner(self.run, Assembler(self.run))
+        self._marks_deletions = not isinstance(self.target, AuditedTarget) or self.target.marks_deletions
+        self._source = quote(self.run.source.name)
+
+    def inspect(self, inspections: list[Inspection]) -> list[Inspection]:
+        """The objects side by side, and then all their files, so that one large book uses every core too."""
+        workers = self.session.repository.connections
+        stored = list(in_parallel(self._look_up, inspections, workers))
+        files = [
+            (one, stream) for one, streams in zip(inspections, stored, strict=True) for stream in streams
+        ]
+        for (one, stream), outcome in zip(files, in_parallel(self._check, files, workers), strict=True):
+            if isinstance(outcome, Difference):
+                one.differences.append(outcome)
+            elif outcome == "checked" or stream.is_file or outcome == "unreadable":
+                one.counts[outcome] += 1
+        versions = self.queue.versions(one.job.id for one in inspections if one.job)
+        for one in inspections:
+            if one.job:
+                self._compare(one, one.job, versions.get(one.job.id))
+        return inspections
+
+    def _look_up(self, one: Inspection) -> list[Stream]:
+        """Returns the streams to check."""
+        audited = self.target if isinstance(self.target, AuditedTarget) else None
+        if not one.pid:
+            return []
+        try:
+            with self._faults_of_one_object():
+                for fault in audited.structure_faults(one.pid) if audited else ():
+                    one.add("structure", f"its {fault}")
+                one.held = held = self.target.get(one.pid)
+                if held is None or held.deleted or not (one.job or held.change == PLACEHOLDER):
+                    if held is None and not one.job:
+                        kind: Kind = "missing" if self._marks_deletions else "decision"
+                        one.add(kind, "other objects belong to it, but it is missing")
+                    return []
+                if audited and _is_withdrawn_by_us(one) and audited.serves_content(held):
+                    one.add("exposed", "it is withdrawn, but its content is still served")
+                return [s for s in held.streams if not s.edited] + (audited.history(held) if audited else [])
+        except RecordError as error:
+            if not one.differences:
+                one.add("structure", "it cannot be read", str(error))
+            return []
+
+    def _check(self, file: tuple[Inspection, Stream]) -> Difference | str:
+        one, stream = file
+        if not (stream.fixity and one.held):
+            return "without a checksum"
+        (algorithm, recorded), name = stream.fixity, stream.name
+        name += f" ({stream.filename})" if stream.filename not in (None, name) else ""
+        try:
+            with self._faults_of_one_object():
+                found = checksum_in(self.target, one.held, stream, algorithm)
+        except Unsupported:
+            return "unreadable"
+        except Elsewhere:
+            return "elsewhere"
+        except RecordError as error:
+            if error.reason == "MISSING_FILE":
+                return Difference("content", f"its file {name} is missing", stream=stream)
+            return Difference("content", f"its file {name} cannot be read", str(error), stream)
+        fault = f"its file {name} is damaged: it does not match its {algorithm} checksum"
+        return "checked" if found == recorded else Difference("content", fault, stream=stream)
+
+    @contextmanager
+    def _faults_of_one_object(self) -> Iterator[None]:
+        """An outage says nothing of the object, and ends the check of the whole target."""
+        try:
+            yield
+        except RecordError as error:
+            if error.reason in OUTAGES and not self.session.answers():
+                raise Incomplete(str(error)) from None
+            raise
+        except OSError as error:
+            raise RecordError("UNREADABLE_FILE", f"{error.filename}: {error.strerror}.") from None
+
+    def _compare(self, one: Inspection, job: Job, version: str | None) -> None:
+        held, jobs = one.held, self.queue.jobs_for(one.pid or "", job.target)
+        restore = f"`haywain restore {self._source} {quote(one.pid or job.id)}` writes it as Haywain has it."
+        if job.state == "failed" and job.reason != CONFLICT:
+            one.add("behind", "its last change has failed", job.detail or "")
+        elif job.reason != CONFLICT and (job.state in OPEN or job.version != version):
+            one.add("behind", "its last change has not been sent", f"Run `haywain ingest {self._source}`.")
+        if held is None or held.deleted:
+            was_sent = self.queue.was_delivered([earlier for earlier in jobs if earlier.version])
+            is_deleted = held or not self._marks_deletions
+            if not was_sent or any(found.kind == "structure" for found in one.differences):
+                return
+            if not is_deleted:
+                one.add("missing", "it is missing")
+            elif job.standing != "withdrawn":
+                fault = (
+                    "it has been deleted" if held else "it is missing, and may have been purged on purpose"
+                )
+                one.add("decision", fault, restore)
+            return
+        transfer = Transfer(job, self.target, None, None, [])
+        if edits := edits_of(
+            held, written_in(held) or self._planner.written_by_release(transfer, held, jobs)
+        ):
+            one.add("decision", f"someone else has changed it ({', '.join(edits)})", restore)
+        elif job.reason == CONFLICT:
+            one.add("decision", "its last change is held back", job.detail or "")
+        self._compare_version(one, held, jobs, restore)
+
+    def _compare_version(self, one: Inspection, held: Object, jobs: list[Job], restore: str) -> None:
+        owner = self._planner.owner
+        if not owner.set_of(held):  # another source has written it last
+            return
+        writers = [job.key for job in jobs if held.change in (job.change(owner.name), job.written)]
+        if not writers:
+            fault = "it has a version that the ledger does not know"
+            one.add("behind", fault, f"Run `haywain run {self._source} --full`.")
+        elif any(job.key > max(writers) and job.state == "done" and job.before is not None for job in jobs):
+            one.add("decision", "it has been put back to an earlier version", restore)
+
+
+def _is_withdrawn_by_us(one: Inspection) -> bool:
+    return bool(one.held and one.job and one.held.state == one.job.standing == "withdrawn")
