@@ -163,7 +163,7 @@ def _type(given: dict[str, Any], defaults: dict[str, Any], where: str) -> str:
     types = plugins.names("pipelines")
     named = next((value for key, value in given.items() if key.lower() == "type"), defaults.get("type"))
     if not named:
-        for misspelt in get_close_matches("type", given, 1):
+        for misspelt in get_close_matches("type", [key for key in given if key.lower() != "type"], 1):
             raise ConfigError(f"{where}: unknown key '{misspelt}'. Did you mean 'type'?")
         raise ConfigError(f"{where}: add the key 'type', with one of: {', '.join(sorted(types))}.")
     return choose(str(named), types, f"{where}, key 'type': unknown type")

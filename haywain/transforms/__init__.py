@@ -1,11 +1,12 @@
 """Users' own transforms: which of them a source has, and whether they have changed since its last run."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from uuid import uuid4
 
@@ -36,38 +37,49 @@ class Transforms:
     files: list[TransformFile] = field(default_factory=list)
     functions: list[tuple[TransformFile, Function]] = field(default_factory=list)
     edition: str = ""
+    _writer: str = field(default_factory=lambda: uuid4().hex)
 
     def choose_edition(self, ledger: Ledger) -> None:
         """Within a transaction."""
         names, self.edition = ledger.note(_EDITION, ([], ""))
-        read = Dependencies({self._absolute(name): one for name, one in ledger.note(_READ, {}).items()})
+        if not (names or self.names):
+            return
+        parts = [f"{_READ} {number}" for number in range(ledger.note(_READ, [0])[0])]
+        read = Dependencies()
+        for name, digest in chain.from_iterable(ledger.notes(parts).values()):
+            read.add(name if name.startswith(PACKAGE) else str(self.home / name), digest)
         if names != self.names or not read.are_current():
-            self.edition = uuid4().hex if self.names else ""
-            ledger.save_notes({_EDITION: [self.names, self.edition], _READ: None})
-        self.save_dependencies(ledger)
+            self.edition, read = uuid4().hex if self.names else "", Dependencies()
+        for name, digest in chain.from_iterable(logs := [list(log) for log in self._logs()]):
+            read.add(name, digest)
+        ledger.save_notes(dict.fromkeys(parts) | {_EDITION: [self.names, self.edition]})
+        self._save_part(ledger, 0, read.digests.items(), list(map(len, logs)))
 
     def save_dependencies(self, ledger: Ledger) -> None:
         """Call before storing records that the functions have made."""
-        if not self.files:
+        if not (logs := self._logs()):
             return
+        # The ledger says how far each log is saved, since a push that is refused takes its notes back.
         with ledger.deferred_commit():
-            read = Dependencies(saved := ledger.note(_READ, {}))
-            for name, digest in self._dependencies():
-                read.add(self._relative(name), digest)
-            if read != saved and ledger.note(_EDITION) == [self.names, self.edition]:
-                ledger.save_notes({_READ: dict(read)})
+            number, writer, starts = ledger.note(_READ)
+            starts, ends = starts if writer == self._writer else [0] * len(logs), list(map(len, logs))
+            if starts != ends and ledger.note(_EDITION) == [self.names, self.edition]:
+                news = (log[start:end] for log, start, end in zip(logs, starts, ends, strict=True))
+                self._save_part(ledger, number, chain.from_iterable(news), ends)
 
-    def _dependencies(self) -> Iterator[tuple[str, str]]:
-        for file in self.files:
-            for name, digest in (*file.dependencies.items(), *file.scope.dependencies.items()):
-                if digest != WRITTEN or os.path.lexists(name):  # temporary files would pile up
-                    yield name, digest
+    def _logs(self) -> list[list[tuple[str, str]]]:
+        return [one.dependencies.log for file in self.files for one in (file, file.scope)]
 
-    def _relative(self, name: str) -> str:
-        return name.removeprefix(f"{self.home}{os.sep}")
-
-    def _absolute(self, name: str) -> str:
-        return name if name.startswith(PACKAGE) else str(self.home / name)
+    def _save_part(
+        self, ledger: Ledger, number: int, read: Iterable[tuple[str, str]], ends: list[int]
+    ) -> None:
+        """In parts, since a transform may open a file for each record."""
+        part = [
+            (name.removeprefix(f"{self.home}{os.sep}"), digest)
+            for name, digest in read
+            if number or digest != WRITTEN or os.path.lexists(name)  # temporary files would pile up
+        ]
+        ledger.save_notes({f"{_READ} {number}": part, _READ: [number + 1, self._writer, ends]})
 
 
 def load_transforms(workspace: Workspace, source: Source) -> Transforms:

@@ -17,13 +17,22 @@ _SETTLED = 2_000_000_000  # nanoseconds, after which no edit can leave a file's 
 _digests: dict[str, tuple[list[int], str]] = {}  # with the file's size and times, by path
 
 
-class Dependencies(dict[str, str]):
+class Dependencies:
+    def __init__(self) -> None:
+        self.digests: dict[str, str] = {}
+        self.log: list[tuple[str, str]] = []  # each change to `digests`, so that only news need be saved
+
     def add(self, name: str, digest: str) -> None:
-        if self.setdefault(name, digest) not in (digest, WRITTEN):
-            self[name] = WRITTEN if digest == WRITTEN else UNSTEADY
+        known = self.digests.get(name)
+        if known not in (None, digest):
+            digest = WRITTEN if WRITTEN in (known, digest) else UNSTEADY
+        if digest != known:
+            self.digests[name] = digest
+            self.log.append((name, digest))
 
     def are_current(self) -> bool:
-        return all(digest == WRITTEN or digest == digest_now(name) for name, digest in list(self.items()))
+        digests = list(self.digests.items())
+        return all(digest == WRITTEN or digest == digest_now(name) for name, digest in digests)
 
 
 def digest_now(name: str) -> str:

@@ -11,6 +11,7 @@ SOURCE = "sources:\n  maps:\n    type: oai\n    url: http://127.0.0.1:9/oai\n"
         (SOURCE + "    metadata_prefx: mods\n", ["source 'maps'", "'metadata_prefx'", "'metadata_prefix'?"]),
         (SOURCE.replace("type: oai", "type: iif"), ["source 'maps'", "'iiif'?"]),
         (SOURCE.replace("type:", "tpye:"), ["source 'maps'", "'type'?"]),
+        (SOURCE.replace("type: oai", "type:"), ["add the key 'type'"]),
         (SOURCE.replace("sources", "source"), ["'sources'?"]),
         ("defaults: {retires: 1}\n" + SOURCE, ["'defaults'", "'retries'?"]),
         (SOURCE + "    load: [jsno]\n", ["source 'maps'", "'load'", "'json'?"]),

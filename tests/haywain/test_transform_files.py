@@ -112,3 +112,17 @@ def test_a_file_is_loaded_once_for_all_sources(workspace):
     assert workspace.haywain("check").code == 0
     workspace.run()
     assert (workspace.folder / "loads.txt").read_text() == "x\n"
+
+
+def test_a_file_for_each_record_of_a_long_source_is_remembered(workspace, provide):
+    provide(60, keys={"transforms": "tidy.py"})
+    workspace.write(
+        "tidy.py", code("", "(HERE / record.id.split(':')[-1]).read_text()").replace("'rss'", "'s'")
+    )
+    for number in range(60):
+        workspace.write(str(number), "old")
+    workspace.run()
+    for number in (0, 59):
+        workspace.write(str(number), "new")
+        assert workspace.call("haywain", "run").code == 0
+        assert workspace.counts() == {"changed": 1, "unchanged": 59}

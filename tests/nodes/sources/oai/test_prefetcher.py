@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -80,3 +81,21 @@ def test_anything_unusual_falls_back_on_the_ordinary_way(workspace, provide, at_
     assert struck and answers
     assert workspace.titles() == provider.titles()
     assert answers[0]._processes[0].poll() is not None
+
+
+def test_it_repeats_the_prefix_for_a_server_that_wants_it(workspace, provide, at_once, monkeypatch):
+    provider, refused, answers = provide(90, keys={"connections": 1}), [], at_once()
+    monkeypatch.setattr(prefetcher, "QUICK", float("inf"))
+
+    def answer(request):
+        query = dict(request.query)
+        if "resumptionToken" in query and not query.pop("metadataPrefix", None):
+            refused.append(query)
+            prefetcher.QUICK = 0  # so the workers start after this page
+            return provider.envelope(error("badArgument"))
+        return provider(replace(request, query=query))
+
+    provider.web.routes["/oai"] = answer
+    workspace.run()
+    assert (workspace.titles(), len(refused)) == (provider.titles(), 1)
+    assert len(answers) > 3
