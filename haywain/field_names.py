@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
 
@@ -18,7 +17,8 @@ def is_name_of(typed: str, field: str) -> bool:
     return not spellings.isdisjoint(others) and (not wanted or f"{language}-".startswith(f"{wanted}-"))
 
 
-def near_spelling(typed: str, fields: Iterable[str]) -> str | None:
+@lru_cache(1_000)
+def near_spelling(typed: str, fields: frozenset[str]) -> str | None:
     """The field that a slip of the hand would turn into this name."""
     scores = [
         (ratio, field)

@@ -30,7 +30,7 @@ class Usage(msgspec.Struct, omit_defaults=True):
 
     def unknown_names(self) -> Iterator[tuple[str, str, str | None]]:
         """The key, name and near spelling of each filter on a field that no record has."""
-        known = [*self.fields, *self.selectors]
+        known = frozenset([*self.fields, *self.selectors])
         for key, rules in zip(("include", "exclude"), self.filters if self.fields else (), strict=False):
             for name in rules:
                 if not any(is_name_of(name, field) for field in known):
@@ -55,9 +55,15 @@ def save_usage(run: Run[Any], usage: Usage) -> None:
         if run.mapping not in usages:
             usages = {mapping: one for mapping, one in usages.items() if _has_records(run, mapping)}
             usages[run.mapping] = Usage(_filters(run.source))
+        was_sound = not any(usages[run.mapping].mistakes())
         usages[run.mapping].add(usage)
         if (note := msgspec.to_builtins(usages, str_keys=True, order="sorted")) != before:
             run.ledger.save_notes({_NOTE: note})
+    # Another process may be publishing, and must not meet these records. For pushes, their writer waits.
+    if was_sound and not run.pushed and any(usages[run.mapping].mistakes()):
+        run.ledger.flush()
+        with run.publishing:
+            pass
 
 
 def why_not_to_publish(run: Run[Any]) -> list[str]:
@@ -68,9 +74,9 @@ def why_not_to_publish(run: Run[Any]) -> list[str]:
             causes += [
                 f"{mistake} Nothing is published until that is corrected." for mistake in usage.mistakes()
             ]
-        elif filters and (usage.filters != filters or any(usage.mistakes())) and _has_records(run, mapping):
+        elif ((filters and usage.filters != filters) or any(usage.mistakes())) and _has_records(run, mapping):
             causes.append(
-                "Some records have not been through the present `include` and `exclude`, so nothing is "
+                "Some records have not been through the present `fields` and filters, so nothing is "
                 f"published; run `haywain run {run.source.name} --offline`."
             )
     return list(dict.fromkeys(causes))

@@ -1,5 +1,7 @@
 """Follows a run's steps: stops those that would publish a mistake, and keeps a harvest's verdict standing."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -35,11 +37,17 @@ class Judge:
             run.result.messages += [_STANDS] if self._earlier else []
         self._write_under_way()
 
-    def may_begin(self, step: str) -> bool:
+    @contextmanager
+    def permit(self, step: str) -> Iterator[bool]:
         if step in _DELIVERING and self._task.mode == "harvest":
             self._before_targets = self._run.result.causes[:100]
             self._write_under_way()
-        return not (step in _PUBLISHING and why_not_to_publish(self._run))
+        if step not in _PUBLISHING:
+            yield True
+            return
+        self._run.ledger.flush()  # or it would hold the ledger while it waits for the lock
+        with self._run.publishing:  # for which a record that reveals a mistake waits, before it is stored
+            yield not why_not_to_publish(self._run)
 
     def summarise(self) -> Summary:
         is_harvest = self._task.mode == "harvest"

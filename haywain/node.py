@@ -70,8 +70,10 @@ def once(actions: dict[Step, Callable[[Run[Any]], None]]) -> Node:
 
     def as_node(step: Step, action: Callable[[Run[Any]], None]) -> Node:
         def act(batch: Batch, run: Run[Any]) -> Batch:
-            if batch.last and run.may_begin(step):
-                action(run)
+            if batch.last:
+                with run.permit(step) as is_permitted:
+                    if is_permitted:
+                        action(run)
             return batch
 
         return sees_whole_batches(node(act, named_after=action))

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -54,7 +55,8 @@ class Run(Generic[S]):
     mapping: int  # a fingerprint of all the code and config that turns input into a record
     number: int
     pushed: Path | None = None  # the body of a push, which takes the place of `url` and `path`
-    may_begin: Callable[[str], bool] = lambda step: True  # asked before each step that acts once
+    # Entered around each step that acts once. It gives whether the step may act.
+    permit: Callable[[str], AbstractContextManager[bool]] = lambda step: nullcontext(True)
     started: datetime = field(init=False, default_factory=lambda: datetime.now(UTC))
     cancelled: threading.Event = field(init=False, default_factory=threading.Event)
     result: Result = field(init=False)

@@ -51,7 +51,7 @@ def run_source(
         with open_run(workspace, source, task, hosts, graph) as run:
             on_start(run)
             judge = Judge(run, task, last_summary(home))
-            run.may_begin = judge.may_begin
+            run.permit = judge.permit
             judge.begin()
             for opening in openings(graph, task.steps):
                 opening(run)

@@ -10,10 +10,15 @@ from haywain import plugins
 from haywain.app.push.receipt import Receipt
 from haywain.app.push.refusal import Refusal
 from haywain.engine import execute
+from haywain.field_usage import why_not_to_publish
 from haywain.node import for_steps
 from haywain.run import Run
 from haywain.runner import with_current_transforms
 from haywain.task import Task
+
+
+class _StopsPublication(Exception):
+    """A push reveals a mistake in the config, so an export that is under way must end before it is stored."""
 
 
 class PushWriter:
@@ -41,18 +46,12 @@ class PushWriter:
     def _commit_waiting(self) -> None:
         if not (group := [self._waiting.popleft() for _ in range(len(self._waiting))]):
             return
-        ledger, receipts = self._base_run.ledger, {}
         try:
-            with ledger.savepoint():
-                self._base_run = with_current_transforms(self._base_run)
-                for path, answer in group:
-                    try:
-                        with ledger.savepoint():
-                            receipts[answer] = self._import(path)
-                    except Exception as error:
-                        if not ledger.in_transaction:  # SQLite has rolled back the whole group
-                            raise
-                        answer.set_exception(error)
+            try:
+                receipts = self._commit(group, may_stop_publication=False)
+            except _StopsPublication:
+                with self._base_run.publishing:
+                    receipts = self._commit(group, may_stop_publication=True)
         except BaseException as error:
             for _, answer in group:
                 if not answer.done():
@@ -60,6 +59,25 @@ class PushWriter:
         else:
             for answer, receipt in receipts.items():
                 answer.set_result(receipt)
+
+    def _commit(
+        self, group: list[tuple[Path, Future[Receipt]]], *, may_stop_publication: bool
+    ) -> dict[Future[Receipt], Receipt]:
+        ledger, receipts = self._base_run.ledger, {}
+        with ledger.savepoint():
+            run = self._base_run = with_current_transforms(self._base_run)
+            is_safe = may_stop_publication or why_not_to_publish(run)
+            for path, answer in (push for push in group if not push[1].done()):
+                try:
+                    with ledger.savepoint():
+                        receipts[answer] = self._import(path)
+                except Exception as error:
+                    if not ledger.in_transaction:  # SQLite has rolled back the whole group
+                        raise
+                    answer.set_exception(error)
+            if not is_safe and why_not_to_publish(run):
+                raise _StopsPublication
+        return receipts
 
     def _import(self, path: Path) -> Receipt:
         run = replace(self._base_run, number=self._base_run.ledger.begin_run(), pushed=path)

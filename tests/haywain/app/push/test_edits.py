@@ -1,5 +1,10 @@
 """The service follows edits to transforms, and publishes nothing past a mistaken filter."""
 
+from concurrent.futures import ThreadPoolExecutor, wait
+
+from filelock import FileLock
+
+from haywain.run import PUBLISH_LOCK
 from tests.support.oai import id_of
 from tests.support.push import LOCAL, eventually, page, record
 
@@ -37,3 +42,12 @@ def test_a_misspelt_filter_keeps_a_push_unpublished(workspace, start):
     assert "Secret" not in "".join(path.read_text() for path in workspace.output.glob("s/records.jsonl"))
     workspace.source(type="oai", push=LOCAL, exclude={"title": "Secret"}).run()
     assert list(workspace.records()) == [id_of(2)]
+
+
+def test_a_push_that_reveals_the_mistake_waits_for_an_export_under_way(workspace, start):
+    service = start(workspace.source(type="oai", push=LOCAL, exclude={"titel": "Secret"}))
+    with ThreadPoolExecutor() as sender:
+        with FileLock(workspace.output / "s" / PUBLISH_LOCK):
+            pushing = sender.submit(service.push, "/s", page(record(1, "Secret")))
+            assert not wait([pushing], timeout=1).done
+        assert pushing.result().status == 200
