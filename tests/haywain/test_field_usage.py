@@ -64,6 +64,7 @@ def test_a_misspelt_field_stops_publication_until_the_records_are_filtered(works
     closed.put(3)
     workspace.run(expect=1)  # though no record of this increment has the field
     assert workspace.haywain("ingest").code == 1
+    assert "Not verified. No record has" in workspace.haywain("verify", "--repair").text
     closed.configure(load=load, exclude={"rights": "Closed"})
     assert workspace.haywain("ingest").code == 1
     assert not (objects(workspace) or list(workspace.output.glob("s/records.jsonl")))

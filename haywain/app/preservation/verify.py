@@ -14,6 +14,7 @@ from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.engine import execute
 from haywain.errors import ConfigError, HaywainError
+from haywain.field_usage import why_not_to_publish
 from haywain.ledger.queue import PAGE, Job, Queue
 from haywain.node import for_steps
 from haywain.run import Run
@@ -42,6 +43,8 @@ def verify_source(workspace: Workspace, source: Source, repair: bool, say: Calla
             return not is_lost
         with open_run(workspace, source, Task(mode="verify")) as run:
             refuse_older_ledger(run)  # a repair by it would undo what came later
+            if repair and (causes := why_not_to_publish(run)):
+                raise HaywainError(" ".join(causes))
             return _Verification(run, repair, lambda text: say(f"{source.name}: {text}")).verify()
     except ConfigError:
         raise
