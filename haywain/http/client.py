@@ -6,7 +6,7 @@ import ssl
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from http.client import responses
 from typing import Any
@@ -26,6 +26,7 @@ from haywain.http.response import Response
 from haywain.http.transport import RequestLimits, Session, is_certificate_fault, request_limits
 
 MAX_BYTES = 128_000_000  # after decompression
+MAX_FILE_BYTES = 200_000_000_000  # of a body that goes straight to disk
 MAX_REDIRECTS = 10
 STOP_RETRYING_AFTER = 8  # documents in a row that failed on one host
 STOP_ASKING_AFTER = 12  # documents in a row for which it gave no answer at all
@@ -38,6 +39,8 @@ _REMEDIES = {
     407: "check the proxy's login",
     410: "check the address, or tell the provider",
 }
+
+Save = Callable[[Iterator[bytes]], None]
 
 
 class FetchError(Incomplete):
@@ -85,10 +88,12 @@ class Client:
         validators: str | None = None,
         accept: str = "*/*",
         retries: int | None = None,
+        save: Save | None = None,
     ) -> Response:
         """Returns a 200 whose body `parse` accepts, or a 304 where `validators` are given.
 
         Where `parse` raises Unreadable, as for a maintenance page, the document is asked for again.
+        With `save`, the body is streamed to that function, anew on each attempt, and not kept in memory.
         Raises FetchError for this document, and ComeBackLater for the whole host.
         """
         headers = dict(line.split(": ", 1) for line in (validators or "").splitlines()) | {"Accept": accept}
@@ -101,7 +106,7 @@ class Client:
         while True:
             response = None
             try:
-                response = self._follow(url, headers)
+                response = self._follow(url, headers, save)
                 if not (response.not_modified and validators):
                     if response.status not in (200, 203):
                         raise Unreadable(f"answered {response.status} {responses.get(response.status, '')}")
@@ -123,10 +128,10 @@ class Client:
                 raise Cancelled
             attempt += 1
 
-    def _follow(self, url: str, headers: Mapping[str, str]) -> Response:
+    def _follow(self, url: str, headers: Mapping[str, str], save: Save | None) -> Response:
         for _ in range(MAX_REDIRECTS + 1):
             try:
-                response = self._exchange(url, headers)
+                response = self._exchange(url, headers, save)
                 if response.status not in _REDIRECTS or "Location" not in response.headers:
                     return response
                 # Headers are read as Latin-1, and servers send UTF-8.
@@ -135,7 +140,7 @@ class Client:
                 raise self._as_fault(error) from None
         raise Refused(f"redirects more often than the limit of {MAX_REDIRECTS} times")
 
-    def _exchange(self, url: str, headers: Mapping[str, str]) -> Response:
+    def _exchange(self, url: str, headers: Mapping[str, str], save: Save | None) -> Response:
         request = self._session.prepare_request(requests.Request("GET", url, headers))
         url = request.url or url  # as it will be sent, so that we check the host that requests connects to
         public_only = self._policy.check(url)
@@ -147,7 +152,11 @@ class Client:
             deadline = time.monotonic() + timeout
             request_limits.set(RequestLimits(deadline, self._cancelled, public_only and not proxies))
             with self._session.send(request, stream=True, timeout=timeout, proxies=proxies) as reply:
-                response = Response(url, reply.status_code, _read_within_limit(reply), reply.headers)
+                response = Response(url, reply.status_code, b"", reply.headers)
+                if save and response.status in (200, 203):
+                    save(_blocks(reply, MAX_FILE_BYTES))
+                else:
+                    response.body = b"".join(_blocks(reply, MAX_BYTES))
             if response.status in (429, 503):
                 host.slow_down(response.retry_after)
         return response
@@ -188,10 +197,9 @@ def _is_final(status: int) -> bool:
     return 300 <= status < 500 and status not in (408, 425, 429)
 
 
-def _read_within_limit(reply: requests.Response) -> bytes:
-    chunks, size = [], 0
-    for chunk in reply.iter_content(1 << 20):
-        chunks.append(chunk)
-        if (size := size + len(chunk)) > MAX_BYTES:
-            raise Refused(f"is larger than the limit of {MAX_BYTES // 10**6} MB")
-    return b"".join(chunks)
+def _blocks(reply: requests.Response, limit: int) -> Iterator[bytes]:
+    size = 0
+    for block in reply.iter_content(1 << 20):
+        if (size := size + len(block)) > limit:
+            raise Refused(f"is larger than the limit of {limit // 10**6:,} MB")
+        yield block

@@ -3,15 +3,18 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import unquote
 
 from haywain.errors import RecordError
 from haywain.files import file_signature
+from nodes.extract.files import is_litter
 
 _FILE_SCHEME = re.compile(r"file:(//localhost(?=/)|//)?", re.IGNORECASE)
-_DRIVE = re.compile(r"/?[A-Za-z]:/")
+_ABSOLUTE = re.compile(r"/|[a-z][:|]/", re.IGNORECASE)
+_LONGEST_ENDING = 20  # folders
 
 
 def is_url(href: str) -> bool:
@@ -21,6 +24,16 @@ def is_url(href: str) -> bool:
 def as_path(href: str) -> str:
     path = href.replace("\\", "/")
     return path[scheme.end() :] if (scheme := _FILE_SCHEME.match(path)) else path
+
+
+def is_absolute(href: str) -> bool:
+    """Whether it starts from a root, a drive letter or a server's share."""
+    return href.lower().startswith("file://") or bool(_ABSOLUTE.match(as_path(unquote(href))))
+
+
+def steps_of(location: str) -> tuple[str, ...]:
+    """Its folders and file name, in the form in which they are compared."""
+    return tuple(_fold(as_path(unquote(location))).split("/"))
 
 
 def signature_of(path: Path) -> str:
@@ -40,37 +53,83 @@ def check_within(path: Path, bounds: Path, href: str) -> None:
 def outside(href: str) -> RecordError:
     return RecordError(
         "LOCATION_OUTSIDE",
-        f"The location {href} leads outside the batch, by '..', an absolute path or a link; "
+        f"The location {href} leads outside the batch, by '..' or a link; "
         "put the file itself with the others, and name it from there.",
     )
 
 
 class Locator:
-    """`bases` are where relative locations start, the likeliest first."""
+    """`bases` are where relative locations start, the likeliest first.
 
-    def __init__(self, bounds: Path, bases: Sequence[Path]) -> None:
-        self.bounds, self._bases = bounds, bases
+    An absolute path from another machine means the file that has the longest ending of it. An ending may
+    start from one of `roots`, by default the bases, or else anywhere below `search` but in `skip`.
+    """
+
+    def __init__(
+        self,
+        bounds: Path,
+        bases: Sequence[Path],
+        *,
+        roots: Sequence[Path] | None = None,
+        search: Path | None = None,
+        skip: Path | None = None,
+    ) -> None:
+        self.bounds, self._bases, self._roots = bounds, bases, roots or bases
+        self._search, self._skip = search, skip
         self._listings: dict[Path, dict[str, list[str]]] = {}
 
     def find(self, href: str) -> Path:
         """The file, or else where it is missing. Raises RecordError."""
         written = as_path(href)
-        spellings = [name for name in dict.fromkeys([unquote(written), written]) if "\0" not in name]
-        if _DRIVE.match(spellings[0]):
-            raise outside(href)
+        spellings = [name for name in dict.fromkeys([as_path(unquote(written)), written]) if "\0" not in name]
         expected = self._join(self._bases[0], spellings[0])
-        check_within(expected, self.bounds, href)
+        if not _ABSOLUTE.match(spellings[0]):
+            check_within(expected, self.bounds, href)
+        elif not (spellings[0][0] == "/" and expected.is_relative_to(self._join(self.bounds, ""))):
+            return self._by_ending(href, spellings)
+        if found := self._from(self._bases, href, spellings):
+            return found
+        # In file://server/share/a.tif, the first step may be a server.
+        return self._by_ending(href, spellings) if is_absolute(href) else expected
+
+    def _from(self, bases: Sequence[Path], href: str, spellings: Sequence[str]) -> Path | None:
         for search in (self._exact, self._alike):
-            for base in self._bases:
-                found = sorted({path for name in spellings for path in search(base, name)})
-                if len(found) > 1:
-                    detail = f"The location {href} may mean {found[0].name} or {found[1].name}; rename one."
-                    raise RecordError("AMBIGUOUS_LOCATION", detail)
-                if found:
-                    if found[0] != expected:
-                        check_within(found[0], self.bounds, href)
-                    return found[0]
-        return expected
+            for base in bases:
+                if found := {path for name in spellings for path in search(base, name)}:
+                    return self._only(href, sorted(found))
+        return None
+
+    def _by_ending(self, href: str, spellings: Sequence[str]) -> Path:
+        paths = [os.path.normpath(f"/{name}").lstrip("/").split("/") for name in spellings]
+        for length in range(min(len(paths[0]), _LONGEST_ENDING), 0, -1):
+            endings = ["/".join(steps[-length:]) for steps in paths]
+            if found := self._from(self._roots, href, endings):
+                return found
+            if below := {path for ending in endings for path in self._endings.get(_fold(ending), ())}:
+                return self._only(href, sorted(below))
+        return self._join(self._roots[0], paths[0][-1])
+
+    def _only(self, href: str, found: list[Path]) -> Path:
+        if len(found) > 1:
+            one, other = (os.path.relpath(path, self.bounds) for path in found[:2])
+            detail = f"The location {href} may mean {one} or {other}; rename one, or correct the location."
+            raise RecordError("AMBIGUOUS_LOCATION", detail)
+        check_within(found[0], self.bounds, href)
+        return found[0]
+
+    @cached_property
+    def _endings(self) -> dict[str, list[Path]]:
+        """Up to two files below `search`, by each ending of their paths."""
+        endings: dict[str, list[Path]] = {}
+        top = self._join(self._search, "") if self._search else None
+        for folder, folders, names in os.walk(top) if top else ():
+            folders[:] = sorted(f for f in folders if not is_litter(f) and Path(folder, f) != self._skip)
+            for path in (Path(folder, name) for name in names):
+                steps = _fold(os.path.relpath(path, top)).split("/")
+                for start in range(len(steps)):
+                    if len(found := endings.setdefault("/".join(steps[start:]), [])) < 2:
+                        found.append(path)
+        return endings
 
     def _join(self, base: Path, name: str) -> Path:
         return Path(os.path.normpath(base / name))

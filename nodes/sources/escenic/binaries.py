@@ -4,6 +4,7 @@ import mimetypes
 import mmap
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import file_digest
@@ -26,7 +27,6 @@ from nodes.sources.escenic.parts import Part
 Binary = dict[str, Any]
 
 _PICTURES, _VIDEOS = ("picture", "image", "photo"), ("multipletypevideo", "video")
-_ABSOLUTE = re.compile(r"/|[a-z]:/", re.IGNORECASE).match
 _TYPES = mimetypes.MimeTypes().types_map[True] | {".webp": "image/webp", ".flv": "video/x-flv"}
 
 
@@ -70,13 +70,10 @@ class Binaries:
         return _fault(stated, "is not within the export", "put it there")
 
     def locate(self, stated: str, part: Part) -> Path | None:
-        """From its XML file's folder, or the export's. Of a path on the exporting server, the end counts."""
-        steps = as_path(stated).split("/")
-        endings = ["/".join(steps[-length:]) for length in range(min(len(steps) - 1, 20), 0, -1)]
-        for location in endings if _ABSOLUTE(as_path(stated)) else [stated]:
-            with suppress(RecordError):  # it leads outside, or may mean several files
-                if signature_of(path := self._locator(part).find(location)):
-                    return path
+        """From its XML file's folder, or the export's."""
+        with suppress(RecordError):  # it leads outside, or may mean several files
+            if signature_of(path := self._locator(part).find(stated)):
+                return path
         return None
 
     def _download(self, stated: str, base: str, earlier: Binary) -> Binary:
@@ -85,17 +82,21 @@ class Binaries:
             return _fault(stated, "is not within the export", "put it there")
         path = run.folder / "binaries" / safe_name(url)
         is_kept = "file" in earlier and path.exists() and not run.options.full
+        validators = earlier.get("validators") if is_kept else None
+
+        def save(blocks: Iterator[bytes]) -> None:
+            path.parent.mkdir(exist_ok=True)
+            with replacing(path, durable=False) as file:
+                file.writelines(blocks)
+
         try:
-            response = run.http.get(url, validators=earlier.get("validators") if is_kept else None)
+            response = run.http.get(url, validators=validators, save=save)
         except FetchError as error:
             if error.status in (404, 410):
                 return _fault(stated, f"is not at {run.http.redact(url)}", "put it there")
             raise
         if response.not_modified:
             return earlier
-        path.parent.mkdir(exist_ok=True)
-        with replacing(path, durable=False) as file:
-            file.write(response.body)
         found = self._inspect(stated, path.resolve(), unquote(url.rpartition("/")[2].partition("?")[0]), {})
         if "file" in found:  # a dry run downloads it to another folder, but must make the same record
             home = run.workspace.output / run.source.name / "binaries"
