@@ -105,11 +105,14 @@ def explain(error: BaseException) -> str:
 
 
 def problems(run: Run[Any]) -> Iterator[Problem]:
+    told, further = set(), {problem.id for problem in run.result.problems}
     for entries in run.ledger.select.with_problems():
         for entry in entries:
+            if entry.id in further:
+                told.add((entry.id, entry.reason))
             state = "excluded" if entry.state == "excluded" else "failed"
             yield Problem(entry.id, state, entry.reason or "", entry.detail or "")
-    yield from run.result.problems
+    yield from (one for one in run.result.problems if (one.id, one.reason) not in told)
 
 
 def failures(run: Run[Any]) -> Iterator[Problem]:

@@ -20,6 +20,8 @@ from nodes.sources.mets.prepare import prepare
 from nodes.sources.mets.pushed import read_pushed
 from nodes.sources.mets.reader import read_mets
 from nodes.sources.mets.settings import MetsSource
+from nodes.sources.mets.verify import verify_content
+from nodes.sources.mets.volumes import link_volumes
 from nodes.transform.node import transform
 
 graph = bonobo.Graph(
@@ -27,6 +29,8 @@ graph = bonobo.Graph(
     extract(read_mets, pushed=read_pushed, unprepared=partial(read_mets, may_stop=False)),
     drop_duplicates,
     skip_unchanged,
+    link_volumes,
+    verify_content,
     transform(map_document, version_salt=version_salt),
     store,
     forget,

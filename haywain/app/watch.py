@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from haywain.backoff import backoff
@@ -24,6 +25,7 @@ def watch_sources(workspace: Workspace, sources: list[Source], task: Task) -> in
         raise ConfigError("--watch needs a source with a `path`; give a source at a URL a `schedule`.")
     if task.dry_run or task.offline or task.limit:
         raise ConfigError("--watch takes in all that arrives; leave out --dry-run, --offline and --limit.")
+    task = replace(task, watching=True)
     with sigterm_as_ctrl_c(), suppress(KeyboardInterrupt):
         print(f"Watching {', '.join(watch.source.name for watch in watches)}; stop with Ctrl-C.", flush=True)
         remote = [source for source in sources if source.url]

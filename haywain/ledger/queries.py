@@ -67,6 +67,9 @@ class Queries:
         """The record with this id, and those whose ids add a #fragment to it."""
         return self._where("id = ?1 OR (id > ?1 || '#' AND id < ?1 || '$')", id)
 
+    def starting_with(self, prefix: str) -> Selection:
+        return self._where("id >= ?1 AND id < ?1 || char(1114111)", prefix)
+
     # By state
 
     def live(self) -> Selection:

@@ -105,9 +105,14 @@ CREATE INDEX submissions_by_correction_key ON submissions (correction_key) WHERE
 CREATE INDEX submissions_due ON submissions (id) WHERE due;
 CREATE TABLE set_files (
     scope TEXT, name BLOB, id TEXT, signature TEXT, run INTEGER, command TEXT, in_failed_folder INTEGER,
-    objid TEXT, section TEXT, warnings TEXT, content BLOB, UNIQUE (scope, name)
+    objid TEXT, section TEXT, warnings TEXT, content BLOB, delivery INTEGER, UNIQUE (scope, name)
 );
 CREATE INDEX set_files_by_id ON set_files (id);
 CREATE TABLE content_files (scope TEXT, location TEXT, signature TEXT, moved_to TEXT, PRIMARY KEY (location, signature));
 CREATE INDEX content_files_to_move ON content_files (scope) WHERE moved_to IS NULL;
 CREATE TABLE moves (scope TEXT, source BLOB, signature TEXT, target BLOB);
+
+-- What documents are called, and the whole that each volume is part of: see volumes.py.
+CREATE TABLE document_names (id TEXT, name TEXT, PRIMARY KEY (id, name)) WITHOUT ROWID;
+CREATE INDEX document_names_by_name ON document_names (name);
+CREATE TABLE volumes (id TEXT PRIMARY KEY, hosts TEXT NOT NULL, parent TEXT) WITHOUT ROWID;

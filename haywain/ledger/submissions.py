@@ -41,6 +41,7 @@ class SetFile(msgspec.Struct):
     section: str = ""  # the ID of its description
     warnings: str = ""
     content: bytes = b"{}"  # the signatures of its content files, by location, as JSON
+    delivery: int | None = None  # the same for files that came together
 
 
 class Submissions:
@@ -66,6 +67,13 @@ class Submissions:
     def abandoned(self) -> list[Submission]:
         """Those that are due, and no longer have a file."""
         return self._where("due AND NOT EXISTS (SELECT 1 FROM set_files WHERE id = submissions.id)")
+
+    def completed_keys(self, keys: Iterable[str | None]) -> set[str]:
+        """Those of these correction keys that a completed document has."""
+        if not (keys := list(filter(None, keys))):
+            return set()
+        sql = f"SELECT correction_key FROM submissions WHERE completed NOT NULL AND correction_key IN {EACH}"
+        return {key for (key,) in self.ledger.rows(sql, each(keys))}
 
     def last_sequence(self) -> int:
         return int(self.ledger.value("SELECT max(sequence) FROM submissions") or 0)
@@ -119,6 +127,13 @@ class Submissions:
     def content_to_move(self, scope: str) -> list[tuple[str, str]]:
         sql = "SELECT location, signature FROM content_files WHERE scope = ? AND moved_to IS NULL"
         return self.ledger.rows(sql, scope)
+
+    def is_taken(self, location: str, signature: str) -> bool:
+        """Whether a completed document has used this file, which has not been moved since."""
+        sql = (
+            "SELECT 1 FROM content_files WHERE location = ? AND signature = ? AND coalesce(moved_to, '') = ''"
+        )
+        return bool(self.ledger.value(sql, location, signature))
 
     def moved_to(self, location: str, signature: str) -> str | None:
         sql = "SELECT moved_to FROM content_files WHERE location = ? AND signature = ?"

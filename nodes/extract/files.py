@@ -23,6 +23,11 @@ def walk_files(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Pa
         yield from (Path(parent, name) for name in names if not is_litter(name))
 
 
+def find_all(folder: Path) -> list[Path]:
+    """Raises Incomplete if a part of it cannot be listed."""
+    return sorted(walk_files(folder, _cannot_list))
+
+
 def find_files(path: Path, suffixes: Collection[str]) -> list[Path]:
     """The file itself, or those in and below the folder with one of these suffixes, in order of name."""
     if path.is_file():

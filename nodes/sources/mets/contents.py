@@ -1,8 +1,10 @@
 """The files that a METS 1 or METS 2 document names, in reading order."""
 
+import hashlib
 from collections.abc import Iterator
 
 from haywain.metadata.text import one_line
+from haywain.record import File
 from haywain.xml import Element, local_name
 
 _BY_LENGTH = {32: "md5", 40: "sha1", 64: "sha256", 96: "sha384", 128: "sha512"}
@@ -16,53 +18,79 @@ def href_of(element: Element) -> str:
 
 def files_in_order(mets: Element) -> dict[Element, str | None]:
     """Each <file> with the label of its div: by the physical structMap, the other maps, then the rest."""
-    files = list(mets.iterfind("{*}fileSec//{*}file"))
-    # Pointers should name files, but some name their groups.
-    named = {
-        group.get("ID"): group.findall(".//{*}file") for group in mets.iterfind("{*}fileSec//{*}fileGrp")
-    }
-    named |= {file.get("ID"): [file] for file in files}
-    maps = [*mets.iterfind("{*}structMap"), *mets.iterfind("{*}structSec/{*}structMap")]
+    named = _files_by_id(mets)
     ordered: dict[Element, str | None] = {}
-    for struct_map in sorted(maps, key=lambda each: each.get("TYPE", "").lower() != "physical"):
-        for id, label in _pointers(struct_map):
-            for file in named.get(id, ()):
-                ordered.setdefault(file, label)
-    return ordered | {file: None for file in files if file not in ordered}
+    for div in (div for struct_map in _maps(mets) for div in _divs(struct_map)):
+        for file in _files_of(div, named):
+            ordered.setdefault(file, one_line(div.get("LABEL", "")) or None)
+    return ordered | {file: None for file in mets.iterfind("{*}fileSec//{*}file") if file not in ordered}
 
 
 def pages_of(mets: Element) -> dict[Element, int]:
-    """The place of each file's page in the physical structMap, from 1."""
-    files = {file.get("ID"): file for file in mets.iterfind("{*}fileSec//{*}file")}
-    maps = (*mets.iterfind("{*}structMap"), *mets.iterfind("{*}structSec/{*}structMap"))
-    physical = next((one for one in maps if one.get("TYPE", "").lower() == "physical"), None)
-    pages: dict[Element, int] = {}
-    for number, page in enumerate(_pages(physical) if physical is not None else (), 1):
-        for pointer in page.iter("{*}fptr", "{*}area"):
-            if (file := files.get(pointer.get("FILEID"))) is not None:
+    """The number of each file's page, from 1. A file of the whole work has none."""
+    named, pages = _files_by_id(mets), dict[Element, int]()
+    for struct_map in _maps(mets)[:1]:
+        is_physical = struct_map.get("TYPE", "").lower() == "physical"
+        divs = [div for div in _divs(struct_map) if _is_page(div, is_physical)]
+        for number, div in enumerate(divs, 1):
+            for file in (file for part in div.iter("{*}div") for file in _files_of(part, named)):
                 pages.setdefault(file, number)
     return pages
 
 
-def _pages(div: Element) -> Iterator[Element]:
-    for child in _divs_in(div):
-        yield from _pages(child) if child.find("{*}div") is not None else [child]
+def uses_of(file: Element) -> Iterator[str]:
+    """Its own USE, then those of the groups around it."""
+    elements = (file, *file.iterancestors("{*}file", "{*}fileGrp"))
+    return filter(None, (one_line(element.get("USE", "")) for element in elements))
 
 
-def _divs_in(div: Element) -> list[Element]:
-    children = div.findall("{*}div")
+def may_be_empty(file: File) -> bool:
+    """Only plain text that the document states to be empty, such as the OCR of a blank page."""
+    algorithm, _, stated = (file.checksum or "").partition(":")
+    is_stated = (
+        algorithm in _BY_LENGTH.values()
+        and stated == hashlib.new(algorithm, usedforsecurity=False).hexdigest()
+    )
+    is_text = (file.media_type or "").startswith("text/plain") or file.location.lower().endswith(".txt")
+    return is_text and (is_stated or file.size == 0)
+
+
+def _files_by_id(mets: Element) -> dict[str | None, list[Element]]:
+    """Pointers should name files, but some name their groups."""
+    groups = {
+        group.get("ID"): group.findall(".//{*}file") for group in mets.iterfind("{*}fileSec//{*}fileGrp")
+    }
+    return groups | {file.get("ID"): [file] for file in mets.iterfind("{*}fileSec//{*}file")}
+
+
+def _maps(mets: Element) -> list[Element]:
+    maps = [*mets.iterfind("{*}structMap"), *mets.iterfind("{*}structSec/{*}structMap")]
+    return sorted(maps, key=lambda each: each.get("TYPE", "").lower() != "physical")
+
+
+def _divs(parent: Element) -> Iterator[Element]:
+    """All below it, in reading order."""
+    children = parent.findall("{*}div")
     if all(child.get("ORDER", "").strip().isdecimal() for child in children):
         children.sort(key=lambda child: child.get("ORDER", "").strip().zfill(20))
-    return children
+    for child in children:
+        yield child
+        yield from _divs(child)
 
 
-def _pointers(div: Element) -> Iterator[tuple[str, str | None]]:
-    label = one_line(div.get("LABEL", "")) or None
-    for pointer in div.iterfind("{*}fptr"):
-        for element in pointer.iter("*"):
-            yield from ((id, label) for id in element.get("FILEID", "").split())
-    for child in _divs_in(div):
-        yield from _pointers(child)
+def _files_of(div: Element, named: dict[str | None, list[Element]]) -> Iterator[Element]:
+    for element in (element for pointer in div.iterfind("{*}fptr") for element in pointer.iter("*")):
+        for id in element.get("FILEID", "").split():
+            yield from named.get(id, ())
+
+
+def _is_page(div: Element, is_physical: bool) -> bool:
+    """Called a page, or else an innermost div of a physical map that is not a file of a folder listing."""
+    kinds = [each.get("TYPE", "").lower() for each in (div, *div.iterancestors("{*}div"))]
+    if "page" in kinds:
+        return "page" not in kinds[1:]
+    is_ordered = bool(div.get("ORDER")) or (is_physical and kinds[0] not in ("item", "directory", "file"))
+    return is_ordered and div.find("{*}div") is None and div.find("{*}fptr") is not None
 
 
 class Fixity:

@@ -2,24 +2,19 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-from lxml import etree
-
-from haywain import xml, xml_repair
 from haywain.batch import Entry
 from haywain.config.targets import targets_of
-from haywain.errors import RecordError
 from haywain.ledger.queue import DeliveryStatus, Queue
 from haywain.ledger.submissions import SetFile, Submissions
 from haywain.node import once
 from haywain.run import Run
-from nodes.extract.locations import is_url, signature_of
-from nodes.sources.mets.contents import href_of
+from nodes.extract.locations import signature_of
+from nodes.sources.mets.claims import content_of
 from nodes.sources.mets.manifest import FileContext
 from nodes.sources.mets.moves import Moves
+from nodes.sources.mets.outline import outlines
 from nodes.sources.mets.pushed import release_packages
 from nodes.sources.mets.reports import Reports
 from nodes.sources.mets.settings import MetsSource
@@ -49,6 +44,7 @@ class SetFinisher:
         with ledger.transaction():
             for files in self.submissions.files(self.set.key):
                 self._plan_moves(files)
+            self.reports.waiting += self.set.held
             self.reports.warnings[:0] = ledger.note(note := f"mets.warnings.{self.set.key}", [])
             ledger.save_notes({note: None})
             if texts := self.reports.texts():
@@ -61,6 +57,10 @@ class SetFinisher:
                 for location, signature in content:
                     self._plan_content(location, signature, needed)
             self.moves.carry_out()
+        if self.set.held and not (self.reports.failures or self.reports.failed_before):
+            self.run.fall_short(
+                f"{self.set.key} has no failure left, so the next run takes what was held back."
+            )
 
     # METS files
 
@@ -106,11 +106,12 @@ class SetFinisher:
     # Content files
 
     def _release_content(self, file: SetFile) -> None:
-        for location, known in msgspec.json.decode(file.content).items():
+        for location, known in content_of(file).items():
             signature = known or signature_of(self.context.workspace / location)  # it may have come since
-            if signature and self.set.options.move_files:
-                self.submissions.save_content(self.set.key, location, signature, None)
-            elif not (signature or self.targets):
+            if signature:
+                moved_to = None if self.set.options.move_files else ""
+                self.submissions.save_content(self.set.key, location, signature, moved_to)
+            elif not self.targets:
                 self.reports.warnings.append(f"There is no file {location}.")
 
     def _plan_content(self, location: str, signature: str, needed: set[str]) -> None:
@@ -124,22 +125,18 @@ class SetFinisher:
             self.submissions.save_content(self.set.key, location, signature, self.context.location(target))
 
     def _needed(self) -> Iterator[str]:
-        """The real paths of the files that waiting and failed documents name, whoever put them there."""
-        folders, locator = self.set, self.set.locator()
+        """The real paths of the files that waiting and failed documents have, or name if unread."""
+        folders, replaced = self.set, self.set.replaced(self.run.ledger)
+        known = {
+            folders.path_of(file.name): file for page in self.submissions.files(folders.key) for file in page
+        }
         for folder in (folders.work, folders.new, folders.updates, folders.failed, folders.failed_batches):
             for path in filter(is_xml, files_in(folder)):
                 self.run.check_cancelled()
-                for href in _hrefs(path) if path.is_file() else ():
-                    with suppress(RecordError):
-                        yield os.path.realpath(locator.find(href))
-
-
-def _hrefs(path: Path) -> Iterator[str]:
-    """As many as can be made out: a malformed document needs its files too, once it is corrected."""
-    # lxml takes the file's name for a URL, and refuses one that is not UTF-8 unless it is bytes.
-    with suppress(OSError, etree.XMLSyntaxError), open(os.fsencode(path), "rb") as file:  # noqa: PTH123
-        file.seek(xml_repair.leading_space(file.read(4096)))
-        for _, element in etree.iterparse(file, recover=True, **xml.SAFE):
-            if str(element.tag).endswith(("FLocat", "mdRef")) and not is_url(href := href_of(element)):
-                yield href
-            element.clear()
+                if (file := known.get(path)) and file.delivery and file.signature == signature_of(path):
+                    for location, signature in content_of(file).items():
+                        if signature == signature_of(content := self.context.workspace / location):
+                            yield os.path.realpath(content)
+                elif folders.shown(path) not in replaced:
+                    named = (found for outline in outlines(path) for found in folders.files_of(outline))
+                    yield from map(os.path.realpath, named)

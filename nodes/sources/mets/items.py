@@ -80,6 +80,7 @@ class ItemBuilder:
             self._recognise_files(manifest, earlier, context.workspace)
             manifest.sequence, manifest.inactive = earlier.sequence, earlier.inactive
             has_changed = manifest.version_salt() != earlier.version_salt()
+        self._check_found(scanner)
         if fresh:
             self._fresh.append(submission.id)
         if not submission.sequence or (fresh and (has_changed or self._is_overtaken(submission))):
@@ -89,6 +90,16 @@ class ItemBuilder:
             manifest.namespace = self.institution
         stored = msgspec.to_builtins(manifest) | {"command": manifest.command}
         return Item(submission.id, document.raw, context=stored, repairs=document.repairs, media_type=XML)
+
+    def _check_found(self, scanner: FileScanner) -> None:
+        manifest = scanner.manifest
+        for file in manifest.files:
+            may_be_held = file.checksum and manifest.command in UPDATES
+            if (href := scanner.unfound.get(file.name)) and not (
+                manifest.signatures.get(file.location) or may_be_held
+            ):
+                fault = f"The location {href} is outside the batch, and no file inside has its ending"
+                manifest.faults.append(("LOCATION_OUTSIDE", f"{fault}; put the file with the others."))
 
     def _is_overtaken(self, update: Submission) -> bool:
         others = [*self._unsaved.values(), *self.submissions.updates_of(update.pid)] if update.pid else []
@@ -109,9 +120,9 @@ class ItemBuilder:
 
     def _recognise_files(self, manifest: FileManifest, earlier: FileManifest, workspace: Path) -> None:
         """A document that comes again needs no files that went in before, and equal ones are no change."""
-        before = {file.name: file for file in earlier.files if file.is_local}
-        for file in manifest.files:
-            if not (file.is_local and (old := before.get(file.name))):
+        before = {file.name: file for file in earlier.files if file.location in earlier.signatures}
+        for file in [file for file in manifest.files if file.location in manifest.signatures]:
+            if not (old := before.get(file.name)):
                 continue
             now, then = manifest.signatures.get(file.location), earlier.signatures[old.location]
             kept = workspace / (self.submissions.moved_to(old.location, then) or "")

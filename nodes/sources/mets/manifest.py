@@ -2,8 +2,12 @@
 
 import os
 import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import takewhile
 from pathlib import Path
 from urllib.parse import urljoin
 
@@ -15,9 +19,10 @@ from haywain.ledger.submissions import Submission
 from haywain.record import File
 from haywain.run import Run
 from nodes.extract.files import read_file
-from nodes.extract.locations import Locator, as_path, is_url, outside, signature_of
-from nodes.sources.mets.contents import Fixity, files_in_order, href_of
+from nodes.extract.locations import Locator, as_path, is_absolute, is_url, outside, signature_of, steps_of
+from nodes.sources.mets.contents import Fixity, files_in_order, href_of, may_be_empty, pages_of, uses_of
 from nodes.sources.mets.documents import Command, MetsDocument
+from nodes.sources.mets.downloads import Downloads
 from nodes.sources.mets.settings import MetsSource
 from nodes.sources.mets.space import printable_name
 
@@ -32,6 +37,7 @@ class FileManifest(msgspec.Struct, omit_defaults=True):
     faults: list[tuple[str, str]] = []  # reason and detail
     namespace: str | None = None  # for its PID, where the config names none
     inactive: bool = False
+    parent: str | None = None  # the id of the record that it is a volume of
     sequence: int = msgspec.field(default=0, name="turn")  # of an update; it grows to apply it again
 
     def version_salt(self) -> str:
@@ -44,6 +50,19 @@ def completed_manifest(submission: Submission) -> FileManifest | None:
     return msgspec.json.decode(submission.completed, type=FileManifest) if submission.completed else None
 
 
+# The different locations that lead to each file of a delivery. A relative one is None.
+Namings = dict[Path, set[str | None]]
+
+
+def namings(locations: Iterable[tuple[Locator, str]]) -> Namings:
+    found: Namings = defaultdict(set)
+    for locator, href in locations:
+        with suppress(RecordError):
+            if not is_url(href):
+                found[locator.find(href)].add(href if is_absolute(href) else None)
+    return found
+
+
 @dataclass
 class FileContext:
     """Where documents are read. Without a `locator` they may name no local file."""
@@ -52,10 +71,15 @@ class FileContext:
     options: MetsSource
     locator: Locator | None = None
     url: str = ""
+    downloads: Downloads | None = None
+    namings: Callable[[], Namings] = dict
 
     @staticmethod
-    def of(run: Run[MetsSource]) -> "FileContext":
-        return FileContext(run.workspace.file.parent, run.source.with_options())
+    def of(run: Run[MetsSource], options: MetsSource | None = None) -> "FileContext":
+        downloads = Downloads(run) if run.source.copy_urls and not run.options.sample else None
+        return FileContext(
+            run.workspace.file.parent, options or run.source.with_options(), downloads=downloads
+        )
 
     def location(self, path: Path) -> str:
         top = Path(os.path.normpath(self.workspace))
@@ -68,10 +92,46 @@ class FileScanner:
         self.manifest = FileManifest(document.command, inactive=bool(context.options.inactive))
         self.warnings = list(document.repairs)
         self.document, self.context, self._fixity = document, context, Fixity(document.root)
-        for file, label in files_in_order(document.root).items() if document.command != "meta" else ():
-            self._take_file(file, label)
+        self._pages, self._left_out = pages_of(document.root), dict[str, str]()
+        self.unfound: dict[str, str] = {}  # absolute paths that lead to no file, by the file's name
+        files = files_in_order(document.root) if document.command != "meta" else {}
+        for file in self._chosen(file for file in files if file.get("USE", "").strip().lower() != "remove"):
+            self._take_file(file, files[file])
+        if context.downloads and not self.manifest.faults:
+            self._download(context.downloads)
         for reference in document.root.iter("{*}mdRef"):
             self._take_reference(reference)
+
+    def signatures(self) -> dict[str, str]:
+        """Of all local files that came with it, also those of the groups that are left out."""
+        return self._left_out | self.manifest.signatures
+
+    def _chosen(self, files: Iterable[xml.Element]) -> list[xml.Element]:
+        globs, chosen, others = [glob.casefold() for glob in self.context.options.file_groups], [], set[str]()
+        for file in files:
+            uses = list(uses_of(file)) or [""]
+            if not globs or any(fnmatchcase(use.casefold(), glob) for use in uses for glob in globs):
+                chosen.append(file)
+                continue
+            others.update(uses)
+            for href in map(href_of, file.iterfind("{*}FLocat")):
+                with suppress(RecordError):
+                    if (place := self._place(href))[0] and (signature := signature_of(place[0])):
+                        self._left_out[place[1]] = signature
+        if others and not chosen:
+            groups = ", ".join(f"'{use}'" for use in sorted(others))
+            detail = f"None of its file groups ({groups}) is in the source's `file_groups`; add one there."
+            self.manifest.faults.append(("NO_FILE_GROUP", detail))
+        return chosen
+
+    def _download(self, downloads: Downloads) -> None:
+        files = self.manifest.files
+        remote = {number: file for number, file in enumerate(files) if not file.is_local}
+        for number, copy in zip(remote, downloads.copy(list(remote.values())), strict=True):
+            if isinstance(copy, RecordError):
+                self.manifest.faults.append((copy.reason, str(copy)))
+            else:
+                files[number] = msgspec.structs.replace(copy[0], location=self.context.location(copy[1]))
 
     def _take_file(self, file: xml.Element, label: str | None) -> None:
         hrefs = [href for place in file.iterfind("{*}FLocat") if (href := href_of(place))]
@@ -112,23 +172,52 @@ class FileScanner:
         return 1 if is_url(href) else 2
 
     def _add(self, element: xml.Element, href: str, id: str | None, label: str | None) -> Path | None:
+        (size, checksum), verifies = self._fixity.of(element), self.context.options.verify_checksums
         try:
             path, location = self._place(href)
+            signature = signature_of(path) if path else ""
+            if path and signature and is_absolute(href) and not (checksum and verifies):
+                self._check_rivals(href, path)
         except RecordError as error:
             self.manifest.faults.append((error.reason, str(error)))
             return None
         if path:
             if xml.local_name(element) == "mdRef" and location in self.manifest.signatures:
                 return path
-            self.manifest.signatures[location] = signature_of(path)
-        size, checksum = self._fixity.of(element) if self.context.options.verify_checksums else ("", None)
+            self.manifest.signatures[location] = signature
         if size and not re.fullmatch("[0-9]{1,18}", size):
-            self.manifest.faults.append(("BAD_SIZE", f"The SIZE of {href} is '{size}'; write it in bytes."))
+            if verifies:
+                self.manifest.faults.append(
+                    ("BAD_SIZE", f"The SIZE of {href} is '{size}'; write it in bytes.")
+                )
             size = ""
         name, media_type = id or location.rpartition("/")[2], element.get("MIMETYPE")
         file = File(name, location, media_type, int(size) if size else None, checksum, label)
+        file.role, file.page = next(uses_of(element), None), self._pages.get(element)
+        if signature.startswith("0 ") and not may_be_empty(file):
+            detail = f"The file {href} is empty, as after a failed copy; replace it and run again."
+            self.manifest.faults.append(("EMPTY_FILE", detail))
+        if path and not signature and is_absolute(href):
+            self.unfound[name] = href
+        if not verifies:
+            file.size = file.checksum = None
         self.manifest.files.append(file)
         return path
+
+    def _check_rivals(self, href: str, path: Path) -> None:
+        """Where two locations end in one file, it is that of the longer ending."""
+        steps = steps_of(str(path))[::-1]
+
+        def fit(location: str | None) -> int:
+            pairs = zip(steps, steps_of(location)[::-1] if location else steps, strict=False)
+            return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+        for other in self.context.namings().get(path, ()):
+            if fit(other) >= fit(href) < len(steps) and (other and steps_of(other)) != steps_of(href):
+                rival = f"{other} does" if other else "another location does"
+                remedy = "deliver each file in the last folders of its path"
+                detail = f"The location {href} leads to {path.name}, as {rival}; {remedy}."
+                raise RecordError("AMBIGUOUS_LOCATION", detail)
 
     def _place(self, href: str) -> tuple[Path | None, str]:
         context = self.context

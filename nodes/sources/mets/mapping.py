@@ -25,7 +25,7 @@ def map_document(item: Item) -> Record:
     manifest, root = msgspec.convert(item.context, FileManifest), item.xml()
     if manifest.faults:
         raise RecordError(manifest.faults[0][0], " ".join(detail for _, detail in manifest.faults))
-    record = Record(item.id, files=manifest.files, inactive=manifest.inactive)
+    record = Record(item.id, files=manifest.files, inactive=manifest.inactive, parent=manifest.parent)
     record.documents["METS"] = _as_text(item.raw or b"", root)
     _wrap_references(root, manifest.descriptions)
     describe(record, root)

@@ -51,13 +51,17 @@ def _entries(package: ZipFile, size: int) -> dict[str, ZipInfo]:
     if sum(entry.file_size for entry in listed) > limit:
         raise Refused(f"unpacks to more than the limit for its size, {limit // 10**6:,} MB")
     entries: dict[str, ZipInfo] = {}
+    # A bag's manifest may list what is litter elsewhere.
+    has_bag = any(entry.filename.replace("\\", "/").rpartition("/")[2] == "bagit.txt" for entry in listed)
     for entry in listed:
         path = PurePosixPath(written := entry.filename.replace("\\", "/"))
         if path.is_absolute() or ".." in path.parts or written[1:3] == ":/":
             raise Refused(f"has the entry {entry.filename}, which leads outside it")
         if stat.S_ISLNK(entry.external_attr >> 16):
             raise Refused(f"has the entry {entry.filename}, which is a link")
-        if written.endswith("/") or not path.parts or any(map(is_litter, path.parts)):
+        if written.endswith("/") or not path.parts or path.parts[0] == "__MACOSX":
+            continue
+        if not has_bag and any(map(is_litter, path.parts)):
             continue
         if entry.flag_bits & 1 or entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
             raise Refused(

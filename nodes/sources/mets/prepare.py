@@ -71,7 +71,7 @@ def _split(batch_file: Path, batch_set: BatchSet, check_cancelled: Callable[[], 
     finally:
         shutil.rmtree(drafts, ignore_errors=True)
     move(batch_file, batch_set.completed_batches / batch_file.name)
-    batch_set.split[str(batch_file)] = count
+    batch_set.split[str(batch_file)] = parts
     batch_set.arrivals[inbox] = list(dict.fromkeys(batch_set.arrivals[inbox] + parts))
 
 

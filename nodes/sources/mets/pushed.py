@@ -13,11 +13,12 @@ from haywain.errors import Incomplete, Unreadable
 from haywain.ledger.submissions import Submissions
 from haywain.run import Run
 from nodes.sources.mets.documents import MetsDocument, NotMets, documents_in
+from nodes.sources.mets.folder import Folder, MetsFile
 from nodes.sources.mets.items import PUSHED, REFUSED, ItemBuilder, delivered
 from nodes.sources.mets.manifest import FileContext, FileScanner
 from nodes.sources.mets.package import is_zip, unpack
-from nodes.sources.mets.plain import MetsFile, mets_files
 from nodes.sources.mets.settings import MetsSource
+from nodes.sources.mets.volumes import relinked
 
 STORE = "pushed"  # in the source's output folder
 KEEP_UNCLAIMED = 24 * 3600  # seconds, for what a refused or killed push has left
@@ -35,8 +36,15 @@ def read_pushed(run: Run[MetsSource]) -> Iterator[Batch]:
         raise Incomplete(f"{body.name} {error}.") from None
     ids: list[str] = []
     try:
-        files = mets_files(run, folder) if any(folder.rglob("*.[xX][mM][lL]")) else []
-        yield from _read(run, [file for file in files if not isinstance(file.fault, NotMets)], ids)
+        content = Folder(run, folder)
+        for item, _ in content.bag_failures():
+            raise Incomplete(item.detail)
+        skipped = list(content.skipped())
+        files = [file for file in content.files if not isinstance(file.fault, NotMets)]
+        if skipped and not files:
+            raise Incomplete(skipped[0].detail)
+        yield from _read(run, files, ids)
+        yield Batch(skipped)
     finally:
         if not ids and run.ledger.note(_note(folder)) is None:
             shutil.rmtree(folder)
@@ -54,6 +62,7 @@ def _read(run: Run[MetsSource], files: list[MetsFile], sound: list[str]) -> Iter
     for batch in builder.batches(_item(builder, one, file) for file in files for one in file.read()):
         sound += [item.id for item in batch.items if item.state == "ok"]
         yield batch
+    yield from relinked(run)
 
 
 def _item(builder: ItemBuilder, document: MetsDocument, file: MetsFile) -> Item:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import javaproperties
 import msgspec
 
+from haywain.config.connection import check_url
 from haywain.config.reading import convert
 from haywain.config.source import Source
 from haywain.decoding import decode
@@ -43,6 +44,11 @@ class Folders(msgspec.Struct, kw_only=True):
 class MetsSource(Source, kw_only=True):
     load: list[str] = msgspec.field(default_factory=lambda: ["json", "ocfl"])
     folders: Folders = msgspec.field(default_factory=Folders)
+    file_groups: list[str] = []  # globs for the USE of the files to take; by default, all
+    copy_urls: bool = False
+    file_hosts: list[
+        str
+    ] = []  # URLs of hosts that files may be copied from, even if private or named by a push
 
     # Batch options, each with its name in a set's properties file and its default.
     stop_on_error: Annotated[bool | None, "stopOnError", False] = None
@@ -55,6 +61,14 @@ class MetsSource(Source, kw_only=True):
     verify_checksums: Annotated[bool | None, "validatePCOchecksums", True] = None
     strict: Annotated[bool | None, "strictUpdateCheck", False] = None
     inactive: Annotated[bool | None, "setObjectInactve", False] = None  # so spelt
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for url in self.file_hosts:
+            check_url("file_hosts", url)
+
+    def addresses(self) -> list[str]:
+        return [*self.url, *self.file_hosts]
 
     def with_options(self, properties: Path | None = None) -> "MetsSource":
         """A batch option that sources.yaml leaves out comes from the properties file, or is the default."""

@@ -2,20 +2,25 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import msgspec
 
-from haywain.errors import Unreadable
+from haywain.errors import ConfigError, RecordError, Unreadable
+from haywain.ledger.ledger import Ledger
 from haywain.run import Run
 from nodes.extract.files import is_litter, walk_files
-from nodes.extract.locations import Locator, is_within
+from nodes.extract.locations import Locator, is_url, is_within, signature_of
 from nodes.sources.mets.documents import UPDATES, Command
+from nodes.sources.mets.outline import Outline, outlines
 from nodes.sources.mets.settings import Folders, MetsSource
 
 SCRATCH_FILE = "foxmlforingest.xml"  # FedoraApp leaves it in `work`
+SUFFIXES = (".xml", ".mets")
 
 
 class BatchSet:
@@ -30,7 +35,9 @@ class BatchSet:
         self.institution, self.name = root.parent.name, root.name
         self.key = printable_name(f"{self.institution}/{self.name}")  # wherever the space is mounted
         self.warnings: list[str] = []
-        self.split: dict[str, int] = {}  # the batch files that this run has split, and their numbers of parts
+        self.split: dict[str, list[str]] = {}  # the batch files that this run has split, and their parts
+        self.held = 0  # the files that `stop_on_error` holds back
+        self._outlines: dict[Path, list[Outline]] = {}
 
     @cached_property
     def options(self) -> MetsSource:
@@ -39,15 +46,27 @@ class BatchSet:
     @cached_property
     def arrivals(self) -> dict[Path, list[str]]:
         """The files to read, by folder. They are listed once, so later arrivals wait for the next run."""
-        for path in filter(is_xml, _entries(self.root)):
-            self._warn(path, f"is left alone; put it in {self.shown(self.new)} to have it read.")
-        inboxes = (self.work, self.new, self.updates)
-        return {one: [str(path) for path in files_in(one) if self._is_input(path, one)] for one in inboxes}
+        for folder in dict.fromkeys([self.root, self.new.parent, self.updates.parent]):
+            for path in documents_beside(folder):
+                self._warn(path, f"is left alone; put it in {self.shown(self.new)} to have it read.")
+        return {inbox: list(map(str, self._inputs(inbox))) for inbox in (self.work, self.new, self.updates)}
+
+    def _inputs(self, inbox: Path) -> Iterator[Path]:
+        for link in linked_folders(inbox):
+            self._warn(link, "is left alone, since it is a link to a folder.")
+        paths = files_in(inbox)
+        bags = [path.parent for path in paths if path.name == "bagit.txt"]
+        for bag in bags:
+            remedy = "read it with a source whose `path` is a plain folder of bags"
+            self._warn(bag, f"is left alone, since filing would break up this BagIt bag; {remedy}.")
+        return (
+            path for path in paths if not any(map(path.is_relative_to, bags)) and self._is_input(path, inbox)
+        )
 
     def _is_input(self, path: Path, inbox: Path) -> bool:
         only = (self.options.split_only or "").replace("\\", "/").rpartition("/")[2].lower()
         if not is_xml(path):
-            self._warn(path, "is left alone, since only .xml files are read.")
+            self._warn(path, "is left alone, since only .xml and .mets files are read.")
             return False
         if inbox != self.work or path.name.lower() == SCRATCH_FILE:
             return inbox != self.work
@@ -63,7 +82,32 @@ class BatchSet:
         return printable_name(path.relative_to(self.root))
 
     def locator(self) -> Locator:
-        return Locator(self.root, [self.files, self.root])
+        """An absolute path is looked for only in `files`, since other folders hold earlier deliveries."""
+        return Locator(self.root, [self.files, self.root], roots=[self.files], search=self.files)
+
+    @cached_property
+    def _locator(self) -> Locator:
+        return self.locator()
+
+    def outlines(self, path: Path) -> list[Outline]:
+        if path not in self._outlines:
+            self._outlines[path] = outlines(path) if is_within(path, self.root) else []
+        return self._outlines[path]
+
+    def files_of(self, outline: Outline) -> Iterator[Path]:
+        """Where its local files are, or are missing."""
+        for href in outline.locations + outline.others:
+            with suppress(RecordError):
+                if href and not is_url(href):
+                    yield self._locator.find(href)
+
+    def replaced(self, ledger: Ledger) -> dict[str, str]:
+        """The signatures of the failures that have been corrected, and that still lie in their folder."""
+        noted = ledger.note(f"mets.replaced.{self.key}", {})
+        return {name: state for name, state in noted.items() if signature_of(self.root / name) == state}
+
+    def save_replaced(self, ledger: Ledger, more: dict[str, str]) -> None:
+        ledger.save_notes({f"mets.replaced.{self.key}": self.replaced(ledger) | more or None})
 
     def check_readable(self, path: Path) -> None:
         if path.is_symlink() and not is_within(path, self.root):
@@ -91,7 +135,11 @@ class BatchSet:
         return self.updates if command in UPDATES else self.new
 
     def inboxes(self) -> list[Path]:
-        return [self.work, self.new, self.updates, self.files, *filter(None, [self.properties()])]
+        folders = [self.work, self.new, self.updates, self.files, *filter(None, [self.properties()])]
+        with suppress(ConfigError):  # the run will report it
+            if self.options.stop_on_error:  # a change to a failure may let the set go on
+                folders += [self.failed, self.failed_batches]
+        return folders
 
 
 _found: WeakKeyDictionary[Run[MetsSource], list[BatchSet]] = WeakKeyDictionary()
@@ -138,7 +186,21 @@ def part_name(batch_file: Path, number: int) -> str:
 
 
 def is_xml(path: Path) -> bool:
-    return path.suffix.lower() == ".xml"
+    return path.suffix.lower() in SUFFIXES
+
+
+def documents_beside(folder: Path) -> list[Path]:
+    return [path for path in _entries(folder) if is_xml(path) and path.is_file()]
+
+
+def linked_folders(top: Path) -> list[Path]:
+    """These are not followed, since they may lead anywhere."""
+    found = (Path(folder, name) for folder, names, _ in os.walk(top) for name in names if not is_litter(name))
+    return sorted(filter(Path.is_symlink, found))
+
+
+def file_name(path: Path) -> str:
+    return printable_name(path.name)
 
 
 def printable_name(name: str | Path) -> str:

@@ -84,8 +84,9 @@ def test_a_location_that_leaves_the_set_fails_its_object(space):
 
 def test_a_link_made_while_a_document_is_queued_is_not_followed(space):
     space.put("mets/new/a.xml", mets("A", "a.tif"))
-    (space.root / "files").mkdir()
+    space.put("files/a.tif", "a")
     space.run("--queue-only")
+    (space.root / "files/a.tif").unlink()
     (space.root / "files/a.tif").symlink_to(space.workspace.config)
     assert space.workspace.haywain("ingest").code == 1
     assert (space.reasons(), space.objects()) == ({"a.xml": "LOCATION_OUTSIDE"}, {})

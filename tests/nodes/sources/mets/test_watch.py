@@ -73,3 +73,24 @@ def test_any_source_with_a_path_can_be_watched(workspace):
 )
 def test_what_cannot_be_watched_is_refused(workspace, keys, more):
     assert "--watch" in workspace.source(type="mets", **keys).run("--watch", *more, expect=2).text
+
+
+@pytest.mark.parametrize("remedy", ["supply", "correct", "give up"])
+def test_stop_on_error_holds_a_watched_set_until_the_failure_is_dealt_with(space, remedy):
+    space.configure(settle=SETTLE, stop_on_error=True)
+    space.put("work/b.xml", batch(mets("1"), mets("2", "2.tif"), mets("3")))
+    with watching(space.workspace):
+        eventually(space.reports)
+        space.put("mets/new/later.xml", mets("Later"))
+        eventually(lambda: runs(space.workspace) and "holds back 2" in str(space.workspace.summary()))
+        assert list(space.objects()) == ["1"]
+        if remedy == "supply":
+            space.put("files/2.tif", "2")
+        elif remedy == "correct":
+            space.put("failed/b-00002.xml", mets("2"))
+        else:
+            (space.root / "failed/b-00002.xml").unlink()
+        eventually(lambda: "completed/later.xml" in space.listing() and runs(space.workspace))
+        time.sleep(3 * SETTLE)
+        eventually(lambda: runs(space.workspace))
+    assert set(space.objects()) == {"1", "3", "Later"} | ({"2"} if remedy != "give up" else set())

@@ -1,0 +1,117 @@
+"""Which delivery a content file belongs to, when documents of several deliveries name it.
+
+A delivery is all that waits in a set when a run lists it. It is known by the newest ctime among those.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from haywain.ledger.submissions import SetFile, Submissions
+from haywain.record import File
+from nodes.sources.mets.manifest import FileContext, FileScanner
+from nodes.sources.mets.outline import Outline
+from nodes.sources.mets.space import BatchSet
+from nodes.sources.mets.verify import content_fault
+
+
+class _Claim(NamedTuple):
+    path: Path  # of the document
+    delivery: int
+    signature: str  # of the content file when the document took it; empty if it has not
+
+
+class Claims:
+    def __init__(
+        self,
+        batch_set: BatchSet,
+        context: FileContext,
+        submissions: Submissions,
+        earlier: Iterable[SetFile],
+        arrivals: Callable[[], Iterable[tuple[Path, Outline]]],
+    ) -> None:
+        """`arrivals` gives the waiting documents that are neither known nor corrections."""
+        self._set, self._context, self._submissions = batch_set, context, submissions
+        self._arrivals, self._deliveries = arrivals, set[int]()
+        self._known: dict[str, list[_Claim]] = defaultdict(list)
+        for file in earlier:
+            self._deliveries.add(delivery := file.delivery or 0)
+            for location, signature in content_of(file).items():
+                self._known[location].append(_Claim(batch_set.path_of(file.name), delivery, signature))
+
+    def delivery_of(self, path: Path) -> int:
+        """Of a file that has not been read. An earlier run may have listed it, and then stopped."""
+        changed = self._changed(path) if self._deliveries else 0
+        return min((one for one in self._deliveries if one >= changed), default=self._newest)
+
+    def settle(self, scanner: FileScanner, delivery: int, before: SetFile | None) -> dict[str, str]:
+        """Fails the document for each file that may be another's. Returns the signatures of its own."""
+        had, own = content_of(before) if before else {}, scanner.signatures()
+        files = {file.location: file for file in scanner.manifest.files}
+        for location, signature in own.items():
+            if signature in ("", had.get(location)):
+                continue
+            other = (self._later_owner if before else self._earlier_owner)(location, signature, delivery)
+            if other and not self._is_proven(file := files.get(location)):
+                own[location] = ""
+                if file:
+                    scanner.manifest.faults.append(("CONTESTED_FILE", _explain(location, other)))
+        return own
+
+    def _earlier_owner(self, location: str, signature: str, delivery: int) -> str | None:
+        """A new document takes a file unless it came with another delivery, and has been no one else's."""
+        holders = [claim for claim in self._known.get(location, ()) if claim.signature == signature]
+        other = self._first_other(holders, delivery)
+        return None if other and self._submissions.is_taken(location, signature) else other
+
+    def _later_owner(self, location: str, signature: str, delivery: int) -> str | None:
+        """A document that is tried again takes a new file only if no other delivery names it."""
+        if self._submissions.is_taken(location, signature):
+            return "a document that has been completed"
+        return self._first_other([*self._known.get(location, ()), *self._new.get(location, ())], delivery)
+
+    def _first_other(self, claims: Iterable[_Claim], delivery: int) -> str | None:
+        others = (claim.path for claim in claims if claim.delivery != delivery and claim.path.exists())
+        return next(map(self._set.shown, others), None)
+
+    def _is_proven(self, file: File | None) -> bool:
+        return bool(file and file.checksum and not content_fault(file, self._context.workspace))
+
+    @cached_property
+    def _new(self) -> dict[str, list[_Claim]]:
+        claims = defaultdict(list)
+        for path, outline in self._arrivals():
+            claim = _Claim(path, self.delivery_of(path), "")
+            for found in self._set.files_of(outline):
+                claims[self._context.location(found)].append(claim)
+        return claims
+
+    @cached_property
+    def _newest(self) -> int:
+        paths = (Path(name) for names in self._set.arrivals.values() for name in names)
+        return max(map(self._changed, paths), default=0)
+
+    def _changed(self, path: Path) -> int:
+        """When it was put there. Moving a folder does not touch the files in it."""
+        inbox = next((one for one in self._set.arrivals if path.is_relative_to(one)), path.parent)
+        with suppress(OSError):
+            steps = [path, *path.parents[: len(path.parts) - len(inbox.parts) - 1]]
+            return max(os.lstat(step).st_ctime_ns for step in steps)
+        return 0
+
+
+def content_of(file: SetFile) -> dict[str, str]:
+    return msgspec.json.decode(file.content, type=dict[str, str])
+
+
+def _explain(location: str, other: str) -> str:
+    return (
+        f"The file {location} may belong to {other}, which came in another delivery and names it too. "
+        "Let that one go in first, or take it out of the set; then supply this document's own file."
+    )

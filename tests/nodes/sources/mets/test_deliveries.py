@@ -1,0 +1,194 @@
+"""A delivery is never mixed with another, and nothing that looks like input is passed over in silence."""
+
+import time
+
+import pytest
+
+from tests.nodes.sources.mets.making import batch, entry, mets
+
+LETTER, MAP = mets("Letter", "0001.tif", objid="L1"), mets("Map", "0001.tif", objid="M2")
+
+
+def another_day():
+    """Deliveries are told apart by when their files came, and a file system's clock is coarse."""
+    time.sleep(0.02)
+
+
+def scans(space):
+    return {label: held.streams["F1"].decode() for label, held in space.objects().items()}
+
+
+@pytest.mark.parametrize("then", ["left", "moved back", "edited", "sent again", "malformed at first"])
+@pytest.mark.parametrize("move_files", [True, False])
+def test_a_failure_does_not_take_the_file_of_a_later_delivery(space, then, move_files):
+    space.configure(move_files=move_files)
+    space.put("mets/new/letter.xml", LETTER[:-9] if then == "malformed at first" else LETTER)
+    space.run(expect=1)
+    another_day()
+    space.put("mets/new/map.xml", MAP)
+    space.put("files/0001.tif", "the map")
+    if then == "moved back":
+        space.move("failed/letter.xml", "mets/new/letter.xml")
+    elif then != "left":
+        place = "mets/new" if then == "sent again" else "failed"
+        space.put(f"{place}/letter.xml", LETTER.replace("<fileSec>", "\n<fileSec>"))
+    for _ in range(2):
+        space.run(expect=1)
+        assert scans(space) == {"Map": "the map"}
+        assert list(space.workspace.titles().values()) == ["Map"]
+    assert ("files/0001.tif" in space.listing()) != move_files
+    space.put("files/0001.tif", "the letter")
+    space.run()
+    assert scans(space) == {"Map": "the map", "Letter": "the letter"}
+
+
+def test_a_queued_document_does_not_take_the_file_that_overwrote_its_own(space):
+    space.put("mets/new/letter.xml", LETTER)
+    space.put("files/0001.tif", "the letter")
+    space.run("--queue-only")
+    another_day()
+    space.put("work/b.xml", batch(MAP))
+    space.put("files/0001.tif", "the map")
+    assert "CONTESTED_FILE" not in str(space.workspace.problems())
+    assert "may belong to work/b.xml" in space.run("--dry-run", expect=1).text
+    space.run(expect=1)
+    assert (scans(space), space.reasons()) == ({"Map": "the map"}, {"letter.xml": "CONTESTED_FILE"})
+
+
+def test_a_later_document_does_not_take_the_file_of_a_failure(space):
+    space.put("mets/new/letter.xml", mets("Letter", "0001.tif", "verso.tif", objid="L1"))
+    space.put("files/0001.tif", "the letter")
+    space.run(expect=1)
+    another_day()
+    space.put("mets/new/map.xml", MAP)
+    space.run(expect=1)
+    space.put("files/verso.tif", "verso")
+    for _ in range(2):
+        space.run(expect=1)
+        assert (scans(space), list(space.reasons())) == ({"Letter": "the letter"}, ["map.xml"])
+
+
+def test_a_file_that_two_deliveries_lack_goes_to_neither_unless_a_checksum_tells(space):
+    proven = mets("Proven", entry("0001.tif", b"whose?", id="F1"), objid="P3")
+    for name, document in {"letter": LETTER, "map": MAP, "proven": proven}.items():
+        space.put(f"mets/new/{name}.xml", document)
+        space.run(expect=1)
+        another_day()
+    space.put("files/0001.tif", "whose?")
+    space.run(expect=1)
+    assert (scans(space), set(space.reasons().values())) == ({"Proven": "whose?"}, {"CONTESTED_FILE"})
+
+
+@pytest.mark.parametrize("stop_on_error", [False, True])
+def test_documents_of_one_delivery_share_a_file_that_comes_late(space, stop_on_error):
+    space.configure(stop_on_error=stop_on_error)
+    space.put("work/b.xml", batch(LETTER, MAP))
+    space.run(expect=1)
+    another_day()
+    space.put("files/0001.tif", "shared")
+    space.run()
+    assert scans(space) == {"Letter": "shared", "Map": "shared"}
+
+
+def update(*files, objid="codu:404"):
+    return '<!--<ingestControl command="U" type="pco"/>-->' + mets(None, *files, objid=objid)
+
+
+NAMESAKES = {
+    "another OBJID": (mets("Letter", "l.tif", objid="1"), mets("Letter", "a.tif", objid="2")),
+    "one OBJID for all": (mets("Letter", "l.tif"), mets("Map", "a.tif")),
+    "no OBJID": (mets("Letter", "a.tif", "l.tif", objid=""), mets("Map", "a.tif", objid="")),
+    "malformed": (mets("Letter", "l.tif", objid="1")[:-9], mets("Map", "a.tif", objid="2")),
+    "batch": (batch(mets("Letter", objid="1"))[:-3], batch(mets("Map", "a.tif", objid="2"))),
+    "part": (batch(mets("Letter", "l.tif", objid="1")), batch(mets("Map", "a.tif", objid="2"))),
+}
+
+
+@pytest.mark.parametrize("kind", NAMESAKES)
+def test_a_failure_outlasts_a_namesake(space, kind):
+    first, second = NAMESAKES[kind]
+    place = "work/mets.xml" if first.startswith("<batch") else "mets/new/mets.xml"
+    space.put(place, first)
+    space.run(expect=1)
+    failures = list(space.workspace.problems())
+    another_day()
+    space.put(place, second)
+    space.put("files/a.tif", "a")
+    space.run(expect=1)
+    assert (list(space.workspace.problems()), len(space.objects())) == (failures, 1)
+
+
+def test_a_failed_update_outlasts_one_that_brings_another_page(space):
+    space.put("work/b.xml", batch(mets("Book", objid="codu:1"), type="pidInOBJID"))
+    space.put("mets/updates/u.xml", update(entry("3.tif", id="P3"), objid="codu:1"))
+    space.run(expect=1)
+    space.put("mets/updates/u.xml", update(entry("7.tif", id="P7"), objid="codu:1"))
+    space.put("files/7.tif", "7")
+    space.run(expect=1)
+    assert space.reasons() == {"u.xml": "MISSING_FILE"}
+
+
+@pytest.mark.parametrize(
+    "faulty", [mets("A", "typo.tif"), mets("A", "a.tif")[:-40], mets("A", entry("file:a.tif", b"b"))]
+)
+def test_a_corrected_copy_takes_the_place_and_the_files_of_a_failure(space, faulty):
+    space.put("mets/new/a.xml", faulty)
+    space.put("files/a.tif", "a")
+    space.run(expect=1)
+    another_day()
+    space.put("mets/new/a.xml", mets("A", "a.tif"))
+    assert "takes the place of failed/a.xml" in space.run().text
+    assert space.listing() == ["completed/a.tif", "completed/a.xml", "failed/a.xml"]
+
+
+@pytest.mark.parametrize(
+    ("name", "stated", "code"), [("a.tif", None, 1), ("a.tif", b"", 1), ("a.txt", None, 1), ("a.txt", b"", 0)]
+)
+def test_an_empty_file_fails_unless_it_is_text_that_is_stated_to_be_empty(space, name, stated, code):
+    space.put("mets/new/a.xml", mets("A", entry(name, stated)))
+    space.put(f"files/{name}", "")
+    space.run(expect=code)
+    assert (list(space.reasons().values()), len(space.objects())) == (["EMPTY_FILE"] * code, 1 - code)
+
+
+def test_a_set_reads_mets_files_and_names_what_it_leaves(space):
+    space.configure(path="space")
+    space.put("mets/new/a.METS", mets("A"))
+    space.put("work/b.mets", batch(mets("B")))
+    left = ["mets/c.xml", "mets/new/d.zip", "../e.xml", "../unsorted/f.xml", "mets/new/bag/data/g.xml"]
+    for name in [*left, "mets/new/bag/bagit.txt"]:
+        space.put(name, mets("Left"))
+    (space.root / "mets/new/linked").symlink_to(space.root.parent / "unsorted")
+    text = space.run().text
+    assert sorted(space.objects()) == ["A", "B"]
+    for name in ("mets/c.xml", "d.zip", "codu/e.xml", "f.xml", "mets/new/bag", "mets/new/linked"):
+        assert f"{name} is " in text
+
+
+def test_a_folder_reads_mets_files_and_names_what_it_leaves(workspace):
+    workspace.write("in/one.xml", mets("One", "pages.zip"))
+    workspace.write("in/two.mets", mets("Two"))
+    for name in ("pages.zip", "more.tar.gz", "readme.txt", "unnamed.tif"):
+        workspace.write(f"in/{name}", "bytes")
+    workspace.write("in/METS", mets("Three").encode("utf-16"))
+    workspace.write("in/four.xml.part", mets("Four"))
+    workspace.source(type="mets", path="in").run()
+    assert sorted(workspace.titles().values()) == ["One", "Two"]
+    assert sorted(workspace.problems()) == ["METS", "four.xml.part", "more.tar.gz"]
+
+
+@pytest.mark.parametrize("file", [entry("none.tif"), entry("a.tif", b"b"), entry("a.tif", SIZE=9)])
+def test_queue_only_verifies_what_it_queues(space, file):
+    space.put("work/b.xml", batch(mets("Good", "a.tif"), mets("Bad", file)))
+    space.put("files/a.tif", "a")
+    space.run("--queue-only", expect=1)
+    assert list(space.workspace.titles().values()) == ["Good"]
+
+
+def test_an_edit_that_fails_leaves_the_last_good_record_in_the_exports(workspace):
+    workspace.write("in/a.tif", "a")
+    workspace.source(type="mets", path="in")
+    for title, stated, code in (("Good", b"a", 0), ("Bad", b"b", 1), ("Bad", b"b", 1)):
+        workspace.write("in/a.xml", mets(title, entry("a.tif", stated)))
+        workspace.run(expect=code)
+        assert list(workspace.titles().values()) == ["Good"]
