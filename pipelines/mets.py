@@ -12,6 +12,7 @@ from nodes.load.export import export
 from nodes.load.ingest import ingest_with
 from nodes.load.reconcile import reconcile
 from nodes.load.store import store
+from nodes.sources.mets.admission import admit
 from nodes.sources.mets.finish import finish
 from nodes.sources.mets.forget import forget
 from nodes.sources.mets.ingest import MetsAssembler
@@ -32,6 +33,7 @@ graph = bonobo.Graph(
     link_volumes,
     verify_content,
     transform(map_document, version_salt=version_salt),
+    admit,
     store,
     forget,
     reconcile,

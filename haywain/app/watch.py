@@ -64,8 +64,10 @@ class _Watch:
     def has_run(self) -> None:
         self._taken = self._seen or {}
         if self.source.inboxes(self._path) != [self._path]:  # a source that empties its inboxes itself
-            left = self._scan()
-            self._taken = {name: state for name, state in self._taken.items() if name in left}
+            left, kept = self._scan(), tuple(f"{one}/" for one in self.source.also_watched(self._path))
+            self._taken = {
+                name: state for name, state in self._taken.items() if name in left or name.startswith(kept)
+            }
         summary = last_summary(self._output / self.source.name)
         if summary is None or summary.may_pass:
             self._retry_at = time.monotonic() + backoff(self._failures, self.source.settle)
@@ -74,7 +76,8 @@ class _Watch:
             self._retry_at, self._failures = float("inf"), 0
 
     def _scan(self) -> Snapshot:
-        names = (name for inbox in self.source.inboxes(self._path) for name in self._files(inbox))
+        folders = self.source.inboxes(self._path) + self.source.also_watched(self._path)
+        names = (name for folder in folders for name in self._files(folder))
         return {name: signature for name in names if (signature := file_signature(name, with_ctime=True))}
 
     def _files(self, inbox: Path) -> Iterator[str]:

@@ -73,6 +73,10 @@ class Source(Connection, kw_only=True):
         """The files or folders under `path` that --watch polls."""
         return [path]
 
+    def also_watched(self, path: Path) -> list[Path]:
+        """Further folders, in which even a file that goes during a run calls for another."""
+        return []
+
     def origin(self) -> list[Any]:
         """What is harvested. When this changes, the stored positions of incremental harvests are reset."""
         return [self.type, self.url, self.path]

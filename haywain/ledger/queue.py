@@ -14,6 +14,7 @@ from haywain.config.repository import Repository
 from haywain.errors import ConfigError
 from haywain.ledger.database import EACH, each
 from haywain.ledger.ledger import Ledger
+from haywain.result import Problem
 
 # "deferred" waits for a run or `haywain ingest`; "superseded" gave way to a later job before it was done.
 State = Literal["queued", "deferred", "failed", "done", "superseded", "undone"]
@@ -218,6 +219,10 @@ class Queue:
             jobs = {job.key: job for job in self._jobs(f"key IN {EACH}", each(page))}
             yield [jobs[key] for key in page]
 
+    def failures(self, targets: Iterable[str], number: int | None = None) -> Iterator[Problem]:
+        for jobs in self.pages(self.keys(targets, ["failed"], number)):
+            yield from (Problem(job.id, "failed", job.reason or "", job.complaint) for job in jobs)
+
     def newest(self, ids: Iterable[str]) -> dict[tuple[str, str], Job]:
         """The last job of each of these records, by id and target."""
         return {(job.id, job.target): job for job in self._jobs(f"id IN {EACH} AND {_NEWEST}", each(ids))}
@@ -352,6 +357,11 @@ class Queue:
     def pids(self, ids: Iterable[str]) -> dict[str, str]:
         """The PIDs reserved for these records."""
         return dict(self.ledger.rows(f"SELECT id, pid FROM pids WHERE id IN {EACH}", each(ids)))
+
+    def reserved_for(self, pid: str) -> str | None:
+        """The id of the record that has been given this PID, though it may not have been sent."""
+        id: str | None = self.ledger.value("SELECT id FROM pids WHERE pid = ?", pid)
+        return id
 
     def last_pid(self, id: str, target: str) -> str | None:
         sql = "SELECT pid FROM jobs WHERE id = ? AND target = ? AND pid IS NOT NULL ORDER BY key DESC LIMIT 1"

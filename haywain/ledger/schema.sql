@@ -54,6 +54,7 @@ CREATE INDEX jobs_by_id ON jobs (id, target);
 CREATE INDEX jobs_by_state ON jobs (state, number);
 CREATE INDEX jobs_by_pid ON jobs (pid) WHERE pid IS NOT NULL;
 CREATE TABLE pids (id TEXT PRIMARY KEY, pid TEXT NOT NULL) WITHOUT ROWID;
+CREATE INDEX pids_by_pid ON pids (pid);
 CREATE TABLE handles (handle TEXT PRIMARY KEY, id TEXT NOT NULL, url TEXT NOT NULL, registered INTEGER NOT NULL);
 CREATE INDEX handles_to_register ON handles (handle) WHERE NOT registered;
 

@@ -102,8 +102,10 @@ def _changing_objects(run: Run[Any], action: Action) -> None:
 
 def _queue(run: Run[Any]) -> None:
     targets = targets_of(run.workspace, run.source)
-    if added := Queue(run.ledger).add_set(targets, "deferred", everything=run.options.full):
+    queue = Queue(run.ledger)
+    if added := queue.add_set(targets, "deferred", everything=run.options.full):
         run.result.messages.append(f"Set {added} is queued; send it with `haywain ingest {run.source.name}`.")
+    run.result.problems += queue.failures(targets)
 
 
 ingest = ingest_with()

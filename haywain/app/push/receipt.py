@@ -8,18 +8,19 @@ from haywain.result import Problem
 from haywain.run import Run
 
 
-class Receipt(msgspec.Struct):
+class Receipt(msgspec.Struct, omit_defaults=True):
     source: str
     counts: dict[str, int]
     ids: list[str]  # of the records that are accepted: all but those under `problems`
     problems: list[Problem]
-    has_news: bool  # a record changed, failed or was newly excluded, so the answer is 200 and not 204
+    has_news: bool  # there is a change, a problem or a PID to tell, so the answer is 200 and not 204
+    pids: dict[str, str] = {}  # by id
 
     @classmethod
     def of(cls, run: Run[Any]) -> "Receipt":
         counts, stored = run.result.outcomes.totals(), run.result.stored or {}
         has_news = any(counts[name] for name in ("new", "changed", "deleted", "failed"))
-        receipt = cls(run.source.name, counts, [], [], has_news)
+        receipt = cls(run.source.name, counts, [], [], has_news or bool(run.result.pids), run.result.pids)
         entries = run.ledger.entries(stored)
         for entry in map(entries.__getitem__, stored):
             if entry.outcome in ("failed", "excluded"):

@@ -19,7 +19,7 @@ from haywain.errors import RecordError
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import ABSENT, OPEN, OTHER_WORKSPACE, Job, Queue, State
 from haywain.record import Record
-from haywain.result import Problem, Stage
+from haywain.result import Stage
 from haywain.run import Run
 from nodes.load.repository.assemble import Assembler, Transfer, one_line, placeholder
 from nodes.load.repository.model import Object, Target
@@ -67,8 +67,7 @@ class Delivery:
                 queue.drop_empty_sets()
             self._conclude(added if added == queue.last_set else None)
             self._notice_emptied()
-            for jobs in queue.pages(queue.keys(self.targets, ["failed"], number)):
-                result.problems += [Problem(j.id, "failed", j.reason or "", j.complaint) for j in jobs]
+            result.problems += queue.failures(self.targets, number)
         for name, sent in self.sent.items():
             if counts := [text.format(sent[verb]) for verb, text in self.verbs.items() if sent[verb]]:
                 result.messages.append(self.tally.format(name=name, counts=", ".join(counts)))

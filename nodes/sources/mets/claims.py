@@ -20,6 +20,8 @@ from nodes.sources.mets.outline import Outline
 from nodes.sources.mets.space import BatchSet
 from nodes.sources.mets.verify import content_fault
 
+CONTESTED = "CONTESTED_FILE"
+
 
 class _Claim(NamedTuple):
     path: Path  # of the document
@@ -61,7 +63,7 @@ class Claims:
             if other and not self._is_proven(file := files.get(location)):
                 own[location] = ""
                 if file:
-                    scanner.manifest.faults.append(("CONTESTED_FILE", _explain(location, other)))
+                    scanner.manifest.faults.append((CONTESTED, _explain(location, other)))
         return own
 
     def _earlier_owner(self, location: str, signature: str, delivery: int) -> str | None:

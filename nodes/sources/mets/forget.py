@@ -24,6 +24,8 @@ def forget_corrected(run: Run[MetsSource]) -> None:
     """A sender cannot take a failed document away, so a corrected copy takes its place."""
     with run.ledger.transaction():
         ids = Submissions(run.ledger).corrected_by(run.result.stored or (), PUSHED, REFUSED, run.number)
+        stored = run.result.stored or {}
+        ids += [id + REFUSED for id in stored if id + REFUSED not in stored]
         delete(run, run.ledger.select.with_ids(ids), outcome=None)  # to the sender, a push deletes nothing
 
 

@@ -24,6 +24,7 @@ from nodes.load.repository.model import Object, Provenance, Unsupported
 from nodes.load.repository.parts import DOCUMENT, FILE, Claims
 from nodes.load.repository.pids import Pids
 from nodes.load.repository.stream import Stream
+from nodes.sources.mets.claims import CONTESTED
 from nodes.sources.mets.contents import files_in_order, pages_of
 from nodes.sources.mets.items import PUSHED
 from nodes.sources.mets.manifest import FileManifest, completed_manifest
@@ -68,7 +69,8 @@ class MetsAssembler(Assembler):
     def locator(self, transfer: Transfer) -> Callable[[File], Path | None]:
         """A file that has gone in is known by its signature, since another may have its name by now."""
         submission = self.submissions.by_id([transfer.job.id])[transfer.job.id]
-        now = msgspec.convert(transfer.source and transfer.source.context, FileManifest).signatures
+        manifest = msgspec.convert(transfer.source and transfer.source.context, FileManifest)
+        now = manifest.signatures
         then = earlier.signatures if (earlier := completed_manifest(submission)) else {}
         held = (
             {one.name for one in transfer.held.streams if one.is_file and not one.edited}
@@ -86,6 +88,7 @@ class MetsAssembler(Assembler):
                 return next((self.home / p for p in places if signature_of(self.home / p) == signature), None)
             if submission.bounds and location in now:  # a link may have been put there since it was read
                 check_within(self.home / location, self.home / os.fsdecode(submission.bounds), location)
+                _check_unchanged(file, self.home / location, manifest)
             return self.home / location
 
         return locate
@@ -180,6 +183,17 @@ class MetsAssembler(Assembler):
         for record, update in zip(records[1:], others, strict=True):
             merge(root, update, [file.name for file in record.files], record.remove, record.update != "pco")
         return root
+
+
+def _check_unchanged(file: File, path: Path, manifest: FileManifest) -> None:
+    """Another delivery may have put a file of the same name there since the document was read."""
+    if (signature := signature_of(path)) and not file.checksum:
+        for reason, detail in manifest.faults:
+            if reason == CONTESTED:
+                raise RecordError(reason, detail)
+        if signature != manifest.signatures[file.location]:
+            detail = f"{file.location} has changed since the document was read; `haywain run` reads it again."
+            raise RecordError("FILE_CHANGED", detail)
 
 
 def _name(file: xml.Element) -> str:

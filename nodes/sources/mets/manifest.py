@@ -95,7 +95,7 @@ class FileScanner:
         self._pages, self._left_out = pages_of(document.root), dict[str, str]()
         self.unfound: dict[str, str] = {}  # absolute paths that lead to no file, by the file's name
         files = files_in_order(document.root) if document.command != "meta" else {}
-        for file in self._chosen(file for file in files if file.get("USE", "").strip().lower() != "remove"):
+        for file in self._chosen(file for file in files if not _is_removal(file)):
             self._take_file(file, files[file])
         if context.downloads and not self.manifest.faults:
             self._download(context.downloads)
@@ -140,8 +140,6 @@ class FileScanner:
         if hrefs:
             href = min(hrefs, key=self._distance) if len(hrefs) > 1 else hrefs[0]
             self._add(file, href, file.get("ID"), label)
-        elif file.find("*") is None and file.get("USE", "").strip().lower() == "remove":
-            return
         elif file.find("{*}FContent") is None and file.find("{*}file") is None:
             self.warnings.append(f"The file {file.get('ID')} has no path or URL, so it is left out.")
 
@@ -234,6 +232,10 @@ class FileScanner:
         if href.lower().startswith("file:/") or not is_url(url := urljoin(context.url, as_path(href))):
             raise outside(href)
         return None, url
+
+
+def _is_removal(file: xml.Element) -> bool:
+    return file.find("*") is None and file.get("USE", "").strip().lower() == "remove"
 
 
 def _use(section: xml.Element) -> str:

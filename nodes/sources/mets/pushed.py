@@ -12,7 +12,7 @@ from haywain.config.targets import targets_of
 from haywain.errors import Incomplete, Unreadable
 from haywain.ledger.submissions import Submissions
 from haywain.run import Run
-from nodes.sources.mets.documents import MetsDocument, NotMets, documents_in
+from nodes.sources.mets.documents import UPDATES, MetsDocument, NotMets, documents_in
 from nodes.sources.mets.folder import Folder, MetsFile
 from nodes.sources.mets.items import PUSHED, REFUSED, ItemBuilder, delivered
 from nodes.sources.mets.manifest import FileContext, FileScanner
@@ -60,8 +60,10 @@ def _read(run: Run[MetsSource], files: list[MetsFile], sound: list[str]) -> Iter
     run.announce(sum(file.objids.total() for file in files))
     builder = ItemBuilder(run, PUSHED)
     for batch in builder.batches(_item(builder, one, file) for file in files for one in file.read()):
-        sound += [item.id for item in batch.items if item.state == "ok"]
+        items = list(batch.items)
         yield batch
+        yield from run.until_stored()
+        sound += [item.id for item in items if item.state == "ok"]
     yield from relinked(run)
 
 
@@ -70,8 +72,11 @@ def _item(builder: ItemBuilder, document: MetsDocument, file: MetsFile) -> Item:
     submission = builder.by_content(document.objid[:200] or "mets", document.digest)
     item = builder.item(submission, scanner, fresh=True)
     item.repairs, faults = scanner.warnings, scanner.manifest.faults
+    is_update = document.command in UPDATES
+    may_be_held = {one.location for one in scanner.manifest.files if one.checksum and is_update}
     for location, signature in scanner.manifest.signatures.items():
-        if locator and not signature:  # it cannot come later, as it may in a folder
+        # It cannot come later, as it may in a folder. An update may name by checksum a file that is held.
+        if locator and not signature and location not in may_be_held:
             name = location.partition(f"{locator.bounds.name}/")[2]
             faults.append(("MISSING_FILE", f"The zip has no file {name}; send it again with that file."))
     if faults:  # nothing of it is kept, and an earlier, sound push of it stands

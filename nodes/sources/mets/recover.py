@@ -39,7 +39,8 @@ class Recoverer:
         """The object's METS describes it with all its updates, and now stands for them."""
         document = next(documents_of(item.raw or b""))
         document.command = document.command if document.command in ADDS else "normal"
-        context = FileContext.of(self.run)
+        every_group = msgspec.structs.replace(self.run.source.with_options(), file_groups=[])
+        context = FileContext(self.run.workspace.file.parent, every_group)
         context.locator = Locator(nowhere := self.run.folder / "files", [nowhere])
         manifest = FileScanner(document, context).manifest
         streams, names = {stream.name: stream for stream in held.streams}, Names()
@@ -94,7 +95,8 @@ class Recoverer:
                 yield from batch.items
 
     def _completed_in(self, batch_set: BatchSet, builder: ItemBuilder) -> Iterator[Item]:
-        locator = Locator(batch_set.root, [batch_set.completed, batch_set.files, batch_set.root])
+        bases = [batch_set.completed, batch_set.files, batch_set.root]
+        locator = Locator(batch_set.root, bases, search=batch_set.completed)
         context, chosen = FileContext(self.run.workspace.file.parent, batch_set.options, locator), set()
         for path, document in _documents_in(batch_set.completed):
             # Only the folder that it came in said that it is an update.

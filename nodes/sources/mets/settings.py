@@ -85,6 +85,11 @@ class MetsSource(Source, kw_only=True):
 
         return [inbox for found in find_sets(path, self) for inbox in found.inboxes()] or [path]
 
+    def also_watched(self, path: Path) -> list[Path]:
+        from nodes.sources.mets.space import find_sets
+
+        return [folder for found in find_sets(path, self) for folder in found.holding_folders()]
+
 
 _OPTIONS = {
     key: one.__metadata__ for key, one in MetsSource.__annotations__.items() if hasattr(one, "__metadata__")

@@ -135,11 +135,14 @@ class BatchSet:
         return self.updates if command in UPDATES else self.new
 
     def inboxes(self) -> list[Path]:
-        folders = [self.work, self.new, self.updates, self.files, *filter(None, [self.properties()])]
+        return [self.work, self.new, self.updates, self.files, *filter(None, [self.properties()])]
+
+    def holding_folders(self) -> list[Path]:
+        """Where a change may let the set go on."""
         with suppress(ConfigError):  # the run will report it
-            if self.options.stop_on_error:  # a change to a failure may let the set go on
-                folders += [self.failed, self.failed_batches]
-        return folders
+            if self.options.stop_on_error:
+                return [self.failed, self.failed_batches]
+        return []
 
 
 _found: WeakKeyDictionary[Run[MetsSource], list[BatchSet]] = WeakKeyDictionary()

@@ -23,7 +23,7 @@ from nodes.sources.mets.settings import MetsSource
 
 def content_fault(file: File, home: Path) -> RecordError | None:
     try:
-        stream = content_file(Record(""), file, file.name, home / file.location, None)
+        stream = content_file(Record(""), file, file.name, home / file.location, None, is_replay=False)
         if file.checksum:
             stream.verify()
     except RecordError as error:
@@ -36,7 +36,9 @@ def verify_items(run: Run[MetsSource], items: list[Item], *, first_arrivals: boo
     entries, home = run.ledger.entries(item.id for item in items), run.workspace.file.parent
     for item in items:
         entry = entries.get(item.id)
-        if not (first_arrivals or (entry and entry.version)) or (item.replayed and entry and entry.state == "ok"):
+        if not (first_arrivals or (entry and entry.version)) or (
+            item.replayed and entry and entry.state == "ok"
+        ):
             continue
         faults: list[RecordError] = []
         for file in _unverified(run, item, entry):

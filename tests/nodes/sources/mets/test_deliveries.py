@@ -192,3 +192,35 @@ def test_an_edit_that_fails_leaves_the_last_good_record_in_the_exports(workspace
         workspace.write("in/a.xml", mets(title, entry("a.tif", stated)))
         workspace.run(expect=code)
         assert list(workspace.titles().values()) == ["Good"]
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        batch(mets("Bad", "none.tif")),
+        batch(mets("Bad", entry("a.tif", b"b"))),
+        batch(mets("Bad", objid="codu:1"), type="pidInOBJID"),
+        batch(mets("Bad", objid="codu:404"), command="U", type="all"),
+    ],
+    ids=["missing", "checksum", "taken", "unknown"],
+)
+def test_a_document_that_fails_at_ingest_is_in_no_export_and_fails_every_later_run(space, bad):
+    space.configure(load=["json", "mods", "ocfl"])
+    space.put("work/1.xml", batch(mets("Good", "a.tif", objid="codu:1"), type="pidInOBJID"))
+    space.put("work/2.xml", bad)
+    space.put("files/a.tif", "a")
+    for arguments in ([], ["--queue-only"], ["--offline"], ["--full"], []):
+        space.run(*arguments, expect=1)
+        assert list(space.workspace.titles().values()) == ["Good"]
+        assert len(list((space.workspace.output / "s/mods").iterdir())) == 1
+        assert len((space.workspace.output / "s/problems.jsonl").read_text().splitlines()) == 1
+
+
+def test_ingest_does_not_take_a_file_that_came_after_the_document_was_read(space):
+    space.put("mets/new/letter.xml", LETTER)
+    space.run(expect=1)
+    space.put("mets/new/map.xml", MAP)
+    space.put("files/0001.tif", "the map")
+    assert (space.workspace.haywain("ingest").code, space.objects()) == (1, {})
+    space.run("--offline", expect=1)
+    assert space.objects() == {}

@@ -3,10 +3,13 @@
 import io
 import stat
 import zipfile
+from pathlib import Path
 
+import bagit
 import pytest
 
 from tests.nodes.sources.mets.making import batch, entry, mets
+from tests.support.fedora import free_port
 from tests.support.push import LOCAL, Service, eventually
 from tests.support.repositories import Ocfl
 from tests.support.workspace import Workspace
@@ -55,20 +58,83 @@ def test_a_package_is_ingested_once_however_it_is_zipped(service):
     assert settled(service, id).streams["F1"] == b"SCAN"
 
 
-def test_a_package_is_kept_until_it_is_in_or_a_corrected_one_has_come(service):
-    def package(stated):
-        return zipped(("mets.xml", mets("Moss", entry("a.tif", stated), objid="moss")), ("a.tif", "right"))
+def reasons(answer):
+    return answer.status, [problem["reason"] for problem in answer.json["problems"]]
 
-    (id,) = push(service, package(b"wrong")).json["ids"]
-    eventually(
-        lambda: (service.store.parent / "problems.jsonl").exists() and id in service.workspace.problems()
-    )
-    (other,) = push(service, mets("Another with that OBJID", objid="moss")).json["ids"]
-    eventually(lambda: other in service.repository.records())
-    assert id in service.workspace.problems()
-    assert [path.read_text() for path in service.store.rglob("a.tif")] == ["right"]
+
+def test_a_faulty_document_is_told_and_in_no_export_until_a_corrected_one_has_come(service):
+    def package(stated):
+        documents = [mets("Moss", entry("a.tif", stated), objid="moss"), mets("Lichen", objid="moss")]
+        return zipped(("all.mets", batch(*documents)), ("a.tif", "right"))
+
+    for _ in range(2):
+        answer = push(service, package(b"wrong"))
+        assert reasons(answer) == (200, ["BAD_CHECKSUM"])
+    (good,), id = answer.json["ids"], answer.json["problems"][0]["id"]
+    assert settled(service, good).label == "Lichen"
+    eventually(lambda: good in service.workspace.records() and id in service.workspace.problems())
+    assert "Moss" not in service.workspace.titles().values()
     assert settled(service, push(service, package(b"right")).json["ids"][0]).streams["FILE"] == b"right"
     eventually(lambda: id not in service.workspace.problems())
+
+
+def test_pids_are_checked_before_the_answer(service):
+    def send(title, command, type):
+        return push(service, batch(mets(title, objid="s:7"), command=command, type=type))
+
+    assert reasons(send("Too early", "U", "meta")) == (400, ["UNKNOWN_PID"])
+    assert reasons(send("First", "A", "pidInOBJID")) == (200, [])
+    assert reasons(send("Second", "A", "pidInOBJID")) == (400, ["PID_TAKEN"])
+    assert reasons(send("Updated", "U", "meta")) == (200, [])
+    eventually(lambda: "Updated" in service.workspace.titles().values())
+    assert service.repository.objects()["s:7"].label == "Updated"
+    assert reasons(send("Second", "A", "pidInOBJID")) == (400, ["PID_TAKEN"])
+    assert send("Updated", "U", "meta").status == 204
+    assert not {"Too early", "Second"} & set(service.workspace.titles().values())
+
+
+def test_reply_with_pid_gives_the_pid_each_time(service):
+    answers = [push(service, batch(mets("Asking"), type="replyWithPid")) for _ in range(2)]
+    ((id, pid),) = answers[0].json["pids"].items()
+    assert (answers[1].status, answers[1].json["pids"]) == (200, {id: pid})
+    assert push(service, batch(mets("Answered", objid=pid), command="U", type="meta")).status == 200
+    eventually(lambda: service.workspace.titles().get(id) == "Answered")
+    assert service.repository.records()[id].pid == pid
+
+
+def test_while_a_repository_is_down_only_plain_adds_are_taken(workspace):
+    down = {"type": "fedora", "url": f"http://127.0.0.1:{free_port()}/rest", "retries": 0}
+    workspace.configure({"s": {"type": "mets", "push": LOCAL, "load": ["main"]}}, repositories={"main": down})
+    service = Service(workspace)
+    try:
+        assert push(service, mets("Add")).status == 200
+        assert push(service, batch(mets("Update", objid="s:1"), command="U", type="meta")).status == 500
+    finally:
+        service.stop()
+    assert "A PID could not be checked" in service.log
+
+
+def test_a_pushed_bag_is_verified(service, tmp_path):
+    for name, content in {"mets.xml": mets("Bagged", "/scans/a.tif"), "a.tif": "a", "Thumbs.db": "?"}.items():
+        (tmp_path / name).write_text(content)
+    bagit.make_bag(str(tmp_path))
+    paths = filter(Path.is_file, tmp_path.rglob("*"))
+    entries = {f"bag/{path.relative_to(tmp_path)}": path.read_bytes() for path in paths}
+    answer = push(service, zipped(*(entries | {"bag/data/a.tif": b"b"}).items()))
+    assert (answer.status, "data/a.tif" in answer.json["error"]) == (400, True)
+    assert settled(service, push(service, zipped(*entries.items())).json["ids"][0]).streams["F1"] == b"a"
+
+
+def test_a_push_has_files_copied_only_from_the_named_hosts(workspace, serve):
+    named, other = serve({"/a.tif": b"a"}), serve({"/a.tif": b"a"})
+    service = Service(workspace.source(type="mets", push=LOCAL, copy_urls=True, file_hosts=[named.url]))
+    try:
+        assert reasons(push(service, mets("A", entry(f"{other.url}/a.tif")))) == (400, ["FILE_UNFETCHED"])
+        assert reasons(push(service, mets("A", entry(f"{named.url}/a.tif", b"b")))) == (400, ["BAD_CHECKSUM"])
+        (id,) = push(service, mets("A", entry(f"{named.url}/a.tif", b"a"))).json["ids"]
+    finally:
+        service.stop()
+    assert (Ocfl(workspace.output / "repository").records()[id].streams["FILE"], other.requests) == (b"a", [])
 
 
 def test_a_bare_document_may_name_urls_but_no_local_file(service):
@@ -80,11 +146,8 @@ def test_a_bare_document_may_name_urls_but_no_local_file(service):
 
 
 def test_a_push_cannot_update_what_is_another_source_s(service):
-    (id,) = push(service, batch(mets("Mine", objid="other:1"), command="U", type="meta")).json["ids"]
-    eventually(
-        lambda: (service.store.parent / "problems.jsonl").exists() and id in service.workspace.problems()
-    )
-    assert service.workspace.problems()[id]["reason"] == "FOREIGN_PID"
+    answer = push(service, batch(mets("Mine", objid="other:1"), command="U", type="meta"))
+    assert reasons(answer) == (400, ["FOREIGN_PID"])
     assert service.repository.objects()["other:1"].label == "Another's"
 
 
@@ -108,6 +171,9 @@ REFUSED = {
     "not well-formed": lambda: zipped(("mets.xml", "<mets")),
     "no file a.tif": lambda: zipped(("mets.xml", mets("A", "a.tif"))),
     "outside the batch": lambda: zipped(("mets.xml", mets("A", "../../../../sources.yaml"))),
+    "has the md5 checksum": lambda: zipped(("mets.xml", mets("A", entry("a.tif", b"a"))), ("a.tif", "b")),
+    "is empty": lambda: zipped(("mets.xml", mets("A", "a.tif")), ("a.tif", "")),
+    "METS.txt looks like METS": lambda: zipped(("METS.txt", mets("A"))),
     "not a METS document": lambda: "<mods/>",
 }
 
