@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from unicodedata import normalize
@@ -62,7 +62,7 @@ class Locator:
     """`bases` are where relative locations start, the likeliest first.
 
     An absolute path from another machine means the file that has the longest ending of it. An ending may
-    start from one of `roots`, by default the bases, or else anywhere below `search` but in `skip`.
+    start from one of `roots`, by default the bases, or else anywhere below `search` but in folders to `skip`.
     """
 
     def __init__(
@@ -72,7 +72,7 @@ class Locator:
         *,
         roots: Sequence[Path] | None = None,
         search: Path | None = None,
-        skip: Path | None = None,
+        skip: Callable[[Path], bool] = lambda folder: False,
     ) -> None:
         self.bounds, self._bases, self._roots = bounds, bases, roots or bases
         self._search, self._skip = search, skip
@@ -123,7 +123,7 @@ class Locator:
         endings: dict[str, list[Path]] = {}
         top = self._join(self._search, "") if self._search else None
         for folder, folders, names in os.walk(top) if top else ():
-            folders[:] = sorted(f for f in folders if not is_litter(f) and Path(folder, f) != self._skip)
+            folders[:] = sorted(f for f in folders if not is_litter(f) and not self._skip(Path(folder, f)))
             for path in (Path(folder, name) for name in names):
                 steps = _fold(os.path.relpath(path, top)).split("/")
                 for start in range(len(steps)):

@@ -20,7 +20,7 @@ from nodes.sources.mets.documents import UPDATES, MetsDocument, documents_in
 from nodes.sources.mets.manifest import FileContext, Namings, namings
 from nodes.sources.mets.outline import looks_like_mets, outlines
 from nodes.sources.mets.settings import MetsSource
-from nodes.sources.mets.space import in_number_order, is_xml, linked_folders, printable_name
+from nodes.sources.mets.space import documents_beside, in_number_order, is_xml, linked_folders, printable_name
 
 _ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z")
 _TYPES = mimetypes.MimeTypes().types_map[True] | {".jp2": "image/jp2"}
@@ -119,7 +119,12 @@ class Folder:
         own = [
             one for one in around if one.is_relative_to(bounds) and self._below[one] == self._below[folder]
         ]
-        locator = Locator(bounds, bases, roots=[*bases, bounds], search=own[-1], skip=self._output)
+
+        def is_foreign(other: Path) -> bool:
+            has_documents = other not in around and any(map(looks_like_mets, documents_beside(other)))
+            return has_documents or other == self._output
+
+        locator = Locator(bounds, bases, roots=[*bases, bounds], search=own[-1], skip=is_foreign)
         return replace(self._plain, locator=locator)
 
     def _namings(self) -> Namings:

@@ -63,3 +63,29 @@ def test_fedora_app_batch_files_in_a_set(space, corpus):
     assert space.tallies() == [(10, 2, 1)]
     for words in ("update-meta.xml is not well-formed", "update-pco.xml is not well-formed", "holds no METS"):
         assert words in space.reports()[0]
+
+
+# The number of pages, and the roles.
+PLACES = {
+    "archivematica-dc": (0, {"original", "preservation", "submissionDocumentation", "metadata"}),
+    "hathitrust-mets1": (12, {"image", "ocr", "coordOCR", "zip archive", "source METS"}),
+    "kitodo-dfg-volume": (17, {"MAX", "DOWNLOAD"}),
+    "sbb-goobi-many-dmdsecs": (195, {"DEFAULT"}),
+}
+
+
+@pytest.mark.parametrize("name", PLACES)
+def test_pages_and_roles_with_the_paths_of_another_machine(space, corpus, name):
+    def moved(match):
+        path = re.sub(r"^\w+://[^/]*/", "", match[2]).replace("//", "/")
+        space.put(f"files/disk/{path}", path)
+        return f"{match[1]}file:///D:/scans/{path}"
+
+    text = (corpus / "mets" / f"{name}.xml").read_text()
+    space.put("mets/new/a.xml", re.sub(r'(FLocat\s[^>]*?href=")([^"]+)', moved, text))
+    space.configure(verify_checksums=False)
+    space.run()
+    (record,), (pages, roles) = space.workspace.records().values(), PLACES[name]
+    assert {file.get("page") for file in record["files"]} - {None} == set(range(1, pages + 1))
+    assert {file["role"] for file in record["files"]} == roles
+    assert all(path.startswith("completed/") for path in space.listing())

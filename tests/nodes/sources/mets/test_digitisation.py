@@ -72,6 +72,15 @@ def test_a_document_in_a_folder_finds_only_the_files_of_its_own_delivery(workspa
     assert reasons(workspace) == {"three/mets/mets.xml": "LOCATION_OUTSIDE"}
 
 
+@pytest.mark.parametrize("path", ["in", "in/a.xml"])
+def test_a_folder_with_documents_of_its_own_is_not_searched(workspace, path):
+    for name in ("a.xml", "other/b.xml"):
+        workspace.write(f"in/{name}", mets(name, entry("/scans/1.tif")))
+    workspace.write("in/other/1.tif", "of b")
+    workspace.source(type="mets", path=path).run(expect=1)
+    assert reasons(workspace) == {"a.xml": "LOCATION_OUTSIDE"}
+
+
 def test_a_document_with_absolute_paths_may_come_again_without_its_files(space):
     space.put("files/1.tif", "1")
     for _ in range(2):
