@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 PINNED := $(BIN)/python $(INSTALL) --constraint requirements.lock
 
-.PHONY: run notebook test test-installation test-fedora test-fedora3 test-handle test-airflow lint bench lock
+.PHONY: run notebook test simulate test-installation test-fedora test-fedora3 test-handle test-airflow lint bench lock
 
 run: .venv/installed
 	@$(BIN)/haywain run
@@ -14,6 +14,10 @@ notebook: run
 
 test: .venv/installed-for-tests
 	$(BIN)/pytest -q -n auto
+
+# Fewer histories, or others: make simulate HISTORIES=300 SEED=5000
+simulate: .venv/installed-for-tests
+	$(BIN)/python -m tests.simulation --histories $(or $(HISTORIES),2000) --seed $(or $(SEED),0)
 
 test-installation: .venv/installed-for-tests
 	$(BIN)/pytest -q -m installation

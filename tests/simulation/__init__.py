@@ -1,0 +1,31 @@
+"""A seeded, stateful property test of `haywain run` against model providers.
+
+A seed gives a provider's habits and a history: changes between runs and between any two requests, waits,
+outages, kills, and runs with `--full`, `--limit` or `--offline`. The models follow the protocols and what
+real providers do, and know nothing of how Haywain harvests.
+
+After every run:
+
+- safe: no record that was exported before, and was live throughout the run, has been removed.
+- exact: a run during which nothing changed, and which exits 0, exports the provider's ids and titles.
+  An item that left a feed without a tombstone stays.
+- guarded: deletions are held if, and only if, more than ten records and more than a fifth have gone.
+- offline: `--offline` makes no request, and does not overturn an incomplete verdict.
+
+Then the provider behaves, and one of the next two runs must exit 0. A run that holds deletions is followed
+by one more, with `--accept-deletions`.
+
+What no harvester could see, and the models therefore avoid:
+
+- A record that moves twice during one run. It can dodge any number of identical readings of the lists.
+- An OAI-PMH edit, deletion or return whose datestamp is over a day old when it shows, lag and skew together.
+
+What only reading everything on every run could see, and is therefore excused for a week, or until `--full`:
+
+- OAI-PMH with persistent deletions and sizes: a silent loss and a back-dated arrival in the same list,
+  which cancel out in its total.
+- Feeds: a change on an older page, behind a page on which nothing changed.
+
+`make simulate` plays many histories, and `python -m tests.simulation --help` says how to replay one.
+To add a source type, subclass `Provider` and list it in `history.PROVIDERS`.
+"""
