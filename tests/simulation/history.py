@@ -10,7 +10,8 @@ from tests.simulation.provider import DAY, HOUR
 
 PROVIDERS = {"oai": OaiProvider, "iiif": IiifProvider, "feed": FeedProvider}
 
-KINDS = ("add", "add", "edit", "edit", "move", "move", "delete", "delete", "delete", "re-add")
+KINDS = ("add", "add", "edit", "edit", "move", "delete", "delete", "delete", "re-add", "re-add")
+KINDS_DURING_RUNS = (*KINDS, "move", "move", "move", "edit")  # more of those that shift a list
 WAITS = (0, 0, 1, 90, 2 * HOUR, 11 * HOUR, DAY, DAY, 3 * DAY, 9 * DAY)
 OUTAGES = ("500", "503", "maintenance page", "cut off")
 
@@ -66,23 +67,23 @@ def draw(type, seed):
     random = Random(f"{type} {seed}")
     habits = {name: random.choice(choices) for name, choices in PROVIDERS[type].HABITS.items()}
     size = habits["size"]
-    pages = min(size // habits["page"], 8) + 1
+    pages = PROVIDERS[type].list_requests(habits)
     steps = [Wait(random.choice(WAITS))]
-    for number in range(random.randint(3, 6)):
+    for number in range(random.randint(4, 7)):
         if number:
             for _ in range(random.choice((0, 1, 1, 2, 3))):
-                steps += [Wait(random.choice(WAITS)), *_draw_changes(random, size)]
+                steps += [Wait(random.choice(WAITS)), *_draw_changes(random, size, KINDS)]
             steps.append(Wait(random.choice(WAITS)))
         steps.append(_draw_run(random, size, pages, is_first=not number))
     return History(type, seed, habits, tuple(step for step in steps if step != Wait(0)))
 
 
-def _draw_changes(random, size):
+def _draw_changes(random, size, kinds):
     # Bulk changes fall on both sides of the guard's "more than ten and more than a fifth".
     bulk = random.choice((6, 10, 11, 12, size // 5, size // 5 + 1, size // 2))
     how_many = max(1, random.choice((1, 1, 1, 2, 3, bulk, bulk)))
     # A deletion and an arrival together leave the total as it was.
-    kinds = ("delete", "add") if random.random() < 0.15 else (random.choice(KINDS),)
+    kinds = ("delete", "add") if random.random() < 0.15 else (random.choice(kinds),)
     return [Change(kind, how_many, random.getrandbits(16)) for kind in kinds]
 
 
@@ -91,8 +92,8 @@ def _draw_run(random, size, pages, is_first):
         return Run(("--offline",))
     options = random.choices([(), ("--full",), ("--limit", str(random.randint(1, size)))], (78, 14, 8))[0]
     groups = []
-    if random.random() < 0.45:
-        groups += [_draw_changes(random, size) for _ in range(random.randint(1, 3))]
+    if random.random() < 0.55:
+        groups += [_draw_changes(random, size, KINDS_DURING_RUNS) for _ in range(random.randint(1, 3))]
     trouble = random.random()
     if trouble < 0.15:
         groups.append([Outage(random.choice(OUTAGES), random.choice((1, 1, 3, 1000)))])
@@ -100,8 +101,11 @@ def _draw_run(random, size, pages, is_first):
         groups.append([Kill(random.choice((0, 0, 0.002, 0.01)))])
     during = []
     for events in groups:
-        lists_only = random.random() < 0.7
-        nth = random.randint(1, random.choice((pages + 1, pages + 1, 2 * pages + 3)))
+        lists_only = random.random() < 0.75
+        # Most events fall within the first reading of the lists, and the rest in whatever follows it.
+        # A change before the first request would be no different from one between runs.
+        first = 2 if isinstance(events[0], Change) else 1
+        nth = random.randint(first, random.choice((first + 1, pages + 1, pages + 1, 3 * pages + 3)))
         during += [During(nth, lists_only, event) for event in events]
     return Run(options, tuple(during), accepts=random.random() < 0.6)
 

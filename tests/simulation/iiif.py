@@ -16,9 +16,9 @@ TREES = {
 class IiifProvider(Provider):
     HABITS = Provider.HABITS | {
         "size": (4, 4, 7, 7, 10, 10, 14, 14, 20, 58),  # each record costs a request
-        "tree": ("flat", "nested", "deep"),
+        "tree": ("flat", "nested", "nested", "deep"),
         "paging": ("none", "next", "next", "template"),  # a template is one flat list
-        "totals": (True, False),
+        "totals": (True, False, False),
         "version": (2, 2, 3),  # of collections without pages, which version 3 lacks
         "validators": ("etag", "last-modified", "none"),
         "new_members": ("last", "first", "anywhere"),
@@ -31,6 +31,11 @@ class IiifProvider(Provider):
         super().__init__(*arguments)
         self.children = TREES["flat" if self.habits.paging == "template" else self.habits.tree]
         self.members = {name: [] for name in self.children}
+
+    @classmethod
+    def list_requests(cls, habits):
+        collections = 1 if habits["paging"] == "template" else len(TREES[habits["tree"]])
+        return collections + (0 if habits["paging"] == "none" else super().list_requests(habits))
 
     def source(self):
         if self.habits.paging == "template":

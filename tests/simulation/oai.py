@@ -35,13 +35,13 @@ class OaiProvider(Provider):
         "granularity": ("seconds", "days"),
         "order": ("id", "oldest first", "oldest first", "newest first"),
         "ties": ("by id", "arbitrary", "unstable"),
-        "tokens": ("keyset", "offset", "offset", "snapshot"),
+        "tokens": ("keyset", "offset", "offset", "offset", "snapshot"),
         "tokens_expire": ("never", "never", "in an hour", "at random"),
-        "sets": ((), (), ("a",), ("a", "b"), ("c", "b", "a")),
+        "sets": ((), (), ("a",), ("a", "b"), ("b", "a"), ("c", "b", "a")),
         "set_tombstones": (False, True),
         "set_specs": (True, True, False),
         "back_dates": (False, False, True),  # imports and moves keep an old datestamp
-        "lag_hours": (0, 0, 1, 9),
+        "lag_hours": (0, 1, 9),
         "datestamp_skew_hours": (0, 0, -12, -5, 5, 12),  # from responseDate
     }
     WORTH_LOGGING = (

@@ -20,7 +20,7 @@ class Provider(ABC):
     # Each habit's choices. The first is the plainest, and one that is repeated is drawn more often.
     HABITS = {
         "size": (4, 9, 14, 14, 24, 24, 40, 64),
-        "page": (100, 2, 3, 5, 5, 10, 10),
+        "page": (100, 2, 2, 3, 3, 3, 5, 5, 5, 10),
         "client_skew_hours": (0, 0, -13, -3, 3, 13),
         "connections": (1, 1, 1, 4),
     }
@@ -34,6 +34,11 @@ class Provider(ABC):
         self.moved = set()  # during this run
         self.behaves = False
         self._numbers, self._versions, self._served = count(1), count(1), {}
+
+    @classmethod
+    def list_requests(cls, habits):
+        """About how many requests one reading of all the lists takes."""
+        return min(habits["size"] // habits["page"], 8) + 1
 
     def populate(self):
         """Adds the first records over some weeks, many of them in the same second."""
