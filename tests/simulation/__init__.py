@@ -27,5 +27,7 @@ What only reading everything on every run could see, and is therefore excused fo
 - Feeds: a change on an older page, behind a page on which nothing changed.
 
 `make simulate` plays many histories, and `python -m tests.simulation --help` says how to replay one.
+A replay has the same habits and events, but delayed kills and requests made side by side depend
+on timing.
 To add a source type, subclass `Provider` and list it in `history.PROVIDERS`.
 """

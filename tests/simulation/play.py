@@ -72,6 +72,7 @@ class Simulation:
         self.is_held = self.is_incomplete = self.was_killed = False
         self.live_throughout = set()
         self.maybe_stored = set()  # every id that the ledger may hold as live
+        self.fewest_exported = 0  # since the last complete run
         self.current = None  # the state of the run under way
 
     def play(self):
@@ -128,6 +129,7 @@ class Simulation:
             f"exit {result.code}: {result.text.partition('The output is in')[0].strip()}" if result else None
         )
         self.log.append(f"  {said or 'killed'} ({len(self.exported)} exported)")
+        self.fewest_exported = min(self.fewest_exported, len(self.exported))
 
         if state.fault:
             raise Violation("runs", state.fault)
@@ -150,22 +152,25 @@ class Simulation:
             if self.is_incomplete and result.code == 0:
                 raise Violation("offline", "It overturned an incomplete verdict.")
             return
-        self.is_held = result.code == 1 and "--accept-deletions" in result.text
-        self._check_guard(before, "--accept-deletions" in options)
+        self._check_guard(result, options, state, before)
         if result.code == 0 and state.is_quiet:
             excused = set() if "--full" in options else self.provider.excused()
             if wrong := [text for id, text in self._differences().items() if id not in excused]:
                 raise Violation("exact", f"A quiet run exited 0, but {'; '.join(wrong)}.")
         if result.code == 0:
-            self.maybe_stored = set(self.exported)
+            self.maybe_stored, self.fewest_exported = set(self.exported), len(self.exported)
 
-    def _check_guard(self, before, is_accepted):
-        """A fifth may be counted before or after the run's arrivals, so each side gets the benefit."""
-        gone = len(self.maybe_stored - self.live_throughout)
-        if self.is_held and not is_mass_deletion(gone, min(len(before), len(self.exported))):
-            raise Violation("guarded", f"Deletions were held, but only {gone} of {len(before)} have gone.")
+    def _check_guard(self, result, options, state, before):
+        """Records that came since the last complete run may be counted or not, whichever suits the run."""
+        gone, total = len(self.maybe_stored - self.live_throughout), self.fewest_exported
+        asks_to_accept = result.code == 1 and "--accept-deletions" in result.text
+        self.is_held = asks_to_accept and is_mass_deletion(gone, total)
+        # A disturbed run may have other doubts about a deletion, which the next run must settle unaided.
+        if asks_to_accept and not self.is_held and state.is_quiet and not state.outage.kind:
+            raise Violation("guarded", f"Deletions were held, but only {gone} of {total} have gone.")
         removed = len(before.keys() - self.exported.keys())
-        if not is_accepted and not self.was_killed and is_mass_deletion(removed, len(self.maybe_stored)):
+        is_unguarded = "--accept-deletions" in options or self.was_killed
+        if not is_unguarded and is_mass_deletion(removed, len(self.maybe_stored)):
             raise Violation("guarded", f"{removed} of {len(before)} were removed without a hold.")
 
     def _differences(self):
