@@ -18,12 +18,12 @@ by one more, with `--accept-deletions`.
 What no harvester could see, and the models therefore avoid:
 
 - A record that moves twice during one run. It can dodge any number of identical readings of the lists.
-- An OAI-PMH edit, deletion or return whose datestamp is over a day old when it shows, lag and skew together.
+- An OAI-PMH edit that leaves a datestamp from over a day ago as it was. Only `--full` finds it.
 
 What only reading everything on every run could see, and is therefore excused for a week, or until `--full`:
 
-- OAI-PMH with persistent deletions and sizes: a silent loss and a back-dated arrival in the same list,
-  which cancel out in its total.
+- OAI-PMH with persistent deletions and sizes: changes that are neither dated within a day of showing nor
+  alter a list's total. These are a late edit or tombstone, and a silent loss with a back-dated arrival.
 - Feeds: a change on an older page, behind a page on which nothing changed.
 
 `make simulate` plays many histories, and `python -m tests.simulation --help` says how to replay one.

@@ -41,7 +41,7 @@ class OaiProvider(Provider):
         "set_tombstones": (False, True),
         "set_specs": (True, True, False),
         "back_dates": (False, False, True),  # imports and moves keep an old datestamp
-        "lag_hours": (0, 1, 9),
+        "lag_hours": (0, 1, 9, 9, 120),  # at most, from a change's datestamp until it shows
         "datestamp_skew_hours": (0, 0, -12, -5, 5, 12),  # from responseDate
     }
     WORTH_LOGGING = (
@@ -54,6 +54,7 @@ class OaiProvider(Provider):
         self.headers = {}
         self.set_tombstones = {}  # by set and number
         self.silent_losses, self.back_dated = {}, {}  # times, by list and number
+        self.late = {}  # when each number last changed with a datestamp that was over a day old
         self.cursors = []
 
     def source(self):
@@ -73,7 +74,7 @@ class OaiProvider(Provider):
     def excused(self):
         if not self.habits.sizes or self.habits.deletions not in ("persistent", "lossy"):
             return set()
-        ids = set()
+        ids = {self.id_of(number) for number, time in self.late.items() if self.is_recent(time)}
         for name in self.lists:
             lost, arrived = (
                 {number for (where, number), time in times.items() if where == name and self.is_recent(time)}
@@ -86,8 +87,8 @@ class OaiProvider(Provider):
     def apply(self, kind, number, random):
         habits, old = self.habits, self.headers.get(number)
         were_listing = self._lists_with(number)
-        stamp = self.now + habits.datestamp_skew_hours * HOUR - random.randint(0, habits.lag_hours) * HOUR
-        stamp = max(stamp, old.stamp) if old else stamp
+        stamp = self._draw_stamp(old, random)
+        is_late = stamp <= self.now - DAY
         sets = old.sets if kind in ("edit", "delete") else self._draw_sets(random)
         is_back_dated = habits.back_dates and kind in ("add", "move") and random.random() < 0.5
         if kind == "move" and habits.set_tombstones:
@@ -107,8 +108,17 @@ class OaiProvider(Provider):
 
         are_listing = self._lists_with(number)
         self.silent_losses |= {(name, number): self.now for name in were_listing - are_listing}
-        if is_back_dated:
+        if is_back_dated or is_late:
             self.back_dated |= {(name, number): self.now for name in are_listing - were_listing}
+        if is_late and were_listing & are_listing:
+            self.late[number] = self.now
+
+    def _draw_stamp(self, old, random):
+        clock = self.now + self.habits.datestamp_skew_hours * HOUR
+        stamp = clock - random.randint(0, self.habits.lag_hours) * HOUR
+        if old and stamp <= self.now - DAY:  # a late change must at least alter the datestamp
+            stamp = min(clock, max(stamp, old.stamp + DAY))
+        return max(stamp, old.stamp) if old else stamp
 
     def _draw_sets(self, random):
         return tuple(sorted(random.sample(SETS, random.choice((1, 1, 1, 2)))))

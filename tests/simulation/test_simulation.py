@@ -32,7 +32,7 @@ def test_a_history_keeps_every_property(harvester, type, seed):
     ("type", "seed", "broken"),
     [
         ("oai", 26, "safe"),
-        ("oai", 17, "exact"),
+        ("oai", 24, "exact"),
         ("oai", 38, "offline"),
         ("iiif", 9, "safe"),
         ("iiif", 23, "exact"),
