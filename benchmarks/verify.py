@@ -32,6 +32,8 @@ def compare(workspace, objects, files):
     archive.write()
     measure(HAYWAIN, "run", cwd=workspace.folder)
 
+    measure(sys.executable, "-c", PLAIN_HASH, cwd=workspace.folder)  # both then read from the page cache
+
     ours, hashing = side_by_side(
         lambda: measure(HAYWAIN, "verify", cwd=workspace.folder),
         lambda: measure(sys.executable, "-c", PLAIN_HASH, cwd=workspace.folder),

@@ -51,6 +51,11 @@ class AuditedTarget(Target):
         raise Unsupported
 
 
+def is_half_withdrawn(target: Target, held: Object) -> bool:
+    """As release 0.1.0 left an object, or a withdrawal from Fedora 3 that was cut off."""
+    return held.state == "withdrawn" and isinstance(target, AuditedTarget) and target.serves_content(held)
+
+
 def checksum_in(target: Target, held: Object, stream: Stream, algorithm: str) -> str:
     if isinstance(target, AuditedTarget):
         return target.checksum(held, stream, algorithm)

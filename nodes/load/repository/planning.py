@@ -15,6 +15,7 @@ from haywain.record import Record
 from haywain.run import Run
 from nodes.load.repository.assemble import PLACEHOLDER, Assembler, Transfer, label_of, one_line
 from nodes.load.repository.edits import Written, edits_of, summary, was_activated, written_in
+from nodes.load.repository.fixity import is_half_withdrawn
 from nodes.load.repository.model import AppliedUpdate, Object, Provenance, Target
 from nodes.load.repository.parts import DESCRIPTION, DOCUMENT, FILE
 from nodes.load.repository.pids import Pids
@@ -98,9 +99,13 @@ class Planner:
         wanted = self._signed(transfer, wanted)
         if held is not found and wanted.state == "inactive":
             wanted.state = "active"
+        was_cut_off = job.before is not None and found.change != job.change(self.owner.name)
+        if not record and found.state == "withdrawn":
+            is_ours = "withdrawn" in written.get("state", ())  # a curator's deletion stays theirs
+            if was_cut_off or (is_ours and is_half_withdrawn(transfer.target, found)):
+                return wanted
         if job.force != OVERRIDE and not self._is_free(transfer, found, written, wanted):
             return None
-        was_cut_off = job.before is not None and found.change != job.change(self.owner.name)
         return wanted if was_cut_off or _is_news(wanted, found) else None
 
     def _for_absent(self, transfer: Transfer, pids: Pids, handle: str | None) -> Object | None:

@@ -19,6 +19,7 @@ from haywain.result import Problem, Stage
 from haywain.run import Run
 from nodes.load.repository.assemble import Assembler
 from nodes.load.repository.edits import edits_of, summary
+from nodes.load.repository.fixity import is_half_withdrawn
 from nodes.load.repository.model import Object
 from nodes.load.repository.planning import undo_key
 from nodes.load.repository.session import TargetSession, open_sessions
@@ -108,6 +109,8 @@ class Undo:
             raise RecordError(
                 "CHANGED_SINCE", f"{job.pid} has since been changed by {later}; undo that first."
             )
+        if is_its_work and is_half_withdrawn(self.session.target, held):
+            self.session.target.put(held, held)
         return self._mark_undone(job, "", held.state)
 
     def _noted(self, job: Job, wanted: Object) -> Object:

@@ -12,7 +12,7 @@ from haywain.ledger.queue import CONFLICT, OPEN, Job, Queue
 from haywain.parallel import in_parallel
 from nodes.load.repository.assemble import PLACEHOLDER, Assembler, Transfer
 from nodes.load.repository.edits import edits_of, written_in
-from nodes.load.repository.fixity import AuditedTarget, Elsewhere, checksum_in
+from nodes.load.repository.fixity import AuditedTarget, Elsewhere, checksum_in, is_half_withdrawn
 from nodes.load.repository.model import Object, Unsupported
 from nodes.load.repository.planning import Planner
 from nodes.load.repository.session import OUTAGES, TargetSession
@@ -93,7 +93,7 @@ class Verifier:
                         kind: Kind = "missing" if self._marks_deletions else "decision"
                         one.add(kind, "other objects belong to it, but it is missing")
                     return []
-                if audited and _is_withdrawn_by_us(one) and audited.serves_content(held):
+                if one.job and one.job.standing == "withdrawn" and is_half_withdrawn(self.target, held):
                     one.add("exposed", "it is withdrawn, but its content is still served")
                 return [s for s in held.streams if not s.edited] + (audited.history(held) if audited else [])
         except RecordError as error:
@@ -154,9 +154,10 @@ class Verifier:
                 one.add("decision", fault, restore)
             return
         transfer = Transfer(job, self.target, None, None, [])
-        if edits := edits_of(
-            held, written_in(held) or self._planner.written_by_release(transfer, held, jobs)
-        ):
+        written = dict(written_in(held) or self._planner.written_by_release(transfer, held, jobs))
+        if job.standing == held.state == "withdrawn":  # whoever came first, both want it so
+            written.pop("state", None)
+        if edits := edits_of(held, written):
             one.add("decision", f"someone else has changed it ({', '.join(edits)})", restore)
         elif job.reason == CONFLICT:
             one.add("decision", "its last change is held back", job.detail or "")
@@ -172,7 +173,3 @@ class Verifier:
             one.add("behind", fault, f"Run `haywain run {self._source} --full`.")
         elif any(job.key > max(writers) and job.state == "done" and job.before is not None for job in jobs):
             one.add("decision", "it has been put back to an earlier version", restore)
-
-
-def _is_withdrawn_by_us(one: Inspection) -> bool:
-    return bool(one.held and one.job and one.held.state == one.job.standing == "withdrawn")

@@ -8,7 +8,7 @@ from tests.nodes.load.repository.test_own_target import install
 from tests.support.archive import Archive
 from tests.support.curator import curator_of, stored_files
 from tests.support.fedora import free_port
-from tests.support.repositories import FEDORA3, Fedora, Fedora3, Ocfl
+from tests.support.repositories import FEDORA, FEDORA3, Fedora, Fedora3, Ocfl
 
 on_ocfl = pytest.mark.parametrize("repository", ["ocfl"], indirect=True)
 
@@ -115,6 +115,19 @@ def test_an_earlier_version_has_the_good_bytes(archive, repository, workspace, p
     shutil.rmtree(workspace.folder / "files")
     DAMAGE["rot"](*set(stored_files(repository, scan)) - {first})
     assert "1 repaired" in archive.command("verify", "--repair").text
+    assert repository.read(pid).streams["scan"] == scan
+
+
+@pytest.mark.parametrize("repository", ["ocfl", FEDORA], indirect=True)
+def test_a_missing_withdrawn_object_is_copied_and_stays_withdrawn(archive, repository, workspace, pid, scan):
+    archive.configure({"main": repository.settings, "local": {"type": "ocfl", "path": "local"}})
+    archive.run()
+    archive.command("withdraw", "s", "a")
+    shutil.rmtree(workspace.folder / "files")
+    curator_of(repository).erase(pid)
+    assert "1 repaired" in archive.command("verify", "--repair").text
+    assert (repository.read(pid).state, repository.read(pid).streams) == ("withdrawn", {})
+    archive.command("restore", "s", "a")
     assert repository.read(pid).streams["scan"] == scan
 
 

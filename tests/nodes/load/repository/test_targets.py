@@ -11,6 +11,8 @@ import pytest
 import requests
 from lxml import etree
 
+from haywain.errors import Incomplete
+from nodes.load.fedora3 import Fedora3
 from tests.support.archive import Archive
 from tests.support.curator import curator_of
 from tests.support.fedora import PASSWORD, USER, Server
@@ -71,7 +73,8 @@ def test_a_withdrawn_object_serves_nothing_and_comes_back_whole(archive, reposit
     repository.validate()
 
 
-def test_a_withdrawal_by_the_last_release_is_found_and_completed(repository, workspace, old_release):
+@pytest.mark.parametrize("command", [["run"], ["verify", "--repair"]])
+def test_a_withdrawal_by_the_last_release_is_completed(repository, workspace, old_release, command):
     old = Archive(old_release.open(workspace), {"main": repository.settings})
     old.set("a", "Secret diary", files=[old.file("scan", b"secret scan")])
     old.run()
@@ -80,9 +83,11 @@ def test_a_withdrawal_by_the_last_release_is_found_and_completed(repository, wor
     old.run()
     assert b"secret" in served(repository, pid)
     assert "still served" in workspace.haywain("verify").text
-    assert workspace.haywain("verify", "--repair").code == 0
+    assert workspace.haywain(*command).code == 0
     assert b"secret" not in served(repository, pid).lower()
-    assert workspace.haywain("undo", "s", "--set", 2).code == 0
+    assert workspace.haywain("verify").code == 0
+    for number in (3, 2) if command == ["run"] else (2,):
+        assert workspace.haywain("undo", "s", "--set", number).code == 0
     streams = repository.read(pid).streams
     assert (streams["scan"], streams["TN"]) == (b"secret scan", b"secret thumbnail")
 
@@ -151,6 +156,24 @@ def test_every_version_outlasts_a_withdrawal_and_a_restore(archive, repository, 
     archive.command("restore", "s", "a")
     assert all(content in served(repository, pid) for content in (b"secret scan", b"second scan"))
     assert '"Ann"' in repository.call("GET", f"/{pid}/scan/fcr:metadata").text
+
+
+@on_fedora3
+@pytest.mark.parametrize("command", [["run"], ["undo", "s", "--set", 1]])
+@pytest.mark.parametrize("step", ["_hide", "_put_rdf"])
+def test_a_withdrawal_that_was_cut_off_is_completed(archive, repository, pid, monkeypatch, command, step):
+    def break_off(*arguments):
+        raise Incomplete("The connection is lost.")
+
+    if command == ["run"]:
+        archive.delete("a")
+        archive.write()
+    with monkeypatch.context() as patch:
+        patch.setattr(Fedora3, step, break_off)
+        archive.command(*command, expect=1)
+    archive.command(*command)
+    assert b"secret" not in served(repository, pid).lower()
+    archive.command("verify")
 
 
 @on_fedora3
