@@ -14,6 +14,7 @@ from haywain.transforms import Transforms
 HELD_SHARE = 1 / 5
 HELD_NUMBER = 10
 
+READING_NODES = "reading nodes"  # a note: the fingerprint of the nodes that the last harvest read through
 _SIZE, _CONFIG = "live_when_settled", "config when settled"
 
 
@@ -31,25 +32,27 @@ def begin_harvest(ledger: Ledger) -> None:
     if ledger.is_settled:
         ledger.save_notes({_SIZE: ledger.live_count})
     if not ledger.note(_CONFIG) and (origin := ledger.note("origin")):  # no harvest of format 2 is complete
-        ledger.save_notes({_CONFIG: [origin, None]})
+        ledger.save_notes({_CONFIG: [origin, None, None]})
 
 
 def settle(ledger: Ledger, source: Source, transforms: Transforms) -> None:
-    ledger.save_notes({_SIZE: None, _CONFIG: _config(source, transforms)})
+    ledger.save_notes({_SIZE: None, _CONFIG: _config(ledger, source, transforms)})
 
 
 def read_baseline(ledger: Ledger, source: Source, transforms: Transforms) -> Baseline:
-    origin, filters = now = _config(source, transforms)
-    origin_then, filters_then = ledger.note(_CONFIG, now)
+    origin, filters, nodes = now = _config(ledger, source, transforms)
+    origin_then, filters_then, nodes_then = ledger.note(_CONFIG, now)
     is_covered = len(origin) == len(origin_then) and all(map(_covers, origin, origin_then))
-    return Baseline(ledger.note(_SIZE, 0), filters_then not in (None, filters), not is_covered)
+    return Baseline(
+        ledger.note(_SIZE, 0), filters_then not in (None, filters), not is_covered or nodes != nodes_then
+    )
 
 
-def _config(source: Source, transforms: Transforms) -> list[Any]:
+def _config(ledger: Ledger, source: Source, transforms: Transforms) -> list[Any]:
     filters = msgspec.json.encode(
         [source.include, source.exclude, source.fields, source.namespaces, transforms.edition]
     )
-    return [msgspec.to_builtins(source.origin()), xxh3_64_hexdigest(filters)]
+    return [msgspec.to_builtins(source.origin()), xxh3_64_hexdigest(filters), ledger.note(READING_NODES)]
 
 
 def _covers(now: Any, then: Any) -> bool:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from haywain.batch import Batch
 from haywain.errors import HaywainError
-from haywain.node import Inbox
+from haywain.node import Inbox, reading_nodes
 from haywain.run import Run
 
 JOIN_UP_TO = 4_000_000  # bytes
@@ -26,12 +26,14 @@ class _ItemsOnly:
     So no node can lose a cursor, or the signal that an extractor waits for.
     """
 
-    def __init__(self, call: Any) -> None:
-        self._call, self.teardown = call, call.teardown
+    def __init__(self, call: Any, sees_replays: bool) -> None:
+        self._call, self.teardown, self._sees_replays = call, call.teardown, sees_replays
 
     def __call__(self, bag: tuple[Batch]) -> Batch | Iterator[Batch]:
         (batch,) = bag
         shown, rest = Batch(batch.items), replace(batch, items=[])
+        if not self._sees_replays and (replayed := [item for item in batch.items if item.replayed]):
+            shown.items, rest.items = [item for item in batch.items if not item.replayed], replayed
         result = self._call((shown,))
         if isinstance(result, GeneratorType):
             return self._followed_by(result, rest)
@@ -51,6 +53,7 @@ def _checked(result: Any) -> Batch:
 class _Node(NodeExecutionContext):
     run: Run[Any]
     inbox: Inbox | None
+    sees_replays: bool
     hands_to: "list[_Node]"  # the nodes after it that run in its thread
 
     def error(self, exc_info: Any, *, level: int = 0) -> None:
@@ -61,7 +64,7 @@ class _Node(NodeExecutionContext):
     def start(self) -> None:
         super().start()
         if not getattr(self.wrapped, "sees_whole_batches", False):
-            self._stack: Any = _ItemsOnly(self._stack)
+            self._stack: Any = _ItemsOnly(self._stack, self.sees_replays)
 
     def loop(self) -> None:
         super().loop()
@@ -106,7 +109,9 @@ def execute(graph: Graph, run: Run[Any], *, threads: bool = True) -> None:
     """
     # Bonobo would import and open its own `fs` and `http` if none were given.
     context = _Graph(graph, services={"run": run, "fs": None, "http": None})
+    reading = reading_nodes(graph)
     for node in context.nodes:
+        node.sees_replays = node.wrapped not in reading
         node.run, node.inbox = run, getattr(node.wrapped, "inbox", None) if threads else None
         node.input.maxsize = node.inbox.length if node.inbox else 0
         node.start()  # all before any runs, so that none is stopped before it has started

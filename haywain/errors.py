@@ -43,9 +43,10 @@ class Refused(Unreadable):
 class RecordError(HaywainError):
     """One record fails, and the run goes on."""
 
-    def __init__(self, reason: str, detail: str) -> None:
-        super().__init__(detail)
-        self.reason = reason
+    def __init__(self, reason: str, detail: str | None = None) -> None:
+        """`reason` is a code in capitals, and `detail` a sentence. A sentence alone will do."""
+        super().__init__(reason if detail is None else detail)
+        self.reason = "FAILED" if detail is None else reason
 
 
 class Excluded(RecordError):

@@ -1,6 +1,7 @@
 """The fingerprint of a source's mapping, by which a correction reaches the records that are stored."""
 
 import inspect
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,16 +12,30 @@ from xxhash import xxh3_64_intdigest
 from haywain import plugins
 from haywain.code_digest import OUR_PACKAGES, own_code, package_digest, package_of
 from haywain.config.source import Source
+from haywain.node import Node, reading_nodes
 from haywain.transforms import Transforms
 
 
 def mapping_fingerprint(graph: Graph, source: Source, transforms: Transforms) -> int:
     """Of all that decides how a source's input becomes records. It fits an SQLite integer."""
-    files = {plugins.module_file("pipelines", source.type)}
-    for node in graph.nodes:
+    files = {plugins.module_file("pipelines", source.type), *_files_of(graph.nodes)}
+    sees_settings = any(getattr(node, "takes_settings", False) for node in graph.nodes)
+    settings = source if sees_settings else source.mapping_keys()
+    parts = [own_code(), _outside_code(files), transforms.edition, settings]
+    return xxh3_64_intdigest(msgspec.json.encode(parts)) >> 1
+
+
+def reading_fingerprint(graph: Graph) -> list[str]:
+    """Of other packages' nodes that change input before it is stored. After an edit, it is read anew."""
+    return _outside_code(_files_of(reading_nodes(graph)))
+
+
+def _files_of(nodes: list[Node]) -> Iterator[Path]:
+    for node in nodes:
         original = getattr(node, "original", node)
         with suppress(TypeError, OSError):  # built in, or typed at a prompt
-            files.add(Path(inspect.getfile(original if inspect.isroutine(original) else type(original))))
-    outside = sorted(map(package_digest, set(map(package_of, files)) - set(OUR_PACKAGES)))
-    parts = [own_code(), outside, transforms.edition, source.mapping_keys()]
-    return xxh3_64_intdigest(msgspec.json.encode(parts)) >> 1
+            yield Path(inspect.getfile(original if inspect.isroutine(original) else type(original)))
+
+
+def _outside_code(files: Iterable[Path]) -> list[str]:
+    return sorted(map(package_digest, set(map(package_of, files)) - set(OUR_PACKAGES)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from inspect import signature
+from itertools import takewhile
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from bonobo import Graph
@@ -56,6 +57,18 @@ def sees_whole_batches(function: F) -> F:
     """For a node that needs more of a batch than its items. It must pass the rest on itself."""
     vars(function)["sees_whole_batches"] = True
     return function
+
+
+def maps(function: F) -> F:
+    """For a node that is part of mapping. Those before the first such node are part of reading."""
+    vars(function)["maps"] = True
+    return function
+
+
+def reading_nodes(graph: Graph) -> list[Node]:
+    """Those that may rewrite or drop what was read. Their result is stored, so replays pass them by."""
+    before = takewhile(lambda one: not getattr(one, "maps", False), graph.nodes)
+    return [one for one in before if not hasattr(one, "variants")]
 
 
 def by_step(variants: dict[Step, Node]) -> Node:

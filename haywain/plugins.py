@@ -1,9 +1,12 @@
 """Source types, exports, targets and reports are found through entry points, ours and others' alike."""
 
+from contextlib import suppress
 from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any, Literal
+
+from haywain.errors import ConfigError
 
 Kind = Literal["pipelines", "exports", "targets", "reports", "checks"]
 
@@ -17,7 +20,23 @@ def names(kind: Kind) -> frozenset[str]:
 
 @cache
 def load(kind: Kind, name: str) -> Any:
-    return _installed().select(group=f"haywain.{kind}")[name].load()
+    point = _installed().select(group=f"haywain.{kind}")[name]
+    try:
+        return point.load()
+    except Exception as error:
+        raise ConfigError(
+            f"'{name}' cannot be loaded from {point.value} ({type(error).__name__}: {error}); "
+            "correct or uninstall its package."
+        ) from error
+
+
+def working(kind: Kind) -> dict[str, Any]:
+    """By name, without those that cannot be loaded. A source that needs one of those is told why."""
+    found = {}
+    for name in sorted(names(kind)):
+        with suppress(ConfigError):
+            found[name] = load(kind, name)
+    return found
 
 
 def module_file(kind: Kind, name: str) -> Path:

@@ -25,6 +25,7 @@ from haywain.transforms import Transforms
 S = TypeVar("S", bound=Source, covariant=True)
 
 PUBLISH_LOCK = ".publish.lock"
+FIRST_RUN = "first run"  # a note: the run in which the harvest that is under way began
 
 
 @dataclass(frozen=True)
@@ -88,9 +89,9 @@ class Run(Generic[S]):
         if cause not in self.result.causes[:100]:
             self.result.causes.append(cause)
 
-    def listed_everything(self, since: int | None = None) -> None:
-        """The source has named all that it has, in this run or in those from `since`. The rest is gone."""
-        self.result.listed_since = since or self.number
+    def listed_everything(self) -> None:
+        """The source has named all that it has, in this run or in those that it resumes. The rest is gone."""
+        self.result.listed_since = self.ledger.note(FIRST_RUN, self.number)
 
     def announce(self, count: int) -> None:
         """The source says that it will send so many more records."""

@@ -12,19 +12,19 @@ from bonobo import Graph
 from filelock import FileLock, Timeout
 
 from haywain import plugins, verdict
-from haywain.baseline import begin_harvest
+from haywain.baseline import READING_NODES, begin_harvest
 from haywain.batch import IF_COMPLETE
 from haywain.changes import describe_changes
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.engine import execute
 from haywain.errors import HaywainError
-from haywain.fingerprint import mapping_fingerprint
+from haywain.fingerprint import mapping_fingerprint, reading_fingerprint
 from haywain.http.hosts import Hosts
 from haywain.judge import Judge
 from haywain.ledger.ledger import FILE_NAME, Ledger
 from haywain.node import for_steps, openings
-from haywain.run import Run
+from haywain.run import FIRST_RUN, Run
 from haywain.task import Task
 from haywain.transforms import load_transforms
 from haywain.verdict import Summary, last_summary
@@ -77,6 +77,7 @@ def open_run(
 ) -> Iterator[Run[Any]]:
     """A dry run works on a copy of the ledger, and a preview on an empty one."""
     transforms = load_transforms(workspace, source)
+    graph = graph or plugins.load("pipelines", source.type).graph
     folder = home = workspace.output / source.name
     with ExitStack() as stack:
         if task.is_read_only:
@@ -89,13 +90,11 @@ def open_run(
         with ledger.deferred_commit():
             number = ledger.begin_run()
             if task.mode == "harvest" and not task.offline:
-                _begin_harvest(ledger, source, task, number)
+                _begin_harvest(ledger, source, task, number, graph)
             transforms.choose_edition(ledger)
         if task.mode == "push":
             ledger.flush()  # each push makes its own transaction
-        mapping = mapping_fingerprint(
-            graph or plugins.load("pipelines", source.type).graph, source, transforms
-        )
+        mapping = mapping_fingerprint(graph, source, transforms)
         hosts = hosts or Hosts(workspace.output, read_only=task.is_read_only)
         yield Run(workspace, source, task, folder, ledger, transforms, hosts, mapping, number, task.pushed)
         ledger.flush()
@@ -128,14 +127,18 @@ def _alone_in(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _begin_harvest(ledger: Ledger, source: Source, task: Task, number: int) -> None:
+def _begin_harvest(ledger: Ledger, source: Source, task: Task, number: int, graph: Graph) -> None:
+    # A harvest that goes on from a cursor has named part of its list in the runs before.
+    first_run = None if ledger.is_settled or not ledger.note("extract.cursor") else ledger.note(FIRST_RUN)
     begin_harvest(ledger)
     # A --full run that was cut short is resumed, with or without the option.
     origin, begins_full = source.origin(), task.full and not ledger.note("full")
-    if begins_full or ledger.note("origin") != origin:
+    nodes = reading_fingerprint(graph) or None
+    if begins_full or ledger.note("origin") != origin or ledger.note(READING_NODES) != nodes:
         ledger.start_afresh()
-        ledger.save_notes({"origin": origin, "full": number})
-    ledger.save_notes({IF_COMPLETE: None})
+        ledger.save_notes({"origin": origin, READING_NODES: nodes, "full": number})
+        first_run = None
+    ledger.save_notes({IF_COMPLETE: None, FIRST_RUN: first_run or number})
 
 
 def _conclude(run: Run[Any], task: Task, judge: Judge) -> Summary:

@@ -142,16 +142,16 @@ def _add_source(
 def _defaults(value: Any, where: str, faults: Faults) -> dict[str, Any]:
     keys = set(keys_of(Source))
     if not section(value, where).keys() <= keys:  # only then is it worth importing every pipeline
-        for name in plugins.names("pipelines"):
-            keys.update(keys_of(plugins.load("pipelines", name).settings))
+        for pipeline in plugins.working("pipelines").values():
+            keys.update(keys_of(pipeline.settings))
     return known_keys(value, where, keys, faults)
 
 
 def _source(given: dict[str, Any], defaults: dict[str, Any], where: str, faults: Faults) -> Source | None:
     kind, settings = "", Source
     with faults.collect():
-        kind = _type(given, defaults, where)
-        settings = plugins.load("pipelines", kind).settings
+        named = _type(given, defaults, where)
+        kind, settings = named, plugins.load("pipelines", named).settings
     keys = keys_of(settings)
     # Without its type, only the keys of every source can be judged.
     own = known_keys(given, where, keys, faults if kind else Faults())

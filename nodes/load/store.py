@@ -92,6 +92,10 @@ class Changes:
             if not (item.repeat or item.replayed):
                 result.outcomes.add("unchanged")
             return
+        if item.state == "ok" and not (item.output or item.unchanged):
+            item.set_aside(
+                "failed", "NOT_MAPPED", "A node has replaced its item; put that node before `transform`."
+            )
         again = result.outcomes.reopen(entry)
         if item.rival and entry.digest:
             self._take_rival(item, entry)

@@ -6,12 +6,12 @@ from typing import Any
 
 import msgspec
 
-from haywain.batch import Batch, Item
+from haywain.batch import JSON, XML, Batch, Item
 from haywain.errors import Excluded, RecordError, Unreadable
 from haywain.field_names import OWN_FIELDS
 from haywain.field_usage import Usage, save_usage
 from haywain.metadata.dates import to_edtf
-from haywain.node import Node, node
+from haywain.node import Node, maps, node
 from haywain.record import Record, decode, encode, version_of, version_seed
 from haywain.run import Run
 from haywain.transforms import Function, TransformFile, where_raised
@@ -32,6 +32,8 @@ def transform(map_item: Mapping, *, version_salt: Callable[[Item], str] | None =
     """
     takes_settings = sum(one.default is one.empty for one in signature(map_item).parameters.values()) == 2
 
+    is_ours = getattr(map_item, "__module__", "").startswith(("haywain.", "nodes."))  # and so is tested
+
     def transforming(batch: Batch, run: Run[Any]) -> Batch:
         is_plain = not any(getattr(run.source, key) for key in _CUSTOMISING)
         settings, seed = [run.source] if takes_settings else [], version_seed(run.source.mods)
@@ -43,8 +45,9 @@ def transform(map_item: Mapping, *, version_salt: Callable[[Item], str] | None =
                 try:
                     if not (output and is_plain):
                         record = decode(*output) if output else map_item(item, *settings)
+                        record = record if is_ours else _checked_mapping(record, item)
                         output = encode(_customise(record, item, run, usage))
-                    item.version = version_of(output, seed, version_salt(item) if version_salt else "")
+                    item.version = version_of(output, seed, (version_salt or _salt_of)(item))
                     item.output = output
                 except RecordError as error:
                     item.set_aside(
@@ -61,12 +64,40 @@ def transform(map_item: Mapping, *, version_salt: Callable[[Item], str] | None =
                 except Exception as error:
                     item.set_aside("failed", "MAPPING_FAILED", explain(error))
             item.parsed = None  # lets go of the page's tree
+        if run.source.include or run.source.exclude:
+            _filter_last_good_versions(batch.items, run)
         if has_mapped:
             save_usage(run, usage)
             run.transforms.save_dependencies(run.ledger)
         return batch
 
-    return node(transforming, named_after=map_item)
+    vars(transforming)["takes_settings"] = takes_settings
+    return maps(node(transforming, named_after=map_item))
+
+
+def _filter_last_good_versions(items: list[Item], run: Run[Any]) -> None:
+    """A record that fails keeps its last good version, which the filters as they are now may exclude."""
+    source, failed = run.source, {item.id: item for item in items if item.state == "failed"}
+    live = run.ledger.select.with_ids(failed).live().all() if failed else []
+    for id, record in run.ledger.records(live).items() if live else ():
+        try:
+            check_filters(record, source.include, source.exclude)
+        except Excluded as error:
+            failed[id].set_aside("excluded", error.reason, str(error))
+
+
+def _checked_mapping(record: Record, item: Item) -> Record:
+    try:
+        return _checked(record, item.id, None)
+    except (ValueError, TypeError, AttributeError) as error:
+        raise RecordError(
+            "MAPPING_FAILED", f"Its mapping gave a wrong record: {error}. Correct it."
+        ) from None
+
+
+def _salt_of(item: Item) -> str:
+    """A corrected media type makes a new version. XML and JSON add nothing, so that stored versions hold."""
+    return "" if item.media_type in (None, XML, JSON) else str(item.media_type)
 
 
 def _customise(record: Record, item: Item, run: Run[Any], usage: Usage) -> Record:

@@ -75,3 +75,99 @@ def test_an_item_is_what_its_media_type_says(workspace):
     workspace.source(type="mine", path="rows.csv", fields={"x": "//title"})
     haywain("run", "--offline", expect=1)
     assert "neither XML nor JSON" in workspace.problems()["<a>"]["detail"]
+
+
+ONCE = """
+def read(run):
+    if not run.ledger.note("extract.cursor"):
+        yield Batch([Item(str(n), "café".encode("cp1252")) for n in range(20)], notes={"extract.cursor": 1})
+        run.listed_everything()
+
+@node
+def own(batch, run):
+    wanted = [item for item in batch.items if KEEP]
+    return Batch([Item(item.id + end, item.raw.decode("cp1252").encode()) for item in wanted for end in "ab"])
+
+pipeline = Pipeline(graph_of(read, lambda item: Record(item.id, title=item.raw.decode()), own))
+"""
+
+
+def test_a_node_sees_each_item_once_and_an_edit_to_it_reads_the_source_again(workspace):
+    workspace.source(type="mine", path=".")
+    haywain = install(workspace, ONCE.replace("KEEP", "True"))
+    for options in ([], ["--offline"], ["--offline"]):
+        haywain("run", *options)
+        assert list(workspace.titles().values()) == ["café"] * 40
+    install(workspace, ONCE.replace("KEEP", "item.id == '1'"))("run")
+    assert workspace.titles() == {"1a": "café", "1b": "café"}
+
+
+def test_a_node_that_loses_the_mapped_record_fails_it(workspace):
+    code = """
+@node
+def own(batch, run):
+    return Batch([Item(item.id, item.raw) for item in batch.items])
+
+pipeline = Pipeline(bonobo.Graph(extract(read_lines), transform(lambda item: Record(item.id)), own, store))
+"""
+    workspace.write("rows.csv", "a,Mill")
+    install(workspace.source(type="mine", path="rows.csv"), code)("run", expect=1)
+    assert workspace.problems()["a"]["reason"] == "NOT_MAPPED"
+
+
+def test_a_listing_that_is_resumed_from_a_cursor_deletes_only_what_has_gone(workspace):
+    code = """
+def read(run):
+    ids = run.path.read_text().split()
+    for place in range(run.ledger.note("extract.cursor", 0), len(ids)):
+        if ids[place] == "outage":
+            return run.fall_short("It is down.")
+        yield Batch([Item(ids[place], b"text")], notes={"extract.cursor": place + 1})
+    yield Batch(notes={"extract.cursor": None})
+    run.listed_everything()
+
+pipeline = Pipeline(graph_of(read, lambda item: Record(item.id)))
+"""
+    haywain = install(workspace.source(type="mine", path="ids"), code)
+    for ids, code, live in (("a b c", 0, "abc"), ("a outage", 1, "abc"), ("a b", 0, "ab"), ("b", 0, "b")):
+        workspace.write("ids", ids)
+        haywain("run", expect=code)
+        assert "".join(workspace.records()) == live
+
+
+def test_another_packages_records_are_held_to_the_usual_shape(workspace):
+    code = """
+RECORDS = {
+    "a": Record("a", date="May 1900", fields={"note": "text"}),
+    "b": Record("a"),
+    "c": Record("c", date="some day"),
+}
+pipeline = Pipeline(graph_of(read_lines, lambda item: RECORDS[item.id]))
+"""
+    workspace.write("rows.csv", "a\nb\nc")
+    install(workspace.source(type="mine", path="rows.csv"), code)("run", expect=1)
+    (record,) = workspace.records().values()
+    assert (record["date"], record["fields"]) == ("1900-05", {"note": ["text"]})
+    assert set(workspace.problems()) == {"b", "c"}
+
+
+def test_any_setting_that_a_mapping_reads_and_a_corrected_media_type_arrive(workspace):
+    code = "pipeline = Pipeline(graph_of(read_lines, lambda item, s: Record(item.id, title=s.contact)))"
+    workspace.write("rows.csv", "a,Mill")
+    haywain = install(workspace, code)
+    for contact in ("one", "two"):
+        workspace.source(type="mine", path="rows.csv", contact=contact, load=["json", "ocfl"])
+        haywain("run")
+        assert workspace.titles() == {"a": contact}
+    module = workspace.folder / "site/mine.py"
+    module.write_text(module.read_text().replace("text/csv", "text/plain"))
+    haywain("run")
+    assert '"text/plain"' in next(workspace.output.glob("repository/**/v3/**/object.json")).read_text()
+
+
+def test_a_package_that_cannot_be_loaded_stops_only_its_own_sources(workspace, provide):
+    provider, haywain = provide(1), install(workspace, "import absent")
+    workspace.configure({"s": provider.keys, "t": {"type": "mine", "path": "."}}, defaults={"page_size": 5})
+    haywain("run", "s")
+    haywain("init")
+    assert "No module named 'absent'" in haywain("check", "--json", expect=2)

@@ -76,7 +76,7 @@ def _login(address: Address, name: str) -> dict[str, str]:
 class _Search:
     def __init__(self, http: Client) -> None:
         self._http = http
-        pipelines = {name: plugins.load("pipelines", name) for name in sorted(plugins.names("pipelines"))}
+        pipelines = plugins.working("pipelines")
         self._detectors: dict[str, Detector] = {
             name: pipeline.detector for name, pipeline in pipelines.items() if pipeline.detector
         }

@@ -20,9 +20,7 @@ _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "ex
 
 
 def schema_text() -> str:
-    by_type = {
-        name: _keys(plugins.load("pipelines", name).settings) for name in sorted(plugins.names("pipelines"))
-    }
+    by_type = {name: _keys(pipeline.settings) for name, pipeline in plugins.working("pipelines").items()}
     source = {key: schema for keys in by_type.values() for key, schema in keys.items()}
     source["type"] = _choice(list(by_type))
     loader = {"anyOf": [{"enum": sorted(plugins.names("exports") | plugins.names("targets"))}, _SCALAR]}

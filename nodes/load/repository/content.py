@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from haywain.batch import Item
+from haywain.batch import JSON, XML, Item
 from haywain.errors import RecordError
 from haywain.files import file_signature
 from haywain.metadata.dublin_core_writer import to_dublin_core
@@ -55,7 +55,8 @@ def documents(record: Record, mods: bytes, source: Item | None, names: Names) ->
 
 
 def document(name: str, content: bytes, media_type: str = "text/xml") -> Stream:
-    version = f"document-{sha256(content).hexdigest()[:32]}"
+    described = b"" if media_type in (XML, JSON) else media_type.encode()  # so that a corrected one is sent
+    version = f"document-{sha256(content + described).hexdigest()[:32]}"
     stream = Stream(name=name, content_version=version, media_type=media_type, content=content)
     return replace(stream, size=len(content))
 

@@ -4,12 +4,13 @@ from fnmatch import fnmatchcase
 
 from haywain.batch import Batch, Item
 from haywain.errors import Unreadable
-from haywain.node import node
+from haywain.node import maps, node
 from haywain.run import Run
 from nodes.sources.escenic.markup import home_section, section_names
 from nodes.sources.escenic.settings import EscenicSource
 
 
+@maps
 @node
 def characterise(batch: Batch, run: Run[EscenicSource]) -> Batch:
     source = run.source

@@ -125,3 +125,10 @@ def test_new_records_are_published_by_a_run_that_is_cut_off(workspace, provider)
         provider.put(number, metadata=described(number))
     workspace.run("--limit", 50, expect=1)
     assert len(workspace.records()) == 50 and workspace.counts()["new"] == 20
+
+
+def test_a_new_filter_also_hides_the_last_good_version_of_a_record_that_fails(workspace, provider):
+    workspace.write("broken.py", "from haywain import transform\ntransform('s')(lambda record: 1 / 0)")
+    workspace.source(**provider.keys | {"exclude": {"title": "Work 3"}, "transforms": "broken.py"})
+    workspace.run(expect=1)
+    assert set(provider.published) - set(workspace.records()) == {id_of(3)}
