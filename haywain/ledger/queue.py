@@ -44,6 +44,9 @@ _ADD_JOBS = f"""
     LEFT JOIN jobs last ON last.key = (SELECT max(key) FROM jobs WHERE id = one.id AND target = due.target)
     WHERE (one.version NOT NULL OR last.key NOT NULL)
       AND (forced.force OR last.key IS NULL OR last.state NOT IN {OPEN} OR last.version IS NOT one.version)
+      -- The stored input of a held or failed record is not that of its published version.
+      AND (forced.force OR last.version IS NOT one.version OR NOT EXISTS (
+          SELECT 1 FROM records WHERE key = due.key AND (held NOT NULL OR state = 'failed')))
     ORDER BY due.key, due.target"""
 # A contribution that goes was never live, so no revision tells of that.
 _CANCEL_ABANDONED = f"""

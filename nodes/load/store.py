@@ -10,7 +10,7 @@ from haywain.result import HELD
 from haywain.run import Run
 from nodes.load.risks import is_same_record, is_spoiled
 from nodes.load.updates import merging_updates
-from nodes.load.withdrawals import keep_withdrawn
+from nodes.load.withdrawals import WITHDRAWN, keep_withdrawn
 
 
 @in_own_thread(length=24, linger=0.02)
@@ -106,6 +106,9 @@ class Changes:
         else:
             risk = self._risk(item, entry) if self.baseline else None
             if not item.replayed:
+                is_sent = item.raw is not None and item.state in ("ok", "pending") and not risk
+                if is_sent and entry.version and item.digest != entry.digest:
+                    entry.revision = self.revision  # its object holds the source document too
                 self._take_input(item, entry)
             if item.raw is not None:
                 entry.mapping = run.mapping
@@ -122,8 +125,6 @@ class Changes:
         if item.raw is not None:
             entry.validators = item.validators
             entry.repairs = "\n".join(item.repairs) if item.repairs else None
-            if entry.version and item.state in ("ok", "pending") and item.digest != entry.digest:
-                entry.revision = self.revision  # its object holds the source document too
             # Other code may state another media type for the same bytes.
             if not item.digest or item.digest != entry.digest or entry.mapping != self.run.mapping:
                 entry.digest, self.inputs[entry.key] = item.digest, item
@@ -159,7 +160,7 @@ class Changes:
 
     def _risk(self, item: Item, entry: Entry) -> Risk | None:
         """What the provider's change would do, if the guard must see it first."""
-        if item.unchanged or item.pushed or not self.baseline:
+        if item.unchanged or item.pushed or item.reason == WITHDRAWN or not self.baseline:
             return None
         # With the same input, another result is the doing of the user's config or code.
         if not entry.held and (

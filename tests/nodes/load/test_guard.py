@@ -132,3 +132,13 @@ def test_a_new_filter_also_hides_the_last_good_version_of_a_record_that_fails(wo
     workspace.source(**provider.keys | {"exclude": {"title": "Work 3"}, "transforms": "broken.py"})
     workspace.run(expect=1)
     assert set(provider.published) - set(workspace.records()) == {id_of(3)}
+
+
+def test_a_withdrawal_is_not_held_with_the_providers_changes(workspace, provider):
+    for number in range(20):
+        provider.put(number, metadata=MODS)
+    workspace.run(expect=1)
+    workspace.haywain("withdraw", "s", id_of(3))
+    assert id_of(3) not in workspace.records()
+    workspace.run("--accept-deletions")
+    assert len(workspace.records()) == 29
