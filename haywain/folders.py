@@ -27,6 +27,11 @@ def update_folder(folder: Path, changes: Iterable[Change], *, keep_spare: bool =
         aside.rename(spare if folder.exists() else folder)
     folder.mkdir(exist_ok=True)
     if (first := next(pending := iter(changes), None)) is None:
+        # An update that was cut short may have left files in the spare that have since been removed.
+        if spare.exists() and not keep_spare:
+            shutil.rmtree(spare)
+        elif spare.exists() and spare.stat().st_mtime_ns < folder.stat().st_mtime_ns:
+            _mirror(folder, spare)
         return 0
     if os.path.ismount(folder):  # it cannot be renamed
         return len([_apply(folder, *change) for change in chain([first], pending)])

@@ -119,3 +119,12 @@ def test_a_small_change_touches_only_its_own_files(tmp_path, monkeypatch, plain)
         folders.update_folder(folder, failing(), keep_spare=True)
     folders.update_folder(folder, [("b/inner", b"1"), ("b", None)])
     assert contents(tmp_path) == {"out/a": b"a", "out/b/inner": b"1"}
+
+
+@pytest.mark.parametrize("keep_spare", [True, False])
+def test_a_removed_file_does_not_live_on_in_the_spare_after_a_kill(tmp_path, keep_spare):
+    folders.update_folder(tmp_path / "out", [("kept", b"1")], keep_spare=True)
+    (tmp_path / ".out.spare/removed").write_text("As a kill just after the swap leaves it")
+    os.utime(tmp_path / ".out.spare", (0, 0))
+    folders.update_folder(tmp_path / "out", [], keep_spare=keep_spare)
+    assert {name.rpartition("/")[2] for name in contents(tmp_path)} == {"kept"}

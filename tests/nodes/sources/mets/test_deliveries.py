@@ -1,5 +1,6 @@
 """A delivery is never mixed with another, and nothing that looks like input is passed over in silence."""
 
+import random
 import time
 
 import pytest
@@ -224,3 +225,36 @@ def test_ingest_does_not_take_a_file_that_came_after_the_document_was_read(space
     assert (space.workspace.haywain("ingest").code, space.objects()) == (1, {})
     space.run("--offline", expect=1)
     assert space.objects() == {}
+
+
+def test_an_update_with_a_corrected_pid_takes_the_place_of_its_failure(space):
+    space.put("work/b.xml", batch(mets("Old", objid="codu:1"), type="pidInOBJID"))
+    for pid, code in (("codu:11", 1), ("codu:1", 0)):
+        space.put("mets/updates/u.xml", mets("New", objid=pid))
+        space.run(expect=code)
+    assert list(space.objects()) == ["New"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_in_any_series_of_deliveries_each_document_has_its_own_scans_or_is_told_of(space, seed):
+    chance, titles = random.Random(seed), [f"Work {number}" for number in range(5)]
+    for number, title in enumerate(titles):
+        names = chance.sample(["1.tif", "2.tif", "3.tif"], chance.randint(1, 2))
+        document = mets(title, *names, objid=title)
+        if chance.random() < 0.5:
+            space.put("work/b.xml", batch(document))
+        else:
+            space.put(f"mets/new/{number}.xml", document)
+        for name in (name for name in names if chance.random() < 0.7):
+            space.put(f"files/{name}", title)
+        space.run(*chance.choice([[], [], ["--queue-only"]]), expect=None)
+        if chance.random() < 0.3:
+            space.workspace.haywain("ingest")
+        another_day()
+    for _ in range(2):
+        space.run(expect=None)
+    objects = space.objects()
+    for title, held in objects.items():
+        assert {held.streams[name] for name in ("F1", "F2") if name in held.streams} == {title.encode()}
+    assert sorted(space.workspace.titles().values()) == sorted(objects)
+    assert len(objects) + len(space.workspace.problems()) == len(titles)

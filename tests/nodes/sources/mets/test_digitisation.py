@@ -280,3 +280,16 @@ def test_a_parent_that_is_absent_or_ambiguous_is_no_link(workspace):
         for _ in range(2):  # a record is deleted at the end of a run, so its volumes follow in the next
             workspace.run()
         assert workspace.records()["volume.xml#same"].get("parent") == parent
+
+
+def test_copied_and_found_files_outlast_a_lost_ledger(space, serve):
+    space.configure(copy_urls=True)
+    space.put("mets/new/a.xml", mets("A", entry(f"{serve({'/1.tif': b'one'}).url}/1.tif"), "D:\\x\\m\\2.tif"))
+    space.put("files/disk/m/2.tif", "two")
+    space.run()
+    shutil.rmtree(space.workspace.output / "s/downloads")
+    space.run("--full")
+    (space.workspace.output / "s/ledger.sqlite").unlink()
+    space.run()
+    held = space.objects()["A"]
+    assert (held.streams["FILE"], held.streams["F2"], held.versions) == (b"one", b"two", 1)
