@@ -71,7 +71,7 @@ def ingest_with(assembler: "type[Assembler] | None" = None) -> Node:
         # What follows a push must be quick, so failed and deferred jobs wait for a full run.
         "ingest queued": partial(ingest, states=("queued",)),
         "plan ingest": plan_ingest,
-        "queue": partial(_changing_objects, action=_queue),
+        "queue": partial(_changing_objects, action=partial(_queue, assembler=assembler)),
         "undo": partial(_changing_objects, action=undo),
         "plan undo": plan_undo,
     }
@@ -100,12 +100,13 @@ def _changing_objects(run: Run[Any], action: Action) -> None:
             write_objects(run)
 
 
-def _queue(run: Run[Any]) -> None:
+def _queue(run: Run[Any], assembler: "type[Assembler] | None") -> None:
     targets = targets_of(run.workspace, run.source)
     queue = Queue(run.ledger)
     if added := queue.add_set(targets, "deferred", everything=run.options.full):
         run.result.messages.append(f"Set {added} is queued; send it with `haywain ingest {run.source.name}`.")
-    run.result.problems += queue.failures(targets)
+    if assembler and assembler.hides_failures:  # such a record has failed as a whole, not only in a target
+        run.result.problems += queue.failures(targets)
 
 
 ingest = ingest_with()
