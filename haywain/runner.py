@@ -84,7 +84,7 @@ def open_run(
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="haywain-")))
         folder.mkdir(parents=True, exist_ok=True)
         if task.mode not in ("push", "publish"):
-            stack.enter_context(_alone_in(folder))
+            stack.enter_context(alone_in(folder))
         original = home if task.dry_run and (home / FILE_NAME).exists() else None
         ledger = stack.enter_context(closing(Ledger(folder, copy_of=original)))
         with ledger.deferred_commit():
@@ -114,7 +114,7 @@ def with_current_transforms(run: Run[Any]) -> Run[Any]:
 
 
 @contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
+def alone_in(folder: Path) -> Iterator[None]:
     """The system releases this lock when its process dies, so none is ever left behind."""
     lock = FileLock(folder / ".run.lock", blocking=False)
     try:

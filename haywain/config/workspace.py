@@ -122,6 +122,9 @@ def _add_source(
             with faults.collect():
                 if (one := choose(one, loaders, f"{where}, key 'load': unknown target")) not in source.load:
                     source.load.append(one)
+        for other in (one.name for one in workspace.sources.values() if one.owner == source.owner):
+            fault = f"its objects and those of '{other}' would both bear the name '{source.owner}'"
+            faults.append(f"{where}: {fault}; give the newer source another `original_name`.")
         for entry in source.push.allow if source.push else ():
             with faults.collect():
                 workspace.senders.networks([entry], f"{where}, key 'allow'")

@@ -213,6 +213,12 @@ class Ledger(Database):
             for entry in self.select.with_keys(orjson.loads(keys)).all():
                 yield entry.id, change, run, when
 
+    def history_of(self, key: int) -> list[tuple[str, int, float]]:
+        """The change, run and time of each change to one record, oldest first."""
+        sql = """SELECT change, run, time FROM history
+                 WHERE instr(keys, ?1) AND ?1 IN (SELECT value FROM json_each(keys)) ORDER BY rowid"""
+        return self.rows(sql, key)
+
     def mark_listed(self, ids: Sequence[str], run: int) -> None:
         self.execute(f"UPDATE records SET listed = ?, gone = 0 WHERE id IN {EACH}", run, each(ids))
 

@@ -241,7 +241,7 @@ class Queue:
     def before(self, jobs: Sequence[Job]) -> dict[int, list[Job]]:
         """The earlier jobs of the same record and target, oldest first, by the key of each of these."""
         found = defaultdict(list)
-        for job in self._jobs(f"id IN {EACH} ORDER BY key", each(job.id for job in jobs)):
+        for job in self.jobs_of(job.id for job in jobs):
             found[job.id, job.target].append(job)
         return {job.key: [one for one in found[job.id, job.target] if one.key < job.key] for job in jobs}
 
@@ -264,6 +264,14 @@ class Queue:
             self._enter_set(number, "done")
 
     # What has been sent
+
+    def jobs_of(self, ids: Iterable[str]) -> list[Job]:
+        return self._jobs(f"id IN {EACH} ORDER BY key", each(ids))
+
+    def latest(self, most: int) -> list[Job]:
+        """The newest jobs of the objects that were written last."""
+        chosen = f"+pid NOT NULL AND object_state IS NOT '{ABSENT}' AND {_NEWEST} AND {_NOT_AN_UPDATE}"
+        return self._jobs(f"{chosen} ORDER BY key DESC LIMIT ?", most)
 
     def jobs_for(self, pid: str, target: str) -> list[Job]:
         return self._jobs("pid = ? AND +target = ? ORDER BY key", pid, target)

@@ -26,7 +26,7 @@ def check_name(run: Run[Any]) -> None:
     elif earlier != source.owner and run.workspace.output.is_dir():
         origin = msgspec.to_builtins(source.origin())
         for folder in sorted(run.workspace.output.iterdir()):
-            is_orphan = folder.name not in (*run.workspace.sources, source.owner)
+            is_orphan = folder.name not in (*run.workspace.names(()), source.owner)
             if is_orphan and origin_of_objects(folder) == origin:
                 raise _renamed(folder.name, source.name, f" If it is another source, move {folder} away.")
     if earlier != source.owner:

@@ -10,7 +10,7 @@ from haywain.app.cli import config_option
 @config_option
 @click.option("--json", "as_json", is_flag=True, help="For scripts: a list, with an object for each source.")
 def command(sources: tuple[str, ...], config: Path, as_json: bool) -> None:
-    """Show each source's last run, verdict, counts and queue.
+    """Show each source's last run, verdict, counts and queue; for named sources, their ingest sets too.
 
     \b
     Example:
@@ -26,4 +26,7 @@ def command(sources: tuple[str, ...], config: Path, as_json: bool) -> None:
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(statuses)))
     else:
-        click.echo("\n".join(status_lines(statuses)) or "No sources yet; add one with `haywain add URL`.")
+        click.echo(
+            "\n".join(status_lines(statuses, with_sets=bool(sources) or len(statuses) == 1))
+            or "No sources yet; add one with `haywain add URL`."
+        )

@@ -11,10 +11,12 @@ from haywain.app.inspection.stored import ledger_in
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import HaywainError
-from haywain.ledger.queue import Queue
+from haywain.ledger.queue import Queue, Set
 from haywain.progress import printable
 from haywain.result import OUTCOMES
 from haywain.verdict import last_summary
+
+SETS_SHOWN = 20
 
 
 class Status(msgspec.Struct):
@@ -27,6 +29,7 @@ class Status(msgspec.Struct):
     records: int | None = None
     counts: dict[str, int | None] = {}
     queue: dict[str, int] = msgspec.field(default_factory=lambda: {"queued": 0, "failed": 0, "handles": 0})
+    sets: list[Set] = []
 
 
 def status_of(workspace: Workspace, source: Source) -> Status:
@@ -37,7 +40,8 @@ def status_of(workspace: Workspace, source: Source) -> Status:
     with suppress(HaywainError), ledger_in(folder) as ledger:  # `run` reports a damaged ledger
         status.records = ledger.live_count
         queue = Queue(ledger)
-        jobs = sum((Counter(each.counts) for each in queue.sets()), Counter[str]())
+        status.sets = queue.sets()
+        jobs = sum((Counter(each.counts) for each in status.sets), Counter[str]())
         status.queue = {
             "queued": jobs["queued"],
             "failed": jobs["failed"],
@@ -46,7 +50,7 @@ def status_of(workspace: Workspace, source: Source) -> Status:
     return status
 
 
-def status_lines(statuses: list[Status]) -> Iterator[str]:
+def status_lines(statuses: list[Status], *, with_sets: bool = False) -> Iterator[str]:
     rows = [
         [
             status.source,
@@ -62,6 +66,20 @@ def status_lines(statuses: list[Status]) -> Iterator[str]:
     for status, row in zip(statuses, rows, strict=True):
         cells = [*map(str.ljust, row[:-1], widths), row[-1].rjust(widths[-1]), _tally(status), status.cause]
         yield printable("  ".join(filter(None, cells))).rstrip()
+        yield from _set_lines(status.sets) if with_sets else ()
+
+
+def _set_lines(sets: list[Set]) -> Iterator[str]:
+    """The last few, and any earlier one that has work left."""
+    shown = [one for one in sets[:-SETS_SHOWN] if one.counts.keys() & {"queued", "failed"}] + sets[
+        -SETS_SHOWN:
+    ]
+    if len(shown) < len(sets):
+        yield f"  {len(sets) - len(shown):,} earlier sets are done; --json lists them all."
+    for one in shown:
+        counts = ", ".join(f"{count:,} {state}" for state, count in one.counts.items())
+        created = datetime.fromisoformat(one.created).astimezone()
+        yield f"  set {one.number}  {created:%Y-%m-%d %H:%M}  {counts}"
 
 
 def _tally(status: Status) -> str:

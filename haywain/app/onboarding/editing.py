@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import yaml
 from filelock import FileLock
 
 from haywain.config.reading import read_yaml
+from haywain.config.source import Source
 from haywain.config.workspace import load_workspace
 from haywain.errors import ConfigError
 from haywain.files import replacing, safe_name
@@ -21,23 +23,36 @@ def entry_text(name: str, keys: dict[str, Any], indent: int = 2) -> str:
 
 
 def add_entry(config: Path, name: str, keys: dict[str, Any]) -> None:
-    """The file is replaced only by one that loads, with the new source in it and the others unchanged."""
-    file = config.resolve()
+    before: dict[str, Source] = {}
+
+    def edit(text: str) -> str:
+        before.update(load_workspace(config).sources)
+        check_free(name, list(before))
+        return with_entry(text, name, keys)
+
+    def is_right(after: dict[str, Source]) -> bool:
+        return bool(after.pop(name, None)) and after == before
+
+    edit_config(config, edit, is_right, f"Add this yourself:\n{entry_text(name, keys)}")
+
+
+def edit_config(
+    config: Path, edit: Callable[[str], str], is_right: Callable[[dict[str, Source]], bool], remedy: str
+) -> None:
+    """The file is replaced only by one that loads, and that has the right sources."""
+    file, refusal = config.resolve(), f"{config.name} has a layout that Haywain cannot edit safely. {remedy}"
     with FileLock(Path(tempfile.gettempdir(), f"haywain-{safe_name(str(file))}.lock")):
-        before = load_workspace(config)
-        check_free(name, list(before.sources))
         data = file.read_bytes()
         encoding = yaml.reader.Reader(data).encoding or "utf-8"
-        edited = with_entry(data.decode(encoding), name, keys).encode(encoding)
+        edited = edit(data.decode(encoding)).encode(encoding)
         with tempfile.TemporaryDirectory() as folder:
             (trial := Path(folder, config.name)).write_bytes(edited)
             try:
                 read_yaml(trial)
             except ConfigError:
-                raise _cannot_edit(config, name, keys) from None
-            after = load_workspace(trial)
-        if not after.sources.pop(name, None) or after.sources != before.sources:
-            raise _cannot_edit(config, name, keys)
+                raise ConfigError(refusal) from None
+            if not is_right(load_workspace(trial).sources):
+                raise ConfigError(refusal)
         with replacing(file) as draft:
             shutil.copymode(file, draft.name)
             draft.write(edited)
@@ -45,7 +60,7 @@ def add_entry(config: Path, name: str, keys: dict[str, Any]) -> None:
 
 def check_free(name: str, taken: list[str]) -> None:
     if name.lower() in map(str.lower, taken):
-        raise ConfigError(f"There is a source named '{name}' already; choose another with --name.")
+        raise ConfigError(f"There is a source named '{name}' already; choose another name.")
 
 
 def with_entry(text: str, name: str, keys: dict[str, Any]) -> str:
@@ -55,10 +70,10 @@ def with_entry(text: str, name: str, keys: dict[str, Any]) -> str:
         return _with_lines(text, len(text), entry_text("sources", {name: keys}), 0, newline)
     pairs = [(key, value) for key, value in root.value if str(key.value).lower() == "sources"]
     if not pairs:
-        return _appended(text, root, "sources", {name: keys}, newline)
+        return appended(text, root, "sources", {name: keys}, newline)
     ((key, sources),) = pairs
     if isinstance(sources, yaml.MappingNode) and (sources.value or root.flow_style):
-        return _appended(text, sources, name, keys, newline)
+        return appended(text, sources, name, keys, newline)
     start, end = sources.start_mark.index, sources.end_mark.index
     if root.flow_style:
         return f"{text[:start]} {_flow(name, keys)}{text[end:]}"
@@ -69,7 +84,7 @@ def with_entry(text: str, name: str, keys: dict[str, Any]) -> str:
     return _with_lines(head + text[end:], place, entry_text(name, keys), key.start_mark.column + 2, newline)
 
 
-def _appended(text: str, mapping: Any, name: str, value: Any, newline: str) -> str:
+def appended(text: str, mapping: Any, name: str, value: Any, newline: str) -> str:
     if mapping.flow_style:
         place = mapping.value[-1][1].end_mark.index if mapping.value else mapping.end_mark.index - 1
         pair = _flow(name, value)[1:-1]
@@ -98,10 +113,3 @@ def _with_lines(text: str, place: int, lines: str, margin: int, newline: str) ->
     if head.lstrip("\ufeff") and not head.endswith("\n"):
         head += newline
     return head + "".join(f"{' ' * margin}{line}{newline}" for line in lines.split("\n")[:-1]) + text[place:]
-
-
-def _cannot_edit(config: Path, name: str, keys: dict[str, Any]) -> ConfigError:
-    entry = entry_text(name, keys)
-    return ConfigError(
-        f"{config.name} has a layout that Haywain cannot edit safely. Add this yourself:\n{entry}"
-    )

@@ -12,6 +12,7 @@ from haywain.app.inspection.stored import last_problems
 from haywain.app.report.changed import Since, changes_section
 from haywain.app.report.contents import content_sections
 from haywain.app.report.markup import E, classed, link, page, render, text
+from haywain.app.report.objects import object_sections
 from haywain.app.report.outcome import history_sections, problem_sections, repair_sections, verdict_section
 from haywain.files import replacing
 from haywain.run import PUBLISH_LOCK, Run
@@ -31,6 +32,7 @@ class _Report(msgspec.Struct):
     verdict: str = ""
     changes: str = ""
     problems: str = ""
+    objects: str = ""
     contents: str = ""
     duplicates: str = ""
     history: str = ""
@@ -51,6 +53,7 @@ def write_report(run: Run[Any], summary: Summary) -> None:
     )
     report.verdict = render(verdict_section(summary))
     report.problems = render(*problem_sections(last_problems(run.folder)), *repair_sections(summary))
+    report.objects = render(*object_sections(ledger))
     report.history = render(*history_sections(ledger, summary), footer)
     report.ledger, report.revision, report.run = identity, revision, run.number
     _write(run.folder, report)
@@ -85,6 +88,7 @@ def _write(folder: Path, report: _Report) -> None:
         report.verdict,
         report.changes,
         report.problems,
+        report.objects,
         report.contents,
         report.duplicates,
         report.history,

@@ -4,7 +4,7 @@ A record writes only the parts that it brings, and none that a later update has 
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from dataclasses import replace as replace_transfer
 from pathlib import Path
@@ -76,6 +76,10 @@ class Assembler:
         """Completes the input that has been read back from an object, for a ledger that has lost it."""
         return item
 
+    def included_updates(self, item: Item) -> Collection[str]:
+        """The inputs of the source's own updates that a recovered item already has in it."""
+        return ()
+
     def recovered_locally(self) -> Iterator[Item]:
         """The input that the source has kept, for when no repository can give it back."""
         return iter(())
@@ -102,7 +106,8 @@ class Assembler:
         input = self.input_of(item)
         transfer.is_replay = bool(held) and before.input in (None, input)
         updates = transfer.updates if transfer.is_replay else self._without_new_files(transfer, record)
-        claims = Claims(updates)
+        included = self.included_updates(item)
+        claims = Claims(one for one in updates if one.source != own.source or one.input not in included)
         parts = parts_of(own) | self._brought(transfer, record, own.handle, claims)
         parts = {name: part for name, part in parts.items() if name not in claims}
         if held and updates:
@@ -165,7 +170,8 @@ class Assembler:
         brought |= {"state": "inactive"} if record.inactive else {}
         removed = [FILE + Names().take(name) for name in record.remove if record.update != "meta"]
         if not transfer.is_replay:
-            _check_removals(held, [name for name in removed if name not in parts and name not in claims])
+            gone = Claims(one for one in transfer.updates if one is before or one.arrived > me.arrived)
+            _check_removals(held, [name for name in removed if name not in parts and name not in gone])
             me.parts = [*brought, *removed]
             old = (parts.get(name) for name in me.parts)
             me.replaced = {

@@ -16,7 +16,7 @@ from nodes.load.repository.assemble import Assembler
 from nodes.load.repository.dry_run import DryRunTarget
 from nodes.load.repository.model import Object, Provenance, Unsupported
 from nodes.load.repository.pids import default_namespace
-from nodes.load.repository.planning import Ownership
+from nodes.load.repository.planning import Ownership, undo_key
 from nodes.load.repository.session import TargetSession, open_sessions
 from nodes.load.withdrawals import restore, withdraw
 
@@ -91,7 +91,11 @@ class Recovery:
         self.has_objects, provenance = True, held.provenance or Provenance()
         if provenance.withdrawn:
             self.withdrawn.add(held.record)
-        if held.change in {name for job in jobs for name in (job.change(self.owner.name), job.written)}:
+        known = {name for job in jobs for name in (job.change(self.owner.name), job.written)}
+        # An undo gives the object back the name of an earlier change.
+        states = {undo_key(self.owner.name, job): job.state for job in jobs}
+        has_missed_undo = any(states.get(key, "undone") != "undone" for key in provenance.undone)
+        if held.change in known and not has_missed_undo:
             return
         item, streams = None, [one for one in held.streams if one.name == self.assembler.input_stream]
         for stream in streams if _is_kept(held) else ():

@@ -75,7 +75,7 @@ class SetFinisher:
             elif entry.state == "ok" and status.delivered:
                 name = self._move(file, self.set.completed).name
                 self._release_content(file)
-                self.reports.add_completed(file, printable_name(name), status.pid)
+                self.reports.add_completed(file, printable_name(name), status)
                 completed.append(file.id)
             elif file.in_failed_folder:
                 self.reports.failed_before += entry.state != "excluded"

@@ -48,6 +48,8 @@ class MetsAssembler(Assembler):
 
     def input_of(self, item: Item) -> str:
         """Unpacked files have no date, but their folder is named for their content."""
+        if recovered := (item.context or {}).get("input"):
+            return str(recovered)
         manifest = msgspec.convert(item.context, FileManifest)
         unpacked = [
             location for location, signature in manifest.signatures.items() if signature.endswith(" 0")
@@ -59,6 +61,9 @@ class MetsAssembler(Assembler):
 
     def recovered(self, item: Item, held: Object) -> Item:
         return self.recoverer.from_object(item, held)
+
+    def included_updates(self, item: Item) -> list[str]:
+        return list((item.context or {}).get("updates", ()))
 
     def recovered_locally(self) -> Iterator[Item]:
         return self.recoverer.from_completed()

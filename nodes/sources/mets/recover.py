@@ -59,6 +59,11 @@ class Recoverer:
                 )
                 manifest.signatures[file.location] = signature_of(path) if path else GONE
         item.context = msgspec.to_builtins(manifest) | {"command": manifest.command}
+        if held.provenance:
+            item.context |= {
+                "input": held.provenance.input,
+                "updates": [one.input for one in held.provenance.updates],
+            }
 
         name, _, digest = item.id.rpartition("@")
         is_plain = not name or "#" in name or not re.fullmatch("[0-9a-f]{16}", digest)

@@ -6,6 +6,8 @@ from io import StringIO
 from itertools import chain, count
 from typing import Any
 
+from haywain.config.targets import targets_of
+from haywain.ledger.queue import DeliveryStatus
 from haywain.ledger.submissions import SetFile
 from haywain.progress import as_cell, printable
 from haywain.run import Run
@@ -20,12 +22,14 @@ class Reports:
         self.warnings: list[str] = []
         self._pids = StringIO()
         self._rows = csv.writer(self._pids, lineterminator="\n")
-        self._rows.writerow(["PID", "OBJID", "dmdSec ID", "Ingest File"])
+        self._has_handles = any(one.handles for one in targets_of(run.workspace, run.source).values())
+        self._rows.writerow(["PID", "OBJID", "dmdSec ID", "Ingest File", *["Handle"] * self._has_handles])
 
-    def add_completed(self, file: SetFile, name: str, pid: str | None) -> None:
+    def add_completed(self, file: SetFile, name: str, status: DeliveryStatus) -> None:
         self.completed += 1
         self.warnings += [f"{name}: {warning}" for warning in file.warnings.splitlines()]
-        self._rows.writerow(map(as_cell, [pid or "", file.objid, file.section, name]))
+        handle = [status.handle or ""] * self._has_handles
+        self._rows.writerow(map(as_cell, [status.pid or "", file.objid, file.section, name, *handle]))
 
     def texts(self) -> dict[str, str]:
         """By file name. A run that has nothing to tell leaves no report, so that a timer fills no folder."""

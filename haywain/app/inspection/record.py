@@ -1,0 +1,91 @@
+"""All that the ledger knows of one record."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import msgspec
+
+from haywain.app.inspection.stored import ledger_in
+from haywain.config.source import Source
+from haywain.config.targets import targets_of
+from haywain.config.workspace import Workspace
+from haywain.ledger.objects import Objects
+from haywain.ledger.queue import Job, Queue
+from haywain.progress import printable
+
+
+class Event(msgspec.Struct):
+    time: datetime
+    what: str
+
+
+class Held(msgspec.Struct):
+    target: str
+    pid: str | None
+    handle: str | None
+    state: str
+    detail: str | None
+
+
+class RecordView(msgspec.Struct):
+    source: str
+    id: str
+    title: str | None
+    state: str
+    detail: str | None
+    files: list[str]
+    objects: list[Held]
+    history: list[Event]
+
+
+def look_up(workspace: Workspace, source: Source, name: str) -> RecordView:
+    with ledger_in(workspace.output / source.name) as ledger:
+        queue, objects = Queue(ledger), Objects(ledger)
+        id = queue.id_named(name, source.name)
+        entries = ledger.entries([id])
+        entry, own = entries.get(id), objects.contributions([id]).get(id)
+        record = (ledger.records(entries.values()) or objects.as_mapped(entries.values())).get(id)
+        targets, newest = targets_of(workspace, source), queue.newest([id]).values()
+        jobs = list(queue.objects(targets, id)) or [job for job in newest if job.target in targets]
+        history = [
+            Event(datetime.fromtimestamp(round(time), UTC), f"{change} in run {run}")
+            for change, run, time in (ledger.history_of(entry.key) if entry else ())
+        ]
+        related = [one.id for job in jobs if job.pid for one in objects.contributions_to(job.pid)]
+        created = {one.number: datetime.fromisoformat(one.created) for one in queue.sets()}
+        history += [Event(created[job.number], _told(job, id)) for job in queue.jobs_of([id, *related])]
+        state = "withdrawn" if objects.withdrawn([id]) else entry.state if entry else "deleted"
+        return RecordView(
+            source.name,
+            id,
+            record.title if record else None,
+            {"ok": "update" if own and own.is_update else "active", "unfetched": "failed"}.get(state, state),
+            entry.detail if entry else None,
+            [file.name for file in record.files] if record else [],
+            [Held(job.target, job.pid, job.handle, job.standing, job.detail) for job in jobs],
+            sorted(history, key=lambda event: event.time),
+        )
+
+
+def _told(job: Job, id: str) -> str:
+    what = "withdrawal" if not job.version else "change" if job.before else "ingest"
+    what = f"update {job.id}" if job.id != id else "found in the repository" if job.written else what
+    return f"set {job.number}, {job.target}: {what}, {job.state}"
+
+
+def lines_of(view: RecordView) -> Iterator[str]:
+    rows = [("id", view.id), ("title", view.title), ("state", _with(view.state, view.detail))]
+    rows.append(("files", ", ".join(view.files)))
+    for held in view.objects:
+        names = filter(None, [held.pid, held.handle and f"hdl:{held.handle}", _with(held.state, held.detail)])
+        rows.append((held.target, "  ".join(names)))
+    width = max(len(name) for name, _ in rows)
+    yield from (printable(f"{name:{width}}  {value}") for name, value in rows if value)
+    yield "history"
+    yield from (
+        printable(f"  {event.time.astimezone():%Y-%m-%d %H:%M:%S}  {event.what}") for event in view.history
+    )
+
+
+def _with(state: str, detail: str | None) -> str:
+    return f"{state}: {detail}" if detail else state

@@ -1,0 +1,91 @@
+"""Gives a source another name. Its objects go on bearing the first, which sources.yaml then records."""
+
+import re
+import shutil
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import yaml
+from msgspec.structs import replace
+
+from haywain.app.inspection.stored import has_ledger, ledger_in
+from haywain.app.onboarding.editing import appended, check_free, edit_config
+from haywain.config.source import Source
+from haywain.config.workspace import Workspace, load_workspace
+from haywain.errors import ConfigError
+from haywain.ledger.queue import Queue
+from haywain.runner import alone_in
+
+
+def rename_source(config: Path, old: str, new: str) -> None:
+    """It also finishes a rename that was begun by hand, or cut off."""
+    workspace = load_workspace(config)
+    is_edited = old not in workspace.sources and new in workspace.sources
+    (source,) = workspace.select([new if is_edited else old])
+    old = old if is_edited else source.name
+    check_free(new, [name for name in workspace.sources if name != source.name])
+    before, after = workspace.output / old, workspace.output / new
+    _check_transforms(workspace, source, old, new)
+    is_moved = not before.exists()
+    if is_edited and is_moved and not has_ledger(after):
+        raise ConfigError(f"There is no source '{old}', in {config.name} or in output/.")
+    if not is_moved and after.exists() and not after.samefile(before) and _has_records(after):
+        raise ConfigError(f"Both {before} and {after} hold records; move one of them away.")
+    original = source.original_name or _name_in_objects(after if is_moved else before) or old
+
+    renamed = replace(source, name=new, original_name=original)
+    wanted = {name: one for name, one in workspace.sources.items() if one is not source} | {new: renamed}
+    remedy = f"Rename the source yourself, add `original_name: {original}` to it, and run this again."
+    with nullcontext() if is_moved else alone_in(before):
+        if renamed != source:
+            edit_config(
+                config, lambda text: _renamed(text, source, renamed), lambda found: found == wanted, remedy
+            )
+        if not is_moved:
+            if after.exists() and not after.samefile(before):
+                shutil.rmtree(after)  # all that a refused run has left
+            before.rename(after)
+
+
+def _has_records(folder: Path) -> bool:
+    if not has_ledger(folder):
+        return False
+    with ledger_in(folder) as ledger:
+        return ledger.next_key() > 1
+
+
+def _name_in_objects(folder: Path) -> str | None:
+    if not has_ledger(folder):
+        return None
+    with ledger_in(folder) as ledger:
+        if any((folder / "pushed").glob("*/*")) and any(
+            one.counts.get("queued") for one in Queue(ledger).sets()
+        ):
+            raise ConfigError(f"Pushed files wait in {folder}; run `haywain ingest` first.")
+        name: str | None = ledger.note("owner")
+        return name
+
+
+def _check_transforms(workspace: Workspace, source: Source, old: str, new: str) -> None:
+    """A transform that is registered for the old name would stop running, and may be what hides a record."""
+    for file in source.transforms:
+        code = path.read_text(errors="replace") if (path := workspace.path(file)).is_file() else ""
+        for arguments in re.findall(r"transform\(([^)]*)\)", code):
+            names = {name.lower() for name in re.findall(r"""["']([^"']*)["']""", arguments)}
+            if old.lower() in names and new.lower() not in names:
+                raise ConfigError(
+                    f'{file} has a transform for "{old}"; write @transform("{old}", "{new}") first.'
+                )
+
+
+def _renamed(text: str, source: Source, renamed: Source) -> str:
+    root: Any = yaml.compose(text, yaml.SafeLoader)
+    sources = next(value for key, value in root.value if str(key.value).lower() == "sources")
+    key, keys = next(pair for pair in sources.value if pair[0].value == source.name)
+    if not source.original_name:
+        text = appended(
+            text, keys, "original_name", renamed.original_name, "\r\n" if "\r\n" in text else "\n"
+        )
+    quote = key.style or ""  # a name has no character that needs escaping
+    return f"{text[: key.start_mark.index]}{quote}{renamed.name}{quote}{text[key.end_mark.index :]}"

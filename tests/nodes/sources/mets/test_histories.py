@@ -1,0 +1,231 @@
+"""Random histories of one batch set and its repository, checked against a simple model after every step.
+
+`make test-histories` runs many more. To repeat one, select its seed with -k and set HISTORIES above it.
+"""
+
+import json
+import os
+import random
+import shutil
+from copy import deepcopy
+from dataclasses import dataclass, field
+
+import pytest
+
+from tests.nodes.sources.mets.books import book, described, scans
+from tests.nodes.sources.mets.making import Space
+from tests.support.curator import Curator
+from tests.support.kills import kill_during
+from tests.support.repositories import Fedora
+
+STEPS = 12
+REMAP = """
+from haywain import transform
+
+@transform("*")
+def rights(record):
+    record.fields["rights"] = ["Statement {}."]
+    return record
+"""
+
+
+@dataclass
+class Book:
+    """One object as it should be."""
+
+    title: str
+    pages: dict  # content by file ID, in page order
+    pid: str = ""
+    taken_down: str | None = None  # "withdrawn" or "undone"
+    edits: dict = field(default_factory=dict)  # a curator's: "label", "state", "deleted", or a file ID
+    statement: int | None = None  # the mapping that its MODS has, if that is known
+
+
+class History:
+    def __init__(self, workspace, repository, seed):
+        self.workspace, self.repository, self.chance = workspace, repository, random.Random(seed)
+        self.space, self.curator = Space(workspace, f"space/{repository.namespace}/set"), Curator(repository)
+        self.name, self.books, self.count, self.statement = "s", [], 0, 0
+        self.last_change = self.backup = None
+        workspace.write("remap.py", REMAP.format(0))
+        self.space.configure({"main": repository.settings}, transforms=["remap.py"])
+
+    # Steps. One that returns False did not apply.
+
+    def add(self):
+        new = Book(self.fresh("Book"), {self.fresh("p"): self.fresh("scan") for _ in range(3)})
+        chosen = self.chance.random() < 0.3
+        objid = f"{self.repository.namespace}:{self.fresh('b')}" if chosen else "same"
+        self.hand_in("new", book(new.title, new.pages, objid, chosen and ("A", "pidInOBJID")), new.pages)
+        (new.pid,) = self.repository.objects().keys() - {one.pid for one in self.books}
+        new.statement, self.last_change = self.statement, (self.last_set(), new, None)
+        self.books.append(new)
+
+    def update(self):
+        if not (old := self.any_book()):
+            return False
+        new, title, brought, remove = deepcopy(old), None, {}, []
+        kinds = self.chance.sample(["title", "rescan", "page", "remove"], self.chance.choice([1, 1, 2]))
+        if "title" in kinds:
+            title = new.title = self.fresh("Title")
+            new.statement = self.statement
+        if "remove" in kinds and len(new.pages) > 1:
+            del new.pages[(remove := [self.chance.choice(list(new.pages))])[0]]
+        if "rescan" in kinds or not (title or remove or "page" in kinds):
+            brought[self.chance.choice(list(new.pages))] = self.fresh("rescan")
+        elif "page" in kinds:
+            brought[self.fresh("p")] = self.fresh("scan")
+        new.pages |= brought
+        command = ("U", "pco" if not title else "all" if brought or remove else "meta")
+        orders = [len(new.pages) if id not in old.pages else 1 for id in brought]
+        document = book(title, brought, old.pid, self.chance.choice([None, command]), remove, orders)
+        self.hand_in("updates", document, brought)
+        if old.taken_down or old.edits:
+            (failed,) = self.space.root.glob("failed/*")
+            for path in (failed, *self.space.root.glob("files/*")):
+                path.unlink()
+            self.run()
+        else:
+            self.last_change = self.last_set(), old, deepcopy(old)
+            vars(old).update(vars(new))
+
+    def undo(self):
+        if not self.last_change:
+            return False
+        number, changed, before = self.last_change
+        self.command("undo", self.name, "--set", number)
+        vars(changed).update(vars(before) if before else {"taken_down": "undone"})
+        self.last_change = None
+
+    def withdraw(self):
+        if not (chosen := self.any_book(lambda one: not one.edits.keys() & {"deleted", *one.pages})):
+            return False
+        self.command("withdraw", self.name, chosen.pid)
+        chosen.taken_down, self.last_change = "withdrawn", None
+
+    def restore(self):
+        if not (chosen := self.any_book(lambda one: one.taken_down or one.edits)):
+            return False
+        self.command("restore", self.name, chosen.pid)
+        chosen.taken_down, chosen.edits, chosen.statement, self.last_change = None, {}, self.statement, None
+
+    def edit(self):
+        if not (chosen := self.any_book(lambda one: not one.taken_down and "deleted" not in one.edits)):
+            return False
+        # Before 6.5, Fedora cannot write over a tombstone, so nothing could restore the object.
+        kind = self.chance.choice(
+            ["label", "state", "file", *["deleted"] * (not isinstance(self.repository, Fedora))]
+        )
+        value, self.last_change = self.fresh("Edited"), None
+        if kind == "label":
+            self.curator.relabel(chosen.pid, value)
+        elif kind == "state":
+            self.curator.set_state(chosen.pid, value := "inactive")
+        elif kind == "file":
+            self.curator.replace(chosen.pid, kind := self.chance.choice(list(chosen.pages)), value.encode())
+        else:
+            self.curator.delete(chosen.pid)
+            self.backup = None
+        chosen.edits[kind] = value
+
+    def remap(self):
+        self.statement, self.last_change = self.statement + 1, None
+        self.workspace.write("remap.py", REMAP.format(self.statement))
+        self.run(*self.chance.choice([[], [], ["--offline"], ["--full"]]))
+        for one in self.books:
+            if not (one.taken_down or one.edits):
+                one.statement = self.statement
+
+    def rename(self):
+        result = self.workspace.haywain("rename", self.name, name := self.fresh("name"))
+        assert result.code == 0, result.text
+        self.name, self.last_change = name, None
+        self.run()
+
+    def back_up(self):
+        self.backup = self.ledger.read_bytes()
+
+    def lose_ledger(self):
+        if any("deleted" in one.edits for one in self.books):  # only the ledger knows of such an object
+            return False
+        if self.backup and self.chance.random() < 0.7:
+            self.ledger.write_bytes(self.backup)
+        elif self.chance.random() < 0.5:
+            self.ledger.unlink()
+        else:
+            shutil.rmtree(self.ledger.parent)
+        self.last_change = None
+        self.run()
+
+    # Doing
+
+    def fresh(self, word):
+        self.count += 1
+        return f"{word}{self.count}"
+
+    def any_book(self, fits=lambda one: True):
+        return self.chance.choice([one for one in self.books if fits(one)] or [None])
+
+    @property
+    def ledger(self):
+        return self.workspace.output / self.name / "ledger.sqlite"
+
+    def last_set(self):
+        return json.loads(self.workspace.haywain("status", "--json").text)[0]["sets"][-1]["number"]
+
+    def hand_in(self, folder, document, pages):
+        self.space.put(f"mets/{folder}/{self.fresh('document')}.xml", document)
+        for id, content in pages.items():
+            self.space.put(f"files/{id}.tif", content)
+        self.run()
+
+    def run(self, *options):
+        self.command("run", *options)
+
+    def command(self, *arguments):
+        if self.chance.random() < 0.3:
+            print("killed:", kill_during(self.workspace, arguments, self.chance.randrange(12)))
+        result = self.workspace.haywain(*arguments)
+        print(*arguments, result.text, sep="\n  ")
+        may_fail = any(one.edits for one in self.books) or any(self.space.root.glob("failed/*"))
+        assert result.code in (0, int(may_fail)) and "fault in the program" not in result.text, result.text
+
+    # Checking
+
+    def check(self):
+        objects = self.repository.objects()
+        assert objects.keys() == {one.pid for one in self.books if "deleted" not in one.edits}
+        for one in (one for one in self.books if one.pid in objects):
+            held = objects[one.pid]
+            if one.taken_down:
+                assert (held.state, scans(held)) == ("withdrawn", {})
+                continue
+            assert (held.label, held.state) == (
+                one.edits.get("label", one.title),
+                one.edits.get("state", "active"),
+            )
+            assert scans(held) == {id: one.edits.get(id, content) for id, content in one.pages.items()}
+            assert described(held) == (one.title, list(one.pages))
+            mods = held.streams["MODS"].decode()
+            assert one.title in mods and f"Statement {one.statement}." in mods
+        exported = self.workspace.records(self.name).values()
+        assert sorted((row["title"], [file["name"] for file in row["files"]]) for row in exported) == sorted(
+            (one.title, list(one.pages)) for one in self.books if one.taken_down != "withdrawn"
+        )
+
+
+WEIGHTS = {"add": 2, "update": 5, "undo": 3, "withdraw": 1, "restore": 2, "edit": 2, "remap": 2, "rename": 1}
+WEIGHTS |= {"back_up": 1, "lose_ledger": 2}
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("HISTORIES", 4))))
+def test_a_history_ends_as_the_model_says(workspace, repository, seed):
+    history, done = History(workspace, repository, seed), 0
+    history.add()
+    while done < STEPS:
+        (step,) = history.chance.choices(list(WEIGHTS), list(WEIGHTS.values()))
+        print(f"== {step}")
+        if getattr(history, step)() is not False:
+            history.check()
+            done += 1
+    repository.validate()
