@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 PINNED := $(BIN)/python $(INSTALL) --constraint requirements.lock
 
-.PHONY: run notebook test simulate test-installation test-fedora test-fedora3 test-handle test-airflow lint bench lock
+.PHONY: run notebook test simulate test-installation test-fedora test-fedora3 test-histories test-handle test-airflow lint bench lock
 
 run: .venv/installed
 	@$(BIN)/haywain run
@@ -33,6 +33,11 @@ test-fedora3: .venv/installed-for-tests
 # Needs Maven, and Java 11 or later.
 test-handle: .venv/installed-for-tests
 	$(BIN)/pytest -q -m handle
+
+# Random histories of a repository, checked against a model. It needs what the two targets above need.
+test-histories: .venv/installed-for-tests
+	HISTORIES=500 $(BIN)/pytest -q -n auto tests/nodes/sources/mets/test_histories.py
+	HISTORIES=20 $(BIN)/pytest -q -m 'fedora or fedora3' tests/nodes/sources/mets/test_histories.py
 
 # The test with two workers also needs PostgreSQL's and Redis's programs, and is skipped without them.
 test-airflow: .venv/installed-for-tests .venv-airflow/installed

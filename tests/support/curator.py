@@ -6,6 +6,8 @@ from hashlib import sha512
 
 from tests.support.repositories import Fedora, Ocfl
 
+PREDICATES = {"label": "http://purl.org/dc/terms/title", "state": "info:fedora/fedora-system:def/model#state"}
+
 
 def curator_of(repository):
     kind = OcflCurator if isinstance(repository, Ocfl) else FedoraCurator
@@ -51,6 +53,14 @@ class OcflCurator:
             (place / "inventory.json").write_bytes(data)
             (place / "inventory.json.sha512").write_text(f"{sha512(data).hexdigest()} inventory.json\n")
 
+    def describe(self, pid, key, value):
+        """`key` is "label" or "state"."""
+        inventory = json.loads(((folder := self.repository.folder(pid)) / "inventory.json").read_bytes())
+        state = inventory["versions"][inventory["head"]]["state"]
+        digest = next(digest for digest, paths in state.items() if "object.json" in paths)
+        described = json.loads((folder / inventory["manifest"][digest][0]).read_bytes())
+        self.write(pid, "object.json", json.dumps(described | {key: value}).encode())
+
     def remove(self, pid, name):
         self.write(pid, name, None)
 
@@ -72,6 +82,14 @@ class FedoraCurator:
         headers = {"Content-Type": "application/octet-stream"}
         method, query = ("POST", {"controlGroup": "M"}) if self.is_fedora3 else ("PUT", {})
         self.call(method, self._path(pid, name), params=query, data=content, headers=headers)
+
+    def describe(self, pid, key, value):
+        if self.is_fedora3:
+            self.call("PUT", f"/objects/{pid}", params={key: value if key == "label" else value[0].upper()})
+            return
+        about, value = f"<> <{PREDICATES[key]}>", value if key == "label" else value.capitalize()
+        update = f'DELETE {{ {about} ?old }} INSERT {{ {about} "{value}" }} WHERE {{ {about} ?old }}'
+        self.call("PATCH", f"/{pid}", data=update, headers={"Content-Type": "application/sparql-update"})
 
     def remove(self, pid, name):
         if self.is_fedora3:  # its stock policy purges only what is marked as deleted

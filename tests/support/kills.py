@@ -9,9 +9,7 @@ from tests.support.workspace import Workspace
 
 # Forked from a process that has imported everything and run nothing, which is far quicker than a new one.
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(
-    ["pytest", __name__, "pipelines.mets", "haywain.schedule"]
-)
+_CONTEXT.set_forkserver_preload(["pytest", __name__, "pipelines.mets", "haywain.schedule"])
 
 
 def kill_during(workspace, arguments, renames):

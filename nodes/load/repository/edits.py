@@ -32,25 +32,29 @@ def written_in(held: Object) -> Written:
     return {aspect: {value} for aspect, value in held.provenance.written.items()} if held.provenance else {}
 
 
+def with_partial_write(written: Written, before: Object, after: Object) -> Written:
+    """A write that was cut off may have left each aspect that it changes in either form."""
+    old, new = summary(before), summary(after)
+    return {key: values | {new[key]} if new[key] != old[key] else values for key, values in written.items()}
+
+
 def was_activated(held: Object, written: Written) -> bool:
     """An object goes in as inactive so that someone can review and activate it. That is no conflict."""
     return held.state == "active" and written.get("state", set()) & {"active", "inactive"} == {"inactive"}
 
 
-def edits_of(held: Object, written: Written | None = None, wanted: Object | None = None) -> list[str]:
-    """The aspects and streams that others have changed. With `wanted`, only those that it would overwrite."""
-    written = written_in(held) if written is None else written
-    now, coming = summary(held), summary(wanted) if wanted else {}
+def edits_of(held: Object, written: Written | None = None) -> list[str]:
+    """The aspects and streams that others have changed."""
+    written, now = written_in(held) if written is None else written, summary(held)
     found = [
         aspect
         for aspect, values in written.items()
-        if aspect != "streams" and now[aspect] not in values and now[aspect] != coming.get(aspect)
+        if aspect != "streams" and now[aspect] not in values
         if not (aspect == "state" and was_activated(held, written))
     ]
-    lost = {name for names in written.get("streams", ()) for name in names.split()} - {
-        *now["streams"].split()
-    }
-    found += sorted(lost & {*coming["streams"].split()} if wanted else lost)
+    if "streams" in written:
+        always = set.intersection(*({*names.split()} for names in written["streams"]))
+        found += sorted(always - {*now["streams"].split()})
     return list(dict.fromkeys([*found, *held.edited, *(one.name for one in held.streams if one.edited)]))
 
 

@@ -14,7 +14,14 @@ from haywain.ledger.queue import CONFLICT, OTHER_WORKSPACE, OVERRIDE, Job, Queue
 from haywain.record import Record
 from haywain.run import Run
 from nodes.load.repository.assemble import PLACEHOLDER, Assembler, Transfer, label_of, one_line
-from nodes.load.repository.edits import Written, edits_of, summary, was_activated, written_in
+from nodes.load.repository.edits import (
+    Written,
+    edits_of,
+    summary,
+    was_activated,
+    with_partial_write,
+    written_in,
+)
 from nodes.load.repository.fixity import is_half_withdrawn
 from nodes.load.repository.model import AppliedUpdate, Object, Provenance, Target
 from nodes.load.repository.parts import DESCRIPTION, DOCUMENT, FILE
@@ -232,7 +239,11 @@ class Planner:
             return True
         if not record and held.state == "withdrawn":
             return False
-        edits = edits_of(held, written, wanted)
+        if not (held.provenance or transfer.updates) and record and not record.update:
+            # Where release 0.1.0 left it unsure, what Haywain would write now is Haywain's too.
+            written = {key: values | {summary(wanted)[key]} for key, values in written.items()}
+        begun = job.before and with_partial_write(written, Object.from_json(job.before), wanted)
+        edits = edits_of(held, begun or written)
         if not (record and record.update and not transfer.is_replay):  # only a new update may replace theirs
             theirs = {stream.name for stream in held.streams if not stream.content_version}
             edits += [one.name for one in wanted.streams if one.content_version and one.name in theirs]
@@ -271,7 +282,11 @@ class Planner:
         if records and self.owner.set_of(held):
             labelled = (transfer.target.as_stored(replace(held, label=label_of(one))) for one in records)
             written["label"] = {summary(one)["label"] for one in labelled}
-            if (now := transfer.record) and all(_placing(one) == _placing(now) for one in records):
+            if (
+                (now := transfer.record)
+                and len({one.id for one in records}) == 1
+                and all(_placing(one) == _placing(now) for one in records)
+            ):
                 written["relations"] = set()  # so any difference is someone else's
         return written
 

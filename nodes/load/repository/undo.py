@@ -18,7 +18,7 @@ from haywain.ledger.queue import ABSENT, OPEN, Job, Queue
 from haywain.result import Problem, Stage
 from haywain.run import Run
 from nodes.load.repository.assemble import Assembler
-from nodes.load.repository.edits import edits_of, summary
+from nodes.load.repository.edits import edits_of, summary, written_in
 from nodes.load.repository.fixity import is_half_withdrawn
 from nodes.load.repository.model import Object
 from nodes.load.repository.planning import undo_key
@@ -99,7 +99,13 @@ class Undo:
             wanted.provenance != held.provenance and held.change != wanted.change
         )
         if has_written and is_its_work:
-            if edits := edits_of(held, wanted=wanted):
+            # An undo that was cut off may have put back some of it already.
+            back = summary(wanted) if job.before else {"state": wanted.state}
+            written = {
+                key: values | {back[key]} if key in back else values
+                for key, values in written_in(held).items()
+            }
+            if edits := edits_of(held, written):
                 fault = f"{job.pid} has since been changed in the repository ({', '.join(edits)})"
                 raise RecordError("CHANGED_SINCE", f"{fault}; to undo it all the same, restore it first.")
             self.session.target.put(self._noted(job, wanted), held)

@@ -14,9 +14,8 @@ import pytest
 
 from tests.nodes.sources.mets.books import book, described, scans
 from tests.nodes.sources.mets.making import Space
-from tests.support.curator import Curator
+from tests.support.curator import curator_of
 from tests.support.kills import kill_during
-from tests.support.repositories import Fedora
 
 STEPS = 12
 REMAP = """
@@ -44,7 +43,10 @@ class Book:
 class History:
     def __init__(self, workspace, repository, seed):
         self.workspace, self.repository, self.chance = workspace, repository, random.Random(seed)
-        self.space, self.curator = Space(workspace, f"space/{repository.namespace}/set"), Curator(repository)
+        self.space, self.curator = (
+            Space(workspace, f"space/{repository.namespace}/set"),
+            curator_of(repository),
+        )
         self.name, self.books, self.count, self.statement = "s", [], 0, 0
         self.last_change = self.backup = None
         workspace.write("remap.py", REMAP.format(0))
@@ -112,20 +114,17 @@ class History:
     def edit(self):
         if not (chosen := self.any_book(lambda one: not one.taken_down and "deleted" not in one.edits)):
             return False
-        # Before 6.5, Fedora cannot write over a tombstone, so nothing could restore the object.
         kind = self.chance.choice(
-            ["label", "state", "file", *["deleted"] * (not isinstance(self.repository, Fedora))]
+            [one for one in ("label", "state", "file", "deleted") if one not in chosen.edits]
         )
-        value, self.last_change = self.fresh("Edited"), None
-        if kind == "label":
-            self.curator.relabel(chosen.pid, value)
-        elif kind == "state":
-            self.curator.set_state(chosen.pid, value := "inactive")
-        elif kind == "file":
-            self.curator.replace(chosen.pid, kind := self.chance.choice(list(chosen.pages)), value.encode())
-        else:
-            self.curator.delete(chosen.pid)
+        value, self.last_change = "inactive" if kind == "state" else self.fresh("Edited"), None
+        if kind == "file":
+            self.curator.write(chosen.pid, kind := self.chance.choice(list(chosen.pages)), value.encode())
+        elif kind == "deleted":
+            self.curator.erase(chosen.pid)
             self.backup = None
+        else:
+            self.curator.describe(chosen.pid, kind, value)
         chosen.edits[kind] = value
 
     def remap(self):
