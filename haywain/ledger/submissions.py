@@ -64,6 +64,12 @@ class Submissions:
     def with_scope(self) -> list[Submission]:
         return self._where("scope != ''")
 
+    def listed_ids(self) -> list[str]:
+        """Of the documents that are read where they lie, and that have not been deleted."""
+        sql = """SELECT id FROM submissions CROSS JOIN records USING (id)
+                 WHERE scope = '' AND state != 'deleted' AND block NOT NULL"""
+        return [id for (id,) in self.ledger.rows(sql)]
+
     def abandoned(self) -> list[Submission]:
         """Those that are due, and no longer have a file."""
         return self._where("due AND NOT EXISTS (SELECT 1 FROM set_files WHERE id = submissions.id)")

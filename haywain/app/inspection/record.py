@@ -68,9 +68,9 @@ def look_up(workspace: Workspace, source: Source, name: str) -> RecordView:
 
 
 def _told(job: Job, id: str) -> str:
-    what = "withdrawal" if not job.version else "change" if job.before else "ingest"
+    what = "withdrawal" if not job.version else "ingest" if job.before == b"" else "change"
     what = f"update {job.id}" if job.id != id else "found in the repository" if job.written else what
-    return f"set {job.number}, {job.target}: {what}, {job.state}"
+    return f"set {job.number}, {job.target}: {what}, {job.state.replace('deferred', 'queued')}"
 
 
 def lines_of(view: RecordView) -> Iterator[str]:

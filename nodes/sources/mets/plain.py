@@ -14,6 +14,7 @@ from nodes.sources.mets.documents import NotMets, documents_of
 from nodes.sources.mets.folder import Folder, MetsFile
 from nodes.sources.mets.items import ItemBuilder
 from nodes.sources.mets.manifest import FileContext, FileScanner
+from nodes.sources.mets.moved import Ids
 from nodes.sources.mets.settings import MetsSource
 
 
@@ -28,9 +29,11 @@ def read_plain(run: Run[MetsSource], path: Path) -> Iterator[Batch]:
     run.announce(len(skipped) + len(folder.bad_bags))
     run.result.messages += [item.detail or "" for item in skipped[:20]]
     yield from in_batches(skipped)
+    ids = Ids(run, files)
     for item, prefix in folder.bag_failures():  # its records keep their last good versions
-        yield Batch([item], present=[one.id for one in run.ledger.select.starting_with(prefix).all()])
-    yield from _read(run, files)
+        own = [one.id for one in run.ledger.select.starting_with(prefix).all()]
+        yield Batch([item], present=own + ids.under(prefix))
+    yield from _read(run, files, ids)
 
 
 def read_urls(run: Run[MetsSource]) -> Iterator[Batch]:
@@ -43,7 +46,7 @@ def read_urls(run: Run[MetsSource]) -> Iterator[Batch]:
             continue
         read = partial(documents_of, response.body, response.charset)
         files.append(MetsFile(run.http.redact(url), read, replace(FileContext.of(run), url=response.url)))
-    yield from _read(run, files)
+    yield from _read(run, files, Ids(run, files))
 
 
 def _check(response: Response) -> None:
@@ -51,19 +54,20 @@ def _check(response: Response) -> None:
         pass
 
 
-def _read(run: Run[MetsSource], files: list[MetsFile]) -> Iterator[Batch]:
+def _read(run: Run[MetsSource], files: list[MetsFile], ids: Ids) -> Iterator[Batch]:
     run.announce(sum(1 if file.fault else file.objids.total() for file in files))
     builder = ItemBuilder(run, "")
-    yield from builder.batches(item for file in files for item in _items(run, builder, file))
+    yield from builder.batches(item for file in files for item in _items(run, builder, file, ids))
+    ids.save()
     for file in files:
         if file.fault:  # its records keep their last good versions
-            yield Batch(present=_earlier_ids(run, file))
+            yield Batch(present=_earlier_ids(run, file) + ids.under(file.name))
     # Nor does this listing cover what came through a batch set, when `path` was one.
     yield Batch(present=[submission.id for submission in builder.submissions.with_scope()])
     run.listed_everything()
 
 
-def _items(run: Run[MetsSource], builder: ItemBuilder, file: MetsFile) -> Iterator[Item]:
+def _items(run: Run[MetsSource], builder: ItemBuilder, file: MetsFile, ids: Ids) -> Iterator[Item]:
     if file.fault:
         item, complaint = Item(file.name), f"{file.name} {file.fault}"
         if isinstance(file.fault, NotMets) and not _earlier_ids(run, file):
@@ -76,10 +80,11 @@ def _items(run: Run[MetsSource], builder: ItemBuilder, file: MetsFile) -> Iterat
         run.result.messages.append(f"{file.name} holds no METS document.")
     try:
         for document in file.read():
-            scanner = FileScanner(document, file.context)
-            item = builder.item(builder.by_name(file.id_of(document)), scanner, fresh=False)
-            item.repairs = scanner.warnings
-            yield item
+            if id := ids.of(file, document):
+                scanner = FileScanner(document, file.context)
+                item = builder.item(builder.by_name(id), scanner, fresh=False)
+                item.repairs = scanner.warnings
+                yield item
     except Unreadable:
         run.fall_short(f"{file.name} changed while it was read; run again.")
 

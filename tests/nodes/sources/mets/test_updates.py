@@ -1,0 +1,145 @@
+"""An update changes only what it brings, and the object's METS goes on describing its files."""
+
+import shutil
+
+import pytest
+from lxml import etree
+
+from tests.nodes.sources.mets.books import book, described, scans
+from tests.nodes.sources.mets.making import Space, mets
+
+FIRST = {"zz": "scan zz", "mm": "scan mm", "aa": "scan aa"}
+
+
+@pytest.fixture
+def space(workspace, repository):
+    space = Space(workspace, f"space/{repository.namespace}/set")
+    space.repository, space.pid = repository, f"{repository.namespace}:7"
+    space.configure({"main": repository.settings})
+    hand_in(space, "new/diary.xml", book("Diary", FIRST, space.pid, ("A", "pidInOBJID")), FIRST)
+    space.run()
+    return space
+
+
+def hand_in(space, name, document, files):
+    space.put(f"mets/{name}", document)
+    for id, content in files.items():
+        space.put(f"files/{id}.tif", content)
+
+
+def held(space):
+    return space.repository.objects()[space.pid]
+
+
+def exported(space):
+    return [
+        (row["title"], [file["name"] for file in row["files"]]) for row in space.workspace.records().values()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("title", "files", "options", "order"),
+    [
+        (None, {"mm": "better"}, {"command": ("U", "pco")}, "zz mm aa"),
+        (None, {"mm": "better"}, {}, "zz mm aa"),
+        ("Corrected", {}, {}, "zz mm aa"),
+        ("Corrected", {"aa": "better"}, {}, "zz mm aa"),
+        (None, {"bb": "new"}, {}, "zz mm aa bb"),
+        (None, {}, {"remove": ["mm"]}, "zz aa"),
+        (None, {"aa": "1", "bb": "2", "zz": "3", "mm": "4"}, {}, "aa bb zz mm"),
+    ],
+)
+def test_what_an_update_does_not_mention_stays(space, title, files, options, order):
+    hand_in(space, "updates/u.xml", book(title, files, space.pid, **options), files)
+    space.run()
+    now, title, order = held(space), title or "Diary", order.split()
+    assert (now.label, described(now), exported(space)) == (title, (title, order), [(title, order)])
+    assert scans(now) == {id: (FIRST | files)[id] for id in order} and title.encode() in now.streams["MODS"]
+    assert space.workspace.counts() == {"changed": 1}
+    space.run("--full")
+    assert held(space) == now
+
+
+def test_a_new_page_goes_beside_the_page_that_the_update_lists_next_to_it(space):
+    files = {"zz": "better", "bb": "new"}
+    hand_in(space, "updates/u.xml", book(None, files, space.pid), files)
+    space.run()
+    assert described(held(space))[1] == ["zz", "bb", "mm", "aa"]
+
+
+def test_a_label_alone_does_not_replace_the_description(space):
+    document = book(None, ["mm"], space.pid).replace("<mets ", '<mets LABEL="Rescan of page 2" ')
+    hand_in(space, "updates/u.xml", document, {"mm": "better"})
+    space.run()
+    assert (held(space).label, exported(space)[0][0]) == ("Diary", "Diary")
+
+
+def test_a_dry_run_lists_a_removal(space):
+    hand_in(space, "updates/u.xml", book(None, [], space.pid, remove=["mm"]), {})
+    assert "would remove the file mm" in space.run("--dry-run").text
+    assert scans(held(space)) == FIRST
+
+
+def test_a_failed_update_changes_neither_object_nor_export(space):
+    hand_in(space, "updates/u.xml", book("Corrected", [], space.pid, remove=["nn"]), {})
+    space.run(expect=1)
+    assert (space.reasons(), held(space).versions) == ({"u.xml": "UNKNOWN_FILE"}, 1)
+    assert exported(space) == [("Diary", list(FIRST))]
+
+
+def test_a_replaced_file_takes_its_technical_metadata_along(space):
+    for note in ("First scanner", "Second scanner"):
+        wrapped = f'<mdWrap MDTYPE="OTHER"><xmlData><a>{note}</a></xmlData></mdWrap>'
+        section = f'<amdSec><techMD ID="t">{wrapped}</techMD></amdSec>'
+        file = '<file ID="mm" ADMID="t"><FLocat LOCTYPE="URL" xlink:href="mm.tif"/></file>'
+        hand_in(space, "updates/u.xml", mets(None, file, objid=space.pid, before=section), {"mm": note})
+        space.run()
+    root = etree.fromstring(held(space).streams["METS"])
+    (section,) = root.iter("{*}techMD")
+    assert (section.findtext(".//{*}a"), section.get("ID")) == (
+        note,
+        root.find(".//{*}file[@ID='mm']").get("ADMID"),
+    )
+
+
+def test_an_update_from_another_source_survives_a_replay_of_the_first(space, workspace):
+    other = Space(workspace, space.path.replace("set", "other"))
+    hand_in(other, "updates/u.xml", book("Corrected", ["mm"], space.pid), {"mm": "better"})
+    sources = {
+        name: {"type": "mets", "path": one.path, "load": ["json", "main"]}
+        for name, one in [("s", space), ("t", other)]
+    }
+    workspace.configure(sources, repositories={"main": space.repository.settings}).run("t")
+    sources["s"]["model"] = "demo:book"
+    workspace.configure(sources, repositories={"main": space.repository.settings}).run("s")
+    now = held(space)
+    assert (now.label, scans(now)["mm"], now.models) == ("Corrected", "better", ["demo:book"])
+    assert described(now) == ("Corrected", list(FIRST))
+    assert list(workspace.titles("t").values()) == ["Corrected"]
+
+
+@pytest.mark.parametrize("lost", ["output/s/ledger.sqlite", "output/s", "output"])
+def test_a_lost_ledger_is_rebuilt(space, workspace, lost):
+    hand_in(space, "updates/u.xml", book("Corrected", [], space.pid), {})
+    space.run()
+    path = workspace.folder / lost
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    assert "rebuilt" in space.run().text
+    assert (exported(space), held(space).versions) == ([("Corrected", list(FIRST))], 2)
+    shutil.copy(space.root / "completed/diary.xml", space.root / "mets/new/again.xml")
+    space.run()
+    assert [(one.label, scans(one)) for one in space.repository.objects().values()] == [("Corrected", FIRST)]
+
+
+def test_without_a_repository_a_lost_ledger_is_rebuilt_from_completed(workspace):
+    space = Space(workspace)
+    space.put("completed/theirs.xml", "<notes/>")
+    space.configure(load=["json"])
+    hand_in(space, "new/a.xml", book("Diary", FIRST, "codu:7", ("A", "pidInOBJID")), FIRST)
+    hand_in(space, "updates/u.xml", book("Corrected", [], "codu:7"), {})
+    space.run()
+    before = exported(space), list(workspace.records())
+    (workspace.output / "s/ledger.sqlite").unlink()
+    space.run()
+    assert (exported(space), list(workspace.records())) == before
+    assert before[0] == [("Corrected", list(FIRST))]
