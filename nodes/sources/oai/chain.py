@@ -32,6 +32,7 @@ class Window(msgspec.Struct, frozen=True, omit_defaults=True):
     unsure: bool = False  # it looped or was restarted, so its end proves nothing and its rows may repeat
     last_size: int | None = None  # as announced since the last restart
     resized: bool = False
+    skipped: bool = False  # it was restarted from a datestamp, so only its size can show that it is whole
 
 
 @dataclass
@@ -126,4 +127,4 @@ def _restarted(window: Window, server: Server) -> Window:
         return replace(window, latest=None)
     bound = window.end or window.start  # both must have one granularity
     start = datestamp(latest, seconds=len(bound) > 10 if bound else server.has_seconds)
-    return replace(window, start=start, latest="")
+    return replace(window, start=start, latest="", skipped=True)

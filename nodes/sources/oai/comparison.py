@@ -2,6 +2,8 @@
 
 from collections.abc import Generator, Iterable, Iterator
 
+from msgspec.structs import replace
+
 from haywain.batch import DUPLICATE_ID, Batch, Entry, Item, in_batches
 from haywain.errors import Incomplete
 from haywain.http.client import FetchError
@@ -31,7 +33,7 @@ class Comparison:
         yield from self._run.until_stored()
         ids_before = self._rows.counts(name).ids
         while len(readings) < MAX_READINGS:
-            readings.append(reading := (yield from self._read(set)))
+            readings.append(reading := (yield from self._read(set, may_skip=not readings)))
             if self._lists.held_still(reading, self._rows.counts(name, reading.number).ids):
                 is_exact = reading.pages == 1 or self._rows.counts(name).ids == ids_before
                 return self._accept(set, reading, reading.number, is_exact=is_exact)
@@ -61,7 +63,7 @@ class Comparison:
             self._rows.counts(set or "", reading.number).rows,
         )
         rows = distinct + reading.repeated_rows
-        if rows < reading.rows and not reading.unsure:
+        if reading.skipped or (rows < reading.rows and not reading.unsure):
             return False
         if size - rows > max(2, size // 20):
             if reading.resized:
@@ -97,10 +99,11 @@ class Comparison:
         if is_exact:
             self.proofs[name] = reading.began
 
-    def _read(self, set: str | None) -> Generator[Batch, None, Reading]:
+    def _read(self, set: str | None, *, may_skip: bool) -> Generator[Batch, None, Reading]:
+        """Without `may_skip`, a refused token restarts the list from its top."""
         ways = list(ways_to_ask(self._run.source, self._server, set, None))
         while True:
-            reading = self._lists.begin(ways[0])
+            reading = self._lists.begin(ways[0] if may_skip else replace(ways[0], latest=None))
             try:
                 for items, page in self._lists.read(self._verb, reading):
                     yield from self._catch_up(items)

@@ -38,6 +38,7 @@ class Reading(msgspec.Struct, kw_only=True):
     rows: int = 0
     unsure: bool = False
     resized: bool = False
+    skipped: bool = False
 
     @property
     def recent_from(self) -> str:
@@ -108,4 +109,5 @@ def _count(reading: Reading, step: Step, rows: list[tuple[str, str, str]]) -> No
         reading.rows += window.rows
         reading.unsure |= window.unsure
         reading.resized |= window.resized
+        reading.skipped |= window.skipped
         reading.size = reading.size if window.size is None else window.size + (reading.size or 0)

@@ -107,6 +107,22 @@ def test_a_list_that_grows_with_every_page_can_still_be_complete(workspace, prov
     assert workspace.titles() == provider.titles()
 
 
+@pytest.mark.parametrize("sizes", [True, False])
+def test_a_restart_from_a_datestamp_is_not_checked_by_another(workspace, provide, sizes):
+    provider, refused = provide(sizes=sizes, order="number"), set()
+    provider.put(30, stamp="2019-01-01T00:00:00Z")
+
+    def fault(query, reply):
+        if offset_of(query) == 20 and query["verb"] not in refused:
+            refused.add(query["verb"])
+            return Reply(provider.envelope(error("badResumptionToken")))
+        return reply
+
+    provider.fault = fault
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+
+
 def test_saved_pages_with_one_missing_delete_nothing(workspace, provide):
     provider = provide(0)
     for page in range(3):
