@@ -47,7 +47,7 @@ class Record(msgspec.Struct, gc=False):
     inactive: bool = False
     pid: str | None = None  # only where the input chooses the repository's identifier
     update: Literal["all", "meta", "pco"] | None = None  # which part of the existing object `pid` to replace
-    sequence: int | None = None  # its place among the parts of `parent`, from 1
+    sequence: int | None = None  # sorts it among the parts of `parent`; 1 or more
     remove: list[str] = []  # the names of the files that an update takes out of the object
 
     # XML that is stored with the record but stays out of records.jsonl.

@@ -1,5 +1,6 @@
 """A METS document to a Record."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -30,6 +31,7 @@ def map_document(item: Item) -> Record:
     _wrap_references(root, manifest.descriptions)
     describe(record, root)
     record.documents.update(_sections(root))
+    record.sequence = _sequence(root) if record.parent else None
     for attribute, name in _HEADER_FIELDS.items():
         add(record.fields, name, root.get(attribute))
     if (islandora := root.find("{*}dmdSec[@ID='dmdAlliance']//{*}islandora")) is not None:
@@ -43,6 +45,17 @@ def map_document(item: Item) -> Record:
     if record.update:
         _narrow(record, root)
     return record
+
+
+def _sequence(root: xml.Element) -> int | None:
+    """Digitisation systems sort the volumes of a work by the `order` of their MODS <part>."""
+    own = main_description(root)
+    parts = (
+        [] if own is None else own.findall("{*}part") + own.findall("{*}relatedItem[@type='host']/{*}part")
+    )
+    orders = {part.get("order", "").strip() for part in parts} - {""}
+    order = orders.pop() if len(orders) == 1 else ""
+    return int(order) if re.fullmatch("0*[1-9][0-9]{0,17}", order) else None
 
 
 def _narrow(update: Record, root: xml.Element) -> None:

@@ -272,6 +272,20 @@ def test_a_volume_gets_its_parent_in_any_order(space, volume, runs):
     assert space.workspace.counts() == {}
 
 
+@pytest.mark.parametrize(
+    ("orders", "sequence"), [([" 02"], 2), (["18490701"], 18490701), (["II"], None), (["1", "2"], None)]
+)
+def test_a_volume_gets_its_sequence_number(workspace, orders, sequence):
+    parts = "".join(f'<part order="{order}"/>' for order in orders)
+    workspace.write(
+        "in/volume.xml", described("Volume", f'<relatedItem type="host">{RECORD}</relatedItem>{parts}')
+    )
+    workspace.write("in/work.xml", WORK)
+    workspace.source(type="mets", path="in").run()
+    records = {record["title"]: record for record in workspace.records().values()}
+    assert records["Volume"].get("sequence") == sequence
+
+
 def test_a_parent_that_is_absent_or_ambiguous_is_no_link(workspace):
     workspace.write("in/volume.xml", VOLUMES[0])
     workspace.source(type="mets", path="in")
