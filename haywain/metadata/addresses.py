@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
 
-from haywain.metadata.links import is_web
+from haywain.metadata.links import is_web, split_links
 
 
 class Kind(IntEnum):
@@ -34,11 +34,17 @@ _FILE_EXTENSIONS = _IMAGE_EXTENSIONS | frozenset(_OTHER_FILES.split())
 
 # Paths by which repository software gives itself away. Each follows a slash, which keeps the search quick.
 _PATHS = {
-    Kind.DOI: r"/(?:dx\.|www\.)?doi\.org/",
+    Kind.PAGE: r"wiki/[^/]+(?::|%3a)[^/]+$",  # MediaWiki's page about a file, as in File:A.jpg
+    Kind.DOI: r"/(?:(?:dx\.|www\.)?doi\.org/|pubmed\.ncbi\.|www\.ncbi\.nlm\.nih\.gov/pubmed)",
     Kind.MANIFEST: r"manifest(?:\.json(?:ld)?)?/?$|manifests?/.*\.json$|iiif\b.*/manifests?/",
     Kind.THUMBNAIL: r"getthumbnail\b|thumb(?:nail)?(?:\.\w{3,4})?$|datastreams?/tn\b",
     Kind.FILE: r"bitstreams?/|viewcontent\.cgi|getfile/|datastreams?/obj\b|article/download/|download$",
-    Kind.RELATED: r"catdir/",  # the Library of Congress's contents, samples and publishers' descriptions
+    # The Library of Congress's contents and samples, registers of people, licences, and citation indexes.
+    Kind.RELATED: r"catdir/"
+    r"|/(?:www\.)?(?:(?:orcid|isni|viaf|ror)\.org/[\dvi]|lattes\.cnpq\.br/|d-nb\.info/gnd/"
+    r"|id\.loc\.gov/authorities/|researcherid\.com/|creativecommons\.org/(?:licenses|publicdomain)/"
+    r"|rightsstatements\.org/(?:vocab|page)/|(?:opensource|spdx|gnu|apache|opendatacommons)\.org/licenses/"
+    r"|(?:\w+\.)?(?:scopus|webofscience|webofknowledge|isiknowledge)\.com/|scholar\.google\.)",
 }
 _PATH = re.compile("/(?:" + "|".join(f"({pattern})" for pattern in _PATHS.values()) + ")").search
 _PATH_KINDS = dict(enumerate(_PATHS, 1))
@@ -50,7 +56,9 @@ _LABELS = {
     Kind.MANIFEST: r"iiif.{0,20}manifest|^manifest$",
     Kind.RELATED: r"table of contents|^contents\b|^toc$|inhalts(?:verzeichnis|text)|klappentext|rezension"
     r"|table des mati|sommaire|^[ií]ndice\b|publisher(?:'s)? (?:description|information|web)|sample text"
-    r"|biographical information|^(?:book )?review$|^(?:abstract|summary|errata)$",
+    r"|biographical information|^(?:book )?reviews?(?: \(.*)?$|^(?:abstract|summary|errata)$"
+    r"|inhoudsopgave|^s[uo]mm?[aá]rio?\b|spis tre|^obsah|inneh[aå]ll|indhold|innhold|sisällys|tartalomjegyz"
+    r"|содержание|оглавление|目次|目录|verlagsinfo|leseprobe|author biography|^supplement|^finding aid",
     Kind.FILE: r"^(?:pdf|epub)\b|\((?:pdf|epub)\)",
 }
 _LABEL_SEARCHES = [(kind, re.compile(pattern, re.IGNORECASE).search) for kind, pattern in _LABELS.items()]
@@ -84,9 +92,14 @@ def may_be_image(text: str) -> bool:
     return "thumb" in text or "manifest" in text or ".jpg" in text or "/tn" in text or " " in text
 
 
+def is_avatar(image: str) -> bool:
+    """Blogs attach the author's portrait to each post."""
+    return bool(re.search(r"gravatar\.com/|[/.](?:avatars?|profile_images|userpics?)[/.]", image))
+
+
 def classified(texts: Iterable[str]) -> list[Address]:
     """The web addresses among some identifiers, each with its kind. A bare DOI counts as its address."""
-    urls = (text if is_web(text) else doi_url(text) for text in texts)
+    urls = (url for text in texts for url in (split_links(text) if is_web(text) else [doi_url(text)]))
     return [(kind_of(url), url) for url in urls if url]
 
 
@@ -94,7 +107,7 @@ def best_url(addresses: Iterable[Address]) -> str | None:
     """The first address of the best kind."""
     usable = (address for address in addresses if address[0] < Kind.THUMBNAIL)
     best = min(usable, key=lambda address: address[0], default=None)
-    return best[1] if best else None
+    return next(iter(split_links(best[1])), best[1]) if best else None
 
 
 def doi_url(text: str) -> str | None:

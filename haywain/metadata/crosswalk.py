@@ -4,29 +4,33 @@ import re
 from collections.abc import Mapping
 
 from haywain.errors import Faults, suggest
+from haywain.metadata import languages
 from haywain.metadata.mods_writer.places import PLACES
+from haywain.metadata.roles import ROLES
 from haywain.metadata.text import field_name
 
 # A place, and the fields that go there besides the one of its own name. Punctuation, a plural in
 # brackets and a prefix such as dc: or prism: make no difference.
 CROSSWALK = {
     "title": "label headline titel titre titulo título titolo teitl entry_title",
-    "alternative_title": "alternative title.alternative other_title other_titles alternate_title subtitle",
+    "alternative_title": "alternative title.alternative other_title other_titles alternate_title subtitle"
+    " title.subtitle title.translated title.other",
     "creator": "creators maker artist/maker creator/contributor urheber",
     "author": "authors byline auteur autor autore verfasser contributor.author",
     "contributor": "contributors",
     "scribe": "copyist",
     "thesis_advisor": "advisor contributor.advisor",
     "genre": "type type_of_item document_type object_type type/technique resource_type resourcetype",
-    "place_of_origin": "place place_of_publication place_of_creation origin erscheinungsort placeterm",
+    "place_of_origin": "place place_of_publication place_of_creation origin erscheinungsort placeterm"
+    " publisher.place",
     "publisher": "verlag éditeur editore",
     "date_issued": "issued published pubdate publication_date publish_date publicationyear"
     " first_published cover_date erscheinungsjahr",
     "date_created": "created creation_date date_of_origin date_statement dating entstehungsjahr",
     "date_captured": "date_digitized digitization_date",
-    "date_modified": "modified updated last_modified",
+    "date_modified": "modified updated last_modified date.updated",
     "date_valid": "valid",
-    "copyright_date": "date_copyrighted",
+    "copyright_date": "date_copyrighted date.copyright",
     "date_available": "available",
     "date": "dates nav_date year datum fecha date_accepted date_submitted",
     "language": "languages text_language sprache langue idioma lingua",
@@ -44,9 +48,9 @@ CROSSWALK = {
     "geographic": "coverage spatial coverage.spatial",
     "coordinates": "georss_point",
     "temporal": "coverage.temporal period time_period",
-    "classification": "ddc lcc dewey_decimal_code",
-    "journal": "publication_name journal_title",
-    "issn": "eissn identifier.issn",
+    "classification": "ddc lcc dewey_decimal_code subject.ddc subject.lcc subject.udc subject.classification",
+    "journal": "publication_name journal_title title.journal relation.journal",
+    "issn": "eissn identifier.issn identifier.eissn",
     "collection": "collection_name is_part_of part_of relation.ispartof",
     "feed": "feed_title",
     "series": "relation.ispartofseries",
@@ -66,6 +70,7 @@ CROSSWALK = {
     "file": "rendering enclosure media_content is_shown_by has_view",
     "rights": "license licence copyright attribution required_statement rights_statement rights_holder"
     " terms_of_use usage_terms access_condition lizenz",
+    "access_rights": "rights.access_rights",
     "volume": "volume_number",
     "issue": "number issue_number",
     "first_page": "starting_page",
@@ -74,7 +79,28 @@ CROSSWALK = {
     "record_set": "set_spec",
 }
 
-_IGNORED = re.compile(r"^(?:dc|dcterms|prism|media(?!.content)|itunes|atom)[:_.]|_?\(\w+\)|[\W_]")
+# A qualifier may change the meaning, as in creator.orcid. These, and the name of a language, do not.
+_SAME_MEANING = {
+    "subject": "lcsh mesh fast aat tgm gnd rameau agrovoc jel cnpq keyword keywords topic other",
+    "identifier": "uri url urn handle hdl ark purl pmid arxiv oclc local govdoc sici ismn other",
+    "language": "iso iso639-2 iso639-3 rfc3066 rfc4646 rfc5646",
+    "genre": "dcmi dcmitype coar driver genre other",
+    "format": "mimetype imt",
+    "rights": "uri url license licence holder copyright statement",
+    "date": "gregorian ce ad",
+    **dict.fromkeys(("relation", "source"), "uri url"),
+    **dict.fromkeys(("creator", "contributor"), "personal corporate other"),
+}
+# The places that a qualifier may name, as in contributor.editor and relation.haspart.
+_NARROWER = {
+    **dict.fromkeys(("creator", "contributor"), tuple(term.replace(" ", "_") for term in ROLES)),
+    "relation": ("has_part", "other_version", "other_format", "references", "referenced_by", "relation"),
+}
+
+# The title of an attachment is not the item's, so media:title keeps its prefix.
+_PREFIX = r"^(?:dc|dcterms|prism|media(?!.content|.title)|itunes|atom)[:_.]"
+_IGNORED = re.compile(rf"{_PREFIX}|\((?:e?[sn]|x)\)|[\W_]")
+_QUALIFIED = re.compile(rf"(?:{_PREFIX})?([^.(]+)[.(]([^.()]+)\)?").fullmatch
 _PLACE_OF = {
     _IGNORED.sub("", name): place for place in PLACES for name in (place, *CROSSWALK.get(place, "").split())
 }
@@ -96,7 +122,12 @@ def override_for(field: str, overrides: Mapping[str, str]) -> str | None:
 
 def place_of(field: str, overrides: Mapping[str, str]) -> str | None:
     name = field_name(override_for(field, overrides) or split_language(field)[0])
-    return _known(name) or _known(name.partition(".")[0])  # subject.lcsh is a subject
+    if (place := _known(name)) or not (parts := _QUALIFIED(name)) or not (base := _known(parts[1])):
+        return place
+    if (narrower := _known(parts[2])) in _NARROWER.get(base, ()):
+        return narrower
+    is_language = len(parts[2]) > 3 and languages.is_name(parts[2]) and "date" not in base  # or a calendar
+    return base if is_language or parts[2] in (*_SAME_MEANING.get(base, "").split(), "english") else None
 
 
 def check_crosswalk(crosswalk: Mapping[str, str]) -> None:

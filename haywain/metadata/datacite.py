@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, classified, kind_of
-from haywain.metadata.date_kinds import names_other_event
-from haywain.metadata.dates import first_date
+from haywain.metadata.date_kinds import best_date, names_other_event
 from haywain.metadata.links import is_web
 from haywain.metadata.text import one_line
 from haywain.metadata.values import Description, Value, leaves, text_of
@@ -30,7 +29,7 @@ def read(resource: Element) -> Description:
     return Description(
         list(_values(resource)),
         title=next((one_line(text) for text in map(text_of, titles) if text), None),
-        date=first_date(
+        date=best_date(
             text_of(date) for date in dates if not names_other_event(date.get("dateInformation", ""))
         ),
         url=_url(resource),

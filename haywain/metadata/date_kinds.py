@@ -1,6 +1,11 @@
 """Telling the date of a work from the other dates in its description."""
 
 import re
+from collections.abc import Iterable
+
+from haywain.metadata.dates import to_edtf
+from haywain.metadata.dates.calendars import FIRST_CERTAIN_YEAR, is_calendar_pair, names_other_calendar
+from haywain.metadata.edtf import is_edtf, year_range
 
 # Searches a date's label, type or own words for an event that is not the making or issuing of the work.
 names_other_event = re.compile(
@@ -8,3 +13,62 @@ names_other_event = re.compile(
     r"|modif|updat|harvest|acqui|\bbirth|\bborn\b|\bdeath|\bdied\b|\blife\b",
     re.IGNORECASE,
 ).search
+_OPEN_ENDS = ("9999", "..", "open", "present")
+
+
+def best_date(texts: Iterable[str]) -> str | None:
+    """The date of the first text, or of a later one that may stand in for those that cannot be read."""
+    return best_reading((text, to_edtf(text)) for text in texts)
+
+
+def best_reading(readings: Iterable[tuple[str, str | None]]) -> str | None:
+    """As `best_date`, for texts that come with their EDTF."""
+    unread: list[str] = []
+    for text, edtf in readings:
+        if not edtf:
+            unread += filter(None, [text])
+        elif not unread or all(_may_stand_in(edtf, each) for each in unread):
+            return edtf
+    return None
+
+
+def is_miscoded(coded: str, statement: str) -> bool:
+    """Whether a coded year is the Hijri or Persian one that the statement gives, as in 1377 [1998]."""
+    year = year_range(coded)[0]
+    if not year or year >= FIRST_CERTAIN_YEAR or year not in _numbers(statement):
+        return False
+    stated = year_range(to_edtf(statement, c_is_copyright=True) or "")[0]
+    return is_calendar_pair(str(year), str(stated)) if stated else names_other_calendar(statement)
+
+
+def joined(first: str | None, last: str | None, written_end: str = "") -> str | None:
+    """The range between two dates, each of which may be a range. A missing end is unknown, not open."""
+    if first == last:
+        return first
+    start = _end_of(first, 0)
+    end = ".." if written_end.lower() in _OPEN_ENDS else _end_of(last, -1)
+    return (start or None) if start == end else edtf if is_edtf(edtf := f"{start}/{end}") else None
+
+
+def _end_of(edtf: str | None, side: int) -> str:
+    return re.split(r"/|,|\.\.", (edtf or "").strip("[]{}"))[side].partition("T")[0]
+
+
+def _may_stand_in(edtf: str, unread: str) -> bool:
+    """It must repeat the numbers of the unread text, or give its year in the Gregorian calendar.
+
+    "Undated" or "Ming dynasty" has none. An estimate may follow it, but an exact day is a later event's.
+    """
+    numbers = _numbers(unread) - {0, 9999}
+    day = re.fullmatch(r"\d{4}-\d\d-(\d\d)(?:T.*)?", edtf)
+    if not numbers:
+        return not day
+    years = [year for year in year_range(edtf) if year]
+    if any(is_calendar_pair(str(number), str(year)) for number in numbers if number > 99 for year in years):
+        return True
+    has_year = any(year in numbers or (max(numbers) < 100 and year % 100 in numbers) for year in years)
+    return has_year and (not day or int(day[1]) in numbers) and not names_other_calendar(unread)
+
+
+def _numbers(text: str) -> set[int]:
+    return set(map(int, re.findall(r"\d{1,9}", text)))

@@ -40,10 +40,13 @@ def _dim(root: Element) -> Statements:
 def _xoai(root: Element) -> Statements:
     for field in root.iter("{*}field"):
         path = [parent.get("name", "") for parent in field.iterancestors("{*}element")][::-1]
-        if field.get("name") == "value" and len(path) > 2:  # the innermost element names the language
+        part = field.get("name", "")
+        if part not in ("value", "authority", "confidence") or len(path) < 3:
+            yield _name([*path, part]), text_of(field)
+        elif part == "value":  # the innermost element names the language
             yield _name(path[:-1], path[-1]), text_of(field)
-        else:
-            yield _name([*path, field.get("name", "")]), text_of(field)
+        elif part == "authority":  # as in DIM, without DSpace's confidence in the match
+            yield _name([*path[:-1], part]), text_of(field)
     for bundle in root.iterfind("*[@name='bundles']/*"):
         if text_of(bundle.find("{*}field[@name='name']")) == "THUMBNAIL":
             yield "thumbnail", text_of(bundle.find(".//{*}field[@name='url']"))

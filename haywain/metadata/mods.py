@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from operator import itemgetter
 
+from lxml import etree
+
 from haywain.metadata.addresses import FIELD_NAMES, Address, Kind, best_url, classified, kind_of
 from haywain.metadata.links import is_web
 from haywain.metadata.mods_dates import date_of
@@ -17,6 +19,13 @@ ROOT = f"{M}mods"
 
 # A title within one of these is not the work's title, so their fields carry a prefix.
 _PREFIXED = {f"{M}{name}" for name in ("relatedItem", "subject", "extension", "part")}
+# Nor do these, deeper down, describe the work: the language of the record is not that of the text.
+_NOT_OF_THE_WORK = etree.XPath(
+    "m:recordInfo/m:languageOfCataloging | m:location/m:holdingExternal | m:accessCondition[*]"
+    " | m:language[@objectPart]",
+    namespaces={"m": NAMESPACE},
+)
+_WHOLE_PARTS = ("text", "content", "body", "sung or spoken text")  # values of objectPart that mean the work
 _PLAIN_NAMES = {"subject_topic": "subject", "languageterm": "language"}
 # The parts of a title in their order, each with the punctuation before it.
 _JOINTS = {"nonSort": "", "title": " ", "subTitle": ": ", "partNumber": ". ", "partName": ". "}
@@ -53,6 +62,13 @@ def _kind_of(url: Element) -> Kind:
 
 def _values(mods: Element) -> Iterator[Value]:
     language = mods.get(XML_LANG)
+    owners = {
+        element: f"{name_of(owner.tag)}_"
+        for owner in _NOT_OF_THE_WORK(mods)
+        if owner.get("objectPart", "").lower() not in _WHOLE_PARTS
+        for element in owner.iterdescendants("*")
+    }
+    owners |= dict.fromkeys(mods.iterfind(f"{M}name/{M}description"), "name_")
     for top in mods.iterchildren("*"):
         prefix = f"{name_of(top.tag)}_" if top.tag in _PREFIXED else ""
         if top.tag == f"{M}name" and (name := display_name(top)):
@@ -61,6 +77,8 @@ def _values(mods: Element) -> Iterator[Value]:
         for value in leaves(top, language, attributes=_is_link):
             if prefix and value.element is not top:
                 value.name = prefix + value.name
+            elif value.element in owners:
+                value.name = owners[value.element] + value.name
             bare, at, tag = value.name.partition("@")
             value.name = _PLAIN_NAMES.get(bare, bare) + at + tag
             yield value
@@ -90,8 +108,15 @@ def display_title(info: Element) -> str:
 def display_name(name: Element) -> str:
     order = {"family": 0, "given": 2, "termsOfAddress": 3, "date": 4}
     parts = sorted(name.iterchildren(f"{M}namePart"), key=lambda part: order.get(part.get("type", ""), 1))
-    joined = ", ".join(text.rstrip(",") for text in map(text_of, parts) if text)
-    return one_line(joined or text_of(name.find(f"{M}displayForm")))
+    # The parts of a body's name are its units, which full stops keep apart.
+    is_body = name.get("type") in ("corporate", "conference")
+    joined = ""
+    for text in filter(None, map(text_of, parts)):
+        if not joined or (is_body and (joined[-1] in ".,:;" or text[0] == "(")):
+            joined += f" {text}"
+        else:
+            joined = f"{joined}. {text}" if is_body else f"{joined.rstrip(',')}, {text}"
+    return one_line(joined.rstrip(",") or text_of(name.find(f"{M}displayForm")))
 
 
 def agent_kind(name: Element) -> str:

@@ -2,9 +2,9 @@
 
 import re
 
-from haywain.metadata.date_kinds import names_other_event
+from haywain.metadata.date_kinds import best_reading, is_miscoded, joined, names_other_event
 from haywain.metadata.dates import to_edtf
-from haywain.metadata.edtf import is_edtf
+from haywain.metadata.edtf import is_edtf, overlaps
 from haywain.metadata.values import text_of
 from haywain.xml import Element, local_name
 
@@ -18,10 +18,35 @@ _OF_THE_WORK = re.compile(
 
 def date_of(mods: Element) -> str | None:
     """The key date, or else the first by kind."""
-    for date in work_dates(mods):
-        if edtf := range_of(date) if date.get("point") in ("start", "end") else _single(date):
-            return edtf
-    return None
+    dates = work_dates(mods)
+    return best_reading((text_of(date), _weighed(date, dates)) for date in dates if text_of(date))
+
+
+def _weighed(date: Element, dates: list[Element]) -> str | None:
+    """A coded date outweighs free text of the same kind, unless that agrees with it: it may add "ca."."""
+    edtf = _reading(date)
+    # Another originInfo may be about another edition, but MARC's codes often have one of their own.
+    twins = [
+        each
+        for each in dates
+        if _kind(each) == _kind(date)
+        and (each.getparent() is date.getparent() or "marc" in (each.get("encoding"), date.get("encoding")))
+    ]
+    statements = [text_of(each) for each in twins if not each.get("encoding")]
+    if date.get("encoding"):
+        return None if edtf and any(is_miscoded(edtf, text) for text in statements) else edtf
+    coded = [code for each in twins if each.get("encoding") and (code := _weighed(each, dates))]
+    if not coded:
+        return edtf
+    is_bare = edtf and edtf.isdecimal()  # a year alone would hide the range or the doubt in the codes
+    agrees = edtf and any(
+        overlaps(edtf, code) and not (is_bare and re.search("[/?~%]", code)) for code in coded
+    )
+    return edtf if agrees else coded[0]
+
+
+def _reading(date: Element) -> str | None:
+    return range_of(date) if date.get("point") in ("start", "end") else _single(date)
 
 
 def work_dates(mods: Element) -> list[Element]:
@@ -46,14 +71,10 @@ def range_of(date: Element) -> str | None:
     starts, ends = ([each for each in siblings if each.get("point") == point] for point in ("start", "end"))
     at = (starts if date in starts else ends).index(date)
     first, last = (_single(side[at]) if at < len(side) else None for side in (starts, ends))
-    if not first and not last:
-        return None
     # A form that offers a range leaves the end blank for a single date.
-    if first == last or (at < len(ends) and not text_of(ends[at])):
+    if at < len(ends) and not text_of(ends[at]):
         return first
-    start = (first or "..").partition("/")[0].partition("T")[0]
-    end = (last or "..").rpartition("/")[2].partition("T")[0]
-    return start if start == end else edtf if is_edtf(edtf := f"{start}/{end}") else None
+    return joined(first, last, text_of(ends[at]) if at < len(ends) else "")
 
 
 def _kind(date: Element) -> tuple[object, str | None, str]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, classified, is_page, kind_of, may_be_image
-from haywain.metadata.date_kinds import names_other_event
-from haywain.metadata.dates import first_date, to_edtf
+from haywain.metadata.date_kinds import best_date, names_other_event
+from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import year_range
-from haywain.metadata.links import is_web
+from haywain.metadata.links import is_web, split_links
 from haywain.metadata.text import add, one_line
 from haywain.record import Fields, Record
 
@@ -30,8 +30,8 @@ def summarise(record: Record) -> None:
     fields = in_any_language(record.fields)
     if titles := _values(fields, _TITLES):
         record.title = one_line(titles[0])
-    dates = (_work_date(fields[name], fields) for name in _DATES_OR_COPYRIGHT if name in fields)
-    record.date = next(filter(None, dates), record.date)
+    kinds = (_work_dates(fields[name], fields) for name in _DATES_OR_COPYRIGHT if name in fields)
+    record.date = best_date(text for texts in kinds for text in texts) or record.date
     # Europeana's ESE and EDM say what each address is.
     page = best_url(classified(fields["isshownat"])) if "isshownat" in fields else None
     page = page or _url(record.id, _values(fields, _URLS), fields.get("relation", []))
@@ -52,7 +52,9 @@ def summarise_simple(record: Record) -> None:
         record.title = one_line(titles[0])
     if dates := fields.get("date"):
         is_plain = len(dates) == 1 and len(dates[0]) <= _DAY
-        record.date = (to_edtf(dates[0]) if is_plain else _work_date(dates, fields)) or record.date
+        record.date = (
+            to_edtf(dates[0]) if is_plain else best_date(_work_dates(dates, fields))
+        ) or record.date
     record.url = url = _url(record.id, fields.get("identifier", ()), fields.get("relation", ())) or record.url
     for name in _SIMPLE_LINKS:
         for text in fields.get(name, ()):
@@ -75,7 +77,7 @@ def _values(fields: Fields, names: tuple[str, ...]) -> list[str]:
     return [value for name in names if name in fields for value in fields[name]]
 
 
-def _work_date(texts: list[str], fields: Fields) -> str | None:
+def _work_dates(texts: list[str], fields: Fields) -> list[str]:
     """DSpace lists the moments of deposit, and the end of any embargo, among the dates of the work."""
     days, moments = [], []
     for text in texts:
@@ -84,10 +86,10 @@ def _work_date(texts: list[str], fields: Fields) -> str | None:
         elif len(text) <= _DAY or not names_other_event(text):
             days.append(text)
     if not moments:
-        return first_date(days)
+        return days
     if len(days) > 1:  # an embargo ends after the work is made
-        return min(filter(None, map(to_edtf, days)), key=lambda date: year_range(date)[0] or 0, default=None)
-    return first_date(days or [moment for moment in moments if not _is_deposit(moment, fields)])
+        return sorted(days, key=lambda text: year_range(to_edtf(text) or "")[0] or 0)
+    return days or [moment for moment in moments if not _is_deposit(moment, fields)]
 
 
 def _is_deposit(moment: str, fields: Fields) -> bool:
@@ -105,7 +107,10 @@ def _url(record_id: str, identifiers: Sequence[str], relations: Sequence[str]) -
     urls = []
     for text in identifiers:  # quicker than a comprehension, for one or two values
         if text.startswith(_WEB):
-            urls.append(text.split()[0] if "\n" in text else text)
+            if "\n" in text or text.count("://") > 1:
+                urls += split_links(text)
+            else:
+                urls.append(text)
     if len(urls) > 1 or relations:
         # The provider's own page ends as the OAI identifier does.
         ending = "/" + record_id.rpartition(":")[2]
@@ -115,6 +120,8 @@ def _url(record_id: str, identifiers: Sequence[str], relations: Sequence[str]) -
         for url in urls[1:]:
             if url.endswith(ending) and is_page(url):
                 return url
+        if len(urls) > 1:  # a handle is the item's own, and another address may be anything
+            urls.sort(key=lambda url: not _HANDLE(url))
     for url in urls:
         if is_page(url):
             return url

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from haywain.metadata.dates.calendars import is_calendar_pair
-from haywain.metadata.dates.periods import LAST_YEAR, is_short_range
+from haywain.metadata.dates.periods import LAST_YEAR, is_season_or_range, may_be_short_range
 from haywain.metadata.dates.spelling import fold
 from haywain.metadata.dates.statements import read_statement
 from haywain.metadata.dates.times import read_timestamp
@@ -72,6 +72,8 @@ def _as_range(dash: re.Match[str]) -> str:
 def _read(text: str) -> str | None:
     if _passes_through(text):
         return text
+    if is_season_or_range(text):
+        return None
     edtf = read_timestamp(fold(text)) or read_statement(text)
     # Stored dates are read again, so we give only what reads back as itself.
     return edtf if edtf and (_PLAIN(edtf) or _passes_through(edtf)) else None
@@ -79,7 +81,7 @@ def _read(text: str) -> str | None:
 
 def _passes_through(text: str) -> bool:
     """Whether the text is EDTF, and no likelier to be something else."""
-    if not is_edtf(text) or _NOT_MEANT_AS_EDTF(text) or is_short_range(text):
+    if not is_edtf(text) or _NOT_MEANT_AS_EDTF(text) or may_be_short_range(text):
         return False
     start, _, end = text.partition("/")
     pair = re.match(r"(\d{4})/(\d{4})", text)

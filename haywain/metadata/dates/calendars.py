@@ -5,6 +5,7 @@ import re
 from haywain.metadata.dates import words
 from haywain.metadata.dates.periods import is_century
 from haywain.metadata.dates.ranges import read_dates
+from haywain.metadata.dates.spelling import fold
 from haywain.metadata.edtf import year_range
 
 FIRST_CERTAIN_YEAR = 1500  # no Hijri or Persian year is as high yet
@@ -61,6 +62,10 @@ def may_be_hijri(edtf: str, text: str, *, is_arabic_script: bool) -> bool:
     else:
         is_paired = any(is_calendar_pair(other, str(year)) for other in numbers if len(other) > 2)
     return year < FIRST_CERTAIN_YEAR and not is_paired
+
+
+def names_other_calendar(text: str) -> bool:
+    return bool(re.search(_OTHER, with_plain_eras(fold(text))))
 
 
 def is_calendar_pair(other: str, gregorian: str) -> bool:

@@ -13,7 +13,7 @@ LAST_YEAR = 2100  # a higher number is a placeholder, a shelfmark or a year of a
 _NTH = r"(\d\d?|[xvi]+)"
 _ORDINAL = rf"(?:{words.ORDINAL}|\.|°)"
 _ROMAN_MONTH = "(i[xv]|v?i{1,3}|v|xi{0,2})"
-_PART_OF_CENTURY = r"(?:\.? ?(?:in|ex|med|[12]|[1-4]/4))?"  # as palaeographers write it
+_PART_OF_CENTURY = r"(?:\.? ?(?:in|ex|med|[12]|[1-4]/[2-4]))?"  # as palaeographers write it
 _PART = rf"^(?:{words.ARTICLE} )?(?:{words.PART}(?: {words.OF_THE}|,)?(?:[ -]|(?=\d)))*"
 
 
@@ -45,15 +45,20 @@ def ends(period: str) -> tuple[str, str]:
     return start.replace("X", "0"), (end or start).replace("X", "9")
 
 
-def is_short_range(text: str) -> bool:
-    """Whether a value such as 1920-21 is two years, though EDTF has codes from 21 to 41 for seasons.
+def may_be_short_range(text: str) -> bool:
+    """Whether a value such as 2019-21 may be two years, though EDTF has codes from 21 to 41 for seasons.
 
     Catalogues are full of such ranges. The codes date from 2012, and are seldom used for the past century.
     """
     if not (parts := re.fullmatch(r"(\d\d)(\d\d)-([234]\d)", text)):
         return False
     years = int(parts[3]) - int(parts[2])
-    return years == 1 or (years > 0 and parts[1] < "20")
+    return years > 0 and (years < 20 or parts[1] < "20")
+
+
+def is_season_or_range(text: str) -> bool:
+    """Whether neither is the likelier: in this century, few shorten a range of more than ten years."""
+    return may_be_short_range(text) and text >= "2000" and int(text[5:]) - int(text[2:4]) > 10
 
 
 def is_century(text: str) -> bool:
@@ -120,11 +125,12 @@ def _month_unless_next_year(year: str, month: str) -> str | None:
     return calendar_date(year, int(month) or None)
 
 
-def _week_date(year: str, week: str, day: str) -> str | None:
+def _week_date(year: str, week: str, day: str | None) -> str | None:
     try:
-        return date.fromisocalendar(int(year), int(week), int(day)).isoformat()
+        days = [date.fromisocalendar(int(year), int(week), int(one)) for one in day or "17"]
     except ValueError:
         return None
+    return "/".join(map(date.isoformat, days))
 
 
 def _unknown_digits(known: str) -> str | None:
@@ -137,13 +143,16 @@ def _century(nth: str) -> str | None:
 
 def _season(name: str, year: str) -> str | None:
     code = next(code for code, names in words.SEASONS.items() if re.fullmatch(names, name))
-    return calendar_date(year) and (year if is_short_range(f"{year}-{code}") else f"{year}-{code}")
+    return calendar_date(year) and (year if may_be_short_range(f"{year}-{code}") else f"{year}-{code}")
 
 
 def _before_common_era(period: str) -> str | None:
     """EDTF has a year 0, which is 1 BCE."""
-    if re.fullmatch(r"[1-9]\d{0,3}", period):
+    if re.fullmatch(r"\d{1,4}", period) and int(period):
         return _signed(1 - int(period))
+    if tens := re.fullmatch(r"([1-9]\d{0,2}0)'?s", period):  # the 500s may be the century, which holds both
+        last = 1 - int(tens[1])
+        return f"{_signed(last - (99 if tens[1].endswith('00') else 9))}/{_signed(last)}"
     if nth := re.fullmatch(rf"([1-9]){_ORDINAL}? {words.MILLENNIUM}\.?", re.sub(_PART, "", period)):
         return f"{_signed(1 - 1000 * int(nth[1]))}/{_signed(1000 - 1000 * int(nth[1]))}"
     if is_century(period) and (century := _unqualified(period)) and century.endswith("XX"):
@@ -169,7 +178,7 @@ _RULES: list[tuple[str, Callable[..., str | None]]] = [
         lambda y, _, m, d: calendar_date(y, m, d),
     ),
     (r"([12]\d{3})(\d\d)(\d\d)", calendar_date),
-    (r"(\d{4})-?w(\d\d)-?(\d)", _week_date),
+    (r"(\d{4})-?w(\d\d)(?:-?(\d))?", _week_date),
     # With full stops or a Roman month, the day comes first. Otherwise only the numbers can tell.
     (r"(\d\d?)\. ?(\d\d?)\. ?(\d{4})", lambda d, m, y: calendar_date(y, m, d)),
     (rf"(\d\d?)[-/. ]+{_ROMAN_MONTH}[-/. ]+(\d{{4}})", lambda d, m, y: calendar_date(y, number(m), d)),

@@ -20,9 +20,9 @@ def read_dates(text: str) -> str | None:
     return None
 
 
-def _until(text: str) -> str | None:
+def _until(text: str, start: str = "..") -> str | None:
     end = read_period(text)
-    return end and f"../{ends(end)[1]}"
+    return end and f"{start}/{ends(end)[1]}"
 
 
 def _since(text: str, end: str = "..") -> str | None:
@@ -39,6 +39,11 @@ def _interval(first: str, last: str) -> str | None:
     if start == end:
         return start
     return f"{start}/{end}" if is_edtf(f"{start}/{end}") else None
+
+
+def _with_short_end(start: str, end: str) -> str | None:
+    """ISO 8601 lets the end leave out what it shares with the start, as in 1920-05-05/07."""
+    return _interval(start, start[: -len(end)] + end) if len(end) < len(start) - len("YYYY") else None
 
 
 def _alternatives(text: str) -> str | None:
@@ -84,6 +89,9 @@ def _sharing_words(first: str, last: str) -> tuple[str, str] | None:
     # In "12 March 1900-05" and "March 1900-05", the last number is no day.
     if not (one.day or (one.month and other.month)) or (not other.month and re.search(r"\d{4}$", first)):
         return None
+    if one.day and one.month and other.month and one.month > other.month:  # Dec. 28-Jan. 3, 1921
+        one = one._replace(year=one.year or (other.year and other.year - 1))
+        other = other._replace(year=other.year or (one.year and one.year + 1))
     start, end = (
         calendar_date(own.year or shared.year or 0, own.month or shared.month, own.day)
         for own, shared in ((one, other), (other, one))
@@ -143,8 +151,11 @@ _RULES: list[tuple[str, Callable[..., str | None]]] = [
     (rf"(?:{words.FROM} )?(.+?) ?{words.ONWARDS}", _since),
     (rf"(.+ {words.OR} .+)", _alternatives),
     # AACR2 1.4F8: 1968- for a work that is still appearing, with <1975> for the latest part so far.
-    (rf"(.+?)(?: ?[-–] ?(?:<[^<>]*>)?|/\.\.|(?:{_TO}){words.PRESENT})", _since),
-    (r"(.+?) ?[-–] ?\?+", lambda text: _since(text, end="")),
+    (r"<([^<>]+)>", read_dates),
+    (rf"(.+?)(?: ?[-–] ?(?:<[^<>]*>|9999)?|/9999|/\.\.|(?:{_TO}){words.PRESENT})", _since),
+    (r"(.+?) ?[-–] ?(?:\?+|uuuu|unknown)", lambda text: _since(text, end="")),
+    (r"(?:\?+|uuuu|unknown) ?[-–] ?(.+)", lambda text: _until(text, start="")),
+    (r"(\d{4}(?:-\d\d){1,2})/(\d\d(?:-\d\d)?)", _with_short_end),
     (r"\.\./(.+)", _until),
     # Two bare numbers below 1000 are as likely to be pages, and 197-1980 has lost a digit.
     (r"(?!\d{1,3} ?[-–/]+ ?\d{1,3}$|[12]\d\d ?[-–/]+ ?\d{4}$)(.+)", _range),

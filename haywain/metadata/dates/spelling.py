@@ -32,7 +32,7 @@ def number(numeral: str) -> int | None:
 
 def without_roman_years(text: str) -> str:
     """M.DC.XLV as 1645, with the printers' CIↃ for M, IↃ for D and a last j for i (DCRM(B), 4D2)."""
-    return _ROMAN_YEAR.sub(_roman_year, text.replace("ciↄ", "m").replace("iↄ", "d"))
+    return _ROMAN_YEAR.sub(_roman_year, text.replace("ɔ", "ↄ").replace("ciↄ", "m").replace("iↄ", "d"))
 
 
 def _roman_year(match: re.Match[str]) -> str:

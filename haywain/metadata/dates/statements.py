@@ -17,6 +17,17 @@ _NTH = whole(f"({'|'.join(sorted(words.NTH, key=len, reverse=True))})")
 _REWRITES = [
     # The ends of an EDTF range have no times.
     (r"t\d\d:[^/ ]+(?=/\d{4}-)|(?<=/\d{4}-\d\d-\d\d)t\d\d:[^/ ]+$", ""),
+    # The DCMI Period Encoding Scheme.
+    (r"^(?:name=[^;]*; ?)?start=([^;]+); ?end=([^;]+)(?:; ?(?:scheme=w3c-?dtf|name=[^;]*))*;?$", r"\1 to \2"),
+    (r"^(?:name=[^;]*; ?)?start=([^;]+);?$", r"\1-?"),
+    (r"^(?:name=[^;]*; ?)?end=([^;]+);?$", r"?-\1"),
+    # Listopad is October in Croatian, which puts a full stop after the day, and November in Polish.
+    (r"(?<=\d )listopada|listopada?(?= \d{4} ?r)", "november"),
+    # September to December, as scribes shorten them.
+    *(
+        (rf"\b{number}bre\b", month)
+        for number, month in (("7", "sep"), ("8", "oct"), ("9", "nov"), ("x", "dec"))
+    ),
     # ISBD punctuation, but not the dots of 18.. or 1900/..
     (r"(?<!\.)\.$|[ ,;:]+$|[\"“”«»]", ""),
     (r" ?[\[(](?:sic!?|!)[\])]", ""),
@@ -28,11 +39,13 @@ _REWRITES = [
     # A note on one volume of a set.
     (r"(?<=\d) [\[(](?:v|vol)\. ?\d+,? \d{4}[\])]$", ""),
     # DACS 2.4: inclusive dates come first, then bulk dates and a note of undated items.
-    (rf"(?<=[\ds])[,;]? [\[(]?{whole(words.MOSTLY)}.*", ""),
+    (rf"(?<=[\ds])[,;]? [\[(]?{whole(words.MOSTLY)}.*|^\(?{whole(words.MOSTLY)}(?: dates)?:?", ""),
     (rf"(?<=[\ds])(?:[,;]| and) {whole(words.UNDATED)}$|^\[?{whole(words.UNDATED)}\]?[ ,:]*", ""),
+    # Beside a date of printing, c1985 is one of copyright.
+    (rf"^\[?c ?(?=\d{{4}}\]?,? [\[(]?(?:\d{{4}} {_MADE}|{_MADE} \d{{4}}))", ""),
     # AACR2 1.4F5 and 1.4G: the date of publication comes before those of copyright and printing.
     (rf"(?<=[\d\]?])(?:[,;] ?\[?| [\[(]?)(?:{_COPYRIGHT} ?|c)\d{{4}}[\])]?$(?<!-c\d{{4}})", ""),
-    (rf"(?<=[\d\]?])(?:, | [\[(])(?:\d{{4}} {_MADE}|(?:reprinted|{_MADE}) \d{{4}})[\])]?$", ""),
+    (rf"(?<=[\d\]?])(?:, | [\[(])(?:\d{{4}} {_MADE}|(?:reprint(?:ed)?|{_MADE}) \d{{4}})[\])]?$", ""),
     # AACR2 1.4F6: failing that, the date of copyright or printing stands for it.
     (rf"{_COPYRIGHT} ?", ""),
     (rf"^([\[(]?)(?:{_MADE}[: ]*)+|[, ]*[\[(]?{_MADE}[\])]?$", r"\1"),
@@ -43,6 +56,7 @@ _REWRITES = [
     (rf" \({words.INFERRED}\)", ""),
     # A year of the French Republic, beside the Gregorian one.
     (r"(?<=\d) \(an (?:[ivx]+|\d\d?)\)$", ""),
+    (r"^(?:l')?an (?:[ivx]+|\d\d?)(?: de la republique)?(?: \(|, | ?[=/-] ?)(?=1[78]\d\d)", ""),
 ]
 # Words before a date: up to a preposition, or up to the comma after a place or publisher (ISBD area 4).
 _LEAD_INS = [
@@ -50,12 +64,16 @@ _LEAD_INS = [
     rf"(\D*?){whole(words.IN)} (.+)",
     rf"(\D*){whole(words.IN)} (.+)",
     r"(\D+ )((?:circa|ca\.|between|zwischen|entre) .*\d{4}.*)",
+    rf"(\D*{whole(words.NAMED_PERIOD)}[^\d(]*)[,(] ?([^(),;]+)\)?",
 ]
 _IMPRINT = r"((?:[^\d:]+ ?: |[^\d,]+, (?=chez|apud|bey|printed|typis))?[^\d,:]+), (.*(?:\d{4}|century).*)"
 
 
 def read_statement(written: str) -> str | None:
-    text = fold(written)
+    # A capital R marks the Ottoman Rumi calendar, and a small one is Polish for "year".
+    text = fold(re.sub(r"(?<=\b1[23]\d\d) ?R\b\.?", " Rumi", written))
+    # In Lithuanian, m. and d. are "year" and "day", and no era or death.
+    text = re.sub(r"^(\d{4}) m\. ([a-z]{4,})(?: men\.)?( \d\d?)?(?: d\.?)?$", r"\1 \2\3", text)
     if re.search(r"://|\b10\.\d{4,}/", text):  # an address or a DOI
         return None
     text = with_plain_eras(without_roman_years(_with_short_range(text)))

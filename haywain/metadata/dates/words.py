@@ -34,6 +34,12 @@ septembris octobris novembris decembris
 tammikuuta helmikuuta maaliskuuta huhtikuuta toukokuuta kesakuuta heinakuuta elokuuta
 syyskuuta lokakuuta marraskuuta joulukuuta
 كانون_الثاني شباط اذار نيسان ايار حزيران تموز اب ايلول تشرين_الاول تشرين_الثاني كانون_الاول
+sijecnja veljace ozujka travnja svibnja lipnja srpnja kolovoza rujna listopada studenoga/studenog prosinca
+sijecanj veljaca ozujak travanj svibanj lipanj srpanj kolovoz rujan listopad studeni prosinac
+janvaris/janvari februaris marts/marta aprilis/aprili maijs/maija junijs/junija julijs/julija augusts/augusta
+septembris/septembri oktobris/oktobri novembris/novembri decembris/decembri
+sausio vasario kovo balandzio geguzes birzelio liepos rugpjucio rugsejo spalio lapkricio gruodzio
+sausis vasaris kovas balandis geguze birzelis liepa rugpjutis rugsejis spalis lapkritis gruodis
 ژانویه فوریه مارس آوریل مه ژوئن ژوئیه اوت سپتامبر اکتبر نوامبر دسامبر
 """
 _WEEKDAYS = """
@@ -67,6 +73,7 @@ CIRCA = _any_of(
     "circa|circiter|ca|cca|c|approximately|approx|about|around|um|etwa|gegen|vers|environ|env|hacia|aprox",
     r"h(?=\. \d{4})",
     "alrededor de|cerca de|cerca|por volta de|verso(?: il)?|intorno al|omstreeks|rond|omkring|omkr|cirka",
+    "kb|körül|asi|oko|apie|ap|umbes",
     "około|ok|kolem|около|ок|περίπου|περ|noin|حوالي|نحو|حدود",
 )
 PROBABLY = _any_of(
@@ -78,21 +85,21 @@ PROBABLY = _any_of(
 BEFORE = _any_of(
     "not? (?:after|later than)|before|prior to|pre|by|until|non post|ante|nicht nach|vor|bis|spatestens",
     "pas apres|avant|antes del?|anterior a|prima del|non dopo il|voor|før|fore|innan",
-    "przed|pred|до|не позднее",
+    "przed|pred|prije|pirms|до|не позднее|terminus ante quem:?",
     "قبل(?: از)?",
 )
 AFTER = _any_of(
     "not? (?:before|earlier than)|after|since|from|non ante|post|nicht vor|nach|seit|ab|fruhestens|pas avant",
     "apres|depuis|despues del?|desde|posterior a|depois de|apos|dopo(?: il)?|non prima del|na|sinds|vanaf",
-    "efter|etter|po|после|не ранее|بعد(?: از)?",
+    "terminus post quem:?|efter|etter|poslije|po|после|не ранее|بعد(?: از)?",
 )
 BETWEEN = _any_of("between|zwischen|entre|[tf]ra(?: il)?|tussen|mell[ae]n|mellem|inter|miedzy|mezi|между|بين")
 FROM = _any_of("from|von|vom|de|du|del|desde|dal|van|fran|fra|od|с|من|از")
 TO = _any_of("to|until|till?|through|bis(?: zum)?|au|a|al|hasta|ate|tot|do|по|الى|تا")
 AND = _any_of("and|&|und|et|y|e(?: il)?|en|och|og|i|a|и|و")
 OR = _any_of("or|oder|ou|o|u|of|eller|vel|aut|lub|albo|nebo|или|او|يا")
-ONWARDS = _any_of("or (?:later|after)|onwards?|oder spater|ou apres|ff")
-OR_EARLIER = _any_of("or (?:earlier|before)|oder fruher|ou avant")
+ONWARDS = _any_of("or (?:later|after)|onwards?|oder spater|ou apres|ff|után")
+OR_EARLIER = _any_of("or (?:earlier|before)|oder fruher|ou avant|előtt")
 PRESENT = _any_of("(?:the )?present|date|ongoing|heute|heden|aujourd'hui")
 
 # Periods.
@@ -101,6 +108,7 @@ CENTURY = _any_of(
     "saeculum|saec|eeuw|arhundrede|arhundre|wieku?|stoleti|stol|szazad|yuzyil|yy|века?|вв|αιώνας?|αι",
     "القرن|قرن|سده|世紀|世纪",
 )
+NAMED_PERIOD = _any_of("period[eo]?|dynast(?:y|ie)|dinastia|epoch|epoque|epoca")
 MILLENNIUM = _any_of("millennium|jahrtausend|jt|millenaire|milenio|millennio")
 SHORT_CENTURY = _any_of("c|s|ss|secc?|w|в|sz")  # which also stand for page, section and much else
 ORDINAL = _any_of("st|nd|rd|th|ieme|eme|ere|er|re|e|de|ste|o|a|ος|-?[ий]|-?го")
@@ -125,7 +133,7 @@ _FRACTION = _any_of(
 )
 # A part of a period is given as the whole: less exact, but never wrong.
 PART = _any_of(
-    "(?:early|mid)[ -](?:to[ -])?(?:mid|late)|christmas|easter",
+    "(?:early|mid)[ -](?:to[ -])?(?:mid|late)|christmas|easter|q[1-4]",
     rf"{_WHICH} ?{_FRACTION}\.?|early|mid|middle|late|beginning|end|anfang|mitte|ende|fruhes|spates|debut",
     "milieu|fin|(?:a )?(?:principios|comienzos|mediados|finales|fines)|inicios?|meados|finais|final|inizio",
     "meta|fine|begin|midden|eind|poczatek|koniec|начало|середина|конец|اوائل|اوايل|اواسط|اواخر|منتصف",
@@ -134,12 +142,13 @@ PART = _any_of(
 OF_THE = _any_of("of the|of|des|der|du|del|della|degli|de la|de los|de|dos?|da|van de")
 ARTICLE = _any_of("the|les?|el|los|il|gli|den|dem|het")
 # Words that may stand between the day, the month and the year.
-FILLER = _any_of(ORDINAL, "of|the|day|del|le|den|am|at|um|feira|die|di|mese|mensis|a las|r|г")
+FILLER = _any_of(ORDINAL, "of|the|day|del|le|den|am|at|um|feira|die|di|mese|mensis|a las|r|г|gada|godine")
 
 # Eras. A space after a full stop is optional.
 BEFORE_COMMON_ERA = _any_of(
     r"b\.? ?c(?:\.? ?e)?|v\.? ?chr|v\. ?u\. ?z|av(?:ant|\.)? ?j\.?[- ]?c|a\.? ?(?:de )?c|a\. ?chr(?:\. ?n)?",
     r"f\. ?kr|p\. ?n\. ?e|до н\.? ?э|π\. ?χ|ق\.? ?م|قبل الميلاد",
+    r"pr\. ?n\. ?l|pr\. ?kr|kr\. ?e|m\. ?o",
 )
 COMMON_ERA = _any_of(
     r"a\.? ?d|c\.? ?e|anno domini|n\.? ?chr|apr?(?:es|\.)? ?j\.?[- ]?c|d\. ?(?:de )?c|dc",
@@ -148,7 +157,7 @@ COMMON_ERA = _any_of(
 )
 OTHER_ERA = _any_of(
     r"a\.? ?h|(?<=\d{3})h|(?<=\d{3} )h|[ah]\.? ?[sq]h?(?<!as)|s\.?h|hijri|hijra|hegir[ae]",
-    "hicri|shamsi|qamari",
+    "hicri|rumi|shamsi|qamari",
     r"ه(?:\.? ?[شق])?|ش|ق|(?:ال)?هجري[ةه]?(?: شمسي| قمري)?|للهجرة|شمسي|قمري|خورشيدي",
 )
 OTHER_MONTH = _any_of(
@@ -226,16 +235,16 @@ ZONES = {
 
 
 def _month_numbers() -> dict[str, int]:
-    """Each name, and each abbreviation of three letters or more that fits one month only."""
-    full: dict[str, int] = {}
-    meanings: dict[str, set[int]] = {}
+    """Each name, and each abbreviation of three letters or more, that fits one month only."""
+    full: dict[str, set[int]] = {}
+    short: dict[str, set[int]] = {}
     for index, names in enumerate(fold(_MONTHS).split()):
         for name in names.split("/"):
-            full[name] = index % 12 + 1
+            full.setdefault(name, set()).add(index % 12 + 1)
             for length in range(3, len(name)):
-                meanings.setdefault(name[:length], set()).add(full[name])
-    short = {name: min(numbers) for name, numbers in meanings.items() if len(numbers) == 1}
-    return short | {"mar": 3} | full  # which is March everywhere but in Finnish
+                short.setdefault(name[:length], set()).add(index % 12 + 1)
+    meanings = short | {"mar": {3}} | full  # which is March everywhere but in Finnish
+    return {name: min(numbers) for name, numbers in meanings.items() if len(numbers) == 1}
 
 
 MONTHS = _month_numbers()

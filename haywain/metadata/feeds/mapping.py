@@ -8,8 +8,9 @@ from urllib.parse import unquote
 
 from haywain.batch import Item
 from haywain.errors import Excluded
-from haywain.metadata.addresses import Kind, best_url, classified, kind_of
-from haywain.metadata.dates import first_date, to_edtf
+from haywain.metadata.addresses import Kind, best_url, classified, is_avatar, kind_of
+from haywain.metadata.date_kinds import best_date
+from haywain.metadata.dates import to_edtf
 from haywain.metadata.feeds.names import RDF_ABOUT, UNKNOWN, base_of, is_atom, name_of, relation_of
 from haywain.metadata.feeds.texts import prose_of, sentence_of
 from haywain.metadata.links import is_web, resolve
@@ -18,15 +19,16 @@ from haywain.record import Fields, File, Record
 from haywain.xml import Element
 
 # The fields that give a record its date, title, abstract and thumbnail, best first.
-DATES = (
-    *("pubdate", "published", "issued", "date", "publicationdate", "coverdate", "created"),
-    *("updated", "modified"),  # `modified` is Atom 0.3's name
-)
+DATES = ("pubdate", "published", "issued", "date", "publicationdate", "coverdate", "created")
+CHANGES = ("updated", "modified")  # only where it has none of those. `modified` is Atom 0.3's name
 TITLES = ("title", "media_title", "itunes_title")
 ABSTRACTS = ("description", "summary", "abstract", "media_description", "itunes_summary")
 THUMBNAILS = ("media_thumbnail", "itunes_image")
 # Where an entry lacks a field, these come before the feed's own (RFC 4287, sections 4.2.1 and 4.2.10).
 _STAND_INS = {"source_author": "author", "itunes_author": "author", "source_rights": "rights"}
+
+# Within media:content, these describe that one file and not the item.
+_OF_A_FILE = {"media_title", "media_description", "media_category", "media_keywords", "media_copyright"}
 
 _PROSE = {*TITLES, *ABSTRACTS, "content", "subtitle", "rights", "copyright"}
 _PROSE |= {f"source_{name}" for name in ("title", "subtitle", "rights")}
@@ -95,6 +97,8 @@ def _reader(tag: Any, within: str, prefix: str | None = None) -> Any:
     if within and name:
         if name == "name" or name.startswith("rdf_"):  # of a person; or a bag, and its members
             name = within
+        elif within == "media_content" and name in _OF_A_FILE:
+            name = within + name.removeprefix("media")
         elif not (within.startswith("media_") and name.startswith("media_")):
             name = f"{within}_{name}"
     if not name or name in _LINKS or (name.endswith(_ATOM_LINKS) and is_atom(tag)):
@@ -160,23 +164,25 @@ def _first(fields: Fields, names: tuple[str, ...]) -> str:
 
 def _date(fields: Fields) -> str | None:
     for name in DATES:
-        if name in fields and (date := to_edtf(fields[name][0])):
-            return date
-    return first_date(
-        value
-        for name in DATES
-        for field in fields
-        if field.partition("@")[0] == name
-        for value in fields[field]
-    )
+        if name in fields:
+            if date := to_edtf(fields[name][0]):
+                return date
+            break
+    return best_date(_in_any_language(fields, DATES) or _in_any_language(fields, CHANGES))
+
+
+def _in_any_language(fields: Fields, names: tuple[str, ...]) -> list[str]:
+    found = [(names.index(name), field) for field in fields if (name := field.partition("@")[0]) in names]
+    return [value for _, field in sorted(found) for value in fields[field]]
 
 
 def _thumbnail(record: Record, entry: Element, base: str) -> str | None:
     """One that is named as such, or else the first image that is enclosed."""
     fields = record.fields
     for name in THUMBNAILS:
-        if name in fields and is_web(link := resolve(base, fields[name][0])):
-            return link
+        for value in fields.get(name, ()):
+            if is_web(link := resolve(base, value)) and not is_avatar(link):
+                return link
     for file in record.files:
         if _is_image(file.location, file.media_type):
             return file.location
@@ -188,9 +194,8 @@ def _thumbnail(record: Record, entry: Element, base: str) -> str | None:
 
 
 def _is_image(link: str, kind: str | None) -> bool:
-    if kind:
-        return kind.lower().startswith("image")
-    return link.partition("?")[0].lower().endswith((".jpg", ".jpeg", ".png", ".gif", ".webp"))
+    has_extension = link.partition("?")[0].lower().endswith((".jpg", ".jpeg", ".png", ".gif", ".webp"))
+    return (kind.lower().startswith("image") if kind else has_extension) and not is_avatar(link)
 
 
 def _address(element: Element, attribute: str, entry: Element, base: str) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from haywain.metadata import languages
 from haywain.metadata.addresses import Kind, kind_of
+from haywain.metadata.dates.spelling import fold
 from haywain.metadata.marc import tags, unimarc
 from haywain.metadata.marc.fields import NON_SORTING, Field, Marc, Subfield, trim, without_marks
 from haywain.metadata.mods import ATTACHED_ARTICLES
@@ -16,6 +17,16 @@ from haywain.metadata.text import one_line
 _TITLE_PARTS = {"b": ("subTitle", " : "), "n": ("partNumber", ". "), "p": ("partName", ". ")}
 TITLE_CODES = "abdfgklmnoprst"
 _PUNCTUATION = ".,:;/=?!،؛"
+# The words that say a link leads to the whole work. Parts and companions have too many names to list.
+_WHOLE_WORDS = """
+full text fulltext complete entire online on line electronic digital digitized digitised version copy edition
+resource item object document book ebook e journal manuscript image images streaming pdf epub html free open
+access available view read link click here connect download catalog record url doi handle urn volltext
+digitalisat kostenfrei texte integral ligne acces numerique numerisee texto completo linea acceso testo
+volledige tekst fulltekst plny pełny полный текст 全文
+"""
+_WHOLE = frozenset(fold(_WHOLE_WORDS).split())
+_LINKING_WORDS = frozenset(("the", "this", "to", "of", "at", "via", "for", "en", "au", "al", "zum"))
 _LINK_ORDER = {"0": 0, "1": 2}  # by the second indicator of 856: the resource, unstated, a version of it
 
 
@@ -32,8 +43,8 @@ def as_marc21(marc: Marc) -> Marc:
 def is_related_work(field: Field) -> bool:
     """Whether an added entry names another work, or one within this one, and not a contributor or a title."""
     if field.tag in ("700", "710", "711"):
-        return bool(field.parts("t"))
-    return field.tag in ("730", "740") and field.second == "2"
+        return bool(field.parts("ti"))
+    return field.tag == "730" or (field.tag == "740" and (field.second == "2" or bool(field.parts("i"))))
 
 
 def title_parts(field: Field) -> list[tuple[str, str]]:
@@ -51,6 +62,28 @@ def title_parts(field: Field) -> list[tuple[str, str]]:
             before = parts[-1][1] + (" " if last.endswith(tuple(_PUNCTUATION)) or text[0] in ":;=" else joint)
             parts[-1:] = [(parts[-1][0], before), (name, text)] if name else [(parts[-1][0], before + text)]
     return parts
+
+
+def parallel_titles(field: Field) -> list[list[tuple[str, str]]]:
+    """The parts of the title proper, then of each title in another language, which follows " = "."""
+    titles: list[list[tuple[str, str]]] = [[]]
+    is_parallel = False
+    for name, text in title_parts(field):
+        for n, piece in enumerate(re.split(r"(?:^| )= (?=\S)", text) if name == "subTitle" else [text]):
+            if piece and (n or is_parallel):
+                main, _, rest = piece.partition(" : ")
+                titles.append([("title", main), ("subTitle", rest)])
+            elif piece:
+                titles[-1].append((name, piece))
+        is_parallel = text.rstrip().endswith("=")
+    return titles
+
+
+def imprint_text(part: Subfield) -> str:
+    """Brackets may span several subfields, as in [London : Smith, 1990]. Each end gets a pair."""
+    text = trim(part.text)
+    unclosed = text.count("[") - text.count("]")
+    return "[" * -unclosed + text + "]" * unclosed
 
 
 def title(field: Field) -> str:
@@ -156,7 +189,33 @@ def links(marc: Marc) -> list[Link]:
         labels = field.texts("3yz") or [""]
         for url in field.parts("u"):
             kind = max(kind_of(url.text, label, field.text("q")) for label in labels)
-            if field.second in ("2", "3", "4") and kind not in (Kind.THUMBNAIL, Kind.MANIFEST):
+            if not _is_whole(marc, field, url.text) and kind not in (Kind.THUMBNAIL, Kind.MANIFEST):
                 kind = Kind.RELATED  # a related resource, or only a part of this one
             found.append(Link(kind, url, field))
     return sorted(found, key=lambda link: (link.kind, _LINK_ORDER.get(link.field.second, 1)))
+
+
+def _is_whole(marc: Marc, link: Field, url: str) -> bool:
+    """$3 names the part that a link leads to. $y is free text, and counts where the indicator is blank."""
+    if link.second in ("2", "3", "4"):
+        return False
+    if not link.parts("3y"):
+        return True
+    host = _words("".join(url.split("/")[2:3]))
+    own = {word for field in marc.tagged("245") for word in _words(title(field))}
+
+    def is_known(words: list[str]) -> bool:  # the work's title or the provider's name will do too
+        return "".join(words) in host or not set(words) - _WHOLE - _LINKING_WORDS - own
+
+    text = _words(link.text("y"))
+    is_text_fine = (
+        link.second in ("0", "1") or is_known(text) or bool(_WHOLE & set(text)) or "http" in link.text("y")
+    )
+    is_run = link.second == "0" and re.search(
+        r"\d\)? ?-$|\d{4}\)? ?-", link.text("3")
+    )  # of a serial, as in v.1-
+    return is_text_fine and bool(is_run or is_known(_words(link.text("3"))))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", fold(text))

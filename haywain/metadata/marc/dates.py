@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from haywain.metadata.date_kinds import best_reading, is_miscoded
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.dates.periods import LAST_YEAR
 from haywain.metadata.edtf import is_edtf, overlaps, year_range
@@ -49,29 +50,34 @@ def coded_dates(marc: Marc) -> CodedDates:
             end = _era_year(field.text("d"), field.text("e"))
             if start:
                 return CodedDates(field.text("a") or ("m" if end else "s"), start, end, "")
-    if kind in ("b", "n"):
+    year = _year(first)
+    is_hijri = year and year < "1500" and any(is_miscoded(year, text) for text in _statements(marc))
+    if kind in ("b", "n") or is_hijri:
         return CodedDates(kind, None, None, "")
-    return CodedDates(kind, _year(first), _year(second), second)
+    return CodedDates(kind, year, _year(second), second)
 
 
 def date_of(marc: Marc) -> str | None:
     """The imprint often says more than the codes, such as "ca." or a month. It counts if they agree."""
     coded = coded_dates(marc)
     edtf = _as_edtf(coded)
-    for stated in _stated(marc):
+    readings = ((text, to_edtf(text, c_is_copyright=True)) for text in _statements(marc))
+    if not edtf and coded.kind != "b":
+        return best_reading(readings)
+    for stated in (stated for _, stated in readings if stated):
         if coded.kind == "b":
             if (year_range(stated)[0] or 0) < 1:
                 return stated
-        elif not edtf or stated == edtf or _agrees(stated, coded, edtf):
+        elif edtf and (stated == edtf or _agrees(stated, coded, edtf)):
             return stated
     return edtf
 
 
-def _stated(marc: Marc) -> Iterator[str]:
+def _statements(marc: Marc) -> Iterator[str]:
     for tag, indicator, code in _STATEMENTS:
         for field in marc.tagged(tag):
             if not indicator or field.second == indicator:
-                yield from filter(None, (to_edtf(p.text, c_is_copyright=True) for p in field.parts(code)))
+                yield from (part.text for part in field.parts(code))
 
 
 @lru_cache(maxsize=4096)

@@ -93,8 +93,9 @@ def _imprint(field: Field) -> list[Value]:
     agent = (
         tags.EVENTS[field.second][1] if field.tag == "264" and field.second in tags.EVENTS else "publisher"
     )
-    places = _each("place_of_origin", field, "a") if agent in ("publisher", "producer") else []
-    return places + _each(agent, field, "b")
+    names = {"a": "place_of_origin", "b": agent} if agent in ("publisher", "producer") else {"b": agent}
+    parts = field.parts("".join(names))
+    return [Value(names[part.code], content.imprint_text(part), part.element) for part in parts]
 
 
 def _identifiers(field: Field) -> list[Value]:

@@ -8,7 +8,7 @@ NAME_TYPES = {"00": "personal", "10": "corporate", "11": "conference"}  # by the
 
 # Titles other than 245, with their type in MODS.
 OTHER_TITLES = {
-    **dict.fromkeys(("130", "240", "730"), "uniform"),
+    **dict.fromkeys(("130", "240", "730"), "uniform"),  # 730 is that of a related work
     **dict.fromkeys(("246", "740"), "alternative"),
     **{"210": "abbreviated", "242": "translated"},
 }

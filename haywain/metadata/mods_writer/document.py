@@ -56,6 +56,7 @@ def _from_structure(
         mods.set(f"{XSI}schemaLocation", _SCHEMA)
     else:
         mods = _convert(source)
+        extra.id = record.id
 
     if record.title and record.title != read.title:
         title = main_title(mods)
@@ -76,6 +77,7 @@ def _from_structure(
         mods.insert(0, additions[0])
     mods.extend(additions[:])
     if not is_mods:
+        _merge_record_info(mods, record.id)
         _tidy(mods)
     conform(mods)
     return mods
@@ -103,6 +105,14 @@ def _set_url(mods: xml.Element, url: str | None) -> str | None:
             if element.get("access") == "object in context":
                 element.set("usage", "primary display")
     return None if is_written else url
+
+
+def _merge_record_info(mods: xml.Element, record_id: str) -> None:
+    """The source's own, such as MARC's 001, goes last, so that the first identifier is the record's id."""
+    infos = mods.findall(f"{M}recordInfo")
+    for info in infos[:-1]:
+        infos[-1].extend([each for each in info if each.text != record_id or each.keys()])
+        mods.remove(info)
 
 
 def _tidy(mods: xml.Element) -> None:

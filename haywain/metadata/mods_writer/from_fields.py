@@ -1,16 +1,18 @@
 """A record's title, date, URL and fields as MODS elements."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from operator import itemgetter
 
 from haywain.metadata.addresses import Kind, kind_of
 from haywain.metadata.crosswalk import override_for, place_of, split_language
-from haywain.metadata.dates import to_edtf
+from haywain.metadata.dates import to_edtf, words
+from haywain.metadata.dates.spelling import fold
 from haywain.metadata.mods_writer.markup import box, escape, language_attribute, leaf
 from haywain.metadata.mods_writer.places import PLACES, resource_type, url_element
 from haywain.metadata.text import one_line
-from haywain.record import Record
+from haywain.record import Fields, Record
 
 _ORDER = {place: position for position, place in enumerate(PLACES)}
 _WITHIN = [place.within for place in PLACES.values()]
@@ -18,6 +20,7 @@ _DATES = ("date_issued", "date_created", "date")
 _URL_KINDS = {"file": Kind.FILE, "manifest": Kind.MANIFEST}
 # A thumbnail or manifest that was found in one of these places is written only as what it is.
 _VAGUE = (None, "abstract", "relation", "url")
+_PERIOD = re.compile(words.whole(f"(?:{words.CENTURY}|{words.NAMED_PERIOD})")).search
 
 
 def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None) -> str:
@@ -39,7 +42,14 @@ def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None
         place, language, label = _route(field, overrides)
         if field == "provider" and place == "repository" and "dataprovider" in record.fields:
             place = "record_source"  # in EDM this is the aggregator, which does not hold the object
+        elif field == "creator" and _is_account(record.fields) and not override_for(field, crosswalk):
+            place = None
+        is_coverage = (
+            place == "geographic" and label.endswith("coverage") and not override_for(field, crosswalk)
+        )
         for value in values:
+            if is_coverage:
+                place = _coverage(value)
             if value in images and place in _VAGUE and not override_for(field, crosswalk):
                 continue
             if place is None:
@@ -76,6 +86,21 @@ def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None
         info = box("recordInfo", leaf("recordIdentifier", target))
         found[box("relatedItem", info, type=None if kind else "host", otherType=kind)] = _ORDER["relation"]
     return _in_order(found)
+
+
+def _is_account(fields: Fields) -> bool:
+    """A creator with a user name only entered the text, where someone else is named as its writer."""
+    return "creator_username" in fields and ("byline" in fields or "author" in fields)
+
+
+@lru_cache(maxsize=4096)
+def _coverage(text: str) -> str | None:
+    """Dublin Core has one element for places and times. What is both, as "Paris, 1900", becomes a note."""
+    if "://" in text or not (re.search(r"\d{3}|\d B", text) or _PERIOD(fold(text))):
+        return "geographic"
+    start = re.split(",|--", text)[0]
+    is_period = _PERIOD(fold(start)) and not re.search(r"\d", start)
+    return "temporal" if is_period or (re.search(r"\d", start) and to_edtf(text)) else None
 
 
 @lru_cache(maxsize=4096)

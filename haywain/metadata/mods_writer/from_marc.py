@@ -55,9 +55,9 @@ def _each(field: Field, name: str, codes: str, /, **attributes: str | None) -> s
     return "".join(leaf(name, text, **attributes) for text in field.texts(codes))
 
 
-def _title_parts(field: Field) -> str:
+def _title_parts(field: Field, parts: list[tuple[str, str]] | None = None) -> str:
     elements: list[str] = []
-    for name, text in content.title_parts(field):
+    for name, text in parts or content.title_parts(field):
         article, rest = (
             content.non_sorting(field, text) if name == "title" else ("", trim(text.lstrip(":;= ")))
         )
@@ -67,8 +67,12 @@ def _title_parts(field: Field) -> str:
 
 def _main_title(field: Field) -> str:
     statement = escape(" ; ".join(field.texts("c")))
-    return _top(field, "titleInfo", _title_parts(field)) + _top(
-        field, "note", statement, type="statement of responsibility"
+    proper, *parallel = content.parallel_titles(field)
+    translations = ("".join(leaf(name, trim(text)) for name, text in parts) for parts in parallel)
+    return (
+        _top(field, "titleInfo", _title_parts(field, proper))
+        + "".join(box("titleInfo", each, type="translated", script=field.script) for each in translations)
+        + _top(field, "note", statement, type="statement of responsibility")
     )
 
 
@@ -177,12 +181,16 @@ def _imprint(field: Field, date: str) -> str:
     event = ""
     if field.tag == "264" and field.second in tags.EVENTS:
         event, _, date = tags.EVENTS[field.second]
+
+    def texts(code: str) -> Iterator[str]:
+        return map(content.imprint_text, field.parts(code))
+
     return _top(
         field,
         "originInfo",
-        *(box("place", leaf("placeTerm", place, type="text")) for place in field.texts("a")),
-        _each(field, "publisher", "b"),
-        _each(field, date, "c", type=event if date == "dateOther" else None),
+        *(box("place", leaf("placeTerm", text, type="text")) for text in texts("a")),
+        *(leaf("publisher", text) for text in texts("b")),
+        *(leaf(date, text, type=event if date == "dateOther" else None) for text in texts("c")),
         eventType=event,
     )
 

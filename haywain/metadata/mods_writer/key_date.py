@@ -20,10 +20,11 @@ def set_key_date(mods: Element, edtf: str | None) -> bool:
         del date.attrib["keyDate"]
     if not edtf or not is_edtf(edtf):
         return False
-    agreeing = [date for date in work_dates(mods) if _agrees(date, edtf)]
+    agreeing = [date for date in work_dates(mods) if overlaps(_reading(date), edtf)]
     if not agreeing:
         return False
-    best = [date for date in agreeing if date.tag == agreeing[0].tag]
+    origin = next((date for date in agreeing if _reading(date) == edtf), agreeing[0])
+    best = [date for date in agreeing if date.tag == origin.tag]
     key = next((date for date in best if text_of(date) == edtf and not date.get("point")), None)
     if key is None:
         key = etree.Element(best[0].tag, {"type": kind} if (kind := best[0].get("type")) else {})
@@ -46,7 +47,8 @@ def remove_repeated_dates(mods: Element) -> None:
             mods.remove(origin)
 
 
-def _agrees(date: Element, edtf: str) -> bool:
+def _reading(date: Element) -> str:
     text = text_of(date)
-    own = to_edtf(text.replace("u", "X") if date.get("encoding") == "marc" else text, c_is_copyright=True)
-    return bool(own and overlaps(own, edtf))
+    return (
+        to_edtf(text.replace("u", "X") if date.get("encoding") == "marc" else text, c_is_copyright=True) or ""
+    )

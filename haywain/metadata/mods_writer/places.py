@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from haywain.metadata.addresses import Kind, kind_of
+from haywain.metadata.addresses import Kind, is_avatar, kind_of
 from haywain.metadata.languages import code_authority, normalise_case
 from haywain.metadata.mods_writer.markup import box, escape, leaf, web_address
 from haywain.metadata.roles import ROLES
@@ -70,6 +70,10 @@ def url_element(text: str, kind: Kind | None, *, is_primary: bool = False, **att
 
 def url(kind: Kind | None, *, is_primary: bool = False) -> Writer:
     return lambda text, _: url_element(text, kind, is_primary=is_primary)
+
+
+def _file(text: str, _: str) -> str:
+    return "" if is_avatar(text) else url_element(text, Kind.FILE)
 
 
 def _other_url(text: str, _: str) -> str:
@@ -194,7 +198,7 @@ PLACES = {
     "shelfmark": Place(at("shelfLocator"), "location"),
     "primary_url": Place(url(Kind.PAGE, is_primary=True), "location"),
     "url": Place(_other_url, "location"),
-    "file": Place(url(Kind.FILE), "location"),
+    "file": Place(_file, "location"),
     "manifest": Place(url(Kind.MANIFEST), "location"),
     "thumbnail": Place(url(Kind.THUMBNAIL), "location"),
     "rights": Place(rights("use and reproduction")),

@@ -7,7 +7,7 @@ from typing import Any
 
 from haywain.batch import Item
 from haywain.metadata.addresses import Kind, best_url, classified, kind_of
-from haywain.metadata.dates import first_date
+from haywain.metadata.date_labels import labelled_date
 from haywain.metadata.links import is_web, resolve
 from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title
 from haywain.record import Fields, Record
@@ -41,18 +41,6 @@ LINKS = {
 
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:[-_][a-zA-Z0-9]{1,8})*").fullmatch
 _HREF = re.compile(r"""<a\s[^<>]*?href\s*=\s*(?:"([^"<>]*)"|'([^'<>]*)'|([^\s<>]+))""", re.IGNORECASE)
-_DATE = re.compile(
-    r"(?<![a-z])(?:dat(?:e|ing|a\b|azione|ering|ation)|year|a[nñ]n?[oé]|fecha|dyddiad|issued|creat(?:ed|ion)"
-    r"|publi(?:shed|cation\b)|pubdate)|datum|datierung|jahr\b|entstehungszeit|تاريخ"
-).search
-_NOT_OF_THE_WORK = re.compile(
-    "digit|numéris|scan|captur|modif|updat|access|acqui|record|catalog|added|availab|submit|upload|online"
-    "|publishdate|subject|coverage|hijri|islamic|persian|solar|hebrew|هجري|binding|provenance|exhibit|restor|annotat"
-    # The dates of a person.
-    "|birth|death|born|died|life|leben|geburt|sterbe|naissance|décès|nacimiento|nascita|biogra|وفاة|ميلاد$"
-    "|artist|author(?!ed)|auteur|autor|creator|maker|composer|painter|photographer|printer|scribe|sitter"
-    "|person|künstler|verfasser|reign|active|floruit"
-).search
 # Metadata labels under which providers give the item's own page.
 _PAGE_LABEL = re.compile(
     r"(?:(?:permanent|persistente?|stable|citable|item|object|record|catalog(?:ue)?|full|view)_)*"
@@ -173,9 +161,7 @@ def _pages_in_metadata(fields: Fields) -> Iterator[str]:
 
 def _date(fields: Fields) -> str | None:
     """navDate comes last: it must name a day, so providers make one up."""
-    names = [name for name in fields if _DATE(name) and not _NOT_OF_THE_WORK(name) and name != "nav_date"]
-    stated = first_date(value for name in names for value in fields[name])
-    return stated or first_date(map(_without_padding, fields.get("nav_date", ())))
+    return labelled_date(fields, [_without_padding(text) for text in fields.get("nav_date", ())])
 
 
 def _without_padding(nav_date: str) -> str:

@@ -22,7 +22,7 @@ def each(tags, field, *expected):
 NOTES = {"502": "thesis", "504": "bibliography", "541": "acquisition", "561": "ownership", "563": "binding"}
 # A field, an XPath from <mods>, and the texts there, with "|" between them.
 FROM_MARC = [
-    ("001 b17", "recordInfo/recordIdentifier", "b17"),
+    ("001 b17", "recordInfo/recordIdentifier[2]", "b17"),
     (f"008 850101s1985    enk{' ' * 17}lat d", "language/languageTerm[@type='code']", "lat"),
     ("010 ## $a 85012345", "identifier[@type='lccn']", "85012345"),
     ("020 ## $a 9780306406157 $z 0306406153", "identifier[@type='isbn'][not(@invalid)]", "9780306406157"),
@@ -41,7 +41,8 @@ FROM_MARC = [
     ("100 1# $a Halley, Edmond $u Oxford", "name[@usage='primary']/affiliation", "Oxford"),
     ("700 1# $a Halley, Edmond $4 edt", "name[not(@usage)]/role/roleTerm[@type='code']", "edt"),
     ("720 ## $a Halley", "name/namePart", "Halley"),
-    *each("130 240 730", "00 $a Almagest", "titleInfo[@type='uniform']/title", "Almagest"),
+    ("730 00 $a Almagest", "relatedItem[not(@type)]/titleInfo/title", "Almagest"),
+    *each("130 240", "00 $a Almagest", "titleInfo[@type='uniform']/title", "Almagest"),
     ("210 0# $a Astron J", "titleInfo[@type='abbreviated']/title", "Astron J"),
     ("242 10 $a Stars", "titleInfo[@type='translated']/title", "Stars"),
     ("245 10 $a Stars. $n Part 2, $p North", "titleInfo/*", "Stars|Part 2|North"),

@@ -28,6 +28,7 @@ def datacite(year, **dates):
 
 
 START, END = 'dateIssued point="start"', 'dateIssued point="end"'
+CODED = 'dateIssued encoding="marc"'
 
 
 @pytest.mark.parametrize(
@@ -57,9 +58,27 @@ START, END = 'dateIssued point="start"', 'dateIssued point="end"'
         ),
         (mods((START, "1900"), (END, "1900")), "1900"),
         (mods((START, "1900"), (END, "")), "1900"),
-        (mods((START, "1900")), "1900/.."),
+        (mods((START, "1900")), "1900/"),
+        (mods((START, "[192-?]"), (END, "[193-?]")), "1920?/1939?"),
+        (mods((START, "[1921 or 1922]"), (END, "1930-1935")), "1921/1935"),
+        (mods(("dateIssued", "1377."), (CODED, "1998")), "1998"),
+        (mods(("dateIssued", "5758"), ('dateIssued encoding="w3cdtf"', "1998")), "1998"),
+        (mods(("dateIssued", "ca. 1998"), (CODED, "1998")), "1998~"),
+        (mods(("dateIssued", "1500"), (f'{CODED} qualifier="questionable"', "1500")), "1500?"),
+        (mods((CODED, "1377"), ("dateIssued", "1377 [1998]")), "1998"),
+        (mods((CODED, "1280"), ("dateIssued", "1280 H.")), None),
+        (mods(("dateIssued", "1280 AH"), ("copyrightDate", "2010")), None),
+        (mods(("dateIssued", "[n.d.]"), ("copyrightDate", "1920")), "1920"),
+        (dc("1280 AH", "2010-05-05"), None),
+        (dc("1280 AH", "1863"), "1863"),
+        (dc("03/04/2020", "2020-04-03"), "2020-04-03"),
+        (dc("03/04/2020", "2020-12-25"), None),
+        (dc("Ming dynasty", "2019-05-05"), None),
+        (dc("Ming dynasty", "1368-1644"), "1368/1644"),
+        (dim(issued="1390/05/12", created="2015"), None),
+        (datacite("2025", Issued="1280 AH"), None),
         (mods((START, "1900"), (f'{END} encoding="marc"', "9999")), "1900/.."),
-        (mods((END, "1910")), "../1910"),
+        (mods((END, "1910")), "/1910"),
         (mods(('dateOther type="embargo"', "2025")), None),
         (mods(('dateOther type="birth" keyDate="yes"', "1656")), None),
         (mods(('dateOther type="conserved"', "1990")), None),

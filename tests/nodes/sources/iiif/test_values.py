@@ -24,6 +24,27 @@ def test_a_life_is_not_the_date_of_the_work(label):
     assert mapped([(label, "1790-1862"), ("Created by", "Mill, Ann, 1790-1862")]).date is None
 
 
+@pytest.mark.parametrize("label", ["Date de mise en ligne", "Date (AH)", "Date of donation", "Metadata date"])
+def test_an_unknown_label_does_not_date_the_work(label):
+    assert mapped([(label, "1280"), ("Date", "1650")]).date == "1650"
+    assert mapped([(label, "1280")]).date is None
+
+
+@pytest.mark.parametrize(
+    ("labels", "date"),
+    [
+        (("Start date", "End date"), "1850/1860"),
+        (("earliestDate", "latestDate"), "1850/1860"),
+        (("Date (not before)", "Date (not after)"), "1850/1860"),
+        (("Date from", "Shelf"), "1850/"),
+        (("Excavation start date", "Date d'édition"), "1860"),
+        (("From", "To"), None),
+    ],
+)
+def test_two_labels_may_hold_one_range(labels, date):
+    assert mapped(zip(labels, ("1850", "1860"), strict=True)).date == date
+
+
 @pytest.mark.parametrize(
     ("nav_date", "date"),
     [

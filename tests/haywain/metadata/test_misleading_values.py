@@ -1,0 +1,161 @@
+"""Values that look like the work's title, name, language or page, and are something else."""
+
+import pytest
+
+from haywain.batch import Item
+from haywain.metadata.addresses import Kind, kind_of
+from haywain.metadata.crosswalk import place_of
+from haywain.metadata.feeds.mapping import map_item
+from haywain.record import Record
+
+PAGE, HANDLE = "https://example.org/item/1", "https://hdl.handle.net/1/2"
+
+
+def dc(**elements):
+    children = (f"<dc:{name}>{text}</dc:{name}>" for name, texts in elements.items() for text in texts)
+    return f"<oai_dc:dc>{''.join(children)}</oai_dc:dc>"
+
+
+def mods(content):
+    return f'<mods xmlns="http://www.loc.gov/mods/v3">{content}</mods>'
+
+
+def mets(description):
+    section = f'<dmdSec ID="a"><mdWrap><xmlData>{description}</xmlData></mdWrap></dmdSec>'
+    return f'<mets xmlns="http://www.loc.gov/METS/">{section}<structMap><div DMDID="a"/></structMap></mets>'
+
+
+def marc(*lines, year="    "):
+    """Each line is a tag, two indicators and subfields."""
+    text = f'<controlfield tag="001">b1</controlfield><controlfield tag="008">850101s{year}</controlfield>'
+    for line in lines:
+        parts = "".join(f'<subfield code="{part[0]}">{part[1:]}</subfield>' for part in line.split("$")[1:])
+        text += f'<datafield tag="{line[:3]}" ind1="{line[3]}" ind2="{line[4]}">{parts}</datafield>'
+    return f'<record xmlns="http://www.loc.gov/MARC21/slim">{text}</record>'
+
+
+def name(kind, *parts):
+    return mods(f'<name type="{kind}">{"".join(f"<namePart>{part}</namePart>" for part in parts)}</name>')
+
+
+LANGUAGES = mods(
+    "<language><languageTerm>lat</languageTerm></language>"
+    '<language objectPart="summary"><languageTerm>fre</languageTerm></language><recordInfo>'
+    "<languageOfCataloging><languageTerm>eng</languageTerm></languageOfCataloging></recordInfo>"
+)
+XOAI = (
+    '<metadata xmlns="http://www.lyncode.com/xoai"><element name="dc"><element name="creator">'
+    '<element name="none"><field name="value">Doe, J</field><field name="authority">3f2a</field>'
+    '<field name="confidence">600</field></element></element></element></metadata>'
+)
+CREATED = (
+    '<resource xmlns="http://datacite.org/schema/kernel-4"><publicationYear>2012</publicationYear>'
+    '<dates><date dateType="Created">2010/2012</date></dates></resource>'
+)
+PARALLEL = marc("24510$aSummer =$bL'été : roman = Sommer /$cX")
+COVERAGE = dc(coverage=["1914-1918", "France", "19th century", "Ming dynasty", "Paris, 1900"])
+
+
+@pytest.mark.parametrize("wrap", [str, mets])
+@pytest.mark.parametrize(
+    ("description", "field", "values"),
+    [
+        (LANGUAGES, "language", ["lat"]),
+        (mods("<name><namePart>A</namePart><description>Poet</description></name>"), "description", None),
+        (name("corporate", "France.", "Sénat", "Bureau"), "creator", ["France. Sénat. Bureau"]),
+        (name("personal", "Doe, J.", "1850-"), "creator", ["Doe, J., 1850-"]),
+        (marc("7300 $aGone with the wind."), "relation", ["Gone with the wind"]),
+        (marc("7001 $iParody of:$aMitchell, Margaret."), "contributor", None),
+        (marc("260  $a[London :$bSmith,$c1990]"), "place_of_origin", ["[London]"]),
+    ],
+)
+def test_a_field_holds_only_what_is_the_works(described, wrap, description, field, values):
+    assert described(wrap(description)).fields.get(field) == values
+
+
+@pytest.mark.parametrize(
+    ("description", "path", "texts"),
+    [
+        (XOAI, "name/namePart", ["Doe, J"]),
+        (XOAI, "note[@displayLabel='creator.authority']", ["3f2a"]),
+        (COVERAGE, "subject/temporal", ["1914-1918", "19th century", "Ming dynasty"]),
+        (COVERAGE, "subject/geographic", ["France"]),
+        (PARALLEL, "titleInfo[not(@type)]/*", ["Summer"]),
+        (PARALLEL, "titleInfo[@type='translated']/*", ["L'été", "roman", "Sommer"]),
+        (PARALLEL, "recordInfo/recordIdentifier", ["x", "b1"]),
+        (CREATED, "recordInfo/recordIdentifier", ["x"]),
+        (CREATED, "originInfo/dateIssued", ["2012"]),
+        (CREATED, "originInfo/dateCreated[@keyDate]", ["2010/2012"]),
+    ],
+)
+def test_mods_says_what_a_value_is(described, written, description, path, texts):
+    assert written(described(description))(path) == texts
+
+
+@pytest.mark.parametrize(
+    ("field", "place"),
+    [
+        *((field, None) for field in ("creator.orcid", "contributor.email", "publisher.country")),
+        *((field, None) for field in ("description.provenance", "date.accessioned", "date_(ah)")),
+        ("title.journal", "journal"),
+        ("publisher.place", "place_of_origin"),
+        ("contributor.editor", "editor"),
+        ("relation.haspart", "has_part"),
+        ("dc.subject.lcsh@en", "subject"),
+        ("language.iso", "language"),
+        ("title_(arabic)", "title"),
+        ("author(s)", "author"),
+    ],
+)
+def test_only_a_known_qualifier_keeps_a_place(field, place):
+    assert place_of(field, {}) == place
+
+
+@pytest.mark.parametrize(
+    ("description", "url"),
+    [
+        (marc(f"8564 $3Kazalo$u{PAGE}"), None),
+        (marc(f"85640$3Chapters 1-3$u{PAGE}"), None),
+        (marc(f"8564 $yTurinys$u{PAGE}"), None),
+        (marc(f"85640$yObsah$u{PAGE}"), None),
+        (marc(f"8564 $3Volltext$u{PAGE}"), PAGE),
+        (marc(f"85641$3Example$u{PAGE}"), PAGE),
+        (marc(f"85640$3v.1-$u{PAGE}"), PAGE),
+        (marc(f"8564 $yClick for more$u{PAGE}"), PAGE),
+        (marc(f"85640$u{PAGE} {HANDLE}"), PAGE),
+        (dc(identifier=["https://orcid.org/0000-0002-1825-0097", PAGE]), PAGE),
+        (dc(identifier=["http://creativecommons.org/licenses/by/4.0/"]), None),
+        (dc(identifier=["https://index.example.org/9", HANDLE]), HANDLE),
+        (dc(identifier=[f"{HANDLE} ; {PAGE}"]), HANDLE),
+    ],
+)
+def test_the_url_leads_to_the_whole_work(described, description, url):
+    assert described(description).url == url
+
+
+def test_a_wikis_page_about_a_file_is_a_page():
+    assert kind_of("https://commons.wikimedia.org/wiki/File:A.jpg") is Kind.PAGE
+
+
+@pytest.mark.parametrize(
+    ("year", "imprint", "date"),
+    [("1377", "1377 [1998 or 1999]", "[1998,1999]"), ("1280", "1280 H.", None), ("1280", "1280.", "1280")],
+)
+def test_a_hijri_year_in_008_is_not_gregorian(described, year, imprint, date):
+    assert described(marc(f"260  $c{imprint}", year=year)).date == date
+
+
+def test_a_post_takes_nothing_from_its_avatar_or_its_last_change(written):
+    post = (
+        '<item xmlns:m="http://search.yahoo.com/mrss/"><title>Post</title><pubDate>03/04/2020</pubDate>'
+        '<updated>2020-04-04</updated><m:content url="http://0.gravatar.com/avatar/ab" medium="image">'
+        f'<m:title>admin</m:title></m:content><m:content url="{PAGE}.jpg"/></item>'
+    )
+    record = map_item(Item("x", post.encode()))
+    assert (record.date, record.fields["thumbnail"]) == (None, [f"{PAGE}.jpg"])
+    assert written(record)("titleInfo/title | location/url[@access='raw object']") == ["Post", f"{PAGE}.jpg"]
+
+
+def test_an_account_is_no_creator_beside_a_byline(written):
+    fields = {"creator": ["Night Desk"], "creator_username": ["desk"], "byline": ["Ann Mill"]}
+    assert written(Record("x", fields=fields))("name/namePart") == ["Ann Mill"]
