@@ -10,7 +10,7 @@ from haywain.batch import Batch
 from haywain.errors import Unreadable
 from haywain.ledger.volumes import Volumes
 from haywain.metadata.mets import main_description
-from haywain.node import node
+from haywain.node import Step, by_step, node
 from haywain.run import Run
 from nodes.extract.locations import as_path, is_absolute, is_url
 from nodes.sources.mets.contents import href_of
@@ -42,6 +42,11 @@ def link_volumes(batch: Batch, run: Run[MetsSource]) -> Batch:
             item.context = {key: value for key, value in (item.context or {}).items() if key != "parent"}
             item.context |= {"parent": parents[item.id]} if item.id in parents else {}
     return batch
+
+
+# As a node with steps it also sees replayed items, whose parent may have come since they were stored.
+_STEPS: tuple[Step, ...] = ("harvest", "plan harvest", "replay", "refresh", "sample", "receive")
+by_step(dict.fromkeys(_STEPS, link_volumes))
 
 
 def relinked(run: Run[MetsSource]) -> Iterator[Batch]:
