@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
+from haywain.decoding import decode
 from haywain.errors import HaywainError
 from haywain.files import replacing, safe_name
 from haywain.ledger.objects import Objects
@@ -39,7 +40,9 @@ def state_folder(workspace: Workspace) -> Path:
 def workspace_id(run: Run[Any]) -> str:
     """A lost file is made again from the ledger's copy. Only `advance` stores a new identity."""
     path = state_folder(run.workspace) / "workspace"
-    return (path.read_text().strip() if path.exists() else "") or str(run.ledger.note("workspace", ""))
+    return (decode(path.read_bytes()).strip() if path.exists() else "") or str(
+        run.ledger.note("workspace", "")
+    )
 
 
 def read_bookmark(workspace: Workspace, source: Source) -> Bookmark | None:

@@ -40,6 +40,24 @@ def test_nothing_is_done_again_at_another_path(workspace, tmp_path, move):
     assert contents(moved.output / "repository") == repository
 
 
+def test_lost_ledgers_of_every_type_are_rebuilt_from_the_repository_alone(workspace):
+    shutil.copytree(PROJECT / "examples", workspace.folder / "examples")
+    shipped = (PROJECT / "sources.yaml").read_text()
+    workspace.write("sources.yaml", shipped.replace("load: [json, mods]", "load: [json, ocfl]"))
+    workspace.run()
+    titles = {
+        path.parent.name: workspace.titles(path.parent.name)
+        for path in workspace.output.glob("*/objects.csv")
+    }
+    repository = contents(workspace.output / "repository")
+    for name in titles:
+        (workspace.output / name / "ledger.sqlite").unlink()
+    workspace.run("--offline", *titles, expect=1)  # since no harvest has been complete
+    assert {name: workspace.titles(name) for name in titles} == titles and len(titles) >= 4
+    workspace.run()
+    assert contents(workspace.output / "repository") == repository
+
+
 def test_what_is_queued_at_one_path_is_ingested_at_another(workspace, tmp_path):
     shutil.copytree(PROJECT / "examples" / "mets", workspace.folder / "packages")
     workspace.source(type="mets", path="packages").run("--queue-only")

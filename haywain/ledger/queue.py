@@ -42,7 +42,7 @@ _ADD_JOBS = f"""
            max(coalesce(forced.force, 0), CASE WHEN last.state IN {OPEN} THEN last.force ELSE 0 END)
     FROM due CROSS JOIN deliverables one USING (key) LEFT JOIN forced USING (id)
     LEFT JOIN jobs last ON last.key = (SELECT max(key) FROM jobs WHERE id = one.id AND target = due.target)
-    WHERE (one.version NOT NULL OR last.key NOT NULL)
+    WHERE (one.version NOT NULL OR (last.key NOT NULL AND one.state IN ('deleted', 'excluded')))
       AND (forced.force OR last.key IS NULL OR last.state NOT IN {OPEN} OR last.version IS NOT one.version)
       -- The stored input of a held or failed record is not that of its published version.
       AND (forced.force OR last.version IS NOT one.version OR NOT EXISTS (
@@ -296,7 +296,8 @@ class Queue:
     def owner_of(self, pid: str) -> str | None:
         """The id of the record that has created this object."""
         owner: str | None = self.ledger.value(
-            f"""SELECT id FROM jobs WHERE pid = ? AND +state IN ('done', 'undone') AND version NOT NULL
+            f"""SELECT id FROM jobs WHERE pid = ? AND +state IN ('done', 'undone')
+                AND coalesce(version, written) NOT NULL
                 AND object_state IS NOT '{ABSENT}' AND {_NOT_AN_UPDATE} ORDER BY key LIMIT 1""",
             pid,
         )

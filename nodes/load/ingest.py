@@ -27,12 +27,12 @@ Action = Callable[[Run[Any]], None]
 def ingest_with(assembler: "type[Assembler] | None" = None) -> Node:
     """A source type may bring its own way of making objects from records."""
 
-    def rebuild(run: Run[Any], then: Action | None = None) -> None:
+    def rebuild(run: Run[Any], then: Action | None = None, *, read_only: bool = False) -> None:
         check_name(run)
         if why_behind(run):
             from nodes.load.repository.recovery import Recovery
 
-            Recovery(run, assembler).rebuild()
+            Recovery(run, assembler, read_only=read_only).rebuild()
         if then:
             with run.publishing:
                 then(run)
@@ -78,8 +78,8 @@ def ingest_with(assembler: "type[Assembler] | None" = None) -> Node:
     # Only a run that goes on to map stored input can rebuild the ledger.
     openings: dict[Step, Action] = {
         "harvest": rebuild,
-        "replay": rebuild,
-        "plan harvest": rebuild,
+        "replay": partial(rebuild, read_only=True),
+        "plan harvest": partial(rebuild, read_only=True),
         "withdraw": partial(rebuild, then=withdraw_chosen),
         "restore": partial(rebuild, then=restore_chosen),
         **dict.fromkeys(actions, refuse_older_ledger),

@@ -125,7 +125,10 @@ def _current(run: Run[Any], base: Contribution) -> tuple[Output, str] | None:
         return None
     record = base.record()
     for update in updates:
-        record = merged(record, update.record())
+        brought = update.record()
+        if update.is_from_release and brought.update != "meta":  # it replaced all the files
+            record = replace(record, files=[])
+        record = merged(record, brought)
     return (output := encode(record)), version_of(output, 0, "".join(one.version for one in [base, *updates]))
 
 

@@ -13,6 +13,7 @@ from lxml import etree
 from tests.nodes.sources.escenic import exports as escenic
 from tests.nodes.sources.mets.making import batch, mets
 from tests.support import feeds, push
+from tests.support.curator import curator_of
 from tests.support.oai import id_of
 from tests.support.repositories import Ocfl
 from tests.upgrade import history, snapshot
@@ -37,7 +38,7 @@ def command(workspace, *arguments, expect=0):
 def reconfigure(workspace, source, repositories=None, **keys):
     config = yaml.safe_load(workspace.config.read_text())
     config["sources"][source] |= keys
-    workspace.configure(**config, repositories=repositories or {})
+    workspace.configure(**config | {"repositories": repositories or {}})
 
 
 def active(workspace, namespace):
@@ -281,6 +282,50 @@ def test_an_undone_set_stays_undone_until_it_is_sent_again(workspace, before):
     command(workspace, "ingest", "undone", "--set", 2)
     assert active(workspace, "undone") == AFTER_SET_2
     assert objects(workspace).keys() == before.objects.keys()
+
+
+def test_a_remap_spares_what_curators_and_updates_did_to_objects_of_the_release(workspace, before):
+    pids = {held.record: pid for pid, held in before.objects.items() if pid.startswith("theses:")}
+    curator = curator_of(Ocfl(workspace.output / "repository"))
+    curator.describe(pids[id_of(0)], "label", "Curated")
+    curator.describe(pids[id_of(2)], "state", "inactive")
+    curator.write(pids[id_of(3)], "MODS", b"<curated/>")
+    edited = objects(workspace)
+    for source in "theses", "frid", "undone":
+        reconfigure(workspace, source, model="demo:remapped")
+    workspace.run("theses", "frid", "undone", expect=1)
+    now = objects(workspace)
+    reasons = {id: problem["reason"] for id, problem in workspace.problems("theses").items()}
+    assert reasons == dict.fromkeys(map(id_of, [0, 2, 3]), "CONFLICT")
+    assert [now[pids[id]] for id in reasons] == [edited[pids[id]] for id in reasons]
+    assert now[pids[id_of(99)]].models == ["demo:remapped"]
+    assert "Plan revised" in active(workspace, "codu").values() and active(workspace, "undone") == AFTER_SET_1
+    command(workspace, "restore", "theses", "--conflicts")
+    assert active(workspace, "theses") == AFTER_SET_2 | {id_of(99): "Pushed"}
+
+
+@pytest.mark.parametrize("source", ["theses", "frid", "news", "manuscripts", "almanac", "deposits"])
+def test_a_ledger_of_the_release_that_is_lost_is_rebuilt_from_its_objects(workspace, before, source):
+    titles = {row["id"]: row["title"] for row in current(before.records) if row["source"] == source}
+    (workspace.output / source / "ledger.sqlite").unlink()
+    workspace.run(source, expect=None)
+    assert titles.items() <= workspace.titles(source).items()
+    now = objects(workspace)
+    assert [now[pid].label for pid in now.keys() - before.objects.keys()] == ["Unread"] * (source == "frid")
+    assert {pid: outline(now[pid]) for pid in before.objects} == {
+        pid: outline(held) for pid, held in before.objects.items()
+    }
+
+
+def test_an_update_gives_an_object_of_the_release_a_mets_that_names_all_its_files(workspace, before):
+    (pid,) = (pid for pid, held in before.objects.items() if held.label == "Plan revised")
+    workspace.write(f"{BATCH_SET}/mets/updates/u.xml", mets("Plan again", objid=pid))
+    workspace.run("frid", expect=1)
+    root = etree.fromstring(objects(workspace)[pid].streams["METS"])
+    assert (root.findtext(".//{*}title"), [file.get("ID") for file in root.iter("{*}file")]) == (
+        "Plan again",
+        ["FILE"],
+    )
 
 
 def test_sets_of_the_release_can_be_undone(workspace, before):

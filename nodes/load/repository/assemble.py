@@ -110,6 +110,9 @@ class Assembler:
         claims = Claims(one for one in updates if one.source != own.source or one.input not in included)
         parts = parts_of(own) | self._brought(transfer, record, own.handle, claims)
         parts = {name: part for name, part in parts.items() if name not in claims}
+        if held and not transfer.is_replay and DOCUMENT + "MODS" in claims:
+            kept_by = "keeps the description that an update gave it; change that with another update"
+            self.run.result.messages.append(f"{record.id} has changed, but {held.pid} {kept_by}.")
         if held and updates:
             kept = {name: part for name, part in parts_of(held).items() if name in claims}
             parts = (

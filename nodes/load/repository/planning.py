@@ -6,11 +6,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from haywain.bookmark import read_bookmark, state_folder, workspace_id
 from haywain.errors import Incomplete, RecordError
 from haywain.ledger.inputs import DATESTAMP, DELETION
 from haywain.ledger.objects import Objects
-from haywain.ledger.queue import CONFLICT, OTHER_WORKSPACE, OVERRIDE, Job, Queue
+from haywain.ledger.queue import CONFLICT, OVERRIDE, Job, Queue
 from haywain.record import Record
 from haywain.run import Run
 from nodes.load.repository.assemble import PLACEHOLDER, Assembler, Transfer, label_of, one_line
@@ -23,7 +22,8 @@ from nodes.load.repository.edits import (
     written_in,
 )
 from nodes.load.repository.fixity import is_half_withdrawn
-from nodes.load.repository.model import AppliedUpdate, Object, Provenance, Target
+from nodes.load.repository.model import AppliedUpdate, Object, Provenance
+from nodes.load.repository.ownership import Ownership
 from nodes.load.repository.parts import DESCRIPTION, DOCUMENT, FILE
 from nodes.load.repository.pids import Pids
 
@@ -34,48 +34,6 @@ _WHOLE["all"] = _WHOLE["meta"] + _WHOLE["pco"]
 
 class Undone(Exception):
     """The job would bring back what `haywain undo` has taken back."""
-
-
-class Ownership:
-    """Objects name their source and workspace. Those of release 0.1.0 name no workspace."""
-
-    def __init__(self, run: Run[Any]) -> None:
-        self.run, self.name, self.workspace = run, run.source.owner, workspace_id(run)
-        bookmark = read_bookmark(run.workspace, run.source)
-        self._from_release = bool(bookmark and bookmark.from_release) or run.ledger.note("from release")
-
-    def is_ours(self, held: Object, target: Target, *, is_known: bool = False) -> bool:
-        """`is_known` means that the ledger has sent it."""
-        if held.source != self.name:
-            return False
-        if held.provenance and held.provenance.workspace:
-            return held.provenance.workspace == self.workspace
-        is_embedded = not (target.repository.url or target.repository.path)
-        return bool(is_known or self._from_release or is_embedded)
-
-    def taken(self, held: Object, id: str) -> RecordError:
-        if held.source != self.name or (held.record != one_line(id) and not self._is_elsewhere(held)):
-            detail = "is already another object's PID; choose another, or send the record as an update."
-            return RecordError("PID_TAKEN", f"{held.pid} {detail}")
-        if held.provenance and self._is_elsewhere(held):
-            take_over = (
-                f"write {held.provenance.workspace} into {state_folder(self.run.workspace) / 'workspace'}"
-            )
-        else:
-            take_over = f"run `haywain restore {quote(self.run.source.name)} --conflicts`"
-        return RecordError(
-            OTHER_WORKSPACE,
-            f"{held.pid} belongs to a source '{self.name}' of another workspace. Give this source a "
-            f"`namespace` of its own; or, if this workspace replaces that one, {take_over}.",
-        )
-
-    def _is_elsewhere(self, held: Object) -> bool:
-        return bool(held.provenance and held.provenance.workspace not in (None, self.workspace))
-
-    def set_of(self, held: Object) -> int | None:
-        """The set of this source that last wrote the object."""
-        match = re.fullmatch(rf"set (\d+) of {re.escape(self.name)}, job \d+", held.change or "")
-        return int(match[1]) if match else None
 
 
 class Planner:
@@ -150,14 +108,10 @@ class Planner:
 
     def _check_ledger(self, job: Job, held: Object, jobs: list[Job]) -> None:
         """An older ledger must not write what it remembers over what it has missed."""
-        known = {name for one in jobs for name in (one.change(self.owner.name), one.written)}
-        is_withdrawn = bool(held.provenance and held.provenance.withdrawn) and job.force != OVERRIDE
-        missed_withdrawal = (
-            is_withdrawn and held.record == one_line(job.id) and not self.objects.withdrawn([job.id])
-        )
-        if job.force != OVERRIDE and (
-            missed_withdrawal or (self.owner.set_of(held) and held.change not in known)
-        ):
+        is_withdrawn = held.provenance and held.provenance.withdrawn and held.record == one_line(job.id)
+        missed_withdrawal = is_withdrawn and not self.objects.withdrawn([job.id])
+        missed_change = self.owner.set_of(held) and not self.owner.is_known_version(held, jobs)
+        if job.force != OVERRIDE and (missed_withdrawal or missed_change):
             self.run.ledger.save_notes({"behind": True})
             remedy = f"run `haywain run {quote(self.run.source.name)}` to rebuild it"
             raise Incomplete(f"It has a version of {held.pid} that the ledger does not know; {remedy}.")
@@ -170,8 +124,9 @@ class Planner:
         undone = [provenance.undone.get(undo_key(self.owner.name, job))] if provenance else []
         undone += [one.input for one in decided[-1:] if one.state == "undone"]
         # The input of an undone job may have a version added: see undo.py.
-        if not job.force and any(one and f"{job.input}@{job.version}".startswith(one) for one in undone):
-            job.input = next(one for one in undone if one and f"{job.input}@{job.version}".startswith(one))
+        matching = [one for one in undone if one and f"{job.input}@{job.version}".startswith(one)]
+        if matching and not job.force:
+            job.input = matching[0]
             raise Undone
 
     def _wanted(self, transfer: Transfer, held: Object, pids: Pids, handle: str | None) -> Object | None:

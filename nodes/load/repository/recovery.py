@@ -7,6 +7,7 @@ from haywain import bookmark
 from haywain.batch import OUTDATED, Entry, Item
 from haywain.chunks import chunks
 from haywain.errors import Incomplete
+from haywain.ledger.inputs import input_digest
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import PAGE, Job, Queue
 from haywain.result import Stage
@@ -14,10 +15,12 @@ from haywain.run import Run
 from nodes.load.reconcile import delete
 from nodes.load.repository.assemble import Assembler
 from nodes.load.repository.dry_run import DryRunTarget
-from nodes.load.repository.model import Object, Provenance, Unsupported
+from nodes.load.repository.model import Object, Provenance, Target, Unsupported
+from nodes.load.repository.ownership import Ownership
 from nodes.load.repository.pids import default_namespace
-from nodes.load.repository.planning import Ownership, undo_key
+from nodes.load.repository.planning import undo_key
 from nodes.load.repository.session import TargetSession, open_sessions
+from nodes.load.repository.stream import Stream
 from nodes.load.withdrawals import restore, withdraw
 
 Found = tuple[Object, Item | None]
@@ -26,11 +29,11 @@ Found = tuple[Object, Item | None]
 class Recovery:
     """The input that it stores is mapped later in the run, and the harvest then brings it up to date."""
 
-    def __init__(self, run: Run[Any], assembler: type[Assembler] | None) -> None:
+    def __init__(self, run: Run[Any], assembler: type[Assembler] | None, *, read_only: bool) -> None:
         self.run, self.assembler, self.sessions = (
             run,
             (assembler or Assembler)(run),
-            open_sessions(run, DryRunTarget),
+            open_sessions(run, DryRunTarget if read_only else None),
         )
         self.queue, self.objects, self.owner = Queue(run.ledger), Objects(run.ledger), Ownership(run)
         self.bookmark = bookmark.read_bookmark(run.workspace, run.source)
@@ -54,7 +57,7 @@ class Recovery:
                     self.withdrawn.update(self.bookmark.withdrawn)
                     bookmark.catch_up(run, self.bookmark)
                 withdraw(run, self.withdrawn - self.objects.withdrawn())
-                ledger.save_notes({"behind": None, "rebuilt": True})
+                ledger.save_notes({"behind": None, "rebuilt": run.number})
         run.result.stage = None
         if self.recovered:
             run.result.messages.append(
@@ -91,20 +94,29 @@ class Recovery:
         self.has_objects, provenance = True, held.provenance or Provenance()
         if provenance.withdrawn:
             self.withdrawn.add(held.record)
-        known = {name for job in jobs for name in (job.change(self.owner.name), job.written)}
         # An undo gives the object back the name of an earlier change.
         states = {undo_key(self.owner.name, job): job.state for job in jobs}
         has_missed_undo = any(states.get(key, "undone") != "undone" for key in provenance.undone)
-        if held.change in known and not has_missed_undo:
+        if self.owner.is_known_version(held, jobs) and not has_missed_undo:
             return
-        item, streams = None, [one for one in held.streams if one.name == self.assembler.input_stream]
-        for stream in streams if _is_kept(held) else ():
+        item = None
+        for stream, raw in self._input_in(target, held) if _is_kept(held) else ():
             # An object of release 0.1.0 does not say how it came, and a listing must not delete a pushed one.
             pushed = provenance.pushed if provenance.input else bool(self.run.source.push)
-            raw, context = b"".join(target.read(held, stream)), provenance.context
+            context = provenance.context
             item = Item(held.record, raw, base=provenance.base, context=context, media_type=stream.media_type)
             item.datestamp, item.pushed = provenance.datestamp, pushed
         found[pid] = held, item
+
+    def _input_in(self, target: Target, held: Object) -> list[tuple[Stream, bytes]]:
+        """A source document that is also one of the record's own documents is stored only under that name."""
+        ours = [one for one in held.streams if one.content_version and not (one.is_file or one.edited)]
+        named = [one for one in held.streams if one.name == self.assembler.input_stream]
+        for stream in named or (ours if held.provenance else ()):
+            raw = b"".join(target.read(held, stream))
+            if named or (held.provenance and input_digest(raw) == held.provenance.input):
+                return [(stream, raw)]
+        return []
 
     def _adopt(self, target: str, found: list[Found]) -> None:
         items, gone = [], []

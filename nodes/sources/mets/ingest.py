@@ -171,6 +171,10 @@ class MetsAssembler(Assembler):
         """From a target that cannot be read, it is merged again from what the ledger has."""
         if not (transfer.held and stream):
             return None
+        # An update by release 0.1.0 left its own METS, or none, whatever files the object then had.
+        from_release = transfer.updates and not any(update.input for update in transfer.updates)
+        if from_release and (root := self._mets_from_ledger(transfer.held, transfer)) is not None:
+            return root
         try:
             root = xml.parse(b"".join(transfer.target.read(transfer.held, stream)))
         except Unsupported:
@@ -185,8 +189,13 @@ class MetsAssembler(Assembler):
         if not (records := [found[id] for id in ids if id in found]):
             return None
         root, *others = (xml.parse(record.documents["METS"].encode()) for record in records)
+        present = {stream.name for stream in held.streams}
         for record, update in zip(records[1:], others, strict=True):
             merge(root, update, [file.name for file in record.files], record.remove, record.update != "pco")
+        local = (file.name for record in records for file in record.files if file.is_local)
+        merge(
+            root, root.makeelement(root.tag), (), [id for id in local if _name_of(id) not in present], False
+        )
         return root
 
 

@@ -16,6 +16,7 @@ from haywain.config.targets import targets_of
 from haywain.errors import Unreadable
 from haywain.files import file_signature
 from haywain.ledger.submissions import Submission, Submissions
+from haywain.record import File
 from haywain.run import Run
 from nodes.extract.locations import Locator, signature_of
 from nodes.load.repository.content import Names, signature_digest
@@ -49,7 +50,12 @@ class Recoverer:
             held.provenance.written.get("state") if held.provenance else held.state
         ) == "inactive"
         named = [(file, streams.get(names.take(file.name))) for file in manifest.files]
-        manifest.files = [file for file, stream in named if stream or not file.is_local]
+        # After an update by release 0.1.0, the METS may name only some of the object's files.
+        listed, linked = {stream.name for _, stream in named if stream}, {file.location for file, _ in named}
+        unlisted = (one for one in held.streams if one.is_file and one.name not in listed)
+        named += [(File(one.name, "", one.media_type, role=one.role, page=one.page), one) for one in unlisted]
+        named += [(File(url.rpartition("/")[2], url), None) for url in held.links if url not in linked]
+        manifest.files = [file for file, stream in named if stream or file.location in held.links]
         for file, stream in named:
             if stream:
                 places = self._completed.get((stream.content_version or "").rpartition("-")[2], [])

@@ -4,7 +4,7 @@ The ledger keeps each record's features under its guid and under its link. An it
 is indexed under its own, by the most reliable keys first, and no two items of a page get the same record.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable
 from typing import Any
 
@@ -60,6 +60,7 @@ def identify(
     ledger: Ledger, items: list[Item], home: str, met: Container[str]
 ) -> tuple[list[Features], dict[str, Any]]:
     """Gives each item its record's id, and returns the notes to save. `met` are earlier pages' ids."""
+    _index_rebuilt_records(ledger)
     features = list(map(_features_of, items))
     matcher = _Matcher(features, home, met)
     indexed = ledger.notes([name for entry in matcher.distinct for name in entry.index_keys()])
@@ -74,6 +75,24 @@ def identify(
         if entry is not newest:
             item.repeat = True
     return features, matcher.notes(indexed)
+
+
+def _index_rebuilt_records(ledger: Ledger) -> None:
+    """A ledger that was rebuilt from a repository has the records, but not their index."""
+    if not (rebuilt := ledger.note("rebuilt")) or ledger.note("indexed rebuild") == rebuilt:
+        return
+    for entries in ledger.select.mapped():
+        rows = defaultdict(list)
+        for item in ledger.items(entries):
+            id, item.parsed = item.id, item.xml()
+            (features := _features_of(item)).id = id
+            for name in features.index_keys():
+                rows[name].append(features.row())
+        known = ledger.notes(rows)
+        ledger.save_notes(
+            {name: [row for row in known.get(name, ()) if row not in new] + new for name, new in rows.items()}
+        )
+    ledger.save_notes({"indexed rebuild": rebuilt})
 
 
 def ids_of(ledger: Ledger, guid: str) -> list[str]:

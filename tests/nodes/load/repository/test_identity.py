@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from haywain.config.workspace import load_workspace
 from haywain.metadata.mods_writer.document import to_mods
 from nodes.load.repository import assemble, delivery
 from tests.support.archive import Archive
@@ -102,3 +103,31 @@ def test_a_corrected_mods_writer_reaches_objects(archive, repository, before, mo
     monkeypatch.setattr(assemble, "to_mods", lambda *given: to_mods(*given).replace(b"Title of", b"Name of"))
     archive.run()
     assert b"Name of a" in repository.records()["a"].streams["MODS"]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (
+            "sources:\r\n  s:\r\n    type: rss # kept\r\n    path: a.xml\r\n  o: {type: rss, path: b}",
+            "utf-16",
+        ),
+        ("Sources:\n    's': {type: rss, path: a.xml} # kept\n    o: {type: rss, path: b}", "utf-8-sig"),
+        (
+            '{"sources": {"o": {"type": "rss", "path": "b.xml"}, "s": {"type": "rss", "path": "# kept"}}}',
+            "utf-8",
+        ),
+    ],
+)
+def test_rename_edits_a_config_as_people_save_it(workspace, text, encoding):
+    workspace.write("sources.yaml", text.encode(encoding))
+    assert workspace.haywain("rename", "s", "o").code == workspace.haywain("rename", "s", "a/b").code == 2
+    assert workspace.haywain("rename", "s", "thèses").code == 0
+    owners = {name: source.owner for name, source in load_workspace(workspace.config).sources.items()}
+    assert owners == {"o": "o", "thèses": "s"} and "# kept" in workspace.config.read_bytes().decode(encoding)
+
+
+def test_a_new_source_cannot_take_the_name_that_anothers_objects_bear(workspace):
+    source = {"type": "rss", "path": "a.xml"}
+    workspace.configure({"t": source | {"original_name": "s"}, "s": source})
+    assert "would both bear the name 's'" in workspace.run(expect=2).text

@@ -7,6 +7,7 @@ from lxml import etree
 
 from tests.nodes.sources.mets.books import book, described, scans
 from tests.nodes.sources.mets.making import Space, mets
+from tests.support.fedora import free_port
 
 FIRST = {"zz": "scan zz", "mm": "scan mm", "aa": "scan aa"}
 
@@ -143,3 +144,29 @@ def test_without_a_repository_a_lost_ledger_is_rebuilt_from_completed(workspace)
     space.run()
     assert (exported(space), list(workspace.records())) == before
     assert before[0] == [("Corrected", list(FIRST))]
+
+
+def test_an_excluded_object_is_not_revived_by_a_replay_of_its_update(space):
+    hand_in(space, "updates/u.xml", book("Corrected", [], space.pid), {})
+    space.run()
+    for keys in ({}, {"model": "demo:book"}):
+        space.configure({"main": space.repository.settings}, exclude={"id": "*/diary.xml*"}, **keys)
+        space.run()
+        assert (held(space).state, exported(space)) == ("withdrawn", [])
+
+
+def test_the_reports_give_handles(workspace):
+    space = Space(workspace)
+    handles = {"url": f"http://127.0.0.1:{free_port()}", "prefix": "20.5", "retries": 0}
+    space.configure(
+        {"main": {"type": "ocfl", "handles": handles | {"resolves_to": "https://example.org/{pid}"}}}
+    )
+    hand_in(space, "new/a.xml", book("Diary"), {})
+    space.run(expect=1)  # the handle stays queued, since its server is down
+    (row,) = space.pid_rows()
+    assert row["Handle"] == f"20.5/{row['PID']}"
+    assert all(
+        row["Handle"] in (workspace.output / "s" / name).read_text()
+        for name in ("objects.csv", "report.html")
+    )
+    assert "Diary" in workspace.haywain("show", "s", row["Handle"]).text
