@@ -51,9 +51,8 @@ def restore_chosen(run: Run[Any]) -> None:
     ledger, objects, queue = run.ledger, Objects(run.ledger), Queue(run.ledger)
     with ledger.transaction():
         ids = _chosen(run) or queue.in_conflict()
-        withdrawn = objects.withdrawn(ids)
         for entry in ledger.entries(ids).values():
-            if entry.state == "deleted" or (entry.state == "excluded" and entry.id not in withdrawn):
+            if entry.state == "deleted" or (entry.state == "excluded" and entry.reason != WITHDRAWN):
                 cause = entry.detail or "Its source has deleted it."
                 run.fall_short(f"{entry.id} cannot be made active. {cause}")
         restore(run, ids)

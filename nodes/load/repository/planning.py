@@ -76,9 +76,9 @@ class Planner:
     def _for_absent(self, transfer: Transfer, pids: Pids, handle: str | None) -> Object | None:
         job, record, tombstone = transfer.job, transfer.record, transfer.held
         was_sent = tombstone or self.queue.was_delivered(transfer.earlier_jobs)
+        self._check_undone(transfer, None)
         if not record or (record.update and was_sent and not tombstone):
             return None
-        self._check_undone(transfer, None)
         if was_sent and job.force != OVERRIDE and not record.update:
             raise self._conflict(
                 job, "has been deleted from the repository", "`haywain withdraw` accepts that"
@@ -194,22 +194,24 @@ class Planner:
             return True
         if not record and held.state == "withdrawn":
             return False
+        now, coming, ours = summary(held), summary(wanted), written
         if not (held.provenance or transfer.updates) and record and not record.update:
             # Where release 0.1.0 left it unsure, what Haywain would write now is Haywain's too.
-            written = {key: values | {summary(wanted)[key]} for key, values in written.items()}
-        begun = job.before and with_partial_write(written, Object.from_json(job.before), wanted)
-        edits = edits_of(held, begun or written)
+            ours = {key: values | {coming[key]} for key, values in written.items()}
+        if job.before:
+            ours = with_partial_write(ours, Object.from_json(job.before), wanted)
+        edits = edits_of(held, ours)
         if not (record and record.update and not transfer.is_replay):  # only a new update may replace theirs
             theirs = {stream.name for stream in held.streams if not stream.content_version}
             edits += [one.name for one in wanted.streams if one.content_version and one.name in theirs]
         if not edits:
             return True
-        coming = wanted.provenance.written if wanted.provenance else {}
-        versions = {s.name: s.content_version for s in held.streams if s.name not in edits or s.edited}
-        has_news = any(coming[aspect] not in values for aspect, values in written.items()) or any(
-            versions.get(one.name, one.content_version if one.name in edits else None) != one.content_version
-            for one in wanted.streams
-        )
+        coming = wanted.provenance.written if wanted.provenance else coming
+        versions = {one.name: one.content_version for one in held.streams}
+        has_news = any(
+            coming[key] not in written.get(key, ()) and (key in written or coming[key] != now[key])
+            for key in coming
+        ) or any(versions.get(one.name) not in (None, one.content_version) for one in wanted.streams)
         if has_news or job.reason == CONFLICT or self.run.options.full:
             fault = f"has been changed in the repository ({', '.join(dict.fromkeys(edits))})"
             keep = f"`haywain undo --set {job.number}` takes Haywain's change back"
