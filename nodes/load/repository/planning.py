@@ -212,7 +212,7 @@ class Planner:
             coming[key] not in written.get(key, ()) and (key in written or coming[key] != now[key])
             for key in coming
         ) or any(versions.get(one.name) not in (None, one.content_version) for one in wanted.streams)
-        if has_news or job.reason == CONFLICT or self.run.options.full:
+        if has_news or (record and not transfer.is_replay) or job.reason == CONFLICT or self.run.options.full:
             fault = f"has been changed in the repository ({', '.join(dict.fromkeys(edits))})"
             keep = f"`haywain undo --set {job.number}` takes Haywain's change back"
             raise self._conflict(job, fault, keep if record else "`haywain withdraw` takes it down")
