@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-from xxhash import xxh3_64_hexdigest
 
 from haywain.config.source import Source
 from haywain.ledger.ledger import Ledger
-from haywain.transforms import Transforms
 
 # A loss past both of these is more often a provider's accident than its wish.
 HELD_SHARE = 1 / 5
@@ -21,8 +19,7 @@ _SIZE, _CONFIG = "live_when_settled", "config when settled"
 @dataclass(frozen=True)
 class Baseline:
     size: int  # live records; fixed until a harvest is complete, so that running again cannot wear it down
-    has_new_filters: bool = False  # since then, the user has changed what is left out
-    has_new_scope: bool = False  # or has stopped asking for some of what was asked for
+    has_new_scope: bool = False  # since then, the user has stopped asking for some of what was asked for
 
     def is_exceeded_by(self, loss: int) -> bool:
         return loss > HELD_NUMBER and loss > self.size * HELD_SHARE
@@ -32,27 +29,22 @@ def begin_harvest(ledger: Ledger) -> None:
     if ledger.is_settled:
         ledger.save_notes({_SIZE: ledger.live_count})
     if not ledger.note(_CONFIG) and (origin := ledger.note("origin")):  # no harvest of format 2 is complete
-        ledger.save_notes({_CONFIG: [origin, None, None]})
+        ledger.save_notes({_CONFIG: [origin, None]})
 
 
-def settle(ledger: Ledger, source: Source, transforms: Transforms) -> None:
-    ledger.save_notes({_SIZE: None, _CONFIG: _config(ledger, source, transforms)})
+def settle(ledger: Ledger, source: Source) -> None:
+    ledger.save_notes({_SIZE: None, _CONFIG: _config(ledger, source)})
 
 
-def read_baseline(ledger: Ledger, source: Source, transforms: Transforms) -> Baseline:
-    origin, filters, nodes = now = _config(ledger, source, transforms)
-    origin_then, filters_then, nodes_then = ledger.note(_CONFIG, now)
+def read_baseline(ledger: Ledger, source: Source) -> Baseline:
+    origin, nodes = now = _config(ledger, source)
+    origin_then, nodes_then = ledger.note(_CONFIG, now)
     is_covered = len(origin) == len(origin_then) and all(map(_covers, origin, origin_then))
-    return Baseline(
-        ledger.note(_SIZE, 0), filters_then not in (None, filters), not is_covered or nodes != nodes_then
-    )
+    return Baseline(ledger.note(_SIZE, 0), not is_covered or nodes != nodes_then)
 
 
-def _config(ledger: Ledger, source: Source, transforms: Transforms) -> list[Any]:
-    filters = msgspec.json.encode(
-        [source.include, source.exclude, source.fields, source.namespaces, transforms.edition]
-    )
-    return [msgspec.to_builtins(source.origin()), xxh3_64_hexdigest(filters), ledger.note(READING_NODES)]
+def _config(ledger: Ledger, source: Source) -> list[Any]:
+    return [msgspec.to_builtins(source.origin()), ledger.note(READING_NODES)]
 
 
 def _covers(now: Any, then: Any) -> bool:

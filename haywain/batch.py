@@ -22,6 +22,7 @@ State = Literal["ok", "failed", "unfetched", "excluded", "deleted", "pending"]
 Risk = Literal["new", "excluded", "spoiled"]
 
 DUPLICATE_ID = "DUPLICATE_ID"  # the reason of a record whose id another record has too
+NOT_INCLUDED = "NOT_INCLUDED"
 XML, JSON = "text/xml", "application/json"
 
 # The name of a note that holds further notes, which are saved only if the run proves complete.
@@ -80,6 +81,7 @@ class Item(msgspec.Struct, array_like=True, gc=False):
     confirmed: bool = False  # the provider's answer about this very record, which outweighs any listing
     repeat: bool = False  # its id has come before in this run
     rival: bool = False  # and nothing says which of the two is the newer
+    is_intended: bool = False  # it is excluded by the user's doing, so the guard does not hold that
     digest: str | None = None  # set by skip_unchanged
     unchanged: bool = False  # the ledger's copy stands, so there is nothing to map
     replayed: bool = False  # it comes from the ledger, not from the source

@@ -77,7 +77,7 @@ class Run(Generic[S]):
 
     @cached_property
     def baseline(self) -> Baseline:
-        return read_baseline(self.ledger, self.source, self.transforms)
+        return read_baseline(self.ledger, self.source)
 
     @cached_property
     def publishing(self) -> FileLock:

@@ -47,7 +47,7 @@ def reconcile_harvest(run: Run[Any]) -> None:
         if not run.result.causes:
             closing = {IF_COMPLETE: None, _LET_THROUGH: None, "full": None, "extract.completed": True}
             ledger.save_notes(ledger.note(IF_COMPLETE, {}) | closing)
-            settle(ledger, run.source, run.transforms)
+            settle(ledger, run.source)
 
 
 def reconcile_push(run: Run[Any]) -> None:

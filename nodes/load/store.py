@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from haywain.batch import DUPLICATE_ID, Batch, Entry, Item, Risk
+from haywain.batch import DUPLICATE_ID, NOT_INCLUDED, Batch, Entry, Item, Risk
 from haywain.node import in_own_thread, node, sees_whole_batches
 from haywain.record import decode
 from haywain.result import HELD
 from haywain.run import Run
 from nodes.load.risks import is_same_record, is_spoiled
 from nodes.load.updates import merging_updates
-from nodes.load.withdrawals import WITHDRAWN, keep_withdrawn
+from nodes.load.withdrawals import keep_withdrawn
 
 
 @in_own_thread(length=24, linger=0.02)
@@ -97,7 +97,7 @@ class Changes:
                 "failed", "NOT_MAPPED", "A node has replaced its item; put that node before `transform`."
             )
         again = result.outcomes.reopen(entry)
-        if item.rival and entry.digest:
+        if item.rival and entry.digest and not _outweighs(item, entry):
             self._take_rival(item, entry)
         elif item.state == "deleted":
             self._take_input(item, entry)
@@ -142,7 +142,7 @@ class Changes:
 
     def _take_rival(self, item: Item, entry: Entry) -> None:
         """The first of the two stays. If they differ, that is a problem which only the provider can mend."""
-        if item.digest == entry.digest:
+        if item.digest == entry.digest or "excluded" in (item.state, entry.state, entry.held):
             return
         ledger = self.run.ledger
         held = next((one.output for one in ledger.held_items([entry] if entry.held else [])), None)
@@ -160,7 +160,7 @@ class Changes:
 
     def _risk(self, item: Item, entry: Entry) -> Risk | None:
         """What the provider's change would do, if the guard must see it first."""
-        if item.unchanged or item.pushed or item.reason == WITHDRAWN or not self.baseline:
+        if item.unchanged or item.pushed or item.is_intended or not self.baseline:
             return None
         # With the same input, another result is the doing of the user's config or code.
         if not entry.held and (
@@ -168,7 +168,7 @@ class Changes:
         ):
             return None
         if item.state == "excluded":
-            return "excluded" if entry.version and not self.baseline.has_new_filters else None
+            return "excluded" if entry.version else None
         if item.state != "ok" or not item.output:
             return None
         if not entry.version:
@@ -203,6 +203,13 @@ class Changes:
         # Mapping an old copy again does not fetch the new one, so that problem stands.
         if not (item.replayed and entry.state == "unfetched"):
             entry.state, entry.reason, entry.detail = item.state, item.reason, item.detail
+
+
+def _outweighs(rival: Item, entry: Entry) -> bool:
+    """Either of a record's two copies, as from two sets, can meet `exclude` or `include`."""
+    if entry.state == "excluded":
+        return entry.reason == NOT_INCLUDED and rival.reason != NOT_INCLUDED
+    return rival.state == "excluded" and rival.reason != NOT_INCLUDED
 
 
 def _outcome(entry: Entry) -> str:

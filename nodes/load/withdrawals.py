@@ -18,6 +18,7 @@ def keep_withdrawn(run: Run[Any], items: list[Item]) -> None:
     for item in items if withdrawn else ():
         if item.id in withdrawn and item.state not in ("deleted", "pending"):
             item.set_aside("excluded", WITHDRAWN, _detail(run))
+            item.is_intended = True
 
 
 def withdraw_chosen(run: Run[Any]) -> None:

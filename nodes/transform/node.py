@@ -76,14 +76,16 @@ def transform(map_item: Mapping, *, version_salt: Callable[[Item], str] | None =
 
 
 def _filter_last_good_versions(items: list[Item], run: Run[Any]) -> None:
-    """A record that fails keeps its last good version, which the filters as they are now may exclude."""
-    source, failed = run.source, {item.id: item for item in items if item.state == "failed"}
-    live = run.ledger.select.with_ids(failed).live().all() if failed else []
+    """If the filters now exclude what is published, that is the user's doing, whatever has come since."""
+    source, aside = run.source, {item.id: item for item in items if item.state in ("failed", "excluded")}
+    live = run.ledger.select.with_ids(aside).live().all() if aside else []
     for id, record in run.ledger.records(live).items() if live else ():
         try:
             check_filters(record, source.include, source.exclude)
         except Excluded as error:
-            failed[id].set_aside("excluded", error.reason, str(error))
+            if aside[id].state == "failed":  # or it would keep that version
+                aside[id].set_aside("excluded", error.reason, str(error))
+            aside[id].is_intended = True
 
 
 def _checked_mapping(record: Record, item: Item) -> Record:

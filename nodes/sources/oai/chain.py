@@ -32,7 +32,7 @@ class Window(msgspec.Struct, frozen=True, omit_defaults=True):
     unsure: bool = False  # it looped or was restarted, so its end proves nothing and its rows may repeat
     last_size: int | None = None  # as announced since the last restart
     resized: bool = False
-    skipped: bool = False  # it was restarted from a datestamp, so only its size can show that it is whole
+    skipped: bool = False  # restarted from a datestamp or cut off: only its size can show that it is whole
 
 
 @dataclass
@@ -100,6 +100,8 @@ def _attempt(server: Server, verb: str, window: Window, sent: set[int]) -> Itera
             if (signature := hash((*listed.ids, *datestamps))) in sent and page.items:
                 page.items, page.nameless, datestamps = [], 0, []
                 window = replace(window, unsure=True)
+            if page.errors and window.token:  # noRecordsMatch, as the end of a list or for a lost token
+                window = replace(window, unsure=True, skipped=window.skipped or bool(window.size))
             sent.add(signature)
             window = _after(window, page, datestamps)
             yield Step(page, window, pager.is_over, time.monotonic() - asked)

@@ -148,7 +148,7 @@ class Comparison:
 
     def fetch(self, headers: Iterable[Item]) -> Iterator[Batch]:
         def get(header: Item) -> Item:
-            item, specs = self._server.record(header.id)
+            item, specs, _ = self._server.record(header.id)
             self._lists.scope.check(item, specs, self._run.source.set)
             item.datestamp, item.confirmed = item.datestamp or header.datestamp, True
             return item

@@ -15,4 +15,4 @@ def read_oai(run: Run[OaiSource]) -> Iterator[Batch]:
 
 
 def fetch_record(run: Run[OaiSource], id: str) -> Item:
-    return Server(run.http, run.source.url[0], run.source.metadata_prefix).record(id)[0]
+    return Server(run.http, run.source.url[0], run.source.metadata_prefix).record(id).item

@@ -67,6 +67,9 @@ class Scope:
             self._named.add(set)
         for item in page.items if set or source.start or source.until else ():
             self.check(item, page.sets.get(item.id, []), [set] if set else [])
+        for item in page.items if page.sets and set in self._strays else ():  # the server ignores the set
+            if item.id not in page.sets:
+                leave_out_by_set(item)
 
     def check(self, item: Item, specs: list[str], sets: list[str]) -> None:
         """`sets` are those in whose lists it may have come."""

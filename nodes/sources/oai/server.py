@@ -5,7 +5,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 from sickle import Sickle
@@ -19,6 +19,14 @@ from nodes.sources.oai.pages import OaiPage, read_page
 from nodes.sources.oai.prefetcher import Prefetcher
 
 NOT_FOUND = "NOT_FOUND"
+
+
+class Answer(NamedTuple):
+    """To GetRecord."""
+
+    item: Item
+    sets: list[str]
+    status: int | None = None  # where HTTP gave no OAI-PMH response; no answer at all counts as 503
 
 
 class OaiError(Incomplete):
@@ -86,21 +94,21 @@ class Server(Sickle):
     def pages(self, verb: str, **arguments: str | None) -> Iterator[OaiPage]:
         yield from getattr(self, verb)(**{key: value for key, value in arguments.items() if value})
 
-    def record(self, id: str) -> tuple[Item, list[str]]:
-        """With its setSpecs. A record that cannot be had is marked so, and fails alone."""
+    def record(self, id: str) -> Answer:
+        """A record that cannot be had is marked so, and fails alone."""
         item = Item(id)
         try:
             page = self.harvest(verb="GetRecord", identifier=id, metadataPrefix=self.prefix)
         except (FetchError, OaiError) as error:
             unknown = isinstance(error, OaiError) and "idDoesNotExist" in error.codes
             item.set_aside("unfetched", NOT_FOUND if unknown else "FETCH_FAILED", str(error))
-            return item, []
+            return Answer(item, [], (error.status or 503) if isinstance(error, FetchError) else None)
         item.set_aside(
             "unfetched", "FETCH_FAILED", "GetRecord does not give it; ask the provider to correct it."
         )
         found = (one for one in page.items if one.id == id)
         newest = max(found, key=lambda one: (one.datestamp or "", one.state != "deleted"), default=item)
-        return newest, page.sets.get(id, [])
+        return Answer(newest, page.sets.get(id, []))
 
     def first_page(self, set: str | None) -> OaiPage:
         """Of a whole list's identifiers."""

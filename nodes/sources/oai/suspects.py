@@ -5,6 +5,7 @@ from functools import cached_property
 
 from haywain.batch import Batch, Entry, Item, in_batches
 from haywain.chunks import chunks
+from haywain.errors import Incomplete
 from haywain.ledger.lists import Suspect
 from haywain.parallel import in_parallel
 from nodes.load.reconcile import is_held
@@ -13,6 +14,8 @@ from nodes.sources.oai.datestamps import within
 from nodes.sources.oai.lists import Lists
 from nodes.sources.oai.scope import OUTSIDE_DATES, is_in
 from nodes.sources.oai.server import NOT_FOUND
+
+_OUTAGES = (200, 408, 425, 429, 502, 503, 504)  # 200 for a maintenance page
 
 
 class Suspects:
@@ -63,7 +66,11 @@ class Suspects:
         """What to store for it; None where GetRecord cannot say."""
         if not (suspect.has_live_row or (entry and entry.version)):
             return _tombstone(suspect.id)  # nothing of it is published
-        item, specs = self._lists.server.record(suspect.id)
+        item, specs, status = self._lists.server.record(suspect.id)
+        # Some servers answer 500 for an id that they lack.
+        is_outage = status in _OUTAGES or (status == 500 and not self._knows_its_records)
+        if is_outage and not self._run.options.accept_deletions:
+            raise Incomplete(f"{item.detail} Until then, the removal of {suspect.id} cannot be confirmed.")
         item.confirmed = True
         if item.state == "deleted" or (item.reason == NOT_FOUND and self._knows_its_records):
             return _tombstone(suspect.id)
@@ -73,6 +80,7 @@ class Suspects:
                 # A record that was updated after `until` stays as it was until then.
                 stays = (
                     item.reason == OUTSIDE_DATES
+                    and not self._run.baseline.has_new_scope
                     and entry
                     and within(entry.datestamp or "", self._source.start, self._source.until)
                 )
@@ -87,9 +95,9 @@ class Suspects:
 
     @cached_property
     def _knows_its_records(self) -> bool:
-        """Some servers' GetRecord finds nothing at all."""
+        """Whether GetRecord works at all. Some servers' finds nothing."""
         ids = self._ledger.lists.some_live(self._lists.names, 3)
-        return not ids or any(self._lists.server.record(id)[0].reason != NOT_FOUND for id in ids)
+        return not ids or any(self._lists.server.record(id).item.datestamp for id in ids)
 
     def _look_again(self, doubtful: set[str]) -> Iterator[Batch]:
         """A list can skip a record unnoticed only by losing another, which the next reading then lacks."""

@@ -142,3 +142,15 @@ def test_a_withdrawal_is_not_held_with_the_providers_changes(workspace, provider
     assert id_of(3) not in workspace.records()
     workspace.run("--accept-deletions")
     assert len(workspace.records()) == 29
+
+
+@pytest.mark.parametrize("is_held_already", [False, True])
+@pytest.mark.parametrize("edit", [{"transforms": "same.py"}, {"exclude": {"language": ["ara", "lat"]}}])
+def test_an_unrelated_edit_does_not_let_a_mass_exclusion_through(workspace, provider, edit, is_held_already):
+    workspace.write("same.py", "from haywain import transform\ntransform('s')(lambda record: record)")
+    for number in range(20):
+        provider.put(number, metadata=described(number, "ara"))
+    if is_held_already:
+        workspace.run(expect=1)
+    workspace.source(**provider.keys | edit).run(expect=1)
+    assert len(workspace.records()) == 30

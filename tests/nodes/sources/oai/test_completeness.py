@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.support.oai import DC, Held, error, id_of, offset_of
-from tests.support.web import Reply
+from tests.support.web import MAINTENANCE, Reply
 
 SETS = {"a": "Maps", "b": "Prints"}
 
@@ -343,3 +343,41 @@ def test_one_record_that_is_listed_twice_is_no_problem(workspace, provide):
     for _ in range(2):
         workspace.run()
         assert workspace.titles() == provider.titles()
+
+
+@pytest.mark.parametrize("name", ["a", "b"])
+@pytest.mark.parametrize("key", ["include", "exclude"])
+def test_filters_see_a_record_in_each_set_that_sends_it(workspace, provide, key, name):
+    provider = in_sets(provide, 2)
+    one = provider.held[id_of(0)]
+    provider.held["copy"] = Held(one.id, one.stamp, one.metadata, one.title, ("b",))
+    workspace.source(**provider.keys | {key: {"set_spec": name}})
+    for options in ([], ["--full"]):
+        workspace.run(*options)
+        assert (id_of(0) in workspace.records()) == (key == "include")
+
+
+# Outages
+
+
+@pytest.mark.parametrize("reply", [Reply("", 503), Reply("", 500), Reply(MAINTENANCE)])
+def test_nothing_is_removed_during_an_outage_of_get_record(workspace, provide, reply):
+    provider = provide(8)
+    workspace.run()
+    provider.delete(3)
+    provider.fault = lambda query, answer: reply if query["verb"] == "GetRecord" else answer
+    assert "cannot be confirmed" in workspace.run(expect=1).text
+    assert len(workspace.records()) == 8
+    provider.fault = lambda query, answer: Reply("", 500) if "idDoesNotExist" in answer.body else answer
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+
+
+def test_no_records_match_for_a_token_is_checked(workspace, provide):
+    provider = provide(sizes=False)
+    lost = Reply(provider.envelope(error("noRecordsMatch")))
+    provider.fault = lambda query, reply: (
+        lost if (query["verb"], offset_of(query)) == ("ListRecords", 10) else reply
+    )
+    workspace.run()
+    assert workspace.titles() == provider.titles()
