@@ -12,8 +12,7 @@ from haywain.ledger.ledger import Ledger
 HELD_SHARE = 1 / 5
 HELD_NUMBER = 10
 
-READING_NODES = "reading nodes"  # a note: the fingerprint of the nodes that the last harvest read through
-_SIZE, _CONFIG = "live_when_settled", "config when settled"
+_SIZE, _ORIGIN = "live_when_settled", "origin when settled"
 
 
 @dataclass(frozen=True)
@@ -28,23 +27,19 @@ class Baseline:
 def begin_harvest(ledger: Ledger) -> None:
     if ledger.is_settled:
         ledger.save_notes({_SIZE: ledger.live_count})
-    if not ledger.note(_CONFIG) and (origin := ledger.note("origin")):  # no harvest of format 2 is complete
-        ledger.save_notes({_CONFIG: [origin, None]})
+    if not ledger.note(_ORIGIN):  # no harvest of format 2 is complete
+        ledger.save_notes({_ORIGIN: ledger.note("origin")})
 
 
 def settle(ledger: Ledger, source: Source) -> None:
-    ledger.save_notes({_SIZE: None, _CONFIG: _config(ledger, source)})
+    ledger.save_notes({_SIZE: None, _ORIGIN: source.origin()})
 
 
 def read_baseline(ledger: Ledger, source: Source) -> Baseline:
-    origin, nodes = now = _config(ledger, source)
-    origin_then, nodes_then = ledger.note(_CONFIG, now)
-    is_covered = len(origin) == len(origin_then) and all(map(_covers, origin, origin_then))
-    return Baseline(ledger.note(_SIZE, 0), not is_covered or nodes != nodes_then)
-
-
-def _config(ledger: Ledger, source: Source) -> list[Any]:
-    return [msgspec.to_builtins(source.origin()), ledger.note(READING_NODES)]
+    now = msgspec.to_builtins(source.origin())
+    then = ledger.note(_ORIGIN, now)
+    is_covered = len(now) == len(then) and all(map(_covers, now, then))
+    return Baseline(ledger.note(_SIZE, 0), has_new_scope=not is_covered)
 
 
 def _covers(now: Any, then: Any) -> bool:

@@ -37,7 +37,7 @@ class _ItemsOnly:
         result = self._call((shown,))
         if isinstance(result, GeneratorType):
             return self._followed_by(result, rest)
-        return _checked(shown if result is NOT_MODIFIED else result or Batch()).joined(rest)
+        return _checked(shown if result is NOT_MODIFIED else result).joined(rest)
 
     def _followed_by(self, results: Iterator[Any], rest: Batch) -> Iterator[Batch]:
         yield from map(_checked, results)
@@ -46,7 +46,8 @@ class _ItemsOnly:
 
 def _checked(result: Any) -> Batch:
     if not isinstance(result, Batch):
-        raise HaywainError(f"A node gave a {type(result).__name__}; have it return or yield a Batch.")
+        gave = "nothing" if result is None else f"a {type(result).__name__}"
+        raise HaywainError(f"A node gave {gave}; have it return or yield a Batch.")
     return result
 
 

@@ -25,6 +25,7 @@ from haywain.transforms import Transforms
 S = TypeVar("S", bound=Source, covariant=True)
 
 PUBLISH_LOCK = ".publish.lock"
+CURSOR = "extract.cursor"  # a note: where a reader goes on
 FIRST_RUN = "first run"  # a note: the run in which the harvest that is under way began
 
 

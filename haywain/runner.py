@@ -12,7 +12,7 @@ from bonobo import Graph
 from filelock import FileLock, Timeout
 
 from haywain import plugins, verdict
-from haywain.baseline import READING_NODES, begin_harvest
+from haywain.baseline import begin_harvest
 from haywain.batch import IF_COMPLETE
 from haywain.changes import describe_changes
 from haywain.config.source import Source
@@ -24,10 +24,12 @@ from haywain.http.hosts import Hosts
 from haywain.judge import Judge
 from haywain.ledger.ledger import FILE_NAME, Ledger
 from haywain.node import for_steps, openings
-from haywain.run import FIRST_RUN, Run
+from haywain.run import CURSOR, FIRST_RUN, Run
 from haywain.task import Task
 from haywain.transforms import load_transforms
 from haywain.verdict import Summary, last_summary
+
+_READING_NODES = "reading nodes"  # a note: the fingerprint of the nodes that the last harvest read through
 
 
 class _UnderWay(HaywainError):
@@ -129,14 +131,16 @@ def alone_in(folder: Path) -> Iterator[None]:
 
 def _begin_harvest(ledger: Ledger, source: Source, task: Task, number: int, graph: Graph) -> None:
     # A harvest that goes on from a cursor has named part of its list in the runs before.
-    first_run = None if ledger.is_settled or not ledger.note("extract.cursor") else ledger.note(FIRST_RUN)
+    first_run = None
+    if ledger.note(CURSOR) and not (ledger.is_settled and ledger.note(FIRST_RUN)):
+        first_run = ledger.note(FIRST_RUN, 1)  # format 1 did not note it, so any run may be one of them
     begin_harvest(ledger)
     # A --full run that was cut short is resumed, with or without the option.
     origin, begins_full = source.origin(), task.full and not ledger.note("full")
     nodes = reading_fingerprint(graph) or None
-    if begins_full or ledger.note("origin") != origin or ledger.note(READING_NODES) != nodes:
+    if begins_full or ledger.note("origin") != origin or ledger.note(_READING_NODES) != nodes:
         ledger.start_afresh()
-        ledger.save_notes({"origin": origin, READING_NODES: nodes, "full": number})
+        ledger.save_notes({"origin": origin, _READING_NODES: nodes, "full": number})
         first_run = None
     ledger.save_notes({IF_COMPLETE: None, FIRST_RUN: first_run or number})
 

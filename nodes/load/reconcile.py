@@ -12,7 +12,7 @@ from haywain.batch import IF_COMPLETE
 from haywain.ledger.queries import Selection
 from haywain.node import once
 from haywain.record import Record, decode
-from haywain.run import Run
+from haywain.run import CURSOR, Run
 from nodes.load.store import Changes
 
 _LET_THROUGH = "lost since settled"
@@ -44,6 +44,8 @@ def reconcile_harvest(run: Run[Any]) -> None:
             ledger.save_notes({_LET_THROUGH: None if run.options.accept_deletions else loss} if loss else {})
         _release_new(run, gone.live().count())
         ledger.drop_settled_changes()
+        if run.result.listed_since:  # a listing that went on from here would name nothing
+            ledger.save_notes({CURSOR: None})
         if not run.result.causes:
             closing = {IF_COMPLETE: None, _LET_THROUGH: None, "full": None, "extract.completed": True}
             ledger.save_notes(ledger.note(IF_COMPLETE, {}) | closing)

@@ -30,8 +30,8 @@ def transform(map_item: Mapping, *, version_salt: Callable[[Item], str] | None =
     `version_salt` gives whatever else makes a new version of the record, such as the state of its files.
     Whatever goes wrong with a record, it fails alone.
     """
-    takes_settings = sum(one.default is one.empty for one in signature(map_item).parameters.values()) == 2
-
+    second = [*signature(map_item).parameters.values()][1:2]
+    takes_settings = any(one.default is one.empty or one.name == "source" for one in second)
     is_ours = getattr(map_item, "__module__", "").startswith(("haywain.", "nodes."))  # and so is tested
 
     def transforming(batch: Batch, run: Run[Any]) -> Batch:

@@ -28,7 +28,7 @@ pipeline = Pipeline(graph_of(read, lambda item: Record(item.id), own))
         ("yield from (Batch([item]) for item in kept)", 6),
         ("batch.items, batch.notes, batch.stored = kept, {}, None; return batch", 6),
         ("return bonobo.constants.NOT_MODIFIED", 12),
-        ("return None", 0),
+        ("return Batch()", 0),
     ],
 )
 def test_no_node_can_hang_a_run_or_lose_a_cursor(workspace, body, kept):
@@ -37,11 +37,10 @@ def test_no_node_can_hang_a_run_or_lose_a_cursor(workspace, body, kept):
     assert len(workspace.records()) == kept
 
 
-def test_a_node_that_gives_no_batch_fails_the_run(workspace):
-    workspace.source(type="mine", path=".")
-    assert "return or yield a Batch" in install(workspace, PAGED.replace("BODY", "return kept"))(
-        "run", expect=1
-    )
+@pytest.mark.parametrize("body", ["return kept", "batch.items = kept"])
+def test_a_node_that_gives_no_batch_fails_the_run(workspace, body):
+    haywain = install(workspace.source(type="mine", path="."), PAGED.replace("BODY", body))
+    assert "return or yield a Batch" in haywain("run", expect=1)
 
 
 def test_a_mapping_sees_its_sources_settings(workspace):
@@ -98,7 +97,10 @@ def test_a_node_sees_each_item_once_and_an_edit_to_it_reads_the_source_again(wor
     for options in ([], ["--offline"], ["--offline"]):
         haywain("run", *options)
         assert list(workspace.titles().values()) == ["café"] * 40
-    install(workspace, ONCE.replace("KEEP", "item.id == '1'"))("run")
+    haywain = install(workspace, ONCE.replace("KEEP", "item.id == '1'"))
+    haywain("run", expect=1)  # no edit to the code lifts the guard
+    assert len(workspace.titles()) == 40
+    haywain("run", "--accept-deletions")
     assert workspace.titles() == {"1a": "café", "1b": "café"}
 
 
@@ -123,7 +125,6 @@ def read(run):
         if ids[place] == "outage":
             return run.fall_short("It is down.")
         yield Batch([Item(ids[place], b"text")], notes={"extract.cursor": place + 1})
-    yield Batch(notes={"extract.cursor": None})
     run.listed_everything()
 
 pipeline = Pipeline(graph_of(read, lambda item: Record(item.id)))

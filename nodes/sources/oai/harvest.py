@@ -11,7 +11,7 @@ import msgspec
 from haywain.batch import DUPLICATE_ID, IF_COMPLETE, Batch, Item
 from haywain.errors import Incomplete, Refused
 from haywain.http.client import FetchError
-from haywain.run import Run
+from haywain.run import CURSOR, Run
 from nodes.sources.oai.chain import ChainBroken, DatesIgnored, Window
 from nodes.sources.oai.comparison import Comparison, refuses_dates
 from nodes.sources.oai.datestamps import datestamp, moment, step
@@ -23,7 +23,7 @@ from nodes.sources.oai.settings import OaiSource
 from nodes.sources.oai.suspects import Suspects
 from nodes.sources.oai.twins import compare_twins
 
-CURSOR, WATERMARK, NEWEST, PROOFS = "extract.cursor", "extract.watermark", "extract.newest", "extract.proofs"
+WATERMARK, NEWEST, PROOFS = "extract.watermark", "extract.newest", "extract.proofs"
 COMPARE_EVERY = timedelta(days=6, hours=12)  # so that a nightly run does it at least weekly
 
 
