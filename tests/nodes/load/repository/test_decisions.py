@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.archive import Archive
 from tests.support.curator import curator_of
+from tests.support.repositories import Fedora
 
 
 def remap(archive, repository, model):
@@ -100,7 +101,12 @@ def test_a_curators_edit_is_a_conflict_until_it_is_restored(archive, repository,
         assert f"haywain restore s {pid}" in archive.run(expect=1).text
         assert (archive.reasons(), repository.objects().get(pid)) == ({"a": "CONFLICT"}, edited)
     assert (repository.records()["b"].label, rows(workspace)[0]["state"]) == ("Second", "conflict")
-    archive.command("restore", "s", "--conflicts")
+    if edit == "file" and isinstance(repository, Fedora):  # before 6.5, it cannot write over a tombstone
+        assert "fcr:tombstone" in archive.command("restore", "s", pid, expect=1).text
+        repository.call("DELETE", f"/{pid}/scan/fcr:tombstone")
+        archive.command("ingest")
+    else:
+        archive.command("restore", "s", "--conflicts")
     held = repository.records()["a"]
     assert (held.pid, held.label, held.state, held.streams["scan"]) == (pid, "Second", "active", b"pixels")
     assert b"Second" in held.streams["MODS"]
