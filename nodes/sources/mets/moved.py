@@ -16,18 +16,18 @@ _NOTE = "mets.moved"
 class Ids:
     """An id is a file's name and a suffix. That of a moved document has the name that it first had."""
 
-    def __init__(self, run: Run[MetsSource], files: list[MetsFile]) -> None:
+    def __init__(self, run: Run[MetsSource], files: list[MetsFile], unread: tuple[str, ...] = ()) -> None:
+        """`unread` are the folders that were not looked into, so nothing has gone from them."""
         self._run, self._ledger = run, run.ledger
         names, moved = {file.name for file in files}, run.ledger.note(_NOTE, {})
-        self._kept: dict[str, str] = dict(
-            moved
-        )  # the id that a place stands for, by the id that it would have
+        self._kept: dict[str, str] = dict(moved)  # the id that a place stands for, by its own id
         self._places = {id: place for place, id in self._kept.items()}
         self._objids = Counter(objid for file in files for objid in file.objids.elements())
         self._texts: dict[str, dict[str, list[str]]] = {}  # the ids that have gone, by suffix and digest
         self._vanished = defaultdict[str, set[str]](set)  # by suffix
         for id in () if run.result.causes else Submissions(run.ledger).listed_ids():
-            if not _is_in(self._places.get(id, id), names):
+            place = self._places.get(id, id)
+            if not _is_in(place, names) and not place.startswith(unread):
                 self._vanished[_suffix(id)].add(id)
 
     def of(self, file: MetsFile, document: MetsDocument) -> str | None:

@@ -29,8 +29,9 @@ def read_plain(run: Run[MetsSource], path: Path) -> Iterator[Batch]:
     run.announce(len(skipped) + len(folder.bad_bags))
     run.result.messages += [item.detail or "" for item in skipped[:20]]
     yield from in_batches(skipped)
-    ids = Ids(run, files)
-    for item, prefix in folder.bag_failures():  # its records keep their last good versions
+    bad_bags = list(folder.bag_failures())
+    ids = Ids(run, files, unread=tuple(prefix for _, prefix in bad_bags))
+    for item, prefix in bad_bags:  # its records keep their last good versions
         own = [one.id for one in run.ledger.select.starting_with(prefix).all()]
         yield Batch([item], present=own + ids.under(prefix))
     yield from _read(run, files, ids)
