@@ -13,7 +13,7 @@ from haywain.run import Run
 from nodes.load.export import write_exports
 from nodes.load.ledger_check import check_name, refuse_older_ledger, why_behind
 from nodes.load.objects_csv import write_objects
-from nodes.load.updates import merge_stale
+from nodes.load.updates import EXPORTS_DUE, merge_stale
 from nodes.load.withdrawals import restore_chosen, withdraw_chosen
 
 if TYPE_CHECKING:
@@ -91,11 +91,11 @@ def _changing_objects(run: Run[Any], action: Action) -> None:
     if targets_of(run.workspace, run.source):
         with run.publishing:
             bookmark.advance(run)
-            revision = run.ledger.revision
             action(run)
             merge_stale(run)
-            if run.ledger.revision != revision:
+            if run.ledger.note(EXPORTS_DUE):
                 write_exports(run)
+                run.ledger.save_notes({EXPORTS_DUE: None})
             bookmark.advance(run)
             write_objects(run)
 

@@ -17,6 +17,8 @@ from haywain.ledger.queue import Queue
 from haywain.record import File, Output, Record, decode, encode, version_of
 from haywain.run import Run
 
+EXPORTS_DUE = "exports due"  # a note, so that it outlasts a kill before they are written
+
 
 def merged(record: Record, update: Record) -> Record:
     if update.describes:
@@ -189,3 +191,4 @@ def _show(run: Run[Any], entry: Entry, current: tuple[Output, str] | None) -> No
     entry.version, entry.revision = version, ledger.revision + 1
     ledger.save_history(entry.revision, run.number, {change: [entry.key]})
     ledger.save_entries([entry])
+    ledger.save_notes({EXPORTS_DUE: True})
