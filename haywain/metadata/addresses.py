@@ -44,17 +44,19 @@ _PATHS = {
     r"|/(?:www\.)?(?:(?:orcid|isni|viaf|ror)\.org/[\dvi]|lattes\.cnpq\.br/|d-nb\.info/gnd/"
     r"|id\.loc\.gov/authorities/|researcherid\.com/|creativecommons\.org/(?:licenses|publicdomain)/"
     r"|rightsstatements\.org/(?:vocab|page)/|(?:opensource|spdx|gnu|apache|opendatacommons)\.org/licenses/"
-    r"|(?:\w+\.)?(?:scopus|webofscience|webofknowledge|isiknowledge)\.com/|scholar\.google\.)",
+    r"|(?:\w+\.)?(?:scopus|webofscience|webofknowledge|isiknowledge)\.com/|scholar\.google\."
+    r"|portal\.issn\.org/)",
 }
 _PATH = re.compile("/(?:" + "|".join(f"({pattern})" for pattern in _PATHS.values()) + ")").search
 _PATH_KINDS = dict(enumerate(_PATHS, 1))
 
 # What cataloguers write beside a link. The first that matches counts.
 _LABELS = {
-    Kind.THUMBNAIL: r"thumbnail|vignette|miniatur|vorschaubild|preview image|cover (?:image|art)|^cover$"
-    r"|couverture|umschlagbild",
+    Kind.THUMBNAIL: r"(?<!click on )(?<!click on the )thumbnail|^icon\b|vignette|miniatur|vorschaubild"
+    r"|preview image|cover (?:image|art)|^cover$|couverture|umschlagbild",
     Kind.MANIFEST: r"iiif.{0,20}manifest|^manifest$",
-    Kind.RELATED: r"table of contents|^contents\b|^toc$|inhalts(?:verzeichnis|text)|klappentext|rezension"
+    Kind.RELATED: r"table of contents(?!.*full.?text)|^contents\b|^toc$|inhalts(?:verzeichnis|text)"
+    r"|klappentext|rezension"
     r"|table des mati|sommaire|^[ií]ndice\b|publisher(?:'s)? (?:description|information|web)|sample text"
     r"|biographical information|^(?:book )?reviews?(?: \(.*)?$|^(?:abstract|summary|errata)$"
     r"|inhoudsopgave|^s[uo]mm?[aá]rio?\b|spis tre|^obsah|inneh[aå]ll|indhold|innhold|sisällys|tartalomjegyz"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from lxml import etree
 
-from haywain.metadata import arxiv, datacite, dspace, dublin_core, edm, mets, mods
+from haywain.metadata import arxiv, datacite, documents, dspace, dublin_core, edm, mets, mods
 from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, kind_of
 from haywain.metadata.marc import reader as marc
 from haywain.metadata.marc.fields import is_marc
@@ -39,6 +39,8 @@ def describe(record: Record, element: Element) -> None:
         edm.describe(record, element)
     elif tag == arxiv.ROOT:
         arxiv.describe(record, element)
+    elif paths := documents.paths_of(element):
+        documents.describe(record, element, paths)
     elif (wrapped := next(filter(_is_known, element.iterdescendants(*_WRAPPED)), None)) is not None:
         _describe_envelope(record, element, wrapped)
     else:

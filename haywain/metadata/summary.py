@@ -120,8 +120,8 @@ def _url(record_id: str, identifiers: Sequence[str], relations: Sequence[str]) -
         for url in urls[1:]:
             if url.endswith(ending) and is_page(url):
                 return url
-        if len(urls) > 1:  # a handle is the item's own, and another address may be anything
-            urls.sort(key=lambda url: not _HANDLE(url))
+        if len(urls) > 1:  # a handle is the item's own, a home page is not, and the rest may be anything
+            urls.sort(key=lambda url: (not _HANDLE(url), _is_home_page(url)))
     for url in urls:
         if is_page(url):
             return url
@@ -142,8 +142,12 @@ def _is_eprints_page(relation: str, ending: str, urls: list[str]) -> bool:
 def _holds(relation: str, files: list[str]) -> bool:
     """Whether a related page is that of the item itself, in a record that names no other."""
     folder = relation.rstrip("/") + "/"
-    is_home_page = folder.count("/") == 3
-    return "/id/eprint/" in folder or (not is_home_page and any(url.startswith(folder) for url in files))
+    holds_file = any(url.startswith(folder) for url in files)
+    return "/id/eprint/" in folder or (holds_file and not _is_home_page(relation))
+
+
+def _is_home_page(url: str) -> bool:
+    return url.rstrip("/").count("/") == 2 and "?" not in url
 
 
 def _add_image(fields: Fields, name: str, text: str) -> None:

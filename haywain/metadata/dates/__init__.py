@@ -17,6 +17,8 @@ from haywain.metadata.dates.times import read_timestamp
 from haywain.metadata.edtf import is_edtf, year_range
 
 MAX_LENGTH = 200  # characters; a longer text is prose, and the limit bounds the time that any value takes
+# Cataloguers have since written both years of a range in full, while repositories put ISO months in imprints.
+_FULL_YEARS_SINCE = "1980"
 
 # Dates and times that are EDTF already and need no look at the calendar.
 _PLAIN = re.compile(
@@ -45,7 +47,7 @@ def first_date(values: Iterable[str], *, c_is_copyright: bool = False) -> str | 
 
 def to_edtf(text: str, *, c_is_copyright: bool = False) -> str | None:
     """`c_is_copyright` is for an imprint, as in MARC: c1920 is not circa, and 1905-06 is two years."""
-    if c_is_copyright:
+    if c_is_copyright and not (_PLAIN(text) and text >= _FULL_YEARS_SINCE):
         text = re.sub(r"\bc ?(?=\[?\d{4})", "©", text)
         text = re.sub(r"^(\D*\d\d(\d\d))-(\d\d\D*)$|^\s*-(?=\d)", _as_range, text)
     if _PLAIN(text):

@@ -32,6 +32,7 @@ _OF_A_FILE = {"media_title", "media_description", "media_category", "media_keywo
 
 _PROSE = {*TITLES, *ABSTRACTS, "content", "subtitle", "rights", "copyright"}
 _PROSE |= {f"source_{name}" for name in ("title", "subtitle", "rights")}
+_EPOCH = "1970-01-01T00:00:00Z"  # what feed software writes for no date
 _VERBATIM = {"guid", "id", "identifier", "pubdate", "date"}
 _LINKS = {"link", "comments"}
 _ATOM_LINKS = ("_uri", "_url", "_icon", "_logo")  # of a person or a source (RFC 4287, sections 3.2.2 and 4.2)
@@ -166,7 +167,7 @@ def _date(fields: Fields) -> str | None:
     for name in DATES:
         if name in fields:
             if date := to_edtf(fields[name][0]):
-                return date
+                return None if date == _EPOCH else date
             break
     return best_date(_in_any_language(fields, DATES) or _in_any_language(fields, CHANGES))
 

@@ -186,7 +186,7 @@ def links(marc: Marc) -> list[Link]:
     """The addresses in 856, with the best for people first."""
     found = []
     for field in marc.tagged("856"):
-        labels = field.texts("3yz") or [""]
+        labels = field.texts("3xyz") or [""]
         for url in field.parts("u"):
             kind = max(kind_of(url.text, label, field.text("q")) for label in labels)
             if not _is_whole(marc, field, url.text) and kind not in (Kind.THUMBNAIL, Kind.MANIFEST):

@@ -95,6 +95,7 @@ def test_dates_keep_their_zone_and_modified_comes_last():
     assert entry(modified, namespace=OLD_ATOM).date == "2004-03-01T23:30:00-05:00"
     assert entry(f"{modified}<issued>2003-12-13</issued>", namespace=OLD_ATOM).date == "2003-12-13"
     assert item("<pubDate>Mon, 1 Mar 2004 23:30 PST</pubDate>").date == "2004-03-01T23:30:00-08:00"
+    assert item("<pubDate>Thu, 01 Jan 1970 00:00:00 +0000</pubDate>").date is None
     assert entry('<published xml:lang="en">2004-03-01</published>').date == "2004-03-01"
 
 

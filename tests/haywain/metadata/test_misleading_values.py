@@ -159,3 +159,36 @@ def test_a_post_takes_nothing_from_its_avatar_or_its_last_change(written):
 def test_an_account_is_no_creator_beside_a_byline(written):
     fields = {"creator": ["Night Desk"], "creator_username": ["desk"], "byline": ["Ann Mill"]}
     assert written(Record("x", fields=fields))("name/namePart") == ["Ann Mill"]
+
+
+JATS = """<article xmlns="https://jats.nlm.nih.gov/ns/archiving/1.3/"><front><article-meta>
+<title-group><article-title>On <italic>hay</italic></article-title></title-group>
+<pub-date><day>3</day><month>7</month><year>2010</year></pub-date>
+<abstract><sec><title>Background</title></sec></abstract></article-meta></front>
+<back><ref><citation><year>1999</year></citation></ref></back></article>"""
+EAD = """<ead><eadheader><titlestmt><author>Archivist</author></titlestmt><publicationstmt><date>2015</date>
+</publicationstmt></eadheader><archdesc><did><unittitle>Papers</unittitle>{}</did></archdesc></ead>"""
+TEI = """<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><fileDesc>
+<titleStmt><title>MS 1</title></titleStmt>
+<publicationStmt><date>2015</date></publicationStmt><sourceDesc><origin><origDate when="1450"/></origin>
+</sourceDesc></fileDesc></teiHeader></TEI>"""
+
+
+@pytest.mark.parametrize(
+    ("description", "title", "date", "field"),
+    [
+        (JATS, "On hay", "2010-07-03", "sec_title"),
+        (EAD.format("<unitdate>1900-1950</unitdate>"), "Papers", "1900/1950", "titlestmt_author"),
+        (EAD.format(""), "Papers", None, "publicationstmt_date"),
+        (TEI, "MS 1", "1450", "publicationstmt_date"),
+    ],
+)
+def test_a_document_has_its_own_title_and_date(described, written, description, title, date, field):
+    record = described(description)
+    assert (record.title, record.date, field in record.fields) == (title, date, True)
+    assert written(record)("titleInfo/title") == [title]
+
+
+@pytest.mark.parametrize("other", ["http://example.org/", "https://portal.issn.org/resource/ISSN/1234-5678"])
+def test_a_home_page_or_a_register_is_not_the_items_page(described, other):
+    assert described(dc(identifier=[other, PAGE])).url == PAGE

@@ -32,6 +32,7 @@ SITE = "https://example.org"
         ("041 0# $a ENG, FRE", "language", ["eng", "fre"]),
         ("041 0# $a german", "language", ["german"]),
         (f"856 42 $3 Cover image $u {SITE}/17", "thumbnail", [f"{SITE}/17"]),
+        (f"856 4# $u {SITE}/a.gif $x icon", "thumbnail", [f"{SITE}/a.gif"]),
         (f"856 41 $u {SITE}/17/manifest.json", "manifest", [f"{SITE}/17/manifest.json"]),
     ],
 )
@@ -87,6 +88,8 @@ def test_a_manuscript_with_its_title_and_author_in_two_scripts(described, writte
         ((f"856 40 $u {SITE}/17.pdf", "024 7# $a 10.1000/1 $2 doi"), "https://doi.org/10.1000/1"),
         ((f"856 41 $3 Table of contents $u {SITE}/toc",), None),
         ((f"856 42 $u {SITE}/author",), None),
+        ((f"856 40 $u {SITE}/04 $x Inhaltsverzeichnis",), None),
+        ((f"856 40 $u {SITE}/17 $z Click on thumbnail to view",), f"{SITE}/17"),
     ],
 )
 def test_the_url_is_the_page_for_people(described, written, lines, url):
