@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import msgspec
 import orjson
@@ -13,22 +13,24 @@ from haywain.chunks import chunks
 from haywain.config.repository import Repository
 from haywain.errors import ConfigError
 from haywain.ledger.database import EACH, each
+from haywain.ledger.jobs import (
+    ABSENT,
+    CONFLICT,
+    OPEN,
+    OTHER_WORKSPACE,
+    OVERRIDE,
+    RESEND,
+    DeliveryStatus,
+    Job,
+    Set,
+    State,
+)
 from haywain.ledger.ledger import Ledger
 from haywain.result import Problem
-
-# "deferred" waits for a run or `haywain ingest`; "superseded" gave way to a later job before it was done.
-State = Literal["queued", "deferred", "failed", "done", "superseded", "undone"]
-OPEN: tuple[State, ...] = ("queued", "deferred", "failed")
 
 _NEWEST = "key = (SELECT max(key) FROM jobs later WHERE (later.id, later.target) = (jobs.id, jobs.target))"
 _NOT_AN_UPDATE = "NOT EXISTS (SELECT 1 FROM contributions WHERE id = jobs.id AND is_update)"
 PAGE = 100
-
-# What a job may overrule: an undo; or also a withdrawal, and what others have done in the repository.
-RESEND, OVERRIDE = 1, 2
-
-CONFLICT, OTHER_WORKSPACE = "CONFLICT", "OTHER_WORKSPACE"  # the failures that `haywain restore` settles
-ABSENT = "absent"  # the state of an object that was never made
 
 # No job is added where one for the same version still waits. A job inherits the force of one it replaces.
 _ADD_JOBS = f"""
@@ -53,61 +55,6 @@ _CANCEL_ABANDONED = f"""
     UPDATE jobs SET state = 'superseded' WHERE state IN {OPEN} AND version NOT NULL AND EXISTS (
         SELECT 1 FROM contributions CROSS JOIN records USING (id)
         WHERE id = jobs.id AND (is_update OR hidden) AND records.state IN ('deleted', 'excluded'))"""
-
-
-class Job(msgspec.Struct):
-    key: int
-    number: int  # of its set
-    target: str
-    id: str
-    version: str | None  # None to withdraw
-    state: State
-    pid: str | None = None
-    handle: str | None = None
-    reason: str | None = None
-    detail: str | None = None
-    before: bytes | None = (
-        None  # the object that it replaces, saved before it is sent; empty if there was none
-    )
-    input: str | None = None  # a digest of what its record was made from
-    force: int = 0
-    object_state: str | None = None  # once it is done or undone
-    written: str | None = None  # of an object that was found in the repository: the change that it names
-
-    def change(self, source: str) -> str:
-        """How an object names the job that wrote it."""
-        return f"set {self.number} of {source}, job {self.key}"
-
-    @property
-    def standing(self) -> str:
-        """How its object stands, for people."""
-        if self.state in OPEN:
-            return "queued" if self.state != "failed" else "conflict" if self.reason == CONFLICT else "failed"
-        if self.object_state:
-            return self.object_state
-        if self.state == "undone":  # by release 0.1.0
-            return str(orjson.loads(self.before)["state"]) if self.before else "withdrawn"
-        return "active" if self.version else "withdrawn"
-
-    @property
-    def complaint(self) -> str:
-        return f"{self.target}: {self.detail}"
-
-
-class Set(msgspec.Struct):
-    number: int
-    created: str
-    counts: dict[str, int]  # of its jobs, by state; "deferred" counts as "queued"
-
-
-class DeliveryStatus(msgspec.Struct):
-    """Whether the targets have a record."""
-
-    pid: str | None = None
-    handle: str | None = None
-    delivered: bool = False  # every target holds its current version
-    reason: str | None = None  # why it failed, if it did; a record that only waits has none
-    detail: str | None = None
 
 
 class Queue:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from haywain import bookmark
 from haywain.config.targets import targets_of
+from haywain.ledger.jobs import OPEN, State
 from haywain.ledger.objects import Objects
-from haywain.ledger.queue import OPEN, Queue, State
+from haywain.ledger.queue import Queue
 from haywain.node import Node, Step, once, opening_with
 from haywain.run import Run
 from nodes.load.export import write_exports

@@ -5,8 +5,9 @@ from typing import Any
 
 from haywain.batch import OUTDATED, Item
 from haywain.errors import ConfigError
+from haywain.ledger.jobs import OVERRIDE
 from haywain.ledger.objects import Objects
-from haywain.ledger.queue import OVERRIDE, Queue
+from haywain.ledger.queue import Queue
 from haywain.run import Run
 
 WITHDRAWN = "WITHDRAWN"

@@ -9,8 +9,9 @@ from haywain.app.inspection.stored import ledger_in
 from haywain.config.source import Source
 from haywain.config.targets import targets_of
 from haywain.config.workspace import Workspace
+from haywain.ledger.jobs import Job
 from haywain.ledger.objects import Objects
-from haywain.ledger.queue import Job, Queue
+from haywain.ledger.queue import Queue
 from haywain.progress import printable
 
 

@@ -11,7 +11,8 @@ from haywain.app.inspection.stored import ledger_in
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import HaywainError
-from haywain.ledger.queue import Queue, Set
+from haywain.ledger.jobs import Set
+from haywain.ledger.queue import Queue
 from haywain.progress import printable
 from haywain.result import OUTCOMES
 from haywain.verdict import last_summary

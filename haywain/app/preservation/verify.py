@@ -15,7 +15,8 @@ from haywain.config.workspace import Workspace
 from haywain.engine import execute
 from haywain.errors import ConfigError, HaywainError
 from haywain.field_usage import why_not_to_publish
-from haywain.ledger.queue import PAGE, Job, Queue
+from haywain.ledger.jobs import Job
+from haywain.ledger.queue import PAGE, Queue
 from haywain.node import for_steps
 from haywain.run import Run
 from haywain.runner import open_run

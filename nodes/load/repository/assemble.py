@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from haywain.batch import Item
 from haywain.errors import RecordError
 from haywain.ledger.inputs import input_digest
-from haywain.ledger.queue import Job
+from haywain.ledger.jobs import Job
 from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import File, Record

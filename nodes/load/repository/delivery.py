@@ -16,8 +16,9 @@ from msgspec.structs import replace
 from haywain import bookmark
 from haywain.code_digest import own_code
 from haywain.errors import RecordError
+from haywain.ledger.jobs import ABSENT, OPEN, OTHER_WORKSPACE, Job, State
 from haywain.ledger.objects import Objects
-from haywain.ledger.queue import ABSENT, OPEN, OTHER_WORKSPACE, Job, Queue, State
+from haywain.ledger.queue import Queue
 from haywain.record import Record
 from haywain.result import Stage
 from haywain.run import Run

@@ -6,7 +6,7 @@ from typing import Any
 
 from haywain.bookmark import read_bookmark, state_folder, workspace_id
 from haywain.errors import RecordError
-from haywain.ledger.queue import OTHER_WORKSPACE, Job
+from haywain.ledger.jobs import OTHER_WORKSPACE, Job
 from haywain.run import Run
 from nodes.load.repository.assemble import one_line
 from nodes.load.repository.model import Object, Target

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from haywain.errors import Incomplete, RecordError
 from haywain.ledger.inputs import DATESTAMP, DELETION
+from haywain.ledger.jobs import CONFLICT, OVERRIDE, Job
 from haywain.ledger.objects import Objects
-from haywain.ledger.queue import CONFLICT, OVERRIDE, Job, Queue
+from haywain.ledger.queue import Queue
 from haywain.record import Record
 from haywain.run import Run
 from nodes.load.repository.assemble import PLACEHOLDER, Assembler, Transfer, label_of, one_line

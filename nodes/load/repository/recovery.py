@@ -8,8 +8,9 @@ from haywain.batch import OUTDATED, Entry, Item
 from haywain.chunks import chunks
 from haywain.errors import Incomplete
 from haywain.ledger.inputs import input_digest
+from haywain.ledger.jobs import Job
 from haywain.ledger.objects import Objects
-from haywain.ledger.queue import PAGE, Job, Queue
+from haywain.ledger.queue import PAGE, Queue
 from haywain.result import Stage
 from haywain.run import Run
 from nodes.load.reconcile import delete

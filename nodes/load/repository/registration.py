@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from haywain.errors import Incomplete, RecordError
-from haywain.ledger.queue import Job, Queue
+from haywain.ledger.jobs import Job
+from haywain.ledger.queue import Queue
 from haywain.parallel import in_parallel
 from haywain.result import Problem
 from haywain.run import Run

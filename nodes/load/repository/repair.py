@@ -6,8 +6,8 @@ from contextlib import ExitStack, suppress
 from msgspec.structs import replace
 
 from haywain.errors import HaywainError, RecordError
+from haywain.ledger.jobs import Job
 from haywain.ledger.objects import Objects
-from haywain.ledger.queue import Job
 from nodes.load.repository.assemble import placeholder
 from nodes.load.repository.copies import good_copy
 from nodes.load.repository.edits import edits_of, summary

@@ -13,8 +13,9 @@ from msgspec.structs import replace
 from haywain import bookmark
 from haywain.errors import RecordError
 from haywain.ledger.inputs import DELETION
+from haywain.ledger.jobs import ABSENT, OPEN, Job
 from haywain.ledger.objects import Objects
-from haywain.ledger.queue import ABSENT, OPEN, Job, Queue
+from haywain.ledger.queue import Queue
 from haywain.result import Problem, Stage
 from haywain.run import Run
 from nodes.load.repository.assemble import Assembler

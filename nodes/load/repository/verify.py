@@ -8,7 +8,8 @@ from shlex import quote
 from typing import Literal
 
 from haywain.errors import Incomplete, RecordError
-from haywain.ledger.queue import CONFLICT, OPEN, Job, Queue
+from haywain.ledger.jobs import CONFLICT, OPEN, Job
+from haywain.ledger.queue import Queue
 from haywain.parallel import in_parallel
 from nodes.load.repository.assemble import PLACEHOLDER, Assembler, Transfer
 from nodes.load.repository.edits import edits_of, written_in

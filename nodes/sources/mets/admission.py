@@ -8,7 +8,8 @@ import msgspec
 from haywain.batch import Batch, Item
 from haywain.config.targets import targets_of
 from haywain.errors import HaywainError
-from haywain.ledger.queue import OPEN, Job, Queue
+from haywain.ledger.jobs import OPEN, Job
+from haywain.ledger.queue import Queue
 from haywain.ledger.submissions import Submissions
 from haywain.node import by_step, node
 from haywain.record import Record, decode

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from haywain.batch import Entry
 from haywain.config.targets import targets_of
-from haywain.ledger.queue import DeliveryStatus, Queue
+from haywain.ledger.jobs import DeliveryStatus
+from haywain.ledger.queue import Queue
 from haywain.ledger.submissions import SetFile, Submissions
 from haywain.node import once
 from haywain.run import Run

@@ -7,7 +7,7 @@ from itertools import chain, count
 from typing import Any
 
 from haywain.config.targets import targets_of
-from haywain.ledger.queue import DeliveryStatus
+from haywain.ledger.jobs import DeliveryStatus
 from haywain.ledger.submissions import SetFile
 from haywain.progress import as_cell, printable
 from haywain.run import Run

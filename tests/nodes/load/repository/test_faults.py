@@ -14,8 +14,9 @@ from urllib.parse import urlsplit
 import msgspec
 import pytest
 
+from haywain.ledger.jobs import OPEN
 from haywain.ledger.ledger import Ledger
-from haywain.ledger.queue import OPEN, Queue
+from haywain.ledger.queue import Queue
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import Record
 from nodes.load.repository import fedora_api

@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 from haywain.config.workspace import load_workspace
+from haywain.ledger.jobs import OPEN, DeliveryStatus
 from haywain.ledger.ledger import Ledger
-from haywain.ledger.queue import OPEN, DeliveryStatus, Queue
+from haywain.ledger.queue import Queue
 from haywain.runner import open_run, run_source
 from haywain.task import Task
 from nodes.load.repository.delivery import Delivery

@@ -1,0 +1,69 @@
+"""A job is one change to one record, for one target."""
+
+from typing import Literal
+
+import msgspec
+import orjson
+
+# "deferred" waits for a run or `haywain ingest`; "superseded" gave way to a later job before it was done.
+State = Literal["queued", "deferred", "failed", "done", "superseded", "undone"]
+OPEN: tuple[State, ...] = ("queued", "deferred", "failed")
+
+# What a job may overrule: an undo; or also a withdrawal, and what others have done in the repository.
+RESEND, OVERRIDE = 1, 2
+
+CONFLICT, OTHER_WORKSPACE = "CONFLICT", "OTHER_WORKSPACE"  # the failures that `haywain restore` settles
+ABSENT = "absent"  # the state of an object that was never made
+
+
+class Job(msgspec.Struct):
+    key: int
+    number: int  # of its set
+    target: str
+    id: str
+    version: str | None  # None to withdraw
+    state: State
+    pid: str | None = None
+    handle: str | None = None
+    reason: str | None = None
+    detail: str | None = None
+    before: bytes | None = None  # the object that it replaces, saved before it is sent; empty for none
+    input: str | None = None  # a digest of what its record was made from
+    force: int = 0
+    object_state: str | None = None  # once it is done or undone
+    written: str | None = None  # of an object that was found in the repository: the change that it names
+
+    def change(self, source: str) -> str:
+        """How an object names the job that wrote it."""
+        return f"set {self.number} of {source}, job {self.key}"
+
+    @property
+    def standing(self) -> str:
+        """How its object stands, for people."""
+        if self.state in OPEN:
+            return "queued" if self.state != "failed" else "conflict" if self.reason == CONFLICT else "failed"
+        if self.object_state:
+            return self.object_state
+        if self.state == "undone":  # by release 0.1.0
+            return str(orjson.loads(self.before)["state"]) if self.before else "withdrawn"
+        return "active" if self.version else "withdrawn"
+
+    @property
+    def complaint(self) -> str:
+        return f"{self.target}: {self.detail}"
+
+
+class Set(msgspec.Struct):
+    number: int
+    created: str
+    counts: dict[str, int]  # of its jobs, by state; "deferred" counts as "queued"
+
+
+class DeliveryStatus(msgspec.Struct):
+    """Whether the targets have a record."""
+
+    pid: str | None = None
+    handle: str | None = None
+    delivered: bool = False  # every target holds its current version
+    reason: str | None = None  # why it failed, if it did; a record that only waits has none
+    detail: str | None = None
