@@ -45,6 +45,7 @@ class Feed:
         for element in () if kind == "entry" else dict.fromkeys([root, channel]):
             self._base = base_of(element, self._base)
         self.home = without_scheme(resolve(self._base, self._link("alternate"))).rstrip("/")
+        self.id = next(((one.text or "").strip() for one in self._head.get("id", ())), "")
         self.next = self._address("next") or self._address("prev-archive")
         self.leads_to_archive = bool(self.next) and not self._link("next")
         self.tombstones = [  # the guid of each, and its time

@@ -5,8 +5,8 @@ is indexed under its own, by the most reliable keys first, and no two items of a
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Hashable
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
@@ -34,8 +34,14 @@ class Features(msgspec.Struct, gc=False):
     date: str
     body: str
     id: str = ""
+    feeds: Sequence[str] = ()  # the keys of those that have listed it
     url: str = ""
     updated: str = ""
+    is_atom: bool = False
+
+    @classmethod
+    def from_row(cls, row: list[str]) -> "Features":
+        return cls(row[0], row[1], row[2], row[3], row[4], row[5], row[6:])
 
     @property
     def time(self) -> str:
@@ -50,19 +56,40 @@ class Features(msgspec.Struct, gc=False):
         return f"feed {self.link} {self.title} {self.date} {self.body}"
 
     def row(self) -> list[str]:
-        return [self.guid, self.link, self.title, self.date, self.body, self.id]
+        return [self.guid, self.link, self.title, self.date, self.body, self.id, *self.feeds]
+
+
+class Origin(NamedTuple):
+    """The feed that a page belongs to. Two feeds may use one id for different entries."""
+
+    key: str  # empty if unknown
+    home: str
+    current: frozenset[str]  # the keys of the source's URLs, if it has any
+
+    def may_own(self, known: Features) -> bool:
+        """Unless only other feeds have listed it. A URL that the source no longer has may be this feed's."""
+        others = self.current.intersection(known.feeds) if self.current else known.feeds
+        return not (self.key and others) or self.key in others
+
+
+def feed_key(name: str) -> str:
+    return name and xxh3_64_hexdigest(without_scheme(name).encode())[:8]
 
 
 MatchKey = Callable[[Features], Hashable]  # false where it says nothing of this item
 
 
 def identify(
-    ledger: Ledger, items: list[Item], home: str, met: Container[str]
+    ledger: Ledger, items: list[Item], origin: Origin, met: Mapping[str, str]
 ) -> tuple[list[Features], dict[str, Any]]:
-    """Gives each item its record's id, and returns the notes to save. `met` are earlier pages' ids."""
+    """Gives each item its record's id, and returns the notes to save.
+
+    `met` has the ids of earlier pages, with their times.
+    """
     _index_rebuilt_records(ledger)
-    features = list(map(_features_of, items))
-    matcher = _Matcher(features, home, met)
+    feeds = (origin.key,) if origin.key else ()
+    features = [_features_of(item, feeds) for item in items]
+    matcher = _Matcher(features, origin, met)
     indexed = ledger.notes([name for entry in matcher.distinct for name in entry.index_keys()])
     if any(len(rows) >= MAX_INDEXED for rows in indexed.values()):
         indexed |= ledger.notes([entry.overflow_key() for entry in matcher.distinct])
@@ -90,18 +117,22 @@ def _index_rebuilt_records(ledger: Ledger) -> None:
                 rows[name].append(features.row())
         known = ledger.notes(rows)
         ledger.save_notes(
-            {name: [row for row in known.get(name, ()) if row not in new] + new for name, new in rows.items()}
+            {
+                name: [row for row in known.get(name, ()) if row[:6] not in new] + new
+                for name, new in rows.items()
+            }
         )
     ledger.save_notes({"indexed rebuild": rebuilt})
 
 
-def ids_of(ledger: Ledger, guid: str) -> list[str]:
-    """The record with this guid, unless the guid is shared."""
-    ids = [row[-1] for row in ledger.note(f"feed {guid}", ()) if row[0] == guid]
-    return ids if len(ids) == 1 else []
+def id_of(ledger: Ledger, guid: str, feed: str) -> str:
+    """The record that a feed means by this guid: its own, or else another feed's. Empty if in doubt."""
+    rows = [row for row in ledger.note(f"feed {guid}", ()) if row[0] == guid]
+    rows = [row for row in rows if feed in row[6:]] or rows
+    return rows[0][5] if len(rows) == 1 else ""
 
 
-def _features_of(item: Item) -> Features:
+def _features_of(item: Item, feeds: Sequence[str] = ()) -> Features:
     """Also puts its guid into `item.id`."""
     entry, base = item.parsed, item.base
     texts: dict[str, str] = {}
@@ -129,14 +160,16 @@ def _features_of(item: Item) -> Features:
         title and xxh3_64_hexdigest(title.encode()),
         get("pubdate") or get("published") or get("issued") or get("date") or "",
         body and xxh3_64_hexdigest(body.replace("https:", "http:").encode()),
+        feeds=feeds,
         url=link,
         updated=get("updated", ""),
+        is_atom=entry.tag.endswith("entry"),
     )
 
 
 class _Matcher:
-    def __init__(self, features: list[Features], home: str, met: Container[str]) -> None:
-        self._home, self._met = home, met
+    def __init__(self, features: list[Features], origin: Origin, met: Mapping[str, str]) -> None:
+        self._origin, self._met = origin, met
         self._has_own_guids = any(entry.guid != features[0].guid for entry in features)
         self.newest: dict[Hashable, Features] = {}
         self._clashing = _clashing_guids(features)
@@ -156,6 +189,8 @@ class _Matcher:
         """The same for an item that the page repeats, and for Atom's revisions of one entry."""
         is_specific = entry.date or self._is_specific(entry.link)
         may_be_revised = entry.guid and entry.updated and entry.guid not in self._clashing
+        if may_be_revised and entry.is_atom and self._has_own_guids:
+            return entry.guid, entry.date
         if may_be_revised and ((entry.link and is_specific) or self._has_own_guids):
             return entry.guid, entry.link, entry.date
         if entry.guid and is_specific and entry.title:
@@ -163,7 +198,7 @@ class _Matcher:
         return entry.guid, entry.link, entry.date, entry.title, entry.body
 
     def recognise(self, indexed: dict[str, list[list[str]]]) -> None:
-        self._known = {row[5]: Features(*row) for rows in indexed.values() for row in rows}
+        self._known = {row[5]: Features.from_row(row) for rows in indexed.values() for row in rows}
         known = list(self._known.values())
         self._match(lambda one: (one.guid, one.link, one.title, one.date, one.body), again=True)
         if not self._unmatched:
@@ -172,6 +207,12 @@ class _Matcher:
 
         def own_guid(one: Features) -> str:
             return one.guid if self._guids[one.guid] <= 1 and guids[one.guid] <= 1 else ""
+
+        in_feed = Counter(one.guid for one in known if self._origin.may_own(one))
+
+        def atom_id(one: Features) -> str:
+            is_own = self._guids[one.guid] == in_feed[one.guid] == 1
+            return one.guid if is_own and (self._origin.may_own(one) if one.id else one.is_atom) else ""
 
         def own_link(one: Features) -> str:
             is_own = self._links[one.link] <= 1 and links[one.link] <= 1 and self._is_specific(one.link)
@@ -183,13 +224,17 @@ class _Matcher:
             again=True,
             unless=lambda new, old: old.id in self._met and not new.updated and _shares_nothing(new, old),
         )
-        self._match(own_guid, unless=_is_another_page)
+        guids_hold = any(entry.id and own_guid(entry) for entry in self.distinct)
+        # Where guids only number the items of the page, an item moves from one to the next.
+        renamed = self._match(lambda one: one.title and (one.link, one.title, one.date, one.body))
+        kept = self._match(atom_id, again=True, unless=self._is_no_revision)
+        kept += self._match(own_guid, unless=_is_another_page)
         # In Atom, an entry of an earlier page may come again in another revision.
-        self._match(
+        kept += self._match(
             own_guid, again=True, unless=lambda new, old: not new.updated or _is_another_page(new, old)
         )
-        guids_hold = any(entry.id and own_guid(entry) for entry in self.distinct)
-        renamed = self._match(lambda one: (one.link, one.title, one.date, one.body), again=True)
+        guids_hold |= bool(kept)
+        renamed += self._match(lambda one: (one.link, one.title, one.date, one.body), again=True)
         self._match(lambda one: one.link and one.title and one.date and (one.link, one.title, one.date))
         if not guids_hold:
             renamed += self._match(lambda one: own_link(one) and (one.link, one.title, one.body))
@@ -206,7 +251,7 @@ class _Matcher:
         is_free = self._links[entry.link] == 1 and (entry.link == entry.guid or entry.link not in self._guids)
         if entry.url and is_free and f"feed {entry.link}" not in indexed:
             return entry.url
-        return f"{entry.url or guid or 'item'}#{xxh3_64_hexdigest(repr(entry.row()).encode())}"
+        return f"{entry.url or guid or 'item'}#{xxh3_64_hexdigest(repr(entry.row()[:6]).encode())}"
 
     def notes(self, indexed: dict[str, list[list[str]]]) -> dict[str, Any]:
         fresh: dict[str, list[list[str]]] = {name: [] for name in indexed}
@@ -218,16 +263,22 @@ class _Matcher:
                 row = entry.row()
                 for name in entry.index_keys():
                     fresh.setdefault(name, []).append(row)
-        for name, rows in indexed.items():
+        met_again = {entry.id: entry.feeds for entry in self.distinct if entry.id in self._met}
+        for name, before in indexed.items():
+            rows = [[*row[:6], *met_again[row[5]]] if row[5] in met_again else row for row in before]
             # A guid or link that has become an id stays in the index, so that no other item takes it.
             staying = {row[5] for row in fresh[name]}
             holders = [row for row in rows if name == f"feed {without_scheme(row[5])}"]
             others = [row for row in rows if row[5] not in ids and row not in holders]
-            overflow |= {Features(*row).overflow_key(): [row] for row in others[:-MAX_INDEXED]}
+            overflow |= {Features.from_row(row).overflow_key(): [row] for row in others[:-MAX_INDEXED]}
             fresh[name][:0] = [row for row in holders if row[5] not in staying] + others[-MAX_INDEXED:]
-            if fresh[name] == rows:
+            if fresh[name] == before:
                 del fresh[name]
         return {name: rows or None for name, rows in fresh.items()} | overflow if indexed else fresh
+
+    def _is_no_revision(self, new: Features, old: Features) -> bool:
+        """Of an entry on an earlier page, since it has no other time."""
+        return old.id in self._met and (not new.updated or new.time == self._met[old.id])
 
     def _is_another_story(self, new: Features, old: Features) -> bool:
         """One link for all, in a feed that shows one item at a time."""
@@ -236,7 +287,7 @@ class _Matcher:
         return len(self._links) == 1 and bool(new.body and old.body) and _shares_nothing(new, old)
 
     def _is_specific(self, link: str) -> bool:
-        return bool(link) and link.rstrip("/") != self._home
+        return bool(link) and link.rstrip("/") != self._origin.home
 
     def _match(
         self,
@@ -255,6 +306,7 @@ class _Matcher:
             if (alike := by_key.get(key_of(entry))) and not (unless and unless(entry, alike[-1])):
                 known = self._known.pop(alike.pop().id)
                 entry.id = known.id
+                entry.feeds = sorted({*known.feeds, *entry.feeds})
                 if known.guid != entry.guid or known.link != entry.link:
                     self.former_names.update(known.index_keys())
         self._unmatched = [entry for entry in self._unmatched if not entry.id]
@@ -276,8 +328,9 @@ def _any_has(indexed: dict[str, Any], key: str, id: str) -> bool:
 
 
 def _is_another_page(new: Features, old: Features) -> bool:
-    """One guid for all, in a feed that shows one item at a time."""
-    return bool(new.link and old.link and new.link != old.link) and _shares_nothing(new, old)
+    """A guid that is used again. The date says nothing, since a day's items often share one."""
+    is_alike = (new.title and new.title == old.title) or (new.body and new.body == old.body)
+    return bool(new.link and old.link and new.link != old.link and not is_alike)
 
 
 def _shares_nothing(new: Features, old: Features) -> bool:

@@ -84,7 +84,7 @@ class _Reader:
 
         def identify(feed: Feed) -> list[str]:
             """With their times, since a page of earlier revisions is no repeat, and so not the end."""
-            identified.append(found := versions.identify(feed))
+            identified.append(found := versions.identify(feed, url))
             entries = [
                 f"{item.id} {one.updated}" for item, one in zip(found.items, found.features, strict=True)
             ]
@@ -117,6 +117,8 @@ class _Reader:
     def _hand_on(self, page: Identified, is_archive: bool = False) -> Generator[Batch, None, list[str]]:
         yield Batch(notes=page.notes)
         winners, duplicates = self._versions.winners(page, is_archive)
+        if notes := self._versions.remember(page, is_archive):
+            yield Batch(notes=notes)
         page.items.clear()
         page.features.clear()
         for _ in range(duplicates if self._is_first_look else 0):

@@ -1,12 +1,17 @@
 """Weighs the entries and tombstones of all pages by their times, so that their order does not matter."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from haywain.batch import Item
 from haywain.metadata.feeds.document import Feed
 from haywain.metadata.feeds.times import sortable_time
 from haywain.run import Run
-from nodes.sources.rss.identity import Features, identify, ids_of
+from nodes.sources.rss.identity import Features, Origin, feed_key, id_of, identify
+
+_PENDING = "pending tombstones"
+
+Tombstones = dict[tuple[str, str], str]  # the time of each, by its guid and its feed's key
 
 
 class Identified(NamedTuple):
@@ -15,6 +20,14 @@ class Identified(NamedTuple):
     items: list[Item]
     features: list[Features]
     notes: dict[str, Any]  # the ledger must hold these before the next page is identified
+    tombstones: Tombstones
+
+
+class _Removal(NamedTuple):
+    key: tuple[str, str]
+    when: str
+    id: str
+    is_live: bool
 
 
 class Versions:
@@ -23,19 +36,29 @@ class Versions:
     def __init__(self, run: Run[Any]) -> None:
         self._run = run
         self._newest: dict[str, str] = {}  # by id, its time as written
-        self._tombstones: dict[str, str] = {}  # by guid
+        self._tombstones: Tombstones = {}
+        self._deleted_at: dict[str, str] = {}  # by guid, in any feed
+        # A tombstone may expire before a run can act on it, so the ledger keeps it until its record is gone.
+        self._saved = {(guid, feed): when for guid, feed, when in run.ledger.note(_PENDING, ())}
+        self._pending = self._threats(self._saved)
         self._outdated: dict[str, Item] = {}  # entries that wait, since something newer is known
         self.has_read = False
 
     @property
     def has_doubts(self) -> bool:
-        return bool(self._tombstones or self._outdated)
+        return bool(self._tombstones or self._pending or self._outdated)
 
-    def identify(self, feed: Feed) -> Identified:
-        self.has_read, items = True, feed.items()
+    def identify(self, feed: Feed, url: str = "") -> Identified:
+        """`url` is that of the feed's first page. A file is known by what it says of itself."""
+        self.has_read, items, urls = True, feed.items(), self._run.source.url
+        key = feed_key(url if urls else feed.id or feed.home)
         for guid, when in feed.tombstones:
-            self._tombstones[guid] = max(when, self._tombstones.get(guid, ""))
-        return Identified(items, *identify(self._run.ledger, items, feed.home, self._newest))
+            self._tombstones[guid, key] = max(when, self._tombstones.get((guid, key), ""))
+            self._deleted_at[guid] = max(when, self._deleted_at.get(guid, ""))
+        origin = Origin(key, feed.home, frozenset(map(feed_key, urls)))
+        features, notes = identify(self._run.ledger, items, origin, self._newest)
+        tombstones = {(guid, key): self._tombstones[guid, key] for guid, _ in feed.tombstones}
+        return Identified(items, features, notes, tombstones)
 
     def winners(self, page: Identified, is_archive: bool) -> tuple[list[Item], int]:
         """The items to hand on now, and how many duplicates there were."""
@@ -53,29 +76,50 @@ class Versions:
             if stored and _is_before(entry.time, stored):
                 if not is_archive:  # an archive never changes, so it cannot take back what came after it
                     self._outdated[item.id] = item
-            elif entry.guid in self._tombstones and _is_before(entry.time, self._tombstones[entry.guid]):
+            elif entry.guid in self._deleted_at and _is_before(entry.time, self._deleted_at[entry.guid]):
                 self._outdated[item.id] = item
             else:
                 winners.append(item)
         return winners, duplicates
+
+    def remember(self, page: Identified, is_archive: bool) -> dict[str, Any]:
+        """After `winners`: the notes to save. An entry that is listed again takes its tombstone back."""
+        for entry in page.features if self._pending else ():
+            for key in ((entry.guid, feed) for feed in entry.feeds or [""]):
+                may_stand = is_archive or key in self._tombstones
+                if not (may_stand and _is_before(entry.time, self._pending.get(key, ""))):
+                    self._pending.pop(key, None)
+        self._pending |= self._threats(page.tombstones)
+        if self._pending == self._saved:
+            return {}
+        self._saved = dict(self._pending)
+        return {_PENDING: [[*key, when] for key, when in self._pending.items()] or None}
 
     def verdicts(self) -> tuple[list[Item], bool]:
         """Once all is stored: the removals, and the outdated entries that proved to be the feed's last word.
 
         Also returns whether any of them would change a record, and so needs the whole feed behind it.
         """
-        ledger = self._run.ledger
-        times = {id: when for guid, when in self._tombstones.items() for id in ids_of(ledger, guid)}
-        known, removals = ledger.entries(times), {}
-        for id, when in times.items():
-            is_listed = id in self._newest and not _is_before(self._newest[id], when)
-            entry = known.get(id)
-            came_back = entry and entry.state != "deleted" and when and (entry.datestamp or "") > when
-            if not (is_listed or came_back):
-                removals[id] = Item(id, state="deleted", datestamp=when or None)
+        pending = {} if self._run.pushed else self._pending  # a push is not the whole feed
+        upheld = sorted(self._upheld(pending | self._tombstones), key=lambda one: one.when)
+        removals = {one.id: Item(one.id, state="deleted", datestamp=one.when or None) for one in upheld}
         restored = [item for id, item in self._outdated.items() if id not in removals]
-        removes = any(id in known and known[id].state != "deleted" for id in removals)
-        return [*removals.values(), *restored], removes or bool(restored)
+        return [*removals.values(), *restored], any(one.is_live for one in upheld) or bool(restored)
+
+    def _threats(self, tombstones: Tombstones) -> Tombstones:
+        return {one.key: one.when for one in self._upheld(tombstones) if one.is_live}
+
+    def _upheld(self, tombstones: Tombstones) -> Iterator[_Removal]:
+        """Those that are the last word on their records so far."""
+        ledger = self._run.ledger
+        ids = {key: id for key in tombstones if (id := id_of(ledger, *key))}
+        known = ledger.entries(ids.values()) if ids else {}
+        for key, id in ids.items():
+            when, is_live = tombstones[key], id in known and known[id].state != "deleted"
+            is_listed = id in self._newest and not _is_before(self._newest[id], when)
+            came_back = is_live and when and (known[id].datestamp or "") > when
+            if not (is_listed or came_back):
+                yield _Removal(key, when, id, is_live)
 
 
 def _is_before(written: str, time: str) -> bool:

@@ -217,3 +217,22 @@ def test_two_items_with_one_guid_and_link_on_different_pages_are_both_kept(site)
 
     for options in ([], ["--full"]):
         assert site.harvest(page, *options) == titles([0, 1, 5, 6])
+
+
+@pytest.mark.parametrize("options", [[], ["--full"]])
+def test_a_tombstone_from_an_incomplete_run_counts_after_it_has_expired(site, feed, options):
+    feed.parts[0] = tombstone(11, day(20))
+    for _ in range(2):
+        assert "T11" in site.harvest(
+            lambda request: Reply(status=500) if "at" in request.query else feed(request), expect=1
+        )
+        feed.parts[0] = entry(12, day(21))
+    assert site.harvest(feed, *options) == titles([*range(11), 12])
+
+
+def test_a_remembered_tombstone_is_forgotten_once_its_entry_is_listed_again(site, feed):
+    listed, feed.parts[0] = feed.parts[0], tombstone(11, day(20))
+    for _ in range(2):
+        site.harvest(lambda request: Reply(status=500) if "at" in request.query else feed(request), expect=1)
+        feed.parts[0] = listed
+    assert site.harvest(Paged(feed.parts[1:])) == titles(range(12))

@@ -130,3 +130,62 @@ def test_regenerated_guids_do_not_pile_up_in_the_ledger(site, workspace):
         sizes.append(ledger.value("SELECT count(*) FROM notes"))
         ledger.close()
     assert sizes[1] == sizes[3]
+
+
+def story(id, word, day):
+    texts = f'<title>{word}</title><link href="/{word}"/><summary>About {word}</summary>'
+    return f"<entry><id>{id}</id>{texts}<updated>2024-01-0{day}T00:00:00Z</updated></entry>"
+
+
+def deleted(id, day):
+    namespace = 'xmlns="http://purl.org/atompub/tombstones/1.0"'
+    return f'<deleted-entry {namespace} ref="{id}" when="2024-01-0{day}T00:00:00Z"/>'
+
+
+@pytest.mark.parametrize(
+    "beside", ["", story("b", "Other", 1), story("b", "Other", 1) + story("a", "Old", 1)]
+)
+def test_an_atom_entry_keeps_its_record_when_all_but_its_id_changes(site, workspace, beside):
+    site.harvest(atom(story("a", "Old", 1)))
+    others = ["Other"] if beside else []
+    assert site.harvest(atom(story("a", "New", 2) + beside)) == ["New", *others]
+    assert workspace.titles()["a"] == "New"
+    assert site.harvest(atom(deleted("a", 3))) == others
+
+
+@pytest.mark.parametrize("way", ["url", "path"])
+@pytest.mark.parametrize("changing", [0, 1])
+def test_two_feeds_with_one_id_each_revise_and_delete_their_own_entry(site, workspace, way, changing):
+    def publish(number, entries):
+        site.web.routes[f"/{number}"] = feed = atom(f"<id>urn:feed:{number}</id>{entries}")
+        workspace.write(f"in/{number}.xml", feed)
+
+    where = {"url": [f"{site.web.url}/{number}" for number in (0, 1)], "path": "in"}
+    workspace.source(type="rss", **{way: where[way]})
+    publish(changing, story("a", "Old", 1))
+    publish(1 - changing, story("a", "Stays", 2))
+    assert site.harvest() == ["Old", "Stays"]
+    ids = workspace.titles().keys()
+    publish(changing, story("a", "New", 3))
+    assert site.harvest() == ["New", "Stays"]
+    assert workspace.titles().keys() == ids
+    publish(changing, deleted("a", 4))
+    for _ in range(2):
+        assert site.harvest() == ["Stays"]
+
+
+def test_an_entry_that_two_feeds_list_may_be_rewritten_in_either(site):
+    site.configure(url=[f"{site.web.url}/feed", f"{site.web.url}/second"])
+    site.web.routes["/second"] = atom(story("a", "Old", 1))
+    site.harvest(atom(story("a", "Old", 1)))
+    site.web.routes["/second"] = atom(story("a", "New", 2))
+    assert site.harvest(atom("")) == ["New"]
+
+
+@pytest.mark.parametrize("step", [1, 2, 3])
+def test_guids_that_only_number_the_items_of_the_page(site, workspace, step):
+    ids = {}
+    for newest in range(2, 3 + 3 * step, step):
+        page = rss(item(newest - place, guid=f"n{place}", pubDate="2024-01-01") for place in range(3))
+        assert site.harvest(page) == titles(range(newest + 1))
+        assert ids.items() <= (ids := workspace.titles()).items()
