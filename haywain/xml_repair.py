@@ -111,6 +111,11 @@ def collect_marks(root: etree._Element) -> dict[etree._Element, list[str]]:
     return repairs
 
 
+def without_forbidden(text: str) -> str:
+    """For text from other formats, mended as it would be in XML."""
+    return FORBIDDEN.sub(lambda match: _replacement(ord(match[0])).removesuffix(_CONTROL), text)
+
+
 def _replacement(code: int) -> str:
     """Vertical tabs and form feeds are word processors' line breaks, so they become spaces."""
     return (" " if code in (0x0B, 0x0C) else "" if code < 0x20 else "\ufffd") + _CONTROL

@@ -11,6 +11,7 @@ from haywain.metadata.date_labels import labelled_date
 from haywain.metadata.links import is_web, resolve
 from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title
 from haywain.record import Fields, Record
+from haywain.xml_repair import without_forbidden
 from nodes.sources.iiif.shapes import Json, as_list, first_of, id_of
 from nodes.sources.iiif.thumbnails import first_image, stated_thumbnails
 
@@ -102,7 +103,7 @@ def _texts(value: Any, language: str | None = None) -> Iterator[tuple[str | None
     """Each string, with its language, in any of the ways that the two versions are written."""
     match value:
         case str():
-            yield language, value
+            yield language, without_forbidden(value)
         case bool() | int() | float():
             yield language, str(value).lower()
         case list():

@@ -125,3 +125,8 @@ def test_a_json_file_that_is_not_json_says_so(library):
     library.run(expect=1)
     assert "list.JSON is not" in library.workspace.summary()["cause"]
     assert not library.fetched()
+
+
+def test_control_characters_are_mended_as_in_xml():
+    record = mapped([("No\0te", "a\x07b")], label={"en": ["Ti\0des\x1b\x0bof\x08 Kent"]})
+    assert (record.title, record.fields["note"]) == ("Tides of Kent", ["ab"])
