@@ -68,9 +68,9 @@ def places_of(name: str) -> list[Path]:
 
 
 def named_files(code: bytes, folder: Path) -> list[Path]:
-    """The files whose paths, from this folder, stand in the code as strings."""
+    """The files whose paths, from this folder, stand in the code as strings. They may not exist yet."""
     paths = (folder / os.fsdecode(name) for name in dict.fromkeys(_FILE_NAME.findall(code)))
-    return list(filter(os.path.isfile, paths))
+    return [path for path in paths if not os.path.lexists(path) or path.is_file()]
 
 
 def package_of(file: Path) -> Path:

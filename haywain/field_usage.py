@@ -84,6 +84,7 @@ def why_not_to_publish(run: Run[Any]) -> list[str]:
 
 def idle_settings(run: Run[Any]) -> Iterator[str]:
     """These may be mistakes, or may wait for records that are yet to come."""
+    yield from run.transforms.notices
     usage = _usages(run).get(run.mapping, Usage())
     for key, name, meant in usage.unknown_names():
         if not meant:

@@ -37,6 +37,7 @@ class Transforms:
     files: list[TransformFile] = field(default_factory=list)
     functions: list[tuple[TransformFile, Function]] = field(default_factory=list)
     edition: str = ""
+    notices: list[str] = field(default_factory=list)  # for each run's summary
     _writer: str = field(default_factory=lambda: uuid4().hex)
 
     def choose_edition(self, ledger: Ledger) -> None:
@@ -94,7 +95,7 @@ def load_transforms(workspace: Workspace, source: Source) -> Transforms:
                 raise ConfigError(
                     f'{name} registers no transform; put @transform("{source.name}") on a function.'
                 )
-            _check_spelling(file, name, workspace)
+            loaded.notices += _check_names(file, name, workspace)
             loaded.functions += [
                 (file, function) for patterns, function in file.registered if _applies(patterns, own_names)
             ]
@@ -115,26 +116,31 @@ def _applies(patterns: tuple[str, ...], names: tuple[str, str]) -> bool:
     return False
 
 
-def _check_spelling(file: TransformFile, name: str, workspace: Workspace) -> None:
-    """A misspelt name would leave records untransformed, and nobody would be told."""
-    users = tuple([source.name for source in workspace.sources.values() if name in source.transforms])
-    if misspelt := _misspelt(file, users, (*workspace.sources, *workspace.invalid)):
-        lines = (
-            f"{name}: @transform names no source in '{one}'. Did you mean '{meant}'?"
-            for one, meant in misspelt
-        )
-        raise ConfigError("\n".join(lines))
+def _check_names(file: TransformFile, name: str, workspace: Workspace) -> list[str]:
+    """A misspelt name would leave records untransformed. Any other unknown one may be another workspace's."""
+    users = [source for source in workspace.sources.values() if name in source.transforms]
+    served = tuple(dict.fromkeys(one for source in users for one in (source.name, source.type)))
+    faults, notices = [], []
+    for one, meant in _unknown_names(file, served, (*workspace.sources, *workspace.invalid)):
+        if meant:
+            faults.append(f"{name}: @transform names no source in '{one}'. Did you mean '{meant}'?")
+        else:
+            notices.append(f"{name}: @transform names no source in '{one}'; check its spelling.")
+    if faults:
+        raise ConfigError("\n".join(faults))
+    return notices
 
 
 @lru_cache(256)
-def _misspelt(file: TransformFile, users: tuple[str, ...], sources: tuple[str, ...]) -> list[tuple[str, str]]:
-    """Each name that is no source's, with the source that lists the file and may be meant."""
-    patterns = {pattern.lower(): pattern for names, _ in file.registered for pattern in names}
-    known = {*map(str.lower, sources), *plugins.names("pipelines")}
-    unserved = {user.lower(): user for user in users if user.lower() not in patterns}
-    return [
-        (pattern, unserved[meant])
-        for lower, pattern in patterns.items()
-        if lower not in known and _WILDCARDS.isdisjoint(pattern)
-        for meant in get_close_matches(lower, unserved, 1)
-    ]
+def _unknown_names(
+    file: TransformFile, served: tuple[str, ...], sources: tuple[str, ...]
+) -> list[tuple[str, str]]:
+    """Each name that is no source's or type's, with the one that may be meant and that the function lacks."""
+    known, found = {*map(str.lower, sources), *plugins.names("pipelines")}, []
+    for patterns, _ in file.registered:
+        lacking = {one.lower(): one for one in served if one.lower() not in map(str.lower, patterns)}
+        for pattern in patterns:
+            if pattern.lower() not in known and _WILDCARDS.isdisjoint(pattern):
+                near = get_close_matches(pattern.lower(), lacking, 1)
+                found.append((pattern, lacking[near[0]] if near else ""))
+    return list(dict.fromkeys(found))

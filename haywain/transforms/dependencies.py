@@ -2,6 +2,7 @@
 
 import stat
 import time
+from contextlib import suppress
 from hashlib import file_digest
 from pathlib import Path
 
@@ -10,9 +11,11 @@ from xxhash import xxh3_64, xxh3_64_hexdigest
 from haywain.code_digest import import_digest, places_of
 
 PACKAGE = "import "  # before the name of an installed package, in place of a path
+STATUS = "/?"  # after a path of which the code has only asked whether it exists, and how large it is
 UNSTEADY = "unsteady"  # in place of a digest: it was read in two states, so it equals neither
 WRITTEN = "written"  # in place of a digest: the code's own log or cache, which is no input
 
+_DATABASES = (".sqlite", ".sqlite3", ".db")
 _SETTLED = 2_000_000_000  # nanoseconds, after which no edit can leave a file's times as they are
 _digests: dict[str, tuple[list[int], str]] = {}  # with the file's size and times, by path
 
@@ -32,24 +35,30 @@ class Dependencies:
 
     def are_current(self) -> bool:
         digests = list(self.digests.items())
-        return all(digest == WRITTEN or digest == digest_now(name) for name, digest in digests)
+        return all(self.is_written(name) or digest == digest_now(name) for name, digest in digests)
+
+    def is_written(self, name: str) -> bool:
+        return self.digests.get(name.removesuffix(STATUS)) == WRITTEN
 
 
 def digest_now(name: str) -> str:
     """Of a file's content, a folder's list of names, or an installed package."""
     if name.startswith(PACKAGE):
         return "+".join(map(import_digest, places_of(name.removeprefix(PACKAGE))))
-    path = Path(name)
+    path = Path(name.removesuffix(STATUS))
     try:
         status = path.stat()
+        if name.endswith(STATUS):
+            return f"{status.st_size} bytes" if stat.S_ISREG(status.st_mode) else "there"
         if stat.S_ISDIR(status.st_mode):
             names = sorted(one.name for one in path.iterdir())
             return xxh3_64_hexdigest(repr([one for one in names if not _is_incidental(one)]).encode())
         signature = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
         if not stat.S_ISREG(status.st_mode):
             return "special"
-        if path.suffix == ".sqlite":  # closing such a file would drop the locks that our ledgers hold on it
-            return repr(signature[:2])
+        # Closing a database's file would drop the locks that this process holds on it.
+        if (log := _write_ahead_log(path)) or path.suffix in _DATABASES:
+            return repr(signature[:2] + log)
         if (known := _digests.get(name)) and known[0] == signature:
             return known[1]
         is_settled = time.time_ns() - status.st_ctime_ns > _SETTLED
@@ -60,6 +69,14 @@ def digest_now(name: str) -> str:
     if is_settled:
         _digests[name] = signature, digest
     return digest
+
+
+def _write_ahead_log(path: Path) -> list[int]:
+    """SQLite may keep a database's latest changes in a file beside it, which a mere reader leaves empty."""
+    with suppress(OSError):
+        if (status := Path(f"{path.resolve() if path.is_symlink() else path}-wal").stat()).st_size:
+            return [status.st_size, status.st_mtime_ns]
+    return []
 
 
 def _is_incidental(name: str) -> bool:

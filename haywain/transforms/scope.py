@@ -9,24 +9,29 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, wraps
 from importlib import invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from inspect import isbuiltin
+from itertools import product
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import Any, ClassVar, TypeVar
+from urllib.parse import unquote, urlsplit
 
 from xxhash import xxh3_64_hexdigest
 
 from haywain.code_digest import OUR_PACKAGES, imported_names, named_files
-from haywain.transforms.dependencies import PACKAGE, WRITTEN, Dependencies, digest_now
+from haywain.transforms.dependencies import PACKAGE, STATUS, WRITTEN, Dependencies, digest_now
 
 T = TypeVar("T")
 
 _OURS = {package.name for package in OUR_PACKAGES}
 _SYSTEM = ("/dev/", "/proc/", "/sys/")
 _LIBRARIES = (f"{Path(os.__file__).parent}{os.sep}", f"{os.sep}site-packages{os.sep}")
-_READING_EVENTS = {"open", "os.listdir", "os.scandir", "sqlite3.connect"}
+_READING_EVENTS = {"open", "os.listdir", "os.scandir", "sqlite3.connect", "haywain.stat"}
+# Python has no audit event for these, on which every exists(), is_file() and the like is built.
+_STATUS_CALLS = {os: ("stat", "lstat", "access"), os.path: ("exists", "lexists", "isfile", "isdir", "islink")}
 
 _turn = threading.Condition()
 # The scope whose code this thread is running, and where to note what that code reads.
@@ -90,6 +95,9 @@ class Scope:
         # `python -m` searches the working folder first, whose modules are not this folder's.
         search = path or [entry for entry in sys.path if entry in own or entry not in ("", str(Path.cwd()))]
         if not (spec := PathFinder.find_spec(name, search)):
+            for folder, suffix in product(search, ("", ".py")):  # an optional module may be written later
+                missed = os.path.normpath(Path(folder, name.rpartition(".")[2] + suffix).absolute()) + STATUS
+                self.dependencies.add(missed, digest_now(missed))
             return None
         places = list(spec.submodule_search_locations or [spec.origin or ""])
         if not (
@@ -130,8 +138,12 @@ class _Loader(SourceFileLoader):
 class _Finder:
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        if not ((scope := Scope.active) and (spec := scope.find(name, path))):
-            return None
+        token = _running.set(None)
+        try:
+            if not ((scope := Scope.active) and (spec := scope.find(name, path))):
+                return None
+        finally:
+            _running.reset(token)
         scope.names.add(name)
         return spec
 
@@ -140,6 +152,23 @@ class _Finder:
 def _install_hooks() -> None:
     sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder)
     sys.addaudithook(_note_reading)
+    for module, names in _STATUS_CALLS.items():
+        for name in names:
+            if isbuiltin(function := getattr(module, name)):  # those written in Python call the others
+                setattr(module, name, _noting_status(function))
+
+
+def _noting_status(function: Callable[..., T]) -> Callable[..., T]:
+    @wraps(function)
+    def noting(path: Any, *arguments: Any, **options: Any) -> T:
+        if options.get("dir_fd") is None:
+            _note_reading("haywain.stat", (path,))
+        return function(path, *arguments, **options)
+
+    for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks, os.supports_effective_ids):
+        if function in able:  # shutil asks these
+            able.add(noting)
+    return noting
 
 
 def _note_reading(event: str, arguments: tuple[Any, ...]) -> None:
@@ -151,7 +180,10 @@ def _note_reading(event: str, arguments: tuple[Any, ...]) -> None:
     token = _running.set(None)  # the digest opens the file too
     try:
         frame: FrameType | None = sys._getframe(1)
-        name = os.path.normpath(Path(os.fsdecode(arguments[0])).absolute())
+        name = os.fsdecode(arguments[0])
+        if event == "sqlite3.connect" and name.startswith("file:"):
+            name = unquote(urlsplit(name).path) or ":memory:"
+        name = os.path.normpath(Path(name).absolute()) + (STATUS if event == "haywain.stat" else "")
         is_import = frame is not None and frame.f_code.co_filename.startswith("<frozen importlib")
         if is_import or name.startswith(_SYSTEM) or any(folder in name for folder in _LIBRARIES):
             return
@@ -160,6 +192,7 @@ def _note_reading(event: str, arguments: tuple[Any, ...]) -> None:
         # What a module reads, it may keep for all the files that import it.
         reader = scope.dependencies if frame else dependencies
         is_writing = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        reader.add(name, WRITTEN if is_writing else digest_now(name))
+        if not reader.is_written(name):
+            reader.add(name, WRITTEN if is_writing else digest_now(name))
     finally:
         _running.reset(token)

@@ -41,4 +41,8 @@ def _pattern(patterns: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip()).casefold()
+    """As it reads: each run of white space is one space, and invisible characters are left out."""
+    text = " ".join(text.split())
+    if not text.isprintable():
+        text = " ".join("".join(one for one in text if unicodedata.category(one) not in ("Cc", "Cf")).split())
+    return unicodedata.normalize("NFC", text).casefold()

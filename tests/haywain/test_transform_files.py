@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -126,3 +128,43 @@ def test_a_file_for_each_record_of_a_long_source_is_remembered(workspace, provid
         workspace.write(str(number), "new")
         assert workspace.call("haywain", "run").code == 0
         assert workspace.counts() == {"changed": 1, "unchanged": 59}
+
+
+LOG = "print(record.id, file=(HERE / 'calls.log').open('a'))"
+OPTIONAL = "try:\n {}\n FOUND = True\nexcept (ImportError, OSError):\n FOUND = False"
+LATER = {
+    "file": ("FOUND = (HERE.resolve() / 'later').exists()", "FOUND", "later"),
+    "marker": ("", "(HERE / 'marks' / record.id).is_file()", "marks/a"),
+    "os.path": ("from os.path import exists", "exists(f'{HERE}/marks/{record.id}')", "marks/a"),
+    "module": (OPTIONAL.format("import later"), "FOUND", "later.py"),
+    "submodule": (OPTIONAL.format("from marks import later"), "FOUND", "marks/later.py"),
+    "opened in C": (OPTIONAL.format("from lxml import etree; etree.parse(HERE / 'b.xml')"), "FOUND", "b.xml"),
+}
+
+
+@pytest.mark.parametrize(("top", "found", "name"), LATER.values(), ids=LATER)
+def test_a_file_that_was_looked_for_is_noticed_when_it_appears(workspace, top, found, name):
+    workspace.write("marks/other", "")
+    workspace.write("tidy.py", code(top, f"str({found})", f"(HERE / 'calls.log').exists(); {LOG}"))
+    workspace.source(**SOURCE, transforms="tidy.py").run()
+    workspace.write("unrelated.log", "")
+    assert workspace.call("haywain", "run").code == 0
+    assert (workspace.titles(), (workspace.folder / "calls.log").read_text()) == ({"a": "False"}, "a\n")
+    workspace.write(name, "<a/>" if name.endswith(".xml") else "")
+    workspace.run()
+    assert workspace.titles() == {"a": "True"}
+
+
+@pytest.mark.parametrize("address", ["HERE / 'words'", "f'file:{HERE}/words?mode=ro', uri=True"])
+def test_a_change_in_the_write_ahead_log_of_a_database_is_noticed(workspace, address):
+    query = f"sqlite3.connect({address}).execute('SELECT max(word) FROM words').fetchone()[0]"
+    workspace.write("tidy.py", code("import sqlite3", query, LOG))
+    workspace.source(**SOURCE, transforms="tidy.py")
+    with closing(sqlite3.connect(workspace.folder / "words", isolation_level=None)) as database:
+        database.executescript("PRAGMA journal_mode = WAL; CREATE TABLE words (word)")
+        for word in ("first", "second"):
+            database.execute("INSERT INTO words VALUES (?)", [word])
+            assert workspace.call("haywain", "run").code == 0
+            assert workspace.titles() == {"a": word}
+        assert workspace.call("haywain", "run").code == 0
+    assert (workspace.folder / "calls.log").read_text() == "a\na\n"

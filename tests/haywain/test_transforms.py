@@ -112,6 +112,8 @@ def test_an_edit_to_a_table_beside_the_transform_is_noticed(workspace, transform
         ("def forgotten(record): return record\n", "registers no transform"),
         ("@transform\ndef bare(record): return record\n", "name a source"),
         ("@transform('ss')\ndef misspelt(record): return record\n", "Did you mean 's'?"),
+        ("transform('ss')(print)\ntransform('s')(print)\n", "Did you mean 's'?"),
+        ("transform('oia')(print)\n", "Did you mean 'oai'?"),
     ],
 )
 def test_a_faulty_file_is_wrong_config(workspace, transformed, code, told):
@@ -153,3 +155,19 @@ def test_include_and_exclude_follow_edits_to_the_config(workspace, provide):
 def test_jsonpath_for_xml_is_told_as_our_mistake_and_not_the_providers(workspace, provide):
     provide(1, keys={"fields": {"licence": "$.license"}})
     assert "the record is XML, so use XPath" in workspace.run(expect=1).text
+
+
+def test_a_name_that_is_like_no_source_is_reported(workspace, transformed):
+    transformed("return record", name='"maps-of-another-library"')
+    workspace.run()
+    assert "names no source in 'maps-of-another-library'" in str(workspace.summary()["messages"])
+
+
+@pytest.mark.parametrize(("key", "kept"), [("exclude", [0]), ("include", [1, 2, 3, 4])])
+def test_filters_compare_values_as_they_read(workspace, provide, key, kept):
+    provider = provide(5, keys={key: {"rights": "No  access"}})
+    values = ["Open access", "No\n    access", "No\xa0access", "\ufeffNo \u200b ac\xadcess", "No\u2003access"]
+    for number, value in enumerate(values):
+        provider.put(number, metadata=DC.format(f"<dc:rights>{value}</dc:rights>"))
+    workspace.run()
+    assert sorted(workspace.records()) == list(map(id_of, kept))
