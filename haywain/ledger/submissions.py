@@ -65,9 +65,8 @@ class Submissions:
         return self._where("scope != ''")
 
     def listed_ids(self) -> list[str]:
-        """Of the documents that are read where they lie, and that have not been deleted."""
-        sql = """SELECT id FROM submissions CROSS JOIN records USING (id)
-                 WHERE scope = '' AND state != 'deleted' AND block NOT NULL"""
+        """Of the documents that are read where they lie, or were until they were deleted."""
+        sql = "SELECT id FROM submissions CROSS JOIN records USING (id) WHERE scope = '' AND block NOT NULL"
         return [id for (id,) in self.ledger.rows(sql)]
 
     def abandoned(self) -> list[Submission]:

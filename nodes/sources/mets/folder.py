@@ -8,9 +8,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from haywain.batch import Item
 from haywain.errors import RecordError, Unreadable
+from haywain.ledger.inputs import input_digest
 from haywain.run import Run
 from nodes.extract.files import find_all
 from nodes.extract.locations import Locator, is_url
@@ -26,18 +28,28 @@ _ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z")
 _TYPES = mimetypes.MimeTypes().types_map[True] | {".jp2": "image/jp2"}
 
 
+class Found(NamedTuple):
+    """What tells a document from others."""
+
+    objid: str
+    digest: str
+    text: str  # a digest of its bytes, as the ledger holds them
+
+
 class MetsFile:
     """A file or response, which is read through once to check it and to see what it holds."""
 
     def __init__(self, name: str, read: Callable[[], Iterator[MetsDocument]], context: FileContext) -> None:
         self.name, self.read, self.context = name, read, context
         self.objids: Counter[str] = Counter()
+        self.found: list[Found] = []
         self.named: set[Path] = set()  # its content, apart from images, sound, video and PDF
         self.updates = False
         self.fault: Unreadable | None = None
         try:
             for document in read():
                 self.objids[document.objid] += 1
+                self.found.append(Found(document.objid, document.digest, input_digest(document.raw)))
                 self.updates = document.command in UPDATES
                 self._note_content(document)
         except Unreadable as error:
@@ -49,7 +61,7 @@ class MetsFile:
                 with suppress(RecordError):
                     self.named.add(self.context.locator.find(href))
 
-    def id_of(self, document: MetsDocument) -> str:
+    def place_of(self, document: MetsDocument | Found) -> str:
         """An edit to a document changes its record, but another OBJID under the same file name is another."""
         if self.objids[document.objid] > 1:
             return f"{self.name}#{document.objid}@{document.digest}"

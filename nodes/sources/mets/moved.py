@@ -1,84 +1,115 @@
 """A document keeps its id, and so its object, when its file or folder is moved or renamed."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
+from typing import NamedTuple
 
 from haywain.ledger.inputs import input_digest
+from haywain.ledger.objects import Objects
 from haywain.ledger.submissions import Submissions
 from haywain.run import Run
-from nodes.sources.mets.documents import MetsDocument
-from nodes.sources.mets.folder import MetsFile
+from nodes.sources.mets.folder import Found, MetsFile
 from nodes.sources.mets.settings import MetsSource
 
-_NOTE = "mets.moved"
+_PLACES = "mets.places"  # a note: where each moved document was last seen, by id
+
+
+class Known(NamedTuple):
+    id: str
+    place: str
+    text: str  # a digest
+    is_deleted: bool
 
 
 class Ids:
-    """An id is a file's name and a suffix. That of a moved document has the name that it first had."""
+    """A place is a file's name and a suffix. A document's id is the place that it first had.
+
+    The documents that are there now are matched with those in the ledger, by the surest evidence first.
+    """
 
     def __init__(self, run: Run[MetsSource], files: list[MetsFile], unread: tuple[str, ...] = ()) -> None:
         """`unread` are the folders that were not looked into, so nothing has gone from them."""
-        self._run, self._ledger = run, run.ledger
-        names, moved = {file.name for file in files}, run.ledger.note(_NOTE, {})
-        self._kept: dict[str, str] = dict(moved)  # the id that a place stands for, by its own id
-        self._places = {id: place for place, id in self._kept.items()}
-        self._objids = Counter(objid for file in files for objid in file.objids.elements())
-        self._texts: dict[str, dict[str, list[str]]] = {}  # the ids that have gone, by suffix and digest
-        self._vanished = defaultdict[str, set[str]](set)  # by suffix
-        for id in () if run.result.causes else Submissions(run.ledger).listed_ids():
-            place = self._places.get(id, id)
-            if not _is_in(place, names) and not place.startswith(unread):
-                self._vanished[_suffix(id)].add(id)
-
-    def of(self, file: MetsFile, document: MetsDocument) -> str | None:
-        """None where it may be any of several documents that have gone."""
-        place = file.id_of(document)
-        if place in self._kept:
-            return self._kept[place]
-        entry = self._ledger.entries([place]).get(place)
-        if entry and entry.state != "deleted" and place not in self._places:
-            return place
-        gone = self._vanished[_suffix(place)]
-        is_unique = len(gone) == 1 and document.objid and self._objids[document.objid] == 1
-        candidates = [*gone] if is_unique else self._with_same_text(place, document, gone)
-        if len(candidates) > 1:
-            self._run.fall_short(
-                f"{file.name} may be {candidates[0]} or {candidates[1]}, moved; move one folder at a time."
-            )
-            return None
-        # A new document may lie where a moved one was.
-        id = candidates[0] if candidates else f"{place}@{document.digest}" if place in self._places else place
-        if candidates:
-            gone.remove(id)
-            self._kept.pop(self._places.get(id, ""), None)
-        if id != place:
-            self._kept[place], self._places[id] = id, place
-        else:
-            self._places.pop(id, None)
-        return id
-
-    def _with_same_text(self, place: str, document: MetsDocument, ids: set[str]) -> list[str]:
-        """Of several, those whose paths end most like its own."""
-        if not ids:
-            return []
-        if (suffix := _suffix(place)) not in self._texts:
-            texts = self._texts[suffix] = defaultdict[str, list[str]](list)
-            for entries in self._ledger.select.with_ids(ids):
-                for item in self._ledger.items(entries):
-                    texts[input_digest(item.raw or b"")].append(item.id)
-        same = [id for id in self._texts[suffix][input_digest(document.raw)] if id in ids]
-        shared = {id: _shared_ending(place, self._places.get(id, id)) for id in same}
-        most = max(shared.values(), default=0)
-        return [id for id in same if shared[id] == most]
+        self._run, self._places = run, dict[str, str](run.ledger.note(_PLACES, {}))
+        self.by_place: dict[str, str] = {}  # lacks those that may be any of several that have gone
+        self.copies: dict[str, str] = {}  # by id, the id of the document that is still there too
+        self._found = {file.place_of(one): one for file in files if not file.fault for one in file.found}
+        known = list(self._known())
+        faulty = {file.name for file in files if file.fault}
+        read = {file.name for file in files} - faulty
+        self._free = {
+            one.id: one
+            for one in known
+            if _is_in(one.place, read)
+            or not (run.result.causes or _is_in(one.place, faulty) or one.place.startswith(unread))
+        }
+        objids = Counter(one.objid for one in self._found.values())
+        self._match(lambda one: (one.place, one.text), lambda place, one: (place, one.text))
+        self._match(lambda one: one.text, lambda place, one: one.text)
+        self._match(lambda one: one.place, lambda place, one: place)
+        gone = Counter(_suffix(one.place) for one in self._free.values() if not one.is_deleted)
+        self._match(
+            lambda one: not one.is_deleted and _suffix(one.place),
+            lambda place, one: objids[one.objid] == gone[one.objid] == 1 and one.objid,
+        )
+        self._name_new(known)
+        if self._places != run.ledger.note(_PLACES, {}):
+            run.ledger.save_notes({_PLACES: self._places or None})
 
     def under(self, prefix: str) -> list[str]:
         """The ids of the moved documents whose places now start so."""
-        return [id for place, id in self._kept.items() if place.startswith(prefix)]
+        return [id for id, place in self._places.items() if place.startswith(prefix)]
 
-    def save(self) -> None:
-        """Before any deletion. If a kill comes first, the next run finds the same moves again."""
-        if self._kept != self._ledger.note(_NOTE, {}):
-            self._ledger.save_notes({_NOTE: self._kept or None})
+    def _known(self) -> Iterator[Known]:
+        ledger = self._run.ledger
+        for entries in ledger.select.with_ids(Submissions(ledger).listed_ids()):
+            deleted = {entry.id for entry in entries if entry.state == "deleted"}
+            for item in ledger.items(entries):
+                place = self._places.get(item.id, item.id)
+                yield Known(item.id, place, input_digest(item.raw or b""), item.id in deleted)
+
+    def _match(self, known_key: Callable[[Known], object], key: Callable[[str, Found], object]) -> None:
+        """Pairs those with equal keys. An empty key matches nothing."""
+        groups = defaultdict[object, list[Known]](list)
+        for known in self._free.values():
+            groups[known_key(known)].append(known)
+        for place, found in list(self._found.items()):
+            if not (group := groups.get(wanted) if (wanted := key(place, found)) else None):
+                continue
+            del self._found[place]
+            first, *rivals = _likeliest(place, group)
+            if rivals and not first.is_deleted:
+                self._run.fall_short(
+                    f"{place} may be {first.id} or {rivals[0].id}, moved; move one folder at a time."
+                )
+            else:
+                group.remove(self._free.pop(first.id))
+                self._give(place, first.id)
+
+    def _name_new(self, known: list[Known]) -> None:
+        taken = {one.id for one in known}
+        originals = {one.text: one.id for one in known if one.id not in self._free and not one.is_deleted}
+        withdrawn = Objects(self._run.ledger).withdrawn() if self._found else set()
+        for place, found in self._found.items():
+            # A new document may lie where a moved one was.
+            self._give(place, id := f"{place}@{found.digest}" if place in taken else place)
+            # Without an OBJID, equal documents may come from one template and have other files.
+            if (original := originals.get(found.text)) and (found.objid or original in withdrawn):
+                self.copies[id] = original
+
+    def _give(self, place: str, id: str) -> None:
+        self.by_place[place] = id
+        if id == place:
+            self._places.pop(id, None)
+        else:
+            self._places[id] = place
+
+
+def _likeliest(place: str, group: Iterable[Known]) -> list[Known]:
+    """Those that have not been deleted, and of them those whose paths end most like this one."""
+    ranks = {one: (not one.is_deleted, _shared_ending(place, one.place)) for one in group}
+    best = max(ranks.values())
+    return [one for one, rank in ranks.items() if rank == best]
 
 
 def _shared_ending(one: str, other: str) -> int:
@@ -87,8 +118,8 @@ def _shared_ending(one: str, other: str) -> int:
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
-def _suffix(id: str) -> str:
-    return id.rpartition("#")[2] if "#" in id else ""
+def _suffix(place: str) -> str:
+    return place.rpartition("#")[2] if "#" in place else ""
 
 
 def _is_in(place: str, names: set[str]) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 
 from haywain.batch import Batch, Item, in_batches
@@ -59,7 +60,6 @@ def _read(run: Run[MetsSource], files: list[MetsFile], ids: Ids) -> Iterator[Bat
     run.announce(sum(1 if file.fault else file.objids.total() for file in files))
     builder = ItemBuilder(run, "")
     yield from builder.batches(item for file in files for item in _items(run, builder, file, ids))
-    ids.save()
     for file in files:
         if file.fault:  # its records keep their last good versions
             yield Batch(present=_earlier_ids(run, file) + ids.under(file.name))
@@ -80,8 +80,14 @@ def _items(run: Run[MetsSource], builder: ItemBuilder, file: MetsFile, ids: Ids)
     if not file.objids:
         run.result.messages.append(f"{file.name} holds no METS document.")
     try:
-        for document in file.read():
-            if id := ids.of(file, document):
+        for document, found in zip_longest(file.read(), file.found):
+            if not (document and found and file.place_of(document) == file.place_of(found)):
+                raise Unreadable("changed")
+            if (id := ids.by_place.get(file.place_of(found), "")) in ids.copies:
+                item, remedy = Item(id), "remove one of the two, or give this one an OBJID of its own"
+                item.set_aside("unfetched", "COPY", f"{file.name} is a copy of {ids.copies[id]}; {remedy}.")
+                yield item
+            elif id:
                 scanner = FileScanner(document, file.context)
                 item = builder.item(builder.by_name(id), scanner, fresh=False)
                 item.repairs = scanner.warnings

@@ -1,5 +1,7 @@
 """Documents in a plain folder keep their objects when they are moved."""
 
+import shutil
+
 import pytest
 
 from tests.nodes.sources.mets.making import mets
@@ -60,4 +62,54 @@ def test_equal_documents_are_told_apart_by_their_paths_or_else_refused(workspace
     move(workspace, "room/a", "room/x")
     move(workspace, "room/b", "room/y")
     assert "move one folder at a time" in workspace.run(expect=1).text
+    assert objects(workspace) == before
+
+
+def shelved(workspace, objid):
+    """Three works, of which the second is withdrawn."""
+    for name in "123":
+        put(workspace, name, f"Work {name}", objid and objid + name)
+    workspace.source(type="mets", path="in").run()
+    (second,) = (id for id, title in workspace.titles().items() if title == "Work 2")
+    workspace.haywain("withdraw", "s", second)
+    return objects(workspace)
+
+
+@pytest.mark.parametrize("objid", ["", "urn:"])
+@pytest.mark.parametrize("is_ledger_lost", [False, True])
+def test_renumbered_folders_keep_their_works(workspace, objid, is_ledger_lost):
+    before = shelved(workspace, objid)
+    for old, new in ("34", "23", "12"):
+        move(workspace, old, new)
+    put(workspace, "1", "New", objid)
+    for _ in range(3):
+        workspace.run()
+        assert before.items() < objects(workspace).items() and len(objects(workspace)) == 4
+        assert sorted(workspace.titles().values()) == ["New", "Work 1", "Work 3"]
+        if is_ledger_lost:
+            (workspace.output / "s/ledger.sqlite").unlink()
+
+
+@pytest.mark.parametrize("objid", ["", "urn:"])
+def test_a_document_that_was_away_comes_back_as_itself(workspace, objid):
+    before = shelved(workspace, objid)
+    for old, new in (("{}", "../away{}"), ("../away{}", "back{}")):
+        for name in "12":
+            move(workspace, old.format(name), new.format(name))
+        workspace.run()
+    assert {pid: held[:3] for pid, held in objects(workspace).items()} == {
+        pid: held[:3] for pid, held in before.items()
+    }
+
+
+@pytest.mark.parametrize(("objid", "names"), [("", "2"), ("urn:", "12")])
+def test_a_copy_waits_until_its_original_has_gone(workspace, objid, names):
+    before, folder = shelved(workspace, objid), workspace.folder / "in"
+    for name in names:
+        shutil.copytree(folder / name, folder / "new" / name)
+    workspace.run(expect=1)
+    assert [one["reason"] for one in workspace.problems().values()].count("COPY") == len(names)
+    for name in names:
+        shutil.rmtree(folder / name)
+    workspace.run()
     assert objects(workspace) == before
