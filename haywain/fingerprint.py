@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 from bonobo import Graph
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from haywain import plugins
 from haywain.code_digest import OUR_PACKAGES, own_code, package_digest, package_of
@@ -25,9 +25,11 @@ def mapping_fingerprint(graph: Graph, source: Source, transforms: Transforms) ->
     return xxh3_64_intdigest(msgspec.json.encode(parts)) >> 1
 
 
-def reading_fingerprint(graph: Graph) -> list[str]:
-    """Of other packages' nodes that change input before it is stored. After an edit, it is read anew."""
-    return _outside_code(_files_of(reading_nodes(graph)))
+def reading_fingerprint(graph: Graph, source: Source) -> list[str]:
+    """Of another package's reader, nodes and keys. After an edit to them, the source is read anew."""
+    code = _outside_code(_files_of([graph.nodes[0], *reading_nodes(graph)]))
+    own = [getattr(source, key) for key in source.__struct_fields__ if key not in Source.__struct_fields__]
+    return [*code, xxh3_64_hexdigest(msgspec.json.encode(own))] if code else []
 
 
 def _files_of(nodes: list[Node]) -> Iterator[Path]:

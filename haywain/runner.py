@@ -131,13 +131,11 @@ def alone_in(folder: Path) -> Iterator[None]:
 
 def _begin_harvest(ledger: Ledger, source: Source, task: Task, number: int, graph: Graph) -> None:
     # A harvest that goes on from a cursor has named part of its list in the runs before.
-    first_run = None
-    if ledger.note(CURSOR) and not (ledger.is_settled and ledger.note(FIRST_RUN)):
-        first_run = ledger.note(FIRST_RUN, 1)  # format 1 did not note it, so any run may be one of them
+    first_run = None if ledger.is_settled or not ledger.note(CURSOR) else ledger.note(FIRST_RUN)
     begin_harvest(ledger)
     # A --full run that was cut short is resumed, with or without the option.
     origin, begins_full = source.origin(), task.full and not ledger.note("full")
-    nodes = reading_fingerprint(graph) or None
+    nodes = reading_fingerprint(graph, source) or None
     if begins_full or ledger.note("origin") != origin or ledger.note(_READING_NODES) != nodes:
         ledger.start_afresh()
         ledger.save_notes({"origin": origin, _READING_NODES: nodes, "full": number})

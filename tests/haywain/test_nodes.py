@@ -172,3 +172,33 @@ def test_a_package_that_cannot_be_loaded_stops_only_its_own_sources(workspace, p
     haywain("run", "s")
     haywain("init")
     assert "No module named 'absent'" in haywain("check", "--json", expect=2)
+
+
+RESUMING = """
+from haywain.config.source import Source
+
+class Mine(Source, kw_only=True):
+    shelf: str = "x"
+
+def read(run):
+    names = run.path.read_text().split()
+    for place in range(run.ledger.note("extract.cursor", 0), len(names)):
+        if names[place] == "missed":
+            run.fall_short("One is out of reach.")
+        else:
+            yield Batch([Item(run.source.shelf + names[place], b"text")], notes={"extract.cursor": place + 1})
+    if not run.result.causes:
+        run.listed_everything()
+
+pipeline = Pipeline(graph_of(read, lambda item: Record(item.id)), Mine)
+"""
+
+
+@pytest.mark.parametrize("shelf", ["x", "y"])
+def test_a_cursor_passes_neither_a_gap_nor_an_edit_to_the_settings(workspace, shelf):
+    haywain = install(workspace.source(type="mine", path="ids"), RESUMING)
+    workspace.write("ids", "a missed c")
+    haywain("run", expect=1)
+    workspace.source(type="mine", path="ids", shelf=shelf).write("ids", "a b c")
+    haywain("run")
+    assert list(workspace.records()) == [shelf + name for name in "abc"]

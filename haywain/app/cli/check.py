@@ -1,6 +1,8 @@
 import json
+import os
 import sys
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 import click
@@ -25,7 +27,7 @@ def command(sources: tuple[str, ...], config: Path, as_json: bool) -> None:
 
     from haywain.app.inspection.check import check_config
 
-    with redirect_stdout(sys.stderr):  # a transform file may print while it loads
+    with _output_to_stderr():
         found = check_config(config, sources)
     if as_json:
         click.echo(json.dumps(msgspec.to_builtins(found), indent=2))
@@ -42,3 +44,16 @@ def command(sources: tuple[str, ...], config: Path, as_json: bool) -> None:
             count = len(found.sources)
             click.echo(f"{config} is in order: {count} source{'' if count == 1 else 's'} checked.")
     sys.exit(0 if found.ok else 2)
+
+
+@contextmanager
+def _output_to_stderr() -> Iterator[None]:
+    """A transform file may print while it loads, or start a program that does."""
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)

@@ -69,9 +69,8 @@ def test_check_names_every_sources_fault_and_asks_no_server(workspace, provide, 
 
 
 def test_check_as_json_describes_each_source_and_names_all_faults_at_once(workspace):
-    workspace.write(
-        "noisy.py", "import haywain\nprint('hello')\nhaywain.transform('maps')(lambda record: record)"
-    )
+    noise = "import haywain, os\nprint('hello')\nos.system('echo again')"
+    workspace.write("noisy.py", f"{noise}\nhaywain.transform('maps')(lambda record: record)")
     urls = ["https://Bücher.example/a", "http://127.0.0.1:8080/b"]
     login = {"username": "me", "password_env": "NOT_SET_ANYWHERE"}
     sources = {
