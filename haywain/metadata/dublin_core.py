@@ -15,6 +15,7 @@ _NAMES: dict[object, str] = {
         *("format", "identifier", "source", "language", "relation", "coverage", "rights"),
     )
 }
+_ESE_LANGUAGE = "{http://www.europeana.eu/schemas/ese/}language"  # the provider's, not the work's
 _SUMMARISED = ("title", "date", "identifier", "relation")
 
 
@@ -45,4 +46,6 @@ def _add_leaves(fields: Fields, element: Element) -> None:
         add(fields, name_of(str(element.tag), element.get(XML_LANG)), element.text)
     else:
         for value in leaves(element):
-            add(fields, value.name, value.text)
+            add(
+                fields, "europeana_language" if value.element.tag == _ESE_LANGUAGE else value.name, value.text
+            )

@@ -42,7 +42,7 @@ def field_name(label: str, language: str | None = None) -> str:
     lower = unicodedata.normalize("NFC", label).replace("İ", "i").lower()
     name = "_".join(lower.split()) or "unlabelled"
     tag = (language or "").strip().lower().replace("_", "-")
-    return name if tag in ("", "none", "@none") else f"{name}@{tag}"
+    return name if tag in ("", "none", "@none", "*") else f"{name}@{tag}"
 
 
 def add(fields: Fields, name: str, value: str | None) -> None:

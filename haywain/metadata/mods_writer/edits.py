@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from copy import deepcopy
 from difflib import SequenceMatcher
 
+from haywain.metadata.languages import code_authority
 from haywain.metadata.mods_writer.markup import legal
 from haywain.metadata.values import Value
 from haywain.record import Fields
-from haywain.xml import Element
+from haywain.xml import Element, local_name
 
 
 def apply_edits(values: Iterable[Value], fields: Fields) -> Fields:
@@ -76,6 +77,10 @@ def _set(value: Value, text: str) -> None:
         value.element.set(value.attribute, legal(text))
     else:
         value.element.text = legal(text)
+        if local_name(value.element) == "languageTerm":  # another text may be of another standard
+            value.element.attrib.pop("authority", None)
+            value.element.set("type", "text" if (authority := code_authority(text)) is None else "code")
+            value.element.attrib.update({"authority": authority} if authority else {})
 
 
 def _outermost(value: Value) -> Element:

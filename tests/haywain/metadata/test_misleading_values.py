@@ -163,9 +163,13 @@ def test_an_account_is_no_creator_beside_a_byline(written):
 
 JATS = """<article xmlns="https://jats.nlm.nih.gov/ns/archiving/1.3/"><front><article-meta>
 <title-group><article-title>On <italic>hay</italic></article-title></title-group>
+<contrib-group><contrib contrib-type="author"><name><surname>Doe</surname><given-names>J</given-names></name>
+</contrib><contrib contrib-type="editor"><name><surname>Roe</surname></name></contrib></contrib-group>
+<volume>5</volume><pub-date pub-type="pmc-release"><year>2011</year></pub-date>
 <pub-date><day>3</day><month>7</month><year>2010</year></pub-date>
 <abstract><sec><title>Background</title></sec></abstract></article-meta></front>
-<back><ref><citation><year>1999</year></citation></ref></back></article>"""
+<back><ref><citation><year>1999</year><volume>171</volume><uri>https://example.org/cited</uri>
+</citation></ref></back></article>"""
 EAD = """<ead><eadheader><titlestmt><author>Archivist</author></titlestmt><publicationstmt><date>2015</date>
 </publicationstmt></eadheader><archdesc><did><unittitle>Papers</unittitle>{}</did></archdesc></ead>"""
 TEI = """<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><fileDesc>
@@ -192,3 +196,36 @@ def test_a_document_has_its_own_title_and_date(described, written, description, 
 @pytest.mark.parametrize("other", ["http://example.org/", "https://portal.issn.org/resource/ISSN/1234-5678"])
 def test_a_home_page_or_a_register_is_not_the_items_page(described, other):
     assert described(dc(identifier=[other, PAGE])).url == PAGE
+
+
+PART = """<extent>2 boxes</extent><origination>Smith</origination></did>
+<c><did><extent>1 folder</extent></did></c><did>"""
+ESE = """<record xmlns="http://www.europeana.eu/schemas/ese/">
+<dc:language>lat</dc:language><language>de</language></record>"""
+STARRED = (
+    '<dim xmlns="http://www.dspace.org/xmlns/dspace/dim"><field element="language" lang="*">en</field></dim>'
+)
+
+
+@pytest.mark.parametrize(
+    ("description", "path", "texts"),
+    [
+        (JATS, "name/namePart", ["Doe, J"]),
+        (JATS, "part/detail/number", ["5"]),
+        (JATS, "location/url", []),
+        (EAD.format(PART), "physicalDescription/extent", ["2 boxes"]),
+        (EAD.format(PART), "name/namePart", ["Smith"]),
+        (ESE, "language/languageTerm", ["lat"]),
+        (STARRED, "language/languageTerm", ["en"]),
+    ],
+)
+def test_mods_gives_the_work_only_its_own_values(described, written, description, path, texts):
+    assert written(described(description))(path) == texts
+
+
+def test_an_edited_language_code_gets_its_own_authority(described, written):
+    term = '<language><languageTerm type="code" authority="iso639-2b">ger</languageTerm></language>'
+    record = described(mods(term))
+    record.fields["language"] = ["de"]
+    assert written(record)("language/languageTerm[@authority='rfc5646']") == ["de"]
+    assert written(record)("language/languageTerm[@authority='iso639-2b']") == []
