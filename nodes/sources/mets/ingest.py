@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from haywain import xml
 from haywain.batch import Item
 from haywain.errors import RecordError, Unreadable
-from haywain.ledger.inputs import input_digest
 from haywain.ledger.objects import Objects
 from haywain.ledger.submissions import Submissions
 from haywain.metadata.mets import ROOTS
@@ -47,14 +46,7 @@ class MetsAssembler(Assembler):
             self.stop_groups = {id: scope for id, scope in waiting.items() if scope in stopping}
 
     def input_of(self, item: Item) -> str:
-        """Unpacked files have no date, but their folder is named for their content."""
-        if recovered := (item.context or {}).get("input"):
-            return str(recovered)
-        manifest = msgspec.convert(item.context, FileManifest)
-        unpacked = [
-            location for location, signature in manifest.signatures.items() if signature.endswith(" 0")
-        ]
-        return f"{super().input_of(item)} {input_digest(repr([manifest.version_salt(), unpacked]).encode())}"
+        return msgspec.convert(item.context, FileManifest).input_digest(item.raw or b"")
 
     def context_to_keep(self, item: Item) -> None:
         """The object's METS and files say it all."""

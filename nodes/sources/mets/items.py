@@ -7,8 +7,6 @@ from contextlib import suppress
 from filecmp import cmp
 from pathlib import Path
 
-import msgspec
-
 from haywain.batch import XML, Batch, Item, in_batches
 from haywain.config.repository import NAMESPACE
 from haywain.config.targets import targets_of
@@ -75,21 +73,46 @@ class ItemBuilder:
         submission.pid = document.objid.removeprefix("info:fedora/") if is_update else None
         submission.bounds = os.fsencode(context.location(context.locator.bounds)) if context.locator else b""
         self._check(document, manifest)
+        if fresh:
+            self._fresh.append(submission.id)
         has_changed = False
         if earlier := completed_manifest(submission):
             self._recognise_files(manifest, earlier, context.workspace)
+            if earlier.updates:
+                return self._with_updates(submission, scanner, earlier)
             manifest.sequence, manifest.inactive = earlier.sequence, earlier.inactive
             has_changed = manifest.version_salt() != earlier.version_salt()
         self._check_found(scanner)
-        if fresh:
-            self._fresh.append(submission.id)
         if not submission.sequence or (fresh and (has_changed or self._is_overtaken(submission))):
             self._sequence = submission.sequence = self._sequence + 1
         manifest.sequence = submission.sequence if is_update else 0
         if self.institution and not self._namespace and NAMESPACE.fullmatch(self.institution):
             manifest.namespace = self.institution
-        stored = msgspec.to_builtins(manifest) | {"command": manifest.command}
+        stored = manifest.as_context()
         return Item(submission.id, document.raw, context=stored, repairs=document.repairs, media_type=XML)
+
+    def _with_updates(self, submission: Submission, scanner: FileScanner, merged: FileManifest) -> Item:
+        """A rebuilt ledger has a document only with its updates merged in, so that stands for it.
+
+        All that the document can bring anew is other content for the files that no update has written.
+        """
+        manifest, ledger = scanner.manifest, self.run.ledger
+        (stored,) = ledger.items(ledger.entries([submission.id]).values())
+        if manifest.input_digest(scanner.document.raw) != merged.input:
+            brought = {file.name: file for file in manifest.files if manifest.signatures.get(file.location)}
+            for file in merged.files:
+                if file.name in merged.own_files and (new := brought.pop(file.name, None)):
+                    signature = manifest.signatures[new.location]
+                    if signature != merged.signatures.get(new.location):
+                        file.location, merged.input = new.location, None
+                        merged.signatures[new.location] = signature
+            if brought:
+                self.run.result.messages.append(
+                    f"{submission.id} came again, but an update has replaced or removed {', '.join(brought)}; "
+                    "that stays so until another update changes it."
+                )
+        merged.faults = manifest.faults
+        return Item(submission.id, stored.raw, context=merged.as_context(), media_type=XML)
 
     def _check_found(self, scanner: FileScanner) -> None:
         manifest = scanner.manifest
@@ -125,7 +148,7 @@ class ItemBuilder:
             if not (old := before.get(file.name)):
                 continue
             now, then = manifest.signatures.get(file.location), earlier.signatures[old.location]
-            kept = workspace / (self.submissions.moved_to(old.location, then) or "")
+            kept = workspace / (self.submissions.moved_to(old.location, then) or old.location)
             # An update may be there to bring a new file under the old name, so only a checksum tells.
             is_same = not now and bool(file.checksum or manifest.command not in UPDATES)
             with suppress(OSError):

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 from urllib.parse import urljoin
 
 import msgspec
 
 from haywain import xml
 from haywain.errors import RecordError, Unreadable
+from haywain.ledger.inputs import input_digest
 from haywain.ledger.submissions import Submission
 from haywain.record import File
 from haywain.run import Run
@@ -40,10 +42,24 @@ class FileManifest(msgspec.Struct, omit_defaults=True):
     parent: str | None = None  # the id of the record that it is a volume of
     sequence: int = msgspec.field(default=0, name="turn")  # of an update; it grows to apply it again
 
+    # Of a document that was read back from its object, for a ledger that was lost.
+    input: str | None = None  # the digest of the input that the object was made from
+    updates: list[str] = []  # the inputs of the updates that are merged into it
+    own_files: list[str] = []  # the names of the files that none of those updates has written
+
     def version_salt(self) -> str:
         """What makes it another version, though its text is the same. A checksum stands for its file."""
         unverified = [self.signatures.get(file.location) for file in self.files if not file.checksum]
         return repr([self.sequence, unverified])
+
+    def input_digest(self, raw: bytes) -> str:
+        """Of the document and its files. Unpacked ones have no date, but their folder names their content."""
+        unpacked = [location for location, signature in self.signatures.items() if signature.endswith(" 0")]
+        files = repr([self.version_salt(), unpacked]).encode()
+        return self.input or f"{input_digest(raw)} {input_digest(files)}"
+
+    def as_context(self) -> dict[str, Any]:
+        return dict(msgspec.to_builtins(self), command=self.command)
 
 
 def completed_manifest(submission: Submission) -> FileManifest | None:

@@ -21,6 +21,7 @@ from haywain.run import Run
 from nodes.extract.locations import Locator, signature_of
 from nodes.load.repository.content import Names, signature_digest
 from nodes.load.repository.model import Object
+from nodes.load.repository.parts import Claims, part_of
 from nodes.sources.mets.documents import ADDS, MetsDocument, document_at, documents_of
 from nodes.sources.mets.items import PUSHED, ItemBuilder
 from nodes.sources.mets.manifest import FileContext, FileScanner
@@ -64,12 +65,14 @@ class Recoverer:
                     context.location(path) if path else f"{held.pid}/{stream.filename or stream.name}"
                 )
                 manifest.signatures[file.location] = signature_of(path) if path else GONE
-        item.context = msgspec.to_builtins(manifest) | {"command": manifest.command}
-        if held.provenance:
-            item.context |= {
-                "input": held.provenance.input,
-                "updates": [one.input for one in held.provenance.updates],
-            }
+        if provenance := held.provenance:
+            manifest.input, manifest.updates = provenance.input, [one.input for one in provenance.updates]
+            if provenance.updates:
+                claims = Claims(provenance.updates)
+                manifest.own_files = [
+                    file.name for file, stream in named if stream and part_of(stream) not in claims
+                ]
+        item.context = manifest.as_context()
 
         name, _, digest = item.id.rpartition("@")
         is_plain = not name or "#" in name or not re.fullmatch("[0-9a-f]{16}", digest)

@@ -58,6 +58,31 @@ def test_a_package_is_ingested_once_however_it_is_zipped(service):
     assert settled(service, id).streams["F1"] == b"SCAN"
 
 
+def test_the_same_package_takes_no_update_back_after_a_rebuild(workspace):
+    workspace.source(type="mets", push=LOCAL)
+    repository, store = Ocfl(workspace.output / "repository"), workspace.output / "s/pushed"
+
+    def send(*entries):
+        service = Service(workspace)
+        try:
+            status = push(service, zipped(*entries)).status
+            eventually(lambda: not list(store.iterdir()))
+        finally:
+            service.stop()
+        workspace.run()
+        return status
+
+    add = batch(mets("Fern", "a.tif", "b.tif", objid="s:1"), type="pidInOBJID")
+    send(*(entries := [("mets.xml", add), ("a.tif", "a"), ("b.tif", "b")]))
+    send(("mets.xml", batch(mets("Moss", "c.tif", objid="s:1"), command="U", type="all")), ("c.tif", "c"))
+    (workspace.output / "s/ledger.sqlite").unlink()
+    workspace.run()
+    before = repository.objects(), workspace.records()
+    assert send(*entries) == 204
+    assert (repository.objects(), workspace.records()) == before
+    assert (list(workspace.titles().values()), before[0]["s:1"].streams["F1"]) == (["Moss"], b"c")
+
+
 def reasons(answer):
     return answer.status, [problem["reason"] for problem in answer.json["problems"]]
 

@@ -132,6 +132,27 @@ def test_a_lost_ledger_is_rebuilt(space, workspace, lost):
     assert [(one.label, scans(one)) for one in space.repository.objects().values()] == [("Corrected", FIRST)]
 
 
+@pytest.mark.parametrize("steps", ["update lose", "lose update", "update lose lose"])
+def test_the_same_add_takes_no_update_back_after_a_rebuild(space, workspace, steps):
+    for step in steps.split():
+        if step == "lose":
+            (workspace.output / "s/ledger.sqlite").unlink()
+        else:
+            hand_in(
+                space, "updates/u.xml", book("Corrected", ["mm"], space.pid, remove=["aa"]), {"mm": "better"}
+            )
+        space.run()
+    before, add = held(space), book("Diary", FIRST, space.pid, ("A", "pidInOBJID"))
+    for _ in range(2):
+        hand_in(space, "new/diary.xml", add, FIRST)
+        space.run()
+        assert (held(space), exported(space)) == (before, [("Corrected", ["zz", "mm"])])
+    hand_in(space, "new/diary.xml", add, FIRST | {"zz": "rescan"})
+    space.run()
+    assert scans(held(space)) == {"zz": "rescan", "mm": "better"}
+    assert [described(held(space))] == exported(space) == [("Corrected", ["zz", "mm"])]
+
+
 def test_without_a_repository_a_lost_ledger_is_rebuilt_from_completed(workspace):
     space = Space(workspace)
     space.put("completed/theirs.xml", "<notes/>")
