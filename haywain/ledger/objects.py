@@ -77,6 +77,23 @@ class Objects:
             pid for (pid,) in self.ledger.rows("UPDATE contributions SET stale = 0 WHERE stale RETURNING pid")
         }
 
+    def only_updated(self) -> list[str]:
+        """The PIDs of the objects that updates have gone into, and that have no record here."""
+        sql = """SELECT DISTINCT pid FROM contributions one WHERE is_update
+                 AND NOT EXISTS (SELECT 1 FROM contributions WHERE pid = one.pid AND NOT is_update)
+                 AND EXISTS (SELECT 1 FROM jobs WHERE id = one.id AND +state = 'done')"""
+        return [pid for (pid,) in self.ledger.rows(sql)]
+
+    def withdrawn_elsewhere(self) -> set[str]:
+        """Those of these PIDs whose objects were withdrawn when they were last looked up."""
+        return set(self.ledger.note("withdrawn elsewhere", ()))
+
+    def save_withdrawn_elsewhere(self, pids: set[str]) -> None:
+        if changed := pids ^ self.withdrawn_elsewhere():
+            with self.ledger.transaction():
+                self.ledger.execute(f"UPDATE contributions SET stale = 1 WHERE pid IN {EACH}", each(changed))
+                self.ledger.save_notes({"withdrawn elsewhere": sorted(pids) or None})
+
     # Withdrawals
 
     def withdrawn(self, ids: Iterable[str] | None = None) -> set[str]:

@@ -1,6 +1,7 @@
 """The exports show one record for each object: its own, with the updates that it has received merged in.
 
-An update is stored and sent like any record, but is itself live only if its object has no record here.
+An update is stored and sent like any record, but is itself live only if its object has no record here,
+and is not withdrawn.
 """
 
 import time
@@ -137,8 +138,10 @@ def _current(run: Run[Any], base: Contribution) -> tuple[Output, str] | None:
 def merge_stale(run: Run[Any]) -> None:
     """Bring up to date the records of objects whose updates have changed."""
     with run.ledger.transaction():
-        for pid in Objects(run.ledger).take_stale_pids() - {""}:
-            _merge_into_owner(run, pid)
+        objects = Objects(run.ledger)
+        withdrawn = objects.withdrawn_elsewhere()
+        for pid in objects.take_stale_pids() - {""}:
+            _merge_into_owner(run, pid, is_withdrawn=pid in withdrawn)
 
 
 def hide_failures(run: Run[Any]) -> None:
@@ -158,7 +161,7 @@ def hide_failures(run: Run[Any]) -> None:
             _show(run, entries[id], None)
 
 
-def _merge_into_owner(run: Run[Any], pid: str) -> None:
+def _merge_into_owner(run: Run[Any], pid: str, *, is_withdrawn: bool) -> None:
     ledger, objects = run.ledger, Objects(run.ledger)
     known = objects.contributions_to(pid)
     owner = next((one for one in known if not one.is_update), None)
@@ -168,7 +171,7 @@ def _merge_into_owner(run: Run[Any], pid: str) -> None:
             objects.save(
                 [owner := Contribution(id, pid, False, entry.version or "", *encode(record), stale=False)]
             )
-    base = owner or next(iter(_applied(run, pid)), None)
+    base = owner or (None if is_withdrawn else next(iter(_applied(run, pid)), None))
     for entry in ledger.entries(one.id for one in [*known, *filter(None, [owner])]).values():
         if base and entry.id == base.id:
             if entry.version or (base.is_update and entry.state == "ok"):

@@ -28,6 +28,7 @@ from nodes.load.repository.pids import Pids, as_pid, default_namespace, derived,
 from nodes.load.repository.planning import Planner, Undone
 from nodes.load.repository.registration import Registrar
 from nodes.load.repository.session import TRIES, Stopped, TargetSession, open_sessions
+from nodes.load.repository.updated_objects import note_withdrawals
 from nodes.load.updates import hide_failures
 
 RECHECK = 10  # seconds before an outage, within which a server may have lost what it accepted
@@ -66,6 +67,8 @@ class Delivery:
                 with suppress(Stopped):
                     self._process(keys)
                 queue.drop_empty_sets()
+            if states == OPEN:  # not after each push, which must be quick
+                note_withdrawals(self.run, self.sessions.values())
             self._conclude(added if added == queue.last_set else None)
             self._notice_emptied()
             result.problems += queue.failures(self.targets, number)

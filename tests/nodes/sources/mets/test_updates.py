@@ -119,6 +119,23 @@ def test_an_update_from_another_source_survives_a_replay_of_the_first(space, wor
     assert list(workspace.titles("t").values()) == ["Corrected"]
 
 
+def test_an_update_from_another_source_is_not_exported_while_its_object_is_withdrawn(space, workspace):
+    other = Space(workspace, space.path.replace("set", "other"))
+    hand_in(other, "updates/u.xml", book("Private", [], space.pid), {})
+    sources = {
+        name: {"type": "mets", "path": one.path, "load": ["json", "main"]}
+        for name, one in [("s", space), ("t", other)]
+    }
+    workspace.configure(sources, repositories={"main": space.repository.settings}).run("t")
+    for command, titles in [("withdraw", []), ("restore", ["Private"])]:
+        assert workspace.haywain(command, "s", space.pid).code == 0
+        versions = held(space).versions
+        for options in ([], [], ["--full"]):
+            workspace.run("t", *options)
+            assert (list(workspace.titles("t").values()), held(space).versions) == (titles, versions)
+        assert workspace.haywain("verify").code == 0
+
+
 @pytest.mark.parametrize("lost", ["output/s/ledger.sqlite", "output/s", "output"])
 def test_a_lost_ledger_is_rebuilt(space, workspace, lost):
     hand_in(space, "updates/u.xml", book("Corrected", [], space.pid), {})
