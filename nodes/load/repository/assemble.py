@@ -20,7 +20,7 @@ from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import File, Record
 from haywain.run import Run
-from nodes.load.repository.content import Names, content_file, document, documents
+from nodes.load.repository.content import Names, content_file, document, documents, is_same_delivery
 from nodes.load.repository.model import AppliedUpdate, Object, Provenance, Target
 from nodes.load.repository.parts import DOCUMENT, FILE, Claims, Parts, part_of, parts_of, with_parts
 from nodes.load.repository.pids import Pids, as_pid
@@ -136,7 +136,7 @@ class Assembler:
             for name, version in first.items()
             if isinstance(stream := files.get(name), Stream)
             and stream.path
-            and stream.content_version != version
+            and not is_same_delivery(stream, version)
         }
         return [
             replace(

@@ -113,6 +113,15 @@ def _is_same(stream: Stream, held: Stream) -> bool:
     return held.sha512 in (None, stream.sha512)
 
 
+def is_same_delivery(stream: Stream, version: str) -> bool:
+    """Whether that content version was made from this very file, which may have moved since."""
+    size, date = file_signature(Path(stream.path or "")) or (0, 0)
+    # Only its place tells an unpacked file, which has no date, from another of its size.
+    return stream.content_version == version or bool(
+        date and version.endswith(signature_digest([size, date]))
+    )
+
+
 def signature_digest(signature: list[int]) -> str:
     return _digest(signature)
 

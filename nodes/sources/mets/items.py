@@ -108,8 +108,8 @@ class ItemBuilder:
                         merged.signatures[new.location] = signature
             if brought:
                 self.run.result.messages.append(
-                    f"{submission.id} came again, but an update has replaced or removed {', '.join(brought)}; "
-                    "that stays so until another update changes it."
+                    f"{submission.id} came again, but an update has replaced or removed "
+                    f"{', '.join(brought)}; that stays so until another update changes it."
                 )
         merged.faults = manifest.faults
         return Item(submission.id, stored.raw, context=merged.as_context(), media_type=XML)
