@@ -32,10 +32,16 @@ class Job(msgspec.Struct):
     force: int = 0
     object_state: str | None = None  # once it is done or undone
     written: str | None = None  # of an object that was found in the repository: the change that it names
+    turn: int = 0  # grows with each write to its object, since sets may be sent in any order
 
     def change(self, source: str) -> str:
         """How an object names the job that wrote it."""
         return f"set {self.number} of {source}, job {self.key}"
+
+    @property
+    def write_order(self) -> tuple[int, int]:
+        """Among the jobs that wrote one object. Release 0.1.0 counted no turns."""
+        return self.turn, self.key
 
     @property
     def standing(self) -> str:

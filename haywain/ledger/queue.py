@@ -223,6 +223,9 @@ class Queue:
     def jobs_for(self, pid: str, target: str) -> list[Job]:
         return self._jobs("pid = ? AND +target = ? ORDER BY key", pid, target)
 
+    def next_turn(self, pid: str) -> int:
+        return int(self.ledger.value("SELECT max(turn) FROM jobs WHERE pid = ?", pid) or 0) + 1
+
     def was_delivered(self, jobs: Sequence[Job]) -> bool:
         """Whether these jobs of one record have left an object in the target, where it now is."""
         floor = self.ledger.note("queue.floors", {}).get(jobs[0].target, 0) if jobs else 0

@@ -257,6 +257,7 @@ class Delivery:
             return
         if record and not record.update:
             self._provide(session, record, pids)
+        job.turn = self.queue.next_turn(transfer.wanted.pid)
         # Another job may have written the object since this one was first tried.
         earlier = Object.from_json(job.before).change if job.before else None
         if job.before is None or (

@@ -130,6 +130,7 @@ class Recovery:
                 held.change,
                 "withdrawn" if is_ours else provenance.written.get("state"),
             )
+            job.turn = self.queue.next_turn(held.pid)
             self.adopted.append(job)
             self.queue.save_pids({id: held.pid})
             # The object has all its updates in it, so those that the ledger remembers would be applied twice.

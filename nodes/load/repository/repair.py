@@ -111,7 +111,8 @@ class Repairer:
         copy = self.target.as_stored(replace(twin, streams=streams))
         if copy.provenance:
             copy.provenance = replace(copy.provenance, written=summary(copy))
-        for earlier in self.verifier.queue.jobs_for(twin.pid, job.target) if job else ():
+        jobs = self.verifier.queue.jobs_for(twin.pid, job.target) if job else []
+        for earlier in sorted(jobs, key=lambda one: one.write_order):
             if earlier.state in ("done", "undone") and (earlier.before is not None or earlier.written):
                 copy.change = earlier.written or earlier.change(self.run.source.owner)
         return copy

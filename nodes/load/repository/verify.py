@@ -168,9 +168,11 @@ class Verifier:
         owner = self._planner.owner
         if not owner.set_of(held):  # another source has written it last
             return
-        writers = [job.key for job in jobs if held.change in (job.change(owner.name), job.written)]
+        writers = [job.write_order for job in jobs if held.change in (job.change(owner.name), job.written)]
         if not writers:
             fault = "it has a version that the ledger does not know"
             one.add("behind", fault, f"Run `haywain run {self._source} --full`.")
-        elif any(job.key > max(writers) and job.state == "done" and job.before is not None for job in jobs):
+        elif any(
+            job.write_order > max(writers) and job.state == "done" and job.before is not None for job in jobs
+        ):
             one.add("decision", "it has been put back to an earlier version", restore)

@@ -68,6 +68,16 @@ def test_a_new_page_goes_beside_the_page_that_the_update_lists_next_to_it(space)
     assert described(held(space))[1] == ["zz", "bb", "mm", "aa"]
 
 
+def test_updates_that_are_ingested_out_of_order_are_no_rollback(space, workspace):
+    for title in ("Older", "Newer"):
+        hand_in(space, f"updates/{title}.xml", book(title, [], space.pid), {})
+        space.run("--queue-only")
+    for arguments in (["ingest", "s", "--set", 3], ["ingest", "s"], ["run"], ["verify"]):
+        result = workspace.haywain(*arguments)
+        assert result.code == 0, result.text
+    assert (held(space).label, held(space).versions) == ("Newer", 3)
+
+
 def test_a_label_alone_does_not_replace_the_description(space):
     document = book(None, ["mm"], space.pid).replace("<mets ", '<mets LABEL="Rescan of page 2" ')
     hand_in(space, "updates/u.xml", document, {"mm": "better"})
