@@ -1,5 +1,6 @@
 """Today's code opens a workspace that release 0.1.0 made. history.py says what is in it."""
 
+import csv
 import json
 import re
 import sqlite3
@@ -326,6 +327,19 @@ def test_an_update_gives_an_object_of_the_release_a_mets_that_names_all_its_file
         "Plan again",
         ["FILE"],
     )
+
+
+def test_a_rebuilt_ledger_knows_the_state_of_each_object_of_the_release(workspace, before):
+    command(workspace, "undo", "frid", "--set", 2)
+    command(workspace, "undo", "frid", "--set", 1)
+    (workspace.output / "frid/ledger.sqlite").unlink()
+    workspace.run("frid", expect=None)
+    with (workspace.output / "frid/objects.csv").open(newline="") as file:
+        listed = {row["pid"]: row["state"] for row in csv.DictReader(file)}
+    withdrawn = [
+        pid for pid, held in objects(workspace).items() if pid in listed and held.state == "withdrawn"
+    ]
+    assert withdrawn and {listed[pid] for pid in withdrawn} == {"withdrawn"}
 
 
 def test_sets_of_the_release_can_be_undone(workspace, before):

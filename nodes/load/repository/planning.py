@@ -234,7 +234,9 @@ class Planner:
         records = self.objects.released_records({one.id for one in sent})
         states = {"inactive" if one.inactive else "active" for one in records} or {"active", "inactive"}
         own = [one for one in sent if one_line(one.id) == held.record and one.state in ("done", "undone")]
-        if transfer.job.force or (own and own[-1].standing == "withdrawn"):  # only undone jobs are sent again
+        # Nothing tells who withdrew an object that a rebuild found so. It is not revived unasked.
+        was_withdrawn = own and own[-1].standing == "withdrawn" and not own[-1].written
+        if transfer.job.force or was_withdrawn:  # only undone jobs are sent again
             states.add("withdrawn")
         written = {"state": states}
         if records and self.owner.set_of(held):

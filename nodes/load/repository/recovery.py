@@ -122,14 +122,12 @@ class Recovery:
     def _adopt(self, target: str, found: list[Found]) -> None:
         items, gone = [], []
         for held, item in found:
-            id, provenance = held.record or "", held.provenance or Provenance()
+            id, state = held.record or "", _written_state(held)
             self.last_set = max(self.last_set, self.owner.set_of(held) or 0)
-            is_ours = provenance.written.get("state") == "withdrawn"  # and not a curator's doing
-            job = Job(0, 0, target, id, None if is_ours else "adopted", "done", held.pid, held.handle)
-            job.written, job.object_state = (
-                held.change,
-                "withdrawn" if is_ours else provenance.written.get("state"),
+            job = Job(
+                0, 0, target, id, None if state == "withdrawn" else "adopted", "done", held.pid, held.handle
             )
+            job.written, job.object_state = held.change, state
             job.turn = self.queue.next_turn(held.pid)
             self.adopted.append(job)
             self.queue.save_pids({id: held.pid})
@@ -163,8 +161,12 @@ class Recovery:
         self.recovered.update(item.id for item in items)
 
 
+def _written_state(held: Object) -> str | None:
+    """As Haywain left it, whatever a curator has done since. Release 0.1.0 did not note that."""
+    return held.provenance.written.get("state") if held.provenance else held.state
+
+
 def _is_kept(held: Object) -> bool:
     """Whether its source still has its record, as far as the object can tell."""
-    if not (provenance := held.provenance):
-        return held.state != "withdrawn"
-    return provenance.written.get("state") != "withdrawn" or provenance.withdrawn or bool(provenance.undone)
+    provenance = held.provenance or Provenance()
+    return _written_state(held) != "withdrawn" or provenance.withdrawn or bool(provenance.undone)
