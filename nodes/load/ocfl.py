@@ -23,7 +23,7 @@ from haywain.config.repository import Repository
 from haywain.config.workspace import Workspace
 from haywain.errors import Incomplete, RecordError
 from haywain.files import safe_name
-from nodes.load.repository.fixity import AuditedTarget
+from nodes.load.repository.fixity import AuditedTarget, digest_of
 from nodes.load.repository.inventory import (
     DECLARATION,
     DECLARATION_TEXT,
@@ -145,7 +145,10 @@ class Ocfl(AuditedTarget):
                 placed = _move(stage, self.root, steps)
             else:
                 inventory = read_inventory(folder)
+                earlier = {*inventory["manifest"]} - {*files_of(inventory, inventory["head"]).values()}
                 _add_version(stage, inventory, wanted)
+                for digest in earlier & {*files_of(inventory, inventory["head"]).values()}:
+                    _check_content(folder, inventory["manifest"][digest][0], digest)
                 placed = self.get(wanted.pid) == held and _move(stage, folder, [inventory["head"]])
                 self._publish(folder)
         if not placed:
@@ -262,6 +265,13 @@ def _add_version(draft: Path, inventory: Inventory, wanted: Object) -> dict[str,
     for name, content in written.items():
         _write(draft / head / name, [content])
     return written
+
+
+def _check_content(folder: Path, path: str, digest: str) -> None:
+    """Content that comes back from an earlier version is not copied, so nothing else would read it."""
+    if not (folder / path).is_file() or digest_of(file_blocks(folder / path), "sha512") != digest.lower():
+        remedy = "run `haywain verify --repair`, or put it back from a backup, and then try again"
+        raise RecordError("DAMAGED_OBJECT", f"{folder / path} is missing or damaged; {remedy}.")
 
 
 def _write(path: Path, blocks: Iterable[bytes]) -> None:

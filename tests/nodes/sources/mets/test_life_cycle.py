@@ -331,3 +331,23 @@ def test_a_dry_run_lists_every_problem_and_touches_nothing(space):
         assert words in text
     assert space.workspace.haywain("preview", "s").text.count("Good") >= 1
     assert space.snapshot() == before
+
+
+@pytest.mark.parametrize("command", ["restore", "undo"])
+def test_a_damaged_file_is_not_brought_back_until_it_is_mended(space, workspace, command):
+    for content in ("first", "second")[: 1 + (command == "undo")]:
+        space.put("mets/new/a.xml", mets("Fern", "a.tif"))
+        space.put("files/a.tif", content)
+        space.run()
+    pid = space.objects()["Fern"].pid
+    if command == "restore":
+        assert workspace.haywain("withdraw", "s", pid).code == 0
+    arguments = [command, "s", *([pid] if command == "restore" else ["--set", 2])]
+    (stored,) = workspace.output.glob("repository/**/v1/**/a.tif")
+    stored.write_text("rot!!")
+    result = workspace.haywain(*arguments)
+    assert result.code == 1 and "a.tif is missing or damaged" in result.text
+    assert space.objects()["Fern"].versions == 2
+    workspace.haywain("verify", "--repair")
+    assert workspace.haywain(*arguments).code == 0
+    assert space.objects()["Fern"].streams["F1"] == b"first"
