@@ -20,7 +20,7 @@ from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import File, Record
 from haywain.run import Run
-from nodes.load.repository.content import Names, content_file, document, documents, is_same_delivery
+from nodes.load.repository.content import Names, content_file, document, documents, has_content
 from nodes.load.repository.model import AppliedUpdate, Object, Provenance, Target
 from nodes.load.repository.parts import DOCUMENT, FILE, Claims, Parts, part_of, parts_of, with_parts
 from nodes.load.repository.pids import Pids, as_pid
@@ -131,12 +131,13 @@ class Assembler:
         first: dict[str, str] = {}
         for update in transfer.updates:
             first = update.replaced | first
+        checksums = {version: value for one in transfer.updates for version, value in one.checksums.items()}
         new = {
             name
             for name, version in first.items()
             if isinstance(stream := files.get(name), Stream)
             and stream.path
-            and not is_same_delivery(stream, version)
+            and not has_content(stream, version, checksums.get(version))
         }
         return [
             replace(
@@ -176,11 +177,12 @@ class Assembler:
             gone = Claims(one for one in transfer.updates if one is before or one.arrived > me.arrived)
             _check_removals(held, [name for name in removed if name not in parts and name not in gone])
             me.parts = [*brought, *removed]
-            old = (parts.get(name) for name in me.parts)
-            me.replaced = {
-                part_of(s): s.content_version or "" for s in old if isinstance(s, Stream) and s.is_file
-            }
-            me.replaced |= before.replaced if before else {}
+            old = [one for name in me.parts if isinstance(one := parts.get(name), Stream) and one.is_file]
+            me.replaced = {part_of(one): one.content_version or "" for one in old}
+            me.checksums = {one.content_version or "": ":".join(one.fixity) for one in old if one.fixity}
+            if before:
+                me.replaced |= before.replaced
+                me.checksums |= before.checksums
         elif me.input:  # the record of the object may have taken a file back
             claimed = Claims([me])
             brought = {name: part for name, part in brought.items() if name in claimed or FILE not in name}

@@ -15,6 +15,7 @@ from haywain.errors import RecordError
 from haywain.files import file_signature
 from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.record import File, Record
+from nodes.load.repository.fixity import digest_of
 from nodes.load.repository.stream import Stream
 
 _RESERVED = {"mods", "dc", "source", "object", "files"}  # our own streams, and paths in an OCFL object
@@ -113,13 +114,12 @@ def _is_same(stream: Stream, held: Stream) -> bool:
     return held.sha512 in (None, stream.sha512)
 
 
-def is_same_delivery(stream: Stream, version: str) -> bool:
-    """Whether that content version was made from this very file, which may have moved since."""
-    size, date = file_signature(Path(stream.path or "")) or (0, 0)
-    # Only its place tells an unpacked file, which has no date, from another of its size.
-    return stream.content_version == version or bool(
-        date and version.endswith(signature_digest([size, date]))
-    )
+def has_content(stream: Stream, version: str, checksum: str | None) -> bool:
+    """Whether a delivered file is that of an earlier version, though it was moved or copied since."""
+    if stream.content_version == version or not checksum:
+        return stream.content_version == version
+    algorithm, _, digest = checksum.partition(":")
+    return digest_of(stream.blocks(), algorithm) == digest
 
 
 def signature_digest(signature: list[int]) -> str:

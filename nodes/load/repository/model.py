@@ -23,6 +23,7 @@ class AppliedUpdate(msgspec.Struct, omit_defaults=True):
     arrived: float  # of two updates to one part, the later wins
     parts: list[str]
     replaced: dict[str, str] = {}  # the content versions of the files that it replaced or removed, by part
+    checksums: dict[str, str] = {}  # of those content versions, where the target knew them
 
 
 class Provenance(msgspec.Struct, omit_defaults=True):

@@ -159,11 +159,23 @@ def test_a_lost_ledger_is_rebuilt(space, workspace, lost):
     assert [(one.label, scans(one)) for one in space.repository.objects().values()] == [("Corrected", FIRST)]
 
 
-@pytest.mark.parametrize("steps", ["update lose", "lose update", "update lose lose"])
-def test_the_same_add_takes_no_update_back_after_a_rebuild(space, workspace, steps):
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "update lose",
+        "lose update",
+        "update lose lose",
+        "update clear",
+        "update clear lose",
+        "clear lose update",
+    ],
+)
+def test_the_same_add_takes_no_update_back(space, workspace, steps):
     for step in steps.split():
         if step == "lose":
             (workspace.output / "s/ledger.sqlite").unlink()
+        elif step == "clear":
+            shutil.rmtree(space.root / "completed")
         else:
             hand_in(
                 space, "updates/u.xml", book("Corrected", ["mm"], space.pid, remove=["aa"]), {"mm": "better"}
