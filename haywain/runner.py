@@ -89,6 +89,7 @@ def open_run(
             stack.enter_context(alone_in(folder))
         original = home if task.dry_run and (home / FILE_NAME).exists() else None
         ledger = stack.enter_context(closing(Ledger(folder, copy_of=original)))
+        _check_type(ledger, source)
         with ledger.deferred_commit():
             number = ledger.begin_run()
             if task.mode == "harvest" and not task.offline:
@@ -127,6 +128,16 @@ def alone_in(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _check_type(ledger: Ledger, source: Source) -> None:
+    """One type's mapping would ruin the stored records of another."""
+    stored = ledger.note("origin", [source.type])[0]
+    if stored != source.type and ledger.live_count:
+        raise HaywainError(
+            f"Its records came from a source of type {stored}, and {source.type} cannot read them; "
+            "put `type` back, or give the new source a name of its own."
+        )
 
 
 def _begin_harvest(ledger: Ledger, source: Source, task: Task, number: int, graph: Graph) -> None:

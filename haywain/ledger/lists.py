@@ -68,6 +68,13 @@ class ListRows:
                  FROM list_rows WHERE list = ? AND reading >= ?"""
         return Counts(*self._indexed().rows(sql, recent_from, name, since)[0])
 
+    def has_all(self, name: str, datestamps: dict[str, str]) -> bool:
+        """Whether the list has given each of these ids with this datestamp, in days or in seconds."""
+        sql = """SELECT 1 FROM json_each(?2) WHERE NOT EXISTS (
+                     SELECT 1 FROM list_rows WHERE list = ?1 AND list_rows.id = key
+                     AND substr(datestamp, 1, length(value)) = substr(value, 1, length(datestamp)))"""
+        return not self._indexed().value(sql, name, orjson.dumps(datestamps).decode())
+
     def forget_before(self, name: str, reading: int) -> int:
         """Returns how many rows have gone."""
         return self._indexed().execute("DELETE FROM list_rows WHERE list = ? AND reading < ?", name, reading)

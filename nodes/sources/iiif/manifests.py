@@ -81,6 +81,10 @@ class Manifests:
                 doubt = f"it may have moved to {self._unidentified}, which could not be fetched"
             elif repeating and self._is_served(self._claims.unlisted_address(entry.id)):
                 doubt = f"it is still served, and {repeating[0].name} repeats members, so it may skip others"
+            elif (stand_in := self._walk.stand_in) and (
+                stand_in in self._mislabelled or self._is_served(self._claims.unlisted_address(entry.id))
+            ):
+                doubt = f"{run.http.redact(stand_in)} gave another collection or an empty list"
             else:
                 continue
             run.fall_short(f"{entry.id} is not listed, but {doubt}; {remedy}")

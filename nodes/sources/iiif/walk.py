@@ -55,6 +55,7 @@ class Walk:
         self._nesting: set[int] = set()  # collections that have sub-collections
         self._sharing: set[int] = set()  # those with one that was already counted elsewhere
         self._suspect: dict[int, Pager] = {}  # lists that showed signs of a shift
+        self.stand_in = ""  # the address of a member whose answer may stand in for what it really holds
 
     def close(self) -> None:
         self._visited.close()
@@ -98,8 +99,18 @@ class Walk:
         lanes = self._run.source.lanes
         while self._stack:
             turn = [self._stack.pop() for _ in self._stack[-4 * lanes :]]
-            for resource in filter(None, in_parallel(self._read, filter(self._is_due, turn), lanes)):
-                yield from self._members(Pager(resource.location.address or "The collection"), resource)
+            due = list(filter(self._is_due, turn))
+            for member, resource in zip(due, in_parallel(self._read, due, lanes), strict=True):
+                if resource:
+                    self._note_stand_in(location_of(member), resource)
+                    yield from self._members(Pager(resource.location.address or "The collection"), resource)
+
+    def _note_stand_in(self, asked: Location, answer: Resource) -> None:
+        """A failing member may send us back to a collection that we have read, or answer with `[]`."""
+        address = answer.location.address
+        is_sent_back = address != asked.address and self._visited.stamps([address])
+        if asked.parents and (is_sent_back or answer.json == {"members": []}):
+            self.stand_in = asked.address
 
     def _members(self, pager: Pager, first: Resource | None = None) -> Iterator[list[Member]]:
         parents = (*(first.location.parents if first else ()), number := next(self._numbers))

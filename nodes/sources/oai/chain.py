@@ -102,6 +102,8 @@ def _attempt(server: Server, verb: str, window: Window, sent: set[int]) -> Itera
                 window = replace(window, unsure=True)
             if page.errors and window.token:  # noRecordsMatch, as the end of a list or for a lost token
                 window = replace(window, unsure=True, skipped=window.skipped or bool(window.size))
+            elif window.token and not (listed.ids or window.size):
+                window = replace(window, unsure=True)
             sent.add(signature)
             window = _after(window, page, datestamps)
             yield Step(page, window, pager.is_over, time.monotonic() - asked)

@@ -179,8 +179,10 @@ class Harvest:
         ):
             return False
         with suppress(FetchError, OaiError):
-            page = self.server.first_page(name)
-            return bool(page.token) and page.size == self.ledger.lists.counts(name or "").rows
+            page, rows = self.server.first_page(name), self.ledger.lists
+            datestamps = {item.id: item.datestamp or "" for item in page.items}
+            is_as_expected = bool(page.token) and page.size == rows.counts(name or "").rows
+            return is_as_expected and rows.has_all(name or "", datestamps)
         return False
 
     def _compare(self, name: str | None, cursor: Cursor) -> Iterator[Batch]:

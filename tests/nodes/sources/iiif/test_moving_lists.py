@@ -212,3 +212,20 @@ def test_a_list_that_runs_far_past_its_total_meets_a_limit(library, workspace, m
     )
     library.run(expect=1)
     assert "past the limit of 20" in workspace.summary()["cause"]
+
+
+@pytest.mark.parametrize(
+    ("path", "reply"),
+    [
+        *((path, Reply(status=302, headers={"Location": "/top"})) for path in ("/m/1", "/a")),
+        ("/a", Reply("[]")),
+    ],
+)
+def test_a_member_that_sends_us_back_removes_nothing(library, path, reply):
+    library.routes |= {"/top": collection(library.add([1, 2]), ["/a"]), "/a": collection(library.add([3]))}
+    library.run()
+    library.routes[path] = reply
+    library.run(expect=1)
+    assert library.titles() == titles([1, 2, 3])
+    library.run("--accept-deletions")
+    assert len(library.titles()) == 2

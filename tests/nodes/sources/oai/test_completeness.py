@@ -373,11 +373,31 @@ def test_nothing_is_removed_during_an_outage_of_get_record(workspace, provide, r
     assert workspace.titles() == provider.titles()
 
 
-def test_no_records_match_for_a_token_is_checked(workspace, provide):
+@pytest.mark.parametrize("answer", [error("noRecordsMatch"), "<ListRecords/>"])
+def test_an_empty_answer_to_a_token_is_checked(workspace, provide, answer):
     provider = provide(sizes=False)
-    lost = Reply(provider.envelope(error("noRecordsMatch")))
+    lost = Reply(provider.envelope(answer))
     provider.fault = lambda query, reply: (
         lost if (query["verb"], offset_of(query)) == ("ListRecords", 10) else reply
     )
     workspace.run()
     assert workspace.titles() == provider.titles()
+
+
+def test_a_first_page_that_contradicts_an_empty_increment_vouches_for_nothing(workspace, provide):
+    provider = provide(deletions="persistent", order="id")
+    provider.tick(days=5)
+    workspace.run()
+    provider.put(0, "Corrected")
+    nothing = Reply(provider.envelope(error("noRecordsMatch")))
+    provider.fault = lambda query, reply: nothing if "from" in query else reply
+    workspace.run()
+    assert workspace.titles()[id_of(0)] == "Corrected"
+
+
+def test_a_source_with_records_cannot_change_its_type(workspace, provide):
+    provider = provide(3)
+    workspace.run()
+    assert "a name of its own" in workspace.source(**provider.keys | {"type": "rss"}).run(expect=1).text
+    assert workspace.titles() == provider.titles()
+    workspace.source(**provider.keys).run()
