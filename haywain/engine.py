@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from haywain.batch import Batch
 from haywain.errors import HaywainError
 from haywain.node import Inbox, reading_nodes
-from haywain.run import Run
+from haywain.run import CURSOR, Run
 
 JOIN_UP_TO = 4_000_000  # bytes
 
@@ -26,22 +26,31 @@ class _ItemsOnly:
     So no node can lose a cursor, or the signal that an extractor waits for.
     """
 
-    def __init__(self, call: Any, sees_replays: bool) -> None:
+    def __init__(self, call: Any, run: Run[Any], sees_replays: bool) -> None:
         self._call, self.teardown, self._sees_replays = call, call.teardown, sees_replays
+        self._causes, self._has_fallen_short = run.result.causes, False
 
     def __call__(self, bag: tuple[Batch]) -> Batch | Iterator[Batch]:
         (batch,) = bag
         shown, rest = Batch(batch.items), replace(batch, items=[])
         if not self._sees_replays and (replayed := [item for item in batch.items if item.replayed]):
             shown.items, rest.items = [item for item in batch.items if not item.replayed], replayed
+        causes = len(self._causes)
         result = self._call((shown,))
         if isinstance(result, GeneratorType):
-            return self._followed_by(result, rest)
-        return _checked(shown if result is NOT_MODIFIED else result).joined(rest)
+            return self._followed_by(result, rest, causes)
+        return _checked(shown if result is NOT_MODIFIED else result).joined(self._up_to_gap(rest, causes))
 
-    def _followed_by(self, results: Iterator[Any], rest: Batch) -> Iterator[Batch]:
+    def _followed_by(self, results: Iterator[Any], rest: Batch, causes: int) -> Iterator[Batch]:
         yield from map(_checked, results)
-        yield rest
+        yield self._up_to_gap(rest, causes)
+
+    def _up_to_gap(self, rest: Batch, causes: int) -> Batch:
+        """No cursor passes what a reading node has missed."""
+        self._has_fallen_short |= not self._sees_replays and len(self._causes) > causes
+        if self._has_fallen_short:
+            rest.notes.pop(CURSOR, None)
+        return rest
 
 
 def _checked(result: Any) -> Batch:
@@ -65,7 +74,7 @@ class _Node(NodeExecutionContext):
     def start(self) -> None:
         super().start()
         if not getattr(self.wrapped, "sees_whole_batches", False):
-            self._stack: Any = _ItemsOnly(self._stack, self.sees_replays)
+            self._stack: Any = _ItemsOnly(self._stack, self.run, self.sees_replays)
 
     def loop(self) -> None:
         super().loop()

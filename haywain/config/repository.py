@@ -57,12 +57,11 @@ class Repository(ServerSettings, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if (
-            not self.url
-            and self.type in plugins.names("targets")
-            and plugins.load("targets", self.type).needs_url
-        ):
-            raise ValueError(f"a repository of type {self.type} needs a `url`")
+        if not self.url and self.type in plugins.names("targets"):
+            if not hasattr(target := plugins.load("targets", self.type), "needs_url"):
+                raise ValueError(f"the entry point of '{self.type}' must name a subclass of Target")
+            if target.needs_url:
+                raise ValueError(f"a repository of type {self.type} needs a `url`")
         if self.namespace is not None and not NAMESPACE.fullmatch(self.namespace):
             raise ValueError("`namespace` takes up to 40 letters, digits, dots and hyphens")
         if self.handles and not (self.handles.resolves_to or self.url):

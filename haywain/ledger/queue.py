@@ -69,7 +69,10 @@ class Queue:
         """Queue what has changed, and return the set's number. A new or moved target gets everything."""
         ledger = self.ledger
         prefix = next((target.handles.prefix for target in targets.values() if target.handles), None)
-        settings = {name: [target.type, target.url, target.path, prefix] for name, target in targets.items()}
+        settings = {
+            name: [target.type, target.url, target.path, prefix, *filter(None, [target.options])]
+            for name, target in targets.items()
+        }
         with ledger.transaction():
             cursors, forced, revision = (
                 ledger.note("queue.cursors", {}),

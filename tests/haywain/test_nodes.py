@@ -202,3 +202,26 @@ def test_a_cursor_passes_neither_a_gap_nor_an_edit_to_the_settings(workspace, sh
     workspace.source(type="mine", path="ids", shelf=shelf).write("ids", "a b c")
     haywain("run")
     assert list(workspace.records()) == [shelf + name for name in "abc"]
+
+
+def test_no_cursor_passes_what_a_node_has_missed(workspace):
+    code = """
+def read(run):
+    names = run.path.read_text().split()
+    for place in range(run.ledger.note("extract.cursor", 0), len(names)):
+        yield Batch([Item(names[place], b"text")], notes={"extract.cursor": place + 1})
+
+@node
+def own(batch, run):
+    if any(item.id == "missed" for item in batch.items):
+        run.fall_short("A look-up failed.")
+        return Batch()
+    return batch
+
+pipeline = Pipeline(graph_of(read, lambda item: Record(item.id), own))
+"""
+    haywain = install(workspace.source(type="mine", path="ids"), code)
+    for ids, code in (("a missed", 1), ("a b", 0)):
+        workspace.write("ids", ids)
+        haywain("run", expect=code)
+    assert list(workspace.records()) == ["a", "b"]

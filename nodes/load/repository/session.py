@@ -94,6 +94,17 @@ class TargetSession:
                     failures += [(value, error) for value, error in faults if isinstance(error, Busy)]
         return failures
 
+    def patiently(self, call: Callable[[], T]) -> T:
+        """Repeat one request that the server is too busy for. An outage is left to the caller."""
+        for tries in range(1, TRIES):
+            try:
+                return call()
+            except Busy as error:
+                if error.reason in OUTAGES:
+                    raise
+                self._pause(0.1 * tries)
+        return call()
+
     def each(self, function: Callable[[T], object], values: Sequence[T]) -> list[tuple[T, RecordError]]:
         """Call the function for several values at once, and give the failures."""
         lost: list[Busy] = []

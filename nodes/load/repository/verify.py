@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from shlex import quote
 from typing import Literal
 
@@ -88,7 +89,7 @@ class Verifier:
             with self._faults_of_one_object():
                 for fault in audited.structure_faults(one.pid) if audited else ():
                     one.add("structure", f"its {fault}")
-                one.held = held = self.target.get(one.pid)
+                one.held = held = self.session.patiently(partial(self.target.get, one.pid))
                 if held is None or held.deleted or not (one.job or held.change == PLACEHOLDER):
                     if held is None and not one.job:
                         kind: Kind = "missing" if self._marks_deletions else "decision"
@@ -110,7 +111,7 @@ class Verifier:
         name += f" ({stream.filename})" if stream.filename not in (None, name) else ""
         try:
             with self._faults_of_one_object():
-                found = checksum_in(self.target, one.held, stream, algorithm)
+                found = self.session.patiently(partial(checksum_in, self.target, one.held, stream, algorithm))
         except Unsupported:
             return "unreadable"
         except Elsewhere:

@@ -5,6 +5,7 @@ import json
 from tests.support.archive import Archive
 
 POINTS = "[haywain.targets]\nshelf = my_package:Shelf\nforgetful = my_package:Forgetful\n"
+POINTS += "shy = my_package:Shy\nnothing = my_package:safe_name\n"
 SHELF = '''
 from haywain.files import replacing, safe_name
 from nodes.load.repository.model import Object, Target
@@ -47,6 +48,19 @@ class Forgetful(Shelf):
         super().put(wanted, held)
         if self.first is None:
             self.first = wanted.pid
+
+
+class Shy(Shelf):
+    asked = set()
+
+    def folder(self, pid):
+        return self.workspace.path(self.repository.options["folder"]) / safe_name(pid)
+
+    def read(self, held, stream):
+        if stream.name not in self.asked:
+            self.asked.add(stream.name)
+            raise Busy("REPOSITORY_ERROR", "Not now.")
+        yield (self.folder(held.pid) / stream.content_version).read_bytes()
 '''
 
 
@@ -80,3 +94,24 @@ def test_what_a_server_forgets_in_a_restart_is_sent_again(workspace):
     archive.set("b", "B")
     archive.write()
     assert labels_after("run") == ["A", "B"]
+
+
+def call(workspace, *arguments):
+    return workspace.call("haywain", *arguments, env={"PYTHONPATH": str(workspace.folder / "site")})
+
+
+def test_verify_asks_a_busy_target_again_and_other_options_are_noticed(workspace):
+    labels_after = install(workspace)
+    archive = Archive(workspace, {"main": {"type": "shy", "options": {"folder": "shelf"}}})
+    archive.set("a", "A")
+    archive.write()
+    assert labels_after("run") == labels_after("verify") == ["A"]
+    config = workspace.folder / "sources.yaml"
+    config.write_text(config.read_text().replace("shelf", "elsewhere"))
+    assert "haywain restore" in call(workspace, "run").text
+
+
+def test_an_entry_point_that_is_no_target_is_named(workspace):
+    install(workspace)
+    Archive(workspace, {}, load=["nothing"]).write()
+    assert "must name a subclass of Target" in call(workspace, "check").text
