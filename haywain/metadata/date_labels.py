@@ -6,6 +6,7 @@ from functools import lru_cache
 from haywain.metadata.date_kinds import best_date, best_reading, joined
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.dates.spelling import fold
+from haywain.metadata.summary import work_dates
 from haywain.record import Fields
 
 # A label dates the work only if each of its words is here. Other events have too many names to list.
@@ -37,6 +38,8 @@ def labelled_date(fields: Fields, last_resort: list[str]) -> str | None:
     for name, values in fields.items():
         texts.setdefault(_kind(name.partition("@")[0]), []).extend(values)
     dates, starts, ends, events = (texts.get(kind, []) for kind in ("date", "start", "end", "event"))
+    if len(dates) > 1:
+        dates = work_dates(dates, fields)
     span = joined(best_date(starts), best_date(ends), "".join(ends[:1]))
     date = best_reading(
         [

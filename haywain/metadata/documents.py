@@ -1,13 +1,16 @@
 """JATS, EAD and TEI, in which headers, sections and citations use the same elements as the work itself."""
 
 import re
+from copy import deepcopy
 from itertools import takewhile
 from typing import NamedTuple
 
 from haywain.metadata.crosswalk import place_of
+from haywain.metadata.date_kinds import names_other_event
 from haywain.metadata.dates import first_date
+from haywain.metadata.roles import is_creator
 from haywain.metadata.summary import summarise
-from haywain.metadata.text import add, one_line
+from haywain.metadata.text import SUPERSCRIPTS, add, one_line
 from haywain.metadata.values import leaves, name_of, text_of
 from haywain.record import Record
 from haywain.xml import Element
@@ -48,6 +51,14 @@ _FORMATS = {
     **dict.fromkeys(("tei", "tei.2"), ("teiHeader", _TEI)),
 }
 _OTHER_EVENT = re.compile("release|submit|embargo|receiv|accept|correct|retract|updat").search
+_OTHER_AGENT = re.compile(
+    r"\b(?:source|subject|donor|dnr|dealer|seller|sll|depositor|dpt|former owner|fmo)s?\b", re.IGNORECASE
+).search
+_EAD_NAMES = ("persname", "corpname", "famname", "name")
+_GIVEN = "../*[local-name()='given-names' or local-name()='forename']"
+# What stands within a title or a name and is no part of it. A group's members are in its contrib-group.
+_ASIDES = ("fn", "note", "footnote", "aff", "affiliation", "email", "idno", "address", "contrib-group")
+_TEX_BODY = re.compile(r"\\begin\{document\}(.*)\\end\{document\}", re.DOTALL).search
 
 
 def paths_of(root: Element) -> Paths | None:
@@ -58,16 +69,28 @@ def paths_of(root: Element) -> Paths | None:
 def describe(record: Record, root: Element, paths: Paths) -> None:
     titles, dates, creators, others = (_find(root, one) for one in paths)
     own = {*titles, *creators, *others}
+    cleaned = {*titles, *creators}
+    subjects = set(_find(root, "archdesc/controlaccess//title"))
     for value in leaves(root):
         name, parent = value.name, value.element.getparent()
-        if value.element not in own and parent is not None and place_of(name, {}):
+        if value.element in cleaned and not value.attribute:
+            value.text = _own_text(value.element) if len(value.element) else value.text
+            for aside in filter(_is_aside, value.element.iterdescendants("*")):
+                add(
+                    record.fields,
+                    f"{name_of(str(value.element.tag))}_{name_of(str(aside.tag))}",
+                    text_of(aside),
+                )
+        elif value.element in subjects and not value.attribute:
+            name = name.replace("title", "subject", 1)
+        elif value.element not in own and parent is not None and place_of(name, {}):
             name = f"{name_of(str(parent.tag))}_{name}"
         add(record.fields, name, value.text)
     summarise(record)
-    record.title = one_line(text_of(titles[0])) if titles else record.title
-    dates = [date for date in dates if not _OTHER_EVENT(date.get("pub-type", "") + date.get("date-type", ""))]
+    record.title = _own_text(titles[0]) if titles else record.title
+    dates = sorted(filter(_dates_the_work, dates), key=_is_bulk)
     record.date = first_date(text for date in dates for text in _spellings(date))
-    for name in map(_name, creators):
+    for name in (_name(agent) for creator in creators for agent in _agents(creator)):
         if name not in record.fields.get("author", ()):
             add(record.fields, "creator", name)
 
@@ -79,11 +102,74 @@ def _find(root: Element, paths: str) -> list[Element]:
     ]
 
 
-def _name(creator: Element) -> str:
-    if surname := _find(creator, ".//surname"):
-        given = " ".join(map(text_of, _find(creator, ".//given-names .//forename")))
+def _attributes(element: Element, names: str) -> str:
+    return " ".join(element.get(name, "") for name in names.split()).strip()
+
+
+def _dates_the_work(date: Element) -> bool:
+    return not (
+        _OTHER_EVENT(_attributes(date, "pub-type date-type"))
+        or names_other_event(_attributes(date, "datechar label"))
+    )
+
+
+def _is_bulk(date: Element) -> bool:
+    """A bulk date covers only most of a collection."""
+    return "bulk" in _attributes(date, "type unitdatetype label").lower()
+
+
+def _is_aside(element: Element) -> bool:
+    """A cross-reference is one where it is a mark such as 1 or *, and not words of the sentence."""
+    name = name_of(str(element.tag))
+    return name in _ASIDES or (name == "xref" and not re.search(r"[^\W\d]{3}", text_of(element)))
+
+
+def _is_exponent(sup: Element) -> bool:
+    before = sup.xpath("string(preceding-sibling::node()[1])")
+    return before[-1:].isdigit() and not len(sup) and text_of(sup).lstrip("-−+").isdigit()
+
+
+def _own_text(element: Element) -> str:
+    """A title or name on one line, without its asides, and with each formula once."""
+    element = deepcopy(element)
+    for part in list(element.iterdescendants("*")):
+        name = name_of(str(part.tag))
+        if _is_aside(part) or name in ("annotation", "annotation-xml"):
+            part.clear(keep_tail=True)
+        elif name == "sup" and _is_exponent(part):
+            part.text = text_of(part).translate(SUPERSCRIPTS)
+        elif name == "break":
+            part.text = " "
+        elif name == "alternatives":
+            part[:] = (_find(part, "math textual-form tex-math") or part[:])[:1]
+        elif name == "tex-math" and (body := _TEX_BODY(part.text or "")):
+            part.text = body[1].strip().strip("$")
+    return one_line(text_of(element))
+
+
+def _agents(creator: Element) -> list[Element]:
+    """EAD's origination may hold several names, and those of donors and subjects too."""
+    if name_of(str(creator.tag)) != "origination":
+        return [creator]
+    label = creator.get("label", "")
+    return [
+        agent
+        for agent in [each for each in creator if name_of(str(each.tag)) in _EAD_NAMES] or [creator]
+        if is_creator([label.rstrip(": ")])
+        or not _OTHER_AGENT(f"{label} {_attributes(agent, 'role relator')}")
+    ]
+
+
+def _name(agent: Element) -> str:
+    """Of several forms of a name, the first."""
+    forms = "collab collab-alternatives collab-wrap collab-name name-alternatives name string-name persName"
+    while not (agent.text or "").strip() and (inner := _find(agent, forms)):
+        agent = inner[0]
+    if surname := _find(agent, "surname persName/surname name/surname"):
+        given = " ".join(map(text_of, surname[0].xpath(_GIVEN)))
         return ", ".join(filter(None, [text_of(surname[0]), given]))
-    return one_line(text_of(next(iter(_find(creator, "collab string-name persname corpname")), creator)))
+    parts = (_own_text(part).rstrip(",") for part in _find(agent, "part") or [agent])
+    return ", ".join(filter(None, parts))
 
 
 def _spellings(date: Element) -> list[str]:

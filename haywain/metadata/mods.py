@@ -105,13 +105,17 @@ def display_title(info: Element) -> str:
     return one_line(text)
 
 
-def display_name(name: Element) -> str:
+def name_parts(name: Element) -> list[Element]:
+    """In the order in which they are shown."""
     order = {"family": 0, "given": 2, "termsOfAddress": 3, "date": 4}
-    parts = sorted(name.iterchildren(f"{M}namePart"), key=lambda part: order.get(part.get("type", ""), 1))
+    return sorted(name.iterchildren(f"{M}namePart"), key=lambda part: order.get(part.get("type", ""), 1))
+
+
+def display_name(name: Element) -> str:
     # The parts of a body's name are its units, which full stops keep apart.
     is_body = name.get("type") in ("corporate", "conference")
     joined = ""
-    for text in filter(None, map(text_of, parts)):
+    for text in filter(None, map(text_of, name_parts(name))):
         if not joined or (is_body and (joined[-1] in ".,:;" or text[0] == "(")):
             joined += f" {text}"
         else:

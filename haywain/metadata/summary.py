@@ -8,7 +8,7 @@ from haywain.metadata.date_kinds import best_date, names_other_event
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import year_range
 from haywain.metadata.links import is_web, split_links
-from haywain.metadata.text import add, one_line
+from haywain.metadata.text import add, one_line, plain_title
 from haywain.record import Fields, Record
 
 # Where to look, best first.
@@ -19,6 +19,7 @@ _URLS = ("identifier.uri", "identifier", "identifier.url", "url", "doi", "identi
 
 _SIMPLE_LINKS = ("identifier", "relation", "description")  # where simple Dublin Core may have a thumbnail
 
+_TITLE_FIELD = re.compile(r"(?:title|alternative)(?:[.@]|$)").match
 _WEB = ("http://", "https://")
 _DAY = len("YYYY-MM-DD")
 _HANDLE = re.compile(r"hdl\.handle\.net/|/handle/").search
@@ -27,10 +28,13 @@ _EPRINTS_FILE = re.compile(r"\d+/[^/]+").fullmatch  # after the page's address
 
 
 def summarise(record: Record) -> None:
+    for name, texts in record.fields.items():
+        if name.startswith(("title", "alternative")) and _TITLE_FIELD(name):
+            _remove_html(texts)
     fields = in_any_language(record.fields)
     if titles := _values(fields, _TITLES):
         record.title = one_line(titles[0])
-    kinds = (_work_dates(fields[name], fields) for name in _DATES_OR_COPYRIGHT if name in fields)
+    kinds = (work_dates(fields[name], fields) for name in _DATES_OR_COPYRIGHT if name in fields)
     record.date = best_date(text for texts in kinds for text in texts) or record.date
     # Europeana's ESE and EDM say what each address is.
     page = best_url(classified(fields["isshownat"])) if "isshownat" in fields else None
@@ -49,12 +53,12 @@ def summarise_simple(record: Record) -> None:
     """For the fifteen plain elements, which need fewer look-ups. This is the hot path of a large harvest."""
     fields = record.fields
     if titles := fields.get("title"):
+        if len(titles) > 1 or "<" in titles[0] or "&" in titles[0]:
+            _remove_html(titles)
         record.title = one_line(titles[0])
     if dates := fields.get("date"):
         is_plain = len(dates) == 1 and len(dates[0]) <= _DAY
-        record.date = (
-            to_edtf(dates[0]) if is_plain else best_date(_work_dates(dates, fields))
-        ) or record.date
+        record.date = (to_edtf(dates[0]) if is_plain else best_date(work_dates(dates, fields))) or record.date
     record.url = url = _url(record.id, fields.get("identifier", ()), fields.get("relation", ())) or record.url
     for name in _SIMPLE_LINKS:
         for text in fields.get(name, ()):
@@ -73,11 +77,16 @@ def in_any_language(fields: Fields) -> Fields:
     return merged
 
 
+def _remove_html(titles: list[str]) -> None:
+    """Repositories let depositors type HTML into a title, and pass it on escaped."""
+    titles[:] = [(plain_title(text) or text) if "<" in text or "&" in text else text for text in titles]
+
+
 def _values(fields: Fields, names: tuple[str, ...]) -> list[str]:
     return [value for name in names if name in fields for value in fields[name]]
 
 
-def _work_dates(texts: list[str], fields: Fields) -> list[str]:
+def work_dates(texts: list[str], fields: Fields) -> list[str]:
     """DSpace lists the moments of deposit, and the end of any embargo, among the dates of the work."""
     days, moments = [], []
     for text in texts:

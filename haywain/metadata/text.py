@@ -32,6 +32,9 @@ _START_TAG = re.compile(r"<([\w:-]+)")
 _END_TAG = re.compile(r"</([\w:-]+)")
 # Only with its semicolon, or "?a=1&copy=2" would gain a copyright sign.
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|(\w+));")
+# Without its markup, 10<sup>5</sup> would read as 105.
+_EXPONENT = re.compile(r"(?<=\d)<sup>([-−+]?[0-9]+)</sup>", re.IGNORECASE)
+SUPERSCRIPTS = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
 _SPACES = re.compile(r"[ \t\xa0]+")
 
 
@@ -73,6 +76,7 @@ def plain_text(markup: str, is_title: bool = False) -> str:
 
 
 def _without_tags(markup: str, is_title: bool) -> str:
+    markup = _EXPONENT.sub(lambda power: power[1].translate(SUPERSCRIPTS), markup)
     closed = {name.lower() for name in _END_TAG.findall(markup)}
     if is_title:
         closed &= {name.lower() for name in _START_TAG.findall(markup)} - {"script", "style"}
@@ -101,7 +105,8 @@ def _is_mention(tag: re.Match[str], name: str, is_title: bool) -> bool:
         return False
     if is_title:
         return name != "br" and "src" not in tag["rest"]
-    return bool(before and after) and name not in _NEEDS_NO_END and not tag["rest"]
+    is_word = bool(before and after) or (before == " " and tag["name"].istitle())  # "Frankfurt <Main>"
+    return is_word and name not in _NEEDS_NO_END and not tag["rest"]
 
 
 def _is_prose(hidden: re.Match[str], is_title: bool) -> bool:

@@ -26,6 +26,7 @@ digitalisat kostenfrei texte integral ligne acces numerique numerisee texto comp
 volledige tekst fulltekst plny pełny полный текст 全文
 """
 _WHOLE = frozenset(fold(_WHOLE_WORDS).split())
+_PROVIDER_WORDS = {"digital", "library", "internet", "project", "university", "press", "repository"}
 _LINKING_WORDS = frozenset(("the", "this", "to", "of", "at", "via", "for", "en", "au", "al", "zum"))
 _LINK_ORDER = {"0": 0, "1": 2}  # by the second indicator of 856: the resource, unstated, a version of it
 
@@ -205,7 +206,9 @@ def _is_whole(marc: Marc, link: Field, url: str) -> bool:
     own = {word for field in marc.tagged("245") for word in _words(title(field))}
 
     def is_known(words: list[str]) -> bool:  # the work's title or the provider's name will do too
-        return "".join(words) in host or not set(words) - _WHOLE - _LINKING_WORDS - own
+        rest = set(words) - _WHOLE - _LINKING_WORDS - own
+        in_host = {word for word in rest if len(word) > 3 and word in host}
+        return "".join(words) in host or not rest or bool(in_host and rest <= in_host | _PROVIDER_WORDS)
 
     text = _words(link.text("y"))
     is_text_fine = (

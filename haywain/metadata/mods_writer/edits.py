@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 
 from haywain.metadata.languages import code_authority
 from haywain.metadata.mods_writer.markup import legal
+from haywain.metadata.mods_writer.name_edits import correct_names, is_name, set_name
 from haywain.metadata.values import Value
 from haywain.record import Fields
 from haywain.xml import Element, local_name
@@ -43,14 +44,16 @@ def apply_edits(values: Iterable[Value], fields: Fields) -> Fields:
 
 def _replace(old: list[Value], new: list[str]) -> list[str]:
     """Only values that match one for one, or the pieces of one value, keep the old one's place."""
-    if len(old) == len(new) and all(map(_is_plain, old)):
+    if all(map(is_name, old)):
+        old, new = correct_names(old, new)
+    if len(old) == len(new) and all(map(_can_set, old)):
         for value, text in zip(old, new, strict=True):
             _set(value, text)
         return []
     if (
         len(old) == 1
         and new
-        and _is_plain(old[0])
+        and _can_set(old[0])
         and not old[0].attribute
         and all(text in old[0].text for text in new)
     ):
@@ -67,14 +70,16 @@ def _replace(old: list[Value], new: list[str]) -> list[str]:
     return new
 
 
-def _is_plain(value: Value) -> bool:
-    """Whether the value is its element's whole text, and not joined from several or cut from one."""
-    return bool(value.attribute) or not (len(value.element) or value.element is value.whole)
+def _can_set(value: Value) -> bool:
+    """A name, or an element's whole text that is not joined from several or cut from one."""
+    return bool(value.attribute) or is_name(value) or not (len(value.element) or value.element is value.whole)
 
 
 def _set(value: Value, text: str) -> None:
     if value.attribute:
         value.element.set(value.attribute, legal(text))
+    elif is_name(value):
+        set_name(value, text, is_same_agent=False)
     else:
         value.element.text = legal(text)
         if local_name(value.element) == "languageTerm":  # another text may be of another standard
