@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from haywain.metadata import languages
@@ -207,7 +208,8 @@ def _is_whole(marc: Marc, link: Field, url: str) -> bool:
 
     def is_known(words: list[str]) -> bool:  # the work's title or the provider's name will do too
         rest = set(words) - _WHOLE - _LINKING_WORDS - own
-        in_host = {word for word in rest if len(word) > 3 and word in host}
+        runs = [*((word,) for word in rest if len(word) > 3), *pairwise(words)]
+        in_host = {word for run in runs if "".join(run) in host for word in run}
         return "".join(words) in host or not rest or bool(in_host and rest <= in_host | _PROVIDER_WORDS)
 
     text = _words(link.text("y"))

@@ -101,7 +101,10 @@ def test_a_feed_keeps_a_qualifier_and_has_no_epoch_in_any_zone():
     assert (record.fields["author"], record.date) == (["Frankfurt <Main>"], None)
 
 
-@pytest.mark.parametrize(("label", "is_whole"), [("Example Digital Library", True), ("Example index", False)])
+@pytest.mark.parametrize(
+    ("label", "is_whole"),
+    [("Example Digital Library", True), ("Ex Ample Press", True), ("Example index", False)],
+)
 def test_a_link_may_be_labelled_with_its_provider(described, label, is_whole):
     record = described(f"""<record xmlns="http://www.loc.gov/MARC21/slim"><leader>00000nam</leader>
       <datafield tag="856" ind1="4" ind2="0"><subfield code="3">{label}</subfield>
