@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from haywain.ledger.ledger import Ledger
+from haywain.ledger.objects import Objects
 from haywain.record import Record
 from haywain.run import Run
 
@@ -35,9 +36,22 @@ def differences(before: Record, after: Record) -> dict[str, tuple[Any, Any]]:
 
 def describe_changes(run: Run[Any]) -> Iterator[str]:
     for change in changes(run.ledger, run.number):
-        yield f"would {change.kind} {change.id}" + (f" ({change.title})" if change.title else "")
+        named = change.id + (f" ({change.title})" if change.title else "")
+        if change.kind == "withdraw" and (pid := _merged_into(run.ledger, change.id)):
+            yield f"would merge {named} into the record of {pid}"
+        else:
+            yield f"would {change.kind} {named}"
         for name, (before, after) in change.fields.items():
             yield f"    {name}: {_shown(before)} -> {_shown(after)}"
+
+
+def _merged_into(ledger: Ledger, id: str) -> str | None:
+    """The PID of its object, if this is an update that still holds, though it leaves the exports."""
+    objects = Objects(ledger)
+    update = objects.contributions([id]).get(id)
+    if not (update and update.is_update) or update.pid in objects.withdrawn_elsewhere():
+        return None
+    return update.pid if ledger.entries([id])[id].state == "ok" else None
 
 
 def _flat(record: Record) -> dict[str, Any]:

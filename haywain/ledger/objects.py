@@ -27,11 +27,7 @@ class Contribution(msgspec.Struct):
     arrived: float = 0  # when an update was handed in
     stale: bool = True  # the exported record of its object may be out of date
     hidden: bool = False  # a record that has failed to go in, and so is in no export
-
-    @property
-    def is_from_release(self) -> bool:
-        """Release 0.1.0 kept no times, so the key of the update's job stands in."""
-        return self.is_update and self.arrived < 10**9
+    from_release: bool = False  # an update that release 0.1.0 has applied
 
     def record(self) -> Record:
         return decode(self.line, self.xml)

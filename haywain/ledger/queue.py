@@ -246,6 +246,12 @@ class Queue:
         key: int | None = self.ledger.value(sql, id)
         return key
 
+    def applied_by_release(self, id: str) -> bool:
+        """Whether release 0.1.0 has written this record to a target. It counted no turns."""
+        return any(
+            job.state == "done" and job.before is not None and not job.turn for job in self.jobs_of([id])
+        )
+
     def owner_of(self, pid: str) -> str | None:
         """The id of the record that has created this object."""
         owner: str | None = self.ledger.value(

@@ -62,7 +62,7 @@ CREATE INDEX handles_to_register ON handles (handle) WHERE NOT registered;
 -- Updates, withdrawals, and what release 0.1.0 sent: see objects.py.
 CREATE TABLE contributions (
     id TEXT PRIMARY KEY, pid TEXT NOT NULL, is_update INTEGER NOT NULL, version TEXT NOT NULL, line BLOB NOT NULL,
-    xml BLOB, arrived REAL NOT NULL, stale INTEGER NOT NULL, hidden INTEGER NOT NULL
+    xml BLOB, arrived REAL NOT NULL, stale INTEGER NOT NULL, hidden INTEGER NOT NULL, from_release INTEGER NOT NULL
 );
 CREATE INDEX contributions_by_pid ON contributions (pid);
 CREATE INDEX contributions_stale ON contributions (pid) WHERE stale;

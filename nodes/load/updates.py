@@ -21,6 +21,11 @@ from haywain.run import Run
 EXPORTS_DUE = "exports due"  # a note, so that it outlasts a kill before they are written
 
 
+def replaces_all_files(update: Record, *, from_release: bool) -> bool:
+    """An update that release 0.1.0 applied keeps its meaning: files that it does not list are removed."""
+    return from_release and update.update in ("all", "pco")
+
+
 def merged(record: Record, update: Record) -> Record:
     if update.describes:
         described = {name: getattr(update, name) for name in ("title", "url", "date", "fields", "structure")}
@@ -94,10 +99,12 @@ def _contribution(run: Run[Any], item: Item, output: Output, old: Contribution |
         )
     if old:
         entry = run.ledger.entries([item.id])[item.id]
-        arrived = old.arrived if item.replayed or item.digest == entry.digest else time.time()
-    else:  # release 0.1.0 kept no such time
-        arrived = Queue(run.ledger).last_write(item.id) or time.time()
-    return Contribution(item.id, pid, True, item.version or "", *output, arrived)
+        is_same = item.replayed or item.digest == entry.digest
+        arrived, from_release = (old.arrived, old.from_release) if is_same else (time.time(), False)
+    else:  # release 0.1.0 kept no such time, so the key of its job stands in
+        queue = Queue(run.ledger)
+        arrived, from_release = queue.last_write(item.id) or time.time(), queue.applied_by_release(item.id)
+    return Contribution(item.id, pid, True, item.version or "", *output, arrived, from_release=from_release)
 
 
 def _give_outcomes(run: Run[Any], updates: list[tuple[Item, bool]]) -> None:
@@ -129,7 +136,7 @@ def _current(run: Run[Any], base: Contribution) -> tuple[Output, str] | None:
     record = base.record()
     for update in updates:
         brought = update.record()
-        if update.is_from_release and brought.update != "meta":  # it replaced all the files
+        if replaces_all_files(brought, from_release=update.from_release):
             record = replace(record, files=[])
         record = merged(record, brought)
     return (output := encode(record)), version_of(output, 0, "".join(one.version for one in [base, *updates]))

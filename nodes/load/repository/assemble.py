@@ -26,6 +26,7 @@ from nodes.load.repository.parts import DOCUMENT, FILE, Claims, Parts, part_of, 
 from nodes.load.repository.pids import Pids, as_pid
 from nodes.load.repository.policy import COLLECTION_MODEL, POLICY, collection_policy
 from nodes.load.repository.stream import Stream
+from nodes.load.updates import replaces_all_files
 
 PLACEHOLDER = "a collection that records name"  # the `change` of one; a record may take it over
 
@@ -42,6 +43,7 @@ class Transfer:
     source: Item | None  # the record as its source sent it
     earlier_jobs: list[Job]  # of the same record and target, oldest first
     arrived: float = 0  # of an update
+    from_release: bool = False  # an update that release 0.1.0 has applied, in whatever target
     held: Object | None = None
     updates: list[AppliedUpdate] = field(default_factory=list)  # that `held` has received
     is_replay: bool = False  # the object has been given this same input before
@@ -183,6 +185,10 @@ class Assembler:
             if before:
                 me.replaced |= before.replaced
                 me.checksums |= before.checksums
+            # An object that the release wrote has lost those files already, and may have gained others since.
+            if replaces_all_files(record, from_release=transfer.from_release) and not held.is_from_release:
+                removed += [name for name in parts if name.startswith(FILE) and name not in brought]
+                me.parts.append(f"{FILE}*")
         elif me.input:  # the record of the object may have taken a file back
             claimed = Claims([me])
             brought = {name: part for name, part in brought.items() if name in claimed or FILE not in name}

@@ -169,7 +169,13 @@ class Delivery:
         )
         for id, item in items.items():
             item.datestamp, item.pushed = due[id].datestamp, bool(due[id].pushed)
-        arrivals = {id: one.arrived for id, one in objects.contributions(due).items()}
+        known = objects.contributions(due)
+        from_release = {
+            id
+            for id, record in records.items()
+            if record.update
+            and (known[id].from_release if id in known else self.queue.applied_by_release(id))
+        }
         return [
             Transfer(
                 job,
@@ -177,7 +183,8 @@ class Delivery:
                 records.get(job.id),
                 items.get(job.id),
                 earlier[job.key],
-                arrivals.get(job.id, job.key),
+                known[job.id].arrived if job.id in known else job.key,
+                from_release=job.id in from_release,
             )
             for job in jobs
         ]

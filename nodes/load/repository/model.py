@@ -35,6 +35,7 @@ class Provenance(msgspec.Struct, omit_defaults=True):
     undone: dict[str, str] = {}  # by record, the input that `haywain undo` has taken back
     updates: list[AppliedUpdate] = []
     links: dict[str, str] = {}  # the URL of each linked file, by name
+    from_release: bool = False  # release 0.1.0 wrote an earlier version
 
     # Of the record's input, with which the stored source document can be mapped again.
     input: str | None = None
@@ -67,6 +68,11 @@ class Object(msgspec.Struct, kw_only=True):
     # Only `get` sets these, from what the target itself can tell.
     edited: list[str] = []  # what others have changed of Haywain's work, such as "label"
     deleted: bool = False  # only a tombstone is left
+
+    @property
+    def is_from_release(self) -> bool:
+        """Whether release 0.1.0 wrote this version or an earlier one."""
+        return self.provenance.from_release if self.provenance else bool(self.source)
 
     def fresh(self, held: "Object | None") -> list[Stream]:
         """The streams that the held version lacks, or has in another form."""

@@ -175,6 +175,7 @@ class Planner:
         provenance = replace(
             wanted.provenance or Provenance(updates=transfer.updates), written=summary(wanted)
         )
+        provenance.from_release = bool(transfer.held and transfer.held.is_from_release)
         provenance.undone = {
             k: v for k, v in provenance.undone.items() if k != undo_key(self.owner.name, job)
         }
@@ -260,7 +261,8 @@ class Planner:
             if record.update
         ]
         writer = re.fullmatch(r"set \d+ of (.+), job \d+", held.change or "")
-        if writer and writer[1] not in (self.owner.name, held.source) and held.source:
+        # Only an update writes another source's object. Its ledger is another's, or has been lost.
+        if writer and held.source not in (None, writer[1]) and not (updates and writer[1] == self.owner.name):
             updates.append(
                 AppliedUpdate(writer[1], "", "", max(order.values(), default=0) + 1, _WHOLE["all"])
             )
