@@ -95,7 +95,7 @@ class TargetSession:
         return failures
 
     def patiently(self, call: Callable[[], T]) -> T:
-        """Repeat one request that the server is too busy for. An outage is left to the caller."""
+        """Repeat a request that fails for a moment, as reads do in Fedora 6.1; not in an outage."""
         for tries in range(1, TRIES):
             try:
                 return call()
