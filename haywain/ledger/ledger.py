@@ -56,6 +56,14 @@ class Ledger(Database):
         sql = f"SELECT json_group_object(name, json(CAST(json AS TEXT))) FROM notes WHERE name IN {EACH}"
         return dict(orjson.loads(self.value(sql, each(names))))
 
+    def notes_starting_with(self, prefix: str) -> Iterator[Any]:
+        """Their values, read a chunk at a time."""
+        sql = f"SELECT name, json FROM notes WHERE name > ? AND name < ? ORDER BY name LIMIT {CHUNK}"
+        last = prefix
+        while rows := self.rows(sql, last, prefix + chr(0x10FFFF)):
+            yield from (orjson.loads(stored) for _, stored in rows)
+            last = rows[-1][0]
+
     def save_notes(self, notes: Mapping[str, Any]) -> None:
         """A value of None removes its note."""
         rows = [(name, _json(value)) for name, value in notes.items() if value is not None]

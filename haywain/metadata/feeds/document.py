@@ -20,6 +20,7 @@ _TOMBSTONE = "{http://purl.org/atompub/tombstones/1.0}deleted-entry"
 
 class Feed:
     def __init__(self, data: bytes, charset: str | None = None, url: str = "") -> None:
+        self.url = url  # after redirects
         self._document = xml.read(data, charset)
         root = self._document.root
         kind = xml.local_name(root).lower()

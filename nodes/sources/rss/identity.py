@@ -2,10 +2,12 @@
 
 The ledger keeps each record's features under its guid and under its link. An item is compared only with what
 is indexed under its own, by the most reliable keys first, and no two items of a page get the same record.
+One that is not found there may have moved, and is looked for by its content.
 """
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -18,6 +20,8 @@ from haywain.metadata.feeds.times import sortable_time
 from haywain.metadata.links import resolve, without_scheme
 
 MAX_INDEXED = 200  # under one guid or link, besides those of the page at hand
+
+_TRACKING = re.compile(r"[;?&](jsessionid|phpsessid|utm_\w+)=[^?&#]*", re.IGNORECASE)
 
 _IDENTIFYING = {
     *("guid", "id", "title", "description", "summary", "content"),
@@ -47,9 +51,19 @@ class Features(msgspec.Struct, gc=False):
     def time(self) -> str:
         return self.updated or self.date
 
+    @property
+    def untracked_link(self) -> str:
+        """Where it has no other guid: its link without the session or campaign, if it has one."""
+        if "=" not in self.link or self.guid not in ("", self.link):
+            return ""
+        link, count = _TRACKING.subn("", self.link)
+        return link if count else ""
+
     def index_keys(self) -> tuple[str, ...]:
         other = f"feed {self.link or self.title or self.body}"
-        return (f"feed {self.guid}", other) if self.guid and self.guid != self.link else (other,)
+        if self.guid and self.guid != self.link:
+            return f"feed {self.guid}", other
+        return (other, f"feed untracked {link}") if (link := self.untracked_link) else (other,)
 
     def overflow_key(self) -> str:
         """Where it goes when too many share its guid or link."""
@@ -77,10 +91,16 @@ def feed_key(name: str) -> str:
 
 
 MatchKey = Callable[[Features], Hashable]  # false where it says nothing of this item
+Lookalikes = Callable[[Features], list[Features]]  # the records with an item's title, date and text
+
+
+def indexed_features(ledger: Ledger) -> Iterator[Features]:
+    """Of all records, once for each key that they are under."""
+    return (Features.from_row(row) for rows in ledger.notes_starting_with("feed ") for row in rows)
 
 
 def identify(
-    ledger: Ledger, items: list[Item], origin: Origin, met: Mapping[str, str]
+    ledger: Ledger, items: list[Item], origin: Origin, met: Mapping[str, str], lookalikes: Lookalikes | None
 ) -> tuple[list[Features], dict[str, Any]]:
     """Gives each item its record's id, and returns the notes to save.
 
@@ -95,6 +115,9 @@ def identify(
         indexed |= ledger.notes([entry.overflow_key() for entry in matcher.distinct])
     if indexed:
         matcher.recognise(indexed)
+    if lookalikes:
+        matcher.recognise_moved(lookalikes)
+    if matcher.former_names:
         indexed |= ledger.notes(matcher.former_names - indexed.keys())
     for item, entry in zip(items, features, strict=True):
         newest = matcher.newest[matcher.duplicate_key(entry)] if matcher.has_duplicates else entry
@@ -184,6 +207,8 @@ class _Matcher:
         self._unmatched = self.distinct
         self._known: dict[str, Features] = {}
         self.former_names: set[str] = set()  # that the recognised items were indexed under
+        self._some_stayed = False  # an item has the guid and link that it had
+        self._moved: dict[str, Features] = {}  # by id
 
     def duplicate_key(self, entry: Features) -> Hashable:
         """The same for an item that the page repeats, and for Atom's revisions of one entry."""
@@ -203,6 +228,9 @@ class _Matcher:
         self._match(lambda one: (one.guid, one.link, one.title, one.date, one.body), again=True)
         if not self._unmatched:
             return
+        self._match(
+            lambda one: (link := one.untracked_link) and (link, one.title, one.date, one.body), again=True
+        )
         guids, links = Counter(one.guid for one in known), Counter(one.link for one in known)
 
         def own_guid(one: Features) -> str:
@@ -236,6 +264,7 @@ class _Matcher:
         guids_hold |= bool(kept)
         renamed += self._match(lambda one: (one.link, one.title, one.date, one.body), again=True)
         self._match(lambda one: one.link and one.title and one.date and (one.link, one.title, one.date))
+        self._match(lambda one: one.title and (link := one.untracked_link) and (link, one.title, one.date))
         if not guids_hold:
             renamed += self._match(lambda one: own_link(one) and (one.link, one.title, one.body))
         if guids_hold or not renamed:  # a new guid then means a new item
@@ -243,6 +272,24 @@ class _Matcher:
         self._match(lambda one: one.title and (one.link, one.title, one.date))
         self._match(lambda one: one.body and (one.link, one.title, one.body))
         self._match(own_link, unless=self._is_another_story)
+
+    def recognise_moved(self, lookalikes: Lookalikes) -> None:
+        """Gives the remaining items the records of their feed that have their content and are not listed.
+
+        Where title, date or text is missing, the rest may well recur. That counts only if no item has stayed.
+        """
+        taken = {entry.id for entry in self.distinct}
+        for entry in self.distinct:
+            if entry.id or (self._some_stayed and not (entry.title and entry.date and entry.body)):
+                continue
+            alike = lookalikes(entry)
+            for known in alike:
+                if known.id not in taken and known.id not in self._met and self._origin.may_own(known):
+                    taken.add(known.id)
+                    self._moved[known.id] = entry
+                    for same in (one for one in alike if one.id == known.id):
+                        self._assign(entry, same)
+                    break
 
     def new_id(self, guid: str, entry: Features, indexed: dict[str, Any]) -> str:
         """Its guid, or else its link, where that is its alone. Failing that, a digest is added."""
@@ -266,6 +313,8 @@ class _Matcher:
         met_again = {entry.id: entry.feeds for entry in self.distinct if entry.id in self._met}
         for name, before in indexed.items():
             rows = [[*row[:6], *met_again[row[5]]] if row[5] in met_again else row for row in before]
+            # Should the former guid or link be listed after all, as on a later page, that is another item.
+            rows = [self._moved[row[5]].row() if row[5] in self._moved else row for row in rows]
             # A guid or link that has become an id stays in the index, so that no other item takes it.
             staying = {row[5] for row in fresh[name]}
             holders = [row for row in rows if name == f"feed {without_scheme(row[5])}"]
@@ -305,12 +354,16 @@ class _Matcher:
         for entry in self._unmatched:
             if (alike := by_key.get(key_of(entry))) and not (unless and unless(entry, alike[-1])):
                 known = self._known.pop(alike.pop().id)
-                entry.id = known.id
-                entry.feeds = sorted({*known.feeds, *entry.feeds})
-                if known.guid != entry.guid or known.link != entry.link:
-                    self.former_names.update(known.index_keys())
+                self._some_stayed |= known.guid == entry.guid and known.link == entry.link
+                self._assign(entry, known)
         self._unmatched = [entry for entry in self._unmatched if not entry.id]
         return before - len(self._unmatched)
+
+    def _assign(self, entry: Features, known: Features) -> None:
+        entry.id = known.id
+        entry.feeds = sorted({*known.feeds, *entry.feeds})
+        if known.guid != entry.guid or known.link != entry.link:
+            self.former_names.update(known.index_keys())
 
 
 def _clashing_guids(features: list[Features]) -> set[str]:

@@ -11,6 +11,7 @@ from haywain.run import Run
 from nodes.extract.feeds import are_unchanged, feed_pages
 from nodes.extract.files import find_files, read_file
 from nodes.extract.looks import MAX_LOOKS, TO_REMOVE, Look, until_still
+from nodes.sources.rss.dropped import HarvestedFeeds
 from nodes.sources.rss.increments import Increment
 from nodes.sources.rss.settings import FeedSource
 from nodes.sources.rss.versions import Identified, Versions
@@ -24,11 +25,13 @@ def read_feed(run: Run[FeedSource]) -> Iterator[Batch]:
         yield from reader.finish()
     elif (yield from until_still(run, " and ".join(run.source.url[:2]), reader.look)):
         yield from reader.finish()
+        yield from reader.remove_dropped_feeds()
 
 
 class _Reader:
     def __init__(self, run: Run[FeedSource]) -> None:
         self._run, self._versions = run, Versions(run)
+        self._feeds = HarvestedFeeds(run)
         self._handed_on: set[str] = set()  # ids
         self._is_first_look = True
         self._verdicts: list[Item] = []
@@ -51,6 +54,7 @@ class _Reader:
     def look(self, look: Look) -> Iterator[Batch]:
         """Pages that are the same when they are fetched again have held still, and need no further look."""
         run = self._run
+        yield from run.until_stored() if look.number else ()
         self._versions, self._is_first_look = Versions(run), not look.number
         for url in run.source.url:
             try:
@@ -73,9 +77,18 @@ class _Reader:
         """After a fault nothing is overturned, and the next run reads to the end again."""
         if self._run.result.causes and self._overturns:
             return
+        yield Batch(notes=self._versions.left_behind(self._verdicts))
         yield from self._send(self._verdicts)
         done = (one for url, one in self._increments.items() if url not in self._failed)
         yield Batch(notes={increment.note_name: increment.note() for increment in done})
+
+    def remove_dropped_feeds(self) -> Iterator[Batch]:
+        if not self._feeds.has_dropped:
+            return
+        yield from self._run.until_stored()
+        if not self._run.result.causes:
+            yield from self._send(self._feeds.removals())
+            yield Batch(notes=self._feeds.notes())
 
     def _read_pages(self, url: str, look: Look) -> Iterator[Batch]:
         run, versions, identified = self._run, self._versions, list[Identified]()
@@ -95,6 +108,8 @@ class _Reader:
             (feed, receipt), found = page.content, identified.pop()
             ids = [item.id for item in found.items]
             look.add(url, ids + [f"deleted {guid}" for guid, _ in feed.tombstones])
+            if not increment.pages:
+                found.notes.update(self._feeds.observe(url, feed))
             increment.pages.append(receipt)
             if len(increment.pages) == 1 and not page.next:  # spares a long single page the work below
                 yield from self._hand_on(found)

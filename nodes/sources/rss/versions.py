@@ -8,8 +8,10 @@ from haywain.metadata.feeds.document import Feed
 from haywain.metadata.feeds.times import sortable_time
 from haywain.run import Run
 from nodes.sources.rss.identity import Features, Origin, feed_key, id_of, identify
+from nodes.sources.rss.moved import RecordsByContent
 
 _PENDING = "pending tombstones"
+_LEFT_BEHIND = "listed beside its tombstone {}"
 
 Tombstones = dict[tuple[str, str], str]  # the time of each, by its guid and its feed's key
 
@@ -42,6 +44,8 @@ class Versions:
         self._saved = {(guid, feed): when for guid, feed, when in run.ledger.note(_PENDING, ())}
         self._pending = self._threats(self._saved)
         self._outdated: dict[str, Item] = {}  # entries that wait, since something newer is known
+        # A push is not the whole feed, so it cannot show that an item's former guid and link are gone.
+        self._lookalikes = None if run.pushed else RecordsByContent(run.ledger)
         self.has_read = False
 
     @property
@@ -56,7 +60,7 @@ class Versions:
             self._tombstones[guid, key] = max(when, self._tombstones.get((guid, key), ""))
             self._deleted_at[guid] = max(when, self._deleted_at.get(guid, ""))
         origin = Origin(key, feed.home, frozenset(map(feed_key, urls)))
-        features, notes = identify(self._run.ledger, items, origin, self._newest)
+        features, notes = identify(self._run.ledger, items, origin, self._newest, self._lookalikes)
         tombstones = {(guid, key): self._tombstones[guid, key] for guid, _ in feed.tombstones}
         return Identified(items, features, notes, tombstones)
 
@@ -74,7 +78,10 @@ class Versions:
             item.datestamp = (entry.updated and sortable_time(entry.updated)) or None
             stored = (known[item.id].datestamp or "") if item.id in known else ""
             if stored and _is_before(entry.time, stored):
-                if not is_archive:  # an archive never changes, so it cannot take back what came after it
+                # An archive never changes, so it cannot take back what came after it. Nor can an entry that
+                # was there all the while that its tombstone was.
+                is_deleted = known[item.id].state == "deleted"
+                if not (is_archive or (is_deleted and ledger.note(_LEFT_BEHIND.format(item.id)))):
                     self._outdated[item.id] = item
             elif entry.guid in self._deleted_at and _is_before(entry.time, self._deleted_at[entry.guid]):
                 self._outdated[item.id] = item
@@ -105,6 +112,11 @@ class Versions:
         removals = {one.id: Item(one.id, state="deleted", datestamp=one.when or None) for one in upheld}
         restored = [item for id, item in self._outdated.items() if id not in removals]
         return [*removals.values(), *restored], any(one.is_live for one in upheld) or bool(restored)
+
+    def left_behind(self, verdicts: list[Item]) -> dict[str, Any]:
+        """The notes that say which of the deleted entries the feed still lists."""
+        ids = (item.id for item in verdicts if item.state == "deleted")
+        return {_LEFT_BEHIND.format(id): True for id in ids if id in self._newest}
 
     def _threats(self, tombstones: Tombstones) -> Tombstones:
         return {one.key: one.when for one in self._upheld(tombstones) if one.is_live}

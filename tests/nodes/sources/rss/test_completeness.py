@@ -176,12 +176,19 @@ def test_an_old_tombstone_does_not_remove_an_entry_that_came_back_and_has_left_t
     assert site.harvest(atom(tombstone(1, day(2)))) == ["T1"]
 
 
-@pytest.mark.parametrize(("relation", "expected"), [("prev-archive", ["T2"]), ("next", ["T1", "T2"])])
-def test_an_archive_does_not_undo_a_deletion_when_its_tombstone_expires(site, relation, expected):
+@pytest.mark.parametrize("relation", ["prev-archive", "next"])
+def test_an_older_page_does_not_undo_a_deletion_when_its_tombstone_expires(site, relation):
     pages = [entry(2, day(2)), entry(1, day(1))]
     site.harvest(Paged(pages, 1, relation))
     assert site.harvest(Paged([tombstone(1, day(3)) + pages[0], pages[1]], 1, relation)) == ["T2"]
-    assert site.harvest(Paged(pages, 1, relation), "--full") == expected
+    assert site.harvest(Paged(pages, 1, relation), "--full") == ["T2"]
+    assert site.harvest(Paged([entry(1, day(4)), *pages], 1, relation)) == ["T1", "T2"]
+
+
+def test_a_deleted_entry_that_had_gone_comes_back_when_it_is_listed_again(site):
+    site.harvest(atom(entry(1, day(1))))
+    assert site.harvest(atom(tombstone(1, day(2)))) == []
+    assert site.harvest(atom(entry(1, day(1)))) == ["T1"]
 
 
 def test_a_numbered_page_of_earlier_revisions_is_not_the_end(site):

@@ -40,6 +40,13 @@ HABITS = {
     "one link and no guid": lambda number, day: {"link": SHARED, "guid": None},
     "the home page as link": lambda number, day: {"link": HOME, "guid": None, "pubDate": None},
     "no guid or link": lambda number, day: {"link": None, "guid": None},
+    "moves house": lambda number, day: dict.fromkeys(["guid", "link"], f"https://{day}.example.org/{number}"),
+    "moves, with no guid or date": lambda number, day: {
+        "link": f"{HOME}{day}/{number}",
+        "guid": None,
+        "pubDate": None,
+    },
+    "sessions, with no guid": lambda number, day: {"link": f"{HOME}{number};jsessionid={day}", "guid": None},
     "tracks its links": lambda number, day: {"link": f"{HOME}{number}?utm={day}"},
 }
 
@@ -95,6 +102,39 @@ def test_a_notice_that_recurs_is_a_new_item_each_time(site):
     notice = {"title": "Closed", "link": SHARED, "description": "We are closed today."}
     site.harvest(rss([item(0), item(1, **notice)]))
     assert site.harvest(rss([item(0), item(2, **notice)])) == ["Closed", "Closed", "T0"]
+
+
+def test_an_undated_notice_that_recurs_is_a_new_item_each_time(site):
+    notice = {"title": "Closed", "pubDate": None, "description": "We are closed today."}
+    site.harvest(rss([item(0), item(1, **notice)]))
+    assert site.harvest(rss([item(0), item(2, **notice)])) == ["Closed", "Closed", "T0"]
+
+
+def test_a_lookalike_of_an_item_on_a_later_page_is_another_item(site):
+    site.harvest(rss([item(1)]))
+    site.web.routes["/older"] = rss([item(1)])
+    for _ in range(3):
+        assert site.harvest(rss([item(1, guid="b", link=SHARED)], next="/older"), "--full") == ["T1", "T1"]
+
+
+def test_a_lookalike_in_another_feed_is_another_item(site):
+    site.configure(url=[f"{site.web.url}/feed", f"{site.web.url}/second"])
+    site.web.routes["/second"] = rss([])
+    site.harvest(rss([item(1)]))
+    site.web.routes["/second"] = rss([item(1, guid="b", link=SHARED)])
+    assert site.harvest(rss([])) == ["T1", "T1"]
+
+
+def test_links_that_vary_with_each_request_across_overlapping_pages(site):
+    visits = iter(range(1000))
+
+    def page(request):
+        start, visit = int(request.query.get("from", 0)), next(visits)
+        items = (item(n, guid=None, link=f"{HOME}{n}?utm_campaign={visit}") for n in range(start, start + 3))
+        return rss(items, next="?from=2" if not start else None)
+
+    for _ in range(2):
+        assert site.harvest(page, "--full") == titles(range(5))
 
 
 def test_items_alike_in_all_but_their_guids_stay_apart(site):
