@@ -264,6 +264,13 @@ def test_feed_items_keep_their_ids_when_the_guids_change_again(workspace, web):
     assert workspace.titles("news") == active(workspace, "news") == expected
 
 
+def test_items_whose_feed_is_unknown_outlast_a_change_of_url(workspace, web):
+    web.routes["/another"] = feeds.rss([feeds.item(9)])
+    reconfigure(workspace, "news", url=f"{web.url}/another")
+    workspace.run("news", "--accept-deletions")
+    assert sorted(workspace.titles("news").values()) == ["T1", "T2", "T3", "T9"]
+
+
 def test_waiting_sets_can_be_ingested(workspace, before, web):
     command(workspace, "ingest", "waiting", "--set", 2)
     command(workspace, "ingest", "night")

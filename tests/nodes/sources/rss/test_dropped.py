@@ -1,6 +1,8 @@
 """The records of a feed that the config no longer names."""
 
+from tests.support import push
 from tests.support.feeds import atom, item, rss, titles
+from tests.support.web import Reply
 
 
 def harvest(site, *options, expect=0, **feeds):
@@ -54,3 +56,20 @@ def test_a_move_in_two_edits_loses_nothing_and_shared_items_outlast_a_removal(si
     harvest(site, a=[1, 2], b=[2, 3])
     assert harvest(site, b=[3]) == titles([1, 2, 3])
     assert harvest(site, "--accept-deletions", b=[3]) == titles([2, 3])
+
+
+def test_a_feed_is_known_by_its_redirect(site):
+    site.web.routes |= {"/b": rss([item(2)]), "/feed": Reply(status=301, headers={"Location": "/b"})}
+    site.harvest()
+    assert harvest(site, "--accept-deletions", b=[1]) == titles([1, 2])
+
+
+def test_pushed_records_stay(site, workspace):
+    harvest(site, a=[0], b=[1, 2])
+    site.configure(url=[f"{site.web.url}/{name}" for name in "ab"], push={"allow": ["127.0.0.1"]})
+    service = push.Service(workspace)
+    try:
+        assert service.push("/s", rss([item(2, title="Pushed"), item(3)])).status == 200
+    finally:
+        service.stop()
+    assert harvest(site, a=[0]) == ["Pushed", "T0", "T3"]
