@@ -113,6 +113,27 @@ def test_a_file_that_another_source_removed_stays_out_when_both_ledgers_are_lost
     assert files(workspace, pid=pid) == ["p1"]
 
 
+@pytest.mark.parametrize("type", ["all", "pco"])
+def test_a_rebuilt_ledger_recognises_the_updates_in_a_plain_folder(old_release, workspace, type):
+    old = old_release.open(workspace)
+    old.configure({"s": {"type": "mets", "path": "plain", "namespace": "codu"}})
+    for name in "p1", "p2", "better":
+        old.write(f"plain/{name}.txt", name)
+    old.write("plain/a.xml", mets("First", entry("p1.txt", id="p1"), entry("p2.txt", id="p2")))
+    old.run("s")
+    repository = Ocfl(workspace.output / "repository")
+    (pid,) = repository.objects()
+    control = f'<!--<ingestControl command="U" type="{type}"/>-->'
+    old.write("plain/u.xml", control + mets("Second", entry("better.txt", id="p1"), objid=pid))
+    old.run("s")
+    (workspace.output / "s/ledger.sqlite").unlink()
+    for arguments in [], ["--full"]:
+        workspace.run("s", *arguments)
+        assert repository.objects().keys() == {pid}
+        streams = repository.objects()[pid].streams
+        assert (streams["p1"], "p2" in streams, exported(workspace)) == (b"better", False, ["p1"])
+
+
 def test_a_dry_run_says_that_an_update_is_merged(old, workspace):
     hand_in(old, "s", "Second", type="meta")
     old.run("s")

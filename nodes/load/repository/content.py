@@ -62,11 +62,24 @@ def document(name: str, content: bytes, media_type: str = "text/xml") -> Stream:
     return replace(stream, size=len(content))
 
 
+def has_streams_of(record: Record, streams: Iterable[Stream]) -> bool:
+    """Whether the record's first document, or one of its files, is among these streams."""
+    main = list(record.documents.items())[:1]  # the others are sections, which two records may share
+    own = [document(name, text.encode()).content_version or "" for name, text in main]
+    own += [_described(record, file) for file in record.files]
+    return any((stream.content_version or "").startswith(tuple(own)) for stream in streams)
+
+
+def _described(record: Record, file: File) -> str:
+    """How the content version of a file begins."""
+    return f"file-{_digest([record.id, replace(file, role=None, page=None)])}-"
+
+
 def content_file(
     record: Record, file: File, name: str, path: Path | None, earlier: Stream | None, is_replay: bool
 ) -> Stream:
     """A file that has gone since it was delivered stays as it is held. For no `path`, that is known."""
-    described = f"file-{_digest([record.id, replace(file, role=None, page=None)])}-"
+    described = _described(record, file)
     kept = earlier and replace(earlier, role=file.role, page=file.page, edited=False)
     if not (path and (signature := file_signature(path))):
         # An update may well name a new file as it named the old, so there only a checksum tells.

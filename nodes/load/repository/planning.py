@@ -1,6 +1,7 @@
 """Decides what one job may write: whose the object is, what was decided of it, and what others did to it."""
 
 import re
+from collections.abc import Iterator
 from shlex import quote
 from typing import Any
 
@@ -14,6 +15,7 @@ from haywain.ledger.queue import Queue
 from haywain.record import Record
 from haywain.run import Run
 from nodes.load.repository.assemble import PLACEHOLDER, Assembler, Transfer, label_of, one_line
+from nodes.load.repository.content import has_streams_of
 from nodes.load.repository.edits import (
     Written,
     edits_of,
@@ -266,7 +268,17 @@ class Planner:
             updates.append(
                 AppliedUpdate(writer[1], "", "", max(order.values(), default=0) + 1, _WHOLE["all"])
             )
+        if self.owner.set_of(held) and not order:
+            updates += self._recognise_updates(held)
         return sorted(updates, key=lambda update: update.arrived)
+
+    def _recognise_updates(self, held: Object) -> Iterator[AppliedUpdate]:
+        """For a ledger that has lost its jobs: the updates whose documents or files are in the object."""
+        for one in self.objects.contributions_to(held.pid):
+            if (record := one.record()).update and has_streams_of(record, held.streams):
+                if not one.from_release:
+                    self.objects.save([replace(one, from_release=True, stale=True)])
+                yield AppliedUpdate(self.owner.name, one.id, "", one.arrived, _WHOLE[record.update])
 
 
 def undo_key(source: str, job: Job) -> str:

@@ -66,7 +66,9 @@ class Ids:
             deleted = {entry.id for entry in entries if entry.state == "deleted"}
             for item in ledger.items(entries):
                 place = self._places.get(item.id, item.id)
-                yield Known(item.id, place, input_digest(item.raw or b""), item.id in deleted)
+                # Or the update's own file would be taken for this document, moved.
+                text = "" if (item.context or {}).get("left_by_update") else input_digest(item.raw or b"")
+                yield Known(item.id, place, text, item.id in deleted)
 
     def _match(self, known_key: Callable[[Known], object], key: Callable[[str, Found], object]) -> None:
         """Pairs those with equal keys. An empty key matches nothing."""

@@ -40,13 +40,14 @@ class Recoverer:
     def from_object(self, item: Item, held: Object) -> Item:
         """The object's METS describes it with all its updates, and now stands for them."""
         document = next(documents_of(item.raw or b""))
-        document.command = document.command if document.command in ADDS else "normal"
+        is_update = document.command not in ADDS
+        document.command = "normal" if is_update else document.command
         every_group = msgspec.structs.replace(self.run.source.with_options(), file_groups=[])
         context = FileContext(self.run.workspace.file.parent, every_group)
         context.locator = Locator(nowhere := self.run.folder / "files", [nowhere])
         manifest = FileScanner(document, context).manifest
         streams, names = {stream.name: stream for stream in held.streams}, Names()
-        manifest.faults, manifest.signatures = [], {}
+        manifest.faults, manifest.signatures, manifest.left_by_update = [], {}, is_update
         manifest.inactive = (
             held.provenance.written.get("state") if held.provenance else held.state
         ) == "inactive"
