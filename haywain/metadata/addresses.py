@@ -37,7 +37,7 @@ _PATHS = {
     Kind.PAGE: r"wiki/[^/]+(?::|%3a)[^/]+$",  # MediaWiki's page about a file, as in File:A.jpg
     Kind.DOI: r"/(?:(?:dx\.|www\.)?doi\.org/|pubmed\.ncbi\.|www\.ncbi\.nlm\.nih\.gov/pubmed)",
     Kind.MANIFEST: r"manifest(?:\.json(?:ld)?)?/?$|manifests?/.*\.json$|iiif\b.*/manifests?/",
-    Kind.THUMBNAIL: r"getthumbnail\b|thumb(?:nail)?(?:\.\w{3,4})?$|datastreams?/tn\b",
+    Kind.THUMBNAIL: r"getthumbnail\b|thumb(?:nail)?(?:\.\w{3,4}|/)?$|datastreams?/tn\b",
     Kind.FILE: r"bitstreams?/|viewcontent\.cgi|getfile/|datastreams?/obj\b|article/download/|download$",
     # The Library of Congress's contents and samples, registers of people, licences, and citation indexes.
     Kind.RELATED: r"catdir/"
@@ -48,6 +48,7 @@ _PATHS = {
     r"|portal\.issn\.org/)",
 }
 _PATH = re.compile("/(?:" + "|".join(f"({pattern})" for pattern in _PATHS.values()) + ")").search
+_THUMBNAIL_QUERY = re.compile(r"[?&](?:file|size|type)=thumb(?:nail)?(?:&|$)", re.IGNORECASE).search
 _PATH_KINDS = dict(enumerate(_PATHS, 1))
 
 # What cataloguers write beside a link. The first that matches counts.
@@ -71,7 +72,9 @@ def kind_of(url: str, label: str = "", media_type: str = "") -> Kind:
     """Judged by the address, and by the label and media type that the source gives it, if any."""
     path = (url.partition("#")[0].partition("?")[0] if "?" in url or "#" in url else url).lower()
     extension = path.rpartition(".")[2]
-    if match := _PATH(path):
+    if "?" in url and _THUMBNAIL_QUERY(url):
+        kind = Kind.THUMBNAIL
+    elif match := _PATH(path):
         kind = _PATH_KINDS[match.lastindex or 0]
     elif extension in _FILE_EXTENSIONS and path.count("/") > 2:  # .zip and .ps also end host names
         kind = Kind.FILE
@@ -85,7 +88,7 @@ def kind_of(url: str, label: str = "", media_type: str = "") -> Kind:
 def is_page(url: str) -> bool:
     """Most of a provider's pages differ only in a final number, so one answer serves them all."""
     stem = url.rstrip("0123456789")
-    return _is_numbered_page(stem) if stem[-1] in "/=:-_" else kind_of(url) is Kind.PAGE
+    return _is_numbered_page(stem) if stem != url and stem[-1] in "/=:-_" else kind_of(url) is Kind.PAGE
 
 
 def may_be_image(text: str) -> bool:

@@ -119,8 +119,8 @@ def _day_or_month_first(first: str, _: str, second: str, year: str) -> str | Non
 
 
 def _month_unless_next_year(year: str, month: str) -> str | None:
-    """2010/11 and 1999-00 are two years."""
-    if int(month) == (int(year) + 1) % 100:
+    """2010/11 and 1999-00 are two years. So is 1505/10, a range that holds the month too."""
+    if int(month) == (int(year) + 1) % 100 or (year < "2000" and month > year[2:]):
         return None
     return calendar_date(year, int(month) or None)
 

@@ -109,7 +109,8 @@ class Walk:
         """A failing member may send us back to a collection that we have read, or answer with `[]`."""
         address = answer.location.address
         is_sent_back = address != asked.address and self._visited.stamps([address])
-        if asked.parents and (is_sent_back or answer.json == {"members": []}):
+        is_blank = answer.json == {"members": []} or ("error" in answer.json and not members_of(answer.json))
+        if asked.parents and (is_sent_back or is_blank):
             self.stand_in = asked.address
 
     def _members(self, pager: Pager, first: Resource | None = None) -> Iterator[list[Member]]:
@@ -148,6 +149,8 @@ class Walk:
             visited.add(location)
             self._is_new(location.address)  # so that "Previous page" is no sub-collection
             resource = first if is_first else self._read_listing(location)
+            if not is_first:
+                self._note_stand_in(location, resource)
             links = [link for link in self._links(resource, is_first) if link not in visited]
             self._stack += links[1:]
             page = _page(resource, links[0] if links else None)

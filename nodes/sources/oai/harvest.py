@@ -172,6 +172,8 @@ class Harvest:
         proof, now = cursor.proofs.get(name or ""), moment(cursor.date)
         if not (proof and now and self.source.check_list_size and self.server.keeps_deletions):
             return False
+        if self.source.until:  # a deletion is stamped after it, so no increment shows one
+            return False
         ages = [timedelta(seconds=time.time() - proof.time), now - (moment(proof.date) or now)]
         if (
             not all(timedelta(0) <= age < COMPARE_EVERY for age in ages)

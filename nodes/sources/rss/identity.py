@@ -276,20 +276,22 @@ class _Matcher:
     def recognise_moved(self, lookalikes: Lookalikes) -> None:
         """Gives the remaining items the records of their feed that have their content and are not listed.
 
-        Where title, date or text is missing, the rest may well recur. That counts only if no item has stayed.
+        Different items may look alike, so this counts only if no item has stayed, and one record fits.
         """
         taken = {entry.id for entry in self.distinct}
         for entry in self.distinct:
-            if entry.id or (self._some_stayed and not (entry.title and entry.date and entry.body)):
+            if entry.id or self._some_stayed:
                 continue
-            alike = lookalikes(entry)
-            for known in alike:
-                if known.id not in taken and known.id not in self._met and self._origin.may_own(known):
-                    taken.add(known.id)
-                    self._moved[known.id] = entry
-                    for same in (one for one in alike if one.id == known.id):
-                        self._assign(entry, same)
-                    break
+            alike = [one for one in lookalikes(entry) if self._origin.may_own(one)]
+            if (
+                len({one.id for one in alike}) == 1
+                and (id := alike[0].id) not in taken
+                and id not in self._met
+            ):
+                taken.add(id)
+                self._moved[id] = entry
+                for same in alike:
+                    self._assign(entry, same)
 
     def new_id(self, guid: str, entry: Features, indexed: dict[str, Any]) -> str:
         """Its guid, or else its link, where that is its alone. Failing that, a digest is added."""

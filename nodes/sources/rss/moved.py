@@ -16,7 +16,7 @@ class RecordsByContent:
 
     def __call__(self, item: Features) -> list[Features]:
         """The records with the same content. One that is indexed twice comes twice."""
-        if not self._has_records or not (alike := self._index.get((item.title, item.date, item.body))):
+        if not self._has_records or not (alike := self._index.get(_content(item))):
             return []
         entries = self._ledger.entries({one.id for one in alike})
         return [one for one in alike if one.id in entries and _may_be(item, entries[one.id])]
@@ -26,8 +26,13 @@ class RecordsByContent:
         index: dict[tuple[str, str, str], list[Features]] = {}
         for one in indexed_features(self._ledger):
             if bool(one.title) + bool(one.date) + bool(one.body) >= 2:
-                index.setdefault((one.title, one.date, one.body), []).append(one)
+                index.setdefault(_content(one), []).append(one)
         return index
+
+
+def _content(item: Features) -> tuple[str, str, str]:
+    """A site's new software may spell the same time in another way."""
+    return item.title, sortable_time(item.date) or item.date, item.body
 
 
 def _may_be(item: Features, record: Entry) -> bool:

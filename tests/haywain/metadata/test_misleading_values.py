@@ -229,3 +229,9 @@ def test_an_edited_language_code_gets_its_own_authority(described, written):
     record.fields["language"] = ["de"]
     assert written(record)("language/languageTerm[@authority='rfc5646']") == ["de"]
     assert written(record)("language/languageTerm[@authority='iso639-2b']") == []
+
+
+@pytest.mark.parametrize("end", ["/downloads/a?file=thumbnail", "/a/thumbnail/", "/image?id=1&size=thumb"])
+def test_a_thumbnail_without_a_file_name_is_not_the_page(described, end):
+    record = described(dc(identifier=[(image := f"https://example.org{end}").replace("&", "&amp;"), PAGE]))
+    assert (record.url, record.fields["thumbnail"]) == (PAGE, [image])

@@ -229,3 +229,15 @@ def test_a_member_that_sends_us_back_removes_nothing(library, path, reply):
     assert library.titles() == titles([1, 2, 3])
     library.run("--accept-deletions")
     assert len(library.titles()) == 2
+
+
+@pytest.mark.parametrize("answer", ["[]", '{"type": "Collection", "error": "Time-out"}'])
+def test_a_linked_page_that_is_blank_removes_nothing(library, answer):
+    library.routes |= {
+        "/top": collection(library.add([1])) | {"next": "/a"},
+        "/a": collection(library.add([2])),
+    }
+    library.run()
+    library.routes["/a"] = Reply(answer)
+    library.run(expect=1)
+    assert library.titles() == titles([1, 2])

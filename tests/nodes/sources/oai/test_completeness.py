@@ -401,3 +401,13 @@ def test_a_source_with_records_cannot_change_its_type(workspace, provide):
     assert "a name of its own" in workspace.source(**provider.keys | {"type": "rss"}).run(expect=1).text
     assert workspace.titles() == provider.titles()
     workspace.source(**provider.keys).run()
+
+
+def test_a_deletion_that_is_stamped_after_until_is_seen(workspace, provide):
+    provider = provide(deletions="persistent", order="id")
+    provider.tick(days=5)
+    workspace.source(**provider.keys | {"until": provider.now.date().isoformat()}).run()
+    provider.tick(days=5)
+    provider.delete(9)
+    workspace.run()
+    assert id_of(9) not in workspace.records()

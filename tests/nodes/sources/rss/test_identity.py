@@ -229,3 +229,16 @@ def test_guids_that_only_number_the_items_of_the_page(site, workspace, step):
         page = rss(item(newest - place, guid=f"n{place}", pubDate="2024-01-01") for place in range(3))
         assert site.harvest(page) == titles(range(newest + 1))
         assert ids.items() <= (ids := workspace.titles()).items()
+
+
+@pytest.mark.parametrize("later", [range(2, 6), range(4, 8)])
+def test_new_items_that_look_like_old_ones_take_none_of_their_records(site, later):
+    alike = {"title": "Scan", "pubDate": "Mon, 01 Jan 2024 10:00:00 GMT", "description": "No abstract"}
+    site.harvest(rss([item(number, **alike) for number in range(4)]))
+    assert len(site.harvest(rss([item(number, **alike) for number in later]))) == later.stop
+
+
+def test_a_moved_item_is_known_though_its_time_is_spelt_otherwise(site):
+    site.harvest(rss([item(1, pubDate="Mon, 01 Jan 2024 10:00:00 GMT")]))
+    moved = item(1, guid="new", link="https://example.net/1", pubDate="Mon, 01 Jan 2024 11:00:00 +0100")
+    assert site.harvest(rss([moved])) == ["T1"]
