@@ -55,8 +55,8 @@ class Submissions:
     def by_id(self, ids: Iterable[str]) -> dict[str, Submission]:
         return {found.id: found for found in self._where(f"id IN {EACH}", each(ids))}
 
-    def by_digest(self, digest: str, scope: str) -> Submission | None:
-        return next(iter(self._where("digest = ? AND +scope = ?", digest, scope)), None)
+    def by_digest(self, digest: str) -> list[Submission]:
+        return self._where("digest = ?", digest)
 
     def updates_of(self, pid: str) -> list[Submission]:
         return self._where("pid = ?", pid)

@@ -225,3 +225,12 @@ pipeline = Pipeline(graph_of(read, lambda item: Record(item.id), own))
         workspace.write("ids", ids)
         haywain("run", expect=code)
     assert list(workspace.records()) == ["a", "b"]
+
+
+def test_full_does_not_go_on_from_the_cursor_of_a_plain_run(workspace):
+    haywain = install(workspace.source(type="mine", path="ids"), RESUMING)
+    workspace.write("ids", "a missed")
+    haywain("run", expect=1)
+    workspace.write("ids", "b c")
+    haywain("run", "--full")
+    assert list(workspace.records()) == ["xb", "xc"]

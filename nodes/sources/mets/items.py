@@ -7,6 +7,8 @@ from contextlib import suppress
 from filecmp import cmp
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from haywain.batch import XML, Batch, Item, in_batches
 from haywain.config.repository import NAMESPACE
 from haywain.config.targets import targets_of
@@ -17,6 +19,7 @@ from nodes.extract.locations import signature_of
 from nodes.sources.mets.documents import UPDATES, MetsDocument
 from nodes.sources.mets.manifest import FileManifest, FileScanner, completed_manifest
 from nodes.sources.mets.settings import MetsSource
+from nodes.sources.mets.space import sets_of
 
 BATCH_ITEMS = 200
 PUSHED = "push"  # the scope of pushed documents
@@ -54,8 +57,18 @@ class ItemBuilder:
 
     def by_content(self, name: str, digest: str) -> Submission:
         """The name is there for people to read. A document keeps the one that it first came under."""
-        found = self._unsaved.get(digest) or self.submissions.by_digest(digest, self.scope)
+        found = self._unsaved.get(digest) or self._earlier(digest)
         return self._unsaved.setdefault(digest, found or Submission(f"{name}@{digest}", self.scope, digest))
+
+    def _earlier(self, digest: str) -> Submission | None:
+        """In this scope, or else in a batch set that is no longer there, as after a folder is renamed."""
+        same = {one.scope: one for one in self.submissions.by_digest(digest)}
+        if not same or self.scope in (*same, PUSHED):
+            return same.get(self.scope)
+        present = {PUSHED, *(batch_set.key for batch_set in sets_of(self.run))}
+        return next(
+            (replace(one, scope=self.scope) for one in same.values() if one.scope not in present), None
+        )
 
     def by_name(self, id: str) -> Submission:
         self._unsaved[id] = self.submissions.by_id([id]).get(id) or Submission(id, self.scope, "")

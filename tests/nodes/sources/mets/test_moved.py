@@ -113,3 +113,16 @@ def test_a_copy_waits_until_its_original_has_gone(workspace, objid, names):
         shutil.rmtree(folder / name)
     workspace.run()
     assert objects(workspace) == before
+
+
+def test_a_document_that_comes_again_to_a_renamed_set_is_the_same_object(workspace):
+    def deliver(name):
+        workspace.write(f"in/{name}/mets/new/a.xml", mets("Letter", "1.tif", objid="a"))
+        workspace.write(f"in/{name}/files/1.tif", "scan")
+        workspace.source(type="mets", path=f"in/{name}").run()
+        assert not (workspace.folder / f"in/{name}/mets/new/a.xml").exists()
+        return {pid: held[:3] for pid, held in objects(workspace).items()}
+
+    before = deliver("old")
+    move(workspace, "old", "new")
+    assert deliver("new") == before and len(before) == 1
