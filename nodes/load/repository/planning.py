@@ -124,6 +124,9 @@ class Planner:
     def _check_undone(self, transfer: Transfer, provenance: Provenance | None) -> None:
         job = transfer.job
         decided = [one for one in transfer.earlier_jobs if one.state in ("done", "undone")]
+        if not decided:  # an undo holds for a target that is added later too
+            others = self.queue.jobs_of([job.id])
+            decided = [one for one in others if one.state in ("done", "undone") and one.number < job.number]
         undone = [provenance.undone.get(undo_key(self.owner.name, job))] if provenance else []
         undone += [one.input for one in decided[-1:] if one.state == "undone"]
         # The input of an undone job may have a version added: see undo.py.

@@ -1,6 +1,9 @@
 import shutil
 from dataclasses import replace
 
+from tests.support.archive import Archive
+from tests.support.repositories import Ocfl
+
 
 def without_versions(records):
     return {id: replace(held, versions=0) for id, held in records.items()}
@@ -66,3 +69,14 @@ def test_undo_takes_a_set_off_the_queue(archive, repository):
     assert "1 taken off the queue" in archive.command("undo", "s", "--set", 1).text
     archive.command("ingest")
     assert not repository.objects()
+
+
+def test_an_undo_holds_for_a_target_that_is_added_later(workspace):
+    archive = Archive(workspace, repositories := {"one": {"type": "ocfl", "path": "one"}})
+    for id in ("kept", "undone"):
+        archive.set(id)
+        archive.run()
+    archive.command("undo", "s", "--set", 2)
+    archive.configure(repositories | {"two": {"type": "ocfl", "path": "two"}})
+    archive.run()
+    assert list(Ocfl(workspace.folder / "two").records()) == ["kept"]
