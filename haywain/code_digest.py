@@ -14,6 +14,7 @@ from xxhash import xxh3_64
 _HOME = Path(__file__).parents[1]
 OUR_PACKAGES = [_HOME / name for name in ("haywain", "nodes", "pipelines")]
 _IMPORT = re.compile(rb"(?:^|[:;])[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import|import[ \t]+([\w., \t]+))", re.M)
+_JOINT = re.compile(rb"""["'] */ *["']""")  # as in "data" / "names.csv"
 _FILE_NAME = re.compile(rb"""["']([^"'\n\\]{1,200}\.\w{1,8})["']""")
 
 # Code is read once in a process, as Python does, so an edit cannot mark records that the old code made.
@@ -42,6 +43,8 @@ def package_digest(root: Path) -> str:
             packages += [place for place in dict.fromkeys(places) if place not in packages]
             if package.is_file():  # a lone module has no folder of its own, so its data is what it names
                 files += named_files(code, package.parent)
+                if b"with_suffix" in code:
+                    files += sorted(package.parent.glob(f"{package.stem}.*"))
     return _digest(files)
 
 
@@ -69,6 +72,7 @@ def places_of(name: str) -> list[Path]:
 
 def named_files(code: bytes, folder: Path) -> list[Path]:
     """The files whose paths, from this folder, stand in the code as strings. They may not exist yet."""
+    code = _JOINT.sub(b"/", code)
     paths = (folder / os.fsdecode(name) for name in dict.fromkeys(_FILE_NAME.findall(code)))
     return [path for path in paths if not os.path.lexists(path) or path.is_file()]
 

@@ -26,6 +26,11 @@ TABLE = "import pathlib\ndef title():\n    return pathlib.Path(__file__).with_na
         ("mine.py", "def title():\n    import os, one\n    return one.title()",
          {"one/__init__.py": "from two import title", "two.py": LITERAL}, "two.py"),
         ("mine.py", TABLE, {"title.txt": "Wrong"}, "title.txt"),
+        ("mine.py", TABLE.replace("with_name('title.txt')", "with_suffix('.txt')"), {"mine.txt": "Wrong"},
+         "mine.txt"),
+        ("mine.py", TABLE.replace("with_name('title.txt')", "parent.joinpath(ROOT / 'a' / 'b.txt')")
+         + "ROOT = pathlib.Path()",
+         {"a/b.txt": "Wrong"}, "a/b.txt"),
         ("mine/graph.py", "from .words import title",
          {"mine/__init__.py": "", "mine/words.py": TABLE, "mine/title.txt": "Wrong"}, "mine/title.txt"),
     ],
