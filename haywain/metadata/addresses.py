@@ -56,7 +56,7 @@ _LABELS = {
     Kind.THUMBNAIL: r"(?<!click on )(?<!click on the )thumbnail|^icon\b|vignette|miniatur|vorschaubild"
     r"|preview image|cover (?:image|art)|^cover$|couverture|umschlagbild",
     Kind.MANIFEST: r"iiif.{0,20}manifest|^manifest$",
-    Kind.RELATED: r"table of contents(?!.*full.?text)|^contents\b|^toc$|inhalts(?:verzeichnis|text)"
+    Kind.RELATED: r"^(?!.*full.?text).*table of contents|^contents\b|^toc$|inhalts(?:verzeichnis|text)"
     r"|klappentext|rezension"
     r"|table des mati|sommaire|^[ií]ndice\b|publisher(?:'s)? (?:description|information|web)|sample text"
     r"|biographical information|^(?:book )?reviews?(?: \(.*)?$|^(?:abstract|summary|errata)$"

@@ -1,13 +1,15 @@
 """JATS, EAD and TEI, in which headers, sections and citations use the same elements as the work itself."""
 
 import re
+from collections.abc import Iterable
 from copy import deepcopy
 from itertools import takewhile
 from typing import NamedTuple
 
 from haywain.metadata.crosswalk import place_of
-from haywain.metadata.date_kinds import names_other_event
-from haywain.metadata.dates import first_date
+from haywain.metadata.date_kinds import joined, names_other_event
+from haywain.metadata.dates import first_date, to_edtf
+from haywain.metadata.edtf import year_range
 from haywain.metadata.roles import is_creator
 from haywain.metadata.summary import summarise
 from haywain.metadata.text import SUPERSCRIPTS, add, one_line
@@ -90,6 +92,8 @@ def describe(record: Record, root: Element, paths: Paths) -> None:
     record.title = _own_text(titles[0]) if titles else record.title
     dates = sorted(filter(_dates_the_work, dates), key=_is_bulk)
     record.date = first_date(text for date in dates for text in _spellings(date))
+    if paths is _EAD:
+        record.date = _span(date for date in dates if not _is_bulk(date)) or record.date
     for name in (_name(agent) for creator in creators for agent in _agents(creator)):
         if name not in record.fields.get("author", ()):
             add(record.fields, "creator", name)
@@ -177,4 +181,16 @@ def _spellings(date: Element) -> list[str]:
     if year:
         parts = [year, *(part.zfill(2) for part in takewhile(str.isdigit, (month, day)))]
         return ["-".join(parts), year]
-    return [text_of(date), date.get("normal") or date.get("when") or ""]
+    ends = [_attributes(date, names) for names in ("notBefore from", "notAfter to")]
+    coded = date.get("normal") or date.get("when") or joined(to_edtf(ends[0]), to_edtf(ends[1])) or ""
+    is_readable = re.search("^$|gregor|julian", date.get("calendar", ""), re.IGNORECASE)
+    return [text_of(date), coded] if is_readable else [coded]
+
+
+def _span(dates: Iterable[Element]) -> str | None:
+    """A collection may state each of its periods apart."""
+    periods = list(filter(None, (first_date(_spellings(date)) for date in dates)))
+    if len(periods) < 2:
+        return None
+    first = min(periods, key=lambda period: year_range(period)[0] or 0)
+    return joined(first, max(periods, key=lambda period: year_range(period)[1] or 9999))

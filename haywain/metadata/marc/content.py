@@ -27,7 +27,7 @@ digitalisat kostenfrei texte integral ligne acces numerique numerisee texto comp
 volledige tekst fulltekst plny pełny полный текст 全文
 """
 _WHOLE = frozenset(fold(_WHOLE_WORDS).split())
-_PROVIDER_WORDS = {"digital", "library", "internet", "project", "university", "press", "repository"}
+_PROVIDER_WORDS = {"digital", "library", "internet", "project", "university", "press", "repository", "core"}
 _LINKING_WORDS = frozenset(("the", "this", "to", "of", "at", "via", "for", "en", "au", "al", "zum"))
 _LINK_ORDER = {"0": 0, "1": 2}  # by the second indicator of 856: the resource, unstated, a version of it
 
@@ -210,6 +210,9 @@ def _is_whole(marc: Marc, link: Field, url: str) -> bool:
         rest = set(words) - _WHOLE - _LINKING_WORDS - own
         runs = [*((word,) for word in rest if len(word) > 3), *pairwise(words)]
         in_host = {word for run in runs if "".join(run) in host for word in run}
+        in_host |= {word for word in rest for name in host if len(name) > 4 and word.startswith(name)}
+        if link.second == "0" and "doi" in host and _PROVIDER_WORDS & set(words) and "".join(words).isalpha():
+            return True  # the address of a DOI does not name its provider
         return "".join(words) in host or not rest or bool(in_host and rest <= in_host | _PROVIDER_WORDS)
 
     text = _words(link.text("y"))

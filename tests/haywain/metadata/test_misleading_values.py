@@ -183,6 +183,13 @@ TEI = """<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><fileDesc>
     [
         (JATS, "On hay", "2010-07-03", "sec_title"),
         (EAD.format("<unitdate>1900-1950</unitdate>"), "Papers", "1900/1950", "titlestmt_author"),
+        (
+            EAD.format("<unitdate>1920-75</unitdate><unitdate>1850</unitdate>"),
+            "Papers",
+            "1850/1975",
+            "unitdate",
+        ),
+        (TEI.replace("/>", ' calendar="#Hijri">854</origDate>'), "MS 1", "1450", "origdate"),
         (EAD.format(""), "Papers", None, "publicationstmt_date"),
         (TEI, "MS 1", "1450", "publicationstmt_date"),
     ],
