@@ -22,7 +22,8 @@ class Suspects:
     def __init__(self, lists: Lists, comparison: Comparison, *, is_resumed: bool) -> None:
         self._lists, self._comparison, self._is_resumed = lists, comparison, is_resumed
         self._run, self._source, self._ledger = lists.run, lists.run.source, lists.run.ledger
-        self._kept, self._has_dropped_rows = 0, False
+        self._kept: list[str] = []
+        self._has_dropped_rows = False
 
     def settle(self) -> Iterator[Batch]:
         """Call it only when every list has been read or vouched for."""
@@ -48,8 +49,19 @@ class Suspects:
             yield from self._look_again(doubtful)
         if self._kept:
             self._comparison.proofs.clear()
-            self._run.result.messages.append(
-                f"Kept because GetRecord still gives them, though no list names them: {self._kept:,}."
+            yield from self._settle_kept()
+
+    def _settle_kept(self) -> Iterator[Batch]:
+        """So many that the guard would hold them are no slip of a list: their ids may have changed."""
+        run, count = self._run, len(self._kept)
+        told = f"Kept because GetRecord still gives them, though no list names them: {count:,}."
+        if not run.baseline.is_exceeded_by(count):
+            run.result.messages.append(told)
+        elif run.options.accept_deletions:
+            yield from in_batches(map(_tombstone, self._kept))
+        else:
+            run.fall_short(
+                f"{told} If they have new ids, run `haywain run {run.source.name} --accept-deletions`."
             )
 
     def _find(self) -> Generator[Batch, None, list[Suspect]]:
@@ -86,7 +98,7 @@ class Suspects:
                 )
                 return Item(suspect.id, unchanged=True) if stays else _tombstone(suspect.id)
             if not self._source.set or is_in(specs, self._source.set):
-                self._kept += not suspect.status
+                self._kept += [] if suspect.status else [suspect.id]
                 return item
         if suspect.has_live_row:
             return item

@@ -411,3 +411,22 @@ def test_a_deletion_that_is_stamped_after_until_is_seen(workspace, provide):
     provider.delete(9)
     workspace.run()
     assert id_of(9) not in workspace.records()
+
+
+def test_new_ids_wait_while_get_record_still_gives_the_old_ones(workspace, provide):
+    provider = provide(30)
+    workspace.run()
+    old, provider.held = provider.held, {}
+    for number in range(30):
+        provider.put(100 + number, old[id_of(number)].title)
+
+    def answer(query, reply):
+        held = old.get(query.get("identifier"))
+        return Reply(provider.envelope(f"<GetRecord>{held.record()}</GetRecord>")) if held else reply
+
+    provider.fault = answer
+    for _ in range(2):
+        assert "new ids" in workspace.run(expect=1).text
+        assert workspace.records().keys() == old.keys()
+    workspace.run("--accept-deletions")
+    assert workspace.titles() == provider.titles()
