@@ -30,7 +30,8 @@ class Paths(NamedTuple):
 _JATS = Paths(
     "front/article-meta/title-group/article-title",
     "front/article-meta/pub-date",
-    "front/article-meta/contrib-group/contrib[@contrib-type='author']",
+    "front/article-meta/contrib-group/contrib[@contrib-type='author']"
+    " front/article-meta/contrib-group[@content-type='author']/contrib",
     "front/article-meta/* front/journal-meta/* front/journal-meta/journal-title-group/*",
 )
 _EAD = Paths(
@@ -70,6 +71,8 @@ def paths_of(root: Element) -> Paths | None:
 
 def describe(record: Record, root: Element, paths: Paths) -> None:
     titles, dates, creators, others = (_find(root, one) for one in paths)
+    titles = sorted(titles, key=_is_lesser_title)
+    creators = [one for one in dict.fromkeys(creators) if one.get("contrib-type", "author") == "author"]
     own = {*titles, *creators, *others}
     cleaned = {*titles, *creators}
     subjects = set(_find(root, "archdesc/controlaccess//title"))
@@ -92,8 +95,9 @@ def describe(record: Record, root: Element, paths: Paths) -> None:
     record.title = _own_text(titles[0]) if titles else record.title
     dates = sorted(filter(_dates_the_work, dates), key=_is_bulk)
     record.date = first_date(text for date in dates for text in _spellings(date))
-    if paths is _EAD:
-        record.date = _span(date for date in dates if not _is_bulk(date)) or record.date
+    if paths is _EAD or len(_find(root, "teiHeader//msPart")) > 1:
+        periods = (one for one in dates if not _is_bulk(one) and name_of(str(one.tag)) != "date")
+        record.date = _span(periods) or record.date
     for name in (_name(agent) for creator in creators for agent in _agents(creator)):
         if name not in record.fields.get("author", ()):
             add(record.fields, "creator", name)
@@ -115,6 +119,11 @@ def _dates_the_work(date: Element) -> bool:
         _OTHER_EVENT(_attributes(date, "pub-type date-type"))
         or names_other_event(_attributes(date, "datechar label"))
     )
+
+
+def _is_lesser_title(title: Element) -> bool:
+    """TEI lists that of a series or journal, and a subtitle, beside the work's own."""
+    return title.get("level") in ("s", "j") or title.get("type", "main") not in ("main", "full")
 
 
 def _is_bulk(date: Element) -> bool:
@@ -188,7 +197,7 @@ def _spellings(date: Element) -> list[str]:
 
 
 def _span(dates: Iterable[Element]) -> str | None:
-    """A collection may state each of its periods apart."""
+    """A collection, or a manuscript of several parts, may state each of its periods apart."""
     periods = list(filter(None, (first_date(_spellings(date)) for date in dates)))
     if len(periods) < 2:
         return None

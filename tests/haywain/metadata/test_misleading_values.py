@@ -242,3 +242,21 @@ def test_an_edited_language_code_gets_its_own_authority(described, written):
 def test_a_thumbnail_without_a_file_name_is_not_the_page(described, end):
     record = described(dc(identifier=[(image := f"https://example.org{end}").replace("&", "&amp;"), PAGE]))
     assert (record.url, record.fields["thumbnail"]) == (PAGE, [image])
+
+
+@pytest.mark.parametrize("kind", ['level="s"', 'type="series"', 'type="sub"'])
+def test_a_series_or_subtitle_in_tei_is_not_the_title(described, written, kind):
+    record = described(TEI.replace("<title>", f"<title {kind}>Other</title><title>"))
+    assert record.title == written(record)("titleInfo/title")[0] == "MS 1"
+
+
+def test_a_manuscript_of_several_parts_spans_their_dates(described):
+    parts = "".join(f"<msPart><origin><origDate>{year}</origDate></origin></msPart>" for year in (1500, 1150))
+    assert described(TEI.replace("</sourceDesc>", f"{parts}</sourceDesc>")).date == "1150/1500"
+
+
+def test_a_jats_group_may_say_that_its_members_are_authors(described):
+    text = JATS.replace(' contrib-type="author"', "").replace(
+        "-group><contrib>", '-group content-type="author"><contrib>'
+    )
+    assert described(text).fields["creator"] == ["Doe, J"]
