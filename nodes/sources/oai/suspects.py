@@ -92,7 +92,7 @@ class Suspects:
                 # A record that was updated after `until` stays as it was until then.
                 stays = (
                     item.reason == OUTSIDE_DATES
-                    and not self._run.baseline.has_new_scope
+                    and (not (specs and self._source.set) or is_in(specs, self._source.set))
                     and entry
                     and within(entry.datestamp or "", self._source.start, self._source.until)
                 )

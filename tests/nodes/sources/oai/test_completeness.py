@@ -430,3 +430,17 @@ def test_new_ids_wait_while_get_record_still_gives_the_old_ones(workspace, provi
         assert workspace.records().keys() == old.keys()
     workspace.run("--accept-deletions")
     assert workspace.titles() == provider.titles()
+
+
+def test_a_later_until_keeps_what_was_updated_after_it(workspace, provide):
+    provider = provide(5)
+    provider.tick(days=5)
+    first = provider.now.date().isoformat()
+    workspace.source(**provider.keys | {"until": first}).run()
+    before = workspace.titles()
+    provider.tick(days=5)
+    second = provider.now.date().isoformat()
+    provider.tick(days=5)
+    provider.put(0, "Updated")
+    workspace.source(**provider.keys | {"until": second}).run()
+    assert workspace.titles() == before
