@@ -20,7 +20,7 @@ def mapping_fingerprint(graph: Graph, source: Source, transforms: Transforms) ->
     """Of all that decides how a source's input becomes records. It fits an SQLite integer."""
     files = {plugins.module_file("pipelines", source.type), *_files_of(graph.nodes)}
     sees_settings = any(getattr(node, "takes_settings", False) for node in graph.nodes)
-    settings = source if sees_settings else source.mapping_keys()
+    settings = source.unlabelled() if sees_settings else source.mapping_keys()
     parts = [own_code(), _outside_code(files), transforms.edition, settings]
     return xxh3_64_intdigest(msgspec.json.encode(parts)) >> 1
 

@@ -11,7 +11,10 @@ from haywain.config.push import Push
 from haywain.config.repository import NAMESPACE
 
 _XML_PREFIX = re.compile(r"[^\W\d][\w.-]*")
+LABELS = frozenset({"description", "tags"})  # for people and for choosing sources; no record depends on them
 _NOT_MAPPING = {
+    *LABELS,
+    "provider",  # the common record takes it from the config, after mapping
     *Connection.__struct_fields__,
     "url",
     "path",
@@ -26,6 +29,9 @@ _NOT_MAPPING = {
 class Source(Connection, kw_only=True):
     name: str = ""  # its key under `sources:`
     type: str
+    provider: str | None = None  # the institution that the records come from
+    description: str | None = None
+    tags: list[str] = []
     url: list[str] = []
     path: str | None = None
     load: list[str] = msgspec.field(default_factory=lambda: ["json"])
@@ -80,6 +86,10 @@ class Source(Connection, kw_only=True):
     def origin(self) -> list[Any]:
         """What is harvested. When this changes, the stored positions of incremental harvests are reset."""
         return [self.type, self.url, self.path]
+
+    def unlabelled(self) -> dict[str, Any]:
+        """Every setting but `description` and `tags`."""
+        return {key: value for key, value in msgspec.to_builtins(self).items() if key not in LABELS}
 
     def mapping_keys(self) -> dict[str, Any]:
         """The settings that can change what a record looks like."""

@@ -77,3 +77,17 @@ def test_in_haywain_itself(workspace, provide, tmp_path):
     )
     assert (set(workspace.titles().values()), workspace.counts()) == ({"Right"}, {"changed": 3})
     assert all("from" in query for query in provider.requests("ListRecords"))
+
+
+@pytest.mark.parametrize("parameters", ["item", "item, source"])
+def test_labels_map_nothing_again(workspace, parameters):
+    noting = "def title():\n    open('mapped', 'a').write('x')\n    return 'A'\n"
+    haywain = install(workspace, noting + ONCE.replace("lambda item", f"lambda {parameters}"), "mine.py")
+    workspace.source(type="mine", path=".")
+    haywain("run")
+    workspace.source(type="mine", path=".", description="Letters", tags=["weekly", "new"])
+    haywain("run")
+    assert (workspace.folder / "mapped").read_text() == "x"
+    workspace.source(type="mine", path=".", collections=["letters"])
+    haywain("run")
+    assert (workspace.folder / "mapped").read_text() == "xx"
