@@ -43,7 +43,7 @@ CREATE TABLE pages (url TEXT PRIMARY KEY, validators TEXT, base TEXT, charset TE
 CREATE TABLE notes (name TEXT PRIMARY KEY, json BLOB NOT NULL);
 CREATE TABLE runs (number INTEGER PRIMARY KEY, summary BLOB);
 
--- The ingest queue: see queue.py.
+-- The ingest queue: see queue.py, job_log.py and identifiers.py.
 CREATE TABLE sets (number INTEGER PRIMARY KEY, created TEXT NOT NULL);
 CREATE TABLE jobs (
     key INTEGER PRIMARY KEY, number INTEGER NOT NULL, target TEXT NOT NULL, id TEXT NOT NULL, version TEXT,

@@ -20,7 +20,7 @@ def write_objects(run: Run[Any]) -> None:
         text = TextIOWrapper(file, "utf-8", newline="", write_through=True)
         rows = csv.writer(text)
         rows.writerow(["id", "target", "pid", "handle", "state"])
-        for job in queue.objects(targets):
+        for job in queue.log.objects(targets):
             rows.writerow(map(as_cell, [job.id, job.target, job.pid or "", job.handle or "", job.standing]))
         text.detach()
     run.ledger.save_notes({"export.objects": [*basis, file_signature(path)]})

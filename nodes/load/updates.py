@@ -13,8 +13,8 @@ from msgspec.structs import replace
 
 from haywain.batch import Entry, Item
 from haywain.config.targets import targets_of
+from haywain.ledger.job_log import JobLog
 from haywain.ledger.objects import Contribution, Objects
-from haywain.ledger.queue import Queue
 from haywain.record import File, Output, Record, decode, encode, version_of
 from haywain.run import Run
 
@@ -102,8 +102,8 @@ def _contribution(run: Run[Any], item: Item, output: Output, old: Contribution |
         is_same = item.replayed or item.digest == entry.digest
         arrived, from_release = (old.arrived, old.from_release) if is_same else (time.time(), False)
     else:  # release 0.1.0 kept no such time, so the key of its job stands in
-        queue = Queue(run.ledger)
-        arrived, from_release = queue.last_write(item.id) or time.time(), queue.applied_by_release(item.id)
+        log = JobLog(run.ledger)
+        arrived, from_release = log.last_write(item.id) or time.time(), log.applied_by_release(item.id)
     return Contribution(item.id, pid, True, item.version or "", *output, arrived, from_release=from_release)
 
 
@@ -125,7 +125,7 @@ def _applied(run: Run[Any], pid: str) -> list[Contribution]:
     updates = [one for one in Objects(run.ledger).contributions_to(pid) if one.is_update]
     if not (updates and targets_of(run.workspace, run.source)):
         return updates
-    done = Queue(run.ledger).ever_done(one.id for one in updates)
+    done = JobLog(run.ledger).ever_done(one.id for one in updates)
     return [one for one in updates if one.id in done]
 
 
@@ -153,14 +153,14 @@ def merge_stale(run: Run[Any]) -> None:
 
 def hide_failures(run: Run[Any]) -> None:
     """A record that has failed to go in is in no export until a target holds it."""
-    ledger, objects, queue = run.ledger, Objects(run.ledger), Queue(run.ledger)
+    ledger, objects, log = run.ledger, Objects(run.ledger), JobLog(run.ledger)
     with ledger.transaction():
         hidden = {one.id: one for one in objects.hidden()}
-        for entry in ledger.entries(queue.ever_done(hidden)).values():
+        for entry in ledger.entries(log.ever_done(hidden)).values():
             if entry.state == "ok":
                 objects.drop([(one := hidden[entry.id]).id])
                 _show(run, entry, ((one.line, one.xml), one.version))
-        entries = ledger.entries(queue.never_delivered())
+        entries = ledger.entries(log.never_delivered())
         for id, record in objects.as_mapped(entries.values()).items():
             objects.save(
                 [Contribution(id, "", False, entries[id].version or "", *encode(record), 0, False, True)]
@@ -172,7 +172,7 @@ def _merge_into_owner(run: Run[Any], pid: str, *, is_withdrawn: bool) -> None:
     ledger, objects = run.ledger, Objects(run.ledger)
     known = objects.contributions_to(pid)
     owner = next((one for one in known if not one.is_update), None)
-    if not owner and (id := Queue(ledger).owner_of(pid)):
+    if not owner and (id := JobLog(ledger).owner_of(pid)):
         entry = ledger.entries([id]).get(id, Entry(id))
         for record in (record for record in ledger.records([entry]).values() if not record.update):
             objects.save(

@@ -52,16 +52,16 @@ def withdraw(run: Run[Any], ids: Iterable[str]) -> None:
 def restore_chosen(run: Run[Any]) -> None:
     ledger, objects, queue = run.ledger, Objects(run.ledger), Queue(run.ledger)
     with ledger.transaction():
-        ids = _chosen(run) or queue.in_conflict()
+        ids = _chosen(run) or queue.log.in_conflict()
         for entry in ledger.entries(ids).values():
             if entry.state == "deleted" or (entry.state == "excluded" and entry.reason != WITHDRAWN):
                 cause = entry.detail or "Its source has deleted it."
                 run.fall_short(f"{entry.id} cannot be made active. {cause}")
         restore(run, ids)
         # The object is written from its own record and from the updates that it has received.
-        pids = {job.pid for job in queue.newest(ids).values() if job.pid}
+        pids = {job.pid for job in queue.log.newest(ids).values() if job.pid}
         related = [one.id for pid in pids for one in objects.contributions_to(pid)]
-        queue.resend([*ids, *queue.ever_done(related)], OVERRIDE)
+        queue.resend([*ids, *queue.log.ever_done(related)], OVERRIDE)
     run.result.messages.append(f"{len(ids):,} restored.")
 
 
@@ -77,7 +77,7 @@ def restore(run: Run[Any], ids: Iterable[str]) -> None:
 
 def _chosen(run: Run[Any]) -> list[str]:
     queue = Queue(run.ledger)
-    return list(dict.fromkeys(queue.id_named(name, run.source.name) for name in run.options.ids))
+    return list(dict.fromkeys(queue.log.id_named(name, run.source.name) for name in run.options.ids))
 
 
 def _detail(run: Run[Any]) -> str:

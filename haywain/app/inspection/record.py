@@ -42,19 +42,19 @@ class RecordView(msgspec.Struct):
 def look_up(workspace: Workspace, source: Source, name: str) -> RecordView:
     with ledger_in(workspace.output / source.name) as ledger:
         queue, objects = Queue(ledger), Objects(ledger)
-        id = queue.id_named(name, source.name)
+        id = queue.log.id_named(name, source.name)
         entries = ledger.entries([id])
         entry, own = entries.get(id), objects.contributions([id]).get(id)
         record = (ledger.records(entries.values()) or objects.as_mapped(entries.values())).get(id)
-        targets, newest = targets_of(workspace, source), queue.newest([id]).values()
-        jobs = list(queue.objects(targets, id)) or [job for job in newest if job.target in targets]
+        targets, newest = targets_of(workspace, source), queue.log.newest([id]).values()
+        jobs = list(queue.log.objects(targets, id)) or [job for job in newest if job.target in targets]
         history = [
             Event(datetime.fromtimestamp(round(time), UTC), f"{change} in run {run}")
             for change, run, time in (ledger.history_of(entry.key) if entry else ())
         ]
         related = [one.id for job in jobs if job.pid for one in objects.contributions_to(job.pid)]
         created = {one.number: datetime.fromisoformat(one.created) for one in queue.sets()}
-        history += [Event(created[job.number], _told(job, id)) for job in queue.jobs_of([id, *related])]
+        history += [Event(created[job.number], _told(job, id)) for job in queue.log.jobs_of([id, *related])]
         state = "withdrawn" if objects.withdrawn([id]) else entry.state if entry else "deleted"
         return RecordView(
             source.name,

@@ -46,7 +46,7 @@ def status_of(workspace: Workspace, source: Source) -> Status:
         status.queue = {
             "queued": jobs["queued"],
             "failed": jobs["failed"],
-            "handles": queue.handles_waiting,
+            "handles": queue.handles.waiting,
         }
     return status
 

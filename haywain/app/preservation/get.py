@@ -10,8 +10,8 @@ from haywain.config.source import Source
 from haywain.config.targets import targets_of
 from haywain.config.workspace import Workspace
 from haywain.errors import ConfigError, HaywainError, RecordError, suggest
+from haywain.ledger.job_log import JobLog
 from haywain.ledger.ledger import Ledger
-from haywain.ledger.queue import Queue
 from nodes.load.repository.bag import write_bag
 from nodes.load.repository.copies import good_copy
 from nodes.load.repository.model import Object, Target, Unsupported
@@ -28,12 +28,12 @@ def get_object(workspace: Workspace, source: Source, name: str, folder: Path, on
         raise ConfigError(f"{folder} is not empty; name a new or empty folder, which becomes the bag.")
     faults: list[str] = []
     with ledger_in(home := workspace.output / source.name) as ledger:
-        queue = Queue(ledger)
-        id = queue.id_named(name, source.name)
+        log = JobLog(ledger)
+        id = log.id_named(name, source.name)
         for key in [only] if only else repositories:
             target = open_target(workspace, home, key, repositories[key])
             try:
-                held = _served(target, queue.last_pid(id, key), source)
+                held = _served(target, log.last_pid(id, key), source)
                 remarks = write_bag(folder, held, partial(_read, ledger, source, target, held, folder))
             except ConfigError:
                 raise

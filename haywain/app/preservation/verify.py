@@ -15,8 +15,9 @@ from haywain.config.workspace import Workspace
 from haywain.engine import execute
 from haywain.errors import ConfigError, HaywainError
 from haywain.field_usage import why_not_to_publish
+from haywain.ledger.job_log import PAGE
 from haywain.ledger.jobs import Job
-from haywain.ledger.queue import PAGE, Queue
+from haywain.ledger.queue import Queue
 from haywain.node import for_steps
 from haywain.run import Run
 from haywain.runner import open_run
@@ -109,7 +110,7 @@ class _Verification:
         self._send_again(repairer.to_send)
         for earlier, reasons in tried:
             if earlier.job:
-                earlier.job = self.queue.newest([earlier.job.id])[earlier.job.id, name]
+                earlier.job = self.queue.log.newest([earlier.job.id])[earlier.job.id, name]
             self._report_object(name, verifier.inspect([earlier.anew()])[0], reasons)
         objects, checksums = _count(counts["objects"], "object"), _count(counts["checked"], "checksum")
         self.say(f"{name}: Checked {objects} and {checksums}.")
@@ -119,13 +120,13 @@ class _Verification:
 
     def _inspected(self, name: str, verifier: Verifier) -> Iterator[list[Inspection]]:
         """The source's objects, the objects of others that it has updated, and the collections of both."""
-        for id in self.queue.never_queued(name):
+        for id in self.queue.log.never_queued(name):
             self._report(
                 f"{name}: {id}: It has not been sent. Run `haywain ingest {quote(self.run.source.name)}`."
             )
         seen: set[str | None] = set()
         members: dict[str, str] = {}  # one for each collection
-        for jobs in (self.queue.objects([name]), self.queue.updates(name)):
+        for jobs in (self.queue.log.objects([name]), self.queue.log.updates(name)):
             for page in chunks((job for job in jobs if not job.pid or job.pid not in seen), PAGE):
                 with self.run.publishing:  # the push service writes objects too
                     inspections = verifier.inspect([Inspection(job.pid, job) for job in page])

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from haywain.app.report.markup import E, link, note, section, table, text
+from haywain.ledger.job_log import JobLog
 from haywain.ledger.ledger import Ledger
-from haywain.ledger.queue import Queue
 from haywain.xml import Element
 
 SHOWN = 50
 
 
 def object_sections(ledger: Ledger) -> Iterator[Element]:
-    if jobs := Queue(ledger).latest(SHOWN):
+    if jobs := JobLog(ledger).latest(SHOWN):
         rows = [
             [
                 *map(text, [job.id, job.target, job.pid or ""]),

@@ -8,9 +8,9 @@ from pathlib import Path
 from haywain.config.source import Source
 from haywain.errors import HaywainError
 from haywain.files import file_signature
+from haywain.ledger.job_log import JobLog
 from haywain.ledger.ledger import Ledger
 from haywain.ledger.objects import Objects
-from haywain.ledger.queue import Queue
 from haywain.ledger.submissions import Submissions
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import Record
@@ -68,7 +68,7 @@ def _local(ledger: Ledger, source: Source, home: Path, held: Object, stream: Str
     """The documents that the ledger has or can make again, and the files that were delivered."""
     objects = Objects(ledger)
     ids = [
-        *filter(None, [Queue(ledger).owner_of(held.pid)]),
+        *filter(None, [JobLog(ledger).owner_of(held.pid)]),
         *(one.id for one in objects.contributions_to(held.pid)),
     ]
     entries = list(ledger.entries(ids).values())

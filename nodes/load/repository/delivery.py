@@ -110,7 +110,7 @@ class Delivery:
     def _process(self, keys: Sequence[int]) -> None:
         for _ in range(TRIES):
             stage = self.run.result.stage = Stage("ingesting", len(keys))
-            for jobs in self.queue.pages(keys):
+            for jobs in self.queue.log.pages(keys):
                 if all(session.down for session in self.sessions.values()):
                     break
                 for wave in self._waves([job for job in jobs if job.key not in self.taken]):
@@ -129,13 +129,13 @@ class Delivery:
         waiting = new = self._load(jobs)
         while new:
             needed = {(id, one.job.target) for one in new if one.record for id in needs(one.record)}
-            newest = self.queue.newest(id for id, _ in needed)
+            newest = self.queue.log.newest(id for id, _ in needed)
             ahead = [newest[pair] for pair in sorted(needed & newest.keys()) if newest[pair].state in OPEN]
             have = {one.job.key for one in waiting}
             new = self._load([job for job in ahead if job.key not in have and job.key not in self.taken])
             self.taken.update(one.job.key for one in new)
             waiting = new + waiting
-        reserved = self.queue.pids(one.job.id for one in waiting)
+        reserved = self.queue.pids.of(one.job.id for one in waiting)
         while waiting := [one for one in waiting if self._stop_group(one.job.id) not in self.stopped]:
             # Of records that contain each other none is ready, so they fail one by one.
             yield (wave := self._ready(waiting, reserved) or waiting[:1])
@@ -161,7 +161,7 @@ class Delivery:
 
     def _load(self, jobs: list[Job]) -> list[Transfer]:
         ledger, objects = self.run.ledger, Objects(self.run.ledger)
-        versions, earlier = self.queue.versions(job.id for job in jobs), self.queue.before(jobs)
+        versions, earlier = self.queue.log.versions(job.id for job in jobs), self.queue.log.before(jobs)
         due = ledger.entries(id for id, version in versions.items() if version)
         records, items = (
             objects.as_mapped(due.values()),
@@ -174,7 +174,7 @@ class Delivery:
             id
             for id, record in records.items()
             if record.update
-            and (known[id].from_release if id in known else self.queue.applied_by_release(id))
+            and (known[id].from_release if id in known else self.queue.log.applied_by_release(id))
         }
         return [
             Transfer(
@@ -202,7 +202,7 @@ class Delivery:
             with self.run.ledger.transaction():
                 self.queue.save(one.job for one in own)
                 done = [one.job for one in own if one.job.state == "done" and one.record]
-                self.queue.add_handles(self.registrar.rows(done))
+                self.queue.handles.add(self.registrar.rows(done))
                 for one in (idle := [one for one in own if _was_idle(one)]):
                     self.queue.absorb(one.job, one.earlier_jobs[-1])
                 self._recheck_after_outage(session, began, [one.job for one in own if one not in idle])
@@ -213,7 +213,7 @@ class Delivery:
             job.state, job.reason, job.detail = "failed", faults[0].reason, " ".join(map(str, faults))
             self.stopped.update(filter(None, [self._stop_group(job.id)]))
             if job.reason == OTHER_WORKSPACE:  # so that another `namespace` gives it another PID
-                self.queue.drop_pid(job.id)
+                self.queue.pids.drop(job.id)
         elif job.state == "done" and wanted:
             verb = "create" if not transfer.held else "withdraw" if wanted.state == "withdrawn" else "change"
             self._count(verb, transfer, wanted)
@@ -252,7 +252,7 @@ class Delivery:
     def _plan(self, session: TargetSession, pids: Pids, transfer: Transfer) -> None:
         job, record = transfer.job, transfer.record
         transfer.faults, transfer.wanted = [], None
-        job.pid = pids.of(job.id) if record else self.queue.last_pid(job.id, job.target)
+        job.pid = pids.of(job.id) if record else self.queue.log.last_pid(job.id, job.target)
         held = transfer.held = session.target.get(job.pid) if job.pid else None
         try:
             transfer.wanted = self.planner.plan(transfer, pids, self.registrar.handle_for(job.pid))
@@ -264,7 +264,7 @@ class Delivery:
             return
         if record and not record.update:
             self._provide(session, record, pids)
-        job.turn = self.queue.next_turn(transfer.wanted.pid)
+        job.turn = self.queue.log.next_turn(transfer.wanted.pid)
         # Another job may have written the object since this one was first tried.
         earlier = Object.from_json(job.before).change if job.before else None
         if job.before is None or (

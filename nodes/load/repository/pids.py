@@ -53,10 +53,10 @@ class Pids:
         known = {record.id: record for record in records}
         related = {relation.target for record in known.values() for relation in record.relations}
         named = related.union(*map(needs, known.values())) - known.keys()
-        due = [id for id, version in queue.versions(named).items() if version]
+        due = [id for id, version in queue.log.versions(named).items() if version]
         known |= Objects(queue.ledger).as_mapped(queue.ledger.entries(due).values())
 
-        self._pids = queue.pids(related | known.keys())
+        self._pids = queue.pids.of(related | known.keys())
         lacking = defaultdict(list)
         # A related record may arrive later, and then takes the PID that is reserved for it now.
         for id in [*known, *sorted(related - known.keys())]:
@@ -67,7 +67,7 @@ class Pids:
                 lacking[chosen.rstrip(":") or namespace].append(id)
         for space, ids in lacking.items():
             reserved = dict(zip(ids, reserve(space, ids), strict=True))
-            queue.save_pids(reserved)
+            queue.pids.save(reserved)
             self._pids |= reserved
         self._live = set(known)
 

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from haywain.errors import Incomplete, RecordError
 from haywain.ledger.inputs import DATESTAMP, DELETION
+from haywain.ledger.job_log import JobLog
 from haywain.ledger.jobs import CONFLICT, OVERRIDE, Job
 from haywain.ledger.objects import Objects
-from haywain.ledger.queue import Queue
 from haywain.record import Record
 from haywain.run import Run
 from nodes.load.repository.assemble import PLACEHOLDER, Assembler, Transfer, label_of, one_line
@@ -42,7 +42,7 @@ class Undone(Exception):
 class Planner:
     def __init__(self, run: Run[Any], assembler: Assembler) -> None:
         self.run, self.assembler, self.owner = run, assembler, Ownership(run)
-        self.queue, self.objects = Queue(run.ledger), Objects(run.ledger)
+        self.log, self.objects = JobLog(run.ledger), Objects(run.ledger)
 
     def plan(self, transfer: Transfer, pids: Pids, handle: str | None) -> Object | None:
         """The version to write, if one is due. Raises RecordError or Undone."""
@@ -50,7 +50,7 @@ class Planner:
         job.input = self.assembler.input_of(transfer.source) if record and transfer.source else DELETION
         if found is None or found.deleted:
             return self._for_absent(transfer, pids, handle)
-        jobs = self.queue.jobs_for(found.pid, job.target)
+        jobs = self.log.jobs_for(found.pid, job.target)
         if not self._may_write(transfer, found, jobs):
             return None
         self._check_undone(transfer, found.provenance)
@@ -78,7 +78,7 @@ class Planner:
 
     def _for_absent(self, transfer: Transfer, pids: Pids, handle: str | None) -> Object | None:
         job, record, tombstone = transfer.job, transfer.record, transfer.held
-        was_sent = tombstone or self.queue.was_delivered(transfer.earlier_jobs)
+        was_sent = tombstone or self.log.was_delivered(transfer.earlier_jobs)
         self._check_undone(transfer, None)
         if not record or (record.update and was_sent and not tombstone):
             return None
@@ -125,7 +125,7 @@ class Planner:
         job = transfer.job
         decided = [one for one in transfer.earlier_jobs if one.state in ("done", "undone")]
         if not decided:  # an undo holds for a target that is added later too
-            others = self.queue.jobs_of([job.id])
+            others = self.log.jobs_of([job.id])
             decided = [one for one in others if one.state in ("done", "undone") and one.number < job.number]
         undone = [provenance.undone.get(undo_key(self.owner.name, job))] if provenance else []
         undone += [one.input for one in decided[-1:] if one.state == "undone"]

@@ -8,9 +8,10 @@ from haywain.batch import OUTDATED, Entry, Item
 from haywain.chunks import chunks
 from haywain.errors import Incomplete
 from haywain.ledger.inputs import input_digest
+from haywain.ledger.job_log import PAGE
 from haywain.ledger.jobs import Job
 from haywain.ledger.objects import Objects
-from haywain.ledger.queue import PAGE, Queue
+from haywain.ledger.queue import Queue
 from haywain.result import Stage
 from haywain.run import Run
 from nodes.load.reconcile import delete
@@ -66,7 +67,7 @@ class Recovery:
             )
 
     def _scan(self, session: TargetSession) -> None:
-        namespaces = {default_namespace(self.run), *self.assembler.namespaces(), *self.queue.namespaces()}
+        namespaces = {default_namespace(self.run), *self.assembler.namespaces(), *self.queue.log.namespaces()}
         namespaces.update(self.bookmark.namespaces if self.bookmark else ())
         session.consequence = "The ledger must be rebuilt from it before the source can run."
         stage = self.run.result.stage = Stage("rebuilding the ledger", None)
@@ -85,7 +86,7 @@ class Recovery:
             raise Incomplete(self.run.result.causes[-1])
 
     def _read(self, session: TargetSession, found: dict[str, Found], pid: str) -> None:
-        target, jobs = session.target, self.queue.jobs_for(pid, session.name)
+        target, jobs = session.target, self.queue.log.jobs_for(pid, session.name)
         if not (
             (held := target.get(pid))
             and held.record
@@ -128,9 +129,9 @@ class Recovery:
                 0, 0, target, id, None if state == "withdrawn" else "adopted", "done", held.pid, held.handle
             )
             job.written, job.object_state = held.change, state
-            job.turn = self.queue.next_turn(held.pid)
+            job.turn = self.queue.log.next_turn(held.pid)
             self.adopted.append(job)
-            self.queue.save_pids({id: held.pid})
+            self.queue.pids.save({id: held.pid})
             # The object has all its updates in it, so those that the ledger remembers would be applied twice.
             earlier = [one.id for one in self.objects.contributions_to(held.pid)]
             self.objects.drop(earlier)
@@ -146,7 +147,7 @@ class Recovery:
         ledger = self.run.ledger
         with ledger.transaction():
             entries, inputs = ledger.entries(item.id for item in items), {}
-            key, revision, sent = ledger.next_key(), ledger.revision + 1, self.queue.newest(entries)
+            key, revision, sent = ledger.next_key(), ledger.revision + 1, self.queue.log.newest(entries)
             sent_versions = {(job.id, job.version) for job in sent.values() if job.state == "done"}
             for item in items:
                 if not (entry := entries.get(item.id)):

@@ -38,7 +38,7 @@ class Registrar:
         if not (handles := self._handles):
             return
         run, workers, last = self._run, self._home.repository.connections, ""
-        queue.drop_handles_outside(handles.prefix)
+        queue.handles.drop_outside(handles.prefix)
         registry = Registry(handles, run.workspace, workers)
 
         def register(row: tuple[str, str, str], attempt: int = 0) -> Problem | None:
@@ -55,10 +55,12 @@ class Registrar:
             return None
 
         try:
-            while rows := queue.unregistered(after=last):
+            while rows := queue.handles.unregistered(after=last):
                 problems = list(in_parallel(register, rows, workers))
-                queue.mark_registered(row[0] for row, fault in zip(rows, problems, strict=True) if not fault)
+                queue.handles.mark_registered(
+                    row[0] for row, fault in zip(rows, problems, strict=True) if not fault
+                )
                 run.result.problems += filter(None, problems)
                 last = rows[-1][0]
         except Incomplete as error:
-            run.fall_short(f"Handles: {error} {queue.handles_waiting:,} stay queued; their objects are in.")
+            run.fall_short(f"Handles: {error} {queue.handles.waiting:,} stay queued; their objects are in.")

@@ -90,7 +90,7 @@ class Repairer:
             updates = [
                 update.id for update in Objects(self.run.ledger).contributions_to(pid) if update.is_update
             ]
-            newest = self.verifier.queue.newest(updates)
+            newest = self.verifier.queue.log.newest(updates)
             later = (newest.get((id, job.target)) for id in updates)
             self.to_send += [job, *(one for one in later if one and one.state == "done")]
 
@@ -103,7 +103,7 @@ class Repairer:
 
     def _agree(self, job: Job) -> bool:
         """Whether every target should hold the same version of the object."""
-        jobs = self.verifier.queue.newest([job.id]).values()
+        jobs = self.verifier.queue.log.newest([job.id]).values()
         return len({(one.version, one.standing) for one in jobs}) == 1
 
     def _as_own(self, twin: Object, streams: list[Stream], job: Job | None) -> Object:
@@ -111,7 +111,7 @@ class Repairer:
         copy = self.target.as_stored(replace(twin, streams=streams))
         if copy.provenance:
             copy.provenance = replace(copy.provenance, written=summary(copy))
-        jobs = self.verifier.queue.jobs_for(twin.pid, job.target) if job else []
+        jobs = self.verifier.queue.log.jobs_for(twin.pid, job.target) if job else []
         for earlier in sorted(jobs, key=lambda one: one.write_order):
             if earlier.state in ("done", "undone") and (earlier.before is not None or earlier.written):
                 copy.change = earlier.written or earlier.change(self.run.source.owner)

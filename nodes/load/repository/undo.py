@@ -52,7 +52,7 @@ class Undo:
             ::-1
         ]
         stage = result.stage = Stage("undoing", len(keys))
-        for jobs in self.queue.pages(keys):
+        for jobs in self.queue.log.pages(keys):
             for wave in self._waves(jobs):
                 for job, error in session.retry(wave, partial(session.each, self._undo)):
                     result.problems.append(Problem(job.id, "failed", error.reason, f"{job.target}: {error}"))
@@ -63,7 +63,10 @@ class Undo:
     def _waves(self, jobs: list[Job]) -> Iterator[list[Job]]:
         """Of the jobs that wrote something. Those that wrote the same object go one after another."""
         waves, seen = defaultdict(list), Counter[str | None]()
-        withdrawn, earlier = Objects(self.ledger).withdrawn(job.id for job in jobs), self.queue.before(jobs)
+        withdrawn, earlier = (
+            Objects(self.ledger).withdrawn(job.id for job in jobs),
+            self.queue.log.before(jobs),
+        )
         for job in jobs:
             self.inputs[job.key] = self._input(job, earlier[job.key])
             if job.id in withdrawn and job.version is None:
@@ -80,7 +83,7 @@ class Undo:
     def _input(self, job: Job, earlier: list[Job]) -> str | None:
         """If the set only mapped the same input in another way, a corrected mapping may be sent."""
         input = job.input or (None if job.version else DELETION)
-        if not input and self.queue.versions([job.id]).get(job.id) == job.version:
+        if not input and self.queue.log.versions([job.id]).get(job.id) == job.version:
             items = self.ledger.items(self.ledger.entries([job.id]).values())
             input = self.assembler.input_of(items[0]) if items else None
         sent = [one.input for one in earlier if one.state == "done"]

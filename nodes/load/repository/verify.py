@@ -74,7 +74,7 @@ class Verifier:
                 one.differences.append(outcome)
             elif outcome == "checked" or stream.is_file or outcome == "unreadable":
                 one.counts[outcome] += 1
-        versions = self.queue.versions(one.job.id for one in inspections if one.job)
+        versions = self.queue.log.versions(one.job.id for one in inspections if one.job)
         for one in inspections:
             if one.job:
                 self._compare(one, one.job, versions.get(one.job.id))
@@ -136,14 +136,14 @@ class Verifier:
             raise RecordError("UNREADABLE_FILE", f"{error.filename}: {error.strerror}.") from None
 
     def _compare(self, one: Inspection, job: Job, version: str | None) -> None:
-        held, jobs = one.held, self.queue.jobs_for(one.pid or "", job.target)
+        held, jobs = one.held, self.queue.log.jobs_for(one.pid or "", job.target)
         restore = f"`haywain restore {self._source} {quote(one.pid or job.id)}` writes it as Haywain has it."
         if job.state == "failed" and job.reason != CONFLICT:
             one.add("behind", "its last change has failed", job.detail or "")
         elif job.reason != CONFLICT and (job.state in OPEN or job.version != version):
             one.add("behind", "its last change has not been sent", f"Run `haywain ingest {self._source}`.")
         if held is None or held.deleted:
-            was_sent = self.queue.was_delivered([earlier for earlier in jobs if earlier.version])
+            was_sent = self.queue.log.was_delivered([earlier for earlier in jobs if earlier.version])
             is_deleted = held or not self._marks_deletions
             if not was_sent or any(found.kind == "structure" for found in one.differences):
                 return

@@ -33,7 +33,7 @@ def admit_pushed(batch: Batch, run: Run[MetsSource]) -> Batch:
     if targets_of(run.workspace, run.source):
         queue, sound = Queue(run.ledger), [item for item in items if item.state == "ok"]
         # A document that a target has refused is tried again when it is sent again.
-        jobs = queue.newest(item.id for item in sound).values()
+        jobs = queue.log.newest(item.id for item in sound).values()
         queue.save(msgspec.structs.replace(job, state="queued") for job in jobs if job.state == "failed")
         if named := [item for item in sound if _command(item) != "normal"]:
             _check_pids(run, named)
@@ -95,9 +95,9 @@ class _Trial(PlannedDelivery):
     def plan(self, ids: list[str]) -> list[Job]:
         """Their jobs as they would end, after the queued jobs for the same objects."""
         self.queue.add_set(self.targets, "queued")
-        jobs = self.queue.newest({*ids, *self._others(ids)}).values()
+        jobs = self.queue.log.newest({*ids, *self._others(ids)}).values()
         self._process(sorted(job.key for job in jobs if job.state in OPEN and job.target in self.targets))
-        return [job for job in self.queue.newest(ids).values() if job.target in self.targets]
+        return [job for job in self.queue.log.newest(ids).values() if job.target in self.targets]
 
     def _others(self, ids: list[str]) -> list[str]:
         """The documents that may create or change the same objects."""
@@ -106,7 +106,7 @@ class _Trial(PlannedDelivery):
             pid = one.pid or one.id.rpartition("@")[0].removeprefix("info:fedora/")
             others += [update.id for update in submissions.updates_of(pid)]
             if one.command != "replyWithPid":
-                others += filter(None, [self.queue.reserved_for(pid)])
+                others += filter(None, [self.queue.pids.reserved_for(pid)])
                 for start in (
                     f"{pid}@",
                     f"info:fedora/{pid}@",

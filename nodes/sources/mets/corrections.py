@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from haywain.config.targets import targets_of
-from haywain.ledger.queue import Queue
+from haywain.ledger.job_log import JobLog
 from haywain.ledger.submissions import SetFile, Submissions
 from haywain.run import Run
 from nodes.sources.mets.documents import UPDATES
@@ -51,7 +51,7 @@ class Corrections:
         failed = [file for file in earlier if file.in_failed_folder]
         ids, objids = [file.id for file in failed], Counter(file.objid for file in earlier)
         entries, submissions = run.ledger.entries(ids), Submissions(run.ledger).by_id(ids)
-        statuses = Queue(run.ledger).statuses(ids, list(targets_of(run.workspace, run.source)))
+        statuses = JobLog(run.ledger).statuses(ids, list(targets_of(run.workspace, run.source)))
         reused = Submissions(run.ledger).completed_keys(one.correction_key for one in submissions.values())
         for file in failed:
             submission, entry = submissions[file.id], entries.get(file.id)

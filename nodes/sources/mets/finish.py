@@ -6,6 +6,7 @@ from pathlib import Path
 
 from haywain.batch import Entry
 from haywain.config.targets import targets_of
+from haywain.ledger.job_log import JobLog
 from haywain.ledger.jobs import DeliveryStatus
 from haywain.ledger.queue import Queue
 from haywain.ledger.submissions import SetFile, Submissions
@@ -67,7 +68,7 @@ class SetFinisher:
 
     def _plan_moves(self, files: list[SetFile]) -> None:
         ledger, ids, completed = self.run.ledger, [file.id for file in files], []
-        entries, statuses = ledger.entries(ids), Queue(ledger).statuses(ids, self.targets)
+        entries, statuses = ledger.entries(ids), JobLog(ledger).statuses(ids, self.targets)
         for file in files:
             entry, status, path = entries.get(file.id), statuses[file.id], self.set.path_of(file.name)
             # It may have been read by a run that was cut short before storing it, or been edited since.

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from haywain.batch import XML, Batch, Item, in_batches
 from haywain.config.repository import NAMESPACE
 from haywain.config.targets import targets_of
+from haywain.ledger.job_log import JobLog
 from haywain.ledger.queue import Queue
 from haywain.ledger.submissions import SetFile, Submission, Submissions
 from haywain.run import Run
@@ -29,7 +30,7 @@ REFUSED = "-refused"  # ends the id of a pushed document that was faulty as it c
 def delivered(run: Run[MetsSource], ids: Iterable[str]) -> list[str]:
     """Those that every target holds, as they now are."""
     sound = [id for id, entry in run.ledger.entries(ids).items() if entry.state == "ok"]
-    statuses = Queue(run.ledger).statuses(sound, list(targets_of(run.workspace, run.source)))
+    statuses = JobLog(run.ledger).statuses(sound, list(targets_of(run.workspace, run.source)))
     return [id for id in sound if statuses[id].delivered]
 
 

@@ -81,10 +81,10 @@ def test_a_target_that_is_added_gets_everything_under_the_same_pids(archive, rep
     archive.configure({"main": repository.settings, "copy": {"type": "ocfl", "path": "copy"}})
     archive.run("--queue-only")
     pid = repository.records()["a"].pid
-    assert ask(lambda queue: queue.statuses(["a"], ["main", "copy"])) == {"a": DeliveryStatus(pid)}
+    assert ask(lambda queue: queue.log.statuses(["a"], ["main", "copy"])) == {"a": DeliveryStatus(pid)}
     archive.run()
     assert Ocfl(workspace.folder / "copy").records() == {"a": repository.records()["a"]}
-    assert ask(lambda queue: queue.statuses(["a"], ["main", "copy"])) == {
+    assert ask(lambda queue: queue.log.statuses(["a"], ["main", "copy"])) == {
         "a": DeliveryStatus(pid, delivered=True)
     }
 
@@ -126,7 +126,7 @@ def test_a_group_stops_at_its_first_error(archive, repository, workspace, ask):
         delivery.assembler.stop_groups = {id: id[0] for id in archive.records}
         delivery.ingest(OPEN)
     assert repository.records().keys() == {"x1", "y1", "y2"}
-    statuses = ask(lambda queue: queue.statuses(["x2", "x3"], ["main"]))
+    statuses = ask(lambda queue: queue.log.statuses(["x2", "x3"], ["main"]))
     assert (statuses["x2"].reason, statuses["x3"]) == ("MISSING_FILE", DeliveryStatus())
 
 
