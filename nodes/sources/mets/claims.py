@@ -15,10 +15,10 @@ import msgspec
 
 from haywain.ledger.submissions import SetFile, Submissions
 from haywain.record import File
+from nodes.content.checks import content_fault
 from nodes.sources.mets.manifest import FileContext, FileScanner
 from nodes.sources.mets.outline import Outline
 from nodes.sources.mets.space import BatchSet
-from nodes.sources.mets.verify import content_fault
 
 CONTESTED = "CONTESTED_FILE"
 

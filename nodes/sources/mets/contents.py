@@ -1,13 +1,10 @@
 """The files that a METS 1 or METS 2 document names, in reading order."""
 
-import hashlib
 from collections.abc import Iterator
 
 from haywain.metadata.text import one_line
-from haywain.record import File
 from haywain.xml import Element, local_name
-
-_BY_LENGTH = {32: "md5", 40: "sha1", 64: "sha256", 96: "sha384", 128: "sha512"}
+from nodes.content.checks import as_checksum
 
 
 def href_of(element: Element) -> str:
@@ -42,17 +39,6 @@ def uses_of(file: Element) -> Iterator[str]:
     """Its own USE, then those of the groups around it."""
     elements = (file, *file.iterancestors("{*}file", "{*}fileGrp"))
     return filter(None, (one_line(element.get("USE", "")) for element in elements))
-
-
-def may_be_empty(file: File) -> bool:
-    """Only plain text that the document states to be empty, such as the OCR of a blank page."""
-    algorithm, _, stated = (file.checksum or "").partition(":")
-    is_stated = (
-        algorithm in _BY_LENGTH.values()
-        and stated == hashlib.new(algorithm, usedforsecurity=False).hexdigest()
-    )
-    is_text = (file.media_type or "").startswith("text/plain") or file.location.lower().endswith(".txt")
-    return is_text and (is_stated or file.size == 0)
 
 
 def _files_by_id(mets: Element) -> dict[str | None, list[Element]]:
@@ -114,9 +100,7 @@ class Fixity:
                 if not value:
                     value = premis.findtext("{*}fixity/{*}messageDigest", "").strip()
                     kind = premis.findtext("{*}fixity/{*}messageDigestAlgorithm", "").strip()
-        algorithm = kind.lower().replace("sha3-", "sha3_").replace("-", "").replace(" ", "")
-        algorithm = algorithm or _BY_LENGTH.get(len(value), "unknown")
-        return size, f"{algorithm}:{value.lower()}" if value else None
+        return size, as_checksum(value, kind)
 
 
 def _is_current(section: Element) -> bool:

@@ -1,6 +1,5 @@
 """A document's files as they are when it arrives. This is stored with it, since the files will move."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -10,7 +9,6 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
-from urllib.parse import urljoin
 
 import msgspec
 
@@ -20,13 +18,13 @@ from haywain.ledger.inputs import input_digest
 from haywain.ledger.submissions import Submission
 from haywain.record import File
 from haywain.run import Run
+from nodes.content.checks import empty_fault, locate, location_of
+from nodes.content.downloads import Downloads
 from nodes.extract.files import read_file
-from nodes.extract.locations import Locator, as_path, is_absolute, is_url, outside, signature_of, steps_of
-from nodes.sources.mets.contents import Fixity, files_in_order, href_of, may_be_empty, pages_of, uses_of
+from nodes.extract.locations import Locator, is_absolute, is_url, signature_of, steps_of
+from nodes.sources.mets.contents import Fixity, files_in_order, href_of, pages_of, uses_of
 from nodes.sources.mets.documents import Command, MetsDocument
-from nodes.sources.mets.downloads import Downloads
 from nodes.sources.mets.settings import MetsSource
-from nodes.sources.mets.space import printable_name
 
 _NAMES_NO_FILE = re.compile(r"(urn|hdl|doi|ark|info):", re.IGNORECASE)
 
@@ -99,9 +97,7 @@ class FileContext:
         )
 
     def location(self, path: Path) -> str:
-        top = Path(os.path.normpath(self.workspace))
-        # A `..` means something else where the workspace is reached through a link.
-        return str(path.relative_to(top) if path.is_relative_to(top) else path)
+        return location_of(path, self.workspace)
 
 
 class FileScanner:
@@ -209,9 +205,8 @@ class FileScanner:
         name, media_type = id or location.rpartition("/")[2], element.get("MIMETYPE")
         file = File(name, location, media_type, int(size) if size else None, checksum, label)
         file.role, file.page = next(uses_of(element), None), self._pages.get(element)
-        if signature.startswith("0 ") and not may_be_empty(file):
-            detail = f"The file {href} is empty, as after a failed copy; replace it and run again."
-            self.manifest.faults.append(("EMPTY_FILE", detail))
+        if fault := empty_fault(file, signature, href):
+            self.manifest.faults.append((fault.reason, str(fault)))
         if path and not signature and is_absolute(href):
             self.unfound[name] = href
         if not verifies:
@@ -235,20 +230,7 @@ class FileScanner:
                 raise RecordError("AMBIGUOUS_LOCATION", detail)
 
     def _place(self, href: str) -> tuple[Path | None, str]:
-        context = self.context
-        if is_url(href):
-            return None, href
-        if context.locator:
-            path = context.locator.find(href)
-            if (location := context.location(path)) != printable_name(location):
-                raise RecordError("UNREADABLE_FILE", f"The path to {href} is not UTF-8; rename its folder.")
-            return path, location
-        if not context.url:
-            detail = f"It names the local file {href}; send a zip of the document with its files."
-            raise RecordError("MISSING_FILE", detail)
-        if href.lower().startswith("file:/") or not is_url(url := urljoin(context.url, as_path(href))):
-            raise outside(href)
-        return None, url
+        return locate(href, self.context.locator, self.context.workspace, self.context.url)
 
 
 def _is_removal(file: xml.Element) -> bool:

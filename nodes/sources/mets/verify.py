@@ -4,7 +4,6 @@ A document that comes for the first time, to go in at once, is verified in that 
 """
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import msgspec
 
@@ -13,22 +12,12 @@ from haywain.config.targets import targets_of
 from haywain.errors import RecordError
 from haywain.ledger.submissions import Submissions
 from haywain.node import Node, by_step, node
-from haywain.record import File, Record
+from haywain.record import File
 from haywain.run import Run
-from nodes.load.repository.content import content_file
+from nodes.content.checks import content_fault
 from nodes.sources.mets.documents import UPDATES
 from nodes.sources.mets.manifest import FileManifest, completed_manifest
 from nodes.sources.mets.settings import MetsSource
-
-
-def content_fault(file: File, home: Path) -> RecordError | None:
-    try:
-        stream = content_file(Record(""), file, file.name, home / file.location, None, is_replay=False)
-        if file.checksum:
-            stream.verify()
-    except RecordError as error:
-        return error
-    return None
 
 
 def verify_items(run: Run[MetsSource], items: list[Item], *, first_arrivals: bool) -> None:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import msgspec
@@ -18,8 +19,7 @@ from haywain.http.response import Response
 from haywain.parallel import in_parallel
 from haywain.record import File
 from haywain.run import Run
-from nodes.sources.mets.contents import may_be_empty
-from nodes.sources.mets.settings import MetsSource
+from nodes.content.checks import may_be_empty
 
 FOLDER = "downloads"
 
@@ -32,13 +32,13 @@ class _Copy(msgspec.Struct):
 
 
 class Downloads:
-    def __init__(self, run: Run[MetsSource]) -> None:
+    def __init__(self, run: Run[Any]) -> None:
         self.run, self._folder = run, run.folder / FOLDER
         self._kept = run.workspace.output / run.source.name / FOLDER  # another folder only in a dry run
 
     def copy(self, files: list[File]) -> list[tuple[File, Path] | RecordError]:
         """For each file: what it proved to be and where its copy is, or else its fault."""
-        ledger, names = self.run.ledger, [f"mets.download.{safe_name(file.location)}" for file in files]
+        ledger, names = self.run.ledger, [f"download.{safe_name(file.location)}" for file in files]
         known = msgspec.convert(ledger.notes(names), dict[str, _Copy])
         jobs = [(file, known.get(name)) for file, name in zip(files, names, strict=True)]
         copies = list(in_parallel(lambda job: self._try(*job), jobs, self.run.source.connections))

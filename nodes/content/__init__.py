@@ -1,0 +1,1 @@
+"""Content files that a source names: finding, copying and checking them."""
