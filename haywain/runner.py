@@ -15,6 +15,7 @@ from haywain import plugins, verdict
 from haywain.baseline import begin_harvest
 from haywain.batch import IF_COMPLETE
 from haywain.changes import describe_changes
+from haywain.config.includes import note_where_defined
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.engine import execute
@@ -88,6 +89,7 @@ def open_run(
         folder.mkdir(parents=True, exist_ok=True)
         if task.mode not in ("push", "publish"):
             stack.enter_context(alone_in(folder))
+        note_where_defined(folder, workspace.defined_in.get(source.name))
         original = home if task.dry_run and (home / FILE_NAME).exists() else None
         ledger = stack.enter_context(closing(Ledger(folder, copy_of=original)))
         _check_type(ledger, source)

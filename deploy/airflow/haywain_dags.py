@@ -18,7 +18,6 @@ from zlib import crc32
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, BaseOperator
 from airflow.sdk.exceptions import AirflowFailException
-from croniter import croniter
 
 if not os.environ.get("HAYWAIN_CONFIG"):
     raise RuntimeError("Set HAYWAIN_CONFIG to the path of sources.yaml, wherever Airflow runs.")
@@ -31,7 +30,6 @@ RETRIES = {
     "retry_delay": timedelta(seconds=float(os.environ.get("HAYWAIN_RETRY_SECONDS", 30))),
     "retry_exponential_backoff": 2.0,
 }
-PRESETS = ("@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly", "@once")
 WRONG_CONFIG = 2  # Haywain's exit code
 
 
@@ -109,11 +107,7 @@ def dag_ids(names):
 def make_dag(dag_id, name, source):
     options = {"catchup": False, "max_active_runs": 1, "is_paused_upon_creation": False, "tags": ["haywain"]}
     schedule = re.sub(r"^(?=[a-z]+$)", "@", (source["schedule"] or "").strip().lower()) or None
-    if schedule and not (schedule in PRESETS or (len(schedule.split()) == 5 and croniter.is_valid(schedule))):
-        complaint = (
-            f"{CONFIG.name}, source '{name}', key 'schedule': '{source['schedule']}' is no schedule. "
-            f"Give five cron fields, such as '30 2 * * *', or one of {', '.join(PRESETS)}."
-        )
+    if complaint := next((fault for fault in source["faults"] if ", key 'schedule': " in fault), None):
         with DAG(dag_id, schedule="@daily", **options) as dag:
             Complain(task_id="correct_the_schedule", complaint=complaint)
         return dag

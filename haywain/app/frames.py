@@ -1,6 +1,7 @@
 """What was harvested, as pandas DataFrames.
 
-`source` is a name or a list of names; without it, all that have been harvested. `config` is by default
+`source` is a name or a glob, or a list of them, and `tag` keeps only the sources with that tag or one of
+those tags. Without either, you get all that have been harvested. `config` is by default
 $HAYWAIN_CONFIG, or else the sources.yaml in this folder or the nearest above it.
 """
 
@@ -16,9 +17,11 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from haywain.app.inspection.stored import has_ledger, last_problems, ledger_in, stored_item
+from haywain.app.inspection.stored import harvested, last_problems, ledger_in, stored_item
 from haywain.app.inspection.table import as_text, read_table, table_chunks
-from haywain.config.workspace import load_workspace
+from haywain.config.selection import Tag
+from haywain.config.source import Source
+from haywain.config.workspace import Workspace, load_workspace
 from haywain.errors import HaywainError
 from haywain.frames import config_file
 from haywain.result import OUTCOMES, Problem
@@ -31,6 +34,7 @@ def read(
     source: Sources = None,
     config: Config = None,
     *,
+    tag: Sources = None,
     fields: Iterable[str] | None = None,
     join: str | None = None,
     arrow: bool = False,
@@ -41,7 +45,7 @@ def read(
     record's own keys has the column `fields.NAME`. `fields` chooses fields, each in every language.
     With `arrow`, the lists stay in Arrow's memory: quicker and smaller, but pandas can do less with them.
     """
-    folders, wanted = _folders(source, config), None if fields is None else _as_list(fields)
+    folders, wanted = _folders(source, config, tag), None if fields is None else _as_list(fields)
     frame: pd.DataFrame
     if arrow or join is not None:
         table = read_table(folders, wanted)
@@ -55,10 +59,10 @@ def read(
     return frame
 
 
-def coverage(source: Sources = None, config: Config = None) -> pd.DataFrame:
+def coverage(source: Sources = None, config: Config = None, *, tag: Sources = None) -> pd.DataFrame:
     """A row for each source and column: how many records fill it, with how many values, and the commonest."""
     rows = []
-    for folder in _folders(source, config):
+    for folder in _folders(source, config, tag):
         table = read_table([folder]).drop_columns(["id", "source"])
         for name in table.column_names if len(table) else ():
             column = table[name]
@@ -78,20 +82,20 @@ def coverage(source: Sources = None, config: Config = None) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def problems(source: Sources = None, config: Config = None) -> pd.DataFrame:
+def problems(source: Sources = None, config: Config = None, *, tag: Sources = None) -> pd.DataFrame:
     """A row for each record that is failed or excluded after the last run."""
     rows = [
         (folder.name, *msgspec.structs.astuple(problem))
-        for folder in _folders(source, config)
+        for folder in _folders(source, config, tag)
         for problem in last_problems(folder)
     ]
     return pd.DataFrame(rows, columns=["source", *Problem.__struct_fields__])
 
 
-def runs(source: Sources = None, config: Config = None) -> pd.DataFrame:
+def runs(source: Sources = None, config: Config = None, *, tag: Sources = None) -> pd.DataFrame:
     """A row for each harvest that has ended, with its verdict and counts."""
     rows = []
-    for folder in _folders(source, config):
+    for folder in _folders(source, config, tag):
         with ledger_in(folder) as ledger:
             rows += [summary | summary["counts"] | {"source": folder.name} for summary in ledger.summaries()]
     counts = ["records", "announced", *OUTCOMES]
@@ -102,19 +106,24 @@ def runs(source: Sources = None, config: Config = None) -> pd.DataFrame:
 
 def source_bytes(source: str, id: str, config: Config = None) -> bytes:
     """One record as its source last sent it, even if it failed."""
-    with ledger_in(_folders(source, config)[0]) as ledger:
+    workspace = load_workspace(config or config_file())
+    with ledger_in(workspace.output / workspace.select_one(source).name) as ledger:
         item = stored_item(ledger, id)
     if item is None or item.raw is None:
         raise HaywainError(f"'{source}' has sent no record '{id}'; take an id from haywain.read().")
     return item.raw
 
 
-def _folders(source: Sources, config: Config) -> list[Path]:
+def _folders(source: Sources, config: Config, tag: Sources = None) -> list[Path]:
     workspace = load_workspace(config or config_file())
-    if source is None:
-        return list(filter(has_ledger, (workspace.output / name for name in workspace.sources)))
-    names = _as_list(source)
-    return [workspace.output / chosen.name for chosen in workspace.select(names)] if names else []
+    return [workspace.output / one.name for one in _sources(workspace, source, tag)]
+
+
+def _sources(workspace: Workspace, source: Sources, tag: Sources) -> list[Source]:
+    names, tags = (None if given is None else _as_list(given) for given in (source, tag))
+    if [] in (names, tags):  # an empty list chooses nothing, and None everything
+        return []
+    return harvested(workspace, [*(names or ()), *map(Tag, tags or ())])
 
 
 def _as_list(names: str | Iterable[str]) -> list[str]:

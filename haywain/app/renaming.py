@@ -22,7 +22,7 @@ def rename_source(config: Path, old: str, new: str) -> None:
     """It also finishes a rename that was begun by hand, or cut off."""
     workspace = load_workspace(config)
     is_edited = old not in workspace.sources and new in workspace.sources
-    (source,) = workspace.select([new if is_edited else old])
+    source = workspace.select_one(new if is_edited else old)
     old = old if is_edited else source.name
     check_free(new, [name for name in workspace.sources if name != source.name])
     before, after = workspace.output / old, workspace.output / new
@@ -40,7 +40,11 @@ def rename_source(config: Path, old: str, new: str) -> None:
     with nullcontext() if is_moved else alone_in(before):
         if renamed != source:
             edit_config(
-                config, lambda text: _renamed(text, source, renamed), lambda found: found == wanted, remedy
+                config,
+                lambda text: _renamed(text, source, renamed),
+                lambda found: found == wanted,
+                remedy,
+                workspace.defined_in[source.name].path,
             )
         if not is_moved:
             if after.exists() and not after.samefile(before):

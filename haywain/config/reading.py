@@ -1,6 +1,7 @@
 """Parses sources.yaml into validated Structs, with errors that name the key and the remedy."""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,6 +26,10 @@ _PASTED_SPACE = re.compile(rb"(?:^|(?<=[:-])) *\xc2\xa0(?: |\xc2\xa0)*", re.MULT
 _type_info = cache(inspect.type_info)
 
 
+class _Mapping(dict[Any, Any]):
+    lines: dict[Any, int]  # of its keys
+
+
 class _Loader(yaml.SafeLoader):
     """Leaves every value as text, so that `set: 010` is not a number and `language: no` not a boolean."""
 
@@ -41,6 +46,14 @@ class _Loader(yaml.SafeLoader):
                 raise yaml.MarkedYAMLError(None, None, f"'{key.value}' is given twice", key.start_mark)
             keys.add(str(key.value))
         return node
+
+    def mapping_with_lines(self, node: yaml.MappingNode) -> Iterator[_Mapping]:
+        yield (mapping := _Mapping())  # before it is filled, since an alias may refer to it
+        mapping.update(self.construct_mapping(node))
+        mapping.lines = {self.construct_object(key): key.start_mark.line + 1 for key, _ in node.value}
+
+
+_Loader.add_constructor("tag:yaml.org,2002:map", _Loader.mapping_with_lines)
 
 
 def read_yaml(file: Path) -> Any:
@@ -66,6 +79,23 @@ def read_yaml(file: Path) -> Any:
 
 def _as_spaces(match: re.Match[bytes]) -> bytes:
     return match[0].replace(b"\xc2\xa0", b" ")
+
+
+def line_of(value: Any, keys: Sequence[str]) -> tuple[int | None, int]:
+    """Follows nested keys as far as they exist, ignoring case. Returns the line and depth reached."""
+    line, depth = None, 0
+    for word in keys:
+        found = [key for key in getattr(value, "lines", ()) if str(key).lower() == word.lower()]
+        if not found:
+            break
+        key = word if word in found else found[0]
+        line, value, depth = value.lines[key], value[key], depth + 1
+    return line, depth
+
+
+def resolve(folder: Path, name: str) -> Path:
+    """A path from the config. Backslashes are accepted as separators."""
+    return folder / Path(name.replace("\\", "/")).expanduser()
 
 
 def section(value: Any, where: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from haywain import plugins
 from haywain.config.repository import Repository
+from haywain.config.selection import is_named
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import ConfigError
@@ -19,17 +20,20 @@ def targets_of(workspace: Workspace, source: Source) -> dict[str, Repository]:
             if name in workspace.repositories or name in installed
         }
     except ValueError as error:
-        where = f"{workspace.file.name}, source '{source.name}', key 'load'"
+        where = workspace.where(source.name, "load")
         raise ConfigError(
             f"{where}: {error}; describe it under 'repositories', and load that name."
         ) from None
 
 
 def with_targets(workspace: Workspace, names: Sequence[str]) -> list[Source]:
-    """The named sources, each of which must load into a repository; or else all that do."""
+    """The chosen sources that load into a repository. One that is chosen by its own name must."""
     chosen = workspace.select(names)
     lacking = [source.name for source in chosen if not targets_of(workspace, source)]
-    if (names and lacking) or len(lacking) == len(chosen):
-        which = f"'{lacking[0]}' loads into no" if names else "No source loads into a"
+    named = [name for name in lacking if is_named(name, names)]
+    if named or len(lacking) == len(chosen):
+        which = (
+            f"'{named[0]}' loads into no" if named else f"No {'such ' if names else ''}source loads into a"
+        )
         raise ConfigError(f"{which} repository; add ocfl, or a repository's name, to 'load'.")
     return [source for source in chosen if source.name not in lacking]

@@ -1,13 +1,14 @@
 """A sources.yaml and the folder around it."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from haywain import plugins
+from haywain.config.includes import ConfigFile, read_files, vanished_files
 from haywain.config.push import Senders
 from haywain.config.reading import (
     choose,
@@ -15,10 +16,11 @@ from haywain.config.reading import (
     convert_what_is_right,
     keys_of,
     known_keys,
-    read_yaml,
+    resolve,
     section,
 )
 from haywain.config.repository import Repository
+from haywain.config.selection import choose_sources
 from haywain.config.source import Source
 from haywain.errors import ConfigError, Faults
 
@@ -44,29 +46,46 @@ class Workspace:
     senders: Senders = field(default_factory=Senders)
     invalid: dict[str, InvalidSource] = field(default_factory=dict)
     faults: Faults = field(default_factory=Faults)  # outside the entries of `sources:`
+    defined_in: dict[str, ConfigFile] = field(default_factory=dict)  # by source
 
     @property
     def output(self) -> Path:
         return self.file.parent / "output"
 
     def path(self, name: str) -> Path:
-        """Resolves a path from the config. Backslashes are accepted as separators."""
-        return self.file.parent / Path(name.replace("\\", "/")).expanduser()
+        """Paths in included files are relative to the main file too, so an entry can move between files."""
+        return resolve(self.file.parent, name)
+
+    def where(self, source: str, *keys: str) -> str:
+        """The file, line, source and key, to start a message with."""
+        file = self.defined_in.get(source)
+        place = f", source '{source}'" + "".join(f", key '{key}'" for key in keys)
+        return file.locate(file.name + place) if file else self.file.name + place
 
     def names(self, typed: Iterable[str]) -> list[str]:
-        """The names as the config spells them, or all if none is given."""
-        known = [*self.sources, *self.invalid]
-        chosen = [choose(name, known, f"{self.file.name} has no source") for name in typed]
-        return list(dict.fromkeys(chosen or known))
+        """The sources that these names, globs and tags choose, or all if none is given."""
+        tags_of = {name: source.tags for name, source in self.sources.items()} | dict.fromkeys(self.invalid)
+        return choose_sources(typed, tags_of, self.file.name)
 
     def select(self, names: Iterable[str]) -> list[Source]:
-        """The named sources, or all if none is named. Raises ConfigError if any of them is invalid."""
-        if not (self.sources or self.invalid):
-            self.faults.raise_any()  # they say why no name is known
-        chosen = self.names(names)
+        """The chosen sources, or all if none is named. Raises ConfigError if any of them is invalid."""
+        try:
+            chosen = self.names(names)
+        except ConfigError:
+            self.faults.raise_any()  # they may say why the name is not known
+            raise
         own = (fault for name in chosen if name in self.invalid for fault in self.invalid[name].faults)
         Faults([*self.faults, *own]).raise_any()
         return [self.sources[name] for name in chosen]
+
+    def select_one(self, name: str) -> Source:
+        """For a command that works on a single source. A glob will do where it matches just one."""
+        chosen, *others = self.select([name])
+        if others:
+            raise ConfigError(
+                f"'{name}' matches {len(others) + 1} sources, and this takes one; name it in full."
+            )
+        return chosen
 
 
 def load_workspace(file: Path | str = "sources.yaml", needed: Collection[str] = ()) -> Workspace:
@@ -76,39 +95,56 @@ def load_workspace(file: Path | str = "sources.yaml", needed: Collection[str] = 
     return workspace
 
 
-def read_workspace(file: Path | str) -> Workspace:
-    """Raises ConfigError only for a file that cannot be read at all. Other faults are in the result."""
-    file = Path(file).absolute()
-    workspace, defaults = Workspace(file, {}, {}), {}
+def read_workspace(file: Path | str, drafts: Mapping[Path, Path] = {}) -> Workspace:
+    """Raises ConfigError only for a main file that cannot be read at all. Other faults are in the result."""
+    workspace = Workspace(Path(file).absolute(), {}, {})
     faults, loaders = workspace.faults, {*plugins.names("exports"), *plugins.names("targets")}
-    top = known_keys(read_yaml(file), file.name, ["defaults", "repositories", "push", "sources"], faults)
-    with faults.collect():
-        for name, value in section(top.get("repositories"), f"{file.name}, 'repositories'").items():
-            loaders.add(name)
-            with faults.collect():
-                where = f"{file.name}, repository '{name}'"
-                if repository := convert_what_is_right(value, Repository, where, faults):
-                    repository.type = choose(
-                        repository.type, plugins.names("targets"), f"{where}: unknown type"
-                    )
-                    workspace.repositories[name] = repository
-    with faults.collect():
-        defaults = _defaults(top.get("defaults"), f"{file.name}, 'defaults'", faults)
-    with faults.collect():
-        senders = workspace.senders = convert(top.get("push"), Senders, f"{file.name}, 'push'")
-        senders.networks([*senders.groups, *senders.proxies], f"{file.name}, 'push'")
+    files = read_files(workspace.file, faults, drafts)
+    main, is_whole = files[0], not faults
+    for name, (home, value) in _entries(files, "repositories", "repository", faults).items():
+        loaders.add(name)
+        with home.locating(faults) as own:
+            where = f"{home.name}, repository '{name}'"
+            if repository := convert_what_is_right(value, Repository, where, own):
+                repository.type = choose(repository.type, plugins.names("targets"), f"{where}: unknown type")
+                workspace.repositories[name] = repository
+    defaults: dict[str, dict[str, Any]] = {one.name: {} for one in files}
+    for one in files:
+        with one.locating(faults) as own:
+            given = _defaults(one.sections.get("defaults"), f"{one.name}, 'defaults'", own)
+            defaults[one.name] = defaults[main.name] | given
+    with main.locating(faults):
+        senders = workspace.senders = convert(main.sections.get("push"), Senders, f"{main.name}, 'push'")
+        senders.networks([*senders.groups, *senders.proxies], f"{main.name}, 'push'")
     taken = set(_RESERVED)
-    with faults.collect():
-        for name, value in section(top.get("sources"), f"{file.name}, 'sources'").items():
-            _add_source(workspace, name, value, defaults, loaders, name.lower() in taken)
-            taken.add(name.lower())
+    for name, (home, value) in _entries(files, "sources", "source", faults).items():
+        workspace.defined_in[name] = home
+        _add_source(workspace, name, value, defaults[home.name], loaders, name.lower() in taken)
+        taken.add(name.lower())
+    if is_whole:
+        faults += vanished_files(main, workspace.output, workspace.defined_in)
     return workspace
+
+
+def _entries(
+    files: list[ConfigFile], key: str, noun: str, faults: Faults
+) -> dict[str, tuple[ConfigFile, Any]]:
+    """One section of all the files: by name, each entry with its file."""
+    entries: dict[str, tuple[ConfigFile, Any]] = {}
+    for file in files:
+        with file.locating(faults) as own:
+            for name, value in section(file.sections.get(key), f"{file.name}, '{key}'").items():
+                if (first := entries.setdefault(name, (file, value))[0]) is not file:
+                    there = first.locate(f"{first.name}, {noun} '{name}'").rpartition(f", {noun} '")[0]
+                    own.append(f"{file.name}, {noun} '{name}': it is also defined in {there}; keep one.")
+    return entries
 
 
 def _add_source(
     workspace: Workspace, name: str, value: Any, defaults: dict[str, Any], loaders: set[str], is_taken: bool
 ) -> None:
-    where, faults, source = f"{workspace.file.name}, source '{name}'", Faults(), None
+    home = workspace.defined_in[name]
+    where, faults, source = f"{home.name}, source '{name}'", Faults(), None
     if is_taken or not _NAME.fullmatch(name):
         faults.append(
             f"{where}: this cannot be a folder of its own in output/. "
@@ -139,7 +175,8 @@ def _add_source(
     else:
         keys = defaults | (value if isinstance(value, dict) else {})
         texts = {str(key).lower(): text if isinstance(text, str) else None for key, text in keys.items()}
-        workspace.invalid[name] = InvalidSource(faults, texts.get("type"), texts.get("schedule"), source)
+        located = list(map(home.locate, faults))
+        workspace.invalid[name] = InvalidSource(located, texts.get("type"), texts.get("schedule"), source)
 
 
 def _defaults(value: Any, where: str, faults: Faults) -> dict[str, Any]:

@@ -6,6 +6,8 @@ They import the rest of Haywain only when they run, so that `--help` is quick.
 import io
 import pkgutil
 import sys
+from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,26 @@ config_option = click.option(
     show_default=True,
     help="The file that lists the sources.",
 )
+
+
+def sources_argument(function: Callable[..., None]) -> Callable[..., None]:
+    """SOURCES and --tag. The command gets both in `sources`, as `Workspace.select` takes them."""
+
+    @click.argument("sources", nargs=-1)
+    @click.option(
+        "--tag",
+        "tags",
+        multiple=True,
+        metavar="TAG",
+        help="Only sources with this tag. Can be repeated. SOURCES can also be globs, such as 'uni-*'.",
+    )
+    @wraps(function)
+    def with_tags(sources: tuple[str, ...], tags: tuple[str, ...], **options: Any) -> None:
+        from haywain.config.selection import Tag
+
+        function(sources=(*sources, *map(Tag, tags)), **options)
+
+    return with_tags
 
 
 class _Commands(click.Group):

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
-from haywain.app.cli import config_option
+from haywain.app.cli import config_option, sources_argument
 
 
 @click.command("check")
-@click.argument("sources", nargs=-1)
+@sources_argument
 @config_option
 @click.option("--json", "as_json", is_flag=True, help="Print the findings for each source as JSON.")
 def command(sources: tuple[str, ...], config: Path, as_json: bool) -> None:

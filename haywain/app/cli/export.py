@@ -3,11 +3,11 @@ from pathlib import Path
 
 import click
 
-from haywain.app.cli import config_option
+from haywain.app.cli import config_option, sources_argument
 
 
 @click.command("export")
-@click.argument("sources", nargs=-1, required=True)
+@sources_argument
 @config_option
 @click.option(
     "--to", "form", type=click.Choice(["csv", "parquet"], case_sensitive=False), help="By default csv."
@@ -40,6 +40,8 @@ def command(
     from haywain.config.workspace import load_workspace
     from haywain.files import replacing
 
+    if not sources:
+        raise click.UsageError("Name the sources to export, or give --tag; '*' stands for all of them.")
     workspace = load_workspace(config)
     folders = [workspace.output / source.name for source in workspace.select(sources)]
     form = form or ("parquet" if output and output.suffix.lower() == ".parquet" else "csv")

@@ -32,8 +32,6 @@ def command(source: str, id: str, config: Path, folder: Path, target: str | None
     from haywain.config.workspace import load_workspace
 
     workspace = load_workspace(config, needed=[source])
-    chosen, *others = with_targets(workspace, [source])
-    if others:
-        raise click.UsageError(f"'{source}' names several sources; name one.")
+    (chosen,) = with_targets(workspace, [workspace.select_one(source).name])
     for line in get_object(workspace, chosen, id, folder, target):
         click.echo(line)

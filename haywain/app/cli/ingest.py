@@ -3,11 +3,11 @@ from pathlib import Path
 
 import click
 
-from haywain.app.cli import config_option
+from haywain.app.cli import config_option, sources_argument
 
 
 @click.command("ingest")
-@click.argument("sources", nargs=-1)
+@sources_argument
 @config_option
 @click.option("--set", "number", type=click.IntRange(min=1), metavar="N", help="Only what one run queued.")
 @click.option("--dry-run", is_flag=True, help="List what would be sent, and send nothing.")

@@ -29,7 +29,7 @@ def command(source: str, config: Path, id: str | None, limit: int, offline: bool
     from haywain.progress import printable
 
     workspace = load_workspace(config)
-    (chosen,) = workspace.select([source])
+    chosen = workspace.select_one(source)
     found = preview(workspace, chosen, limit, id, offline)
     for sample in found.samples:
         show(sample, whole=bool(id))

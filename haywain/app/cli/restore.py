@@ -28,4 +28,4 @@ def command(source: str, ids: tuple[str, ...], config: Path, conflicts: bool) ->
     if bool(ids) == conflicts:
         raise click.UsageError("Name the records to restore, or else give --conflicts.")
     workspace = load_workspace(config)
-    sys.exit(run_sources(workspace, workspace.select([source]), Task(mode="restore", ids=ids)))
+    sys.exit(run_sources(workspace, [workspace.select_one(source)], Task(mode="restore", ids=ids)))

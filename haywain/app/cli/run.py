@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from haywain.app.cli import config_option
+from haywain.app.cli import config_option, sources_argument
 
 
 @click.command("run")
-@click.argument("sources", nargs=-1)
+@sources_argument
 @config_option
 @click.option("--full", is_flag=True, help="Ask for everything, not only for what has changed.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Stop after N records.")

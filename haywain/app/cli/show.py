@@ -25,5 +25,5 @@ def command(source: str, id: str, config: Path, as_json: bool) -> None:
     from haywain.config.workspace import load_workspace
 
     workspace = load_workspace(config, [source])
-    found = look_up(workspace, workspace.select([source])[0], id)
+    found = look_up(workspace, workspace.select_one(source), id)
     click.echo(msgspec.json.format(msgspec.json.encode(found)) if as_json else "\n".join(lines_of(found)))

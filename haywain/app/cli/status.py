@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
-from haywain.app.cli import config_option
+from haywain.app.cli import config_option, sources_argument
 
 
 @click.command("status")
-@click.argument("sources", nargs=-1)
+@sources_argument
 @config_option
 @click.option("--json", "as_json", is_flag=True, help="For scripts: a list, with an object for each source.")
 def command(sources: tuple[str, ...], config: Path, as_json: bool) -> None:

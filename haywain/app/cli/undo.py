@@ -28,5 +28,5 @@ def command(source: str, config: Path, number: int, dry_run: bool) -> None:
     from haywain.task import Task
 
     workspace = load_workspace(config)
-    chosen = with_targets(workspace, [source])
+    chosen = with_targets(workspace, [workspace.select_one(source).name])
     sys.exit(run_sources(workspace, chosen, Task(mode="undo", set=number, dry_run=dry_run)))

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import click
 
-from haywain.app.cli import config_option
+from haywain.app.cli import config_option, sources_argument
 
 
 @click.command("verify")
-@click.argument("sources", nargs=-1)
+@sources_argument
 @config_option
 @click.option("--repair", is_flag=True, help="Mend what there are good bytes for.")
 def command(sources: tuple[str, ...], config: Path, repair: bool) -> None:

@@ -24,4 +24,4 @@ def command(source: str, ids: tuple[str, ...], config: Path) -> None:
     from haywain.task import Task
 
     workspace = load_workspace(config)
-    sys.exit(run_sources(workspace, workspace.select([source]), Task(mode="withdraw", ids=ids)))
+    sys.exit(run_sources(workspace, [workspace.select_one(source)], Task(mode="withdraw", ids=ids)))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from croniter import CroniterError, croniter
 
 from haywain.app.push.body import BodyValidator
 from haywain.config.source import Source
@@ -14,6 +15,8 @@ from haywain.config.workspace import Workspace, read_workspace
 from haywain.errors import ConfigError, Faults
 from haywain.http.addresses import host_of
 from haywain.transforms import load_transforms
+
+_PRESETS = ("hourly", "daily", "weekly", "monthly", "quarterly", "yearly", "once")
 
 
 class SourceCheck(msgspec.Struct):
@@ -42,6 +45,9 @@ def check_config(file: Path, names: Iterable[str]) -> ConfigCheck:
     faults, sources = Faults(workspace.faults), []
     with faults.collect():
         sources = [_check_source(workspace, name) for name in workspace.names(names)]
+    for source in sources:
+        if problem := _schedule_problem(source.schedule or ""):
+            source.faults.append(f"{workspace.where(source.name, 'schedule')}: {problem}")
     return ConfigCheck(not (faults or any(source.faults for source in sources)), faults, sources)
 
 
@@ -68,7 +74,22 @@ def _faults(workspace: Workspace, source: Source) -> Iterator[str]:
             yield from str(error).splitlines()
     for key, name in (("path", source.path), ("ca_bundle", source.ca_bundle)):
         if name and not os.access(path := workspace.path(name), os.R_OK):
-            yield f"key '{key}': {path} does not exist or cannot be read; correct the path."
+            where = workspace.where(source.name, key)
+            yield f"{where}: {path} does not exist or cannot be read; correct the path."
+
+
+def _schedule_problem(schedule: str) -> str | None:
+    """Only Airflow reads a schedule, so a wrong one stops no run. Airflow parses it with croniter too."""
+    if (text := schedule.strip().lower()).removeprefix("@") in _PRESETS or not text:
+        return None
+    if len(text.split()) != 5 or not croniter.is_valid(text):
+        remedy = f"Give five cron fields, such as '30 2 * * *', or one of {', '.join(_PRESETS)}."
+        return f"'{schedule}' is no schedule. {remedy}"
+    try:
+        croniter(text).get_next()
+    except CroniterError:
+        return f"'{schedule}' names a day that never comes; correct its day or its month."
+    return None
 
 
 def _unset_variables(workspace: Workspace, source: Source) -> list[str]:

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from haywain.config.reading import read_yaml
 from haywain.config.source import Source
-from haywain.config.workspace import load_workspace
+from haywain.config.workspace import load_workspace, read_workspace
 from haywain.errors import ConfigError
 from haywain.files import replacing, safe_name
 
@@ -37,10 +37,15 @@ def add_entry(config: Path, name: str, keys: dict[str, Any]) -> None:
 
 
 def edit_config(
-    config: Path, edit: Callable[[str], str], is_right: Callable[[dict[str, Source]], bool], remedy: str
+    config: Path,
+    edit: Callable[[str], str],
+    is_right: Callable[[dict[str, Source]], bool],
+    remedy: str,
+    part: Path | None = None,
 ) -> None:
-    """The file is replaced only by one that loads, and that has the right sources."""
-    file, refusal = config.resolve(), f"{config.name} has a layout that Haywain cannot edit safely. {remedy}"
+    """Edits the config, or `part` of it. The file is replaced only by one that gives the right sources."""
+    part = part or config.absolute()
+    file, refusal = part.resolve(), f"{part.name} has a layout that Haywain cannot edit safely. {remedy}"
     with FileLock(Path(tempfile.gettempdir(), f"haywain-{safe_name(str(file))}.lock")):
         data = file.read_bytes()
         encoding = yaml.reader.Reader(data).encoding or "utf-8"
@@ -51,7 +56,7 @@ def edit_config(
                 read_yaml(trial)
             except ConfigError:
                 raise ConfigError(refusal) from None
-            if not is_right(load_workspace(trial).sources):
+            if not is_right({one.name: one for one in read_workspace(config, {part: trial}).select(())}):
                 raise ConfigError(refusal)
         with replacing(file) as draft:
             shutil.copymode(file, draft.name)

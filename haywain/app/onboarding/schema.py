@@ -35,6 +35,7 @@ def schema_text() -> str:
     ]
     repository = _keys(Repository) | {"type": _choice(sorted(plugins.names("targets")))}
     top = {
+        "include": _one_or_many(_SCALAR),
         "defaults": {"$ref": "#/definitions/source"},
         "repositories": _named(_mapping(repository) | {"required": ["type"]}),
         "push": _mapping(_keys(Senders)),

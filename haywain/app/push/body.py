@@ -30,7 +30,7 @@ class BodyValidator:
         self._encodings = {encoding_of(name) for name in self._charsets if name.lower() not in ASCII_LABELS}
         if "utf-16-le" in self._encodings:  # what the label UTF-16 resolves to; it allows either byte order
             self._encodings.add("utf-16-be")
-        where = f"{workspace.file.name}, source '{source.name}'"
+        where = workspace.where(source.name, "push")
         self._validators = {
             kind: _load(kind, workspace.path(name), f"{where}, key '{kind.lower()}'")
             for kind, name in {"DTD": source.push.dtd, "XSD": source.push.xsd}.items()

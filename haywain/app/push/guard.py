@@ -21,7 +21,7 @@ class RequestGuard:
     def __init__(self, workspace: Workspace, source: Source) -> None:
         assert source.push
         self._rules = rules = source.push
-        where = f"{workspace.file.name}, source '{source.name}'"
+        where = workspace.where(source.name, "push")
         self._allowed = workspace.senders.networks(rules.allow, where)
         self._proxies = workspace.senders.networks(workspace.senders.proxies, where)
         self._hosts = set(map(_host_name, rules.host))

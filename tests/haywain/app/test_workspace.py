@@ -64,7 +64,7 @@ def test_check_names_every_sources_fault_and_asks_no_server(workspace, provide, 
     before = snapshot()
     result = workspace.haywain("check")
     assert result.code == 2
-    assert "one: broken.py, line 2" in result.text and "two: key 'path'" in result.text
+    assert "one: broken.py, line 2" in result.text and "source 'two', key 'path'" in result.text
     assert not shelf.web.requests and snapshot() == before
 
 
