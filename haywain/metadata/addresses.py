@@ -38,7 +38,8 @@ _PATHS = {
     Kind.DOI: r"/(?:(?:dx\.|www\.)?doi\.org/|pubmed\.ncbi\.|www\.ncbi\.nlm\.nih\.gov/pubmed)",
     Kind.MANIFEST: r"manifest(?:\.json(?:ld)?)?/?$|manifests?/.*\.json$|iiif\b.*/manifests?/",
     Kind.THUMBNAIL: r"getthumbnail\b|thumb(?:nail)?(?:\.\w{3,4}|/)?$|datastreams?/tn\b",
-    Kind.FILE: r"bitstreams?/|viewcontent\.cgi|getfile/|datastreams?/obj\b|article/download/|download$",
+    Kind.FILE: r"bitstreams?/|viewcontent\.cgi|getfile/|datastreams?/obj\b|article/download/|download$"
+    r"|(?<=\d/)(?:document|pdf|epub)$|/arxiv\.org/pdf/",  # below the item's page, as in HAL
     # The Library of Congress's contents and samples, registers of people, licences, and citation indexes.
     Kind.RELATED: r"catdir/"
     r"|/(?:www\.)?(?:(?:orcid|isni|viaf|ror)\.org/[\dvi]|lattes\.cnpq\.br/|d-nb\.info/gnd/"

@@ -4,8 +4,14 @@ import re
 from collections.abc import Iterable
 
 from haywain.metadata.dates import to_edtf
-from haywain.metadata.dates.calendars import FIRST_CERTAIN_YEAR, is_calendar_pair, names_other_calendar
+from haywain.metadata.dates.calendars import (
+    FIRST_CERTAIN_YEAR,
+    is_calendar_pair,
+    names_other_calendar,
+)
 from haywain.metadata.edtf import is_edtf, year_range
+
+Reading = tuple[str, str | None]  # a text and its EDTF
 
 # Searches a date's label, type or own words for an event that is not the making or issuing of the work.
 names_other_event = re.compile(
@@ -14,6 +20,8 @@ names_other_event = re.compile(
     re.IGNORECASE,
 ).search
 _OPEN_ENDS = ("9999", "..", "open", "present")
+# The qualifiers of MODS and EAD. An inferred date has no mark in EDTF.
+_MARKS = {"approximate": "~", "circa": "~", "questionable": "?"}
 
 
 def best_date(texts: Iterable[str]) -> str | None:
@@ -21,7 +29,7 @@ def best_date(texts: Iterable[str]) -> str | None:
     return best_reading((text, to_edtf(text)) for text in texts)
 
 
-def best_reading(readings: Iterable[tuple[str, str | None]]) -> str | None:
+def best_reading(readings: Iterable[Reading]) -> str | None:
     """As `best_date`, for texts that come with their EDTF."""
     unread: list[str] = []
     for text, edtf in readings:
@@ -30,6 +38,20 @@ def best_reading(readings: Iterable[tuple[str, str | None]]) -> str | None:
         elif not unread or all(_may_stand_in(edtf, each) for each in unread):
             return edtf
     return None
+
+
+def qualified(edtf: str | None, qualifier: str) -> str | None:
+    """The date, marked as approximate or uncertain if the qualifier says so."""
+    if not edtf or not (mark := _MARKS.get(qualifier.lower())):
+        return edtf
+    marked = "/".join(_marked(end.partition("T")[0], mark) for end in edtf.split("/"))
+    return marked if is_edtf(marked) else edtf
+
+
+def _marked(date: str, mark: str) -> str:
+    if date in ("", "..") or date.endswith((mark, "%")):
+        return date
+    return f"{date[:-1]}%" if date.endswith(("?", "~")) else date + mark
 
 
 def is_miscoded(coded: str, statement: str) -> bool:

@@ -3,8 +3,9 @@
 import re
 from functools import lru_cache
 
-from haywain.metadata.date_kinds import best_date, best_reading, joined
-from haywain.metadata.dates import to_edtf
+from haywain.metadata.date_agreement import agreed, reader_for
+from haywain.metadata.date_kinds import best_reading, joined
+from haywain.metadata.dates import from_coded, to_edtf, words
 from haywain.metadata.dates.spelling import fold
 from haywain.metadata.summary import work_dates
 from haywain.record import Fields
@@ -30,36 +31,45 @@ _END = re.compile(
     r"\b(?:(?P<start>start|begin(?:ning)?|earliest|from|not ?before|(?:terminus )?post quem|von|debut|inicio)"
     r"|(?P<end>end(?:ing)?|latest|to|not ?after|(?:terminus )?ante quem|bis|fin))\b"
 )
+_NO_DATE = re.compile(words.whole(f"(?:{words.UNDATED}|unknown)")).search
 
 
 def labelled_date(fields: Fields, last_resort: list[str]) -> str | None:
-    """A date, or else a range in two fields, or else one of an event such as "Published"."""
+    """A date, or else a range in two fields, or else one of an event such as "Published".
+
+    `last_resort` counts only where none of those is stated, or where it repeats one that cannot be read.
+    """
     texts: dict[str | None, list[str]] = {}
     for name, values in fields.items():
         texts.setdefault(_kind(name.partition("@")[0]), []).extend(values)
     dates, starts, ends, events = (texts.get(kind, []) for kind in ("date", "start", "end", "event"))
     if len(dates) > 1:
         dates = work_dates(dates, fields)
-    span = joined(best_date(starts), best_date(ends), "".join(ends[:1]))
-    date = best_reading(
+    read = reader_for(fields)
+    start, end = (best_reading(agreed(side, read)) for side in (starts, ends))
+    # "Published" may give only a place or a publisher, which says nothing of the date.
+    events = [text for text in events if re.search(r"\d", text) or to_edtf(text) or _NO_DATE(fold(text))]
+    stated = dates + starts + ends + events
+    if stated and not any(re.search(r"\d", text) for text in stated):
+        last_resort = []
+    return best_reading(
         [
-            *((text, to_edtf(text)) for text in dates),
-            (" ".join(starts + ends), span),
-            *((text, to_edtf(text)) for text in events + last_resort),
+            *agreed(dates, read),
+            (" ".join(starts + ends), joined(start, end, "".join(ends[:1]))),
+            *((text, read(text)) for text in events),
+            *((text, from_coded(text)) for text in last_resort),
         ]
     )
-    has_numbers = any(re.search(r"\d", text) for text in dates + starts + ends + events)
-    return date or (None if has_numbers else best_date(last_resort))
 
 
 @lru_cache(maxsize=4096)
 def _kind(name: str) -> str | None:
     label = " ".join(re.findall(r"[^\W_]+", re.sub("(date(?!ring)|year)", r" \1 ", fold(name))))
     end = _END.search(label)
-    words = _END.sub("", label).split()
-    if not all(_DATE(word) or _MAKING(word) or _NEUTRAL(word) for word in words):
+    parts = _END.sub("", label).split()
+    if not all(_DATE(word) or _MAKING(word) or _NEUTRAL(word) for word in parts):
         return None
-    is_date, is_event = any(map(_DATE, words)), any(map(_MAKING, words))
+    is_date, is_event = any(map(_DATE, parts)), any(map(_MAKING, parts))
     if end:  # "From" and "To" alone are a letter's sender and recipient
         return end.lastgroup if is_date or is_event or re.search("not|quem|est$", end[0]) else None
-    return "date" if is_date and "copyright" not in words else "event" if is_event else None
+    return "date" if is_date and "copyright" not in parts else "event" if is_event else None

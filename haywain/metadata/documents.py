@@ -1,4 +1,7 @@
-"""JATS, EAD and TEI, in which headers, sections and citations use the same elements as the work itself."""
+"""JATS, Crossref, EAD and TEI, in which headers, sections and citations use the same elements as the work.
+
+Sources: the JATS, EAD 2002 and EAD3 tag libraries, Crossref's metadata schema, and the TEI P5 Guidelines.
+"""
 
 import re
 from collections.abc import Iterable
@@ -6,10 +9,12 @@ from copy import deepcopy
 from itertools import takewhile
 from typing import NamedTuple
 
+from haywain.metadata.addresses import Address, best_url, classified, kind_of
 from haywain.metadata.crosswalk import place_of
-from haywain.metadata.date_kinds import joined, names_other_event
-from haywain.metadata.dates import first_date, to_edtf
-from haywain.metadata.edtf import year_range
+from haywain.metadata.date_kinds import joined, names_other_event, qualified
+from haywain.metadata.dates import first_date, from_coded, to_edtf
+from haywain.metadata.edtf import overlaps, year_range
+from haywain.metadata.links import is_web
 from haywain.metadata.roles import is_creator
 from haywain.metadata.summary import summarise
 from haywain.metadata.text import SUPERSCRIPTS, add, one_line
@@ -19,63 +24,90 @@ from haywain.xml import Element
 
 
 class Paths(NamedTuple):
-    """Where the work's own values are, best first."""
+    """Where a format has the work's own values, best first. Paths after a | are a fallback."""
 
+    work: str  # from the root. The other paths start here
     titles: str
     dates: str
     creators: str
+    links: str
     others: str
+    subjects: str = ""  # titles of other works, which this one is about
+    periods: str = ""  # dates that each cover only a part of the work
+    agents: str = ""  # within a creator that may hold several names
+    date_types: str = ""  # a pattern for the types of date that count, where only some do
 
 
 _JATS = Paths(
-    "front/article-meta/title-group/article-title",
-    "front/article-meta/pub-date",
-    "front/article-meta/contrib-group/contrib[@contrib-type='author']"
-    " front/article-meta/contrib-group[@content-type='author']/contrib",
-    "front/article-meta/* front/journal-meta/* front/journal-meta/journal-title-group/*",
+    work="front",
+    titles="article-meta/title-group/article-title",
+    dates="article-meta/pub-date",
+    creators="article-meta/contrib-group/contrib[@contrib-type='author']"
+    " article-meta/contrib-group[@content-type='author']/contrib",
+    links="article-meta/self-uri article-meta/article-id[@pub-id-type='doi']",
+    others="article-meta/* journal-meta/* journal-meta/journal-title-group/*",
+    date_types="pub|collection|issue|cover|print|electronic|online",
+)
+_CROSSREF = Paths(
+    work=".//journal_article | .//conference_paper | .//content_item | .//dataset | .//book_metadata"
+    " | .//doi_data/..",
+    titles="titles/title",
+    dates="publication_date posted_date approval_date database_date/publication_date",
+    creators="contributors/*[@contributor_role='author'] person_name",
+    links="doi_data/resource doi_data/doi",
+    others="* titles/* pages/* doi_data/doi ../journal_metadata/issn ../journal_issue/issue"
+    " ../journal_issue/journal_volume/volume",
 )
 _EAD = Paths(
-    "archdesc/did/unittitle",
-    "archdesc/did//unitdate",
-    "archdesc/did/origination",
-    "archdesc/did//* archdesc/controlaccess//*",
+    work="archdesc",
+    titles="did/unittitle",
+    dates="did//unitdate did/unitdatestructured",
+    creators="did/origination",
+    links="../eadheader/eadid ../control/recordid",
+    others="did//* controlaccess//*",
+    subjects="controlaccess//title",
+    periods="did//unitdate did/unitdatestructured",
+    agents="persname corpname famname name",
 )
 _TEI = Paths(
-    "teiHeader/fileDesc/titleStmt/title",
-    "teiHeader//origin//origDate teiHeader//creation/date teiHeader//sourceDesc/*/date"
-    " teiHeader//sourceDesc//imprint/date",
-    "teiHeader/fileDesc/titleStmt/author",
-    "teiHeader/fileDesc/titleStmt/* teiHeader/profileDesc/langUsage/* teiHeader//msDesc/msIdentifier/*",
+    work="teiHeader",
+    titles="fileDesc/titleStmt/title",
+    dates=".//origin//origDate .//creation/date .//sourceDesc/*/date .//sourceDesc//imprint/date",
+    creators="fileDesc/titleStmt/author | .//msItem/author .//msItemStruct/author",
+    links="fileDesc/publicationStmt/idno",
+    others="fileDesc/titleStmt/* profileDesc/langUsage/* .//msDesc/msIdentifier/*",
+    periods=".//msPart//origin//origDate",
 )
-# By the root and a child of it, since a name such as `article` is too common to tell a format.
+# By the root, which must also hold the work: a name such as `article` is too common to tell a format.
 _FORMATS = {
-    "article": ("front", _JATS),
-    "ead": ("archdesc", _EAD),
-    **dict.fromkeys(("tei", "tei.2"), ("teiHeader", _TEI)),
+    "article": _JATS,
+    **dict.fromkeys(("crossref", "crossref_result", "doi_batch", "doi_record", "doi_records"), _CROSSREF),
+    "ead": _EAD,
+    **dict.fromkeys(("tei", "tei.2"), _TEI),
 }
-_OTHER_EVENT = re.compile("release|submit|embargo|receiv|accept|correct|retract|updat").search
 _OTHER_AGENT = re.compile(
     r"\b(?:source|subject|donor|dnr|dealer|seller|sll|depositor|dpt|former owner|fmo)s?\b", re.IGNORECASE
 ).search
-_EAD_NAMES = ("persname", "corpname", "famname", "name")
-_GIVEN = "../*[local-name()='given-names' or local-name()='forename']"
+# The parts of a person's name, in the order of "Surname, Given names, Suffix".
+_NAME_PARTS = (("namelink", "surname"), ("given-names", "given_name", "forename"), ("suffix", "genname"))
+_LINK_ATTRIBUTES = ("{http://www.w3.org/1999/xlink}href", "url", "instanceurl")
 # What stands within a title or a name and is no part of it. A group's members are in its contrib-group.
 _ASIDES = ("fn", "note", "footnote", "aff", "affiliation", "email", "idno", "address", "contrib-group")
 _TEX_BODY = re.compile(r"\\begin\{document\}(.*)\\end\{document\}", re.DOTALL).search
 
 
 def paths_of(root: Element) -> Paths | None:
-    child, paths = _FORMATS.get(name_of(str(root.tag)), ("", None))
-    return paths if paths and _find(root, child) else None
+    paths = _FORMATS.get(name_of(str(root.tag)))
+    return paths if paths and _find(root, paths.work) else None
 
 
 def describe(record: Record, root: Element, paths: Paths) -> None:
-    titles, dates, creators, others = (_find(root, one) for one in paths)
-    titles = sorted(titles, key=_is_lesser_title)
-    creators = [one for one in dict.fromkeys(creators) if one.get("contrib-type", "author") == "author"]
-    own = {*titles, *creators, *others}
+    work = _find(root, paths.work)[0]
+    titles = sorted(_find(work, paths.titles), key=_is_lesser_title)
+    creators = list(filter(_has_creator_role, _find(work, paths.creators)))
+    own = {*titles, *creators, *_find(work, paths.others)}
     cleaned = {*titles, *creators}
-    subjects = set(_find(root, "archdesc/controlaccess//title"))
+    subjects = set(_find(work, paths.subjects))
     for value in leaves(root):
         name, parent = value.name, value.element.getparent()
         if value.element in cleaned and not value.attribute:
@@ -93,32 +125,36 @@ def describe(record: Record, root: Element, paths: Paths) -> None:
         add(record.fields, name, value.text)
     summarise(record)
     record.title = _own_text(titles[0]) if titles else record.title
-    dates = sorted(filter(_dates_the_work, dates), key=_is_bulk)
-    record.date = first_date(text for date in dates for text in _spellings(date))
-    if paths is _EAD or len(_find(root, "teiHeader//msPart")) > 1:
-        periods = (one for one in dates if not _is_bulk(one) and name_of(str(one.tag)) != "date")
-        record.date = _span(periods) or record.date
-    for name in (_name(agent) for creator in creators for agent in _agents(creator)):
-        if name not in record.fields.get("author", ()):
-            add(record.fields, "creator", name)
+    record.date = _date(work, paths)
+    record.url = best_url(_addresses(_find(work, paths.links))) or record.url
+    for name in dict.fromkeys(_name(agent) for creator in creators for agent in _agents(creator, paths)):
+        add(record.fields, "creator", name)
 
 
 def _find(root: Element, paths: str) -> list[Element]:
     """In any namespace, or none."""
-    return [
-        found for path in paths.split() for found in root.iterfind(re.sub(r"(^|/)(?=\w)", r"\1{*}", path))
-    ]
+    for choice in paths.split("|"):
+        steps = (re.sub(r"(^|/)(?=\w)", r"\1{*}", path) for path in choice.split())
+        if found := [element for path in steps for element in root.iterfind(path)]:
+            return list(dict.fromkeys(found))
+    return []
 
 
 def _attributes(element: Element, names: str) -> str:
     return " ".join(element.get(name, "") for name in names.split()).strip()
 
 
-def _dates_the_work(date: Element) -> bool:
-    return not (
-        _OTHER_EVENT(_attributes(date, "pub-type date-type"))
-        or names_other_event(_attributes(date, "datechar label"))
-    )
+def _addresses(links: list[Element]) -> Iterable[Address]:
+    for link in links:
+        if url := next(filter(is_web, (link.get(name, "") for name in _LINK_ATTRIBUTES)), None):
+            yield kind_of(url, media_type=link.get("content-type", "")), url
+        else:
+            yield from classified([text_of(link)])
+
+
+def _has_creator_role(creator: Element) -> bool:
+    roles = _attributes(creator, "contrib-type role").split()
+    return not roles or is_creator(roles)
 
 
 def _is_lesser_title(title: Element) -> bool:
@@ -147,7 +183,7 @@ def _own_text(element: Element) -> str:
     element = deepcopy(element)
     for part in list(element.iterdescendants("*")):
         name = name_of(str(part.tag))
-        if _is_aside(part) or name in ("annotation", "annotation-xml"):
+        if _is_aside(part) or name in ("annotation", "annotation-xml", "del"):
             part.clear(keep_tail=True)
         elif name == "sup" and _is_exponent(part):
             part.text = text_of(part).translate(SUPERSCRIPTS)
@@ -160,14 +196,14 @@ def _own_text(element: Element) -> str:
     return one_line(text_of(element))
 
 
-def _agents(creator: Element) -> list[Element]:
-    """EAD's origination may hold several names, and those of donors and subjects too."""
-    if name_of(str(creator.tag)) != "origination":
+def _agents(creator: Element, paths: Paths) -> list[Element]:
+    """Where a creator may hold several names, they may be those of donors and subjects too."""
+    if not paths.agents:
         return [creator]
     label = creator.get("label", "")
     return [
         agent
-        for agent in [each for each in creator if name_of(str(each.tag)) in _EAD_NAMES] or [creator]
+        for agent in [each for each in creator if name_of(str(each.tag)) in paths.agents.split()] or [creator]
         if is_creator([label.rstrip(": ")])
         or not _OTHER_AGENT(f"{label} {_attributes(agent, 'role relator')}")
     ]
@@ -179,27 +215,66 @@ def _name(agent: Element) -> str:
     while not (agent.text or "").strip() and (inner := _find(agent, forms)):
         agent = inner[0]
     if surname := _find(agent, "surname persName/surname name/surname"):
-        given = " ".join(map(text_of, surname[0].xpath(_GIVEN)))
-        return ", ".join(filter(None, [text_of(surname[0]), given]))
+        return _inverted(surname[0].xpath("..")[0])
     parts = (_own_text(part).rstrip(",") for part in _find(agent, "part") or [agent])
     return ", ".join(filter(None, parts))
 
 
-def _spellings(date: Element) -> list[str]:
+def _inverted(name: Element) -> str:
+    """A name with words outside its marked parts stays as it is written, so that none is lost."""
+    if re.search(r"\w", "".join(name.xpath("text()"))):
+        return _own_text(name)
+    parts = (
+        " ".join(_own_text(part) for part in name if name_of(str(part.tag)) in tags) for tags in _NAME_PARTS
+    )
+    return ", ".join(filter(None, parts))
+
+
+def _date(work: Element, paths: Paths) -> str | None:
+    dates, periods = (
+        [date for date in _find(work, path) if _dates_the_work(date, paths)]
+        for path in (paths.dates, paths.periods)
+    )
+    periods = [date for date in periods if not _is_bulk(date)]
+    span = _span(periods) if len(periods) > 1 else None
+    return span or next(filter(None, map(_reading, sorted(dates, key=_is_bulk))), None)
+
+
+def _dates_the_work(date: Element, paths: Paths) -> bool:
+    kinds = _attributes(date, "pub-type date-type").lower().split()
+    is_wanted = all(re.search(paths.date_types, kind) for kind in kinds)
+    return is_wanted and not names_other_event(_attributes(date, "pub-type date-type datechar label"))
+
+
+def _reading(date: Element) -> str | None:
     year, month, day = (text_of(date.find(f"{{*}}{part}")) for part in ("year", "month", "day"))
     if year:
+        month = month if month.zfill(2) <= "12" else ""  # Crossref has codes for seasons and quarters
         parts = [year, *(part.zfill(2) for part in takewhile(str.isdigit, (month, day)))]
-        return ["-".join(parts), year]
-    ends = [_attributes(date, names) for names in ("notBefore from", "notAfter to")]
-    coded = date.get("normal") or date.get("when") or joined(to_edtf(ends[0]), to_edtf(ends[1])) or ""
+        return first_date(["-".join(parts), year])
+    if ends := _find(date, "fromdate todate"):
+        by_name = {name_of(str(end.tag)): _reading(end) for end in ends}
+        return joined(by_name.get("fromdate"), by_name.get("todate"))
+    if members := _find(date, "datesingle daterange dateset"):
+        return qualified(_span(members), date.get("certainty", ""))
+    return _written_or_coded(date)
+
+
+def _written_or_coded(date: Element) -> str | None:
+    """The text may add "ca.", but the coded date outweighs a text that contradicts or only repeats it."""
+    start, end = (
+        from_coded(_attributes(date, names)) for names in ("notBefore notbefore from", "notAfter notafter to")
+    )
+    code = date.get("normal") or date.get("when") or date.get("standarddate") or ""
+    coded = from_coded(code) if code else joined(start, end)
     is_readable = re.search("^$|gregor|julian", date.get("calendar", ""), re.IGNORECASE)
-    return [text_of(date), coded] if is_readable else [coded]
+    written = to_edtf(text) if (text := text_of(date)) != (code or coded) and is_readable else None
+    return written if written and (not coded or overlaps(written, coded)) else coded
 
 
 def _span(dates: Iterable[Element]) -> str | None:
-    """A collection, or a manuscript of several parts, may state each of its periods apart."""
-    periods = list(filter(None, (first_date(_spellings(date)) for date in dates)))
-    if len(periods) < 2:
+    periods = list(filter(None, map(_reading, dates)))
+    if not periods:
         return None
     first = min(periods, key=lambda period: year_range(period)[0] or 0)
     return joined(first, max(periods, key=lambda period: year_range(period)[1] or 9999))

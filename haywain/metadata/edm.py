@@ -5,7 +5,8 @@ Source: Europeana's EDM Definition and Mapping Guidelines.
 
 from collections.abc import Iterator
 
-from haywain.metadata.dates import first_date
+from haywain.metadata.date_kinds import joined
+from haywain.metadata.dates import first_date, from_coded
 from haywain.metadata.summary import summarise
 from haywain.metadata.text import add
 from haywain.metadata.values import XML_LANG, leaves, name_of, text_of
@@ -43,7 +44,10 @@ def describe(record: Record, root: Element) -> None:
         add(record.fields, f"{name.lower()}_about", _address(resource))
         for field, text in _properties(resource, classes, named):
             add(record.fields, field if field == "preview" else prefix + field, text)
-    summarise(record)
+    spans = (_ends(each) for each, name in classes.items() if name == "TimeSpan")
+    summarise(
+        record, {"/".join(ends): joined(from_coded(ends[0]), from_coded(ends[-1])) for ends in spans if ends}
+    )
 
 
 def _class_of(element: Element) -> str:
@@ -78,8 +82,12 @@ def _label(resource: Element) -> str:
     """Its name, in English if there are several. A time span without a readable one gives its ends."""
     labels = sorted(resource.iterfind("{*}prefLabel"), key=lambda each: each.get(XML_LANG, "en") != "en")
     label = next(filter(None, map(text_of, labels)), "")
-    if _class_of(resource) == "TimeSpan" and not first_date([label]):
-        ends = [text_of(resource.find(f"{{*}}{end}")) for end in ("begin", "end")]
-        if all(ends):
-            return "/".join(dict.fromkeys(ends))
+    if _class_of(resource) == "TimeSpan" and (ends := _ends(resource)):
+        return label if first_date([label]) else "/".join(ends)
     return label
+
+
+def _ends(span: Element) -> list[str]:
+    """A time span's begin and end, which are ISO 8601, if it has both. Equal ends are given once."""
+    ends = [text_of(span.find(f"{{*}}{end}")) for end in ("begin", "end")]
+    return list(dict.fromkeys(ends)) if all(ends) else []

@@ -4,6 +4,12 @@ import re
 from urllib.parse import urljoin
 
 _WEB = ("https://", "http://")
+# A host with no scheme before it. A relative path may look alike, as index.php/a and post.html do.
+_BARE_HOST = re.compile(
+    r"(?:www\.[\w.-]+|(?:[\w-]+\.)+(?:com|org|net|edu|gov|info|[a-z]{2}(?=/)))"
+    r"(?::\d+)?(?=[/?#]|$)",
+    re.IGNORECASE,
+).match
 
 
 def is_web(link: str) -> bool:
@@ -26,6 +32,19 @@ def resolve(base: str, link: str) -> str:
         return urljoin(base, link)
     except ValueError:
         return link
+
+
+def resolve_value(base: str, link: str) -> str:
+    """As `resolve`, but www.example.org/a is no relative path. Only the base's host has a known scheme."""
+    link = link.strip()
+    if link.startswith(_WEB) or not (host := _BARE_HOST(link)):
+        return resolve(base, link)
+    is_same_site = is_web(base) and host[0].lower().removeprefix("www.") == _host(base)
+    return f"{base.partition(':')[0]}://{link}" if is_same_site else link
+
+
+def _host(url: str) -> str:
+    return url.split("/")[2].lower().removeprefix("www.")
 
 
 def without_scheme(link: str) -> str:

@@ -114,9 +114,12 @@ def name_parts(name: Element) -> list[Element]:
 def display_name(name: Element) -> str:
     # The parts of a body's name are its units, which full stops keep apart.
     is_body = name.get("type") in ("corporate", "conference")
-    joined = ""
-    for text in filter(None, map(text_of, name_parts(name))):
-        if not joined or (is_body and (joined[-1] in ".,:;" or text[0] == "(")):
+    joined, previous = "", None
+    for part in filter(text_of, name_parts(name)):
+        text, kind = text_of(part), part.get("type")
+        is_second = kind == previous and kind in ("family", "given")  # as in García Márquez
+        previous = kind
+        if not joined or is_second or (is_body and (joined[-1] in ".,:;" or text[0] == "(")):
             joined += f" {text}"
         else:
             joined = f"{joined}. {text}" if is_body else f"{joined.rstrip(',')}, {text}"

@@ -2,14 +2,14 @@
 
 import re
 
-from haywain.metadata.date_kinds import best_reading, is_miscoded, joined, names_other_event
-from haywain.metadata.dates import to_edtf
+from haywain.metadata.date_kinds import best_reading, is_miscoded, joined, names_other_event, qualified
+from haywain.metadata.dates import from_coded, to_edtf
 from haywain.metadata.edtf import is_edtf, overlaps
 from haywain.metadata.values import text_of
 from haywain.xml import Element, local_name
 
 DATES = ("dateIssued", "dateCreated", "copyrightDate", "dateOther")  # best first
-_MARKS = {"approximate": "~", "questionable": "?"}  # an inferred date has no mark in EDTF
+ISO_ENCODINGS = ("edtf", "iso8601", "w3cdtf")
 # The types of dateOther that date the work.
 _OF_THE_WORK = re.compile(
     r"^$|issue|creat|publi|produc|manufact|distrib|origin|sort|writ|defen|degree|inclusive", re.IGNORECASE
@@ -87,17 +87,9 @@ def _single(date: Element) -> str | None:
         text = re.sub(r"(?<=\d)u+$", lambda digits: "X" * len(digits[0]), text)
     if encoding in ("edtf", "marc") and is_edtf(text) and text not in ("0000", "9999"):
         edtf: str | None = text
+    elif encoding in ISO_ENCODINGS and (coded := from_coded(text)) != to_edtf(text):
+        edtf = coded
     else:
         is_from_marc = date.find("../*[@encoding='marc']") is not None
         edtf = to_edtf(text, c_is_copyright=is_from_marc or local_name(date) == "copyrightDate")
-    mark = _MARKS.get(date.get("qualifier", ""))
-    if not edtf or not mark:
-        return edtf
-    marked = "/".join(_marked(end.partition("T")[0], mark) for end in edtf.split("/"))
-    return marked if is_edtf(marked) else edtf
-
-
-def _marked(date: str, mark: str) -> str:
-    if date in ("", "..") or date.endswith((mark, "%")):
-        return date
-    return f"{date[:-1]}%" if date.endswith(("?", "~")) else date + mark
+    return qualified(edtf, date.get("qualifier", ""))

@@ -1,10 +1,12 @@
 """Choosing a record's title, date, URL and thumbnail from fields with the names of Dublin Core."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, classified, is_page, kind_of, may_be_image
-from haywain.metadata.date_kinds import best_date, names_other_event
+from haywain.metadata.date_agreement import agreed, reader_for
+from haywain.metadata.date_kinds import best_reading, names_other_event
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import year_range
 from haywain.metadata.links import is_web, split_links
@@ -27,7 +29,8 @@ _EPRINTS_PAGE = re.compile(r"https?://\S+/\d+/").fullmatch
 _EPRINTS_FILE = re.compile(r"\d+/[^/]+").fullmatch  # after the page's address
 
 
-def summarise(record: Record) -> None:
+def summarise(record: Record, coded: Mapping[str, str | None] | None = None) -> None:
+    """`coded` has the EDTF of any texts that the format gave as coded dates."""
     for name, texts in record.fields.items():
         if name.startswith(("title", "alternative")) and _TITLE_FIELD(name):
             _remove_html(texts)
@@ -35,7 +38,9 @@ def summarise(record: Record) -> None:
     if titles := _values(fields, _TITLES):
         record.title = one_line(titles[0])
     kinds = (work_dates(fields[name], fields) for name in _DATES_OR_COPYRIGHT if name in fields)
-    record.date = best_date(text for texts in kinds for text in texts) or record.date
+    read, known = reader_for(record.fields), coded or {}
+    readings = (agreed(texts, lambda text: known.get(text) or read(text)) for texts in kinds)
+    record.date = best_reading(chain.from_iterable(readings)) or record.date
     # Europeana's ESE and EDM say what each address is.
     page = best_url(classified(fields["isshownat"])) if "isshownat" in fields else None
     page = page or _url(record.id, _values(fields, _URLS), fields.get("relation", []))
@@ -58,7 +63,8 @@ def summarise_simple(record: Record) -> None:
         record.title = one_line(titles[0])
     if dates := fields.get("date"):
         is_plain = len(dates) == 1 and len(dates[0]) <= _DAY
-        record.date = (to_edtf(dates[0]) if is_plain else best_date(work_dates(dates, fields))) or record.date
+        date = to_edtf(dates[0]) if is_plain else best_reading(agreed(work_dates(dates, fields)))
+        record.date = date or record.date
     record.url = url = _url(record.id, fields.get("identifier", ()), fields.get("relation", ())) or record.url
     for name in _SIMPLE_LINKS:
         for text in fields.get(name, ()):
@@ -94,10 +100,11 @@ def work_dates(texts: list[str], fields: Fields) -> list[str]:
             moments.append(text)
         elif len(text) <= _DAY or not names_other_event(text):
             days.append(text)
-    if not moments:
-        return days
-    if len(days) > 1:  # an embargo ends after the work is made
-        return sorted(days, key=lambda text: year_range(to_edtf(text) or "")[0] or 0)
+    # An embargo ends after the work is made, and arXiv lists the day of each version.
+    if len(days) > 1 and (moments or any("arxiv.org/abs/" in url for url in fields.get("identifier", ()))):
+        years = {text: year_range(to_edtf(text) or "")[0] for text in days}
+        first = min(filter(years.get, days), key=lambda text: years[text] or 0, default=None)
+        return [text for text in days if not years[text]] + ([first] if first else [])
     return days or [moment for moment in moments if not _is_deposit(moment, fields)]
 
 

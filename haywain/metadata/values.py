@@ -11,6 +11,7 @@ from haywain.xml import Element, local_name
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _ABOUT_XML = ("{http://www.w3.org/2001/XMLSchema-instance}", "{http://www.w3.org/XML/1998/namespace}")
 _LINE_BREAKS = ("br", "lb", "p", "div", "li")
+_AS_IN_SOURCE = ("sic", "orig", "abbr", "am")
 _LINKS = ("{http://www.w3.org/1999/02/22-rdf-syntax-ns#}resource", "{http://www.w3.org/1999/xlink}href")
 
 
@@ -47,11 +48,17 @@ def text_of(element: Element | None) -> str:
 
 def _texts(element: Element) -> Iterator[str]:
     """Like itertext, but markup such as <br/> keeps words apart."""
+    if local_name(element) == "choice" and any(
+        local_name(form) in _AS_IN_SOURCE for form in element.iterfind("*")
+    ):
+        # TEI gives one word in two forms, of which the editor's is the one to read.
+        yield from _texts(min(element.iterfind("*"), key=lambda form: local_name(form) in _AS_IN_SOURCE))
+        return
     yield element.text or ""
     for child in element:
         if isinstance(child.tag, str):
             text = "".join(_texts(child))
-            if local_name(child) in _LINE_BREAKS:
+            if local_name(child) in _LINE_BREAKS and child.get("break") != "no":
                 text = f"\n{text}\n" if text else "\n"
             yield text
         yield child.tail or ""

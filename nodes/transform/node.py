@@ -10,7 +10,7 @@ from haywain.batch import JSON, XML, Batch, Item
 from haywain.errors import Excluded, RecordError, Unreadable
 from haywain.field_names import OWN_FIELDS
 from haywain.field_usage import Usage, save_usage
-from haywain.metadata.dates import to_edtf
+from haywain.metadata.dates import from_coded
 from haywain.node import Node, maps, node
 from haywain.record import Record, decode, encode, version_of, version_seed
 from haywain.run import Run
@@ -147,7 +147,7 @@ def _checked(record: Record, id: str, date: str | None) -> Record:
         raise ValueError("its id cannot change, so put the new one in a field")
     record.fields = {name: texts for name, values in record.fields.items() if (texts := _as_texts(values))}
     if record.date and record.date != date:
-        if not (edtf := to_edtf(str(record.date))):
+        if not (edtf := from_coded(str(record.date))):
             raise ValueError(f"'{record.date}' is not a date in EDTF")
         record.date = edtf
     return msgspec.convert(msgspec.to_builtins(record), Record)

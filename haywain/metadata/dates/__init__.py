@@ -35,6 +35,9 @@ _RFC_822 = re.compile(
 ).fullmatch
 # Valid EDTF by accident: what systems write for no date, and a cataloguer's brackets round one date.
 _NOT_MEANT_AS_EDTF = re.compile(r"0000(?:-XX)*/?|0001-01-01(?:T.*)?|[X/-]+|\[[^,.]*\]").fullmatch
+# In EDTF, -1920 is 1921 BCE. In a catalogue it is as likely to be a range that lacks its start.
+_OPEN_START_OR_BCE = re.compile(r"-(?:1\d|20)[\dX]{2}[^/]*").fullmatch
+_TWO_YEARS = re.compile(r"(?!0000)(\d{4})/(\d{4})").fullmatch
 
 
 def first_date(values: Iterable[str], *, c_is_copyright: bool = False) -> str | None:
@@ -60,7 +63,15 @@ def to_edtf(text: str, *, c_is_copyright: bool = False) -> str | None:
     elif text.endswith("+00:00") and _PLAIN(edtf := text[:-6] + "Z"):
         return edtf
     text = " ".join(text.split())
-    return _read(text) if len(text) <= MAX_LENGTH else None
+    return _read(text) if len(text) <= MAX_LENGTH and not _OPEN_START_OR_BCE(text) else None
+
+
+def from_coded(text: str) -> str | None:
+    """For a value that is declared to be ISO 8601 or EDTF: -1920 is BCE, and 1290/1873 is a range."""
+    text = text.strip()
+    if (years := _TWO_YEARS(text)) and int(years[1]) < int(years[2]) <= LAST_YEAR:
+        return text
+    return text if _OPEN_START_OR_BCE(text) and is_edtf(text) else to_edtf(text)
 
 
 def _as_range(dash: re.Match[str]) -> str:
@@ -77,7 +88,7 @@ def _read(text: str) -> str | None:
     if is_season_or_range(text):
         return None
     edtf = read_timestamp(fold(text)) or read_statement(text)
-    # Stored dates are read again, so we give only what reads back as itself.
+    # Exported dates are read again, so we give only what reads back as itself.
     return edtf if edtf and (_PLAIN(edtf) or _passes_through(edtf)) else None
 
 

@@ -105,8 +105,10 @@ def _completed(first: str, last: str, sign: str) -> tuple[str, str]:
         if first.endswith("ce"):
             return first, last
         last = last[: era.start()]
-        if era[0] == " ce" or is_century(f"{first} {last}"):  # years BCE count down, and are not shortened
+        if era[0] == " ce" or is_century(f"{first} {last}"):
             first, last = _completed(first, last, sign)
+        elif _may_be_shortened_bce(first, last):
+            return first, ""
         return first + era[0], last + era[0]
     if is_century(first) != is_century(last) and not re.search(r"\d{3}", first + last):  # siglos XV-XVI
         return (first, f"{last} century") if is_century(first) else (f"{first} century", last)
@@ -119,6 +121,12 @@ def _completed(first: str, last: str, sign: str) -> tuple[str, str]:
         end = None if has_month or (short[2] and not year[2]) else _full_year(year[1], short[1], sign)
         last = f"{end}{short[2] or ''}{short[3]}" if end else ""
     return _as_decades(first, last)
+
+
+def _may_be_shortened_bce(first: str, last: str) -> bool:
+    """Years BCE count down, so 1479-25 may end in 1425 or in 25, while 100-44 can end only in 44."""
+    start, end = re.search(r"\d{3,4}", first), re.fullmatch(r"\D*(\d\d?)\D*", last)
+    return bool(start and end and start[0][-len(end[1]) :] > end[1])
 
 
 def _full_year(start: str, short: str, sign: str) -> int | None:

@@ -14,7 +14,7 @@ from haywain.metadata.dates import to_edtf
 from haywain.metadata.feeds.names import RDF_ABOUT, UNKNOWN, base_of, is_atom, name_of, relation_of
 from haywain.metadata.feeds.texts import prose_of, sentence_of
 from haywain.metadata.feeds.times import sortable_time
-from haywain.metadata.links import is_web, resolve
+from haywain.metadata.links import is_web, resolve_value
 from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title
 from haywain.record import Fields, File, Record
 from haywain.xml import Element
@@ -83,7 +83,7 @@ def _add_children(record: Record, parent: Element, base: str, within: str = "") 
             continue
         if len(child) or child.keys():
             _add_element(record, child, name, read, base)
-        elif (text := child.text) and (text := read(text) if read else resolve(base, text)):
+        elif (text := child.text) and (text := read(text) if read else resolve_value(base, text)):
             if name not in fields:
                 fields[name] = [text]
             elif name not in _PROSE or text not in fields[name]:  # dc:title often repeats the title
@@ -127,13 +127,13 @@ def _add_element(record: Record, element: Element, name: str, read: Reader | Non
         text = prose_of(element, is_title=name in TITLES)
     else:
         text = sentence_of(element)
-        text = text and (read(text) if read else resolve(base, text))
+        text = text and (read(text) if read else resolve_value(base, text))
     if text:
         add(fields, field_name(name, attributes["lang"]) if "lang" in attributes else name, text)
     elif not is_prose:
         for key in _POINTERS:
             if key in attributes:
-                value = attributes.pop(key) if key == "term" else resolve(base, attributes.pop(key))
+                value = attributes.pop(key) if key == "term" else resolve_value(base, attributes.pop(key))
                 add(fields, name, value)
                 if name == "enclosure":
                     _add_file(record, value, attributes)
@@ -142,7 +142,7 @@ def _add_element(record: Record, element: Element, name: str, read: Reader | Non
             _add_children(record, element, base, name)
     for key, value in attributes.items():
         if key not in _OF_FORM:
-            add(fields, f"{name}_{key}", resolve(base, value) if key in _POINTERS[:-1] else value)
+            add(fields, f"{name}_{key}", resolve_value(base, value) if key in _POINTERS[:-1] else value)
 
 
 @lru_cache(maxsize=1024)
@@ -183,7 +183,7 @@ def _thumbnail(record: Record, entry: Element, base: str) -> str | None:
     fields = record.fields
     for name in THUMBNAILS:
         for value in fields.get(name, ()):
-            if is_web(link := resolve(base, value)) and not is_avatar(link):
+            if is_web(link := resolve_value(base, value)) and not is_avatar(link):
                 return link
     for file in record.files:
         if _is_image(file.location, file.media_type):
@@ -205,7 +205,7 @@ def _address(element: Element, attribute: str, entry: Element, base: str) -> str
     ancestors = takewhile(lambda one: one is not entry, element.iterancestors())
     for one in reversed([element, *ancestors]):
         base = base_of(one, base)
-    return resolve(base, element.get(attribute) or element.text or "")
+    return resolve_value(base, element.get(attribute) or element.text or "")
 
 
 def _page(entry: Element, fields: Fields, base: str) -> str | None:

@@ -52,14 +52,20 @@ def is_related_work(field: Field) -> bool:
 def title_parts(field: Field) -> list[tuple[str, str]]:
     """Each part under its name in MODS, with the punctuation that leads to the next."""
     parts: list[tuple[str, str]] = []
+    closing = None  # of a statement of responsibility, which replaces the slash that led to it
     for code, text, _ in field.subfields:
-        if code == "h" and parts:  # "[microform] :" is no part of the title, but its punctuation is
+        if code == "c":
+            closing = text[len(text.rstrip(" .;:=")) :]
+        elif code == "h" and parts:  # "[microform] :" is no part of the title, but its punctuation is
             parts[-1] = parts[-1][0], parts[-1][1] + text[len(text.rstrip(" " + _PUNCTUATION)) :]
         elif code in TITLE_CODES:
             name, joint = _TITLE_PARTS.get(code, ("", " ; " if code == "a" else " "))
             if not parts:
                 parts.append(("title", text))
                 continue
+            if closing is not None and parts[-1][1].endswith("/"):
+                parts[-1] = parts[-1][0], parts[-1][1].rstrip(" /") + closing
+            closing = None
             last = without_marks(parts[-1][1]).rstrip("\u200e\u200f\u202c")
             before = parts[-1][1] + (" " if last.endswith(tuple(_PUNCTUATION)) or text[0] in ":;=" else joint)
             parts[-1:] = [(parts[-1][0], before), (name, text)] if name else [(parts[-1][0], before + text)]

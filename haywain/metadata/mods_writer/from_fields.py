@@ -52,6 +52,8 @@ def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None
                 place = _coverage(value)
             if value in images and place in _VAGUE and not override_for(field, crosswalk):
                 continue
+            if field == "creator" and place == "creator" and value in record.fields.get("author", ()):
+                continue  # it is written once, with the closer role
             if place is None:
                 put("note", value, f' displayLabel="{label}"{language}')
             elif place == "title" and title and one_line(value) == title:

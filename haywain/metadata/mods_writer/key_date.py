@@ -2,10 +2,10 @@
 
 from lxml import etree
 
-from haywain.metadata.dates import to_edtf
+from haywain.metadata.dates import from_coded, to_edtf
 from haywain.metadata.edtf import is_edtf, overlaps
 from haywain.metadata.mods import M
-from haywain.metadata.mods_dates import DATES, work_dates
+from haywain.metadata.mods_dates import DATES, ISO_ENCODINGS, work_dates
 from haywain.metadata.mods_writer.markup import legal
 from haywain.metadata.values import text_of
 from haywain.xml import Element, local_name
@@ -49,6 +49,8 @@ def remove_repeated_dates(mods: Element) -> None:
 
 def _reading(date: Element) -> str:
     text = text_of(date)
+    if date.get("encoding") in ISO_ENCODINGS:
+        return from_coded(text) or ""
     return (
         to_edtf(text.replace("u", "X") if date.get("encoding") == "marc" else text, c_is_copyright=True) or ""
     )

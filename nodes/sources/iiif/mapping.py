@@ -7,8 +7,10 @@ from typing import Any
 
 from haywain.batch import Item
 from haywain.metadata.addresses import Kind, best_url, classified, kind_of
+from haywain.metadata.crosswalk import place_of
 from haywain.metadata.date_labels import labelled_date
-from haywain.metadata.links import is_web, resolve
+from haywain.metadata.links import is_web, resolve, resolve_value
+from haywain.metadata.roles import ROLES
 from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title
 from haywain.record import Fields, Record
 from haywain.xml_repair import without_forbidden
@@ -49,6 +51,10 @@ _PAGE_LABEL = re.compile(
     r"(?:_to_(?:this_|the_)?(?:item|record))?:?(?:_link|@.*)?"
 ).fullmatch
 _CONTENTDM_PAGE = re.compile(r"/digital/collection/[^/]+/id/\d+/?$").search
+# What software writes for no date: the year 1, or the Unix epoch in any time zone.
+_NO_NAV_DATE = re.compile(r"0001-01-01|1970-01-01|1969-12-31:?T(?!00)").match
+# The places of fields in which each line of HTML is a value.
+_LISTS = {*(role.replace(" ", "_") for role in ROLES), "subject", "subject_name", "language"}
 
 
 def map_manifest(item: Item) -> Record:
@@ -92,11 +98,26 @@ def _metadata(metadata: Any) -> Iterator[tuple[Any, Any]]:
 def _add_texts(fields: Fields, label: str, value: Any, base: str) -> None:
     for language, markup in _texts(value):
         text = plain_text(markup, is_title=label.lower() in ("label", "title"))
-        add(fields, field_name(label, language), text)
+        is_list = "\n" in text and "<" in markup and place_of(field_name(label), {}) in _LISTS
+        for entry in _entries(text) if is_list else [text]:
+            add(fields, field_name(label, language), entry)
         for quoted in _HREF.findall(markup):  # or "View the record" would lose its point
-            link = resolve(base, html.unescape("".join(quoted)))
+            link = resolve_value(base, html.unescape("".join(quoted)))
             if is_web(link) and link not in text:
                 add(fields, f"{field_name(label)}_link", link)
+
+
+def _entries(lines: str) -> list[str]:
+    """Each line, except that one such as "(1606-1669)" or "Dutch, 1606-1669" belongs to the name above."""
+    entries: list[str] = []
+    for line in lines.split("\n"):
+        if entries and (line[0] in "([" or line[0].isdigit() or re.match(r"(?:b|d|fl|ca?)\. ?\d", line)):
+            entries[-1] += f" {line}"
+        elif entries and re.fullmatch(r"\w+,\D*\d{3}.*", line) and not re.search(r"[\d,]", entries[-1]):
+            entries[-1] += f", {line}"
+        else:
+            entries.append(line)
+    return [entry.rstrip(" ;") for entry in entries]
 
 
 def _texts(value: Any, language: str | None = None) -> Iterator[tuple[str | None, str]]:
@@ -130,7 +151,7 @@ def _preferred(value: Any) -> str | None:
 
 
 def _links(value: Any, base: str) -> list[str]:
-    return [resolve(base, link) for link in map(id_of, as_list(value)) if link]
+    return [resolve_value(base, link) for link in map(id_of, as_list(value)) if link]
 
 
 def _page(manifest: Json, fields: Fields, base: str) -> str | None:
@@ -140,7 +161,7 @@ def _page(manifest: Json, fields: Fields, base: str) -> str | None:
         for key, must_say in (("homepage", False), ("related", False), ("rendering", True))
         for link in as_list(manifest.get(key))
         if "html" in (media_type := str(first_of(link).get("format") or "")) or not must_say
-        if is_web(url := resolve(base, id_of(link))) and id_of(link)
+        if is_web(url := resolve_value(base, id_of(link))) and id_of(link)
     ]
     addresses += classified(value for value in _pages_in_metadata(fields) if len(value.split()) == 1)
     pages = [(kind, url) for kind, url in addresses if kind <= Kind.DOI and url != base]
@@ -167,5 +188,6 @@ def _date(fields: Fields) -> str | None:
 
 def _without_padding(nav_date: str) -> str:
     """A year is written as its 1 January, and a month as its first day, so those say only that much."""
-    day = re.split(":?T", nav_date)[0]
-    return re.sub(r"(?<=\d{4})-01-01$|(?<=\d{4}-\d\d)-01$", "", day) if day != "0001-01-01" else ""
+    if _NO_NAV_DATE(nav_date):
+        return ""
+    return re.sub(r"(?<=\d{4})-01-01$|(?<=\d{4}-\d\d)-01$", "", re.split(":?T", nav_date)[0])

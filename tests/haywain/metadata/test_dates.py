@@ -8,7 +8,9 @@ from edtf import parse_edtf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from haywain.metadata.dates import first_date, to_edtf
+from haywain.metadata.date_agreement import agreed
+from haywain.metadata.dates import first_date, from_coded, to_edtf
+from haywain.metadata.edtf import is_edtf, overlaps
 from tests.support.workspace import PROJECT
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
@@ -242,7 +244,7 @@ def check_valid_and_stable(text):
     edtf = to_edtf(text)
     if edtf and edtf != text.strip():  # the library lacks parts of level 2, which we only pass through
         assert parse_edtf(edtf) is not None
-    assert edtf is None or to_edtf(edtf) == edtf
+    assert edtf is None or from_coded(edtf) == edtf
 
 
 def test_each_spelling_gives_valid_edtf_that_reads_back_as_itself():
@@ -254,6 +256,14 @@ def test_each_spelling_gives_valid_edtf_that_reads_back_as_itself():
 @given(altered_spellings() | st.text(max_size=20))
 def test_any_text_gives_none_or_valid_edtf_that_reads_back_as_itself(text):
     check_valid_and_stable(text)
+
+
+@settings(quick, max_examples=300)
+@given(st.lists(st.sampled_from([text for text, _ in SPELLINGS]), min_size=2, max_size=4))
+def test_what_several_dates_come_to_is_valid_and_one_of_them_supports_it(texts):
+    for _, edtf in agreed(texts):
+        assert edtf is None or is_edtf(edtf)
+        assert edtf is None or any(overlaps(edtf, to_edtf(text) or "") for text in texts)
 
 
 def test_the_table_in_the_manual_is_true():

@@ -260,3 +260,45 @@ def test_a_jats_group_may_say_that_its_members_are_authors(described):
         "-group><contrib>", '-group content-type="author"><contrib>'
     )
     assert described(text).fields["creator"] == ["Doe, J"]
+
+
+@pytest.mark.parametrize("file", ["/document", "/pdf"])
+def test_a_file_below_the_page_is_not_the_page(described, file):
+    page = "https://hal.example.org/hal-01234v2"
+    assert described(dc(identifier=[page + file, page])).url == page
+
+
+@pytest.mark.parametrize(
+    ("field", "title"),
+    [
+        ("$aThe war :$ba tale /$cby X.$nPart 2", "The war : a tale. Part 2"),
+        ("$aThe war /$cby X$pPeace", "The war. Peace"),
+        ("$aSummer /$cby X =$bSommer", "Summer = Sommer"),
+        ("$aLet it be /$cby X.", "Let it be"),
+    ],
+)
+def test_the_slash_goes_with_the_statement_of_responsibility(described, field, title):
+    assert described(marc(f"24510{field}")).title == title
+
+
+def test_a_second_surname_in_mods_is_part_of_the_first(described):
+    parts = zip(("given", "family", "family"), ("Ana", "Ruiz", "Soto"), strict=True)
+    text = "".join(f'<namePart type="{kind}">{part}</namePart>' for kind, part in parts)
+    assert described(mods(f"<name>{text}</name>")).fields["creator"] == ["Ruiz Soto, Ana"]
+
+
+@pytest.mark.parametrize(
+    ("link", "url"),
+    [
+        ("www.example.net/8", None),
+        ("news.example.de/8", None),
+        ("example.org/8", "https://example.org/8"),
+        ("www.example.org/8", "https://www.example.org/8"),
+        ("//example.net/8", "https://example.net/8"),
+        ("index.php/8", "https://example.org/feeds/index.php/8"),
+        ("8.html", "https://example.org/feeds/8.html"),
+    ],
+)
+def test_a_link_without_a_scheme_is_no_relative_path(link, url):
+    post = f"<item><title>Post</title><link>{link}</link></item>"
+    assert map_item(Item("x", post.encode(), base="https://example.org/feeds/all")).url == url

@@ -1,5 +1,7 @@
 """Which of a description's dates is that of the work. MARC has its own tests."""
 
+from itertools import permutations
+
 import pytest
 
 DEPOSIT = "2020-01-02T03:04:05Z"
@@ -27,6 +29,13 @@ def datacite(year, **dates):
     return f'<resource xmlns="http://datacite.org/schema/kernel-4">{content}</resource>'
 
 
+def time_span(begin, end):
+    return f"""<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+      <ProvidedCHO><terms:created rdf:resource="#t"/></ProvidedCHO>
+      <TimeSpan rdf:about="#t"><begin>{begin}</begin><end>{end}</end></TimeSpan></rdf:RDF>"""
+
+
+ARXIV = "<dc:identifier>http://arxiv.org/abs/0704.0001</dc:identifier>"
 START, END = 'dateIssued point="start"', 'dateIssued point="end"'
 CODED = 'dateIssued encoding="marc"'
 
@@ -86,7 +95,41 @@ CODED = 'dateIssued encoding="marc"'
         (mods(("dateIssued", "2005"), origin='displayLabel="Digitization"'), None),
         (datacite("2025", Available="2025-01-01", Created="2019"), "2019"),
         (datacite("2019", Submitted="2018", Updated="2021"), "2019"),
+        (dc("-1920"), None),
+        (mods(("dateIssued", "-1920")), None),
+        (mods(('dateIssued encoding="iso8601"', "-1920")), "-1920"),
+        (mods(('dateIssued encoding="iso8601"', "1290/1873")), "1290/1873"),
+        (dc(rest='<dc:date xml:lang="fa">1350</dc:date>'), None),
+        (dc("2007-04-02", "2008-01-05", rest=ARXIV), "2007-04-02"),
+        (time_span("1290", "1873"), "1290/1873"),
+        (time_span("-1920", "-1920"), "-1920"),
     ],
 )
 def test_the_date_is_that_of_the_work(described, description, date):
     assert described(description).date == date
+
+
+@pytest.mark.parametrize(
+    ("texts", "date"),
+    [
+        (("2015-03-04", "2015-03-04", "1998"), "1998"),
+        (("2008-05-12", "ca. 1920"), "1920~"),
+        (("1850", "2005"), None),
+        (("2010-05-05", "2015"), None),
+        (("2010-05-05", "2012-06-06"), None),
+        (("2010-05-05", "2010-06-06"), "2010"),
+        (("1861", "1862", "1863"), "1861/1863"),
+        (("1861", "1862", "1864"), None),
+        (("1905-06", "1905-1906"), "1905/1906"),
+        (("1900", "1900-1950"), "1900/1950"),
+        (("1440-1460", "1450-1500"), "1440/1500"),
+        (("17th century", "1642"), "1642"),
+        (("17th century", "1600"), "16XX"),
+        (("9th century", "10th century"), "0800/0999"),
+        (("9th century", "10th century", "between 890 and 910"), "0890/0910"),
+        (("1234", "1819"), "1819"),
+        (("1234", "1234 AH"), None),
+    ],
+)
+def test_the_order_of_unlabelled_dates_says_nothing(described, texts, date):
+    assert {described(dc(*order)).date for order in permutations(texts)} == {date}

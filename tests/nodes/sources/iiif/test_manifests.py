@@ -57,7 +57,7 @@ def test_metadata_keeps_repeats_languages_and_links():
     [
         ({"Date digitized": "2013", "Date of origin": "1009–1010"}, "1009/1010"),
         ({"Accession date": "1950", "Candidate": "1800"}, "1010-05-02"),
-        ({"Date": "unknown"}, "1010-05-02"),
+        ({"Date": "unknown"}, None),
     ],
 )
 def test_the_date_is_that_of_the_work(metadata, date):

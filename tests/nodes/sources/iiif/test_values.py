@@ -130,3 +130,57 @@ def test_a_json_file_that_is_not_json_says_so(library):
 def test_control_characters_are_mended_as_in_xml():
     record = mapped([("No\0te", "a\x07b")], label={"en": ["Ti\0des\x1b\x0bof\x08 Kent"]})
     assert (record.title, record.fields["note"]) == ("Tides of Kent", ["ab"])
+
+
+@pytest.mark.parametrize(
+    ("metadata", "date"),
+    [
+        ([("Date", {"ar": ["1234"], "en": ["1819"]})], "1819"),
+        ([("Date", {"fa": ["1350"], "en": ["ca. 1970"]})], "1970~"),
+        ([("Date", {"ar": ["1234"], "en": ["1234 AH"]})], None),
+        ([("Date", {"ar": ["1234"], "en": ["1234"]})], "1234"),
+        ([("Date", {"ar": ["1234"]})], None),
+        ([("Date", {"ar": ["1234 م"]})], "1234"),
+        ([("Date", {"ar": ["1920"]})], "1920"),
+        ([("Start date", {"ar": ["1234"], "en": ["1819"]})], "1819/"),
+        ([("Date", "1234"), ("Gregorian date", "1819")], "1819"),
+    ],
+)
+def test_a_hijri_year_is_not_taken_for_a_gregorian_one(metadata, date):
+    assert mapped(metadata).date == date
+
+
+@pytest.mark.parametrize(
+    ("metadata", "nav_date", "date"),
+    [
+        ([("Date", "undated")], "2019-05-06T10:11:12Z", None),
+        ([("Date", "Ming dynasty")], "1400-01-01T00:00:00Z", None),
+        ([("Published", "[n.d.]")], "1900-01-01T00:00:00Z", None),
+        ([("Published", "London")], "1900-05-06T00:00:00Z", "1900-05-06"),
+        ([("Date", "03/04/1920")], "1920-04-03T00:00:00Z", "1920-04-03"),
+        ([], "1970-01-01T00:00:00Z", None),
+        ([], "1969-12-31T19:00:00-05:00", None),
+        ([], "1969-12-31T00:00:00Z", "1969-12-31"),
+    ],
+)
+def test_nav_date_counts_only_where_nothing_speaks_against_it(metadata, nav_date, date):
+    assert mapped(metadata, navDate=nav_date).date == date
+
+
+@pytest.mark.parametrize(
+    ("label", "value", "values"),
+    [
+        ("author", "<b>Mill, Ann</b>;<br>Roe, J.", ["Mill, Ann", "Roe, J."]),
+        ("subject", "<ul><li>Hay</li><li>Carts</li></ul>", ["Hay", "Carts"]),
+        ("artist", "Ann Mill<br/>(1790-1862)<br/>Roe", ["Ann Mill (1790-1862)", "Roe"]),
+        ("artist", "Ann Mill<br/>Dutch, 1790-1862", ["Ann Mill, Dutch, 1790-1862"]),
+        ("note", "One<br/>Two", ["One\nTwo"]),
+    ],
+)
+def test_each_line_of_a_list_is_a_value(label, value, values):
+    assert mapped([(label, value)]).fields[label] == values
+
+
+def test_a_link_without_a_scheme_is_no_relative_path():
+    assert mapped(related="www.example.net/item/1").url == ADDRESS
+    assert mapped(related="example.org/item/1").url == f"{SITE}/item/1"
