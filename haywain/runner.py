@@ -14,10 +14,10 @@ from filelock import FileLock, Timeout
 from haywain import plugins, verdict
 from haywain.baseline import begin_harvest
 from haywain.batch import IF_COMPLETE
-from haywain.changes import describe_changes
 from haywain.config.includes import note_where_defined
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
+from haywain.differences import describe_changes
 from haywain.engine import execute
 from haywain.errors import HaywainError
 from haywain.fingerprint import mapping_fingerprint, reading_fingerprint

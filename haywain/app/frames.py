@@ -6,6 +6,7 @@ $HAYWAIN_CONFIG, or else the sources.yaml in this folder or the nearest above it
 """
 
 import gc
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
@@ -17,6 +18,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
+from haywain.app.inspection.history import Change, When, changes_in, span_of, unknown_parts
 from haywain.app.inspection.stored import harvested, last_problems, ledger_in, stored_item
 from haywain.app.inspection.table import as_text, read_table, table_chunks
 from haywain.config.selection import Tag
@@ -102,6 +104,24 @@ def runs(source: Sources = None, config: Config = None, *, tag: Sources = None) 
     frame = pd.DataFrame(rows, columns=["source", "run", "started", "seconds", "status", *counts, "cause"])
     frame["started"] = pd.to_datetime(frame["started"], utc=True)
     return frame.astype(dict.fromkeys(counts, "Int64"))
+
+
+def changes(
+    source: Sources = None,
+    config: Config = None,
+    *,
+    since: When = None,
+    until: When = None,
+    tag: Sources = None,
+) -> pd.DataFrame:
+    """A row for each time that a record was new, changed or deleted. Warns where history is lacking."""
+    folders, span = _folders(source, config, tag), span_of(since, until)
+    if unknown := unknown_parts(folders, span):
+        warnings.warn("\n".join(unknown), stacklevel=2)
+    rows = list(map(msgspec.structs.astuple, changes_in(folders, span)))
+    frame = pd.DataFrame(rows, columns=list(Change.__struct_fields__))
+    frame["time"] = pd.to_datetime(frame["time"], utc=True)
+    return frame
 
 
 def source_bytes(source: str, id: str, config: Config = None) -> bytes:

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from math import inf
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -208,18 +209,29 @@ class Ledger(Database):
 
     def save_history(self, revision: int, run: int, changes: Mapping[str, Sequence[int]]) -> None:
         """`changes` holds the keys of the live records that are "new", "changed" and "deleted"."""
-        rows = [(revision, run, time.time(), change, each(keys)) for change, keys in changes.items() if keys]
+        now = round(time.time(), 6)  # as it is shown, so that a time that was shown can start a span
+        rows = [(revision, run, now, change, each(keys)) for change, keys in changes.items() if keys]
         self.insert("INSERT INTO history VALUES {}", rows)
         if growth := len(changes.get("new", ())) - len(changes.get("deleted", ())):
             self.save_notes({"live": self.live_count + growth})
 
-    def history(self) -> Iterator[tuple[str, str, int, float]]:
-        """The id, change, run and time of each change to a live record, oldest first."""
-        for run, when, change, keys in self.rows(
-            "SELECT run, time, change, keys FROM history ORDER BY rowid"
-        ):
-            for entry in self.select.with_keys(orjson.loads(keys)).all():
-                yield entry.id, change, run, when
+    def history(self, start: float = -inf, end: float = inf) -> Iterator[tuple[str, str, int, float]]:
+        """The id, change, run and time of each change to a live record in that span, oldest first."""
+        sql = """SELECT rowid, run, time, change,
+                         (SELECT json_group_array(id) FROM records
+                          WHERE key IN (SELECT value FROM json_each(keys)))
+                  FROM history WHERE rowid > ? AND time >= ? AND time < ? ORDER BY rowid LIMIT 100"""
+        last = 0
+        while rows := self.rows(sql, last, start, end):
+            for _, run, when, change, ids in rows:
+                yield from ((id, change, run, when) for id in orjson.loads(ids))
+            last = rows[-1][0]
+
+    @property
+    def first_change(self) -> float | None:
+        """The time at which the history begins."""
+        time: float | None = self.value("SELECT time FROM history ORDER BY rowid LIMIT 1")
+        return time
 
     def history_of(self, key: int) -> list[tuple[str, int, float]]:
         """The change, run and time of each change to one record, oldest first."""

@@ -90,6 +90,7 @@ def _from_format_1(database: Database) -> Iterator[float]:
         database.execute(f"DROP TABLE old_{name}")
         yield 0.7 + 0.3 * done / len(known)
     _note_what_was_sent(database)
+    database.execute("REPLACE INTO notes VALUES ('history_from', ?)", orjson.dumps(time.time()))
 
 
 def _note_what_was_sent(database: Database) -> None:

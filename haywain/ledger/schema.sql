@@ -37,6 +37,12 @@ CREATE TABLE list_pages (list TEXT NOT NULL, reading INTEGER NOT NULL, status TE
 -- When live records came, changed and went. `keys` is a JSON array.
 CREATE TABLE history (revision INTEGER NOT NULL, run INTEGER NOT NULL, time REAL NOT NULL, change TEXT NOT NULL, keys TEXT NOT NULL);
 
+-- The last answer for each landing page and thumbnail: see links.py.
+CREATE TABLE links (
+    url TEXT NOT NULL, kind TEXT NOT NULL, result TEXT NOT NULL, status INTEGER, detail TEXT, checked REAL NOT NULL,
+    PRIMARY KEY (url, kind)
+) WITHOUT ROWID;
+
 -- Listings as last fetched, for when the provider answers "not modified".
 CREATE TABLE pages (url TEXT PRIMARY KEY, validators TEXT, base TEXT, charset TEXT, body BLOB);
 

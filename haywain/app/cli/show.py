@@ -11,7 +11,7 @@ from haywain.app.cli import config_option
 @config_option
 @click.option("--json", "as_json", is_flag=True, help="For scripts.")
 def command(source: str, id: str, config: Path, as_json: bool) -> None:
-    """Show one record: its history, and in each target its PID, handle and state.
+    """Show one record: its history, its changed fields, and in each target its PID, handle and state.
 
     ID is a record's id, a PID or a handle. This reads the ledger, and asks no repository.
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from typing import Any
 
 import msgspec
 
+from haywain.app.inspection.history import last_changed_fields, local_time
 from haywain.app.inspection.stored import ledger_in
 from haywain.config.source import Source
 from haywain.config.targets import targets_of
 from haywain.config.workspace import Workspace
+from haywain.differences import describe_fields
 from haywain.ledger.jobs import Job
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
@@ -28,6 +31,11 @@ class Held(msgspec.Struct):
     detail: str | None
 
 
+class LastChange(msgspec.Struct):
+    run: int
+    fields: dict[str, tuple[Any, Any]]  # before and after
+
+
 class RecordView(msgspec.Struct):
     source: str
     id: str
@@ -37,6 +45,7 @@ class RecordView(msgspec.Struct):
     files: list[str]
     objects: list[Held]
     history: list[Event]
+    last_change: LastChange | None
 
 
 def look_up(workspace: Workspace, source: Source, name: str) -> RecordView:
@@ -56,6 +65,7 @@ def look_up(workspace: Workspace, source: Source, name: str) -> RecordView:
         created = {one.number: datetime.fromisoformat(one.created) for one in queue.sets()}
         history += [Event(created[job.number], _told(job, id)) for job in queue.log.jobs_of([id, *related])]
         state = "withdrawn" if objects.withdrawn([id]) else entry.state if entry else "deleted"
+        changed = last_changed_fields(ledger, entry) if entry else None
         return RecordView(
             source.name,
             id,
@@ -65,6 +75,7 @@ def look_up(workspace: Workspace, source: Source, name: str) -> RecordView:
             [file.name for file in record.files] if record else [],
             [Held(job.target, job.pid, job.handle, job.standing, job.detail) for job in jobs],
             sorted(history, key=lambda event: event.time),
+            LastChange(*changed) if changed else None,
         )
 
 
@@ -83,9 +94,12 @@ def lines_of(view: RecordView) -> Iterator[str]:
     width = max(len(name) for name, _ in rows)
     yield from (printable(f"{name:{width}}  {value}") for name, value in rows if value)
     yield "history"
-    yield from (
-        printable(f"  {event.time.astimezone():%Y-%m-%d %H:%M:%S}  {event.what}") for event in view.history
-    )
+    yield from (printable(f"  {local_time(event.time)}  {event.what}") for event in view.history)
+    if last := view.last_change:
+        yield f"changed in run {last.run}"
+        yield from map(
+            printable, list(describe_fields(last.fields)) or ["    no field; only its MODS or files"]
+        )
 
 
 def _with(state: str, detail: str | None) -> str:

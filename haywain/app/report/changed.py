@@ -9,7 +9,7 @@ import orjson
 
 from haywain.app.inspection.columns import column_name
 from haywain.app.report.markup import E, classed, counted, link, note, number, section, table, text
-from haywain.changes import differences
+from haywain.differences import differences
 from haywain.ledger.ledger import Ledger
 from haywain.ledger.queries import Selection
 from haywain.record import Record

@@ -1,6 +1,6 @@
 """What a run changed, field by field."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
@@ -41,8 +41,12 @@ def describe_changes(run: Run[Any]) -> Iterator[str]:
             yield f"would merge {named} into the record of {pid}"
         else:
             yield f"would {change.kind} {named}"
-        for name, (before, after) in change.fields.items():
-            yield f"    {name}: {_shown(before)} -> {_shown(after)}"
+        yield from describe_fields(change.fields)
+
+
+def describe_fields(fields: Mapping[str, tuple[Any, Any]]) -> Iterator[str]:
+    for name, (before, after) in fields.items():
+        yield f"    {name}: {_shown(before)} -> {_shown(after)}"
 
 
 def _merged_into(ledger: Ledger, id: str) -> str | None:
