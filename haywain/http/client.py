@@ -6,7 +6,7 @@ import ssl
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import cache
 from http.client import responses
 from typing import Any
@@ -22,7 +22,7 @@ from haywain.errors import Cancelled, ConfigError, Incomplete, Refused, Unreadab
 from haywain.http.addresses import AddressPolicy, host_of
 from haywain.http.headers import RequestHeaders
 from haywain.http.hosts import ComeBackLater, Hosts
-from haywain.http.response import Response
+from haywain.http.response import Response, conditional_headers
 from haywain.http.transport import RequestLimits, Session, is_certificate_fault, request_limits
 
 MAX_BYTES = 128_000_000  # after decompression
@@ -96,7 +96,6 @@ class Client:
         With `save`, the body is streamed to that function, anew on each attempt, and not kept in memory.
         Raises FetchError for this document, and ComeBackLater for the whole host.
         """
-        headers = dict(line.split(": ", 1) for line in (validators or "").splitlines()) | {"Accept": accept}
         host = host_of(url)
         if self._unanswered[host] >= STOP_ASKING_AFTER:
             raise ComeBackLater(f"{host} has stopped answering; run again later.")
@@ -106,8 +105,8 @@ class Client:
         while True:
             response = None
             try:
-                response = self._follow(url, headers, save)
-                if not (response.not_modified and validators):
+                response = self._follow(url, accept, validators, save)
+                if not response.not_modified:
                     if response.status not in (200, 203):
                         raise Unreadable(f"answered {response.status} {responses.get(response.status, '')}")
                     response.parsed = parse(response) if parse else None
@@ -128,10 +127,15 @@ class Client:
                 raise Cancelled
             attempt += 1
 
-    def _follow(self, url: str, headers: Mapping[str, str], save: Save | None) -> Response:
-        for _ in range(MAX_REDIRECTS + 1):
+    def _follow(self, url: str, accept: str, validators: str | None, save: Save | None) -> Response:
+        for redirects in range(MAX_REDIRECTS + 1):
             try:
-                response = self._exchange(url, headers, save)
+                # Prepared first, so that we check the URL and the host that requests will use.
+                request = self._session.prepare_request(requests.Request("GET", url, {"Accept": accept}))
+                conditions = conditional_headers(validators, request.url or url, is_redirected=redirects > 0)
+                request.headers.update(conditions)
+                response = self._exchange(request, save)
+                response.is_conditional = bool(conditions)
                 if response.status not in _REDIRECTS or "Location" not in response.headers:
                     return response
                 # Headers are read as Latin-1, and servers send UTF-8.
@@ -140,9 +144,8 @@ class Client:
                 raise self._as_fault(error) from None
         raise Refused(f"redirects more often than the limit of {MAX_REDIRECTS} times")
 
-    def _exchange(self, url: str, headers: Mapping[str, str], save: Save | None) -> Response:
-        request = self._session.prepare_request(requests.Request("GET", url, headers))
-        url = request.url or url  # as it will be sent, so that we check the host that requests connects to
+    def _exchange(self, request: requests.PreparedRequest, save: Save | None) -> Response:
+        url = request.url or ""
         public_only = self._policy.check(url)
         request.headers.update(self._headers.for_url(url))
         proxies = self._proxies(urlsplit(url)._replace(path="", query="", fragment="").geturl())

@@ -8,9 +8,12 @@ from email.message import Message
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
+from xxhash import xxh3_64_hexdigest
+
 from haywain.decoding import decode
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+_ISSUER = "Issuer"  # among the validators: a digest of the URL that gave them
 _CLOCK_ERROR = 24 * 3600  # seconds, for a server that does not tell its time
 
 
@@ -21,6 +24,7 @@ class Response:
     body: bytes
     headers: Mapping[str, str] = field(default_factory=dict)
     parsed: Any = None  # the result of the caller's `parse`
+    is_conditional: bool = False  # the request had validators
 
     @property
     def charset(self) -> str | None:
@@ -30,11 +34,11 @@ class Response:
 
     @property
     def not_modified(self) -> bool:
-        return self.status == 304
+        return self.status == 304 and self.is_conditional
 
     @property
     def validators(self) -> str | None:
-        """The headers for a later conditional request, as text to store.
+        """The headers for a later conditional request to the same URL, as text to store.
 
         A time of modification has only seconds, so it misses a second change within the second in which we
         asked. So does an ETag that is made from that time, as nginx's is.
@@ -44,7 +48,8 @@ class Response:
         if modified and modified >= (self.date or time.time() - _CLOCK_ERROR):
             signs = (values["Last-Modified"], f"{modified:x}", str(modified))
             values = {name: text for name, text in values.items() if not any(sign in text for sign in signs)}
-        return "\n".join(f"{_VALIDATORS[name]}: {text}" for name, text in values.items() if text) or None
+        lines = [f"{_VALIDATORS[name]}: {text}" for name, text in values.items() if text]
+        return "\n".join([*lines, f"{_ISSUER}: {_digest(self.url)}"]) if lines else None
 
     @property
     def date(self) -> float | None:
@@ -65,6 +70,17 @@ class Response:
         text = decode(self.body[:4000], self.charset, default="utf-8")
         text = re.sub(r"(?is)<(script|style)\b.*?(</\1>|$)|<[^<>]*>?", " ", text)
         return " ".join("".join(filter(str.isprintable, word)) for word in text.split())
+
+
+def conditional_headers(validators: str | None, url: str, *, is_redirected: bool) -> dict[str, str]:
+    """Validators say nothing of another URL's document, as when a redirect has a new target."""
+    headers = dict(line.split(": ", 1) for line in (validators or "").splitlines())
+    issuer = headers.pop(_ISSUER, None)  # release 0.1.0 stored none
+    return headers if (issuer == _digest(url) if issuer else not is_redirected) else {}
+
+
+def _digest(url: str) -> str:
+    return xxh3_64_hexdigest(url.encode())
 
 
 def _instant(http_date: str) -> float | None:
