@@ -23,6 +23,9 @@ def describe(record: Record, element: Element) -> None:
     tag = element.tag
     if tag == dublin_core.OAI_DC:
         dublin_core.describe(record, element)
+    elif is_marc(element):
+        marc.describe_xml(record, element)
+        record.structure = etree.tostring(element, encoding="unicode", with_tail=False)
     elif read := structure_reader(element):
         description = read(element)
         for value in description.values:

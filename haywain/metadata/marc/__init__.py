@@ -1,1 +1,1 @@
-"""MARC 21 and UNIMARC bibliographic records, as MARCXML or MarcXchange."""
+"""MARC 21 and UNIMARC bibliographic records, as ISO 2709, MARCXML or MarcXchange."""

@@ -18,6 +18,7 @@ from haywain.metadata.text import one_line
 _TITLE_PARTS = {"b": ("subTitle", " : "), "n": ("partNumber", ". "), "p": ("partName", ". ")}
 TITLE_CODES = "abdfgklmnoprst"
 _PUNCTUATION = ".,:;/=?!،؛"
+_CLOSINGS = tuple(_PUNCTUATION)
 # The words that say a link leads to the whole work. Parts and companions have too many names to list.
 _WHOLE_WORDS = """
 full text fulltext complete entire online on line electronic digital digitized digitised version copy edition
@@ -29,6 +30,7 @@ volledige tekst fulltekst plny pełny полный текст 全文
 _WHOLE = frozenset(fold(_WHOLE_WORDS).split())
 _PROVIDER_WORDS = {"digital", "library", "internet", "project", "university", "press", "repository", "core"}
 _LINKING_WORDS = frozenset(("the", "this", "to", "of", "at", "via", "for", "en", "au", "al", "zum"))
+_ISBN = re.compile(r"[\dXx-]{9,}").match
 _LINK_ORDER = {"0": 0, "1": 2}  # by the second indicator of 856: the resource, unstated, a version of it
 
 
@@ -45,29 +47,30 @@ def as_marc21(marc: Marc) -> Marc:
 def is_related_work(field: Field) -> bool:
     """Whether an added entry names another work, or one within this one, and not a contributor or a title."""
     if field.tag in ("700", "710", "711"):
-        return bool(field.parts("ti"))
-    return field.tag == "730" or (field.tag == "740" and (field.second == "2" or bool(field.parts("i"))))
+        return field.has("ti")
+    return field.tag == "730" or (field.tag == "740" and (field.second == "2" or field.has("i")))
 
 
 def title_parts(field: Field) -> list[tuple[str, str]]:
     """Each part under its name in MODS, with the punctuation that leads to the next."""
     parts: list[tuple[str, str]] = []
     closing = None  # of a statement of responsibility, which replaces the slash that led to it
-    for code, text, _ in field.subfields:
+    for part in field.subfields:
+        code, text = part.code, part.text
         if code == "c":
             closing = text[len(text.rstrip(" .;:=")) :]
         elif code == "h" and parts:  # "[microform] :" is no part of the title, but its punctuation is
             parts[-1] = parts[-1][0], parts[-1][1] + text[len(text.rstrip(" " + _PUNCTUATION)) :]
         elif code in TITLE_CODES:
-            name, joint = _TITLE_PARTS.get(code, ("", " ; " if code == "a" else " "))
             if not parts:
                 parts.append(("title", text))
                 continue
             if closing is not None and parts[-1][1].endswith("/"):
                 parts[-1] = parts[-1][0], parts[-1][1].rstrip(" /") + closing
             closing = None
+            name, joint = _TITLE_PARTS.get(code, ("", " ; " if code == "a" else " "))
             last = without_marks(parts[-1][1]).rstrip("\u200e\u200f\u202c")
-            before = parts[-1][1] + (" " if last.endswith(tuple(_PUNCTUATION)) or text[0] in ":;=" else joint)
+            before = parts[-1][1] + (" " if last.endswith(_CLOSINGS) or text[0] in ":;=" else joint)
             parts[-1:] = [(parts[-1][0], before), (name, text)] if name else [(parts[-1][0], before + text)]
     return parts
 
@@ -90,12 +93,14 @@ def parallel_titles(field: Field) -> list[list[tuple[str, str]]]:
 def imprint_text(part: Subfield) -> str:
     """Brackets may span several subfields, as in [London : Smith, 1990]. Each end gets a pair."""
     text = trim(part.text)
+    if "[" not in text and "]" not in text:
+        return text
     unclosed = text.count("[") - text.count("]")
     return "[" * -unclosed + text + "]" * unclosed
 
 
 def title(field: Field) -> str:
-    return trim(one_line("".join(text for _, text in title_parts(field))))
+    return trim(one_line("".join([text for _, text in title_parts(field)])))
 
 
 def non_sorting(field: Field, text: str) -> tuple[str, str]:
@@ -124,13 +129,20 @@ def name_type(field: Field) -> str | None:
 def name_parts(field: Field) -> list[Subfield]:
     """Without the role, or the title that may follow."""
     codes = "acdegnq" if name_type(field) == "conference" else "abcdgnq"
-    return field.split_at("t")[0].parts(codes)
+    parts = []
+    for part in field.subfields:
+        if part.code == "t":
+            break
+        if part.code in codes:
+            parts.append(part)
+    return parts
 
 
 def join_name(field: Field, parts: list[Subfield]) -> str:
     """With the commas and full stops that UNIMARC and some MARC 21 leave out."""
     text = ""
-    for code, part, _ in parts:
+    for one in parts:
+        code, part = one.code, one.text
         if not text or text[-1] in ",:;(،" or part[0] == "(":
             joint = " "
         elif name_type(field) == "personal":
@@ -148,13 +160,16 @@ def name(field: Field) -> str:
 
 def roles(field: Field) -> tuple[list[str], list[str]]:
     """A name's relator terms, and its relator codes or their URIs."""
+    if not field.has("je4"):
+        return [], []
     return field.texts("j" if name_type(field) == "conference" else "e"), field.texts("4")
 
 
 def heading(field: Field) -> str:
     """A subject or an added entry without its subdivisions: a name, a title, both, or a term."""
     if name_type(field):
-        return ". ".join(filter(None, (name(field), title(field.split_at("t")[1])))).replace(".. ", ". ")
+        work = title(field.split_at("t")[1]) if field.has("t") else ""
+        return ". ".join(filter(None, (name(field), work))).replace(".. ", ". ")
     return field.text("abcd") if field.tag in tags.SUBJECT_TERMS else title(field)
 
 
@@ -163,7 +178,7 @@ def identifiers(field: Field, codes: str = "a") -> Iterator[tuple[str, str, Subf
     kind = tags.IDENTIFIERS.get(field.tag + field.first) or tags.IDENTIFIERS[field.tag] or field.text("2")
     for part in field.parts(codes):
         text = part.text.rstrip(" :;")
-        if kind == "isbn" and (number := re.match(r"[\dXx-]{9,}", text)):  # a binding may follow
+        if kind == "isbn" and (number := _ISBN(text)):  # a binding may follow
             text = number[0]
         yield "oclc" if text.startswith("(OCoLC)") else kind.lower(), text, part
 
@@ -200,14 +215,14 @@ def links(marc: Marc) -> list[Link]:
             if not _is_whole(marc, field, url.text) and kind not in (Kind.THUMBNAIL, Kind.MANIFEST):
                 kind = Kind.RELATED  # a related resource, or only a part of this one
             found.append(Link(kind, url, field))
-    return sorted(found, key=lambda link: (link.kind, _LINK_ORDER.get(link.field.second, 1)))
+    return found and sorted(found, key=lambda link: (link.kind, _LINK_ORDER.get(link.field.second, 1)))
 
 
 def _is_whole(marc: Marc, link: Field, url: str) -> bool:
     """$3 names the part that a link leads to. $y is free text, and counts where the indicator is blank."""
     if link.second in ("2", "3", "4"):
         return False
-    if not link.parts("3y"):
+    if not link.has("3y"):
         return True
     host = _words("".join(url.split("/")[2:3]))
     own = {word for field in marc.tagged("245") for word in _words(title(field))}

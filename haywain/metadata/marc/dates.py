@@ -32,6 +32,7 @@ _STATEMENTS = (
     ("264", "4", "c"),  # copyright
     ("264", "3", "c"),  # manufacture
 )
+DATE_TAGS = frozenset(tag for tag, _, _ in _STATEMENTS)
 _YEAR = re.compile(r"\d+[ux?-]*", re.IGNORECASE | re.ASCII).fullmatch
 
 
@@ -77,7 +78,9 @@ def _statements(marc: Marc) -> Iterator[str]:
     for tag, indicator, code in _STATEMENTS:
         for field in marc.tagged(tag):
             if not indicator or field.second == indicator:
-                yield from (part.text for part in field.parts(code))
+                for part in field.subfields:
+                    if part.code == code:
+                        yield part.text
 
 
 @lru_cache(maxsize=4096)
@@ -125,6 +128,7 @@ def _is_within(year: int | None, coded: str | None) -> bool:
     return year is not None and first is not None and last is not None and first <= year <= last
 
 
+@lru_cache(maxsize=4096)
 def _year(text: str) -> str | None:
     if len(text) != 4 or not _YEAR(text):
         return None

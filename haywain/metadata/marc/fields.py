@@ -1,15 +1,18 @@
 """The parts of a MARC record, and the removal of cataloguing punctuation from their text."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Container, Sequence
 
 import msgspec
+from lxml import etree
 
-from haywain.metadata.text import one_line
+from haywain.metadata.text import add, field_name, one_line
 from haywain.metadata.values import text_of
+from haywain.record import Fields
 from haywain.xml import Element, local_name
 
 NAMESPACE = "http://www.loc.gov/MARC21/slim"
+NO_ELEMENT = etree.Element("none")  # for the parts of a record that was not read from XML
 
 # $6 links a field to its twin in another script: tag, occurrence number, script.
 _LINKAGE = re.compile(r"(\d{3})(?:-(\d+))?(?:/([^/]*))?").search
@@ -20,10 +23,11 @@ NON_SORTING = re.compile(r"[\x88\x98]([^\x89\x9c]*)[\x89\x9c]|<<([^<>]*)>>|¬([^
 _STRAY_MARKS = re.compile("[\x88\x89\x98\x9c]")
 _ANY_MARK = re.compile("[\x88\x89\x98\x9c<¬]").search
 _SPACE = " \xa0\u200e\u200f\u202a\u202b\u202c"  # with the direction marks around right-to-left text
+_CLOSING = _SPACE + ",:;/=،؛"
 _ABBREVIATIONS = {"bros", "cent", "corp", "dept", "etc", "ill", "inc", "ltd", "univ", "vol", "vols"}
 
 
-class Subfield(NamedTuple):
+class Subfield(msgspec.Struct, gc=False):
     code: str
     text: str
     element: Element
@@ -44,12 +48,18 @@ class Field(msgspec.Struct, gc=False):
     def parts(self, codes: str) -> list[Subfield]:
         return [part for part in self.subfields if part.code in codes]
 
+    def has(self, codes: str) -> bool:
+        for part in self.subfields:  # noqa: SIM110, as any() takes three times as long
+            if part.code in codes:
+                return True
+        return False
+
     def texts(self, codes: str) -> list[str]:
-        return [text for part in self.parts(codes) if (text := trim(part.text))]
+        return [text for part in self.subfields if part.code in codes and (text := trim(part.text))]
 
     def joined(self, codes: str) -> str:
         """The subfields as one text, with its closing punctuation."""
-        return one_line(" ".join(part.text for part in self.parts(codes)))
+        return one_line(" ".join([part.text for part in self.subfields if part.code in codes]))
 
     def text(self, codes: str) -> str:
         return trim(self.joined(codes))
@@ -65,9 +75,18 @@ class Marc(msgspec.Struct, gc=False):
     controls: dict[str, str]  # the leader and the control fields, untrimmed because positions count
     fields: list[Field]
     element: Element
+    by_tag: dict[str, list[Field]]
 
-    def tagged(self, *tags: str) -> list[Field]:
-        return [field for field in self.fields if field.tag in tags]
+    def add(self, field: Field) -> None:
+        for part in field.subfields:
+            if part.code == "6":
+                _link(field, part.text)
+                break
+        self.fields.append(field)
+        self.by_tag.setdefault(field.tag, []).append(field)
+
+    def tagged(self, tag: str) -> Sequence[Field]:
+        return self.by_tag.get(tag, ())
 
     def code(self, tag: str, start: int, length: int = 1) -> str:
         """Character positions of the leader or a control field."""
@@ -82,45 +101,58 @@ def is_marc(element: Element) -> bool:
     )
 
 
-def parse(record: Element) -> Marc:
-    marc = Marc({}, [], record)
+def parse(record: Element, only: Container[str] | None = None, values: Fields | None = None) -> Marc:
+    """`only` names the data fields that are wanted. `values` is given every text, by tag and code."""
+    marc, values = Marc({}, [], record, {}), {} if values is None else values
     for element in record.iterchildren("*"):
-        tag = element.get("tag") or local_name(element)
-        if not len(element):
+        tag, parts = element.get("tag") or local_name(element), element[:]
+        name = field_name(tag)
+        if not parts:
             marc.controls.setdefault(tag, element.text or "")
+            add(values, name, element.text)
             continue
-        subfields = [
-            Subfield(part.get("code") or "?", text, part)
-            for part in element.iterchildren("*")
-            if (text := text_of(part))
-        ]
-        field = Field(tag, element.get("ind1") or " ", element.get("ind2") or " ", subfields, element)
-        if (linkage := field.parts("6")) and (link := _LINKAGE(linkage[0].text)):
-            field.pair = link[2] if link[2] and int(link[2]) else None  # 00 means that it has no twin
-            if tag == "880":
-                script = link[3] or ""
-                field.tag, field.is_alternate = link[1], True
-                field.script = script if len(script) == 4 and script.isalpha() else _SCRIPTS.get(script)
-        marc.fields.append(field)
+        is_wanted, subfields = only is None or tag in only, []
+        for part in parts:
+            code = part.get("code")
+            if not (code or isinstance(part.tag, str)):  # a comment
+                continue
+            if text := text_of(part) if len(part) else (part.text or "").strip():
+                code = code or "?"
+                values.setdefault(name + code.lower(), []).append(text)
+                if is_wanted:
+                    subfields.append(Subfield(code, text, part))
+        if is_wanted:
+            marc.add(Field(tag, element.get("ind1") or " ", element.get("ind2") or " ", subfields, element))
     return marc
+
+
+def _link(field: Field, linkage: str) -> None:
+    if link := _LINKAGE(linkage):
+        field.pair = link[2] if link[2] and int(link[2]) else None  # 00 means that it has no twin
+        if field.tag == "880":
+            script = link[3] or ""
+            field.tag, field.is_alternate = link[1], True
+            field.script = script if len(script) == 4 and script.isalpha() else _SCRIPTS.get(script)
 
 
 def without_marks(text: str) -> str:
     """The words between non-sorting marks stay."""
-    if not _ANY_MARK(text):
+    if ("<" not in text and text.isascii()) or not _ANY_MARK(text):
         return text
     return _STRAY_MARKS.sub("", NON_SORTING.sub(lambda match: match[match.lastindex or 0], text))
 
 
 def trim(text: str) -> str:
     """Without non-sorting marks, or the ISBD punctuation that leads to the next subfield or ends a field."""
-    text = without_marks(text).lstrip(_SPACE).rstrip(_SPACE + ",:;/=،؛")
-    if text.endswith(".") and not text.endswith(".."):
-        word = text[:-1].rpartition(" ")[2].rpartition(".")[2].rpartition("-")[2]
-        letters = "".join(filter(str.isalpha, word))
-        # The full stop stays after an initial or a short abbreviation.
-        is_short = 0 < len(letters) < 3 and letters.lower() != letters.upper()
-        is_short = is_short and word[-1] not in ")]0123456789"
-        if not is_short and word.lower() not in _ABBREVIATIONS:
-            return text[:-1].rstrip(_SPACE)
-    return text
+    if "<" in text or not text.isascii():
+        text = without_marks(text)
+    text = text.lstrip(_SPACE).rstrip(_CLOSING)
+    if text[-1:] != "." or text[-2:] == "..":
+        return text
+    if text[-6:-1].isalpha() and len(text) > 5:  # longer than any abbreviation
+        return text[:-1]
+    word = text[:-1].rpartition(" ")[2].rpartition(".")[2].rpartition("-")[2]
+    letters = word if word.isalpha() else "".join(filter(str.isalpha, word))
+    # The full stop stays after an initial or a short abbreviation.
+    is_short = 0 < len(letters) < 3 and letters.lower() != letters.upper() and word[-1] not in ")]0123456789"
+    return text if is_short or word.lower() in _ABBREVIATIONS else text[:-1].rstrip(_SPACE)

@@ -4,32 +4,64 @@ from collections.abc import Callable, Iterable, Iterator
 
 from haywain.metadata.addresses import FIELD_NAMES, best_url, classified
 from haywain.metadata.links import is_web
-from haywain.metadata.marc import content, tags
-from haywain.metadata.marc.dates import date_of
-from haywain.metadata.marc.fields import Field, Marc, Subfield, parse, trim
+from haywain.metadata.marc import content, iso2709, tags, unimarc
+from haywain.metadata.marc.dates import DATE_TAGS, date_of
+from haywain.metadata.marc.fields import NO_ELEMENT, Field, Marc, Subfield, parse, trim
 from haywain.metadata.roles import is_creator
 from haywain.metadata.text import field_name
 from haywain.metadata.values import Description, Value, text_of
+from haywain.record import Record
 from haywain.xml import Element, local_name
 
 
+def describe_xml(record: Record, element: Element) -> None:
+    marc = parse(element, _DESCRIBING, record.fields)
+    _describe(record, unimarc.to_marc21(parse(element)) if unimarc.is_unimarc(marc) else marc)
+
+
+def describe_binary(record: Record, decoded: iso2709.Decoded) -> None:
+    marc, record.fields, record.structure = iso2709.read(decoded, _DESCRIBING)
+    _describe(record, unimarc.to_marc21(iso2709.read(decoded)[0]) if unimarc.is_unimarc(marc) else marc)
+
+
+def _describe(record: Record, marc: Marc) -> None:
+    description, fields = _by_name(marc), record.fields
+    for value in description.values:
+        if text := value.text.strip():
+            fields.setdefault(value.name, []).append(text)
+    record.title = description.title or record.title
+    record.date = description.date or record.date
+    record.url = description.url or record.url
+
+
 def read(record: Element) -> Description:
-    original = parse(record)
-    marc = content.as_marc21(original)
-    links = content.links(marc)
-    values = _by_tag(original)
+    """The values that `describe_xml` gives, each with its element."""
+    marc = parse(record)
+    description = _by_name(content.as_marc21(marc))
+    description.values[:0] = _by_tag(marc)
+    return description
+
+
+def _by_name(marc: Marc) -> Description:
+    values: list[Value] = []
     # Each name's list has the romanised value first, and that of an 880 after it.
-    for field in sorted(marc.fields, key=lambda field: field.is_alternate):
+    alternates: list[Value] = []
+    for field in marc.fields:
         if rule := _NAMED.get(field.tag):
-            values += (value for value in rule(field) if value.text)
+            (alternates if field.is_alternate else values).extend(rule(field))
+    values = [value for value in values + alternates if value.text]
     values += _languages(marc)
-    values += (
-        Value(FIELD_NAMES[kind], url.text, url.element) for kind, url, _ in links if kind in FIELD_NAMES
-    )
-    addresses = [(kind, url.text) for kind, url, _ in links if is_web(url.text)]
-    addresses += classified(text for field in marc.tagged("024") for _, text, _ in content.identifiers(field))
-    title = next((value.text for value in values if value.name == "title"), None)
-    return Description(values, title, date_of(marc), best_url(addresses))
+    addresses = []
+    for kind, url, _ in content.links(marc):
+        if kind in FIELD_NAMES:
+            values.append(Value(FIELD_NAMES[kind], url.text, url.element))
+        if is_web(url.text):
+            addresses.append((kind, url.text))
+    for field in marc.tagged("024"):
+        addresses += classified(text for _, text, _ in content.identifiers(field))
+    titles = [value.text for value in values if value.name == "title"]
+    url_for_people = best_url(addresses) if addresses else None
+    return Description(values, titles[0] if titles else None, date_of(marc), url_for_people)
 
 
 def _by_tag(marc: Marc) -> list[Value]:
@@ -39,21 +71,26 @@ def _by_tag(marc: Marc) -> list[Value]:
     ]
     for field in marc.fields:
         tag = "880" if field.is_alternate else field_name(field.tag)
-        for code, text, element in field.subfields:
-            values.append(Value(tag + code.lower(), text, element))
+        values += (Value(tag + part.code.lower(), part.text, part.element) for part in field.subfields)
     return values
 
 
 def _languages(marc: Marc) -> Iterator[Value]:
     for code, part in content.work_languages(marc).items():
-        element = part.element if part else marc.element.find("*[@tag='008']")
-        if element is not None:
-            yield Value("language", code, element, whole=None if part and part.text == code else element)
+        element = part.element if part else _field_008(marc.element)
+        yield Value("language", code, element, None, None if part and part.text == code else element)
+
+
+def _field_008(record: Element) -> Element:
+    for element in record:
+        if element.get("tag") == "008":
+            return element
+    return NO_ELEMENT
 
 
 def _whole(name: str, text: str, field: Field, parts: list[Subfield]) -> list[Value]:
     """A value that stands for its whole field, and may be put together from several subfields."""
-    return [Value(name, text, parts[0].element if len(parts) == 1 else field.element, whole=field.element)]
+    return [Value(name, text, parts[0].element if len(parts) == 1 else field.element, None, field.element)]
 
 
 def _each(name: str, field: Field, codes: str) -> list[Value]:
@@ -75,8 +112,13 @@ def _name(field: Field) -> list[Value]:
     if content.is_related_work(field):
         return _related_work(field)
     terms, codes = content.roles(field)
-    name = "creator" if field.tag[0] == "1" or is_creator(terms + codes) else "contributor"
-    return _whole(name, content.name(field), field, content.name_parts(field))
+    name = (
+        "creator"
+        if field.tag[0] == "1" or ((terms or codes) and is_creator(terms + codes))
+        else "contributor"
+    )
+    parts = content.name_parts(field)
+    return _whole(name, content.join_name(field, parts), field, parts)
 
 
 def _related_work(field: Field) -> list[Value]:
@@ -94,8 +136,11 @@ def _imprint(field: Field) -> list[Value]:
         tags.EVENTS[field.second][1] if field.tag == "264" and field.second in tags.EVENTS else "publisher"
     )
     names = {"a": "place_of_origin", "b": agent} if agent in ("publisher", "producer") else {"b": agent}
-    parts = field.parts("".join(names))
-    return [Value(names[part.code], content.imprint_text(part), part.element) for part in parts]
+    return [
+        Value(names[part.code], content.imprint_text(part), part.element)
+        for part in field.subfields
+        if part.code in names
+    ]
 
 
 def _identifiers(field: Field) -> list[Value]:
@@ -114,3 +159,5 @@ _NAMED: dict[str, Callable[[Field], Iterable[Value]]] = {
     "653": lambda field: _each("subject", field, "a"),
     "655": _joined("genre", "a"),
 }
+# The data fields that the values by name come from. The others need not be taken apart.
+_DESCRIBING = frozenset([*_NAMED, *DATE_TAGS, "041", "200", "856", "880"])

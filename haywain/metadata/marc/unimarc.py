@@ -68,6 +68,7 @@ _FIELDS = [
     ("856", "856", "u q z 2>y"),
 ]
 _SECOND_INDICATORS = {"214": {"0": "1", "1": "0", "2": "2", "3": "3", "4": "4"}, "856": {"0": "0", "2": "2"}}
+_CODED_DATA = re.compile(r"\d{8}[a-z |]").match
 _JOINT_CREATORS = ("701", "711", "721")
 _RECORD_TYPES = {"b": "t", "l": "m", "m": "o"}  # position 6 of the leader, where the formats differ
 _DATE_TYPES = dict(zip("abcdefghijklu", "cdusrqmtpesin", strict=True))  # 100 $a/8 as 008/06
@@ -85,11 +86,13 @@ for _tags, _target, _codes in _FIELDS:
 
 def is_unimarc(marc: Marc) -> bool:
     """MarcXchange may say so. Otherwise: the title is in 200, or 100 holds coded data and not a name."""
-    return (
-        marc.element.get("format", "").lower().startswith(("unimarc", "rusmarc"))
-        or bool(marc.tagged("200") and not marc.tagged("245"))
-        or any(re.match(r"\d{8}[a-z |]", field.joined("a")) for field in marc.tagged("100"))
-    )
+    if "200" in marc.by_tag and "245" not in marc.by_tag:
+        return True
+    for field in marc.tagged("100"):
+        for part in field.subfields:
+            if part.code == "a" and _CODED_DATA(part.text):
+                return True
+    return marc.element.get("format", "").lower().startswith(("unimarc", "rusmarc"))
 
 
 def to_marc21(marc: Marc) -> Marc:
@@ -101,12 +104,15 @@ def to_marc21(marc: Marc) -> Marc:
         "008": _coded_dates(marc),
     }
     fields = [_convert(field, *rule) for field in marc.fields for rule in _RULES.get(field.tag, ())]
-    return Marc(controls, [field for field in fields if field.subfields], marc.element)
+    converted = Marc(controls, [], marc.element, {})
+    for field in (field for field in fields if field.subfields):
+        converted.add(field)
+    return converted
 
 
 def _coded_dates(marc: Marc) -> str:
     """008/00-14 from 100 $a, where an unknown digit is a blank."""
-    texts = (part.element.text or "" for field in marc.tagged("100") for part in field.parts("a"))
+    texts = (part.element.text or part.text for field in marc.tagged("100") for part in field.parts("a"))
     coded = next(texts, "").ljust(17)
     years = (year.replace(" ", "u") if year.strip() else year for year in (coded[9:13], coded[13:17]))
     return " " * 6 + _DATE_TYPES.get(coded[8], " ") + "".join(years)
@@ -118,9 +124,9 @@ def _convert(field: Field, target: str, codes: dict[str, str]) -> Field:
         tag = tag[:2] + "1"
     source = _embedded_title(field) if field.tag[0] == "4" and field.parts("1") else field.subfields
     subfields = [
-        Subfield(codes[code], text, element)
-        for code, written, element in source
-        if code in codes and (text := _RELATORS.get(written) if code == "4" else written)
+        Subfield(codes[part.code], text, part.element)
+        for part in source
+        if part.code in codes and (text := _RELATORS.get(part.text) if part.code == "4" else part.text)
     ]
     if field.tag in _JOINT_CREATORS and subfields and not field.parts("4"):
         subfields.append(Subfield("4", "cre", field.element))
@@ -131,9 +137,9 @@ def _convert(field: Field, target: str, codes: dict[str, str]) -> Field:
 def _embedded_title(link: Field) -> list[Subfield]:
     """A link may embed whole fields, each after a $1 with its tag. Those of 200 give the title."""
     found, tag = [], ""
-    for code, text, element in link.subfields:
-        if code == "1":
-            tag = text[:3]
-        elif tag == "200" and code in "av":
-            found.append(Subfield("t" if code == "a" else code, text, element))
+    for part in link.subfields:
+        if part.code == "1":
+            tag = part.text[:3]
+        elif tag == "200" and part.code in "av":
+            found.append(Subfield("t" if part.code == "a" else part.code, part.text, part.element))
     return found

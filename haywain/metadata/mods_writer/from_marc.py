@@ -159,13 +159,13 @@ def _subject(field: Field) -> str:
         field,
         "subject",
         leaf(term, content.heading(field)) if term else _work(field),
-        *(leaf(tags.SUBDIVISIONS[code], trim(text)) for code, text, _ in field.parts("vxyz")),
+        *(leaf(tags.SUBDIVISIONS[part.code], trim(part.text)) for part in field.parts("vxyz")),
         authority=field.text("2") or tags.THESAURI.get(field.second),
     )
 
 
 def _place_hierarchy(field: Field) -> str:
-    levels = (leaf(_PLACE_LEVELS[code], trim(text)) for code, text, _ in field.parts("".join(_PLACE_LEVELS)))
+    levels = (leaf(_PLACE_LEVELS[one.code], trim(one.text)) for one in field.parts("".join(_PLACE_LEVELS)))
     return _top(field, "subject", box("hierarchicalGeographic", *levels))
 
 
