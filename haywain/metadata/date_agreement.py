@@ -5,14 +5,9 @@ from collections.abc import Callable
 from itertools import combinations
 from math import inf
 
-from haywain.metadata.date_kinds import Reading, is_miscoded, joined
+from haywain.metadata.date_kinds import Reading, is_miscoded, spanning
 from haywain.metadata.dates import to_edtf
-from haywain.metadata.dates.calendars import (
-    FIRST_CERTAIN_YEAR,
-    is_calendar_pair,
-    may_be_hijri,
-    with_plain_eras,
-)
+from haywain.metadata.dates.calendars import is_calendar_pair, may_be_hijri, with_plain_eras
 from haywain.metadata.dates.spelling import fold
 from haywain.metadata.edtf import overlaps, year_range
 from haywain.record import Fields
@@ -40,7 +35,7 @@ def reader_for(fields: Fields) -> Callable[[str], str | None]:
 
 
 def agreed(texts: list[str], read: Callable[[str], str | None] = to_edtf) -> list[Reading]:
-    """The readings of dates that have equal rank, as one where several can be read. Order says nothing."""
+    """The readings of dates that have equal rank, for `best_reading`. Those that can be read become one."""
     texts = list(dict.fromkeys(texts))
     readings = [(text, read(text)) for text in texts]
     if len(readings) < 2:
@@ -49,7 +44,7 @@ def agreed(texts: list[str], read: Callable[[str], str | None] = to_edtf) -> lis
         return [(" ".join(texts), None)]
     dates = {text: edtf for text, edtf in readings if edtf}
     # The same date in another calendar adds nothing, and hides nothing.
-    others = {text for text in texts if _is_other_calendar(text, dates.get(text), readings)}
+    others = {text for text in texts if _is_other_calendar(text, dates.get(text), texts)}
     dates = {text: edtf for text, edtf in dates.items() if text not in others}
     if not dates:
         return [(text, None) for text in texts]
@@ -60,22 +55,19 @@ def agreed(texts: list[str], read: Callable[[str], str | None] = to_edtf) -> lis
     )
     first = min(map(texts.index, dates))
     unread = [(text, None) for text in texts[:first] if text not in others]
-    return [*unread, (" ".join(dates), _common_date(list(dict.fromkeys(spelt))))]
+    return [*unread, (" ".join(dates), common_date(list(dict.fromkeys(spelt))))]
 
 
-def _is_other_calendar(text: str, edtf: str | None, readings: list[Reading]) -> bool:
+def _is_other_calendar(text: str, edtf: str | None, texts: list[str]) -> bool:
     if not edtf:
         return bool(to_edtf(text))  # only its language kept it from being read
-    year = year_range(edtf)[0] or 0
-    return 0 < year < FIRST_CERTAIN_YEAR and any(
-        is_miscoded(edtf, other) or is_calendar_pair(str(year), str(year_range(date or "")[0] or 0))
-        for other, date in readings
-        if other != text
-    )
+    return any(is_miscoded(edtf, other) for other in texts if other != text)
 
 
-def _common_date(dates: list[str]) -> str | None:
+def common_date(dates: list[str]) -> str | None:
     """What several dates of one work come to, or None where they contradict each other."""
+    firsts = {date: str(max(year_range(date)[0] or 0, 0)) for date in dates}
+    dates = [one for one in dates if not any(is_calendar_pair(firsts[one], year) for year in firsts.values())]
     years = {date: (year_range(date)[0] or -inf, year_range(date)[1] or inf) for date in dates}
     is_day = re.compile(r"\d{4}-\d\d-\d\d(?:T.*)?").fullmatch
     # An exact day after a vaguer date is that of a later event, such as a scan or a deposit.
@@ -86,13 +78,12 @@ def _common_date(dates: list[str]) -> str | None:
     closer = [date for date in dates if not re.fullmatch(r".*XX|\d\d0[01]", date)]
     if any(overlaps(date, century) for date in closer for century in centuries):
         dates = [date for date in dates if date not in centuries]
-    first, last = min(dates, key=lambda date: years[date][0]), max(dates, key=lambda date: years[date][1])
-    span = (years[first][0], years[last][1])
+    span = (min(years[date][0] for date in dates), max(years[date][1] for date in dates))
     if all(overlaps(one, other) for one, other in combinations(dates, 2)):
-        return next((date for date in dates if years[date] == span), None) or joined(first, last)
+        return next((date for date in dates if years[date] == span), None) or spanning(dates)
     if span[0] == span[1]:
         return f"{span[0]:04}" if span[0] > 0 else None
     # Providers list each year or century of a range, so that a search finds it.
     is_unbroken = span[1] - span[0] + 1 == len(dates) * (100 if dates == centuries else 1)
     is_run = dates == centuries or (len(dates) > 2 and all(map(str.isdecimal, dates)))
-    return joined(first.replace("X", "0"), last.replace("X", "9")) if is_run and is_unbroken else None
+    return spanning(dates) if is_run and is_unbroken else None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from math import inf
 
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.dates.calendars import (
@@ -70,6 +71,18 @@ def joined(first: str | None, last: str | None, written_end: str = "") -> str | 
     start = _end_of(first, 0)
     end = ".." if written_end.lower() in _OPEN_ENDS else _end_of(last, -1)
     return (start or None) if start == end else edtf if is_edtf(edtf := f"{start}/{end}") else None
+
+
+def spanning(periods: list[str]) -> str | None:
+    """The range that holds the periods of all parts of a work."""
+    if len(periods) < 2:
+        return next(iter(periods), None)
+    first = min(periods, key=lambda period: year_range(period)[0] or -inf)
+    last = max(periods, key=lambda period: year_range(period)[1] or inf)
+    if first == last:
+        return first
+    # Many readers of EDTF refuse X in a range, so 18XX gives 1800 or 1899.
+    return joined(first[:4].replace("X", "0") + first[4:], last[:4].replace("X", "9") + last[4:])
 
 
 def _end_of(edtf: str | None, side: int) -> str:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from haywain.metadata.addresses import Address, best_url, classified, kind_of
 from haywain.metadata.crosswalk import place_of
-from haywain.metadata.date_kinds import joined, names_other_event, qualified
+from haywain.metadata.date_kinds import joined, names_other_event, qualified, spanning
 from haywain.metadata.dates import first_date, from_coded, to_edtf
-from haywain.metadata.edtf import overlaps, year_range
+from haywain.metadata.edtf import overlaps
 from haywain.metadata.links import is_web
 from haywain.metadata.roles import is_creator
 from haywain.metadata.summary import summarise
@@ -273,8 +273,4 @@ def _written_or_coded(date: Element) -> str | None:
 
 
 def _span(dates: Iterable[Element]) -> str | None:
-    periods = list(filter(None, map(_reading, dates)))
-    if not periods:
-        return None
-    first = min(periods, key=lambda period: year_range(period)[0] or 0)
-    return joined(first, max(periods, key=lambda period: year_range(period)[1] or 9999))
+    return spanning(list(filter(None, map(_reading, dates))))

@@ -2,7 +2,15 @@
 
 import re
 
-from haywain.metadata.date_kinds import best_reading, is_miscoded, joined, names_other_event, qualified
+from haywain.metadata.date_agreement import MAX_DATES, common_date
+from haywain.metadata.date_kinds import (
+    best_reading,
+    is_miscoded,
+    joined,
+    names_other_event,
+    qualified,
+    spanning,
+)
 from haywain.metadata.dates import from_coded, to_edtf
 from haywain.metadata.edtf import is_edtf, overlaps
 from haywain.metadata.values import text_of
@@ -17,9 +25,25 @@ _OF_THE_WORK = re.compile(
 
 
 def date_of(mods: Element) -> str | None:
-    """The key date, or else the first by kind."""
+    """The key date, or else the best by kind."""
     dates = work_dates(mods)
-    return best_reading((text_of(date), _weighed(date, dates)) for date in dates if text_of(date))
+    edtf = best_reading((text_of(date), _weighed(date, dates)) for date in dates if text_of(date))
+    # Dates of equal rank are weighed together, except that MARC's order has a meaning.
+    if not edtf or len(dates) == 1 or any(each.get("encoding") == "marc" for each in dates):
+        return edtf
+    best = next(date for date in dates if _weighed(date, dates) == edtf)
+    peers = [date for date in dates if _rank(date) == _rank(best)]
+    if len(peers) > MAX_DATES:
+        return None
+    readings = list(dict.fromkeys(filter(None, (_weighed(date, dates) for date in peers))))
+    if len(readings) == 1:
+        return edtf
+    are_parts = local_name(best) == "dateCreated" and all(re.search("[/X]", each) for each in readings)
+    return spanning(readings) if are_parts else common_date(readings)
+
+
+def _rank(date: Element) -> tuple[object, ...]:
+    return _kind(date), date.get("keyDate"), date.xpath("../@eventType | ../@displayLabel | ../@script")
 
 
 def _weighed(date: Element, dates: list[Element]) -> str | None:

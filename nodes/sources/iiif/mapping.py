@@ -53,7 +53,7 @@ _PAGE_LABEL = re.compile(
 _CONTENTDM_PAGE = re.compile(r"/digital/collection/[^/]+/id/\d+/?$").search
 # What software writes for no date: the year 1, or the Unix epoch in any time zone.
 _NO_NAV_DATE = re.compile(r"0001-01-01|1970-01-01|1969-12-31:?T(?!00)").match
-# The places of fields in which each line of HTML is a value.
+# The places of fields in which each line is a value.
 _LISTS = {*(role.replace(" ", "_") for role in ROLES), "subject", "subject_name", "language"}
 
 
@@ -98,7 +98,7 @@ def _metadata(metadata: Any) -> Iterator[tuple[Any, Any]]:
 def _add_texts(fields: Fields, label: str, value: Any, base: str) -> None:
     for language, markup in _texts(value):
         text = plain_text(markup, is_title=label.lower() in ("label", "title"))
-        is_list = "\n" in text and "<" in markup and place_of(field_name(label), {}) in _LISTS
+        is_list = "\n" in text and place_of(field_name(label), {}) in _LISTS
         for entry in _entries(text) if is_list else [text]:
             add(fields, field_name(label, language), entry)
         for quoted in _HREF.findall(markup):  # or "View the record" would lose its point

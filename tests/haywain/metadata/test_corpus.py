@@ -27,7 +27,7 @@ def texts(element):
         ("oai/qdl-mods", "الصلح بين الإخوان", "1748"),
         ("oai/halle-mets-getrecord", "Ode In Solemni", "1731"),
         ("oai/ncar-dif", "CCSM run b30.232mgch data", None),
-        ("mods/stanford-parker-manuscript", "Cambridge, Corpus Christi College, MS 367", "1400~/1499~"),
+        ("mods/stanford-parker-manuscript", "Cambridge, Corpus Christi College, MS 367", "1000~/1499~"),
         ("mets/sbb-goobi-many-dmdsecs", "Des Grafen und der Gräfin von Pembrock", "1766"),
         ("mets/kitodo-newspaper-issue", "Der Reichs-Adler", "1849-07-01"),
         ("mets/denver-batch-mixed", "llama alpaca animal face", "2012"),

@@ -173,7 +173,7 @@ def test_nav_date_counts_only_where_nothing_speaks_against_it(metadata, nav_date
         ("author", "<b>Mill, Ann</b>;<br>Roe, J.", ["Mill, Ann", "Roe, J."]),
         ("subject", "<ul><li>Hay</li><li>Carts</li></ul>", ["Hay", "Carts"]),
         ("artist", "Ann Mill<br/>(1790-1862)<br/>Roe", ["Ann Mill (1790-1862)", "Roe"]),
-        ("artist", "Ann Mill<br/>Dutch, 1790-1862", ["Ann Mill, Dutch, 1790-1862"]),
+        ("artist", "Ann Mill\nDutch, 1790-1862", ["Ann Mill, Dutch, 1790-1862"]),
         ("note", "One<br/>Two", ["One\nTwo"]),
     ],
 )
