@@ -53,9 +53,9 @@ class Outcomes:
         if outcome:
             self._counts[outcome] += 1
 
-    def add(self, outcome: str) -> None:
+    def add(self, outcome: str, count: int = 1) -> None:
         """For an item that leaves no mark in the ledger, such as a duplicate."""
-        self._counts[outcome] += 1
+        self._counts[outcome] += count
 
     @property
     def done(self) -> int:

@@ -50,6 +50,14 @@ def describe(record: Record, element: Element) -> None:
         dublin_core.describe(record, element)
 
 
+def is_known_format(element: Element) -> bool:
+    """Whether `describe` has rules for it, or for what it wraps."""
+    candidates = (element, *element.iterdescendants(*_WRAPPED))
+    return bool(element.tag == arxiv.ROOT or documents.paths_of(element)) or any(
+        (one.tag in _WRAPPED or local_name(one) == "record") and _is_known(one) for one in candidates
+    )
+
+
 def structure_reader(element: Element) -> Callable[[Element], Description] | None:
     """The reader of a format that is kept whole as `record.structure`, from which MODS is made."""
     return marc.read if is_marc(element) else _STRUCTURED.get(str(element.tag))

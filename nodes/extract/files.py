@@ -28,12 +28,13 @@ def find_all(folder: Path) -> list[Path]:
     return sorted(walk_files(folder, _cannot_list))
 
 
-def find_files(path: Path, suffixes: Collection[str]) -> list[Path]:
+def find_files(path: Path, suffixes: Collection[str], *, gzipped: bool = False) -> list[Path]:
     """The file itself, or those in and below the folder with one of these suffixes, in order of name."""
     if path.is_file():
         return [path]
     found = walk_files(path, _cannot_list)
-    if not (files := sorted(file for file in found if file.suffix.lower() in suffixes)):
+    endings = (*suffixes, *(f"{suffix}.gz" for suffix in suffixes if gzipped))
+    if not (files := sorted(file for file in found if file.name.lower().endswith(endings))):
         raise Incomplete(f"{path} holds no {' or '.join(suffixes)} file; check the source's `path`.")
     return files
 

@@ -20,14 +20,21 @@ from nodes.transform.filters import check_filters
 from nodes.transform.selectors import add_selected
 
 Mapping = Callable[..., Record]
+Summarise = Callable[[Record, Item, Any], None]
 
 _CUSTOMISING = ("collections", "model", "fields", "transforms", "include", "exclude")
 
 
-def transform(map_item: Mapping, *, version_salt: Callable[[Item], str] | None = None) -> Node:
+def transform(
+    map_item: Mapping,
+    *,
+    version_salt: Callable[[Item], str] | None = None,
+    summarise: Summarise | None = None,
+) -> Node:
     """`map_item` takes an item, and if it has a second parameter, the source's settings too.
 
     `version_salt` gives whatever else makes a new version of the record, such as the state of its files.
+    `summarise` completes the record once the source's `fields` are in it, before transforms and filters.
     Whatever goes wrong with a record, it fails alone.
     """
     second = [*signature(map_item).parameters.values()][1:2]
@@ -46,7 +53,7 @@ def transform(map_item: Mapping, *, version_salt: Callable[[Item], str] | None =
                     if not (output and is_plain):
                         record = decode(*output) if output else map_item(item, *settings)
                         record = record if is_ours else _checked_mapping(record, item)
-                        output = encode(_customise(record, item, run, usage))
+                        output = encode(_customise(record, item, run, usage, summarise))
                     item.version = version_of(output, seed, (version_salt or _salt_of)(item))
                     item.output = output
                 except RecordError as error:
@@ -102,7 +109,9 @@ def _salt_of(item: Item) -> str:
     return "" if item.media_type in (None, XML, JSON) else str(item.media_type)
 
 
-def _customise(record: Record, item: Item, run: Run[Any], usage: Usage) -> Record:
+def _customise(
+    record: Record, item: Item, run: Run[Any], usage: Usage, summarise: Summarise | None
+) -> Record:
     source = run.source
     record.source = source.name
     if source.collections and not record.collections:
@@ -110,6 +119,8 @@ def _customise(record: Record, item: Item, run: Run[Any], usage: Usage) -> Recor
     record.model = record.model or source.model
     if source.fields:
         add_selected(record, item, source, usage)
+    if summarise:
+        summarise(record, item, source)
     for file, function in run.transforms.functions:
         record = _apply(file, function, record)
     if source.include or source.exclude:

@@ -1,0 +1,130 @@
+"""JSONPath, also as people write it: without `$.`, and with names such as `@id` and `dc:title` unquoted."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from haywain.decoding import decode
+from haywain.errors import Refused, Unreadable
+
+encode_exactly = msgspec.json.Encoder(decimal_format="number").encode
+_decode_exactly = msgspec.json.Decoder(float_hook=Decimal).decode
+_PLAIN_STEP = re.compile(r"""\[(?:"([^"\\]*)"|'([^'\\]*)')\]""")
+_STEP = re.compile(
+    r"""(?P<dots>\.{0,2})(?:(?P<brackets>\[(?:'[^']*'|"[^"]*"|\[[^][]*\]|[^]['"])*+\])|(?P<name>[^][./()|=$]+))"""
+)
+
+
+@cache
+def compile_jsonpath(expression: str) -> Callable[[Any], list[Any]]:
+    """Gives a function that finds all matches. Raises ValueError."""
+    names, rest = leading_names(expression)
+    if not rest:  # the library is many times slower, and an id is looked up in every record
+        return lambda value: _members(value, names)
+    import jsonpath
+
+    with suppress(jsonpath.JSONPathError):
+        if expression.startswith("$"):
+            return jsonpath.compile(expression).findall
+    try:
+        return jsonpath.compile(_standard(expression)).findall
+    except jsonpath.JSONPathError as error:
+        raise ValueError(str(error).splitlines()[0]) from None
+
+
+@cache
+def fault_in(expression: str) -> str | None:
+    try:
+        compile_jsonpath(expression)
+    except ValueError as error:
+        return str(error)
+    return None
+
+
+def leading_names(expression: str) -> tuple[list[str], str]:
+    """The member names with which it starts, and the rest of it."""
+    try:
+        rest, names = _standard(expression)[1:], []
+    except ValueError:
+        return [], expression
+    while step := _PLAIN_STEP.match(rest):
+        names.append(step[1] or step[2] or "")
+        rest = rest[step.end() :]
+    return names, rest
+
+
+def parse_exactly(data: bytes, charset: str | None = None) -> Any:
+    """Numbers keep all their digits. Raises Unreadable."""
+    try:
+        with suppress(ValueError, msgspec.DecodeError):
+            return _decode_exactly(data)
+        text = decode(data, charset, default="utf-8", errors="strict")
+        return json.loads(text, parse_float=Decimal, parse_constant=lambda name: None, strict=False)
+    except RecursionError:
+        raise Refused("is nested too deeply to be a list of records") from None
+    except ValueError as error:
+        is_page = data.lstrip()[:1] == b"<"
+        raise Unreadable("is HTML or XML, not JSON" if is_page else f"is not valid JSON: {error}") from None
+
+
+def records_in(value: Any, expression: str | None) -> list[Any] | None:
+    """A selected array stands for its members. None where there is no such list, not even an empty one."""
+    names, rest = leading_names(expression or "$")
+    found = _members(value, names)
+    if not found or not isinstance(found[0], list | dict):
+        return None
+    if rest and not (rest == "[*]" and isinstance(found[0], list)):
+        is_empty, found = not found[0], compile_jsonpath(expression or "$")(value)
+        if not (found or (names and is_empty) or rest.startswith("[?")):
+            return None
+    return [one for match in found for one in (match if isinstance(match, list) else [match])]
+
+
+def texts(found: Any) -> Iterator[str]:
+    match found:
+        case str():
+            yield found
+        case list():
+            for value in found:
+                yield from texts(value)
+        case {"@value": value} | {"@id": value} | {"id": value}:
+            yield from texts(value)
+        case dict():  # a language map, most often
+            yield from texts(list(found.values()))
+        case float() if found.is_integer():
+            yield str(int(found))
+        case bool() | int() | float() | Decimal():
+            yield encode_exactly(found).decode()
+
+
+def first_text(value: Any, expression: str) -> str | None:
+    found = compile_jsonpath(expression)(value)
+    if found and type(found[0]) is str and (text := found[0].strip()):
+        return text
+    return next(filter(None, map(str.strip, texts(found))), None)
+
+
+def _members(value: Any, names: list[str]) -> list[Any]:
+    for name in names:
+        if not isinstance(value, dict) or name not in value:
+            return []
+        value = value[name]
+    return [value]
+
+
+def _standard(expression: str) -> str:
+    steps, place = ["$"], int(expression.startswith("$"))
+    while place < len(expression):
+        if not (step := _STEP.match(expression, place)):
+            raise ValueError(f"unexpected '{expression[place : place + 10]}'")
+        name = (step["name"] or "").strip()
+        selector = step["brackets"] or f"[{name if name == '*' else json.dumps(name, ensure_ascii=False)}]"
+        steps.append(f"..{selector}" if step["dots"] == ".." else selector)
+        place = step.end()
+    return "".join(steps)

@@ -1,0 +1,112 @@
+"""Records whose fields have whatever names their provider chose."""
+
+import re
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from typing import Any
+
+from haywain.metadata.addresses import best_url, classified
+from haywain.metadata.crosswalk import override_for, place_of, split_language
+from haywain.metadata.date_kinds import best_date
+from haywain.metadata.dates import to_edtf
+from haywain.metadata.links import is_web, resolve
+from haywain.metadata.text import field_name, one_line, plain_title
+from haywain.record import Fields, Record
+
+# Places in the crosswalk, best first.
+_TITLES, _URLS, _IDENTIFIERS = ("title",), ("url",), ("identifier", "doi")
+_DATES = ("date_issued", "date_created", "date", "copyright_date")
+_OWN_VALUE = ("@value", "name", "label", "value", "#text")  # the member that says what its object is
+_LANGUAGE = re.compile(r"(?!id$)[a-z]{2}([-_][A-Za-z]{2,4})?|@?none").fullmatch
+_RELATIVE = re.compile(r"\.{0,2}/\S*").fullmatch
+
+
+def json_fields(record: dict[str, Any]) -> Fields:
+    """Every value as text. A nested one is named by its path, as in `size.height`."""
+    fields: Fields = {}
+    for key, value in record.items():
+        if type(value) is str and (name := field_name(key)) not in fields:  # the usual case, without a call
+            if value := value.strip():
+                fields[name] = [value]
+        elif key != "@context":
+            _collect(fields, key, None, value)
+    return fields
+
+
+def _collect(fields: Fields, path: str, language: str | None, value: Any) -> None:
+    if isinstance(value, list):
+        for member in value:
+            _collect(fields, path, language, member)
+    elif isinstance(value, dict):
+        if ("en" in value or "none" in value) and all(map(_LANGUAGE, value)):
+            for tag, member in value.items():
+                _collect(fields, path, tag, member)
+            return
+        own = next((key for key in _OWN_VALUE if value.get(key)), None)
+        if own in ("name", "label") and value.get("value"):  # it only says what the value is
+            own = None
+        for key, member in value.items():
+            if key == own:
+                tag = value.get("@language")
+                _collect(fields, path, tag if isinstance(tag, str) else language, member)
+            elif key != "@language":
+                _collect(fields, f"{path}.{key}", None, member)
+    elif value is not None and (
+        text := str(value).lower() if isinstance(value, bool) else str(value).strip()
+    ):
+        fields.setdefault(field_name(path, language), []).append(text)
+
+
+def summarise_fields(
+    record: Record, crosswalk: Mapping[str, str], chosen: Collection[str] = (), base: str = ""
+) -> None:
+    """Sets the title, date and URL from the fields that the crosswalk sends there.
+
+    Fields that the user has `chosen`, or has named in the source's own `crosswalk`, come first.
+    """
+    fields = record.fields
+    titles, dates, urls, identifiers = _sources(tuple(fields), tuple(crosswalk.items()), tuple(chosen))
+    title = fields[titles[0]][0] if titles else ""
+    record.title = one_line(plain_title(title) or title if "<" in title or "&" in title else title) or None
+    record.date = record.url = None
+    for name in dates:
+        texts = fields[name]
+        if date := to_edtf(texts[0]) if len(texts) == 1 and len(texts[0]) <= 10 else best_date(texts):
+            record.date = date
+            break
+    for name in urls:
+        links = (resolve(base, text) if base and _RELATIVE(text) else text for text in fields[name])
+        if url := next(filter(is_web, links), None):
+            record.url = url
+            return
+    if texts := [text for name in identifiers for text in fields[name] if "/" in text]:
+        record.url = best_url(classified(texts))
+
+
+@lru_cache(maxsize=4096)
+def _sources(
+    names: tuple[str, ...], overrides: tuple[tuple[str, str], ...], chosen: tuple[str, ...]
+) -> list[list[str]]:
+    """The fields that may give the title, the date, the URL and identifiers, each best first."""
+    places, own = {name: _place(name, overrides) for name in names}, set(map(field_name, chosen))
+
+    def ranked(wanted: tuple[str, ...]) -> list[str]:
+        def rank(name: str) -> tuple[bool, bool, int, bool]:
+            bare = split_language(name)[0]
+            is_chosen = name in own or bool(override_for(name, dict(overrides)))
+            # Beside a plain `date`, a service's `created` is mostly that of its database row.
+            return (
+                not is_chosen,
+                bare not in ("title", "date", "url"),
+                wanted.index(places[name]),
+                bare != name,
+            )
+
+        return sorted((name for name in names if places[name] in wanted), key=rank)
+
+    return [ranked(wanted) for wanted in (_TITLES, _DATES, _URLS, _IDENTIFIERS)]
+
+
+@lru_cache(maxsize=16384)
+def _place(name: str, overrides: tuple[tuple[str, str], ...]) -> str:
+    return place_of(name, dict(overrides)) or ""

@@ -1,0 +1,169 @@
+"""Files and HTTP responses that hold many records, as streams of any size."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+from urllib.parse import urlsplit
+
+from xxhash import xxh3_128
+
+from haywain.batch import Item
+from haywain.errors import Refused, Unreadable
+from haywain.http.client import MAX_BYTES
+from haywain.http.response import Response
+from haywain.run import Run
+
+BLOCK = 1 << 20
+MAX_EXPANSION = 200  # times the size of a gzipped document, once it is larger than MAX_BYTES
+GZIP_MAGIC = b"\x1f\x8b"
+
+
+class NoRecords(Unreadable):
+    """The document has no list of records, not even an empty one."""
+
+
+@dataclass(eq=False)
+class Document:
+    name: str  # its URL, or its path within the source's folder
+    content: Path | IO[bytes]
+    base: str = ""  # the URL that its relative links start from
+    charset: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    validators: str | None = None
+    items: list[Item] | None = None  # where it was split as it arrived
+
+    # Set by the function that splits it.
+    total: int | None = None
+    total_pages: int | None = None
+    next: str | None = None
+    shape: str | None = None  # what an empty page has in common with a full one, and an error message has not
+    sign_of_more: str | None = None  # completes "<document> ...", if it looks like one page of several
+
+    @property
+    def suffix(self) -> str:
+        """In lower case, and without .gz."""
+        path = urlsplit(self.name).path if self.base else self.name
+        return PurePosixPath(path.lower().removesuffix(".gz")).suffix
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """From the start, and gunzipped. It can seek. Raises Unreadable."""
+        with self._stored() as file:
+            is_packed, size = file.read(2) == GZIP_MAGIC, file.seek(0, io.SEEK_END)
+            file.seek(0)
+            try:
+                yield io.BufferedReader(_Unpacked(file, size), BLOCK) if is_packed else file
+            except (EOFError, zlib.error, gzip.BadGzipFile):
+                raise Unreadable("is a gzip file that is damaged or cut off") from None
+
+    def digest(self) -> str:
+        digest = xxh3_128()
+        with self._stored() as file:
+            while block := file.read(BLOCK):
+                digest.update(block)
+        return digest.hexdigest()
+
+    def close(self) -> None:
+        if not isinstance(self.content, Path):
+            self.content.close()
+
+    @contextmanager
+    def _stored(self) -> Iterator[IO[bytes]]:
+        if not isinstance(self.content, Path):
+            self.content.seek(0)
+            yield self.content
+            return
+        try:
+            with self.content.open("rb") as file:
+                yield file
+        except OSError as error:
+            raise Refused(f"cannot be read ({error.strerror or error}); check the source's `path`") from None
+
+
+@dataclass(frozen=True)
+class Format:
+    """What a source type supplies.
+
+    `split` yields a document's records. One that has no id, or is too damaged to tell, is an item whose id
+    is empty; it may be set aside with a sentence of its own. For the document as a whole it raises
+    Unreadable, or Refused where asking again would not help. It may run in a worker thread, and twice.
+    """
+
+    split: Callable[[Document, Run[Any]], Iterable[Item]]
+    suffixes: tuple[str, ...]  # of the files to read in a folder; each is also read with .gz
+    accept: str = "*/*"
+    # An item's value for a placeholder in `detail`, other than {id}.
+    value_of: Callable[[Item, str, Any], str | None] = lambda item, name, source: None
+
+
+def fetch_document(
+    run: Run[Any],
+    url: str,
+    accept: str,
+    check: Callable[[Document, int], None],
+    validators: str | None = None,
+    retries: int | None = None,
+) -> Document | None:
+    """None if it is not modified. Where `check`, given its size, raises Unreadable, it is asked for again."""
+    file = SpooledTemporaryFile(BLOCK, dir=str(run.folder))  # noqa: SIM115 (the document closes it)
+
+    def save(blocks: Iterator[bytes]) -> None:
+        file.seek(0)
+        file.truncate()
+        for block in blocks:
+            file.write(block)
+
+    def parse(response: Response) -> Document:
+        size = file.tell()
+        document = Document(url, file, response.url, response.charset, response.headers, response.validators)
+        with suppress(Unreadable), document.open() as unpacked:
+            response.body = unpacked.read(4000)  # for the excerpt in an error message
+        check(document, size)
+        return document
+
+    with ExitStack() as unless_returned:
+        unless_returned.enter_context(file)
+        response = run.http.get(url, parse, validators=validators, accept=accept, retries=retries, save=save)
+        document: Document | None = response.parsed
+        if document:
+            unless_returned.pop_all()
+    return document
+
+
+def read_whole(file: IO[bytes], remedy: str = "split it") -> bytes:
+    """The rest of a document that cannot be streamed."""
+    if len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+        raise Refused(f"is larger than the limit of {MAX_BYTES // 10**6} MB; {remedy}")
+    return data
+
+
+class _Unpacked(io.RawIOBase):
+    def __init__(self, packed: IO[bytes], size: int) -> None:
+        self._file, self._limit = (
+            gzip.GzipFile(fileobj=packed, mode="rb"),
+            max(MAX_BYTES, MAX_EXPANSION * size),
+        )
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        return self._file.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read1(len(buffer))
+        if self._file.tell() > self._limit:
+            raise Refused(
+                f"unpacks to more than the limit of {MAX_EXPANSION} times its size; unpack it first"
+            )
+        buffer[: len(data)] = data
+        return len(data)

@@ -1,0 +1,21 @@
+"""Records in JSON or XML of no fixed format, as services list them and as `detail` fetches them."""
+
+from haywain.batch import JSON, XML, Item
+from haywain.config.source import Source
+from haywain.jsonpaths import parse_exactly
+from haywain.metadata.description import describe, is_known_format
+from haywain.metadata.generic import json_fields, summarise_fields
+from haywain.record import Record
+
+
+def map_document(item: Item) -> Record:
+    if item.media_type == JSON:
+        return Record(item.id, fields=json_fields(parse_exactly(item.raw or b"")))
+    describe(record := Record(item.id), item.xml())
+    return record
+
+
+def summarise_record(record: Record, item: Item, source: Source) -> None:
+    """For `transform(summarise=...)`: the title, URL and date, unless its format has its own rules."""
+    if not (item.media_type == XML and is_known_format(item.xml())):
+        summarise_fields(record, source.mods, source.fields, item.base)

@@ -1,0 +1,292 @@
+"""Reads a service's list by page number, offset, position, token or next link."""
+
+import re
+from collections.abc import Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote
+
+from requests.utils import parse_header_links
+
+from haywain.batch import Batch, Item
+from haywain.errors import Incomplete, Refused
+from haywain.http.client import FetchError
+from haywain.http.hosts import ComeBackLater
+from haywain.metadata.links import resolve
+from haywain.run import Run
+from nodes.extract.documents import Document, Format, NoRecords, fetch_document
+from nodes.extract.looks import Look
+from nodes.extract.pager import Page, Pager, RepeatedPages
+from nodes.extract.settings import COUNTERS, ServiceSource, header_named
+from nodes.extract.unpaged import identified
+
+MAX_FAILED_PAGES = 3  # in a row, before a list of numbered pages is given up
+
+_RESUME = "extract.resume at"  # a note: the list and page at which a run was cut short
+_NOT_FOUND, _OUT_OF_RANGE = (404, 410, 416), (400, 422)
+
+Cursor = int | str  # pages or records before this one; or else a token or link, and "" for the first page
+
+
+class PagedLists:
+    """A source's lists, one for each URL.
+
+    Only a page that this run has read is known to be current. So a run that follows an unfinished one
+    starts where that stopped, which gets each run further, and then reads the pages before that.
+    """
+
+    def __init__(self, run: Run[ServiceSource], format: Format) -> None:
+        self._run, self._format = run, format
+        self._lists: list[_List] = []
+        self._can_resume = run.options.limit is None and not run.source.detail  # details resume by themselves
+        self.has_started_over = False
+
+    @property
+    def empty(self) -> list[str]:
+        return [one.name for one in self._lists if not one.pager.count and one.total != 0]
+
+    def read(self, look: Look) -> Iterator[Batch]:
+        run, urls = self._run, self._run.source.url
+        mapping, place, start = run.ledger.note(_RESUME, [None, 0, None])
+        if look.number or not self._can_resume or mapping != run.mapping:
+            place, start = 0, None
+        self._lists = []
+        for index in [*range(place, len(urls)), *range(place)]:
+            self._lists.append(one := _List(run, self._format, urls[index]))
+            resumed_at = start if index == place and start else None
+            try:
+                yield from self._read_list(one, index, resumed_at, look)
+            except Incomplete as error:
+                if resumed_at is None or isinstance(error, ComeBackLater):
+                    run.fall_short(str(error))
+                else:  # as when a token has expired
+                    self.has_started_over, look.confirmations_needed = True, 1
+            if one.pager.has_shifted or one.missing_pages:
+                look.confirmations_needed = 1
+        if self._can_resume and not run.result.causes:
+            yield Batch(notes={_RESUME: None})
+
+    def report_gaps(self) -> None:
+        """After the last look."""
+        for one in () if self._run.result.causes else self._lists:
+            if gap := one.gap():
+                self._run.fall_short(f"{one.name} {gap}.")
+
+    def _read_list(self, one: "_List", index: int, start: Cursor | None, look: Look) -> Iterator[Batch]:
+        run, is_announced = self._run, bool(look.number)
+        with closing(one.pages(start)) as pages:
+            for page in one.pager.read(pages):
+                if page.total and not is_announced:
+                    run.announce(page.total)
+                    is_announced = True
+                if start and one.pager.repeats:
+                    raise RepeatedPages(f"{one.name} has moved since the last run.")
+                look.add(one.name, page.ids)
+                notes = {_RESUME: [run.mapping, index, page.next]} if self._can_resume else {}
+                yield Batch(page.content, notes=notes)
+        look.add(one.name, (), one.pager.repeats)
+
+
+@dataclass
+class _List:
+    """One reading of one list."""
+
+    run: Run[ServiceSource]
+    format: Format
+    template: str
+    total: int | None = None  # as last announced
+    missing_pages: int = 0
+    _total_pages: int | None = None
+    _size: int = 0  # of its fullest page
+    _shape: str | None = None
+    _sign_of_more: str | None = None
+    _ahead: dict[Cursor, Future[Document]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._source = source = self.run.source
+        self._is_counted = not source.next and any(f"{{{name}}}" in self.template for name in COUNTERS)
+        self._first: Cursor = 0 if self._is_counted else ""
+        self._by_page = "{page}" in self.template
+        self.name = self._url(self._first)
+        self.pager = Pager(self.name, remedy="correct `total`, or use `total_pages` if it counts pages")
+
+    def gap(self) -> str | None:
+        """Why it may not be whole. It completes "<list> ..."."""
+        pager, remedy = self.pager, "run again later, or tell its provider"
+        if pager.missing:
+            return f"announces {max(pager.totals):,} records but lists {pager.count:,}; {remedy}"
+        if self.missing_pages:
+            return f"announces {self._total_pages:,} pages but ends {self.missing_pages:,} early; {remedy}"
+        if pager.repeats and not pager.is_whole:
+            return (
+                f"has {min(pager.repeats)} on more than one page, so it may skip others; "
+                "ask for a fixed order in `url`, or add `total`"
+            )
+        return None if pager.is_whole else self._sign_of_more
+
+    def pages(self, start: Cursor | None) -> Generator[Page[list[Item]], None, None]:
+        """From `start` to the end, and then from the first page up to `start`."""
+        pool = ThreadPoolExecutor(self._source.lanes)
+        try:
+            for page in self._follow(pool, start or self._first):
+                page.next = self._first if start and page.next is None else page.next
+                yield page
+            for page in self._follow(pool, self._first) if start else ():
+                page.next = None if page.next == start else page.next
+                yield page
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _follow(self, pool: ThreadPoolExecutor, cursor: Any) -> Iterator[Page[list[Item]]]:
+        is_from_top, failures, number = cursor == self._first, 0, 0
+        last: list[str] = []  # the ids of the page before
+        while cursor is not None:
+            number += 1
+            is_short = bool(last) and len(last) < self._size
+            try:
+                future = self._ahead.pop(cursor, None)
+                document = future.result() if future else self._fetch(cursor)
+            except FetchError as error:
+                if last and self._is_past_end(cursor, error, is_short):
+                    document = Document(self._url(cursor), self.run.folder, items=[])
+                elif (
+                    self._size
+                    and self._is_announced(cursor)
+                    and (failures := failures + 1) < MAX_FAILED_PAGES
+                ):
+                    self.run.fall_short(str(error))
+                    cursor += 1 if self._by_page else self._size
+                    continue
+                else:
+                    raise
+            found, failures = document.items or [], 0
+            items = list(identified(self.run, document.name, found, self.name))
+            ids = [item.id for item in items]
+            if self._is_counted and ids and ids == last and (is_short or self._is_beyond_total(cursor)):
+                found, items, ids = [], [], []  # past the end, some servers send the last page again
+            self._learn(document, len(found))
+            following = self._after(cursor, document, len(found))
+            if following is None and (self._by_page or is_from_top):
+                read = (cursor + 1 if self._by_page and self._is_counted else number) - (not found)
+                self.missing_pages = max(0, (self._total_pages or 0) - read) if read or last else 0
+            if self._is_counted and following is not None and len(found) == self._size:
+                self._fetch_ahead(pool, following, number)
+            page = Page(items, ids, following, document.total, is_guess=self._is_counted and bool(ids))
+            yield page
+            cursor, last = page.next if following is not None else None, ids
+
+    def _learn(self, document: Document, count: int) -> None:
+        self.total = self.total if document.total is None else document.total
+        self._total_pages = document.total_pages or self._total_pages
+        self._size, self._shape = max(self._size, count), self._shape or document.shape
+        self._sign_of_more = None if self._is_counted or document.next else document.sign_of_more
+
+    def _after(self, cursor: Any, document: Document, count: int) -> Cursor | None:
+        if not self._is_counted:
+            text = document.next or ""
+            following = text if "{token}" in self.template else resolve(document.base, text)
+            return following if following and (count or following != cursor) else None
+        # Servers cap the size of a page, so an offset moves by what came, not by what was asked for.
+        following = cursor + (1 if self._by_page else count)
+        if self._by_page and self._total_pages:
+            is_last = following + self._source.first_page > self._total_pages - (not self._source.first_page)
+        else:  # a total may be too low, so only a page that is not full and agrees with it is the last
+            is_last = count < self._size and self.total == self._before(cursor) + count
+        return None if is_last or not count else int(following)
+
+    def _before(self, cursor: Any) -> int:
+        """How many records precede a numbered page."""
+        return int(cursor * self._size if self._by_page else cursor)
+
+    def _is_announced(self, cursor: Cursor) -> bool:
+        """Whether a total says that this numbered page exists."""
+        if not self._is_counted:
+            return False
+        return self._before(cursor) < max(self.total or 0, (self._total_pages or 0) * self._size)
+
+    def _is_beyond_total(self, cursor: Cursor) -> bool:
+        if not self._is_counted:
+            return self.pager.is_whole
+        is_credible = self.pager.count <= max(self.pager.totals, default=0) or bool(self._total_pages)
+        return is_credible and not self._is_announced(cursor)
+
+    def _is_past_end(self, cursor: Cursor, error: FetchError, follows_short_page: bool) -> bool:
+        """Whether an error is the server's way to say that there is no such page."""
+        if isinstance(error.cause, _NotAList) and error.cause.shape and error.cause.shape == self._shape:
+            return True
+        if self._is_beyond_total(cursor):
+            return error.status is not None and error.status not in (401, 403, 429)
+        if not self._is_counted or self._is_announced(cursor):
+            return False
+        return error.status in _NOT_FOUND or (follows_short_page and error.status in _OUT_OF_RANGE)
+
+    def _fetch_ahead(self, pool: ThreadPoolExecutor, cursor: Any, pages_read: int) -> None:
+        if self.run.options.limit or self.run.options.sample:
+            return
+        step, lanes = 1 if self._by_page else self._size, self._source.lanes
+        wanted = [cursor + step * number for number in range(2 * lanes)]
+        if not self._is_beyond_total(wanted[-1]) and not self._is_announced(wanted[-1]):
+            del wanted[min(2 * pages_read, lanes + 1) :]  # the end is unknown, so few requests go past it
+        wanted = [one for one in wanted if not self._is_beyond_total(one)]
+        for stale in self._ahead.keys() - set(wanted):
+            self._ahead.pop(stale).cancel()
+        self._ahead |= {one: pool.submit(self._fetch, one) for one in wanted if one not in self._ahead}
+
+    def _url(self, cursor: Cursor) -> str:
+        source, url = self._source, self.template
+        if isinstance(cursor, str) and cursor and "{token}" not in url:
+            return cursor
+        count = cursor if isinstance(cursor, int) else 0
+        if not (token := quote(str(cursor or source.first_token), safe="")):
+            url = re.sub(r"(?<=[?&])[^?&=]+=\{token\}(&|$)", "", url).rstrip("?&")
+        values = {"page": count + source.first_page, "offset": count, "position": count + 1}
+        for name, value in (values | {"limit": source.page_size, "token": token}).items():
+            url = url.replace(f"{{{name}}}", str(value))
+        return url
+
+    def _fetch(self, cursor: Cursor) -> Document:
+        def split(document: Document, size: int) -> None:
+            try:
+                document.items = list(self.format.split(document, self.run))
+            except NoRecords as error:
+                if document.total == 0 and cursor == self._first:
+                    document.items = []
+                else:
+                    raise _NotAList(error, document.shape) from None
+            _read_headers(document, self._source)
+            for key in ("total", "total_pages") if cursor == self._first and document.items else ():
+                if getattr(self._source, key) and getattr(document, key) is None:
+                    raise Refused(f"has no number at `{key}: {getattr(self._source, key)}`; correct that key")
+
+        retries = 0 if self._is_beyond_total(cursor) else None
+        document = fetch_document(self.run, self._url(cursor), self.format.accept, split, retries=retries)
+        assert document
+        document.close()
+        return document
+
+
+class _NotAList(Refused):
+    def __init__(self, error: NoRecords, shape: str | None) -> None:
+        super().__init__(str(error))
+        self.shape = shape
+
+
+def _read_headers(document: Document, source: ServiceSource) -> None:
+    for key in ("total", "total_pages"):
+        if name := header_named(getattr(source, key)):
+            setattr(document, key, whole_number(document.headers.get(name)))
+    if name := header_named(source.next):
+        document.next = next_link(document) if name.lower() == "link" else document.headers.get(name)
+
+
+def next_link(document: Document) -> str | None:
+    """From the Link header."""
+    links = parse_header_links(document.headers.get("Link", ""))
+    return next((link["url"] for link in links if "next" in link.get("rel", "").split()), None)
+
+
+def whole_number(text: str | None) -> int | None:
+    found = re.fullmatch(r"(\d{1,3}(?:[, ]?\d{3}){0,4}|\d{1,15})(?:\.0)?", (text or "").strip())
+    return int(re.sub(r"\D", "", found[1])) if found else None

@@ -1,0 +1,124 @@
+"""The reader of every source type whose documents each hold many records."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import chain
+from typing import Any
+
+from haywain.batch import DUPLICATE_ID, IF_COMPLETE, Batch, Entry
+from haywain.errors import Incomplete
+from haywain.run import Run
+from nodes.extract.details import Details
+from nodes.extract.documents import Format
+from nodes.extract.looks import TO_REMOVE, Look, until_still
+from nodes.extract.paging import PagedLists
+from nodes.extract.settings import DocumentSource, ServiceSource
+from nodes.extract.unpaged import Documents
+
+_RECEIPTS = "extract.documents"  # a note: what the last harvest read, if it was complete
+
+
+def read_records(run: Run[DocumentSource], format: Format) -> Iterator[Batch]:
+    """A record is gone only if further looks at the source confirm that, and nothing else could be it."""
+    is_paged = isinstance(run.source, ServiceSource) and run.source.is_paged and not run.path
+    with closing(Details(run, format)) as details:
+        empty = yield from (_read_pages if is_paged else _read_documents)(run, format, details)
+        yield from details.finish()
+    if run.pushed or empty is None:
+        return
+    yield from run.until_stored()
+    if _has_absent(run) and not run.result.causes:
+        if twin := next(_twins(run), None):
+            run.fall_short(
+                f"Two different records have the id {twin.id}, and one may be a record that is no longer "
+                "listed, so nothing is deleted; give each an id of its own, or correct `id`."
+            )
+        elif empty and not run.options.accept_deletions:
+            run.fall_short(
+                f"{empty[0]} holds no records, so nothing is deleted. If that is right, "
+                f"run `haywain run {run.source.name} --accept-deletions`."
+            )
+    run.listed_everything()
+
+
+def _read_documents(
+    run: Run[DocumentSource], format: Format, details: Details
+) -> Generator[Batch, None, list[str] | None]:
+    """Returns the names of the documents that are empty, or None if all are as last time."""
+    with closing(Documents(run, format)) as documents:
+        if run.pushed:
+            yield from details.of(documents.read())
+            if documents.empty and not run.result.causes:
+                raise Incomplete(f"{documents.empty[0]} holds no records; send at least one.")
+            return None
+        mapping, receipts = run.ledger.note(_RECEIPTS, [None, {}])
+        if mapping == run.mapping and run.options.limit is None and documents.are_as(receipts):
+            _count_as_unchanged(run)
+            return None
+        run.ledger.save_notes({_RECEIPTS: None})
+        yield from details.of(documents.read())
+        yield from run.until_stored()
+        if _has_absent(run) and not run.result.causes and not documents.are_as(documents.receipts):
+            # Either reading keeps a record alive, so the ledger then matches neither.
+            yield from details.of(_unmet(run, documents.read()))
+        elif run.source.is_self_contained and not run.result.causes:
+            yield Batch(notes={IF_COMPLETE: {_RECEIPTS: [run.mapping, documents.receipts]}})
+        if documents.empty and len(documents.empty) == len(documents.receipts):
+            _report_nothing_found(run, documents.empty[0])
+        return documents.empty
+
+
+def _read_pages(run: Run[Any], format: Format, details: Details) -> Generator[Batch, None, list[str] | None]:
+    lists = PagedLists(run, format)
+
+    def read(look: Look) -> Iterator[Batch]:
+        yield from details.of(_unmet(run, lists.read(look)) if look.number else lists.read(look))
+        yield from run.until_stored()
+        if run.result.causes:
+            look.confirmations_needed = 0
+        elif _has_absent(run):
+            look.confirmations_needed = TO_REMOVE + lists.has_started_over
+
+    if (yield from until_still(run, " and ".join(run.source.url[:2]), read)):
+        lists.report_gaps()
+    if len(lists.empty) == len(run.source.url):
+        _report_nothing_found(run, lists.empty[0])
+    return lists.empty
+
+
+def _unmet(run: Run[Any], batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Of a further look, only what the earlier ones have not settled.
+
+    A record that was edited while its list moved looks like two with one id, until it comes alone.
+    """
+    twins, met = {entry.id for entry in _twins(run)}, set()
+    for batch in batches:
+        entries = run.ledger.entries(item.id for item in batch.items)
+        for item in (item for item in batch.items if item.id in twins):
+            item.confirmed = item.id not in met
+            met.add(item.id)
+        settled = {id for id, entry in entries.items() if entry.listed >= run.number} - twins
+        yield Batch([item for item in batch.items if item.id not in settled], notes=batch.notes)
+
+
+def _report_nothing_found(run: Run[Any], name: str) -> None:
+    if not (run.result.causes or run.options.accept_deletions):
+        run.fall_short(
+            f"{name} holds no records. Check the source's settings; if it is really empty, "
+            f"run `haywain run {run.source.name} --accept-deletions`."
+        )
+
+
+def _has_absent(run: Run[Any]) -> bool:
+    return bool(run.ledger.select.unlisted_since(run.number).first(1).count())
+
+
+def _twins(run: Run[Any]) -> Iterator[Entry]:
+    entries = chain.from_iterable(run.ledger.select.with_problems())
+    return (entry for entry in entries if entry.reason == DUPLICATE_ID and entry.listed >= run.number)
+
+
+def _count_as_unchanged(run: Run[Any]) -> None:
+    select, outcomes = run.ledger.select, run.result.outcomes
+    outcomes.add("unchanged", run.ledger.live_count - select.with_problems().live().count())
+    outcomes.add("excluded", select.excluded().count())

@@ -1,0 +1,50 @@
+"""Error messages that a service sends with status 200, in place of records."""
+
+from typing import Any
+
+from haywain import jsonpaths, xml
+from haywain.errors import Refused, Unreadable
+from haywain.metadata.text import one_line
+
+_ERRORS = ("error", "errors", "exception", "exceptionreport", "fault", "error_message", "errormessage")
+_FLAGS, _STATES = ("success", "ok"), ("status", "stat")
+_FAILED = ("error", "fail", "failed", "failure", "ko")
+_NOTHING = ("", "0", "false", "none", "null", "ok")
+_TEMPORARY = ("info:srw/diagnostic/1/1", "info:srw/diagnostic/1/2")
+
+
+def check_json(value: Any) -> None:
+    """Raises Unreadable."""
+    for key, said in value.items() if isinstance(value, dict) else ():
+        if key.lower() in (*_ERRORS, *_FLAGS, *_STATES):
+            texts = list(jsonpaths.texts([*said.values()] if isinstance(said, dict) else said))
+            _check(key.lower(), " ".join(texts), str(value.get("message") or ""))
+
+
+def check_xml(root: xml.Element) -> None:
+    """Raises Unreadable, or Refused for a fault in an SRU request."""
+    for diagnostic in root.iterfind("{*}diagnostics/{*}diagnostic"):
+        is_temporary = (diagnostic.findtext("{*}uri") or "").strip() in _TEMPORARY
+        if is_temporary:
+            raise Unreadable(f"answers with {describe_diagnostic(diagnostic)}")
+        raise Refused(f"answers with {describe_diagnostic(diagnostic)}; correct the request in `url`")
+    for element in (root, *root[:20]):
+        if (name := xml.local_name(element).lower()) in (*_ERRORS, *_FLAGS, *_STATES):
+            _check(name, " ".join([*element.itertext(), element.get("code", ""), element.get("message", "")]))
+    for name, value in root.items():
+        _check(name.lower(), value)
+
+
+def describe_diagnostic(diagnostic: xml.Element) -> str:
+    parts = (one_line(diagnostic.findtext(f"{{*}}{name}") or "") for name in ("message", "details", "uri"))
+    return f'the SRU diagnostic "{", ".join(filter(None, parts))[:200]}"'
+
+
+def _check(name: str, text: str, message: str = "") -> None:
+    word = (text := " ".join(text.split())).lower()
+    if (
+        (name in _ERRORS and word not in _NOTHING)
+        or (name in _FLAGS and word == "false")
+        or (name in _STATES and word in _FAILED)
+    ):
+        raise Unreadable(f'reports an error: "{one_line(f"{name}: {text} {message}")[:200]}"')

@@ -1,0 +1,117 @@
+"""The records in a source's documents, with a problem for each that cannot be identified."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
+
+from haywain.batch import Batch, Item, in_batches
+from haywain.errors import Incomplete, Refused, Unreadable
+from haywain.result import Problem
+from haywain.run import Run
+from nodes.extract.documents import BLOCK, Document, Format, NoRecords, fetch_document
+from nodes.extract.files import find_files
+
+MAX_PROBLEMS = 1_000  # records without an id that are named one by one
+
+Receipts = dict[str, list[str | None]]  # each document's digest and validators, by its name
+
+
+def identified(run: Run[Any], name: str, items: Iterable[Item], base: str) -> Iterator[Item]:
+    """A record without an id may be one that we have, so nothing is deleted after it."""
+    # The query differs from page to page, and a record that moves to another page has not changed.
+    base, is_first = urlsplit(base)._replace(query="", fragment="").geturl(), True
+    for number, item in enumerate(items, 1):
+        if item.id:
+            item.base = item.base or base
+            yield item
+            continue
+        place = f"{run.http.redact(name) if base else name}, record {number:,}"
+        detail = item.detail or "It has no id; give it one, or correct the source's `id`."
+        if len(run.result.problems) < MAX_PROBLEMS:
+            run.result.problems.append(Problem(place, "failed", item.reason or "MISSING_ID", detail))
+        if is_first:
+            run.fall_short(f"{place}: {detail}")
+            is_first = False
+
+
+class Documents:
+    """A source's files, or those of its URLs that have no pages."""
+
+    def __init__(self, run: Run[Any], format: Format) -> None:
+        self._run, self._format = run, format
+        self._fetched: dict[str, Document] = {}  # by `are_as`, for `read` to use
+        self.receipts: Receipts = {}
+        self.empty: list[str] = []  # the names of those without a record
+
+    def close(self) -> None:
+        for document in self._fetched.values():
+            document.close()
+
+    def are_as(self, receipts: Receipts) -> bool:
+        """Whether these are still the source's documents, byte for byte."""
+        with suppress(Incomplete, Unreadable):
+            names = self._names()
+            return names == list(receipts) and all(self._is_as(name, *receipts[name]) for name in names)
+        return False
+
+    def read(self) -> Iterator[Batch]:
+        """A document that cannot be read makes the run incomplete, and the others go on."""
+        self.receipts, self.empty = {}, []
+        return in_batches(item for name in self._names() for item in self._items(name))
+
+    def _names(self) -> list[str]:
+        if not (path := self._run.path):
+            return list(dict.fromkeys(self._run.source.url))
+        files = find_files(path, self._format.suffixes, gzipped=True)
+        return [path.name] if files == [path] else [file.relative_to(path).as_posix() for file in files]
+
+    def _is_as(self, name: str, digest: str | None, validators: str | None) -> bool:
+        if not (document := self._open(name, validators)):
+            return True
+        if document.base:
+            self._fetched[name] = document
+        return document.digest() == digest
+
+    def _open(self, name: str, validators: str | None = None) -> Document | None:
+        if path := self._run.path:
+            return Document(name, path / name if path.is_dir() else path)
+        check = partial(self._split_if_small, may_keep=not self._fetched)
+        return fetch_document(self._run, name, self._format.accept, check, validators)
+
+    def _split_if_small(self, document: Document, size: int, may_keep: bool) -> None:
+        """An error message with status 200 is small, and is worth another request."""
+        if size < BLOCK // 8:
+            try:
+                items = list(self._format.split(document, self._run))
+            except NoRecords as error:
+                raise Refused(str(error)) from None
+            document.items = items if may_keep else None
+
+    def _items(self, name: str) -> Iterator[Item]:
+        run, count = self._run, 0
+        try:
+            document = self._fetched.pop(name, None) or self._open(name)
+            assert document
+            with closing(document):
+                if run.options.sample is None:
+                    self.receipts[name] = [document.digest(), document.validators]
+                items = document.items or self._format.split(document, run)
+                for item in identified(run, name, items, document.base):
+                    count += 1
+                    yield item
+        except Incomplete as error:
+            return run.fall_short(str(error))
+        except Unreadable as error:
+            remedy = "" if isinstance(error, Refused | NoRecords) else "; correct it, or tell its provider"
+            return run.fall_short(f"{name} {error}{remedy}.")
+        if not count and document.total != 0:
+            self.empty.append(name)
+        if document.base and count < (document.total or 0):
+            run.fall_short(
+                f"{name} announces {document.total:,} records but holds {count:,}; if it has pages, "
+                "put {page} or {offset} in `url`, or add `next`."
+            )
+        elif document.base and document.sign_of_more:
+            run.fall_short(f"{name} {document.sign_of_more}.")
