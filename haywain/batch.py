@@ -86,6 +86,7 @@ class Item(msgspec.Struct, array_like=True, gc=False):
     unchanged: bool = False  # the ledger's copy stands, so there is nothing to map
     replayed: bool = False  # it comes from the ledger, not from the source
     pushed: bool = False  # a sender brought it, so no listing speaks for it
+    job: Any = None  # while another process maps it: that job, and its place in it
     output: Output | None = None  # its record, encoded
     version: str | None = None  # digest of `output`, set by the transform node
 

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import GeneratorType
 from typing import Any
 
@@ -65,6 +65,7 @@ class _Node(NodeExecutionContext):
     inbox: Inbox | None
     sees_replays: bool
     hands_to: "list[_Node]"  # the nodes after it that run in its thread
+    announces_to: list[Callable[[Batch, Run[Any]], None]]
 
     def error(self, exc_info: Any, *, level: int = 0) -> None:
         self.run.abort(exc_info[1])
@@ -103,6 +104,8 @@ class _Node(NodeExecutionContext):
     def _send(self, value: Any, _control: bool = False) -> None:
         if not _control:
             self.run.check_cancelled()
+            for on_arrival in self.announces_to:
+                on_arrival(value[0], self.run)
         super()._send(value, _control)
         for follower in () if _control else self.hands_to:
             follower.step()
@@ -127,6 +130,8 @@ def execute(graph: Graph, run: Run[Any], *, threads: bool = True) -> None:
         node.start()  # all before any runs, so that none is stopped before it has started
     for index, node in enumerate(context.nodes):
         node.hands_to = [context[after] for after in graph.outputs_of(index) if not context[after].inbox]
+        inboxes = (getattr(graph[after], "inbox", None) for after in graph.outputs_of(index))
+        node.announces_to = [inbox.on_arrival for inbox in inboxes if inbox and inbox.on_arrival]
     context.write(BEGIN, (Batch(last=True),), END)  # which comes out after all that the first node yields
     workers = [
         threading.Thread(target=node.loop, name=node.__name__, daemon=True)

@@ -125,13 +125,18 @@ class Inbox(NamedTuple):
 
     length: int  # in batches
     linger: float  # seconds for which it lets small batches gather, to take them as one
+    on_arrival: (
+        Callable[[Batch, Run[Any]], None] | None
+    )  # begins work on a batch that has yet to wait its turn
 
 
-def in_own_thread(length: int = 3, linger: float = 0) -> Callable[[F], F]:
+def in_own_thread(
+    length: int = 3, linger: float = 0, on_arrival: Callable[[Batch, Run[Any]], None] | None = None
+) -> Callable[[F], F]:
     """For a node that should work while the one before it waits, or the other way round."""
 
     def mark(function: F) -> F:
-        vars(function)["inbox"] = Inbox(length, linger)
+        vars(function)["inbox"] = Inbox(length, linger, on_arrival)
         return function
 
     return mark

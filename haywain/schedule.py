@@ -23,6 +23,7 @@ from haywain.run import Run
 from haywain.runner import run_source
 from haywain.task import Task
 from haywain.verdict import INTERRUPTED, Summary
+from haywain.workers import using_all_cores
 
 SOURCES_AT_ONCE = 40
 LOCAL_SOURCES_AT_ONCE = 2
@@ -101,7 +102,7 @@ def _as_main_job() -> Iterator[None]:
     gc.freeze()  # records hold no cycles, so looking for them among the modules each time is wasted
     gc.set_threshold(200_000)
     try:
-        with sigterm_as_ctrl_c():
+        with sigterm_as_ctrl_c(), using_all_cores():
             yield
     finally:
         gc.unfreeze()

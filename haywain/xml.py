@@ -2,10 +2,11 @@
 
 import codecs
 import re
+import threading
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from lxml import etree
 
@@ -33,6 +34,23 @@ class _NoDtd(etree.Resolver):
 
     def resolve(self, system_url: Any, public_id: Any, context: Any, /) -> Any:
         return self.resolve_string("", context)
+
+
+class _NoTree:
+    def close(self) -> None:
+        pass
+
+
+class _Parsers(threading.local):
+    """Making a parser takes a quarter of the time of a small document. Each thread needs its own."""
+
+    def __init__(self) -> None:
+        self.strict = etree.XMLParser(collect_ids=False, **SAFE)  # or a repeated xml:id would be fatal
+        self.strict.resolvers.add(_NoDtd())
+        self.checking = etree.XMLParser(target=cast(Any, _NoTree()), **SAFE)
+
+
+_parsers = _Parsers()
 
 
 class Document:
@@ -69,14 +87,29 @@ class Document:
 
 def parse(data: bytes | str) -> Element:
     """The root of a well-formed document, with no repairs."""
-    parser = etree.XMLParser(collect_ids=False, **SAFE)  # or a repeated xml:id would be fatal
-    parser.resolvers.add(_NoDtd())
     try:
-        root: Element = etree.fromstring(data, parser)
+        root: Element = etree.fromstring(data, _parsers.strict)
     except etree.XMLSyntaxError as error:
         raise _explain(error) from None
-    _refuse_entities(root)
+    if _has_doctype(root, data):
+        _refuse_entities(root)
     return root
+
+
+def is_well_formed(data: bytes) -> bool:
+    """Whether it is well-formed UTF-8 with no DTD. It builds no tree, and so takes half the time."""
+    if encoding_of(declared_charset(data) or "utf-8") != "utf-8" or b"\0" in data[:8] or b"<!DOCTYPE" in data:
+        return False
+    try:
+        etree.fromstring(data, _parsers.checking)
+    except etree.XMLSyntaxError:
+        return False
+    return not _parsers.checking.error_log  # an undeclared prefix is only logged
+
+
+def _has_doctype(root: Element, data: bytes | str) -> bool:
+    starts_with_root = isinstance(data, bytes) and data[1:2].isalpha()
+    return not starts_with_root and bool(root.getroottree().docinfo.doctype)
 
 
 def read(data: bytes, charset: str | None = None) -> Document:
@@ -106,7 +139,7 @@ def _read_mended(data: bytes, charset: str | None) -> Document:
             pass
         else:
             # Under a DTD that we do not load, libxml2 drops unknown entities silently.
-            if not root.getroottree().docinfo.doctype:
+            if not _has_doctype(root, data):
                 return Document(root)
     text = xml_repair.repair(data, charset)
     try:

@@ -10,7 +10,7 @@ from xxhash import xxh3_64_hexdigest
 
 from haywain.batch import Batch
 from haywain.ledger.seen import Seen
-from haywain.node import in_own_thread, node
+from haywain.node import node
 from haywain.run import Run
 
 
@@ -19,7 +19,6 @@ def _seen_in_this_run(*_: Any, **__: Any) -> Iterator[Seen]:
         yield seen
 
 
-@in_own_thread()
 @node
 @use_context_processor(_seen_in_this_run)  # type: ignore[untyped-decorator]
 def drop_duplicates(seen: Seen, batch: Batch, run: Run[Any]) -> Batch:

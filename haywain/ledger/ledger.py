@@ -20,7 +20,7 @@ from haywain.ledger.inputs import Input, Inputs
 from haywain.ledger.lists import ListRows
 from haywain.ledger.migrations import upgrade
 from haywain.ledger.queries import CHUNK, Queries
-from haywain.record import Record, decode
+from haywain.record import Output, Record, decode
 
 FILE_NAME = "ledger.sqlite"
 
@@ -104,12 +104,17 @@ class Ledger(Database):
 
     def records(self, entries: Iterable[Entry], *, earlier: bool = False) -> dict[str, Record]:
         """The last good record of each entry that has had one, by id; or else the one before it."""
+        records = (decode(*output) for output in self.outputs(entries, earlier=earlier))
+        return {record.id: record for record in records}
+
+    def outputs(self, entries: Iterable[Entry], *, earlier: bool = False) -> list[Output]:
+        """The same records, encoded and in no stated order."""
         table = "earlier_outputs" if earlier else "outputs"
         sql = f"""SELECT CAST(group_concat(line || char(10) || coalesce(xml, ''), char(10)) AS BLOB)
                   FROM {table} WHERE key IN {EACH}"""
         joined = self.value(sql, each(entry.key for entry in entries))
         parts = joined.split(b"\n") if joined else []
-        return {record.id: record for record in map(decode, parts[::2], parts[1::2])}
+        return list(zip(parts[::2], parts[1::2], strict=True))
 
     def lines(self) -> Iterator[bytes]:
         """The live records as JSON Lines, in order of id, many at a time."""

@@ -4,16 +4,20 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
 
 from haywain.batch import Entry
+from haywain.chunks import chunks
 from haywain.code_digest import own_code
 from haywain.files import safe_name
 from haywain.folders import Change, update_folder
 from haywain.metadata.mods_writer.document import to_mods
+from haywain.record import Output, decode
 from haywain.result import Stage
 from haywain.run import Run
+from haywain.workers import Job, in_order
 from nodes.load.export import checked_by, describe_differences, note_repair, removed_by
 
 _OURS = re.compile(r"\.?[A-Za-z0-9-]+-[0-9a-f]{16}\.xml(?:\.draft)?").fullmatch
@@ -51,15 +55,25 @@ def write_mods(run: Run[Any]) -> None:
 def _compare(run: Run[Any], folder: Path, due: Iterable[list[Entry]], total: int | None) -> Iterator[Change]:
     """A file that is right already keeps its time, so that backups and syncs pass over it."""
     run.result.stage = stage = Stage("MODS", total)
-    for entries in due:
+    parts = chunks(chain.from_iterable(due), 200)
+    jobs = ((part, _writing(run, part)) for part in parts)
+    for entries, documents in in_order(jobs):
         run.check_cancelled()
-        records = run.ledger.records(entry for entry in entries if entry.version)
         for entry in entries:
-            document = to_mods(records[entry.id], run.source.mods) if entry.version else None
+            document = documents[entry.id] if entry.version else None
             if document != _content(folder / (name := _file_name(entry))):
                 yield name, document
         stage.done += len(entries)
     run.result.stage = None
+
+
+def _writing(run: Run[Any], entries: list[Entry]) -> Job[dict[str, bytes]]:
+    outputs = run.ledger.outputs(entry for entry in entries if entry.version)
+    return Job(_documents_of, outputs, run.source.mods, records=len(outputs))
+
+
+def _documents_of(outputs: list[Output], crosswalk: dict[str, str]) -> dict[str, bytes]:
+    return {record.id: to_mods(record, crosswalk) for record in starmap(decode, outputs)}
 
 
 def _compare_all(run: Run[Any], folder: Path, trusted: int) -> Iterator[Change]:

@@ -1,6 +1,6 @@
 """The node that makes records: the format's mapping, then the source's fields, transforms and filters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from inspect import signature
 from typing import Any
 
@@ -11,18 +11,14 @@ from haywain.errors import Excluded, RecordError, Unreadable
 from haywain.field_names import OWN_FIELDS
 from haywain.field_usage import Usage, save_usage
 from haywain.metadata.dates import from_coded
-from haywain.node import Node, maps, node
-from haywain.record import Record, decode, encode, version_of, version_seed
+from haywain.node import Node, in_own_thread, maps, node
+from haywain.record import Output, Record, decode, encode, version_of, version_seed
 from haywain.run import Run
 from haywain.transforms import Function, TransformFile, where_raised
 from haywain.verdict import explain
+from haywain.workers import Job
 from nodes.transform.filters import check_filters
-from nodes.transform.selectors import add_selected
-
-Mapping = Callable[..., Record]
-Summarise = Callable[[Record, Item, Any], None]
-
-_CUSTOMISING = ("collections", "model", "fields", "transforms", "include", "exclude")
+from nodes.transform.mapping import Mapper, Mapping, Summarise, input_of
 
 
 def transform(
@@ -39,47 +35,68 @@ def transform(
     """
     second = [*signature(map_item).parameters.values()][1:2]
     takes_settings = any(one.default is one.empty or one.name == "source" for one in second)
-    is_ours = getattr(map_item, "__module__", "").startswith(("haywain.", "nodes."))  # and so is tested
+    # Ours are tested, and keep no state that other processes would lack.
+    is_ours = getattr(getattr(map_item, "func", map_item), "__module__", "").startswith(
+        ("haywain.", "nodes.")
+    )
+    mapper = Mapper(map_item, takes_settings, summarise, None if is_ours else _checked_mapping)
+
+    def send_to_other_cores(batch: Batch, run: Run[Any]) -> None:
+        if is_ours and (due := _due(batch)):
+            job = Job(mapper.outputs, [*map(input_of, due)], run.source, records=len(due))
+            for place, item in enumerate(due) if job.is_elsewhere else ():
+                item.job, item.parsed = (job, place), None
 
     def transforming(batch: Batch, run: Run[Any]) -> Batch:
-        is_plain = not any(getattr(run.source, key) for key in _CUSTOMISING)
-        settings, seed = [run.source] if takes_settings else [], version_seed(run.source.mods)
-        usage, has_mapped = Usage(), False
+        source, usage, due = run.source, Usage(), _due(batch)
+        is_final = not (source.transforms or source.include or source.exclude)
+        seed = version_seed(source.mods)
+        for item, output in zip(due, _from_other_cores(due, usage), strict=True):
+            item.output = None
+            try:
+                if not output:
+                    output = encode(_customise(mapper.record(item, source, usage), run, usage))
+                elif not is_final:
+                    output = encode(_customise(decode(*output), run, usage))
+                item.version = version_of(output, seed, (version_salt or _salt_of)(item))
+                item.output = output
+            except RecordError as error:
+                item.set_aside(
+                    "excluded" if isinstance(error, Excluded) else "failed", error.reason, str(error)
+                )
+            except Unreadable as error:
+                item.set_aside("failed", "UNREADABLE", f"The record {error}; ask its provider to correct it.")
+            except UnicodeEncodeError as error:
+                item.set_aside("failed", "UNWRITABLE", f"It cannot be written as JSON ({error}); correct it.")
+            except Exception as error:
+                item.set_aside("failed", "MAPPING_FAILED", explain(error))
         for item in batch.items:
-            if item.state == "ok" and not item.unchanged:
-                has_mapped = True
-                output, item.output = item.output, None  # a reader may have mapped it on another core
-                try:
-                    if not (output and is_plain):
-                        record = decode(*output) if output else map_item(item, *settings)
-                        record = record if is_ours else _checked_mapping(record, item)
-                        output = encode(_customise(record, item, run, usage, summarise))
-                    item.version = version_of(output, seed, (version_salt or _salt_of)(item))
-                    item.output = output
-                except RecordError as error:
-                    item.set_aside(
-                        "excluded" if isinstance(error, Excluded) else "failed", error.reason, str(error)
-                    )
-                except Unreadable as error:
-                    item.set_aside(
-                        "failed", "UNREADABLE", f"The record {error}; ask its provider to correct it."
-                    )
-                except UnicodeEncodeError as error:
-                    item.set_aside(
-                        "failed", "UNWRITABLE", f"It cannot be written as JSON ({error}); correct it."
-                    )
-                except Exception as error:
-                    item.set_aside("failed", "MAPPING_FAILED", explain(error))
             item.parsed = None  # lets go of the page's tree
-        if run.source.include or run.source.exclude:
+        if source.include or source.exclude:
             _filter_last_good_versions(batch.items, run)
-        if has_mapped:
+        if due:
             save_usage(run, usage)
             run.transforms.save_dependencies(run.ledger)
         return batch
 
     vars(transforming)["takes_settings"] = takes_settings
-    return maps(node(transforming, named_after=map_item))
+    in_turn = in_own_thread(length=8, on_arrival=send_to_other_cores)
+    return in_turn(maps(node(transforming, named_after=map_item)))
+
+
+def _due(batch: Batch) -> list[Item]:
+    return [item for item in batch.items if item.state == "ok" and not item.unchanged]
+
+
+def _from_other_cores(items: list[Item], usage: Usage) -> Iterator[Output | None]:
+    """The output of each item that another process has mapped. Adds what those showed to `usage`."""
+    current = None
+    for item in items:
+        (job, place), item.job = item.job or (None, 0), None
+        if job and job is not current:
+            current, (outputs, their_usage) = job, job.result()
+            usage.add(their_usage)
+        yield outputs[place] if job else None
 
 
 def _filter_last_good_versions(items: list[Item], run: Run[Any]) -> None:
@@ -109,18 +126,9 @@ def _salt_of(item: Item) -> str:
     return "" if item.media_type in (None, XML, JSON) else str(item.media_type)
 
 
-def _customise(
-    record: Record, item: Item, run: Run[Any], usage: Usage, summarise: Summarise | None
-) -> Record:
+def _customise(record: Record, run: Run[Any], usage: Usage) -> Record:
+    """A user's transforms run in this process and in order, since they may keep state."""
     source = run.source
-    record.source = source.name
-    if source.collections and not record.collections:
-        record.collections = list(source.collections)
-    record.model = record.model or source.model
-    if source.fields:
-        add_selected(record, item, source, usage)
-    if summarise:
-        summarise(record, item, source)
     for file, function in run.transforms.functions:
         record = _apply(file, function, record)
     if source.include or source.exclude:

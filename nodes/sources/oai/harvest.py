@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from functools import partial
 
 import msgspec
 
@@ -16,7 +15,6 @@ from nodes.sources.oai.chain import ChainBroken, DatesIgnored, Window
 from nodes.sources.oai.comparison import Comparison, refuses_dates
 from nodes.sources.oai.datestamps import datestamp, moment, step
 from nodes.sources.oai.lists import OVERLAP, Lists, Reading
-from nodes.sources.oai.prefetcher import Prefetcher
 from nodes.sources.oai.scope import ways_to_ask
 from nodes.sources.oai.server import OaiError, Server
 from nodes.sources.oai.settings import OaiSource
@@ -149,13 +147,11 @@ class Harvest:
             cursor.whole = None
 
     def _read_pages(self, cursor: Cursor, lanes: int) -> Iterator[Batch]:
-        url_for = partial(self.server.url_for, verb="ListRecords")
-        with closing(Prefetcher(self.run, url_for)) as self.server.prefetcher:
-            for items, page in self.lists.read("ListRecords", cursor, lanes):
-                cursor.date = cursor.date or cursor.began or datestamp(datetime.now(UTC), seconds=True)
-                if size := cursor.cut_from or max((one.size or 0 for one in cursor.windows), default=0):
-                    self._announce(cursor.announced + size)
-                yield Batch(items, notes=self._saved(cursor), listed=[page])
+        for items, page in self.lists.read("ListRecords", cursor, lanes):
+            cursor.date = cursor.date or cursor.began or datestamp(datetime.now(UTC), seconds=True)
+            if size := cursor.cut_from or max((one.size or 0 for one in cursor.windows), default=0):
+                self._announce(cursor.announced + size)
+            yield Batch(items, notes=self._saved(cursor), listed=[page])
         yield from self.run.until_stored()
 
     def _saved(self, cursor: Cursor) -> dict[str, object]:

@@ -1,8 +1,7 @@
 """One OAI-PMH response, parsed strictly."""
 
-from contextlib import suppress
+import re
 from itertools import repeat
-from typing import Any
 
 import msgspec
 from lxml import etree
@@ -10,15 +9,24 @@ from lxml import etree
 from haywain import xml
 from haywain.batch import XML, Item
 from haywain.errors import Unreadable
-from haywain.record import encode
-from nodes.sources.oai.mapping import map_record
 
 OAI = "{http://www.openarchives.org/OAI/2.0/}"
 VERBS = ("ListRecords", "GetRecord", "ListIdentifiers", "Identify", "ListSets", "ListMetadataFormats")
 
+_PLACEHOLDER = b"<record><header><identifier>-</identifier></header><metadata><none/></metadata></record>"
+_PLAIN_HEADER = re.compile(
+    rb"""\s*<header(\ status="deleted")?>
+    \s*<identifier>([^<&\r]*)</identifier>
+    \s*<datestamp>([^<&\r]*)</datestamp>
+    ((?:\s*<setSpec>[^<&\r]+</setSpec>)*)
+    \s*</header>\s*(<metadata>\s*<\w)?""",
+    re.VERBOSE,
+).match
+_SET_SPECS = re.compile("<setSpec>([^<]+)").findall
+
 
 class OaiPage(msgspec.Struct):
-    root: Any  # the tree; None where another process parsed it
+    root: xml.Element
     date: str | None
     verb: str | None = None
     errors: dict[str, str] = {}  # by code
@@ -46,6 +54,41 @@ class OaiPage(msgspec.Struct):
 
 
 def read_page(body: bytes, charset: str | None = None) -> OaiPage:
+    return _read_plain_list(body) or _read_tree(body, charset)
+
+
+def _read_plain_list(body: bytes) -> OaiPage | None:
+    """Cuts a regular page into its records without building their trees, which mapping does on any core."""
+    head, *pieces = body.split(b"<record>")
+    if not pieces or body.count(b"<header") != len(pieces) or not xml.is_well_formed(body):
+        return None
+    last, end, tail = pieces[-1].rpartition(b"</record>")
+    pieces[-1] = last + end
+    try:
+        page = _read_tree(head + _PLACEHOLDER + tail, None)
+    except Unreadable:
+        return None
+    if page.verb != "ListRecords" or page.nameless or [item.id for item in page.items] != ["-"]:
+        return None
+    start = (page.items.pop().raw or b"").partition(b"<header>")[0]  # with the namespaces in scope
+    for piece in map(bytes.rstrip, pieces):
+        if not (header := _PLAIN_HEADER(piece)) or not piece.endswith(b"</record>"):
+            return None
+        is_deleted, id, datestamp, sets, metadata = header.groups()
+        item = Item(id.decode().strip(), datestamp=datestamp.decode().strip())
+        if is_deleted:
+            item.state = "deleted"
+        elif metadata:
+            item.raw, item.media_type = start + piece, XML
+        if not (item.id and (is_deleted or metadata)):
+            return None
+        if sets:
+            page.sets[item.id] = [spec.strip() for spec in _SET_SPECS(sets.decode())]
+        page.items.append(item)
+    return page
+
+
+def _read_tree(body: bytes, charset: str | None) -> OaiPage:
     document = xml.read(body, charset)
     root = document.root
     if xml.local_name(root) != "OAI-PMH":
@@ -60,24 +103,6 @@ def read_page(body: bytes, charset: str | None = None) -> OaiPage:
     if not (page.verb or page.errors):
         raise Unreadable("is an OAI-PMH response with neither an answer nor an error in it")
     return page
-
-
-def pack(source: str, body: bytes, charset: str | None) -> bytes:
-    """A page of records for another process. A tree cannot go there, so it is mapped while it is at hand."""
-    page = read_page(body, charset)
-    assert page.verb == "ListRecords" and not page.errors
-    for item in page.items:
-        if item.state == "ok":
-            with suppress(Exception):  # the transform node meets it again, and tells of it
-                record = map_record(item)
-                record.source = source
-                item.output = encode(record)
-        item.parsed = None
-    page.root = None
-    return msgspec.msgpack.encode(page)
-
-
-unpack = msgspec.msgpack.Decoder(OaiPage).decode
 
 
 def _read_list(answer: xml.Element, page: OaiPage, document: xml.Document, body: bytes) -> None:

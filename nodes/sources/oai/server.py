@@ -16,7 +16,6 @@ from haywain.errors import Incomplete, Unreadable
 from haywain.http.client import Client, FetchError
 from haywain.http.response import Response
 from nodes.sources.oai.pages import OaiPage, read_page
-from nodes.sources.oai.prefetcher import Prefetcher
 
 NOT_FOUND = "NOT_FOUND"
 
@@ -39,17 +38,10 @@ class Server(Sickle):
     def __init__(self, http: Client, url: str, prefix: str = "oai_dc", trusts_sizes: bool = True) -> None:
         super().__init__(url, iterator=OAIResponseIterator)
         self.http, self.url, self.prefix, self.trusts_sizes = http, url, prefix, trusts_sizes
-        self.prefetcher: Prefetcher | None = None  # set while one chain of ListRecords is followed
         self._repeats_prefix = False  # against the protocol, some servers want it beside a token
 
     def harvest(self, retries: int | None = None, **arguments: Any) -> OaiPage:
         """Sickle's hook for one request."""
-        if (
-            self.prefetcher
-            and "resumptionToken" in arguments
-            and (early := self.prefetcher.page(arguments["resumptionToken"]))
-        ):
-            return early
         try:
             return self._ask(arguments, retries)
         except (OaiError, FetchError) as error:
@@ -82,8 +74,6 @@ class Server(Sickle):
         if page.errors.keys() - {"noRecordsMatch"}:
             remedy = self._remedy(page) if arguments["verb"] == "ListRecords" else "tell the provider."
             raise OaiError(self.http.redact(f"{url} answered {page.complaint}; {remedy}"), set(page.errors))
-        if self.prefetcher:
-            self.prefetcher.observe(page)
         return page
 
     def url_for(self, **arguments: str) -> str:

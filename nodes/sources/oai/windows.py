@@ -57,7 +57,6 @@ class Windows:
                 if len(lanes) == 1 and not busy:
                     lane, result = lanes[0], self._advance(lanes[0])
                 else:
-                    self._server.prefetcher = None  # it can follow only one chain
                     keep_busy()
                     future = wait(busy, return_when=FIRST_COMPLETED).done.pop()
                     lane, result = busy.pop(future), future.result()

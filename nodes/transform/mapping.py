@@ -1,0 +1,52 @@
+"""The part of making a record that any core can do: the format's mapping and the source's `fields`."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from haywain.batch import Item
+from haywain.config.source import Source
+from haywain.field_usage import Usage
+from haywain.record import Output, Record, encode
+from nodes.transform.selectors import add_selected
+
+Mapping = Callable[..., Record]
+Summarise = Callable[[Record, Item, Any], None]
+Input = tuple[str, bytes | None, str, dict[str, Any] | None, str | None]
+
+
+class Mapper(NamedTuple):
+    map_item: Mapping
+    takes_settings: bool
+    summarise: Summarise | None
+    check: Callable[[Record, Item], Record] | None  # for a mapping that is not ours
+
+    def record(self, item: Item, source: Source, usage: Usage) -> Record:
+        record = self.map_item(item, source) if self.takes_settings else self.map_item(item)
+        if self.check:
+            record = self.check(record, item)
+        record.source = source.name
+        if source.collections and not record.collections:
+            record.collections = list(source.collections)
+        record.model = record.model or source.model
+        if source.fields:
+            add_selected(record, item, source, usage)
+        if self.summarise:
+            self.summarise(record, item, source)
+        return record
+
+    def outputs(self, inputs: list[Input], source: Source) -> tuple[list[Output | None], Usage]:
+        """A record that fails, or whose item the mapping marks, has none. The node then maps it itself."""
+        outputs: list[Output | None] = []
+        usage = Usage()
+        for id, raw, base, context, media_type in inputs:
+            item, output = Item(id, raw, None, base, context, media_type=media_type), None
+            with suppress(Exception):
+                output = encode(self.record(item, source, usage))
+            outputs.append(output if item.state == "ok" and not item.repairs else None)
+        return outputs, usage
+
+
+def input_of(item: Item) -> Input:
+    """What the ledger keeps for a replay, and so all that a mapping may need."""
+    return item.id, item.raw, item.base, item.context, item.media_type
