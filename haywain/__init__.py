@@ -5,7 +5,7 @@
 __version__ = "0.2.0"
 
 _HOMES = {
-    "record": ["File", "Record", "Relation"],
+    "record": ["File", "Finding", "Record", "Relation"],
     "transforms": ["transform"],
     "verbs": ["default", "look_up", "rename", "split"],
     "app.frames": ["changes", "coverage", "problems", "read", "runs", "source_bytes"],
@@ -14,7 +14,7 @@ _HOMES = {
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from haywain.app.frames import changes, coverage, problems, read, runs, source_bytes  # noqa: F401
-    from haywain.record import File, Record, Relation  # noqa: F401
+    from haywain.record import File, Finding, Record, Relation  # noqa: F401
     from haywain.transforms import transform  # noqa: F401
     from haywain.verbs import default, look_up, rename, split  # noqa: F401
 

@@ -29,6 +29,12 @@ def own_code() -> str:
 
 
 @cache
+def metadata_code() -> str:
+    """Of the code that writes MODS, Dublin Core and the common record."""
+    return _digest(list(_files_in(_HOME / "haywain" / "metadata")))
+
+
+@cache
 def package_digest(root: Path) -> str:
     """Of another package or module, its data files, and what it imports."""
     files: list[Path] = []

@@ -31,6 +31,13 @@ class Relation(msgspec.Struct):
     target: str  # the id of another record of the same source
 
 
+class Finding(msgspec.Struct, frozen=True):
+    """A gap or doubt in a record that is otherwise good. It fails no run."""
+
+    rule: str
+    detail: str = ""
+
+
 class Record(msgspec.Struct, gc=False):
     id: str
     source: str = ""
@@ -50,9 +57,10 @@ class Record(msgspec.Struct, gc=False):
     sequence: int | None = None  # sorts it among the parts of `parent`; 1 or more
     remove: list[str] = []  # the names of the files that an update takes out of the object
 
-    # XML that is stored with the record but stays out of records.jsonl.
+    # What is stored with the record but stays out of records.jsonl.
     structure: str | None = None  # the description as MODS, MARCXML or DataCite, from which MODS is made
     documents: dict[str, str] = {}  # further metadata for the repository object, by datastream name
+    findings: list[Finding] = []  # what transforms have found; they go to findings.jsonl
 
     @property
     def describes(self) -> bool:
@@ -88,7 +96,9 @@ _decode = msgspec.json.Decoder(Record).decode
 
 def encode(record: Record) -> Output:
     """The record's line in records.jsonl, and the JSON of what stays out of that line."""
-    line = _encode(_Line(*msgspec.structs.astuple(record)[:-2]))
+    line = _encode(_Line(*msgspec.structs.astuple(record)[:-3]))
+    if record.findings:
+        return line, _encode([record.structure, record.documents, record.findings])
     has_xml = record.structure or record.documents
     return line, _encode([record.structure, record.documents]) if has_xml else None
 
@@ -105,5 +115,6 @@ def version_of(output: Output, seed: int, salt: str = "") -> str:
 def decode(line: bytes, xml: bytes | None = None) -> Record:
     record = _decode(line)
     if xml:
-        record.structure, record.documents = msgspec.json.decode(xml)
+        record.structure, record.documents, *findings = msgspec.json.decode(xml)
+        record.findings = msgspec.convert(findings[0], list[Finding]) if findings else []
     return record

@@ -179,6 +179,8 @@ def _normalise(value: Any, kind: inspect.Type, where: str, faults: Faults) -> An
             return _normalise(value, kind.type, where, faults)
         case inspect.UnionType():
             first, *others = (one for one in kind.types if not isinstance(one, inspect.NoneType))
+            if others and isinstance(others[0], inspect.StructType):  # a short form, or else its keys
+                return _normalise(value, others[0] if isinstance(value, dict) else first, where, faults)
             return value if others else _normalise(value, first, where, faults)
         case inspect.StructType():
             kinds, right = {field.encode_name: field.type for field in kind.fields}, {}

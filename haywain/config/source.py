@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from haywain.config.common import Rules, Vocabulary
 from haywain.config.connection import Connection, check_url
 from haywain.config.push import Push
 from haywain.config.repository import NAMESPACE
@@ -14,7 +15,7 @@ _XML_PREFIX = re.compile(r"[^\W\d][\w.-]*")
 LABELS = frozenset({"description", "tags"})  # for people and for choosing sources; no record depends on them
 _NOT_MAPPING = {
     *LABELS,
-    "provider",  # the common record takes it from the config, after mapping
+    *("provider", "vocabulary", "rules", "publish"),  # the common record is made after mapping
     *Connection.__struct_fields__,
     "url",
     "path",
@@ -41,6 +42,9 @@ class Source(Connection, kw_only=True):
     exclude: dict[str, list[str]] = {}
     transforms: list[str] = []
     mods: dict[str, str] = {}
+    vocabulary: Vocabulary | None = None
+    rules: list[str] | Rules | None = None
+    publish: bool = False
     collections: list[str] = []
     model: str | None = None
     namespace: str | None = None

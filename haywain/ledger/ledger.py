@@ -126,6 +126,15 @@ class Ledger(Database):
             yield lines
             last, lines = self.rows(sql, last)[0]
 
+    def live_records(self) -> Iterator[Record]:
+        """In order of id."""
+        sql = f"""SELECT id, line, xml FROM records CROSS JOIN outputs USING (key)
+                  WHERE id > ? AND +version IS NOT NULL ORDER BY id LIMIT {CHUNK}"""
+        last = ""
+        while rows := self.rows(sql, last):
+            yield from (decode(line, xml) for _, line, xml in rows)
+            last = rows[-1][0]
+
     def lines_of(self, keys: Iterable[int]) -> Iterator[bytes]:
         """The live records among these as JSON Lines, many at a time."""
         sql = f"""SELECT CAST(group_concat(line, char(10)) AS BLOB)
@@ -136,6 +145,18 @@ class Ledger(Database):
         """The revision, key and line of the records that changed next. One that is not live has no line."""
         sql = """SELECT revision, key, (SELECT line FROM outputs WHERE key = records.key AND version NOT NULL)
                  FROM records WHERE (revision, key) > (?, ?) ORDER BY revision, key LIMIT ?"""
+        return self.rows(sql, revision, key, most)
+
+    def outputs_after(self, revision: int, key: int, most: int) -> list[Any]:
+        """The revision, key, version, line and XML of the records that changed next.
+
+        Only one that is live has a version.
+        """
+        # Two searches, since SQLite would scan a whole revision for a comparison of pairs.
+        sql = """SELECT revision, key, version, line, xml FROM (
+                     SELECT revision, key, version FROM records WHERE revision = ?1 AND key > ?2 UNION ALL
+                     SELECT revision, key, version FROM records WHERE revision > ?1 ORDER BY 1, 2 LIMIT ?3
+                 ) LEFT JOIN outputs USING (key) ORDER BY 1, 2"""
         return self.rows(sql, revision, key, most)
 
     def items(self, entries: Iterable[Entry]) -> list[Item]:

@@ -43,6 +43,14 @@ CREATE TABLE links (
     PRIMARY KEY (url, kind)
 ) WITHOUT ROWID;
 
+-- The published view: see published.py. `line` is the common record, null while the record is not live.
+-- `digest` is null while it is not published, and `sequence` if it never was.
+CREATE TABLE common (key INTEGER PRIMARY KEY, sequence INTEGER, digest TEXT, findings BLOB, unplaced BLOB, line BLOB);
+CREATE UNIQUE INDEX common_by_sequence ON common (sequence);
+CREATE INDEX common_with_gaps ON common (key) WHERE findings NOT NULL OR unplaced NOT NULL;
+-- A time by which every change up to `sequence` was committed.
+CREATE TABLE common_times (sequence INTEGER PRIMARY KEY, time REAL NOT NULL);
+
 -- Listings as last fetched, for when the provider answers "not modified".
 CREATE TABLE pages (url TEXT PRIMARY KEY, validators TEXT, base TEXT, charset TEXT, body BLOB);
 

@@ -58,7 +58,8 @@ CROSSWALK = {
     "other_format": "has_format is_format_of",
     "referenced_by": "is_referenced_by",
     "relation": "related related_url see_also requires is_required_by",
-    "identifier": "id guid identifiers other_identifier object_number accession_number",
+    "identifier": "id guid identifiers other_identifier object_number accession_number"
+    " ark urn oclc oclc_number",
     "doi": "identifier.doi digital_object_identifier",
     "isbn": "identifier.isbn",
     "repository": "provider holding_institution institution held_by physical_location physical_repository"

@@ -25,7 +25,7 @@ _NOT_OF_THE_WORK = etree.XPath(
     " | m:language[@objectPart]",
     namespaces={"m": NAMESPACE},
 )
-_WHOLE_PARTS = ("text", "content", "body", "sung or spoken text")  # values of objectPart that mean the work
+WHOLE_PARTS = ("text", "content", "body", "sung or spoken text")  # values of objectPart that mean the work
 _PLAIN_NAMES = {"subject_topic": "subject", "languageterm": "language"}
 # The parts of a title in their order, each with the punctuation before it.
 _JOINTS = {"nonSort": "", "title": " ", "subTitle": ": ", "partNumber": ". ", "partName": ". "}
@@ -65,7 +65,7 @@ def _values(mods: Element) -> Iterator[Value]:
     owners = {
         element: f"{name_of(owner.tag)}_"
         for owner in _NOT_OF_THE_WORK(mods)
-        if owner.get("objectPart", "").lower() not in _WHOLE_PARTS
+        if owner.get("objectPart", "").lower() not in WHOLE_PARTS
         for element in owner.iterdescendants("*")
     }
     owners |= dict.fromkeys(mods.iterfind(f"{M}name/{M}description"), "name_")

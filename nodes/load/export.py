@@ -11,6 +11,8 @@ from haywain.field_usage import why_not_to_publish
 from haywain.folders import Change
 from haywain.node import F, once
 from haywain.run import Run
+from nodes.load.findings import check_findings, write_findings
+from nodes.load.published import update_view
 
 _WRITTEN = "exports written"
 
@@ -48,6 +50,8 @@ def write_exports(run: Run[Any], *, thorough: bool = False) -> None:
         run.ledger.flush()  # no file may tell of what the ledger could still lose
         run.options = replace(options, full=options.full or thorough)
         try:
+            update_view(run)
+            write_findings(run)
             for write in _exports_of(run):
                 write(run)
         finally:
@@ -56,6 +60,7 @@ def write_exports(run: Run[Any], *, thorough: bool = False) -> None:
 
 def export_differences(run: Run[Any]) -> Iterator[str]:
     with run.publishing:
+        yield from check_findings(run)
         for write in _exports_of(run):
             if check := getattr(write, "check", None):
                 yield from check(run)
@@ -65,10 +70,6 @@ def describe_differences(folder: Path, changes: Iterable[Change]) -> Iterator[st
     for name, content in changes:
         fault = "differs from the ledger" if (folder / name).exists() else "is missing"
         yield f"{folder.name}/{name} {'belongs to no live record' if content is None else fault}."
-
-
-def note_repair(run: Run[Any], name: str) -> None:
-    run.result.messages.append(f"{name} had been damaged or edited, and was written again.")
 
 
 def _exports_of(run: Run[Any]) -> list[Callable[[Run[Any]], None]]:

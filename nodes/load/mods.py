@@ -18,7 +18,8 @@ from haywain.record import Output, decode
 from haywain.result import Stage
 from haywain.run import Run
 from haywain.workers import Job, in_order
-from nodes.load.export import checked_by, describe_differences, note_repair, removed_by
+from nodes.load.export import checked_by, describe_differences, removed_by
+from nodes.load.line_files import note_repair
 
 _OURS = re.compile(r"\.?[A-Za-z0-9-]+-[0-9a-f]{16}\.xml(?:\.draft)?").fullmatch
 

@@ -92,3 +92,9 @@ class Workspace:
         """The outcomes that are not zero."""
         counts = self.summary(source)["counts"]
         return {name: number for name, number in counts.items() if number and name != "announced"}
+
+    def common(self, source="s"):
+        return {record["id"]: record for record in self._lines(source, "common.jsonl")}
+
+    def findings(self, source="s"):
+        return self._lines(source, "findings.jsonl")

@@ -30,16 +30,16 @@ _START = (
 def to_mods(record: Record, crosswalk: Mapping[str, str] | None = None, handle: str | None = None) -> bytes:
     """A valid MODS 3.8 document. `crosswalk` is the source's `mods:` setting."""
     if record.structure:
-        mods = _from_structure(record, xml.parse(record.structure.encode()), crosswalk or {}, handle)
+        mods = from_structure(record, crosswalk or {}, handle)
+        conform(mods)
         return _DECLARATION.encode() + xml.to_bytes(mods) + b"\n"
     elements = from_fields(record, crosswalk or {}, handle) or "<recordInfo><recordIdentifier/></recordInfo>"
     return f"{_DECLARATION}{_START}\n  {elements}\n</mods>\n".encode()
 
 
-def _from_structure(
-    record: Record, source: xml.Element, crosswalk: Mapping[str, str], handle: str | None
-) -> xml.Element:
-    """The source's own description, with whatever has since been done to the record."""
+def from_structure(record: Record, crosswalk: Mapping[str, str], handle: str | None = None) -> xml.Element:
+    """The source's own description, with whatever has since been done to the record. It may not be valid."""
+    source = xml.parse((record.structure or "").encode())
     reader = structure_reader(source)
     if reader is None:
         raise ValueError("A record's structure must be MODS, MARCXML or DataCite.")
@@ -79,7 +79,6 @@ def _from_structure(
     if not is_mods:
         _merge_record_info(mods, record.id)
         _tidy(mods)
-    conform(mods)
     return mods
 
 

@@ -1,30 +1,24 @@
 """A record's title, date, URL and fields as MODS elements."""
 
-import re
 from collections.abc import Mapping
 from functools import lru_cache
 from operator import itemgetter
 
 from haywain.metadata.addresses import Kind, kind_of
-from haywain.metadata.crosswalk import override_for, place_of, split_language
-from haywain.metadata.dates import to_edtf, words
-from haywain.metadata.dates.spelling import fold
+from haywain.metadata.dates import to_edtf
 from haywain.metadata.mods_writer.markup import box, escape, language_attribute, leaf
 from haywain.metadata.mods_writer.places import PLACES, resource_type, url_element
+from haywain.metadata.placement import COVERAGE, coverage_place, routes
 from haywain.metadata.text import one_line
-from haywain.record import Fields, Record
+from haywain.record import Record
 
 _ORDER = {place: position for position, place in enumerate(PLACES)}
 _WITHIN = [place.within for place in PLACES.values()]
 _DATES = ("date_issued", "date_created", "date")
 _URL_KINDS = {"file": Kind.FILE, "manifest": Kind.MANIFEST}
-# A thumbnail or manifest that was found in one of these places is written only as what it is.
-_VAGUE = (None, "abstract", "relation", "url")
-_PERIOD = re.compile(words.whole(f"(?:{words.CENTURY}|{words.NAMED_PERIOD})")).search
 
 
 def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None) -> str:
-    overrides = tuple(crosswalk.items())
     found: dict[str, int] = {}  # each element once, with its position
 
     def put(place: str, value: str | None, language: str = "", label: str = "") -> None:
@@ -38,22 +32,12 @@ def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None
     title, date, url = record.title, record.date, record.url
     url_kind = kind_of(url or "")
     images = {*record.fields.get("thumbnail", ()), *record.fields.get("manifest", ())}
-    for field, values in record.fields.items():
-        place, language, label = _route(field, overrides)
-        if field == "provider" and place == "repository" and "dataprovider" in record.fields:
-            place = "record_source"  # in EDM this is the aggregator, which does not hold the object
-        elif field == "creator" and _is_account(record.fields) and not override_for(field, crosswalk):
-            place = None
-        is_coverage = (
-            place == "geographic" and label.endswith("coverage") and not override_for(field, crosswalk)
-        )
-        for value in values:
-            if is_coverage:
-                place = _coverage(value)
-            if value in images and place in _VAGUE and not override_for(field, crosswalk):
+    for route in routes(tuple(record.fields), tuple(crosswalk.items())):
+        field, (language, label) = route.field, _attributes(route.name, route.language)
+        for value in record.fields[field]:
+            place = coverage_place(value) if route.place == COVERAGE else route.place
+            if route.skips_images and value in images:
                 continue
-            if field == "creator" and place == "creator" and value in record.fields.get("author", ()):
-                continue  # it is written once, with the closer role
             if place is None:
                 put("note", value, f' displayLabel="{label}"{language}')
             elif place == "title" and title and one_line(value) == title:
@@ -90,26 +74,10 @@ def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None
     return _in_order(found)
 
 
-def _is_account(fields: Fields) -> bool:
-    """A creator with a user name only entered the text, where someone else is named as its writer."""
-    return "creator_username" in fields and ("byline" in fields or "author" in fields)
-
-
 @lru_cache(maxsize=4096)
-def _coverage(text: str) -> str | None:
-    """Dublin Core has one element for places and times. What is both, as "Paris, 1900", becomes a note."""
-    if "://" in text or not (re.search(r"\d{3}|\d B", text) or _PERIOD(fold(text))):
-        return "geographic"
-    start = re.split(",|--", text)[0]
-    is_period = _PERIOD(fold(start)) and not re.search(r"\d", start)
-    return "temporal" if is_period or (re.search(r"\d", start) and to_edtf(text)) else None
-
-
-@lru_cache(maxsize=4096)
-def _route(field: str, overrides: tuple[tuple[str, str], ...]) -> tuple[str | None, str, str]:
-    """A field's place, its language as an attribute, and its label."""
-    name, language = split_language(field)
-    return place_of(field, dict(overrides)), language_attribute(language), escape(name)
+def _attributes(name: str, language: str) -> tuple[str, str]:
+    """A field's language as an attribute, and its label."""
+    return language_attribute(language), escape(name)
 
 
 def _in_order(found: dict[str, int]) -> str:

@@ -17,7 +17,8 @@ from haywain.ledger.relations import live_targets
 from haywain.result import Stage
 from haywain.run import Run
 from nodes.cascade import targets_first
-from nodes.load.export import checked_by, describe_differences, note_repair
+from nodes.load.export import checked_by, describe_differences
+from nodes.load.line_files import note_repair
 from nodes.sources.escenic.markup import DOCUMENT
 from nodes.sources.escenic.syndication.binaries import Copies
 from nodes.sources.escenic.syndication.bundles import Piece, bundle, root_for

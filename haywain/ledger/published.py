@@ -1,0 +1,151 @@
+"""The published view: each record's common record, and the order in which what is published has changed.
+
+Every change to a published record, its removal included, gives that record the next sequence number.
+"""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from haywain.ledger.database import EACH, each
+from haywain.ledger.ledger import Ledger
+from haywain.ledger.queries import CHUNK
+
+_POSITION = "common position"
+_ROWS = """SELECT sequence, id, CASE WHEN common.digest NOT NULL THEN line END, common.digest, coalesce(
+    (SELECT time FROM common_times WHERE sequence >= common.sequence ORDER BY sequence LIMIT 1), ?)"""
+_WITH_GAPS = "common INDEXED BY common_with_gaps"
+_HAS_GAPS = "(findings NOT NULL OR unplaced NOT NULL)"
+
+
+class Row(NamedTuple):
+    """A record that is published, or once was."""
+
+    sequence: int
+    id: str
+    line: bytes | None  # the common record; None once it is deleted, excluded, withdrawn or withheld
+    digest: str | None  # of the common record and the record's version; None with `line`
+    time: float  # of the change; never before the commit that showed it, and rising with `sequence`
+
+
+class Stored(NamedTuple):
+    """What the view holds of one record. The last three are JSON."""
+
+    digest: str | None  # None unless it is published
+    findings: bytes | None
+    unplaced: bytes | None
+    line: bytes | None  # None unless it is live
+
+
+class Position(NamedTuple):
+    """How far the view has been brought, and with which code and config."""
+
+    settings: str = ""
+    revision: int = 0
+    key: int = 0
+
+
+class Published:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    # What is published, and what has been taken back
+
+    @property
+    def last_sequence(self) -> int:
+        return int(self._ledger.value("SELECT max(sequence) FROM common") or 0)
+
+    def changed_since(self, sequence: int, most: int = CHUNK) -> list[Row]:
+        """The next changes, oldest first. A record comes once, at its last change."""
+        return self._rows(
+            "common CROSS JOIN records", "sequence > ? ORDER BY sequence LIMIT ?", sequence, most
+        )
+
+    def in_order_of_id(self, after: str = "", most: int = CHUNK) -> list[Row]:
+        condition = "id > ? AND +sequence NOT NULL ORDER BY id LIMIT ?"
+        return self._rows("records CROSS JOIN common", condition, after, most)
+
+    def with_ids(self, ids: Iterable[str]) -> list[Row]:
+        return self._rows("records CROSS JOIN common", f"id IN {EACH} AND +sequence NOT NULL", each(ids))
+
+    def last_sequence_before(self, moment: float) -> int:
+        """Every row with a higher number changed at that moment or later."""
+        return int(self._ledger.value("SELECT max(sequence) FROM common_times WHERE time < ?", moment) or 0)
+
+    def lines(self) -> Iterator[bytes]:
+        """The published records as JSON Lines, in order of id, many at a time."""
+        sql = f"""SELECT max(id), CAST(group_concat(line, char(10)) || char(10) AS BLOB) FROM (
+                      SELECT id, line FROM records CROSS JOIN common USING (key)
+                      WHERE id > ? AND common.digest NOT NULL ORDER BY id LIMIT {CHUNK})"""
+        last, lines = self._ledger.rows(sql, "")[0]
+        while lines:
+            yield lines
+            last, lines = self._ledger.rows(sql, last)[0]
+
+    def _rows(self, tables: str, condition: str, *parameters: Any) -> list[Row]:
+        # Until its commit has been timed, a change counts as made just now.
+        now = max(time.time(), self._last_time()[1])
+        sql = f"{_ROWS} FROM {tables} USING (key) WHERE {condition}"
+        return list(map(Row._make, self._ledger.rows(sql, now, *parameters)))
+
+    # Live records, whether or not they are withheld
+
+    def live(self, *, with_findings: bool = False) -> Iterator[list[Stored]]:
+        """In order of id, many at a time."""
+        sql = f"""SELECT id, common.digest, findings, unplaced, line
+                  FROM records CROSS JOIN common USING (key)
+                  WHERE id > ? AND {"findings" if with_findings else "line"} NOT NULL
+                  ORDER BY id LIMIT {CHUNK}"""
+        last = ""
+        while rows := self._ledger.rows(sql, last):
+            yield [Stored._make(row[1:]) for row in rows]
+            last = rows[-1][0]
+
+    @property
+    def has_findings(self) -> bool:
+        return bool(self._ledger.value(f"SELECT 1 FROM {_WITH_GAPS} WHERE {_HAS_GAPS} AND findings NOT NULL"))
+
+    def gaps(self) -> Iterator[tuple[bool, bytes | None, bytes | None]]:
+        """Of each record that has either: whether it is withheld, its findings, and its unplaced values."""
+        sql = f"""SELECT key, digest IS NULL, findings, unplaced FROM {_WITH_GAPS}
+                  WHERE {_HAS_GAPS} AND key > ? ORDER BY key LIMIT {CHUNK}"""
+        last = 0
+        while rows := self._ledger.rows(sql, last):
+            yield from (row[1:] for row in rows)
+            last = rows[-1][0]
+
+    # Bringing it up to date
+
+    @property
+    def position(self) -> Position:
+        return Position(*self._ledger.note(_POSITION, ()))
+
+    def is_current(self, settings: str) -> bool:
+        position = self.position
+        return position.settings == settings and not self._ledger.outputs_after(*position[1:], 1)
+
+    def save(self, records: Sequence[tuple[int, Stored]], position: Position) -> None:
+        """Within a transaction. Each record comes after its key."""
+        sql = f"SELECT key, sequence, digest FROM common WHERE key IN {EACH}"
+        known = {row[0]: row[1:] for row in self._ledger.rows(sql, each(key for key, _ in records))}
+        last, rows = self.last_sequence, []
+        for key, stored in records:
+            sequence, digest = known.get(key, (None, None))
+            if stored.digest != digest:
+                sequence = last = last + 1
+            if stored.line or key in known:
+                rows.append((key, sequence, *stored))
+        self._ledger.insert("REPLACE INTO common VALUES {}", rows)
+        self._ledger.save_notes({_POSITION: tuple(position)})
+
+    def note_time(self) -> None:
+        """Taken after the commit, or a harvester that asked just before it would never see the change."""
+        self._ledger.flush()
+        timed, then = self._last_time()
+        if (last := self.last_sequence) > timed:
+            with self._ledger.transaction():
+                self._ledger.execute("INSERT INTO common_times VALUES (?, ?)", last, max(time.time(), then))
+
+    def _last_time(self) -> tuple[int, float]:
+        rows = self._ledger.rows("SELECT sequence, time FROM common_times ORDER BY sequence DESC LIMIT 1")
+        return rows[0] if rows else (0, 0)

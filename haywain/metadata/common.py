@@ -1,0 +1,227 @@
+"""The common record: one shape for the records of every source and format."""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+import msgspec
+
+from haywain.config.common import Vocabulary
+from haywain.config.source import Source
+from haywain.errors import Faults
+from haywain.metadata.common_values import Values, values_of
+from haywain.metadata.dates import to_edtf
+from haywain.metadata.edtf import year_range
+from haywain.metadata.identifiers import normalised
+from haywain.metadata.language_codes import iso_codes
+from haywain.metadata.links import is_web
+from haywain.metadata.resource_types import dcmi_types
+from haywain.metadata.rights import chosen_rights, rights_addresses
+from haywain.metadata.text import one_line
+from haywain.record import Record
+
+
+class Common(msgspec.Struct, gc=False):
+    id: str
+    source: str
+    provider: str | None
+    title: str | None
+    other_titles: list[str]
+    creators: list[str]
+    contributors: list[str]
+    publishers: list[str]
+    descriptions: list[str]
+    subjects: list[str]
+    places: list[str]
+    date: str | None  # EDTF
+    year_from: int | None
+    year_to: int | None
+    languages: list[str]  # ISO 639-3
+    types: list[str]  # DCMI Type Vocabulary
+    rights: str | None  # the canonical address at Creative Commons or RightsStatements.org
+    rights_text: list[str]
+    identifiers: list[str]
+    url: str | None
+    thumbnail: str | None
+    manifest: str | None
+
+
+Unplaced = list[tuple[str, str]]  # values that could not be placed, each after its key in `vocabulary`
+
+encode_common = msgspec.json.Encoder().encode
+decode_common = msgspec.json.Decoder(Common).decode
+
+
+class StandardForm(NamedTuple):
+    read: Callable[[str], list[str]]  # empty where the text is not understood
+    fault: str
+
+
+STANDARD_FORMS = {
+    "dates": StandardForm(
+        lambda text: [edtf] if (edtf := to_edtf(text)) else [], "is not a date; write it as 1603/1868."
+    ),
+    "languages": StandardForm(iso_codes, "is not a language; give its ISO 639-3 code."),
+    "types": StandardForm(dcmi_types, "is not a DCMI type, such as Text, StillImage, Sound or Dataset."),
+    "rights": StandardForm(
+        rights_addresses, "is not a Creative Commons licence with its version, or a RightsStatements.org one."
+    ),
+}
+_NONE = "none"  # in `vocabulary`, for a value that means nothing
+_CACHED = 8192  # distinct values for each key
+_LAST_ANCIENT_GREEK = 1453  # as ISO 639 divides the language
+
+
+def check_vocabulary(vocabulary: Vocabulary) -> None:
+    Faults(
+        f"{key}, '{spelling}': '{meaning}' {form.fault}"
+        for key, form in STANDARD_FORMS.items()
+        for spelling, meanings in getattr(vocabulary, key).items()
+        for meaning in meanings
+        if meaning.lower() != _NONE and not form.read(meaning)
+    ).raise_any()
+
+
+class CommonMapper:
+    """Makes the common records of one source. It reads each distinct value once."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self._overrides = source, tuple(source.mods.items())
+        vocabulary = source.vocabulary or Vocabulary()
+        self._read = {key: _reader(form, getattr(vocabulary, key)) for key, form in STANDARD_FORMS.items()}
+        self._dates = {_spelling(text) for text in vocabulary.dates}
+
+    def __call__(self, record: Record) -> tuple[Common, Unplaced]:
+        values, unplaced = values_of(record, self._overrides), Unplaced()
+        get = values.get
+        titles = get("titles", [])
+        title = record.title or (one_line(titles[0]) if titles else None)
+        if len(titles) == 1 and titles[0] == title and "other_titles" not in values:
+            others = []
+        else:
+            others = [
+                one for one in _distinct([*map(one_line, titles + get("other_titles", []))]) if one != title
+            ]
+        date = record.date or self._date(values, unplaced)
+        first, last = _years(date.partition("T")[0]) if date else (None, None)
+        languages = self._placed("languages", get("languages", ()), unplaced)
+        if "ell" in languages and last is not None and last <= _LAST_ANCIENT_GREEK:
+            languages = _distinct(["grc" if code == "ell" else code for code in languages])
+        url = record.url or _first_link(get("chosen urls"))
+        thumbnail, manifest = _first_link(get("thumbnails")), _first_link(get("manifests"))
+        descriptions = _distinct(get("descriptions"))
+        if thumbnail or manifest:  # some providers give these as a description
+            descriptions = [text for text in descriptions if text not in (thumbnail, manifest)]
+        # With a publisher, the place of origin is only that publisher's seat.
+        places = get("places") if "publishers" in values else get("places", []) + get("origins", [])
+        common = Common(
+            record.id,
+            self._source.name,
+            self._source.provider,
+            title,
+            others,
+            _distinct(get("creators")),
+            _distinct(get("contributors")),
+            _distinct(get("publishers")),
+            descriptions,
+            _distinct(get("subjects")),
+            _distinct(places),
+            date,
+            first,
+            last,
+            languages,
+            self._types(values, unplaced),
+            *self._rights(get("rights"), unplaced),
+            _identifiers(record.id, url, values, unplaced),
+            url,
+            thumbnail,
+            manifest,
+        )
+        return common, unplaced
+
+    def _placed(self, key: str, texts: Iterable[str], unplaced: Unplaced) -> list[str]:
+        found: list[str] = []
+        for text in texts:
+            if (meanings := self._read[key](text)) is None:
+                unplaced.append((key, text))
+            else:
+                found += meanings
+        return _distinct(found)
+
+    def _date(self, values: Values, unplaced: Unplaced) -> str | None:
+        """For a record without one. Its mapping has judged the usual fields, so only the config adds any."""
+        stated = values.get("dates", [])
+        chosen = [*values.get("chosen dates", ()), *(one for one in stated if _spelling(one) in self._dates)]
+        missed = [("dates", text) for text in stated if self._read["dates"](text) is None]
+        if dates := self._placed("dates", chosen, missed):
+            return dates[0]
+        unplaced += missed
+        return None
+
+    def _types(self, values: Values, unplaced: Unplaced) -> list[str]:
+        """A genre counts only without a type, since a book with the genre "Maps" is a text all the same."""
+        missed = Unplaced()
+        types = self._placed("types", values.get("types", ()), missed)
+        if not types or types == ["Collection"]:
+            types = _distinct(types + self._placed("types", values.get("genres", ()), missed))
+        if not types:
+            unplaced += missed
+        return types
+
+    def _rights(self, texts: list[str] | None, unplaced: Unplaced) -> tuple[str | None, list[str]]:
+        if not texts:
+            return None, []
+        missed = Unplaced()
+        addresses = self._placed("rights", texts, missed)
+        if not (rights := addresses[0] if len(addresses) == 1 else chosen_rights(addresses)):
+            unplaced += [("rights", text) for text in texts] if addresses else missed
+            return None, _distinct(texts)
+        read = self._read["rights"]
+        return rights, _distinct(
+            [one for one in texts if " " in one or "/" not in one or read(one) != [rights]]
+        )
+
+
+def _reader(form: StandardForm, own: dict[str, list[str]]) -> Callable[[str], list[str] | None]:
+    """Gives what a value means, or None where that is not known."""
+    meanings = {
+        _spelling(text): [value for one in given if one.lower() != _NONE for value in form.read(one)]
+        for text, given in own.items()
+    }
+    return lru_cache(_CACHED)(
+        lambda text: meanings[key] if (key := _spelling(text)) in meanings else form.read(text) or None
+    )
+
+
+def _spelling(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _identifiers(id: str, url: str | None, values: Values, unplaced: Unplaced) -> list[str]:
+    found = []
+    for group in values:
+        if group.startswith("identifiers:"):
+            scheme = group[len("identifiers:") :]
+            for text in values[group]:
+                if text == url and not scheme:
+                    continue
+                if identifier := normalised(text, scheme):
+                    found.append(identifier)
+                elif scheme:
+                    unplaced.append(("identifiers", text))
+    for text in (url or "", id):
+        # An id of digits alone is the provider's own number, even where it could be an ISBN.
+        if not text.isdigit() and (identifier := normalised(text)):
+            found.append(identifier)
+    return _distinct(found)
+
+
+_years = lru_cache(1 << 16)(year_range)
+
+
+def _distinct(texts: list[str] | None) -> list[str]:
+    return [] if not texts else texts if len(texts) == 1 else [*dict.fromkeys(texts)]
+
+
+def _first_link(texts: list[str] | None) -> str | None:
+    return next(filter(is_web, texts), None) if texts else None

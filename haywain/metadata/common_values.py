@@ -1,0 +1,127 @@
+"""Collects the values of which a common record is made, from the places that the crosswalk gives them.
+
+A record with a structure is read from its MODS, as Dublin Core is. Any other needs no XML.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from haywain.metadata.identifiers import scheme_named
+from haywain.metadata.mods import WHOLE_PARTS, M, agent_kind, display_name, display_title
+from haywain.metadata.mods_dates import work_dates
+from haywain.metadata.mods_writer.document import from_structure
+from haywain.metadata.placement import COVERAGE, coverage_place, routes
+from haywain.metadata.roles import ROLES, is_creator
+from haywain.metadata.values import text_of
+from haywain.record import Record
+from haywain.xml import Element, local_name
+
+Overrides = tuple[tuple[str, str], ...]
+Values = dict[str, list[str]]  # by group; the lists may be the record's own, so they are never changed
+
+# The group of each place that has one. An identifier's group is followed by its scheme, if that is stated.
+_GROUPS = {
+    **{term.replace(" ", "_"): "creators" if is_creator([term]) else "contributors" for term in ROLES},
+    **{"title": "titles", "alternative_title": "other_titles", "publisher": "publishers"},
+    **{"abstract": "descriptions", "geographic": "places", "place_of_origin": "origins"},
+    **dict.fromkeys(("subject", "subject_name", "temporal"), "subjects"),
+    **dict.fromkeys(("key_date", "key_date_created", "date_issued", "date_created", "date"), "dates"),
+    **{"language": "languages", "type_of_resource": "types", "genre": "genres", COVERAGE: COVERAGE},
+    **dict.fromkeys(("rights", "access_rights"), "rights"),
+    **dict.fromkeys(("identifier", "doi", "isbn", "issn", "handle"), "identifiers:"),
+    **dict.fromkeys(("primary_url", "url"), "urls"),
+    **{"thumbnail": "thumbnails", "manifest": "manifests"},
+}
+_PLAIN = {"abstract": "descriptions", "genre": "genres"}
+_LINKS = ("{http://www.w3.org/1999/xlink}href", "href", "valueURI")
+
+
+def values_of(record: Record, overrides: Overrides) -> Values:
+    found: Values = {}
+    fields = record.fields
+    plan = _plan(tuple(fields), overrides, bool(record.structure))
+    for field, group in plan:
+        found[group] = found[group] + fields[field] if group in found else fields[field]
+    if record.structure:
+        for group, text in _from_mods(from_structure(record, dict(overrides))):
+            if text:
+                found[group] = [*found.get(group, ()), text]
+    for text in found.get(COVERAGE, ()):
+        if place := coverage_place(text):
+            found[_GROUPS[place]] = [*found.get(_GROUPS[place], ()), text]
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _plan(fields: tuple[str, ...], overrides: Overrides, has_structure: bool) -> list[tuple[str, str]]:
+    plan = []
+    for route in routes(fields, overrides):
+        group = _GROUPS.get(route.place or "")
+        if route.is_override and group in ("dates", "urls"):
+            plan.append((route.field, f"chosen {group}"))
+        elif group == "identifiers:" and not has_structure:
+            plan.append((route.field, group + (scheme_named(route.place or "") or scheme_named(route.name))))
+        elif group and (not has_structure or group in ("thumbnails", "manifests")):
+            plan.append((route.field, group))
+    return plan
+
+
+def _from_mods(mods: Element) -> Iterator[tuple[str, str]]:
+    for element in mods.iterchildren(f"{M}*"):
+        name = local_name(element)
+        if name in _PLAIN:
+            yield _PLAIN[name], text_of(element)
+        elif name == "titleInfo":
+            yield "other_titles", display_title(element)
+        elif name == "name":
+            yield f"{agent_kind(element)}s", display_name(element)
+        elif name == "typeOfResource":
+            yield "types", text_of(element)
+            yield "types", "Collection" if element.get("collection") == "yes" else ""
+        elif name == "originInfo":
+            yield from _origin(element)
+        elif name == "language" and element.get("objectPart", "text").lower() in WHOLE_PARTS:
+            # Its terms name one language, and a code is the surest.
+            terms = sorted(
+                element.iterchildren(f"{M}languageTerm"), key=lambda term: term.get("type") != "code"
+            )
+            kind = terms[0].get("type") if terms else None
+            yield from (("languages", text_of(term)) for term in terms if term.get("type") == kind)
+        elif name == "subject":
+            yield from _subject(element)
+        elif name == "accessCondition":
+            yield "rights", text_of(element)
+            yield from (("rights", element.get(link, "").strip()) for link in _LINKS)
+        elif name == "identifier":
+            yield from _identifier(element)
+        elif name == "relatedItem" and element.get("type") == "host":
+            for identifier in element.iterfind(f"{M}identifier[@type='issn']"):
+                yield from _identifier(identifier)
+    yield from (("dates", text_of(date)) for date in work_dates(mods))
+
+
+def _origin(origin: Element) -> Iterator[tuple[str, str]]:
+    if origin.get("eventType") not in ("manufacture", "distribution", "digitization", "capture"):
+        yield from (("publishers", text_of(name)) for name in origin.iterchildren(f"{M}publisher"))
+        terms = origin.iterfind(f"{M}place/{M}placeTerm")
+        yield from (("origins", text_of(term)) for term in terms if term.get("type") != "code")
+
+
+def _subject(subject: Element) -> Iterator[tuple[str, str]]:
+    """A heading stays whole, and the places in it are places too."""
+    terms, places = [], []
+    for part in subject.iterchildren("*"):
+        name = local_name(part)
+        if name in ("geographic", "hierarchicalGeographic"):
+            places.append(" -- ".join(filter(None, map(text_of, part.iterchildren("*")))) or text_of(part))
+            terms.append(places[-1])
+        elif name not in ("cartographics", "geographicCode"):
+            terms.append({"name": display_name, "titleInfo": display_title}.get(name, text_of)(part))
+    yield from (("places", place) for place in places)
+    if len(terms) > len(places):
+        yield "subjects", " -- ".join(filter(None, terms))
+
+
+def _identifier(element: Element) -> Iterator[tuple[str, str]]:
+    if not element.get("invalid"):
+        yield f"identifiers:{scheme_named(element.get('type', ''))}", text_of(element)

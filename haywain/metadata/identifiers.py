@@ -1,0 +1,66 @@
+"""Standard identifiers in one spelling each: DOI, handle, ARK, ISBN, ISSN, OCLC and URN."""
+
+import re
+from urllib.parse import unquote
+
+# 123456789 is the prefix of every DSpace that has registered none.
+_IDENTIFIER = re.compile(
+    r"""(?:(?:https?://)?(?:(?:dx\.|www\.)?doi\.org|hdl\.handle\.net)/|(?:urn:|info:)?doi[:/\ ]\s*)*
+        (?P<doi>10\.\d{4,9}(?:\.\d+)*(?:/|%2F)\S+)
+      | (?:(?:https?://)?hdl\.handle\.net/|(?:urn:|info:)?(?:hdl|handle)[:/\ ]\s*
+          |https?://[^/\s]+(?:/(?!bitstream)\w+)?/handle/)+
+        (?!123456789/)(?P<hdl>\d[\w.]*(?:/|%2F)[^\s?\#]+)(?:[?\#]\S*)?
+      | (?:https?://[^\s?\#]+/)?ark:/?(?P<ark>[0-9a-z]{5,9}/[^\s?\#]+)(?:[?\#]\S*)?
+      | (?:urn:|e-?|p-?)?isbn(?:-?1[03](?=[:\ ]))?[:\ ]*(?P<isbn>\d[\d\ ‐‑–-]{8,15}[\dx])(?![\dx]).*
+      | (?P<ean>97[89](?:[\ -]?\d){10}|(?=.{13}$)\d+-\d+-\d+-[\dx])
+      | (?:urn:|[ep]-?)?issn(?:-l)?[:\ ]*(?P<issn>\d{4}[\ ‐‑–-]?\d{3}[\dx])(?![\dx]).*
+      | (?:\(ocolc\)\s*|oclc[:\ ]\s*|info:oclcnum/|(?:https?://)?(?:\w+\.)?worldcat\.org/(?:\S+/)?oclc/|(?=oc[mn]\d{8}))+
+        (?:oc[mn]|on)?0*(?P<oclc>[1-9]\d*)/?
+      | (?:https?://(?:(?:www\.)?nbn-resolving\.\w+|urn\.[\w.]+)/(?:\S*[/=])?)?
+        urn:(?!is[bs]n:|doi:)(?P<urn>[a-z0-9][a-z0-9-]+:[^\s?\#]+)
+    """,
+    re.IGNORECASE | re.VERBOSE,
+).fullmatch
+# Every identifier above has one of these, which spares most values the whole expression.
+_HINT = re.compile(r"10\.|hdl|handle|ark:|is[bs]n|oc[lmno]|urn:|^\d", re.IGNORECASE).search
+_SCHEME = re.compile(
+    r"(?:^|[._ ])[ep]?-?(doi|hdl|handle|isbn|issn|oclc)(?:[._ -]|1[03]|$)", re.IGNORECASE
+).search
+
+
+def scheme_named(label: str) -> str:
+    """The scheme that a field's name or a `type` attribute states, if any."""
+    return found[1].lower() if (found := _SCHEME(label)) else ""
+
+
+def normalised(text: str, scheme: str = "") -> str | None:
+    """With its scheme in front, as in `isbn:9780306406157`. None for any other, or a wrong check digit."""
+    found = _IDENTIFIER(text) if _HINT(text) else None
+    if scheme and not found:
+        found = _IDENTIFIER(f"{scheme}:{text}")
+    if not found:
+        return None
+    kind = found.lastgroup or ""
+    value = found[kind]
+    if kind in ("doi", "hdl"):  # letter case makes no difference to these
+        is_link = "://" in text
+        value = value.partition("?")[0].partition("#")[0] if is_link and kind == "doi" else value
+        return f"{kind}:{unquote(value).lower().rstrip('/.,;')}"
+    if kind == "ark":  # nor do hyphens to this
+        return f"ark:/{unquote(value).replace('-', '').rstrip('/.')}"
+    if kind == "urn":
+        namespace, _, rest = value.partition(":")
+        return (
+            f"urn:{value.lower()}"
+            if namespace.lower() in ("nbn", "uuid")
+            else f"urn:{namespace.lower()}:{rest}"
+        )
+    return f"oclc:{value}" if kind == "oclc" else _with_check_digit(kind, value)
+
+
+def _with_check_digit(kind: str, value: str) -> str | None:
+    from stdnum import isbn, issn
+
+    if kind == "issn":
+        return f"issn:{issn.format(value)}" if issn.is_valid(value) else None
+    return f"isbn:{isbn.compact(value, convert=True)}" if isbn.is_valid(value) else None

@@ -1,0 +1,94 @@
+"""The ISO 639-3 codes of the languages that a value names, by any code or by name."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from haywain.metadata.dates.spelling import fold
+
+# The languages in which the names of languages are understood, besides English.
+_CATALOGUING = "ar ca cs cy da de el es fa fi fr he hu it ja ko nl no pl pt ro ru sv tr uk zh"
+_RETIRED = {"iw": "heb", "in": "ind", "ji": "yid", "mo": "ron", "mol": "ron", "scc": "srp", "scr": "hrv"}
+# ISO 639-3 gives these to rare languages, but MARC once used them for others, or they are words or "unknown".
+_DOUBTFUL = """cam esp eth far fri gae gua int iri kus lan lap max mla sao sho snh sso swz tag taj tar tsw
+ing jap mis na nil not nul oth und unk var"""
+_TAG = re.compile(
+    r"(?:(?:https?://\S*(?:639|lang)\S*/)|iso ?639\S* ?: ?)?"
+    r"([a-z]{2,3})(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3}))*(?:\.html|\.)?",
+    re.IGNORECASE,
+).fullmatch
+_JOINT = re.compile(r"\s*(?:[;,/|&+\n]|\s(?:and|with(?: some)?|und|et|y|e)\s)\s*")
+_ASIDE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]")
+
+
+def iso_codes(text: str) -> list[str]:
+    """Empty unless every part of a list such as "Latin and French" is known."""
+    if code := _code(text) or _named(text):
+        return [code]
+    parts = [part.removeprefix("and ") for part in _JOINT.split(text.strip(" .")) if part]
+    if len(parts) == 1 and re.fullmatch(r"[a-z]{2,3}(?: [a-z]{2,3})+", text):
+        parts = text.split()
+    codes = [_code(part) or _named(part) for part in parts]
+    return list(dict.fromkeys(filter(None, codes))) if all(codes) else []
+
+
+def _code(text: str) -> str | None:
+    from iso639 import Lang, is_language  # its tables take 50 ms to load
+
+    if not (tag := _TAG(text.strip())) or (code := tag[1].lower()) in _DOUBTFUL.split():
+        return None
+    if len(text) == 3 and text.istitle() and is_language(text, "name"):  # Mon is not Mongolian
+        return None
+    # ASL is not Asilulu: only the well-known lists count in capitals.
+    for kind in ("pt1", "pt2b", "pt2t", *(["pt3"] if tag[1].islower() or "/" in text else [])):
+        if is_language(code, kind):
+            return Lang(**{kind: code}).pt3 or None  # a family of languages has none
+    return _RETIRED.get(code)
+
+
+def _named(text: str) -> str | None:
+    """A name may be inverted, as in "French, Old", and have an aside, as in "English (US)"."""
+    if len(text) < 3 and text.isascii():
+        return None
+    bare = _ASIDE.sub("", text)
+    for name in (text, " ".join(reversed(re.split(r"\s*[,(]\s*", text, maxsplit=1))), bare, _inverted(bare)):
+        if code := _english_names().get(_key(name)):
+            return code
+    return _foreign_names().get(_key(bare))
+
+
+def _inverted(name: str) -> str:
+    return " ".join(reversed(name.split(",", 1)))
+
+
+def _key(name: str) -> str:
+    return " ".join(re.findall(r"\w+", fold(name)))
+
+
+@cache
+def _english_names() -> dict[str, str]:
+    from iso639 import iter_langs
+
+    names = [(name, one.pt3) for one in iter_langs() if one.pt3 for name in (one.name, *one.other_names())]
+    # Best last: without the aside of "Malay (macrolanguage)", as ISO has them, and as people say them.
+    found = _unambiguous((_ASIDE.sub("", name), code) for name, code in names) | _unambiguous(names)
+    found |= _unambiguous(_names_in("en")) | {"farsi": "fas"}
+    return {name: code for name, code in found.items() if code not in ("und", "mis")}
+
+
+@cache
+def _foreign_names() -> dict[str, str]:
+    return _unambiguous(pair for locale in _CATALOGUING.split() for pair in _names_in(locale))
+
+
+def _names_in(locale: str) -> list[tuple[str, str]]:
+    from babel import Locale
+
+    return [(name, code) for tag, name in Locale(locale).languages.items() if (code := _code(tag))]
+
+
+def _unambiguous(names: Iterable[tuple[str, str]]) -> dict[str, str]:
+    codes: dict[str, set[str]] = {}
+    for name, code in names:
+        codes.setdefault(_key(name), set()).add(code)
+    return {name: found.pop() for name, found in codes.items() if name and len(found) == 1}

@@ -1,0 +1,68 @@
+"""The DCMI type that a word for a kind of resource means."""
+
+import re
+
+from haywain.metadata.dates.spelling import fold
+
+# Besides its own name: the terms of MODS, RDA, DataCite, COAR, EU-repo, EDM and schema.org, and usual words.
+# Spaces, accents and a plural in s make no difference.
+_WORDS = {
+    "Text": """article journalarticle researcharticle reviewarticle newsarticle scholarlyarticle
+        peerreviewedarticle contributiontojournal contributiontoperiodical book ebook printedbook bookpart
+        bookchapter booksection chapter bookreview review monograph thesis theses doctoralthesis phdthesis
+        masterthesis mastersthesis bachelorthesis dissertation electronicthesisordissertation report
+        technicalreport researchreport workingpaper discussionpaper preprint postprint conferencepaper
+        conferenceproceeding proceeding datapaper patent manuscript codex letter correspondence diary diaries
+        newspaper periodical journal magazine newsletter serial pamphlet essay editorial blogposting
+        notatedmusic sheetmusic score musicalscore printedtext textresource
+        texte texteimprime livre manuscrit these monographie monographieimprimee publicationenserieimprimee
+        buch artikel aufsatz zeitschrift zeitung handschrift hochschulschrift druck
+        texto libro articulo tesis manuscrito revista livro artigo tese dissertacao
+        testo articolo tesi manoscritto tekst boek proefschrift""",
+    "Image": "bild imagen imagem immagine afbeelding",
+    "StillImage": """photograph photo blackandwhitephotograph colorphotograph photographicprint negative
+        postcard painting drawing engraving etching lithograph woodcut illustration picture map cartographic
+        cartographicimage cartographicmaterial imagefixe photographie estampe dessin carte fotografie
+        foto karte gemalde zeichnung fotografia mapa""",
+    "MovingImage": """video film movie motionpicture videorecording audiovisual twodimensionalmovingimage
+        imageanimee videoobject""",
+    "Sound": """audio soundrecording soundrecordingmusical soundrecordingnonmusical audiorecording
+        performedmusic spokenword podcast audioobject son ton tontrager sonido""",
+    "Dataset": "data researchdata computerdataset cartographicdataset forschungsdaten jeudedonnees",
+    "Software": "computerprogram sourcecode computationalnotebook logiciel",
+    "InteractiveResource": "website",
+    "PhysicalObject": """threedimensionalobject threedimensionalform artifact artefact realia sculpture
+        coin medal specimen""",
+    "Collection": "",
+    "Event": "",
+    "Service": "",
+}
+_COAR = {
+    "Text": "18cf 6501 2df8fbb1 dcae04bc 2f33 3248 46ec db06 bdcc 7a1f 93fc 18gh 8042"
+    " 816b 5794 efa0 ba08 0040",
+    "Image": "c513",
+    "StillImage": "ecc8 12cd",
+    "MovingImage": "8a7e 12ce",
+    "Sound": "18cc",
+    "Dataset": "ddb1",
+    "Software": "5ce6",
+}
+_TYPE_OF = {word: name for name, words in _WORDS.items() for word in (name.lower(), *words.split())}
+_TYPE_OF |= {f"c{code}": name for name, codes in _COAR.items() for code in codes.split()}
+_VOCABULARY = re.compile(
+    r"^(?:https?://|info:)\S*[/#](?=[^/#])|^(?:doc-type|dcmi\w*|dctypes?):", re.IGNORECASE
+)
+
+
+def dcmi_types(text: str) -> list[str]:
+    """Those that are known, of one term or of a list such as "Text; Image"."""
+    if whole := _type_of(text):
+        return [whole]
+    found = (_type_of(part) for part in re.split("[;|]", text))
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _type_of(text: str) -> str | None:
+    term = re.sub(r"\([^()]*\)$", "", _VOCABULARY.sub("", text.strip()))  # as in "letters (correspondence)"
+    word = re.sub(r"[\W_]", "", fold(term))
+    return _TYPE_OF.get(word) or _TYPE_OF.get(word.removesuffix("s"))

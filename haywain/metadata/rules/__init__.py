@@ -1,0 +1,138 @@
+"""Checks common records against a source's `rules`. The shipped rules are the YAML files beside this one."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from haywain.config.common import Checks, Condition, Rules
+from haywain.config.reading import choose, convert, read_yaml
+from haywain.errors import ConfigError, Faults
+from haywain.metadata.common import STANDARD_FORMS, Common
+from haywain.record import Finding
+
+Check = Callable[[Common], list[Finding] | None]
+Setting = list[str] | Rules | None
+
+_SHIPPED = {file.stem: file for file in sorted(Path(__file__).parent.glob("*.yaml"))}
+# People write "language" as often as "languages".
+_KEYS = {name: key for key in Common.__struct_fields__ for name in (key.removesuffix("s"), key)}
+_SHOWN = 200  # characters of a value
+
+
+def withholds(setting: Setting) -> bool:
+    return isinstance(setting, Rules) and setting.withhold
+
+
+def check_rules(setting: Setting) -> None:
+    compile_rules(setting)
+
+
+def compile_rules(setting: Setting) -> list[Check]:
+    """Raises ConfigError with every fault in the setting."""
+    rules = setting if isinstance(setting, Rules) else Rules(use=setting or [])
+    faults, named = Faults(), {"": rules}
+    for typed in rules.use:
+        with faults.collect():
+            name = choose(typed, _SHIPPED, "unknown rules")
+            named[f"{name}: "] = _shipped(name)
+    checks = [
+        check
+        for prefix, one in named.items()
+        for part in (one, *one.when)
+        for check in _checks(part, prefix, faults)
+    ]
+    faults.raise_any()
+    return checks
+
+
+@cache
+def _shipped(name: str) -> Rules:
+    return convert(read_yaml(_SHIPPED[name]), Rules, _SHIPPED[name].name)
+
+
+def _checks(part: Checks, prefix: str, faults: Faults) -> list[Check]:
+    checks: list[Check] = []
+    explained: dict[str, str] = {}
+    for typed, sentence in part.explain.items():
+        with faults.collect():
+            explained[_key(typed)] = f" {sentence}"
+    for typed in part.require:
+        with faults.collect():
+            keys = [_key(one) for one in re.split(r"\s+or\s+", typed)]
+            checks.append(_require(keys, prefix, explained.get(keys[0], "")))
+    for kind in ("allow", "match", "forbid"):
+        for typed, given in getattr(part, kind).items():
+            with faults.collect():
+                key = _key(typed)
+                is_right, fault = _test(kind, key, given)
+                checks.append(_each(key, is_right, f"{prefix}{kind} {key}", explained.get(key, fault)))
+    if isinstance(part, Condition):
+        with faults.collect():
+            where = {_key(typed): _standard(_key(typed), given) for typed, given in part.where.items()}
+            return [_only_where(where, check) for check in checks]
+    return checks
+
+
+def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], object], str]:
+    """Whether a value is right, and what to say of one that is not."""
+    if isinstance(given, list):
+        allowed = _standard(key, given)
+        listed = ", ".join(sorted(allowed)[:10]) + (", …" if len(allowed) > 10 else "")
+        return allowed.__contains__, f" It must be one of: {listed}."
+    try:
+        search = re.compile(given).search
+    except re.error as error:
+        raise ConfigError(f"'{given}' is not a regular expression ({error}); correct it.") from None
+    if kind == "match":
+        return search, f" It must match the pattern {given}"
+    return lambda value: not search(value), f" It must not match the pattern {given}"
+
+
+def _require(keys: list[str], prefix: str, explanation: str) -> Check:
+    named = " or ".join(keys)
+    found = [Finding(f"{prefix}require {named}", f"It has no {named.replace('_', ' ')}.{explanation}")]
+
+    def check(record: Common) -> list[Finding] | None:
+        for key in keys:
+            if (value := getattr(record, key)) or value == 0:  # 0 is a year
+                return None
+        return found
+
+    return check
+
+
+def _each(key: str, is_right: Callable[[str], object], rule: str, explanation: str) -> Check:
+    def check(record: Common) -> list[Finding] | None:
+        return [
+            Finding(rule, f"It has '{value[:_SHOWN]}' in {key}.{explanation}")
+            for value in _values(record, key)
+            if not is_right(value)
+        ]
+
+    return check
+
+
+def _only_where(where: dict[str, set[str]], check: Check) -> Check:
+    def conditional(record: Common) -> list[Finding] | None:
+        applies = all(not wanted.isdisjoint(_values(record, key)) for key, wanted in where.items())
+        return check(record) if applies else None
+
+    return conditional
+
+
+def _values(record: Common, key: str) -> list[str]:
+    value = getattr(record, key)
+    return value if isinstance(value, list) else [] if value is None else [str(value)]
+
+
+def _key(typed: str) -> str:
+    return _KEYS[choose(typed.strip().replace(" ", "_"), _KEYS, "the common record has no key")]
+
+
+def _standard(key: str, given: list[str]) -> set[str]:
+    """As the common record spells them, since `en` or `CC BY 4.0` would otherwise match no record."""
+    if not (standard := STANDARD_FORMS.get(key)):
+        return set(given)
+    Faults(f"'{one}' {standard.fault}" for one in given if not standard.read(one)).raise_any()
+    return {value for one in given for value in standard.read(one)}

@@ -1,0 +1,45 @@
+"""Writes and checks an export that is one file of lines, and leaves it alone while nothing has changed."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from haywain.files import file_signature, replacing
+from haywain.run import Run
+
+
+class LineFile(NamedTuple):
+    name: str
+    note: str  # in the ledger, of what was last written
+    lines: Callable[[Run[Any]], Iterable[bytes]]
+
+    def write(self, run: Run[Any], state: int | str) -> None:
+        """`state` is another value whenever the lines may be others."""
+        path = run.folder / self.name
+        if run.ledger.note(self.note) == [state, *file_signature(path)]:
+            if not (run.options.full and any(self.check(run))):
+                return
+            note_repair(run, self.name)
+        with replacing(path) as file:
+            file.writelines(self._lines(run))
+        with run.ledger.deferred_commit():
+            run.ledger.save_notes({self.note: [state, *file_signature(path)]})
+
+    def check(self, run: Run[Any]) -> Iterator[str]:
+        if not (path := run.folder / self.name).is_file():
+            yield f"{self.name} is missing."
+            return
+        with path.open("rb") as file:
+            if any(file.read(len(lines)) != lines for lines in self._lines(run)) or file.read(1):
+                yield f"{self.name} differs from the ledger."
+
+    def remove(self, run: Run[Any]) -> None:
+        (run.folder / self.name).unlink(missing_ok=True)
+
+    def _lines(self, run: Run[Any]) -> Iterator[bytes]:
+        for lines in self.lines(run):
+            run.check_cancelled()
+            yield lines
+
+
+def note_repair(run: Run[Any], name: str) -> None:
+    run.result.messages.append(f"{name} had been damaged or edited, and was written again.")
