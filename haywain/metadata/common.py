@@ -1,14 +1,11 @@
 """The common record: one shape for the records of every source and format."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
 
-from haywain.config.common import Vocabulary
-from haywain.config.source import Source
-from haywain.errors import Faults
 from haywain.metadata.common_values import Values, values_of
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import year_range
@@ -46,6 +43,7 @@ class Common(msgspec.Struct, gc=False):
     manifest: str | None
 
 
+Vocabulary = Mapping[str, dict[str, list[str]]]  # by key, what each of a provider's own spellings means
 Unplaced = list[tuple[str, str]]  # values that could not be placed, each after its key in `vocabulary`
 
 encode_common = msgspec.json.Encoder().encode
@@ -72,24 +70,23 @@ _CACHED = 8192  # distinct values for each key
 _LAST_ANCIENT_GREEK = 1453  # as ISO 639 divides the language
 
 
-def check_vocabulary(vocabulary: Vocabulary) -> None:
-    Faults(
-        f"{key}, '{spelling}': '{meaning}' {form.fault}"
-        for key, form in STANDARD_FORMS.items()
-        for spelling, meanings in getattr(vocabulary, key).items()
-        for meaning in meanings
-        if meaning.lower() != _NONE and not form.read(meaning)
-    ).raise_any()
+def vocabulary_faults(vocabulary: Vocabulary) -> Iterator[str]:
+    for key, own in vocabulary.items():
+        for spelling, meanings in own.items():
+            for meaning in meanings:
+                if meaning.lower() != _NONE and not STANDARD_FORMS[key].read(meaning):
+                    yield f"{key}, '{spelling}': '{meaning}' {STANDARD_FORMS[key].fault}"
 
 
 class CommonMapper:
     """Makes the common records of one source. It reads each distinct value once."""
 
-    def __init__(self, source: Source) -> None:
-        self._source, self._overrides = source, tuple(source.mods.items())
-        vocabulary = source.vocabulary or Vocabulary()
-        self._read = {key: _reader(form, getattr(vocabulary, key)) for key, form in STANDARD_FORMS.items()}
-        self._dates = {_spelling(text) for text in vocabulary.dates}
+    def __init__(
+        self, source: str, provider: str | None, crosswalk: Mapping[str, str], vocabulary: Vocabulary
+    ) -> None:
+        self._source, self._provider, self._overrides = source, provider, tuple(crosswalk.items())
+        self._read = {key: _reader(form, vocabulary.get(key, {})) for key, form in STANDARD_FORMS.items()}
+        self._dates = {_spelling(text) for text in vocabulary.get("dates", ())}
 
     def __call__(self, record: Record) -> tuple[Common, Unplaced]:
         values, unplaced = values_of(record, self._overrides), Unplaced()
@@ -116,8 +113,8 @@ class CommonMapper:
         places = get("places") if "publishers" in values else get("places", []) + get("origins", [])
         common = Common(
             record.id,
-            self._source.name,
-            self._source.provider,
+            self._source,
+            self._provider,
             title,
             others,
             _distinct(get("creators")),

@@ -8,15 +8,24 @@ import msgspec
 from xxhash import xxh3_64_hexdigest
 
 from haywain.code_digest import metadata_code
+from haywain.config.common import Vocabulary
 from haywain.config.source import Source
+from haywain.errors import Faults
 from haywain.ledger.ledger import Ledger
 from haywain.ledger.published import Position, Published, Stored
 from haywain.ledger.queries import CHUNK
-from haywain.metadata.common import Common, CommonMapper, Unplaced, decode_common, encode_common
-from haywain.metadata.rules import compile_rules, withholds
+from haywain.metadata.common import (
+    Common,
+    CommonMapper,
+    Unplaced,
+    decode_common,
+    encode_common,
+    vocabulary_faults,
+)
 from haywain.record import Finding, Record, decode
 from haywain.result import Stage
 from haywain.run import Run
+from nodes.load.rules import compile_rules, withholds
 
 HAS_FINDINGS = "transforms add findings"  # a note
 
@@ -37,7 +46,9 @@ class Checker:
     """Makes the common records of one source, and checks them against its rules."""
 
     def __init__(self, source: Source) -> None:
-        self._map, self._checks = CommonMapper(source), compile_rules(source.rules)
+        vocabulary = msgspec.to_builtins(source.vocabulary or {})
+        self._map = CommonMapper(source.name, source.provider, source.mods, vocabulary)
+        self._checks = compile_rules(source.rules)
         self._withholds = withholds(source.rules)
 
     def __call__(self, record: Record) -> Checked:
@@ -46,6 +57,10 @@ class Checker:
         for check in self._checks:
             findings += check(common) or ()
         return Checked(common, findings, unplaced, self._withholds and bool(findings))
+
+
+def check_vocabulary(vocabulary: Vocabulary) -> None:
+    Faults(vocabulary_faults(msgspec.to_builtins(vocabulary))).raise_any()
 
 
 def has_view(run: Run[Any]) -> bool:
