@@ -74,6 +74,10 @@ def _read(
     file = ConfigFile(path, name, read_yaml(drafts.get(path, path)), {}, main)
     with file.locating(faults) as own:
         file.sections = known_keys(file.content, name, _SECTIONS, own)
+        if main and file.content is None:  # as a failed copy leaves it
+            own.append(
+                f"{name} is empty; restore it or, to give up its sources, write `sources: {{}}` in it."
+            )
         for key in _MAIN_ONLY:
             if main and key in file.sections:
                 own.append(f"{name}: '{key}' works only in {main.name}; move it there.")

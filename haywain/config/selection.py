@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
+from unicodedata import normalize
 
 from haywain.config.reading import choose
 from haywain.errors import ConfigError
@@ -20,20 +21,20 @@ def choose_sources(
     tag: otherwise a misspelt `tags` key would leave its source out without a word.
     """
     typed = list(typed)
-    known = {tag.lower() for tags in tags_of.values() for tag in tags or ()}
-    wanted = {tag.lower() for tag in typed if isinstance(tag, Tag)}
+    known = {folded(tag) for tags in tags_of.values() for tag in tags or ()}
+    wanted = {folded(tag) for tag in typed if isinstance(tag, Tag)}
     for tag in sorted(wanted) if None not in tags_of.values() else ():
         choose(tag, known, f"No source in {file} has the tag")
     tagged = {
         name
         for name, tags in tags_of.items()
-        if not wanted or tags is None or wanted.intersection(map(str.lower, tags))
+        if not wanted or tags is None or wanted.intersection(map(folded, tags))
     }
     chosen = []
     for pattern in (word for word in typed if not isinstance(word, Tag)):
         if not is_glob(pattern):
             names = [choose(pattern, tags_of, f"{file} has no source")]
-        elif not (names := [name for name in tags_of if fnmatchcase(name.lower(), pattern.lower())]):
+        elif not (names := [name for name in tags_of if fnmatchcase(folded(name), folded(pattern))]):
             raise ConfigError(f"No source in {file} matches '{pattern}'; `haywain status` lists them all.")
         if tagged.isdisjoint(names):
             either = " or ".join(f"'{tag}'" for tag in sorted(wanted))
@@ -42,6 +43,11 @@ def choose_sources(
             )
         chosen += names
     return [name for name in dict.fromkeys(chosen or tags_of) if name in tagged]
+
+
+def folded(label: str) -> str:
+    """Equal for labels that differ only in letter case, spaces, or how an accent is encoded."""
+    return " ".join(normalize("NFKC", label).lower().split())
 
 
 def is_glob(word: str) -> bool:

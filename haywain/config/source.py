@@ -67,6 +67,8 @@ class Source(Connection, kw_only=True):
         for prefix, uri in self.namespaces.items():
             if not (_XML_PREFIX.fullmatch(prefix) and uri.strip()):
                 raise ValueError(f"'namespaces' takes lines of `prefix: URI`, not '{prefix}: {uri}'")
+        if any(sign in tag for tag in self.tags for sign in ",;"):
+            raise ValueError("'tags' takes a list, as in [maps, weekly]; a tag has no comma or semicolon")
         if self.password_env and not self.username:
             raise ValueError("'password_env' needs 'username'")
 

@@ -117,6 +117,11 @@ def test_included_files_have_their_own_defaults_and_the_main_folder(split):
         ("repositories:\n  r:\n    typ: ocfl", "parts/b.yaml, line 3, repository 'r': unknown key"),
         ("sources:\n\tb: 1", "parts/b.yaml, line 2: a tab"),
         (f"\nb: {FEED}", "parts/b.yaml, line 2: unknown key 'b'"),
+        ("", "parts/b.yaml is empty"),
+        (
+            "sources:\n  b:\n    type: rss\n    path: .\n    tags: x, y",
+            "line 5, source 'b': 'tags' takes a list",
+        ),
         ("include: c.yaml", "parts/b.yaml, line 1: 'include' works only in sources.yaml"),
         (f"sources:\n  a: {FEED}", "b.yaml, line 2, source 'a': it is also defined in parts/a.yaml, line 3"),
     ],
