@@ -37,11 +37,17 @@ class AddressPolicy:
     """Allows a source's own hosts and public ones. Other private hosts need the source to be private."""
 
     def __init__(
-        self, urls: Iterable[str], *, named_only: bool = False, resolve: Callable[[str], list[str]] = resolve
+        self,
+        urls: Iterable[str],
+        *,
+        named_only: bool = False,
+        private_links: bool = True,
+        resolve: Callable[[str], list[str]] = resolve,
     ) -> None:
+        """Without `private_links`, even a private source may not lead to another private host."""
         self._urls = list(urls)
         self._hosts = set(map(host_of, self._urls))
-        self._named_only = named_only
+        self._named_only, self._private_links = named_only, private_links
         self._resolve = cache(resolve)
 
     def check(self, url: str) -> bool:
@@ -55,7 +61,7 @@ class AddressPolicy:
         private = self._private_addresses(url)
         if is_named:
             return not private
-        trusted = all(map(self._private_addresses, self._urls))
+        trusted = self._private_links and all(map(self._private_addresses, self._urls))
         if private and (not trusted or any(ip_address(address).is_link_local for address in private)):
             raise Refused("is at a private address, which only a source's own `url` may name")
         return not private

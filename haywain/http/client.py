@@ -66,12 +66,18 @@ class Client:
         hosts: Hosts,
         cancelled: threading.Event,
         named_hosts_only: bool = False,
+        *,
+        method: str = "GET",
+        private_links: bool = True,
     ) -> None:
         ca_bundle = source.ca_bundle and str(workspace.path(source.ca_bundle))
         if ca_bundle and not os.access(ca_bundle, os.R_OK):
             raise ConfigError(f"the ca_bundle {ca_bundle} cannot be read; correct the path.")
         self._source, self._hosts, self._cancelled = source, hosts, cancelled
-        self._policy = AddressPolicy(source.addresses(), named_only=named_hosts_only)
+        self._policy = AddressPolicy(
+            source.addresses(), named_only=named_hosts_only, private_links=private_links
+        )
+        self._method = method
         self._headers = RequestHeaders(source, source.url)
         self.redact = self._headers.redact
         self._session = Session(hosts.adapter)
@@ -131,7 +137,9 @@ class Client:
         for redirects in range(MAX_REDIRECTS + 1):
             try:
                 # Prepared first, so that we check the URL and the host that requests will use.
-                request = self._session.prepare_request(requests.Request("GET", url, {"Accept": accept}))
+                request = self._session.prepare_request(
+                    requests.Request(self._method, url, {"Accept": accept})
+                )
                 conditions = conditional_headers(validators, request.url or url, is_redirected=redirects > 0)
                 request.headers.update(conditions)
                 response = self._exchange(request, save)

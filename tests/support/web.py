@@ -21,6 +21,7 @@ class Request:
     query: dict
     headers: Message
     time: float
+    method: str = "GET"
 
 
 @dataclass
@@ -92,7 +93,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         web, parts = self.server.web, urlsplit(self.path)
         query = dict(parse_qsl(parts.query))
-        reply = web.answer(Request(self.path, parts.path, query, self.headers, time.monotonic()))
+        reply = web.answer(
+            Request(self.path, parts.path, query, self.headers, time.monotonic(), self.command)
+        )
         self.close_connection |= reply.silent or reply.cut_at is not None
         if reply.silent:
             web._closing.wait()
@@ -104,6 +107,8 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in (usual | reply.headers).items():
             self.send_header(name, value)
         self.end_headers()
+        if self.command == "HEAD":
+            return
         if not reply.trickle:
             self.wfile.write(body[: reply.cut_at])
             return
@@ -111,6 +116,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(bytes([byte]))
             if web._closing.wait(reply.trickle):
                 return
+
+    do_HEAD = do_GET
 
     def log_message(self, *arguments):
         pass

@@ -12,6 +12,7 @@ def command(config: Path, launch: bool) -> None:
     """Finish the search for duplicates across sources.
 
     Every run writes the reports, but a large and quick one leaves part of that search for later.
+    `haywain feedback` writes the reports for providers.
 
     \b
     Example:

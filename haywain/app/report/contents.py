@@ -10,7 +10,7 @@ import msgspec
 
 from haywain.app.inspection.columns import column_name
 from haywain.app.inspection.stored import BriefRecord
-from haywain.app.report.markup import E, classed, counted, link, note, number, section, table, text
+from haywain.app.report.markup import E, classed, counted, link, note, number, section, share, table, text
 from haywain.ledger.ledger import Ledger
 from haywain.metadata.edtf import year_range
 from haywain.xml import Element
@@ -64,9 +64,7 @@ def _fields(records: list[BriefRecord]) -> Iterator[Element]:
 
 
 def _field_row(name: str, filled: int, total: int, counts: Counter[str]) -> list[Element]:
-    percent = 100 * filled / total
-    share = "<1%" if 0 < percent < 1 else ">99%" if 99 < percent < 100 else f"{percent:.0f}%"
-    bar = classed("div", "bar", E.div(style=f"width:{percent:.1f}%"))
+    bar, percentage = share(filled, total)
     if len(counts) > VALUES and len(counts) == counts.total():
         values = [E.li(E.small("all differ, such as "), text(next(iter(counts)), 90, field=name))]
     else:
@@ -74,7 +72,7 @@ def _field_row(name: str, filled: int, total: int, counts: Counter[str]) -> list
             E.li(text(value, 90, field=name), E.small(f" ×{count:,}"))
             for value, count in counts.most_common(VALUES)
         ]
-    cells = [text(name, 100), bar, classed("td", "number", share)]
+    cells = [text(name, 100), bar, classed("td", "number", percentage)]
     return [*cells, number(filled), number(len(counts)), classed("ul", "values", *values)]
 
 

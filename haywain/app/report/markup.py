@@ -47,6 +47,13 @@ def number(value: int | None) -> Element:
     return classed("td", "number" if value else "number nil", "–" if value is None else f"{value:,}")
 
 
+def share(part: int, whole: int) -> tuple[Element, str]:
+    """A bar, and a percentage that is never rounded to none or all."""
+    percent = 100 * part / whole
+    words = "<1%" if 0 < percent < 1 else ">99%" if 99 < percent < 100 else f"{percent:.0f}%"
+    return classed("div", "bar", E.div(style=f"width:{percent:.1f}%")), words
+
+
 def table(kind: str, headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> Element:
     """A heading that starts with # marks a column of numbers."""
     head = [classed("th", "number", name[1:]) if name[:1] == "#" else E.th(name) for name in headings]
@@ -75,8 +82,9 @@ def render(*elements: Element) -> str:
     return "".join([etree.tostring(element, method="html", encoding="unicode") for element in elements])
 
 
-def page(title: str, body: str) -> bytes:
-    return f"{_head()}{render(E.title(title))}</head>\n<body><main>{body}</main></body></html>\n".encode()
+def page(title: str, body: str, further_style: str = "") -> bytes:
+    head = f"{_head()}{further_style}</style>{render(E.title(title))}"
+    return f"{head}</head>\n<body><main>{body}</main></body></html>\n".encode()
 
 
 @cache
@@ -86,5 +94,5 @@ def _head() -> str:
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f'<meta name="referrer" content="no-referrer"><style>\n{style}</style>'
+        f'<meta name="referrer" content="no-referrer"><style>\n{style}'
     )

@@ -48,3 +48,18 @@ def manifest():
         return {"@id": id, "@type": "sc:Manifest", "label": label, "metadata": pairs}
 
     return make
+
+
+@pytest.fixture
+def linking(workspace, provide):
+    """Harvests a source whose records have these landing pages and thumbnails."""
+
+    def start(pages, thumbnails=(), name="s", **keys):
+        shelf = provide(name, **keys)
+        for number, url in enumerate(pages):
+            thumbnail = list(thumbnails[number : number + 1])
+            shelf.hold(number, title=f"Map {number}", identifier=url, thumbnail=thumbnail)
+        workspace.run(name)
+        return shelf
+
+    return start

@@ -1,6 +1,3 @@
-import os
-import shutil
-import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +11,7 @@ from haywain.app.inspection.stored import BriefRecord
 from haywain.app.report import contents, index, write_index
 from haywain.app.report.identifiers import identifiers
 from haywain.config.workspace import load_workspace
+from tests.support.browser import json_shown_at, needs_chromium
 from tests.support.oai import DC, id_of
 
 MARKUP = "</bdi></title><!-- part --><script>document.title='run'</script><img src=x onerror=alert(1)>\"'"
@@ -201,7 +199,7 @@ PROBE = """<iframe style="width:1000px" src="s/report.html" onload="
     })"></iframe>"""
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+@needs_chromium
 def test_in_a_browser_markup_stays_text_and_scripts_run_their_own_way(workspace, serve, tmp_path):
     fields = {
         MARKUP: [MARKUP, "x" * 2000 + "\x00"],
@@ -221,11 +219,7 @@ def test_in_a_browser_markup_stays_text_and_scripts_run_their_own_way(workspace,
     workspace.source(type="iiif", path="in", transforms="fill.py").run(expect=1)
     report = (workspace.output / "s" / "report.html").read_bytes()
     web = serve({"/": '<!DOCTYPE html><meta charset="utf-8">' + PROBE, "/s/report.html": report})
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-sync"
-    flags += " disable-component-update dump-dom" + (" no-sandbox" if os.geteuid() == 0 else "")
-    command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path}/profile"]
-    dumped = subprocess.run([*command, web.url], capture_output=True, timeout=120, check=True).stdout
-    seen = orjson.loads(html.fromstring(dumped).body.text)
+    seen = json_shown_at(web.url, tmp_path / "profile")
     assert (seen["title"], seen["active"], seen["overflow"]) == ("s", 0, 0)
     assert seen["text"].count(MARKUP) >= 6 and set(seen["links"]) == {"http:"}
     assert seen["directions"] == ["rtl", "ltr"] and set(seen["languages"]) == {"ar", "ja"}

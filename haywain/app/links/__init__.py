@@ -1,0 +1,1 @@
+"""`haywain links`: checks the landing pages and thumbnails of the common records."""
