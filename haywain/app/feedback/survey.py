@@ -20,6 +20,7 @@ from haywain.config.reading import read_yaml
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.ledger.ledger import Ledger
+from haywain.ledger.links import Links
 from haywain.metadata.common import Common
 from haywain.verdict import last_summary
 from nodes.load.published import common_records
@@ -97,7 +98,7 @@ class Survey:
             yield record
 
     def _read_links(self, ledger: Ledger, records: Iterator[Common]) -> None:
-        for record, kind, url, answer in chain.from_iterable(links_of(ledger, records)):
+        for record, kind, url, answer in chain.from_iterable(links_of(Links(ledger), records)):
             self.counts.update({"all links": 1, "asked": bool(answer)})
             self.last_checked = max(self.last_checked, answer.checked if answer else 0)
             if answer and answer.result != OK:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from haywain.chunks import chunks
-from haywain.ledger.ledger import Ledger
 from haywain.ledger.links import Answer, Links
 from haywain.ledger.queries import CHUNK
 from haywain.metadata.common import Common
@@ -17,11 +16,11 @@ class Link(NamedTuple):
     answer: Answer | None
 
 
-def links_of(ledger: Ledger, records: Iterable[Common]) -> Iterator[list[Link]]:
+def links_of(links: Links, records: Iterable[Common]) -> Iterator[list[Link]]:
     """In chunks, each of which is looked up only when it is asked for."""
     for chunk in chunks(records, CHUNK):
         found = [
             (one, kind, url) for one in chunk for kind in ("url", "thumbnail") if (url := getattr(one, kind))
         ]
-        answers = Links(ledger).answers(url for _, _, url in found)
+        answers = links.answers(url for _, _, url in found)
         yield [Link(record, kind, url, answers.get((url, kind))) for record, kind, url in found]

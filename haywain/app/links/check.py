@@ -102,7 +102,7 @@ class LinkCheck:
         under_way: set[tuple[str, str]] = set()
 
         def due() -> Iterator[tuple[str, str]]:
-            for chunk in links_of(ledger, records):
+            for chunk in links_of(links, records):
                 stale = (
                     one for one in chunk if not one.answer or one.answer.checked < since[one.answer.result]
                 )
@@ -122,7 +122,7 @@ class LinkCheck:
                 under_way.discard((answer.url, answer.kind))
                 asked += 1
         finally:
-            ledger.flush()
+            links.flush()
         if not self.sample:
             links.forget_before(oldest)  # no record has those links any more
         ledger.save_notes({note: None})
@@ -137,7 +137,7 @@ def _write_failures(ledger: Ledger, records: Iterable[Common], path: Path) -> Co
     """Returns how many links have each result, or none."""
     counts: Counter[str | None] = Counter()
     with replacing(path, durable=False) as file:
-        for record, kind, url, answer in chain.from_iterable(links_of(ledger, records)):
+        for record, kind, url, answer in chain.from_iterable(links_of(Links(ledger), records)):
             counts[answer.result if answer else None] += 1
             if answer and answer.result != OK:
                 line = {
