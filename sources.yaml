@@ -31,6 +31,19 @@ sources:
     exclude_sections: ["*weather*"]
     anchors_feed: examples/escenic/feed.xml
 
+  postcards:
+    type: table
+    path: examples/table/postcards.csv
+    id: Accession no.
+    split: "|"
+    files: File
+    parent: Part of
+    load: [json, mods, ocfl]
+
+  catalogue:
+    type: marc
+    path: examples/marc/catalogue.xml
+
   # Real providers. Take the # away, or let `haywain add URL --name NAME` write the entry.
   #
   # bodleian-arabic:

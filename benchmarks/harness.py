@@ -78,3 +78,11 @@ def scratch():
 def report(work, ours, peer_name=None, theirs=None):
     against = f"{peer_name}: {theirs} | {theirs.seconds / ours.seconds:.2f}x" if theirs else " | "
     print(f"| {work} | {ours} | {against} |", flush=True)
+
+
+def catmandu(importer, file, *options, cwd, records):
+    """Debian's libcatmandu-marc-perl brings it."""
+    convert = ["convert", importer, "--file", file, *options, "to", "JSON", "--line_delimited", 1]
+    result = measure(shutil.which("catmandu"), *convert, "--file", "peer.jsonl", cwd=cwd)
+    assert count_lines(Path(cwd, "peer.jsonl")) == records
+    return result

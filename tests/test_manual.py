@@ -22,7 +22,7 @@ from tests.support.oai import DC, Provider, id_of
 from tests.support.workspace import PROJECT
 
 PAGES = {path: path.read_text() for path in [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]}
-TYPES = ["escenic", "iiif", "mets", "oai", "rss"]
+TYPES = ["escenic", "iiif", "marc", "mets", "oai", "rss", "table"]
 
 
 def blocks(language, page=None):
@@ -138,4 +138,5 @@ def test_a_terminal_gets_a_progress_bar_and_the_summary(examples):
                 shown += more
     os.close(ours)
     assert process.returncode == 0
-    assert all(words in shown.decode() for words in ("━", "5 of 5", "5 sources: 5 complete."))
+    n = len(TYPES)
+    assert all(words in shown.decode() for words in ("━", f"{n} of {n}", f"{n} sources: {n} complete."))

@@ -48,6 +48,7 @@ class _Watch:
     def __init__(self, workspace: Workspace, source: Source) -> None:
         self.source, self._output = source, workspace.output
         self._path = workspace.path(source.path or "")
+        self._also = [workspace.path(str(one)) for one in source.also_watched(self._path)]
         self._seen: Snapshot | None = None
         self._taken: Snapshot | None = None  # the files that the last run was given
         self._unchanged_since = self._retry_at = float("inf")
@@ -64,7 +65,7 @@ class _Watch:
     def has_run(self) -> None:
         self._taken = self._seen or {}
         if self.source.inboxes(self._path) != [self._path]:  # a source that empties its inboxes itself
-            left, kept = self._scan(), tuple(f"{one}/" for one in self.source.also_watched(self._path))
+            left, kept = self._scan(), tuple(f"{one}/" for one in self._also)
             self._taken = {
                 name: state for name, state in self._taken.items() if name in left or name.startswith(kept)
             }
@@ -76,7 +77,7 @@ class _Watch:
             self._retry_at, self._failures = float("inf"), 0
 
     def _scan(self) -> Snapshot:
-        folders = self.source.inboxes(self._path) + self.source.also_watched(self._path)
+        folders = self.source.inboxes(self._path) + self._also
         names = (name for folder in folders for name in self._files(folder))
         return {name: signature for name in names if (signature := file_signature(name, with_ctime=True))}
 

@@ -80,6 +80,32 @@ CROSSWALK = {
     "record_set": "set_spec",
 }
 
+# Islandora's usual fields, as the columns of a Workbench sheet name them after `field_`.
+_ISLANDORA = {
+    "title": "full_title",
+    "alternative_title": "alt_title alternative_title",
+    "genre": "genre resource_type",
+    "place_of_origin": "place_published",
+    "publisher": "publisher",
+    "date_issued": "edtf_date_issued",
+    "date_created": "edtf_date_created",
+    "date": "edtf_date",
+    **{"date_captured": "date_captured", "date_modified": "date_modified", "date_valid": "date_valid"},
+    "copyright_date": "copyright_date",
+    **{"edition": "edition", "frequency": "frequency", "language": "language", "extent": "extent"},
+    "format": "physical_form",
+    "abstract": "abstract description description_long",
+    "table_of_contents": "table_of_contents",
+    "subject": "subject subject_general",
+    "subject_name": "subjects_name",
+    "geographic": "geographic_subject",
+    "temporal": "temporal_subject",
+    "coordinates": "coordinates",
+    "classification": "classification dewey_classification lcc_classification",
+    "identifier": "identifier local_identifier oclc_number pid",
+    **{"isbn": "isbn", "rights": "rights"},
+}
+
 # A qualifier may change the meaning, as in creator.orcid. These, and the name of a language, do not.
 _SAME_MEANING = {
     "subject": "lcsh mesh fast aat tgm gnd rameau agrovoc jel cnpq keyword keywords topic other",
@@ -104,6 +130,9 @@ _IGNORED = re.compile(rf"{_PREFIX}|\((?:e?[sn]|x)\)|[\W_]")
 _QUALIFIED = re.compile(rf"(?:{_PREFIX})?([^.(]+)[.(]([^.()]+)\)?").fullmatch
 _PLACE_OF = {
     _IGNORED.sub("", name): place for place in PLACES for name in (place, *CROSSWALK.get(place, "").split())
+}
+_PLACE_OF |= {
+    _IGNORED.sub("", f"field_{name}"): place for place, names in _ISLANDORA.items() for name in names.split()
 }
 _TAGGED = re.compile(r"(.+)@([\w-]+)").fullmatch
 

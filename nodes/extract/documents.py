@@ -43,6 +43,7 @@ class Document:
     total_pages: int | None = None
     next: str | None = None
     shape: str | None = None  # what an empty page has in common with a full one, and an error message has not
+    names_files: bool = False  # so its records may change while it stays as it is
     sign_of_more: str | None = None  # completes "<document> ...", if it looks like one page of several
 
     @property

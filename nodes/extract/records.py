@@ -61,7 +61,7 @@ def _read_documents(
         if _has_absent(run) and not run.result.causes and not documents.are_as(documents.receipts):
             # Either reading keeps a record alive, so the ledger then matches neither.
             yield from details.of(_unmet(run, documents.read()))
-        elif run.source.is_self_contained and not run.result.causes:
+        elif run.source.is_self_contained and not (documents.name_files or run.result.causes):
             yield Batch(notes={IF_COMPLETE: {_RECEIPTS: [run.mapping, documents.receipts]}})
         if documents.empty and len(documents.empty) == len(documents.receipts):
             _report_nothing_found(run, documents.empty[0])

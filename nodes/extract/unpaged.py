@@ -43,6 +43,7 @@ class Documents:
         self._run, self._format = run, format
         self._fetched: dict[str, Document] = {}  # by `are_as`, for `read` to use
         self.receipts: Receipts = {}
+        self.name_files = False
         self.empty: list[str] = []  # the names of those without a record
 
     def close(self) -> None:
@@ -106,6 +107,7 @@ class Documents:
         except Unreadable as error:
             remedy = "" if isinstance(error, Refused | NoRecords) else "; correct it, or tell its provider"
             return run.fall_short(f"{name} {error}{remedy}.")
+        self.name_files |= document.names_files
         if not count and document.total != 0:
             self.empty.append(name)
         if document.base and count < (document.total or 0):

@@ -26,13 +26,15 @@ def check_selectors(fields: dict[str, str]) -> None:
 
 def add_selected(record: Record, item: Item, source: Source, usage: Usage) -> None:
     """What is selected takes the place of a field of the same name."""
-    syntax, root = syntax_of(item.content_type()), None
+    syntax, raw, root = syntax_of(item.content_type()), item.raw or b"", None
+    if not syntax and record.structure:  # such as the MARCXML of a binary record
+        syntax, raw = "xml", record.structure.encode()
     for name, expression in source.fields.items():
         if syntax == "json" and not jsonpaths.fault_in(expression):
             found = jsonpaths.texts(jsonpaths.compile_jsonpath(expression)(item.json()))
         elif syntax == "xml" and not xpaths.fault_in(expression):
             if root is None:
-                root = xml.read(item.raw or b"").root  # a document of its own, so that `//` stays within it
+                root = xml.read(raw).root  # a document of its own, so that `//` stays within it
             found = xpaths.texts(xpaths.select(root, expression, source.namespaces, usage.prefixes))
         else:
             remedy = _REMEDIES.get(syntax or "", "neither XML nor JSON, so use a transform")

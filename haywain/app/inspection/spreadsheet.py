@@ -14,7 +14,8 @@ from haywain.app.inspection.table import as_text, common_schema, table_chunks, w
 SEPARATOR = " | "
 
 # Spreadsheets skip leading space, and in East Asian locales take the full-width signs too.
-_FORMULA = r"^([\s\pZ]*[=+\-@＝＋－＠]|[\t\r\n])"
+# Text that looks escaped already is escaped again, so that it can be read back.
+_FORMULA = r"^('*(?:[\s\pZ]*[=+\-@＝＋－＠]|[\t\r\n]))"
 
 
 def write_table(folders: Sequence[Path], form: str, file: BinaryIO, fields: Collection[str] | None) -> int:
@@ -44,8 +45,23 @@ def _write_csv(tables: Iterable[pa.Table], schema: pa.Schema, file: BinaryIO) ->
     with csv.CSVWriter(file, pa.schema([(name, pa.string()) for name in names])) as writer:
         for table in tables:
             writer.write_table(
-                pa.table(list(map(_escape_formulas, as_text(table, SEPARATOR).columns)), names=names)
+                pa.table(
+                    list(map(_escape_formulas, as_text(_escape_bars(table), SEPARATOR).columns)), names=names
+                )
             )
+
+
+def _escape_bars(table: pa.Table) -> pa.Table:
+    """Puts a backslash before a bar within a value, where it could be taken for the separator."""
+
+    def escaped(lists: Any) -> Any:
+        if lists.type != pa.list_(pa.string()) or lists.null_count == len(lists):
+            return lists
+        lists = lists.combine_chunks()
+        values = compute.replace_substring_regex(lists.values, r" (\\*\|)", r" \\\1")
+        return pa.ListArray.from_arrays(lists.offsets, values, mask=lists.is_null())
+
+    return pa.table(list(map(escaped, table.columns)), names=table.column_names)
 
 
 def _escape_formulas(texts: Any) -> Any:

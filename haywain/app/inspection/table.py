@@ -20,13 +20,18 @@ PIECE = 20 * CHUNK  # records
 MAX_COLUMNS = 5_000
 
 _TEXT, _TEXTS = pa.string(), pa.list_(pa.string())
-_FILE = dict.fromkeys(["name", "location", "media_type", "checksum", "label"], _TEXT) | {"size": pa.int64()}
+_FILE = dict.fromkeys(["name", "location", "media_type", "checksum", "label"], _TEXT) | {
+    "size": pa.int64(),
+    "role": _TEXT,
+    "page": pa.int64(),
+}
 _ALWAYS = dict.fromkeys(["id", "source", "title", "url", "date"], _TEXT)
 _OPTIONAL = dict.fromkeys(["model", "parent", "pid", "update"], _TEXT) | {
     "collections": _TEXTS,
     "files": pa.list_(pa.struct(_FILE)),
     "relations": pa.list_(pa.struct({"type": _TEXT, "target": _TEXT})),
     "inactive": pa.bool_(),
+    "sequence": pa.int64(),
 }
 
 

@@ -39,7 +39,7 @@ class BodyValidator:
         self._lock = threading.Lock()  # a validator has one error log, and a large tree is costly
 
     def save(self, body: ReadableIO, media_type: str, charset: str | None, folder: Path) -> Path:
-        """XML and JSON are converted to UTF-8. Raises Refusal."""
+        """XML, JSON and other text are converted to UTF-8. Raises Refusal."""
         syntax = syntax_of(media_type)
         path = folder / f"body{f'.{syntax}' if syntax else mimetypes.guess_extension(media_type) or ''}"
         with path.open("wb") as file:
@@ -47,6 +47,9 @@ class BodyValidator:
                 with self._lock:
                     text = self._decode(body.read(), charset)
                     file.write(self._checked_xml(text) if syntax == "xml" else _checked_json(text))
+            elif media_type.startswith("text/"):
+                with self._lock:
+                    file.write(self._decode(body.read(), charset).encode())
             else:
                 shutil.copyfileobj(body, file)
         return path

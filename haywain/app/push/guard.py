@@ -47,7 +47,7 @@ class RequestGuard:
                 raise Refusal(400, f"The header {name} is {'wrong' if given else 'missing'}.")
         media_type, parameters = parse_header(request.content_type or "")
         self._check_format(request, media_type := media_type.lower())
-        limit = MAX_BYTES if syntax_of(media_type) else MAX_PACKAGE_BYTES
+        limit = MAX_BYTES if syntax_of(media_type) or media_type.startswith("text/") else MAX_PACKAGE_BYTES
         limit = round(self._rules.max_mb * 10**6) if self._rules.max_mb else limit
         if (request.content_length or 0) > limit:
             raise Refusal(413, f"The body is larger than the limit of {limit / 10**6:g} MB; split it.")

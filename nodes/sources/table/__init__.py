@@ -1,0 +1,1 @@
+"""Tables: CSV, TSV and workbooks, with a record in each row."""

@@ -1,0 +1,124 @@
+"""Which columns hold a row's id, files and parent. Two kinds of table say so by their headings alone."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from haywain.errors import Refused, suggest
+from haywain.record import File
+from nodes.sources.table.header import find_column, id_column
+from nodes.sources.table.settings import TableSource
+
+Dialect = Literal["plain", "workbench", "export"]  # of Islandora Workbench, or written by `haywain export`
+EXPORT_COLUMNS = ["id", "source", "title", "url", "date"]
+
+_ESCAPED_FORMULA = re.compile(r"'('*(?:\s*[=+\-@＝＋－＠]|[\t\r\n]))").match
+_WEIGHT = re.compile(r"-?[0-9]{1,9}").fullmatch
+
+
+class RowContext(msgspec.Struct, omit_defaults=True):
+    """What a row's record depends on besides its cells. It is stored with the row."""
+
+    dialect: Dialect = "plain"
+    keys: list[Any] = []  # the settings under which the rest was found
+    parent: str | None = None
+    sequence: int | None = None
+    folder: str | None = None  # of the table, until its files have been looked for
+    files: list[File] = []
+    signatures: dict[str, str] = {}  # of local files, by location
+    faults: list[tuple[str, str]] = []  # reason and detail
+
+
+def reading_keys(source: TableSource) -> list[Any]:
+    keys = [source.files, source.parent, source.files_folder, source.copy_urls, source.files and source.split]
+    return keys if any(keys) else []
+
+
+def cells_of(row: dict[str, Any], heading: str | None, split: str | None = None) -> list[str]:
+    """The values under a heading, which several columns may have."""
+    found = row.get(heading or "", [])
+    cells = [found] if isinstance(found, str) else found
+    return [
+        text for cell in cells for part in (cell.split(split) if split else [cell]) if (text := part.strip())
+    ]
+
+
+def unescape_formula(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _ESCAPED_FORMULA(cell) else cell
+
+
+class Layout:
+    def __init__(self, headings: list[str], source: TableSource) -> None:
+        self._source, self._headings = source, headings
+        self._children, self._shifts = Counter[str](), dict[str, int]()
+        self.dialect = "plain" if source.detail else dialect_of(headings)
+        self.id = id_column(source.id, headings) or self._column("id", source.id or "id")
+        self.files = [self._column("files", name) for name in source.files]
+        self._parent = source.parent and self._column("parent", source.parent)
+        for name in source.split_columns:
+            self._column("split_columns", name)
+        if self.dialect != "plain":
+            own = "file" if self.dialect == "workbench" else "files"
+            self.files = self.files or [own] * (own in headings)
+        self.has_comments = self.dialect == "workbench"
+        self._parent = self._parent or ("parent_id" if self.dialect == "workbench" else None)
+        self.has_context = self.dialect != "plain" or bool(reading_keys(source))
+
+    def _column(self, key: str, name: str) -> str:
+        if heading := find_column(name, self._headings):
+            return heading
+        choices = suggest(name, self._headings[:60]).rstrip(".")
+        raise Refused(f"has no column '{name}'; name the right one in the source's `{key}`. {choices}")
+
+    def context(self, row: dict[str, Any], folder: Path | None) -> dict[str, Any]:
+        """Rows must come in order."""
+        context = RowContext(self.dialect, reading_keys(self._source))
+        if parents := cells_of(row, self._parent):
+            context.parent, context.sequence = parents[0], self._sequence(parents[0], row)
+        if self.dialect == "export" and not self._source.files:
+            try:
+                context.files = msgspec.json.decode(row.get("files", "[]"), type=list[File])
+            except (msgspec.DecodeError, TypeError):
+                context.faults = [("BAD_ROW", "Its `files` is not as it was exported; restore that cell.")]
+        else:
+            context.files = self._files(row)
+        context.folder = str(folder) if folder and context.files else None
+        return dict(msgspec.to_builtins(context))
+
+    def _files(self, row: dict[str, Any]) -> list[File]:
+        files = [
+            File(re.split(r"[/\\]", href.partition("?")[0].rstrip("/"))[-1] or href, href, role=heading)
+            for heading in self.files
+            for href in cells_of(row, heading, self._source.split)
+        ]
+        # The checksums are those of the first column's files, in their order.
+        checksums = (
+            cells_of(row, find_column("checksum", self._headings), self._source.split) if files else []
+        )
+        for file, checksum in zip(
+            (one for one in files if one.role == self.files[0]), checksums, strict=False
+        ):
+            file.checksum = checksum
+        return files
+
+    def _sequence(self, parent: str, row: dict[str, Any]) -> int:
+        """The row's place among the parent's rows, unless it states one."""
+        self._children[parent] += 1
+        stated = cells_of(row, "field_weight" if self.dialect == "workbench" else None)
+        if not (stated and _WEIGHT(stated[0])):
+            return self._children[parent]
+        weight = int(stated[0])  # weights may start at 0 or below
+        return max(1, weight + self._shifts.setdefault(parent, max(0, 1 - weight)))
+
+
+def dialect_of(headings: list[str]) -> Dialect:
+    if headings[:5] == EXPORT_COLUMNS:
+        return "export"
+    has_signs = any(heading in ("file", "parent_id") or heading.startswith("field_") for heading in headings)
+    is_workbench = (
+        has_signs and "title" in headings and all(re.fullmatch(r"[a-z0-9_]+", one) for one in headings)
+    )
+    return "workbench" if is_workbench else "plain"

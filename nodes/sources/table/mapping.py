@@ -1,0 +1,125 @@
+"""A row to a Record."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+import orjson
+
+from haywain.batch import Item
+from haywain.errors import RecordError
+from haywain.metadata.dates import to_edtf
+from haywain.metadata.edtf import is_edtf
+from haywain.metadata.roles import ROLES
+from haywain.metadata.text import field_name
+from haywain.record import Record, Relation
+from nodes.extract.mapping import map_document, summarise_record
+from nodes.sources.table.header import find_column, id_column
+from nodes.sources.table.layout import RowContext, cells_of, reading_keys, unescape_formula
+from nodes.sources.table.settings import TableSource
+
+_AGENT = re.compile(
+    r"relators:([a-z]{3}):(?:(?:person|corporate_body|family):)?(.*\D.*)", re.DOTALL
+).fullmatch
+_AGENT_FIELDS = {code: field_name(term) for term, code in ROLES.items()} | {"pbl": "publisher"}
+_ESCAPED_BAR = re.compile(r" \\(\\*\|)")
+_NOT_FIELDS = frozenset(Record.__struct_fields__)
+
+
+def map_row(item: Item, source: TableSource) -> Record:
+    if source.detail:
+        return map_document(item)
+    row = orjson.loads(item.raw or b"")
+    if not (item.context or source.files or source.parent):
+        return _plain(item.id, row, source)
+    context = msgspec.convert(item.context or {}, RowContext)
+    if context.keys != reading_keys(source):
+        detail = (
+            "Its files or parent were found under other settings; run without --offline, or send it again."
+        )
+        raise RecordError("NOT_READ_AGAIN", detail)
+    if context.faults:
+        raise RecordError(context.faults[0][0], " ".join(detail for _, detail in context.faults))
+    record = {"plain": _plain, "workbench": _from_workbench, "export": _from_export}[context.dialect](
+        item.id, row, source
+    )
+    record.files = context.files
+    if context.parent:
+        record.parent, record.sequence = context.parent, context.sequence
+    return record
+
+
+def summarise_row(record: Record, item: Item, source: TableSource) -> None:
+    """An export states its title, URL and date."""
+    if not (item.context and item.context.get("dialect") == "export"):
+        summarise_record(record, item, source)
+
+
+def version_salt(item: Item) -> str:
+    """A replaced file makes a new version. A checksum stands for its file."""
+    if not (item.context and (signatures := item.context.get("signatures"))):
+        return ""
+    return repr([signatures.get(one["location"]) for one in item.context["files"] if not one.get("checksum")])
+
+
+def _plain(id: str, row: dict[str, Any], source: TableSource) -> Record:
+    fields: dict[str, list[str]] = {}
+    to_split = _to_split(tuple(row), source.id, tuple(source.split_columns)) if source.split else ()
+    for heading, cell in row.items():
+        name = field_name(heading)
+        if type(cell) is str and name not in fields and heading not in to_split:  # the usual case
+            if cell := cell.strip():
+                fields[name] = [cell]
+        elif values := cells_of(row, heading, source.split if heading in to_split else None):
+            fields.setdefault(name, []).extend(values)
+    return Record(id, fields=fields)
+
+
+@lru_cache(maxsize=4096)
+def _to_split(headings: tuple[str, ...], id: str | None, chosen: tuple[str, ...]) -> set[str | None]:
+    if chosen:
+        return {find_column(name, headings) for name in chosen}
+    return {heading for heading in headings if heading != id_column(id, headings)}
+
+
+def _from_workbench(id: str, row: dict[str, Any], source: TableSource) -> Record:
+    """Only Drupal's fields hold several values, links with labels, and names with their roles."""
+    record = Record(id, inactive=[cell.lower() for cell in cells_of(row, "published")] in (["0"], ["false"]))
+    for heading in row:
+        is_field = heading.startswith("field_")
+        for value in cells_of(row, heading, (source.split or "|") if is_field or heading == "file" else None):
+            name = heading
+            if is_field and (agent := _AGENT(value)):
+                name, value = _AGENT_FIELDS.get(agent[1], "contributor"), agent[2].strip()
+            elif is_field and "://" in value and "%%" in value:
+                value, _, label = value.partition("%%")
+                record.fields.setdefault(f"{heading}.label", []).append(label)
+            record.fields.setdefault(field_name(name), []).append(value)
+    return record
+
+
+def _from_export(id: str, row: dict[str, Any], source: TableSource) -> Record:
+    """The reverse of `haywain export`. An `update` is not taken for a command."""
+    cells = {unescape_formula(name): unescape_formula(" | ".join(cells_of(row, name))) for name in row}
+    record = Record(id, title=cells.get("title") or None, url=cells.get("url") or None)
+    if date := cells.get("date"):
+        record.date = date if is_edtf(date) else to_edtf(date)
+    for name, cell in cells.items():
+        if cell and name not in _NOT_FIELDS:
+            record.fields[name.removeprefix("fields.")] = _values(cell)
+    record.model, record.parent = cells.get("model") or None, cells.get("parent") or None
+    record.pid = cells.get("pid") or None
+    record.collections = _values(cells.get("collections", ""))
+    record.inactive = cells.get("inactive", "").lower() == "true"
+    try:
+        record.relations = msgspec.json.decode(cells.get("relations") or "[]", type=list[Relation])
+        record.sequence = int(cells["sequence"]) if cells.get("sequence") else None
+    except ValueError:
+        detail = "Its `relations` or `sequence` is not as it was exported; restore that cell."
+        raise RecordError("BAD_ROW", detail) from None
+    return record
+
+
+def _values(cell: str) -> list[str]:
+    return [_ESCAPED_BAR.sub(r" \1", value) for value in cell.split(" | ") if value]

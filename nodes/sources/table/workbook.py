@@ -1,0 +1,113 @@
+"""The rows of a workbook, with each cell as the text that was typed."""
+
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from io import BytesIO
+from itertools import islice
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+
+from haywain.errors import Refused, Unreadable, suggest
+from nodes.sources.table.header import SEARCHED_ROWS, Row, find_header
+from nodes.sources.table.limits import MAX_SHEET, MAX_UNPACKED
+
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+SIGNATURES = (_ZIP, _OLD_EXCEL)
+
+_FILLED_CELLS = re.compile(rb'c r="([A-Z]{1,3})([0-9]{1,7})"[^>]*(?<!/)>(?!</)').findall
+_TOO_MANY_CELLS = f"has a sheet that spans more than the limit of {MAX_SHEET:,} cells; "
+_TOO_MANY_CELLS += "clear any stray cell far from the table, or save the sheet as CSV"
+
+
+def sheet_rows(data: bytes, sheet: str | None, id: str | None, say: Callable[[str], None]) -> Iterator[Row]:
+    """Of the named sheet, or else the first visible one that has the id column. `say` is told of others."""
+    try:
+        if data.startswith(_ZIP):
+            _check_size(data)
+        book = CalamineWorkbook.from_filelike(BytesIO(data))
+        if sheet:
+            return iter(_Sheet(book, _named(book.sheet_names, sheet)))
+        shown = (one for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible)
+        sheets = (_Sheet(book, one.name) for one in shown if one.typ == SheetTypeEnum.WorkSheet)
+        first, tables, others = None, list[_Sheet](), list[str]()
+        for one in sheets:
+            if head := list(islice(one, SEARCHED_ROWS)):
+                first = first or one
+                if find_header(head, id)[1]:
+                    others.append(one.name) if tables else tables.append(one)
+        if others:
+            unread = ", ".join(f"'{name}'" for name in others)
+            say(f"was read from its sheet '{tables[0].name}', and not from {unread}; `sheet` chooses one")
+        return iter(tables[0] if tables else first or ())
+    except (CalamineError, BadZipFile, EOFError, NotImplementedError, RuntimeError, zlib.error) as error:
+        if "Cell limit" in str(error):
+            raise Refused(_TOO_MANY_CELLS) from None
+        raise Unreadable(f"is not a workbook that can be read ({error}); save it again") from None
+
+
+def _named(names: list[str], sheet: str) -> str:
+    by_name = {str(number): name for number, name in enumerate(names, 1)}
+    by_name |= {name.strip().casefold(): name for name in names}
+    if name := by_name.get(sheet.strip().casefold()):
+        return name
+    raise Refused(f"has no sheet '{sheet}'. {suggest(sheet, names).rstrip('.')}")
+
+
+class _Sheet:
+    def __init__(self, book: CalamineWorkbook, name: str) -> None:
+        self.name, self._sheet = name, book.get_sheet_by_name(name, load_merged_cells=False)
+        if self._sheet.height * self._sheet.width > MAX_SHEET:
+            raise Refused(_TOO_MANY_CELLS)
+
+    def __iter__(self) -> Iterator[Row]:
+        if not self._sheet.height:
+            return
+        rows: Iterator[list[Any]] = self._sheet.iter_rows(preserve_errors=True)
+        for number, row in enumerate(rows, 1):
+            cells = [cell if type(cell) is str else _as_text(cell) for cell in row]
+            if any(cells):
+                yield number, cells
+
+
+def _as_text(cell: Any) -> str:
+    match cell:
+        case bool():
+            return str(cell).upper()
+        case float():  # spreadsheets keep 15 digits, and the rest is the noise of binary fractions
+            return format(Decimal(f"{cell:.16g}" if cell.is_integer() else f"{cell:.15g}"), "f")
+        case datetime() if cell.time() == time():
+            return cell.date().isoformat()
+        case date() | time():
+            return cell.isoformat()
+        case timedelta():
+            minutes, seconds = divmod(round(cell.total_seconds()), 60)
+            return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        case CellError():
+            return cell.value
+    return str(cell)
+
+
+def _check_size(data: bytes) -> None:
+    """Before calamine, which takes memory for all the cells between the first and the last."""
+    with ZipFile(BytesIO(data)) as package:
+        if sum(entry.file_size for entry in package.infolist()) > MAX_UNPACKED:
+            limit = f"{MAX_UNPACKED // 10**6:,} MB"
+            raise Refused(f"unpacks to more than the limit of {limit}; save the sheet as CSV")
+        for entry in package.infolist():
+            columns, height = {b"A"}, 0
+            with package.open(entry) as part:  # this also fails where the stated size is false
+                while block := part.read(1 << 20):
+                    if "worksheets/" in entry.filename and (cells := _FILLED_CELLS(block)):
+                        columns.update(column for column, _ in cells)
+                        height = max(height, int(cells[-1][1]))
+            if height * max(map(_column_number, columns)) > MAX_SHEET:
+                raise Refused(_TOO_MANY_CELLS)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))

@@ -1,0 +1,282 @@
+"""Files of MARC records, sound and damaged."""
+
+import gzip
+import random
+from unicodedata import normalize
+
+import pymarc
+import pytest
+from lxml import etree
+
+from nodes.sources.marc import binary as binary_reader
+from nodes.sources.marc import marcxml
+from tests.support.marc import SLIM, binary, fixed, marc
+from tests.support.push import LOCAL, Service
+from tests.support.web import MAINTENANCE
+
+LINES = (
+    "001 b1",
+    fixed("s1923"),
+    "020 ## $a 9780306406157 (pbk.)",
+    "100 1# $a Müller, Jörg, $d 1880-1950.",
+    "245 10 $6 880-01 $a Salt & <pepper> : $b a history / $c J. Müller.",
+    "260 ## $a Köln : $b Greven, $c 1923.",
+    "650 #0 $a Salt $z Germany.",
+    "856 40 $u https://example.org/b1",
+    "880 10 $6 245-01/(N $a Соль",
+    '999 ## $& "odd" code',
+)
+
+
+def book(number, title=None, *more, **options):
+    return binary(f"001 b{number}", *more, f"245 10 $a {title or f'Title {number}'}", **options)
+
+
+def collection(records):
+    return f'<?xml version="1.0"?>\n<collection {SLIM}>\n' + "\n".join(records) + "\n</collection>\n"
+
+
+BOOKS = [book(n) for n in range(30)]
+WHOLE = b"".join(BOOKS)
+XML_BOOKS = [marc(f"001 b{n}", f"245 10 $a Title {n}", attributes="") for n in range(30)]
+XML = collection(XML_BOOKS)
+TITLES = {f"b{n}": f"Title {n}" for n in range(30)}
+
+
+@pytest.fixture
+def harvest(workspace):
+    def run(content, *arguments, expect=0, **keys):
+        workspace.write("dump", content)
+        workspace.source(type="marc", path="dump", **keys)
+        return " ".join(workspace.run(*arguments, expect=expect).text.split())
+
+    return run
+
+
+def test_both_forms_give_the_same_record_and_mods(workspace, harvest, check_mods):
+    results = []
+    for content in (binary(*LINES), marc(*LINES).replace('code="&">mp; ', 'code="&amp;">')):
+        harvest(content, load=["json", "mods"], fields={"lcsh": "datafield[@tag='650'][@ind2='0']/subfield"})
+        record = workspace.records()["b1"]
+        check_mods(mods := etree.parse(next((workspace.output / "s" / "mods").rglob("*.xml"))))
+        del record["fields"]["leader"]
+        results.append((record, [one.text for one in mods.iterfind("{*}*/{*}*") if one.text]))
+    assert results[0] == results[1]
+    assert (record["title"], record["date"]) == ("Salt & <pepper> : a history", "1923")
+    assert (record["url"], record["fields"]["lcsh"]) == ("https://example.org/b1", ["Salt", "Germany."])
+
+
+PREFIXED = XML.replace("<", "<m:").replace("<m:/", "</m:").replace("<m:?", "<?").replace("xmlns", "xmlns:m")
+SAVED = {
+    "gzip": gzip.compress(WHOLE),
+    "line breaks between records": b"\xef\xbb\xbf" + b"\r\n".join(BOOKS) + b"\r\n\x1a",
+    "holdings between records": b"".join(one + book(n, "Shelf", kind="x") for n, one in enumerate(BOOKS)),
+    "MARCXML": XML,
+    "gzipped MARCXML": gzip.compress(XML.encode()),
+    "prefixes": PREFIXED,
+    "no namespace": XML.replace(SLIM, ""),
+    "UTF-16": XML.encode("utf-16"),
+    "comments": collection([f"<!-- {marc('001 old')} -->", *XML_BOOKS]),
+    "envelopes": collection(f"<record><header/><metadata>{one}</metadata></record>" for one in XML_BOOKS),
+}
+
+
+@pytest.mark.parametrize("block", [97, 1 << 20])
+@pytest.mark.parametrize("saved", SAVED)
+def test_a_file_gives_the_same_records_however_it_was_saved(workspace, harvest, monkeypatch, saved, block):
+    for reader in (binary_reader, marcxml):
+        monkeypatch.setattr(reader, "BLOCK", block)
+    harvest(SAVED[saved])
+    assert workspace.titles() == TITLES
+
+
+@pytest.mark.parametrize(
+    ("written", "title"),
+    [
+        ("Caf\xe2e \xa1\xe2od\xe2z", "Café Łódź"),
+        ("\x1b(NmIR I\x1b(B 2", "Мир и 2"),
+        ("\x1b)N\xed\xc9\xd2\x1b)!E \xe8a", "Мир ä"),
+        ("\x1b$1!0!\x1b(B H\x1bb2\x1bsO", "一 H₂O"),
+        ("\x1b(3e\x8eG\x1b(B", "م\u200cا"),
+        ("\x88The \x89sign &#x2603;", "The sign ☃"),
+    ],
+)
+def test_marc8_is_read(workspace, harvest, written, title):
+    harvest(book(1, written, coding=" ", encoding="latin-1"))
+    assert workspace.titles() == {"b1": title}
+
+
+def test_the_bytes_outweigh_the_leader_and_an_encoding_can_be_named(workspace, harvest):
+    converted = (
+        book(2, "Köln", encoding="latin-1").decode("latin-1").encode()
+    )  # its lengths are now too small
+    harvest(book(1, "Köln", coding=" ") + converted + book(3, "Köln\x07!", encoding="latin-1"))
+    assert workspace.titles() == {"b1": "Köln", "b2": "Köln", "b3": "Köln !"}
+    harvest(book(1, "Мир", coding=" ", encoding="cp1251"), encoding="windows-1251")
+    assert workspace.titles() == {"b1": "Мир"}
+
+
+def test_fields_may_be_stored_in_another_order_than_the_directory(workspace, harvest):
+    record = binary("245 10 $a Title", "001 b1")
+    harvest(record[:24] + record[36:48] + record[24:36] + record[48:])
+    assert workspace.titles() == {"b1": "Title"}
+
+
+def test_another_field_can_be_the_id(workspace, harvest):
+    for content in (binary("907 ## $a .b17"), marc("907 ## $a .b17")):
+        assert "record 1: It has no 001" in harvest(content, expect=1)
+        harvest(content, id="907$a")
+        assert list(workspace.records()) == [".b17"]
+
+
+def with_book(damaged):
+    return b"".join([*BOOKS[:5], damaged, *BOOKS[6:]])
+
+
+AT_BYTE = f"at byte {len(b''.join(BOOKS[:5]))}"
+DAMAGED = {
+    "length": (with_book(b"XXXXX" + BOOKS[5][5:]), AT_BYTE),
+    "directory": (with_book(BOOKS[5][:24] + b"#" * 12 + BOOKS[5][36:]), AT_BYTE),
+    "bytes lost": (with_book(BOOKS[5].replace(b"Title", b"T")), AT_BYTE),
+    "end lost": (with_book(BOOKS[5][:-6]), AT_BYTE),
+    "start lost": (with_book(BOOKS[5][30:]), AT_BYTE),
+    "XML tag": (XML.replace("Title 5</subfield>", "Title 5</sub>"), "at line 8"),
+    "XML end lost": (XML.replace("Title 5</subfield></datafield></record>", "Tit"), "at line 8"),
+    "XML start lost": (XML.replace(XML_BOOKS[5], XML_BOOKS[5][4:]), "after line 7"),
+}
+
+
+@pytest.mark.parametrize("fault", DAMAGED)
+def test_a_damaged_record_fails_alone_and_is_not_deleted(workspace, harvest, fault):
+    content, position = DAMAGED[fault]
+    harvest(content, expect=1)
+    assert workspace.titles() == {id: title for id, title in TITLES.items() if id != "b5"}
+    (problem,) = workspace.problems().values()
+    assert problem["reason"] == "DAMAGED_RECORD"
+    assert position in problem["detail"]
+    assert "record 6" in problem["id"] + problem["detail"]
+    harvest(WHOLE)
+    for _ in range(2):
+        harvest(content, expect=1)
+        assert workspace.titles() == TITLES
+    harvest(WHOLE)
+    assert not workspace.problems()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_damage_deletes_a_record_or_passes_unnoticed(workspace, harvest, seed):
+    choose = random.Random(seed)
+    harvest(WHOLE)
+    start, length = choose.randrange(len(WHOLE) - 200), choose.randrange(1, 200)
+    filler = choose.choice([b"", b"\0" * length, choose.randbytes(length + 1)])
+    harvest(damaged := WHOLE[:start] + filler + WHOLE[start + length :], expect=None)
+    if not all(
+        one + b"\x1d" in BOOKS or one[:5] == b"%05d" % (len(one) + 1) for one in damaged.split(b"\x1d")[:-1]
+    ):
+        assert workspace.problems()
+        assert workspace.records().keys() >= TITLES.keys()
+
+
+@pytest.mark.parametrize(
+    ("content", "sentence"),
+    [
+        (WHOLE[:-100], "is cut off"),
+        (gzip.compress(WHOLE)[:-12], "damaged or cut off"),
+        (XML[:-200], "at line"),
+        (XML[: XML.index(XML_BOOKS[28])], "is cut off"),
+        (XML[: XML.index(XML_BOOKS[28]) - 1], "is cut off"),
+        (WHOLE.replace(b"b28", b"b27"), "Two different records have the id b27"),
+        (b"", "holds no records"),
+        (collection([]), "holds no records"),
+        (MAINTENANCE, "is an HTML page"),
+        ("id,title\n1,A\n", "neither ISO 2709 nor MARCXML"),
+    ],
+    ids=range(10),
+)
+def test_a_bad_file_deletes_nothing(workspace, harvest, content, sentence):
+    harvest(WHOLE)
+    assert sentence in harvest(content, expect=1)
+    assert workspace.titles() == TITLES
+
+
+def test_later_runs_follow_the_file(workspace, harvest):
+    harvest(WHOLE)
+    harvest(WHOLE)
+    assert workspace.counts() == {"unchanged": 30}
+    harvest(b"".join([book(0, status="d"), book(1, "New"), *BOOKS[3:]]))
+    assert workspace.counts() == {"unchanged": 27, "changed": 1, "deleted": 2}
+    harvest(XML.replace("00000n", "00000d", 4))
+    assert set(TITLES) - set(workspace.records()) == {"b0", "b1", "b2", "b3"}
+    before = workspace.records()
+    harvest("", "--offline", exclude={"id": ["b9"]})
+    assert before.keys() - workspace.records().keys() == {"b9"}
+
+
+def test_a_file_of_changes_deletes_only_what_it_says(workspace, harvest):
+    harvest(WHOLE, changes_only=True)
+    harvest(book(0, status="d") + book(1, "New"), changes_only=True)
+    assert workspace.titles() == {id: title for id, title in TITLES.items() if id != "b0"} | {"b1": "New"}
+
+
+def test_updates_beside_a_full_export_apply_whatever_their_names(workspace):
+    old, new = "005 20200101000000.0", "005 20210101000000.0"
+    workspace.write("in/full.mrc", b"".join(book(n, None, old) for n in range(5)))
+    workspace.write("in/daily.mrc", book(0, "New", new) + book(1, None, new, status="d"))
+    workspace.write(
+        "in/later.mrc", book(2, status="d") + book(3, None, old, status="d") + book(3, "Back", old)
+    )
+    workspace.source(type="marc", path="in").run()
+    assert workspace.titles() == {"b0": "New", "b3": "Back", "b4": "Title 4"}
+
+
+def test_two_catalogues_with_one_number_are_a_problem(workspace, harvest):
+    harvest(book(1, "Ours", "003 A", "005 20200101") + book(1, "Theirs", "003 B", "005 20210101"), expect=1)
+    assert "'Ours' and 'Theirs'" in workspace.problems()["b1"]["detail"]
+
+
+def test_records_can_be_fetched_previewed_and_pushed(workspace, serve):
+    web = serve({"/dump.mrc.gz": gzip.compress(WHOLE)})
+    workspace.source(type="marc", url=f"{web.url}/dump.mrc.gz", push=LOCAL)
+    assert "Title 0" in workspace.haywain("preview", "s").text
+    service = Service(workspace)
+    try:
+        assert service.push("/s", book(77), type="application/marc").status < 300
+        assert service.push("/s", book(78)[:-3], type="application/marc").status >= 400
+    finally:
+        service.stop()
+    workspace.run()
+    assert workspace.titles() == TITLES | {"b77": "Title 77"}
+
+
+def test_the_public_files_give_what_pymarc_reads_and_valid_mods(workspace, corpus, mods_schema):
+    files = [file for file in (corpus / "marc").iterdir() if file.suffix != ".tsv"]
+    sources = {file.name: {"type": "marc", "path": str(file), "load": ["json", "mods"]} for file in files}
+    sources["bad_utf_byte.utf8.marc"]["id"] = "300a"  # its only field
+    workspace.configure(sources).run()
+    for file in files:
+        records, documents = (
+            workspace.records(file.name),
+            (workspace.output / file.name / "mods").rglob("*.xml"),
+        )
+        assert [mods_schema.assertValid(etree.parse(one)) for one in documents] == [None] * len(records)
+        if file.name.startswith("bad_utf"):
+            assert list(records) == ["This is a bad byte: 'À' and another: '€'"]
+            continue
+        data = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+        theirs = (
+            pymarc.parse_xml_to_array(str(file)) if file.suffix == ".xml" else list(pymarc.MARCReader(data))
+        )
+        theirs = [one for one in theirs if one.leader[5] != "d"]
+        assert len(records) == len(theirs) > 0
+        for their in theirs:
+            record, expected = records[their["001"].data.strip()], {}
+            for field in their.fields:
+                for code, text in field.subfields or ():
+                    expected.setdefault(field.tag + code.lower(), []).append(normalize("NFC", text.strip()))
+            for name, texts in expected.items():
+                assert [normalize("NFC", one) for one in record["fields"].get(name, [])] == [
+                    *filter(None, texts)
+                ]
+            assert record["title"]
+    assert workspace.titles("test_data.utf8.mrc") == workspace.titles("test_data.utf8.marc.xml")
+    assert workspace.titles("one-marc8.mrc")["2196384"].startswith("Por uma outra globalização")

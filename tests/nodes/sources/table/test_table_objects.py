@@ -1,0 +1,155 @@
+"""Rows with files and parents, as objects in a repository."""
+
+import os
+import shutil
+from hashlib import md5
+
+import pytest
+from lxml import etree
+
+BOOK = """\
+id,Title,File,Part of
+z,Page one,scans/1.txt,book
+book,A book,,
+a,Page two,scans\\2.TXT|scans/3.txt,book
+"""
+
+
+@pytest.fixture
+def ingest(workspace, repository):
+    for number in "123":
+        workspace.write(f"in/scans/{number}.txt", f"Scan {number}")
+
+    def run(table=BOOK, *arguments, expect=0, **keys):
+        workspace.write("in/t.csv", table)
+        keys = keys or {"files": "file", "parent": "Part of", "split": "|"}
+        source = {"type": "table", "path": "in/t.csv", "load": ["json", "mods", "main"], **keys}
+        workspace.configure({"s": source}, repositories={"main": repository.settings})
+        return workspace.run(*arguments, expect=expect).text
+
+    return run
+
+
+def contents(held):
+    return [content for content in held.streams.values() if content.startswith(b"Scan")]
+
+
+def test_rows_become_objects_in_row_order(workspace, repository, ingest):
+    ingest()
+    held, records = repository.records(), workspace.records()
+    assert held["z"].parents == held["a"].parents == [held["book"].pid]
+    assert (records["z"]["sequence"], records["a"]["sequence"]) == (1, 2)
+    assert [file["location"] for file in records["a"]["files"]] == ["in/scans/2.txt", "in/scans/3.txt"]
+    assert (contents(held["z"]), sorted(contents(held["a"]))) == ([b"Scan 1"], [b"Scan 2", b"Scan 3"])
+    header, first, book, second = BOOK.splitlines()
+    ingest("\n".join([header, book, second, first, ""]))
+    assert workspace.records()["z"]["sequence"] == 2
+
+
+def test_only_a_replaced_file_makes_a_new_version(workspace, repository, ingest):
+    ingest()
+    before = {id: held.versions for id, held in repository.records().items()}
+    workspace.write("in/scans/1.txt", "Scan I")
+    os.utime(workspace.folder / "in/scans/1.txt", (5, 5))
+    os.utime(workspace.folder / "in/scans/3.txt", (5, 5))
+    ingest()
+    held = repository.records()
+    assert contents(held["z"]) == [b"Scan I"]
+    assert [id for id in before if held[id].versions != before[id]] == ["z"]
+
+
+def test_files_that_have_gone_in_need_not_stay(workspace, repository, ingest):
+    ingest()
+    shutil.rmtree(workspace.folder / "in/scans")
+    ingest()
+    assert workspace.counts() == {"unchanged": 3}
+    ingest(BOOK.replace("Page two", "Page 2"))
+    held = repository.records()["a"]
+    assert (held.label, len(contents(held))) == ("Page 2", 2)
+
+
+@pytest.mark.parametrize(
+    ("cells", "reason"),
+    [
+        ("4.txt,", "MISSING_FILE"),
+        ("empty.tif,", "EMPTY_FILE"),
+        ("../sources.yaml,", "LOCATION_OUTSIDE"),
+        ("link.txt,", "LOCATION_OUTSIDE"),
+        (f"scans/2.txt,{'0' * 32}", "BAD_CHECKSUM"),
+    ],
+)
+def test_a_row_with_a_faulty_file_fails_alone_until_it_is_mended(
+    workspace, repository, ingest, cells, reason
+):
+    workspace.write("in/empty.tif", "")
+    (workspace.folder / "in/link.txt").symlink_to(workspace.config)
+    table = f"id,scan,checksum\ngood,C:\\Work\\scans\\1.txt,{md5(b'Scan 1').hexdigest().upper()}\nbad,"
+    for _ in range(2):
+        ingest(f"{table}{cells}\n", files="scan", expect=1)
+        assert workspace.problems()["bad"]["reason"] == reason
+        assert list(repository.records()) == list(workspace.records()) == ["good"]
+    ingest(f"{table}scans/2.txt,\n", files="scan")
+    assert contents(repository.records()["bad"]) == [b"Scan 2"]
+
+
+def test_a_file_that_comes_late_is_found_though_the_table_is_unchanged(workspace, repository, ingest):
+    ingest("id,scan\nlate,4.txt\n", files="scan", expect=1)
+    workspace.write("in/files/4.txt", "Scan 4")
+    ingest("id,scan\nlate,4.txt\n", files="scan")
+    assert contents(repository.records()["late"]) == [b"Scan 4"]
+
+
+@pytest.mark.parametrize("rows", ["a,nobody\n", "a,b\nb,a\n"])
+def test_a_parent_that_cannot_be_there_is_a_problem(workspace, repository, ingest, rows):
+    ingest(f"id,up\nfine,\n{rows}", parent="up", expect=1)
+    assert "a" in workspace.problems()
+    assert list(repository.records()) == ["fine"]
+
+
+def test_files_at_urls_are_copied_when_asked(workspace, repository, ingest, serve):
+    web = serve({"/9.txt": "Scan 9"})
+    web.routes["/t.csv"] = "id,scan\nfar,9.txt\n"
+    source = {"type": "table", "url": f"{web.url}/t.csv", "files": "scan", "load": ["json", "main"]}
+    workspace.configure({"s": source}, repositories={"main": repository.settings}).run()
+    assert workspace.records()["far"]["files"][0]["location"] == f"{web.url}/9.txt"
+    workspace.configure({"s": source | {"copy_urls": True}}, repositories={"main": repository.settings}).run()
+    assert contents(repository.records()["far"]) == [b"Scan 9"]
+
+
+def test_new_keys_for_files_need_the_table_read_again(workspace, ingest):
+    ingest(split="|")
+    ingest(BOOK, "--offline", expect=1)
+    assert workspace.problems()["z"]["reason"] == "NOT_READ_AGAIN"
+    ingest()
+    assert workspace.records()["z"]["files"]
+
+
+def test_an_export_reads_back_with_its_files(workspace, ingest):
+    ingest()
+    before = workspace.records()
+    workspace.haywain("export", "s")
+    workspace.configure({"back": {"type": "table", "path": "exports/s.csv"}}).run()
+    assert workspace.records("back") == {id: record | {"source": "back"} for id, record in before.items()}
+
+
+WORKBENCH = """\
+id,parent_id,field_weight,file,title,field_linked_agent,field_subject,field_edtf_date_issued,published
+# A comment,,,,,,,,
+10,,,,Ships | boats,relators:pht:person:Ann Lee|relators:dnr:person:Bo Yu,Ships|Nets,1923~,1
+11,10,2,2.txt,Back,,,,0
+12,10,1,1.txt,Front,,,,1
+"""
+
+
+def test_a_workbench_sheet_works_as_it_is(workspace, repository, ingest, check_mods):
+    (workspace.folder / "in/scans").rename(workspace.folder / "in/input_data")
+    ingest(WORKBENCH, id="id")
+    held, records = repository.records(), workspace.records()
+    assert {id: one.get("sequence") for id, one in records.items()} == {"10": None, "11": 2, "12": 1}
+    assert (held["12"].parents, contents(held["12"])) == ([held["10"].pid], [b"Scan 1"])
+    assert (held["11"].state, held["12"].state) == ("inactive", "active")
+    assert (records["10"]["title"], records["10"]["date"]) == ("Ships | boats", "1923~")
+    check_mods(mods := etree.fromstring(held["10"].streams["MODS"]))
+    assert [one.text for one in mods.iterfind("{*}subject/{*}topic")] == ["Ships", "Nets"]
+    assert {one.text for one in mods.iterfind("{*}name/{*}namePart")} == {"Ann Lee", "Bo Yu"}
+    assert "pht" in [one.text for one in mods.iterfind("{*}name/{*}role/{*}roleTerm")]
