@@ -8,12 +8,12 @@ _HOMES = {
     "record": ["File", "Finding", "Record", "Relation"],
     "transforms": ["transform"],
     "verbs": ["default", "look_up", "rename", "split"],
-    "app.frames": ["changes", "coverage", "problems", "read", "runs", "source_bytes"],
+    "app.frames": ["changes", "coverage", "duplicates", "problems", "read", "runs", "source_bytes"],
 }
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from haywain.app.frames import changes, coverage, problems, read, runs, source_bytes  # noqa: F401
+    from haywain.app.frames import changes, coverage, duplicates, problems, read, runs, source_bytes  # noqa: F401
     from haywain.record import File, Finding, Record, Relation  # noqa: F401
     from haywain.transforms import transform  # noqa: F401
     from haywain.verbs import default, look_up, rename, split  # noqa: F401

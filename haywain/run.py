@@ -26,6 +26,7 @@ S = TypeVar("S", bound=Source, covariant=True)
 
 PUBLISH_LOCK = ".publish.lock"
 CURSOR = "extract.cursor"  # a note: where a reader goes on
+HAS_FINDINGS = "transforms add findings"  # a note, which makes the source keep its published view
 FIRST_RUN = "first run"  # a note: the run in which the harvest that is under way began
 
 

@@ -18,6 +18,8 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
+from haywain.app.inspection.common_table import common_chunks
+from haywain.app.inspection.duplicates import COLUMNS, duplicate_rows
 from haywain.app.inspection.history import Change, When, changes_in, span_of, unknown_parts
 from haywain.app.inspection.stored import harvested, last_problems, ledger_in, stored_item
 from haywain.app.inspection.table import as_text, read_table, table_chunks
@@ -31,6 +33,8 @@ from haywain.result import OUTCOMES, Problem
 Sources = str | Iterable[str] | None
 Config = str | Path | None
 
+_WHOLE_NUMBERS = {pa.int64(): pd.Int64Dtype()}.get  # or a missing year would turn the others into floats
+
 
 def read(
     source: Sources = None,
@@ -40,25 +44,41 @@ def read(
     fields: Iterable[str] | None = None,
     join: str | None = None,
     arrow: bool = False,
+    common: bool = False,
 ) -> pd.DataFrame:
     """A row for each live record: `id`, `source`, `title`, `url` and `date`, then a column for each field.
 
     A field's cell is a list of texts, or with `join="; "` one text. A field named like one of the
     record's own keys has the column `fields.NAME`. `fields` chooses fields, each in every language.
     With `arrow`, the lists stay in Arrow's memory: quicker and smaller, but pandas can do less with them.
+    With `common`, the columns are the keys of the common record, and withheld records are left out.
     """
-    folders, wanted = _folders(source, config, tag), None if fields is None else _as_list(fields)
+    workspace, wanted = load_workspace(config or config_file()), None if fields is None else _as_list(fields)
+    sources = _sources(workspace, source, tag)
+    folders = [workspace.output / one.name for one in sources]
+    pieces = common_chunks(workspace, sources, wanted) if common else table_chunks(folders, wanted)
     frame: pd.DataFrame
     if arrow or join is not None:
-        table = read_table(folders, wanted)
-        frame = (
-            table.to_pandas(types_mapper=pd.ArrowDtype) if join is None else as_text(table, join).to_pandas()
-        )
+        table = pa.concat_tables(pieces) if common else read_table(folders, wanted)
+        if join is None:
+            frame = table.to_pandas(types_mapper=pd.ArrowDtype)
+        else:
+            frame = as_text(table, join).to_pandas(types_mapper=_WHOLE_NUMBERS)
     else:
         with _without_gc():
-            frames = list(map(_with_lists, table_chunks(folders, wanted)))
+            frames = list(map(_with_lists, pieces))
         frame = pd.concat(frames, ignore_index=True) if frames else read_table([]).to_pandas()
     return frame
+
+
+def duplicates(source: Sources = None, config: Config = None, *, tag: Sources = None) -> pd.DataFrame:
+    """A row for each pair of records, of different sources, that seem to be the same; `why` says by what.
+
+    Each pair comes once. The chosen sources are compared with all others, and their record comes first.
+    """
+    workspace = load_workspace(config or config_file())
+    rows = duplicate_rows(workspace, [one.name for one in _sources(workspace, source, tag)])
+    return pd.DataFrame(rows, columns=COLUMNS).sort_values(COLUMNS, ignore_index=True)
 
 
 def coverage(source: Sources = None, config: Config = None, *, tag: Sources = None) -> pd.DataFrame:
@@ -168,13 +188,15 @@ def _with_lists(piece: pa.Table) -> pd.DataFrame:
 
 def _series(column: pa.Array) -> Any:
     if not pa.types.is_list(column.type):
-        return column.to_pandas()
+        return column.to_pandas(types_mapper=_WHOLE_NUMBERS)
     if column.type.value_type != pa.string():
         return pd.Series(column.to_pylist(), dtype=object)
     # Dictionary encoding keeps one Python string for each distinct value, which saves memory.
     coded = column.values.dictionary_encode()
     values = coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()].tolist()
-    cells = [values[start:end] or None for start, end in pairwise(column.offsets.to_numpy().tolist())]
+    cells = [values[start:end] for start, end in pairwise(column.offsets.to_numpy().tolist())]
+    if column.null_count:  # a field is missing, where a key of the common record is empty
+        cells = [cell or None for cell in cells]
     return pd.Series(cells, dtype=object)
 
 

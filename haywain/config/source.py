@@ -13,9 +13,11 @@ from haywain.config.repository import NAMESPACE
 
 _XML_PREFIX = re.compile(r"[^\W\d][\w.-]*")
 LABELS = frozenset({"description", "tags"})  # for people and for choosing sources; no record depends on them
+_COMMON = {"provider", "vocabulary", "rules"}  # for the common record, which is made after mapping
 _NOT_MAPPING = {
     *LABELS,
-    *("provider", "vocabulary", "rules", "publish"),  # the common record is made after mapping
+    *_COMMON,
+    "publish",
     *Connection.__struct_fields__,
     "url",
     "path",
@@ -77,6 +79,11 @@ class Source(Connection, kw_only=True):
         """The name that its objects bear, and that their PIDs derive from."""
         return self.original_name or self.name
 
+    @property
+    def withholds(self) -> bool:
+        """Whether a record with a finding is kept out of what is published."""
+        return isinstance(self.rules, Rules) and self.rules.withhold
+
     def addresses(self) -> list[str]:
         """Every URL that the config names. These may be reached even on a private network."""
         return self.url
@@ -99,4 +106,6 @@ class Source(Connection, kw_only=True):
 
     def mapping_keys(self) -> dict[str, Any]:
         """The settings that can change what a record looks like."""
-        return {key: value for key, value in msgspec.to_builtins(self).items() if key not in _NOT_MAPPING}
+        # A change that the guard holds because it would be withheld is judged again when it is mapped again.
+        ignored = _NOT_MAPPING - _COMMON if self.withholds else _NOT_MAPPING
+        return {key: value for key, value in msgspec.to_builtins(self).items() if key not in ignored}

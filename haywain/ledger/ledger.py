@@ -141,12 +141,6 @@ class Ledger(Database):
                   FROM records CROSS JOIN outputs USING (key) WHERE version IS NOT NULL AND key IN {EACH}"""
         return filter(None, (self.value(sql, each(chunk)) for chunk in chunks(keys, CHUNK)))
 
-    def changes_after(self, revision: int, key: int, most: int) -> list[tuple[int, int, bytes | None]]:
-        """The revision, key and line of the records that changed next. One that is not live has no line."""
-        sql = """SELECT revision, key, (SELECT line FROM outputs WHERE key = records.key AND version NOT NULL)
-                 FROM records WHERE (revision, key) > (?, ?) ORDER BY revision, key LIMIT ?"""
-        return self.rows(sql, revision, key, most)
-
     def outputs_after(self, revision: int, key: int, most: int) -> list[Any]:
         """The revision, key, version, line and XML of the records that changed next.
 

@@ -14,8 +14,9 @@ from haywain.ledger.queries import CHUNK
 _POSITION = "common position"
 _ROWS = """SELECT sequence, id, CASE WHEN common.digest NOT NULL THEN line END, common.digest, coalesce(
     (SELECT time FROM common_times WHERE sequence >= common.sequence ORDER BY sequence LIMIT 1), ?)"""
-_WITH_GAPS = "common INDEXED BY common_with_gaps"
-_HAS_GAPS = "(findings NOT NULL OR unplaced NOT NULL)"
+# Each member of a column's JSON arrays. Equal arrays are counted in an index, and parsed once.
+_EACH_OF = """(SELECT CAST({0} AS TEXT) AS list, count(*) AS records
+    FROM common WHERE {0} NOT NULL GROUP BY {0}), json_each(list)"""
 
 
 class Row(NamedTuple):
@@ -101,18 +102,28 @@ class Published:
             yield [Stored._make(row[1:]) for row in rows]
             last = rows[-1][0]
 
-    @property
-    def has_findings(self) -> bool:
-        return bool(self._ledger.value(f"SELECT 1 FROM {_WITH_GAPS} WHERE {_HAS_GAPS} AND findings NOT NULL"))
+    def count_findings(self) -> tuple[int, int]:
+        """How many records have findings, and how many of those are withheld."""
+        sql = "SELECT count(*), count(*) - count(digest) FROM common WHERE findings NOT NULL"
+        found, withheld = self._ledger.rows(sql)[0]
+        return found, withheld
 
-    def gaps(self) -> Iterator[tuple[bool, bytes | None, bytes | None]]:
-        """Of each record that has either: whether it is withheld, its findings, and its unplaced values."""
-        sql = f"""SELECT key, digest IS NULL, findings, unplaced FROM {_WITH_GAPS}
-                  WHERE {_HAS_GAPS} AND key > ? ORDER BY key LIMIT {CHUNK}"""
-        last = 0
-        while rows := self._ledger.rows(sql, last):
-            yield from (row[1:] for row in rows)
-            last = rows[-1][0]
+    def commonest_rules(self, most: int) -> list[tuple[str, int, str]]:
+        """Each rule with the number of its findings, and the detail of one."""
+        sql = f"""SELECT json_extract(value, '$.rule'), sum(records), min(json_extract(value, '$.detail'))
+                  FROM {_EACH_OF.format("findings")} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?"""
+        return self._ledger.rows(sql, most)
+
+    def commonest_unplaced(self, most: int) -> list[tuple[str, int, str, int]]:
+        """For each key: the number of its unplaced values, and so many spellings with the number of each."""
+        sql = f"""SELECT name, total, spelling, number FROM (
+                      SELECT *, sum(number) OVER (PARTITION BY name) AS total,
+                          row_number() OVER (PARTITION BY name ORDER BY number DESC, spelling) AS place
+                      FROM (SELECT json_extract(value, '$[0]') AS name,
+                                json_extract(value, '$[1]') AS spelling, sum(records) AS number
+                            FROM {_EACH_OF.format("unplaced")} GROUP BY 1, 2)
+                  ) WHERE place <= ? ORDER BY name, place"""
+        return self._ledger.rows(sql, most)
 
     # Bringing it up to date
 

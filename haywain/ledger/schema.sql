@@ -47,7 +47,8 @@ CREATE TABLE links (
 -- `digest` is null while it is not published, and `sequence` if it never was.
 CREATE TABLE common (key INTEGER PRIMARY KEY, sequence INTEGER, digest TEXT, findings BLOB, unplaced BLOB, line BLOB);
 CREATE UNIQUE INDEX common_by_sequence ON common (sequence);
-CREATE INDEX common_with_gaps ON common (key) WHERE findings NOT NULL OR unplaced NOT NULL;
+CREATE INDEX common_by_findings ON common (findings, digest) WHERE findings NOT NULL;
+CREATE INDEX common_by_unplaced ON common (unplaced) WHERE unplaced NOT NULL;
 -- A time by which every change up to `sequence` was committed.
 CREATE TABLE common_times (sequence INTEGER PRIMARY KEY, time REAL NOT NULL);
 

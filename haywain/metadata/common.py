@@ -55,18 +55,20 @@ class StandardForm(NamedTuple):
     fault: str
 
 
+_CACHED = 8192  # distinct values for each key
+_cached = lru_cache(_CACHED)
 STANDARD_FORMS = {
     "dates": StandardForm(
         lambda text: [edtf] if (edtf := to_edtf(text)) else [], "is not a date; write it as 1603/1868."
     ),
-    "languages": StandardForm(iso_codes, "is not a language; give its ISO 639-3 code."),
-    "types": StandardForm(dcmi_types, "is not a DCMI type, such as Text, StillImage, Sound or Dataset."),
+    "languages": StandardForm(_cached(iso_codes), "is not a language; give its ISO 639-3 code."),
+    "types": StandardForm(_cached(dcmi_types), "is not a DCMI type, such as Text, StillImage or Sound."),
     "rights": StandardForm(
-        rights_addresses, "is not a Creative Commons licence with its version, or a RightsStatements.org one."
+        _cached(rights_addresses),
+        "is not a Creative Commons licence with its version, or a statement of RightsStatements.org.",
     ),
 }
 _NONE = "none"  # in `vocabulary`, for a value that means nothing
-_CACHED = 8192  # distinct values for each key
 _LAST_ANCIENT_GREEK = 1453  # as ISO 639 divides the language
 
 
@@ -89,22 +91,17 @@ class CommonMapper:
         self._dates = {_spelling(text) for text in vocabulary.get("dates", ())}
 
     def __call__(self, record: Record) -> tuple[Common, Unplaced]:
-        values, unplaced = values_of(record, self._overrides), Unplaced()
+        values, unplaced = self.values(record), Unplaced()
         get = values.get
-        titles = get("titles", [])
-        title = record.title or (one_line(titles[0]) if titles else None)
-        if len(titles) == 1 and titles[0] == title and "other_titles" not in values:
-            others = []
-        else:
-            others = [
-                one for one in _distinct([*map(one_line, titles + get("other_titles", []))]) if one != title
-            ]
-        date = record.date or self._date(values, unplaced)
-        first, last = _years(date.partition("T")[0]) if date else (None, None)
+        title, date, url = self.summary(record, values, unplaced)
+        titles = get("titles", []) + get("other_titles", [])
+        others = (
+            [] if titles == [title] else [one for one in _distinct([*map(one_line, titles)]) if one != title]
+        )
+        first, last = years(date)
         languages = self._placed("languages", get("languages", ()), unplaced)
         if "ell" in languages and last is not None and last <= _LAST_ANCIENT_GREEK:
             languages = _distinct(["grc" if code == "ell" else code for code in languages])
-        url = record.url or _first_link(get("chosen urls"))
         thumbnail, manifest = _first_link(get("thumbnails")), _first_link(get("manifests"))
         descriptions = _distinct(get("descriptions"))
         if thumbnail or manifest:  # some providers give these as a description
@@ -129,12 +126,25 @@ class CommonMapper:
             languages,
             self._types(values, unplaced),
             *self._rights(get("rights"), unplaced),
-            _identifiers(record.id, url, values, unplaced),
+            identifiers_of(record.id, url, values, unplaced),
             url,
             thumbnail,
             manifest,
         )
         return common, unplaced
+
+    def values(self, record: Record) -> Values:
+        return values_of(record, self._overrides)
+
+    def summary(
+        self, record: Record, values: Values, unplaced: Unplaced
+    ) -> tuple[str | None, str | None, str | None]:
+        """Title, date and URL. Where the record has none, the source's crosswalk may supply them."""
+        return (
+            record.title or next(map(one_line, values.get("titles", ())), None),
+            record.date or self._date(values, unplaced),
+            record.url or _first_link(values.get("chosen urls")),
+        )
 
     def _placed(self, key: str, texts: Iterable[str], unplaced: Unplaced) -> list[str]:
         found: list[str] = []
@@ -185,7 +195,7 @@ def _reader(form: StandardForm, own: dict[str, list[str]]) -> Callable[[str], li
         _spelling(text): [value for one in given if one.lower() != _NONE for value in form.read(one)]
         for text, given in own.items()
     }
-    return lru_cache(_CACHED)(
+    return _cached(
         lambda text: meanings[key] if (key := _spelling(text)) in meanings else form.read(text) or None
     )
 
@@ -194,7 +204,7 @@ def _spelling(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def _identifiers(id: str, url: str | None, values: Values, unplaced: Unplaced) -> list[str]:
+def identifiers_of(id: str, url: str | None, values: Values, unplaced: Unplaced) -> list[str]:
     found = []
     for group in values:
         if group.startswith("identifiers:"):
@@ -213,7 +223,15 @@ def _identifiers(id: str, url: str | None, values: Values, unplaced: Unplaced) -
     return _distinct(found)
 
 
-_years = lru_cache(1 << 16)(year_range)
+def years(date: str | None) -> tuple[int | None, int | None]:
+    if not date:
+        return None, None
+    if len(date) > 4 and date[4] == "-" and date[:4].isdigit() and "/" not in date:  # a month, day or moment
+        return int(date[:4]), int(date[:4])
+    return _year_range(date)
+
+
+_year_range = _cached(year_range)
 
 
 def _distinct(texts: list[str] | None) -> list[str]:

@@ -4,8 +4,10 @@ A record with a structure is read from its MODS, as Dublin Core is. Any other ne
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 
+from haywain.errors import Unreadable
 from haywain.metadata.identifiers import scheme_named
 from haywain.metadata.mods import WHOLE_PARTS, M, agent_kind, display_name, display_title
 from haywain.metadata.mods_dates import work_dates
@@ -39,17 +41,24 @@ _LINKS = ("{http://www.w3.org/1999/xlink}href", "href", "valueURI")
 def values_of(record: Record, overrides: Overrides) -> Values:
     found: Values = {}
     fields = record.fields
-    plan = _plan(tuple(fields), overrides, bool(record.structure))
-    for field, group in plan:
+    mods = _mods_of(record, overrides) if record.structure else None
+    for field, group in _plan(tuple(fields), overrides, mods is not None):
         found[group] = found[group] + fields[field] if group in found else fields[field]
-    if record.structure:
-        for group, text in _from_mods(from_structure(record, dict(overrides))):
+    if mods is not None:
+        for group, text in _from_mods(mods):
             if text:
                 found[group] = [*found.get(group, ()), text]
     for text in found.get(COVERAGE, ()):
         if place := coverage_place(text):
             found[_GROUPS[place]] = [*found.get(_GROUPS[place], ()), text]
     return found
+
+
+def _mods_of(record: Record, overrides: Overrides) -> Element | None:
+    """None where a transform has spoiled the structure. The record's fields still hold its values."""
+    with suppress(ValueError, SyntaxError, Unreadable):
+        return from_structure(record, dict(overrides))
+    return None
 
 
 @lru_cache(maxsize=4096)

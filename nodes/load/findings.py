@@ -25,7 +25,12 @@ def write_findings(run: Run[Any]) -> None:
     if not _is_wanted(run):
         _FILE.remove(run)
         return
-    _FILE.write(run, str(Published(run.ledger).position))
+    view = Published(run.ledger)
+    _FILE.write(run, str(view.position))
+    found, withheld = view.count_findings()
+    message = f"Records with findings: {found:,}, of which {withheld:,} withheld. {_FILE.name} lists them."
+    if found and message not in run.result.messages:
+        run.result.messages.append(message)
 
 
 def check_findings(run: Run[Any]) -> Iterator[str]:
@@ -33,4 +38,4 @@ def check_findings(run: Run[Any]) -> Iterator[str]:
 
 
 def _is_wanted(run: Run[Any]) -> bool:
-    return bool(run.source.rules) or (has_view(run) and Published(run.ledger).has_findings)
+    return bool(run.source.rules) or (has_view(run) and any(Published(run.ledger).count_findings()))

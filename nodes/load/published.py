@@ -1,13 +1,14 @@
 """Keeps a source's published view up to date, and gives the common records of any source."""
 
 from collections.abc import Iterator
+from functools import cache
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
 
-from haywain.code_digest import metadata_code
+from haywain.code_digest import metadata_code, own_code
 from haywain.config.common import Vocabulary
 from haywain.config.source import Source
 from haywain.errors import Faults
@@ -24,10 +25,9 @@ from haywain.metadata.common import (
 )
 from haywain.record import Finding, Record, decode
 from haywain.result import Stage
-from haywain.run import Run
-from nodes.load.rules import compile_rules, withholds
-
-HAS_FINDINGS = "transforms add findings"  # a note
+from haywain.run import HAS_FINDINGS, Run
+from haywain.workers import Job, in_order
+from nodes.load.rules import compile_rules
 
 _LIBRARIES = ("babel", "iso639-lang", "python-stdnum")
 _NOT_LIVE = Stored(None, None, None, None)
@@ -46,10 +46,8 @@ class Checker:
     """Makes the common records of one source, and checks them against its rules."""
 
     def __init__(self, source: Source) -> None:
-        vocabulary = msgspec.to_builtins(source.vocabulary or {})
-        self._map = CommonMapper(source.name, source.provider, source.mods, vocabulary)
-        self._checks = compile_rules(source.rules)
-        self._withholds = withholds(source.rules)
+        self._map, self._checks = mapper_of(source), compile_rules(source.rules)
+        self._withholds = source.withholds
 
     def __call__(self, record: Record) -> Checked:
         common, unplaced = self._map(record)
@@ -59,6 +57,12 @@ class Checker:
         return Checked(common, findings, unplaced, self._withholds and bool(findings))
 
 
+def mapper_of(source: Source) -> CommonMapper:
+    return CommonMapper(
+        source.name, source.provider, source.mods, msgspec.to_builtins(source.vocabulary or {})
+    )
+
+
 def check_vocabulary(vocabulary: Vocabulary) -> None:
     Faults(vocabulary_faults(msgspec.to_builtins(vocabulary))).raise_any()
 
@@ -66,7 +70,12 @@ def check_vocabulary(vocabulary: Vocabulary) -> None:
 def has_view(run: Run[Any]) -> bool:
     """Whether anything asks for the view. Otherwise it is not kept, and costs nothing."""
     source = run.source
-    return bool("common" in source.load or source.rules or source.publish or run.ledger.note(HAS_FINDINGS))
+    return bool(
+        "common" in source.load
+        or source.rules
+        or source.publish
+        or (source.transforms and run.ledger.note(HAS_FINDINGS))
+    )
 
 
 def update_view(run: Run[Any]) -> None:
@@ -74,22 +83,31 @@ def update_view(run: Run[Any]) -> None:
     if not has_view(run):
         return
     ledger, view, settings = run.ledger, Published(run.ledger), _settings(run.source)
-    position, check, code = view.position, Checker(run.source), metadata_code().encode()
-    if position.settings != settings or run.options.full:
-        position = Position(settings)
+    start = (
+        view.position if view.position.settings == settings and not run.options.full else Position(settings)
+    )
+    if start != view.position:
+        with ledger.deferred_commit():
+            view.save([], start)
     run.result.stage = stage = Stage("Common records", None)
-    while (due := ledger.outputs_after(position.revision, position.key, CHUNK)) or position != view.position:
+    jobs = (
+        (position, Job(_stored, rows, run.source, metadata_code(), records=len(rows)))
+        for position, rows in changed_chunks(ledger, start)
+    )
+    for position, stored in in_order(jobs):
         run.check_cancelled()
-        rows = [
-            (key, _stored(check(decode(line, xml)), version.encode() + code) if version else _NOT_LIVE)
-            for _, key, version, line, xml in due
-        ]
-        position = Position(settings, *due[-1][:2]) if due else position
         with ledger.deferred_commit(delay=1):
-            view.save(rows, position)
-        stage.done += len(rows)
+            view.save(stored, position)
+        stage.done += len(stored)
     run.result.stage = None
     view.note_time()
+
+
+def changed_chunks(ledger: Ledger, position: Position) -> Iterator[tuple[Position, list[Any]]]:
+    """The rows of `Ledger.outputs_after` from a position on, many at a time, with the position after them."""
+    while rows := ledger.outputs_after(position.revision, position.key, CHUNK):
+        position = Position(position.settings, *rows[-1][:2])
+        yield position, rows
 
 
 def common_records(ledger: Ledger, source: Source, *, with_findings: bool = False) -> Iterator[Checked]:
@@ -116,18 +134,31 @@ def common_lines(ledger: Ledger, source: Source) -> Iterator[bytes]:
     return (encode_common(one.common) + b"\n" for one in records if not one.is_withheld)
 
 
-def _stored(checked: Checked, salt: bytes) -> Stored:
-    """The salt covers what else is published of the record, such as its MODS."""
-    line = encode_common(checked.common)
-    return Stored(
-        None if checked.is_withheld else xxh3_64_hexdigest(line + salt),
-        encode_common(checked.findings) if checked.findings else None,
-        encode_common(checked.unplaced) if checked.unplaced else None,
-        line,
-    )
+def mapping_settings(source: Source) -> str:
+    """A digest of all that decides what the common record of a stored record is."""
+    keys = [source.name, source.provider, source.mods, source.vocabulary]
+    return xxh3_64_hexdigest(encode_common([_code(), keys]))
 
 
 def _settings(source: Source) -> str:
-    """Of all that decides what becomes of a stored record."""
-    keys = [source.name, source.provider, source.mods, source.vocabulary, source.rules]
-    return xxh3_64_hexdigest(encode_common([metadata_code(), *map(version, _LIBRARIES), keys]))
+    return mapping_settings(source) + xxh3_64_hexdigest(encode_common(source.rules))
+
+
+@cache
+def _code() -> list[str]:
+    return [own_code(), *map(version, _LIBRARIES)]
+
+
+def _stored(rows: list[Any], source: Source, code: str) -> list[tuple[int, Stored]]:
+    """A digest covers the record's version and our code too, since these decide its MODS."""
+    check, stored = Checker(source), []
+    for _, key, record_version, line, xml in rows:
+        if not record_version:
+            stored.append((key, _NOT_LIVE))
+            continue
+        common, findings, unplaced, is_withheld = check(decode(line, xml))
+        line = encode_common(common)
+        digest = None if is_withheld else xxh3_64_hexdigest(line + f"{record_version}{code}".encode())
+        gaps = encode_common(findings) if findings else None, encode_common(unplaced) if unplaced else None
+        stored.append((key, Stored(digest, *gaps, line)))
+    return stored

@@ -9,6 +9,7 @@ import msgspec
 
 from haywain.baseline import Baseline, settle
 from haywain.batch import IF_COMPLETE
+from haywain.ledger.published import Published
 from haywain.ledger.queries import Selection
 from haywain.node import once
 from haywain.record import Record, decode
@@ -20,7 +21,9 @@ _LOSSES = {
     "gone": "have gone from the source",
     "excluded": "are newly excluded",
     "spoiled": "have come back blank or in another format",
+    "withheld": "no longer meet the source's rules",
 }
+_STAGED = ("excluded", "spoiled", "withheld")
 
 _decode_lines = msgspec.json.Decoder(Record).decode_lines
 
@@ -30,17 +33,15 @@ def reconcile_harvest(run: Run[Any]) -> None:
     ledger, select = run.ledger, run.ledger.select
     with ledger.deferred_commit():
         gone = select.with_ids(()) if run.result.causes else select.gone(run.result.listed_since)
-        losses = {"gone": gone.live().count()} | {
-            risk: select.held(risk).count() for risk in ("excluded", "spoiled")
-        }
+        losses = {"gone": gone.live().count()} | {risk: select.held(risk).count() for risk in _STAGED}
         # What unfinished runs have let through counts too, or many of them could pass any loss.
         loss = sum(losses.values()) and sum(losses.values()) + ledger.note(_LET_THROUGH, 0)
-        if is_held(run, loss):
+        if is_held(run, loss) or _withholds_too_many(run, losses["withheld"]):
             remedy = f"run `haywain run {run.source.name} --accept-deletions`"
             run.fall_short(f"{_describe(run, losses)} If that is right, {remedy}.")
         else:
             delete(run, gone)
-            _release(run, select.held("excluded", "spoiled"))
+            _release(run, select.held(*_STAGED))
             ledger.save_notes({_LET_THROUGH: None if run.options.accept_deletions else loss} if loss else {})
         _release_new(run, gone.live().count())
         ledger.drop_settled_changes()
@@ -70,6 +71,13 @@ def is_held(run: Run[Any], loss: int) -> bool:
     """Whether the guard holds the loss of so many records. A user's own edit to the config is no accident."""
     is_meant = run.options.accept_deletions or run.baseline.has_new_scope
     return not is_meant and _baseline(run).is_exceeded_by(loss)
+
+
+def _withholds_too_many(run: Run[Any], count: int) -> bool:
+    """Where most records are withheld already, a few more may be most of what is published."""
+    if not count or run.options.accept_deletions:
+        return False
+    return Baseline(run.ledger.live_count - Published(run.ledger).count_findings()[1]).is_exceeded_by(count)
 
 
 def _baseline(run: Run[Any]) -> Baseline:

@@ -8,6 +8,7 @@ from haywain.node import in_own_thread, node, sees_whole_batches
 from haywain.record import decode
 from haywain.result import HELD
 from haywain.run import Run
+from nodes.load.published import Checker
 from nodes.load.risks import is_same_record, is_spoiled
 from nodes.load.updates import merging_updates
 from nodes.load.withdrawals import keep_withdrawn
@@ -70,6 +71,7 @@ class Changes:
             and entry.version not in (None, item.version)
         )
         self.published = run.ledger.records(edited) if self.baseline else {}
+        self.check = Checker(run.source) if self.published and run.source.withholds else None
         key = run.ledger.next_key()
         for item in items:
             if (entry := self.entries.get(item.id)) is None:
@@ -173,8 +175,12 @@ class Changes:
             return None
         if not entry.version:
             return "new"
-        published = self.published.get(entry.id)
-        return "spoiled" if published and is_spoiled(published, decode(*item.output)) else None
+        if not (published := self.published.get(entry.id)):
+            return None
+        record = decode(*item.output)
+        if self.check and self.check(record).is_withheld and not self.check(published).is_withheld:
+            return "withheld"
+        return "spoiled" if is_spoiled(published, record) else None
 
     def _postpone(self, item: Item, entry: Entry, risk: Risk | None) -> None:
         """The record stays as it is published, until the guard or a later node decides."""

@@ -13,7 +13,7 @@ from haywain.field_usage import Usage, save_usage
 from haywain.metadata.dates import from_coded
 from haywain.node import Node, in_own_thread, maps, node
 from haywain.record import Output, Record, decode, encode, version_of, version_seed
-from haywain.run import Run
+from haywain.run import HAS_FINDINGS, Run
 from haywain.transforms import Function, TransformFile, where_raised
 from haywain.verdict import explain
 from haywain.workers import Job
@@ -131,6 +131,9 @@ def _customise(record: Record, run: Run[Any], usage: Usage) -> Record:
     source = run.source
     for file, function in run.transforms.functions:
         record = _apply(file, function, record)
+    if record.findings and not run.ledger.note(HAS_FINDINGS):
+        with run.ledger.deferred_commit():
+            run.ledger.save_notes({HAS_FINDINGS: True})
     if source.include or source.exclude:
         usage.fields.update(OWN_FIELDS, record.fields)
         check_filters(record, source.include, source.exclude)

@@ -25,8 +25,16 @@ from haywain.app.cli import config_option, sources_argument
     metavar="NAME",
     help="Only this field, in every language. Can be repeated.",
 )
+@click.option(
+    "--common", is_flag=True, help="Write the common record, which has the same columns for any source."
+)
 def command(
-    sources: tuple[str, ...], config: Path, form: str | None, output: Path | None, fields: tuple[str, ...]
+    sources: tuple[str, ...],
+    config: Path,
+    form: str | None,
+    output: Path | None,
+    fields: tuple[str, ...],
+    common: bool,
 ) -> None:
     """Write harvested records as CSV or Parquet.
 
@@ -36,23 +44,28 @@ def command(
     Example:
       haywain export theses --to csv
     """
+    from haywain.app.inspection.common_table import common_chunks
     from haywain.app.inspection.spreadsheet import write_table
+    from haywain.app.inspection.stored import harvested
+    from haywain.app.inspection.table import table_chunks
     from haywain.config.workspace import load_workspace
     from haywain.files import replacing
 
-    if not sources:
+    if not (sources or common):
         raise click.UsageError("Name the sources to export, or give --tag; '*' stands for all of them.")
     workspace = load_workspace(config)
-    folders = [workspace.output / source.name for source in workspace.select(sources)]
+    chosen, wanted = harvested(workspace, sources), fields or None
+    folders = [workspace.output / source.name for source in chosen]
+    pieces = common_chunks(workspace, chosen, wanted) if common else table_chunks(folders, wanted)
     form = form or ("parquet" if output and output.suffix.lower() == ".parquet" else "csv")
     output = (
         output or config.parent / "exports" / f"{folders[0].name if len(folders) == 1 else 'records'}.{form}"
     )
     if str(output) == "-":
-        write_table(folders, form, sys.stdout.buffer, fields or None)
+        write_table(pieces, form, sys.stdout.buffer)
         return
     output.parent.mkdir(parents=True, exist_ok=True)
     is_device = output.exists() and not output.is_file()  # such as a pipe, which must not be replaced
     with output.open("wb") if is_device else replacing(output, durable=False) as file:
-        count = write_table(folders, form, file, fields or None)
+        count = write_table(pieces, form, file)
     click.echo(f"Wrote {count:,} record{'' if count == 1 else 's'} to {output}")

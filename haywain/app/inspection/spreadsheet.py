@@ -1,15 +1,14 @@
 """Records as one CSV or Parquet file."""
 
 import pickle
-from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path
+from collections.abc import Iterable
 from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 from pyarrow import compute, csv, parquet
 
-from haywain.app.inspection.table import as_text, common_schema, table_chunks, with_schema
+from haywain.app.inspection.table import as_text, common_schema, with_schema
 
 SEPARATOR = " | "
 
@@ -18,11 +17,11 @@ SEPARATOR = " | "
 _FORMULA = r"^('*(?:[\s\pZ]*[=+\-@＝＋－＠]|[\t\r\n]))"
 
 
-def write_table(folders: Sequence[Path], form: str, file: BinaryIO, fields: Collection[str] | None) -> int:
+def write_table(pieces: Iterable[pa.Table], form: str, file: BinaryIO) -> int:
     """Returns the number of records. They are spooled to disk until all the columns are known."""
     with TemporaryFile() as spool:
         schemas, rows = [], 0
-        for piece in table_chunks(folders, fields):
+        for piece in pieces:
             pickle.dump(piece, spool)
             schemas.append(piece.schema)
             rows += len(piece)
@@ -66,4 +65,6 @@ def _escape_bars(table: pa.Table) -> pa.Table:
 
 def _escape_formulas(texts: Any) -> Any:
     """Puts an apostrophe before text that a spreadsheet would run as a formula."""
+    if pa.types.is_integer(texts.type):  # such as a year before the common era
+        return texts.cast(pa.string())
     return compute.replace_substring_regex(texts, _FORMULA, r"'\1")

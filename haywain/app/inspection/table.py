@@ -70,7 +70,7 @@ def table_chunks(folders: Sequence[Path], fields: Collection[str] | None = None)
 
 
 def common_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
-    return pa.unify_schemas([pa.schema(_ALWAYS), *schemas])
+    return pa.unify_schemas([*schemas] or [pa.schema(_ALWAYS)])
 
 
 def with_schema(piece: pa.Table, schema: pa.Schema) -> pa.Table:
@@ -80,7 +80,7 @@ def with_schema(piece: pa.Table, schema: pa.Schema) -> pa.Table:
 
 
 def as_text(table: pa.Table, separator: str) -> pa.Table:
-    """The table with a single string in each cell."""
+    """The table with a single string or number in each cell."""
     return pa.table([_joined(column, separator) for column in table.columns], names=table.column_names)
 
 
@@ -116,7 +116,8 @@ def _nulls(kind: pa.DataType) -> pa.Array:
 
 def _joined(column: pa.ChunkedArray, separator: str) -> Any:
     if column.type == _TEXTS:
-        return compute.binary_join(column, separator)
+        joined = compute.binary_join(column, separator)
+        return compute.if_else(compute.equal(joined, ""), None, joined)
     if pa.types.is_list(column.type):
         return pa.array([cell and orjson.dumps(cell).decode() for cell in column.to_pylist()], _TEXT)
-    return column.cast(_TEXT)
+    return column if pa.types.is_integer(column.type) else column.cast(_TEXT)

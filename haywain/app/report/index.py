@@ -6,7 +6,6 @@ from typing import Any
 
 from filelock import FileLock
 
-from haywain.app.inspection.stored import has_ledger
 from haywain.app.report.duplicates import INDEX, duplicates_sections
 from haywain.app.report.markup import (
     E,
@@ -39,8 +38,7 @@ def write_index(workspace: Workspace, seconds: float = 0) -> Path:
     output.mkdir(exist_ok=True)
     with FileLock(output / ".index.lock"):
         names = workspace.names(())
-        harvested = [name for name in names if has_ledger(output / name)]
-        duplicates = duplicates_sections(output, harvested, AT_LEAST + PER_SECOND_OF_RUN * seconds)
+        duplicates = duplicates_sections(workspace, AT_LEAST + PER_SECOND_OF_RUN * seconds)
         summaries = {name: last_summary(output / name) for name in names}
         for name, summary in summaries.items():
             if summary:

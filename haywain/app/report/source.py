@@ -10,14 +10,17 @@ from filelock import FileLock, Timeout
 
 from haywain.app.inspection.stored import last_problems
 from haywain.app.report.changed import Since, changes_section
+from haywain.app.report.common import common_sections
 from haywain.app.report.contents import content_sections
 from haywain.app.report.markup import E, classed, link, page, render, text
 from haywain.app.report.objects import object_sections
 from haywain.app.report.outcome import history_sections, problem_sections, repair_sections, verdict_section
 from haywain.files import replacing
+from haywain.ledger.published import Published
 from haywain.run import PUBLISH_LOCK, Run
 from haywain.verdict import Summary, last_summary
 from haywain.xml import Element
+from nodes.load.published import has_view
 
 FILE_NAME = "report.html"
 _CACHE_NAME = ".report.json"
@@ -33,6 +36,8 @@ class _Report(msgspec.Struct):
     changes: str = ""
     problems: str = ""
     objects: str = ""
+    common: str = ""
+    common_position: str = ""
     contents: str = ""
     duplicates: str = ""
     history: str = ""
@@ -53,6 +58,9 @@ def write_report(run: Run[Any], summary: Summary) -> None:
     )
     report.verdict = render(verdict_section(summary))
     report.problems = render(*problem_sections(last_problems(run.folder)), *repair_sections(summary))
+    view = Published(ledger)
+    if (position := f"{identity} {view.position}" if has_view(run) else "") != report.common_position:
+        report.common, report.common_position = position and render(*common_sections(view)), position
     report.objects = render(*object_sections(ledger))
     report.history = render(*history_sections(ledger, summary), footer)
     report.ledger, report.revision, report.run = identity, revision, run.number
@@ -89,6 +97,7 @@ def _write(folder: Path, report: _Report) -> None:
         report.changes,
         report.problems,
         report.objects,
+        report.common,
         report.contents,
         report.duplicates,
         report.history,

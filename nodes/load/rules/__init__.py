@@ -20,10 +20,6 @@ _KEYS = {name: key for key in Common.__struct_fields__ for name in (key.removesu
 _SHOWN = 200  # characters of a value
 
 
-def withholds(setting: Setting) -> bool:
-    return isinstance(setting, Rules) and setting.withhold
-
-
 def check_rules(setting: Setting) -> None:
     compile_rules(setting)
 

@@ -7,9 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import html
 
-from haywain.app.inspection.stored import BriefRecord
 from haywain.app.report import contents, index, write_index
-from haywain.app.report.identifiers import identifiers
 from haywain.config.workspace import load_workspace
 from tests.support.browser import json_shown_at, needs_chromium
 from tests.support.oai import DC, id_of
@@ -125,25 +123,6 @@ def test_a_large_source_is_sampled_fairly_and_says_so(workspace, provide, monkey
     assert "sample of 300 of the 1,200 records" in said(workspace, "fields")
     (share,) = page(workspace).xpath("//*[@id='fields']//tr[td[1]='rights']/td[3]/text()")
     assert 18 <= int(share.rstrip("%")) <= 32
-
-
-@pytest.mark.parametrize(
-    ("one", "other", "same"),
-    [
-        ("doi:10.5555/AbC", "https://dx.doi.org/10.5555%2Fabc", True),
-        ("10.5555/abc", "DOI: 10.5555/abc.", True),
-        ("hdl:20.500.1/7", "https://repo.example.org/xmlui/handle/20.500.1/7?show=full", True),
-        ("http://hdl.handle.net/20.500.1/7", "info:hdl/20.500.1/7", True),
-        ("http://WWW.example.org/a%20b/", "https://example.org/a%20b?utm_source=feed", True),
-        ("https://a.example.org/handle/123456789/7", "https://b.example.org/handle/123456789/7", False),
-        ("https://example.org/?id=1", "https://example.org/?id=2", False),
-        ("https://example.org/", "https://example.org/", False),
-        ("1901/7", "1901/7", False),
-    ],
-)
-def test_spellings_of_one_identifier(one, other, same):
-    first, second = (identifiers(BriefRecord("", fields={"identifier": [text]})) for text in (one, other))
-    assert bool(first & second) == same
 
 
 def test_duplicates_follow_the_sources(workspace, provide):

@@ -1,0 +1,54 @@
+import csv
+import io
+
+import pandas as pd
+import pytest
+
+import haywain
+from haywain.errors import ConfigError
+
+
+@pytest.fixture
+def harvested(workspace, provide):
+    stored, computed = provide("stored", load=["common"], provider="A"), provide("computed", provider="A")
+    for shelf in (stored, computed):
+        shelf.hold(1, title="=Odes", date="23 BC", language=["Latin", "de"], type="book")
+        shelf.hold(2, title="Undated")
+    workspace.run()
+    return workspace
+
+
+def test_any_source_gives_the_rows_of_the_export(harvested):
+    expected = list(harvested.common("stored").values())
+    for name in ("stored", "computed"):
+        frame = haywain.read(name, harvested.config, common=True)
+        rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+        assert rows == [record | {"source": name} for record in expected]
+        assert list(frame.columns) == list(expected[0]) and frame["year_from"].dtype == "Int64"
+
+
+def test_keys_can_be_chosen_and_joined(harvested):
+    frame = haywain.read(
+        "computed", harvested.config, common=True, fields=["languages", "year_to"], join="; "
+    )
+    assert list(frame.columns) == ["id", "source", "year_to", "languages"]
+    assert list(frame.iloc[0, 2:]) == [-22, "lat; deu"] and pd.isna(frame.iloc[1, 2:]).all()
+    assert len(haywain.read([], harvested.config, common=True).columns) == 22
+    assert len(haywain.read(config=harvested.config, common=True, arrow=True)) == 4
+    with pytest.raises(ConfigError, match="languages"):
+        haywain.read(config=harvested.config, common=True, fields=["langauges"])
+
+
+def test_an_edit_to_the_config_shows_before_the_next_run(harvested):
+    harvested.config.write_text(harvested.config.read_text().replace("provider: A", "provider: B"))
+    assert set(haywain.read(config=harvested.config, common=True)["provider"]) == {"B"}
+
+
+def test_export_for_a_spreadsheet(harvested):
+    assert harvested.haywain("export", "--common").code == 0
+    text = (harvested.folder / "exports" / "records.csv").read_text("utf-8-sig")
+    rows = list(csv.DictReader(io.StringIO(text)))
+    assert len(rows) == 4 and list(rows[0]) == list(next(iter(harvested.common("stored").values())))
+    assert [rows[0][key] for key in ("title", "year_from", "languages")] == ["'=Odes", "-22", "lat | deu"]
+    assert harvested.haywain("export", "stored", "--common", "--to", "parquet").code == 0
+    assert list(pd.read_parquet(harvested.folder / "exports" / "stored.parquet")["types"][0]) == ["Text"]

@@ -1,0 +1,110 @@
+import pytest
+
+import haywain
+from tests.support.oai import id_of
+
+WORK = "title, creator and year"
+
+
+def work(title="Tides", creator="Darwin, George", date="1898", **others):
+    return {"title": title, "creator": creator, "date": date, **others}
+
+
+def known_as(identifier, **others):
+    return {"identifier": identifier, **others}
+
+
+# Two records, and why they are the same, if they are.
+CASES = [
+    (known_as("doi:10.5555/A"), known_as("https://dx.doi.org/10.5555%2Fa"), "doi:10.5555/a"),
+    (
+        known_as("hdl:1901/7"),
+        known_as("https://repository.example/xmlui/handle/1901/7?show=full"),
+        "hdl:1901/7",
+    ),
+    (known_as("ISBN 0-306-40615-2 (pbk.)"), known_as("urn:isbn:9780306406157"), "isbn:9780306406157"),
+    (known_as("ark:/12148/b1"), known_as("https://n2t.net/ark:12148/b1"), "ark:/12148/b1"),
+    (known_as("(OCoLC)ocm00012345"), known_as("https://www.worldcat.org/oclc/12345"), "oclc:12345"),
+    (known_as("URN:NBN:de:1-2"), known_as("https://nbn-resolving.org/urn:nbn:de:1-2"), "urn:nbn:de:1-2"),
+    (
+        known_as("http://WWW.example.org/a%20b/"),
+        known_as("https://example.org/a%20b?utm_source=x"),
+        "url:example.org/a b",
+    ),
+    (work("The Tides, Élan"), work("tides: elan.", "G. H. Darwin", "1898-05-01"), WORK),
+    (work("Waves", ["Airy, G.", "Bell, Ann, 1800-1880"]), work("Waves", ["Ann Bell", "Airy G"]), WORK),
+    (work("Both", identifier="10.5555/b"), work("Both", identifier="10.5555/b"), "doi:10.5555/b"),
+    (work("Year"), work("Year", date="1899"), None),
+    (work("Creator"), work("Creator", "Darwin, Charles"), None),
+    ({"title": "No creator", "date": "1898"}, {"title": "No creator", "date": "1898"}, None),
+    (work("[Untitled]"), work("Untitled"), None),
+    (work("Nobody's", "Unknown"), work("Nobody's", "unknown"), None),
+    (known_as("ISSN 0378-5955"), known_as("urn:issn:03785955"), None),
+    (known_as("isbn:9781861972712", type="Book chapter"), known_as("isbn:9781861972712"), None),
+    (
+        known_as("https://a.example/handle/123456789/7"),
+        known_as("https://b.example/handle/123456789/7"),
+        None,
+    ),
+    (known_as("https://example.org/?id=1"), known_as("https://example.org/?id=2"), None),
+    (known_as("https://example.org/"), known_as("https://example.org/"), None),
+    (known_as("1901/8"), known_as("1901/8"), None),
+    ({"relation": "doi:10.5555/c"}, known_as("doi:10.5555/c"), None),
+]
+
+
+def pairs(workspace, *arguments):
+    frame = haywain.duplicates(*arguments, config=workspace.config)
+    assert list(frame.columns) == ["source", "id", "other_source", "other_id", "why"]
+    return [tuple(row) for row in frame.to_numpy()]
+
+
+def test_what_makes_two_records_the_same(workspace, provide):
+    first, second = provide("first"), provide("second")
+    for number, (one, other, _) in enumerate(CASES):
+        first.hold(number, **{"title": f"One {number}"} | one)
+        second.hold(number, **{"title": f"Other {number}"} | other)
+    workspace.run()
+    expected = [("first", id_of(n), "second", id_of(n), why) for n, (*_, why) in enumerate(CASES) if why]
+    assert pairs(workspace) == sorted(expected)
+
+
+def test_an_identifier_that_one_source_gives_to_different_titles_is_that_of_a_series(workspace, provide):
+    first, second, third = provide("first"), provide("second"), provide("third")
+    for number, shelf in enumerate((first, first, second, third)):
+        shelf.hold(number, title=f"Paper {number}", identifier="doi:10.5555/series")
+    workspace.run()
+    assert pairs(workspace) == []
+
+
+def test_a_chosen_source_comes_first_and_is_compared_with_all(workspace, provide):
+    for name in "abc":
+        provide(name).hold(1, **work())
+    workspace.run()
+    assert [row[::2] for row in pairs(workspace)] == [("a", "b", WORK), ("a", "c", WORK), ("b", "c", WORK)]
+    assert [row[::2] for row in pairs(workspace, "c")] == [("c", "a", WORK), ("c", "b", WORK)]
+
+
+def test_pairs_follow_edits_deletions_and_a_lost_ledger(workspace, provide):
+    first, second = provide("first"), provide("second")
+    first.hold(1, **work()), first.hold(2, **work("Moons")), second.hold(1, **work())
+    workspace.run()
+    assert [row[1] for row in pairs(workspace)] == [id_of(1)]
+    second.hold(1, **work("Moons"))
+    workspace.run()
+    assert [row[1] for row in pairs(workspace)] == [id_of(2)]
+    first.delete(1)
+    (workspace.output / "first" / "ledger.sqlite").unlink()
+    workspace.run()
+    assert [row[1] for row in pairs(workspace)] == [id_of(2)]
+    first.delete(2)
+    workspace.run()
+    assert pairs(workspace) == []
+
+
+def test_a_ledger_that_cannot_be_read_is_an_error_and_not_a_shorter_list(workspace, provide):
+    provide("first", count=1), provide("second", count=1)
+    workspace.run()
+    (workspace.output / "second" / "ledger.sqlite").write_bytes(b"damaged" * 200)
+    with pytest.raises(haywain.errors.HaywainError, match="damaged"):
+        pairs(workspace, "first")

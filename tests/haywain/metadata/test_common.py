@@ -1,0 +1,225 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from haywain.metadata.common import CommonMapper, years
+from haywain.metadata.dublin_core_writer import to_dublin_core
+from haywain.metadata.edtf import year_range
+from haywain.metadata.identifiers import normalised
+from haywain.metadata.language_codes import iso_codes
+from haywain.metadata.mods_writer.document import to_mods
+from haywain.metadata.resource_types import dcmi_types
+from haywain.metadata.rights import rights_addresses
+from haywain.record import Record
+
+CC, RS = "http://creativecommons.org/", "http://rightsstatements.org/vocab/"
+MODS = '<mods xmlns="http://www.loc.gov/mods/v3">{}</mods>'
+
+
+def common(record, **crosswalk):
+    return CommonMapper("s", None, crosswalk, {})(record)[0]
+
+
+def datafield(tag, **subfields):
+    inner = "".join(f'<subfield code="{code}">{text}</subfield>' for code, text in subfields.items())
+    return f'<datafield tag="{tag}" ind1=" " ind2=" ">{inner}</datafield>'
+
+
+@pytest.mark.parametrize(
+    ("codes", "spellings"),
+    [
+        (
+            "eng",
+            "en|EN|eng|Eng|en_US|en-GB|English|english.|English (US)|anglais|http://id.loc.gov/vocabulary/iso639-2/eng",
+        ),
+        ("deu", "ger|deu|GER|Deutsch|German|allemand"),
+        ("ara", "العربية|Arabic|Arabic (ara)|ar"),
+        ("zho", "zh-Hant-TW|chi|中文"),
+        ("fas", "per|Persian|Farsi"),
+        ("ota", "Turkish, Ottoman|Ottoman Turkish|ota"),
+        ("grc", "Greek, Ancient (to 1453)|Ancient Greek"),
+        ("fro", "French, Old|Old French|French (Old)"),
+        ("heb", "iw|Hebrew"),
+        ("mnw", "Mon"),
+        ("lat fra", "Latin and French|lat; fre|Latin, French|la fr|Latin with some French"),
+        ("", "und|unk|Unknown|n/a|NA|other|ASL|jap|esp|sla|xx|Translated from French, German|"),
+    ],
+)
+def test_languages(codes, spellings):
+    assert {text: iso_codes(text) for text in spellings.split("|")} == dict.fromkeys(
+        spellings.split("|"), codes.split()
+    )
+
+
+@pytest.mark.parametrize(
+    ("address", "spellings"),
+    [
+        (
+            f"{CC}licenses/by-nc/4.0/",
+            "CC BY-NC 4.0|cc-by-nc-4.0|https://www.creativecommons.org/licenses/by-nc/4.0/deed.de"
+            "|creativecommons.org/licenses/by-nc/4.0/legalcode|Attribution-NonCommercial 4.0 International"
+            "|Licensed under a Creative Commons Attribution-NonCommercial 4.0 License."
+            "|Namensnennung - Nicht kommerziell 4.0 International|See (https://creativecommons.org/licenses/by-nc/4.0).",
+        ),
+        (
+            f"{CC}licenses/by-nc-nd/3.0/us/",
+            "Attribution-NonCommercial-NoDerivs 3.0 United States|CC BY-NC-ND 3.0 US"
+            "|https://creativecommons.org/licenses/by-nc-nd/3.0/us/deed.en",
+        ),
+        (
+            f"{CC}licenses/by-sa/3.0/",
+            "CC BY-SA 3.0|CC BY-SA 3.0 Unported|http://creativecommons.org/licenses/by-sa/3.0/deed.de",
+        ),
+        (
+            f"{CC}publicdomain/zero/1.0/",
+            "CC0|CC0 1.0 Universal|cc0-1.0|https://creativecommons.org/publicdomain/zero/1.0",
+        ),
+        (
+            f"{CC}publicdomain/mark/1.0/",
+            "Public Domain Mark 1.0|https://creativecommons.org/publicdomain/mark/1.0/deed.de",
+        ),
+        (
+            f"{RS}InC-EDU/1.0/",
+            "In Copyright - Educational Use Permitted|https://rightsstatements.org/page/inc-edu/1.0/?language=en",
+        ),
+        (f"{RS}NoC-US/1.0/", "No Copyright – United States|NoC-US"),
+        (
+            None,
+            "CC BY|Public domain|CC BY 5.0|CC BY-ND-SA 4.0|CC BY 3.0 Atlantis|All rights reserved"
+            "|Not in copyright"
+            "|The metadata is CC0.|This image is not licensed under CC BY 4.0|Drawn by 2.0 mm pen"
+            "|https://notcreativecommons.org/licenses/by/4.0/|http://rightsstatements.org/vocab/XYZ/1.0/",
+        ),
+    ],
+)
+def test_rights(address, spellings):
+    found = {text: rights_addresses(text) for text in spellings.split("|")}
+    assert found == dict.fromkeys(found, [address] if address else [])
+
+
+@pytest.mark.parametrize(
+    ("text", "types"),
+    [
+        ("info:eu-repo/semantics/doctoralThesis", "Text"),
+        ("http://purl.org/dc/dcmitype/MovingImage", "MovingImage"),
+        ("http://purl.org/coar/resource_type/c_ddb1", "Dataset"),
+        ("sound recording-musical", "Sound"),
+        ("Photographs", "StillImage"),
+        ("TEXT; image", "Text Image"),
+        ("software, multimedia", ""),
+        ("info:eu-repo/semantics/publishedVersion", ""),
+    ],
+)
+def test_types(text, types):
+    assert dcmi_types(text) == types.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "scheme", "expected"),
+    [
+        ("DOI: 10.5555/AB.", "", "doi:10.5555/ab"),
+        ("https://doi.org/10.5555/ab?via=x", "", "doi:10.5555/ab"),
+        ("1721.1/7", "handle", "hdl:1721.1/7"),
+        ("https://a.example/bitstream/handle/1721.1/7/a.pdf", "", None),
+        ("080442957x", "isbn", "isbn:9780804429573"),
+        ("0-8044-2957-X", "", "isbn:9780804429573"),
+        ("0804429571", "isbn", None),
+        ("03785955", "issn", "issn:0378-5955"),
+        ("0378-5955", "", None),  # it may be an accession number
+        ("ocm00012345", "", "oclc:12345"),
+        ("12345", "", None),
+    ],
+)
+def test_identifiers(text, scheme, expected):
+    assert normalised(text, scheme) == expected
+
+
+@given(st.from_regex(r"-?[0-2][0-9X]{3}(-0[1-9](-1[0-9])?)?[~?]?(/(2999|\.\.))?", fullmatch=True))
+def test_years_are_those_of_the_edtf(date):
+    assert year_range(date) == (None, None) or years(date) == year_range(date)
+
+
+@given(
+    st.dictionaries(
+        st.sampled_from(["title", "language", "rights", "type", "isbn", "doi", "coverage", "date"]),
+        st.lists(st.text(min_size=1), min_size=1),
+    )
+)
+def test_any_text_can_be_mapped_and_leaves_the_record_as_it_was(fields):
+    record = Record("1", fields={name: list(values) for name, values in fields.items()})
+    assert set(common(record).rights_text) <= set(fields.get("rights", ()))
+    assert record.fields == fields
+
+
+def test_two_licences_contradict_each_other():
+    record = common(Record("1", fields={"rights": ["CC BY 4.0", "CC BY-NC 4.0"]}))
+    assert (record.rights, record.rights_text) == (None, ["CC BY 4.0", "CC BY-NC 4.0"])
+
+
+def test_greek_is_ancient_until_1453():
+    found = [
+        common(Record("1", date=date, fields={"language": ["Greek"]})).languages for date in ("1100", "1900")
+    ]
+    assert found == [["grc"], ["ell"]]
+
+
+def test_an_override_reaches_mods_dublin_core_and_the_common_record(described):
+    records = {
+        "remark": Record("1", fields={"remark": ["Moons"]}),
+        "note": described(MODS.format("<note>Moons</note>")),
+        "500a": described(
+            f"<record><leader>00000nam a2200000 a 4500</leader>{datafield('500', a='Moons')}</record>"
+        ),
+        "version": described(
+            '<resource xmlns="http://datacite.org/schema/kernel-4"><version>Moons</version></resource>'
+        ),
+    }
+    for field, record in records.items():
+        assert common(record).subjects == []
+        assert common(record, **{field: "subject"}).subjects == ["Moons"]
+        assert b"<dc:subject>Moons<" in to_dublin_core(to_mods(record, {field: "subject"}))
+
+
+def test_an_override_can_supply_title_date_and_url():
+    record = Record("1", fields={"a": ["Moons"], "b": ["May 1901"], "c": ["https://example.org/1"]})
+    mapped = common(record, a="title", b="date_created", c="url")
+    assert (mapped.title, mapped.date, mapped.url) == ("Moons", "1901-05", "https://example.org/1")
+
+
+def test_marc(described):
+    fields = [
+        datafield("020", a="0306406152 (pbk.)", z="9781861972712"),
+        datafield("035", a="(OCoLC)ocm00012345"),
+        datafield("041", a="engfre", h="ger"),
+        datafield("100", a="Bell, Ann,", d="1800-1880."),
+        datafield("245", a="Coasts /", c="by Ann Bell."),
+        datafield("260", a="Leeds :", b="Smith,", c="1850."),
+        datafield("651", a="Wales", x="History."),
+        datafield("655", a="Maps."),
+        datafield("700", a="Cole, Tom,", e="editor."),
+    ]
+    record = common(described(f"<record><leader>00000nam a2200000 a 4500</leader>{''.join(fields)}</record>"))
+    assert (record.title, record.other_titles, record.year_from) == ("Coasts", [], 1850)
+    assert (record.creators, record.contributors) == (["Bell, Ann, 1800-1880"], ["Cole, Tom"])
+    assert (record.subjects, record.places, record.publishers) == (["Wales -- History"], ["Wales"], ["Smith"])
+    assert (record.languages, record.types) == (["eng", "fra"], ["Text"])
+    assert record.identifiers == ["isbn:9780306406157", "oclc:12345"]
+
+
+def test_what_mods_says_of_other_things_is_left_out_and_a_transform_is_heeded(described):
+    record = described(
+        MODS.format(
+            '<language><languageTerm type="text">Latin</languageTerm></language>'
+            '<language objectPart="summary"><languageTerm>eng</languageTerm></language>'
+            '<relatedItem type="host"><identifier type="doi">10.5555/host</identifier>'
+            "<genre>Film</genre></relatedItem>"
+            '<accessCondition xlink:href="https://creativecommons.org/licenses/by/4.0">Free</accessCondition>'
+        )
+    )
+    mapped = common(record)
+    assert (mapped.languages, mapped.identifiers, mapped.types) == (["lat"], [], [])
+    assert (mapped.rights, mapped.rights_text) == (f"{CC}licenses/by/4.0/", ["Free"])
+    record.fields["language"] = ["cy"]
+    assert common(record).languages == ["cym"]
+    record.structure = "<spoiled"
+    assert common(record).languages == ["cym"]

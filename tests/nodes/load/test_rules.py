@@ -1,0 +1,220 @@
+from collections import defaultdict
+
+import pytest
+from lxml import html
+
+import haywain
+from tests.support.oai import DC, id_of
+
+BY = "https://creativecommons.org/licenses/by/4.0"
+GOOD = {"title": "A", "type": "Text", "language": "en", "rights": BY, "identifier": "https://example.org/1"}
+
+
+def put(provider, number, **changes):
+    pairs = [(name, [given] if isinstance(given, str) else given) for name, given in (GOOD | changes).items()]
+    elements = (f"<dc:{name}>{value}</dc:{name}>" for name, values in pairs for value in values)
+    provider.put(number, metadata=DC.format("".join(elements)))
+
+
+def rules_broken(workspace):
+    broken = defaultdict(list)
+    for finding in workspace.findings():
+        assert list(finding) == ["id", "rule", "detail"] and finding["detail"]
+        broken[finding["id"]].append(finding["rule"])
+    return dict(broken)
+
+
+def reported(workspace, section):
+    page = html.fromstring((workspace.output / "s" / "report.html").read_bytes())
+    return " ".join(" ".join(page.xpath("//*[@id=$id]//text()", id=section)).split())
+
+
+@pytest.mark.parametrize(
+    ("rules", "cases"),
+    [
+        (
+            "DPLA",
+            [
+                ({}, []),
+                ({"rights": "Ask the library", "type": [], "language": []}, []),
+                (
+                    {"title": [], "identifier": [], "rights": []},
+                    ["require title", "require url", "require rights or rights_text"],
+                ),
+                ({"identifier": "http://192.0.2.1:8080/1"}, ["forbid url"]),
+                ({"rights": [BY, "http://rightsstatements.org/vocab/InC/1.0/"]}, ["forbid rights_text"]),
+            ],
+        ),
+        (
+            "europeana",
+            [
+                ({}, []),
+                ({"title": [], "description": "A view", "type": "Image", "language": []}, []),
+                ({"language": [], "rights": "Ask the library"}, ["require rights", "require languages"]),
+                (
+                    {"rights": "No Copyright - United States", "type": "Dataset"},
+                    ["allow types", "match rights"],
+                ),
+            ],
+        ),
+    ],
+)
+def test_shipped_rules_name_every_gap_and_fail_no_run(workspace, provide, rules, cases):
+    provider = provide(0, {"rules": rules, "provider": "A library", "load": ["common"]})
+    for number, (changes, _) in enumerate(cases):
+        put(provider, number, **changes)
+    workspace.run()
+    assert rules_broken(workspace) == {
+        id_of(number): [f"{rules.lower()}: {rule}" for rule in broken]
+        for number, (_, broken) in enumerate(cases)
+        if broken
+    }
+    assert len(workspace.common()) == len(cases)
+
+
+def test_own_rules_are_read_as_people_write_them(workspace, provide):
+    rules = {
+        "Require": "Creator",
+        "allow": {"language": ["English", "fr"], "rights": "CC BY 4.0"},
+        "match": {"url": "^https:"},
+        "when": [{"where": {"type": "map"}, "require": ["year_from or places"]}],
+    }
+    provider = provide(0, {"rules": rules})
+    put(provider, 0, creator="Ann")
+    put(provider, 1, language=["de", "fr", "it"], identifier="http://example.org/1", type="StillImage")
+    assert "Records with findings: 1, of which 0 withheld" in workspace.run().text
+    assert rules_broken(workspace) == {
+        id_of(1): ["require creators", *["allow languages"] * 2, "match url", "require year_from or places"]
+    }
+    assert "allow languages 2 It has 'deu'" in reported(workspace, "findings")
+    workspace.source(type="oai", url=provider.keys["url"])
+    workspace.run()
+    assert not (workspace.output / "s" / "findings.jsonl").exists() and not reported(workspace, "findings")
+
+
+def test_every_fault_in_the_config_is_named(workspace):
+    rules = {"use": "dlpa", "require": "titel", "allow": {"types": "Txet"}, "match": {"url": "("}}
+    workspace.source(
+        type="oai", url="https://example.org/", rules=rules, vocabulary={"rights": {"x": "CC BY"}}
+    )
+    result = workspace.haywain("check")
+    assert result.code == 2
+    for said in ("'dpla'", "'title'", "'Txet' is not a DCMI type", "regular expression", "'CC BY' is not"):
+        assert said in " ".join(result.text.split())
+
+
+def test_unplaced_values_are_counted_until_they_are_placed(workspace, provide):
+    provider = provide(0, {"load": ["common"]})
+    for number in range(3):
+        put(
+            provider,
+            number,
+            language="Platt" if number else "??",
+            type="Flugblatt",
+            date="Edo",
+            rights="Frei",
+        )
+    workspace.run()
+    said = reported(workspace, "unplaced")
+    assert "dates 3 Edo ×3 languages 3 Platt ×2 ?? ×1 rights 3 Frei ×3 types 3 Flugblatt ×3" in said
+    vocabulary = {
+        "languages": {"platt": "nds", "??": "none"},
+        "types": {"Flugblatt": ["Text", "Image"]},
+        "dates": {"Edo": "1603/1868"},
+        "rights": {"Frei": "CC0"},
+    }
+    workspace.source(**provider.keys, vocabulary=vocabulary)
+    workspace.run()
+    assert not reported(workspace, "unplaced")
+    record = workspace.common()[id_of(1)]
+    assert [record[key] for key in ("languages", "types", "year_to")] == [["nds"], ["Text", "Image"], 1868]
+    assert record["rights"] == "http://creativecommons.org/publicdomain/zero/1.0/"
+
+
+def test_a_transform_adds_a_finding_which_can_withhold(workspace, provide):
+    workspace.write(
+        "checks.py",
+        "import haywain\n@haywain.transform('s')\ndef doubt(record):\n"
+        "    if record.title == 'B':\n"
+        "        record.findings.append(haywain.Finding('short', 'Too short.'))\n"
+        "    return record\n",
+    )
+    provider = provide(0, {"transforms": "checks.py"})
+    put(provider, 0), put(provider, 1, title="B")
+    workspace.run()
+    assert workspace.findings() == [{"id": id_of(1), "rule": "short", "detail": "Too short."}]
+    assert "findings" not in workspace.records()[id_of(1)]
+    workspace.source(**provider.keys, rules={"withhold": True})
+    workspace.run()
+    assert list(haywain.read(config=workspace.config, common=True)["id"]) == [id_of(0)]
+    assert len(workspace.records()) == 2
+
+
+@pytest.fixture
+def withholding(workspace, provide):
+    provider = provide(0, {"load": ["common"], "rules": {"require": "rights", "withhold": True}}, page=50)
+    for number in range(30):
+        put(provider, number)
+    workspace.run()
+    return provider
+
+
+def lose_rights(provider, count):
+    for number in range(count):
+        put(provider, number, rights="Ask us")
+
+
+def test_a_few_records_are_withheld_at_once_and_come_back(workspace, withholding):
+    lose_rights(withholding, 3)
+    workspace.run()
+    assert len(workspace.common()) == 27
+    put(withholding, 0)
+    workspace.run()
+    assert len(workspace.common()) == 28 and len(workspace.findings()) == 2
+
+
+def test_the_guard_holds_a_change_that_would_withhold_most_records(workspace, withholding):
+    before = workspace.common()
+    lose_rights(withholding, 25)
+    for _ in range(2):
+        assert "25 of 30 records no longer meet" in " ".join(workspace.run(expect=1).text.split())
+        assert workspace.common() == before
+    workspace.run("--accept-deletions")
+    assert len(workspace.common()) == 5
+
+
+def test_the_guard_measures_against_what_is_published(workspace, withholding):
+    for number in range(30, 200):
+        put(withholding, number, rights=[])
+    workspace.run()
+    lose_rights(withholding, 25)
+    workspace.run(expect=1)
+    assert len(workspace.common()) == 30
+
+
+def test_an_edit_to_the_config_is_not_held_and_settles_what_was(workspace, withholding):
+    lose_rights(withholding, 25)
+    workspace.run(expect=1)
+    workspace.source(**withholding.keys, vocabulary={"rights": {"Ask us": "InC"}})
+    workspace.run()
+    assert sum("InC" in record["rights"] for record in workspace.common().values()) == 25
+    workspace.source(**withholding.keys | {"rules": {"require": "thumbnail", "withhold": True}})
+    workspace.run()
+    assert workspace.common() == {}
+
+
+def test_the_files_are_checked_repaired_and_removed(workspace, withholding):
+    lose_rights(withholding, 1)
+    workspace.run()
+    files = [workspace.output / "s" / name for name in ("common.jsonl", "findings.jsonl")]
+    before = [file.read_bytes() for file in files]
+    for file in files:
+        file.write_bytes(b"{}\n")
+    result = workspace.haywain("verify")
+    assert result.code == 1 and all(f"{file.name} differs" in result.text for file in files)
+    workspace.haywain("verify", "--repair")
+    assert [file.read_bytes() for file in files] == before
+    assert workspace.haywain("withdraw", "s", id_of(5)).code == 0 and id_of(5) not in workspace.common()
+    workspace.source(**withholding.keys | {"load": ["json"]})
+    workspace.run()
+    assert [file.exists() for file in files] == [False, True]
