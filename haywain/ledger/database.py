@@ -115,6 +115,17 @@ class Database:
             raise self._fault
 
     @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Several reads that no other thread or process writes between."""
+        with self._lock:
+            if self.in_transaction:
+                yield
+                return
+            self.execute("BEGIN")
+            with self._connection:
+                yield
+
+    @contextmanager
     def savepoint(self) -> Iterator[None]:
         """A transaction that the work of all threads joins. One inside another is undone alone."""
         inner = self._connection.in_transaction

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from itertools import starmap
 from math import inf
 from operator import attrgetter
 from pathlib import Path
@@ -19,6 +20,7 @@ from haywain.ledger.database import EACH, Database, each
 from haywain.ledger.inputs import Input, Inputs
 from haywain.ledger.lists import ListRows
 from haywain.ledger.migrations import upgrade
+from haywain.ledger.outputs import Outputs, StoredOutput
 from haywain.ledger.queries import CHUNK, Queries
 from haywain.record import Output, Record, decode
 
@@ -44,7 +46,8 @@ class Ledger(Database):
             raise HaywainError(
                 f"{shown} is damaged ({error}). Restore it from a backup, or move it away to harvest afresh."
             ) from None
-        self.select, self.lists, self._inputs = Queries(self), ListRows(self), Inputs(self)
+        self.select, self.lists = Queries(self), ListRows(self)
+        self._inputs, self._outputs = Inputs(self), Outputs(self)
 
     # Notes: small JSON values by name. Those that start with "extract." go when a source starts afresh.
 
@@ -109,49 +112,43 @@ class Ledger(Database):
 
     def outputs(self, entries: Iterable[Entry], *, earlier: bool = False) -> list[Output]:
         """The same records, encoded and in no stated order."""
-        table = "earlier_outputs" if earlier else "outputs"
-        sql = f"""SELECT CAST(group_concat(line || char(10) || coalesce(xml, ''), char(10)) AS BLOB)
-                  FROM {table} WHERE key IN {EACH}"""
-        joined = self.value(sql, each(entry.key for entry in entries))
-        parts = joined.split(b"\n") if joined else []
-        return list(zip(parts[::2], parts[1::2], strict=True))
+        stored = self._outputs.read((entry.key for entry in entries), earlier=earlier)
+        return [(one.line, one.xml) for one in stored]
 
-    def lines(self) -> Iterator[bytes]:
-        """The live records as JSON Lines, in order of id, many at a time."""
-        sql = f"""SELECT max(id), CAST(group_concat(line, char(10)) || char(10) AS BLOB) FROM (
-                      SELECT id, line FROM records CROSS JOIN outputs USING (key)
-                      WHERE id > ? AND +version IS NOT NULL ORDER BY id LIMIT {CHUNK})"""
-        last, lines = self.rows(sql, "")[0]
-        while lines:
-            yield lines
-            last, lines = self.rows(sql, last)[0]
+    def lines(self, *, in_order: bool = True) -> Iterator[bytes]:
+        """The live records as JSON Lines, many at a time. They are in order of id, unless any will do."""
+        if not in_order:
+            return _joined(one.line for one in self._outputs.live())
+        return _joined(line for _, line, _ in self._outputs.live_by_id(with_xml=False))
+
+    def live_outputs(self) -> Iterator[Output]:
+        """In order of id."""
+        return ((line, xml) for _, line, xml in self._outputs.live_by_id(with_xml=True))
 
     def live_records(self) -> Iterator[Record]:
         """In order of id."""
-        sql = f"""SELECT id, line, xml FROM records CROSS JOIN outputs USING (key)
-                  WHERE id > ? AND +version IS NOT NULL ORDER BY id LIMIT {CHUNK}"""
-        last = ""
-        while rows := self.rows(sql, last):
-            yield from (decode(line, xml) for _, line, xml in rows)
-            last = rows[-1][0]
+        return starmap(decode, self.live_outputs())
 
     def lines_of(self, keys: Iterable[int]) -> Iterator[bytes]:
         """The live records among these as JSON Lines, many at a time."""
-        sql = f"""SELECT CAST(group_concat(line, char(10)) AS BLOB)
-                  FROM records CROSS JOIN outputs USING (key) WHERE version IS NOT NULL AND key IN {EACH}"""
-        return filter(None, (self.value(sql, each(chunk)) for chunk in chunks(keys, CHUNK)))
+        live = (self.select.with_keys(chunk).live().keys() for chunk in chunks(keys, CHUNK))
+        return _joined(one.line for chunk in live for one in self._outputs.read(chunk))
 
     def outputs_after(self, revision: int, key: int, most: int) -> list[Any]:
         """The revision, key, version, line and XML of the records that changed next.
 
-        Only one that is live has a version.
+        Only one that is live has the last three.
         """
         # Two searches, since SQLite would scan a whole revision for a comparison of pairs.
-        sql = """SELECT revision, key, version, line, xml FROM (
+        sql = """SELECT json_group_array(json_array(revision, key, version)) FROM (
                      SELECT revision, key, version FROM records WHERE revision = ?1 AND key > ?2 UNION ALL
-                     SELECT revision, key, version FROM records WHERE revision > ?1 ORDER BY 1, 2 LIMIT ?3
-                 ) LEFT JOIN outputs USING (key) ORDER BY 1, 2"""
-        return self.rows(sql, revision, key, most)
+                     SELECT revision, key, version FROM records WHERE revision > ?1 ORDER BY 1, 2 LIMIT ?3)"""
+        with self.snapshot():
+            rows = orjson.loads(self.value(sql, revision, key, most))
+            stored = {
+                one.key: (one.line, one.xml) for one in self._outputs.read(row[1] for row in rows if row[2])
+            }
+        return [(*row, *stored.get(row[1], (None, None))) for row in rows]
 
     def items(self, entries: Iterable[Entry]) -> list[Item]:
         """The stored input of each entry that has some, in order of key, ready to be mapped again."""
@@ -191,13 +188,10 @@ class Ledger(Database):
         self.insert("REPLACE INTO records VALUES {}", list(map(msgspec.structs.astuple, entries)))
         self._inputs.release(replaced)
 
-    def save_outputs(
-        self, rows: Sequence[tuple[int, bytes, bytes | None]], superseded: Sequence[int]
-    ) -> None:
-        if superseded:
-            sql = f"REPLACE INTO earlier_outputs SELECT * FROM outputs WHERE key IN {EACH}"
-            self.execute(sql, each(superseded))
-        self.insert("REPLACE INTO outputs VALUES {}", rows)
+    def save_outputs(self, outputs: Iterable[tuple[Entry, Output]], superseded: Collection[int]) -> None:
+        """What the `superseded` keys had until now is kept as their earlier record."""
+        latest = {entry.key: StoredOutput(entry.key, entry.id, *output) for entry, output in outputs}
+        self._outputs.save(latest, set(superseded))
 
     def hold(self, items: Mapping[int, Item]) -> None:
         """Keeps, by key, what mapping made of these items."""
@@ -286,3 +280,7 @@ class Ledger(Database):
         sql = """SELECT summary FROM runs WHERE summary IS NOT NULL AND (?1 IS NULL OR number < ?1)
                  ORDER BY number DESC LIMIT ?2"""
         return [orjson.loads(summary) for (summary,) in reversed(self.rows(sql, before, most))]
+
+
+def _joined(lines: Iterable[bytes]) -> Iterator[bytes]:
+    return (b"\n".join([*chunk, b""]) for chunk in chunks(lines, CHUNK))

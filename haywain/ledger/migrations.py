@@ -13,6 +13,7 @@ import orjson
 from haywain.errors import HaywainError
 from haywain.ledger.database import Database
 from haywain.ledger.inputs import DELETION, Input, Inputs, input_digest
+from haywain.ledger.outputs import Outputs, StoredOutput
 
 PROGRESS_EVERY = 2  # seconds
 
@@ -58,7 +59,7 @@ def _show_progress(shares: Iterator[float], what: str) -> None:
 # Each table of format 1 that is copied, with its name in format 2. Its columns keep their order, and those
 # that format 2 adds come after them. Format 1 made most of these tables on first use, so any may be absent.
 _TABLES_OF_FORMAT_1 = {
-    **{name: name for name in ("outputs", "earlier_outputs", "pages", "notes", "runs")},
+    **{name: name for name in ("pages", "notes", "runs")},
     **{name: name for name in ("sets", "jobs", "pids", "handles", "needs", "withheld", "aliases")},
     "extras": "elements",
     "mets_submissions": "submissions",
@@ -77,7 +78,8 @@ def _from_format_1(database: Database) -> Iterator[float]:
     for kind, name in found:
         if kind != "table":
             database.execute(f'DROP {kind} "{name}"')
-    known = [name for name in tables if name in (*_TABLES_OF_FORMAT_1, "records", "inputs", "needed")]
+    rebuilt = ("records", "inputs", "outputs", "earlier_outputs", "needed")
+    known = [name for name in tables if name in (*_TABLES_OF_FORMAT_1, *rebuilt)]
     for name in known:
         database.execute(f"ALTER TABLE {name} RENAME TO old_{name}")
     _create_tables(database)
@@ -87,9 +89,10 @@ def _from_format_1(database: Database) -> Iterator[float]:
             width = len(database.rows(f"PRAGMA table_info(old_{name})"))
             columns = ", ".join(row[1] for row in database.rows(f"PRAGMA table_info({new})")[:width])
             database.execute(f"INSERT INTO {new} ({columns}) SELECT * FROM old_{name} NOT INDEXED")
-        database.execute(f"DROP TABLE old_{name}")
         yield 0.7 + 0.3 * done / len(known)
     _note_what_was_sent(database)
+    for name in known:
+        database.execute(f"DROP TABLE old_{name}")
     database.execute("REPLACE INTO notes VALUES ('history_from', ?)", orjson.dumps(time.time()))
 
 
@@ -100,7 +103,7 @@ def _note_what_was_sent(database: Database) -> None:
             f"""INSERT INTO released_records
                 SELECT id, json_set(text, '$.fields',
                     json_object('datestamp', json(coalesce(json_extract(text, '$.fields.datestamp'), '[]'))))
-                FROM (SELECT id, CAST(line AS TEXT) AS text FROM records CROSS JOIN {table} USING (key)
+                FROM (SELECT id, CAST(line AS TEXT) AS text FROM records CROSS JOIN old_{table} USING (key)
                       WHERE id IN (SELECT id FROM jobs))"""
         )
     sql = "SELECT json_extract(line, '$.source') FROM released_records ORDER BY rowid DESC LIMIT 1"
@@ -115,8 +118,9 @@ def _note_what_was_sent(database: Database) -> None:
 
 
 def _copy_records(database: Database) -> Iterator[float]:
-    """With their source bytes, which format 1 kept uncompressed and without a media type."""
+    """With their source bytes and outputs, which format 1 kept uncompressed. It knew no media types."""
     last, inputs = database.value("SELECT max(key) FROM old_records") or 0, Inputs(database)
+    outputs = Outputs(database)
     for start in range(0, last, 50):
         span = "key > ?1 AND key <= ?1 + 50"
         rows = database.rows(f"SELECT key, raw, base, context, NULL FROM old_inputs WHERE {span}", start)
@@ -130,6 +134,10 @@ def _copy_records(database: Database) -> Iterator[float]:
             start,
             blocks.decode(),
         )
+        for table in ("old_earlier_outputs", "old_outputs"):
+            sql = f"SELECT key, id, line, xml FROM old_records CROSS JOIN {table} USING (key) WHERE {span}"
+            stored = {row[0]: StoredOutput(*row) for row in database.rows(sql, start)}
+            outputs.save(stored, superseded=stored)
         yield start / last
 
 

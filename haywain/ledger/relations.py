@@ -7,6 +7,7 @@ import msgspec
 
 from haywain.ledger.database import EACH, each
 from haywain.ledger.ledger import Ledger
+from haywain.ledger.outputs import Outputs
 from haywain.ledger.queries import CHUNK
 from haywain.record import Output, Relation
 
@@ -87,8 +88,8 @@ class Relations:
 
     def as_mapped(self, ids: Collection[str]) -> dict[str, Output]:
         rows = self.ledger.rows(f"SELECT id, line, xml FROM withheld WHERE id IN {EACH}", each(ids))
-        sql = f"SELECT id, line, xml FROM records CROSS JOIN outputs USING (key) WHERE id IN {EACH}"
-        rows += self.ledger.rows(sql, each(set(ids) - {id for id, _, _ in rows}))
+        others = self.ledger.select.with_ids(set(ids) - {id for id, _, _ in rows}).keys()
+        rows += [(one.id, one.line, one.xml) for one in Outputs(self.ledger).read(others)]
         return {id: (line, xml) for id, line, xml in rows}
 
     def not_live(self, ids: Collection[str]) -> set[str]:

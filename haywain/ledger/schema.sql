@@ -15,12 +15,11 @@ CREATE INDEX records_with_repairs ON records (id) WHERE repairs IS NOT NULL;
 CREATE INDEX records_gone ON records (gone) WHERE gone > 0;
 CREATE INDEX records_held ON records (held) WHERE held IS NOT NULL;
 
--- Source bytes, compressed in blocks: see inputs.py.
+-- Source bytes and records, compressed: see blocks.py.
 CREATE TABLE blocks (number INTEGER PRIMARY KEY, size INTEGER NOT NULL, unused INTEGER NOT NULL, data BLOB NOT NULL);
 
--- The last good record, and the one before it.
-CREATE TABLE outputs (key INTEGER PRIMARY KEY, line BLOB NOT NULL, xml BLOB);
-CREATE TABLE earlier_outputs (key INTEGER PRIMARY KEY, line BLOB NOT NULL, xml BLOB);
+-- The blocks that hold the last good record, and the one before it.
+CREATE TABLE outputs (key INTEGER PRIMARY KEY, block INTEGER NOT NULL, earlier INTEGER);
 
 -- What a record would become, while that change waits for the guard.
 CREATE TABLE held_changes (key INTEGER PRIMARY KEY, state TEXT NOT NULL, reason TEXT, detail TEXT, version TEXT, line BLOB, xml BLOB);

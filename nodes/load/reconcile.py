@@ -111,7 +111,7 @@ def _count_copies(run: Run[Any], new: Selection) -> int:
     items = chain.from_iterable(map(run.ledger.held_items, new))
     records = (decode(*item.output) for item in items if item.output)
     keys = Counter(hash((record.title, record.date)) for record in records if record.title)
-    live = chain.from_iterable(map(_decode_lines, run.ledger.lines()))
+    live = chain.from_iterable(map(_decode_lines, run.ledger.lines(in_order=False)))
     return sum(keys.pop(hash((record.title, record.date)), 0) for record in live)
 
 

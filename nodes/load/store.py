@@ -5,7 +5,7 @@ from typing import Any
 
 from haywain.batch import DUPLICATE_ID, NOT_INCLUDED, Batch, Entry, Item, Risk
 from haywain.node import in_own_thread, node, sees_whole_batches
-from haywain.record import decode
+from haywain.record import Output, decode
 from haywain.result import HELD
 from haywain.run import Run
 from nodes.load.published import Checker
@@ -55,7 +55,7 @@ class Changes:
         self.run = run
         self.entries = run.ledger.entries([item.id for item in items])
         self.inputs: dict[int, Item] = {}
-        self.outputs: list[tuple[int, bytes, bytes | None]] = []
+        self.outputs: list[tuple[Entry, Output]] = []
         self.superseded: list[int] = []
         self.held: dict[int, Item] = {}
         self.history: dict[str, list[int]] = {"new": [], "changed": [], "deleted": []}
@@ -196,7 +196,7 @@ class Changes:
         """A record that fails keeps its last good version; one that is excluded has none."""
         version = None if item.state == "excluded" else entry.version
         if item.state == "ok" and item.output and (version := item.version) != entry.version:
-            self.outputs.append((entry.key, *item.output))
+            self.outputs.append((entry, item.output))
             if entry.version and entry.version == entry.prior:
                 self.superseded.append(entry.key)
         if version != entry.version:

@@ -196,7 +196,7 @@ def _show(run: Run[Any], entry: Entry, current: tuple[Output, str] | None) -> No
     run.result.outcomes.reopen(entry)
     run.result.outcomes.give(entry, outcome)
     if current:
-        ledger.save_outputs([(entry.key, *current[0])], [entry.key] * (entry.version == entry.prior))
+        ledger.save_outputs([(entry, current[0])], [entry.key] * (entry.version == entry.prior))
     change = "deleted" if not version else "changed" if entry.version else "new"
     entry.version, entry.revision = version, ledger.revision + 1
     ledger.save_history(entry.revision, run.number, {change: [entry.key]})
