@@ -44,6 +44,16 @@ sources:
     type: marc
     path: examples/marc/catalogue.xml
 
+  maps:
+    type: json
+    path: examples/json/maps.json
+    records: results
+    mods: {name: title}
+
+  union-catalogue:
+    type: xml
+    path: examples/xml/union-catalogue.xml
+
   # Real providers. Take the # away, or let `haywain add URL --name NAME` write the entry.
   #
   # bodleian-arabic:

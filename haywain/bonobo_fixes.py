@@ -1,9 +1,10 @@
 """Lets Bonobo 0.6.4 start on today's Python.
 
 The `bonobo` command imports Bonobo before any of our code, so `haywain_bonobo.pth` loads this module
-when Python starts. It changes nothing until something imports Bonobo.
+when Python starts. It changes nothing until something imports Bonobo or runs a pipeline.
 """
 
+import os
 import sys
 
 
@@ -30,3 +31,9 @@ def _patch() -> None:
 
 
 sys.meta_path.insert(0, _BeforeBonobo())
+
+# `python pipelines/oai.py` is about to put that folder first on the path, where json.py and xml.py would
+# hide the standard library's packages. One that is already imported cannot be hidden.
+if "pipelines" in "".join(sys.argv[:1]) or os.path.exists("../pipelines/json.py"):  # noqa: PTH110
+    __import__("json")
+    __import__("xml")

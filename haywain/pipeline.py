@@ -35,8 +35,11 @@ class Offer:
 class Detector:
     """How `haywain add` knows a source of one type."""
 
-    recognise: "Callable[[str, Response, Client], Offer | None]"  # given a URL and its answer
-    leads: Callable[[str, list[Link]], Iterable[str]]  # where to look next, given a page's URL and links
+    # Given a URL and its answer, gunzipped. For a file it is a file: URL, which later becomes `path`.
+    recognise: "Callable[[str, Response, Client], Offer | None]"
+    # Where to look next, given a page's URL and links.
+    leads: Callable[[str, list[Link]], Iterable[str]] = lambda url, links: ()
+    is_generic: bool = False  # it takes any document of its syntax, so it is asked after the others
 
 
 @dataclass(frozen=True)

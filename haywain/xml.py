@@ -4,13 +4,16 @@ import codecs
 import re
 import threading
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import suppress
+from io import BytesIO
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import IO, Any, cast
 
 from lxml import etree
 
 from haywain import xml_notices, xml_repair
+from haywain.chunks import chunks
 from haywain.decoding import choose_encoding, declared_charset, encoding_of
 from haywain.errors import Refused, Unreadable
 
@@ -18,7 +21,11 @@ Element = etree._Element
 
 SAFE: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False}
 _PIECE = 32_768  # bytes
-_HTML = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
+_GROWTH = 32 * _PIECE
+_HTML = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)\b",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 class Malformed(Unreadable):
@@ -129,8 +136,22 @@ def read(data: bytes, charset: str | None = None) -> Document:
     return document
 
 
+def read_beginning(data: bytes, charset: str | None = None) -> Element | None:
+    """The root of a document that may be large or cut off, to tell its kind. None if it is not XML."""
+    with suppress(Unreadable):
+        if len(data) <= _GROWTH * 16:
+            return read(data, charset).root
+        root, _ = next(growing_tree(BytesIO(data)))
+        return None if is_html(data) else root
+    return None
+
+
+def is_html(data: bytes) -> bool:
+    return bool(_HTML.match(data))
+
+
 def _read_mended(data: bytes, charset: str | None) -> Document:
-    if _HTML.match(data):
+    if is_html(data):
         raise Unreadable("is an HTML page, not XML")
     if encoding_of(declared_charset(data) or "utf-8") == "utf-8":  # the fast path: libxml2 reads the bytes
         try:
@@ -168,7 +189,28 @@ def stream(path: Path) -> Iterator[Element]:
                 del root[: root.index(element)]
 
 
-def _as_utf8(file: BinaryIO) -> Iterator[bytes]:
+def growing_tree(file: IO[bytes]) -> Iterator[tuple[Element, bool]]:
+    """The root after each megabyte or so, and whether the document has ended. Nothing is repaired.
+
+    The caller may take out any element but those that are still open: the last child, its last, and so on.
+    """
+    pieces = _as_utf8(file)
+    first = list(islice(pieces, _GROWTH // _PIECE))
+    if (root := next((element for _, element in _events(iter(first))), None)) is None:
+        raise Malformed("is not well-formed XML: it has no element")
+    # With events for the root alone, no Python runs for the other elements.
+    parser, tree = etree.XMLPullParser(("start",), tag=root.tag, encoding="utf-8", **SAFE), None
+    for piece in chain([b"".join(first)], map(b"".join, chunks(pieces, _GROWTH // _PIECE)), [None]):
+        for _, element in _feed(parser, piece):
+            if tree is None:
+                _refuse_entities(tree := element)
+        assert tree is not None
+        if next(tree.iter(etree.Entity), None) is not None:
+            raise Malformed("is not well-formed XML: it uses an entity that XML does not define")
+        yield tree, piece is None
+
+
+def _as_utf8(file: IO[bytes]) -> Iterator[bytes]:
     """In pieces, from the first tag on. Left to itself, libxml2 would read labels unlike `read` does."""
     piece = file.read(_PIECE)
     encoding = choose_encoding(piece, default="utf-8") or "utf-8"
@@ -186,18 +228,23 @@ def _as_utf8(file: BinaryIO) -> Iterator[bytes]:
 def _events(pieces: Iterator[bytes]) -> Iterator[tuple[str, Any]]:
     parser = etree.XMLPullParser(("start", "end"), encoding="utf-8", **SAFE)
     for piece in chain(pieces, [None]):
-        fault = None
-        try:
-            parser.close() if piece is None else parser.feed(piece)
-        except etree.XMLSyntaxError as error:
-            fault = _explain(error)
-        # The parser reads on past these, and would hand out elements with the wrong names.
-        for entry in parser.feed_error_log.filter_types([etree.ErrorTypes.NS_ERR_UNDEFINED_NAMESPACE]):
-            raise UndeclaredPrefix(f"is not well-formed XML: {entry.message}, line {entry.line}")
-        if piece is not None or not fault:  # closing ends every open element, even one that is cut off
-            yield from parser.read_events()
-        if fault:
-            raise fault
+        yield from _feed(parser, piece)
+
+
+def _feed(parser: etree.XMLPullParser, piece: bytes | None) -> Iterator[tuple[str, Any]]:
+    """None ends the document."""
+    fault = None
+    try:
+        parser.close() if piece is None else parser.feed(piece)
+    except etree.XMLSyntaxError as error:
+        fault = _explain(error)
+    # The parser reads on past these, and would hand out elements with the wrong names.
+    for entry in parser.feed_error_log.filter_types([etree.ErrorTypes.NS_ERR_UNDEFINED_NAMESPACE]):
+        raise UndeclaredPrefix(f"is not well-formed XML: {entry.message}, line {entry.line}")
+    if piece is not None or not fault:  # closing ends every open element, even one that is cut off
+        yield from parser.read_events()
+    if fault:
+        raise fault
 
 
 def to_bytes(element: Element) -> bytes:

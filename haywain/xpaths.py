@@ -56,10 +56,15 @@ def first_text(root: xml.Element, expression: str, namespaces: Mapping[str, str]
     return next(filter(None, map(str.strip, texts(select(root, expression, namespaces)))), None)
 
 
-def records_in(root: xml.Element, expression: str | None, namespaces: Mapping[str, str]) -> list[xml.Element]:
+def records_in(
+    root: xml.Element,
+    expression: str | None,
+    namespaces: Mapping[str, str],
+    known: dict[str, bool] | None = None,
+) -> list[xml.Element]:
     """Without an expression: the members of a MARC, MODS or SRU list, or else the root itself."""
     if expression:
-        found = select(root, expression, namespaces)
+        found = select(root, expression, namespaces, known)
         if not isinstance(found, list) or not all(isinstance(one, xml.Element) for one in found):
             raise ValueError("it must select elements")
         return [one for one in found if isinstance(one.tag, str)]

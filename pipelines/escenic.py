@@ -11,6 +11,7 @@ from nodes.load.ingest import ingest
 from nodes.load.reconcile import reconcile
 from nodes.relations import spread_exclusions, store_or_hold
 from nodes.sources.escenic.characterise import characterise
+from nodes.sources.escenic.detection import detector
 from nodes.sources.escenic.export import read_export, read_pushed
 from nodes.sources.escenic.mapping import map_content
 from nodes.sources.escenic.repair import unlink
@@ -30,7 +31,7 @@ graph = bonobo.Graph(
     export,
     ingest,
 )
-pipeline = Pipeline(graph, EscenicSource, exports=(write_syndication,))
+pipeline = Pipeline(graph, EscenicSource, detector=detector, exports=(write_syndication,))
 
 if __name__ == "__main__":
     bonobo.run(graph, strategy=EverySource("escenic"))

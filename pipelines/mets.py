@@ -13,6 +13,7 @@ from nodes.load.ingest import ingest_with
 from nodes.load.reconcile import reconcile
 from nodes.load.store import store
 from nodes.sources.mets.admission import admit
+from nodes.sources.mets.detection import detector
 from nodes.sources.mets.finish import finish
 from nodes.sources.mets.forget import forget
 from nodes.sources.mets.ingest import MetsAssembler
@@ -41,7 +42,9 @@ graph = bonobo.Graph(
     ingest_with(MetsAssembler),
     finish,
 )
-pipeline = Pipeline(graph, MetsSource, media_types=("application/xml", "text/xml", "application/zip"))
+pipeline = Pipeline(
+    graph, MetsSource, media_types=("application/xml", "text/xml", "application/zip"), detector=detector
+)
 
 if __name__ == "__main__":
     bonobo.run(graph, strategy=EverySource("mets"))

@@ -7,6 +7,7 @@ from lxml import etree
 from tests.support.oai import Provider
 from tests.support.release import old_release  # noqa: F401
 from tests.support.repositories import fedora3_server, fedora_server, repository  # noqa: F401
+from tests.support.services import Service
 from tests.support.web import Web
 from tests.support.workspace import Workspace
 
@@ -33,6 +34,20 @@ def serve():
     yield start
     for web in started:
         web.close()
+
+
+@pytest.fixture
+def service():
+    """Starts a paged JSON service, and stops it after the test."""
+    started = []
+
+    def start(*arguments, **options):
+        started.append(Service(*arguments, **options))
+        return started[-1]
+
+    yield start
+    for one in started:
+        one.web.close()
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ from tests.support.oai import DC, Provider, id_of
 from tests.support.workspace import PROJECT
 
 PAGES = {path: path.read_text() for path in [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]}
-TYPES = ["escenic", "iiif", "marc", "mets", "oai", "rss", "table"]
+TYPES = ["escenic", "iiif", "json", "marc", "mets", "oai", "rss", "table", "xml"]
 
 
 def blocks(language, page=None):
@@ -60,6 +60,12 @@ def test_bonobo_draws_and_runs_each_pipeline(examples, type):
     assert ran.code == 0 and "Warning" not in ran.text and "Traceback" not in ran.text
     (summary,) = examples.output.glob("*/run.json")
     assert examples.records(summary.parent.name)
+
+
+@pytest.mark.parametrize("type", ["json", "xml", "rss"])
+def test_python_runs_a_pipeline_beside_those_named_like_standard_modules(examples, type):
+    ran = examples.call("python", PROJECT / f"pipelines/{type}.py")
+    assert ran.code == 0 and "complete" in ran.text
 
 
 def test_bonobo_picks_a_source_by_name(examples):

@@ -18,6 +18,7 @@ class Connection(msgspec.Struct, kw_only=True):
     timeout: Annotated[float, Meta(gt=0, le=86400)] = 60
     headers: dict[str, str] = {}
     headers_env: dict[str, str] = {}
+    query_env: dict[str, str] = {}
     username: str | None = None
     password_env: str | None = None
     proxy: str | None = None

@@ -88,6 +88,10 @@ class Source(Connection, kw_only=True):
         """Every URL that the config names. These may be reached even on a private network."""
         return self.url
 
+    def own_urls(self) -> list[str]:
+        """Their hosts get its login, headers and keys."""
+        return self.url
+
     def inboxes(self, path: Path) -> list[Path]:
         """The files or folders under `path` that --watch polls."""
         return [path]

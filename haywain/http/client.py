@@ -22,6 +22,7 @@ from haywain.errors import Cancelled, ConfigError, Incomplete, Refused, Unreadab
 from haywain.http.addresses import AddressPolicy, host_of
 from haywain.http.headers import RequestHeaders
 from haywain.http.hosts import ComeBackLater, Hosts
+from haywain.http.query_keys import QueryKeys
 from haywain.http.response import Response, conditional_headers
 from haywain.http.transport import RequestLimits, Session, is_certificate_fault, request_limits
 
@@ -78,13 +79,16 @@ class Client:
             source.addresses(), named_only=named_hosts_only, private_links=private_links
         )
         self._method = method
-        self._headers = RequestHeaders(source, source.url)
-        self.redact = self._headers.redact
+        self._headers = RequestHeaders(source, source.own_urls())
+        self._keys = QueryKeys(source.query_env)
         self._session = Session(hosts.adapter)
         self._session.verify = ca_bundle or os.environ.get("REQUESTS_CA_BUNDLE") or True
         self._proxies = cache(self._proxies_for)
         self._failures: Counter[str] = Counter()
         self._unanswered: Counter[str] = Counter()
+
+    def redact(self, text: str) -> str:
+        return self._keys.redact(self._headers.redact(text))
 
     def get(
         self,
@@ -156,6 +160,7 @@ class Client:
         url = request.url or ""
         public_only = self._policy.check(url)
         request.headers.update(self._headers.for_url(url))
+        request.url = self._keys.added_to(url) if self._headers.is_own(url) else url
         proxies = self._proxies(urlsplit(url)._replace(path="", query="", fragment="").geturl())
         host = self._hosts.at(url, self._source)
         with host.connection(self._cancelled):
@@ -164,10 +169,11 @@ class Client:
             request_limits.set(RequestLimits(deadline, self._cancelled, public_only and not proxies))
             with self._session.send(request, stream=True, timeout=timeout, proxies=proxies) as reply:
                 response = Response(url, reply.status_code, b"", reply.headers)
+                self._keys.redact_headers(reply.headers)
                 if save and response.status in (200, 203):
-                    save(_blocks(reply, MAX_FILE_BYTES))
+                    save(self._keys.redact_body(_blocks(reply, MAX_FILE_BYTES)))
                 else:
-                    response.body = b"".join(_blocks(reply, MAX_BYTES))
+                    response.body = b"".join(self._keys.redact_body(_blocks(reply, MAX_BYTES)))
             if response.status in (429, 503):
                 host.slow_down(response.retry_after)
         return response

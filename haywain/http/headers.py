@@ -33,9 +33,11 @@ class RequestHeaders:
                 )
 
     def for_url(self, url: str) -> dict[str, str]:
-        """Configured headers and logins go to the source's own hosts alone, and never from https to http."""
-        own = {(urlsplit(url).scheme, host_of(url)), ("http", host_of(url))} & self._origins
-        return self._public | self._private if own else dict(self._public)
+        return self._public | self._private if self.is_own(url) else dict(self._public)
+
+    def is_own(self, url: str) -> bool:
+        """Headers, logins and keys go to the source's own hosts alone, and never from https to http."""
+        return bool({(urlsplit(url).scheme, host_of(url)), ("http", host_of(url))} & self._origins)
 
     def redact(self, text: str) -> str:
         """Removes secrets from a server's text, which may echo the request."""

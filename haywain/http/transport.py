@@ -2,6 +2,7 @@
 
 import http.client
 import io
+import logging
 import socket
 import ssl
 import threading
@@ -18,6 +19,8 @@ from urllib3.util.ssl_match_hostname import CertificateError
 
 from haywain.errors import Cancelled, Refused
 from haywain.http.addresses import is_public
+
+logging.getLogger("urllib3").propagate = False  # its lines hold whole URLs, with any key in them
 
 SLOWEST_RATE = 50_000  # bytes a second; the deadline moves by one second for so many bytes received
 

@@ -50,9 +50,9 @@ def describe(record: Record, element: Element) -> None:
         dublin_core.describe(record, element)
 
 
-def is_known_format(element: Element) -> bool:
+def is_known_format(element: Element, *, or_wrapped: bool = True) -> bool:
     """Whether `describe` has rules for it, or for what it wraps."""
-    candidates = (element, *element.iterdescendants(*_WRAPPED))
+    candidates = (element, *(element.iterdescendants(*_WRAPPED) if or_wrapped else ()))
     return bool(element.tag == arxiv.ROOT or documents.paths_of(element)) or any(
         (one.tag in _WRAPPED or local_name(one) == "record") and _is_known(one) for one in candidates
     )

@@ -87,26 +87,30 @@ class _Detail(Download):
     def fetch(self, run: Run[Any], validators: str | None) -> None:
         if not self.url:
             return
-        item = self.item
+        # What was stored under another `detail_record` must be fetched again.
+        item, selector = self.item, f"\n\n{run.source.detail_record or ''}"
         response = run.http.get(
             self.url,
             lambda response: _take_record(item, response, run.source),
-            validators=validators,
+            validators=validators.removesuffix(selector)
+            if validators and validators.endswith(selector)
+            else None,
             accept=_ACCEPT,
         )
-        item.unchanged, item.base, item.validators = response.not_modified, response.url, response.validators
+        item.unchanged, item.base = response.not_modified, response.url
+        item.validators = response.validators and response.validators + selector
 
 
 def _take_record(item: Item, response: Response, source: DocumentSource) -> None:
     body, selector = response.body, source.detail_record
     try:
         if body.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in (b"{", b"["):
-            check_json(value := jsonpaths.parse_exactly(body, response.charset))
+            check_json(value := jsonpaths.parse_exactly(body, response.charset), is_record=not selector)
             found = jsonpaths.records_in(value, selector) or []
             raws, media_type = [jsonpaths.encode_exactly(one) for one in found], JSON
         else:
             document = xml.read(body, response.charset)
-            check_xml(document.root)
+            check_xml(document.root, is_record=not selector)
             elements = xpaths.records_in(document.root, selector, source.namespaces)
             raws, media_type = list(map(xml.to_bytes, elements)), XML
             item.repairs = document.repairs_in(document.root) or None

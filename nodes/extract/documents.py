@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -20,6 +21,7 @@ from haywain.http.response import Response
 from haywain.run import Run
 
 BLOCK = 1 << 20
+STREAM_FROM = 16_000_000  # bytes
 MAX_EXPANSION = 200  # times the size of a gzipped document, once it is larger than MAX_BYTES
 GZIP_MAGIC = b"\x1f\x8b"
 
@@ -36,6 +38,7 @@ class Document:
     charset: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
     validators: str | None = None
+    is_named: bool = False  # it is a file whose name is its own, and so can serve as an id
     items: list[Item] | None = None  # where it was split as it arrived
 
     # Set by the function that splits it.
@@ -142,6 +145,22 @@ def read_whole(file: IO[bytes], remedy: str = "split it") -> bytes:
     if len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
         raise Refused(f"is larger than the limit of {MAX_BYTES // 10**6} MB; {remedy}")
     return data
+
+
+def streamed_or_whole(
+    file: IO[bytes], stream: Callable[[IO[bytes]], Iterator[Item]], whole: Callable[[bytes], Iterator[Item]]
+) -> Iterator[Item]:
+    """Where streaming gives up, a document within the limit is read whole, with the repairs that allows."""
+    count = 0
+    try:
+        for item in stream(file):
+            count += 1
+            yield item
+    except Unreadable as error:
+        file.seek(0)
+        if isinstance(error, Refused) or len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+            raise
+        yield from islice(whole(data), count, None)
 
 
 class _Unpacked(io.RawIOBase):

@@ -4,13 +4,15 @@ from haywain.batch import JSON, XML, Item
 from haywain.config.source import Source
 from haywain.jsonpaths import parse_exactly
 from haywain.metadata.description import describe, is_known_format
-from haywain.metadata.generic import json_fields, summarise_fields
+from haywain.metadata.generic import json_fields, summarise_fields, xml_fields
 from haywain.record import Record
 
 
 def map_document(item: Item) -> Record:
     if item.media_type == JSON:
         return Record(item.id, fields=json_fields(parse_exactly(item.raw or b"")))
+    if not is_known_format(item.xml()):
+        return Record(item.id, fields=xml_fields(item.xml()))
     describe(record := Record(item.id), item.xml())
     return record
 

@@ -1,7 +1,7 @@
 """Reads a service's list by page number, offset, position, token or next link."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from urllib.parse import quote
 from requests.utils import parse_header_links
 
 from haywain.batch import Batch, Item
-from haywain.errors import Incomplete, Refused
+from haywain.errors import Incomplete, Refused, Unreadable
 from haywain.http.client import FetchError
 from haywain.http.hosts import ComeBackLater
 from haywain.metadata.links import resolve
@@ -84,8 +84,8 @@ class PagedLists:
                 if start and one.pager.repeats:
                     raise RepeatedPages(f"{one.name} has moved since the last run.")
                 look.add(one.name, page.ids)
-                notes = {_RESUME: [run.mapping, index, page.next]} if self._can_resume else {}
-                yield Batch(page.content, notes=notes)
+                notes = {_RESUME: [run.mapping, index, page.next]}
+                yield Batch(page.content, notes=notes if self._can_resume and not run.result.causes else {})
         look.add(one.name, (), one.pager.repeats)
 
 
@@ -181,7 +181,8 @@ class _List:
         self.total = self.total if document.total is None else document.total
         self._total_pages = document.total_pages or self._total_pages
         self._size, self._shape = max(self._size, count), self._shape or document.shape
-        self._sign_of_more = None if self._is_counted or document.next else document.sign_of_more
+        if document.name == self.name and not (self._is_counted or document.next):
+            self._sign_of_more = document.sign_of_more  # `next` may be mistyped
 
     def _after(self, cursor: Any, document: Document, count: int) -> Cursor | None:
         if not self._is_counted:
@@ -214,8 +215,6 @@ class _List:
 
     def _is_past_end(self, cursor: Cursor, error: FetchError, follows_short_page: bool) -> bool:
         """Whether an error is the server's way to say that there is no such page."""
-        if isinstance(error.cause, _NotAList) and error.cause.shape and error.cause.shape == self._shape:
-            return True
         if self._is_beyond_total(cursor):
             return error.status is not None and error.status not in (401, 403, 429)
         if not self._is_counted or self._is_announced(cursor):
@@ -251,11 +250,11 @@ class _List:
             try:
                 document.items = list(self.format.split(document, self.run))
             except NoRecords as error:
-                if document.total == 0 and cursor == self._first:
-                    document.items = []
-                else:
-                    raise _NotAList(error, document.shape) from None
-            _read_headers(document, self._source)
+                is_like_the_others = document.shape and document.shape == self._shape
+                if not (is_like_the_others or (document.total == 0 and not self._size)):
+                    fault = Unreadable("has no list of records") if self._size else Refused(str(error))
+                    raise fault from None
+                document.items = []
             for key in ("total", "total_pages") if cursor == self._first and document.items else ():
                 if getattr(self._source, key) and getattr(document, key) is None:
                     raise Refused(f"has no number at `{key}: {getattr(self._source, key)}`; correct that key")
@@ -267,23 +266,23 @@ class _List:
         return document
 
 
-class _NotAList(Refused):
-    def __init__(self, error: NoRecords, shape: str | None) -> None:
-        super().__init__(str(error))
-        self.shape = shape
+def read_envelope(document: Document, source: ServiceSource, select: Callable[[str], str | None]) -> None:
+    """Sets the document's totals and its next page, given a function that applies a selector to it."""
+
+    def text(selector: str | None) -> str | None:
+        if name := header_named(selector):
+            return next_link(document.headers) if name.lower() == "link" else document.headers.get(name)
+        return select(selector) if selector else None
+
+    document.total, document.total_pages = (
+        whole_number(text(source.total)),
+        whole_number(text(source.total_pages)),
+    )
+    document.next = following if (following := text(source.next)) != "false" else None
 
 
-def _read_headers(document: Document, source: ServiceSource) -> None:
-    for key in ("total", "total_pages"):
-        if name := header_named(getattr(source, key)):
-            setattr(document, key, whole_number(document.headers.get(name)))
-    if name := header_named(source.next):
-        document.next = next_link(document) if name.lower() == "link" else document.headers.get(name)
-
-
-def next_link(document: Document) -> str | None:
-    """From the Link header."""
-    links = parse_header_links(document.headers.get("Link", ""))
+def next_link(headers: Mapping[str, str]) -> str | None:
+    links = parse_header_links(headers.get("Link", ""))
     return next((link["url"] for link in links if "next" in link.get("rel", "").split()), None)
 
 

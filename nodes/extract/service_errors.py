@@ -1,5 +1,6 @@
 """Error messages that a service sends with status 200, in place of records."""
 
+from collections.abc import Collection
 from typing import Any
 
 from haywain import jsonpaths, xml
@@ -13,21 +14,29 @@ _NOTHING = ("", "0", "false", "none", "null", "ok")
 _TEMPORARY = ("info:srw/diagnostic/1/1", "info:srw/diagnostic/1/2")
 
 
-def check_json(value: Any) -> None:
-    """Raises Unreadable."""
-    for key, said in value.items() if isinstance(value, dict) else ():
+def check_json(value: Any, *, is_record: bool = False) -> None:
+    """Raises Unreadable. With `is_record`, it is no envelope, and may have such a member in its own right."""
+    if not isinstance(value, dict) or (is_record and _describes_something(value)):
+        return
+    for key, said in value.items():
         if key.lower() in (*_ERRORS, *_FLAGS, *_STATES):
             texts = list(jsonpaths.texts([*said.values()] if isinstance(said, dict) else said))
             _check(key.lower(), " ".join(texts), str(value.get("message") or ""))
 
 
-def check_xml(root: xml.Element) -> None:
+def check_xml(root: xml.Element, *, is_record: bool = False) -> None:
     """Raises Unreadable, or Refused for a fault in an SRU request."""
     for diagnostic in root.iterfind("{*}diagnostics/{*}diagnostic"):
         is_temporary = (diagnostic.findtext("{*}uri") or "").strip() in _TEMPORARY
         if is_temporary:
             raise Unreadable(f"answers with {describe_diagnostic(diagnostic)}")
         raise Refused(f"answers with {describe_diagnostic(diagnostic)}; correct the request in `url`")
+    if (
+        is_record
+        and _describes_something(set(map(xml.local_name, root)))
+        and xml.local_name(root).lower() not in _ERRORS
+    ):
+        return
     for element in (root, *root[:20]):
         if (name := xml.local_name(element).lower()) in (*_ERRORS, *_FLAGS, *_STATES):
             _check(name, " ".join([*element.itertext(), element.get("code", ""), element.get("message", "")]))
@@ -38,6 +47,11 @@ def check_xml(root: xml.Element) -> None:
 def describe_diagnostic(diagnostic: xml.Element) -> str:
     parts = (one_line(diagnostic.findtext(f"{{*}}{name}") or "") for name in ("message", "details", "uri"))
     return f'the SRU diagnostic "{", ".join(filter(None, parts))[:200]}"'
+
+
+def _describes_something(names: Collection[str]) -> bool:
+    """An error message has few parts."""
+    return len(names) > 6 or ("title" in names and not {"detail", "message"} & set(names))
 
 
 def _check(name: str, text: str, message: str = "") -> None:

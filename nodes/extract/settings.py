@@ -44,6 +44,9 @@ class DocumentSource(Source, kw_only=True):
         names_host = self.detail and re.match(r"https?://[^/?{]+[/?]", self.detail, re.IGNORECASE)
         return [*self.url, self.detail] if self.detail and names_host else self.url
 
+    def own_urls(self) -> list[str]:
+        return self.url or self.addresses()
+
     def origin(self) -> list[Any]:
         return [*super().origin(), self.id, self.detail, self.detail_record]
 

@@ -77,7 +77,7 @@ class Documents:
 
     def _open(self, name: str, validators: str | None = None) -> Document | None:
         if path := self._run.path:
-            return Document(name, path / name if path.is_dir() else path)
+            return Document(name, path / name if path.is_dir() else path, is_named=not self._run.pushed)
         check = partial(self._split_if_small, may_keep=not self._fetched)
         return fetch_document(self._run, name, self._format.accept, check, validators)
 

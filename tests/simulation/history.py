@@ -7,8 +7,9 @@ from tests.simulation.feeds import FeedProvider
 from tests.simulation.iiif import IiifProvider
 from tests.simulation.oai import OaiProvider
 from tests.simulation.provider import DAY, HOUR
+from tests.simulation.services import ServiceProvider
 
-PROVIDERS = {"oai": OaiProvider, "iiif": IiifProvider, "feed": FeedProvider}
+PROVIDERS = {"oai": OaiProvider, "iiif": IiifProvider, "feed": FeedProvider, "service": ServiceProvider}
 
 KINDS = ("add", "add", "edit", "edit", "move", "delete", "delete", "delete", "re-add", "re-add")
 KINDS_DURING_RUNS = (*KINDS, "move", "move", "move", "edit")  # more of those that shift a list

@@ -4,7 +4,7 @@ from tests.simulation.harvester import Harvester
 from tests.simulation.history import draw
 from tests.simulation.play import play
 
-SEEDS = {"oai": range(20), "iiif": range(12), "feed": range(20)}
+SEEDS = {"service": range(20), "oai": range(20), "iiif": range(12), "feed": range(20)}
 
 
 @pytest.fixture(scope="module")

@@ -6,19 +6,19 @@ from haywain.app.cli import config_option
 
 
 @click.command("add")
-@click.argument("url")
+@click.argument("url", metavar="URL_OR_PATH")
 @config_option
-@click.option("--name", help="The name of the source and its folder; by default the URL's host.")
+@click.option("--name", help="The name of the source and its folder; by default the host's or file's.")
 @click.option("--set", "sets", multiple=True, metavar="SPEC", help="OAI-PMH: only this set. Can be repeated.")
 @click.option("--metadata-prefix", "--format", "prefix", help="OAI-PMH: the format; by default oai_dc.")
 @click.option("--dry-run", is_flag=True, help="List all sets and formats, and write nothing.")
 def command(
     url: str, config: Path, name: str | None, sets: tuple[str, ...], prefix: str | None, dry_run: bool
 ) -> None:
-    """Find out what a URL is, and add it as a source.
+    """Find out what a URL, file or folder is, and add it as a source.
 
-    It may be a IIIF collection or manifest, an OAI-PMH repository, a feed, or a web page that links
-    to one of them. On a terminal, you are asked for the format and the set.
+    It may be a source of any type, or a web page that links to a IIIF collection, an OAI-PMH
+    repository or a feed. On a terminal, you are asked for the format and the set.
 
     \b
     Example:

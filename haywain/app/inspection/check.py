@@ -97,6 +97,7 @@ def _unset_variables(workspace: Workspace, source: Source) -> list[str]:
     names = [
         source.password_env,
         *source.headers_env.values(),
+        *source.query_env.values(),
         source.push.token_env if source.push else None,
     ]
     for name in source.load:

@@ -1,33 +1,46 @@
 """The dialogue of `haywain add`."""
 
+import os
 import re
 import sys
 from itertools import count
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import click
 
-from haywain.app.onboarding.detection import detect, read_address
+from haywain import plugins
+from haywain.app.inspection.preview import preview
+from haywain.app.onboarding.detection import detect, detect_path, read_address
 from haywain.app.onboarding.editing import add_entry, check_free, entry_text
 from haywain.app.onboarding.new_workspace import start_workspace
-from haywain.config.reading import choose, read_yaml, section
+from haywain.config.connection import Connection
+from haywain.config.reading import choose, convert, keys_of, read_yaml, section
 from haywain.config.workspace import Workspace, load_workspace
 from haywain.errors import ConfigError
 from haywain.pipeline import Offer
 from haywain.progress import printable
+from nodes.extract.settings import DocumentSource
 
+SHOWN = 3  # records
 LISTED = 40  # the most values that are listed for a key
 
 
 def add_source(config: Path, url: str, name: str | None, given: dict[str, list[str]], dry_run: bool) -> None:
     """`given` holds the values that were chosen on the command line, by key."""
-    address = read_address(url)
+    path = Path(url2pathname(url.removeprefix("file://")) if url.startswith("file://") else url).expanduser()
+    address = None if url.strip() and os.path.exists(path) else read_address(url)  # noqa: PTH110 (never raises)
     workspace = load_workspace(config) if config.exists() else Workspace(config.absolute(), {}, {})
-    name = name or _name_for(address.url, workspace)
+    name = name or _name_for(
+        (urlsplit(address.url).hostname or "") if address else path.resolve().name.partition(".")[0],
+        workspace,
+    )
     check_free(name, list(workspace.sources))
-    offer, *others = detect(workspace, _defaults(config), address, name)
+    offer, *others = (
+        detect(workspace, _defaults(config), address, name) if address else [detect_path(workspace, path)]
+    )
     click.echo(printable(f"Found {offer.what}"))
     for other in others:
         click.echo(printable(f"The page also leads to {other.what} ({other.keys['url']})"))
@@ -43,6 +56,9 @@ def add_source(config: Path, url: str, name: str | None, given: dict[str, list[s
         click.echo(f"  {line}")
     if variable := keys.get("password_env"):
         click.echo(f"\nThe password is not stored. Set the environment variable {variable} to it.")
+    for key, variable in keys.get("query_env", {}).items():
+        click.echo(f"\nThe value of {key} is not stored. Set the environment variable {variable} to it.")
+    _show_first_records(workspace, _defaults(config), name, keys)
     if not dry_run:
         word = f'"{name}"' if " " in name else name
         click.echo(f"\nNext: `haywain preview {word}`, then `haywain run {word}`.")
@@ -57,8 +73,33 @@ def _lower(mapping: Any) -> dict[str, Any]:
     return {key.lower(): value for key, value in section(mapping, "").items()}
 
 
-def _name_for(url: str, workspace: Workspace) -> str:
-    stem = re.sub(r"\W+", "-", (urlsplit(url).hostname or "").removeprefix("www.")).strip("-")[:60]
+def _show_first_records(
+    workspace: Workspace, defaults: dict[str, Any], name: str, keys: dict[str, Any]
+) -> None:
+    """Where the keys are a proposal, this shows whether they are right."""
+    settings = plugins.load("pipelines", keys["type"]).settings
+    if not issubclass(settings, DocumentSource):
+        return
+    source = convert(
+        {key: defaults[key] for key in keys_of(Connection) if key in defaults} | keys, settings, name
+    )
+    source.name = name
+    found = preview(workspace, source, SHOWN, None, offline=False)
+    click.echo("\nThe first records:\n" if found.samples else "")
+    for entry, record in ((sample.entry, sample.record) for sample in found.samples):
+        parts = [record.title or "(no title)", record.date, record.url] if record else [entry.detail]
+        click.echo(printable(f"  {entry.id}: {' | '.join(part[:100] for part in parts if part)}"))
+    if untitled := next((one.record for one in found.samples if one.record and not one.record.title), None):
+        fields = ", ".join(list(untitled.fields)[:12])
+        click.echo(
+            printable(f"\nName the field with the title, as in `mods: {{FIELD: title}}`. There are: {fields}")
+        )
+    for cause in found.causes[:1]:
+        click.echo(printable(f"\nThe entry needs correcting: {cause}"))
+
+
+def _name_for(host_or_file: str, workspace: Workspace) -> str:
+    stem = re.sub(r"\W+", "-", host_or_file.lower().removeprefix("www.")).strip("-")[:60] or "source"
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     return next(name for name in names if name not in map(str.lower, workspace.sources))
 

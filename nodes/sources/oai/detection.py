@@ -22,6 +22,8 @@ def recognise(url: str, response: Response, http: Client) -> Offer | None:
         read_page(response.body, response.charset)
     except Unreadable:
         return None
+    if url.startswith("file:"):
+        return Offer("a saved OAI-PMH response", {"url": url})
     pasted = OaiSource(type="oai", url=[url])
     server, formats = _working(http, [pasted.url[0], OaiSource(type="oai", url=[response.url]).url[0]])
     name, sets = "", {}

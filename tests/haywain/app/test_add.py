@@ -22,7 +22,7 @@ PAGES = {
     "/viewer": "<html><body>A viewer",
     "/plain": "<html><body>Welcome <a href='http://[broken'>feed</a>",
     "/app.json": {"name": "An app", "icons": []},
-    "/api": {"items": [{"id": 1}]},
+    "/api": {"id": 1, "version": "2"},
     "/empty": "",
     "/gone/feed": Reply(FEED, 404),
 }

@@ -1,0 +1,56 @@
+"""Proposes the keys for a JSON document that no other type knows."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import ijson
+
+from haywain.errors import Unreadable
+from haywain.http.client import Client
+from haywain.http.response import Response
+from haywain.jsonpaths import parse_exactly
+from haywain.pipeline import Detector, Offer
+from nodes.extract.clues import LIST_NAME, header_clues, propose_id, propose_paging
+from nodes.extract.documents import STREAM_FROM
+from nodes.extract.service_errors import check_json
+from nodes.sources.json.reading import has_lines
+from nodes.sources.json.shapes import clues_in, likely_list, single_values
+
+SAMPLE = 1_000  # records
+
+
+def recognise(url: str, response: Response, http: Client) -> Offer | None:
+    start = response.body[:STREAM_FROM]
+    try:
+        if is_lines := has_lines(start):
+            lines = start.splitlines()[: None if start == response.body else -1][:SAMPLE]
+            value: Any = [parse_exactly(line) for line in lines if line.strip()]
+        else:
+            value = parse_exactly(start, response.charset) if start == response.body else _beginning(start)
+        selector, records = likely_list(value) or (None, [value])
+        check_json(value, is_record=not selector)
+    except Unreadable:
+        return None
+    if response.status >= 400 or not (selector or isinstance(value, dict)):
+        return None
+    clues = [*clues_in(value if selector else None), *header_clues(response.headers)]
+    sample = records[: None if is_lines or start == response.body else -1][:SAMPLE]
+    keys = {"url": url, "records": None if selector == "$" else selector}
+    keys |= {"id": propose_id(list(map(single_values, sample)))} | propose_paging(url, clues, len(records))
+    is_listed = selector and (selector == "$" or LIST_NAME(re.findall(r"\w+", selector)[-1]))
+    if not (is_listed or (keys["id"] and (selector or url.startswith("file:")))):
+        return None
+    return Offer("records in JSON Lines" if is_lines else "records in JSON", keys)
+
+
+def _beginning(start: bytes) -> Any:
+    """As much of a large document as these bytes hold."""
+    builder = ijson.ObjectBuilder()
+    with suppress(ijson.JSONError, UnicodeDecodeError):
+        for event in ijson.basic_parse(start.removeprefix(b"\xef\xbb\xbf")):
+            builder.event(*event)
+    return getattr(builder, "value", None)
+
+
+detector = Detector(recognise, is_generic=True)

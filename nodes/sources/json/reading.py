@@ -1,0 +1,183 @@
+"""Splits JSON and JSON Lines into records."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
+from functools import partial
+from typing import IO, Any
+
+import ijson
+
+from haywain import jsonpaths
+from haywain.batch import JSON, Batch, Item
+from haywain.decoding import choose_encoding, decode
+from haywain.errors import Refused, Unreadable
+from haywain.http.client import MAX_BYTES
+from haywain.jsonpaths import encode_exactly, first_text, parse_exactly
+from haywain.run import Run
+from nodes.extract.clues import sign_of_more
+from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, read_whole, streamed_or_whole
+from nodes.extract.paging import read_envelope, whole_number
+from nodes.extract.records import read_records
+from nodes.extract.service_errors import check_json
+from nodes.sources.json.settings import JsonSource
+from nodes.sources.json.shapes import clues_in, likely_list
+
+LINE_SUFFIXES = (".jsonl", ".ndjson")
+
+_ID_KEYS = ("id", "@id", "identifier", "_id", "ID", "Id")
+_ACCEPT = "application/json, application/ld+json, */*;q=0.1"
+_BOM = b"\xef\xbb\xbf"
+_EACH = re.compile(r"$|\[\*\]|\[\?").match  # what may follow a selector's names, if it is to be streamed
+
+
+def read_json(run: Run[JsonSource]) -> Iterator[Batch]:
+    return read_records(run, Format(split, (".json", ".jsonld", *LINE_SUFFIXES), _ACCEPT, _value_of))
+
+
+def split(document: Document, run: Run[JsonSource]) -> Iterator[Item]:
+    source = run.source
+    with document.open() as file:
+        start = file.read(STREAM_FROM)
+        file.seek(0)
+        if (encoding := choose_encoding(start, document.charset, default="utf-8")) != "utf-8":
+            start = decode(read_whole(file, "save it in UTF-8"), encoding, errors="strict").encode()
+            file = io.BytesIO(start)
+        file.seek(len(_BOM) if start.startswith(_BOM) else 0)
+        if document.suffix in LINE_SUFFIXES or has_lines(start):
+            document.sign_of_more = sign_of_more(document, source, (), 0)
+            yield from _lines(file, source)
+        elif len(start) < STREAM_FROM or source.is_paged:
+            yield from _whole(document, source, read_whole(file, "ask for smaller pages"))
+        else:
+            yield from streamed_or_whole(
+                file, partial(_stream, document, source), partial(_whole, document, source)
+            )
+
+
+def has_lines(start: bytes) -> bool:
+    """Whether it starts with a whole value on one line, which more follows."""
+    first, _, rest = start.removeprefix(_BOM).lstrip().partition(b"\n")
+    with suppress(Unreadable):
+        return bool(rest.strip()) and parse_exactly(first) is not None
+    return False
+
+
+def _whole(document: Document, source: JsonSource, data: bytes) -> Iterator[Item]:
+    value = parse_exactly(data)
+    records = jsonpaths.records_in(value, source.records)
+    is_lone = bool(records) and records is not None and records[0] is value
+    check_json(value, is_record=is_lone)
+    read_envelope(document, source, partial(first_text, value))
+    if records is None or (is_lone and not source.records):
+        likely, begins = likely_list(value), " ".join(data[:100].decode(errors="ignore").split())
+        remedy = (
+            f'set `records: "{likely[0]}"`' if likely else f"correct that key, unless {begins} is an error"
+        )
+        if records is None:
+            raise NoRecords(f"has no list at `records: {source.records or '$'}`; {remedy}")
+        if likely and not _id_of(value, source):
+            raise NoRecords(f"is not itself a record with an id; if its records are in a list, {remedy}")
+        if likely and {"id", "@id"} & value.keys():
+            raise NoRecords(f'may be one record or a list; {remedy}, or `records: "$"` if it is one')
+    document.shape = "list"
+    if not is_lone:
+        document.sign_of_more = sign_of_more(document, source, clues_in(value), len(records))
+    return (_item(record, source) for record in records)
+
+
+def _lines(file: IO[bytes], source: JsonSource) -> Iterator[Item]:
+    """Each line is a document of its own, so a damaged one fails alone."""
+    is_plain = source.records in (None, "$", "$[*]")
+    for number, line in enumerate(iter(partial(file.readline, MAX_BYTES), b""), 1):
+        if len(line) == MAX_BYTES:
+            raise Refused(f"has a line that is longer than the limit of {MAX_BYTES // 10**6} MB; split it")
+        if not (line := line.strip()):
+            continue
+        try:
+            value = parse_exactly(line)
+            if is_plain and type(value) is not list:
+                yield _item(value, source, line)
+            elif (records := jsonpaths.records_in(value, source.records)) is None:
+                raise Unreadable(f"has no list at `records: {source.records}`")
+            else:
+                yield from (_item(record, source) for record in records)
+        except Unreadable as error:
+            yield Item("", reason="UNREADABLE", detail=f"Line {number:,} {error}; correct that line.")
+
+
+def _stream(document: Document, source: JsonSource, file: IO[bytes]) -> Iterator[Item]:
+    names, rest = jsonpaths.leading_names(source.records or "$")
+    total, total_rest = jsonpaths.leading_names(source.total or "$")
+    if not _EACH(rest) or total_rest:
+        raise Unreadable("can be streamed only with selectors such as `$.results[*]` and `$.total`")
+    start, is_found = file.tell(), False
+    try:
+        for member in ijson.items(_DepthGuard(file), ".".join([*names, "item"])):
+            is_found = True
+            records = [member] if rest in ("", "[*]") else jsonpaths.records_in([member], f"${rest}") or []
+            yield from (_item(record, source) for record in records)
+        if not is_found and rest == "[*]":
+            file.seek(start)
+            for _, member in ijson.kvitems(_DepthGuard(file), ".".join(names)):
+                is_found = True
+                yield _item(member, source)
+        if total:
+            file.seek(start)
+            document.total = whole_number(str(next(ijson.items(_DepthGuard(file), ".".join(total)), "")))
+    except (ijson.JSONError, UnicodeDecodeError, RecursionError) as error:
+        raise Unreadable(f"is not valid JSON: {str(error).splitlines()[0].strip(' .')}") from None
+    if not is_found:
+        raise Unreadable(f"has no list at `records: {source.records or '$'}`")
+
+
+class _DepthGuard:
+    """ijson's memory grows with the square of the depth, so brackets are counted before it gets them."""
+
+    BLOCK, MAX_DEPTH = 8192, 1000
+    SLACK = 8  # for each block, since text may have brackets that are never closed
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._depth = file, 0
+
+    def read(self, size: int) -> bytes:
+        block = self._file.read(min(size, self.BLOCK))
+        opened = block.count(b"[") + block.count(b"{") - block.count(b"]") - block.count(b"}")
+        self._depth = max(0, self._depth + opened - self.SLACK)
+        if self._depth > self.MAX_DEPTH:
+            raise Refused("is nested too deeply to be a list of records")
+        return block
+
+
+def _item(record: Any, source: JsonSource, raw: bytes | None = None) -> Item:
+    if not (isinstance(record, dict) or source.detail):
+        detail = "It is not a JSON object; correct `records`, or add `detail` if it is an id or a link."
+        return Item("", reason="UNREADABLE", detail=detail)
+    try:
+        raw, id = raw or encode_exactly(record), _id_of(record, source)
+        id.encode()
+    except UnicodeEncodeError:
+        return Item(
+            "", reason="UNREADABLE", detail="It holds half of a Unicode character; tell its provider."
+        )
+    if id:
+        return Item(id, raw, media_type=JSON)
+    has = f"; it has {', '.join(list(record)[:10])}" if isinstance(record, dict) and record else ""
+    return Item(
+        "", detail=f"It has no id at `id: {source.id or 'id'}`{has}. Give it one, or correct that key."
+    )
+
+
+def _id_of(record: Any, source: JsonSource) -> str:
+    if type(record) in (str, int, Decimal):
+        return str(record).strip()
+    if source.id:
+        return first_text(record, source.id) or ""
+    key = next((key for key in _ID_KEYS if key in record), None) if isinstance(record, dict) else None
+    return (key and first_text(record, key)) or ""
+
+
+def _value_of(item: Item, selector: str, source: JsonSource) -> str | None:
+    return first_text(parse_exactly(item.raw or b""), selector)

@@ -1,0 +1,53 @@
+"""Where a JSON document keeps its records, and what it says around them."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from nodes.extract.clues import LIST_NAME, Clue
+
+MAX_DEPTH = 4
+
+
+def likely_list(value: Any) -> tuple[str, list[Any]] | None:
+    """The selector and members of the array that looks most like the records. None for a lone record."""
+    if isinstance(value, list):
+        return "$", value
+    lists = [
+        (bool(LIST_NAME(name.rpartition(":")[2])), isinstance(member[0], dict), len(member), selector, member)
+        for selector, name, member in _members(value, "$", MAX_DEPTH)
+        if isinstance(member, list) and member and isinstance(member[0], dict | int | str)
+    ]
+    best = max(lists, key=lambda one: (one[0] and one[1], *one[1:3]), default=None)
+    is_record = isinstance(value, dict) and {"id", "@id"} & value.keys()
+    return None if not best or (is_record and not (best[0] and best[1])) else (f"{best[3]}[*]", best[4])
+
+
+def clues_in(value: Any) -> Iterator[Clue]:
+    for selector, name, member in _members(value, "$", MAX_DEPTH - 1):
+        if isinstance(member, str | int):
+            yield Clue(selector, name, str(member))
+        elif isinstance(member, dict):
+            inner = ((key, member.get(key)) for key in ("href", "value"))
+            yield from (Clue(f"{selector}.{key}", name, str(text)) for key, text in inner if text)
+        elif name.endswith("links") and isinstance(member, list):
+            for link in member:
+                if isinstance(link, dict) and link.get("rel") == "next":
+                    yield Clue(f"{selector}[?@.rel=='next'].href", "next", str(link.get("href") or ""))
+
+
+def single_values(record: Any) -> dict[str, str]:
+    """By selector."""
+    return {path: str(one) for path, _, one in _members(record, "$", 2) if type(one) in (str, int)}
+
+
+def _members(value: Any, path: str, depth: int) -> Iterator[tuple[str, str, Any]]:
+    """The selector, name and value of each member, through objects alone; outer ones first."""
+    members = [
+        (f"{path}.{name}" if re.fullmatch(r"[\w@:-]+", name) else f"{path}[{json.dumps(name)}]", name, member)
+        for name, member in (value.items() if isinstance(value, dict) and depth else ())
+    ]
+    yield from members
+    for selector, _, member in members:
+        yield from _members(member, selector, depth - 1)

@@ -1,0 +1,1 @@
+"""XML of any shape, from services and files; SRU; and web pages of links."""

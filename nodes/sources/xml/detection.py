@@ -1,0 +1,52 @@
+"""Proposes the keys for an SRU server, or for an XML document that no other type knows."""
+
+from haywain import xml, xpaths
+from haywain.errors import HaywainError, Refused, Unreadable
+from haywain.http.client import Client
+from haywain.http.response import Response
+from haywain.pipeline import Detector, Offer
+from nodes.extract.clues import header_clues, propose_id, propose_paging
+from nodes.extract.service_errors import check_xml
+from nodes.sources.xml import sru
+from nodes.sources.xml.reading import usual_id
+from nodes.sources.xml.shapes import clues_in, likely_list, single_values
+
+SAMPLE = 1_000  # records
+
+
+def recognise(url: str, response: Response, http: Client) -> Offer | None:
+    if response.status >= 400 or (root := xml.read_beginning(response.body, response.charset)) is None:
+        return None
+    name, records = xml.local_name(root), xpaths.records_in(root, None, {})
+    if name == "explainResponse":
+        raise HaywainError(
+            "That is an SRU server. Add a search to its address, such as "
+            "?version=1.2&operation=searchRetrieve&query=maps&recordSchema=marcxml"
+        )
+    selector, records = (likely_list(root) if records == [root] else None) or (None, records)
+    try:
+        check_xml(root, is_record=records == [root])
+    except Unreadable as error:
+        if isinstance(error, Refused) or name == sru.ROOT:
+            raise HaywainError(http.redact(f"{url} {error}.")) from None
+        return None
+    if records == [root] and not url.startswith("file:"):  # a folder may have a file for each record
+        return None
+    sample = records[:SAMPLE]
+    ids = set(map(usual_id, sample))
+    has_usual_ids = all(ids) and len(ids) == len(sample)
+    keys = {
+        "url": url,
+        "records": selector,
+        "id": None if has_usual_ids else propose_id([*map(single_values, sample)]),
+    }
+    if name == sru.ROOT:
+        is_plain = sru.asks_sru(url) or url.startswith("file:")
+        return Offer(
+            "the results of an SRU search", keys | {"url": url if is_plain else sru.with_paging(url)}
+        )
+    clues = [*(clues_in(root, records) if selector else ()), *header_clues(response.headers)]
+    return Offer("records in XML", keys | propose_paging(url, clues, len(records)))
+
+
+detector = Detector(recognise, is_generic=True)

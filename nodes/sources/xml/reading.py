@@ -1,0 +1,158 @@
+"""Splits XML, or a web page of links, into records."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import IO
+
+from lxml import etree
+
+from haywain import xml, xpaths
+from haywain.batch import XML, Batch, Item
+from haywain.decoding import decode
+from haywain.errors import Refused, Unreadable
+from haywain.metadata.links import resolve
+from haywain.metadata.values import text_of
+from haywain.run import Run
+from nodes.extract.clues import sign_of_more
+from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, read_whole, streamed_or_whole
+from nodes.extract.paging import read_envelope, whole_number
+from nodes.extract.records import read_records
+from nodes.extract.service_errors import check_xml
+from nodes.sources.xml import sru
+from nodes.sources.xml.settings import XmlSource
+from nodes.sources.xml.shapes import clues_in, likely_list
+from nodes.sources.xml.streaming import select_while_reading
+
+_ACCEPT = "application/xml, text/xml, */*;q=0.1"
+# Where records usually have their id, best first.
+_OWN_IDS = ("{*}controlfield[@tag='001']", "{*}recordInfo/{*}recordIdentifier", "{*}header/{*}identifier")
+_ID_ATTRIBUTES = ("id", "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about")
+_OTHER_IDS = ("{*}id", "{*}guid", "{*}identifier")
+
+
+def read_xml(run: Run[XmlSource]) -> Iterator[Batch]:
+    return read_records(run, Format(split, (".xml",), _ACCEPT, _value_of))
+
+
+def split(document: Document, run: Run[XmlSource]) -> Iterator[Item]:
+    source = run.source
+    with document.open() as file:
+        start = file.read(STREAM_FROM // 2)
+        file.seek(0)
+        if len(start) < STREAM_FROM // 2 or source.is_paged or xml.is_html(start):
+            yield from _whole(document, source, read_whole(file, "ask for smaller pages"))
+        else:
+            yield from streamed_or_whole(
+                file, partial(_stream, document, source), partial(_whole, document, source)
+            )
+
+
+def _whole(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]:
+    if source.detail and source.records and xml.is_html(data):
+        return _links(document, source, data)
+    parsed = xml.read(data, document.charset)
+    known: dict[str, bool] = {}
+    records = _select(root := parsed.root, source, known)
+    check_xml(root, is_record=records == [root])
+    _read_envelope(document, source, root)
+    document.shape = str(root.tag)
+    is_lone = records == [root]
+    if not source.records and is_lone and (likely := likely_list(root)):
+        raise NoRecords(f'may be one record or a list; set `records: "{likely[0]}"`, or "/*" if it is one')
+    if not records:
+        raise NoRecords(_nothing_found(root, source, known))
+    if not is_lone:
+        document.sign_of_more = sign_of_more(document, source, clues_in(root, records), len(records))
+    name = document.name if is_lone and document.is_named else ""
+    return (_item(record, source, parsed.repairs_in(record), name) for record in records)
+
+
+def _stream(document: Document, source: XmlSource, file: IO[bytes]) -> Iterator[Item]:
+    def select(root: xml.Element) -> list[xml.Element]:
+        if document.total is None:
+            _read_envelope(document, source, root)
+        if (records := _select(root, source, {})) == [root] and not source.records:
+            likely = likely_list(root)
+            raise Unreadable(f"needs `records`, such as {likely[0] if likely else '//record'}")
+        return records
+
+    record = None
+    for record in select_while_reading(file, source.records, select):
+        yield _item(record, source)
+    if record is None:
+        raise NoRecords(f"has nothing at `records: {source.records}`; correct that key")
+
+
+def _links(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]:
+    root = etree.HTML(decode(data, document.charset).encode(), etree.HTMLParser(encoding="utf-8"))
+    base = resolve(document.base, root.xpath("string(//base/@href)")) or document.base
+    for link in root.iterfind(".//*[@href]"):
+        link.set("href", resolve(base, link.get("href", "")))
+    _read_envelope(document, source, root)
+    selector = (source.records or "").removesuffix("/@href")
+    if not (elements := _select(root, source, {}, selector)):
+        raise NoRecords(f"is a web page with nothing at `records: {source.records}`; correct that key")
+    for element in elements:
+        if not (source.id or element.get("id") is None):
+            del element.attrib["id"]  # it names a place in the page
+        yield _item(element, source, fallback_id=str(element.xpath("string(descendant-or-self::*/@href)")))
+
+
+def _select(
+    root: xml.Element, source: XmlSource, known: dict[str, bool], selector: str | None = None
+) -> list[xml.Element]:
+    try:
+        return xpaths.records_in(root, selector or source.records, source.namespaces, known)
+    except ValueError as error:
+        raise Refused(f"does not suit `records: {source.records}` ({error}); correct that key") from None
+
+
+def _read_envelope(document: Document, source: XmlSource, root: xml.Element) -> None:
+    read_envelope(document, source, lambda selector: xpaths.first_text(root, selector, source.namespaces))
+    if source.total is None and source.next != "" and xml.local_name(root) == sru.ROOT:
+        document.total = whole_number(root.findtext("{*}numberOfRecords"))
+
+
+def _nothing_found(root: xml.Element, source: XmlSource, known: dict[str, bool]) -> str:
+    if prefix := next((prefix for prefix, is_known in known.items() if not is_known), None):
+        return f"does not declare the prefix '{prefix}' that `records` uses; add it to `namespaces`"
+    likely, begins = likely_list(root), f'<{xml.local_name(root)}> "{" ".join(text_of(root).split())[:80]}"'
+    remedy = f'set `records: "{likely[0]}"`' if likely else f"correct that key, unless {begins} is an error"
+    return f"has nothing at `records: {source.records or '(the usual places)'}`; {remedy}"
+
+
+def _item(
+    element: xml.Element, source: XmlSource, repairs: list[str] | None = None, fallback_id: str = ""
+) -> Item:
+    try:
+        is_sru = (parent := element.getparent()) is not None and xml.local_name(parent) in (
+            "recordData",
+            "record",
+        )
+        raw = xml.to_bytes(sru.unpacked(element) if is_sru else element)
+        record = xml.parse(raw)  # a document of its own, so that a selector with `//` stays within it
+    except Unreadable as error:
+        return Item("", reason="UNREADABLE", detail=f"It {error}; tell its provider.")
+    if source.id:
+        id = xpaths.first_text(record, source.id, source.namespaces)
+    else:
+        id = usual_id(record, sru.stated_id(element) if is_sru else "") or fallback_id
+    if id:
+        return Item(id, raw, media_type=XML, repairs=repairs or None)
+    has = ", ".join(list(dict.fromkeys(filter(None, map(xml.local_name, record))))[:10]) or "no elements"
+    where = f"at `id: {source.id}`" if source.id else "in the usual places"
+    return Item("", detail=f"It has no id {where}; it has {has}. Give it one, or set `id` to another.")
+
+
+def usual_id(record: xml.Element, stated: str = "") -> str:
+    def candidates() -> Iterator[str | None]:
+        yield from map(record.findtext, _OWN_IDS)
+        yield stated
+        yield from map(record.get, _ID_ATTRIBUTES)
+        yield from map(record.findtext, _OTHER_IDS)
+
+    return next(filter(None, ((text or "").strip() for text in candidates())), "")
+
+
+def _value_of(item: Item, selector: str, source: XmlSource) -> str | None:
+    return xpaths.first_text(item.xml(), selector, source.namespaces)

@@ -1,0 +1,69 @@
+"""Where an XML document keeps its records, and what it says around them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from lxml import etree
+
+from haywain.metadata.description import is_known_format
+from haywain.xml import Element, local_name
+from nodes.extract.clues import LIST_NAME, Clue
+
+MAX_DEPTH = 4
+
+
+def likely_list(root: Element) -> tuple[str, list[Element]] | None:
+    """The selector and the elements that look most like the records. None for a lone record."""
+    groups = defaultdict(list)
+    for path, element in (
+        () if is_known_format(root, or_wrapped=False) else _below(root, f"/{local_name(root)}")
+    ):
+        if len(element) or len(element.keys()) > 1:
+            groups[path].append(element)
+
+    def rank(path: str) -> tuple[bool, int, bool, int]:
+        first, is_outermost = groups[path][0], len(groups[path.rpartition("/")[0]]) < 2
+        is_named = bool(LIST_NAME(local_name(first))) and not local_name(first).endswith(("s", "data"))
+        is_known = is_known_format(first, or_wrapped=False)
+        return is_outermost and (is_named or is_known), len(groups[path]) * is_outermost, is_known, -len(path)
+
+    if not (best := max(list(groups), key=rank, default=None)):
+        return None
+    has_id = root.get("id") or any(local_name(child) in ("id", "identifier") for child in root[:50])
+    is_list = len(groups[best]) > 1
+    return (
+        (best, groups[best])
+        if (rank(best)[0] and is_list) or (not has_id and (rank(best)[0] or is_list))
+        else None
+    )
+
+
+def clues_in(root: Element, records: Sequence[Element]) -> Iterator[Clue]:
+    top = f"/{local_name(root)}"
+    for path, element in [(top, root), *_below(root, top, frozenset(records))]:
+        if element.get("rel") == "next":
+            yield Clue(f"{path}[@rel='next']/@href", "next", element.get("href", ""))
+        elif not len(element):
+            yield Clue(path, local_name(element), (element.text or "").strip())
+        yield from (Clue(f"{path}/@{name}", name, text) for name, text in element.items() if "{" not in name)
+
+
+def single_values(record: Element) -> dict[str, str]:
+    """The first at each selector."""
+    values = {f"@{name}": text for name, text in record.items() if "{" not in name}
+    for path, element in _below(record, "."):
+        if not len(element) and element.text:
+            values.setdefault(path.removeprefix("./"), element.text.strip())
+    return values
+
+
+def _below(
+    parent: Element, path: str, skip: frozenset[Element] = frozenset(), depth: int = MAX_DEPTH
+) -> Iterator[tuple[str, Element]]:
+    """Outer ones first."""
+    children = [
+        (f"{path}/{local_name(one)}", one) for one in parent.iterchildren(etree.Element) if one not in skip
+    ]
+    yield from children
+    for child_path, child in children if depth > 1 else ():
+        yield from _below(child, child_path, skip, depth - 1)

@@ -1,0 +1,86 @@
+"""`haywain add` for JSON and XML, and for files of every type."""
+
+import gzip
+import json
+import shutil
+
+import pytest
+import yaml
+
+from tests.support.workspace import PROJECT
+
+
+def added(workspace, place):
+    result = workspace.haywain("add", place, "--name", "s")
+    assert result.code == 0, result.text
+    return yaml.safe_load(workspace.config.read_text())["sources"]["s"], result.text
+
+
+@pytest.mark.parametrize("query", ["", "?page=2", "?offset=0&limit=10"])
+def test_a_paged_service(workspace, service, query):
+    provider = service(35)
+    keys, said = added(workspace, f"{provider.web.url}/list{query}")
+    assert {"type": "json", "records": "$.results[*]", "id": "$.id", "total": "$.of"}.items() <= keys.items()
+    assert "0: Map 0" in said
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+
+
+def test_a_key_in_the_url_is_not_written(workspace, serve, monkeypatch):
+    monkeypatch.setenv("S_API_KEY", "")
+    web = serve({"*": lambda request: [{"id": 1, "title": request.query["api_key"][:2]}]})
+    keys, said = added(workspace, f"{web.url}/?api_key=0123456789&q=a")
+    assert keys["query_env"] == {"api_key": "S_API_KEY"} and "1: 01" in said
+    assert "0123456789" not in said + workspace.config.read_text()
+
+
+ROWS = [
+    {"kind": "map", "object_no": n, "title": f"Map {n}", "parts": [{"id": 1}, {"id": 2}]} for n in range(3)
+]
+XML = "".join(
+    f"<row><object_no>{n}</object_no><title>Map {n}</title><p><a/></p><p><a/></p></row>" for n in range(3)
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", json.dumps({"facets": [{"name": 1}] * 9, "body": {"docs": ROWS}})),
+        ("a.jsonl.gz", gzip.compress("\n".join(map(json.dumps, ROWS)).encode())),
+        ("a.xml", f"<export xmlns='urn:x'><id>7</id><rows>{XML}</rows></export>"),
+    ],
+    ids=range(3),
+)
+@pytest.mark.parametrize("by_url", [False, True])
+def test_records_and_id_are_proposed(workspace, serve, name, content, by_url):
+    file = workspace.write(name, content)
+    keys, said = added(workspace, serve({"*": file.read_bytes()}).url if by_url else file)
+    assert keys["id"].endswith("object_no") and "2: Map 2" in said and keys.get("path", name) == name
+    workspace.run()
+    assert workspace.titles() == {"0": "Map 0", "1": "Map 1", "2": "Map 2"}
+
+
+@pytest.mark.parametrize(
+    ("type", "path"),
+    [
+        ("iiif", "iiif/collection.json"),
+        ("oai", "oai"),
+        ("rss", "rss/news.xml"),
+        ("mets", "mets"),
+        ("escenic", "escenic/export"),
+        ("json", "json"),
+        ("xml", "xml/union-catalogue.xml"),
+    ],
+)
+def test_a_file_or_folder_of_each_type(workspace, type, path):
+    shutil.copytree(PROJECT / "examples" / type, workspace.folder / type)
+    keys, _ = added(workspace, workspace.folder / path)
+    assert (keys["type"], keys["path"]) == (type, path)
+    workspace.run()
+    assert workspace.records()
+
+
+def test_a_file_that_is_missing_or_unknown(workspace):
+    assert "does not exist" in workspace.haywain("add", "./missing.json").text
+    assert "can be detected" in workspace.haywain("add", workspace.write("a.bin", b"\0\1\2")).text
+    assert not workspace.config.exists()

@@ -1,0 +1,112 @@
+import json
+from zlib import crc32
+
+import pytest
+
+from tests.support.web import MAINTENANCE, Reply
+
+MODS = (
+    '<mods xmlns="http://www.loc.gov/mods/v3">'
+    "<titleInfo><nonSort>The </nonSort><title>{}</title></titleInfo></mods>"
+)
+
+
+@pytest.fixture
+def prints(workspace, serve):
+    """`web.held` has each record's answer, by id."""
+
+    def record(request):
+        if not isinstance(body := web.held[request.path.removeprefix("/print/")], str):
+            return body
+        etag = f'"{crc32(body.encode())}"'
+        return (
+            Reply(b"", 304) if request.headers["If-None-Match"] == etag else Reply(body, 200, {"ETag": etag})
+        )
+
+    web = serve({"/list": lambda request: {"ids": list(web.held)}, "*": record}, latency=0.01)
+    web.held = {str(number): json.dumps({"title": f"Print {number}"}) for number in range(12)}
+    web.keys = {"type": "json", "url": f"{web.url}/list", "records": "ids", "detail": web.url + "/print/{id}"}
+    workspace.source(**web.keys).run()
+    return web
+
+
+def test_details_are_fetched_in_parallel_and_conditionally(workspace, prints):
+    assert workspace.titles()["3"] == "Print 3" and 1 < prints.most_at_once <= 4
+    prints.requests.clear()
+    prints.held["3"] = MODS.format("ford")
+    del prints.held["4"]
+    workspace.run()
+    assert workspace.counts() == {"changed": 1, "deleted": 1, "unchanged": 10}
+    assert workspace.titles()["3"] == "The ford"
+    assert sum("If-None-Match" in request.headers for request in prints.requests) == 11
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply("Gone", 404),
+        Reply(MAINTENANCE),
+        Reply({"error": "Busy"}),
+        Reply({}),
+        Reply("<error>Busy</error>"),
+    ],
+)
+def test_a_detail_that_fails_keeps_its_last_version(workspace, prints, reply):
+    prints.held["3"] = reply
+    workspace.run(expect=1)
+    assert list(workspace.problems()) == ["3"] and workspace.titles()["3"] == "Print 3"
+
+
+def test_another_detail_record_is_fetched_again(workspace, prints):
+    prints.held = {"1": json.dumps({"title": "Envelope", "data": {"title": "Inside"}})}
+    workspace.run("--accept-deletions")
+    workspace.source(**prints.keys, detail_record="data").run()
+    assert workspace.titles() == {"1": "Inside"}
+
+
+def test_an_id_stays_text_in_the_url(workspace, serve):
+    web = serve({"*": lambda request: {"title": request.target}})
+    workspace.write("ids.json", json.dumps(["a b?c#d", "../x", "ark:/1/2"]))
+    workspace.source(type="json", path="ids.json", detail=web.url + "/r/{id}?also={id}").run()
+    assert workspace.titles() == {
+        "a b?c#d": "/r/a%20b%3Fc%23d?also=a%20b%3Fc%23d",
+        "../x": "/r/..%2Fx?also=..%2Fx",
+        "ark:/1/2": "/r/ark:/1/2?also=ark%3A%2F1%2F2",
+    }
+
+
+def test_a_link_in_the_listed_record(workspace, serve):
+    listed = [{"id": "a", "links": {"self": "/a.xml"}}, {"id": "b"}]
+    web = serve({"/list": listed, "/a.xml": MODS.format("mill")})
+    workspace.source(type="json", url=f"{web.url}/list", detail="{links.self}").run(expect=1)
+    assert workspace.titles() == {"a": "The mill"}
+    assert "no value for {links.self}" in workspace.problems()["b"]["detail"]
+
+
+@pytest.mark.parametrize("key", ["s3cret/+key-0123", "k3y9"])
+def test_a_key_in_the_query_reaches_nothing_that_is_kept(workspace, serve, monkeypatch, key):
+    def answer(request):
+        if request.query["wskey"] != key:
+            return Reply("Wrong key", 403)
+        if request.path == "/moved":
+            return Reply(b"", 302, {"Location": request.target.replace("moved", "list")})
+        if "last" in request.query:
+            return Reply(f"Cannot serve {request.target}", 500) if web.fails else {"items": []}
+        record = {"id": 1, "title": "Map", "link": web.url + request.target, "image": f"{other.url}/"}
+        return {"items": [record], "next": f"{request.target}&last=1"}
+
+    web, other = serve({"*": answer}), serve({"*": {"title": "Elsewhere"}})
+    monkeypatch.setenv("THE_KEY", key)
+    keys = {"type": "json", "url": f"{web.url}/moved?q=a", "records": "items", "next": "next"}
+    workspace.source(**keys, query_env={"wskey": "THE_KEY"}, load=["json", "mods"])
+    web.fails = True
+    said = workspace.run(expect=1).text
+    web.fails = False
+    said += workspace.run().text + workspace.haywain("preview", "s", "--id", "1").text
+    assert workspace.records()["1"]["url"].endswith("wskey=REDACTED")
+    kept = b"".join(path.read_bytes() for path in workspace.output.rglob("*") if path.is_file())
+    assert key[:6] not in said and key[:6].encode() not in kept
+    workspace.source(**keys, query_env={"wskey": "THE_KEY"}, detail="{image}").run()
+    assert [request.target for request in other.requests] == ["/"]
+    monkeypatch.delenv("THE_KEY")
+    assert "THE_KEY is not set" in workspace.run(expect=2).text

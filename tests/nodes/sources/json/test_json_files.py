@@ -1,0 +1,160 @@
+import gzip
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from haywain.jsonpaths import compile_jsonpath
+from nodes.extract import documents
+from nodes.sources.json import reading
+from tests.support.web import Reply
+
+RECORDS = [{"id": f"m{number}", "title": f"Carte {number} é"} for number in range(20)]
+TITLES = {record["id"]: record["title"] for record in RECORDS}
+ARRAY = json.dumps(RECORDS, ensure_ascii=False, indent=1)
+LINES = "\n".join(json.dumps(record, ensure_ascii=False) for record in RECORDS)
+NESTED = json.dumps({"a": {"dc:list": RECORDS}, "n": 20})
+
+
+@pytest.fixture(params=["whole", "streamed"])
+def either_way(request, monkeypatch):
+    if request.param == "streamed":
+        monkeypatch.setattr(reading, "STREAM_FROM", 100)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "records"),
+    [
+        ("a.json", ARRAY, None),
+        ("a.JSON", "\ufeff" + ARRAY, "$[*]"),
+        ("a.json", ARRAY.encode("utf-16"), None),
+        ("a.json", ARRAY.replace('"m3",', '"m3", "size": NaN,'), None),
+        ("a.json.gz", gzip.compress(ARRAY.encode()), None),
+        ("a.json", LINES, None),
+        ("a.jsonl", LINES.replace("\n", "\r\n\r\n"), None),
+        ("a.ndjson.gz", gzip.compress(LINES.encode()), None),
+        ("a.json", NESTED, "a.dc:list"),
+        ("a.json", NESTED, "$.a['dc:list'][*]"),
+        ("a.json", NESTED, "$..['dc:list'][?@.title]"),
+        ("a.json", json.dumps({"by_id": {one["id"]: one for one in RECORDS}}), "by_id.*"),
+        ("a.json", json.dumps({"hits": [{"doc": one} for one in RECORDS]}), "hits[*].doc"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
+)
+@pytest.mark.parametrize("place", ["file", "folder", "url"])
+def test_every_shape_gives_the_same_records(workspace, serve, either_way, name, content, records, place):
+    data = workspace.write(f"in/{name}", content).read_bytes()
+    where = {"path": f"in/{name}" if place == "file" else "in"}
+    where = {"url": f"{serve({'*': data}).url}/{name}"} if place == "url" else where
+    workspace.source(type="json", records=records, **where).run()
+    assert workspace.titles() == TITLES
+
+
+def test_values_stay_as_written_and_find_their_place(workspace, check_mods):
+    workspace.write(
+        "a.json",
+        """{"@id": 123456789012345678901234567890, "name": "Bay", "width": 1.50, "open": true, "no": null,
+        "created": "2024-01-02T03:04:05Z", "date": "c. 1750", "link": "https://example.org/1",
+        "status": "failed",
+        "creator": [{"name": "Ann", "role": "engraver"}], "series": {"title": "Coasts"},
+        "summary": {"en": ["A bay"], "fr": "Une baie"}, "attributes": {"subject": "Sea"}}""",
+    )
+    workspace.source(
+        type="json", path="a.json", id="@id", fields={"title": "name"}, load=["json", "mods"]
+    ).run()
+    (record,) = workspace.records().values()
+    assert [record[key] for key in ("id", "title", "date", "url")] == [
+        "123456789012345678901234567890",
+        "Bay",
+        "1750~",
+        "https://example.org/1",
+    ]
+    expected = {"width": ["1.50"], "open": ["true"], "creator": ["Ann"], "creator.role": ["engraver"]}
+    expected |= {"series.title": ["Coasts"], "summary@fr": ["Une baie"], "subject": ["Sea"]}
+    assert expected.items() <= record["fields"].items() and "no" not in record["fields"]
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (LINES.replace('"m3"', '"m3'), "Line 4 is not valid JSON"),
+        (ARRAY.replace('"m3"', "null"), "record 4: It has no id"),
+        (ARRAY.replace('"m3"', '"m2"'), "Two different records have the id m2"),
+        (ARRAY[:400], "is not valid JSON"),
+        (gzip.compress(ARRAY.encode())[:-20], "damaged or cut off"),
+        ("[]", "holds no records"),
+        ("", "is not valid JSON"),
+        ('{"error": "No such list"}', "No such list"),
+        ("[" * 5_000, "nested too deeply"),
+    ],
+    ids=range(9),
+)
+def test_bad_input_is_named_and_deletes_nothing(workspace, either_way, content, said):
+    workspace.write("a.json", ARRAY)
+    workspace.source(type="json", path="a.json").run()
+    workspace.write("a.json", content)
+    for _ in range(2):
+        assert said in workspace.run(expect=1).text
+        assert workspace.titles() == TITLES
+    workspace.write("a.json", ARRAY)
+    workspace.run()
+    assert not workspace.problems()
+
+
+def test_a_file_that_unpacks_without_end_is_refused(workspace, monkeypatch):
+    monkeypatch.setattr(documents, "MAX_BYTES", 1000)
+    workspace.write("a.json.gz", gzip.compress(b" " * 10**7))
+    assert "limit of 200 times its size" in workspace.source(type="json", path="a.json.gz").run(expect=1).text
+
+
+def test_a_folder_follows_its_files(workspace):
+    for record in RECORDS:
+        workspace.write(f"in/{record['id']}.json", json.dumps(record))
+    workspace.source(type="json", path="in").run()
+    workspace.run()
+    assert workspace.counts() == {"unchanged": 20}
+    gone = workspace.folder / "in/m1.json"
+    gone.unlink()
+    workspace.write("in/m2.json", json.dumps({"id": "m2", "title": "Carte X é"}))
+    workspace.run()
+    assert workspace.counts() == {"unchanged": 18, "changed": 1, "deleted": 1}
+    gone.write_text(json.dumps(RECORDS[1]))
+    workspace.run()
+    assert workspace.counts() == {"unchanged": 19, "new": 1}
+
+
+def test_an_unchanged_url_is_not_downloaded(workspace, serve):
+    web = serve(
+        {
+            "*": lambda one: (
+                Reply(b"", 304) if one.headers["If-None-Match"] else Reply(ARRAY, 200, {"ETag": "1"})
+            )
+        }
+    )
+    workspace.source(type="json", url=web.url).run()
+    workspace.run()
+    assert len(web.requests) == 2 and workspace.counts() == {"unchanged": 20}
+    workspace.source(type="json", url=web.url, id="title").run()
+    assert "Carte 1 é" in workspace.records() and len(workspace.records()) == 20
+
+
+def test_an_absence_is_confirmed_by_a_second_look(workspace, serve):
+    answers = [RECORDS, RECORDS[1:], RECORDS]
+    workspace.source(type="json", url=serve({"*": lambda request: answers.pop(0)}).url).run()
+    workspace.run()
+    assert workspace.titles() == TITLES and not answers
+
+
+NAMES = st.sampled_from(["a", "b", "@id", "dc:title"])
+VALUES = st.recursive(
+    st.integers(), lambda inner: st.lists(inner) | st.dictionaries(NAMES, inner), max_leaves=8
+)
+
+
+@given(st.dictionaries(NAMES, VALUES), st.lists(NAMES, min_size=1, max_size=3))
+def test_the_shortcut_for_plain_names_agrees_with_the_library(value, names):
+    import jsonpath
+
+    standard = "$" + "".join(f"['{name}']" for name in names)
+    assert compile_jsonpath(".".join(names))(value) == jsonpath.findall(standard, value)

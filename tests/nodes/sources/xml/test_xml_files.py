@@ -1,0 +1,123 @@
+import gzip
+
+import pytest
+
+from haywain import xml
+from nodes.extract import documents
+from nodes.sources.xml import reading
+from tests.support.web import Reply
+
+ITEMS = [f'<item id="m{n}" kind="{n % 2}"><title>Carte {n} é</title></item>' for n in range(300)]
+TITLES = {f"m{n}": f"Carte {n} é" for n in range(300)}
+LIST = f"<list><n>300</n><items>{''.join(ITEMS)}</items></list>"
+WRAPPED = f"<list xmlns='urn:x'>{''.join(f'<hit><rank/>{item}</hit>' for item in ITEMS)}</list>"
+
+
+@pytest.fixture(params=["whole", "streamed"])
+def either_way(request, monkeypatch):
+    if request.param == "streamed":
+        monkeypatch.setattr(reading, "STREAM_FROM", 100)
+        monkeypatch.setattr(xml, "_PIECE", 53)
+        monkeypatch.setattr(xml, "_GROWTH", 159)
+    return request.param
+
+
+@pytest.mark.parametrize(
+    ("content", "keys"),
+    [
+        (LIST, {"records": "//item"}),
+        (LIST, {"records": "items/*", "id": "@id"}),
+        (LIST, {"records": "/list[n=300]/items/item[title and @id]", "id": "/item/@id"}),
+        (gzip.compress(LIST.encode()), {"records": ".//item"}),
+        (f"<?xml version='1.0' encoding='latin1'?>{LIST}".encode("latin1"), {"records": "//item"}),
+        (LIST.encode("utf-16"), {"records": "//item"}),
+        (WRAPPED, {"records": "/list/hit/item"}),
+        (WRAPPED, {"records": "//x:item", "namespaces": {"x": "urn:x"}}),
+    ],
+    ids=range(8),
+)
+def test_every_shape_gives_the_same_records(workspace, either_way, monkeypatch, content, keys):
+    if either_way == "streamed":
+        monkeypatch.setattr(reading, "_whole", None)
+    workspace.write("a.xml", content)
+    workspace.source(type="xml", path="a.xml", **keys).run()
+    assert workspace.titles() == TITLES and workspace.counts() == {"new": 300}
+
+
+@pytest.mark.parametrize(("records", "count"), [("//item[@kind=1]", 150), ("//item[position() < 4]", 3)])
+def test_a_selector_with_a_condition(workspace, either_way, records, count):
+    workspace.write("a.xml", LIST)
+    workspace.source(type="xml", path="a.xml", records=records).run()
+    assert workspace.counts() == {"new": count}
+
+
+def test_records_within_records_keep_their_parts(workspace, either_way):
+    parts = "".join(f'<c id="{n}"><note>{n}</note></c>' for n in range(50))
+    workspace.write("a.xml", f'<list><c id="top">{parts}</c></list>')
+    workspace.source(type="xml", path="a.xml", records="//c").run()
+    assert len(workspace.records()["top"]["fields"]["note"]) == 50 and workspace.counts() == {"new": 51}
+
+
+def test_a_bad_spot_is_repaired(workspace, either_way):
+    workspace.write("a.xml", LIST.replace("Carte 200", "AT&T&nbsp;200"))
+    workspace.source(type="xml", path="a.xml", records="//item").run()
+    assert workspace.titles() == TITLES | {"m200": "AT&T 200 é"} and workspace.summary()["repaired"] == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "keys", "said"),
+    [
+        (LIST[:5000], {}, "not well-formed"),
+        (LIST.replace('id="m3"', ""), {}, "record 4: It has no id"),
+        (LIST.replace('id="m3"', 'id="m2"'), {}, "Two different records"),
+        ("<response><error>Index offline</error></response>", {}, "Index offline"),
+        ("<html><body>Soon</body></html>", {}, "is an HTML page"),
+        (LIST, {"records": "//itme"}, 'set `records: "/list/items/item"`'),
+        (LIST, {"records": None}, 'set `records: "/list/items/item"`'),
+        (LIST, {"records": "//x:item"}, "add it to `namespaces`"),
+        (LIST, {"records": "//item/@id"}, "must select elements"),
+    ],
+    ids=range(9),
+)
+def test_bad_input_is_named_and_deletes_nothing(workspace, either_way, content, keys, said):
+    workspace.write("a.xml", LIST)
+    workspace.source(type="xml", path="a.xml", records="//item").run()
+    workspace.write("a.xml", content)
+    assert (
+        said in workspace.source(type="xml", path="a.xml", **{"records": "//item"} | keys).run(expect=1).text
+    )
+    assert workspace.titles() == TITLES
+
+
+def test_a_large_file_that_is_cut_off_is_not_whole(workspace, monkeypatch):
+    monkeypatch.setattr(reading, "STREAM_FROM", 100)
+    monkeypatch.setattr(documents, "MAX_BYTES", 100)
+    workspace.write("a.xml", LIST[:5000])
+    assert (
+        "not well-formed" in workspace.source(type="xml", path="a.xml", records="//item").run(expect=1).text
+    )
+
+
+def test_values_about_other_things_are_not_the_records_own(workspace):
+    workspace.write(
+        "in/a.xml",
+        "<object><series><title>Coasts</title><date>1900</date></series><title>Bay</title>"
+        "<creator><name>Ann</name></creator><link>https://example.org/1</link></object>",
+    )
+    workspace.source(type="xml", path="in").run()
+    record = workspace.records()["a.xml"]
+    assert [record[key] for key in ("title", "date", "url")] == ["Bay", None, "https://example.org/1"]
+    assert record["fields"]["creator"] == ["Ann"] and record["fields"]["series.title"] == ["Coasts"]
+
+
+@pytest.mark.parametrize("records", ["//a[.='TEI']", "//a[.='TEI']/@href", "//li[a='TEI']"])
+def test_a_web_page_of_links(workspace, serve, records):
+    tei = "<TEI><teiHeader><fileDesc><titleStmt><title>{}</title></titleStmt></fileDesc></teiHeader></TEI>"
+    page = '<!-- list --><!DOCTYPE html><ul><li><a href="a%20b.xml">TEI</a>'
+    page += "<li id=x><a href=/c.xml>TEI</a><li><a href=/>Up"
+    web = serve({"/ms/": page, "/ms/a%20b.xml": tei.format("Optics"), "/c.xml": tei.format("Stars")})
+    workspace.source(type="xml", url=f"{web.url}/ms/", records=records, detail="{id}").run()
+    assert workspace.titles() == {f"{web.url}/ms/a%20b.xml": "Optics", f"{web.url}/c.xml": "Stars"}
+    web.routes["/ms/"] = Reply("<html><p>Back soon")
+    assert "web page with nothing at" in workspace.run(expect=1).text
+    assert len(workspace.records()) == 2
