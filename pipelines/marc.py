@@ -10,6 +10,7 @@ from nodes.load.export import export
 from nodes.load.ingest import ingest
 from nodes.load.reconcile import reconcile
 from nodes.load.store import store
+from nodes.sources.marc.detection import detector
 from nodes.sources.marc.mapping import map_marc
 from nodes.sources.marc.reading import read_marc
 from nodes.sources.marc.settings import MarcSource
@@ -26,7 +27,7 @@ graph = bonobo.Graph(
     ingest,
 )
 MEDIA_TYPES = ("application/marc", "application/marcxml+xml", "application/xml", "text/xml")
-pipeline = Pipeline(graph, MarcSource, MEDIA_TYPES)
+pipeline = Pipeline(graph, MarcSource, MEDIA_TYPES, detector)
 
 if __name__ == "__main__":
     bonobo.run(graph, strategy=EverySource("marc"))

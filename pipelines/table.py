@@ -10,6 +10,7 @@ from nodes.load.export import export
 from nodes.load.ingest import ingest
 from nodes.load.reconcile import reconcile
 from nodes.load.store import store
+from nodes.sources.table.detection import detector
 from nodes.sources.table.mapping import map_row, summarise_row, version_salt
 from nodes.sources.table.reading import read_table
 from nodes.sources.table.settings import TableSource
@@ -32,7 +33,7 @@ MEDIA_TYPES = (
     "application/vnd.oasis.opendocument.spreadsheet",
     "application/vnd.ms-excel",
 )
-pipeline = Pipeline(graph, TableSource, MEDIA_TYPES)
+pipeline = Pipeline(graph, TableSource, MEDIA_TYPES, detector)
 
 if __name__ == "__main__":
     bonobo.run(graph, strategy=EverySource("table"))

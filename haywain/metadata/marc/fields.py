@@ -21,7 +21,6 @@ _SCRIPTS = {"(2": "Hebr", "(3": "Arab", "(4": "Arab", "(B": "Latn", "(N": "Cyrl"
 # Around words that do not sort: the control characters of MARC 21 and UNIMARC, and German practice.
 NON_SORTING = re.compile(r"[\x88\x98]([^\x89\x9c]*)[\x89\x9c]|<<([^<>]*)>>|¬([^¬]*)¬")
 _STRAY_MARKS = re.compile("[\x88\x89\x98\x9c]")
-_ANY_MARK = re.compile("[\x88\x89\x98\x9c<¬]").search
 _SPACE = " \xa0\u200e\u200f\u202a\u202b\u202c"  # with the direction marks around right-to-left text
 _CLOSING = _SPACE + ",:;/=،؛"
 _ABBREVIATIONS = {"bros", "cent", "corp", "dept", "etc", "ill", "inc", "ltd", "univ", "vol", "vols"}
@@ -137,16 +136,14 @@ def _link(field: Field, linkage: str) -> None:
 
 def without_marks(text: str) -> str:
     """The words between non-sorting marks stay."""
-    if ("<" not in text and text.isascii()) or not _ANY_MARK(text):
+    if text.isprintable() and "<" not in text and "¬" not in text:  # the other marks are control characters
         return text
     return _STRAY_MARKS.sub("", NON_SORTING.sub(lambda match: match[match.lastindex or 0], text))
 
 
 def trim(text: str) -> str:
     """Without non-sorting marks, or the ISBD punctuation that leads to the next subfield or ends a field."""
-    if "<" in text or not text.isascii():
-        text = without_marks(text)
-    text = text.lstrip(_SPACE).rstrip(_CLOSING)
+    text = without_marks(text).lstrip(_SPACE).rstrip(_CLOSING)
     if text[-1:] != "." or text[-2:] == "..":
         return text
     if text[-6:-1].isalpha() and len(text) > 5:  # longer than any abbreviation

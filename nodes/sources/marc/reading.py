@@ -1,5 +1,6 @@
 """Reads MARC files, and decides between the copies of a record in a full export and its updates."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing
 
@@ -24,10 +25,12 @@ def parts_of(document: Document, id: str = "001", encoding: str | None = None) -
         is_xml = start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
         if is_xml:
             yield from xml_records(file, document.charset, id)
+        elif start.startswith(b"PK\x03\x04"):
+            raise NoRecords("is a zip file; unpack it, and name the file or folder that it holds")
         elif is_binary(start) or start[:5].isdigit():
             yield from binary_records(file, id, encoding)
         elif start.strip():
-            begins = " ".join(start[:60].decode(errors="replace").split())
+            begins = " ".join(re.findall("[!-~]+", start[:60].decode("latin-1")))
             raise NoRecords(
                 f'is neither ISO 2709 nor MARCXML: it begins "{begins}"; export it as one of these'
             )

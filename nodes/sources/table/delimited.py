@@ -87,6 +87,7 @@ def _fit(head: list[str], id: str | None, separator: str) -> tuple[bool, int, in
         return False, 0, 0
     at, has_id = find_header(rows[:SEARCHED_ROWS], id)
     width = len(rows[at][1])
+    has_id &= width > 1 or not set(rows[at][1][0]) & set(SEPARATORS)
     return has_id, sum(len(cells) == width > 1 for _, cells in rows[at:]), width * (width > 1)
 
 

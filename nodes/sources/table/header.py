@@ -27,17 +27,18 @@ def headings_in(cells: Iterable[str]) -> list[str]:
 
 def find_header(rows: Sequence[Row], id: str | None) -> tuple[int, bool]:
     """Its index, and whether it has the id column. Otherwise it is the first row as wide as the table."""
+    if not rows:
+        return 0, False
     filled = [sum(map(bool, map(str.strip, cells))) for _, cells in rows]
-    widest, narrow, wide = max(filled, default=0), list[int](), list[int]()
-    for at, (_, cells) in enumerate(rows):
-        is_wide = 2 * filled[at] > widest
-        if id_column(id, headings_in(cells)):
-            if is_wide:
-                return at, True
-            narrow.append(at)  # it may be a note such as "Identifier, MS 12", or most headings are missing
-        wide += [at] * is_wide
-        if sum(filled[n] > 2 for n in wide) > 2:  # from here on, a cell that reads "ID" is a value
-            break
-    if narrow and not (wide and wide[0] < narrow[0]) and filled[narrow[0]] > 2:
-        return narrow[0], True
-    return (wide[0] if wide else 0), False
+    wide = [at for at, count in enumerate(filled) if 2 * count > max(filled)] or [0]
+    # Three full rows into a table, a cell that reads "ID" is a value, unless a blank line has come between.
+    last = next(iter([at for at in wide if filled[at] > 2][2:]), len(rows))
+    for at in wide:
+        is_early = at <= last or not filled[at - 1] or rows[at][0] > rows[at - 1][0] + 1
+        if is_early and id_column(id, headings_in(rows[at][1])):
+            return at, True
+    # Most headings may be missing. A row of two cells is likelier a note, such as "Identifier, MS 12".
+    above = wide[0] - 1
+    if above >= 0 and filled[above] != 2 and id_column(id, headings_in(rows[above][1])):
+        return above, True
+    return wide[0], False

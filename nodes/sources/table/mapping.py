@@ -84,11 +84,13 @@ def _to_split(headings: tuple[str, ...], id: str | None, chosen: tuple[str, ...]
 
 
 def _from_workbench(id: str, row: dict[str, Any], source: TableSource) -> Record:
-    """Only Drupal's fields hold several values, links with labels, and names with their roles."""
+    """Drupal's fields hold several values, links with labels, and names with their roles."""
     record = Record(id, inactive=[cell.lower() for cell in cells_of(row, "published")] in (["0"], ["false"]))
+    to_split = _to_split(tuple(row), source.id, tuple(source.split_columns))
     for heading in row:
         is_field = heading.startswith("field_")
-        for value in cells_of(row, heading, (source.split or "|") if is_field or heading == "file" else None):
+        split = (source.split or "|") if is_field else source.split if heading in to_split else None
+        for value in cells_of(row, heading, split):
             name = heading
             if is_field and (agent := _AGENT(value)):
                 name, value = _AGENT_FIELDS.get(agent[1], "contributor"), agent[2].strip()

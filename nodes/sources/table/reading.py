@@ -81,9 +81,11 @@ def split_table(document: Document, run: Run[TableSource]) -> Iterator[Item]:
             )
         yield from filter(None, [last])
         if table.text and table.text.was_repaired:
-            table.notes.append("is not UTF-8, so it was read as Windows-1252; `encoding` names another")
-        table.notes += _unread_dates(table, run.source)
-        messages = (f"{run.http.redact(document.name)} {note}." for note in table.notes[:10])
+            table.notes.insert(0, "is not UTF-8, so it was read as Windows-1252; `encoding` names another")
+        table.notes[:0] = _unread_dates(table, run.source)
+        if len(table.notes) > 10:
+            table.notes[9:] = [f"has {len(table.notes) - 9:,} further notes, sums or comments"]
+        messages = (f"{run.http.redact(document.name)} {note}." for note in table.notes)
         run.result.messages += [message for message in messages if message not in run.result.messages]
 
 
@@ -105,9 +107,11 @@ def _items(table: Table, layout: Layout, document: Document, run: Run[TableSourc
         row: dict[str, Any] = dict(compress(zip(headings, cells, strict=True), cells))
         if has_repeats:
             row = _grouped(headings, cells)
-        if (layout.has_comments and cells[0].startswith("#")) or (not id and not "".join(cells).strip()):
+        if not id and not "".join(cells).strip():
             continue
-        if not id:
+        if layout.has_comments and cells[0].startswith("#"):
+            table.notes.append(f"has a comment in row {number:,}, which is no record: '{cells[0][:60]}'")
+        elif not id:
             yield _unidentified(
                 "MISSING_ID", f"Row {number:,} has nothing under '{layout.id}'; give it an id."
             )
@@ -124,7 +128,8 @@ def _is_note(id: str, last_id: str, cells: list[str]) -> bool:
     others = [cell for cell in cells if cell.strip() not in ("", id)]
     if id.lower() in _SUMS:
         return not any(map(str.isalpha, "".join(others)))
-    return not any(map(str.isalnum, id)) or (" " in id and " " not in last_id and len(cells) > 1)
+    is_prose = (id.count(" ") > 1 or ": " in id) and " " not in last_id and len(cells) > 1
+    return is_prose or not any(map(str.isalnum, id))
 
 
 def _misfit(cells: list[str], width: int, usual: int, is_misquoted: bool) -> str | None:

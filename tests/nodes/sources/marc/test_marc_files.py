@@ -12,6 +12,7 @@ from nodes.sources.marc import binary as binary_reader
 from nodes.sources.marc import marcxml
 from tests.support.marc import SLIM, binary, fixed, marc
 from tests.support.push import LOCAL, Service
+from tests.support.tables import zipped
 from tests.support.web import MAINTENANCE
 
 LINES = (
@@ -188,10 +189,11 @@ def test_no_damage_deletes_a_record_or_passes_unnoticed(workspace, harvest, seed
         (WHOLE.replace(b"b28", b"b27"), "Two different records have the id b27"),
         (b"", "holds no records"),
         (collection([]), "holds no records"),
+        (zipped({"a.mrc": WHOLE}), "is a zip file"),
         (MAINTENANCE, "is an HTML page"),
         ("id,title\n1,A\n", "neither ISO 2709 nor MARCXML"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_file_deletes_nothing(workspace, harvest, content, sentence):
     harvest(WHOLE)

@@ -39,6 +39,7 @@ SAVED = {
     "old Macintosh line breaks": CLEAN.replace("\n", "\r"),
     "no last line break": CLEAN.rstrip(),
     "title": f"Prints, drawings and maps;;;\nIdentifier;P-12;;\n;;;\n{SEMICOLONS}",
+    "long preamble": f"Report,by me,2020\nRoom,two,east\nBox,9,top\n\n{CLEAN}",
     "blank rows": "\n" + CLEAN.replace("\n", "\n,,,\n\n  \n"),
     "spaces": SEMICOLONS.replace(";", " ; "),
     "capitals": CLEAN.replace("id,Title", "ID,TITLE"),
@@ -96,8 +97,19 @@ def test_unnamed_and_repeated_headings_lose_nothing(workspace, harvest):
     }
 
 
-def test_split_spares_the_id_and_can_be_kept_to_some_columns(workspace, harvest):
-    table = "id,subject,note\na;1,Ships; Nets;,One; two\n"
+def test_most_headings_may_be_missing(workspace, harvest):
+    harvest("id,,,,\n1,a,b,c,d\n")
+    assert list(fields(workspace)["1"]) == ["id", "column_2", "column_3", "column_4", "column_5"]
+
+
+def test_a_value_is_not_taken_for_the_heading_of_the_id(harvest):
+    rows = "".join(f"{n},Coin,{land}\n" for n, land in enumerate(["FR", "DE", "IT", "ID", "NL"]))
+    assert "has no column 'id'" in harvest(f"number,title,country\n{rows}", expect=1)
+
+
+@pytest.mark.parametrize("like_workbench", ["", ",title,file"])
+def test_split_spares_the_id_and_can_be_kept_to_some_columns(workspace, harvest, like_workbench):
+    table = f"id,subject,note{like_workbench}\na;1,Ships; Nets;,One; two\n"
     harvest(table, split=";")
     assert fields(workspace)["a;1"] == {"id": ["a;1"], "subject": ["Ships", "Nets"], "note": ["One", "two"]}
     harvest(table, "--offline", split=";", split_columns="Subject")
