@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 PINNED := $(BIN)/python $(INSTALL) --constraint requirements.lock
 
-.PHONY: run notebook test simulate test-installation test-fedora test-fedora3 test-histories test-handle test-airflow lint bench lock
+.PHONY: run notebook test simulate test-installation test-fedora test-fedora3 test-histories test-handle test-solr test-opensearch test-airflow lint bench lock
 
 run: .venv/installed
 	@$(BIN)/haywain run
@@ -33,6 +33,14 @@ test-fedora3: .venv/installed-for-tests
 # Needs Maven, and Java 11 or later.
 test-handle: .venv/installed-for-tests
 	$(BIN)/pytest -q -m handle
+
+# Needs Maven, and Java 11 or later.
+test-solr: .venv/installed-for-tests
+	$(BIN)/pytest -q -m solr
+
+# Needs micromamba.
+test-opensearch: .venv/installed-for-tests
+	$(BIN)/pytest -q -m opensearch
 
 # Random histories of a repository, checked against a model. It needs what the two targets above need.
 test-histories: .venv/installed-for-tests

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from haywain.errors import ConfigError
 
-Kind = Literal["pipelines", "exports", "targets", "reports", "checks"]
+Kind = Literal["pipelines", "exports", "targets", "record_targets", "reports", "checks"]
 
 _installed = cache(metadata.entry_points)
 
@@ -16,6 +16,11 @@ _installed = cache(metadata.entry_points)
 @cache
 def names(kind: Kind) -> frozenset[str]:
     return frozenset(_installed().select(group=f"haywain.{kind}").names)
+
+
+def target_names() -> frozenset[str]:
+    """Of object stores and record targets alike."""
+    return names("targets") | names("record_targets")
 
 
 @cache

@@ -25,7 +25,7 @@ _INSTEAD: dict[str, dict[Step, Step | None]] = {
     "offline": {"prepare": None, "harvest": "replay", "reconcile": None},
     "queue_only": {"prepare": "prepare offline", "ingest": "queue"},
     "dry_run": {
-        **{"prepare": None, "prepare offline": None, "export": None, "finish": None},
+        **{"prepare": None, "prepare offline": None, "export": None, "queue": None, "finish": None},
         **{"harvest": "plan harvest", "ingest": "plan ingest", "undo": "plan undo"},
     },
 }

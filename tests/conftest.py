@@ -83,7 +83,11 @@ def check_mods():
 
 
 def read_mods_schema():
-    """MODS 3.8, with the schemas that it imports read from disk."""
+    return read_schema((CORPUS / "schemas" / "mods-3-8.xsd").read_bytes())
+
+
+def read_schema(text):
+    """With the schemas that it imports read from disk."""
 
     class Beside(etree.Resolver):
         def resolve(self, url, public_id, context):
@@ -91,4 +95,4 @@ def read_mods_schema():
 
     parser = etree.XMLParser(no_network=True)
     parser.resolvers.add(Beside())
-    return etree.XMLSchema(etree.parse(str(CORPUS / "schemas" / "mods-3-8.xsd"), parser))
+    return etree.XMLSchema(etree.fromstring(text, parser))

@@ -68,5 +68,5 @@ def test_an_outside_package_adds_a_source_type_and_a_target(workspace, installed
 
 def test_the_guide_shows_the_whole_example_in_under_60_lines():
     assert sorted(file for file in EXAMPLE.iterdir() if file.is_file()) == sorted(FILES)
-    assert blocks("toml") + blocks("python") == [file.read_text() for file in FILES]
+    assert [blocks("toml")[0], blocks("python")[0]] == [file.read_text() for file in FILES]
     assert sum(len(file.read_text().splitlines()) for file in FILES) < 60

@@ -14,6 +14,7 @@ from lxml import etree
 
 from haywain import plugins
 from haywain.app.cli import main
+from haywain.config.publish import Publisher
 from haywain.config.push import Push, Senders
 from haywain.config.reading import keys_of
 from haywain.config.repository import Repository
@@ -119,7 +120,13 @@ def test_each_command_in_the_manual_parses():
 
 
 def test_every_key_is_in_a_table():
-    structs = [Repository, Push, Senders, *(plugins.load("pipelines", type).settings for type in TYPES)]
+    structs = [
+        Repository,
+        Publisher,
+        Push,
+        Senders,
+        *(plugins.load("pipelines", type).settings for type in TYPES),
+    ]
     first_cells = " ".join(re.findall(r"^\| ([^|]*) \|", "".join(PAGES.values()), re.M))
     assert [key for struct in structs for key in keys_of(struct) if f"`{key}`" not in first_cells] == []
 

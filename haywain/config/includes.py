@@ -13,12 +13,13 @@ from typing import Any
 from haywain.config.reading import known_keys, line_of, read_yaml, resolve
 from haywain.config.selection import is_glob
 from haywain.errors import ConfigError, Faults
+from haywain.files import file_signature
 
 # In output/SOURCE/: the included file that defined the source when it last ran.
 DEFINED_IN = ".defined-in"
 
-_SECTIONS = ["include", "defaults", "repositories", "push", "sources"]
-_MAIN_ONLY = ["include", "push"]
+_SECTIONS = ["include", "defaults", "repositories", "push", "publish", "sources"]
+_MAIN_ONLY = ["include", "push", "publish"]
 _ENTRY = re.compile(r", (source|repository) '")
 _SECTION_OF = {"source": "sources", "repository": "repositories"}
 
@@ -66,6 +67,15 @@ def read_files(path: Path, faults: Faults, drafts: Mapping[Path, Path]) -> list[
                         name = os.path.relpath(found, path.parent)
                         files[found.resolve()] = _read(found, name, main, faults, drafts)
     return list(files.values())
+
+
+def signatures(main: ConfigFile) -> list[Any]:
+    """Changes when a file of the config is edited, added or removed. It reads none of them."""
+    paths = [main.path]
+    for pattern in _patterns(main):
+        with suppress(ConfigError):
+            paths += _matches(main, pattern)
+    return [(path, file_signature(path, with_ctime=True)) for path in paths]
 
 
 def _read(

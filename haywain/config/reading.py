@@ -127,7 +127,9 @@ def choose(word: str, choices: Any, error_prefix: str) -> str:
 
 
 def keys_of(struct: type[msgspec.Struct]) -> list[str]:
-    return [key for key in struct.__struct_encode_fields__ if key != "name"]
+    """A source's `name` is its key under `sources:`, and so none of its own."""
+    fields = zip(struct.__struct_fields__, struct.__struct_encode_fields__, strict=True)
+    return [key for attribute, key in fields if attribute != "name"]
 
 
 def convert(value: Any, struct: type[S], where: str) -> S:

@@ -9,6 +9,7 @@ from haywain import plugins
 from haywain.config.connection import check_url
 
 NAMESPACE = re.compile(r"[A-Za-z0-9.-]{1,40}")
+STAMP = "haywain"  # in a record target, the field that says whose a document is, and of which version
 
 
 class ServerSettings(msgspec.Struct, kw_only=True):
@@ -48,21 +49,40 @@ class Handles(ServerSettings, kw_only=True):
 
 
 class Repository(ServerSettings, kw_only=True):
-    type: str  # the name of an entry point in `haywain.targets`
+    type: str  # the name of an entry point in `haywain.targets` or `haywain.record_targets`
     path: str | None = None  # of an OCFL root; by default output/repository
     namespace: str | None = None  # of new PIDs, where the source names none
-    connections: Annotated[int, msgspec.Meta(ge=1)] = 4  # objects sent at once
+    connections: Annotated[int, msgspec.Meta(ge=1)] = 4  # objects, or batches of records, sent at once
     handles: Handles | None = None
     options: dict[str, Any] = {}  # for a target that another package adds
+    # Of a record target: its names for the keys of the common record, and for fields of the source.
+    fields: dict[str, list[str]] = {}
+    source_fields: dict[str, list[str]] = {}
+    default_fields: bool = True  # whether the keys that `fields` does not name are sent too
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not self.url and self.type in plugins.names("targets"):
-            if not hasattr(target := plugins.load("targets", self.type), "needs_url"):
-                raise ValueError(f"the entry point of '{self.type}' must name a subclass of Target")
+        if not self.url and self.type in plugins.target_names():
+            target = plugins.load("record_targets" if self.takes_records else "targets", self.type)
+            if not hasattr(target, "needs_url"):
+                base = "RecordTarget" if self.takes_records else "Target"
+                raise ValueError(f"the entry point of '{self.type}' must name a subclass of {base}")
             if target.needs_url:
                 raise ValueError(f"a repository of type {self.type} needs a `url`")
         if self.namespace is not None and not NAMESPACE.fullmatch(self.namespace):
             raise ValueError("`namespace` takes up to 40 letters, digits, dots and hyphens")
         if self.handles and not (self.handles.resolves_to or self.url):
             raise ValueError("`handles` needs `resolves_to`, since this repository has no `url`")
+        for key in ("namespace", "handles") if self.takes_records else ("fields", "source_fields"):
+            if getattr(self, key) and self.type in plugins.target_names():
+                raise ValueError(f"a repository of type {self.type} takes no `{key}`")
+
+    @property
+    def place(self) -> list[Any]:
+        """Where what is sent ends up."""
+        return [self.type, self.url, self.path, self.options]
+
+    @property
+    def takes_records(self) -> bool:
+        """It is a record target, such as a search index, and not an object store."""
+        return self.type in plugins.names("record_targets")

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from haywain import plugins
 from haywain.config.includes import ConfigFile, read_files, vanished_files
+from haywain.config.publish import Publisher
 from haywain.config.push import Senders
 from haywain.config.reading import (
     choose,
@@ -47,6 +48,7 @@ class Workspace:
     invalid: dict[str, InvalidSource] = field(default_factory=dict)
     faults: Faults = field(default_factory=Faults)  # outside the entries of `sources:`
     defined_in: dict[str, ConfigFile] = field(default_factory=dict)  # by source
+    publisher: Publisher | None = None  # the top-level `publish:`
 
     @property
     def output(self) -> Path:
@@ -98,7 +100,7 @@ def load_workspace(file: Path | str = "sources.yaml", needed: Collection[str] = 
 def read_workspace(file: Path | str, drafts: Mapping[Path, Path] = {}) -> Workspace:
     """Raises ConfigError only for a main file that cannot be read at all. Other faults are in the result."""
     workspace = Workspace(Path(file).absolute(), {}, {})
-    faults, loaders = workspace.faults, {*plugins.names("exports"), *plugins.names("targets")}
+    faults, loaders = workspace.faults, {*plugins.names("exports"), *plugins.target_names()}
     files = read_files(workspace.file, faults, drafts)
     main, is_whole = files[0], not faults
     for name, (home, value) in _entries(files, "repositories", "repository", faults).items():
@@ -106,7 +108,7 @@ def read_workspace(file: Path | str, drafts: Mapping[Path, Path] = {}) -> Worksp
         with home.locating(faults) as own:
             where = f"{home.name}, repository '{name}'"
             if repository := convert_what_is_right(value, Repository, where, own):
-                repository.type = choose(repository.type, plugins.names("targets"), f"{where}: unknown type")
+                repository.type = choose(repository.type, plugins.target_names(), f"{where}: unknown type")
                 workspace.repositories[name] = repository
     defaults: dict[str, dict[str, Any]] = {one.name: {} for one in files}
     for one in files:
@@ -116,6 +118,9 @@ def read_workspace(file: Path | str, drafts: Mapping[Path, Path] = {}) -> Worksp
     with main.locating(faults):
         senders = workspace.senders = convert(main.sections.get("push"), Senders, f"{main.name}, 'push'")
         senders.networks([*senders.groups, *senders.proxies], f"{main.name}, 'push'")
+    with main.locating(faults):
+        if (publish := main.sections.get("publish")) is not None:
+            workspace.publisher = convert(publish, Publisher, f"{main.name}, 'publish'")
     taken = set(_RESERVED)
     for name, (home, value) in _entries(files, "sources", "source", faults).items():
         workspace.defined_in[name] = home

@@ -17,7 +17,7 @@ EACH = "(SELECT value FROM json_each(?))"
 # SQLite's connections share one allocator lock. With dozens of sources, queueing here is quicker than
 # contending for it.
 _global_mutex = threading.Lock()
-_BLOCKING = ("BEGIN IMMEDIATE", "COMMIT")  # these block on I/O, so they run outside the global mutex
+_BLOCKING = ("BEGIN IMMEDIATE", "BEGIN EXCLUSIVE", "COMMIT")  # these wait for I/O, outside the global mutex
 
 
 def each(values: Iterable[str | int | None]) -> str:
@@ -63,6 +63,15 @@ class Database:
                 yield
 
     @contextmanager
+    def exclusive_transaction(self) -> Iterator[None]:
+        """Nobody reads from its start to its commit. It cannot be part of another."""
+        with self._lock:
+            self.flush()
+            self._begin("BEGIN EXCLUSIVE")
+            with self._connection:
+                yield
+
+    @contextmanager
     def deferred_commit(self, delay: float = 0.1) -> Iterator[None]:
         """All or nothing, and on disk within `delay` seconds, in one commit with what follows."""
         with self._lock:
@@ -81,10 +90,10 @@ class Database:
             finally:
                 self._is_deferred = False
 
-    def _begin(self) -> None:
+    def _begin(self, statement: str = "BEGIN IMMEDIATE") -> None:
         """SQLite keeps no queue, so a busy harvest would win the lock back each time, and starve pushes."""
         with self._queue_lock:
-            self.execute("BEGIN IMMEDIATE")
+            self.execute(statement)
 
     def flush(self) -> None:
         """Commit deferred work now."""

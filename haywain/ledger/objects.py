@@ -117,8 +117,9 @@ class Objects:
 
 
 def origin_of_objects(folder: Path) -> Any:
-    """What the ledger in that folder harvests, if it has sent objects. This upgrades and writes nothing."""
-    sql = "SELECT json FROM notes WHERE name = 'origin' AND EXISTS (SELECT 1 FROM jobs WHERE state = 'done')"
+    """What the ledger in that folder harvests, if it has loaded a target. This writes nothing."""
+    sql = """SELECT json FROM notes WHERE name = 'origin' AND EXISTS (SELECT 1 FROM jobs WHERE state = 'done'
+             UNION ALL SELECT 1 FROM notes WHERE name = 'indexes')"""
     uri = f"{(folder / FILE_NAME).as_uri()}?mode=ro"
     with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as database:
         return next((orjson.loads(origin) for (origin,) in database.execute(sql).fetchall()), None)

@@ -62,6 +62,19 @@ class Published:
             "common CROSS JOIN records", "sequence > ? ORDER BY sequence LIMIT ?", sequence, most
         )
 
+    def pages_since(self, sequence: int) -> Iterator[list[Row]]:
+        while rows := self.changed_since(sequence):
+            yield rows
+            sequence = rows[-1].sequence
+
+    def count_since(self, sequence: int) -> int:
+        return int(self._ledger.value("SELECT count(*) FROM common WHERE sequence > ?", sequence))
+
+    @property
+    def count(self) -> int:
+        """Of the records that are published now."""
+        return int(self._ledger.value("SELECT count(*) FROM common WHERE digest NOT NULL"))
+
     def in_order_of_id(self, after: str = "", most: int = CHUNK) -> list[Row]:
         condition = "id > ? AND +sequence NOT NULL ORDER BY id LIMIT ?"
         return self._rows("records CROSS JOIN common", condition, after, most)

@@ -46,10 +46,15 @@ CREATE TABLE links (
 -- `digest` is null while it is not published, and `sequence` if it never was.
 CREATE TABLE common (key INTEGER PRIMARY KEY, sequence INTEGER, digest TEXT, findings BLOB, unplaced BLOB, line BLOB);
 CREATE UNIQUE INDEX common_by_sequence ON common (sequence);
+CREATE INDEX common_published ON common (key) WHERE digest NOT NULL;
 CREATE INDEX common_by_findings ON common (findings, digest) WHERE findings NOT NULL;
 CREATE INDEX common_by_unplaced ON common (unplaced) WHERE unplaced NOT NULL;
 -- A time by which every change up to `sequence` was committed.
 CREATE TABLE common_times (sequence INTEGER PRIMARY KEY, time REAL NOT NULL);
+
+-- What `haywain publish` serves: see offers.py. The index is small, and so quick to count.
+CREATE TABLE offers (time INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, documents BLOB);
+CREATE INDEX offers_by_time ON offers (time);
 
 -- Listings as last fetched, for when the provider answers "not modified".
 CREATE TABLE pages (url TEXT PRIMARY KEY, validators TEXT, base TEXT, charset TEXT, body BLOB);

@@ -12,6 +12,7 @@ from haywain.folders import Change
 from haywain.node import F, once
 from haywain.run import Run
 from nodes.load.findings import check_findings, write_findings
+from nodes.load.offers import update_offers
 from nodes.load.published import update_view
 
 _WRITTEN = "exports written"
@@ -51,6 +52,7 @@ def write_exports(run: Run[Any], *, thorough: bool = False) -> None:
         run.options = replace(options, full=options.full or thorough)
         try:
             update_view(run)
+            update_offers(run)
             write_findings(run)
             for write in _exports_of(run):
                 write(run)

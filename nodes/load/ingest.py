@@ -1,11 +1,12 @@
 """The node that brings a source's repositories up to date with its ledger."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
 from haywain import bookmark
-from haywain.config.targets import targets_of
+from haywain.config.targets import record_targets_of, targets_of
+from haywain.ledger.indexes import index_states
 from haywain.ledger.jobs import OPEN, State
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
@@ -76,6 +77,7 @@ def ingest_with(assembler: "type[Assembler] | None" = None) -> Node:
         "undo": partial(_changing_objects, action=undo),
         "plan undo": plan_undo,
     }
+    actions = {step: _then_indexes(step, action) for step, action in actions.items()}
     # Only a run that goes on to map stored input can rebuild the ledger.
     openings: dict[Step, Action] = {
         "harvest": rebuild,
@@ -86,6 +88,20 @@ def ingest_with(assembler: "type[Assembler] | None" = None) -> Node:
         **dict.fromkeys(actions, refuse_older_ledger),
     }
     return opening_with(openings, once(actions))
+
+
+def _then_indexes(step: Step, action: Action) -> Action:
+    """Record targets come last, since an update to an object or an undo can change a record."""
+
+    @wraps(getattr(action, "func", action))
+    def both(run: Run[Any]) -> None:
+        action(run)
+        if record_targets_of(run.workspace, run.source) or index_states(run.ledger):
+            from nodes.load.index.steps import serve_indexes
+
+            serve_indexes(run, step)
+
+    return both
 
 
 def _changing_objects(run: Run[Any], action: Action) -> None:

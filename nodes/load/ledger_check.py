@@ -6,8 +6,9 @@ from typing import Any
 import msgspec
 
 from haywain.bookmark import is_behind, read_bookmark
-from haywain.config.targets import targets_of
+from haywain.config.targets import all_targets_of
 from haywain.errors import ConfigError, Incomplete
+from haywain.ledger.indexes import index_states
 from haywain.ledger.objects import origin_of_objects
 from haywain.ledger.queue import Queue
 from haywain.run import Run
@@ -16,9 +17,9 @@ from haywain.run import Run
 def check_name(run: Run[Any]) -> None:
     """Under another name, the source would make every object again."""
     source, earlier = run.source, run.ledger.note("owner")
-    if not targets_of(run.workspace, source):
+    if not all_targets_of(run.workspace, source):
         return
-    if earlier != source.owner and Queue(run.ledger).last_set:
+    if earlier != source.owner and (Queue(run.ledger).last_set or index_states(run.ledger)):
         if earlier and source.original_name:
             raise ConfigError(f"Its objects bear the name '{earlier}'; make that its `original_name`.")
         if earlier:

@@ -11,6 +11,7 @@ from xxhash import xxh3_64_hexdigest
 from haywain.code_digest import metadata_code, own_code
 from haywain.config.common import Vocabulary
 from haywain.config.source import Source
+from haywain.config.targets import record_targets_of
 from haywain.errors import Faults
 from haywain.ledger.ledger import Ledger
 from haywain.ledger.published import Position, Published, Stored
@@ -74,8 +75,13 @@ def has_view(run: Run[Any]) -> bool:
         "common" in source.load
         or source.rules
         or source.publish
+        or record_targets_of(run.workspace, source)
         or (source.transforms and run.ledger.note(HAS_FINDINGS))
     )
+
+
+def is_view_current(run: Run[Any]) -> bool:
+    return Published(run.ledger).is_current(_settings(run.source))
 
 
 def update_view(run: Run[Any]) -> None:

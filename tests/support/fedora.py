@@ -1,4 +1,4 @@
-"""Real Fedora and Handle.Net servers on loopback, started by the scripts in deploy/."""
+"""Real Fedora, Handle.Net, Solr and OpenSearch servers on loopback, started by the scripts in deploy/."""
 
 import os
 import socket
@@ -16,6 +16,8 @@ KINDS = {
     "fedora": ("fedora/fedora6.sh", "/fcrepo/rest", "/"),
     "fedora3": ("fedora/fedora3.sh", "/fedora", "/describe"),
     "handle": ("handle/handle.sh", "", "/api/handles/99999/ADMIN"),
+    "solr": ("solr/solr.sh", "/solr", "/records/select?q=*:*"),
+    "opensearch": ("opensearch/opensearch.sh", "", "/_cluster/health?wait_for_status=yellow"),
 }
 
 
@@ -39,7 +41,7 @@ class Server:
         with log.open("ab") as file:
             command = [SCRIPTS / script, self.folder, str(self.port)]
             self._process = subprocess.Popen(command, env=environment, stdout=file, stderr=file)
-        login = None if self.kind == "handle" else (USER, PASSWORD)
+        login = (USER, PASSWORD) if self.kind.startswith("fedora") else None
         deadline = time.monotonic() + 600
         while self._process.poll() is None and time.monotonic() < deadline:
             with suppress(requests.RequestException):
@@ -51,6 +53,10 @@ class Server:
 
     def stop(self):
         self._process.terminate()
+        self._process.wait()
+
+    def kill(self):
+        self._process.kill()
         self._process.wait()
 
     def __enter__(self):
@@ -68,6 +74,8 @@ class RunningServer(Server):
 
     def stop(self):
         pass
+
+    kill = stop
 
 
 def session_server(kind, tmp_path_factory):

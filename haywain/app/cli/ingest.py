@@ -27,7 +27,7 @@ def command(sources: tuple[str, ...], config: Path, number: int | None, dry_run:
     from haywain.task import Task
 
     workspace = load_workspace(config, needed=sources)
-    chosen = with_targets(workspace, sources)
+    chosen = with_targets(workspace, sources, of_any_kind=True)
     if number and len(chosen) > 1:
         raise click.UsageError("Each source numbers its own sets, so name one source with --set.")
     sys.exit(run_sources(workspace, chosen, Task(mode="ingest", set=number, dry_run=dry_run)))

@@ -14,7 +14,7 @@ def command(sources: tuple[str, ...], config: Path, repair: bool) -> None:
     """Compare exports and repositories with the ledger, checksums included.
 
     It names each difference, and exits with 1 if there is any. A repair never overwrites what someone has
-    changed or deleted in a repository.
+    changed or deleted in a repository of objects. A search index is only a copy, and is put right.
 
     \b
     Example:

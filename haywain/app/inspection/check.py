@@ -10,11 +10,12 @@ from croniter import CroniterError, croniter
 
 from haywain.app.push.body import BodyValidator
 from haywain.config.source import Source
-from haywain.config.targets import targets_of
+from haywain.config.targets import all_targets_of, record_targets_of
 from haywain.config.workspace import Workspace, read_workspace
 from haywain.errors import ConfigError, Faults
 from haywain.http.addresses import host_of
 from haywain.transforms import load_transforms
+from nodes.load.index.index import check_layout
 
 _PRESETS = ("hourly", "daily", "weekly", "monthly", "quarterly", "yearly", "once")
 
@@ -62,12 +63,12 @@ def _check_source(workspace: Workspace, name: str) -> SourceCheck:
         _unset_variables(workspace, source),
     )
     with suppress(ConfigError):  # it is among the faults
-        found.loads_into_repository = bool(targets_of(workspace, source))
+        found.loads_into_repository = bool(all_targets_of(workspace, source))
     return found
 
 
 def _faults(workspace: Workspace, source: Source) -> Iterator[str]:
-    for check in (load_transforms, targets_of, *([BodyValidator] if source.push and source.type else [])):
+    for check in (load_transforms, _check_targets, *([BodyValidator] if source.push and source.type else [])):
         try:
             check(workspace, source)
         except ConfigError as error:
@@ -90,6 +91,11 @@ def _schedule_problem(schedule: str) -> str | None:
     except CroniterError:
         return f"'{schedule}' names a day that never comes; correct its day or its month."
     return None
+
+
+def _check_targets(workspace: Workspace, source: Source) -> None:
+    for name, repository in record_targets_of(workspace, source).items():
+        check_layout(name, repository)
 
 
 def _unset_variables(workspace: Workspace, source: Source) -> list[str]:

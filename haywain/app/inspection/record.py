@@ -9,13 +9,17 @@ import msgspec
 from haywain.app.inspection.history import last_changed_fields, local_time
 from haywain.app.inspection.stored import ledger_in
 from haywain.config.source import Source
-from haywain.config.targets import targets_of
+from haywain.config.targets import record_targets_of, targets_of
 from haywain.config.workspace import Workspace
 from haywain.differences import describe_fields
+from haywain.ledger.indexes import states_of
 from haywain.ledger.jobs import Job
+from haywain.ledger.ledger import Ledger
 from haywain.ledger.objects import Objects
+from haywain.ledger.published import Published
 from haywain.ledger.queue import Queue
 from haywain.progress import printable
+from nodes.load.index.index import key_of
 
 
 class Event(msgspec.Struct):
@@ -73,10 +77,21 @@ def look_up(workspace: Workspace, source: Source, name: str) -> RecordView:
             {"ok": "update" if own and own.is_update else "active", "unfetched": "failed"}.get(state, state),
             entry.detail if entry else None,
             [file.name for file in record.files] if record else [],
-            [Held(job.target, job.pid, job.handle, job.standing, job.detail) for job in jobs],
+            [Held(job.target, job.pid, job.handle, job.standing, job.detail) for job in jobs]
+            + list(_documents(workspace, source, ledger, id)),
             sorted(history, key=lambda event: event.time),
             LastChange(*changed) if changed else None,
         )
+
+
+def _documents(workspace: Workspace, source: Source, ledger: Ledger, id: str) -> Iterator[Held]:
+    """In a record target, the document's key stands for the PID."""
+    for row in Published(ledger).with_ids([id]):
+        for name, state in states_of(ledger, record_targets_of(workspace, source)).items():
+            why = state.failures.get(id) if state else None
+            is_queued = not state or row.sequence > state.sent or state.is_deferred(row.sequence)
+            standing = "failed" if why else "queued" if is_queued else "active" if row.line else "withdrawn"
+            yield Held(name, key_of(source.owner, id), None, standing, why)
 
 
 def _told(job: Job, id: str) -> str:

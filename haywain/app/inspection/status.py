@@ -9,8 +9,10 @@ import msgspec
 
 from haywain.app.inspection.stored import ledger_in
 from haywain.config.source import Source
+from haywain.config.targets import record_targets_of
 from haywain.config.workspace import Workspace
 from haywain.errors import HaywainError
+from haywain.ledger.indexes import count_queued, states_of
 from haywain.ledger.jobs import Set
 from haywain.ledger.queue import Queue
 from haywain.progress import printable
@@ -48,6 +50,9 @@ def status_of(workspace: Workspace, source: Source) -> Status:
             "failed": jobs["failed"],
             "handles": queue.handles.waiting,
         }
+        for state in states_of(ledger, record_targets_of(workspace, source)).values():
+            status.queue["queued"] += count_queued(ledger, state)
+            status.queue["failed"] += len(state.failures) if state else 0
     return status
 
 

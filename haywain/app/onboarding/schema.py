@@ -7,6 +7,7 @@ import msgspec
 from msgspec import inspect
 
 from haywain import plugins
+from haywain.config.publish import Publisher
 from haywain.config.push import Senders
 from haywain.config.reading import keys_of
 from haywain.config.repository import Repository
@@ -23,7 +24,7 @@ def schema_text() -> str:
     by_type = {name: _keys(pipeline.settings) for name, pipeline in plugins.working("pipelines").items()}
     source = {key: schema for keys in by_type.values() for key, schema in keys.items()}
     source["type"] = _choice(list(by_type))
-    loader = {"anyOf": [{"enum": sorted(plugins.names("exports") | plugins.names("targets"))}, _SCALAR]}
+    loader = {"anyOf": [{"enum": sorted(plugins.names("exports") | plugins.target_names())}, _SCALAR]}
     source["load"] = _one_or_many(loader)
     # A key's value is described once, for all types; a type only says which keys it takes.
     own_keys = [
@@ -33,12 +34,13 @@ def schema_text() -> str:
         }
         for name, keys in by_type.items()
     ]
-    repository = _keys(Repository) | {"type": _choice(sorted(plugins.names("targets")))}
+    repository = _keys(Repository) | {"type": _choice(sorted(plugins.target_names()))}
     top = {
         "include": _one_or_many(_SCALAR),
         "defaults": {"$ref": "#/definitions/source"},
         "repositories": _named(_mapping(repository) | {"required": ["type"]}),
         "push": _mapping(_keys(Senders)),
+        "publish": _mapping(_keys(Publisher)),
         "sources": _named({"allOf": [{"$ref": "#/definitions/source"}, *own_keys]}),
     }
     about = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "Haywain's sources.yaml"}

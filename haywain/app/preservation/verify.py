@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from shlex import quote
 from typing import Any
 
@@ -10,19 +11,23 @@ from haywain import plugins
 from haywain.app.inspection.stored import has_ledger
 from haywain.bookmark import read_bookmark
 from haywain.chunks import chunks
+from haywain.config.repository import Repository
 from haywain.config.source import Source
+from haywain.config.targets import record_targets_of
 from haywain.config.workspace import Workspace
 from haywain.engine import execute
 from haywain.errors import ConfigError, HaywainError
 from haywain.field_usage import why_not_to_publish
 from haywain.ledger.job_log import PAGE
 from haywain.ledger.jobs import Job
+from haywain.ledger.published import Published
 from haywain.ledger.queue import Queue
 from haywain.node import for_steps
 from haywain.run import Run
 from haywain.runner import open_run
 from haywain.task import Task
 from nodes.load.export import export_differences, write_exports
+from nodes.load.index.verify import verify_index
 from nodes.load.ledger_check import refuse_older_ledger
 from nodes.load.repository.repair import MENDABLE, Repairer
 from nodes.load.repository.session import TargetSession, open_sessions
@@ -63,9 +68,12 @@ class _Verification:
 
     def verify(self) -> bool:
         self._verify_exports()
-        for name, session in self.sessions.items():
+        checks = {name: partial(self._verify_target, name, one) for name, one in self.sessions.items()}
+        for name, repository in record_targets_of(self.run.workspace, self.run.source).items():
+            checks[name] = partial(self._verify_index, name, repository)
+        for name, check in checks.items():
             try:
-                self._verify_target(name, session)
+                check()
             except ConfigError:
                 raise
             except HaywainError as error:
@@ -117,6 +125,12 @@ class _Verification:
         for key, why in _UNCHECKED.items():
             if counts[key]:
                 self.say(f"{name}: Could not check the content of {_count(counts[key], 'file')}: {why}.")
+
+    def _verify_index(self, name: str, repository: Repository) -> None:
+        with self.run.publishing:
+            for text, is_repaired in verify_index(self.run, name, repository, self.repair):
+                self._report(f"{name}: {text}", is_repaired=is_repaired, is_mendable=True)
+        self.say(f"{name}: Checked {_count(Published(self.run.ledger).count, 'document')}.")
 
     def _inspected(self, name: str, verifier: Verifier) -> Iterator[list[Inspection]]:
         """The source's objects, the objects of others that it has updated, and the collections of both."""

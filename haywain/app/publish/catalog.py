@@ -1,0 +1,139 @@
+"""Which sources the provider shows, by the config as it is at each request."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from shlex import quote as shell_quote
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import msgspec
+
+from haywain.app.push.log import log
+from haywain.config.includes import read_files, signatures
+from haywain.config.publish import Publisher
+from haywain.config.source import Source
+from haywain.config.workspace import Workspace, read_workspace
+from haywain.errors import ConfigError, Faults
+from haywain.files import replacing
+from haywain.ledger.ledger import FILE_NAME
+from haywain.ledger.offers import Offering, Offers, open_offers
+
+SWITCH_FILE = ".publish-switch.json"
+
+
+class Switch(msgspec.Struct):
+    """When the config last hid the source, or showed it again, before a run had put that in the ledger."""
+
+    is_hidden: bool = False
+    since: int = 0
+
+
+class Opened(NamedTuple):
+    offers: Offers
+    source: Source | None  # None unless the config publishes it
+    since: int
+
+
+@dataclass
+class Collection:
+    """One source that is published, or has been."""
+
+    offers: Offers
+    owner: str
+    source: Source | None  # if None, all its records are shown as deleted
+    since: int  # no datestamp is earlier
+    sets: dict[str, str]  # the name of each, by setSpec
+
+    @cached_property
+    def set_elements(self) -> str:
+        return "".join(f"<setSpec>{spec}</setSpec>" for spec in self.sets)
+
+
+class Catalog:
+    def __init__(self, config: Path) -> None:
+        self._config, self._lock = config.absolute(), threading.Lock()
+        self._main = read_files(self._config, Faults(), {})[0]
+        self._signature: list[Any] | None = None
+        self._switches: dict[Path, Switch] = {}  # for where they cannot be written
+
+    def read(self) -> tuple[Publisher, list[Collection]]:
+        """Raises while the config has a fault, since the provider would then have to guess what to show."""
+        with self._lock:
+            ledgers = sorted((self._config.parent / "output").glob(f"*/{FILE_NAME}"))
+            signature = [*signatures(self._main), *((path, path.stat().st_ino) for path in ledgers)]
+            if signature != self._signature:
+                self._main = read_files(self._config, Faults(), {})[0]
+                self._load(read_workspace(self._config), ledgers)
+                self._signature = signature
+            publisher, opened = self._publisher, self._opened
+        return publisher, list(_collections(opened))
+
+    def _load(self, workspace: Workspace, ledgers: list[Path]) -> None:
+        workspace.faults.raise_any()
+        if not workspace.publisher:
+            example = "publish: {name: Our hub, identifier: example.org, admin_email: metadata@example.org}"
+            raise ConfigError(f"{workspace.file.name} does not describe the provider; add `{example}`.")
+        published = {name: source for name, source in workspace.sources.items() if source.publish}
+        # `haywain rename` edits the config, and then moves the folder.
+        folders = {path.parent.name for path in ledgers}
+        moving = {source.owner: source for name, source in published.items() if name not in folders}
+        opened = []
+        for path in sorted(ledgers, key=lambda path: path.parent.name not in published):
+            source = published.get(name := path.parent.name)
+            offers = open_offers(path)
+            if (offering := offers.offering()) and name in workspace.invalid:
+                Faults(workspace.invalid[name].faults).raise_any()
+            if offering and name not in workspace.sources:
+                source = moving.get(offering.owner)
+            if source or offering:
+                opened.append(
+                    Opened(offers, source, self._switch(path.parent, not source, _is_open(offering)))
+                )
+        self._publisher, self._opened = workspace.publisher, opened
+        shown = {one.source.name for one in opened if one.source and _is_open(one.offers.offering())}
+        for name in [name for name in published if name not in shown]:
+            log.warning(
+                "%s: Its records are published once `haywain run %s` has run.", name, shell_quote(name)
+            )
+        for fault in (fault for invalid in workspace.invalid.values() for fault in invalid.faults):
+            log.warning("%s", fault)
+
+    def _switch(self, folder: Path, is_hidden: bool, is_open: bool) -> int:
+        """The one thing that the provider writes. Without it, records that come back would keep their old
+        datestamps, and a harvester that has deleted them would not ask for them again."""
+        switch = self._switches.get(folder, Switch())
+        with suppress(OSError, ValueError):
+            stored = msgspec.json.decode((folder / SWITCH_FILE).read_bytes(), type=Switch)
+            switch = max(switch, stored, key=lambda one: one.since)
+        if switch.is_hidden != is_hidden and (is_open or not is_hidden):
+            switch = self._switches[folder] = Switch(is_hidden, time.time_ns())
+            with suppress(OSError), replacing(folder / SWITCH_FILE) as file:
+                file.write(msgspec.json.encode(switch))
+        return switch.since
+
+
+def _is_open(offering: Offering | None) -> bool:
+    return bool(offering and offering.is_open)
+
+
+def _collections(opened: list[Opened]) -> Iterator[Collection]:
+    """Published sources come first, so that a copy of one's folder does not pass for its deletion."""
+    taken, owners = {one.source.name for one in opened if one.source}, set()
+    for offers, source, since in opened:
+        if (offering := offers.offering()) and offering.owner not in owners:
+            owners.add(offering.owner)
+            # A harvester may go on asking for the set under a name that the source had before.
+            names = [source.name] if source else []
+            names += [name for name in reversed(offering.names) if name not in taken]
+            sets = {_set_spec(name): name for name in names}
+            yield Collection(offers, offering.owner, source, max(since, offering.since), sets)
+
+
+def _set_spec(name: str) -> str:
+    """A setSpec takes no space, and no letter outside ASCII."""
+    return quote(name).replace("%", "~")

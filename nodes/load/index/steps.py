@@ -1,0 +1,98 @@
+"""What each command does with a source's record targets."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from shlex import quote
+from typing import Any
+
+from haywain import bookmark
+from haywain.config.targets import record_targets_of, targets_of
+from haywain.errors import Cancelled, ConfigError
+from haywain.ledger.indexes import DiskMap, doubt_indexes, index_states, save_index_states
+from haywain.node import Step
+from haywain.result import Problem
+from haywain.run import Run
+from haywain.verdict import explain
+from nodes.load.index.index import Index
+from nodes.load.index.sync import PlannedSync, Sync
+from nodes.load.published import is_view_current, update_view
+
+
+def serve_indexes(run: Run[Any], step: Step) -> None:
+    """Under the publish lock."""
+    if (number := run.options.set) is not None and not targets_of(run.workspace, run.source):
+        raise ConfigError(
+            f"There is no set {number}, since only objects are queued in sets; leave out --set."
+        )
+    kind = PlannedSync if step.startswith("plan") else Sync
+    is_quick = step not in ("ingest", "plan ingest") or number is not None
+    if kind is Sync:
+        bookmark.advance(run)  # which gives a new workspace its identity
+    if not is_quick:
+        _leave_old_indexes(run, kind)
+    for name, repository in record_targets_of(run.workspace, run.source).items():
+        if not is_view_current(run):  # as in `haywain ingest`, which has no export step
+            update_view(run)
+        index = Index(run, name, repository)
+        index.state.must_compare |= run.options.full
+        if step == "queue":
+            _defer(index)
+            continue
+        with _reporting(run, name, "Its changes stay queued."):
+            kind(index, is_quick=is_quick).update()
+        run.result.problems += [
+            Problem(id, "failed", "REFUSED", f"Repository '{name}' refused it: {why}")
+            for id, why in index.state.failures.items()
+        ]
+
+
+def _defer(index: Index) -> None:
+    state, last = index.state, index.view.last_sequence
+    if waiting := index.view.count_since(start := state.start):
+        state.deferred, state.sent = (start, last), last
+        command = f"haywain ingest {quote(index.run.source.name)}"
+        index.run.result.messages.append(f"{index.name}: {waiting:,} queued; send them with `{command}`.")
+    index.save()
+
+
+def _leave_old_indexes(run: Run[Any], kind: type[Sync]) -> None:
+    """An index that nothing updates would go on showing records that have been deleted or withdrawn."""
+    targets, messages = record_targets_of(run.workspace, run.source), run.result.messages
+    for name, state in index_states(run.ledger).items():
+        if name in targets and state.place == targets[name].place:
+            continue
+        repository = run.workspace.repositories.get(name)
+        if state.place in (one.place for one in targets.values()):  # it is loaded under another name
+            save_index_states(run.ledger, {name: None})
+        elif repository and state.place == repository.place:
+            with _reporting(run, name, "`load` no longer names it, so its documents are to be deleted."):
+                _empty(kind(Index(run, name, repository)))
+        else:
+            where = state.place[1] or state.place[2] or state.place[0]
+            messages.append(f"{name} no longer leads to {where}, so what that holds is no longer updated.")
+            save_index_states(run.ledger, {name: None})
+
+
+def _empty(sync: Sync) -> None:
+    run, name = sync.run, sync.index.name
+    doubt_indexes(run.ledger)  # another name or address may lead to the same index
+    sync.commit()
+    stamps = sync.target.stamps(sync.index.ours)
+    if stamps is None:
+        stamps = ((sync.index.key(row), "") for rows in sync.view.pages_since(0) for row in rows)
+    with closing(DiskMap(stamps)) as held:
+        sync.delete(key for key, _ in held)
+    sync.commit()
+    save_index_states(run.ledger, {name: None})
+    run.result.messages += [f"`load` no longer names {name}.", *sync.summary()]
+
+
+@contextmanager
+def _reporting(run: Run[Any], name: str, consequence: str) -> Iterator[None]:
+    """One target's fault does not stop the others."""
+    try:
+        yield
+    except (Cancelled, ConfigError):
+        raise
+    except Exception as error:
+        run.fall_short(f"Repository '{name}': {explain(error)} {consequence}")

@@ -1,0 +1,284 @@
+"""Each command, on a source that loads into a record target."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from tests.support.archive import Archive
+from tests.support.indexes import EXAMPLE, Catalogue, first
+from tests.support.push import LOCAL, Service, eventually, page, record, tombstone
+from tests.support.workspace import PROJECT, Workspace
+
+ABC = {"a": "A", "b": "B", "c": "C"}
+
+
+def queue(archive):
+    (status,) = json.loads(archive.command("status", "--json").text)
+    return {name: count for name, count in status["queue"].items() if count}
+
+
+def held(archive, id):
+    (one,) = json.loads(archive.command("show", "s", id, "--json").text)["objects"]
+    return one
+
+
+def test_the_index_follows_the_source(archive, index):
+    assert "search: 3 sent." in archive.run().text
+    assert index.titles() == ABC
+    assert "search:" not in archive.run().text
+    archive.set("a", "Ä صور")
+    archive.delete("b")
+    archive.set("d", "D")
+    assert "search: 2 sent, 1 deleted." in archive.run().text
+    assert index.titles() == {"a": "Ä صور", "c": "C", "d": "D"}
+    assert "search:" not in archive.run("--full").text
+    assert "search: Checked 3 documents" in archive.command("verify").text
+
+
+def test_ids_of_any_length_and_spelling_stay_apart_across_sources(archive, workspace, index):
+    ids = ["a", "A", 'x "y" OR *:* ${z} {!a} \\/#?%', "https://example.org/" + "é" * 600, "x" * 40_000]
+    archive.records = {id: {"title": f"T{number}"} for number, id in enumerate(ids)}
+    archive.write()
+    source = {"type": "oai", "path": "page.xml", "transforms": ["shape.py"], "load": ["search"]}
+    workspace.configure(
+        {"s": source, "S 2": source, "地図": source}, repositories={"search": index.settings}
+    ).run()
+    assert len(documents := index.documents()) == 15
+    assert all(re.fullmatch(r"[A-Za-z0-9-]{33,100}", key) for key in documents)
+    assert sum("x" * 40_000 in map(first, one.values()) for one in documents.values()) == 3
+    archive.command("verify")
+    archive.command("withdraw", "S 2", *ids)
+    assert {one[index.source] for one in index.documents().values()} == {"s", "地図"}
+    assert len(index.documents()) == 10
+
+
+def test_queue_only_waits_for_ingest_and_a_withdrawal_does_not(archive, index):
+    archive.run()
+    archive.set("a", "A2")
+    archive.set("d", "D")
+    assert "search: 2 queued" in archive.run("--queue-only").text
+    assert queue(archive) == {"queued": 2} and held(archive, "a")["state"] == "queued"
+    archive.command("withdraw", "s", "b")
+    assert index.titles() == {"a": "A", "c": "C"}
+    assert queue(archive) == {"queued": 2} and held(archive, "b")["state"] == "withdrawn"
+    assert "would send d in search" in archive.command("ingest", "--dry-run").text
+    assert index.titles() == {"a": "A", "c": "C"}
+    archive.command("ingest")
+    assert index.titles() == {"a": "A2", "c": "C", "d": "D"}
+    assert queue(archive) == {}
+    assert held(archive, "a") | {"pid": index.key("a"), "state": "active"} == held(archive, "a")
+    archive.command("restore", "s", "b")
+    assert index.titles()["b"] == "B"
+    assert "There is no set 1" in archive.command("ingest", "--set", 1, expect=2).text
+
+
+def test_a_target_that_is_added_later_gets_every_record_from_ingest(archive, index):
+    archive.configure({})
+    archive.run()
+    archive.configure({"search": index.settings})
+    assert queue(archive) == {"queued": 3}
+    assert "Not verified" in archive.command("verify", expect=1).text
+    archive.command("ingest")
+    assert index.titles() == ABC
+
+
+@pytest.mark.parametrize("options", [[], ["--queue-only"]])
+def test_a_dry_run_changes_nothing(archive, workspace, index, options):
+    text = archive.run("--dry-run", *options).text
+    assert options or "in search, would send 3." in text
+    assert index.documents() == {} and not (workspace.folder / ".haywain").exists()
+    archive.run()
+    archive.delete("a")
+    text = archive.run("--dry-run", *options).text
+    assert options or "in search, would delete 1." in text
+    assert "search:" not in archive.command("ingest").text
+    assert index.titles() == ABC
+
+
+def test_pushes_reach_the_index(workspace, index):
+    source = {"type": "oai", "push": LOCAL, "load": ["search"]}
+    service = Service(workspace.configure({"s": source}, repositories={"search": index.settings}))
+    try:
+        assert service.push("/s", page(record(1, "One"), record(2, "Two"))).status < 300
+        eventually(lambda: workspace.haywain("status").text.count("queued") == 0)
+        assert sorted(index.titles().values()) == ["One", "Two"]
+        assert service.push("/s", page(tombstone(1))).status < 300
+    finally:
+        assert service.stop() == 0
+    assert list(index.titles().values()) == ["Two"]
+
+
+def test_a_renamed_source_keeps_its_documents(archive, workspace, index):
+    archive.run()
+    keys, config = set(index.documents()), workspace.config.read_text()
+    workspace.write("sources.yaml", config.replace("  s:", "  t:"))
+    assert "haywain rename s t" in archive.run(expect=2).text
+    archive.command("rename", "s", "t")
+    archive.run()
+    assert set(index.documents()) == keys and index.titles("t") == ABC
+
+
+def test_rules_withhold_a_record_and_a_config_edit_reaches_the_index(archive, index):
+    archive.set("a", "A", url="https://example.org/a")
+    archive.run()
+    archive.configure(
+        {"search": index.settings}, rules={"require": ["url"], "withhold": True}, provider="Hub"
+    )
+    archive.command("ingest")
+    assert index.titles() == {"a": "A"} and "Hub" in index.documents()[index.key("a")].values()
+    assert held(archive, "b")["state"] == "withdrawn"
+
+
+def test_fields_can_be_renamed_merged_left_out_and_added(archive, index):
+    archive.set("a", "A", fields={"Shelf mark@en": ["MS 1"], "creator": ["Ann"]})
+    archive.run()
+    archive.delete("c")
+    fields = {"ID": "own_s", "title": ["name_s", "all_txt"], "creators": "all_txt", "haywain": "mark_s"}
+    layout = {"fields": fields, "source_fields": {"shelfmark": "shelf_ss"}, "default_fields": False}
+    archive.configure({"search": index.settings | layout})
+    assert "2 sent, 1 deleted" in archive.run().text
+    found = {one["own_s"]: one for one in index.documents().values()}
+    assert found.keys() == {"a", "b"}
+    assert found["a"].keys() - {"id", "_version_"} == {"own_s", "name_s", "all_txt", "shelf_ss", "mark_s"}
+    assert (found["a"]["all_txt"], found["a"]["shelf_ss"]) == (["A", "Ann"], ["MS 1"])
+    assert "search:" not in archive.run().text
+    archive.command("verify")
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"fields": {"titel": "t_s"}}, "Did you mean 'title'?"),
+        ({"fields": {"haywain": []}}, "`haywain` needs one field"),
+        ({"fields": {"haywain": "x_s", "title": "x_s"}}, "`haywain` needs one field"),
+        ({"namespace": "x"}, "takes no `namespace`"),
+    ],
+)
+def test_a_mistake_in_the_settings_is_named(archive, index, keys, message):
+    archive.configure({"search": index.settings | keys})
+    assert message in archive.run(expect=2).text
+    assert message in archive.command("check", expect=2).text
+
+
+def test_a_source_field_that_no_record_has_is_named(archive, index):
+    archive.configure({"search": index.settings | {"source_fields": {"shelfmark": "shelf_ss"}}})
+    assert "None of the records sent has the field 'shelfmark'" in archive.run().text
+
+
+def test_a_new_address_gets_every_record_and_the_old_one_is_left(archive, index, new_index):
+    archive.run()
+    archive.configure({"search": (other := new_index()).settings})
+    assert "no longer updated" in archive.run().text
+    assert other.titles() == index.titles() == ABC
+    archive.delete("a")
+    archive.run()
+    archive.configure({"search": index.settings})
+    assert "search: 1 deleted." in archive.run().text
+    assert index.titles() == {"b": "B", "c": "C"}
+
+
+def test_a_target_taken_out_of_load_loses_only_our_documents(archive, index):
+    archive.run()
+    index.put("theirs", {index.source: "s", index.id: "a", index.title: "Theirs"})
+    both = {"search": index.settings, "alias": index.settings}
+    archive.configure(both, load=["alias"])
+    assert "deleted" not in archive.run().text and len(index.documents()) == 4
+    archive.configure(both, load=["json"])
+    assert "would delete 3" in archive.run("--dry-run").text and len(index.documents()) == 4
+    assert "alias: 3 deleted." in archive.run().text
+    assert list(index.documents()) == ["theirs"]
+    archive.delete("b")
+    archive.run()
+    archive.configure(both, load=["search"])
+    archive.run()
+    assert len(index.documents()) == 3
+
+
+def test_verify_names_each_difference_and_repairs_it(archive, index):
+    archive.set("d", "D")
+    archive.run()
+    old = index.documents()
+    archive.set("a", "A2")
+    gone = index.key("d")
+    archive.delete("d")
+    archive.run()
+    index.put(index.key("a"), old[index.key("a")])
+    index.put("s-stray", old[gone] | {index.id: "z"})
+    index.put(gone, old[gone])
+    index.remove([index.key("b")])
+    index.put("theirs", {index.title: "Theirs"})
+    expected = ["a: Its document is out of date", "b: Its document is missing", "d: Its document should have"]
+    expected.append("s-stray: This document belongs to no record")
+    if not isinstance(index, Catalogue):
+        index.put(index.key("c"), old[index.key("c")] | {index.title: "Edited"})
+        expected.append("c: Its document has been edited")
+    before, text = index.documents(), archive.command("verify", expect=1).text
+    assert all(f"search: {line}" in text for line in expected) and f"{len(expected)} differences" in text
+    assert index.documents() == before
+    assert archive.command("verify", "--repair").text.count("Repaired: ") == len(expected)
+    assert index.titles() == ABC | {"a": "A2"} and "theirs" in index.documents()
+    index.empty()
+    archive.command("verify", "--repair")
+    assert index.titles() == ABC | {"a": "A2"}
+
+
+@pytest.mark.parametrize("age", ["lost", "older"])
+def test_after_a_lost_or_older_ledger_only_the_difference_is_sent(archive, workspace, index, age):
+    archive.run()
+    backup = shutil.copytree(workspace.output, workspace.folder / "backup")
+    archive.set("a", "A2")
+    archive.set("d", "D")
+    archive.run()
+    shutil.rmtree(workspace.output)
+    if age == "older":
+        backup.rename(workspace.output)
+    archive.set("a", "A")
+    del archive.records["d"]
+    assert "to rebuild it" in archive.command("ingest", expect=1).text
+    assert "search: 1 sent, 1 deleted." in archive.run().text
+    assert index.titles() == ABC
+
+
+def test_a_lost_ledger_deletes_nothing_on_a_partial_harvest_nor_many_unasked(archive, workspace, index):
+    for number in range(30):
+        archive.set(f"r{number}")
+    archive.run()
+    shutil.rmtree(workspace.output)
+    assert "stay until a harvest is complete" in archive.run("--limit", 2, expect=1).text
+    archive.command("verify", "--repair", expect=1)
+    assert len(index.titles()) == 33
+    shutil.rmtree(workspace.output)
+    archive.records = {"a": {"title": "A"}}
+    for _ in range(2):
+        assert "32 documents" in archive.run(expect=1).text
+    assert len(index.titles()) == 33
+    archive.run("--accept-deletions")
+    assert index.titles() == {"a": "A"}
+
+
+def test_a_namesake_in_another_workspace_is_refused_until_it_has_a_name_or_takes_over(
+    archive, index, tmp_path
+):
+    archive.run()
+    ours, other = index.documents(), Archive(Workspace(tmp_path / "other"), {"search": index.settings})
+    other.set("a", "Another")
+    text = other.run(expect=1).text
+    assert "another workspace" in text and index.documents() == ours
+    other.command("verify", "--repair", expect=1)
+    other.configure({"search": index.settings}, original_name="other-s")
+    other.run()
+    assert len(index.documents()) == 4 and ours.items() <= index.documents().items()
+    archive.command("verify")
+
+    heir = Archive(Workspace(tmp_path / "heir"), {"search": index.settings})
+    heir.set("a", "A")
+    heir.workspace.write(".haywain/workspace", re.search(r"write (\w+) into", text)[1])
+    assert "search: 2 deleted." in heir.run().text
+
+
+def test_the_manual_shows_the_whole_example_in_30_lines():
+    texts = [file.read_text() for file in EXAMPLE.iterdir() if file.is_file()]
+    assert all(text in (PROJECT / "docs" / "extending.md").read_text() for text in texts)
+    assert sum(len(text.splitlines()) for text in texts) <= 30
