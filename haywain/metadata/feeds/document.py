@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from haywain import xml
 from haywain.batch import XML, Item
+from haywain.decoding import choose_encoding, declared_charset, encoding_of
 from haywain.errors import Unreadable
 from haywain.metadata.feeds.names import base_of, is_atom, is_feed_tag, name_of, relation_of
 from haywain.metadata.feeds.texts import prose_of
@@ -22,6 +23,9 @@ class Feed:
     def __init__(self, data: bytes, charset: str | None = None, url: str = "") -> None:
         self.url = url  # after redirects
         self._document = xml.read(data, charset)
+        declared = encoding_of(declared_charset(data))
+        is_overruled = charset and declared and choose_encoding(data, charset) != declared
+        self._overruled = data if is_overruled else None
         root = self._document.root
         kind = xml.local_name(root).lower()
         channel = next((child for child in root if xml.local_name(child).lower() == "channel"), None)
@@ -68,6 +72,13 @@ class Feed:
             Item("", xml.to_bytes(entry), entry, base, context, repairs=repairs_in(entry), media_type=XML)
             for entry in self._entries
         ]
+
+    def items_as_declared(self) -> list[Item]:
+        """Where the header overrules the declared encoding: its entries as they read without that header."""
+        try:
+            return Feed(self._overruled, None, self.url).items() if self._overruled else []
+        except Unreadable:
+            return []
 
     def _find_entries(self, parent: Element, channel: Element) -> None:
         """Items are in the channel, or beside it, or in some wrapper within it."""

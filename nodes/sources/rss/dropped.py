@@ -8,13 +8,14 @@ from typing import Any
 
 import msgspec
 
-from haywain.batch import Item
+from haywain.batch import Entry, Item
 from haywain.metadata.feeds.document import Feed
 from haywain.metadata.feeds.times import sortable_time
 from haywain.run import Run
-from nodes.sources.rss.identity import Features, feed_key, indexed_features
+from nodes.sources.rss.features import Features, feed_key
+from nodes.sources.rss.index import indexed_features
 
-_NOTE = "harvested feeds"
+_NOTE, _REMOVED = "harvested feeds", "removed feeds"
 
 
 class _Harvested(msgspec.Struct):
@@ -22,6 +23,7 @@ class _Harvested(msgspec.Struct):
     keys: set[str]  # its own, and those that it had before it moved
     names: set[str]  # digests of its id and of the URLs that led to it
     beside: set[str]  # the keys of the source's feeds when it was last read
+    removed: set[str] = set()  # the ids of the records that went when it was dropped
 
 
 class HarvestedFeeds:
@@ -31,6 +33,7 @@ class HarvestedFeeds:
         self._run = run
         self._current = set(map(feed_key, run.source.url))
         self._feeds = msgspec.convert(run.ledger.note(_NOTE, {}), dict[str, _Harvested])
+        self._removed = msgspec.convert(run.ledger.note(_REMOVED, {}), dict[str, _Harvested])
 
     def observe(self, url: str, first_page: Feed) -> dict[str, Any]:
         """Returns the notes to save."""
@@ -38,10 +41,23 @@ class HarvestedFeeds:
         feed = self._feeds.setdefault(key, _Harvested(self._run.http.redact(url), {key}, set(), set()))
         feed.names = {key, feed_key(first_page.id), feed_key(first_page.url)} - {""}
         feed.beside = self._current
-        return self.notes()
+        return {_NOTE: msgspec.to_builtins(self._feeds)}
 
     def notes(self) -> dict[str, Any]:
-        return {_NOTE: msgspec.to_builtins(self._feeds)}
+        return {_NOTE: msgspec.to_builtins(self._feeds), _REMOVED: msgspec.to_builtins(self._removed) or None}
+
+    @property
+    def has_returned(self) -> bool:
+        return bool(self._removed.keys() & self._current)
+
+    def take_back(self) -> list[Entry]:
+        """The records that went with the feeds that the config names again. Save `notes` after these."""
+        ids = set[str]()
+        for key in self._removed.keys() & self._current:
+            feed = self._feeds[key] = self._removed.pop(key)
+            ids, feed.removed = ids | feed.removed, set()
+        entries = self._run.ledger.entries(ids).values()
+        return [entry for entry in entries if entry.state == "deleted" or entry.gone]
 
     @property
     def has_dropped(self) -> bool:
@@ -54,7 +70,7 @@ class HarvestedFeeds:
             for key in features.feeds:
                 listed[key].append(features)
         items = {key: [one for own in feed.keys for one in listed[own]] for key, feed in self._feeds.items()}
-        in_doubt, ids = [], set[str]()
+        in_doubt, dropped = [], {}
         for key in sorted(self._feeds.keys() - self._current):
             old, old_ids = self._feeds[key], {one.id for one in items[key]}
             new = self._current - old.beside
@@ -69,15 +85,18 @@ class HarvestedFeeds:
             if may_have_moved and not (related & new or self._run.options.accept_deletions):
                 in_doubt.append((old.url, old_ids))
             else:
-                del self._feeds[key]
-                ids |= old_ids
+                dropped[key] = self._feeds.pop(key), old_ids
 
         def ids_in(feeds: set[str]) -> set[str]:
             return {one.id for key in feeds for own in self._feeds[key].keys for one in listed[own]}
 
         for url, kept in in_doubt:
             self._report(url, len(self._harvested(kept - ids_in(self._current & self._feeds.keys()))))
-        return [Item(id, state="deleted") for id in self._harvested(ids - ids_in(set(self._feeds)))]
+        staying, removed = ids_in(set(self._feeds)), set[str]()
+        for key, (feed, ids) in dropped.items():
+            feed.removed = set(self._harvested(ids - staying))
+            self._removed[key], removed = feed, removed | feed.removed
+        return [Item(id, state="deleted") for id in sorted(removed)]
 
     def _harvested(self, ids: set[str]) -> list[str]:
         entries = self._run.ledger.entries(ids).values()

@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from haywain.batch import Batch, Entry, Item, in_batches
+from haywain.chunks import chunks
 from haywain.errors import Incomplete, Unreadable
 from haywain.metadata.feeds.document import Feed
 from haywain.metadata.feeds.times import sortable_time
@@ -23,7 +24,9 @@ def read_feed(run: Run[FeedSource]) -> Iterator[Batch]:
     if run.path:
         yield from reader.read_files(run.path)
         yield from reader.finish()
-    elif (yield from until_still(run, " and ".join(run.source.url[:2]), reader.look)):
+        return
+    yield from reader.restore_returned_feeds()
+    if (yield from until_still(run, " and ".join(run.source.url[:2]), reader.look)):
         yield from reader.finish()
         yield from reader.remove_dropped_feeds()
 
@@ -79,8 +82,26 @@ class _Reader:
             return
         yield Batch(notes=self._versions.left_behind(self._verdicts))
         yield from self._send(self._verdicts)
+        if ids := self._versions.unconfirmed:
+            self._run.result.messages.append(
+                f"Records that may have been deleted are kept ({len(ids):,}, such as {ids[0]}): their "
+                "tombstones expired before a run was complete, and they may have come back since. To remove "
+                f"them, run `haywain run {self._run.source.name} --accept-deletions`."
+            )
         done = (one for url, one in self._increments.items() if url not in self._failed)
         yield Batch(notes={increment.note_name: increment.note() for increment in done})
+
+    def restore_returned_feeds(self) -> Iterator[Batch]:
+        """Before they are read, so that their edits and tombstones apply as to any record."""
+        if not self._feeds.has_returned:
+            return
+        for entries in chunks(self._feeds.take_back(), 500):
+            items = self._run.ledger.items(entries)
+            for item in items:
+                item.replayed = False
+            yield from self._send(items)
+        yield Batch(notes=self._feeds.notes())
+        yield from self._run.until_stored()
 
     def remove_dropped_feeds(self) -> Iterator[Batch]:
         if not self._feeds.has_dropped:
@@ -106,6 +127,7 @@ class _Reader:
         yield from run.until_stored() if versions.has_read else ()
         for page in feed_pages(run, url, identify, run.source.paged, afresh=increment.is_due_in_full):
             (feed, receipt), found = page.content, identified.pop()
+            versions.set_clock(receipt.server_time)
             ids = [item.id for item in found.items]
             look.add(url, ids + [f"deleted {guid}" for guid, _ in feed.tombstones])
             if not increment.pages:

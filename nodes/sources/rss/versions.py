@@ -1,17 +1,21 @@
 """Weighs the entries and tombstones of all pages by their times, so that their order does not matter."""
 
+import time
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from haywain.batch import Item
 from haywain.metadata.feeds.document import Feed
 from haywain.metadata.feeds.times import sortable_time
 from haywain.run import Run
-from nodes.sources.rss.identity import Features, Origin, feed_key, id_of, identify
-from nodes.sources.rss.moved import RecordsByContent
+from nodes.sources.rss.features import Features, feed_key
+from nodes.sources.rss.identity import Origin, identify
+from nodes.sources.rss.index import RecordsByContent, id_of
 
 _PENDING = "pending tombstones"
 _LEFT_BEHIND = "listed beside its tombstone {}"
+_AHEAD = "dated ahead {}"
 
 Tombstones = dict[tuple[str, str], str]  # the time of each, by its guid and its feed's key
 
@@ -43,10 +47,17 @@ class Versions:
         # A tombstone may expire before a run can act on it, so the ledger keeps it until its record is gone.
         self._saved = {(guid, feed): when for guid, feed, when in run.ledger.note(_PENDING, ())}
         self._pending = self._threats(self._saved)
+        self._remembers = bool(self._pending)
         self._outdated: dict[str, Item] = {}  # entries that wait, since something newer is known
         # A push is not the whole feed, so it cannot show that an item's former guid and link are gone.
         self._lookalikes = None if run.pushed else RecordsByContent(run.ledger)
+        self._oldest: dict[str, str] = {}  # by feed key, the time that the reading has reached back to
+        self.unconfirmed: list[str] = []  # the ids of records whose remembered tombstones are in doubt
+        self.now = _utc(time.time())  # by the provider's clock, once it has told its time
         self.has_read = False
+
+    def set_clock(self, server_time: float | None) -> None:
+        self.now = _utc(server_time) if server_time else self.now
 
     @property
     def has_doubts(self) -> bool:
@@ -60,7 +71,12 @@ class Versions:
             self._tombstones[guid, key] = max(when, self._tombstones.get((guid, key), ""))
             self._deleted_at[guid] = max(when, self._deleted_at.get(guid, ""))
         origin = Origin(key, feed.home, frozenset(map(feed_key, urls)))
-        features, notes = identify(self._run.ledger, items, origin, self._newest, self._lookalikes)
+        ledger = self._run.ledger
+        misread = feed.items_as_declared() if ledger.next_key() > 1 else []
+        features, notes = identify(ledger, items, misread, origin, self._newest, self._lookalikes)
+        if self._remembers:
+            times = [*(sortable_time(one.time) for one in features), *(when for _, when in feed.tombstones)]
+            self._oldest[key] = min(filter(None, [*times, self._oldest.get(key, "")]), default="")
         tombstones = {(guid, key): self._tombstones[guid, key] for guid, _ in feed.tombstones}
         return Identified(items, features, notes, tombstones)
 
@@ -97,10 +113,14 @@ class Versions:
                 if not (may_stand and _is_before(entry.time, self._pending.get(key, ""))):
                     self._pending.pop(key, None)
         self._pending |= self._threats(page.tombstones)
-        if self._pending == self._saved:
-            return {}
-        self._saved = dict(self._pending)
-        return {_PENDING: [[*key, when] for key, when in self._pending.items()] or None}
+        tomorrow = (datetime.fromisoformat(self.now) + timedelta(days=1)).isoformat()  # in any time zone
+        notes: dict[str, Any] = {
+            _AHEAD.format(item.id): item.datestamp for item in page.items if (item.datestamp or "") > tomorrow
+        }
+        if self._pending != self._saved:
+            self._saved = dict(self._pending)
+            notes[_PENDING] = [[*key, when] for key, when in self._pending.items()] or None
+        return notes
 
     def verdicts(self) -> tuple[list[Item], bool]:
         """Once all is stored: the removals, and the outdated entries that proved to be the feed's last word.
@@ -109,7 +129,12 @@ class Versions:
         """
         pending = {} if self._run.pushed else self._pending  # a push is not the whole feed
         upheld = sorted(self._upheld(pending | self._tombstones), key=lambda one: one.when)
-        removals = {one.id: Item(one.id, state="deleted", datestamp=one.when or None) for one in upheld}
+        removals = {
+            one.id: Item(one.id, state="deleted", datestamp=one.when or None)
+            for one in upheld
+            if self._is_current(one)
+        }
+        self.unconfirmed = [one.id for one in upheld if one.is_live and one.id not in removals]
         restored = [item for id, item in self._outdated.items() if id not in removals]
         return [*removals.values(), *restored], any(one.is_live for one in upheld) or bool(restored)
 
@@ -117,6 +142,11 @@ class Versions:
         """The notes that say which of the deleted entries the feed still lists."""
         ids = (item.id for item in verdicts if item.state == "deleted")
         return {_LEFT_BEHIND.format(id): True for id in ids if id in self._newest}
+
+    def _is_current(self, removal: _Removal) -> bool:
+        """Unless the feed reaches back past a remembered tombstone, its entry may have come and gone since."""
+        reaches_back = "" < self._oldest.get(removal.key[1], "") < removal.when
+        return removal.key in self._tombstones or reaches_back or self._run.options.accept_deletions
 
     def _threats(self, tombstones: Tombstones) -> Tombstones:
         return {one.key: one.when for one in self._upheld(tombstones) if one.is_live}
@@ -129,9 +159,15 @@ class Versions:
         for key, id in ids.items():
             when, is_live = tombstones[key], id in known and known[id].state != "deleted"
             is_listed = id in self._newest and not _is_before(self._newest[id], when)
-            came_back = is_live and when and (known[id].datestamp or "") > when
+            updated = known[id].datestamp or "" if is_live else ""
+            # A time that lay in the future when it was read says nothing of when the entry was written.
+            came_back = when and when < updated <= self.now and ledger.note(_AHEAD.format(id)) != updated
             if not (is_listed or came_back):
                 yield _Removal(key, when, id, is_live)
+
+
+def _utc(instant: float) -> str:
+    return datetime.fromtimestamp(instant, UTC).strftime("%Y-%m-%dT%H:%M:%S")
 
 
 def _is_before(written: str, time: str) -> bool:

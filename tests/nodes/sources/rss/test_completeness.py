@@ -243,3 +243,18 @@ def test_a_remembered_tombstone_is_forgotten_once_its_entry_is_listed_again(site
         site.harvest(lambda request: Reply(status=500) if "at" in request.query else feed(request), expect=1)
         feed.parts[0] = listed
     assert site.harvest(Paged(feed.parts[1:])) == titles(range(12))
+
+
+def test_a_remembered_tombstone_waits_where_the_entry_may_have_come_and_gone_since(site, workspace):
+    site.harvest(atom(entry(1, day(1))))
+    site.harvest(atom('<link rel="next" href="/down"/>' + tombstone(1, day(2))), expect=1)
+    for _ in range(2):
+        assert site.harvest(atom(entry(2, day(9)))) == titles([1, 2])
+        assert "urn:1" in str(workspace.summary()["messages"])
+    assert site.harvest(None, "--accept-deletions") == ["T2"]
+
+
+@pytest.mark.parametrize("read_on", ["03 Jan 2020", "03 Feb 2020"])
+def test_a_date_in_the_future_does_not_outweigh_a_tombstone(site, read_on):
+    site.harvest(Reply(atom(entry(1, day(20))), headers={"Date": "Wed, 01 Jan 2020 10:00:00 GMT"}))
+    assert site.harvest(Reply(atom(tombstone(1, day(2))), headers={"Date": f"{read_on} 10:00:00 GMT"})) == []

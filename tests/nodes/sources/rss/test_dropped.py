@@ -16,7 +16,7 @@ def harvest(site, *options, expect=0, **feeds):
 def test_a_dropped_feed_goes_whatever_its_size_and_can_come_back(site):
     harvest(site, a=[0], b=range(1, 30))
     assert harvest(site, a=[0]) == ["T0"]
-    assert harvest(site, a=[0], b=[1]) == titles([0, 1])
+    assert harvest(site, a=[0], b=[1]) == titles(range(30))
 
 
 def test_a_replaced_feed_goes_in_the_next_complete_run(site):
@@ -73,3 +73,11 @@ def test_pushed_records_stay(site, workspace):
     finally:
         service.stop()
     assert harvest(site, a=[0]) == ["Pushed", "T0", "T3"]
+
+
+def test_a_url_that_is_put_back_brings_back_what_had_left_its_feed(site, workspace):
+    harvest(site, a=[2, 4, 6])
+    assert harvest(site, b=[1, 3]) == titles([1, 3])
+    tombstone = '<deleted-entry xmlns="http://purl.org/atompub/tombstones/1.0" ref="g4"/>'
+    for _ in range(2):
+        assert harvest(site, a=rss([item(2, title="Edited"), tombstone])) == ["Edited", "T6"]

@@ -5,8 +5,9 @@ import random
 import pytest
 
 from haywain.ledger.ledger import Ledger
-from nodes.sources.rss import identity
+from nodes.sources.rss import index
 from tests.support.feeds import HOME, atom, item, rss, titles
+from tests.support.web import Reply
 
 SHARED = f"{HOME}notices"
 
@@ -93,7 +94,7 @@ def test_an_archive_of_more_items_than_are_filed_under_one_link(site, monkeypatc
         items = (item(number, **HABITS[habit](number, day)) for number in range(start, start + 5))
         return rss(items, next=f"?from={start + 5}" if start < 15 else None)
 
-    monkeypatch.setattr(identity, "MAX_INDEXED", 3)
+    monkeypatch.setattr(index, "MAX_INDEXED", 3)
     for day in range(3):  # noqa: B007
         assert site.harvest(page, "--full") == titles(range(20))
 
@@ -242,3 +243,59 @@ def test_a_moved_item_is_known_though_its_time_is_spelt_otherwise(site):
     site.harvest(rss([item(1, pubDate="Mon, 01 Jan 2024 10:00:00 GMT")]))
     moved = item(1, guid="new", link="https://example.net/1", pubDate="Mon, 01 Jan 2024 11:00:00 +0100")
     assert site.harvest(rss([moved])) == ["T1"]
+
+
+@pytest.mark.parametrize("dates", [{}, {"pubDate": None}, {"pubDate": "2024-01-01"}])
+def test_a_move_that_is_interrupted_leaves_no_twins(site, dates):
+    def feed(host, numbers, is_broken=False):
+        def page(request):
+            if (start := int(request.query.get("from", 0))) and is_broken:
+                return Reply(status=500)
+            moved = (
+                item(n, guid=f"{host}{n}", link=f"{HOME}{host}/{n}", **dates) for n in numbers[start:][:3]
+            )
+            return rss(moved, next=f"?from={start + 3}" if start + 3 < len(numbers) else None)
+
+        return page
+
+    site.harvest(feed("a", range(9)))
+    site.harvest(feed("b", range(9), is_broken=True), expect=1)
+    assert site.harvest(feed("b", [9, *range(9)])) == titles(range(10))
+
+
+@pytest.mark.parametrize("kept", [{"title": "T1"}, {"description": "About 1"}, {"link": SHARED}])
+@pytest.mark.parametrize("dates", [{}, {"pubDate": None}, {"pubDate": "2024-01-01"}])
+def test_a_guid_that_is_used_again_overwrites_nothing(site, workspace, kept, dates):
+    usual = dates | ({"link": SHARED} if "link" in kept else {})
+    site.harvest(rss([item(0, **usual), item(1, **usual)]))
+    before = workspace.records()
+    assert len(site.harvest(rss([item(0, **usual), item(2, guid="g1", **usual | kept)]))) == 3
+    assert workspace.records()["g1"] == before["g1"]
+
+
+@pytest.mark.parametrize("guid", [None, "g1", f"{HOME}moved"])
+def test_one_item_that_changes_only_its_address_keeps_its_record(site, workspace, guid):
+    first = {"guid": None} if guid is None else {}
+    site.harvest(rss([item(0, **first), item(1, **first)]))
+    assert site.harvest(rss([item(0, **first), item(1, guid=guid, link=f"{HOME}moved")])) == titles([0, 1])
+    assert f"{HOME}moved" in [record["url"] for record in workspace.records().values()]
+
+
+def test_a_corrected_title_may_change_the_link(site):
+    site.harvest(rss([item(0), item(1)]))
+    assert site.harvest(rss([item(0), item(1, title="Right", link=f"{HOME}right")])) == ["Right", "T0"]
+
+
+def test_items_that_were_stored_in_the_wrongly_declared_encoding_are_mended(site, workspace):
+    book = f"{HOME}книга"
+    items = [
+        item(0, title="Привет", description="мир", guid=None, link=None, pubDate=None),
+        item(1, title="Книга", description="о книге", guid=book, link=book),
+    ]
+    feed = ('<?xml version="1.0" encoding="ISO-8859-1"?>' + rss(items)).encode("cp1251")
+    assert "Книга" not in site.harvest(feed)  # as release 0.1.0 read it, whatever the header said
+    ids = workspace.records().keys()
+    for _ in range(2):
+        labelled = Reply(feed, headers={"Content-Type": "text/xml; charset=windows-1251"})
+        assert site.harvest(labelled) == ["Книга", "Привет"]
+        assert workspace.records().keys() == ids
