@@ -171,7 +171,7 @@ class _Matcher:
         return own if self._origin.is_specific(own.link) else own._replace(link="")
 
     def _keeps_names(self) -> bool:
-        """Whether the items that are recognised so far have the guids, or links, that they first came with."""
+        """Whether the items recognised so far have the guids, or links, that they first came with."""
         return bool(self._pairs) and all(
             untracked(item.id).endswith(untracked(item.guid or item.link)) for item, _ in self._pairs
         )

@@ -144,7 +144,7 @@ class Versions:
         return {_LEFT_BEHIND.format(id): True for id in ids if id in self._newest}
 
     def _is_current(self, removal: _Removal) -> bool:
-        """Unless the feed reaches back past a remembered tombstone, its entry may have come and gone since."""
+        """Unless the feed reaches back past a remembered tombstone, its entry may have come and gone."""
         reaches_back = "" < self._oldest.get(removal.key[1], "") < removal.when
         return removal.key in self._tombstones or reaches_back or self._run.options.accept_deletions
 
