@@ -50,7 +50,7 @@ class PageIndex:
                     fresh.setdefault(name, []).append(row)
         if not self._rows:
             return fresh
-        feeds, overflow = {item.id: item.feeds for item in items}, {}
+        feeds, overflow = {item.id: item.feeds for item in items}, dict[str, Rows]()
         for name, before in self._rows.items():
             staying, holders, others = {row[5] for row in fresh[name]}, Rows(), Rows()
             for row in (row for row in before if row[5] not in staying):
