@@ -26,8 +26,9 @@ class _ItemsOnly:
     So no node can lose a cursor, or the signal that an extractor waits for.
     """
 
-    def __init__(self, call: Any, run: Run[Any], sees_replays: bool) -> None:
-        self._call, self.teardown, self._sees_replays = call, call.teardown, sees_replays
+    def __init__(self, call: Any, run: Run[Any], *, sees_replays: bool, reads: bool) -> None:
+        """`reads` is for the extractor and the nodes between it and the mapping."""
+        self._call, self.teardown, self._sees_replays, self._reads = call, call.teardown, sees_replays, reads
         self._causes, self._has_fallen_short = run.result.causes, False
 
     def __call__(self, bag: tuple[Batch]) -> Batch | Iterator[Batch]:
@@ -39,18 +40,19 @@ class _ItemsOnly:
         result = self._call((shown,))
         if isinstance(result, GeneratorType):
             return self._followed_by(result, rest, causes)
-        return _checked(shown if result is NOT_MODIFIED else result).joined(self._up_to_gap(rest, causes))
+        return self._up_to_gap(_checked(shown if result is NOT_MODIFIED else result).joined(rest), causes)
 
     def _followed_by(self, results: Iterator[Any], rest: Batch, causes: int) -> Iterator[Batch]:
-        yield from map(_checked, results)
+        for result in results:
+            yield self._up_to_gap(_checked(result), causes)
         yield self._up_to_gap(rest, causes)
 
-    def _up_to_gap(self, rest: Batch, causes: int) -> Batch:
-        """No cursor passes what a reading node has missed."""
-        self._has_fallen_short |= not self._sees_replays and len(self._causes) > causes
-        if self._has_fallen_short:
-            rest.notes.pop(CURSOR, None)
-        return rest
+    def _up_to_gap(self, batch: Batch, causes: int) -> Batch:
+        """No cursor passes what was missed, so the next run goes on from before it. Clearing one is safe."""
+        self._has_fallen_short |= self._reads and len(self._causes) > causes
+        if self._has_fallen_short and batch.notes.get(CURSOR) is not None:
+            del batch.notes[CURSOR]
+        return batch
 
 
 def _checked(result: Any) -> Batch:
@@ -64,6 +66,7 @@ class _Node(NodeExecutionContext):
     run: Run[Any]
     inbox: Inbox | None
     sees_replays: bool
+    reads: bool
     hands_to: "list[_Node]"  # the nodes after it that run in its thread
     announces_to: list[Callable[[Batch, Run[Any]], None]]
 
@@ -75,7 +78,9 @@ class _Node(NodeExecutionContext):
     def start(self) -> None:
         super().start()
         if not getattr(self.wrapped, "sees_whole_batches", False):
-            self._stack: Any = _ItemsOnly(self._stack, self.run, self.sees_replays)
+            self._stack: Any = _ItemsOnly(
+                self._stack, self.run, sees_replays=self.sees_replays, reads=self.reads
+            )
 
     def loop(self) -> None:
         super().loop()
@@ -123,8 +128,9 @@ def execute(graph: Graph, run: Run[Any], *, threads: bool = True) -> None:
     # Bonobo would import and open its own `fs` and `http` if none were given.
     context = _Graph(graph, services={"run": run, "fs": None, "http": None})
     reading = reading_nodes(graph)
-    for node in context.nodes:
+    for index, node in enumerate(context.nodes):
         node.sees_replays = node.wrapped not in reading
+        node.reads = index in graph.outputs_of(BEGIN) or not node.sees_replays
         node.run, node.inbox = run, getattr(node.wrapped, "inbox", None) if threads else None
         node.input.maxsize = node.inbox.length if node.inbox else 0
         node.start()  # all before any runs, so that none is stopped before it has started

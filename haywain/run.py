@@ -27,6 +27,7 @@ S = TypeVar("S", bound=Source, covariant=True)
 PUBLISH_LOCK = ".publish.lock"
 CURSOR = "extract.cursor"  # a note: where a reader goes on
 HAS_FINDINGS = "transforms add findings"  # a note, which makes the source keep its published view
+FULL = "full"  # a note: the harvest that is under way began with --full
 FIRST_RUN = "first run"  # a note: the run in which the harvest that is under way began
 
 
@@ -82,6 +83,11 @@ class Run(Generic[S]):
         return read_baseline(self.ledger, self.source)
 
     @cached_property
+    def first_run(self) -> int:
+        """The run in which this harvest began: an earlier one, if it goes on from a cursor."""
+        return self.number if self.pushed else int(self.ledger.note(FIRST_RUN, self.number))
+
+    @cached_property
     def publishing(self) -> FileLock:
         """Held while exports or targets are written, since the push service writes them too."""
         return FileLock(self.folder / PUBLISH_LOCK)
@@ -93,7 +99,7 @@ class Run(Generic[S]):
 
     def listed_everything(self) -> None:
         """The source has named all that it has, in this run or in those that it resumes. The rest is gone."""
-        self.result.listed_since = self.ledger.note(FIRST_RUN, self.number)
+        self.result.listed_since = self.first_run
 
     def announce(self, count: int) -> None:
         """The source says that it will send so many more records."""

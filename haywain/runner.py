@@ -25,12 +25,11 @@ from haywain.http.hosts import Hosts
 from haywain.judge import Judge
 from haywain.ledger.ledger import FILE_NAME, Ledger
 from haywain.node import for_steps, openings
-from haywain.run import CURSOR, FIRST_RUN, Run
+from haywain.run import CURSOR, FIRST_RUN, FULL, Run
 from haywain.task import Task
 from haywain.transforms import load_transforms
 from haywain.verdict import Summary, last_summary
 
-_ASKED = "extract.asked for all"  # a note: the reading from the start is that of a --full
 _READING_NODES = "reading nodes"  # a note: the fingerprint of the nodes that the last harvest read through
 
 
@@ -148,11 +147,11 @@ def _begin_harvest(ledger: Ledger, source: Source, task: Task, number: int, grap
     first_run = None if ledger.is_settled or not ledger.note(CURSOR) else ledger.note(FIRST_RUN)
     begin_harvest(ledger)
     # A --full run that was cut short is resumed, with or without the option.
-    origin, begins_full = source.origin(), task.full and not (ledger.note("full") and ledger.note(_ASKED))
+    origin, begins_full = source.origin(), task.full and not ledger.note(FULL)
     nodes = reading_fingerprint(graph, source) or None
     if begins_full or ledger.note("origin") != origin or ledger.note(_READING_NODES) != nodes:
         ledger.start_afresh()
-        ledger.save_notes({"origin": origin, _READING_NODES: nodes, "full": number, _ASKED: task.full})
+        ledger.save_notes({"origin": origin, _READING_NODES: nodes, FULL: task.full or None})
         first_run = None
     ledger.save_notes({IF_COMPLETE: None, FIRST_RUN: first_run or number})
 

@@ -53,6 +53,7 @@ def skip_unchanged(batch: Batch, run: Run[Any]) -> Batch:
     """An item is unchanged if its input, the source's config and its transform code all are."""
     items = [item for item in batch.items if item.raw is not None]
     known = run.ledger.entries([item.id for item in items]) if items and run.number > 1 else {}
+    resumes_from = run.first_run if known else run.number
     for item in items:
         content = item.raw or b""
         if item.context or item.base:
@@ -62,4 +63,7 @@ def skip_unchanged(batch: Batch, run: Run[Any]) -> Batch:
         if (entry := known.get(item.id)) and item.state == "ok" and not (item.replayed or item.repeat):
             same = entry.digest == item.digest and entry.mapping == run.mapping
             item.unchanged = same and entry.state in ("ok", "excluded")
+            # A harvest that goes on from a cursor has had this id already, and nothing says which is newer.
+            if resumes_from <= entry.listed < run.number and not (item.datestamp or item.confirmed):
+                item.rival = not entry.pushed and entry.digest != item.digest
     return batch

@@ -17,7 +17,7 @@ from nodes.sources.oai.settings import OaiSource
 from nodes.transform.node import transform
 
 graph = bonobo.Graph(
-    extract(read_oai, notes_gaps=True),
+    extract(read_oai),
     drop_duplicates,
     skip_unchanged,
     transform(map_record),

@@ -77,6 +77,8 @@ class Ledger(Database):
                 self.execute(f"DELETE FROM notes WHERE name IN {EACH}", each(removed))
 
     def start_afresh(self) -> None:
+        """Forgets all that would spare a provider's records from being read."""
+        self.execute("UPDATE records SET validators = NULL WHERE validators IS NOT NULL")
         self.execute("DELETE FROM notes WHERE name GLOB 'extract.*'")
         for table in ("pages", "list_pages", "list_rows"):
             self.execute(f"DELETE FROM {table}")

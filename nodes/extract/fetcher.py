@@ -48,7 +48,6 @@ class Fetcher:
     def __init__(self, run: Run[Any], *, resume: bool = True) -> None:
         """With `resume`, the reader yields `finish()` once it has fetched all."""
         self._run, self._handed_on, self._was_sent_away = run, 0, False
-        self._full_since = run.number if run.options.full else run.ledger.note("full", 0)
         self._since = run.number
         if resume and run.options.limit is None:
             self._since = run.ledger.note(_UNFINISHED, run.number)
@@ -85,7 +84,7 @@ class Fetcher:
                 if not entry or entry.state not in ("ok", "excluded") or entry.pushed:
                     yield download, None
                     continue
-                validators = entry.validators if entry.listed >= self._full_since else None
+                validators = None if self._run.options.full else entry.validators
                 if download.url and entry.listed >= self._since:
                     later.append((entry.listed, download, validators))
                 else:

@@ -10,22 +10,19 @@ from haywain.chunks import chunks
 from haywain.errors import Incomplete
 from haywain.ledger.queries import Selection
 from haywain.node import Node, by_step, node
-from haywain.run import CURSOR, Options, Run
+from haywain.run import Options, Run
 
 Reader = Callable[[Run[Any]], Iterator[Batch]]
 
 REPLAY_SIZE = 100
 
 
-def extract(
-    read: Reader, *, pushed: Reader | None = None, unprepared: Reader | None = None, notes_gaps: bool = False
-) -> Node:
+def extract(read: Reader, *, pushed: Reader | None = None, unprepared: Reader | None = None) -> Node:
     """`read` yields batches of items. Where it raises Incomplete, what it has yielded is kept.
 
     `pushed` takes its place for the body of a push. `unprepared` does so in previews and dry runs, which
-    leave out the graph's "prepare" step. `notes_gaps` is for a reader whose cursor says what it has missed.
+    leave out the graph's "prepare" step.
     """
-    reader = read if notes_gaps else partial(_cursor_up_to_gap, read)
 
     def variant(*parts: Reader) -> Node:
         def extracting(batch: Batch, run: Run[Any]) -> Iterator[Batch]:
@@ -37,7 +34,7 @@ def extract(
     untouched = partial(_read, unprepared or read)
     return by_step(
         {
-            "harvest": variant(_replay_marked, partial(_read, reader), _replay_outdated),
+            "harvest": variant(_replay_marked, partial(_read, read), _replay_outdated),
             "plan harvest": variant(_replay_marked, untouched, _replay_outdated),
             "replay": variant(_replay_all),
             "refresh": variant(_replay_marked),
@@ -53,15 +50,6 @@ def _read(read: Reader, run: Run[Any]) -> Iterator[Batch]:
             yield from _up_to_limit(read(run), run.options)
     except Incomplete as error:
         run.fall_short(str(error))
-
-
-def _cursor_up_to_gap(read: Reader, run: Run[Any]) -> Iterator[Batch]:
-    """Once something is missed the cursor stays, so that the next run goes on from before it."""
-    causes = len(run.result.causes)
-    for batch in read(run):
-        if len(run.result.causes) > causes:
-            batch.notes.pop(CURSOR, None)
-        yield batch
 
 
 def _receive(read: Reader, run: Run[Any]) -> Iterator[Batch]:

@@ -13,7 +13,7 @@ from haywain.ledger.published import Published
 from haywain.ledger.queries import Selection
 from haywain.node import once
 from haywain.record import Record, decode
-from haywain.run import CURSOR, Run
+from haywain.run import CURSOR, FULL, Run
 from nodes.load.store import Changes
 
 _LET_THROUGH = "lost since settled"
@@ -48,7 +48,7 @@ def reconcile_harvest(run: Run[Any]) -> None:
         if run.result.listed_since:  # a listing that went on from here would name nothing
             ledger.save_notes({CURSOR: None})
         if not run.result.causes:
-            closing = {IF_COMPLETE: None, _LET_THROUGH: None, "full": None, "extract.completed": True}
+            closing = {IF_COMPLETE: None, _LET_THROUGH: None, FULL: None, "extract.completed": True}
             ledger.save_notes(ledger.note(IF_COMPLETE, {}) | closing)
             settle(ledger, run.source)
 

@@ -234,3 +234,26 @@ def test_full_does_not_go_on_from_the_cursor_of_a_plain_run(workspace):
     workspace.write("ids", "b c")
     haywain("run", "--full")
     assert list(workspace.records()) == ["xb", "xc"]
+
+
+def test_one_id_on_both_sides_of_a_cursor_is_a_duplicate(workspace):
+    code = """
+def read(run):
+    rows = run.path.read_text().split()
+    for place in range(run.ledger.note("extract.cursor", 0), len(rows)):
+        if rows[place] == "outage":
+            return run.fall_short("It is down.")
+        yield Batch([Item(rows[place][0], rows[place].encode())], notes={"extract.cursor": place + 1})
+    run.listed_everything()
+
+pipeline = Pipeline(graph_of(read, lambda item: Record(item.id, title=item.raw.decode())))
+"""
+    haywain = install(workspace.source(type="mine", path="rows"), code)
+    for rows in ("a1 b1 outage", "a1 b1 a2 b1"):
+        workspace.write("rows", rows)
+        haywain("run", expect=1)
+    assert workspace.titles() == {"a": "a1", "b": "b1"}
+    assert {id: one["reason"] for id, one in workspace.problems().items()} == {"a": "DUPLICATE_ID"}
+    workspace.write("rows", "a2 b2")
+    haywain("run")
+    assert workspace.titles() == {"a": "a2", "b": "b2"}

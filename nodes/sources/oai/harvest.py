@@ -111,7 +111,7 @@ class Harvest:
             cursor.announced += cursor.cut_from or cursor.size or cursor.rows
             self._announce(cursor.announced)
             cursor.sets, cursor.whole = cursor.sets[1:], None
-        yield Batch(notes=self._saved(cursor) | {PROOFS: None})
+        yield Batch(notes={CURSOR: msgspec.to_builtins(cursor), PROOFS: None})
         return read_whole
 
     def _read_set(self, cursor: Cursor, name: str | None) -> Generator[Batch, None, bool]:
@@ -151,12 +151,8 @@ class Harvest:
             cursor.date = cursor.date or cursor.began or datestamp(datetime.now(UTC), seconds=True)
             if size := cursor.cut_from or max((one.size or 0 for one in cursor.windows), default=0):
                 self._announce(cursor.announced + size)
-            yield Batch(items, notes=self._saved(cursor), listed=[page])
+            yield Batch(items, notes={CURSOR: msgspec.to_builtins(cursor)}, listed=[page])
         yield from self.run.until_stored()
-
-    def _saved(self, cursor: Cursor) -> dict[str, object]:
-        """After a record without an identifier, going on from here would hide that it is missing."""
-        return {CURSOR: None if self.run.result.causes else msgspec.to_builtins(cursor)}
 
     def _announce(self, total: int) -> None:
         self.run.announce(max(0, total - (self.run.result.announced or 0)))
@@ -186,7 +182,7 @@ class Harvest:
     def _compare(self, name: str | None, cursor: Cursor) -> Iterator[Batch]:
         """One set's fault does not keep the others from being brought up to date."""
         cursor.proofs.pop(name or "", None)
-        yield Batch(notes=self._saved(cursor))
+        yield Batch(notes={CURSOR: msgspec.to_builtins(cursor)})
         try:
             yield from self.comparison.compare(name)
         except (FetchError, OaiError, ChainBroken) as error:
