@@ -1,10 +1,6 @@
 """What a source was when its last complete harvest ended, against which a provider's changes are measured."""
 
 from dataclasses import dataclass
-from typing import Any
-
-import msgspec
-
 from haywain.config.source import Source
 from haywain.ledger.ledger import Ledger
 
@@ -12,13 +8,14 @@ from haywain.ledger.ledger import Ledger
 HELD_SHARE = 1 / 5
 HELD_NUMBER = 10
 
-_SIZE, _ORIGIN = "live_when_settled", "origin when settled"
+_SIZE, _ORIGIN, _HOLD = "live_when_settled", "origin when settled", "hold stands"
 
 
 @dataclass(frozen=True)
 class Baseline:
     size: int  # live records; fixed until a harvest is complete, so that running again cannot wear it down
     has_new_scope: bool = False  # since then, the user has stopped asking for some of what was asked for
+    has_hold: bool = False  # the guard has held a loss since then, which no later edit can have caused
 
     def is_exceeded_by(self, loss: int) -> bool:
         return loss > HELD_NUMBER and loss > self.size * HELD_SHARE
@@ -32,16 +29,14 @@ def begin_harvest(ledger: Ledger) -> None:
 
 
 def settle(ledger: Ledger, source: Source) -> None:
-    ledger.save_notes({_SIZE: None, _ORIGIN: source.origin()})
+    ledger.save_notes({_SIZE: None, _HOLD: None, _ORIGIN: source.origin()})
+
+
+def note_hold(ledger: Ledger) -> None:
+    ledger.save_notes({_HOLD: True})
 
 
 def read_baseline(ledger: Ledger, source: Source) -> Baseline:
-    now = msgspec.to_builtins(source.origin())
-    then = ledger.note(_ORIGIN, now)
-    is_covered = len(now) == len(then) and all(map(_covers, now, then))
-    return Baseline(ledger.note(_SIZE, 0), has_new_scope=not is_covered)
-
-
-def _covers(now: Any, then: Any) -> bool:
-    """A further URL or set takes nothing away."""
-    return bool(now == then or (isinstance(now, list) and then and all(value in now for value in then)))
+    then = ledger.note(_ORIGIN)
+    has_new_scope = bool(then) and not source.covers(then)
+    return Baseline(ledger.note(_SIZE, 0), has_new_scope, ledger.note(_HOLD, False))

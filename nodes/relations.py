@@ -19,10 +19,13 @@ from haywain.record import Record, Relation, decode, encode, version_of, version
 from haywain.result import Stage
 from haywain.run import Run
 from nodes.cascade import chain, spread
+from nodes.load.reconcile import hold, is_held
 from nodes.load.store import store
+from nodes.load.withdrawals import WITHDRAWN
 
 INLINE = "inline"  # the type of a relation that is part of a text, and so cannot be dropped
 REASONS = ("MISSING_RELATIONS", "MISSING_INLINE_RELATIONS")  # by rank
+_SETTINGS = "relations settled with"  # a note: the mapping, and whether broken relations were dropped
 
 # Takes the relations with these targets out of whatever a record holds besides `relations`.
 Unlink = Callable[[Record, Item, Collection[str]], None]
@@ -159,13 +162,9 @@ class _Cascade:
 
     def _judge(self, needs: Needs) -> _Verdict:
         if needs.id in self.spared:
-            detail = "which was not in the part of the source that could be read; its last good version stays"
-            return _Verdict("failed", REASONS[0], f"{self.spared[needs.id]}, {detail}. Run again.")
-        if exclusion := self.exclusions.get(needs.id):
-            if not exclusion.via:
-                return _Verdict("excluded", *self.flaws[needs.id])
-            detail = f"{chain(needs.id, self.exclusions)}, which {self._cause(exclusion.root)}"
-            return _Verdict("excluded", REASONS[exclusion.rank], detail)
+            return _Verdict("failed", REASONS[0], self.spared[needs.id])
+        if needs.id in self.exclusions:
+            return _Verdict("excluded", *self._why_excluded(needs.id))
         if not (self.drops or self.owners):
             return _Verdict()
         ids = {target: self.owners.get(target, target) for _, target in needs.relations}
@@ -173,6 +172,11 @@ class _Cascade:
             dropped=[target for target, id in ids.items() if id in self.exclusions],
             renamed={target: id for target, id in ids.items() if id != target},
         )
+
+    def _why_excluded(self, id: str) -> tuple[str, str]:
+        if not (exclusion := self.exclusions[id]).via:
+            return self.flaws[id]
+        return REASONS[exclusion.rank], f"{chain(id, self.exclusions)}, which {self._cause(exclusion.root)}"
 
     def _cause(self, root: str) -> str:
         entry: Entry | None = self.lost.get(root)
@@ -223,17 +227,44 @@ class _Cascade:
 
 class _HarvestCascade(_Cascade):
     def _exclude(self, ranks: list[dict[str, list[str]]], lost: set[str]) -> None:
-        """What an unfinished harvest lacks may be in the unread part, so it excludes no live record."""
+        """A record that is spared keeps its last good version, and the next run judges it again."""
         super()._exclude(ranks, lost)
+        for find in (self._in_doubt, self._held):
+            if spared := find(lost):
+                self.spared |= spared
+                ranks = [{key: [*set(ids) - spared.keys()] for key, ids in r.items()} for r in ranks]
+                super()._exclude(ranks, lost)
+
+    def _in_doubt(self, lost: set[str]) -> dict[str, str]:
+        """What an unfinished harvest lacks may be in the unread part, so it excludes no live record."""
         if self.ledger.is_settled:
-            return
+            return {}
         unread = lost - self.lost.keys()
         doubtful = {id for id in self.waiting & self.exclusions.keys() if self.exclusions[id].root in unread}
-        for id in doubtful - self.relations.not_live(doubtful) - self.flaws.keys():
-            self.spared[id] = chain(id, self.exclusions)
-        if self.spared:
-            ranks = [{key: [*set(ids) - self.spared.keys()] for key, ids in r.items()} for r in ranks]
-            super()._exclude(ranks, lost)
+        detail = "which was not in the part of the source that could be read; its last good version stays"
+        live = doubtful - self.relations.not_live(doubtful) - self.flaws.keys()
+        return {id: f"{chain(id, self.exclusions)}, {detail}. Run again." for id in live}
+
+    def _held(self, lost: set[str]) -> dict[str, str]:
+        """The guard counts the live records that would be excluded, unless that is the user's doing."""
+        run, now = self.run, [self.run.mapping, self.drops]
+        mapping, drops = now if run.baseline.has_hold else self.ledger.note(_SETTINGS, now)
+
+        def is_meant(root: str) -> bool:
+            entry = self.lost.get(root)
+            is_excluded = entry is not None and entry.state == "excluded"
+            is_withdrawn = entry is not None and entry.reason == WITHDRAWN
+            return is_withdrawn or drops != self.drops or (is_excluded and mapping != run.mapping)
+
+        excluded = {
+            id for id in self.members & self.exclusions.keys() if not is_meant(self.exclusions[id].root)
+        }
+        excluded -= self.relations.not_live(excluded)
+        if not is_held(run, len(excluded)):
+            self.ledger.save_notes({_SETTINGS: now})
+            return {}
+        hold(run, {"cascaded": len(excluded)})
+        return {id: f"The guard holds its exclusion: {self._why_excluded(id)[1]}" for id in excluded}
 
 
 class _SampleCascade(_Cascade):

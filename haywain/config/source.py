@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -104,6 +105,14 @@ class Source(Connection, kw_only=True):
         """What is harvested. When this changes, the stored positions of incremental harvests are reset."""
         return [self.type, self.url, self.path]
 
+    def covers(self, origin: list[Any]) -> bool:
+        """Whether it still asks for all that an earlier `origin()` did. A further URL takes nothing away."""
+        now = msgspec.to_builtins(self.origin())
+        if len(now) != len(origin) or not {*map(_address, origin[1])} <= {*map(_address, self.url)}:
+            return False
+        paths = [path and Path(path) for path in (self.path, origin[2])]
+        return bool(now[0] == origin[0] and paths[0] == paths[1] and now[3:] == origin[3:])
+
     def unlabelled(self) -> dict[str, Any]:
         """Every setting but `description` and `tags`."""
         return {key: value for key, value in msgspec.to_builtins(self).items() if key not in LABELS}
@@ -113,3 +122,9 @@ class Source(Connection, kw_only=True):
         # A change that the guard holds because it would be withheld is judged again when it is mapped again.
         ignored = _NOT_MAPPING - _COMMON if self.withholds else _NOT_MAPPING
         return {key: value for key, value in msgspec.to_builtins(self).items() if key not in ignored}
+
+
+def _address(url: str) -> str:
+    """The same for the spellings that usually lead to one provider."""
+    parts = urlsplit(url)
+    return f"{parts.netloc.lower().removeprefix('www.')}{parts.path.rstrip('/')}?{parts.query}"

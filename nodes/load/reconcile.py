@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from haywain.baseline import Baseline, settle
+from haywain.baseline import Baseline, note_hold, settle
 from haywain.batch import IF_COMPLETE
 from haywain.ledger.published import Published
 from haywain.ledger.queries import Selection
@@ -22,6 +22,7 @@ _LOSSES = {
     "excluded": "are newly excluded",
     "spoiled": "have come back blank or in another format",
     "withheld": "no longer meet the source's rules",
+    "cascaded": "would be excluded for their relations or files",
 }
 _STAGED = ("excluded", "spoiled", "withheld")
 
@@ -37,8 +38,7 @@ def reconcile_harvest(run: Run[Any]) -> None:
         # What unfinished runs have let through counts too, or many of them could pass any loss.
         loss = sum(losses.values()) and sum(losses.values()) + ledger.note(_LET_THROUGH, 0)
         if is_held(run, loss) or _withholds_too_many(run, losses["withheld"]):
-            remedy = f"run `haywain run {run.source.name} --accept-deletions`"
-            run.fall_short(f"{_describe(run, losses)} If that is right, {remedy}.")
+            hold(run, losses)
         else:
             delete(run, gone)
             _release(run, select.held(*_STAGED))
@@ -69,7 +69,7 @@ reconcile = once({"reconcile": reconcile_harvest, "reconcile pushed": reconcile_
 
 def is_held(run: Run[Any], loss: int) -> bool:
     """Whether the guard holds the loss of so many records. A user's own edit to the config is no accident."""
-    is_meant = run.options.accept_deletions or run.baseline.has_new_scope
+    is_meant = run.options.accept_deletions or (run.baseline.has_new_scope and not run.baseline.has_hold)
     return not is_meant and _baseline(run).is_exceeded_by(loss)
 
 
@@ -78,6 +78,13 @@ def _withholds_too_many(run: Run[Any], count: int) -> bool:
     if not count or run.options.accept_deletions:
         return False
     return Baseline(run.ledger.live_count - Published(run.ledger).count_findings()[1]).is_exceeded_by(count)
+
+
+def hold(run: Run[Any], losses: dict[str, int]) -> None:
+    """Tells the user, and keeps the hold standing through edits to the config."""
+    note_hold(run.ledger)
+    remedy = f"run `haywain run {run.source.name} --accept-deletions`"
+    run.fall_short(f"{_describe(run, losses)} If that is right, {remedy}.")
 
 
 def _baseline(run: Run[Any]) -> Baseline:
@@ -89,7 +96,7 @@ def _describe(run: Run[Any], losses: dict[str, int]) -> str:
     told = " and ".join(
         f"{count:,} of {size:,} records {_LOSSES[kind]}" for kind, count in losses.items() if count
     )
-    what = "their deletion is" if losses["gone"] == sum(losses.values()) else "those changes are"
+    what = "their deletion is" if losses.get("gone") == sum(losses.values()) else "those changes are"
     return f"{told}, so {what} held."
 
 

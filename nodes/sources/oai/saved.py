@@ -9,8 +9,8 @@ from haywain.run import Run
 from nodes.extract.files import find_files, read_file
 from nodes.sources.oai.chain import IGNORE_SIZES
 from nodes.sources.oai.pages import OaiPage, read_page
-from nodes.sources.oai.scope import is_in, leave_out_by_date, leave_out_by_set
-from nodes.sources.oai.settings import OaiSource
+from nodes.sources.oai.scope import leave_out_by_date, leave_out_by_set
+from nodes.sources.oai.settings import OaiSource, is_in
 
 
 def read_saved(run: Run[OaiSource], path: Path) -> Iterator[Batch]:

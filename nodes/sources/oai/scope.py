@@ -11,7 +11,7 @@ from nodes.sources.oai.chain import Window
 from nodes.sources.oai.datestamps import datestamp, moment, within
 from nodes.sources.oai.pages import OaiPage
 from nodes.sources.oai.server import OaiError, Server
-from nodes.sources.oai.settings import OaiSource
+from nodes.sources.oai.settings import OaiSource, is_in
 
 OUTSIDE_SET, OUTSIDE_DATES = OUTSIDE = "OUTSIDE_SET", "OUTSIDE_DATES"
 
@@ -30,11 +30,6 @@ def ways_to_ask(source: OaiSource, server: Server, set: str | None, since: str |
         first, last = (datestamp(when, seconds) if when else None for when in (start, end))
         yield Window(set, min(first, last) if first and last else first, last)
     yield Window(set)
-
-
-def is_in(specs: list[str], wanted: list[str]) -> bool:
-    """A set holds the sets below it."""
-    return any(f"{spec}:".startswith(f"{name}:") for spec in specs for name in wanted)
 
 
 def leave_out_by_date(item: Item, source: OaiSource) -> None:

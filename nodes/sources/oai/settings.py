@@ -35,6 +35,16 @@ class OaiSource(Source, kw_only=True):
     def origin(self) -> list[Any]:
         return [*super().origin(), self.metadata_prefix, self.set, self.start, self.until]
 
+    def covers(self, origin: list[Any]) -> bool:
+        """Wider sets and dates take nothing away."""
+        if len(origin) != len(now := self.origin()):
+            return False
+        sets, start, until = origin[-3:]
+        has_sets = not self.set or (sets and all(is_in([name], self.set) for name in sets))
+        has_start = (self.start or "") <= (start or "")
+        has_end = not self.until or (until and f"{until}~" <= f"{self.until}~")  # a day ends after its times
+        return bool(has_sets and has_start and has_end) and super().covers([*origin[:-3], *now[-3:]])
+
     def _take_arguments_from_url(self) -> dict[str, str]:
         """People paste whole requests."""
         parts = urlsplit(self.url[0])
@@ -43,6 +53,11 @@ class OaiSource(Source, kw_only=True):
             parts = parts._replace(query=urlencode([pair for pair in query if pair[0] not in pasted]))
         self.url = [parts._replace(fragment="").geturl()]
         return pasted
+
+
+def is_in(specs: list[str], wanted: list[str]) -> bool:
+    """A set holds the sets below it."""
+    return any(f"{spec}:".startswith(f"{name}:") for spec in specs for name in wanted)
 
 
 def _as_datestamp(key: str, text: str | None) -> str | None:

@@ -12,8 +12,9 @@ from nodes.load.reconcile import is_held
 from nodes.sources.oai.comparison import MAX_READINGS, Comparison
 from nodes.sources.oai.datestamps import within
 from nodes.sources.oai.lists import Lists
-from nodes.sources.oai.scope import OUTSIDE_DATES, is_in
+from nodes.sources.oai.scope import OUTSIDE_DATES
 from nodes.sources.oai.server import NOT_FOUND
+from nodes.sources.oai.settings import is_in
 
 _OUTAGES = (200, 408, 425, 429, 502, 503, 504)  # 200 for a maintenance page
 

@@ -154,3 +154,36 @@ def test_an_unrelated_edit_does_not_let_a_mass_exclusion_through(workspace, prov
         workspace.run(expect=1)
     workspace.source(**provider.keys | edit).run(expect=1)
     assert len(workspace.records()) == 30
+
+
+def test_no_edit_releases_a_hold_that_stands(workspace, provider):
+    for number in range(20):
+        provider.delete(number)
+    workspace.run(expect=1)
+    provider.web.routes["/elsewhere"] = provider
+    for _ in range(2):
+        workspace.source(**provider.keys | {"url": f"{provider.web.url}/elsewhere"}).run(expect=1)
+        assert len(workspace.records()) == 30
+    workspace.run("--accept-deletions")
+    assert len(workspace.records()) == 10
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({}, {"url": "/"}),
+        ({"set": "a"}, {}),
+        ({"from": "2010-01-01"}, {"from": "2000-01-01"}),
+        ({"until": "2030-01-01T10:00:00Z"}, {"until": "2030-01-01"}),
+    ],
+)
+def test_an_edit_that_asks_for_no_less_does_not_lift_the_guard(workspace, provide, before, after):
+    provider = provide(0)
+    provider.web.routes["*"] = provider
+    for number in range(30):
+        provider.put(number, sets=("a",))
+    workspace.source(**provider.keys | before).run()
+    for number in range(20):
+        provider.delete(number)
+    workspace.source(**provider.keys | after | {"url": provider.keys["url"] + after.get("url", "")})
+    assert "20 of 30" in workspace.run(expect=1).text

@@ -4,6 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import bonobo
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -308,3 +309,32 @@ def test_a_killed_run_publishes_nothing_undecided_and_the_next_one_finishes(work
     workspace.run()
     assert workspace.counts() == {"new": 61, "excluded": 5941}
     assert len(list(workspace.output.rglob("0=ocfl_object*"))) == 61
+
+
+def stories_that_need(target):
+    return [item(str(number), [target]) for number in range(20)]
+
+
+@pytest.mark.parametrize("accident", [[], [item("p", state="draft")]])
+@pytest.mark.parametrize("ending", ["accepted", "recovers"])
+def test_the_guard_holds_a_mass_exclusion_through_relations(workspace, accident, ending):
+    export(workspace, item("p"), *stories_that_need("p")).run()
+    for keys in ({}, {}, {"exclude": {"title": "None"}}):
+        text = export(workspace, *accident, *stories_that_need("p"), **keys).run(expect=1).text
+        assert "would be excluded" in text and "--accept-deletions" in text
+        assert len(workspace.records()) == 20
+    if ending == "accepted":
+        workspace.run("--accept-deletions")
+    else:
+        export(workspace, item("p"), *stories_that_need("p")).run()
+    assert len(workspace.records()) == (0 if ending == "accepted" else 21)
+
+
+@pytest.mark.parametrize("way", ["filter", "withdraw"])
+def test_what_follows_from_a_users_own_exclusion_is_not_held(workspace, way):
+    export(workspace, item("p"), *stories_that_need("p")).run()
+    if way == "filter":
+        export(workspace, item("p"), *stories_that_need("p"), exclude={"title": "Story p"}).run()
+    else:
+        assert workspace.haywain("withdraw", "s", "x:p").code == 0
+    assert workspace.records() == {}
