@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from haywain import plugins
+from haywain.baseline import Baseline
 from haywain.errors import ConfigError
 from haywain.field_usage import why_not_to_publish
 from haywain.folders import Change
+from haywain.ledger.ledger import FILE_NAME
 from haywain.node import F, once
 from haywain.run import Run
 from nodes.load.findings import check_findings, write_findings
@@ -18,6 +21,7 @@ from nodes.load.published import update_view
 _WRITTEN = "exports written"
 
 Check = Callable[[Run[Any]], Iterator[str]]
+Count = Callable[[Run[Any]], tuple[int, int]]
 
 
 def checked_by(check: Check) -> Callable[[F], F]:
@@ -40,6 +44,16 @@ def removed_by(remove: Callable[[Run[Any]], None]) -> Callable[[F], F]:
     return mark
 
 
+def counted_by(count: Count) -> Callable[[F], F]:
+    """Gives an export the function that says how many records it holds, and how many the ledger never had."""
+
+    def mark(export: F) -> F:
+        vars(export)["count"] = count
+        return export
+
+    return mark
+
+
 def write_exports(run: Run[Any], *, thorough: bool = False) -> None:
     """With `thorough`, as under --full, exports compare their content, and trust no size or time."""
     if causes := why_not_to_publish(run):
@@ -47,6 +61,8 @@ def write_exports(run: Run[Any], *, thorough: bool = False) -> None:
     run.ledger.flush()  # or it would hold the ledger while it waits for the lock
     options = run.options
     with run.publishing:
+        if _would_lose_too_many(run):
+            return
         _remove_unnamed(run)
         run.ledger.flush()  # no file may tell of what the ledger could still lose
         run.options = replace(options, full=options.full or thorough)
@@ -72,6 +88,21 @@ def describe_differences(folder: Path, changes: Iterable[Change]) -> Iterator[st
     for name, content in changes:
         fault = "differs from the ledger" if (folder / name).exists() else "is missing"
         yield f"{folder.name}/{name} {'belongs to no live record' if content is None else fault}."
+
+
+def _would_lose_too_many(run: Run[Any]) -> bool:
+    """The guard, for records that only the exports have, since the ledger that wrote them is lost."""
+    counts = [count(run) for write in _exports_of(run) if (count := getattr(write, "count", None))]
+    size, unknown = max(counts, key=itemgetter(1), default=(0, 0))
+    told = f"{unknown:,} of the {size:,} exported records are unknown to the ledger, which may be lost or old"
+    if Baseline(size).is_exceeded_by(unknown) and not run.options.accept_deletions:
+        run.fall_short(
+            f"{told}, so the exports are left as they are. Restore {FILE_NAME} from a backup or, to drop "
+            f"those records, run `haywain run {run.source.name} --accept-deletions`."
+        )
+        return True
+    run.result.messages += [f"{told}; they are dropped."] if unknown else []
+    return False
 
 
 def _exports_of(run: Run[Any]) -> list[Callable[[Run[Any]], None]]:

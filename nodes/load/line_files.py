@@ -1,7 +1,10 @@
 """Writes and checks an export that is one file of lines, and leaves it alone while nothing has changed."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
+
+import orjson
 
 from haywain.files import file_signature, replacing
 from haywain.run import Run
@@ -32,6 +35,17 @@ class LineFile(NamedTuple):
             if any(file.read(len(lines)) != lines for lines in self._lines(run)) or file.read(1):
                 yield f"{self.name} differs from the ledger."
 
+    def count_records(self, run: Run[Any]) -> tuple[int, int]:
+        """Of a file that this ledger did not write: its records, and those that the ledger never had."""
+        signature, ids = file_signature(path := run.folder / self.name), set()
+        if not signature or run.ledger.note(self.note, [])[1:] == signature:
+            return 0, 0
+        with path.open("rb") as file:
+            for line in file:
+                with suppress(ValueError, TypeError, KeyError):  # a damaged line is no record
+                    ids.add(orjson.loads(line)["id"])
+        return len(ids), len(ids.difference(ever_published(run)))
+
     def remove(self, run: Run[Any]) -> None:
         (run.folder / self.name).unlink(missing_ok=True)
 
@@ -43,3 +57,8 @@ class LineFile(NamedTuple):
 
 def note_repair(run: Run[Any], name: str) -> None:
     run.result.messages.append(f"{name} had been damaged or edited, and was written again.")
+
+
+def ever_published(run: Run[Any]) -> Iterator[str]:
+    """The ids of the records that are live, or were."""
+    return (entry.id for entries in run.ledger.select.changed_since(0) for entry in entries)

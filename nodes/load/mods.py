@@ -18,15 +18,15 @@ from haywain.record import Output, decode
 from haywain.result import Stage
 from haywain.run import Run
 from haywain.workers import Job, in_order
-from nodes.load.export import checked_by, describe_differences, removed_by
-from nodes.load.line_files import note_repair
+from nodes.load.export import checked_by, counted_by, describe_differences, removed_by
+from nodes.load.line_files import ever_published, note_repair
 
 _OURS = re.compile(r"\.?[A-Za-z0-9-]+-[0-9a-f]{16}\.xml(?:\.draft)?").fullmatch
 
 
 def check_mods(run: Run[Any]) -> Iterator[str]:
     folder = run.folder / "mods"
-    return describe_differences(folder, _compare_all(run, folder, 0))
+    return describe_differences(folder, _compare_all(run, folder))
 
 
 def remove_mods(run: Run[Any]) -> None:
@@ -36,6 +36,15 @@ def remove_mods(run: Run[Any]) -> None:
             folder.rmdir()
 
 
+def count_mods(run: Run[Any]) -> tuple[int, int]:
+    folder, (_, as_left) = run.folder / "mods", run.ledger.note("export.mods", (0, None))
+    if not folder.is_dir() or (as_left and as_left[0] == folder.stat().st_mtime_ns):
+        return 0, 0
+    names = {name for name in filter(_OURS, os.listdir(folder)) if name.endswith(".xml")}  # noqa: PTH208
+    return len(names), len(names.difference(map(_file_name, ever_published(run))))
+
+
+@counted_by(count_mods)
 @removed_by(remove_mods)
 @checked_by(check_mods)
 def write_mods(run: Run[Any]) -> None:
@@ -43,14 +52,16 @@ def write_mods(run: Run[Any]) -> None:
     exported, as_left = run.ledger.note("export.mods", (0, None))
     if run.ledger.note("export.mods code") != own_code():  # a corrected writer changes no record
         exported = 0
-    if as_left == _fingerprint(folder) and not run.options.full:
+    if as_left == (fingerprint := _fingerprint(folder)) and not run.options.full:
         changed = run.ledger.select.changed_since(exported)
         changes = _compare(run, folder, changed, changed.count())
     else:
-        changes = _compare_all(run, folder, 0 if run.options.full else exported)
-    if update_folder(folder, changes, keep_spare=True) and exported == revision:
+        changes = _compare_all(run, folder)
+    if (written := update_folder(folder, changes, keep_spare=True)) and exported == revision:
         note_repair(run, "mods/")
-    run.ledger.save_notes({"export.mods": (revision, _fingerprint(folder)), "export.mods code": own_code()})
+    if written or not fingerprint:
+        fingerprint = _fingerprint(folder)
+    run.ledger.save_notes({"export.mods": (revision, fingerprint), "export.mods code": own_code()})
 
 
 def _compare(run: Run[Any], folder: Path, due: Iterable[list[Entry]], total: int | None) -> Iterator[Change]:
@@ -62,7 +73,7 @@ def _compare(run: Run[Any], folder: Path, due: Iterable[list[Entry]], total: int
         run.check_cancelled()
         for entry in entries:
             document = documents[entry.id] if entry.version else None
-            if document != _content(folder / (name := _file_name(entry))):
+            if document != _content(folder / (name := _file_name(entry.id))):
                 yield name, document
         stage.done += len(entries)
     run.result.stage = None
@@ -77,17 +88,15 @@ def _documents_of(outputs: list[Output], crosswalk: dict[str, str]) -> dict[str,
     return {record.id: to_mods(record, crosswalk) for record in starmap(decode, outputs)}
 
 
-def _compare_all(run: Run[Any], folder: Path, trusted: int) -> Iterator[Change]:
-    """Files of records up to the `trusted` revision need only be there. Those of no live record go."""
+def _compare_all(run: Run[Any], folder: Path) -> Iterator[Change]:
+    """The files of no live record go."""
     unclaimed = set(filter(_OURS, os.listdir(folder) if folder.is_dir() else ()))  # noqa: PTH208
 
-    def doubtful(entries: list[Entry]) -> list[Entry]:
-        by_name = {_file_name(entry): entry for entry in entries}
-        due = [entry for name, entry in by_name.items() if entry.revision > trusted or name not in unclaimed]
-        unclaimed.difference_update(by_name)
-        return due
+    def claim(entries: list[Entry]) -> list[Entry]:
+        unclaimed.difference_update(_file_name(entry.id) for entry in entries)
+        return entries
 
-    yield from _compare(run, folder, map(doubtful, run.ledger.select.live()), None)
+    yield from _compare(run, folder, map(claim, run.ledger.select.live()), None)
     yield from ((name, None) for name in sorted(unclaimed))
 
 
@@ -98,13 +107,16 @@ def _content(path: Path) -> bytes | None:
         return None
 
 
-def _file_name(entry: Entry) -> str:
-    return f"{safe_name(entry.id)}.xml"
+def _file_name(id: str) -> str:
+    return f"{safe_name(id)}.xml"
 
 
 def _fingerprint(folder: Path) -> list[int]:
-    """Changes when a file comes or goes. The count covers file systems with coarse clocks."""
+    """Changes when a file comes, goes or is written. Count and sizes cover file systems with coarse clocks."""
     if not folder.is_dir():
         return []
+    count = marks = 0
     with os.scandir(folder) as files:
-        return [folder.stat().st_mtime_ns, sum(1 for _ in files)]
+        for status in (file.stat(follow_symlinks=False) for file in files):
+            count, marks = count + 1, marks + hash((status.st_size, status.st_mtime_ns))
+    return [folder.stat().st_mtime_ns, count, marks % 2**63]

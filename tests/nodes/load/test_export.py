@@ -128,3 +128,32 @@ def test_a_removed_file_does_not_live_on_in_the_spare_after_a_kill(tmp_path, kee
     os.utime(tmp_path / ".out.spare", (0, 0))
     folders.update_folder(tmp_path / "out", [], keep_spare=keep_spare)
     assert {name.rpartition("/")[2] for name in contents(tmp_path)} == {"kept"}
+
+
+def test_an_emptied_mods_file_is_mended_by_a_plain_run(paper):
+    file = next((paper.output / "s/mods").iterdir())
+    content = file.read_bytes()
+    file.write_bytes(b"")
+    assert "written again" in paper.run().text
+    assert file.read_bytes() == content
+
+
+@pytest.mark.parametrize("load", ["json", "mods"])
+@pytest.mark.parametrize("loss", ["lost", "older"])
+def test_exports_that_a_lost_ledger_wrote_meet_the_guard(workspace, load, loss):
+    def exported():
+        return len(workspace.records() if load == "json" else list(workspace.output.glob("s/mods/*")))
+
+    ledger, stories = workspace.output / "s/ledger.sqlite", [item(str(number)) for number in range(30)]
+    export(workspace, *stories[:5], load=[load]).run()
+    older = ledger.read_bytes()
+    export(workspace, *stories, load=[load]).run()
+    ledger.write_bytes(older) if loss == "older" else ledger.unlink()
+    for _ in range(2):
+        assert "25 of the 30" in export(workspace, *stories[:5], load=[load]).run(expect=1).text
+        assert exported() == 30
+    workspace.run("--accept-deletions")
+    assert exported() == 5
+    ledger.unlink()
+    assert "1 of the 5" in export(workspace, *stories[:4], load=[load]).run().text
+    assert exported() == 4
