@@ -17,6 +17,7 @@ from nodes.extract.fetcher import Download, Fetcher
 from nodes.extract.looks import Look
 from nodes.sources.iiif.documents import Member, Resource, location_of, read_if_changed
 from nodes.sources.iiif.identity import Claim, Claims, as_notes
+from nodes.sources.iiif.mapping import label_of
 from nodes.sources.iiif.shapes import kind_of
 from nodes.sources.iiif.thumbnails import stated_thumbnail
 from nodes.sources.iiif.walk import Start, Walk
@@ -36,9 +37,25 @@ class _Manifest(Download):
         address, earlier = location_of(self.member).address, self.claim
         if resource := read_if_changed(run, self.member, None if self.has_new_thumbnail else validators):
             self.resource, self.is_record = resource, kind_of(resource.json) != "collection"
-            self.claim = claim = self.claims.claim(address, resource, earlier)
+            claim = self.claims.claim(address, resource, earlier)
+            if earlier and self.is_record and resource.location.address != address:
+                _refuse_placeholder(run, earlier, claim, resource)
+            self.claim = claim
             # Of manifests that ask for one id, the first in the list gets it.
             self.keeps_its_place = claim.own_id != claim.address and claim.id != self.item.id
+
+
+def _refuse_placeholder(run: Run[Any], earlier: Claim, claim: Claim, target: Resource) -> None:
+    """A manifest that moves keeps its id or its label. Another may be a notice that stands in for it."""
+    if claim.id == earlier.id or run.options.accept_deletions:
+        return
+    for stored in run.ledger.items(run.ledger.select.with_ids([earlier.id]).live().all()):
+        if label_of(stored.json()) != label_of(target.json):
+            told = f"{claim.address} redirects to another manifest, {target.location.address}"
+            raise Incomplete(
+                f"{run.http.redact(told)}; if that has replaced it, run "
+                f"`haywain run {run.source.name} --accept-deletions`."
+            )
 
 
 class Manifests:

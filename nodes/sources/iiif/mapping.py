@@ -75,7 +75,7 @@ def map_manifest(item: Item) -> Record:
     if address and address not in fields.get("manifest", ()):
         fields.setdefault("manifest", []).insert(0, address)
     titles = (values[0] for name, values in fields.items() if name.partition("@")[0] == "title")
-    title = _preferred(manifest.get("label")) or next(titles, None)
+    title = label_of(manifest) or next(titles, None)
     return Record(
         item.id,
         title=title and one_line(title),
@@ -141,6 +141,10 @@ def _texts(value: Any, language: str | None = None) -> Iterator[tuple[str | None
 
 def _language(tag: Any) -> str | None:
     return tag if isinstance(tag, str) and _LANGUAGE(tag) else None
+
+
+def label_of(manifest: Any) -> str | None:
+    return _preferred(manifest.get("label"))
 
 
 def _preferred(value: Any) -> str | None:

@@ -172,9 +172,12 @@ class Walk:
     def _by_offset(self, pager: Pager, parents: tuple[int, ...]) -> Iterator[Page[Resource]]:
         """The offset grows by what came, since servers cap or ignore the limit that they are given."""
         fetch, offset, length = partial(self._page_at, pager.name, parents), 0, 0
+        last: Sequence[str] = ()
         try:
             for page in pager.follow(fetch, 0):
-                offset, length = page.next, len(page.ids)
+                if offset and not (page.ids or pager.is_whole):
+                    self._check_end(pager.name, fetch(offset - 1), last)
+                offset, length, last = page.next, len(page.ids), page.ids
                 yield page
         except (FetchError, RepeatedPages) as error:
             if isinstance(error, FetchError) and not (offset and error.status in _NOTHING_THERE):
@@ -184,6 +187,15 @@ class Walk:
             # An error or a repeated page is the end only if one member is left when we step back by one.
             if not (pager.is_whole or len(fetch(offset - 1).ids) == 1):
                 raise
+
+    def _check_end(self, name: str, stepped_back: Page[Resource], last: Sequence[str]) -> None:
+        """An empty page is the end only if a step back by one shows the last member, and none after it."""
+        if not stepped_back.ids:
+            self.stand_in = stepped_back.content.location.address
+        elif stepped_back.ids[0] == last[-1] and not set(stepped_back.ids) <= set(last):
+            raise Incomplete(
+                f"{name} gave an empty page before its end; run again later, or tell its provider."
+            )
 
     def _page_at(self, template: str, parents: tuple[int, ...], offset: int) -> Page[Resource]:
         url = template.replace("{offset}", str(offset)).replace("{limit}", str(self._page_size))

@@ -57,6 +57,7 @@ class Harvest:
         )
         self.lists = Lists(run, self.server)
         self.errors: dict[str | None, Incomplete] = {}  # why a set's records could not be listed
+        self.empty: set[str | None] = set()  # the sets of which the last pass brought nothing
 
     def batches(self) -> Iterator[Batch]:
         ledger, owed = self.ledger, list[tuple[str | None, int]]()
@@ -108,6 +109,7 @@ class Harvest:
                     read_whole.add(name)
                 if (name or "") in self.comparison.proofs:
                     cursor.proofs[name or ""] = Proof(cursor.began, time.time())
+            self.empty = self.empty - {name} if cursor.rows else self.empty | {name}
             cursor.announced += cursor.cut_from or cursor.size or cursor.rows
             self._announce(cursor.announced)
             cursor.sets, cursor.whole = cursor.sets[1:], None
@@ -176,8 +178,16 @@ class Harvest:
             page, rows = self.server.first_page(name), self.ledger.lists
             datestamps = {item.id: item.datestamp or "" for item in page.items}
             is_as_expected = bool(page.token) and page.size == rows.counts(name or "").rows
-            return is_as_expected and rows.has_all(name or "", datestamps)
+            return is_as_expected and rows.has_all(name or "", datestamps) and self._answers_from(name)
         return False
+
+    def _answers_from(self, name: str | None) -> bool:
+        """An empty increment says that nothing has changed only if an earlier `from` does find something."""
+        if name not in self.empty:
+            return True
+        day = (self.ledger.lists.counts(name or "").newest or "")[:10]
+        pages = self.server.pages("ListRecords", metadataPrefix=self.server.prefix, set=name, **{"from": day})
+        return bool(next(pages).items)
 
     def _compare(self, name: str | None, cursor: Cursor) -> Iterator[Batch]:
         """One set's fault does not keep the others from being brought up to date."""

@@ -241,3 +241,37 @@ def test_a_linked_page_that_is_blank_removes_nothing(library, answer):
     library.routes["/a"] = Reply(answer)
     library.run(expect=1)
     assert library.titles() == titles([1, 2])
+
+
+def test_an_empty_page_before_the_end_is_not_the_end(library):
+    pages = Pages(library, "offsets")
+    library.run()
+    pages.page = lambda at, size: pages.members[at : at + size] if at < 6 else []
+    assert "empty page before its end" in library.run(expect=1).text
+    pages.page = lambda at, size: pages.members[at : at + size] if at + size <= 6 and at != 5 else []
+    library.run(expect=1)
+    assert library.titles() == titles(range(10))
+
+
+@pytest.mark.parametrize("redirected", [[1], [1, 2]])
+def test_a_redirect_to_a_placeholder_removes_nothing(library, workspace, redirected):
+    library.routes["/top"] = collection(library.add(range(4)))
+    library.run()
+    library.routes["/notice"] = manifest(f"{library.web.url}/notice", "Unavailable")
+    library.routes |= {f"/m/{n}": Reply(status=302, headers={"Location": "/notice"}) for n in redirected}
+    for _ in range(2):
+        library.run(expect=1)
+        assert library.titles() == titles(range(4))
+    assert "--accept-deletions" in workspace.problems()[library.url(1)]["detail"]
+    library.run("--accept-deletions")
+    assert library.titles() == [*titles({0, 2, 3} - set(redirected)), "Unavailable"]
+    library.run()
+
+
+def test_a_manifest_may_redirect_to_itself_under_a_new_id(library, workspace):
+    library.routes["/top"] = collection(library.add([1]))
+    library.run()
+    library.routes["/new"] = manifest(f"{library.web.url}/new", "M1")
+    library.routes["/m/1"] = Reply(status=301, headers={"Location": "/new"})
+    library.run()
+    assert workspace.titles() == {f"{library.web.url}/new": "M1"}

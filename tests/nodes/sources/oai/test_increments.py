@@ -179,3 +179,13 @@ def test_a_damaged_export_is_written_again(workspace, provide, damage):
     export.unlink() if damage == "remove" else export.write_bytes(whole[:100])
     workspace.run()
     assert export.read_bytes() == whole
+
+
+def test_a_provider_that_finds_nothing_for_any_from_is_compared(workspace, provide):
+    provider = provide(30, deletions="persistent", order="number")
+    workspace.run()
+    provider.put(25, "Changed")
+    nothing = Reply(provider.envelope('<error code="noRecordsMatch"/>'))
+    provider.fault = lambda query, reply: nothing if "from" in query else reply
+    workspace.run()
+    assert workspace.titles() == provider.titles()
