@@ -1,6 +1,7 @@
 """What a source was when its last complete harvest ended, against which a provider's changes are measured."""
 
 from dataclasses import dataclass
+
 from haywain.config.source import Source
 from haywain.ledger.ledger import Ledger
 

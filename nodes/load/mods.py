@@ -112,7 +112,7 @@ def _file_name(id: str) -> str:
 
 
 def _fingerprint(folder: Path) -> list[int]:
-    """Changes when a file comes, goes or is written. Count and sizes cover file systems with coarse clocks."""
+    """Changes when a file comes, goes or is written. The count and sizes cover coarse clocks."""
     if not folder.is_dir():
         return []
     count = marks = 0

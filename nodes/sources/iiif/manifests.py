@@ -65,6 +65,7 @@ class Manifests:
         self._waiting: list[_Manifest] = []
         self._mislabelled: set[str] = set()
         self._unidentified = ""  # the address of a new member that may yet be served
+        self._stand_in = ""  # as a walk names it, in any look
         run.announce(0)
 
     def close(self) -> None:
@@ -77,6 +78,7 @@ class Manifests:
             for members in walk.rounds():
                 for manifests in self._fetcher.fetch(self._downloads(members)):
                     yield reduce(Batch.joined, map(self._settle, manifests), Batch())
+        self._stand_in = walk.stand_in or self._stand_in
         look.confirmations_needed = int(walk.has_shifted())
 
     def finish(self) -> Iterator[Batch]:
@@ -98,7 +100,7 @@ class Manifests:
                 doubt = f"it may have moved to {self._unidentified}, which could not be fetched"
             elif repeating and self._is_served(self._claims.unlisted_address(entry.id)):
                 doubt = f"it is still served, and {repeating[0].name} repeats members, so it may skip others"
-            elif (stand_in := self._walk.stand_in) and (
+            elif (stand_in := self._stand_in) and (
                 stand_in in self._mislabelled or self._is_served(self._claims.unlisted_address(entry.id))
             ):
                 doubt = f"{run.http.redact(stand_in)} gave another collection or an empty list"

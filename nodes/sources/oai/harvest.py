@@ -58,6 +58,7 @@ class Harvest:
         self.lists = Lists(run, self.server)
         self.errors: dict[str | None, Incomplete] = {}  # why a set's records could not be listed
         self.empty: set[str | None] = set()  # the sets of which the last pass brought nothing
+        self._has_answered_from = False
 
     def batches(self) -> Iterator[Batch]:
         ledger, owed = self.ledger, list[tuple[str | None, int]]()
@@ -183,11 +184,12 @@ class Harvest:
 
     def _answers_from(self, name: str | None) -> bool:
         """An empty increment says that nothing has changed only if an earlier `from` does find something."""
-        if name not in self.empty:
+        if name not in self.empty or self._has_answered_from:
             return True
         day = (self.ledger.lists.counts(name or "").newest or "")[:10]
         pages = self.server.pages("ListRecords", metadataPrefix=self.server.prefix, set=name, **{"from": day})
-        return bool(next(pages).items)
+        self._has_answered_from = bool(next(pages).items)
+        return self._has_answered_from
 
     def _compare(self, name: str | None, cursor: Cursor) -> Iterator[Batch]:
         """One set's fault does not keep the others from being brought up to date."""

@@ -226,14 +226,14 @@ def test_changes_that_cancel_out_in_the_total_are_found_within_a_week(workspace,
     assert workspace.titles() == provider.titles()
 
 
-def test_an_unchanged_rerun_of_100_000_records_makes_three_requests(workspace, provide):
+def test_an_unchanged_rerun_of_100_000_records_makes_four_requests(workspace, provide):
     provider = provide(0, page=5000, deletions="persistent", order="number")
     for number in range(100_000):
         provider.put(number, stamp="2019-06-01T12:00:00Z")
     workspace.run()
     provider.asked.clear()
     workspace.run()
-    assert (len(provider.asked), workspace.summary()["records"]) == (3, 100_000)
+    assert (len(provider.asked), workspace.summary()["records"]) == (4, 100_000)
 
 
 def test_a_resumed_harvest_costs_only_what_was_left(workspace, provide):
@@ -242,7 +242,10 @@ def test_a_resumed_harvest_costs_only_what_was_left(workspace, provide):
     provider.asked.clear()
     workspace.run()
     assert workspace.titles() == provider.titles()
-    assert (len(provider.requests("ListRecords")), len(provider.requests("ListIdentifiers"))) == (3 + 2, 2)
+    assert (len(provider.requests("ListRecords")), len(provider.requests("ListIdentifiers"))) == (
+        3 + 2 + 1,
+        2,
+    )
 
 
 # What was asked for is what is kept

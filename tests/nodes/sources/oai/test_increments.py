@@ -4,16 +4,17 @@ from tests.support.oai import id_of
 from tests.support.web import Reply
 
 
-def test_a_second_run_makes_three_requests_and_changes_nothing(workspace, provide):
+def test_a_second_run_makes_four_requests_and_changes_nothing(workspace, provide):
     provider = provide(deletions="persistent")
     workspace.run()
     first = (workspace.output / "s/records.jsonl").read_bytes()
     provider.asked.clear()
     workspace.run()
     assert provider.requests("ListRecords") == [
-        {"verb": "ListRecords", "metadataPrefix": "oai_dc", "from": "2020-01-02T11:00:01Z"}
+        {"verb": "ListRecords", "metadataPrefix": "oai_dc", "from": start}
+        for start in ("2020-01-02T11:00:01Z", "2020-01-02")
     ]
-    assert len(provider.asked) == 3
+    assert len(provider.asked) == 4
     assert workspace.counts() == {}
     assert (workspace.output / "s/records.jsonl").read_bytes() == first
 
