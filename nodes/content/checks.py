@@ -24,6 +24,8 @@ def locate(href: str, locator: Locator | None, workspace: Path, url: str) -> tup
     """The path of a local file, and its location. Without a `locator`, `href` is relative to `url`."""
     if is_url(href):
         return None, href
+    if "\0" in href:
+        raise RecordError("MISSING_FILE", f"No file can have the name {href!r}; correct it.")
     if locator:
         path = locator.find(href)
         try:

@@ -80,7 +80,7 @@ def _text(body: bytes, leader: str, tags: list[str], encoding: str | None) -> tu
         if encoding and encoding != marc8.NAME:
             raise Unreadable(f"is not in {encoding}, which the source's `encoding` names") from None
         text, repairs = _not_utf8(body, leader, tags, encoding)
-    if not is_plain or "\ufffe" in text or "\uffff" in text:
+    if not is_plain or "\f" in text or "\ufffe" in text or "\uffff" in text:
         text, count = _CONTROLS.subn(" ", text)
         repairs += ["Control characters were replaced by spaces."] if count else []
     return text, repairs
@@ -117,7 +117,7 @@ def read(record: Decoded, only: Container[str] | None = None) -> tuple[Marc, Fie
     values = {"leader": [record.leader.strip()]}
     xml = [f'<record xmlns="{NAMESPACE}"><leader>', _escape(record.leader), "</leader>"]
     for tag, text in zip(record.tags, record.fields, strict=True):
-        if text[2:3] == SUBFIELD and tag >= "010":
+        if text.find(SUBFIELD) == 2 and tag >= "010":
             indicators, parts = text[:2], text[3:].split(SUBFIELD)
         else:
             indicators, parts = split_field(tag, text)

@@ -44,7 +44,7 @@ def sheet_rows(data: bytes, sheet: str | None, id: str | None, say: Callable[[st
             unread = ", ".join(f"'{name}'" for name in others)
             say(f"was read from its sheet '{tables[0].name}', and not from {unread}; `sheet` chooses one")
         return iter(tables[0] if tables else first or ())
-    except (CalamineError, BadZipFile, EOFError, NotImplementedError, RuntimeError, zlib.error) as error:
+    except (CalamineError, BadZipFile, EOFError, OSError, RuntimeError, ValueError, zlib.error) as error:
         if "Cell limit" in str(error):
             raise Refused(_TOO_MANY_CELLS) from None
         raise Unreadable(f"is not a workbook that can be read ({error}); save it again") from None

@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import shutil
 from unicodedata import normalize
 
 import pymarc
@@ -12,6 +13,7 @@ from nodes.sources.marc import binary as binary_reader
 from nodes.sources.marc import marcxml
 from tests.support.marc import SLIM, binary, fixed, marc
 from tests.support.push import LOCAL, Service
+from tests.support.repositories import Ocfl
 from tests.support.tables import zipped
 from tests.support.web import MAINTENANCE
 
@@ -123,6 +125,13 @@ def test_fields_may_be_stored_in_another_order_than_the_directory(workspace, har
     assert workspace.titles() == {"b1": "Title"}
 
 
+def test_a_field_without_its_indicators_or_first_code_loses_no_text(workspace, harvest):
+    odd = book(1, None, "500 ## $a Note", "520 ##Summary $b More").replace(b"  \x1faNote", b"\x1fa\x1faNote")
+    harvest(odd, load=["json", "mods"])
+    fields = workspace.records()["b1"]["fields"]
+    assert (fields["500a"], fields["520?"], fields["520b"]) == (["Note"], ["Summary"], ["More"])
+
+
 def test_another_field_can_be_the_id(workspace, harvest):
     for content in (binary("907 ## $a .b17"), marc("907 ## $a .b17")):
         assert "record 1: It has no 001" in harvest(content, expect=1)
@@ -229,6 +238,18 @@ def test_updates_beside_a_full_export_apply_whatever_their_names(workspace):
     )
     workspace.source(type="marc", path="in").run()
     assert workspace.titles() == {"b0": "New", "b3": "Back", "b4": "Title 4"}
+
+
+def test_objects_hold_the_source_bytes_and_outlast_the_ledger(workspace, harvest):
+    harvest(BOOKS[0], load=["json", "ocfl"])
+    before, repository = workspace.records(), Ocfl(workspace.output / "repository")
+    shutil.rmtree(workspace.output / "s")
+    harvest(BOOKS[1], load=["json", "ocfl"], changes_only=True)
+    assert workspace.records()["b0"] == before["b0"]
+    assert (repository.records()["b0"].streams["SOURCE"], repository.records()["b0"].versions) == (
+        BOOKS[0],
+        1,
+    )
 
 
 def test_two_catalogues_with_one_number_are_a_problem(workspace, harvest):

@@ -7,6 +7,8 @@ from hashlib import md5
 import pytest
 from lxml import etree
 
+from tests.support.kills import kill_during
+
 BOOK = """\
 id,Title,File,Part of
 z,Page one,scans/1.txt,book
@@ -72,6 +74,10 @@ def test_files_that_have_gone_in_need_not_stay(workspace, repository, ingest):
     ("cells", "reason"),
     [
         ("4.txt,", "MISSING_FILE"),
+        ("scans,", "MISSING_FILE"),
+        ("a\0b,", "MISSING_FILE"),
+        pytest.param("x" * 5000 + ",", "MISSING_FILE", id="long name"),
+        ("scans/2.txt,n/a", "UNKNOWN_CHECKSUM"),
         ("empty.tif,", "EMPTY_FILE"),
         ("../sources.yaml,", "LOCATION_OUTSIDE"),
         ("link.txt,", "LOCATION_OUTSIDE"),
@@ -122,6 +128,35 @@ def test_new_keys_for_files_need_the_table_read_again(workspace, ingest):
     assert workspace.problems()["z"]["reason"] == "NOT_READ_AGAIN"
     ingest()
     assert workspace.records()["z"]["files"]
+
+
+def test_a_lost_ledger_makes_no_twins_and_no_versions(workspace, repository, ingest):
+    ingest()
+    before, records = repository.records(), workspace.records()
+    shutil.rmtree(workspace.output / "s")
+    shutil.rmtree(workspace.folder / "in/scans")
+    ingest()
+    assert (repository.records(), workspace.records()) == (before, records)
+
+
+def test_a_killed_run_is_repaired_by_the_next(workspace, repository, ingest):
+    ingest(BOOK, "--dry-run")
+    assert all(kill_during(workspace, ["run"], renames) for renames in (2, 3))
+    ingest()
+    held = repository.records()
+    assert {id: len(contents(one)) for id, one in held.items()} == {"book": 0, "z": 1, "a": 2}
+
+
+def test_a_watcher_notices_a_replaced_file(workspace, repository, ingest):
+    ingest(files="file", split="|", files_folder="in", settle=0.1)
+    with workspace.start("haywain", "run", "--watch") as watcher:
+        try:
+            next(line for line in watcher.stdout if "3 unchanged" in line)
+            workspace.write("in/scans/1.txt", "Scan one, again")
+            next(line for line in watcher.stdout if "1 changed" in line)
+        finally:
+            watcher.terminate()
+    assert contents(repository.records()["z"]) == [b"Scan one, again"]
 
 
 def test_an_export_reads_back_with_its_files(workspace, ingest):

@@ -173,6 +173,7 @@ BAD = {
     "cut within an id": (WHOLE[: WHOLE.index("r28") + 2], "cut off within its last row"),
     "cut gzip": (gzip.compress(WHOLE.encode())[:-20], "damaged or cut off"),
     "cut workbook": (xlsx(One=ROWS)[:-50], "not a workbook that can be read"),
+    "bytes lost from a workbook": (xlsx(One=ROWS)[:60] + xlsx(One=ROWS)[61:], "not a workbook that can be"),
     "only the header": ("id,title,note\n", "holds no records"),
     "empty": ("", "is empty"),
     "web page": (MAINTENANCE, "is not a table"),
