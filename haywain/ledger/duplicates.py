@@ -14,8 +14,9 @@ MOST_COPIES = 5  # a key that more of one source's records have identifies none 
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS sources (number INTEGER PRIMARY KEY, name TEXT UNIQUE, settings, revision, key);
-CREATE TABLE IF NOT EXISTS keys (source, key, hash, title, why, PRIMARY KEY (source, key, hash))
-    WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS keys (
+    source INTEGER, key INTEGER, hash INTEGER, title INTEGER, why TEXT, PRIMARY KEY (source, key, hash)
+) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS keys_by_hash ON keys (hash, source);
 CREATE TABLE IF NOT EXISTS shared (hash INTEGER PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS described (json);
@@ -26,9 +27,10 @@ _PAIRS = f"""CREATE TEMP TABLE pairs AS
     SELECT one.source, one.key, other.source AS other_source, other.key AS other_key,
         substr(min(CASE WHEN one.why LIKE 'url:%' THEN 3 WHEN one.why LIKE '%:%' THEN 1 ELSE 2 END
             || one.why), 2) AS why
-    FROM shared CROSS JOIN keys one USING (hash) CROSS JOIN keys other USING (hash)
+    FROM shared CROSS JOIN keys one INDEXED BY keys_by_hash USING (hash)
+        CROSS JOIN keys other INDEXED BY keys_by_hash USING (hash)
     WHERE other.source > one.source AND NOT EXISTS (
-        SELECT 1 FROM keys WHERE hash = shared.hash GROUP BY source
+        SELECT 1 FROM keys INDEXED BY keys_by_hash WHERE hash = shared.hash GROUP BY source
         HAVING count(*) > {MOST_COPIES} OR min(title) != max(title))
     GROUP BY 1, 2, 3, 4"""
 
