@@ -45,7 +45,7 @@ class PagedLists:
 
     @property
     def empty(self) -> list[str]:
-        return [one.name for one in self._lists if not one.pager.count and one.total != 0]
+        return [one.name for one in self._lists if not one.pager.count]
 
     def read(self, look: Look) -> Iterator[Batch]:
         run, urls = self._run, self._run.source.url
@@ -78,7 +78,7 @@ class PagedLists:
         run, is_announced = self._run, bool(look.number)
         with closing(one.pages(start)) as pages:
             for page in one.pager.read(pages):
-                if page.total and not is_announced:
+                if page.total is not None and not is_announced:
                     run.announce(page.total)
                     is_announced = True
                 if start and one.pager.repeats:
@@ -250,11 +250,11 @@ class _List:
             try:
                 document.items = list(self.format.split(document, self.run))
             except NoRecords as error:
-                is_like_the_others = document.shape and document.shape == self._shape
-                if not (is_like_the_others or (document.total == 0 and not self._size)):
-                    fault = Unreadable("has no list of records") if self._size else Refused(str(error))
-                    raise fault from None
+                if not self._size and document.total != 0:
+                    raise Refused(str(error)) from None
                 document.items = []
+            if self._size and not document.items and (not document.shape or document.shape != self._shape):
+                raise Unreadable("has no list of records")
             for key in ("total", "total_pages") if cursor == self._first and document.items else ():
                 if getattr(self._source, key) and getattr(document, key) is None:
                     raise Refused(f"has no number at `{key}: {getattr(self._source, key)}`; correct that key")

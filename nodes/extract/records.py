@@ -102,7 +102,7 @@ def _unmet(run: Run[Any], batches: Iterator[Batch]) -> Iterator[Batch]:
 
 
 def _report_nothing_found(run: Run[Any], name: str) -> None:
-    if not (run.result.causes or run.options.accept_deletions):
+    if not (run.result.causes or run.options.accept_deletions or run.result.announced == 0):
         run.fall_short(
             f"{name} holds no records. Check the source's settings; if it is really empty, "
             f"run `haywain run {run.source.name} --accept-deletions`."

@@ -108,8 +108,10 @@ class Documents:
             remedy = "" if isinstance(error, Refused | NoRecords) else "; correct it, or tell its provider"
             return run.fall_short(f"{name} {error}{remedy}.")
         self.name_files |= document.names_files
-        if not count and document.total != 0:
+        if not count:
             self.empty.append(name)
+        if document.total == 0:
+            run.announce(0)
         if document.base and count < (document.total or 0):
             run.fall_short(
                 f"{name} announces {document.total:,} records but holds {count:,}; if it has pages, "

@@ -54,6 +54,12 @@ class ServiceProvider(Provider):
     def live(self):
         return {self.id_of(number): title for number, title in self.titles.items()}
 
+    def change(self, kind, how_many, random):
+        """The list never becomes empty, since that looks like an outage and so needs the user's consent."""
+        return super().change(
+            kind, min(how_many, len(self.titles) - 1) if kind == "delete" else how_many, random
+        )
+
     def apply(self, kind, number, random):
         if kind == "edit" and (not self.habits.edits_reorder or number in self.moved):
             return

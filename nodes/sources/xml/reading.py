@@ -11,7 +11,6 @@ from haywain.batch import XML, Batch, Item
 from haywain.decoding import decode
 from haywain.errors import Refused, Unreadable
 from haywain.metadata.links import resolve
-from haywain.metadata.values import text_of
 from haywain.run import Run
 from nodes.extract.clues import sign_of_more
 from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, read_whole, streamed_or_whole
@@ -60,7 +59,7 @@ def _whole(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]
     if not source.records and is_lone and (likely := likely_list(root)):
         raise NoRecords(f'may be one record or a list; set `records: "{likely[0]}"`, or "/*" if it is one')
     if not records:
-        raise NoRecords(_nothing_found(root, source, known))
+        _check_selector(root, source, known)
     if not is_lone:
         document.sign_of_more = sign_of_more(document, source, clues_in(root, records), len(records))
     name = document.name if is_lone and document.is_named else ""
@@ -80,7 +79,7 @@ def _stream(document: Document, source: XmlSource, file: IO[bytes]) -> Iterator[
     for record in select_while_reading(file, source.records, select):
         yield _item(record, source)
     if record is None:
-        raise NoRecords(f"has nothing at `records: {source.records}`; correct that key")
+        raise Unreadable(f"has nothing at `records: {source.records}`")
 
 
 def _links(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]:
@@ -113,12 +112,12 @@ def _read_envelope(document: Document, source: XmlSource, root: xml.Element) -> 
         document.total = whole_number(root.findtext("{*}numberOfRecords"))
 
 
-def _nothing_found(root: xml.Element, source: XmlSource, known: dict[str, bool]) -> str:
+def _check_selector(root: xml.Element, source: XmlSource, known: dict[str, bool]) -> None:
+    """It has found nothing, which is right only if the list is empty."""
     if prefix := next((prefix for prefix, is_known in known.items() if not is_known), None):
-        return f"does not declare the prefix '{prefix}' that `records` uses; add it to `namespaces`"
-    likely, begins = likely_list(root), f'<{xml.local_name(root)}> "{" ".join(text_of(root).split())[:80]}"'
-    remedy = f'set `records: "{likely[0]}"`' if likely else f"correct that key, unless {begins} is an error"
-    return f"has nothing at `records: {source.records or '(the usual places)'}`; {remedy}"
+        raise NoRecords(f"does not declare the prefix '{prefix}' that `records` uses; add it to `namespaces`")
+    if source.records and (likely := likely_list(root)):
+        raise NoRecords(f'has nothing at `records: {source.records}`; set `records: "{likely[0]}"`')
 
 
 def _item(

@@ -194,9 +194,15 @@ def test_a_replay_asks_nothing(workspace, service):
     assert workspace.titles()["7"] == "7" and not provider.web.requests
 
 
-def test_a_list_that_becomes_empty_needs_consent(workspace, service):
+def test_a_list_that_announces_no_records_is_complete(workspace, service):
+    workspace.source(**service(0).keys("page", total="of")).run()
+    assert not workspace.records()
+
+
+@pytest.mark.parametrize("total", TOTALS, ids=str)
+def test_a_list_that_becomes_empty_needs_consent(workspace, service, total):
     provider = service(5)
-    workspace.source(**provider.keys("page")).run()
+    workspace.source(**provider.keys("page", **total)).run()
     provider.records.clear()
     assert "--accept-deletions" in workspace.run(expect=1).text
     workspace.run("--accept-deletions")

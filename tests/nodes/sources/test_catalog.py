@@ -59,7 +59,8 @@ def library_cloud(request):
 def newcastle(request):
     start = int(request.query["resumptionToken"])
     token = f"<resumptionToken>offset={start + 3}</resumptionToken>" if start + 3 < COUNT else ""
-    return f"<response>{each('<item><node_id>#</node_id><title>Work #</title></item>', page(start))}{token}</response>"
+    items = each("<item><node_id>#</node_id><title>Work #</title></item>", page(start))
+    return f"<response>{items}{token}</response>"
 
 
 def openn(request):

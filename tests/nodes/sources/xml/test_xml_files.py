@@ -71,13 +71,14 @@ def test_a_bad_spot_is_repaired(workspace, either_way):
         (LIST.replace('id="m3"', ""), {}, "record 4: It has no id"),
         (LIST.replace('id="m3"', 'id="m2"'), {}, "Two different records"),
         ("<response><error>Index offline</error></response>", {}, "Index offline"),
+        ("<list><items/></list>", {}, "holds no records"),
         ("<html><body>Soon</body></html>", {}, "is an HTML page"),
         (LIST, {"records": "//itme"}, 'set `records: "/list/items/item"`'),
         (LIST, {"records": None}, 'set `records: "/list/items/item"`'),
         (LIST, {"records": "//x:item"}, "add it to `namespaces`"),
         (LIST, {"records": "//item/@id"}, "must select elements"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_bad_input_is_named_and_deletes_nothing(workspace, either_way, content, keys, said):
     workspace.write("a.xml", LIST)
