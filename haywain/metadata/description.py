@@ -53,7 +53,8 @@ def describe(record: Record, element: Element) -> None:
 def is_known_format(element: Element, *, or_wrapped: bool = True) -> bool:
     """Whether `describe` has rules for it, or for what it wraps."""
     candidates = (element, *(element.iterdescendants(*_WRAPPED) if or_wrapped else ()))
-    return bool(element.tag == arxiv.ROOT or documents.paths_of(element)) or any(
+    is_dublin_core = local_name(element) in ("dc", "qualifieddc")  # SRU has a namespace of its own for it
+    return bool(is_dublin_core or element.tag == arxiv.ROOT or documents.paths_of(element)) or any(
         (one.tag in _WRAPPED or local_name(one) == "record") and _is_known(one) for one in candidates
     )
 

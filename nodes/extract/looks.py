@@ -1,5 +1,6 @@
 """Reads a source's lists again until they have held still, since a list that moves can skip a member."""
 
+from array import array
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,17 +19,22 @@ class Look:
     """One reading of all of a source's lists."""
 
     number: int  # from 0
-    members: set[int] = field(default_factory=set)
+    # Hashes, in buckets by their last byte. A set of a million would take nine times the memory.
+    members: list["array[int]"] = field(default_factory=lambda: [array("q") for _ in range(256)])
     repeats: set[int] = field(default_factory=set)
     confirmations_needed: int = 0  # set by the reader: how many looks in a row must confirm the one before
 
     def add(self, list_name: str, ids: Iterable[str], repeats: Iterable[str] = ()) -> None:
-        self.members.update([hash((list_name, id)) for id in ids])
+        for member in [hash((list_name, id)) for id in ids]:
+            self.members[member & 255].append(member)
         self.repeats.update([hash((list_name, id)) for id in repeats])
 
     def confirms(self, earlier: "Look") -> bool:
         """Additions hide nothing. A member that leaves or moves can, and shows as a loss or a new repeat."""
-        return earlier.members <= self.members and self.repeats <= earlier.repeats
+        has_all = all(
+            set(now).issuperset(then) for then, now in zip(earlier.members, self.members, strict=True)
+        )
+        return has_all and self.repeats <= earlier.repeats
 
 
 def until_still(

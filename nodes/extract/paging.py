@@ -60,7 +60,7 @@ class PagedLists:
                 yield from self._read_list(one, index, resumed_at, look)
             except Incomplete as error:
                 if resumed_at is None or isinstance(error, ComeBackLater):
-                    run.fall_short(str(error))
+                    run.fall_short(f"{error}{one.advice_on(error)}")
                 else:  # as when a token has expired
                     self.has_started_over, look.confirmations_needed = True, 1
             if one.pager.has_shifted or one.missing_pages:
@@ -125,6 +125,13 @@ class _List:
                 "ask for a fixed order in `url`, or add `total`"
             )
         return None if pager.is_whole else self._sign_of_more
+
+    def advice_on(self, error: Incomplete) -> str:
+        may_be_end = isinstance(error, RepeatedPages) or getattr(error, "status", None) in _OUT_OF_RANGE
+        if not (may_be_end and self._size):
+            return ""
+        has_total = self.total or self._total_pages
+        return " Check the paging in `url`" + ("." if has_total else "; if the list ends there, add `total`.")
 
     def pages(self, start: Cursor | None) -> Generator[Page[list[Item]], None, None]:
         """From `start` to the end, and then from the first page up to `start`."""
@@ -205,13 +212,14 @@ class _List:
         """Whether a total says that this numbered page exists."""
         if not self._is_counted:
             return False
-        return self._before(cursor) < max(self.total or 0, (self._total_pages or 0) * self._size)
+        before, pages = self._before(cursor), self._total_pages or 0
+        return before < (self.total or 0) or bool(pages and before <= (pages - 1) * self._size)
 
     def _is_beyond_total(self, cursor: Cursor) -> bool:
         if not self._is_counted:
             return self.pager.is_whole
-        is_credible = self.pager.count <= max(self.pager.totals, default=0) or bool(self._total_pages)
-        return is_credible and not self._is_announced(cursor)
+        is_credible = self._total_pages or (self.total and self.pager.count <= self.total)
+        return bool(is_credible) and not self._is_announced(cursor)
 
     def _is_past_end(self, cursor: Cursor, error: FetchError, follows_short_page: bool) -> bool:
         """Whether an error is the server's way to say that there is no such page."""

@@ -61,7 +61,7 @@ class ServiceSource(DocumentSource, kw_only=True):
     total: str | None = None
     total_pages: str | None = None
     page_size: Annotated[int, Meta(ge=1, le=1_000_000)] = 100
-    first_page: Annotated[int, Meta(ge=0)] = 1
+    first_page: Annotated[int, Meta(ge=0, le=1)] = 1
     first_token: str = ""
 
     def __post_init__(self) -> None:

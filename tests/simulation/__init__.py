@@ -18,6 +18,7 @@ by one more, with `--accept-deletions`.
 What no harvester could see, and the models therefore avoid:
 
 - A record that moves twice during one run. It can dodge any number of identical readings of the lists.
+- A paged service whose list becomes empty. That looks like an outage, and needs `--accept-deletions`.
 - An OAI-PMH edit that leaves a datestamp from over a day ago as it was. Only `--full` finds it.
 
 What only reading everything on every run could see, and is therefore excused for a week, or until `--full`:

@@ -31,7 +31,9 @@ def test_numbered_pages_come_in_parallel_within_the_budget(workspace, service, t
 
 @pytest.mark.parametrize("style", NUMBERED)
 @pytest.mark.parametrize("end", ["404", "400", "last page"])
-@pytest.mark.parametrize(("count", "total"), [(25, {}), (30, {"total": "of"})])
+@pytest.mark.parametrize(
+    ("count", "total"), [(25, {}), (30, {"total": "of"}), (25, {"total_pages": "pages"})]
+)
 def test_ways_to_say_that_a_page_is_past_the_end(workspace, service, style, end, count, total):
     provider = service(count)
     provider.past_end = provider.page_at(20) if end == "last page" else Reply("No", int(end))
@@ -97,9 +99,10 @@ def test_a_page_that_repeats_deletes_nothing(workspace, service, style, total):
     assert len(workspace.records()) == 35
 
 
-def test_an_error_with_status_200_is_asked_again(workspace, service):
-    provider, replies = service(25), [Reply({"message": "Busy"})]
-    provider.faults[10] = lambda request: replies and replies.pop()
+@pytest.mark.parametrize(("start", "body"), [(0, {"error": "Busy"}), (10, {"message": "Busy"})])
+def test_an_error_with_status_200_is_asked_again(workspace, service, start, body):
+    provider, replies = service(25), [Reply(body)]
+    provider.faults[start] = lambda request: replies and replies.pop()
     workspace.source(**provider.keys("page", retries=1)).run()
     assert len(workspace.records()) == 25
 

@@ -28,6 +28,8 @@ def manifest(id, title):
 
 
 BODIES = {
+    "json": ("application/json", lambda number, title: json.dumps([{"id": number, "title": title}])),
+    "xml": ("text/xml", "<item><id>{}</id><title>{}</title></item>".format),
     "oai": ("text/xml", lambda number, title: page(record(number, title))),
     "rss": ("application/rss+xml", FEED.format),
     "escenic": ("application/xml", ESCENIC.format),
