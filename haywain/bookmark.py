@@ -4,6 +4,7 @@ A ledger that is behind its bookmark has been lost, or restored from an older co
 """
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -29,6 +30,7 @@ class Bookmark(msgspec.Struct):
     from_release: bool = False  # the source had objects under release 0.1.0, which name no workspace
     namespaces: list[str] = []  # of its PIDs
     withdrawn: list[str] = []
+    updated: list[str] = []  # the PIDs of other sources' objects that it has updated
 
 
 def state_folder(workspace: Workspace) -> Path:
@@ -47,11 +49,20 @@ def workspace_id(run: Run[Any]) -> str:
 
 def read_bookmark(workspace: Workspace, source: Source) -> Bookmark | None:
     try:
-        return msgspec.json.decode((path := _path(workspace, source)).read_bytes(), type=Bookmark)
+        return msgspec.json.decode((path := path_of(workspace, source)).read_bytes(), type=Bookmark)
     except FileNotFoundError:
         return None
     except ValueError:
         raise HaywainError(f"{path} cannot be read; restore it from a backup, or remove it.") from None
+
+
+def updated_by_others(run: Run[Any]) -> set[str]:
+    """The PIDs that the workspace's other sources have sent updates to."""
+    pids = set[str]()
+    for path in {*state_folder(run.workspace).glob("*.json")} - {path_of(run.workspace, run.source)}:
+        with suppress(OSError, ValueError):  # that source's own run reports it
+            pids.update(msgspec.json.decode(path.read_bytes(), type=Bookmark).updated)
+    return pids
 
 
 def is_behind(run: Run[Any], bookmark: Bookmark) -> bool:
@@ -72,11 +83,12 @@ def advance(run: Run[Any], *, writes: bool = False, namespaces: set[str] | None 
     new = msgspec.structs.replace(old, revision=ledger.revision, withdrawn=sorted(objects.withdrawn()))
     new.from_release |= objects.has_released_records or bool(ledger.note("from release"))
     new.namespaces = sorted({*old.namespaces, *(namespaces or ())})
+    new.updated = sorted({*old.updated, *objects.only_updated()})
     identity = _stored_identity(run)
     if writes or new != old:
         new.count += 1
         ledger.save_notes({"bookmark": [new.ledger, new.count], "workspace": identity})
-        with replacing(_path(run.workspace, run.source)) as file:
+        with replacing(path_of(run.workspace, run.source)) as file:
             file.write(msgspec.json.encode(new))
 
 
@@ -84,6 +96,7 @@ def _stored_identity(run: Run[Any]) -> str:
     """Of sources that start at the same time, the first to take the lock chooses it."""
     if not (path := state_folder(run.workspace) / "workspace").exists():
         path.parent.mkdir(exist_ok=True)
+        (path.parent / ".gitignore").write_text("*\n")  # a clone must not count as the same workspace
         with FileLock(run.workspace.output / ".workspace.lock"):
             identity = workspace_id(run) or uuid4().hex
             with replacing(path) as file:
@@ -91,5 +104,5 @@ def _stored_identity(run: Run[Any]) -> str:
     return workspace_id(run)
 
 
-def _path(workspace: Workspace, source: Source) -> Path:
-    return state_folder(workspace) / f"{safe_name(source.owner)}.json"
+def path_of(workspace: Workspace, source: Source, extension: str = "json") -> Path:
+    return state_folder(workspace) / f"{safe_name(source.owner)}.{extension}"

@@ -17,6 +17,7 @@ from nodes.sources.mets.detection import detector
 from nodes.sources.mets.finish import finish
 from nodes.sources.mets.forget import forget
 from nodes.sources.mets.ingest import MetsAssembler
+from nodes.sources.mets.lookalikes import hold_lookalikes
 from nodes.sources.mets.mapping import map_document, version_salt
 from nodes.sources.mets.prepare import prepare
 from nodes.sources.mets.pushed import read_pushed
@@ -33,6 +34,7 @@ graph = bonobo.Graph(
     skip_unchanged,
     link_volumes,
     verify_content,
+    hold_lookalikes,
     transform(map_document, version_salt=version_salt),
     admit,
     store,

@@ -66,6 +66,13 @@ class JobLog:
             for job in jobs
         )
 
+    def delivered(self, target: str) -> dict[str, str]:
+        """The PID of each record of which `was_delivered` holds in this target."""
+        sql = f"""SELECT json_group_object(id, pid) FROM jobs WHERE target = ? AND key > ? AND +pid NOT NULL
+                  AND +state IN ('done', 'undone') AND object_state IS NOT '{ABSENT}' AND {_NOT_AN_UPDATE}"""
+        floor = self.ledger.note("queue.floors", {}).get(target, 0)
+        return dict(orjson.loads(self.ledger.value(sql, target, floor)))
+
     def ever_done(self, ids: Iterable[str]) -> set[str]:
         sql = f"SELECT id FROM jobs WHERE id IN {EACH} AND +state = 'done' AND version NOT NULL"
         return {id for (id,) in self.ledger.rows(sql, each(ids))}

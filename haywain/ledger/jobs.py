@@ -14,6 +14,9 @@ RESEND, OVERRIDE = 1, 2
 
 CONFLICT, OTHER_WORKSPACE = "CONFLICT", "OTHER_WORKSPACE"  # the failures that `haywain restore` settles
 ABSENT = "absent"  # the state of an object that was never made
+GONE = "deleted"  # of one that a rebuild of the ledger did not find
+
+UNDONE_BY_RELEASE = "undone by release"  # a note: the keys of the jobs whose `input` is not known yet
 
 
 class Job(msgspec.Struct):

@@ -12,7 +12,8 @@ import orjson
 
 from haywain.errors import HaywainError
 from haywain.ledger.database import Database
-from haywain.ledger.inputs import DELETION, Input, Inputs, input_digest
+from haywain.ledger.inputs import DELETION, Input, Inputs
+from haywain.ledger.jobs import UNDONE_BY_RELEASE
 from haywain.ledger.outputs import Outputs, StoredOutput
 
 PROGRESS_EVERY = 2  # seconds
@@ -110,11 +111,9 @@ def _note_what_was_sent(database: Database) -> None:
     if owner := database.value(sql):
         database.execute("REPLACE INTO notes VALUES ('owner', ?)", orjson.dumps(owner))
     database.execute("UPDATE jobs SET input = ? WHERE state = 'undone' AND version IS NULL", DELETION)
-    sql = """SELECT records.key, jobs.key FROM jobs CROSS JOIN records USING (id, version)
-             WHERE jobs.state = 'undone'"""
-    for record, job in database.rows(sql):
-        for one in Inputs(database).read([record]):
-            database.execute("UPDATE jobs SET input = ? WHERE key = ?", input_digest(one.raw), job)
+    sql = "SELECT jobs.key FROM jobs CROSS JOIN records USING (id, version) WHERE jobs.state = 'undone'"
+    if keys := [key for (key,) in database.rows(sql)]:
+        database.execute("REPLACE INTO notes VALUES (?, ?)", UNDONE_BY_RELEASE, orjson.dumps(keys))
 
 
 def _copy_records(database: Database) -> Iterator[float]:

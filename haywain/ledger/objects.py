@@ -26,7 +26,7 @@ class Contribution(msgspec.Struct):
     xml: bytes | None
     arrived: float = 0  # when an update was handed in
     stale: bool = True  # the exported record of its object may be out of date
-    hidden: bool = False  # a record that has failed to go in, and so is in no export
+    hidden: bool = False  # in no export: a record that has failed to go in, or an update merged by a rebuild
     from_release: bool = False  # an update that release 0.1.0 has applied
 
     def record(self) -> Record:
@@ -67,6 +67,9 @@ class Objects:
     def drop(self, ids: Iterable[str]) -> None:
         self.ledger.execute(f"DELETE FROM contributions WHERE id IN {EACH}", each(ids))
 
+    def mark_stale(self, pids: Iterable[str]) -> None:
+        self.ledger.execute(f"UPDATE contributions SET stale = 1 WHERE pid IN {EACH}", each(pids))
+
     def take_stale_pids(self) -> set[str]:
         """Within a transaction that brings their records up to date."""
         return {
@@ -75,7 +78,7 @@ class Objects:
 
     def only_updated(self) -> list[str]:
         """The PIDs of the objects that updates have gone into, and that have no record here."""
-        sql = """SELECT DISTINCT pid FROM contributions one WHERE is_update
+        sql = """SELECT DISTINCT pid FROM contributions one WHERE is_update AND NOT hidden
                  AND NOT EXISTS (SELECT 1 FROM contributions WHERE pid = one.pid AND NOT is_update)
                  AND EXISTS (SELECT 1 FROM jobs WHERE id = one.id AND +state = 'done')"""
         return [pid for (pid,) in self.ledger.rows(sql)]
@@ -87,7 +90,7 @@ class Objects:
     def save_withdrawn_elsewhere(self, pids: set[str]) -> None:
         if changed := pids ^ self.withdrawn_elsewhere():
             with self.ledger.transaction():
-                self.ledger.execute(f"UPDATE contributions SET stale = 1 WHERE pid IN {EACH}", each(changed))
+                self.mark_stale(changed)
                 self.ledger.save_notes({"withdrawn elsewhere": sorted(pids) or None})
 
     # Withdrawals

@@ -110,6 +110,13 @@ class Queue:
             if known:
                 self._start_over(target)
 
+    def places(self) -> dict[str, list[str | None]]:
+        """The type, URL, path and identity that each target had when it was last sent to."""
+        return {
+            name: [*setting[:3], self.ledger.note(f"queue.identity.{name}")]
+            for name, (_, setting) in self.ledger.note("queue.cursors", {}).items()
+        }
+
     def _start_over(self, target: str) -> None:
         """The jobs so far say nothing of what the target holds."""
         self.ledger.save_notes(
@@ -140,13 +147,28 @@ class Queue:
         """Whether a repository was out of reach in that run."""
         return bool(self.ledger.note("queue.outage") == run)
 
-    def redo(self, *, number: int | None = None, ids: Iterable[str] = ()) -> None:
-        """Queue again the undone jobs of a set, or of these records, where no later job has come since."""
-        of_set = "state = 'undone' AND number = ?", number
-        of_ids = f"+state = 'undone' AND id IN {EACH}", each(ids)
-        for chosen, value in (of_set, of_ids):
-            sql = f"UPDATE jobs SET state = 'queued', before = NULL, force = {RESEND}"
-            self.ledger.execute(f"{sql} WHERE {chosen} AND {NEWEST}", value)
+    def redo(self, ids: Iterable[str]) -> None:
+        """Queue again the undone jobs of these records, where no later job has come since."""
+        self._redo(f"+state = 'undone' AND id IN {EACH}", each(ids))
+
+    def reopen(self, number: int) -> None:
+        """Get a set ready to be sent by itself. Call it before `add_set`, whose jobs would take its place."""
+        undone = f"state = 'undone' AND {NEWEST}"
+        self.ledger.execute(  # what the undo has held back since, as from a new target, is part of it
+            f"""UPDATE jobs SET number = ?1 WHERE {undone} AND before IS NULL
+                AND id IN (SELECT id FROM jobs WHERE {undone} AND number = ?1)""",
+            number,
+        )
+        self._redo("state = 'undone' AND number = ?", number)
+        self.ledger.execute(  # a job sends its record as that is now
+            f"""UPDATE jobs SET version = (SELECT version FROM deliverables WHERE id = jobs.id)
+                WHERE state IN {OPEN} AND number = ?""",
+            number,
+        )
+
+    def _redo(self, chosen: str, value: object) -> None:
+        sql = f"UPDATE jobs SET state = 'queued', before = NULL, force = {RESEND}"
+        self.ledger.execute(f"{sql} WHERE {chosen} AND {NEWEST}", value)
 
     def keys(self, targets: Iterable[str], states: Iterable[State], number: int | None = None) -> list[int]:
         sql = f"""SELECT json_group_array(key) FROM jobs

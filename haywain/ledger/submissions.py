@@ -133,6 +133,10 @@ class Submissions:
         sql = "SELECT location, signature FROM content_files WHERE scope = ? AND moved_to IS NULL"
         return self.ledger.rows(sql, scope)
 
+    def was_used(self, location: str) -> bool:
+        """Whether a completed document has ever had a file there."""
+        return bool(self.ledger.value("SELECT 1 FROM content_files WHERE location = ?", location))
+
     def is_taken(self, location: str, signature: str) -> bool:
         """Whether a completed document has used this file, which has not been moved since."""
         sql = (

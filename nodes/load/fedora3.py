@@ -83,6 +83,10 @@ class Fedora3(ServerTarget):
     def find(self, namespace: str, source: str, record: str) -> str | None:
         return next(self._search(f"ownerId~{foxml.record_marker(source, record)}* pid~{namespace}:*"), None)
 
+    def unmarked(self, namespace: str) -> Iterable[str]:
+        any_marker = "haywain-".ljust(len(foxml.record_marker("", "")), "?")
+        return sorted({*self.pids([namespace])} - {*self._search(f"ownerId~{any_marker}* pid~{namespace}:*")})
+
     def _search(self, condition: str) -> Iterator[str]:
         query = {"query": condition, "pid": "true", "resultFormat": "xml", "maxResults": "1000"}
         while True:

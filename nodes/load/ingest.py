@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from haywain import bookmark
 from haywain.config.targets import record_targets_of, targets_of
 from haywain.ledger.indexes import index_states
-from haywain.ledger.jobs import OPEN, State
+from haywain.ledger.jobs import OPEN, UNDONE_BY_RELEASE, State
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
 from haywain.node import Node, Step, once, opening_with
 from haywain.run import Run
 from nodes.load.export import write_exports
-from nodes.load.ledger_check import check_name, refuse_older_ledger, why_behind
+from nodes.load.ledger_check import check_name, notice_lost_ledger, refuse_older_ledger, why_behind
 from nodes.load.objects_csv import write_objects
 from nodes.load.updates import EXPORTS_DUE, merge_stale
 from nodes.load.withdrawals import restore_chosen, withdraw_chosen
@@ -87,7 +87,17 @@ def ingest_with(assembler: "type[Assembler] | None" = None) -> Node:
         "restore": partial(rebuild, then=restore_chosen),
         **dict.fromkeys(actions, refuse_older_ledger),
     }
-    return opening_with(openings, once(actions))
+    openings["receive"] = notice_lost_ledger
+
+    def begin(run: Run[Any], opening: Action) -> None:
+        if run.ledger.note(UNDONE_BY_RELEASE):
+            from nodes.load.repository.assemble import Assembler
+            from nodes.load.repository.undo_marks import mark_undos_of_release
+
+            mark_undos_of_release(run, (assembler or Assembler)(run))
+        opening(run)
+
+    return opening_with({step: partial(begin, opening=one) for step, one in openings.items()}, once(actions))
 
 
 def _then_indexes(step: Step, action: Action) -> Action:

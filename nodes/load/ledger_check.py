@@ -44,17 +44,24 @@ def why_behind(run: Run[Any]) -> str | None:
         return "older than the repository"
     if bookmark := read_bookmark(run.workspace, run.source):
         return "new, or older than the last run" if is_behind(run, bookmark) else None
-    # Release 0.1.0 kept no bookmark, but it has left its exports.
-    exported = run.workspace.output / run.source.name / "records.jsonl"
-    if (
-        not run.ledger.revision
-        and not run.ledger.note("rebuilt")
-        and exported.exists()
-        and exported.stat().st_size
-    ):
+    if not run.ledger.revision and not run.ledger.note("rebuilt") and _has_run_before(run):
         run.ledger.save_notes({"from release": True, "behind": True})
         return "new"
     return None
+
+
+def _has_run_before(run: Run[Any]) -> bool:
+    """Release 0.1.0 kept no bookmark, but it has left its exports, and problems.jsonl in any case."""
+    folder = run.workspace.output / run.source.name
+    if run.number == 1 and (folder / "problems.jsonl").exists():
+        return True
+    return bool((exported := folder / "records.jsonl").exists() and exported.stat().st_size)
+
+
+def notice_lost_ledger(run: Run[Any]) -> None:
+    """A push is stored all the same. After it, the ledger would no longer look new."""
+    if not run.ledger.revision and all_targets_of(run.workspace, run.source):
+        why_behind(run)
 
 
 def refuse_older_ledger(run: Run[Any]) -> None:

@@ -19,6 +19,8 @@ from haywain.record import File, Output, Record, decode, encode, version_of
 from haywain.run import Run
 
 EXPORTS_DUE = "exports due"  # a note, so that it outlasts a kill before they are written
+# With a PID, the id of what other sources have changed of that object. Also a note that lists such PIDs.
+ELSEWHERE = "updated elsewhere "
 
 
 def replaces_all_files(update: Record, *, from_release: bool) -> bool:
@@ -126,7 +128,7 @@ def _applied(run: Run[Any], pid: str) -> list[Contribution]:
     if not (updates and targets_of(run.workspace, run.source)):
         return updates
     done = JobLog(run.ledger).ever_done(one.id for one in updates)
-    return [one for one in updates if one.id in done]
+    return [one for one in updates if one.id in done or one.id.startswith(ELSEWHERE)]
 
 
 def _current(run: Run[Any], base: Contribution) -> tuple[Output, str] | None:

@@ -1,16 +1,21 @@
 """`haywain withdraw` and `haywain restore`: decisions that outweigh whatever the source says."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from haywain.batch import OUTDATED, Item
 from haywain.errors import ConfigError
+from haywain.ledger.job_log import JobLog
 from haywain.ledger.jobs import OVERRIDE
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
 from haywain.run import Run
+from nodes.load.updates import EXPORTS_DUE
 
 WITHDRAWN = "WITHDRAWN"
+RESTORED = "restored"  # a note: the ids that `haywain restore` has ever been given
+_RESTORING = "restoring"  # a note: the withdrawn records that it has queued, and that no target has taken yet
 
 
 def keep_withdrawn(run: Run[Any], items: list[Item]) -> None:
@@ -53,16 +58,44 @@ def restore_chosen(run: Run[Any]) -> None:
     ledger, objects, queue = run.ledger, Objects(run.ledger), Queue(run.ledger)
     with ledger.transaction():
         ids = _chosen(run) or queue.log.in_conflict()
-        for entry in ledger.entries(ids).values():
-            if entry.state == "deleted" or (entry.state == "excluded" and entry.reason != WITHDRAWN):
+        entries = ledger.entries(ids)
+        for id in sorted({*ids} - entries.keys()):
+            run.fall_short(f"{id} cannot be made active until its source has sent it again.")
+        for entry in entries.values():
+            if entry.state == "failed":
+                entry.mapping = OUTDATED  # so that it is tried again
+            elif entry.state == "deleted" or (entry.state == "excluded" and entry.reason != WITHDRAWN):
                 cause = entry.detail or "Its source has deleted it."
                 run.fall_short(f"{entry.id} cannot be made active. {cause}")
+        ledger.save_entries(entries.values())
+        for note, added in (RESTORED, ids), (_RESTORING, objects.withdrawn(ids)):
+            ledger.save_notes({note: sorted({*ledger.note(note, ()), *added})})
         restore(run, ids)
         # The object is written from its own record and from the updates that it has received.
         pids = {job.pid for job in queue.log.newest(ids).values() if job.pid}
         related = [one.id for pid in pids for one in objects.contributions_to(pid)]
         queue.resend([*ids, *queue.log.ever_done(related)], OVERRIDE)
-    run.result.messages.append(f"{len(ids):,} restored.")
+    run.result.messages.append(f"{len(ids):,} to restore.")
+
+
+def take_back_failed_restores(run: Run[Any], targets: Collection[str]) -> None:
+    """A withdrawal ends only once a target holds the record again. Until then a failure renews it."""
+    if not (ids := run.ledger.note(_RESTORING)):
+        return
+    states = defaultdict(set)
+    for job in JobLog(run.ledger).newest(ids).values():
+        if job.target in targets:
+            states[job.id].add(job.state)
+    with run.ledger.transaction():
+        if failed := [id for id in ids if states[id] == {"failed"}]:
+            withdraw(run, failed)
+            run.ledger.save_notes({EXPORTS_DUE: True})
+            remedy = "mend the cause, and run `haywain restore` again"
+            run.result.messages.append(
+                f"{len(failed):,} could not be restored, and stay withdrawn; {remedy}."
+            )
+        waiting = [id for id in ids if "done" not in states[id] and states[id] & {"queued", "deferred"}]
+        run.ledger.save_notes({_RESTORING: waiting or None})
 
 
 def restore(run: Run[Any], ids: Iterable[str]) -> None:

@@ -1,9 +1,10 @@
 """`haywain verify`: a line for each difference between a source's ledger and its exports and targets."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from shlex import quote
 from typing import Any
 
@@ -103,23 +104,27 @@ class _Verification:
             self._report(text, is_repaired=text not in left, is_mendable=True)
 
     def _verify_target(self, name: str, session: TargetSession) -> None:
+        """The source's objects, the objects of others that it has updated, and the collections of both."""
         session.target.check()
-        verifier, counts = Verifier(session), Counter[str]()
-        repairer = Repairer(verifier, self.sessions)
-        tried: list[tuple[Inspection, dict[Difference, str]]] = []
-        for page in self._inspected(name, verifier):
-            for one in page:
-                counts += one.counts + Counter(objects=bool(one.held))
-                if self.repair and any(found.kind in MENDABLE for found in one.differences):
-                    with self.run.publishing:
-                        tried.append((one, repairer.repair(one)))
-                else:
-                    self._report_object(name, one, {})
-        self._send_again(repairer.to_send)
-        for earlier, reasons in tried:
-            if earlier.job:
-                earlier.job = self.queue.log.newest([earlier.job.id])[earlier.job.id, name]
-            self._report_object(name, verifier.inspect([earlier.anew()])[0], reasons)
+        for id in self.queue.log.never_queued(name):
+            self._report(
+                f"{name}: {id}: It has not been sent. Run `haywain ingest {quote(self.run.source.name)}`."
+            )
+        verifier, counts, seen = Verifier(session), Counter[str](), set[str | None]()
+        members: dict[str, str] = {}  # one for each collection
+
+        def due() -> Iterator[Inspection]:
+            for job in chain(self.queue.log.objects([name]), self.queue.log.updates(name)):
+                if not job.pid or job.pid not in seen:
+                    seen.add(job.pid)
+                    yield Inspection(job.pid, job)
+
+        for one in self._settled(name, verifier, due()):
+            counts += one.counts + Counter(objects=bool(one.held))
+            members |= dict.fromkeys(one.held.collections, one.job.id) if one.held and one.job else {}
+        collections = (Inspection(pid, member=members[pid]) for pid in sorted(members.keys() - seen))
+        for one in self._settled(name, verifier, collections):
+            counts += one.counts + Counter(objects=bool(one.held))
         objects, checksums = _count(counts["objects"], "object"), _count(counts["checked"], "checksum")
         self.say(f"{name}: Checked {objects} and {checksums}.")
         for key, why in _UNCHECKED.items():
@@ -132,24 +137,27 @@ class _Verification:
                 self._report(f"{name}: {text}", is_repaired=is_repaired, is_mendable=True)
         self.say(f"{name}: Checked {_count(Published(self.run.ledger).count, 'document')}.")
 
-    def _inspected(self, name: str, verifier: Verifier) -> Iterator[list[Inspection]]:
-        """The source's objects, the objects of others that it has updated, and the collections of both."""
-        for id in self.queue.log.never_queued(name):
-            self._report(
-                f"{name}: {id}: It has not been sent. Run `haywain ingest {quote(self.run.source.name)}`."
-            )
-        seen: set[str | None] = set()
-        members: dict[str, str] = {}  # one for each collection
-        for jobs in (self.queue.log.objects([name]), self.queue.log.updates(name)):
-            for page in chunks((job for job in jobs if not job.pid or job.pid not in seen), PAGE):
-                with self.run.publishing:  # the push service writes objects too
-                    inspections = verifier.inspect([Inspection(job.pid, job) for job in page])
-                seen.update(job.pid for job in page)
-                for job, one in zip(page, inspections, strict=True):
-                    members |= dict.fromkeys(one.held.collections if one.held else (), job.id)
-                yield inspections
-        for pids in chunks(sorted(members.keys() - seen), PAGE):
-            yield verifier.inspect([Inspection(pid, member=members[pid]) for pid in pids])
+    def _settled(self, name: str, verifier: Verifier, due: Iterable[Inspection]) -> Iterator[Inspection]:
+        """Inspects, repairs and reports each, and yields it as it is afterwards."""
+        repairer = Repairer(verifier, self.sessions)
+        tried: list[tuple[Inspection, dict[Difference, str]]] = []
+        for page in chunks(due, PAGE):
+            with self.run.publishing:  # the push service writes objects too
+                inspections = verifier.inspect(list(page))
+            for one in inspections:
+                if self.repair and any(found.kind in MENDABLE for found in one.differences):
+                    with self.run.publishing:
+                        tried.append((one, repairer.repair(one)))
+                else:
+                    self._report_object(name, one, {})
+                    yield one
+        self._send_again(repairer.to_send)
+        for earlier, reasons in tried:
+            if earlier.job:
+                earlier.job = self.queue.log.newest([earlier.job.id])[earlier.job.id, name]
+            (one,) = verifier.inspect([earlier.anew()])
+            self._report_object(name, one, reasons)
+            yield one
 
     def _report_object(self, name: str, one: Inspection, tried: dict[Difference, str]) -> None:
         for found in dict.fromkeys([*tried, *one.differences]):

@@ -11,7 +11,7 @@ from haywain.app.push.receipt import Receipt
 from haywain.app.push.refusal import Refusal
 from haywain.engine import execute
 from haywain.field_usage import why_not_to_publish
-from haywain.node import for_steps
+from haywain.node import for_steps, openings
 from haywain.run import Run
 from haywain.runner import with_current_transforms
 from haywain.task import Task
@@ -27,9 +27,10 @@ class PushWriter:
     def __init__(self, base_run: Run[Any]) -> None:
         """The run of each push reuses the ledger and hosts of `base_run`."""
         self._base_run = base_run
-        self._graph = for_steps(
-            plugins.load("pipelines", base_run.source.type).graph, Task(mode="push").steps
-        )
+        graph, steps = plugins.load("pipelines", base_run.source.type).graph, Task(mode="push").steps
+        for opening in openings(graph, steps):
+            opening(base_run)
+        self._graph = for_steps(graph, steps)
         self._waiting: deque[tuple[Path, Future[Receipt]]] = deque()
         self._writer = ThreadPoolExecutor(1)
 

@@ -13,6 +13,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from haywain.batch import Item
+from haywain.config.source import Source
 from haywain.errors import RecordError
 from haywain.ledger.inputs import input_digest
 from haywain.ledger.jobs import Job
@@ -77,6 +78,9 @@ class Assembler:
     def recovered(self, item: Item, held: Object) -> Item:
         """Completes the input that has been read back from an object, for a ledger that has lost it."""
         return item
+
+    def remember(self, id: str) -> None:
+        """A lost ledger had this record, whose object is gone. If it comes again, it must get this id."""
 
     def included_updates(self, item: Item) -> Collection[str]:
         """The inputs of the source's own updates that a recovered item already has in it."""
@@ -179,6 +183,7 @@ class Assembler:
             gone = Claims(one for one in transfer.updates if one is before or one.arrived > me.arrived)
             _check_removals(held, [name for name in removed if name not in parts and name not in gone])
             me.parts = [*brought, *removed]
+            me.context = self.context_to_keep(transfer.source) if transfer.source else None
             old = [one for name in me.parts if isinstance(one := parts.get(name), Stream) and one.is_file]
             me.replaced = {part_of(one): one.content_version or "" for one in old}
             me.checksums = {one.content_version or "": ":".join(one.fixity) for one in old if one.fixity}
@@ -202,7 +207,9 @@ class Assembler:
         """The record's documents and files."""
         names, parts = Names(), {}
         if record.update != "pco":
-            mods = to_mods(record, self.run.source.mods, handle)
+            mods = to_mods(
+                as_description_of(transfer.held, record, self.run.source), self.run.source.mods, handle
+            )
             parts = {part_of(stream): stream for stream in documents(record, mods, transfer.source, names)}
             if not record.describes:
                 del parts[DOCUMENT + "MODS"], parts[DOCUMENT + "DC"]
@@ -246,6 +253,13 @@ def _described(record: Record, pids: Pids, handle: str | None, source: str) -> O
         source=source,
         record=one_line(record.id),
     )
+
+
+def as_description_of(held: Object | None, record: Record, source: Source) -> Record:
+    """An update's MODS names the object's own record, as in the exports."""
+    if record.update and held and held.record and held.source == source.owner:
+        return replace(record, id=held.record)
+    return record
 
 
 def _check_update(own: Object, held: Object | None) -> Object:

@@ -5,6 +5,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from haywain.config.source import Source
 from haywain.errors import HaywainError
 from haywain.files import file_signature
@@ -14,9 +16,12 @@ from haywain.ledger.objects import Objects
 from haywain.ledger.submissions import Submissions
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import Record
+from nodes.load.repository.assemble import as_description_of
 from nodes.load.repository.content import Names, documents
+from nodes.load.repository.edits import summary
 from nodes.load.repository.fixity import AuditedTarget
 from nodes.load.repository.model import Object, Target, Unsupported
+from nodes.load.repository.policy import POLICY
 from nodes.load.repository.stream import Stream, file_blocks, spooled
 
 Blocks = Iterable[bytes]  # read only when it is iterated
@@ -76,7 +81,7 @@ def _local(ledger: Ledger, source: Source, home: Path, held: Object, stream: Str
     records: list[Record] = [*objects.as_mapped(entries).values(), *ledger.records(entries).values()]
     records += ledger.records(entries, earlier=True).values()
     for record in records if not stream.is_file else ():
-        mods = to_mods(record, source.mods, held.handle)
+        mods = to_mods(as_description_of(held, record, source), source.mods, held.handle)
         yield from ([one.content or b""] for one in documents(record, mods, items.get(record.id), Names()))
 
     filename = Path(stream.filename or stream.name).name
@@ -88,3 +93,24 @@ def _local(ledger: Ledger, source: Source, home: Path, held: Object, stream: Str
         path = home / place
         if (signature := file_signature(path)) and stream.size in (None, signature[0]):
             yield file_blocks(path)
+
+
+def copy_object(twin: Object, origin: Target, target: Target, change: str | None) -> None:
+    """Writes another target's object into one that lacks it, as the work of that `change`."""
+    target.scratch.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        streams = [
+            stack.enter_context(spooled(stream, origin.read(twin, stream), target.scratch))
+            for stream in twin.streams
+            if stream.content_version or stream.name == POLICY
+        ]
+        streams = [one if one.is_file else _as_document(one) for one in streams]
+        copy = target.as_stored(replace(twin, streams=streams, change=change))
+        if copy.provenance:
+            copy.provenance = replace(copy.provenance, written=summary(copy))
+        target.put(copy, None)
+
+
+def _as_document(copy: Stream) -> Stream:
+    """Verified, and then as if it were new. Fedora 3 rewrites some documents, so they state no checksum."""
+    return replace(copy, content=b"".join(copy.blocks()), path=None, checksum=None, sha512=None)

@@ -23,13 +23,17 @@ from haywain.record import Record
 from haywain.result import Stage
 from haywain.run import Run
 from nodes.load.repository.assemble import Assembler, Transfer, one_line, placeholder
-from nodes.load.repository.model import Object, Target
+from nodes.load.repository.copies import copy_object
+from nodes.load.repository.edits import edits_of
+from nodes.load.repository.model import Object, Target, Unsupported
 from nodes.load.repository.pids import Pids, as_pid, default_namespace, derived, missing_parent, needs
 from nodes.load.repository.planning import Planner, Undone
 from nodes.load.repository.registration import Registrar
+from nodes.load.repository.roster import save_roster
 from nodes.load.repository.session import TRIES, Stopped, TargetSession, open_sessions
-from nodes.load.repository.updated_objects import note_withdrawals
+from nodes.load.repository.shared_objects import look_up_shared, watch
 from nodes.load.updates import hide_failures
+from nodes.load.withdrawals import take_back_failed_restores
 
 RECHECK = 10  # seconds before an outage, within which a server may have lost what it accepted
 
@@ -60,17 +64,18 @@ class Delivery:
         with self.run.publishing:
             self._notice_emptied()
             with self.run.ledger.transaction():
+                if number:
+                    queue.reopen(number)
                 added = queue.add_set(self.targets, "queued", everything=self._is_recheck_due(states))
-            queue.redo(number=number)
             if keys := queue.keys(self.targets, states, number):
                 self._begin()
                 with suppress(Stopped):
                     self._process(keys)
                 queue.drop_empty_sets()
             if states == OPEN:  # not after each push, which must be quick
-                note_withdrawals(self.run, self.sessions.values())
-            self._conclude(added if added == queue.last_set else None)
+                look_up_shared(self.run, self.planner, list(self.sessions.values()))
             self._notice_emptied()
+            self._conclude(added if added == queue.last_set else None)
             result.problems += queue.failures(self.targets, number)
         for name, sent in self.sent.items():
             if counts := [text.format(sent[verb]) for verb, text in self.verbs.items() if sent[verb]]:
@@ -94,7 +99,9 @@ class Delivery:
         bookmark.advance(self.run, writes=True, namespaces={self.namespace})
 
     def _conclude(self, added: int | None) -> None:
+        take_back_failed_restores(self.run, self.targets)
         bookmark.advance(self.run, namespaces=self.namespaces)
+        save_roster(self.run)
         if self.assembler.hides_failures:
             hide_failures(self.run)
         if added:
@@ -201,6 +208,7 @@ class Delivery:
                 self._record_outcome(transfer)
             with self.run.ledger.transaction():
                 self.queue.save(one.job for one in own)
+                watch(self.run, own)
                 done = [one.job for one in own if one.job.state == "done" and one.record]
                 self.queue.handles.add(self.registrar.rows(done))
                 for one in (idle := [one for one in own if _was_idle(one)]):
@@ -257,8 +265,7 @@ class Delivery:
         try:
             transfer.wanted = self.planner.plan(transfer, pids, self.registrar.handle_for(job.pid))
         except Undone:
-            decided = [one.standing for one in transfer.earlier_jobs if one.state in ("done", "undone")]
-            job.state, job.object_state = "undone", decided[-1] if decided else ABSENT
+            job.state, job.object_state = "undone", self._as_undo_left_it(session, transfer)
             self.held_back.update([job.id] if record else [])
         if not transfer.wanted or transfer.faults:
             return
@@ -271,6 +278,33 @@ class Delivery:
             job.before and held and held.change not in (transfer.wanted.change, earlier)
         ):
             job.before = held.to_json() if held and not held.deleted else b""
+
+    def _as_undo_left_it(self, session: TargetSession, transfer: Transfer) -> str:
+        """Returns the object's state. A target that has never had it gets a copy from another."""
+        job, log = transfer.job, self.queue.log
+        decided = [one for one in log.jobs_of([job.id]) if one.state in ("done", "undone")]
+        own = [one for one in decided if one.target == job.target]
+        if log.was_delivered(own) or (transfer.record and transfer.record.update):
+            return own[-1].standing if own else ABSENT
+        if transfer.held:  # the copy was made by a run that was cut off
+            return transfer.held.state
+        states = {one.target: one.standing for one in decided}
+        if not (job.pid and {*states.values()} & {"active", "inactive"}):
+            return ABSENT
+        for other in (one for one in self.sessions.values() if one is not session and one.name in states):
+            twin = other.target.get(job.pid)
+            if twin and not twin.deleted and twin.state != "withdrawn" and not edits_of(twin):
+                job.written, job.handle = twin.change, twin.handle
+                self.queue.save([job])
+                with suppress(Unsupported):
+                    copy_object(twin, other.target, session.target, twin.change)
+                    self._count("create", transfer, twin)
+                    return twin.state
+        raise RecordError(
+            "UNDONE",
+            f"Its last change was undone, and no other target in `load` can give {job.pid} as it was before. "
+            "Put such a target in `load`, or send the record as it is now with `haywain restore`.",
+        )
 
     def _provide(self, session: TargetSession, record: Record, pids: Pids) -> None:
         """Check that the parent exists, and create any collection that is only a name so far."""

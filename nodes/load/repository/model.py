@@ -24,6 +24,7 @@ class AppliedUpdate(msgspec.Struct, omit_defaults=True):
     parts: list[str]
     replaced: dict[str, str] = {}  # the content versions of the files that it replaced or removed, by part
     checksums: dict[str, str] = {}  # of those content versions, where the target knew them
+    context: dict[str, Any] | None = None  # what a rebuild of the ledger needs to know of it
 
 
 class Provenance(msgspec.Struct, omit_defaults=True):
@@ -154,6 +155,10 @@ class Target(ABC):
     def find(self, namespace: str, source: str, record: str) -> str | None:
         """The PID of this record's object, in a repository that hands out PIDs."""
         return None
+
+    def unmarked(self, namespace: str) -> Iterable[str]:
+        """The PIDs of the objects that `find` cannot find, among them those of release 0.1.0."""
+        return ()
 
     def as_stored(self, wanted: Object) -> Object:
         """The object as `get` would give it back, where the repository shortens or rewrites a value."""

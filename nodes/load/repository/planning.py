@@ -29,6 +29,7 @@ from nodes.load.repository.model import AppliedUpdate, Object, Provenance
 from nodes.load.repository.ownership import Ownership
 from nodes.load.repository.parts import DESCRIPTION, DOCUMENT, FILE
 from nodes.load.repository.pids import Pids
+from nodes.load.repository.undo_marks import mark_that_holds
 
 # Release 0.1.0 replaced a whole part of an object, and did not note which.
 _WHOLE = {"meta": [*DESCRIPTION[:1], *DESCRIPTION[2:], f"{DOCUMENT}*"], "pco": [f"{FILE}*"]}
@@ -57,7 +58,7 @@ class Planner:
 
         written = written_in(found) or self.written_by_release(transfer, found, jobs)
         held = replace(found, state="inactive") if was_activated(found, written) else found
-        transfer.held, transfer.updates = held, self._updates(held, jobs)
+        transfer.held, transfer.updates = held, self.updates_in(held, jobs)
         try:
             wanted = self._wanted(transfer, held, pids, handle)
         finally:
@@ -129,8 +130,7 @@ class Planner:
             decided = [one for one in others if one.state in ("done", "undone") and one.number < job.number]
         undone = [provenance.undone.get(undo_key(self.owner.name, job))] if provenance else []
         undone += [one.input for one in decided[-1:] if one.state == "undone"]
-        # The input of an undone job may have a version added: see undo.py.
-        matching = [one for one in undone if one and f"{job.input}@{job.version}".startswith(one)]
+        matching = [kept for one in undone if one and (kept := mark_that_holds(one, job, transfer.record))]
         if matching and not job.force:
             job.input = matching[0]
             raise Undone
@@ -256,7 +256,7 @@ class Planner:
                 written["relations"] = set()  # so any difference is someone else's
         return written
 
-    def _updates(self, held: Object, jobs: list[Job]) -> list[AppliedUpdate]:
+    def updates_in(self, held: Object, jobs: list[Job]) -> list[AppliedUpdate]:
         if held.provenance:
             return held.provenance.updates
         order = {one.id: one.key for one in jobs if one.state == "done" and one.before is not None}

@@ -3,13 +3,15 @@
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from haywain import bookmark
 from haywain.batch import OUTDATED, Entry, Item
 from haywain.chunks import chunks
 from haywain.errors import Incomplete
 from haywain.ledger.inputs import input_digest
 from haywain.ledger.job_log import PAGE
-from haywain.ledger.jobs import Job
+from haywain.ledger.jobs import GONE, Job
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
 from haywain.result import Stage
@@ -21,6 +23,7 @@ from nodes.load.repository.model import Object, Provenance, Target, Unsupported
 from nodes.load.repository.ownership import Ownership
 from nodes.load.repository.pids import default_namespace
 from nodes.load.repository.planning import undo_key
+from nodes.load.repository.roster import listed_objects
 from nodes.load.repository.session import TargetSession, open_sessions
 from nodes.load.repository.stream import Stream
 from nodes.load.withdrawals import restore, withdraw
@@ -71,6 +74,7 @@ class Recovery:
         namespaces.update(self.bookmark.namespaces if self.bookmark else ())
         session.consequence = "The ledger must be rebuilt from it before the source can run."
         stage = self.run.result.stage = Stage("rebuilding the ledger", None)
+        present: set[str] = set()
         try:
             for pids in chunks(session.target.pids(sorted(namespaces)) if session.is_up() else (), PAGE):
                 found: dict[str, Found] = {}
@@ -80,10 +84,23 @@ class Recovery:
                 with self.run.ledger.transaction():
                     self._adopt(session.name, [found[pid] for pid in pids if pid in found])
                 stage.done += len(pids)
+                present.update(pids)
         except Unsupported:
             return
         if session.down:
             raise Incomplete(self.run.result.causes[-1])
+        with self.run.ledger.transaction():
+            self._adopt_missing(session, present)
+
+    def _adopt_missing(self, session: TargetSession, present: set[str]) -> None:
+        """Someone may have purged them on purpose, so their records are conflicts if they come again."""
+        known = self.queue.log.delivered(session.name)
+        for id, pid in listed_objects(session):
+            if id not in known and pid not in present and not session.target.has(pid):
+                self.adopted.append(Job(0, 0, session.name, id, None, "done", pid, object_state=GONE))
+                self.queue.pids.save({id: pid})
+                self.assembler.remember(id)
+                self.run.result.messages.append(f"{pid} of {id} is no longer in {session.name}.")
 
     def _read(self, session: TargetSession, found: dict[str, Found], pid: str) -> None:
         target, jobs = session.target, self.queue.log.jobs_for(pid, session.name)
@@ -114,6 +131,9 @@ class Recovery:
         """A source document that is also one of the record's own documents is stored only under that name."""
         ours = [one for one in held.streams if one.content_version and not (one.is_file or one.edited)]
         named = [one for one in held.streams if one.name == self.assembler.input_stream]
+        # An object of release 0.1.0 has no digest of its input, so only a lone further document can be it.
+        further = [one for one in ours if one.name not in ("MODS", "DC")]
+        named = named or (further if not held.provenance and len(further) == 1 else [])
         for stream in named or (ours if held.provenance else ()):
             raw = b"".join(target.read(held, stream))
             if named or (held.provenance and input_digest(raw) == held.provenance.input):
@@ -133,9 +153,10 @@ class Recovery:
             self.adopted.append(job)
             self.queue.pids.save({id: held.pid})
             # The object has all its updates in it, so those that the ledger remembers would be applied twice.
-            earlier = [one.id for one in self.objects.contributions_to(held.pid)]
-            self.objects.drop(earlier)
-            gone += [other for other in earlier if other != id]
+            earlier = self.objects.contributions_to(held.pid)
+            self.objects.drop([id])
+            self.objects.save(replace(one, hidden=True) for one in earlier if one.id != id)
+            gone += [one.id for one in earlier if one.id != id]
             if not _is_kept(held):
                 gone.append(id)
             elif item and id not in self.recovered:

@@ -1,22 +1,18 @@
 """Mends what `verify` has found, where good bytes exist. It leaves every decision that a person has made."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
-
-from msgspec.structs import replace
+from contextlib import suppress
 
 from haywain.errors import HaywainError, RecordError
 from haywain.ledger.jobs import Job
 from haywain.ledger.objects import Objects
 from nodes.load.repository.assemble import placeholder
-from nodes.load.repository.copies import good_copy
-from nodes.load.repository.edits import edits_of, summary
+from nodes.load.repository.copies import copy_object, good_copy
+from nodes.load.repository.edits import edits_of
 from nodes.load.repository.fixity import AuditedTarget
 from nodes.load.repository.model import Object, Unsupported
 from nodes.load.repository.pids import as_pid, derived
-from nodes.load.repository.policy import POLICY
 from nodes.load.repository.session import TargetSession
-from nodes.load.repository.stream import Stream, spooled
 from nodes.load.repository.verify import Difference, Inspection, Verifier
 
 MENDABLE = ("structure", "content", "exposed", "missing")
@@ -70,20 +66,13 @@ class Repairer:
         """Another target has the whole object, updates included, even where the delivered files are gone."""
         pid, job = one.pid or "", one.job
         for other in self.others:
-            with suppress(HaywainError, Unsupported, OSError), ExitStack() as stack:
+            with suppress(HaywainError, Unsupported, OSError):
                 twin = other.get(pid)
                 if twin is None or twin.deleted or edits_of(twin):
                     continue
                 if job and not self._agree(job):
                     continue
-                streams = []
-                for stream in (
-                    stream for stream in twin.streams if stream.content_version or stream.name == POLICY
-                ):
-                    streams.append(
-                        stack.enter_context(spooled(stream, other.read(twin, stream), self.target.scratch))
-                    )
-                return self.target.put(self._as_own(twin, streams, job), None)
+                return copy_object(twin, other, self.target, self._last_change(twin, job))
         if one.member:
             self._make_collection(pid, one.member)
         elif job and job.state == "done" and job.version:
@@ -106,13 +95,10 @@ class Repairer:
         jobs = self.verifier.queue.log.newest([job.id]).values()
         return len({(one.version, one.standing) for one in jobs}) == 1
 
-    def _as_own(self, twin: Object, streams: list[Stream], job: Job | None) -> Object:
+    def _last_change(self, twin: Object, job: Job | None) -> str | None:
         """The copy names the job that last wrote the object in this target."""
-        copy = self.target.as_stored(replace(twin, streams=streams))
-        if copy.provenance:
-            copy.provenance = replace(copy.provenance, written=summary(copy))
-        jobs = self.verifier.queue.log.jobs_for(twin.pid, job.target) if job else []
+        jobs, change = self.verifier.queue.log.jobs_for(twin.pid, job.target) if job else [], twin.change
         for earlier in sorted(jobs, key=lambda one: one.write_order):
             if earlier.state in ("done", "undone") and (earlier.before is not None or earlier.written):
-                copy.change = earlier.written or earlier.change(self.run.source.owner)
-        return copy
+                change = earlier.written or earlier.change(self.run.source.owner)
+        return change

@@ -13,6 +13,7 @@ from haywain.config.targets import targets_of
 from haywain.config.workspace import Workspace
 from haywain.errors import Cancelled, ConfigError, Incomplete, RecordError
 from haywain.files import safe_name
+from haywain.ledger.identifiers import ReservedPids
 from haywain.ledger.queue import Queue
 from haywain.parallel import in_parallel
 from haywain.run import Run
@@ -58,13 +59,38 @@ class TargetSession:
         if type(self.target).reserve is Target.reserve:
             return None
         found: dict[str, str | None] = {}  # objects that the ledger has forgotten
+        older, owner = self._from_release(namespace), self.run.source.owner
         self._require(
-            lambda id: found.update({id: self.target.find(namespace, self.run.source.owner, id)}), ids
+            lambda id: found.update({id: self.target.find(namespace, owner, id) or older.get(id)}), ids
         )
         new: list[str] = []
         if lacking := sum(not pid for pid in found.values()):
             self._require(lambda count: new.extend(self.target.reserve(namespace, count) or ()), [lacking])
         return [found[id] or new.pop(0) for id in ids]
+
+    def _from_release(self, namespace: str) -> dict[str, str]:
+        """The PIDs that release 0.1.0 gave to a source of this name, by id. They are looked for only once."""
+        note, pids, found = (
+            f"pids of release.{self.repository.url}.{namespace}",
+            list[str](),
+            dict[str, str](),
+        )
+
+        def read(pid: str) -> None:
+            if (held := self.target.get(pid)) and held.record and held.source == self.run.source.owner:
+                found[held.record] = pid
+
+        if (known := self.run.ledger.note(note)) is not None:
+            return dict(known)
+        self._require(lambda space: pids.extend(self.target.unmarked(space)), [namespace])
+        unknown = [pid for pid in pids if not ReservedPids(self.run.ledger).reserved_for(pid)]
+        for pid, error in self.retry(unknown, partial(self.each, read)):
+            if isinstance(error, Busy):  # any other fault is that of another program's object
+                self._give_up(Incomplete(f"{pid} cannot be read: {error}"))
+        if self.down:
+            raise Stopped
+        self.run.ledger.save_notes({note: found})
+        return found
 
     def _require(self, function: Callable[[T], object], values: Sequence[T]) -> None:
         for _, error in self.retry(values, partial(self.each, function)):

@@ -9,7 +9,8 @@ from shlex import quote
 from typing import Literal
 
 from haywain.errors import Incomplete, RecordError
-from haywain.ledger.jobs import CONFLICT, OPEN, Job
+from haywain.ledger.jobs import CONFLICT, GONE, OPEN, Job
+from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
 from haywain.parallel import in_parallel
 from nodes.load.repository.assemble import PLACEHOLDER, Assembler, Transfer
@@ -143,13 +144,14 @@ class Verifier:
         elif job.reason != CONFLICT and (job.state in OPEN or job.version != version):
             one.add("behind", "its last change has not been sent", f"Run `haywain ingest {self._source}`.")
         if held is None or held.deleted:
-            was_sent = self.queue.log.was_delivered([earlier for earlier in jobs if earlier.version])
-            is_deleted = held or not self._marks_deletions
+            is_forgotten = any(earlier.object_state == GONE for earlier in jobs)
+            was_sent = is_forgotten or self.queue.log.was_delivered([one for one in jobs if one.version])
+            is_deleted = held or not self._marks_deletions or (is_forgotten and job.before is None)
             if not was_sent or any(found.kind == "structure" for found in one.differences):
                 return
             if not is_deleted:
                 one.add("missing", "it is missing")
-            elif job.standing != "withdrawn":
+            elif job.standing != "withdrawn" and not Objects(self.run.ledger).withdrawn([job.id]):
                 fault = (
                     "it has been deleted" if held else "it is missing, and may have been purged on purpose"
                 )

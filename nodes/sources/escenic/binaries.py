@@ -52,10 +52,8 @@ class Binaries:
         """`earlier` is what was found the last time. Raises Incomplete where a download fails for now."""
         if not stated:
             return {"stated": stated, "fault": "It names no file; give it a `binary` field and run again."}
-        name = PurePosixPath(as_path(stated)).name
         if is_web(stated):
-            name = unquote(name.partition("?")[0])
-            return {"stated": stated, "file": {"name": name, "location": stated, "media_type": _type(name)}}
+            return linked(stated)
         if earlier.get("stated") != stated:
             earlier = {}
         if part.is_pushed:
@@ -119,6 +117,11 @@ class Binaries:
             checksum = f"sha256:{file_digest(file, 'sha256').hexdigest()}"
         described = {"name": name, "location": location, "media_type": _type(name), "size": status.st_size}
         return {"stated": stated, "seen": seen, "file": described | {"checksum": checksum}}
+
+
+def linked(url: str) -> Binary:
+    name = unquote(PurePosixPath(as_path(url)).name.partition("?")[0])
+    return {"stated": url, "file": {"name": name, "location": url, "media_type": _type(name)}}
 
 
 def _fault(stated: str, what: str, remedy: str) -> Binary:

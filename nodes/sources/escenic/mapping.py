@@ -6,6 +6,7 @@ import msgspec
 from lxml import etree
 
 from haywain.batch import Item
+from haywain.errors import RecordError
 from haywain.metadata.dates import first_date
 from haywain.metadata.text import add, field_name, one_line, plain_text
 from haywain.record import Fields, File, Record, Relation
@@ -21,6 +22,8 @@ _TIMESTAMP = re.compile(r"^([\d-]{10}) ([\d:]{8})\.\d+$")  # as Escenic writes i
 
 def map_content(item: Item) -> Record:
     content, context = item.xml(), item.context or {}
+    if lost := context.get("lost"):
+        raise RecordError("CONTEXT_LOST", f"Only the lost ledger knew {lost}; export or push the item again.")
     record = Record(item.id)
     fields = record.fields
     add(fields, "characterisation", restore_links(item))

@@ -16,6 +16,7 @@ import msgspec
 from haywain.ledger.submissions import SetFile, Submissions
 from haywain.record import File
 from nodes.content.checks import content_fault
+from nodes.extract.locations import signature_of
 from nodes.sources.mets.manifest import FileContext, FileScanner
 from nodes.sources.mets.outline import Outline
 from nodes.sources.mets.space import BatchSet
@@ -42,29 +43,51 @@ class Claims:
         self._set, self._context, self._submissions = batch_set, context, submissions
         self._arrivals, self._deliveries = arrivals, set[int]()
         self._known: dict[str, list[_Claim]] = defaultdict(list)
+        self._vouched: set[tuple[str, int]] = (
+            set()
+        )  # locations, by the delivery of a document that came again
         for file in earlier:
             self._deliveries.add(delivery := file.delivery or 0)
+            path = batch_set.path_of(file.name)
+            is_touched = signature_of(path) not in ("", file.signature)
             for location, signature in content_of(file).items():
-                self._known[location].append(_Claim(batch_set.path_of(file.name), delivery, signature))
+                self._known[location].append(_Claim(path, delivery, signature))
+                self._vouched.update([(location, delivery)] * is_touched)
 
     def delivery_of(self, path: Path) -> int:
         """Of a file that has not been read. An earlier run may have listed it, and then stopped."""
         changed = self._changed(path) if self._deliveries else 0
         return min((one for one in self._deliveries if one >= changed), default=self._newest)
 
-    def settle(self, scanner: FileScanner, delivery: int, before: SetFile | None) -> dict[str, str]:
+    def settle(self, scanner: FileScanner, now: SetFile, before: SetFile | None) -> dict[str, str]:
         """Fails the document for each file that may be another's. Returns the signatures of its own."""
+        delivery, path = now.delivery or 0, self._set.path_of(now.name)
+        if not before or before.name != now.name:
+            self._vouched.update((location, delivery) for location in scanner.signatures())
         had, own = content_of(before) if before else {}, scanner.signatures()
         files = {file.location: file for file in scanner.manifest.files}
         for location, signature in own.items():
             if signature in ("", had.get(location)):
                 continue
-            other = (self._later_owner if before else self._earlier_owner)(location, signature, delivery)
-            if other and not self._is_proven(file := files.get(location)):
+            if before:
+                other = self._later_owner(location, signature, delivery, path)
+            else:
+                other = self._earlier_owner(location, signature, delivery)
+            fault, file = other and _explain(location, other), files.get(location)
+            is_lone = not other and (location, delivery) not in self._vouched
+            if is_lone and file and not file.checksum and self._is_common_name(location):
+                fault = _explain_lone(location, self._set.shown(path))
+            if fault and not self._is_proven(file):
                 own[location] = ""
                 if file:
-                    scanner.manifest.faults.append((CONTESTED, _explain(location, other)))
+                    scanner.manifest.faults.append((CONTESTED, fault))
         return own
+
+    def _is_common_name(self, location: str) -> bool:
+        """Whether the next delivery may well use it too: it is only a number, or a document has used it."""
+        path = self._context.workspace / location
+        name = path.relative_to(self._set.files) if path.is_relative_to(self._set.files) else Path(path.name)
+        return not any(map(str.isalpha, str(name.with_suffix("")))) or self._submissions.was_used(location)
 
     def _earlier_owner(self, location: str, signature: str, delivery: int) -> str | None:
         """A new document takes a file unless it came with another delivery, and has been no one else's."""
@@ -72,11 +95,12 @@ class Claims:
         other = self._first_other(holders, delivery)
         return None if other and self._submissions.is_taken(location, signature) else other
 
-    def _later_owner(self, location: str, signature: str, delivery: int) -> str | None:
+    def _later_owner(self, location: str, signature: str, delivery: int, path: Path) -> str | None:
         """A document that is tried again takes a new file only if no other delivery names it."""
         if self._submissions.is_taken(location, signature):
             return "a document that has been completed"
-        return self._first_other([*self._known.get(location, ()), *self._new.get(location, ())], delivery)
+        claims = [*self._known.get(location, ()), *self._new.get(location, ())]
+        return self._first_other((claim for claim in claims if claim.path != path), delivery)
 
     def _first_other(self, claims: Iterable[_Claim], delivery: int) -> str | None:
         others = (claim.path for claim in claims if claim.delivery != delivery and claim.path.exists())
@@ -116,4 +140,11 @@ def _explain(location: str, other: str) -> str:
     return (
         f"The file {location} may belong to {other}, which came in another delivery and names it too. "
         "Let that one go in first, or take it out of the set; then supply this document's own file."
+    )
+
+
+def _explain_lone(location: str, document: str) -> str:
+    return (
+        f"The file {location} came without a document, so it may be a later delivery's, sent ahead. "
+        f"If it is this document's own, hand {document} in again (or touch it), and run again."
     )

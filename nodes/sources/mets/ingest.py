@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from lxml import etree
@@ -25,8 +26,10 @@ from nodes.load.repository.pids import Pids
 from nodes.load.repository.stream import Stream
 from nodes.sources.mets.claims import CONTESTED
 from nodes.sources.mets.contents import files_in_order, pages_of
+from nodes.sources.mets.documents import UPDATES
 from nodes.sources.mets.items import PUSHED
 from nodes.sources.mets.manifest import FileManifest, completed_manifest
+from nodes.sources.mets.mapping import header_of
 from nodes.sources.mets.merge import merge
 from nodes.sources.mets.recover import Recoverer
 from nodes.sources.mets.settings import MetsSource
@@ -48,11 +51,15 @@ class MetsAssembler(Assembler):
     def input_of(self, item: Item) -> str:
         return msgspec.convert(item.context, FileManifest).input_digest(item.raw or b"")
 
-    def context_to_keep(self, item: Item) -> None:
-        """The object's METS and files say it all."""
+    def context_to_keep(self, item: Item) -> dict[str, Any] | None:
+        """The object's METS and files say it all, but for the header of an update."""
+        return header_of(item.xml()) if (item.context or {}).get("command") in UPDATES else None
 
     def recovered(self, item: Item, held: Object) -> Item:
         return self.recoverer.from_object(item, held)
+
+    def remember(self, id: str) -> None:
+        self.submissions.save([self.recoverer.submission_of(id, may_be_pushed=bool(self.run.source.push))])
 
     def included_updates(self, item: Item) -> list[str]:
         return list((item.context or {}).get("updates", ()))
@@ -110,7 +117,9 @@ class MetsAssembler(Assembler):
         streams = {stream.name: stream for stream in wanted.streams}
         if transfer.is_replay and "METS" in old:
             streams["METS"] = replace(old["METS"], edited=False)
-            places = {name: (stream.role, stream.page) for name, stream in old.items()}
+            # Release 0.1.0 gave no file a role or page, so there the documents tell.
+            placed = old if any(one.input for one in transfer.updates) else old | streams
+            places = {name: (stream.role, stream.page) for name, stream in placed.items()}
         elif (root := self._merged(transfer, record, wanted, old.get("METS"))) is not None:
             content = etree.tostring(root.getroottree(), xml_declaration=True, encoding="UTF-8")
             streams["METS"], pages = document("METS", content), pages_of(root)

@@ -52,7 +52,7 @@ class ItemBuilder:
             with self.run.ledger.transaction():
                 self.submissions.save(self._unsaved.values())
                 self.submissions.save_files(self._files)
-                Queue(self.run.ledger).redo(ids=self._fresh)  # handing it in again outweighs `haywain undo`
+                Queue(self.run.ledger).redo(self._fresh)  # handing it in again outweighs `haywain undo`
             self._unsaved, self._files, self._fresh = {}, [], []
             yield batch
 

@@ -44,6 +44,7 @@ class FileManifest(msgspec.Struct, omit_defaults=True):
     input: str | None = None  # the digest of the input that the object was made from
     updates: list[str] = []  # the inputs of the updates that are merged into it
     own_files: list[str] = []  # the names of the files that none of those updates has written
+    header: dict[str, str] | None = None  # the header fields of the update that last described it
     left_by_update: bool = False  # the document is an update's, which release 0.1.0 stored as the object's
 
     def version_salt(self) -> str:

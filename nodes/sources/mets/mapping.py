@@ -13,8 +13,8 @@ from haywain.errors import RecordError
 from haywain.metadata.description import describe
 from haywain.metadata.mets import main_description
 from haywain.metadata.text import add
-from haywain.record import Record
-from nodes.sources.mets.contents import href_of
+from haywain.record import File, Record
+from nodes.sources.mets.contents import href_of, pages_of, uses_of
 from nodes.sources.mets.manifest import FileManifest
 from nodes.sources.mets.merge import removals
 
@@ -27,13 +27,15 @@ def map_document(item: Item) -> Record:
     if manifest.faults:
         raise RecordError(manifest.faults[0][0], " ".join(detail for _, detail in manifest.faults))
     record = Record(item.id, files=manifest.files, inactive=manifest.inactive, parent=manifest.parent)
+    if record.files and not any(file.role or file.page for file in record.files):
+        _place_files(record.files, root)
     record.documents["METS"] = _as_text(item.raw or b"", root)
     _wrap_references(root, manifest.descriptions)
     describe(record, root)
     record.documents.update(_sections(root))
     record.sequence = _sequence(root) if record.parent else None
-    for attribute, name in _HEADER_FIELDS.items():
-        add(record.fields, name, root.get(attribute))
+    for name, value in (manifest.header or header_of(root)).items():
+        add(record.fields, name, value)
     if (islandora := root.find("{*}dmdSec[@ID='dmdAlliance']//{*}islandora")) is not None:
         record.collections = islandora.get("collection", "").replace(",", " ").split()
         record.model = islandora.get("contentModel", "").strip() or None
@@ -45,6 +47,18 @@ def map_document(item: Item) -> Record:
     if record.update:
         _narrow(record, root)
     return record
+
+
+def header_of(root: xml.Element) -> dict[str, str]:
+    return {name: value for key, name in _HEADER_FIELDS.items() if (value := root.get(key))}
+
+
+def _place_files(files: list[File], root: xml.Element) -> None:
+    """Release 0.1.0 stored no role or page with a document's files, and a batch set is not read again."""
+    elements, pages = {element.get("ID"): element for element in root.iter("{*}file")}, pages_of(root)
+    for file in files:
+        if (element := elements.get(file.name)) is not None:
+            file.role, file.page = next(uses_of(element), None), pages.get(element)
 
 
 def _sequence(root: xml.Element) -> int | None:

@@ -21,7 +21,7 @@ from haywain.run import Run
 from nodes.extract.locations import Locator, signature_of
 from nodes.load.repository.content import Names, signature_digest
 from nodes.load.repository.model import Object
-from nodes.load.repository.parts import Claims, part_of
+from nodes.load.repository.parts import DOCUMENT, Claims, part_of
 from nodes.sources.mets.documents import ADDS, MetsDocument, document_at, documents_of
 from nodes.sources.mets.items import PUSHED, ItemBuilder
 from nodes.sources.mets.manifest import FileContext, FileScanner
@@ -70,24 +70,30 @@ class Recoverer:
             manifest.input, manifest.updates = provenance.input, [one.input for one in provenance.updates]
             if provenance.updates:
                 claims = Claims(provenance.updates)
+                headers = [one.context for one in provenance.updates if DOCUMENT + "MODS" in one.parts]
+                manifest.header = headers[-1] if headers else None
                 manifest.own_files = [
                     file.name for file, stream in named if stream and part_of(stream) not in claims
                 ]
         item.context = manifest.as_context()
 
-        name, _, digest = item.id.rpartition("@")
-        is_plain = not name or "#" in name or not re.fullmatch("[0-9a-f]{16}", digest)
-        is_pushed = (
-            item.pushed and not is_plain and not any(name.startswith(f"{s.key}/") for s in sets_of(self.run))
-        )
-        scope = PUSHED if is_pushed else "" if is_plain else "/".join(name.split("/")[:2])
-        submission = self.submissions.by_id([item.id]).get(item.id) or Submission(
-            item.id, scope, digest * bool(scope)
-        )
-        submission.completed, item.pushed = msgspec.json.encode(item.context) if scope else None, is_pushed
+        submission = self.submission_of(item.id, may_be_pushed=item.pushed)
+        submission.completed = msgspec.json.encode(item.context) if submission.scope else None
         submission.sequence = submission.sequence or self.submissions.last_sequence() + 1
+        item.pushed = submission.scope == PUSHED
         self.submissions.save([submission])
         return item
+
+    def submission_of(self, id: str, *, may_be_pushed: bool) -> Submission:
+        """The one that the ledger has, or else what the id tells."""
+        name, _, digest = id.rpartition("@")
+        if not name or "#" in name or not re.fullmatch("[0-9a-f]{16}", digest):
+            scope = ""
+        elif may_be_pushed and not any(name.startswith(f"{one.key}/") for one in sets_of(self.run)):
+            scope = PUSHED
+        else:
+            scope = "/".join(name.split("/")[:2])
+        return self.submissions.by_id([id]).get(id) or Submission(id, scope, digest * bool(scope))
 
     @cached_property
     def _completed(self) -> dict[str, list[Path]]:

@@ -197,12 +197,11 @@ class SetReader:
         except Unreadable as error:
             return self._unreadable(file, before, "UNREADABLE", f"{error}; correct it and run again.")
 
-    def _date(self, file: SetFile, before: SetFile | None) -> int:
+    def _date(self, file: SetFile, before: SetFile | None) -> None:
         if before:
             file.delivery = before.delivery or 0
         elif file.delivery is None:
             file.delivery = self.claims.delivery_of(self.set.path_of(file.name))
-        return file.delivery
 
     def _item(self, file: SetFile, before: SetFile | None, document: MetsDocument) -> Item:
         submission = self.builder.by_content(f"{self.set.key}/{self._name(file)}", document.digest)
@@ -214,7 +213,8 @@ class SetReader:
         if (same := self.failures.get(submission.id)) and not file.in_failed_folder:
             before = self._replace([same])
         before, scanner = before or known, FileScanner(document, self.context)
-        file.content = msgspec.json.encode(self.claims.settle(scanner, self._date(file, before), before))
+        self._date(file, before)
+        file.content = msgspec.json.encode(self.claims.settle(scanner, file, before))
         if self.set.name.lower() == "mixed" and document.command != "pco" and not _has_collection(document):
             lacking = "<islandora collection=… contentModel=…/> in a dmdSec 'dmdAlliance'"
             scanner.manifest.faults.append(("NO_COLLECTION", f"The set 'mixed' needs {lacking}. Add it."))

@@ -284,3 +284,15 @@ def test_a_target_with_only_get_and_put(workspace):
     shutil.rmtree(workspace.folder / "shelf")
     assert "It is missing" in workspace.call("haywain", "verify", env=env).text
     assert labels_after("verify", "--repair") == ["One"]
+
+
+@on_ocfl
+@pytest.mark.parametrize("loss", ["object", "inventory"])
+def test_a_repair_counts_what_it_has_brought_back(archive, repository, pid, loss):
+    checked = archive.command("verify").text.splitlines()[0]
+    if loss == "object":
+        curator_of(repository).erase(pid)
+    else:
+        (repository.folder(pid) / "inventory.json").unlink()
+    lines = archive.command("verify", "--repair").text.splitlines()
+    assert checked in lines and "No differences left; 1 repaired" in lines[-1]

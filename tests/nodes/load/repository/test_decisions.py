@@ -2,11 +2,12 @@
 
 import csv
 import json
+import shutil
 
 import pytest
 
 from tests.support.archive import Archive
-from tests.support.curator import curator_of
+from tests.support.curator import curator_of, stored_files
 from tests.support.repositories import Fedora
 
 
@@ -159,3 +160,39 @@ def test_show_and_status_tell_of_an_object_and_its_sets(archive, pid):
         ("1", "2 done"),
         ("2", "1 queued"),
     ]
+
+
+def test_a_purge_outlasts_a_lost_ledger(archive, repository, workspace, pid):
+    curator_of(repository).erase(pid)
+    for _ in range(2):
+        shutil.rmtree(workspace.output / "s")
+        archive.run(expect=1)
+        assert (list(repository.records()), archive.reasons()) == (["b"], {"a": "CONFLICT"})
+    archive.command("verify", "--repair", expect=1)
+    assert list(repository.records()) == ["b"]
+    archive.command("restore", "s", "a")
+    assert repository.records()["a"].pid == pid
+    archive.command("verify")
+
+
+@pytest.mark.parametrize("repository", ["ocfl"], indirect=True)
+def test_a_repository_that_is_lost_with_its_ledger_is_filled_again(archive, repository, workspace, pid):
+    shutil.rmtree(workspace.output)
+    archive.run()
+    assert repository.records()["a"].pid == pid
+    assert (workspace.folder / ".haywain/.gitignore").read_text() == "*\n"
+
+
+@pytest.mark.parametrize("repository", ["ocfl"], indirect=True)
+def test_a_record_stays_withdrawn_if_it_cannot_be_restored(archive, repository, workspace, pid):
+    archive.command("withdraw", "s", "a")
+    (stored,) = stored_files(repository, b"pixels")
+    stored.write_bytes(b"rotten")
+    (workspace.folder / "files/scan").unlink()
+    assert "stay withdrawn" in archive.command("restore", "s", "a", expect=1).text
+    assert list(workspace.records()) == ["b"]
+    stored.write_bytes(b"pixels")
+    archive.run()
+    assert (list(workspace.records()), rows(workspace)[0]["state"]) == (["b"], "withdrawn")
+    archive.command("restore", "s", "a")
+    assert (list(workspace.records()), repository.records()["a"].streams["scan"]) == (["a", "b"], b"pixels")

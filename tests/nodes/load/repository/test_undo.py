@@ -1,6 +1,8 @@
 import shutil
 from dataclasses import replace
 
+import pytest
+
 from tests.support.archive import Archive
 from tests.support.repositories import Ocfl
 
@@ -80,3 +82,50 @@ def test_an_undo_holds_for_a_target_that_is_added_later(workspace):
     archive.configure(repositories | {"two": {"type": "ocfl", "path": "two"}})
     archive.run()
     assert list(Ocfl(workspace.folder / "two").records()) == ["kept"]
+
+
+@pytest.fixture
+def undone(workspace, repository):
+    """Set 2 has changed "a" in the target "one", and was undone."""
+    archive = Archive(workspace, {"one": {"type": "ocfl", "path": "one"}}, namespace=repository.namespace)
+    for title in "Good", "Bad":
+        archive.set("a", title, files=[archive.file("scan", title.encode())])
+        archive.run()
+    archive.command("undo", "s", "--set", 2)
+    return archive
+
+
+def test_a_target_that_is_added_later_gets_the_object_as_the_undo_left_it(undone, repository):
+    undone.configure({"one": {"type": "ocfl", "path": "one"}, "two": repository.settings})
+    undone.run("--dry-run")
+    assert not repository.objects()
+    for options in [], ["--full"]:
+        undone.run(*options)
+        held = repository.records()["a"]
+        assert (held.label, held.streams["scan"]) == ("Good", b"Good")
+        undone.command("verify")
+    undone.command("ingest", "s", "--set", 2)
+    assert repository.records()["a"].label == "Bad"
+    undone.command("verify")
+
+
+@pytest.mark.parametrize("repository", ["ocfl"], indirect=True)
+@pytest.mark.parametrize("name", ["one", "two"])
+def test_a_new_target_that_no_other_can_give_an_undone_object_says_so(undone, workspace, name):
+    undone.configure({name: {"type": "ocfl", "path": "two"}})
+    for _ in range(2):
+        undone.run(expect=1)
+        assert undone.reasons() == {"a": "UNDONE"}
+    undone.command("restore", "s", "a")
+    assert Ocfl(workspace.folder / "two").records()["a"].label == "Bad"
+
+
+@pytest.mark.parametrize("repository", ["ocfl"], indirect=True)
+def test_a_set_that_is_sent_after_its_record_has_changed_leaves_nothing_unsent(undone, workspace):
+    undone.set("a", "Better", files=[undone.file("scan", b"Bad")])
+    undone.configure({})
+    undone.run()
+    undone.configure({"one": {"type": "ocfl", "path": "one"}})
+    undone.command("ingest", "s", "--set", 2)
+    undone.command("verify")
+    assert Ocfl(workspace.folder / "one").records()["a"].label == "Better"

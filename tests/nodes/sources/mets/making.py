@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import os
 import re
 from xml.sax.saxutils import escape, quoteattr
 
@@ -60,6 +61,11 @@ class Space:
 
     def move(self, name, to):
         (self.root / name).rename(self.root / to)
+
+    def vouch(self):
+        """Says that the files which have come belong to the documents that failed."""
+        for path in self.root.glob("failed/*"):
+            os.utime(path, ns=(0, path.stat().st_mtime_ns + 10**9))
 
     def run(self, *arguments, expect=0):
         return self.workspace.run(*arguments, expect=expect)

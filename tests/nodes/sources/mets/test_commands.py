@@ -71,6 +71,7 @@ def test_the_same_update_can_bring_other_content_or_come_back(space):
         assert held(space) == ("First", content)
     send(space, "U", "pco", None, None, expect=1)  # ahead of its file
     space.put("files/page.tif", "fourth")
+    space.vouch()
     space.run()
     for title in ("A", "B", "A"):
         send(space, "U", "meta", title, None)

@@ -39,6 +39,7 @@ def test_a_failure_does_not_take_the_file_of_a_later_delivery(space, then, move_
         assert list(space.workspace.titles().values()) == ["Map"]
     assert ("files/0001.tif" in space.listing()) != move_files
     space.put("files/0001.tif", "the letter")
+    space.vouch()
     space.run()
     assert scans(space) == {"Map": "the map", "Letter": "the letter"}
 
@@ -87,8 +88,41 @@ def test_documents_of_one_delivery_share_a_file_that_comes_late(space, stop_on_e
     space.run(expect=1)
     another_day()
     space.put("files/0001.tif", "shared")
+    space.vouch()
     space.run()
     assert scans(space) == {"Letter": "shared", "Map": "shared"}
+
+
+@pytest.mark.parametrize("name", ["0001.tif", "scan.tif"])
+@pytest.mark.parametrize("whose", ["the map", "the letter"])
+def test_a_lone_file_with_a_common_name_waits_until_its_owner_is_known(space, name, whose):
+    space.put("mets/new/plan.xml", mets("Plan", "scan.tif"))
+    space.put("files/scan.tif", "the plan")
+    space.run()
+    space.put("mets/new/letter.xml", mets("Letter", name, objid="L1"))
+    space.run(expect=1)
+    another_day()
+    space.put(f"files/{name}", whose)
+    for _ in range(2):
+        assert "hand failed/letter.xml in again" in space.run(expect=1).text
+    if whose == "the map":
+        space.put("mets/new/map.xml", mets("Map", name, objid="M2"))
+    else:
+        space.move("failed/letter.xml", "mets/new/letter.xml")
+    space.run(expect=int(whose == "the map"))
+    assert scans(space) == {"Plan": "the plan", whose[4:].title(): whose}
+
+
+def test_a_queued_document_takes_a_file_that_overwrote_its_own_once_it_is_touched(space):
+    space.put("mets/new/letter.xml", LETTER)
+    space.put("files/0001.tif", "the letter")
+    space.run("--queue-only")
+    another_day()
+    space.put("files/0001.tif", "a better scan")
+    assert "hand mets/new/letter.xml in again" in space.run("--dry-run", expect=1).text
+    space.put("mets/new/letter.xml", LETTER)
+    space.run()
+    assert scans(space) == {"Letter": "a better scan"}
 
 
 def update(*files, objid="codu:404"):

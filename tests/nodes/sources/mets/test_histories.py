@@ -3,6 +3,7 @@
 `make test-histories` runs many more. To repeat one, select its seed with -k and set HISTORIES above it.
 """
 
+import csv
 import json
 import os
 import random
@@ -96,7 +97,10 @@ class History:
             return False
         number, changed, before = self.last_change
         self.command("undo", self.name, "--set", number)
-        vars(changed).update(vars(before) if before else {"taken_down": "undone"})
+        if self.chance.random() < 0.25:
+            self.command("ingest", self.name, "--set", number)
+        else:
+            vars(changed).update(vars(before) if before else {"taken_down": "undone"})
         self.last_change = None
 
     def withdraw(self):
@@ -207,6 +211,11 @@ class History:
             assert described(held) == (one.title, list(one.pages))
             mods = held.streams["MODS"].decode()
             assert one.title in mods and f"Statement {one.statement}." in mods
+        if not any(one.edits for one in self.books):
+            result = self.workspace.haywain("verify")
+            assert result.code == 0, result.text
+        with (self.workspace.output / self.name / "objects.csv").open(newline="") as file:
+            assert sorted(row["pid"] for row in csv.DictReader(file)) == sorted(one.pid for one in self.books)
         exported = self.workspace.records(self.name).values()
         assert sorted((row["title"], [file["name"] for file in row["files"]]) for row in exported) == sorted(
             (one.title, list(one.pages)) for one in self.books if one.taken_down != "withdrawn"

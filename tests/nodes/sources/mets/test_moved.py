@@ -126,3 +126,39 @@ def test_a_document_that_comes_again_to_a_renamed_set_is_the_same_object(workspa
     before = deliver("old")
     move(workspace, "old", "new")
     assert deliver("new") == before and len(before) == 1
+
+
+@pytest.mark.parametrize(("folder", "title"), [("a", "A"), ("a", "Retitled"), ("moved", "A")])
+@pytest.mark.parametrize("is_ledger_lost", [False, True])
+def test_a_changed_objid_does_not_escape_a_withdrawal(workspace, folder, title, is_ledger_lost):
+    put(workspace, "a", "A", "old")
+    put(workspace, "b", "B", "b")
+    workspace.source(type="mets", path="in").run()
+    assert workspace.haywain("withdraw", "s", "a/mets.xml#old").code == 0
+    before = objects(workspace)
+    shutil.rmtree(workspace.folder / "in/a")
+    put(workspace, folder, title, "new")
+    for _ in range(2):
+        if is_ledger_lost:
+            (workspace.output / "s/ledger.sqlite").unlink()
+        workspace.run(expect=1)
+        assert (objects(workspace), list(workspace.titles().values())) == (before, ["B"])
+    assert workspace.problems()[id := f"{folder}/mets.xml#new"]["reason"] == "LIKE_WITHDRAWN"
+    assert workspace.haywain("restore", "s", id).code == 0  # it is another work
+    workspace.run("--full")
+    assert workspace.titles() == {id: title, "b/mets.xml#b": "B"}
+    assert sorted(state for state, *_ in objects(workspace).values()) == ["active", "active", "withdrawn"]
+
+
+def test_an_edited_copy_of_a_withdrawn_document_waits_in_a_batch_set(space):
+    for objid, code in ("old", 0), ("new", 1):
+        space.put("mets/new/a.xml", mets("Letter", "a.tif", objid=objid))
+        space.put("files/a.tif", "scan")
+        space.run(expect=code)
+        if not code:
+            assert space.workspace.haywain("withdraw", "s", space.objects()["Letter"].pid).code == 0
+    assert sorted(one["reason"] for one in space.workspace.problems().values()) == [
+        "LIKE_WITHDRAWN",
+        "WITHDRAWN",
+    ]
+    assert (space.objects()["Letter"].state, space.workspace.titles()) == ("withdrawn", {})

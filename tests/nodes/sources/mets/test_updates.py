@@ -7,6 +7,7 @@ from lxml import etree
 
 from tests.nodes.sources.mets.books import book, described, scans
 from tests.nodes.sources.mets.making import Space, mets
+from tests.support.curator import curator_of
 from tests.support.fedora import free_port
 
 FIRST = {"zz": "scan zz", "mm": "scan mm", "aa": "scan aa"}
@@ -230,3 +231,74 @@ def test_the_reports_give_handles(workspace):
         for name in ("objects.csv", "report.html")
     )
     assert "Diary" in workspace.haywain("show", "s", row["Handle"]).text
+
+
+def command(space, *arguments):
+    result = space.workspace.haywain(*arguments)
+    assert result.code == 0, result.text
+
+
+@pytest.mark.parametrize("header", ["", ' LABEL="Second" TYPE="book"'])
+def test_a_rebuild_changes_neither_an_updated_object_nor_its_record(space, header):
+    update = book("Journal", ["mm"], space.pid).replace(" OBJID", f"{header} OBJID")
+    hand_in(space, "updates/u.xml", update, {"mm": "better"})
+    space.run()
+    before, (record,) = held(space), space.workspace.records().values()
+    (space.workspace.output / "s/ledger.sqlite").unlink()
+    assert "1 changed" not in space.run().text
+    assert held(space) == before
+    assert [one["fields"] for one in space.workspace.records().values()] == [record["fields"]]
+
+
+def test_an_update_is_no_object_after_an_older_ledger_is_put_back(space):
+    hand_in(space, "updates/u.xml", book("Journal", (), space.pid), {})
+    space.run()
+    backup = (space.workspace.output / "s/ledger.sqlite").read_bytes()
+    command(space, "withdraw", "s", space.pid)
+    space.workspace.write("output/s/ledger.sqlite", backup)
+    for arguments, state in (["run"], "withdrawn"), (["restore", "s", space.pid], "active"):
+        command(space, *arguments)
+        rows = (space.workspace.output / "s/objects.csv").read_text().splitlines()[1:]
+        assert [row.rpartition(",")[2] for row in rows] == [state]
+        command(space, "verify")
+
+
+def test_the_export_of_the_owner_follows_the_updates_of_another_source(space, repository):
+    workspace, other = space.workspace, f"space/{repository.namespace}/other"
+    paths = {"s": space.path, "u": other}
+    sources = {name: {"type": "mets", "path": path, "load": ["json", "main"]} for name, path in paths.items()}
+    workspace.configure(sources, repositories={"main": repository.settings})
+    workspace.write(
+        f"{other}/mets/updates/u.xml", book("Journal", ["nn"], space.pid, remove=["mm"], orders=[4])
+    )
+    workspace.write(f"{other}/files/nn.tif", "scan nn")
+    workspace.run("u")
+    before = held(space)
+    workspace.run("s")
+    assert exported(space) == [("Journal", ["zz", "aa", "nn"])]
+    workspace.run("s", "--full")
+    assert held(space) == before
+    command(space, "verify")
+    command(space, "undo", "u", "--set", 1)
+    workspace.run("s")
+    assert exported(space) == [("Diary", ["zz", "mm", "aa"])]
+    command(space, "ingest", "u", "--set", 1)
+    command(space, "verify", "u")
+    hand_in(space, "updates/u.xml", book("Log", ["mm"], space.pid, orders=[4]), {"mm": "back"})
+    for _ in range(2):
+        workspace.run("s")
+        assert [(title, sorted(files)) for title, files in exported(space)] == [
+            ("Log", ["aa", "mm", "nn", "zz"])
+        ]
+        (workspace.output / "s/ledger.sqlite").unlink()
+
+
+def test_a_purged_object_stays_away_when_the_ledger_is_lost_and_its_document_comes_again(space, repository):
+    curator_of(repository).erase(space.pid)
+    shutil.rmtree(space.workspace.output / "s")
+    space.run(expect=None)
+    hand_in(space, "new/again.xml", book("Diary", FIRST, space.pid, ("A", "pidInOBJID")), FIRST)
+    space.run(expect=1)
+    assert (repository.objects(), list(space.reasons().values())) == ({}, ["CONFLICT"])
+    command(space, "restore", "s", space.pid)
+    assert scans(held(space)) == FIRST

@@ -78,14 +78,14 @@ def test_what_cannot_be_watched_is_refused(workspace, keys, more):
 @pytest.mark.parametrize("remedy", ["supply", "correct", "give up"])
 def test_stop_on_error_holds_a_watched_set_until_the_failure_is_dealt_with(space, remedy):
     space.configure(settle=SETTLE, stop_on_error=True)
-    space.put("work/b.xml", batch(mets("1"), mets("2", "2.tif"), mets("3")))
+    space.put("work/b.xml", batch(mets("1"), mets("2", "two.tif"), mets("3")))
     with watching(space.workspace):
         eventually(space.reports)
         space.put("mets/new/later.xml", mets("Later"))
         eventually(lambda: runs(space.workspace) and "holds back 2" in str(space.workspace.summary()))
         assert list(space.objects()) == ["1"]
         if remedy == "supply":
-            space.put("files/2.tif", "2")
+            space.put("files/two.tif", "2")
         elif remedy == "correct":
             space.put("failed/b-00002.xml", mets("2"))
         else:
