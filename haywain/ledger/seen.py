@@ -8,7 +8,8 @@ IN_MEMORY = 120_000
 
 
 class Seen:
-    def __init__(self) -> None:
+    def __init__(self, in_memory: int = IN_MEMORY) -> None:
+        self._in_memory = in_memory
         self._recent: dict[str, str | None] = {}
         self._disk: Database | None = None
 
@@ -22,10 +23,11 @@ class Seen:
 
     def add(self, stamps: dict[str, str | None]) -> None:
         self._recent.update(stamps)
-        if len(self._recent) > IN_MEMORY:
+        if len(self._recent) > self._in_memory:
             if not self._disk:
                 self._disk = Database("")  # a temporary file, which SQLite removes even after a kill
                 self._disk.execute("PRAGMA journal_mode = OFF")
+                self._disk.execute(f"PRAGMA cache_size = -{self._in_memory // 4}")  # kB
                 self._disk.execute("CREATE TABLE seen (id TEXT PRIMARY KEY, stamp TEXT) WITHOUT ROWID")
             in_order = orjson.dumps(self._recent, option=orjson.OPT_SORT_KEYS).decode()
             self._disk.execute("REPLACE INTO seen SELECT key, value FROM json_each(?)", in_order)

@@ -110,4 +110,5 @@ def _record(raw: bytes, line: int, id: str) -> Part:
     if not values:
         parse(root, (), values)
     keys = Keys.of(controls.get("leader", ""), controls, values.get(id.lower(), [""])[0])
-    return Item(keys.id, raw, root, repairs=document.repairs_in(root) or None, media_type=XML), keys
+    # Without its tree, which takes many times the memory of the bytes while it waits to be mapped.
+    return Item(keys.id, raw, repairs=document.repairs_in(root) or None, media_type=XML), keys

@@ -60,7 +60,7 @@ FORMAT = Format(split_marc, SUFFIXES, "application/marc, application/marcxml+xml
 
 
 def read_marc(run: Run[MarcSource]) -> Iterator[Batch]:
-    with closing(Seen()) as seen:
+    with closing(Seen(in_memory=20_000)) as seen:  # few, since `drop_duplicates` holds the ids too
         for batch in read_records(run, FORMAT):
             if batch.items:
                 _rank_copies(batch.items, seen)
