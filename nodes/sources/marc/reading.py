@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import closing
 
-from haywain.batch import Batch, Item
+from haywain.batch import Batch, Item, in_batches
 from haywain.ledger.seen import Seen
 from haywain.run import Run
 from nodes.extract.documents import BLOCK, Document, Format, NoRecords
@@ -15,6 +15,7 @@ from nodes.sources.marc.marcxml import xml_records
 from nodes.sources.marc.settings import MarcSource
 
 _HOLDINGS = ("u", "v", "x", "y")  # position 6 of the leader
+_BATCH = 170  # records; fewer than usual, since each grows fivefold as it is mapped, and batches queue up
 _DELETED = "deleted"  # in place of a record's origin
 
 
@@ -64,6 +65,9 @@ def read_marc(run: Run[MarcSource]) -> Iterator[Batch]:
         for batch in read_records(run, FORMAT):
             if batch.items:
                 _rank_copies(batch.items, seen)
+                *earlier, last = in_batches(batch.items, _BATCH)
+                batch.items = last.items
+                yield from earlier
             yield batch
     if run.source.changes_only:
         run.result.listed_since = None
