@@ -65,6 +65,13 @@ def sign_of_more(document: Document, source: ServiceSource, clues: Iterable[Clue
     return None
 
 
+def remark_among(clues: Iterable[Clue]) -> str | None:
+    texts = (
+        one.text for one in clues if _bare(one.name) in ("message", "msg", "detail", "warning", "reason")
+    )
+    return next((text for text in texts if text.lower() not in ("", "ok", "success")), None)
+
+
 def header_clues(headers: Mapping[str, str]) -> list[Clue]:
     clues = [Clue(f"header {name}", name, text) for name, text in headers.items()]
     return [*clues, Clue("header Link", "next", next_link(headers) or "")]

@@ -12,6 +12,7 @@ from haywain.errors import Refused, Unreadable
 from haywain.http.response import Response
 from haywain.ledger.seen import Seen
 from haywain.metadata.links import is_web, resolve
+from haywain.metadata.marc import iso2709
 from haywain.run import Run
 from nodes.extract.documents import Format
 from nodes.extract.fetcher import Download, Fetcher
@@ -108,6 +109,8 @@ def _take_record(item: Item, response: Response, source: DocumentSource) -> None
             check_json(value := jsonpaths.parse_exactly(body, response.charset), is_record=not selector)
             found = jsonpaths.records_in(value, selector) or []
             raws, media_type = [jsonpaths.encode_exactly(one) for one in found], JSON
+        elif body[:5].isdigit() and b"\x1d" in body:  # ISO 2709 starts with its length
+            raws, media_type = [one + b"\x1d" for one in body.split(b"\x1d")[:-1]], iso2709.MEDIA_TYPE
         else:
             document = xml.read(body, response.charset)
             check_xml(document.root, is_record=not selector)

@@ -5,12 +5,17 @@ from haywain.config.source import Source
 from haywain.jsonpaths import parse_exactly
 from haywain.metadata.description import describe, is_known_format
 from haywain.metadata.generic import json_fields, summarise_fields, xml_fields
+from haywain.metadata.marc import iso2709
+from haywain.metadata.marc.reader import describe_binary
 from haywain.record import Record
 
 
 def map_document(item: Item) -> Record:
     if item.media_type == JSON:
         return Record(item.id, fields=json_fields(parse_exactly(item.raw or b"")))
+    if item.media_type == iso2709.MEDIA_TYPE:
+        describe_binary(record := Record(item.id), iso2709.decode(item.raw or b""))
+        return record
     if not is_known_format(item.xml()):
         return Record(item.id, fields=xml_fields(item.xml()))
     describe(record := Record(item.id), item.xml())
@@ -19,5 +24,8 @@ def map_document(item: Item) -> Record:
 
 def summarise_record(record: Record, item: Item, source: Source) -> None:
     """For `transform(summarise=...)`: the title, URL and date, unless its format has its own rules."""
-    if not (item.media_type == XML and is_known_format(item.xml())):
+    is_known = item.media_type == iso2709.MEDIA_TYPE or (
+        item.media_type == XML and is_known_format(item.xml())
+    )
+    if not is_known:
         summarise_fields(record, source.mods, source.fields, item.base)

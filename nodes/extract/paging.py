@@ -168,6 +168,11 @@ class _List:
                     continue
                 else:
                     raise
+            if document.remark and last and not (is_short or self._is_beyond_total(cursor)):
+                raise Incomplete(
+                    f'{document.name} has no records, and says "{document.remark[:100]}"; run again later, '
+                    "or add `total` if the list ends there."
+                )
             found, failures = document.items or [], 0
             items = list(identified(self.run, document.name, found, self.name))
             ids = [item.id for item in items]

@@ -17,7 +17,7 @@ from haywain.errors import Refused, Unreadable
 from haywain.http.client import MAX_BYTES
 from haywain.jsonpaths import encode_exactly, first_text, parse_exactly
 from haywain.run import Run
-from nodes.extract.clues import sign_of_more
+from nodes.extract.clues import remark_among, sign_of_more
 from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, read_whole, streamed_or_whole
 from nodes.extract.paging import read_envelope, whole_number
 from nodes.extract.records import read_records
@@ -82,7 +82,7 @@ def _whole(document: Document, source: JsonSource, data: bytes) -> Iterator[Item
             raise NoRecords(f"is not itself a record with an id; if its records are in a list, {remedy}")
         if likely and {"id", "@id"} & value.keys():
             raise NoRecords(f'may be one record or a list; {remedy}, or `records: "$"` if it is one')
-    document.shape = "list"
+    document.shape, document.remark = "list", None if records else remark_among(clues_in(value))
     if not is_lone:
         document.sign_of_more = sign_of_more(document, source, clues_in(value), len(records))
     return (_item(record, source) for record in records)

@@ -12,7 +12,7 @@ from haywain.decoding import decode
 from haywain.errors import Refused, Unreadable
 from haywain.metadata.links import resolve
 from haywain.run import Run
-from nodes.extract.clues import sign_of_more
+from nodes.extract.clues import remark_among, sign_of_more
 from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, read_whole, streamed_or_whole
 from nodes.extract.paging import read_envelope, whole_number
 from nodes.extract.records import read_records
@@ -59,6 +59,7 @@ def _whole(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]
     if not source.records and is_lone and (likely := likely_list(root)):
         raise NoRecords(f'may be one record or a list; set `records: "{likely[0]}"`, or "/*" if it is one')
     if not records:
+        document.remark = remark_among(clues_in(root, ()))
         _check_selector(root, source, known)
     if not is_lone:
         document.sign_of_more = sign_of_more(document, source, clues_in(root, records), len(records))

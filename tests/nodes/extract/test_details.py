@@ -57,6 +57,12 @@ def test_a_detail_that_fails_keeps_its_last_version(workspace, prints, reply):
     assert list(workspace.problems()) == ["3"] and workspace.titles()["3"] == "Print 3"
 
 
+def test_a_detail_in_binary_marc(workspace, prints):
+    prints.held["3"] = Reply(b"00049nam a2200037 a 4500245001100000\x1e00\x1faBinary\x1e\x1d")
+    workspace.run()
+    assert workspace.titles()["3"] == "Binary"
+
+
 def test_another_detail_record_is_fetched_again(workspace, prints):
     prints.held = {"1": json.dumps({"title": "Envelope", "data": {"title": "Inside"}})}
     workspace.run("--accept-deletions")

@@ -59,6 +59,7 @@ def test_pages_that_count_from_zero(workspace, serve):
     [
         (Reply({"error": {"message": "Quota used"}, "results": []}), "Quota used"),
         (Reply({"message": "Try later"}), "Try later"),
+        (Reply({"message": "Slow down", "results": []}), "Slow down"),
         (Reply({"success": False, "results": []}), "reports an error"),
         (Reply(MAINTENANCE), "Down for maintenance"),
         (Reply('{"results": [{"id": 20}'), "not valid JSON"),

@@ -122,3 +122,12 @@ def test_a_web_page_of_links(workspace, serve, records):
     web.routes["/ms/"] = Reply("<html><p>Back soon")
     assert "web page with nothing at" in workspace.run(expect=1).text
     assert len(workspace.records()) == 2
+
+
+def test_a_message_in_place_of_a_page_is_not_the_end(workspace, serve):
+    pages = [ITEMS[0] + ITEMS[1], ITEMS[2]]
+    web = serve({"*": lambda request: f"<r>{''.join(pages[int(request.query['p']) - 1 :][:1])}</r>"})
+    workspace.source(type="xml", url=web.url + "/?p={page}", records="item").run()
+    pages[1] = "<message>Index offline</message>"
+    assert "Index offline" in workspace.run(expect=1).text
+    assert len(workspace.records()) == 3
