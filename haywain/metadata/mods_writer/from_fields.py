@@ -38,6 +38,8 @@ def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None
             place = coverage_place(value) if route.place == COVERAGE else route.place
             if route.skips_images and value in images:
                 continue
+            if field == place == "creator" and value in record.fields.get("author", ()):
+                continue  # it is written once, with the closer role
             if place is None:
                 put("note", value, f' displayLabel="{label}"{language}')
             elif place == "title" and title and one_line(value) == title:
