@@ -6,13 +6,21 @@ import re
 
 from w3lib.encoding import html_to_unicode, read_bom, resolve_encoding
 
-from haywain.errors import Unreadable
+from haywain.errors import Refused, Unreadable
 
 ASCII_LABELS = ("ascii", "us-ascii")
 REPAIR = "haywain-repair"  # a value for `errors`: stray bytes are read as Windows-1252, then REPAIR_MARK
 REPAIR_MARK = "\U0010fff0"
 
 _DECLARED = re.compile(rb"""(?:\xef\xbb\xbf)?\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.-]+)""")
+_FEW_STRAYS = 2
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]{5,}")
+
+# What other encodings turn into when they are read as Windows-1252, and Western text does not have.
+MISREAD = re.compile(
+    rf"(?:[^\W\d]{REPAIR_MARK}){{4}}|\ufffd{REPAIR_MARK}|[a-z][‚ƒˆ‰ŽŠŸ¤¦¨¯¸¼¾]{REPAIR_MARK}"
+    rf"|[A-Za-z][¹³¡¢£¥„”†‡‹•±¶¿]{REPAIR_MARK}[a-z]|[£¥³]{REPAIR_MARK}[^\W\d]{REPAIR_MARK}"
+)
 
 
 def decode(
@@ -27,7 +35,12 @@ def decode(
     chosen = choose_encoding(data, charset, default=default, refuse_unknown=errors != "replace")
     encoding, text = html_to_unicode(chosen and f"charset={chosen}", data)
     if errors != "replace" and "\ufffd" in text:  # w3lib does not say which bytes it replaced
-        return data.decode(encoding, errors).removeprefix("\ufeff")
+        text = data.decode(encoding, errors).removeprefix("\ufeff")
+        if errors == REPAIR and encoding == "utf-8" and not _is_utf8(data) and not _is_western(text):
+            raise Refused(
+                "is not UTF-8, and nothing says which encoding it has; "
+                "save it as UTF-8, or name its encoding in the source's `encoding`, such as windows-1251"
+            )
     return text
 
 
@@ -68,6 +81,15 @@ def _is_utf8(data: bytes) -> bool:
     plain, valid = len(data.decode("ascii", "ignore")), len(data.decode("utf-8", "ignore"))
     strays = len(data.decode("utf-8", "replace")) - valid
     return valid - plain >= max(1, 3 * strays)  # in GBK text, up to half is valid UTF-8 by chance
+
+
+def _is_western(repaired: str) -> bool:
+    """Whether Windows-1252 makes sense of the bytes that are not UTF-8, or they are too few to tell."""
+    strays = repaired.count(REPAIR_MARK)
+    # Some of a text in an encoding of two bytes is valid UTF-8 by chance, and has no marks.
+    runs = (run for run in _NOT_ASCII.findall(repaired) if len(set(filter(str.isalpha, run))) > 3)
+    signs = len(MISREAD.findall(repaired)) + sum(REPAIR_MARK in run for run in runs)
+    return strays <= _FEW_STRAYS or 20 * signs < strays
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:

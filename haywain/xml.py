@@ -170,14 +170,14 @@ def _read_mended(data: bytes, charset: str | None) -> Document:
     return Document(root, xml_repair.collect_marks(root))
 
 
-def stream(path: Path) -> Iterator[Element]:
+def stream(path: Path, encoding: str | None = None) -> Iterator[Element]:
     """The root of a file of any size, with its attributes, then each child element when it is whole.
 
     A child leaves the tree when the next is asked for, so memory stays flat. Nothing is repaired.
     """
     with path.open("rb") as file:
         depth = 0
-        for event, element in _events(_as_utf8(file)):
+        for event, element in _events(_as_utf8(file, encoding)):
             depth += 1 if event == "start" else -1
             if depth != 1:
                 continue
@@ -189,12 +189,12 @@ def stream(path: Path) -> Iterator[Element]:
                 del root[: root.index(element)]
 
 
-def growing_tree(file: IO[bytes]) -> Iterator[tuple[Element, bool]]:
+def growing_tree(file: IO[bytes], encoding: str | None = None) -> Iterator[tuple[Element, bool]]:
     """The root after each megabyte or so, and whether the document has ended. Nothing is repaired.
 
     The caller may take out any element but those that are still open: the last child, its last, and so on.
     """
-    pieces = _as_utf8(file)
+    pieces = _as_utf8(file, encoding)
     first = list(islice(pieces, _GROWTH // _PIECE))
     if (root := next((element for _, element in _events(iter(first))), None)) is None:
         raise Malformed("is not well-formed XML: it has no element")
@@ -210,10 +210,10 @@ def growing_tree(file: IO[bytes]) -> Iterator[tuple[Element, bool]]:
         yield tree, piece is None
 
 
-def _as_utf8(file: IO[bytes]) -> Iterator[bytes]:
+def _as_utf8(file: IO[bytes], encoding: str | None) -> Iterator[bytes]:
     """In pieces, from the first tag on. Left to itself, libxml2 would read labels unlike `read` does."""
     piece = file.read(_PIECE)
-    encoding = choose_encoding(piece, default="utf-8") or "utf-8"
+    encoding = choose_encoding(piece, encoding, default="utf-8") or "utf-8"
     decode = codecs.getincrementaldecoder(encoding)().decode
     try:
         yield decode(piece).lstrip("\ufeff \t\r\n").encode()

@@ -11,6 +11,7 @@ from haywain.config.common import Rules, Vocabulary
 from haywain.config.connection import Connection, check_url
 from haywain.config.push import Push
 from haywain.config.repository import NAMESPACE
+from haywain.decoding import encoding_of
 
 _XML_PREFIX = re.compile(r"[^\W\d][\w.-]*")
 LABELS = frozenset({"description", "tags"})  # for people and for choosing sources; no record depends on them
@@ -38,6 +39,7 @@ class Source(Connection, kw_only=True):
     tags: list[str] = []
     url: list[str] = []
     path: str | None = None
+    encoding: str | None = None  # of documents that name none, or a wrong one
     load: list[str] = msgspec.field(default_factory=lambda: ["json"])
     fields: dict[str, str] = {}
     namespaces: dict[str, str] = {}  # of the prefixes in XPaths
@@ -74,6 +76,16 @@ class Source(Connection, kw_only=True):
             raise ValueError("'tags' takes a list, as in [maps, weekly]; a tag has no comma or semicolon")
         if self.password_env and not self.username:
             raise ValueError("'password_env' needs 'username'")
+        self._check_encoding()
+
+    def _check_encoding(self) -> None:
+        if self.encoding and not self.charset:
+            raise ValueError(f"'encoding' takes a name such as windows-1250, not '{self.encoding}'")
+
+    @property
+    def charset(self) -> str | None:
+        """What stands in for the charset of a Content-Type header, for files and responses alike."""
+        return encoding_of(self.encoding)
 
     @property
     def owner(self) -> str:

@@ -168,7 +168,7 @@ class Client:
             deadline = time.monotonic() + timeout
             request_limits.set(RequestLimits(deadline, self._cancelled, public_only and not proxies))
             with self._session.send(request, stream=True, timeout=timeout, proxies=proxies) as reply:
-                response = Response(url, reply.status_code, b"", reply.headers)
+                response = Response(url, reply.status_code, b"", reply.headers, encoding=self._source.charset)
                 self._keys.redact_headers(reply.headers)
                 if save and response.status in (200, 203):
                     save(self._keys.redact_body(_blocks(reply, MAX_FILE_BYTES)))

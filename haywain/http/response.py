@@ -25,12 +25,13 @@ class Response:
     headers: Mapping[str, str] = field(default_factory=dict)
     parsed: Any = None  # the result of the caller's `parse`
     is_conditional: bool = False  # the request had validators
+    encoding: str | None = None  # from the source's settings, which outweigh the header
 
     @property
     def charset(self) -> str | None:
         message = Message()
         message["Content-Type"] = self.headers.get("Content-Type", "")
-        return message.get_content_charset()
+        return self.encoding or message.get_content_charset()
 
     @property
     def not_modified(self) -> bool:

@@ -18,6 +18,7 @@ def fetch_listing(
         _, base, charset, body = kept
         headers = {"Content-Type": f"*/*; charset={charset}" if charset else ""}
         response = Response(base, 200, body, headers | {"Date": response.headers.get("Date", "")})
+        response.encoding = run.source.charset
         response.parsed = parse(response)
     elif kept or response.validators:
         run.ledger.save_page(url, response.validators or "", response.url, response.charset, response.body)

@@ -77,7 +77,8 @@ class Documents:
 
     def _open(self, name: str, validators: str | None = None) -> Document | None:
         if path := self._run.path:
-            return Document(name, path / name if path.is_dir() else path, is_named=not self._run.pushed)
+            file, charset = path / name if path.is_dir() else path, self._run.source.charset
+            return Document(name, file, charset=charset, is_named=not self._run.pushed)
         check = partial(self._split_if_small, may_keep=not self._fetched)
         return fetch_document(self._run, name, self._format.accept, check, validators)
 

@@ -52,7 +52,7 @@ class Anchors:
             raise Incomplete(f"The anchors_feed {path} does not exist; correct its path.")
         for file in find_files(path, [".xml", ".rss", ".atom"]):
             try:
-                self._add(Feed(read_file(file)))
+                self._add(Feed(read_file(file), run.source.charset))
             except Unreadable as error:
                 raise Incomplete(f"The anchors_feed {file.name} {error}; correct or replace it.") from None
 

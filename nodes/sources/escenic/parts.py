@@ -54,7 +54,7 @@ class Part:
         done = 0
         try:
             if (self.charset or "utf-8") == "utf-8":
-                for element in xml.stream(self.path):
+                for element in xml.stream(self.path, self.charset):
                     yield element, []
                     done += 1
                 return
@@ -78,7 +78,12 @@ def find_parts(run: Run[Any], scratch: Path) -> list[Part]:
         if not path.resolve().is_relative_to(output):
             files = [file for file in files if not file.resolve().is_relative_to(output)]
         return [
-            Part(file.relative_to(path).as_posix() if file != path else file.name, file) for file in files
+            Part(
+                file.relative_to(path).as_posix() if file != path else file.name,
+                file,
+                charset=run.source.charset,
+            )
+            for file in files
         ]
     parts = []
     for number, url in enumerate(run.source.url):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from haywain.decoding import REPAIR, REPAIR_MARK, decode
+from haywain.decoding import REPAIR, REPAIR_MARK, decode, encoding_of
 from haywain.errors import Incomplete, Refused, Unreadable
 from haywain.http.response import Response
 from haywain.metadata.links import is_web, resolve
@@ -56,12 +56,14 @@ def location_of(member: Member) -> Location:
     return member.location if isinstance(member, Resource) else member
 
 
-def parse_resource(location: Location, raw: bytes, validators: str | None = None) -> Resource:
+def parse_resource(
+    location: Location, raw: bytes, validators: str | None = None, charset: str | None = None
+) -> Resource:
     """Stray characters that make the JSON invalid are repaired, and nothing else is."""
     try:
         return Resource(location, read_iiif(raw), raw, validators)
     except Unreadable as error:
-        text = decode(raw, default="utf-8", errors=REPAIR)
+        text = decode(sent := raw, charset, default="utf-8", errors=REPAIR)
         try:
             value = json.loads(text.replace(REPAIR_MARK, ""), strict=False)
             raw = _LONE_SURROGATE.sub(
@@ -70,6 +72,8 @@ def parse_resource(location: Location, raw: bytes, validators: str | None = None
         except (ValueError, RecursionError):
             raise error from None
     note = "mended a character that JSON forbids"
+    if encoding_of(charset) not in (None, "utf-8") and text.encode() != sent:
+        note = f"read it as {charset}, and stored it as UTF-8"
     note = "read bytes that are not UTF-8 as Windows-1252" if REPAIR_MARK in text else note
     return Resource(location, read_iiif(raw), raw, validators, [note])
 
@@ -99,7 +103,9 @@ def folder_of(path: Path) -> Path:
 
 
 def _parse(location: Location, response: Response) -> Resource:
-    return parse_resource(location._replace(address=response.url), response.body, response.validators)
+    return parse_resource(
+        location._replace(address=response.url), response.body, response.validators, response.charset
+    )
 
 
 def _parse_member(location: Location, response: Response) -> Resource:
@@ -118,7 +124,7 @@ def _read_file(run: Run[Any], location: Location) -> Resource:
         name = location.address if (folder / location.address).exists() else unquote(location.address)
         if name.startswith("/") or ".." in name.split("/"):
             raise Refused("is outside the source's folder")
-        return parse_resource(location, read_file(folder / name))
+        return parse_resource(location, read_file(folder / name), charset=run.source.charset)
     except (Unreadable, OSError, ValueError) as error:
         fault = error if isinstance(error, Unreadable) else "cannot be the name of a file"
         raise Incomplete(f"{location.address} {fault}; correct that and run again.") from None

@@ -46,7 +46,7 @@ def read_collection(run: Run[IiifSource]) -> Iterator[Batch]:
 def read_pushed(run: Run[IiifSource]) -> Iterator[Batch]:
     assert run.path
     try:
-        body = parse_resource(Location(""), read_file(run.path))
+        body = parse_resource(Location(""), read_file(run.path), charset=run.source.charset)
     except Unreadable as error:
         raise Incomplete(f"{run.path.name} {error}; send a manifest or a collection.") from None
     start = Start(collections=[body._replace(location=Location(id_of(body.json)))])

@@ -10,7 +10,6 @@ _ID = re.compile(r"(00[1-9])|(?!00)(\w{3})\s*[$|_]?\s*(\w)").fullmatch
 
 
 class MarcSource(DocumentSource, kw_only=True):
-    encoding: str | None = None  # of ISO 2709
     changes_only: bool = False
 
     def __post_init__(self) -> None:
@@ -21,6 +20,8 @@ class MarcSource(DocumentSource, kw_only=True):
             if not (found := _ID(self.id)):
                 raise ValueError("'id' takes a control field such as 001, or a subfield such as 035a")
             self.id = "".join(filter(None, found.groups()))
+
+    def _check_encoding(self) -> None:
         if self.encoding:
             is_marc8 = self.encoding.lower().replace("-", "") == "marc8"
             if not (known := marc8.NAME if is_marc8 else encoding_of(self.encoding)):

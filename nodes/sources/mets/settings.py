@@ -64,6 +64,8 @@ class MetsSource(Source, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.encoding and self.path:
+            raise ValueError("'encoding' is for 'url'; in a batch set, each XML file must declare its own")
         for url in self.file_hosts:
             check_url("file_hosts", url)
 

@@ -18,7 +18,7 @@ def read_saved(run: Run[OaiSource], path: Path) -> Iterator[Batch]:
     sizes, is_increment = set[int](), False
     for file in find_files(path, [".xml"]):
         try:
-            page = _read(file)
+            page = _read(file, run.source.charset)
         except Unreadable as error:
             run.fall_short(f"{file.name} {error}; replace the file, or take it away.")
             continue
@@ -53,8 +53,8 @@ def read_saved(run: Run[OaiSource], path: Path) -> Iterator[Batch]:
         )
 
 
-def _read(file: Path) -> OaiPage:
-    page = read_page(read_file(file))
+def _read(file: Path, charset: str | None) -> OaiPage:
+    page = read_page(read_file(file), charset)
     if page.errors.keys() - {"noRecordsMatch"}:
         raise Unreadable(f"holds the OAI-PMH error {page.complaint}")
     return page

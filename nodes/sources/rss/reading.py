@@ -46,7 +46,7 @@ class _Reader:
         # Of copies that are named by date, the latest comes first, and so wins a tie.
         for file in reversed(find_files(path, [".xml", ".rss", ".atom", ".rdf"])):
             try:
-                feed = Feed(read_file(file))
+                feed = Feed(read_file(file), self._run.source.charset)
             except Unreadable as error:
                 self._run.fall_short(f"{file.name} {error}; correct or replace it.")
                 continue

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import IO
 
-from haywain.decoding import REPAIR, REPAIR_MARK, choose_encoding, encoding_of
+from haywain.decoding import MISREAD, REPAIR, REPAIR_MARK, choose_encoding, encoding_of
 from haywain.errors import Refused, Unreadable
 from nodes.sources.table.header import SEARCHED_ROWS, Row, find_header
 from nodes.sources.table.limits import CELL_TOO_LONG, MAX_CELL, MAX_LINE
@@ -19,11 +19,6 @@ SEPARATORS = ",;\t|"
 
 _STATED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE).fullmatch  # Excel's first line
 _NO_TABLE = re.compile(r"\s*(?:<[!?a-zA-Z][^,;\t]*[>\n]|\{\s*[\"\n]|\[\s*\{|%PDF)").match
-# What other encodings turn into when they are read as Windows-1252, and Western text does not have.
-_MISREAD = re.compile(
-    rf"(?:[^\W\d]{REPAIR_MARK}){{4}}|\ufffd{REPAIR_MARK}|[a-z][‚ƒˆ‰ŽŠŸ¤¦¨¯¸]{REPAIR_MARK}"
-    rf"|[A-Za-z][¹³¡¢£¥„”†‡‹•]{REPAIR_MARK}[a-z]"
-).search
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
 
@@ -65,7 +60,7 @@ class Delimited:
                 if len(line) == MAX_LINE:
                     raise Refused(f"has a line {number:,} longer than the limit of {MAX_LINE:,} characters")
                 if REPAIR_MARK in line:
-                    if _MISREAD(line):
+                    if MISREAD.search(line):
                         raise _wrong_encoding(f"is neither UTF-8 nor Windows-1252 (see line {number:,})")
                     line, self.was_repaired = line.replace(REPAIR_MARK, ""), True
                 yield line

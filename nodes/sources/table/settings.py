@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from haywain.decoding import encoding_of
 from nodes.extract.settings import DocumentSource
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
@@ -12,7 +11,6 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "s
 class TableSource(DocumentSource, kw_only=True):
     sheet: str | None = None
     separator: str | None = None
-    encoding: str | None = None
     split: str | None = None
     split_columns: list[str] = []
     files: list[str] = []
@@ -26,8 +24,6 @@ class TableSource(DocumentSource, kw_only=True):
             self.separator = _SEPARATOR_NAMES.get(self.separator.lower(), self.separator)
             if len(self.separator) != 1 or self.separator in '"\r\n':
                 raise ValueError("'separator' takes one character, or the word tab")
-        if self.encoding and not encoding_of(self.encoding):
-            raise ValueError(f"'encoding' takes a name such as windows-1250, not '{self.encoding}'")
         if self.split_columns and not self.split:
             raise ValueError("'split_columns' needs 'split'")
         if self.detail and (self.files or self.parent):

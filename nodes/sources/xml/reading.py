@@ -77,7 +77,7 @@ def _stream(document: Document, source: XmlSource, file: IO[bytes]) -> Iterator[
         return records
 
     record = None
-    for record in select_while_reading(file, source.records, select):
+    for record in select_while_reading(file, source.records, select, source.charset):
         yield _item(record, source)
     if record is None:
         raise Unreadable(f"has nothing at `records: {source.records}`")

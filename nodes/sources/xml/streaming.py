@@ -13,12 +13,15 @@ _NEEDS_ALL = re.compile(
 
 
 def select_while_reading(
-    file: IO[bytes], selector: str | None, select: Callable[[xml.Element], list[xml.Element]]
+    file: IO[bytes],
+    selector: str | None,
+    select: Callable[[xml.Element], list[xml.Element]],
+    encoding: str | None,
 ) -> Iterator[xml.Element]:
     """`select` is applied to the tree as it grows. Records that are whole are yielded, and then dropped."""
     if _NEEDS_ALL(selector or ""):
         raise Unreadable("cannot be streamed with a selector that counts or looks at other records")
-    for root, is_whole in xml.growing_tree(file):
+    for root, is_whole in xml.growing_tree(file, encoding):
         unfinished = set() if is_whole else set(_last_descendants(root))
         found = select(root)
         # What lies within an unfinished record waits for it.
