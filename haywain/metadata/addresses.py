@@ -12,7 +12,7 @@ class Kind(IntEnum):
     """In order of preference as a record's `url`. The last two are never its `url`."""
 
     PAGE = 0
-    DOI = 1  # a page too, but often the publisher's and not the provider's
+    DOI = 1  # a page too, but often not the provider's; likewise a page whose label may name anything
     FILE = 2
     MANIFEST = 3  # IIIF
     THUMBNAIL = 4
@@ -66,6 +66,20 @@ _LABELS = {
     Kind.FILE: r"^(?:pdf|epub)\b|\((?:pdf|epub)\)",
 }
 _LABEL_SEARCHES = [(kind, re.compile(pattern, re.IGNORECASE).search) for kind, pattern in _LABELS.items()]
+# A label that says the link leads to the item, and one that names the site or owner of the item.
+_NAMES_THE_ITEM = re.compile(
+    r"full.?te[xk]|volltext|texte int|\b(?:item|object|record|resource|version|copy|details?|viewer|online)\b"
+    r"|digiti[sz]ed|digitalisat|num[ée]ris|perma|persistent|\b(?:p?url|uri|urn|handle|ark|landing)\b"
+    r"|^(?:view|read|connect|click|access|available|link|home ?page$|web ?page$|html$)",
+    re.IGNORECASE,
+).search
+_NAMES_ANOTHER_THING = re.compile(
+    r"\b(?:collections?|repository|library|institution|project|museum|archives?|series|journal|author)(?:'s)?"
+    r" (?:home ?page|web ?site|guide)$|^(?:home ?page|web ?site) of\b|^about (?!this (?:item|object|book))"
+    r"|book ?plate|ex ?libris|\bgift of\b|finding aid|^terms of use"
+    r"|^(?:rights|licen[cs]e|help|contact(?: us)?)$|^(?:order|request|purchase) |^related\b",
+    re.IGNORECASE,
+).search
 _DOI = re.compile(r"(?:doi: ?|info:doi/)?(10\.\d{4,9}/\S+)", re.IGNORECASE).fullmatch
 
 
@@ -84,6 +98,20 @@ def kind_of(url: str, label: str = "", media_type: str = "") -> Kind:
     if kind is Kind.FILE and extension in _IMAGE_EXTENSIONS and _is_small_image(path):
         kind = Kind.THUMBNAIL
     return _as_described(kind, label.strip(" .:"), media_type.lower()) if label or media_type else kind
+
+
+def labelled_kind(url: str, labels: list[str], media_type: str = "", *, is_vouched: bool = False) -> Kind:
+    """As `kind_of`, but a page with a label ranks below other pages unless the label says it is the item's.
+
+    `is_vouched` means that the format itself marks the link as the item's.
+    """
+    labels = [label.strip(" .:") for label in labels if label.strip(" .:")]
+    kind = max(kind_of(url, label, media_type) for label in labels or [""])
+    if kind > Kind.DOI or not labels:
+        return kind
+    if any(map(_NAMES_ANOTHER_THING, labels)):
+        return Kind.RELATED
+    return kind if is_vouched or any(map(_NAMES_THE_ITEM, labels)) else Kind.DOI
 
 
 def is_page(url: str) -> bool:
@@ -112,12 +140,16 @@ def classified(texts: Iterable[str]) -> list[Address]:
 def best_url(addresses: Iterable[Address]) -> str | None:
     """The first address of the best kind."""
     usable = (address for address in addresses if address[0] < Kind.THUMBNAIL)
-    best = min(usable, key=lambda address: address[0], default=None)
-    return next(iter(split_links(best[1])), best[1]) if best else None
+    # A real DOI comes before a page that only ranks as one.
+    best = min(usable, key=lambda one: (one[0], one[0] is Kind.DOI and is_page(one[1])), default=None)
+    if not best:
+        return None
+    url = next(iter(split_links(best[1])), best[1])
+    return url.rstrip(".,;") if "doi.org/10." in url else url
 
 
 def doi_url(text: str) -> str | None:
-    doi = _DOI(text)
+    doi = _DOI(text.rstrip(".,;"))  # the punctuation of a citation
     return doi and f"https://doi.org/{doi[1].replace('#', '%23').replace('?', '%3F')}"
 
 

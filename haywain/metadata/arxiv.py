@@ -1,8 +1,8 @@
 """Reading arXiv's own format, which splits its authors' names and gives only the publisher's DOI."""
 
-from haywain.metadata import dublin_core
+from haywain.metadata.summary import summarise
 from haywain.metadata.text import add
-from haywain.metadata.values import text_of
+from haywain.metadata.values import leaves, text_of
 from haywain.record import Record
 from haywain.xml import Element
 
@@ -10,7 +10,9 @@ ROOT = "{http://arxiv.org/OAI/arXiv/}arXiv"
 
 
 def describe(record: Record, root: Element) -> None:
-    dublin_core.describe(record, root)
+    for value in leaves(root):
+        add(record.fields, value.name, value.text)
+    summarise(record)
     for author in root.iterfind("{*}authors/{*}author"):
         parts = (text_of(author.find(f"{{*}}{part}")) for part in ("keyname", "forenames", "suffix"))
         add(record.fields, "creator", ", ".join(filter(None, parts)))

@@ -18,12 +18,11 @@ _HIJRI_LANGUAGE = re.compile(r"@(?:ar|ara|fa|fas|per|ota|ps|pus|ur|urd)(?:-|$)")
 
 
 def reader_for(fields: Fields) -> Callable[[str], str | None]:
-    """`to_edtf`, except that a text given only in Arabic or Persian counts as written in that script."""
+    """`to_edtf`, except that a text given in Arabic or Persian counts as written in that script."""
     tagged = {name for name in fields if "@" in name and _HIJRI_LANGUAGE(name)}
     if not tagged:
         return to_edtf
     doubtful = {text for name in tagged for text in fields[name]}
-    doubtful -= {text for name in fields.keys() - tagged for text in fields[name]}
 
     def read(text: str) -> str | None:
         edtf = to_edtf(text)

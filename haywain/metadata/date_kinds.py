@@ -16,8 +16,10 @@ Reading = tuple[str, str | None]  # a text and its EDTF
 
 # Searches a date's label, type or own words for an event that is not the making or issuing of the work.
 names_other_event = re.compile(
-    r"digiti[sz]|digitalis|^\s*digital\s*$|num[ée]ris|\bscan|captur|deposit|accession|ingest|upload|embargo|availab"
-    r"|modif|updat|harvest|acqui|\bbirth|\bborn\b|\bdeath|\bdied\b|\blife\b",
+    r"digiti[sz]|digitalis|^\s*digital\s*$|num[ée]ris|\bscan|captur|deposit|accession|ingest"
+    r"|(?:digital|electronic|online) (?:version|edition|copy|reproduction|surrogate|object|file|publi)"
+    r"|upload|reformat|microf[io]|embargo|availab|modif|updat|harvest|acqui"
+    r"|\bbirth|\bborn\b|\bdeath|\bdied\b|\blife\b",
     re.IGNORECASE,
 ).search
 _OPEN_ENDS = ("9999", "..", "open", "present")

@@ -62,6 +62,10 @@ def labelled_date(fields: Fields, last_resort: list[str]) -> str | None:
     )
 
 
+def dates_the_work(label: str) -> bool:
+    return _kind(label) in ("date", "event")
+
+
 @lru_cache(maxsize=4096)
 def _kind(name: str) -> str | None:
     label = " ".join(re.findall(r"[^\W_]+", re.sub("(date(?!ring)|year)", r" \1 ", fold(name))))

@@ -1,21 +1,25 @@
 """Descriptive metadata in XML to a record. The XML tells the format, whatever its metadata prefix."""
 
 from collections.abc import Callable
+from itertools import takewhile
 
 from lxml import etree
 
 from haywain.metadata import arxiv, datacite, documents, dspace, dublin_core, edm, mets, mods
 from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, kind_of
+from haywain.metadata.crosswalk import place_of
 from haywain.metadata.marc import reader as marc
 from haywain.metadata.marc.fields import is_marc
 from haywain.metadata.text import add
-from haywain.metadata.values import Description, leaves
+from haywain.metadata.values import Description, leaves, name_of
 from haywain.record import Record
 from haywain.xml import Element, local_name
 
 _STRUCTURED = {mods.ROOT: mods.read, **dict.fromkeys(datacite.ROOTS, datacite.read)}
 # What an envelope may hold. MARC's root has many namespaces.
 _WRAPPED = (*_STRUCTURED, dublin_core.OAI_DC, *mets.ROOTS, *dspace.ROOTS, edm.ROOT, "{*}record")
+# The places of elements that stand for another work.
+_OTHER_WORKS = {"relation", "references", "citation", "collection", "series", "journal", "has_part"}
 
 
 def describe(record: Record, element: Element) -> None:
@@ -44,7 +48,7 @@ def describe(record: Record, element: Element) -> None:
         arxiv.describe(record, element)
     elif paths := documents.paths_of(element):
         documents.describe(record, element, paths)
-    elif (wrapped := next(filter(_is_known, element.iterdescendants(*_WRAPPED)), None)) is not None:
+    elif (wrapped := _wrapped(element)) is not None:
         _describe_envelope(record, element, wrapped)
     else:
         dublin_core.describe(record, element)
@@ -52,11 +56,28 @@ def describe(record: Record, element: Element) -> None:
 
 def is_known_format(element: Element, *, or_wrapped: bool = True) -> bool:
     """Whether `describe` has rules for it, or for what it wraps."""
-    candidates = (element, *(element.iterdescendants(*_WRAPPED) if or_wrapped else ()))
     is_dublin_core = local_name(element) in ("dc", "qualifieddc")  # SRU has a namespace of its own for it
-    return bool(is_dublin_core or element.tag == arxiv.ROOT or documents.paths_of(element)) or any(
-        (one.tag in _WRAPPED or local_name(one) == "record") and _is_known(one) for one in candidates
-    )
+    if is_dublin_core or element.tag == arxiv.ROOT or documents.paths_of(element):
+        return True
+    if (element.tag in _WRAPPED or local_name(element) == "record") and _is_known(element):
+        return True
+    return or_wrapped and _wrapped(element) is not None
+
+
+def _wrapped(envelope: Element) -> Element | None:
+    """The description within an envelope. What has a title of its own is no envelope, and only cites it."""
+    for inner in filter(_is_known, envelope.iterdescendants(*_WRAPPED)):
+        if any(_place(child) == "title" for child in envelope.iterchildren("*")):
+            return None
+        above = takewhile(lambda each: each is not envelope, inner.iterancestors())
+        if not _OTHER_WORKS.intersection(map(_place, above)):
+            return inner
+    return None
+
+
+def _place(element: Element) -> str | None:
+    name = name_of(str(element.tag))
+    return "relation" if name.startswith(("related", "reference")) else place_of(name, {})
 
 
 def structure_reader(element: Element) -> Callable[[Element], Description] | None:

@@ -78,6 +78,15 @@ _TEI = Paths(
     others="fileDesc/titleStmt/* profileDesc/langUsage/* .//msDesc/msIdentifier/*",
     periods=".//msPart//origin//origDate",
 )
+# A TEI document whose whole text is one bibliographic description is a record of that work.
+_TEI_RECORD = Paths(
+    work="text/body/listBibl/biblFull text/body/biblFull",
+    titles="titleStmt/title",
+    dates="sourceDesc//imprint/date",
+    creators="titleStmt/author",
+    links="publicationStmt/idno",
+    others="titleStmt/* profileDesc/langUsage/* profileDesc/abstract",
+)
 # By the root, which must also hold the work: a name such as `article` is too common to tell a format.
 _FORMATS = {
     "article": _JATS,
@@ -98,6 +107,8 @@ _TEX_BODY = re.compile(r"\\begin\{document\}(.*)\\end\{document\}", re.DOTALL).s
 
 def paths_of(root: Element) -> Paths | None:
     paths = _FORMATS.get(name_of(str(root.tag)))
+    if paths is _TEI and len(works := _find(root, _TEI_RECORD.work)) == 1:
+        return _TEI_RECORD if text_of(works[0]) == text_of(root.find("{*}text/{*}body")) else _TEI
     return paths if paths and _find(root, paths.work) else None
 
 
@@ -243,7 +254,7 @@ def _date(work: Element, paths: Paths) -> str | None:
 def _dates_the_work(date: Element, paths: Paths) -> bool:
     kinds = _attributes(date, "pub-type date-type").lower().split()
     is_wanted = all(re.search(paths.date_types, kind) for kind in kinds)
-    return is_wanted and not names_other_event(_attributes(date, "pub-type date-type datechar label"))
+    return is_wanted and not names_other_event(_attributes(date, "pub-type date-type type datechar label"))
 
 
 def _reading(date: Element) -> str | None:

@@ -1,8 +1,11 @@
-"""Dublin Core, simple or qualified, and any format that we do not know: each value under its own name."""
+"""Dublin Core, simple or qualified, and any format that we do not know."""
 
+from collections.abc import Iterable
+
+from haywain.metadata.nesting import own_values, values_of
 from haywain.metadata.summary import summarise, summarise_simple
 from haywain.metadata.text import add
-from haywain.metadata.values import XML_LANG, leaves, name_of
+from haywain.metadata.values import XML_LANG, Value, name_of
 from haywain.record import Fields, Record
 from haywain.xml import Element
 
@@ -22,8 +25,11 @@ _SUMMARISED = ("title", "date", "identifier", "relation")
 def describe(record: Record, root: Element) -> None:
     fields, is_simple = record.fields, True
     children = root[:]
-    if not children or root.get(XML_LANG) or (root.tag != OAI_DC and (root.keys() or root.text)):
-        children = [root]
+    is_flat = root.tag == OAI_DC or not (root.keys() or root.text or any(map(len, children)))
+    if not children or not is_flat or root.get(XML_LANG):
+        _add_values(fields, own_values(root))
+        summarise(record)
+        return
     # Most of a large harvest is spent in this loop, so the plain case calls no function of ours.
     for child in children:
         name = _NAMES.get(child.tag)
@@ -45,7 +51,9 @@ def _add_leaves(fields: Fields, element: Element) -> None:
     if element.keys() == [XML_LANG] and not len(element):
         add(fields, name_of(str(element.tag), element.get(XML_LANG)), element.text)
     else:
-        for value in leaves(element):
-            add(
-                fields, "europeana_language" if value.element.tag == _ESE_LANGUAGE else value.name, value.text
-            )
+        _add_values(fields, values_of(element))
+
+
+def _add_values(fields: Fields, values: Iterable[Value]) -> None:
+    for value in values:
+        add(fields, "europeana_language" if value.element.tag == _ESE_LANGUAGE else value.name, value.text)

@@ -5,16 +5,18 @@ Source: Europeana's EDM Definition and Mapping Guidelines.
 
 from collections.abc import Iterator
 
+from haywain.metadata import rdf
 from haywain.metadata.date_kinds import joined
 from haywain.metadata.dates import first_date, from_coded
+from haywain.metadata.nesting import values_of
+from haywain.metadata.rdf import RDF, address
 from haywain.metadata.summary import summarise
 from haywain.metadata.text import add
-from haywain.metadata.values import XML_LANG, leaves, name_of, text_of
+from haywain.metadata.values import XML_LANG, name_of, text_of
 from haywain.record import Record
 from haywain.xml import Element, local_name
 
-_RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
-ROOT = f"{_RDF}RDF"
+ROOT = rdf.ROOT
 
 # The classes whose properties are the work's own. In Europeana's output a proxy holds them.
 _WORK = ("ProvidedCHO", "SourceResource", "Proxy", "Aggregation")
@@ -23,6 +25,8 @@ _CONTEXT = (
     *("EuropeanaAggregation", "WebResource", "Agent", "Organization", "Place", "TimeSpan", "Concept"),
     *("Event", "License", "Service"),
 )
+# On an aggregation, these are about the record and not the work.
+_OF_THE_RECORD = ("title", "creator", "contributor", "date", "created", "issued")
 
 
 def is_edm(root: Element) -> bool:
@@ -36,14 +40,15 @@ def describe(record: Record, root: Element) -> None:
         if (name := _class_of(element)) in _WORK + _CONTEXT or element.getparent() is root
     }
     # Only what has a name is replaced by it: the address of a licence or a file is itself the value.
-    named = {_address(each): each for each in classes if each.find("{*}prefLabel") is not None}
-    named |= {_address(each): each for each, name in classes.items() if name == "TimeSpan"}
+    named = {address(each): each for each in classes if each.find("{*}prefLabel") is not None}
+    named |= {address(each): each for each, name in classes.items() if name == "TimeSpan"}
+    own = _of_the_work(root, classes)
     for resource, name in classes.items():
-        is_enrichment = resource.findtext("{*}europeanaProxy", "").strip() == "true"
-        prefix = "" if name in _WORK and not is_enrichment else f"{name.lower()}_"
-        add(record.fields, f"{name.lower()}_about", _address(resource))
+        add(record.fields, f"{name.lower()}_about", address(resource))
         for field, text in _properties(resource, classes, named):
-            add(record.fields, field if field == "preview" else prefix + field, text)
+            is_of_record = name == "Aggregation" and field.partition("@")[0] in _OF_THE_RECORD
+            is_own = (resource in own and not is_of_record) or (field == "preview" and name not in _WORK)
+            add(record.fields, field if is_own else f"{name.lower()}_{field}", text)
     spans = (_ends(each) for each, name in classes.items() if name == "TimeSpan")
     summarise(
         record, {"/".join(ends): joined(from_coded(ends[0]), from_coded(ends[-1])) for ends in spans if ends}
@@ -51,31 +56,40 @@ def describe(record: Record, root: Element) -> None:
 
 
 def _class_of(element: Element) -> str:
-    kind = element.find(f"{_RDF}type") if element.tag == f"{_RDF}Description" else None
+    kind = element.find(f"{RDF}type") if element.tag == f"{RDF}Description" else None
     if kind is None:
         return local_name(element)
-    return kind.get(f"{_RDF}resource", "").replace("#", "/").rpartition("/")[2]
+    return kind.get(f"{RDF}resource", "").replace("#", "/").rpartition("/")[2]
 
 
-def _address(resource: Element) -> str:
-    return resource.get(f"{_RDF}about", "")
+def _of_the_work(root: Element, classes: dict[Element, str]) -> set[Element]:
+    """The described object, with the proxies and aggregations that do not name another."""
+    objects = [each for each, name in classes.items() if name in _WORK[:2]]
+    own = set(rdf.described(root, objects))
+    others = {address(each) for each in objects if each not in own}
+    for resource, name in classes.items():
+        is_enrichment = resource.findtext("{*}europeanaProxy", "").strip() == "true"
+        targets = map(rdf.link, resource.iterchildren("{*}proxyFor", "{*}aggregatedCHO"))
+        if own and name in _WORK[2:] and not is_enrichment and not others.intersection(targets):
+            own.add(resource)
+    return own
 
 
 def _properties(
     resource: Element, classes: dict[Element, str], named: dict[str, Element]
 ) -> Iterator[tuple[str, str]]:
     for statement in resource.iterchildren("*"):
-        tag, link = str(statement.tag), statement.get(f"{_RDF}resource")
+        tag, link = str(statement.tag), statement.get(f"{RDF}resource")
         target = named.get(link) if link else next((each for each in statement if each in classes), None)
-        if tag == f"{_RDF}type":
+        if tag == f"{RDF}type":
             continue
         if target is None:
-            yield from ((value.name, value.text) for value in leaves(statement, resource.get(XML_LANG)))
+            yield from ((value.name, value.text) for value in values_of(statement, resource.get(XML_LANG)))
         elif label := _label(target):
             yield name_of(tag), label
-            yield f"{name_of(tag)}_resource", _address(target)
+            yield f"{name_of(tag)}_resource", address(target)
         else:
-            yield name_of(tag), _address(target)
+            yield name_of(tag), address(target)
 
 
 def _label(resource: Element) -> str:

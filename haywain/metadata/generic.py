@@ -10,18 +10,16 @@ from haywain.metadata.crosswalk import override_for, place_of, split_language
 from haywain.metadata.date_kinds import best_date
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.links import is_web, resolve
+from haywain.metadata.nesting import WRAPPERS, own_values
 from haywain.metadata.text import add, field_name, one_line, plain_title
-from haywain.metadata.values import leaves, name_of
+from haywain.metadata.values import name_of
 from haywain.record import Fields, Record
-from haywain.xml import Element, local_name
+from haywain.xml import Element
 
 # Places in the crosswalk, best first.
 _TITLES, _URLS, _IDENTIFIERS = ("title",), ("url",), ("identifier", "doi")
 _DATES = ("date_issued", "date_created", "date", "copyright_date")
 _OWN_VALUE = ("@value", "name", "label", "value", "#text")  # the member that says what its object is
-_WRAPPERS = ("attributes", "_source", "metadata", "fields", "properties")  # of the record's own values
-_OTHER_THINGS = {"collection", "series", "journal", "relation", "source", "creator", "author", "contributor"}
-_OTHER_THINGS |= {"publisher", "repository", "subject", "file", "thumbnail", "rights"}
 _LANGUAGE = re.compile(r"(?!id$)[a-z]{2}([-_][A-Za-z]{2,4})?|@?none").fullmatch
 _RELATIVE = re.compile(r"\.{0,2}/\S*").fullmatch
 
@@ -33,7 +31,7 @@ def json_fields(record: dict[str, Any]) -> Fields:
         if type(value) is str and (name := field_name(key)) not in fields:  # the usual case, without a call
             if value := value.strip():
                 fields[name] = [value]
-        elif key in _WRAPPERS and isinstance(value, dict):
+        elif key in WRAPPERS and isinstance(value, dict):
             for name, texts in json_fields(value).items():
                 fields.setdefault(name, []).extend(texts)
         elif key != "@context":
@@ -66,7 +64,7 @@ def _collect(fields: Fields, path: str, language: str | None, value: Any) -> Non
 
 
 def xml_fields(root: Element) -> Fields:
-    """Every value under its element's name. One about something else is named like `series.title`."""
+    """Every value as text. A nested one is named by its path, as in `series.title`."""
     fields: Fields = {}
     children = root[:]
     if not root.keys() and not any(len(child) or child.keys() for child in children):  # the usual case
@@ -75,17 +73,8 @@ def xml_fields(root: Element) -> Fields:
                 add(fields, name_of(child.tag), child.text)
         if fields:
             return fields
-    own = set(map(local_name, children))
-    for value in leaves(root):
-        name, parent = value.name, value.element.getparent()
-        if parent is not None and parent is not root:
-            outer = name_of(str(parent.tag))
-            is_about_other = _place(outer, ()) in _OTHER_THINGS and _place(outer, ()) != _place(name, ())
-            if is_about_other and name in _OWN_VALUE:
-                name = outer
-            elif is_about_other or local_name(value.element) in own:
-                name = f"{outer}.{name}"
-        add(fields, name, value.text)
+    for value in own_values(root):
+        add(fields, value.name, value.text)
     return fields
 
 
@@ -129,7 +118,7 @@ def _sources(
             # Beside a plain `date`, a service's `created` is mostly that of its database row.
             return (
                 not is_chosen,
-                bare not in ("title", "date", "url"),
+                bare not in ("title", "date", "url") and "issue" not in bare,
                 wanted.index(places[name]),
                 bare != name,
             )

@@ -10,6 +10,12 @@ _BARE_HOST = re.compile(
     r"(?::\d+)?(?=[/?#]|$)",
     re.IGNORECASE,
 ).match
+# A DOI, or what people and programs write for no link: a placeholder, a template, or a few words.
+_NO_PATH = re.compile(
+    r"10\.\d{4,9}/\S+|n/?a|n\.a\.|none|null|nil|undefined|unknown|false|tb[ad]"
+    r"|[-#?.0]+|[$%]?[{\[].*|[^/.?]* [^/.?]*",
+    re.IGNORECASE,
+).fullmatch
 
 
 def is_web(link: str) -> bool:
@@ -37,6 +43,8 @@ def resolve(base: str, link: str) -> str:
 def resolve_value(base: str, link: str) -> str:
     """As `resolve`, but www.example.org/a is no relative path. Only the base's host has a known scheme."""
     link = link.strip()
+    if not link.startswith(_WEB) and _NO_PATH(link):
+        return link
     if link.startswith(_WEB) or not (host := _BARE_HOST(link)):
         return resolve(base, link)
     is_same_site = is_web(base) and host[0].lower().removeprefix("www.") == _host(base)

@@ -26,8 +26,18 @@ def main_description(mets: Element) -> Element | None:
         *mets.iterfind("{*}dmdSec"),
         *(md for md in mets.iterfind("{*}mdSec//{*}md") if _is_descriptive(md)),
     ]
-    contents = [(section.get("ID"), _content(section)) for section in sections]
-    described = [(key, content) for key, content in contents if content is not None]
+    contents = {section: content for section in sections if (content := _content(section)) is not None}
+    groups: dict[tuple[object, ...], list[Element]] = {}
+    for section, content in contents.items():
+        # Sections of one group and one format are versions of one description, if their status says so.
+        is_version = section.get("GROUPID") and section.get("STATUS")
+        groups.setdefault((section.get("GROUPID"), content.tag) if is_version else (section,), []).append(
+            section
+        )
+    latest = {
+        each: newest for group in groups.values() for newest in [max(group, key=_recency)] for each in group
+    }
+    described = [(section.get("ID"), contents[latest[section]]) for section in contents]
     levels = [[content for key, content in described if key in _ids(div)] for div in _whole_work(mets)]
     if not any(_rank(content) < len(_FORMATS) for level in levels for content in level):
         parts = (part for part in mets.iter("{*}div", "{*}file") if part.get("DMDID") or part.get("MDID"))
@@ -86,6 +96,10 @@ def _content(section: Element) -> Element | None:
     children = data.findall("*")
     # Dublin Core elements may stand directly in xmlData, with no root of their own.
     return children[0] if len(children) == 1 and len(children[0]) else data
+
+
+def _recency(section: Element) -> tuple[bool, str]:
+    return section.get("STATUS", "").lower().startswith(("update", "current")), section.get("CREATED", "")
 
 
 def _rank(content: Element) -> int:

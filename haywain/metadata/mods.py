@@ -1,14 +1,15 @@
 """Reading MODS."""
 
+import re
 from collections.abc import Iterator
 from operator import itemgetter
 
 from lxml import etree
 
-from haywain.metadata.addresses import FIELD_NAMES, Address, Kind, best_url, classified, kind_of
+from haywain.metadata.addresses import FIELD_NAMES, Address, Kind, best_url, classified, labelled_kind
 from haywain.metadata.links import is_web
 from haywain.metadata.mods_dates import date_of
-from haywain.metadata.roles import is_creator
+from haywain.metadata.roles import is_creator, is_of_the_copy
 from haywain.metadata.text import one_line
 from haywain.metadata.values import XML_LANG, Description, Value, leaves, name_of, text_of
 from haywain.xml import Element
@@ -54,7 +55,8 @@ def _kind_of(url: Element) -> Kind:
     access = url.get("access", "").lower()
     if access == "preview":
         return Kind.THUMBNAIL
-    kind = max(kind_of(text_of(url), url.get(label, "")) for label in ("displayLabel", "note"))
+    labels = [url.get(label, "") for label in ("displayLabel", "note")]
+    kind = labelled_kind(text_of(url), labels, is_vouched=bool(url.get("usage")))
     if access == "object in context" and kind in (Kind.DOI, Kind.RELATED):
         return Kind.PAGE
     return max(kind, Kind.FILE) if access == "raw object" else kind
@@ -111,12 +113,55 @@ def name_parts(name: Element) -> list[Element]:
     return sorted(name.iterchildren(f"{M}namePart"), key=lambda part: order.get(part.get("type", ""), 1))
 
 
+def _shown_parts(name: Element) -> list[tuple[str | None, str]]:
+    """The type and text of each part of one form of the name, which may be given in several."""
+    written = [part for part in name.iterchildren(f"{M}namePart") if text_of(part)]
+    forms = [form for part in written if part.get("type") != "date" and any(form := _form(part))]
+    has_plain = any(not any(_form(part)) and part.get("type") in (None, "family") for part in written)
+    plain_types = {part.get("type") for part in written if not any(_form(part))}
+    parts = [
+        (part.get("type"), text_of(part))
+        for part in name_parts(name)
+        if text_of(part)
+        and (
+            not any(form := _form(part))
+            or part.get("type") == "date"
+            or (form == forms[0] and not (has_plain and part.get("type") in plain_types))
+        )
+    ]
+    whole = " ".join(text for kind, text in parts if not kind)
+    if not whole and not any(kind == "family" for kind, _ in parts):  # a date or a given name is no name
+        whole = text_of(name.find(f"{M}displayForm"))
+        parts = [(None, whole), *parts] if whole else parts
+    if not any(kind in (None, "family", "given", "termsOfAddress") for kind, _ in parts):
+        return []
+    known = set(re.findall(r"\w+", whole))
+    # A whole name that has the family name in it has its own form of the given names too.
+    is_whole = len(known) > 1 and any(kind == "family" and _is_in(text, known) for kind, text in parts)
+    return (
+        [
+            (kind, text)
+            for kind, text in parts
+            if not kind or not (_is_in(text, known) or (is_whole and kind == "given"))
+        ]
+        if whole
+        else parts
+    )
+
+
+def _form(part: Element) -> tuple[str | None, ...]:
+    return part.get(XML_LANG) or part.get("lang"), part.get("script"), part.get("transliteration")
+
+
+def _is_in(text: str, words: set[str]) -> bool:
+    return words.issuperset(re.findall(r"\w+", text))
+
+
 def display_name(name: Element) -> str:
     # The parts of a body's name are its units, which full stops keep apart.
     is_body = name.get("type") in ("corporate", "conference")
     joined, previous = "", None
-    for part in filter(text_of, name_parts(name)):
-        text, kind = text_of(part), part.get("type")
+    for kind, text in _shown_parts(name):
         is_second = kind == previous and kind in ("family", "given")  # as in García Márquez
         previous = kind
         if not joined or is_second or (is_body and (joined[-1] in ".,:;" or text[0] == "(")):
@@ -131,7 +176,8 @@ def agent_kind(name: Element) -> str:
     roles = [
         role for term in name.iter(f"{M}roleTerm") for role in (text_of(term), term.get("valueURI")) if role
     ]
-    return "creator" if not roles or name.get("usage") == "primary" or is_creator(roles) else "contributor"
+    is_main = name.get("usage") == "primary" and not is_of_the_copy(roles)
+    return "creator" if not roles or is_main or is_creator(roles) else "contributor"
 
 
 def _is_link(attribute: str) -> bool:

@@ -22,6 +22,7 @@ ISO_ENCODINGS = ("edtf", "iso8601", "w3cdtf")
 _OF_THE_WORK = re.compile(
     r"^$|issue|creat|publi|produc|manufact|distrib|origin|sort|writ|defen|degree|inclusive", re.IGNORECASE
 ).search
+_LESSER_EVENT = re.compile("manufact|distrib|print|copyright", re.IGNORECASE).search
 
 
 def date_of(mods: Element) -> str | None:
@@ -86,7 +87,13 @@ def work_dates(mods: Element) -> list[Element]:
         and not names_other_event(kind := date.get("type", ""))
         and (date.get("keyDate") == "yes" or _OF_THE_WORK(kind))
     ]
-    return sorted(dates, key=lambda date: (date.get("keyDate") != "yes", DATES.index(local_name(date))))
+    return sorted(dates, key=_order)
+
+
+def _order(date: Element) -> tuple[bool, bool, int]:
+    """As in MARC, a printing or distribution dates the work only where nothing else does."""
+    is_lesser = bool(_LESSER_EVENT(date.xpath("string(../@eventType)")))
+    return date.get("keyDate") != "yes", is_lesser, DATES.index(local_name(date))
 
 
 def range_of(date: Element) -> str | None:

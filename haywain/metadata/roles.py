@@ -11,8 +11,21 @@ ROLES = {
 }
 _CREATOR_TERMS = ("creator", "author", "artist", "cartographer", "composer", "photographer")
 _CREATORS = {*_CREATOR_TERMS, *(ROLES[term] for term in _CREATOR_TERMS), "joint author", "dissertant", "dis"}
+# Those who owned or handled one copy, and had no part in the work.
+_OF_THE_COPY = {
+    *("former owner", "fmo", "owner", "own", "donor", "dnr", "depositor", "dpt", "bookseller", "bsl"),
+    *("seller", "sll", "binder", "bnd", "repository", "rps", "inscriber", "ins"),
+}
 
 
 def is_creator(roles: Iterable[str]) -> bool:
     """Whether any of these terms, codes or relator URIs makes a name a creator and not a contributor."""
-    return any(role.rpartition("/")[2].lower().strip(" .,") in _CREATORS for role in roles)
+    return any(_term(role) in _CREATORS for role in roles)
+
+
+def is_of_the_copy(roles: list[str]) -> bool:
+    return bool(roles) and all(_term(role) in _OF_THE_COPY for role in roles)
+
+
+def _term(role: str) -> str:
+    return role.rpartition("/")[2].lower().strip(" .,")

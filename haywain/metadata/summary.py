@@ -14,8 +14,9 @@ from haywain.metadata.text import add, one_line, plain_title
 from haywain.record import Fields, Record
 
 # Where to look, best first.
-_TITLES = ("title", "entry_title", "unittitle", "titl", "article-title", "appellationvalue")
-_DATES = ("issued", "date.issued", "created", "date.created", "date", "year")
+_TITLES = ("title", "entry_title", "unittitle", "titl", "article-title")
+_ISSUED = ("issued", "date.issued", "dateissued", "date_issued", "dateofissue", "dateofissued")
+_DATES = (*_ISSUED, "created", "date.created", "date", "publicationdate", "publication_date", "year")
 _DATES_OR_COPYRIGHT = (*_DATES, "datecopyrighted", "date.copyright")
 _URLS = ("identifier.uri", "identifier", "identifier.url", "url", "doi", "identifier.doi")
 

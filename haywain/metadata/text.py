@@ -35,6 +35,8 @@ _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|(\w+));")
 # Without its markup, 10<sup>5</sup> would read as 105.
 _EXPONENT = re.compile(r"(?<=\d)<sup>([-−+]?[0-9]+)</sup>", re.IGNORECASE)
 SUPERSCRIPTS = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
+# As in HTML, these control characters stand for those of Windows-1252: &#146; is an apostrophe.
+_C1 = re.compile("[\x80\x82-\x8c\x8e\x91-\x9c\x9e\x9f]")
 _SPACES = re.compile(r"[ \t\xa0]+")
 
 
@@ -68,6 +70,8 @@ def plain_text(markup: str, is_title: bool = False) -> str:
     text = _without_tags(markup, is_title) if "<" in markup else markup
     if "&" in text:
         text = _ENTITY.sub(_character, text)
+    if not text.isascii():
+        text = _C1.sub(lambda control: html.unescape(f"&#{ord(control[0])};"), text)
     if "  " in text or "\t" in text or "\xa0" in text:
         text = _SPACES.sub(" ", text)
     if "\n" in text or "\r" in text:

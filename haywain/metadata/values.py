@@ -74,10 +74,11 @@ def leaves(
     *,
     attributes: Callable[[str], bool] = is_data,
     skip: Element | None = None,
+    is_shallow: bool = False,
 ) -> list[Value]:
     """Each text under the name of its element, and each chosen attribute as ELEMENT_ATTRIBUTE."""
     found: list[Value] = []
-    _collect(found, element, language, attributes, skip, False)
+    _collect(found, element, language, attributes, skip, False, is_shallow)
     return found
 
 
@@ -88,6 +89,7 @@ def _collect(
     attributes: Callable[[str], bool],
     skip: Element | None,
     in_sentence: bool,  # markup within a sentence is part of that sentence
+    is_shallow: bool = False,
 ) -> None:
     tag = element.tag
     if not isinstance(tag, str) or element is skip:
@@ -106,5 +108,5 @@ def _collect(
         if attributes(key) and (value := value.strip()):
             name = name_of(tag) if key in _LINKS and not text else f"{name_of(tag)}_{name_of(key)}"
             found.append(Value(name, value, element, key))
-    for child in children:
+    for child in () if is_shallow else children:
         _collect(found, child, language, attributes, skip, in_sentence or bool(text))

@@ -22,6 +22,7 @@ _YEARS = r"\d{1,4}(?:(?:[-–]| or )\d{1,4})?"
 # One date among several: it ends at a bracket or a separator, but not at the slashes of 12/7/1234.
 _CLAUSE = r"(?:(?<!\d)\d\d?/|[^][()=;,/])+"
 _OTHER = rf"\bah\b|{words.whole(words.OTHER_MONTH)}"
+_RUMI = re.compile(rf"{words.whole(words.TURKISH_MONTH)}.*\b1(?:2\d|3[0-4])\d\b").search
 _YEAR_PAIR = (
     r"(?<![\d/])(\d{3,4})(?:(?:[-–]| or )\d{1,4})?\??( ?[/=,] ?| [\[(])(?=(?:ca?\. ?)?(\d{3,4})(?!\d))"
 )
@@ -53,7 +54,7 @@ def read_gregorian(text: str) -> str | None:
 
 def may_be_hijri(edtf: str, text: str, *, is_arabic_script: bool) -> bool:
     """Whether a date that was read from the text could be of the Hijri or Persian calendar after all."""
-    if not (is_arabic_script or re.search(_OTHER, text)) or re.search(r"\bb?ce\b", text):
+    if not (is_arabic_script or re.search(_OTHER, text) or _RUMI(text)) or re.search(r"\bb?ce\b", text):
         return False
     first, last = year_range(edtf)
     year, numbers = first or last or 0, re.findall(r"\d+", text)

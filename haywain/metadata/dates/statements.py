@@ -140,9 +140,15 @@ def _in_phrase(text: str) -> str | None:
             is_after_name = parts[2].startswith(("circa", "ca.")) and not re.search(_MADE, text)
             return None if is_after_name and _may_be_life_dates(parts[1], edtf) else edtf
     if (parts := re.fullmatch(_IMPRINT, text)) and _is_neutral(parts[1]):
+        if _is_part_of_year(parts[1].rpartition(" ")[2]) and _is_part_of_year(parts[2].partition(" ")[0]):
+            return None  # "January, March 1920" names no place
         edtf = read_gregorian(parts[2]) or _supplied(parts[2])
         return None if _may_be_life_dates(parts[1], edtf) else edtf
     return None
+
+
+def _is_part_of_year(word: str) -> bool:
+    return word.strip("[].") in words.MONTHS or bool(re.fullmatch(words.PART, word.strip("[].")))
 
 
 def _is_neutral(phrase: str) -> bool:

@@ -166,6 +166,8 @@ OTHER_MONTH = _any_of(
     "محرم|صفر|ربيع|جمادى|رجب|شعبان|رمضان|شوال|ذ[وي] ال(?:قعدة|حجة)",
     "فروردین|اردیبهشت|خرداد|تیر|مرداد|شهریور|مهر|آبان|آذر|دی|بهمن|اسفند",
 )
+# The Ottoman Rumi calendar has the months of the Gregorian one, with years up to 1341.
+TURKISH_MONTH = _any_of("ocak|subat|mart|nisan|mayıs|haziran|temmuz|agustos|eylul|ekim|kasım|aralık")
 
 # Words around a date.
 APPROXIMATE = _any_of("approximate|estimated?|est")

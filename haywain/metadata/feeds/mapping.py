@@ -181,18 +181,29 @@ def _in_any_language(fields: Fields, names: tuple[str, ...]) -> list[str]:
 def _thumbnail(record: Record, entry: Element, base: str) -> str | None:
     """One that is named as such, or else the first image that is enclosed."""
     fields = record.fields
+    pixels = _pixels(entry, base) if "media_content" in fields or "media_thumbnail" in fields else ()
     for name in THUMBNAILS:
         for value in fields.get(name, ()):
-            if is_web(link := resolve_value(base, value)) and not is_avatar(link):
+            if is_web(link := resolve_value(base, value)) and not is_avatar(link) and link not in pixels:
                 return link
     for file in record.files:
         if _is_image(file.location, file.media_type):
             return file.location
     for content in entry.iterfind(".//{*}content[@url]") if "media_content" in fields else ():
         link = _address(content, "url", entry, base)
-        if is_web(link) and _is_image(link, content.get("medium") or content.get("type")):
+        if (
+            is_web(link)
+            and link not in pixels
+            and _is_image(link, content.get("medium") or content.get("type"))
+        ):
             return link
     return None
+
+
+def _pixels(entry: Element, base: str) -> set[str]:
+    """The images that only count readers."""
+    tiny = (one for one in entry.iterfind(".//*[@url]") if {one.get("width"), one.get("height")} & {"1", "2"})
+    return {_address(one, "url", entry, base) for one in tiny}
 
 
 def _is_image(link: str, kind: str | None) -> bool:
@@ -222,4 +233,5 @@ def _page(entry: Element, fields: Fields, base: str) -> str | None:
     if any(guid.get("isPermaLink", "").lower() == "false" for guid in entry.iterfind("{*}guid")):
         names.remove("guid")
     addresses += classified(value for name in (*names, "doi") for value in fields.get(name, ()))
+    addresses += classified(link for link in fields.get("link", ()) if not is_web(link))  # a bare DOI
     return best_url(addresses) or next((url for _, url in addresses), None)

@@ -7,11 +7,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from haywain.metadata import languages
-from haywain.metadata.addresses import Kind, kind_of
+from haywain.metadata.addresses import Kind, labelled_kind
 from haywain.metadata.dates.spelling import fold
 from haywain.metadata.marc import tags, unimarc
 from haywain.metadata.marc.fields import NON_SORTING, Field, Marc, Subfield, trim, without_marks
 from haywain.metadata.mods import ATTACHED_ARTICLES
+from haywain.metadata.roles import is_of_the_copy
 from haywain.metadata.text import one_line
 
 # The subfields that begin a part of a title, with the punctuation before it where the record has none.
@@ -30,6 +31,10 @@ volledige tekst fulltekst plny pełny полный текст 全文
 _WHOLE = frozenset(fold(_WHOLE_WORDS).split())
 _PROVIDER_WORDS = {"digital", "library", "internet", "project", "university", "press", "repository", "core"}
 _LINKING_WORDS = frozenset(("the", "this", "to", "of", "at", "via", "for", "en", "au", "al", "zum"))
+# In an equation, a single letter or a number stands beside the sign.
+_PARALLEL = re.compile(
+    r"(?:^|(?<!\b[A-Za-z]) )= (?=\S)(?![\d.]+(?: [a-z]|\W*$)|[a-z]\b[^'’ ]|[a-z]+\d)"
+).split
 _ISBN = re.compile(r"[\dXx-]{9,}").match
 _LINK_ORDER = {"0": 0, "1": 2}  # by the second indicator of 856: the resource, unstated, a version of it
 
@@ -80,7 +85,7 @@ def parallel_titles(field: Field) -> list[list[tuple[str, str]]]:
     titles: list[list[tuple[str, str]]] = [[]]
     is_parallel = False
     for name, text in title_parts(field):
-        for n, piece in enumerate(re.split(r"(?:^| )= (?=\S)", text) if name == "subTitle" else [text]):
+        for n, piece in enumerate(_PARALLEL(text) if name == "subTitle" else [text]):
             if piece and (n or is_parallel):
                 main, _, rest = piece.partition(" : ")
                 titles.append([("title", main), ("subTitle", rest)])
@@ -165,6 +170,12 @@ def roles(field: Field) -> tuple[list[str], list[str]]:
     return field.texts("j" if name_type(field) == "conference" else "e"), field.texts("4")
 
 
+def is_main_entry(field: Field) -> bool:
+    """Whether a name is 1XX, unless its roles say that it only owned or handled this copy."""
+    terms, codes = roles(field)
+    return field.tag[0] == "1" and not is_of_the_copy(terms + codes)
+
+
 def heading(field: Field) -> str:
     """A subject or an added entry without its subdivisions: a name, a title, both, or a term."""
     if name_type(field):
@@ -209,9 +220,11 @@ def links(marc: Marc) -> list[Link]:
     """The addresses in 856, with the best for people first."""
     found = []
     for field in marc.tagged("856"):
-        labels = field.texts("3xyz") or [""]
+        labels = field.texts("3xyz")
         for url in field.parts("u"):
-            kind = max(kind_of(url.text, label, field.text("q")) for label in labels)
+            # `_is_whole` judges $3 and $y, and $x is a note for staff.
+            is_vouched = field.second in _LINK_ORDER or field.has("3y") or not field.has("z")
+            kind = labelled_kind(url.text, labels, field.text("q"), is_vouched=is_vouched)
             if not _is_whole(marc, field, url.text) and kind not in (Kind.THUMBNAIL, Kind.MANIFEST):
                 kind = Kind.RELATED  # a related resource, or only a part of this one
             found.append(Link(kind, url, field))

@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 from haywain.metadata.date_kinds import best_reading, is_miscoded
 from haywain.metadata.dates import to_edtf
+from haywain.metadata.dates.calendars import may_be_hijri, with_plain_eras
 from haywain.metadata.dates.periods import LAST_YEAR
+from haywain.metadata.dates.spelling import fold
 from haywain.metadata.edtf import is_edtf, overlaps, year_range
 from haywain.metadata.marc.fields import Marc
 
@@ -52,7 +54,11 @@ def coded_dates(marc: Marc) -> CodedDates:
             if start:
                 return CodedDates(field.text("a") or ("m" if end else "s"), start, end, "")
     year = _year(first)
-    is_hijri = year and year < "1500" and any(is_miscoded(year, text) for text in _statements(marc))
+    is_hijri = (
+        year
+        and year < "1500"
+        and (any(is_miscoded(year, text) for text in _statements(marc)) or _is_in_arabic_script(marc, year))
+    )
     if kind in ("b", "n") or is_hijri:
         return CodedDates(kind, None, None, "")
     return CodedDates(kind, year, _year(second), second)
@@ -64,14 +70,29 @@ def date_of(marc: Marc) -> str | None:
     edtf = _as_edtf(coded)
     readings = ((text, to_edtf(text, c_is_copyright=True)) for text in _statements(marc))
     if not edtf and coded.kind != "b":
-        return best_reading(readings)
-    for stated in (stated for _, stated in readings if stated):
+        date = best_reading(readings)
+        return None if date and date < "1500" and _is_in_arabic_script(marc, date) else date
+    inclusive = [part.text for field in marc.tagged("245") for part in field.parts("f")]
+    for text, stated in ((text, stated) for text, stated in readings if stated):
         if coded.kind == "b":
             if (year_range(stated)[0] or 0) < 1:
                 return stated
+        elif text in inclusive and edtf and edtf.isdecimal() and not stated.startswith(edtf):
+            continue  # it dates the contents, which may be older than the work
         elif edtf and (stated == edtf or _agrees(stated, coded, edtf)):
             return stated
     return edtf
+
+
+def _is_in_arabic_script(marc: Marc, edtf: str) -> bool:
+    """Whether an imprint in that script gives this early year, with no mark of the common era."""
+    imprints = (field for field in marc.fields if field.tag in ("260", "264"))
+    return any(
+        re.search("[\u0600-\u06ff]", field.text("abc"))
+        and edtf[:4] in (text := with_plain_eras(fold(field.text("c"))))
+        and may_be_hijri(edtf, text, is_arabic_script=True)
+        for field in imprints
+    )
 
 
 def _statements(marc: Marc) -> Iterator[str]:

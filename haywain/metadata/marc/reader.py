@@ -114,7 +114,7 @@ def _name(field: Field) -> list[Value]:
     terms, codes = content.roles(field)
     name = (
         "creator"
-        if field.tag[0] == "1" or ((terms or codes) and is_creator(terms + codes))
+        if content.is_main_entry(field) or ((terms or codes) and is_creator(terms + codes))
         else "contributor"
     )
     parts = content.name_parts(field)

@@ -99,7 +99,7 @@ def _name_parts(field: Field) -> str:
 def _name(field: Field) -> str:
     if content.is_related_work(field):
         return _related_work(field)
-    is_main = field.tag[0] == "1"
+    is_main = content.is_main_entry(field)
     terms, codes = content.roles(field)
     roles = [leaf("roleTerm", term, type="text") for term in terms] + [
         leaf("roleTerm", code.rpartition("/")[2], type="code", authority="marcrelator") for code in codes

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from haywain.batch import Item
-from haywain.metadata.addresses import Kind, best_url, classified, kind_of
+from haywain.metadata.addresses import Kind, best_url, classified, labelled_kind
 from haywain.metadata.crosswalk import place_of
+from haywain.metadata.date_kinds import names_other_event
 from haywain.metadata.date_labels import labelled_date
+from haywain.metadata.dates import to_edtf
 from haywain.metadata.links import is_web, resolve, resolve_value
 from haywain.metadata.roles import ROLES
 from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title
@@ -44,6 +46,8 @@ LINKS = {
 
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:[-_][a-zA-Z0-9]{1,8})*").fullmatch
 _HREF = re.compile(r"""<a\s[^<>]*?href\s*=\s*(?:"([^"<>]*)"|'([^'<>]*)'|([^\s<>]+))""", re.IGNORECASE)
+# Between two elements of one kind with no text around them, as in a list of names.
+_ADJOINING = re.compile(r"(?<=</span>)(?=<span\b)|(?<=</a>)\s*(?=<a\b)", re.IGNORECASE)
 # Metadata labels under which providers give the item's own page.
 _PAGE_LABEL = re.compile(
     r"(?:(?:permanent|persistente?|stable|citable|item|object|record|catalog(?:ue)?|full|view)_)*"
@@ -97,9 +101,10 @@ def _metadata(metadata: Any) -> Iterator[tuple[Any, Any]]:
 
 def _add_texts(fields: Fields, label: str, value: Any, base: str) -> None:
     for language, markup in _texts(value):
-        text = plain_text(markup, is_title=label.lower() in ("label", "title"))
-        is_list = "\n" in text and place_of(field_name(label), {}) in _LISTS
-        for entry in _entries(text) if is_list else [text]:
+        is_list = ("<" in markup or "\n" in markup) and place_of(field_name(label), {}) in _LISTS
+        parted = _ADJOINING.sub("<br/>", markup) if is_list else markup
+        text = plain_text(parted, is_title=label.lower() in ("label", "title"))
+        for entry in _entries(text) if is_list and text else [text]:
             add(fields, field_name(label, language), entry)
         for quoted in _HREF.findall(markup):  # or "View the record" would lose its point
             link = resolve_value(base, html.unescape("".join(quoted)))
@@ -160,8 +165,9 @@ def _links(value: Any, base: str) -> list[str]:
 
 def _page(manifest: Json, fields: Fields, base: str) -> str | None:
     """Where a person can see the item. A `rendering` is a page only if it says that it is."""
+    title = _preferred(manifest.get("label")) or ""
     addresses = [
-        (kind_of(url, media_type=media_type), url)
+        (labelled_kind(url, _link_labels(link, title), media_type, is_vouched=key == "homepage"), url)
         for key, must_say in (("homepage", False), ("related", False), ("rendering", True))
         for link in as_list(manifest.get(key))
         if "html" in (media_type := str(first_of(link).get("format") or "")) or not must_say
@@ -176,6 +182,12 @@ def _page(manifest: Json, fields: Fields, base: str) -> str | None:
     )
 
 
+def _link_labels(link: Any, title: str) -> list[str]:
+    """A label that repeats the title says only that the link is the item's."""
+    label = _preferred(first_of(link).get("label")) or ""
+    return [] if title and re.search(rf"(?<!\w){re.escape(title)}(?!\w)", label) else [label]
+
+
 def _pages_in_metadata(fields: Fields) -> Iterator[str]:
     yield from (value for name, values in fields.items() if _PAGE_LABEL(name) for value in values)
     yield from filter(_CONTENTDM_PAGE, fields.get("source_link", ()))
@@ -187,7 +199,11 @@ def _pages_in_metadata(fields: Fields) -> Iterator[str]:
 
 def _date(fields: Fields) -> str | None:
     """navDate comes last: it must name a day, so providers make one up."""
-    return labelled_date(fields, [_without_padding(text) for text in fields.get("nav_date", ())])
+    # One that repeats the day of a scan or a deposit is that event's.
+    events = (text for name in fields if names_other_event(name.replace("_", " ")) for text in fields[name])
+    days = {(to_edtf(text) or "")[:10] for text in events} if "nav_date" in fields else set()
+    stated = (text for text in fields.get("nav_date", ()) if text[:10] not in days)
+    return labelled_date(fields, [text for text in map(_without_padding, stated) if text not in days])
 
 
 def _without_padding(nav_date: str) -> str:

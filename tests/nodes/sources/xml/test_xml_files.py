@@ -38,7 +38,7 @@ def either_way(request, monkeypatch):
 )
 def test_every_shape_gives_the_same_records(workspace, either_way, monkeypatch, content, keys):
     if either_way == "streamed":
-        monkeypatch.setattr(reading, "_whole", None)
+        monkeypatch.setattr(reading, "_whole", lambda *arguments: pytest.fail("It was read whole."))
     workspace.write("a.xml", content)
     workspace.source(type="xml", path="a.xml", **keys).run()
     assert workspace.titles() == TITLES and workspace.counts() == {"new": 300}
@@ -55,7 +55,7 @@ def test_records_within_records_keep_their_parts(workspace, either_way):
     parts = "".join(f'<c id="{n}"><note>{n}</note></c>' for n in range(50))
     workspace.write("a.xml", f'<list><c id="top">{parts}</c></list>')
     workspace.source(type="xml", path="a.xml", records="//c").run()
-    assert len(workspace.records()["top"]["fields"]["note"]) == 50 and workspace.counts() == {"new": 51}
+    assert len(workspace.records()["top"]["fields"]["c.note"]) == 50 and workspace.counts() == {"new": 51}
 
 
 def test_a_bad_spot_is_repaired(workspace, either_way):
