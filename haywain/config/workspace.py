@@ -97,6 +97,19 @@ def load_workspace(file: Path | str = "sources.yaml", needed: Collection[str] = 
     return workspace
 
 
+def is_outdated(workspace: Workspace, source: Source) -> bool:
+    """Whether the config has been edited since it was read, as it may be under --watch or the push service.
+
+    Such a process must not undo what a later one has published or loaded.
+    """
+    try:
+        now = read_workspace(workspace.file)
+    except ConfigError:
+        return True
+    then = source, workspace.repositories, workspace.publisher
+    return then != (now.sources.get(source.name), now.repositories, now.publisher)
+
+
 def read_workspace(file: Path | str, drafts: Mapping[Path, Path] = {}) -> Workspace:
     """Raises ConfigError only for a main file that cannot be read at all. Other faults are in the result."""
     workspace = Workspace(Path(file).absolute(), {}, {})

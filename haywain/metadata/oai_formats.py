@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import zstandard
+from xxhash import xxh3_64_hexdigest
 
+from haywain import xml
 from haywain.metadata.mods import NAMESPACE
 from haywain.metadata.mods_writer.markup import escape
 
@@ -36,6 +38,7 @@ _ELEMENTS = {
     "source": ("provider",),
     "relation": ("thumbnail", "manifest"),
 }
+_ID, _ID_NAMES = re.compile(rb' (?:ID|xml:id)="'), ("ID", "{http://www.w3.org/XML/1998/namespace}id")
 _ROOT_WITH_PREFIX = re.compile(rb"\A<[^\s>]+:mods(?![^>]*\sxmlns=)")
 
 
@@ -50,6 +53,18 @@ def _statements(common: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield from ((name, text) for text in ([value] if isinstance(value, str) else value))
 
 
+def _with_unique_ids(mods: bytes, suffix: str) -> bytes:
+    """An ID must be unique in the whole response, and other records may use the same ones."""
+    root = xml.parse(mods)
+    ids = {value for one in root.iter("*") for name, value in one.items() if name in _ID_NAMES}
+    for element in root.iter("*"):
+        for name, value in element.items():
+            is_link = name.endswith("}href") and value.startswith("#") and value[1:] in ids
+            if is_link or (name in (*_ID_NAMES, "IDREF") and value in ids):
+                element.set(name, f"{value}-{suffix}")
+    return xml.to_bytes(root)
+
+
 class Packer:
     """Compresses both formats together, since they share most of their text. For one thread."""
 
@@ -59,6 +74,8 @@ class Packer:
 
     def pack(self, common: Mapping[str, Any], mods: bytes) -> bytes:
         root = mods.partition(b"?>")[2].strip()
+        if _ID.search(root):
+            root = _with_unique_ids(root, xxh3_64_hexdigest(f"{common['source']}/{common['id']}".encode()))
         # Inside a response, elements without a namespace would otherwise fall into that of OAI-PMH.
         root = _ROOT_WITH_PREFIX.sub(rb'\g<0> xmlns=""', root)
         return self._compress(dublin_core(_statements(common)).encode() + b"\0" + root)

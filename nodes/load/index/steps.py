@@ -7,6 +7,7 @@ from typing import Any
 
 from haywain import bookmark
 from haywain.config.targets import record_targets_of, targets_of
+from haywain.config.workspace import is_outdated
 from haywain.errors import Cancelled, ConfigError
 from haywain.ledger.indexes import DiskMap, doubt_indexes, index_states, save_index_states
 from haywain.node import Step
@@ -28,7 +29,7 @@ def serve_indexes(run: Run[Any], step: Step) -> None:
     is_quick = step not in ("ingest", "plan ingest") or number is not None
     if kind is Sync:
         bookmark.advance(run)  # which gives a new workspace its identity
-    if not is_quick:
+    if step != "queue":
         _leave_old_indexes(run, kind)
     for name, repository in record_targets_of(run.workspace, run.source).items():
         if not is_view_current(run):  # as in `haywain ingest`, which has no export step
@@ -59,7 +60,8 @@ def _leave_old_indexes(run: Run[Any], kind: type[Sync]) -> None:
     """An index that nothing updates would go on showing records that have been deleted or withdrawn."""
     targets, messages = record_targets_of(run.workspace, run.source), run.result.messages
     for name, state in index_states(run.ledger).items():
-        if name in targets and state.place == targets[name].place:
+        is_loaded = name in targets and state.place == targets[name].place
+        if is_loaded or is_outdated(run.workspace, run.source):
             continue
         repository = run.workspace.repositories.get(name)
         if state.place in (one.place for one in targets.values()):  # it is loaded under another name

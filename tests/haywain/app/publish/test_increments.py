@@ -9,6 +9,7 @@ import requests
 
 from haywain.ledger.offers import Offers
 from tests.support.publish import OAI, PUBLISHER, error_of, titles_in
+from tests.support.push import LOCAL, Service, page, tombstone
 
 ABC = {"s:a": "A", "s:b": "B", "s:c": "C"}
 GONE = dict.fromkeys(ABC)
@@ -144,6 +145,18 @@ def test_it_answers_503_while_it_cannot_know_what_to_show(archive, workspace, hu
     assert status() == 503
 
 
+def test_a_push_service_with_an_older_config_deletes_nothing(archive, workspace, hub):
+    archive.publish(s={"publish": False, "push": LOCAL})
+    service = Service(workspace)
+    try:
+        archive.publish(s={"push": LOCAL})
+        archive.run()
+        assert service.push("/s", page(tombstone(1))).status < 300
+    finally:
+        assert service.stop() == 0
+    assert hub.titles() == ABC
+
+
 def test_an_edit_to_an_included_file_is_followed(archive, workspace, hub):
     archive.run()
     entry = "sources: {s: {type: oai, path: page.xml, publish: %s}}"
@@ -169,7 +182,7 @@ def test_a_change_that_commits_after_a_response_was_dated_is_not_missed(archive,
     with ThreadPoolExecutor(1) as pool:
         archive.run()
     (pages,) = (harvest.result() for harvest in harvests)
-    first = dict(pair for page in pages for pair in titles_in(page))
+    first = dict(pair for one in pages for pair in titles_in(one))
     assert (first | hub.titles(since=pages[0].findtext(f"{OAI}responseDate")))["s:a"] == "A2"
 
 
@@ -188,8 +201,8 @@ def test_a_list_skips_nothing_while_records_change_and_sources_come_and_go(archi
     archive.publish(s={}, t={}, u={})
     archive.run()
     seen = {}
-    for number, page in enumerate(hub.pages()):
-        seen |= dict(titles_in(page))
+    for number, one in enumerate(hub.pages()):
+        seen |= dict(titles_in(one))
         if number in (1, 4, 8):
             archive.set("a", f"A{number}")
             archive.set("r5", f"R{number}")

@@ -120,6 +120,19 @@ def test_any_id_and_source_name_can_be_listed_and_asked_for(archive, hub):
     assert len(specs) == 2 and len(hub.titles()) == 12
 
 
+def test_mods_with_a_prefix_or_the_same_ids_stays_valid_in_a_list(archive, hub):
+    mods = """<m:mods xmlns:m="http://www.loc.gov/mods/v3">
+        <m:name ID="n"><m:namePart>Ann</m:namePart></m:name>
+        <m:note IDREF="n">Its ID="n"</m:note><m:extension><plain xml:id="p"/></m:extension></m:mods>"""
+    for id in "ab":
+        archive.set(id, structure=mods, fields={"contributor": ["Ann"], "note": ['Its ID="n"']})
+    archive.run()
+    page = next(hub.pages(metadataPrefix="mods"))
+    ids = page.xpath("//@ID")
+    assert len(set(ids)) == 2 and page.xpath("//@IDREF") == ids
+    assert 'Its ID="n"' in texts(page, "note") and len(page.findall(".//plain")) == 2
+
+
 def test_every_example_is_valid_in_both_formats(workspace, hub):
     shutil.copytree(PROJECT / "examples", workspace.folder / "examples")
     config = yaml.safe_load((PROJECT / "sources.yaml").read_text())

@@ -110,6 +110,18 @@ def test_pushes_reach_the_index(workspace, index):
     assert list(index.titles().values()) == ["Two"]
 
 
+def test_a_push_service_with_an_older_config_empties_no_index(archive, workspace, index):
+    archive.configure({"search": index.settings}, load=["json"], push=LOCAL)
+    service = Service(workspace)
+    try:
+        archive.configure({"search": index.settings}, push=LOCAL)
+        archive.run()
+        assert service.push("/s", page(tombstone(1))).status < 300
+    finally:
+        assert service.stop() == 0
+    assert index.titles() == ABC
+
+
 def test_a_renamed_source_keeps_its_documents(archive, workspace, index):
     archive.run()
     keys, config = set(index.documents()), workspace.config.read_text()
