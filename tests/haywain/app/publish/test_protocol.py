@@ -122,10 +122,10 @@ def test_any_id_and_source_name_can_be_listed_and_asked_for(archive, hub):
 
 def test_mods_with_a_prefix_or_the_same_ids_stays_valid_in_a_list(archive, hub):
     mods = """<m:mods xmlns:m="http://www.loc.gov/mods/v3">
-        <m:name ID="n"><m:namePart>Ann</m:namePart></m:name>
+        <m:note ID="n">First</m:note>
         <m:note IDREF="n">Its ID="n"</m:note><m:extension><plain xml:id="p"/></m:extension></m:mods>"""
     for id in "ab":
-        archive.set(id, structure=mods, fields={"contributor": ["Ann"], "note": ['Its ID="n"']})
+        archive.set(id, structure=mods, fields={"note": ["First", 'Its ID="n"']})
     archive.run()
     page = next(hub.pages(metadataPrefix="mods"))
     ids = page.xpath("//@ID")
