@@ -53,7 +53,7 @@ class Duplicates(Database):
 
     def prepare(self, sources: list[str]) -> None:
         self.create(_SCHEMA)
-        self.execute("PRAGMA cache_size = -128000")  # hashes come in no order
+        self.execute("PRAGMA cache_size = -96000")  # hashes come in no order
         for (number,) in self.rows(f"SELECT number FROM sources WHERE name NOT IN {EACH}", each(sources)):
             self._forget(number)
 

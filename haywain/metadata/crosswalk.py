@@ -33,7 +33,7 @@ CROSSWALK = {
     "copyright_date": "date_copyrighted date.copyright",
     "date_available": "available",
     "date": "dates nav_date year datum fecha date_accepted date_submitted",
-    "language": "languages text_language sprache langue idioma lingua",
+    "language": "languages lang text_language sprache langue idioma lingua",
     "format": "form mimetype original_format",
     "material": "materials medium format.medium",
     "extent": "format.extent dimensions physical_description number_of_pages duration umfang",
@@ -59,13 +59,14 @@ CROSSWALK = {
     "referenced_by": "is_referenced_by",
     "relation": "related related_url see_also requires is_required_by",
     "identifier": "id guid identifiers other_identifier object_number accession_number"
-    " ark urn oclc oclc_number",
+    " ark urn oclc oclc_num oclc_number",
     "doi": "identifier.doi digital_object_identifier",
     "isbn": "identifier.isbn",
     "repository": "provider holding_institution institution held_by physical_location physical_repository"
     " data_provider",
     "shelfmark": "shelfmarks call_number shelf_locator signatur cote",
-    "url": "link uri homepage permalink item_url persistent_url is_shown_at",
+    "url": "link uri homepage permalink item_url persistent_url is_shown_at"
+    " catalog_url record_url handle_url landing_page",
     "thumbnail": "thumbnail_url itunes_image",
     "manifest": "iiif_manifest manifest_url",
     "file": "rendering enclosure media_content is_shown_by has_view",

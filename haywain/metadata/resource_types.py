@@ -14,9 +14,10 @@ _WORDS = {
         technicalreport researchreport workingpaper discussionpaper preprint postprint conferencepaper
         conferenceproceeding proceeding datapaper patent manuscript codex letter correspondence diary diaries
         newspaper periodical journal magazine newsletter serial pamphlet essay editorial blogposting
+        yearbook researchpaper anthology biography
         notatedmusic sheetmusic score musicalscore printedtext textresource
         texte texteimprime livre manuscrit these monographie monographieimprimee publicationenserieimprimee
-        buch artikel aufsatz zeitschrift zeitung handschrift hochschulschrift druck
+        buch artikel aufsatz zeitschrift zeitung handschrift hochschulschrift druck anthologie biographie
         texto libro articulo tesis manuscrito revista livro artigo tese dissertacao
         testo articolo tesi manoscritto tekst boek proefschrift""",
     "Image": "bild imagen imagem immagine afbeelding",
@@ -52,6 +53,12 @@ _TYPE_OF |= {f"c{code}": name for name, codes in _COAR.items() for code in codes
 _VOCABULARY = re.compile(
     r"^(?:https?://|info:)\S*[/#](?=[^/#])|^(?:doc-type|dcmi\w*|dctypes?):", re.IGNORECASE
 )
+# Nouns that keep their type after a qualifier, as in "annual reports", unless that names another medium.
+_HEAD = re.compile(
+    r"(?:(?!audio|video|sound|film|photo|talking|spoken|recorded|sketch|picture|image"
+    r"|(?:and|of|with|on|no) )[a-z-]+ ){1,2}"
+    r"(article|book|report|thesis|theses|dissertation|manuscript|photograph|map|data|dataset)s?\W*"
+).fullmatch
 
 
 def dcmi_types(text: str) -> list[str]:
@@ -64,5 +71,15 @@ def dcmi_types(text: str) -> list[str]:
 
 def _type_of(text: str) -> str | None:
     term = re.sub(r"\([^()]*\)$", "", _VOCABULARY.sub("", text.strip()))  # as in "letters (correspondence)"
+    if found := _word(term):
+        return found
+    if len(choices := re.split(r"\s+or\s+", term)) > 1:
+        types = set(map(_word, choices))
+        return types.pop() if len(types) == 1 else None
+    head = _HEAD(fold(term))
+    return _word(head[1]) if head else None
+
+
+def _word(term: str) -> str | None:
     word = re.sub(r"[\W_]", "", fold(term))
     return _TYPE_OF.get(word) or _TYPE_OF.get(word.removesuffix("s"))

@@ -26,13 +26,18 @@ from haywain.workers import Job, in_order, using_all_cores
 from nodes.load.published import changed_chunks, mapper_of, mapping_settings
 
 T = TypeVar("T")
+Use = Callable[[Duplicates, list[str]], T]
 
 COLUMNS = ["source", "id", "other_source", "other_id", "why"]
+_UNREADABLE = (HaywainError, sqlite3.DatabaseError)
 _COST_OF_XML = 10  # a record with a structure takes as long as so many others
 
 
-def search(workspace: Workspace, most: float, use: Callable[[Duplicates, list[str]], T]) -> T:
-    """Reads at most so many changed records, then calls `use` with the sources that have more."""
+def search(workspace: Workspace, most: float, use: Use[T], *, is_strict: bool = False) -> T:
+    """Reads at most so many changed records, then calls `use` with the sources that have more.
+
+    Unless it is strict, a ledger that cannot be read is one of those, since its own run reports it.
+    """
     with ExitStack() as stack:
         folder = workspace.output
         if not os.access(folder, os.W_OK):
@@ -40,10 +45,10 @@ def search(workspace: Workspace, most: float, use: Callable[[Duplicates, list[st
         stack.enter_context(FileLock(folder / ".duplicates.lock"))
         path = folder / ".duplicates.sqlite"
         try:
-            return _search(path, workspace, most, use)
-        except sqlite3.DatabaseError:  # it is damaged, or of another release
+            return _search(path, workspace, most, use, () if is_strict else (HaywainError,))
+        except sqlite3.DatabaseError:  # the index may be damaged, or of another release
             path.unlink(missing_ok=True)
-            return _search(path, workspace, most, use)
+            return _search(path, workspace, most, use, () if is_strict else _UNREADABLE)
 
 
 def duplicate_rows(workspace: Workspace, chosen: list[str]) -> list[tuple[str, ...]]:
@@ -52,7 +57,6 @@ def duplicate_rows(workspace: Workspace, chosen: list[str]) -> list[tuple[str, .
 
     def rows(index: Duplicates, unread: list[str]) -> list[tuple[str, ...]]:
         with ExitStack() as stack:
-            # Opening them all raises the error of any that the search could not read.
             ledgers = {
                 name: stack.enter_context(ledger_in(workspace.output / name))
                 for name in {*chosen, *(one.name for one in searched(workspace))}
@@ -60,7 +64,7 @@ def duplicate_rows(workspace: Workspace, chosen: list[str]) -> list[tuple[str, .
             return [row for pairs in index.pairs() for row in _with_ids(pairs, ledgers, place, len(chosen))]
 
     with using_all_cores():
-        return search(workspace, inf, rows)
+        return search(workspace, inf, rows, is_strict=True)
 
 
 def searched(workspace: Workspace) -> list[Source]:
@@ -83,7 +87,9 @@ def _with_ids(
     return [(a.source, ids[a], b.source, ids[b], why) for a, b, why in ordered if place[a.source] < chosen]
 
 
-def _search(path: Path, workspace: Workspace, most: float, use: Callable[[Duplicates, list[str]], T]) -> T:
+def _search(
+    path: Path, workspace: Workspace, most: float, use: Use[T], ignored: tuple[type[Exception], ...]
+) -> T:
     with closing(Duplicates(path)) as index, index.transaction():
         sources, unread = searched(workspace), []
         index.prepare([source.name for source in sources])
@@ -93,7 +99,7 @@ def _search(path: Path, workspace: Workspace, most: float, use: Callable[[Duplic
                     most -= _catch_up(index, source, ledger, most)
                     if ledger.outputs_after(*_position(index, source, ledger)[1:], 1):
                         unread.append(source.name)
-            except HaywainError:  # its own run reports a damaged ledger
+            except ignored:
                 unread.append(source.name)
         return use(index, unread)
 
