@@ -15,7 +15,7 @@ _CREATORS = 3  # of a record, any of whom may match
 _ADDRESS = re.compile(r"https?://(?:www\.)?([^/?#\s]+)([/?#]\S+)", re.IGNORECASE).fullmatch
 _TRACKING = re.compile(r"(?<=[?&])utm_\w+=[^&#]*&?")
 _NOT_A_LETTER = re.compile(r"^\W*(?:the|an?) |[\W_]+")
-_NOT_OF_A_NAME = re.compile(r"\([^()]*\)|[^\w\s,]|\S*\d\S*")
+_NOT_OF_A_NAME = re.compile(r"\([^()]*\)|[^\w\s,]|(?<!\S)(?=\S*\d)\S+")
 _IS_PART = re.compile(r"chapter|part|section|article|conference ?(?:paper|object)", re.IGNORECASE).search
 _PLACEHOLDERS = {
     "",

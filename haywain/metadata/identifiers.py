@@ -21,6 +21,7 @@ _IDENTIFIER = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 ).fullmatch
+_LONGEST = 1000  # characters; more is no identifier, and slow to search
 # Every identifier above has one of these, which spares most values the whole expression.
 _HINT = re.compile(r"10\.|hdl|handle|ark:|is[bs]n|oc[lmno]|urn:|^\d", re.IGNORECASE).search
 _SCHEME = re.compile(
@@ -35,6 +36,8 @@ def scheme_named(label: str) -> str:
 
 def normalised(text: str, scheme: str = "") -> str | None:
     """With its scheme in front, as in `isbn:9780306406157`. None for any other, or a wrong check digit."""
+    if len(text) > _LONGEST:
+        return None
     found = _IDENTIFIER(text) if _HINT(text) else None
     if scheme and not found:
         found = _IDENTIFIER(f"{scheme}:{text}")

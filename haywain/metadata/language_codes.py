@@ -8,6 +8,7 @@ from haywain.metadata.dates.spelling import fold
 
 # The languages in which the names of languages are understood, besides English.
 _CATALOGUING = "ar ca cs cy da de el es fa fi fr he hu it ja ko nl no pl pt ro ru sv tr uk zh"
+_LONGEST = 500  # characters; more is prose, and slow to search
 _RETIRED = {"iw": "heb", "in": "ind", "ji": "yid", "mo": "ron", "mol": "ron", "scc": "srp", "scr": "hrv"}
 # ISO 639-3 gives these to rare languages, but MARC once used them for others, or they are words or "unknown".
 _DOUBTFUL = """cam esp eth far fri gae gua int iri kus lan lap max mla sao sho snh sso swz tag taj tar tsw
@@ -23,6 +24,8 @@ _ASIDE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]")
 
 def iso_codes(text: str) -> list[str]:
     """Empty unless every part of a list such as "Latin and French" is known."""
+    if len(text) > _LONGEST:
+        return []
     if code := _code(text) or _named(text):
         return [code]
     parts = [part.removeprefix("and ") for part in _JOINT.split(text.strip(" .")) if part]

@@ -38,6 +38,7 @@ _WORDS = {
     "Event": "",
     "Service": "",
 }
+_LONGEST = 200  # characters; more is prose, and slow to search
 _COAR = {
     "Text": "18cf 6501 2df8fbb1 dcae04bc 2f33 3248 46ec db06 bdcc 7a1f 93fc 18gh 8042"
     " 816b 5794 efa0 ba08 0040",
@@ -70,6 +71,8 @@ def dcmi_types(text: str) -> list[str]:
 
 
 def _type_of(text: str) -> str | None:
+    if len(text) > _LONGEST:
+        return None
     term = re.sub(r"\([^()]*\)$", "", _VOCABULARY.sub("", text.strip()))  # as in "letters (correspondence)"
     if found := _word(term):
         return found
