@@ -1,14 +1,13 @@
 """The provider over HTTP."""
 
 import sqlite3
-from typing import Any
 
 import falcon
-from waitress.server import create_server
 
 from haywain.app.publish.catalog import Catalog
 from haywain.app.publish.verbs import respond
 from haywain.app.push.log import log
+from haywain.app.serving import Server
 from haywain.errors import HaywainError
 from haywain.verdict import explain
 
@@ -39,15 +38,7 @@ def serve(catalog: Catalog, host: str, port: int) -> None:
     app = falcon.App()
     app.req_options.strip_url_path_trailing_slash = True
     app.add_route("/oai", Provider(catalog))
-    try:
-        server: Any = create_server(
-            app, host=host, port=port, ident="haywain", max_request_body_size=LONGEST_BODY
-        )
-    except (OSError, ValueError) as error:
-        raise HaywainError(f"Cannot listen on {host}, port {port} ({error}); choose another.") from None
-    # With several addresses, as `localhost` may have, there is a listener for each.
-    for name, number in getattr(server, "effective_listen", None) or [
-        (server.effective_host, server.effective_port)
-    ]:
-        log.info("Listening on http://%s:%s/oai", f"[{name}]" if ":" in name else name, number)
+    server = Server(app, host, port, max_request_body_size=LONGEST_BODY)
+    for url in server.urls:
+        log.info("Listening on %s/oai", url)
     server.run()

@@ -10,12 +10,11 @@ from typing import Any
 from waitress import wasyncore
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
-from waitress.server import BaseWSGIServer, create_server
 from waitress.task import ErrorTask, WSGITask
 
 from haywain.app.push.log import log
 from haywain.app.push.service import PushService
-from haywain.errors import HaywainError
+from haywain.app.serving import Server
 
 THREADS = 32
 ALWAYS_READ = 65_536  # bytes; reading so few costs less than a new connection
@@ -24,28 +23,20 @@ GRACE_PERIOD = 10  # seconds for a sender to finish, once it is refused or we ar
 
 def serve(service: PushService, host: str, port: int, stopping: Callable[[], bool]) -> None:
     """Returns when `stopping` says so and every push that has arrived is answered."""
-    sockets: dict[int, Any] = {}
-    try:
-        create_server(
-            service.app,
-            sockets,
-            host=host,
-            port=port,
-            threads=THREADS,
-            ident="haywain",
-            connection_limit=500,
-            recv_bytes=ALWAYS_READ,
-            max_request_body_size=sys.maxsize,  # each source's guard has its own limit
-            clear_untrusted_proxy_headers=False,  # waitress could trust only one proxy; see `senders`
-        )
-    except (OSError, ValueError) as error:
-        raise HaywainError(f"Cannot listen on {host}, port {port} ({error}); choose another.") from None
-    listeners: list[Any] = [one for one in sockets.values() if isinstance(one, BaseWSGIServer)]
-    for listener in listeners:
+    server = Server(
+        service.app,
+        host,
+        port,
+        threads=THREADS,
+        connection_limit=500,
+        recv_bytes=ALWAYS_READ,
+        max_request_body_size=sys.maxsize,  # each source's guard has its own limit
+        clear_untrusted_proxy_headers=False,  # waitress could trust only one proxy; see `senders`
+    )
+    sockets, listeners = server.sockets, server.listeners
+    for listener, url in zip(listeners, server.urls, strict=True):
         listener.channel_class, listener.wants_body = _Channel, service.wants_body
-        name = f"[{listener.effective_host}]" if ":" in listener.effective_host else listener.effective_host
-        paths = ", ".join(f"/{source}" for source in service.endpoints)
-        log.info("Listening on http://%s:%s for %s", name, listener.effective_port, paths)
+        log.info("Listening on %s for %s", url, ", ".join(f"/{source}" for source in service.endpoints))
     while not stopping():
         wasyncore.poll2(0.1, sockets)
     for listener in listeners:
