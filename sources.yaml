@@ -10,7 +10,7 @@ sources:
   manuscripts:
     type: iiif
     path: examples/iiif/collection.json
-    transforms: [examples/transforms.py]
+    transforms: [examples/transforms.py, examples/pictures.py]
 
   theses:
     type: oai
@@ -19,6 +19,7 @@ sources:
   news:
     type: rss
     path: examples/rss/news.xml
+    transforms: [examples/pictures.py]
 
   herbarium:
     type: mets

@@ -18,7 +18,7 @@
     </mets:dmdSec>
     <mets:fileSec>
       <mets:fileGrp USE="master">
-        <mets:file ID="SHEET" MIMETYPE="image/svg+xml" SIZE="329" CHECKSUMTYPE="MD5" CHECKSUM="79262901cead1f599f509904b022a5ae">
+        <mets:file ID="SHEET" MIMETYPE="image/svg+xml" SIZE="2705" CHECKSUMTYPE="MD5" CHECKSUM="e911ac877ea757f0e4d92152129a0e10">
           <mets:FLocat LOCTYPE="URL" xlink:href="file:sheet-17.svg"/>
         </mets:file>
         <mets:file ID="LABEL" MIMETYPE="text/plain" SIZE="71" CHECKSUMTYPE="MD5" CHECKSUM="19d53d2af791b9b60fa9ccdaa61e10c4">
@@ -46,7 +46,7 @@
     </mets:dmdSec>
     <mets:fileSec>
       <mets:fileGrp USE="master">
-        <mets:file ID="SHEET" MIMETYPE="image/svg+xml" SIZE="324" CHECKSUMTYPE="MD5" CHECKSUM="f594afd9b09d4a579818a2cd1a48accf">
+        <mets:file ID="SHEET" MIMETYPE="image/svg+xml" SIZE="3933" CHECKSUMTYPE="MD5" CHECKSUM="e8d8103347be025794fb3edf39d6e0ca">
           <mets:FLocat LOCTYPE="URL" xlink:href="file:sheet-18.svg"/>
         </mets:file>
       </mets:fileGrp>
