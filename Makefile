@@ -3,10 +3,15 @@ BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 PINNED := $(BIN)/python $(INSTALL) --constraint requirements.lock
 
-.PHONY: run notebook test simulate test-installation test-fedora test-fedora3 test-histories test-handle test-solr test-opensearch test-airflow lint bench lock
+.PHONY: run browse notebook test simulate test-installation test-fedora test-fedora3 test-histories test-handle test-solr test-opensearch test-airflow lint bench lock
 
 run: .venv/installed
 	@$(BIN)/haywain run
+
+# Also after a run that was not complete, which the page of sources then shows.
+browse: .venv/installed
+	-@$(BIN)/haywain run
+	$(BIN)/haywain browse --open
 
 notebook: run
 	@$(PINNED) --editable '.[notebook]'

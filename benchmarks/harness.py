@@ -1,6 +1,7 @@
 """Times whole processes. A benchmark checks each output before it reports a time."""
 
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -41,6 +42,11 @@ def measure(*command, cwd, expect=0):
     done = subprocess.run(metered, cwd=cwd, capture_output=True, text=True)
     assert done.returncode == expect, done.stdout + done.stderr
     return Measure(*map(float, done.stdout.splitlines()[-1].split()))
+
+
+def peak_memory(process):
+    """Of one that is still running, in MB."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1e3
 
 
 def side_by_side(*contenders, repeats=REPEATS):

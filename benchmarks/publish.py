@@ -11,12 +11,21 @@ import statistics
 import subprocess
 import time
 from contextlib import closing, contextmanager
-from pathlib import Path
 
 import requests
 from lxml import etree
 
-from benchmarks.harness import HAYWAIN, PEER_SCRIPTS, PEERS, Measure, measure, report, scratch, side_by_side
+from benchmarks.harness import (
+    HAYWAIN,
+    PEER_SCRIPTS,
+    PEERS,
+    Measure,
+    measure,
+    peak_memory,
+    report,
+    scratch,
+    side_by_side,
+)
 from benchmarks.providers import serving
 from tests.support.fedora import free_port
 from tests.support.publish import OAI, PUBLISHER, Hub
@@ -24,10 +33,6 @@ from tests.support.push import eventually
 
 COUNT = int(os.environ.get("RECORDS", 100_000))
 TOKEN = re.compile(rb"<resumptionToken[^>]*>([^<]+)<")
-
-
-def peak(process):
-    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1e3
 
 
 def harvest(url, process, prefix, count):
@@ -43,7 +48,7 @@ def harvest(url, process, prefix, count):
                 break
             query = {"resumptionToken": token[1].decode()}
     assert found == count
-    return Measure(time.perf_counter() - start, peak(process)), query
+    return Measure(time.perf_counter() - start, peak_memory(process)), query
 
 
 @contextmanager

@@ -25,13 +25,13 @@ def own_code() -> str:
     """Of Haywain, but for the ways in, which make no record."""
     app = _HOME / "haywain" / "app"
     files = (file for package in OUR_PACKAGES for file in _files_in(package))
-    return _digest([file for file in files if app not in file.parents])
+    return files_digest([file for file in files if app not in file.parents])
 
 
 @cache
 def metadata_code() -> str:
     """Of the code that writes MODS, Dublin Core and the common record."""
-    return _digest(list(_files_in(_HOME / "haywain" / "metadata")))
+    return files_digest(list(_files_in(_HOME / "haywain" / "metadata")))
 
 
 @cache
@@ -51,13 +51,13 @@ def package_digest(root: Path) -> str:
                 files += named_files(code, package.parent)
                 if b"with_suffix" in code:
                     files += sorted(package.parent.glob(f"{package.stem}.*"))
-    return _digest(files)
+    return files_digest(files)
 
 
 @cache
 def import_digest(place: Path) -> str:
     """Of a package or module that other code imports."""
-    return _digest(_modules_in(place)) if _is_library(place) else package_digest(place)
+    return files_digest(_modules_in(place)) if _is_library(place) else package_digest(place)
 
 
 def imported_names(code: bytes) -> Iterator[str]:
@@ -107,7 +107,7 @@ def _files_in(package: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in sorted(names) if name[0] != ".")
 
 
-def _digest(files: list[Path]) -> str:
+def files_digest(files: list[Path]) -> str:
     """Of their contents alone, so that it is the same wherever they are installed."""
     digest = xxh3_64()
     for file in files:

@@ -249,6 +249,12 @@ class Ledger(Database):
         time: float | None = self.value("SELECT time FROM history ORDER BY rowid LIMIT 1")
         return time
 
+    def history_mark(self, row: int | None = None) -> tuple[int, float]:
+        """The number and time of a row of the history, or of its last. An older copy lacks or rewrites it."""
+        sql = "SELECT rowid, time FROM history WHERE rowid = coalesce(?, (SELECT max(rowid) FROM history))"
+        rows = self.rows(sql, row)
+        return rows[0] if rows else (0, 0)
+
     def history_of(self, key: int) -> list[tuple[str, int, float]]:
         """The change, run and time of each change to one record, oldest first."""
         sql = """SELECT change, run, time FROM history

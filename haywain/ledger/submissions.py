@@ -148,6 +148,11 @@ class Submissions:
         sql = "SELECT moved_to FROM content_files WHERE location = ? AND signature = ?"
         return self.ledger.value(sql, location, signature) or None
 
+    def moves_of(self, location: str) -> list[str]:
+        """Where each of the files that were delivered at this location has been moved."""
+        sql = "SELECT moved_to FROM content_files WHERE location = ? AND moved_to != ''"
+        return [place for (place,) in self.ledger.rows(sql, location)]
+
     def places_of(self, filename: str) -> list[str]:
         """Where the content files that were delivered under this name are now."""
         sql = """SELECT coalesce(nullif(moved_to, ''), location) FROM content_files

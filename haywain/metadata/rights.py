@@ -10,22 +10,22 @@ _ZERO, _MARK = f"{_CC}/publicdomain/zero/1.0/", f"{_CC}/publicdomain/mark/1.0/"
 _IN_COPYRIGHT = f"{_STATEMENTS}/InC/1.0/"
 
 _LABELS = {
-    "InC": "in copyright",
-    "InC-OW-EU": "in copyright eu orphan work",
-    "InC-EDU": "in copyright educational use permitted",
-    "InC-NC": "in copyright non commercial use permitted",
-    "InC-RUU": "in copyright rights holder s unlocatable or unidentifiable",
-    "NoC-CR": "no copyright contractual restrictions",
-    "NoC-NC": "no copyright non commercial use only",
-    "NoC-OKLR": "no copyright other known legal restrictions",
-    "NoC-US": "no copyright united states",
-    "CNE": "copyright not evaluated",
-    "UND": "copyright undetermined",
-    "NKC": "no known copyright",
+    "InC": "In copyright",
+    "InC-OW-EU": "In copyright: EU orphan work",
+    "InC-EDU": "In copyright: educational use permitted",
+    "InC-NC": "In copyright: non-commercial use permitted",
+    "InC-RUU": "In copyright: rights-holder(s) unlocatable or unidentifiable",
+    "NoC-CR": "No copyright: contractual restrictions",
+    "NoC-NC": "No copyright: non-commercial use only",
+    "NoC-OKLR": "No copyright: other known legal restrictions",
+    "NoC-US": "No copyright: United States",
+    "CNE": "Copyright not evaluated",
+    "UND": "Copyright undetermined",
+    "NKC": "No known copyright",
 }
 _BY_CODE = {code.lower(): f"{_STATEMENTS}/{code}/1.0/" for code in _LABELS}
 _BY_LABEL = {
-    re.sub(r"\W", "", name): _BY_CODE[code.lower()]
+    re.sub(r"\W", "", name.lower()): _BY_CODE[code.lower()]
     for code, label in _LABELS.items()
     for name in (label, code.lower())
     if name != "und"  # alone, that is a language code or a German word
@@ -89,6 +89,16 @@ def chosen_rights(addresses: list[str]) -> str | None:
     if len(distinct) == 2 and any("/licenses/" in one for one in distinct):
         distinct.discard(_IN_COPYRIGHT)
     return distinct.pop() if len(distinct) == 1 else None
+
+
+def rights_name(address: str) -> str:
+    """A short name for a canonical address."""
+    steps = address.rstrip("/").split("/")[3:]
+    if address.startswith(f"{_CC}/licenses/"):
+        return " ".join(["cc", *steps[1:]]).upper()
+    if address in _BY_CODE.values():
+        return _LABELS[steps[1]]
+    return {_ZERO: "CC0 1.0", _MARK: "Public Domain Mark"}.get(address, address)
 
 
 def _from_address(found: re.Match[str]) -> str | None:

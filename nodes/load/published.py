@@ -1,7 +1,7 @@
 """Keeps a source's published view up to date, and gives the common records of any source."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -48,7 +48,12 @@ class Checker:
 
     def __init__(self, source: Source) -> None:
         self._map, self._checks = mapper_of(source), compile_rules(source.rules)
-        self._withholds = source.withholds
+        self._source, self._withholds = source, source.withholds
+
+    @cached_property
+    def settings(self) -> str:
+        """Changes with any code or config that could give a record another result."""
+        return _settings(self._source)
 
     def __call__(self, record: Record) -> Checked:
         common, unplaced = self._map(record)

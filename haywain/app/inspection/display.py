@@ -23,7 +23,7 @@ def show(sample: Sample, whole: bool) -> None:
     entry = sample.entry
     click.secho(f"\n=== {printable(entry.id)}", bold=True)
     if sample.raw is not None:
-        _document("Source", *_indented(sample.raw), whole)
+        _document("Source", *indented(sample.raw), whole)
     for repair in (entry.repairs or "").splitlines():
         click.secho(printable(f"Repaired: {repair}"), fg="yellow")
     if entry.reason:
@@ -51,7 +51,7 @@ def _json(value: object) -> str:
     return msgspec.json.format(orjson.dumps(value), indent=0).decode()
 
 
-def _indented(raw: bytes) -> tuple[str, str]:
+def indented(raw: bytes) -> tuple[str, str]:
     with suppress(Unreadable):
         return orjson.dumps(parse_json(raw), option=orjson.OPT_INDENT_2).decode(), "json"
     with suppress(Unreadable):

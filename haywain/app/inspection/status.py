@@ -70,7 +70,7 @@ def status_lines(statuses: list[Status], *, with_sets: bool = False) -> Iterator
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for status, row in zip(statuses, rows, strict=True):
-        cells = [*map(str.ljust, row[:-1], widths), row[-1].rjust(widths[-1]), _tally(status), status.cause]
+        cells = [*map(str.ljust, row[:-1], widths), row[-1].rjust(widths[-1]), tally(status), status.cause]
         yield printable("  ".join(filter(None, cells))).rstrip()
         yield from _set_lines(status.sets) if with_sets else ()
 
@@ -88,7 +88,7 @@ def _set_lines(sets: list[Set]) -> Iterator[str]:
         yield f"  set {one.number}  {created:%Y-%m-%d %H:%M}  {counts}"
 
 
-def _tally(status: Status) -> str:
+def tally(status: Status) -> str:
     counts = {name: status.counts.get(name) for name in OUTCOMES}
     words = {"queued": "queued", "failed": "failed to ingest", "handles": "handles to register"}
     waiting = {words[name]: count for name, count in status.queue.items()}

@@ -29,7 +29,7 @@ from haywain.xml import Element
 # How many changed records are searched for duplicates. Providers send them more slowly than this.
 AT_LEAST, PER_SECOND_OF_RUN = 5_000, 2_000
 
-_WORST_FIRST = ["failed", "incomplete", "never run", "complete"]
+WORST_FIRST = ["failed", "incomplete", "never run", "complete"]
 
 
 def write_index(workspace: Workspace, seconds: float = 0) -> Path:
@@ -49,7 +49,7 @@ def write_index(workspace: Workspace, seconds: float = 0) -> Path:
 
 
 def _overview(summaries: dict[str, Summary | None]) -> list[Element]:
-    rows: dict[str, list[list[Any]]] = {status: [] for status in _WORST_FIRST}
+    rows: dict[str, list[list[Any]]] = {status: [] for status in WORST_FIRST}
     for name, summary in summaries.items():
         status = summary.status if summary else "never run"
         about = E.td(source_link(name) if summary else text(name))

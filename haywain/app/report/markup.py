@@ -13,16 +13,21 @@ from lxml.builder import ElementMaker
 from haywain.xml import Element
 from haywain.xml_repair import FORBIDDEN
 
-_WEB_ADDRESS = re.compile(r"https?://[^\x00-\x20\ufffe\uffff]{1,2000}", re.IGNORECASE).fullmatch
+is_web_address = re.compile(r"https?://[^\x00-\x20\ufffe\uffff]{1,2000}", re.IGNORECASE).fullmatch
 _LANGUAGE = re.compile(r"@([a-z]{2,3}(?:-[a-z0-9]{1,8})*)$").search
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"  # a page runs no script and fetches nothing
+POLICY = "default-src 'none'; style-src 'unsafe-inline'"  # a page runs no script and fetches nothing
 
 E: Any = ElementMaker()
 
 
+def clean(value: str) -> str:
+    """Without the characters that lxml refuses."""
+    return FORBIDDEN.sub("\ufffd", value)
+
+
 def text(value: str, limit: int = 300, *, field: str = "") -> Element:
     """Harvested text, with its own writing direction and its field's language."""
-    element: Element = E.bdi(FORBIDDEN.sub("\ufffd", value[:limit]) + ("…" if len(value) > limit else ""))
+    element: Element = E.bdi(clean(value[:limit]) + ("…" if len(value) > limit else ""))
     if "@" in field and (language := _LANGUAGE(field)):
         element.set("lang", language[1])
     return element
@@ -31,7 +36,7 @@ def text(value: str, limit: int = 300, *, field: str = "") -> Element:
 def link(address: str | None, label: str | None = None) -> Element:
     """A link only where the address is on the web."""
     shown = text(label or address or "")
-    return E.a(shown, href=address) if address and _WEB_ADDRESS(address) else shown
+    return E.a(shown, href=address) if address and is_web_address(address) else shown
 
 
 def classed(tag: str, name: str, *children: Any) -> Element:
@@ -93,6 +98,6 @@ def _head() -> str:
     return (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
         f'<meta name="referrer" content="no-referrer"><style>\n{style}'
     )

@@ -1,0 +1,1 @@
+"""`haywain browse`: pages on which to search and look at what has been harvested."""

@@ -1,0 +1,40 @@
+"""The page of sources: each one's verdict, the worst first, and the way to its records and its report."""
+
+from urllib.parse import quote
+
+from haywain.app.browse.layout import block, notice, page
+from haywain.app.browse.search import Query
+from haywain.app.inspection.status import Status, status_of, tally
+from haywain.app.report.index import WORST_FIRST
+from haywain.app.report.markup import E, classed, counted, note, text, verdict_label, when
+from haywain.app.report.source import FILE_NAME
+from haywain.config.workspace import Workspace
+from haywain.xml import Element
+
+
+def sources_page(workspace: Workspace) -> bytes:
+    statuses = [status_of(workspace, source) for source in workspace.sources.values()]
+    statuses.sort(key=lambda status: WORST_FIRST.index(status.status))
+    complete = sum(status.status == "complete" for status in statuses)
+    total = counted(len(statuses) + len(workspace.invalid), "source")
+    heading = classed("div", "heading", E.h1(f"{complete:,} of {total} complete"))
+    if (workspace.output / "index.html").is_file():
+        heading.append(E.a("Report on all sources", href="/reports/index.html"))
+    faults = [notice(text(fault, 1000)) for entry in workspace.invalid.values() for fault in entry.faults]
+    listed = classed("ul", "sources", *[_source(workspace, status) for status in statuses])
+    return page("Sources", "Sources", heading, *faults, listed)
+
+
+def _source(workspace: Workspace, status: Status) -> Element:
+    name, source = status.source, workspace.sources[status.source]
+    about = E.div(E.h2(text(name), " ", verdict_label(status.status)))
+    about.append(note(text(" · ".join(filter(None, [source.provider, source.type, *source.tags])))))
+    about.extend(block("p", line, 1000) for line in (source.description, status.cause) if line)
+    run = E.div(*[E.p(when(status.started)), note(tally(status))] if status.started else [])
+    links = classed("div", "links")
+    if status.records:
+        links.append(E.a(counted(status.records, "record"), href=Query({"source": [name]}).address()))
+    if (workspace.output / name / FILE_NAME).is_file():
+        links.append(E.a("Report", href=f"/reports/{quote(name)}/{FILE_NAME}"))
+    element: Element = E.li(about, run, links)
+    return element
