@@ -135,9 +135,9 @@ class Batch(msgspec.Struct):
     listed: list[ListPage] = []
 
     def size(self) -> int:
-        """Roughly its bytes."""
+        """Roughly its bytes. A mapped record may hold its source again, as fields and as XML."""
         return (
-            sum([len(item.raw or b"") + 500 for item in self.items])
+            sum([len(item.raw or b"") * (4 if item.output else 1) + 500 for item in self.items])
             + 100 * len(self.present)
             + 50_000 * len(self.listed)
         )

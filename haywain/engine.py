@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import GeneratorType
 from typing import Any
 
@@ -17,7 +17,7 @@ from haywain.errors import HaywainError
 from haywain.node import Inbox, reading_nodes
 from haywain.run import CURSOR, Run
 
-JOIN_UP_TO = 4_000_000  # bytes
+JOIN_UP_TO, INBOX_BYTES = 4_000_000, 12_000_000
 
 
 class _ItemsOnly:
@@ -68,7 +68,7 @@ class _Node(NodeExecutionContext):
     sees_replays: bool
     reads: bool
     hands_to: "list[_Node]"  # the nodes after it that run in its thread
-    announces_to: list[Callable[[Batch, Run[Any]], None]]
+    followers: "list[_Node]"
 
     def error(self, exc_info: Any, *, level: int = 0) -> None:
         self.run.abort(exc_info[1])
@@ -106,11 +106,18 @@ class _Node(NodeExecutionContext):
             batch, size = batch.joined(later), size + later.size()
         return batch
 
+    def expect(self, batch: Batch) -> None:
+        """Called in the sender's thread. Fewer large batches may wait than small ones, to bound memory."""
+        if self.inbox:
+            self.input.maxsize = max(2, min(self.inbox.length, INBOX_BYTES // (batch.size() + 1)))
+        if (inbox := getattr(self.wrapped, "inbox", None)) and inbox.on_arrival:
+            inbox.on_arrival(batch, self.run)
+
     def _send(self, value: Any, _control: bool = False) -> None:
         if not _control:
             self.run.check_cancelled()
-            for on_arrival in self.announces_to:
-                on_arrival(value[0], self.run)
+            for follower in self.followers:
+                follower.expect(value[0])
         super()._send(value, _control)
         for follower in () if _control else self.hands_to:
             follower.step()
@@ -135,9 +142,8 @@ def execute(graph: Graph, run: Run[Any], *, threads: bool = True) -> None:
         node.input.maxsize = node.inbox.length if node.inbox else 0
         node.start()  # all before any runs, so that none is stopped before it has started
     for index, node in enumerate(context.nodes):
-        node.hands_to = [context[after] for after in graph.outputs_of(index) if not context[after].inbox]
-        inboxes = (getattr(graph[after], "inbox", None) for after in graph.outputs_of(index))
-        node.announces_to = [inbox.on_arrival for inbox in inboxes if inbox and inbox.on_arrival]
+        node.followers = [context[after] for after in graph.outputs_of(index)]
+        node.hands_to = [follower for follower in node.followers if not follower.inbox]
     context.write(BEGIN, (Batch(last=True),), END)  # which comes out after all that the first node yields
     workers = [
         threading.Thread(target=node.loop, name=node.__name__, daemon=True)

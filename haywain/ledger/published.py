@@ -3,7 +3,6 @@
 Every change to a published record, its removal included, gives that record the next sequence number.
 """
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -12,8 +11,7 @@ from haywain.ledger.ledger import Ledger
 from haywain.ledger.queries import CHUNK
 
 _POSITION = "common position"
-_ROWS = """SELECT sequence, id, CASE WHEN common.digest NOT NULL THEN line END, common.digest, coalesce(
-    (SELECT time FROM common_times WHERE sequence >= common.sequence ORDER BY sequence LIMIT 1), ?)"""
+_ROWS = "SELECT sequence, id, CASE WHEN common.digest NOT NULL THEN line END, common.digest"
 # Each member of a column's JSON arrays. Equal arrays are counted in an index, and parsed once.
 _EACH_OF = """(SELECT CAST({0} AS TEXT) AS list, count(*) AS records
     FROM common WHERE {0} NOT NULL GROUP BY {0}), json_each(list)"""
@@ -26,7 +24,6 @@ class Row(NamedTuple):
     id: str
     line: bytes | None  # the common record; None once it is deleted, excluded, withdrawn or withheld
     digest: str | None  # of the common record and the record's version; None with `line`
-    time: float  # of the change; never before the commit that showed it, and rising with `sequence`
 
 
 class Stored(NamedTuple):
@@ -75,16 +72,8 @@ class Published:
         """Of the records that are published now."""
         return int(self._ledger.value("SELECT count(*) FROM common WHERE digest NOT NULL"))
 
-    def in_order_of_id(self, after: str = "", most: int = CHUNK) -> list[Row]:
-        condition = "id > ? AND +sequence NOT NULL ORDER BY id LIMIT ?"
-        return self._rows("records CROSS JOIN common", condition, after, most)
-
     def with_ids(self, ids: Iterable[str]) -> list[Row]:
         return self._rows("records CROSS JOIN common", f"id IN {EACH} AND +sequence NOT NULL", each(ids))
-
-    def last_sequence_before(self, moment: float) -> int:
-        """Every row with a higher number changed at that moment or later."""
-        return int(self._ledger.value("SELECT max(sequence) FROM common_times WHERE time < ?", moment) or 0)
 
     def lines(self) -> Iterator[bytes]:
         """The published records as JSON Lines, in order of id, many at a time."""
@@ -97,10 +86,8 @@ class Published:
             last, lines = self._ledger.rows(sql, last)[0]
 
     def _rows(self, tables: str, condition: str, *parameters: Any) -> list[Row]:
-        # Until its commit has been timed, a change counts as made just now.
-        now = max(time.time(), self._last_time()[1])
         sql = f"{_ROWS} FROM {tables} USING (key) WHERE {condition}"
-        return list(map(Row._make, self._ledger.rows(sql, now, *parameters)))
+        return list(map(Row._make, self._ledger.rows(sql, *parameters)))
 
     # Live records, whether or not they are withheld
 
@@ -161,15 +148,3 @@ class Published:
                 rows.append((key, sequence, *stored))
         self._ledger.insert("REPLACE INTO common VALUES {}", rows)
         self._ledger.save_notes({_POSITION: tuple(position)})
-
-    def note_time(self) -> None:
-        """Taken after the commit, or a harvester that asked just before it would never see the change."""
-        self._ledger.flush()
-        timed, then = self._last_time()
-        if (last := self.last_sequence) > timed:
-            with self._ledger.transaction():
-                self._ledger.execute("INSERT INTO common_times VALUES (?, ?)", last, max(time.time(), then))
-
-    def _last_time(self) -> tuple[int, float]:
-        rows = self._ledger.rows("SELECT sequence, time FROM common_times ORDER BY sequence DESC LIMIT 1")
-        return rows[0] if rows else (0, 0)

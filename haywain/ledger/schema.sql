@@ -49,8 +49,6 @@ CREATE UNIQUE INDEX common_by_sequence ON common (sequence);
 CREATE INDEX common_published ON common (key) WHERE digest NOT NULL;
 CREATE INDEX common_by_findings ON common (findings, digest) WHERE findings NOT NULL;
 CREATE INDEX common_by_unplaced ON common (unplaced) WHERE unplaced NOT NULL;
--- A time by which every change up to `sequence` was committed.
-CREATE TABLE common_times (sequence INTEGER PRIMARY KEY, time REAL NOT NULL);
 
 -- What `haywain publish` serves: see offers.py. The index is small, and so quick to count.
 CREATE TABLE offers (time INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, documents BLOB);

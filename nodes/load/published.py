@@ -111,7 +111,7 @@ def update_view(run: Run[Any]) -> None:
             view.save(stored, position)
         stage.done += len(stored)
     run.result.stage = None
-    view.note_time()
+    ledger.flush()  # no file or index may tell of what the view could still lose
 
 
 def changed_chunks(ledger: Ledger, position: Position) -> Iterator[tuple[Position, list[Any]]]:

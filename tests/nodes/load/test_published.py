@@ -1,4 +1,3 @@
-import time
 from contextlib import closing
 
 import pytest
@@ -25,7 +24,7 @@ def test_a_source_that_does_not_ask_has_no_view(workspace, provide, view):
     assert not (workspace.output / "s" / "findings.jsonl").exists()
 
 
-def test_each_change_takes_the_next_number_and_a_later_time(workspace, provide, view):
+def test_each_change_takes_the_next_number(workspace, provide, view):
     provider = provide(3, {"publish": True}, deletions="persistent")
     workspace.run()
     first = view("changed_since", 0)
@@ -34,15 +33,12 @@ def test_each_change_takes_the_next_number_and_a_later_time(workspace, provide, 
     workspace.run("--full")
     assert view("changed_since", 0) == first
 
-    between = time.time()
     provider.put(0, "Another title")
     provider.delete(1)
     workspace.run()
     changed = view("changed_since", 3)
     assert {row.id: row.line is None for row in changed} == {first[0].id: False, first[1].id: True}
-    assert all(row.time > between for row in changed)
-    assert view("last_sequence_before", between) == 3
-    assert [row.id for row in view("in_order_of_id")] == sorted(row.id for row in first)
+    assert sorted(row.id for row in view("changed_since", 0)) == sorted(row.id for row in first)
 
 
 def test_an_edit_to_the_config_renumbers_only_what_it_changes(workspace, provide, view):
@@ -61,6 +57,6 @@ def test_a_withheld_record_is_taken_back_and_one_never_published_has_no_row(work
     provider.put(1)
     workspace.source(**provider.keys, rules={"require": "thumbnail", "withhold": True})
     workspace.run()
-    assert [row.line for row in view("in_order_of_id")] == [None]
+    assert [row.line for row in view("changed_since", 0)] == [None]
     assert workspace.common() == {}
     assert [finding["rule"] for finding in workspace.findings()] == ["require thumbnail"] * 2
