@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from haywain import plugins
+from haywain.config.defaults import inherit
 from haywain.config.includes import ConfigFile, read_files, vanished_files
 from haywain.config.publish import Publisher
 from haywain.config.push import Senders
@@ -127,7 +128,7 @@ def read_workspace(file: Path | str, drafts: Mapping[Path, Path] = {}) -> Worksp
     for one in files:
         with one.locating(faults) as own:
             given = _defaults(one.sections.get("defaults"), f"{one.name}, 'defaults'", own)
-            defaults[one.name] = defaults[main.name] | given
+            defaults[one.name] = inherit(defaults[main.name], given, f"{one.name}, 'defaults'", own)
     with main.locating(faults):
         senders = workspace.senders = convert(main.sections.get("push"), Senders, f"{main.name}, 'push'")
         senders.networks([*senders.groups, *senders.proxies], f"{main.name}, 'push'")
@@ -214,7 +215,8 @@ def _source(given: dict[str, Any], defaults: dict[str, Any], where: str, faults:
     # Without its type, only the keys of every source can be judged.
     own = known_keys(given, where, keys, faults if kind else Faults())
     inherited = {key: value for key, value in defaults.items() if key in keys}
-    return convert_what_is_right(inherited | own | {"type": kind}, settings, where, faults, _STAND_INS)
+    combined = inherit(inherited, own, where, faults) | {"type": kind}
+    return convert_what_is_right(combined, settings, where, faults, _STAND_INS)
 
 
 def _type(given: dict[str, Any], defaults: dict[str, Any], where: str) -> str:

@@ -22,6 +22,7 @@ SOURCE = "sources:\n  maps:\n    type: oai\n    url: http://127.0.0.1:9/oai\n"
         (SOURCE + "    fields: {x: '$.['}\n", ["source 'maps'", "'fields'", "JSONPath"]),
         (SOURCE + "    fields: {x: '//['}\n", ["source 'maps'", "'fields'", "XPath"]),
         (SOURCE + "    mods: {author: craetor}\n", ["source 'maps'", "'mods'", "'creator'?"]),
+        ("defaults: {include: {type: A}}\n" + SOURCE + "    include: {type: B}\n", ["'B'", "`defaults`"]),
         (SOURCE + "    exclude: Latin\n", ["source 'maps'", "'exclude'", "key: value"]),
         (SOURCE + SOURCE.removeprefix("sources:\n"), ["line 5", "'maps' is given twice"]),
         (SOURCE + "\tset: a\n", ["line 5", "tab"]),
@@ -105,3 +106,12 @@ sources:
     assert code == 2
     assert [words for words in told.split() if words not in text] == []
     assert len(text.splitlines()) == len(told.split()), text
+
+
+def test_filters_add_to_those_of_defaults(workspace):
+    text = "include: [more.yaml]\ndefaults: {exclude: {rights: embargo*}, include: {type: [Map*, Print]}}\n"
+    own = "    exclude: {rights: [closed], type: Test}\n    include: {type: map sheet, language: en}\n"
+    workspace.write("more.yaml", "defaults: {exclude: {id: a}}\n" + SOURCE + own)
+    (maps,) = load_workspace(workspace.write("sources.yaml", text)).sources.values()
+    assert maps.exclude == {"rights": ["embargo*", "closed"], "id": ["a"], "type": ["Test"]}
+    assert maps.include == {"type": ["map sheet"], "language": ["en"]}
