@@ -4,6 +4,7 @@ Items that have left a feed cannot be harvested again, so its records stay where
 """
 
 from collections import defaultdict
+from statistics import median_high
 from typing import Any
 
 import msgspec
@@ -112,9 +113,14 @@ class HarvestedFeeds:
 
 
 def _is_another(old: list[Features], new: list[Features]) -> bool:
-    """The same feed, reaching back to the time of the old items, would have some of their titles."""
+    """The same feed, covering the time of the old items, would have some of their titles.
+
+    A few old dates do not show that it covers that time, since they may be those of pinned posts.
+    """
     old_times, new_times = (
-        [time for one in feed if (time := sortable_time(one.date))] for feed in (old, new)
+        sorted(time for one in feed if (time := sortable_time(one.date))) for feed in (old, new)
     )
-    overlaps = bool(old_times and new_times) and min(new_times) <= max(old_times)
-    return overlaps and {one.title for one in old}.isdisjoint(one.title for one in new)
+    if not (old_times and any(old_times[0] <= time <= old_times[-1] for time in new_times)):
+        return False
+    is_as_old = median_high(new_times) <= old_times[-1]
+    return is_as_old and {one.title for one in old}.isdisjoint(one.title for one in new)

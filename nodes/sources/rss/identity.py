@@ -4,6 +4,7 @@ A value is an item's *own* if no other item of the page has it, and no two recor
 evidence. An item that no rule recognises becomes a new record, so that doubt never overwrites one.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
@@ -16,9 +17,11 @@ from haywain.batch import Item
 from haywain.ledger.ledger import Ledger
 from haywain.metadata.feeds.times import sortable_time
 from nodes.sources.rss.features import Features, features_of, untracked
-from nodes.sources.rss.index import PageIndex, RecordsByContent, index_rebuilt_records
+from nodes.sources.rss.index import PageIndex, RecordsByContent, index_rebuilt_records, published
 
 T = TypeVar("T")
+
+_IS_URI = re.compile(r"(tag|urn|doi|oai|info):|/*[\w.-]+\.\w+(:\d+)?/", re.IGNORECASE).match  # without http:
 
 
 class Traits(NamedTuple, Generic[T]):
@@ -172,9 +175,7 @@ class _Matcher:
 
     def _keeps_names(self) -> bool:
         """Whether the items recognised so far have the guids, or links, that they first came with."""
-        return bool(self._pairs) and all(
-            untracked(item.id).endswith(untracked(item.guid or item.link)) for item, _ in self._pairs
-        )
+        return bool(self._pairs) and all(_has_first_name(item) for item, _ in self._pairs)
 
     # The rules
 
@@ -206,6 +207,7 @@ class _Matcher:
     def _match_moved(self, by_content: RecordsByContent) -> None:
         contents = Counter(_values(one)[2:] for one in self._items)
         taken = {item.id for item in self._items}
+        strangers = []  # pairs that share their content, but no name
         for item in self._unmatched:
             content = _values(item)[2:]
             if contents[content] > 1 or content.count("") > 1:
@@ -215,28 +217,63 @@ class _Matcher:
             match list(filter(self._origin.may_own, by_content(item))):
                 case [record] if record.id not in taken and record.id not in self._met:
                     taken.add(record.id)
-                    self._assign(item, record)
+                    names = zip(self._own(item)[:2], _traits(record)[:2], strict=True)
+                    if any(own and own == other for own, other in names):
+                        self._assign(item, record)
+                    else:
+                        strangers.append((item, record))
+        if strangers and self._has_moved(strangers, self._origin.key in by_content.moved_feeds):
+            by_content.moved_feeds.add(self._origin.key)
+            for item, record in strangers:
+                self._assign(item, record)
         self._unmatched = [item for item in self._unmatched if not item.id]
+
+    def _has_moved(self, pairs: list[tuple[Features, Features]], as_earlier_page: bool) -> bool:
+        """Whether the whole feed has new names, so that these items are more than lookalikes."""
+        if any(_has_first_name(item) for item, _ in self._pairs):
+            return False
+        if as_earlier_page:
+            return True
+        if len(pairs) == 1 and _host(pairs[0][0]) == _host(pairs[0][1]):
+            return False
+        times = sorted(published(item) for item, _ in pairs)
+        unknown = [item for item in self._unmatched if not item.id]
+        if not times[-1]:  # without dates, their places on the page stand in
+            unknown = unknown[unknown.index(pairs[0][0]) : unknown.index(pairs[-1][0]) + 1]
+        return 2 * len(pairs) > sum(times[0] <= published(item) <= times[-1] for item in unknown)
 
     def _match_by_vote(self) -> None:
         """Candidates share a guid, or a link, or else a title or a text."""
         renews_guids = not self._is_steady and any(item.guid != record.guid for item, record in self._pairs)
+        loses = partial(self._loses_vote, renews_guids, self._renews_dates())
         for name in ("guid", "link", "title", "body"):
-            self._match(partial(self._own_value, name), unless=partial(self._loses_vote, renews_guids))
+            self._match(partial(self._own_value, name), unless=loses)
+
+    def _renews_dates(self) -> bool:
+        """Whether no item has kept its date, and several have kept their link, title and text."""
+        if any(item.date and item.date == record.date for item, record in self._pairs):
+            return False
+        known = {(untracked(one.link), one.title, one.body) for one in self._free.values()}
+        return sum((untracked(one.link), one.title, one.body) in known for one in self._unmatched) > 1
 
     def _own_value(self, name: str, one: Features) -> Hashable:
         value: str = getattr(self._own(one), name)
         return value if name in ("guid", "link") else value and (one.link, value)
 
-    def _loses_vote(self, renews_guids: bool, item: Features, record: Features) -> bool:
+    def _loses_vote(self, renews_guids: bool, renews_dates: bool, item: Features, record: Features) -> bool:
         """Each own value that it keeps counts for it, and each value that it changes against it."""
         changed = Traits(*map(ne, _traits(item), _traits(record)))
         kept = Traits(*(bool(own) and not other for own, other in zip(self._own(item), changed, strict=True)))
-        if record.id in self._met and not kept.guid:
+        if record.id in self._met and (not kept.guid or (changed.link and changed.body)):
             return True
+        if not (kept.link or self._origin.may_own(record)):  # two sites may both number their items
+            return not (kept.guid and _IS_URI(item.guid)) or changed.title or changed.date
+        is_redated = changed.date and record.date and published(item) != published(record)
+        if is_redated and not (kept.guid or renews_dates or (changed.guid and len(self._items) == 1)):
+            return True  # as when a notice recurs
         if renews_guids:
             changed = changed._replace(guid=False)
-        if changed.guid and (changed.title or changed.date or not item.date):  # as when a notice recurs
+        if changed.guid and (changed.title or changed.date or not item.date):
             return self._is_steady or not (kept.link and kept.title and kept.body)
         margin = sum(kept) - sum(changed)
         return margin < 0 or (margin == 0 and (changed.guid or changed.link or changed.date))
@@ -264,6 +301,14 @@ class _Matcher:
         item.id, item.feeds = record.id, sorted({*record.feeds, *item.feeds})
         if record.guid != item.guid or record.link != item.link:
             self.renamed.append(record)
+
+
+def _has_first_name(item: Features) -> bool:
+    return untracked(item.id).endswith(untracked(item.guid or item.link))
+
+
+def _host(one: Features) -> str:
+    return one.link.lstrip("/").partition("/")[0]
 
 
 def _values(one: Features) -> tuple[str, ...]:

@@ -72,6 +72,7 @@ class RecordsByContent:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._has_records = ledger, ledger.next_key() > 1
+        self.moved_feeds: set[str] = set()  # the keys of those that an earlier page has shown to have moved
         self._by_time: dict[tuple[str, str], dict[str, dict[str, Features]]] = {}
 
     def __bool__(self) -> bool:
@@ -84,8 +85,8 @@ class RecordsByContent:
         if key not in self._by_time:  # only now, since reading a date is slow
             self._by_time[key] = defaultdict(dict)
             for one in self._index[key]:
-                self._by_time[key][_time(one)][one.id] = one
-        same = self._by_time[key].get(_time(item), {})
+                self._by_time[key][published(one)][one.id] = one
+        same = self._by_time[key].get(published(item), {})
         return [same[id] for id, entry in self._ledger.entries(same).items() if _may_be(item, entry)]
 
     @cached_property
@@ -142,7 +143,7 @@ def _overflow_key(item: Features) -> str:
     return f"feed {item.link} {item.title} {item.date} {item.body}"
 
 
-def _time(item: Features) -> str:
+def published(item: Features) -> str:
     """A site's new software may spell the same time in another way."""
     return sortable_time(item.date) or item.date
 

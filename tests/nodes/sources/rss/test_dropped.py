@@ -77,7 +77,13 @@ def test_pushed_records_stay(site, workspace):
 
 def test_a_url_that_is_put_back_brings_back_what_had_left_its_feed(site, workspace):
     harvest(site, a=[2, 4, 6])
-    assert harvest(site, b=[1, 3]) == titles([1, 3])
+    assert harvest(site, b=[1, 5]) == titles([1, 5])
     tombstone = '<deleted-entry xmlns="http://purl.org/atompub/tombstones/1.0" ref="g4"/>'
     for _ in range(2):
         assert harvest(site, a=rss([item(2, title="Edited"), tombstone])) == ["Edited", "T6"]
+
+
+def test_an_old_pinned_post_does_not_make_a_moved_feed_another(site):
+    harvest(site, a=[2, 4])
+    assert harvest(site, b=[11, 10, 0]) == titles([0, 2, 4, 10, 11])
+    assert harvest(site, b=[11, 10, 3]) == titles([0, 2, 3, 4, 10, 11])

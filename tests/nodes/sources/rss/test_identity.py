@@ -53,7 +53,9 @@ HABITS = {
 
 
 # Shown one at a time, such items cannot be told from one item that is rewritten.
-ALONE = [habit for habit in HABITS if habit not in ("one guid and one link", "one guid and no link")]
+# Nor can a lone move within one site be told from a lookalike.
+UNCLEAR_ALONE = ("one guid and one link", "one guid and no link", "moves, with no guid or date")
+ALONE = [habit for habit in HABITS if habit not in UNCLEAR_ALONE]
 
 
 @pytest.mark.parametrize(("window", "habit"), [*((4, one) for one in HABITS), *((1, one) for one in ALONE)])
@@ -273,12 +275,51 @@ def test_a_guid_that_is_used_again_overwrites_nothing(site, workspace, kept, dat
     assert workspace.records()["g1"] == before["g1"]
 
 
-@pytest.mark.parametrize("guid", [None, "g1", f"{HOME}moved"])
-def test_one_item_that_changes_only_its_address_keeps_its_record(site, workspace, guid):
+@pytest.mark.parametrize(("guid", "numbers"), [("g1", [0, 1]), (None, [0, 1, 1]), ("other", [0, 1, 1])])
+def test_one_item_at_a_new_address_keeps_its_record_only_by_its_guid(site, workspace, guid, numbers):
     first = {"guid": None} if guid is None else {}
     site.harvest(rss([item(0, **first), item(1, **first)]))
-    assert site.harvest(rss([item(0, **first), item(1, guid=guid, link=f"{HOME}moved")])) == titles([0, 1])
+    assert site.harvest(rss([item(0, **first), item(1, guid=guid, link=f"{HOME}moved")])) == titles(numbers)
     assert f"{HOME}moved" in [record["url"] for record in workspace.records().values()]
+
+
+@pytest.mark.parametrize("beside", [[], [item(3)]])
+@pytest.mark.parametrize("guid", [None, "b"])
+def test_a_lookalike_on_a_page_of_new_items_takes_no_record(site, workspace, guid, beside):
+    site.web.routes["/older"] = rss([item(1), item(0)])
+    site.harvest(rss([item(1), item(0)]))
+    before = workspace.records()
+    found = site.harvest(rss([item(1, guid=guid, link=f"{HOME}b"), *beside], next="/older"))
+    assert found.count("T1") == 2 and before.items() <= workspace.records().items()
+
+
+@pytest.mark.parametrize("other", [{}, {"title": "Other"}, {"description": "Other"}])
+def test_two_sites_that_number_their_items_alike_keep_both(site, other):
+    site.configure(url=[f"{site.web.url}/feed", f"{site.web.url}/second"])
+    site.web.routes["/second"] = rss([item(1, link="https://example.net/1", **other)])
+    for _ in range(2):
+        assert len(site.harvest(rss([item(1)]))) == 2
+
+
+def test_two_feeds_share_an_item_whose_guid_is_a_uri(site):
+    site.configure(url=[f"{site.web.url}/feed", f"{site.web.url}/second"])
+    site.web.routes["/second"] = rss([item(1, guid=f"{HOME}?p=1", link=f"{HOME}1?via=second")])
+    assert site.harvest(rss([item(1, guid=f"{HOME}?p=1")])) == ["T1"]
+
+
+@pytest.mark.parametrize("beside", [[0, 0, 0], [7, 8, 9]])
+@pytest.mark.parametrize("has_guid", [False, True])
+def test_a_notice_with_a_new_date_is_a_new_item(site, beside, has_guid):
+    notice = {"title": "Closed", "link": SHARED, "description": "Closed today."}
+    for day, number in enumerate(beside, 1):
+        feed = rss([item(number), item(day, guid=f"n{day}" if has_guid else None, **notice)])
+        assert site.harvest(feed).count("Closed") == day
+
+
+def test_a_feed_without_guids_may_renew_all_its_dates(site):
+    for day in (1, 2, 3):
+        feed = rss(item(n, guid=None, pubDate=f"2024-02-0{day}") for n in range(3))
+        assert site.harvest(feed) == titles(range(3))
 
 
 def test_a_corrected_title_may_change_the_link(site):
