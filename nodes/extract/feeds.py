@@ -52,10 +52,14 @@ def feed_pages(
         is_archive = feed.leads_to_archive
         is_guess = not feed.next and bool(paged or is_guess or feed.is_wordpress or "paged=" in first)
         following = None if paged is False else numbered_page_after(url) if is_guess else feed.next or None
-        return Page((feed, receipt), ids_of(feed), following, is_guess=is_guess)
+        return Page((feed, receipt), ids_of(feed), following, is_guess=is_guess, last=feed.last)
 
-    with suppress(RepeatedPages):  # many servers ignore the page that they are asked for
+    try:
         yield from Pager(first, max_pages=MAX_PAGES).follow(fetch, first)
+    except RepeatedPages:
+        # A guessed page was never promised, and many servers ignore its number.
+        if not (is_guess or run.options.accept_deletions):
+            raise
 
 
 def are_unchanged(run: Run[Any], pages: list[Receipt], *, afresh: bool = False) -> bool:

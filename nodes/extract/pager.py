@@ -25,6 +25,7 @@ class Page(Generic[T]):
     total: int | None = None  # of the whole list, as announced
     is_guess: bool = False  # `next` is only counted on, so a page with nothing new is the end
     is_new: bool = True  # set by the pager: it has an id that no earlier page had
+    last: Any = None  # the link to the last page, where the list gives one
 
 
 class RepeatedPages(Incomplete):
@@ -57,13 +58,22 @@ class Pager:
         return bool(self.repeats or self.missing or len(self.totals) > 1)
 
     def follow(self, fetch: Callable[[Any], Page[T] | None], first: Hashable) -> Iterator[Page[T]]:
-        """Fetches `first`, then each page's `next`. It ends at None, and where links go round in a circle."""
+        """Fetches `first`, then each page's `next`, until that is None.
+
+        A link back to a page that was read may stand where the link to the rest should. It is the end only
+        once the total is reached, or on a new page that the list has named as its last.
+        """
 
         def pages(cursor: Hashable) -> Iterator[Page[T]]:
-            visited = set()
-            while cursor is not None and cursor not in visited and (page := fetch(cursor)):
+            visited, last = set(), None
+            while cursor is not None and (page := fetch(cursor)):
                 visited.add(cursor)
                 yield page
+                last = page.last or last
+                if page.next in visited:
+                    if self.is_whole or (page.is_new and cursor == last):
+                        return
+                    raise self._repeated()
                 cursor = page.next
 
         return self.read(pages(first))
@@ -78,10 +88,7 @@ class Pager:
                 patience = MAX_REPEATED_PAGES if page.ids or self.is_whole else MAX_EMPTY_PAGES
                 is_stuck = idle >= (1 if was_guess or page.is_guess else patience)
                 if is_stuck and page.ids and page.next is not None and not self.is_whole:
-                    raise RepeatedPages(
-                        f"{self.name} sends the same pages over and over, after {self.count:,} records; "
-                        "tell the provider."
-                    )
+                    raise self._repeated()
                 self.is_over, was_guess = is_stuck or page.next is None, page.is_guess
                 if page.is_new or (self.is_over and not is_stuck):  # repeats past the end displace nothing
                     self.repeats |= repeats
@@ -90,6 +97,12 @@ class Pager:
                 if self.is_over:
                     return
                 self._check_limits(number)
+
+    def _repeated(self) -> RepeatedPages:
+        return RepeatedPages(
+            f"{self.name} sends the same pages over and over, after {self.count:,} records; "
+            "tell the provider."
+        )
 
     def _count(self, page: Page[T], seen: Seen) -> set[str]:
         """Returns the ids that an earlier page had too."""

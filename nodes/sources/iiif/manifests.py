@@ -11,7 +11,7 @@ from haywain.batch import JSON, Batch, Item
 from haywain.chunks import chunks
 from haywain.errors import Incomplete
 from haywain.http.client import FetchError
-from haywain.metadata.links import is_web
+from haywain.metadata.links import is_web, without_scheme
 from haywain.run import Run
 from nodes.extract.fetcher import Download, Fetcher
 from nodes.extract.looks import Look
@@ -38,7 +38,7 @@ class _Manifest(Download):
         if resource := read_if_changed(run, self.member, None if self.has_new_thumbnail else validators):
             self.resource, self.is_record = resource, kind_of(resource.json) != "collection"
             claim = self.claims.claim(address, resource, earlier)
-            if earlier and self.is_record and resource.location.address != address:
+            if earlier and self.is_record and self.url:
                 _refuse_placeholder(run, earlier, claim, resource)
             self.claim = claim
             # Of manifests that ask for one id, the first in the list gets it.
@@ -47,11 +47,11 @@ class _Manifest(Download):
 
 def _refuse_placeholder(run: Run[Any], earlier: Claim, claim: Claim, target: Resource) -> None:
     """A manifest that moves keeps its id or its label. Another may be a notice that stands in for it."""
-    if claim.id == earlier.id or run.options.accept_deletions:
+    if without_scheme(claim.own_id) == without_scheme(earlier.own_id) or run.options.accept_deletions:
         return
     for stored in run.ledger.items(run.ledger.select.with_ids([earlier.id]).live().all()):
         if label_of(stored.json()) != label_of(target.json):
-            told = f"{claim.address} redirects to another manifest, {target.location.address}"
+            told = f"{claim.address} now gives another manifest, {claim.own_id or target.location.address}"
             raise Incomplete(
                 f"{run.http.redact(told)}; if that has replaced it, run "
                 f"`haywain run {run.source.name} --accept-deletions`."

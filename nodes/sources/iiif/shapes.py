@@ -80,6 +80,14 @@ def members_of(collection: Json) -> list[tuple[str, Json]]:
     return found
 
 
+def is_blank(document: Json) -> bool:
+    """It lists nothing, yet is not plainly empty: `[]`, an error, or a list that is null or missing."""
+    if kind_of(document) != "collection" or members_of(document) or document.get("first"):
+        return False
+    has_list = any(isinstance(document.get(key), list) for key in _LISTS)
+    return document == {"members": []} or "error" in document or not has_list
+
+
 def is_next_page(kind: str, member: Json) -> bool:
     """Version 3 has no paging, so providers end each page with a collection of that name."""
     return kind == "collection" and bool(_NEXT_PAGE(str(member.get("label"))))

@@ -19,7 +19,16 @@ from nodes.extract.looks import Look
 from nodes.extract.pager import Page, Pager, RepeatedPages
 from nodes.sources.iiif.documents import Location, Member, Resource, location_of, read_listing
 from nodes.sources.iiif.settings import IiifSource
-from nodes.sources.iiif.shapes import Json, first_of, id_of, is_next_page, kind_of, members_of, total_of
+from nodes.sources.iiif.shapes import (
+    Json,
+    first_of,
+    id_of,
+    is_blank,
+    is_next_page,
+    kind_of,
+    members_of,
+    total_of,
+)
 from nodes.sources.iiif.thumbnails import stated_thumbnail
 
 MAX_DEPTH = 50
@@ -106,11 +115,12 @@ class Walk:
                     yield from self._members(Pager(resource.location.address or "The collection"), resource)
 
     def _note_stand_in(self, asked: Location, answer: Resource) -> None:
-        """A failing member may send us back to a collection that we have read, or answer with `[]`."""
+        """A failing member may answer with another collection, by a redirect or in place, or with none."""
         address = answer.location.address
         is_sent_back = address != asked.address and self._visited.stamps([address])
-        is_blank = answer.json == {"members": []} or ("error" in answer.json and not members_of(answer.json))
-        if asked.parents and (is_sent_back or is_blank):
+        ids = answer.raw and [id_of(member) for _, member in members_of(answer.json)]
+        is_copy = ids and not self._is_new(xxh3_64_hexdigest(orjson.dumps([answer.json.get("label"), ids])))
+        if (asked.parents and (is_sent_back or is_copy)) or (answer.raw and is_blank(answer.json)):
             self.stand_in = asked.address
 
     def _members(self, pager: Pager, first: Resource | None = None) -> Iterator[list[Member]]:
@@ -151,20 +161,30 @@ class Walk:
             resource = first if is_first else self._read_listing(location)
             if not is_first:
                 self._note_stand_in(location, resource)
-            links = [link for link in self._links(resource, is_first) if link not in visited]
+            named = self._links(resource, is_first)
+            links = [link for link in named if link not in visited]
             self._stack += links[1:]
-            page = _page(resource, links[0] if links else None)
+            page = _page(resource, next(iter(links or named), None))
+            if last := _link_id(resource.json.get("last")):
+                page.last = resource.follow(last)
             if is_first and not links:  # on a lone page a repeat is no shift, and the total counts it
                 page.total = page.total and page.total - len(page.ids) + len(set(page.ids))
             return page
 
         visited: set[Location] = set()
-        return pager.follow(fetch, first.location)
+        try:
+            yield from pager.follow(fetch, first.location._replace(thumbnail=""))
+        except RepeatedPages:
+            if not self._run.options.accept_deletions:
+                raise
 
     def _links(self, page: Resource, is_first: bool) -> list[Location]:
-        links = [page.json.get("next") or (is_first and page.json.get("first"))]
+        first = is_first and page.json.get("first")
+        if (id := _link_id(first)) and page.follow(id).address == page.location.address:
+            first = None
+        links = [page.json.get("next") or first]
         links += [member for kind, member in members_of(page.json) if is_next_page(kind, member)]
-        ids = [id_of(first_of(link) or link) for link in links if link]
+        ids = [_link_id(link) for link in links if link]
         if not all(ids):
             self._has_no_id(page, "a next page")
         return [page.follow(id) for id in dict.fromkeys(ids) if id]
@@ -269,6 +289,10 @@ class Walk:
     def _has_no_id(self, page: Resource, what: str) -> None:
         where = page.location.address or "The collection"
         self._run.fall_short(f"{where} lists {what} that has no id; ask its provider to correct it.")
+
+
+def _link_id(link: object) -> str:
+    return id_of(first_of(link) or link)
 
 
 def _listed(page: Resource) -> list[tuple[str, Json]]:

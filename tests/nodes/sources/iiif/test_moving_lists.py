@@ -219,12 +219,15 @@ def test_a_list_that_runs_far_past_its_total_meets_a_limit(library, workspace, m
     [
         *((path, Reply(status=302, headers={"Location": "/top"})) for path in ("/m/1", "/a")),
         ("/a", Reply("[]")),
+        ("/a", {"type": "Collection", "items": None}),
+        ("/a", {"type": "Collection"}),
+        ("/a", None),
     ],
 )
 def test_a_member_that_sends_us_back_removes_nothing(library, path, reply):
     library.routes |= {"/top": collection(library.add([1, 2]), ["/a"]), "/a": collection(library.add([3]))}
     library.run()
-    library.routes[path] = reply
+    library.routes[path] = reply or library.routes["/top"]
     library.run(expect=1)
     assert library.titles() == titles([1, 2, 3])
     library.run("--accept-deletions")
@@ -275,3 +278,23 @@ def test_a_manifest_may_redirect_to_itself_under_a_new_id(library, workspace):
     library.routes["/m/1"] = Reply(status=301, headers={"Location": "/new"})
     library.run()
     assert workspace.titles() == {f"{library.web.url}/new": "M1"}
+
+
+@pytest.mark.parametrize("id", ["urn:notice", None])
+def test_a_placeholder_that_is_served_in_place_replaces_nothing(library, id):
+    library.routes["/top"] = collection(library.add(range(3)))
+    library.run()
+    library.routes["/m/1"] = manifest(id, "Unavailable")
+    library.run(expect=1)
+    assert library.titles() == titles(range(3))
+
+
+@pytest.mark.parametrize("back", ["/top", "/p2"])
+def test_a_next_that_loops_is_the_end_only_on_the_last_page(library, back):
+    library.routes["/top"] = collection(library.add([1]), first="/top", next="/p2", last="/p3")
+    library.routes["/p2"] = collection(library.add([2]), next="/p3")
+    library.routes["/p3"] = collection(library.add([3]), next=back)
+    library.run()
+    library.routes["/p2"]["next"] = back
+    assert "over and over" in library.run(expect=1).text
+    assert library.titles() == titles([1, 2, 3])

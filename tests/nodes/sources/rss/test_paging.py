@@ -71,16 +71,19 @@ def test_a_limited_run_leaves_the_rest_for_the_next(site):
 
 
 @pytest.mark.parametrize(
-    "feed",
+    ("feed", "code"),
     [
-        lambda request: rss([item(1)], WORDPRESS),
-        lambda request: rss([item(1)], next="/feed"),
-        lambda request: rss([item(1)], next=f"?n={request.query.get('n', '')}1"),
+        (lambda request: rss([item(1)], WORDPRESS), 0),
+        (lambda request: rss([item(1)], '<atom:link rel="last" href="/feed"/>', next="/feed"), 0),
+        (lambda request: rss([item(1)], next="/feed"), 1),
+        (lambda request: rss([item(1)], next=f"?n={request.query.get('n', '')}1"), 1),
     ],
 )
-def test_pages_that_loop_or_never_end(site, feed):
-    assert site.harvest(feed) == ["T1"]
-    assert len(site.web.requests) <= 7
+def test_pages_that_loop_or_never_end(site, workspace, feed, code):
+    assert site.harvest(feed, expect=code) == ["T1"]
+    assert len(site.web.requests) <= 12
+    assert ("paged: false" in str(workspace.summary())) == bool(code)
+    site.harvest(feed, "--accept-deletions")
 
 
 def test_empty_pages_are_read_past_up_to_a_limit(site):
