@@ -1,6 +1,7 @@
 """What a source was when its last complete harvest ended, against which a provider's changes are measured."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from haywain.config.source import Source
 from haywain.ledger.ledger import Ledger
@@ -15,8 +16,9 @@ _SIZE, _ORIGIN, _HOLD = "live_when_settled", "origin when settled", "hold stands
 @dataclass(frozen=True)
 class Baseline:
     size: int  # live records; fixed until a harvest is complete, so that running again cannot wear it down
-    has_new_scope: bool = False  # since then, the user has stopped asking for some of what was asked for
+    has_new_scope: bool = False  # since then, the user has replaced what is harvested
     has_hold: bool = False  # the guard has held a loss since then, which no later edit can have caused
+    earlier_origin: list[Any] | None = None  # where the user has edited it since, without replacing it
 
     def is_exceeded_by(self, loss: int) -> bool:
         return loss > HELD_NUMBER and loss > self.size * HELD_SHARE
@@ -40,4 +42,5 @@ def note_hold(ledger: Ledger) -> None:
 def read_baseline(ledger: Ledger, source: Source) -> Baseline:
     then = ledger.note(_ORIGIN)
     has_new_scope = bool(then) and not source.covers(then)
-    return Baseline(ledger.note(_SIZE, 0), has_new_scope, ledger.note(_HOLD, False))
+    earlier = None if has_new_scope or then == source.origin() else then
+    return Baseline(ledger.note(_SIZE, 0), has_new_scope, ledger.note(_HOLD, False), earlier)

@@ -89,6 +89,7 @@ class Item(msgspec.Struct, array_like=True, gc=False):
     job: Any = None  # while another process maps it: that job, and its place in it
     output: Output | None = None  # its record, encoded
     version: str | None = None  # digest of `output`, set by the transform node
+    is_spoiled: bool = False  # as it was mapped, whatever transforms have filled in since
 
     def content_type(self) -> str:
         """The stated media type. A reader need not state one, and then the first character tells."""

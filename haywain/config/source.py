@@ -125,6 +125,10 @@ class Source(Connection, kw_only=True):
         paths = [path and Path(path) for path in (self.path, origin[2])]
         return bool(now[0] == origin[0] and paths[0] == paths[1] and now[3:] == origin[3:])
 
+    def has_given_up(self, origin: list[Any], datestamp: str | None, fields: dict[str, Any]) -> bool:
+        """Whether an edit since an earlier `origin()`, which it covers, leaves this record out."""
+        return False
+
     def unlabelled(self) -> dict[str, Any]:
         """Every setting but `description` and `tags`."""
         return {key: value for key, value in msgspec.to_builtins(self).items() if key not in LABELS}

@@ -34,7 +34,8 @@ def reconcile_harvest(run: Run[Any]) -> None:
     ledger, select = run.ledger, run.ledger.select
     with ledger.deferred_commit():
         gone = select.with_ids(()) if run.result.causes else select.gone(run.result.listed_since)
-        losses = {"gone": gone.live().count()} | {risk: select.held(risk).count() for risk in _STAGED}
+        at_risk = {"gone": gone.live()} | {risk: select.held(risk) for risk in _STAGED}
+        losses = {kind: _count_unintended(run, chosen) for kind, chosen in at_risk.items()}
         # What unfinished runs have let through counts too, or many of them could pass any loss.
         loss = sum(losses.values()) and sum(losses.values()) + ledger.note(_LET_THROUGH, 0)
         if is_held(run, loss) or _withholds_too_many(run, losses["withheld"]):
@@ -71,6 +72,18 @@ def is_held(run: Run[Any], loss: int) -> bool:
     """Whether the guard holds the loss of so many records. A user's own edit to the config is no accident."""
     is_meant = run.options.accept_deletions or (run.baseline.has_new_scope and not run.baseline.has_hold)
     return not is_meant and _baseline(run).is_exceeded_by(loss)
+
+
+def _count_unintended(run: Run[Any], chosen: Selection) -> int:
+    """An edit that asks for less explains only the loss of the records that it leaves out."""
+    count, origin = chosen.count(), run.baseline.earlier_origin
+    if not origin or run.baseline.has_hold:
+        return count
+    for entries in chosen:
+        datestamps = {entry.id: entry.datestamp for entry in entries}
+        records = run.ledger.records(entries).values()
+        count -= sum(run.source.has_given_up(origin, datestamps[one.id], one.fields) for one in records)
+    return count
 
 
 def _withholds_too_many(run: Run[Any], count: int) -> bool:

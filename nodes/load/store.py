@@ -7,9 +7,9 @@ from haywain.batch import DUPLICATE_ID, NOT_INCLUDED, Batch, Entry, Item, Risk
 from haywain.node import in_own_thread, node, sees_whole_batches
 from haywain.record import Output, decode
 from haywain.result import HELD
+from haywain.risks import Outline, is_same_record, is_spoiled
 from haywain.run import Run
 from nodes.load.published import Checker
-from nodes.load.risks import is_same_record, is_spoiled
 from nodes.load.updates import merging_updates
 from nodes.load.withdrawals import keep_withdrawn
 
@@ -180,7 +180,7 @@ class Changes:
         record = decode(*item.output)
         if self.check and self.check(record).is_withheld and not self.check(published).is_withheld:
             return "withheld"
-        return "spoiled" if is_spoiled(published, record) else None
+        return "spoiled" if item.is_spoiled or is_spoiled(Outline.of(published), Outline.of(record)) else None
 
     def _postpone(self, item: Item, entry: Entry, risk: Risk | None) -> None:
         """The record stays as it is published, until the guard or a later node decides."""

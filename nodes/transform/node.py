@@ -19,6 +19,7 @@ from haywain.verdict import explain
 from haywain.workers import Job
 from nodes.transform.filters import check_filters
 from nodes.transform.mapping import Mapper, Mapping, Summarise, input_of
+from nodes.transform.outlines import PublishedOutlines
 
 
 def transform(
@@ -50,14 +51,14 @@ def transform(
     def transforming(batch: Batch, run: Run[Any]) -> Batch:
         source, usage, due = run.source, Usage(), _due(batch)
         is_final = not (source.transforms or source.include or source.exclude)
-        seed = version_seed(source.mods)
+        seed, outlines = version_seed(source.mods), PublishedOutlines(run, mapper, due)
         for item, output in zip(due, _from_other_cores(due, usage), strict=True):
             item.output = None
             try:
-                if not output:
-                    output = encode(_customise(mapper.record(item, source, usage), run, usage))
-                elif not is_final:
-                    output = encode(_customise(decode(*output), run, usage))
+                if not (output and is_final):
+                    record = decode(*output) if output else mapper.record(item, source, usage)
+                    outlines.judge(item, record)
+                    output = encode(_customise(record, run, usage))
                 item.version = version_of(output, seed, (version_salt or _salt_of)(item))
                 item.output = output
             except RecordError as error:
@@ -75,6 +76,7 @@ def transform(
         if source.include or source.exclude:
             _filter_last_good_versions(batch.items, run)
         if due:
+            outlines.save()
             save_usage(run, usage)
             run.transforms.save_dependencies(run.ledger)
         return batch

@@ -1,6 +1,9 @@
 """The second route to a provider's records: all its identifiers, and GetRecord for what we lack."""
 
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
+from datetime import timedelta
+from statistics import median_low
 
 from msgspec.structs import replace
 
@@ -8,13 +11,14 @@ from haywain.batch import DUPLICATE_ID, Batch, Entry, Item, in_batches
 from haywain.errors import Incomplete
 from haywain.http.client import FetchError
 from haywain.parallel import in_parallel
-from nodes.sources.oai.chain import IGNORE_SIZES, ChainBroken, DatesIgnored
-from nodes.sources.oai.datestamps import within
+from nodes.sources.oai.chain import IGNORE_SIZES, ChainBroken, DatesIgnored, Window, follow
+from nodes.sources.oai.datestamps import datestamp, moment, within
 from nodes.sources.oai.lists import Lists, Reading
 from nodes.sources.oai.scope import OUTSIDE, ways_to_ask
 from nodes.sources.oai.server import OaiError
 
 MAX_READINGS = 3  # of a list that keeps shifting
+_SAME_COPY = timedelta(days=1)  # a server's verbs may differ in time zone or granularity
 
 
 class Comparison:
@@ -23,6 +27,8 @@ class Comparison:
         self._lists, self._owed = lists, owed
         self._run, self._server, self._rows = lists.run, lists.server, lists.run.ledger.lists
         self._verb = "ListIdentifiers"
+        self._middle = ""  # among the datestamps of the last page that was read
+        self._has_stale_copy = False
         self.proofs: dict[str, str | None] = {}  # the lists whose rows are known to be exact, and since when
         self.lost: dict[str, int] = {}  # how many rows the last comparison of each list has dropped
 
@@ -32,6 +38,7 @@ class Comparison:
         self.proofs.pop(name, None)
         yield from self._run.until_stored()
         ids_before = self._rows.counts(name).ids
+        fault = "shifted each time that it was read"
         while len(readings) < MAX_READINGS:
             readings.append(reading := (yield from self._read(set, may_skip=not readings)))
             if self._lists.held_still(reading, self._rows.counts(name, reading.number).ids):
@@ -41,11 +48,28 @@ class Comparison:
                 return self._accept(set, reading, readings[0].number, is_exact=False)
             previous = readings[-2].number if len(readings) > 1 else 0 if ids_before else None
             if self._agrees(set, reading, previous):
-                return self._accept(set, reading, reading.number, is_exact=False)
+                if not self._stops_early(set, reading):
+                    return self._accept(set, reading, reading.number, is_exact=False)
+                fault = "stops before its end"
         raise Incomplete(
-            f"{self._shown(set)} shifted each time that it was read, so records may be missing; "
-            "run again later, or ask the provider to keep its pages in one order."
+            f"{self._shown(set)} {fault}, so records may be missing; "
+            "run again later, or ask the provider to check its paging and keep its pages in one order."
         )
+
+    def _stops_early(self, set: str | None, reading: Reading) -> bool:
+        """Without a size, an empty answer to a token may be the end or a fault. Two halves by date tell."""
+        middle, whole = moment(self._middle), reading.whole or Window(set)
+        if not (middle and reading.unsure) or self._lists.announced(reading):
+            return False
+        cut = datestamp(middle, seconds=self._server.has_seconds)
+        for half in (Window(set, start=cut), Window(set, end=cut)):
+            with suppress(DatesIgnored, OaiError, FetchError, ChainBroken):
+                for step in follow(self._server, self._verb, half):
+                    found = {item.id: item.datestamp or "" for item in step.page.items}
+                    asked = {id: when for id, when in found.items() if within(when, whole.start, whole.end)}
+                    if not self._rows.has_all(set or "", asked):
+                        return True
+        return False
 
     def _cover_it_together(self, name: str, readings: list[Reading]) -> bool:
         """Readings that each skipped something may have seen every id between them."""
@@ -96,7 +120,7 @@ class Comparison:
                 )
         with self._run.ledger.deferred_commit():
             self.lost[name] = self._rows.forget_before(name, since)
-        if is_exact:
+        if is_exact and not self._has_stale_copy:
             self.proofs[name] = reading.began
 
     def _read(self, set: str | None, *, may_skip: bool) -> Generator[Batch, None, Reading]:
@@ -106,6 +130,7 @@ class Comparison:
             reading = self._lists.begin(ways[0] if may_skip else replace(ways[0], latest=None))
             try:
                 for items, page in self._lists.read(self._verb, reading):
+                    self._middle = median_low([row[1] for row in page.rows] or [self._middle])
                     yield from self._catch_up(items)
                     yield Batch(listed=[page])
                 yield from self._run.until_stored()
@@ -149,6 +174,14 @@ class Comparison:
     def fetch(self, headers: Iterable[Item]) -> Iterator[Batch]:
         def get(header: Item) -> Item:
             item, specs, _ = self._server.record(header.id)
+            listed, given = moment(header.datestamp), moment(item.datestamp)
+            if listed and given and listed - given > _SAME_COPY:
+                detail = (
+                    f"The list stamps it {header.datestamp}, but GetRecord gives a copy of {item.datestamp}; "
+                    "run again later, or with --full."
+                )
+                item, self._has_stale_copy = Item(header.id), True
+                item.set_aside("unfetched", "FETCH_FAILED", detail)
             self._lists.scope.check(item, specs, self._run.source.set)
             item.datestamp, item.confirmed = item.datestamp or header.datestamp, True
             return item

@@ -8,7 +8,7 @@ import msgspec
 
 from haywain.config.source import Source
 from haywain.metadata.dates import to_edtf
-from nodes.sources.oai.datestamps import datestamp, moment
+from nodes.sources.oai.datestamps import datestamp, moment, within
 
 _ARGUMENTS = {"verb", "metadataPrefix", "set", "from", "until", "identifier", "resumptionToken"}
 
@@ -36,14 +36,14 @@ class OaiSource(Source, kw_only=True):
         return [*super().origin(), self.metadata_prefix, self.set, self.start, self.until]
 
     def covers(self, origin: list[Any]) -> bool:
-        """Wider sets and dates take nothing away."""
-        if len(origin) != len(now := self.origin()):
-            return False
-        sets, start, until = origin[-3:]
+        """Sets and dates are judged for each record, by `has_given_up`."""
+        return len(origin) == len(now := self.origin()) and super().covers([*origin[:-3], *now[-3:]])
+
+    def has_given_up(self, origin: list[Any], datestamp: str | None, fields: dict[str, Any]) -> bool:
+        sets = origin[-3]
         has_sets = not self.set or (sets and all(is_in([name], self.set) for name in sets))
-        has_start = (self.start or "") <= (start or "")
-        has_end = not self.until or (until and f"{until}~" <= f"{self.until}~")  # a day ends after its times
-        return bool(has_sets and has_start and has_end) and super().covers([*origin[:-3], *now[-3:]])
+        is_in_sets = has_sets or is_in(fields.get("set_spec", []), self.set)
+        return not is_in_sets or bool(datestamp and not within(datestamp, self.start, self.until))
 
     def _take_arguments_from_url(self) -> dict[str, str]:
         """People paste whole requests."""

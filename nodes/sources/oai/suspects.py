@@ -16,7 +16,8 @@ from nodes.sources.oai.scope import OUTSIDE_DATES
 from nodes.sources.oai.server import NOT_FOUND
 from nodes.sources.oai.settings import is_in
 
-_OUTAGES = (200, 408, 425, 429, 502, 503, 504)  # 200 for a maintenance page
+# How servers say that they lack an id, or the verb. Any other status is an outage or a refusal.
+_NOT_THERE = (400, 404, 405, 410, 422, 501)
 
 
 class Suspects:
@@ -30,7 +31,9 @@ class Suspects:
         """Call it only when every list has been read or vouched for."""
         suspects = yield from self._find()
         gone = {entry.id for entries in self._ledger.select.gone(None) for entry in entries}
-        if is_held(self._run, sum(suspect.id in gone for suspect in suspects)):
+        if self._run.baseline.has_hold and is_held(
+            self._run, sum(suspect.id in gone for suspect in suspects)
+        ):
             return  # an earlier run has asked, and the answers would change nothing
         doubtful: set[str] = set()
         for chunk in chunks(suspects, 500):
@@ -77,13 +80,17 @@ class Suspects:
 
     def _weigh(self, suspect: Suspect, entry: Entry | None) -> Item | None:
         """What to store for it; None where GetRecord cannot say."""
-        if not (suspect.has_live_row or (entry and entry.version)):
-            return _tombstone(suspect.id)  # nothing of it is published
+        is_wanted = bool(entry and (entry.version or entry.held))
+        if suspect.status and not (suspect.has_live_row or is_wanted):
+            return _tombstone(suspect.id)  # the lists agree, and there is no record to lose
         item, specs, status = self._lists.server.record(suspect.id)
         # Some servers answer 500 for an id that they lack.
-        is_outage = status in _OUTAGES or (status == 500 and not self._knows_its_records)
+        is_outage = status and status not in _NOT_THERE and not (status == 500 and self._knows_its_records)
         if is_outage and not self._run.options.accept_deletions:
-            raise Incomplete(f"{item.detail} Until then, the removal of {suspect.id} cannot be confirmed.")
+            raise Incomplete(
+                f"{item.detail} Until then, the removal of {suspect.id} cannot be confirmed; if it has "
+                f"really gone, run `haywain run {self._source.name} --accept-deletions`."
+            )
         item.confirmed = True
         if item.state == "deleted" or (item.reason == NOT_FOUND and self._knows_its_records):
             return _tombstone(suspect.id)
@@ -99,10 +106,12 @@ class Suspects:
                 )
                 return Item(suspect.id, unchanged=True) if stays else _tombstone(suspect.id)
             if not self._source.set or is_in(specs, self._source.set):
-                self._kept += [] if suspect.status else [suspect.id]
+                self._kept += [suspect.id] if is_wanted and not suspect.status else []
                 return item
         if suspect.has_live_row:
             return item
+        if not suspect.status and entry and entry.listed == self._run.number:
+            return Item(suspect.id, unchanged=True)  # it has only just come, so the identifiers may lag
         # Only with several lists can a tombstone mean that it has moved to one that was read before.
         return _tombstone(suspect.id) if suspect.status == "deleted" and len(self._lists.sets) == 1 else None
 

@@ -175,9 +175,12 @@ def test_no_edit_releases_a_hold_that_stands(workspace, provider):
         ({"set": "a"}, {}),
         ({"from": "2010-01-01"}, {"from": "2000-01-01"}),
         ({"until": "2030-01-01T10:00:00Z"}, {"until": "2030-01-01"}),
+        ({}, {"until": "2099-12-31"}),
+        ({}, {"from": "1990-01-01"}),
+        ({}, {"set": "a"}),
     ],
 )
-def test_an_edit_that_asks_for_no_less_does_not_lift_the_guard(workspace, provide, before, after):
+def test_an_edit_that_leaves_no_record_out_does_not_lift_the_guard(workspace, provide, before, after):
     provider = provide(0)
     provider.web.routes["*"] = provider
     for number in range(30):
@@ -187,3 +190,31 @@ def test_an_edit_that_asks_for_no_less_does_not_lift_the_guard(workspace, provid
         provider.delete(number)
     workspace.source(**provider.keys | after | {"url": provider.keys["url"] + after.get("url", "")})
     assert "20 of 30" in workspace.run(expect=1).text
+
+
+FALLBACKS = """from haywain import transform
+@transform("s")
+def fill(record):
+    record.title = record.title or "[Untitled]"
+    record.fields |= {name: ["Unknown"] for name in ("rights", "publisher", "place", "format")}
+    return record
+"""
+
+
+@pytest.mark.parametrize(
+    "left", ["<dc:title>Work</dc:title>", "<dc:date>1901</dc:date><dc:language>x</dc:language>"]
+)
+@pytest.mark.parametrize("ending", ["accepted", "recovers"])
+def test_a_transforms_fallbacks_do_not_hide_blank_records(workspace, provider, left, ending):
+    workspace.write("fill.py", FALLBACKS)
+    workspace.source(**provider.keys | {"transforms": "fill.py"}).run()
+    published = workspace.records()
+    for options in ([], ["--full"], ["--offline"]):
+        for number in range(20):
+            provider.put(number, metadata=DC.format(left))
+        workspace.run(*options, expect=1)
+        assert workspace.records() == published
+    for number in range(20 if ending == "recovers" else 0):
+        provider.put(number, metadata=described("mended"))
+    workspace.run(*(["--accept-deletions"] if ending == "accepted" else []))
+    assert workspace.counts()["changed"] == 20

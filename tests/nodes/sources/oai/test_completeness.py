@@ -363,7 +363,7 @@ def test_filters_see_a_record_in_each_set_that_sends_it(workspace, provide, key,
 # Outages
 
 
-@pytest.mark.parametrize("reply", [Reply("", 503), Reply("", 500), Reply(MAINTENANCE)])
+@pytest.mark.parametrize("reply", [*(Reply("", code) for code in (503, 500, 401, 403)), Reply(MAINTENANCE)])
 def test_nothing_is_removed_during_an_outage_of_get_record(workspace, provide, reply):
     provider = provide(8)
     workspace.run()
@@ -447,3 +447,56 @@ def test_a_later_until_keeps_what_was_updated_after_it(workspace, provide):
     provider.put(0, "Updated")
     workspace.source(**provider.keys | {"until": second}).run()
     assert workspace.titles() == before
+
+
+@pytest.mark.parametrize("has_get_record", [True, False])
+def test_a_new_record_stays_though_the_identifiers_lag(workspace, provide, has_get_record):
+    provider = provide(30, sizes=False)
+    workspace.run()
+    provider.put(99)
+    header = provider.held[id_of(99)].header()
+    provider.fault = lambda query, reply: (
+        Reply(reply.body.replace(header, "")) if query["verb"] == "ListIdentifiers" else reply
+    )
+    if not has_get_record:
+        provider._GetRecord = lambda query: error("badVerb")
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+
+
+@pytest.mark.parametrize("order", ["stamp", "id", "newest"])
+@pytest.mark.parametrize(("count", "code"), [(10, 0), (30, 1)])
+def test_an_empty_answer_to_every_token_is_the_end_only_if_nothing_follows(
+    workspace, provide, order, count, code
+):
+    provider = provide(count, sizes=False, order=order)
+
+    def fault(query, reply):
+        if "resumptionToken" in query:
+            return Reply(provider.envelope(error("noRecordsMatch")))
+        if "resumptionToken" in reply.body:
+            return reply
+        return Reply(
+            re.sub("(?=</List(Records|Identifiers)>)", "<resumptionToken>t/10</resumptionToken>", reply.body)
+        )
+
+    provider.fault = fault
+    assert ("stops before its end" in workspace.run(expect=code).text) == bool(code)
+
+
+def test_an_older_copy_from_get_record_is_a_failure(workspace, provide):
+    provider = provide(5)
+    provider.put(4, stamp=provider.tick(days=30))
+    workspace.run()
+    old = provider._GetRecord({"identifier": id_of(1), "metadataPrefix": "oai_dc"})
+    late = provider.tick(days=-10)
+    provider.tick(days=10)
+    provider.put(1, "Edited", stamp=late)
+    provider.fault = lambda query, reply: (
+        Reply(provider.envelope(old)) if query["verb"] == "GetRecord" else reply
+    )
+    workspace.run(expect=1)
+    assert "GetRecord gives a copy of" in workspace.problems()[id_of(1)]["detail"]
+    provider.fault = lambda query, reply: reply
+    workspace.run()
+    assert workspace.titles() == provider.titles()

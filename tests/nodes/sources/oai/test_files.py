@@ -72,3 +72,20 @@ def test_of_two_versions_of_a_record_the_later_stamp_wins(workspace):
     workspace.run()
     assert workspace.counts() == {"unchanged": 1, "duplicate": 2}
     assert workspace.titles() == {id_of(0): "Newer"}
+
+
+@pytest.mark.parametrize("lost", [0, 1, 2])
+def test_a_lost_page_deletes_nothing_whatever_lies_beside_it(workspace, lost):
+    def write(name, verb, number, asked="", token=""):
+        body = f"{provider.held[id_of(number)].record()}<resumptionToken>{token}</resumptionToken>"
+        root = '<OAI-PMH xmlns="http://www.openarchives.org/OAI/2.0/">'
+        text = f'{root}<request resumptionToken="{asked}"/><{verb}>{body}</{verb}></OAI-PMH>'
+        return workspace.write(f"pages/{name}.xml", text)
+
+    provider, tokens = Provider(4), ["", "a", "b", ""]
+    pages = [write(number, "ListRecords", number, *tokens[number : number + 2]) for number in range(3)]
+    write("extra", "GetRecord", 3)
+    assert "only a part" not in workspace.source(type="oai", path="pages").run().text
+    pages[lost].unlink()
+    workspace.run()
+    assert len(workspace.records()) == 4 and "only a part" in str(workspace.summary()["messages"])

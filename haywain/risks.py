@@ -1,6 +1,7 @@
 """Tells a record that has been edited from one that has been spoiled, or from another record altogether."""
 
 import re
+from typing import NamedTuple
 
 from haywain.record import Fields, Record
 
@@ -9,12 +10,24 @@ _HEADER_FIELDS = ("datestamp", "set_spec")
 _ROOT_NAME = re.compile(r"<(?:[\w.-]+:)?([\w.-]+)").match
 
 
-def is_spoiled(before: Record, after: Record) -> bool:
+class Outline(NamedTuple):
+    """What a record has, without the values."""
+
+    has_title: bool
+    format: str | None
+    names: list[str]  # of its fields
+
+    @classmethod
+    def of(cls, record: Record) -> "Outline":
+        names = {name.partition("@")[0] for name in _description(record)}
+        return cls(bool(record.title), _format(record), sorted(names))
+
+
+def is_spoiled(before: Outline, after: Outline) -> bool:
     """It has lost its title or most of its fields, or is in another format."""
-    if (before.title and not after.title) or _format(before) != _format(after):
+    if (before.has_title and not after.has_title) or before.format != after.format:
         return True
-    had, has = ({name.partition("@")[0] for name in _description(one)} for one in (before, after))
-    return 2 * len(had & has) < len(had)
+    return 2 * len({*before.names} & {*after.names}) < len(before.names)
 
 
 def is_same_record(one: Record, other: Record) -> bool:

@@ -1,0 +1,54 @@
+"""Shows the guard what a provider has sent, since a transform's fallback values can hide a blank record."""
+
+from contextlib import suppress
+from typing import Any
+
+from haywain.batch import Item
+from haywain.field_usage import Usage
+from haywain.record import Record
+from haywain.risks import Outline, is_spoiled
+from haywain.run import Run
+from nodes.transform.mapping import Mapper
+
+_NOTE = "published outline {}"
+
+
+class PublishedOutlines:
+    """Those of a batch's published records, as they were before transforms.
+
+    They come from mapping the stored input again. A change that is held or fails replaces that input while
+    the record stays as published, so the outline is then kept in a note.
+    """
+
+    def __init__(self, run: Run[Any], mapper: Mapper, items: list[Item]) -> None:
+        self._ledger, self._items = run.ledger, items
+        self._outlines: dict[str, Outline] = {}
+        self._noted: dict[str, Any] = {}
+        if not (run.source.transforms and run.baseline.is_exceeded_by(run.baseline.size)):
+            return
+        digests = {item.id: item.digest for item in items if not item.replayed}
+        published = [one for one in run.ledger.entries(item.id for item in items).values() if one.version]
+        self._noted = run.ledger.notes([_NOTE.format(entry.id) for entry in published])
+        changed = []
+        for entry in published:
+            if (entry.held or entry.state != "ok") and (noted := self._noted.get(_NOTE.format(entry.id))):
+                self._outlines[entry.id] = Outline(*noted)
+            elif digests.get(entry.id, entry.digest) != entry.digest:
+                changed.append(entry)
+        for stored in run.ledger.items(changed):
+            with suppress(Exception):  # the guard still compares the finished records
+                self._outlines[stored.id] = Outline.of(mapper.record(stored, run.source, Usage()))
+
+    def judge(self, item: Item, mapped: Record) -> None:
+        if before := self._outlines.get(item.id):
+            item.is_spoiled = is_spoiled(before, Outline.of(mapped))
+
+    def save(self) -> None:
+        """Once every item has its result."""
+        notes: dict[str, Any] = dict.fromkeys(self._noted)
+        for item in self._items if self._outlines else ():
+            if (item.is_spoiled or item.state != "ok") and (outline := self._outlines.get(item.id)):
+                notes[_NOTE.format(item.id)] = list(outline)
+        if notes:
+            with self._ledger.deferred_commit():
+                self._ledger.save_notes(notes)
