@@ -189,8 +189,8 @@ def test_whatever_ids_manifests_give_each_is_one_record(library, monkeypatch, se
         served = {number: choose.choice(works) for number in choose.sample(range(8), choose.randint(3, 8))}
         library.routes |= {f"/m/{number}": with_etag(work) for number, work in served.items()}
         library.routes["/top"] = collection(map(library.url, served))
-        for _ in range(2):
-            library.run()
+        for options in (["--accept-deletions"], []):  # since known addresses give other manifests
+            library.run(*options)
             assert library.titles() == sorted({work["label"] for work in served.values()})
         assert not manifests.MAX_WAITING or library.workspace.counts().keys() <= {"unchanged", "duplicate"}
 

@@ -220,7 +220,8 @@ def test_two_entries_with_one_id_and_one_time_are_both_kept(site):
 def test_two_items_with_one_guid_and_link_on_different_pages_are_both_kept(site):
     def page(request):
         number = int(request.query.get("n", 0))
-        return rss([item(number, guid="same", link=HOME + "same"), item(number + 5)], next="?n=1")
+        items = [item(number, guid="same", link=HOME + "same"), item(number + 5)]
+        return rss(items, next=None if number else "?n=1")
 
     for options in ([], ["--full"]):
         assert site.harvest(page, *options) == titles([0, 1, 5, 6])
