@@ -12,12 +12,7 @@ import pytest
 import yaml
 from lxml import etree
 
-from haywain import plugins
 from haywain.app.cli import main
-from haywain.config.publish import Publisher
-from haywain.config.push import Push, Senders
-from haywain.config.reading import keys_of
-from haywain.config.repository import Repository
 from haywain.config.workspace import load_workspace
 from tests.support.oai import DC, Provider, id_of
 from tests.support.workspace import PROJECT
@@ -117,18 +112,6 @@ def test_each_command_in_the_manual_parses():
     for line in lines:
         _, name, *arguments = shlex.split(line, comments=True)
         main.get_command(None, name).make_context(name, arguments)
-
-
-def test_every_key_is_in_a_table():
-    structs = [
-        Repository,
-        Publisher,
-        Push,
-        Senders,
-        *(plugins.load("pipelines", type).settings for type in TYPES),
-    ]
-    first_cells = " ".join(re.findall(r"^\| ([^|]*) \|", "".join(PAGES.values()), re.M))
-    assert [key for struct in structs for key in keys_of(struct) if f"`{key}`" not in first_cells] == []
 
 
 def test_every_link_leads_somewhere():

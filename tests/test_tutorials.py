@@ -1,7 +1,7 @@
 """The tutorials, followed from top to bottom as their pages give them.
 
-A `console` block is typed, and must print what it shows, where … stands for any text or lines. Any other block is saved
-in the file that the sentence before it names or, if it is a `diff`, applied to that file.
+A `console` block is typed, and must print what it shows, where … stands for any text or lines.
+Any other block is saved in the file that the sentence before it names. A `diff` is applied to that file.
 """
 
 import os

@@ -16,7 +16,8 @@ from haywain.app.cli import config_option
 def command(source: str, config: Path, number: int, dry_run: bool) -> None:
     """Undo one ingest set: withdraw what it created, and restore what it changed.
 
-    Nothing is purged. `haywain status` lists the sets, and `haywain ingest SOURCE --set N` sends one again.
+    Nothing is purged. `haywain status SOURCE` lists the ingest sets, and `haywain ingest SOURCE --set N`
+    sends one again.
 
     \b
     Example:
