@@ -141,9 +141,7 @@ class Client:
         for redirects in range(MAX_REDIRECTS + 1):
             try:
                 # Prepared first, so that we check the URL and the host that requests will use.
-                request = self._session.prepare_request(
-                    requests.Request(self._method, url, {"Accept": accept})
-                )
+                request = self._session.prepare(self._method, url, accept)
                 conditions = conditional_headers(validators, request.url or url, is_redirected=redirects > 0)
                 request.headers.update(conditions)
                 response = self._exchange(request, save)

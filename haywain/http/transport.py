@@ -13,6 +13,8 @@ from typing import Any
 
 import requests
 from requests.adapters import HTTPAdapter
+from requests.structures import CaseInsensitiveDict
+from requests.utils import DEFAULT_ACCEPT_ENCODING
 from urllib3 import HTTPConnectionPool, HTTPSConnectionPool, PoolManager
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.util.ssl_match_hostname import CertificateError
@@ -120,6 +122,18 @@ class Session(requests.Session):
         self.trust_env = False
         self.mount("http://", adapter)
         self.mount("https://", adapter)
+
+    def prepare(self, method: str, url: str, accept: str) -> requests.PreparedRequest:
+        """For a request without a body. `prepare_request` would add a third to the cost of each."""
+        request = requests.PreparedRequest()
+        request.method = method
+        request.headers = CaseInsensitiveDict({"Accept": accept, "Accept-Encoding": DEFAULT_ACCEPT_ENCODING})
+        request.prepare_url(url, None)
+        if "@" in url:
+            request.prepare_auth(None, url)
+        if self.cookies:
+            request.prepare_cookies(self.cookies.copy())
+        return request
 
     def get_redirect_target(self, resp: requests.Response) -> None:
         return None

@@ -250,3 +250,16 @@ def test_a_tls_handshake_that_is_cut_is_retried_and_not_blamed_on_the_certificat
     assert (workspace.counts(), context.cuts) == ({"new": 1}, 0)
     workspace.write("ca.pem", "not a certificate")
     assert "ca_bundle" in workspace.run(expect=1).text
+
+
+def test_a_providers_session_cookie_is_sent_back(workspace, provide):
+    provider, cookies = provide(25), []
+
+    def answer(request):
+        cookies.append(request.headers.get("Cookie"))
+        reply = provider(request)
+        return Reply(getattr(reply, "body", reply), headers={"Set-Cookie": "session=7; Path=/"})
+
+    provider.web.routes["/oai"] = answer
+    workspace.run()
+    assert cookies[0] is None and set(cookies[1:]) == {"session=7"}
