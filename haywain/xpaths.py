@@ -1,7 +1,7 @@
 """XPath, also as people write it: with prefixes that only the document declares, or with none."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, lru_cache
 from typing import Any
 
@@ -42,10 +42,10 @@ def select(
     return found
 
 
-def texts(found: Any) -> Iterator[str]:
+def texts(found: Any, read: Callable[[xml.Element], str] | None = None) -> Iterator[str]:
     for one in found if isinstance(found, list) else [found]:
         if isinstance(one, xml.Element):
-            yield "".join(one.itertext())
+            yield read(one) if read else "".join(one.itertext())
         elif isinstance(one, bool):
             yield str(one).lower()
         elif one == one:  # which NaN is not

@@ -49,6 +49,15 @@ _PATHS = {
     r"|portal\.issn\.org/)",
 }
 _PATH = re.compile("/(?:" + "|".join(f"({pattern})" for pattern in _PATHS.values()) + ")").search
+# Pages that are the item's only where it has no other: a finding aid, or one on the provider's own machine.
+_LAST_RESORT = re.compile(
+    r"find(?:ing)?[-_]?aids?\b|/repositories/\d+/resources/\d+/?$|/ead(?:\w{3}\.|/)|://localhost[:/]"
+).search
+# A resolver with nothing to resolve, or with the prefix of every DSpace that has registered none.
+_LEADS_NOWHERE = re.compile(r"[/.](?:doi\.org/?$|handle\.net(?:/?$|/123456789/))").search
+_REPEATED_RESOLVER = re.compile(
+    r"^https?://(?:dx\.)?doi\.org/(?=https?://)|(?<=doi\.org/)doi: ?", re.IGNORECASE
+)
 _THUMBNAIL_QUERY = re.compile(r"[?&](?:file|size|type)=thumb(?:nail)?(?:&|$)", re.IGNORECASE).search
 _PATH_KINDS = dict(enumerate(_PATHS, 1))
 
@@ -62,7 +71,8 @@ _LABELS = {
     r"|table des mati|sommaire|^[ií]ndice\b|publisher(?:'s)? (?:description|information|web)|sample text"
     r"|biographical information|^(?:book )?reviews?(?: \(.*)?$|^(?:abstract|summary|errata)$"
     r"|inhoudsopgave|^s[uo]mm?[aá]rio?\b|spis tre|^obsah|inneh[aå]ll|indhold|innhold|sisällys|tartalomjegyz"
-    r"|содержание|оглавление|目次|目录|verlagsinfo|leseprobe|author biography|^supplement|^finding aid",
+    r"|содержание|оглавление|目次|目录|verlagsinfo|leseprobe|author biography|^supplement|^finding aid"
+    r"|^(?:excerpt|sample(?: chapter| pages)?|extrait)$",
     Kind.FILE: r"^(?:pdf|epub)\b|\((?:pdf|epub)\)",
 }
 _LABEL_SEARCHES = [(kind, re.compile(pattern, re.IGNORECASE).search) for kind, pattern in _LABELS.items()]
@@ -89,12 +99,14 @@ def kind_of(url: str, label: str = "", media_type: str = "") -> Kind:
     extension = path.rpartition(".")[2]
     if "?" in url and _THUMBNAIL_QUERY(url):
         kind = Kind.THUMBNAIL
+    elif _LEADS_NOWHERE(path):
+        kind = Kind.RELATED
     elif match := _PATH(path):
         kind = _PATH_KINDS[match.lastindex or 0]
     elif extension in _FILE_EXTENSIONS and path.count("/") > 2:  # .zip and .ps also end host names
         kind = Kind.FILE
     else:
-        kind = Kind.PAGE
+        kind = Kind.DOI if _LAST_RESORT(path) else Kind.PAGE
     if kind is Kind.FILE and extension in _IMAGE_EXTENSIONS and _is_small_image(path):
         kind = Kind.THUMBNAIL
     return _as_described(kind, label.strip(" .:"), media_type.lower()) if label or media_type else kind
@@ -141,11 +153,13 @@ def best_url(addresses: Iterable[Address]) -> str | None:
     """The first address of the best kind."""
     usable = (address for address in addresses if address[0] < Kind.THUMBNAIL)
     # A real DOI comes before a page that only ranks as one.
-    best = min(usable, key=lambda one: (one[0], one[0] is Kind.DOI and is_page(one[1])), default=None)
+    best = min(
+        usable, key=lambda one: (one[0], one[0] is Kind.DOI and not _PATH(one[1].lower())), default=None
+    )
     if not best:
         return None
     url = next(iter(split_links(best[1])), best[1])
-    return url.rstrip(".,;") if "doi.org/10." in url else url
+    return _REPEATED_RESOLVER.sub("", url).rstrip(".,;") if "doi.org/" in url else url
 
 
 def doi_url(text: str) -> str | None:

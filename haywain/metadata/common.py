@@ -114,8 +114,8 @@ class CommonMapper:
             self._provider,
             title,
             others,
-            _distinct(get("creators")),
-            _distinct(get("contributors")),
+            _names(get("creators")),
+            _names(get("contributors")),
             _distinct(get("publishers")),
             descriptions,
             _distinct(get("subjects")),
@@ -236,6 +236,11 @@ _year_range = _cached(year_range)
 
 def _distinct(texts: list[str] | None) -> list[str]:
     return [] if not texts else texts if len(texts) == 1 else [*dict.fromkeys(texts)]
+
+
+def _names(texts: list[str] | None) -> list[str]:
+    """Repositories list the address of a person's profile beside the name."""
+    return _distinct([text for text in texts if not is_web(text)]) if texts else []
 
 
 def _first_link(texts: list[str] | None) -> str | None:

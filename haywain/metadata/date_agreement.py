@@ -15,11 +15,14 @@ from haywain.record import Fields
 MAX_DATES = 300  # each is compared with each, and more of them are an index and no date
 # Languages in which a bare year such as 1234 is likely to be of the Hijri or Persian calendar.
 _HIJRI_LANGUAGE = re.compile(r"@(?:ar|ara|fa|fas|per|ota|ps|pus|ur|urd)(?:-|$)").search
+_HIJRI_CALENDAR = re.compile(r"hi[jg]r|hegir|islam|persian|jalali|shamsi|هجر|^a\.?h\b", re.IGNORECASE).search
 
 
 def reader_for(fields: Fields) -> Callable[[str], str | None]:
-    """`to_edtf`, except that a text given in Arabic or Persian counts as written in that script."""
+    """`to_edtf`, except that an early year in Arabic or Persian, or of a Hijri `calendar`, needs an era."""
     tagged = {name for name in fields if "@" in name and _HIJRI_LANGUAGE(name)}
+    if any(map(_HIJRI_CALENDAR, fields.get("calendar", ()))):
+        tagged = set(fields)
     if not tagged:
         return to_edtf
     doubtful = {text for name in tagged for text in fields[name]}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from math import inf
 
-from haywain.metadata.dates import to_edtf
+from haywain.metadata.dates import is_placeholder, to_edtf
 from haywain.metadata.dates.calendars import (
     FIRST_CERTAIN_YEAR,
     is_calendar_pair,
@@ -96,7 +96,7 @@ def _may_stand_in(edtf: str, unread: str) -> bool:
 
     "Undated" or "Ming dynasty" has none. An estimate may follow it, but an exact day is a later event's.
     """
-    numbers = _numbers(unread) - {0, 9999}
+    numbers = set() if is_placeholder(unread) else _numbers(unread) - {0, 9999}
     day = re.fullmatch(r"\d{4}-\d\d-(\d\d)(?:T.*)?", edtf)
     if not numbers:
         return not day

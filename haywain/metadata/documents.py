@@ -17,7 +17,7 @@ from haywain.metadata.edtf import overlaps
 from haywain.metadata.links import is_web
 from haywain.metadata.roles import is_creator
 from haywain.metadata.summary import summarise
-from haywain.metadata.text import SUPERSCRIPTS, add, one_line
+from haywain.metadata.text import add, one_line
 from haywain.metadata.values import leaves, name_of, text_of
 from haywain.record import Record
 from haywain.xml import Element
@@ -102,7 +102,6 @@ _NAME_PARTS = (("namelink", "surname"), ("given-names", "given_name", "forename"
 _LINK_ATTRIBUTES = ("{http://www.w3.org/1999/xlink}href", "url", "instanceurl")
 # What stands within a title or a name and is no part of it. A group's members are in its contrib-group.
 _ASIDES = ("fn", "note", "footnote", "aff", "affiliation", "email", "idno", "address", "contrib-group")
-_TEX_BODY = re.compile(r"\\begin\{document\}(.*)\\end\{document\}", re.DOTALL).search
 
 
 def paths_of(root: Element) -> Paths | None:
@@ -184,26 +183,12 @@ def _is_aside(element: Element) -> bool:
     return name in _ASIDES or (name == "xref" and not re.search(r"[^\W\d]{3}", text_of(element)))
 
 
-def _is_exponent(sup: Element) -> bool:
-    before = sup.xpath("string(preceding-sibling::node()[1])")
-    return before[-1:].isdigit() and not len(sup) and text_of(sup).lstrip("-−+").isdigit()
-
-
 def _own_text(element: Element) -> str:
-    """A title or name on one line, without its asides, and with each formula once."""
+    """A title or name on one line, without its asides."""
     element = deepcopy(element)
     for part in list(element.iterdescendants("*")):
-        name = name_of(str(part.tag))
-        if _is_aside(part) or name in ("annotation", "annotation-xml", "del"):
+        if _is_aside(part) or name_of(str(part.tag)) == "del":
             part.clear(keep_tail=True)
-        elif name == "sup" and _is_exponent(part):
-            part.text = text_of(part).translate(SUPERSCRIPTS)
-        elif name == "break":
-            part.text = " "
-        elif name == "alternatives":
-            part[:] = (_find(part, "math textual-form tex-math") or part[:])[:1]
-        elif name == "tex-math" and (body := _TEX_BODY(part.text or "")):
-            part.text = body[1].strip().strip("$")
     return one_line(text_of(element))
 
 

@@ -26,7 +26,7 @@ def iso_codes(text: str) -> list[str]:
     """Empty unless every part of a list such as "Latin and French" is known."""
     if len(text) > _LONGEST:
         return []
-    if code := _code(text) or _named(text):
+    if code := _code(re.sub(r"^([a-z]{2})/(?=[A-Z]{2}$)", r"\1-", text)) or _named(text):  # fr/CA is a region
         return [code]
     parts = [part.removeprefix("and ") for part in _JOINT.split(text.strip(" .")) if part]
     if len(parts) == 1 and re.fullmatch(r"[a-z]{2,3}(?: [a-z]{2,3})+", text):

@@ -1,10 +1,10 @@
 """What a METS 1 or METS 2 document says of the work itself, and not of its parts."""
 
 import re
-from collections.abc import Iterator
 
 from haywain.metadata.addresses import Address, Kind, kind_of
 from haywain.metadata.links import is_web
+from haywain.metadata.mets_levels import description_ids, own_description, own_divs
 from haywain.metadata.text import one_line
 from haywain.metadata.values import text_of
 from haywain.xml import Element
@@ -21,7 +21,13 @@ _THUMBNAIL_USES = ("teaser", "thumb")  # how USE begins, best first
 
 
 def main_description(mets: Element) -> Element | None:
-    """What the work's own dmdSec wraps, such as a <mods>. None if only its parts are described."""
+    """What the work's own dmdSec wraps, such as a <mods>. None if none can be told to be its own."""
+    rivals = candidates(mets)
+    return own_description(rivals, label(mets) or "") if len(rivals) > 1 else next(iter(rivals), None)
+
+
+def candidates(mets: Element) -> dict[Element, Element]:
+    """The descriptions of the work's own level in the richest format, each with its section."""
     sections = [
         *mets.iterfind("{*}dmdSec"),
         *(md for md in mets.iterfind("{*}mdSec//{*}md") if _is_descriptive(md)),
@@ -37,18 +43,22 @@ def main_description(mets: Element) -> Element | None:
     latest = {
         each: newest for group in groups.values() for newest in [max(group, key=_recency)] for each in group
     }
-    described = [(section.get("ID"), contents[latest[section]]) for section in contents]
-    levels = [[content for key, content in described if key in _ids(div)] for div in _whole_work(mets)]
-    if not any(_rank(content) < len(_FORMATS) for level in levels for content in level):
-        parts = (part for part in mets.iter("{*}div", "{*}file") if part.get("DMDID") or part.get("MDID"))
-        of_parts = {key for part in parts for key in _ids(part)}
-        levels.append([content for key, content in described if key not in of_parts])
-    best = [min(level, key=_rank) for level in levels if level]
-    return min(best, key=lambda content: _rank(content) == len(_FORMATS), default=None)
+    described = {section: contents[latest[section]] for section in contents}
+    by_id = {section.get("ID"): section for section in contents}
+    levels = [[by_id[key] for key in description_ids(div) if key in by_id] for div in own_divs(mets)]
+    if not any(_rank(described[section]) < len(_FORMATS) for level in levels for section in level):
+        named = {key for part in mets.iter("{*}div", "{*}file") for key in description_ids(part)}
+        levels.append([section for section in contents if section.get("ID") not in named])
+    ranks = {section: _rank(content) for section, content in described.items()}
+    known = (level for level in levels if any(ranks[section] < len(_FORMATS) for section in level))
+    if not (level := next(known, None) or next(filter(None, levels), None)):
+        return {}
+    best = min(ranks[section] for section in level)
+    return {described[section]: section for section in level if ranks[section] == best}
 
 
 def label(mets: Element) -> str | None:
-    labels = (one_line(element.get("LABEL", "")) for element in (mets, *_whole_work(mets)))
+    labels = (one_line(element.get("LABEL", "")) for element in (mets, *own_divs(mets)))
     return next(filter(None, labels), None)
 
 
@@ -67,21 +77,6 @@ def addresses(mets: Element) -> list[Address]:
         )
         found.append((Kind.THUMBNAIL, next(filter(is_web, links), "")))
     return [(kind, url) for kind, url in found if is_web(url)]
-
-
-def _whole_work(mets: Element) -> Iterator[Element]:
-    """The divs that stand for everything in the document: those above the first fork of a structMap."""
-    maps = [*mets.iterfind("{*}structMap"), *mets.iterfind("{*}structSec/{*}structMap")]
-    for struct_map in sorted(maps, key=lambda each: each.get("TYPE", "").lower() != "logical"):
-        chain = [struct_map]
-        while len(divs := chain[-1].findall("{*}div")) == 1:
-            chain += divs
-        # A div that points to another METS document is a parent, such as the journal of this issue.
-        yield from sorted(chain[1:], key=lambda div: div is not chain[-1] and div.find("{*}mptr") is not None)
-
-
-def _ids(element: Element) -> list[str]:
-    return (element.get("DMDID") or element.get("MDID") or "").split()
 
 
 def _is_descriptive(md: Element) -> bool:

@@ -9,8 +9,8 @@ from lxml import etree
 from haywain.metadata.addresses import FIELD_NAMES, Address, Kind, best_url, classified, labelled_kind
 from haywain.metadata.links import is_web
 from haywain.metadata.mods_dates import date_of
-from haywain.metadata.roles import is_creator, is_of_the_copy
-from haywain.metadata.text import one_line
+from haywain.metadata.roles import has_no_part_in_work, is_creator
+from haywain.metadata.text import one_line, plain_title
 from haywain.metadata.values import XML_LANG, Description, Value, leaves, name_of, text_of
 from haywain.xml import Element
 
@@ -98,6 +98,8 @@ def display_title(info: Element) -> str:
     parts = [(_TITLE_PARTS[tag], part) for part in info[:] if (tag := part.tag) in _TITLE_PARTS]
     for (_, joint), element in sorted(parts, key=itemgetter(0)):
         part = text_of(element)
+        if "<" in part or "&" in part:  # HTML that a depositor typed
+            part = plain_title(part) or part
         if not (text and part) or (joint == " " and is_attached):
             text += part
         else:
@@ -176,7 +178,7 @@ def agent_kind(name: Element) -> str:
     roles = [
         role for term in name.iter(f"{M}roleTerm") for role in (text_of(term), term.get("valueURI")) if role
     ]
-    is_main = name.get("usage") == "primary" and not is_of_the_copy(roles)
+    is_main = name.get("usage") == "primary" and not has_no_part_in_work(roles)
     return "creator" if not roles or is_main or is_creator(roles) else "contributor"
 
 

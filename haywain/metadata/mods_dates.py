@@ -12,7 +12,7 @@ from haywain.metadata.date_kinds import (
     spanning,
 )
 from haywain.metadata.dates import from_coded, to_edtf
-from haywain.metadata.edtf import is_edtf, overlaps
+from haywain.metadata.edtf import bounds, is_edtf, overlaps
 from haywain.metadata.values import text_of
 from haywain.xml import Element, local_name
 
@@ -29,10 +29,16 @@ def date_of(mods: Element) -> str | None:
     """The key date, or else the best by kind."""
     dates = work_dates(mods)
     edtf = best_reading((text_of(date), _weighed(date, dates)) for date in dates if text_of(date))
-    # Dates of equal rank are weighed together, except that MARC's order has a meaning.
-    if not edtf or len(dates) == 1 or any(each.get("encoding") == "marc" for each in dates):
+    if not edtf or len(dates) == 1:
         return edtf
     best = next(date for date in dates if _weighed(date, dates) == edtf)
+    if best.get("keyDate") == "yes" or best.get("encoding"):
+        stated = (_weighed(date, dates) for date in dates[:MAX_DATES] if _may_state(date, best))
+        if wider := next((each for each in stated if each and _is_sort_key(edtf, each)), None):
+            return wider
+    # Dates of equal rank are weighed together, except that MARC's order has a meaning.
+    if any(each.get("encoding") == "marc" for each in dates):
+        return edtf
     peers = [date for date in dates if _rank(date) == _rank(best)]
     if len(peers) > MAX_DATES:
         return None
@@ -41,6 +47,33 @@ def date_of(mods: Element) -> str | None:
         return edtf
     are_parts = local_name(best) == "dateCreated" and all(re.search("[/X]", each) for each in readings)
     return spanning(readings) if are_parts else common_date(readings)
+
+
+def _may_state(date: Element, key: Element) -> bool:
+    """Whether a date may be the full statement of what the key stands for. A dateOther may stand for any."""
+    is_same_kind = _kind(date) == _kind(key) or local_name(key) == "dateOther"
+    is_other_form = any(date.get(name) != key.get(name) for name in ("keyDate", "encoding"))
+    return is_same_kind and is_other_form and _event(date) in ([], _event(key))
+
+
+def _event(date: Element) -> object:
+    return date.xpath("../@eventType")
+
+
+def _is_sort_key(key: str, stated: str) -> bool:
+    """Whether the key is the stated date without its range or its doubt, so that a system can sort by it."""
+    inner, outer = bounds(key), bounds(stated)
+    if not inner or not outer or not overlaps(key, stated):
+        return False
+    if inner == outer:
+        return bool(re.search("[?~%]", stated)) and not re.search("[?~%]", key)
+    if "/" in key:
+        return False
+    # A range sorts by its start or its middle year. A real day in it, or a year in a century, says more.
+    is_year = re.fullmatch(r"\d{4}[?~%]?|\d{4}-01-01(?:T.*)?", key)
+    if inner[1] and outer[1] and outer[1] <= inner[1] and inner[0] and outer[0] and inner[0] <= outer[0]:
+        return False
+    return inner[0] == outer[0] or bool(is_year and not stated.endswith("XX"))
 
 
 def _rank(date: Element) -> tuple[object, ...]:
@@ -71,7 +104,12 @@ def _weighed(date: Element, dates: list[Element]) -> str | None:
 
 
 def _reading(date: Element) -> str | None:
-    return range_of(date) if date.get("point") in ("start", "end") else _single(date)
+    if date.get("point") in ("start", "end"):
+        return range_of(date)
+    after = date.getnext()
+    if after is None or after.get("point") != "end" or _kind(after) != _kind(date):
+        return _single(date)
+    return (date.find("../*[@point='start']") is None and range_of(after)) or _single(date)
 
 
 def work_dates(mods: Element) -> list[Element]:
@@ -100,6 +138,8 @@ def range_of(date: Element) -> str | None:
     """The range of which this date is one end. Ends pair up in the order in which they are written."""
     siblings = [each for each in date.xpath("../*") if _kind(each) == _kind(date)]
     starts, ends = ([each for each in siblings if each.get("point") == point] for point in ("start", "end"))
+    if not starts:  # providers often mark only the end
+        starts = [each for each in siblings[: siblings.index(ends[0])] if not each.get("point")][-1:]
     at = (starts if date in starts else ends).index(date)
     first, last = (_single(side[at]) if at < len(side) else None for side in (starts, ends))
     # A form that offers a range leaves the end blank for a single date.

@@ -11,10 +11,20 @@ ROLES = {
 }
 _CREATOR_TERMS = ("creator", "author", "artist", "cartographer", "composer", "photographer")
 _CREATORS = {*_CREATOR_TERMS, *(ROLES[term] for term in _CREATOR_TERMS), "joint author", "dissertant", "dis"}
-# Those who owned or handled one copy, and had no part in the work.
-_OF_THE_COPY = {
+# Those who only owned or handled one copy, or whom the work is for or about.
+_NO_PART = {
     *("former owner", "fmo", "owner", "own", "donor", "dnr", "depositor", "dpt", "bookseller", "bsl"),
     *("seller", "sll", "binder", "bnd", "repository", "rps", "inscriber", "ins"),
+    *("addressee", "recipient", "rcp", "honoree", "honouree", "hnr", "dedicatee", "dte", "depicted", "dpc"),
+    *(
+        "adressat",
+        "adressatin",
+        "gefeierter",
+        "gefeierte",
+        "widmungsempfänger",
+        "destinataire",
+        "dédicataire",
+    ),
 }
 
 
@@ -23,8 +33,8 @@ def is_creator(roles: Iterable[str]) -> bool:
     return any(_term(role) in _CREATORS for role in roles)
 
 
-def is_of_the_copy(roles: list[str]) -> bool:
-    return bool(roles) and all(_term(role) in _OF_THE_COPY for role in roles)
+def has_no_part_in_work(roles: list[str]) -> bool:
+    return bool(roles) and all(_term(role) in _NO_PART for role in roles)
 
 
 def _term(role: str) -> str:

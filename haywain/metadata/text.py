@@ -6,6 +6,9 @@ import unicodedata
 from functools import lru_cache
 from html.entities import html5
 
+from lxml import etree
+
+from haywain.metadata.inline import SCRIPT_SIGNS, inner_text
 from haywain.record import Fields
 
 _BLOCK = re.compile(
@@ -32,9 +35,13 @@ _START_TAG = re.compile(r"<([\w:-]+)")
 _END_TAG = re.compile(r"</([\w:-]+)")
 # Only with its semicolon, or "?a=1&copy=2" would gain a copyright sign.
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|(\w+));")
-# Without its markup, 10<sup>5</sup> would read as 105.
-_EXPONENT = re.compile(r"(?<=\d)<sup>([-−+]?[0-9]+)</sup>", re.IGNORECASE)
-SUPERSCRIPTS = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
+# Elements whose tags are part of what they say.
+_NOTATION = re.compile(
+    r"<((?:\w+:)?(?:math|su[bp]|inf)(?=[\s>])|span(?=\s[^<>]*vertical-align: ?su))[^<>]*(?<!/)>",
+    re.IGNORECASE,
+).search
+_STRAY_BRACKET = re.compile(f"(?!{_TAG.pattern})<", re.IGNORECASE)
+_HTML_PARSER = etree.HTMLParser(encoding="utf-8")
 # As in HTML, these control characters stand for those of Windows-1252: &#146; is an apostrophe.
 _C1 = re.compile("[\x80\x82-\x8c\x8e\x91-\x9c\x9e\x9f]")
 _SPACES = re.compile(r"[ \t\xa0]+")
@@ -80,7 +87,6 @@ def plain_text(markup: str, is_title: bool = False) -> str:
 
 
 def _without_tags(markup: str, is_title: bool) -> str:
-    markup = _EXPONENT.sub(lambda power: power[1].translate(SUPERSCRIPTS), markup)
     closed = {name.lower() for name in _END_TAG.findall(markup)}
     if is_title:
         closed &= {name.lower() for name in _START_TAG.findall(markup)} - {"script", "style"}
@@ -88,6 +94,8 @@ def _without_tags(markup: str, is_title: bool) -> str:
     def replace(tag: re.Match[str]) -> str:
         name, rest = tag["name"].lower(), tag["rest"].strip()
         separator = _separator(name)
+        if name in SCRIPT_SIGNS and separator == "" and tag[0][1] != "/" and rest != "/":  # it has no end
+            separator = SCRIPT_SIGNS[name]
         if name in closed:
             return separator or ""
         # Neither "a<b and c>d" nor "<untitled>" is closed, or gives an attribute a value.
@@ -96,7 +104,29 @@ def _without_tags(markup: str, is_title: bool) -> str:
 
     # Within HTML, a line break in the source is only a space.
     markup = " ".join(markup.split()) if closed else markup
-    return _TAG.sub(replace, _HIDDEN.sub(lambda part: part[0] if _is_prose(part, is_title) else "", markup))
+    markup = _HIDDEN.sub(lambda part: part[0] if _is_prose(part, is_title) else "", markup)
+    return _TAG.sub(replace, _with_plain_notation(markup) if closed and _NOTATION(markup) else markup)
+
+
+def _with_plain_notation(markup: str) -> str:
+    """Each formula, superscript and subscript that has its end tag becomes the text that it would in XML."""
+    spans: list[tuple[int, int]] = []
+    opened: dict[str, list[re.Match[str]]] = {}
+    for tag in _TAG.finditer(markup):
+        starts = opened.setdefault(tag["name"].lower(), [])
+        if tag[0][1] != "/":
+            starts.append(tag)
+        elif starts and _NOTATION((start := starts.pop())[0]):
+            spans.append((start.start(), tag.end()))
+    parts, done = [], 0
+    for begin, end in sorted(spans):
+        if begin >= done:  # and so not within another
+            source = _ENTITY.sub(lambda entity: html.escape(_character(entity)), markup[begin:end])
+            source = _STRAY_BRACKET.sub("&lt;", source)
+            tree = etree.fromstring(f"<body>{source}".encode(errors="replace"), _HTML_PARSER)
+            parts += [markup[done:begin], html.escape(inner_text(tree), quote=False)]
+            done = end
+    return "".join(parts) + markup[done:]
 
 
 def _is_mention(tag: re.Match[str], name: str, is_title: bool) -> bool:

@@ -1,17 +1,16 @@
 """The values in a piece of XML, each with the place that it came from."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
 
 import msgspec
 
+from haywain.metadata.inline import inner_text, is_formula
 from haywain.metadata.text import field_name
-from haywain.xml import Element, local_name
+from haywain.xml import Element
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _ABOUT_XML = ("{http://www.w3.org/2001/XMLSchema-instance}", "{http://www.w3.org/XML/1998/namespace}")
-_LINE_BREAKS = ("br", "lb", "p", "div", "li")
-_AS_IN_SOURCE = ("sic", "orig", "abbr", "am")
 _LINKS = ("{http://www.w3.org/1999/02/22-rdf-syntax-ns#}resource", "{http://www.w3.org/1999/xlink}href")
 
 
@@ -43,25 +42,7 @@ def text_of(element: Element | None) -> str:
     """All the text within an element, trimmed."""
     if element is None:
         return ""
-    return ("".join(_texts(element)) if len(element) else element.text or "").strip()
-
-
-def _texts(element: Element) -> Iterator[str]:
-    """Like itertext, but markup such as <br/> keeps words apart."""
-    if local_name(element) == "choice" and any(
-        local_name(form) in _AS_IN_SOURCE for form in element.iterfind("*")
-    ):
-        # TEI gives one word in two forms, of which the editor's is the one to read.
-        yield from _texts(min(element.iterfind("*"), key=lambda form: local_name(form) in _AS_IN_SOURCE))
-        return
-    yield element.text or ""
-    for child in element:
-        if isinstance(child.tag, str):
-            text = "".join(_texts(child))
-            if local_name(child) in _LINE_BREAKS and child.get("break") != "no":
-                text = f"\n{text}\n" if text else "\n"
-            yield text
-        yield child.tail or ""
+    return (inner_text(element) if len(element) else element.text or "").strip()
 
 
 def is_data(attribute: str) -> bool:
@@ -99,7 +80,7 @@ def _collect(
         if value and key in (XML_LANG, "lang"):
             language = element.get(XML_LANG) or value
     for child in children:
-        if text or ((tail := child.tail) and tail.strip()):
+        if text or ((tail := child.tail) and tail.strip()) or is_formula(child):
             text = text_of(element)
             break
     if text and not in_sentence:

@@ -10,7 +10,7 @@ from haywain.batch import JSON, XML, Batch, Item
 from haywain.errors import Excluded, RecordError, Unreadable
 from haywain.field_names import OWN_FIELDS
 from haywain.field_usage import Usage, save_usage
-from haywain.metadata.dates import from_coded
+from haywain.metadata.dates import from_coded, literal_date
 from haywain.node import Node, in_own_thread, maps, node
 from haywain.record import Output, Record, decode, encode, version_of, version_seed
 from haywain.run import HAS_FINDINGS, Run
@@ -171,7 +171,8 @@ def _checked(record: Record, id: str, date: str | None) -> Record:
         raise ValueError("its id cannot change, so put the new one in a field")
     record.fields = {name: texts for name, values in record.fields.items() if (texts := _as_texts(values))}
     if record.date and record.date != date:
-        if not (edtf := from_coded(str(record.date))):
+        text = str(record.date)
+        if not (edtf := from_coded(text) or literal_date(text)):  # a transform may mean 1970-01-01
             raise ValueError(f"'{record.date}' is not a date in EDTF")
         record.date = edtf
     return msgspec.convert(msgspec.to_builtins(record), Record)

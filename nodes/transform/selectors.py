@@ -6,6 +6,7 @@ from haywain.config.source import Source
 from haywain.errors import ConfigError, Faults, RecordError
 from haywain.field_usage import Usage
 from haywain.metadata.text import add, field_name
+from haywain.metadata.values import text_of
 from haywain.record import Record
 
 _REMEDIES = {"xml": "XML, so use XPath", "json": "JSON, so use JSONPath"}
@@ -35,7 +36,8 @@ def add_selected(record: Record, item: Item, source: Source, usage: Usage) -> No
         elif syntax == "xml" and not xpaths.fault_in(expression):
             if root is None:
                 root = xml.read(raw).root  # a document of its own, so that `//` stays within it
-            found = xpaths.texts(xpaths.select(root, expression, source.namespaces, usage.prefixes))
+            nodes = xpaths.select(root, expression, source.namespaces, usage.prefixes)
+            found = xpaths.texts(nodes, text_of)
         else:
             remedy = _REMEDIES.get(syntax or "", "neither XML nor JSON, so use a transform")
             raise RecordError("WRONG_SELECTOR", f"Correct '{name}' under `fields`: the record is {remedy}.")

@@ -37,6 +37,12 @@ _RFC_822 = re.compile(
 _NOT_MEANT_AS_EDTF = re.compile(r"0000(?:-XX)*/?|0001-01-01(?:T.*)?|[X/-]+|\[[^,.]*\]").fullmatch
 # In EDTF, -1920 is 1921 BCE. In a catalogue it is as likely to be a range that lacks its start.
 _OPEN_START_OR_BCE = re.compile(r"-(?:1\d|20)[\dX]{2}[^/]*").fullmatch
+# Day zero of .NET, of spreadsheets and of Unix (in any time zone), and midnight of that of other systems.
+_ZERO_DATE = re.compile(
+    r"(?:0001-01-01|1899-12-30)(?:T.*)?|1970-01-01(?:T(?:0\d|1[0-4]):(?:00|30|45):00.*)?"
+    r"|1969-12-31T(?:1[2-9]|2\d):[03]0:00.*|(?:1601-01-01|1753-01-01|1899-12-31|190[04]-01-01)T00:00:00.*"
+).fullmatch
+_ZERO_YEARS = ("1601-", "1753-", "1899-", "1900-", "1904-", "1969-", "1970-")
 _TWO_YEARS = re.compile(r"(?!0000)(\d{4})/(\d{4})").fullmatch
 
 
@@ -50,6 +56,18 @@ def first_date(values: Iterable[str], *, c_is_copyright: bool = False) -> str | 
 
 def to_edtf(text: str, *, c_is_copyright: bool = False) -> str | None:
     """`c_is_copyright` is for an imprint, as in MARC: c1920 is not circa, and 1905-06 is two years."""
+    edtf = literal_date(text, c_is_copyright)
+    return None if edtf and edtf.startswith(_ZERO_YEARS) and is_placeholder(text) else edtf
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether it is what software writes for no date. A day with its month in words is a person's."""
+    edtf = literal_date(text) or text
+    return bool(_ZERO_DATE(edtf)) and ("T" in edtf or not any(map(str.isalpha, text)))
+
+
+def literal_date(text: str, c_is_copyright: bool = False) -> str | None:
+    """As `to_edtf`, but a placeholder is a date like any other."""
     if c_is_copyright and not (_PLAIN(text) and text >= _FULL_YEARS_SINCE):
         text = re.sub(r"\bc ?(?=\[?\d{4})", "©", text)
         text = re.sub(r"^(\D*\d\d(\d\d))-(\d\d\D*)$|^\s*-(?=\d)", _as_range, text)

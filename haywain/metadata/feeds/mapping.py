@@ -13,7 +13,6 @@ from haywain.metadata.date_kinds import best_date
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.feeds.names import RDF_ABOUT, UNKNOWN, base_of, is_atom, name_of, relation_of
 from haywain.metadata.feeds.texts import prose_of, sentence_of
-from haywain.metadata.feeds.times import sortable_time
 from haywain.metadata.links import is_web, resolve_value
 from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title
 from haywain.record import Fields, File, Record
@@ -33,7 +32,6 @@ _OF_A_FILE = {"media_title", "media_description", "media_category", "media_keywo
 
 _PROSE = {*TITLES, *ABSTRACTS, "content", "subtitle", "rights", "copyright"}
 _PROSE |= {f"source_{name}" for name in ("title", "subtitle", "rights")}
-_EPOCH = "1970-01-01T00:00:00"  # in UTC: what feed software writes for no date
 _VERBATIM = {"guid", "id", "identifier", "pubdate", "date"}
 _LINKS = {"link", "comments"}
 _ATOM_LINKS = ("_uri", "_url", "_icon", "_logo")  # of a person or a source (RFC 4287, sections 3.2.2 and 4.2)
@@ -168,7 +166,7 @@ def _date(fields: Fields) -> str | None:
     for name in DATES:
         if name in fields:
             if date := to_edtf(fields[name][0]):
-                return None if date < "1971" and "T" in date and sortable_time(date) == _EPOCH else date
+                return date
             break
     return best_date(_in_any_language(fields, DATES) or _in_any_language(fields, CHANGES))
 

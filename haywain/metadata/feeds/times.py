@@ -2,14 +2,14 @@
 
 from datetime import UTC, datetime
 
-from haywain.metadata.dates import to_edtf
+from haywain.metadata.dates import literal_date
 
 
 def sortable_time(text: str) -> str:
     """In UTC and without its zone, as in 2024-03-31T12:00:00. Empty where the text names no day."""
     if text[19:] in ("Z", "+00:00") and text[10] == "T":  # as nearly all Atom has it
         return text[:19]
-    time = _parse(text) or _parse(to_edtf(text) or "")
+    time = _parse(text) or _parse(literal_date(text) or "")
     return time.isoformat().removesuffix("+00:00") if time else ""
 
 

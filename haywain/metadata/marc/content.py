@@ -12,7 +12,7 @@ from haywain.metadata.dates.spelling import fold
 from haywain.metadata.marc import tags, unimarc
 from haywain.metadata.marc.fields import NON_SORTING, Field, Marc, Subfield, trim, without_marks
 from haywain.metadata.mods import ATTACHED_ARTICLES
-from haywain.metadata.roles import is_of_the_copy
+from haywain.metadata.roles import has_no_part_in_work
 from haywain.metadata.text import one_line
 
 # The subfields that begin a part of a title, with the punctuation before it where the record has none.
@@ -171,9 +171,9 @@ def roles(field: Field) -> tuple[list[str], list[str]]:
 
 
 def is_main_entry(field: Field) -> bool:
-    """Whether a name is 1XX, unless its roles say that it only owned or handled this copy."""
+    """Whether a name is 1XX, unless its roles say that it had no part in making the work."""
     terms, codes = roles(field)
-    return field.tag[0] == "1" and not is_of_the_copy(terms + codes)
+    return field.tag[0] == "1" and not has_no_part_in_work(terms + codes)
 
 
 def heading(field: Field) -> str:

@@ -79,6 +79,8 @@ def date_of(marc: Marc) -> str | None:
                 return stated
         elif text in inclusive and edtf and edtf.isdecimal() and not stated.startswith(edtf):
             continue  # it dates the contents, which may be older than the work
+        elif edtf and re.search(rf"{re.escape(edtf)}\W*(?:i\. ?e\b|that is\b)", text):
+            return stated  # the code repeats a year that the cataloguer has corrected
         elif edtf and (stated == edtf or _agrees(stated, coded, edtf)):
             return stated
     return edtf

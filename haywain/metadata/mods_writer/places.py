@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from haywain.metadata.addresses import Kind, is_avatar, kind_of
 from haywain.metadata.languages import code_authority, normalise_case
+from haywain.metadata.links import is_web
 from haywain.metadata.mods_writer.markup import box, escape, leaf, web_address
 from haywain.metadata.roles import ROLES
 
@@ -57,7 +58,7 @@ def role(term: str) -> str:
 
 def name_with_role(term: str) -> Writer:
     end = f"</namePart>{role(term)}</name>"
-    return lambda text, language: f"<name{language}><namePart>{escape(text)}{end}"
+    return lambda text, language: "" if is_web(text) else f"<name{language}><namePart>{escape(text)}{end}"
 
 
 def url_element(text: str, kind: Kind | None, *, is_primary: bool = False, **attributes: str) -> str:

@@ -8,6 +8,7 @@ from lxml import etree
 from haywain.batch import Item
 from haywain.errors import RecordError
 from haywain.metadata.date_kinds import best_date
+from haywain.metadata.dates import is_placeholder
 from haywain.metadata.text import add, field_name, one_line, plain_text
 from haywain.record import Fields, File, Record, Relation
 from haywain.xml import Element, local_name
@@ -18,7 +19,6 @@ from nodes.sources.escenic.repair import restore_links
 _TITLES = ("title", "headline", "name", "caption")
 _DATES = ("publishdate", "first-published", "creationdate")
 _TIMESTAMP = re.compile(r"^([\d-]{10}) ([\d:]{8})\.\d+$")  # as Escenic writes it; EDTF is read far quicker
-_EPOCH = re.compile(r"(?:1970-01-01|1969-12-31)[T ]\d\d:[03]0:00").match  # no date, in any time zone
 
 
 def map_content(item: Item) -> Record:
@@ -53,7 +53,7 @@ def map_content(item: Item) -> Record:
 
     record.title = next((one_line(fields[name][0]) for name in _TITLES if name in fields), None)
     times = (_TIMESTAMP.sub(r"\1T\2", fields[name][0]) for name in _DATES if name in fields)
-    record.date = best_date(time for time in times if not _EPOCH(time))
+    record.date = best_date(time for time in times if not is_placeholder(time))
     addresses = (*fields.get("uri", ()), *fields.get("url", ()))
     record.url = next((url for url in addresses if url.startswith(("http://", "https://"))), None)
     return record

@@ -10,7 +10,7 @@ from haywain.metadata.addresses import Kind, best_url, classified, labelled_kind
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.date_kinds import names_other_event
 from haywain.metadata.date_labels import labelled_date
-from haywain.metadata.dates import to_edtf
+from haywain.metadata.dates import is_placeholder, to_edtf
 from haywain.metadata.links import is_web, resolve, resolve_value
 from haywain.metadata.roles import ROLES
 from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title
@@ -55,8 +55,6 @@ _PAGE_LABEL = re.compile(
     r"(?:_to_(?:this_|the_)?(?:item|record))?:?(?:_link|@.*)?"
 ).fullmatch
 _CONTENTDM_PAGE = re.compile(r"/digital/collection/[^/]+/id/\d+/?$").search
-# What software writes for no date: the year 1, or the Unix epoch in any time zone.
-_NO_NAV_DATE = re.compile(r"0001-01-01|1970-01-01|1969-12-31:?T(?!00)").match
 # The places of fields in which each line is a value.
 _LISTS = {*(role.replace(" ", "_") for role in ROLES), "subject", "subject_name", "language"}
 
@@ -189,7 +187,11 @@ def _link_labels(link: Any, title: str) -> list[str]:
 
 
 def _pages_in_metadata(fields: Fields) -> Iterator[str]:
-    yield from (value for name, values in fields.items() if _PAGE_LABEL(name) for value in values)
+    for name in filter(_PAGE_LABEL, fields):
+        # The words of a link, such as "Order a copy", may say that it leads elsewhere.
+        words = fields.get(name.removesuffix("_link"), []) if name.endswith("_link") else []
+        labels = dict(zip(fields[name], words, strict=True)) if len(words) == len(fields[name]) else {}
+        yield from (url for url in fields[name] if labelled_kind(url, [labels.get(url, "")]) < Kind.RELATED)
     yield from filter(_CONTENTDM_PAGE, fields.get("source_link", ()))
     # A lone link without a label, such as "View in our digital gallery".
     links, texts = fields.get("unlabelled_link", ()), fields.get("unlabelled", ())
@@ -208,6 +210,6 @@ def _date(fields: Fields) -> str | None:
 
 def _without_padding(nav_date: str) -> str:
     """A year is written as its 1 January, and a month as its first day, so those say only that much."""
-    if _NO_NAV_DATE(nav_date):
+    if is_placeholder(nav_date.replace(":T", "T")):
         return ""
     return re.sub(r"(?<=\d{4})-01-01$|(?<=\d{4}-\d\d)-01$", "", re.split(":?T", nav_date)[0])

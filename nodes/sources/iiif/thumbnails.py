@@ -43,6 +43,8 @@ def first_image(manifest: Json) -> str:
 def _address(thumbnail: Any) -> str:
     """Some give only the service, or its address as the image's."""
     link, image = id_of(thumbnail), first_of(thumbnail)
+    if type_of(image) in _NOT_IMAGES or str(image.get("format")).startswith(("video/", "audio/")):
+        return ""
     if link.endswith("/info.json"):  # no image, and it may not say which sizes there are
         return _from_service(image) or _from_service({"service": image})
     if link and all(_base(link) != _base(id_of(service)) for service in as_list(image.get("service"))):

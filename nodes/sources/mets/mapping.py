@@ -11,7 +11,7 @@ from haywain import xml
 from haywain.batch import Item
 from haywain.errors import RecordError
 from haywain.metadata.description import describe
-from haywain.metadata.mets import main_description
+from haywain.metadata.mets import candidates, main_description
 from haywain.metadata.text import add
 from haywain.record import File, Record
 from nodes.sources.mets.contents import href_of, pages_of, uses_of
@@ -76,6 +76,10 @@ def _narrow(update: Record, root: xml.Element) -> None:
     """An update brings a description only if it has one. A LABEL alone is none."""
     update.remove = removals(root) if update.update != "meta" else []
     if main_description(root) is None:
+        if candidates(root):
+            raise RecordError(
+                "NO_TITLE", "It describes several works; name only the object's in the top div's DMDID."
+            )
         update.title = None
     elif not (update.describes or update.update == "pco"):
         raise RecordError(

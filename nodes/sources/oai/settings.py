@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import msgspec
 
 from haywain.config.source import Source
-from haywain.metadata.dates import to_edtf
+from haywain.metadata.dates import literal_date
 from nodes.sources.oai.datestamps import datestamp, moment, within
 
 _ARGUMENTS = {"verb", "metadataPrefix", "set", "from", "until", "identifier", "resumptionToken"}
@@ -63,6 +63,6 @@ def is_in(specs: list[str], wanted: list[str]) -> bool:
 def _as_datestamp(key: str, text: str | None) -> str | None:
     if not text:
         return None
-    if not (when := moment(text) or moment(to_edtf(text))):
+    if not (when := moment(text) or moment(literal_date(text))):
         raise ValueError(f"'{key}' must be one clear day or time, such as 2024-03-31, not '{text}'")
     return datestamp(when, seconds=bool(re.search(r"\d:\d\d", text)))

@@ -14,7 +14,7 @@ import orjson
 from haywain.batch import JSON, Batch, Item
 from haywain.errors import Refused, Unreadable
 from haywain.metadata.crosswalk import place_of
-from haywain.metadata.dates import to_edtf
+from haywain.metadata.dates import literal_date
 from haywain.metadata.text import field_name
 from haywain.run import Run
 from nodes.extract.documents import Document, Format, NoRecords, read_whole
@@ -159,7 +159,7 @@ def _unread_dates(table: Table, source: TableSource) -> Iterator[str]:
     for at, heading in enumerate(table.headings):
         is_date = "date" in (place_of(field_name(heading), source.mods) or "")
         for number, cells in table.sample if is_date else ():
-            if _NUMERIC_DATE(cell := "".join(cells[at : at + 1]).strip()) and not to_edtf(cell):
+            if _NUMERIC_DATE(cell := "".join(cells[at : at + 1]).strip()) and not literal_date(cell):
                 yield (
                     f"has the ambiguous date {cell} under '{heading}' in row {number:,}. Such a cell is kept "
                     "as text and gives no `date`; write it as YYYY-MM-DD"

@@ -53,7 +53,7 @@ def test_only_a_corrected_name_keeps_its_identity(described, written, source, na
         (TITLE.format("Hay<break/>again<fn><p>Grant 12</p></fn>"), "Hay again"),
         (TITLE.format(f"Decay of {TEX}"), "Decay of B_s"),
         (TITLE.format(f"A <alternatives>{TEX}<math><mi>B</mi></math></alternatives> meson"), "A B meson"),
-        (DC.format("CO<sub>2</sub> in <em>Zea</em> &amp; rice"), "CO2 in Zea & rice"),
+        (DC.format("CO<sub>2</sub> in <em>Zea</em> &amp; rice"), "CO₂ in Zea & rice"),
         (DC.format("10<sup>5</sup> cells"), "10⁵ cells"),
         (DC.format("a < b in Frankfurt <Main>"), "a < b in Frankfurt <Main>"),
         (DC.format("<i>Zea</i>").replace("<dc:title>", '<dc:title xml:lang="en">'), "Zea"),

@@ -6,7 +6,7 @@ import pytest
 from lxml import etree
 
 from tests.nodes.sources.mets.books import book, described, scans
-from tests.nodes.sources.mets.making import Space, mets
+from tests.nodes.sources.mets.making import MODS, SECTION, Space, mets
 from tests.support.curator import curator_of
 from tests.support.fedora import free_port
 
@@ -84,6 +84,13 @@ def test_a_label_alone_does_not_replace_the_description(space):
     hand_in(space, "updates/u.xml", document, {"mm": "better"})
     space.run()
     assert (held(space).label, exported(space)[0][0]) == ("Diary", "Diary")
+
+
+def test_an_update_that_describes_two_works_is_refused(space):
+    other = SECTION.format("dmd2", "MODS", MODS.format("Letters"))
+    hand_in(space, "updates/u.xml", mets("Corrected", objid=space.pid, before=other), {})
+    space.run(expect=1)
+    assert (space.reasons(), held(space).label) == ({"u.xml": "NO_TITLE"}, "Diary")
 
 
 def test_a_dry_run_lists_a_removal(space):
