@@ -57,7 +57,8 @@ def first_date(values: Iterable[str], *, c_is_copyright: bool = False) -> str | 
 def to_edtf(text: str, *, c_is_copyright: bool = False) -> str | None:
     """`c_is_copyright` is for an imprint, as in MARC: c1920 is not circa, and 1905-06 is two years."""
     edtf = literal_date(text, c_is_copyright)
-    return None if edtf and edtf.startswith(_ZERO_YEARS) and is_placeholder(text) else edtf
+    may_be_placeholder = edtf and edtf.startswith(_ZERO_YEARS) and (edtf != text or "T" in edtf)
+    return None if may_be_placeholder and is_placeholder(text) else edtf
 
 
 def is_placeholder(text: str) -> bool:

@@ -73,7 +73,7 @@ def test_a_key_date_that_is_only_for_sorting(described, dates, edtf):
 
 @pytest.mark.parametrize(
     "text",
-    ["1970-01-01", "01/01/1970", "1969-12-31T19:00:00-05:00", "1899-12-30", "1900-01-01 00:00:00"],
+    ["1970-01-01T00:00:00Z", "01/01/1970", "1969-12-31T19:00:00-05:00", "30.12.1899", "1900-01-01 00:00:00"],
 )
 def test_a_placeholder_is_no_date(described, text):
     assert described(dc(date=[text])).date is None
@@ -81,7 +81,7 @@ def test_a_placeholder_is_no_date(described, text):
 
 
 def test_a_day_that_a_person_wrote_is_no_placeholder():
-    assert to_edtf("1 January 1970") == "1970-01-01"
+    assert to_edtf("1 January 1970") == to_edtf("1970-01-01") == "1970-01-01"
 
 
 @pytest.mark.parametrize(
