@@ -35,6 +35,12 @@ def settle(ledger: Ledger, source: Source) -> None:
     ledger.save_notes({_SIZE: None, _HOLD: None, _ORIGIN: source.origin()})
 
 
+def settled_origin(ledger: Ledger) -> list[Any] | None:
+    """The source's `origin()` when its last complete harvest ended."""
+    origin: list[Any] | None = ledger.note(_ORIGIN)
+    return origin
+
+
 def note_hold(ledger: Ledger) -> None:
     ledger.save_notes({_HOLD: True})
 

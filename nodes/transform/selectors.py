@@ -5,6 +5,7 @@ from haywain.batch import Item, syntax_of
 from haywain.config.source import Source
 from haywain.errors import ConfigError, Faults, RecordError
 from haywain.field_usage import Usage
+from haywain.metadata.marc.privacy import remove_private
 from haywain.metadata.text import add, field_name
 from haywain.metadata.values import text_of
 from haywain.record import Record
@@ -36,6 +37,7 @@ def add_selected(record: Record, item: Item, source: Source, usage: Usage) -> No
         elif syntax == "xml" and not xpaths.fault_in(expression):
             if root is None:
                 root = xml.read(raw).root  # a document of its own, so that `//` stays within it
+                remove_private(root)
             nodes = xpaths.select(root, expression, source.namespaces, usage.prefixes)
             found = xpaths.texts(nodes, text_of)
         else:

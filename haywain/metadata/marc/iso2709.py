@@ -19,7 +19,11 @@ MEDIA_TYPE = "application/marc"
 RECORD_END, FIELD_END, SUBFIELD = "\x1d", "\x1e", "\x1f"
 LEADER, ENTRY = 24, 12  # the lengths of the leader, and of an entry in the directory
 LONGEST = 99_999  # that a leader can state. Catalogues export longer records, with any length stated
+UNSURE_ENCODING = (
+    "is neither UTF-8 nor clearly MARC-8; set the source's `encoding`, such as marc-8 or windows-1252"
+)
 
+_BY_CHANCE = 12  # bytes
 _CONTROL_BYTES = bytes(set(range(0x1D)) - set(b"\t\n\r"))  # which XML cannot hold
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1d\ufffe\uffff]")
 _TAGS = re.compile("([0-9A-Za-z]{3})[0-9]{9}").findall
@@ -71,7 +75,7 @@ def _text(body: bytes, leader: str, tags: list[str], encoding: str | None) -> tu
     is_plain = len(body.translate(None, _CONTROL_BYTES)) == len(body)
     try:
         if encoding and encoding != marc8.NAME:
-            text = body.decode(encoding)
+            text = body.decode("utf-8" if _is_utf8_instead(body, leader, encoding) else encoding)
         elif (not is_plain and marc8.has_escapes(body)) or (leader[9] != "a" and b"&#x" in body):
             text = marc8.decode(body) if body.isascii() else body.decode()
         else:
@@ -86,16 +90,31 @@ def _text(body: bytes, leader: str, tags: list[str], encoding: str | None) -> tu
     return text, repairs
 
 
+def _is_utf8_instead(body: bytes, leader: str, encoding: str) -> bool:
+    """A catalogue may move to UTF-8. A few characters of an encoding of two bytes can be UTF-8 by chance."""
+    extra = len(body) - len(text := body.decode("utf-8", "ignore"))
+    if not extra or len(text.encode()) < len(body):
+        return False
+    return leader[9] == "a" or extra > _BY_CHANCE or len(body.decode(encoding, "replace")) == len(body)
+
+
+def is_mostly_utf8(data: bytes) -> bool:
+    valid = len(data.decode("utf-8", "ignore"))
+    return valid - len(data.decode("ascii", "ignore")) > 2 * (len(data.decode("utf-8", "replace")) - valid)
+
+
 def _not_utf8(body: bytes, leader: str, tags: list[str], encoding: str | None) -> tuple[str, list[str]]:
-    is_mostly_utf8 = len(body.decode("utf-8", "ignore")) - len(body.decode("ascii", "ignore")) > 2 * (
-        body.decode("utf-8", "replace").count("\ufffd")
-    )
-    if not encoding and (leader[9] == "a" or is_mostly_utf8):
+    if encoding:
+        return marc8.decode(body), []
+    evidence = marc8.evidence(body)
+    if is_mostly_utf8(body) or (leader[9] == "a" and evidence <= 0):
         text = body.decode("utf-8", REPAIR).replace(REPAIR_MARK, "")
         return text, ["Bytes that are not UTF-8 were read as Windows-1252."]
-    if not encoding and "200" in tags and "245" not in tags:  # UNIMARC's sets are not MARC-8
+    if "200" in tags and "245" not in tags:  # UNIMARC's sets are not MARC-8
         raise Unreadable("is UNIMARC that is not in UTF-8, and the source has no `encoding`")
-    return marc8.decode(body), []
+    if evidence < 0:
+        raise Unreadable(UNSURE_ENCODING)
+    return marc8.decode(body), ["Its leader says UTF-8, but it was read as MARC-8."] * (leader[9] == "a")
 
 
 def split_field(tag: str, text: str) -> tuple[str, list[str]]:

@@ -19,7 +19,20 @@ _ESCAPE = rb"\x1b(?:\$?[)-]!?(?P<upper>[!-~])|(?:\$?[(,]!?|\$)(?P<lower>[!-~])|(
 _PIECES = re.compile(_ESCAPE + rb"|(?P<text>[ -\xff]+)|\x1f[ -~]?|.", re.DOTALL).finditer
 _REFERENCE = re.compile(r"&#x[0-9A-Fa-f]{4,5};")  # of a character that MARC-8 lacks
 
+# An accent with a letter that it often has, where Windows-1252 would give a rare pair such as "âe" or "ðc".
+_TYPICAL = re.compile(
+    rb"[\xe2\xe8][aeiouy]|\xe1[ae]|[\xe3\xe5\xe6][aiu]|\xe5o|\xf0[cs]|\xf2[dhz]|\xeb[a-z]\xec"
+    rb"|[\xe0-\xf9][A-Z][a-z]|(?<![\x80-\xff])\x88"
+)
+# An accent without a letter, or a byte that MARC-8 lacks.
+_IMPOSSIBLE = re.compile(rb"[\xe0-\xf9][\x1e\x1f -@]|[\xc9-\xdf\xfc\xfd\xff](?![\x80-\xbf])")
+
 has_escapes = re.compile(_ESCAPE).search
+
+
+def evidence(data: bytes) -> int:
+    """Above 0 if it looks like MARC-8, below if like another encoding, and 0 if either would fit."""
+    return 1 if has_escapes(data) else len(_TYPICAL.findall(data)) - len(_IMPOSSIBLE.findall(data))
 
 
 def decode(data: bytes) -> str:

@@ -7,6 +7,7 @@ from haywain.metadata.links import is_web
 from haywain.metadata.marc import content, iso2709, tags, unimarc
 from haywain.metadata.marc.dates import DATE_TAGS, date_of
 from haywain.metadata.marc.fields import NO_ELEMENT, Field, Marc, Subfield, parse, trim
+from haywain.metadata.marc.privacy import remove_private, without_private
 from haywain.metadata.roles import is_creator
 from haywain.metadata.text import field_name
 from haywain.metadata.values import Description, Value, text_of
@@ -15,11 +16,14 @@ from haywain.xml import Element, local_name
 
 
 def describe_xml(record: Record, element: Element) -> None:
+    """The element loses its private parts, so that they are not in a structure that is made from it."""
+    remove_private(element)
     marc = parse(element, _DESCRIBING, record.fields)
     _describe(record, unimarc.to_marc21(parse(element)) if unimarc.is_unimarc(marc) else marc)
 
 
 def describe_binary(record: Record, decoded: iso2709.Decoded) -> None:
+    decoded = without_private(decoded)
     marc, record.fields, record.structure = iso2709.read(decoded, _DESCRIBING)
     _describe(record, unimarc.to_marc21(iso2709.read(decoded)[0]) if unimarc.is_unimarc(marc) else marc)
 

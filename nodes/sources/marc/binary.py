@@ -6,7 +6,7 @@ from typing import IO
 
 from haywain.batch import Item
 from haywain.errors import Refused, Unreadable
-from haywain.metadata.marc import iso2709
+from haywain.metadata.marc import iso2709, marc8
 from haywain.metadata.marc.iso2709 import ENTRY, LEADER
 from nodes.extract.documents import BLOCK
 from nodes.sources.marc.keys import MAX_RECORD, Keys, Part, damaged
@@ -20,22 +20,45 @@ def is_binary(start: bytes) -> bool:
 
 
 def binary_records(file: IO[bytes], id: str, encoding: str | None) -> Iterator[Part]:
+    """Without an `encoding`, a record that fits two fails unless its leader and the file agree on one."""
+    balance, weighed = 0, b""  # the file's evidence of MARC-8, and the last block that went into it
+    for item, keys, block in _records(file, id, encoding):
+        raw = item.raw or b""
+        if not (encoding or raw.isascii() or _is_utf8(raw)):
+            balance += (own := marc8.evidence(raw))
+            if not own and balance <= 0 and block is not weighed:
+                balance, weighed = balance + marc8.evidence(block), block
+            if not own and (balance > 0) == (raw[9:10] == b"a") and not keys.status:
+                detail = f"It {iso2709.UNSURE_ENCODING}."
+                item = Item(keys.id, state="unfetched", reason="UNKNOWN_ENCODING", detail=detail)
+        yield item, keys
+
+
+def _is_utf8(raw: bytes) -> bool:
+    try:
+        return bool(raw.decode())  # the usual case, and the quickest test
+    except UnicodeDecodeError:
+        return iso2709.is_mostly_utf8(raw)
+
+
+def _records(file: IO[bytes], id: str, encoding: str | None) -> Iterator[tuple[Item, Keys, bytes]]:
+    """Each with the block in which it ends."""
     offset, rest = 0, b""
     while block := file.read(BLOCK):
         *pieces, rest = (rest + block).split(b"\x1d")
         for piece in pieces:
             raw = piece + b"\x1d"
             if keys := _quick_keys(raw, id):
-                yield Item(keys.id, raw, media_type=iso2709.MEDIA_TYPE), keys
+                yield Item(keys.id, raw, media_type=iso2709.MEDIA_TYPE), keys, block
             else:
-                yield from _irregular(raw, offset, id, encoding)
+                yield from ((*part, block) for part in _irregular(raw, offset, id, encoding))
             offset += len(raw)
         if len(rest) > MAX_RECORD:
             raise Refused(
                 f"has no end of a record within {MAX_RECORD:,} bytes of byte {offset:,}; export it again"
             )
     if rest.strip(_FILLER):
-        yield from _irregular(rest, offset, id, encoding)
+        yield from ((*part, rest) for part in _irregular(rest, offset, id, encoding))
 
 
 def _quick_keys(raw: bytes, id: str) -> Keys | None:

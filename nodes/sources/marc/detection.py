@@ -12,7 +12,7 @@ from haywain.pipeline import Detector, Offer
 from nodes.extract.documents import BLOCK, Document
 from nodes.sources.marc.keys import Part
 from nodes.sources.marc.marcxml import root_name
-from nodes.sources.marc.reading import parts_of
+from nodes.sources.marc.parts import parts_of
 
 SAMPLE = 200  # records
 _IDS = ("001", "907a", "999c", "035a", "010a")  # the second is Sierra's number, and the third Koha's
@@ -33,7 +33,7 @@ def _sample(start: bytes, charset: str | None, id: str) -> list[Part]:
     parts: list[Part] = []
     with suppress(Unreadable):  # a longer file ends early here
         parts.extend(islice(parts_of(Document("", BytesIO(start), charset=charset), id), SAMPLE))
-    return [part for part in parts if part[0].raw]
+    return [part for part in parts if part[0].raw or part[0].reason == "UNKNOWN_ENCODING"]
 
 
 def _identifies(parts: list[Part]) -> bool:

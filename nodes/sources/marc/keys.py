@@ -1,5 +1,6 @@
 """What the reader must know of a record before it is mapped."""
 
+import re
 from collections.abc import Mapping
 
 import msgspec
@@ -12,18 +13,32 @@ MAX_RECORD = 10_000_000  # bytes
 
 class Keys(msgspec.Struct, gc=False):
     id: str = ""
-    status: str = ""  # position 5 of the leader
+    status: str = ""  # "d" for a deletion
     kind: str = ""  # position 6
     changed: str = ""  # 005
-    origin: str = ""  # whose record it is (003) and the day it was made (008), which no edit changes
+    owner: str = ""  # 003
+    created: str = ""  # the day at the start of 008, which no edit changes
 
     @staticmethod
     def of(leader: str, controls: Mapping[str, str], id: str) -> "Keys":
-        changed, origin = (
-            controls.get("005", "").strip(),
-            controls.get("003", "") + controls.get("008", "")[:6],
+        owner, created = " ".join(controls.get("003", "").upper().split()), controls.get("008", "")[:6]
+        return Keys(
+            id.strip(),
+            "d" * (leader[5:6] == "d"),
+            leader[6:7],
+            _sortable(controls.get("005", "")),
+            owner,
+            created if created.isdecimal() and created != "000000" else "",
         )
-        return Keys(id.strip(), leader[5:6], leader[6:7], changed if changed[:8].isdecimal() else "", origin)
+
+
+def _sortable(time: str) -> str:
+    """In the form that 005 should have, though some have ISO 8601 or only a day. Empty if it is no date."""
+    digits = time.replace(".", "")
+    digits = digits if digits.isdecimal() else re.sub("[^0-9]", "", time)
+    if len(digits) < 8 or not digits.startswith(("19", "20")):
+        return ""
+    return f"{digits[:14]:0<14}.{digits[14:15] or 0}"
 
 
 Part = tuple[Item, Keys]

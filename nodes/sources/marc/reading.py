@@ -1,94 +1,88 @@
-"""Reads MARC files, and decides between the copies of a record in a full export and its updates."""
+"""Reads MARC files: a full export, its updates, or both."""
 
-import re
 from collections.abc import Iterator
 from contextlib import closing
+from io import BytesIO
+from itertools import chain
 
+from haywain.baseline import settled_origin
 from haywain.batch import Batch, Item, in_batches
 from haywain.ledger.seen import Seen
 from haywain.run import Run
-from nodes.extract.documents import BLOCK, Document, Format, NoRecords
+from nodes.extract.documents import Document, Format
 from nodes.extract.records import read_records
-from nodes.sources.marc.binary import binary_records, is_binary
-from nodes.sources.marc.keys import Part
-from nodes.sources.marc.marcxml import xml_records
+from nodes.extract.unpaged import identified
+from nodes.sources.marc.copies import STORED, Copies, label_of
+from nodes.sources.marc.parts import parts_of
 from nodes.sources.marc.settings import MarcSource
 
-_HOLDINGS = ("u", "v", "x", "y")  # position 6 of the leader
+# By position 6 of the leader. They describe no work, and their numbers may be those of other records.
+_LEFT_OUT = dict.fromkeys("uvxy", "holdings") | {"z": "authority", "w": "classification", "q": "community"}
 _BATCH = 170  # records; fewer than usual, since each grows fivefold as it is mapped, and batches queue up
-_DELETED = "deleted"  # in place of a record's origin
-
-
-def parts_of(document: Document, id: str = "001", encoding: str | None = None) -> Iterator[Part]:
-    with document.open() as file:
-        start = file.read(BLOCK // 8)
-        file.seek(0)
-        is_xml = start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
-        if is_xml:
-            yield from xml_records(file, document.charset, id)
-        elif start.startswith(b"PK\x03\x04"):
-            raise NoRecords("is a zip file; unpack it, and name the file or folder that it holds")
-        elif is_binary(start) or start[:5].isdigit():
-            yield from binary_records(file, id, encoding)
-        elif start.strip():
-            begins = " ".join(re.findall("[!-~]+", start[:60].decode("latin-1")))
-            raise NoRecords(
-                f'is neither ISO 2709 nor MARCXML: it begins "{begins}"; export it as one of these'
-            )
 
 
 def split_marc(document: Document, run: Run[MarcSource]) -> Iterator[Item]:
-    id, holdings = run.source.id or "001", 0
+    id, name, left_out = run.source.id or "001", run.http.redact(document.name), dict[str, int]()
     for number, (item, keys) in enumerate(parts_of(document, id, run.source.encoding), 1):
-        if keys.kind in _HOLDINGS:  # they have numbers of their own, which may be those of other records
-            holdings += 1
+        if kind := _LEFT_OUT.get(keys.kind):
+            left_out[kind] = left_out.get(kind, 0) + 1
             continue
         if item.state != "ok" and item.id:
-            item.detail = f"{run.http.redact(document.name)}, record {number:,}: {item.detail}"
+            item.detail = f"{name}, record {number:,}: {item.detail}"
         elif item.state == "ok" and not item.id:
             item.detail = f"It has no {id}; give it one, or name another field in the source's `id`."
         elif keys.status == "d":
             item = Item(item.id, state="deleted")
-        item.datestamp = f"{keys.changed} {_DELETED if keys.status == 'd' else keys.origin}"
+        item.datestamp = label_of(keys, name)
         yield item
-    message = f"{run.http.redact(document.name)} has holdings records too ({holdings:,}), which are left out."
-    if holdings and message not in run.result.messages:
-        run.result.messages.append(message)
+    messages = (f"{name} has {kind} records ({n:,}), which are left out." for kind, n in left_out.items())
+    run.result.messages += [message for message in messages if message not in run.result.messages]
 
 
 SUFFIXES = (".mrc", ".marc", ".dat", ".iso", ".utf8", ".xml", ".marcxml")
-FORMAT = Format(split_marc, SUFFIXES, "application/marc, application/marcxml+xml, application/xml, */*;q=0.8")
+_ACCEPT = "application/marc, application/marcxml+xml, application/xml, */*;q=0.8"
+_APPLIED = "applied files"  # a note: the digests of the files of changes that the last whole reading had
 
 
 def read_marc(run: Run[MarcSource]) -> Iterator[Batch]:
+    source, has_new_ids = run.source, not run.pushed and run.source.has_other_id(settled_origin(run.ledger))
+    may_go_back = not source.changes_only and (run.options.accept_deletions or run.baseline.has_new_scope)
+    is_first = run.number <= 1 and not run.ledger.live_count
+    applied, digests = run.ledger.note(_APPLIED, []), set[str]()
+
+    def split(document: Document, run: Run[MarcSource]) -> Iterator[Item]:
+        if source.changes_only and not run.pushed:
+            digests.add(digest := document.digest())
+            if digest in applied:
+                copies.applied.add(run.http.redact(document.name))
+        return split_marc(document, run)
+
+    batches = read_records(run, Format(split, SUFFIXES, _ACCEPT))
+    if source.changes_only and has_new_ids:
+        batches = chain(batches, in_batches(_under_new_ids(run)))
     with closing(Seen(in_memory=20_000)) as seen:  # few, since `drop_duplicates` holds the ids too
-        for batch in read_records(run, FORMAT):
+        copies = Copies(run, seen, uses_ledger=not (is_first or run.pushed or has_new_ids or may_go_back))
+        for batch in batches:
             if batch.items:
-                _rank_copies(batch.items, seen)
-                *earlier, last = in_batches(batch.items, _BATCH)
+                *earlier, last = [*in_batches(copies.rank(batch.items), _BATCH)] or [Batch()]
                 batch.items = last.items
                 yield from earlier
             yield batch
-    if run.source.changes_only:
+    if digests and not run.result.causes:
+        yield Batch(notes={_APPLIED: sorted(digests)})
+    if source.changes_only and not has_new_ids:
         run.result.listed_since = None
+    if copies.outdated and not source.changes_only:
+        run.fall_short(
+            f"The files hold only older copies of records that are stored ({len(copies.outdated):,}, such as "
+            f"{min(copies.outdated)}), so those stay as they are. Put the newer file back or, to go back, "
+            f"run `haywain run {source.name} --accept-deletions`."
+        )
 
 
-def _rank_copies(items: list[Item], seen: Seen) -> None:
-    """Leaves in each item the datestamp by which `drop_duplicates` keeps the newest copy.
-
-    Records of different origins are given one datestamp, so that they are reported as two with one id.
-    Deleting a record often leaves its 005 as it was, so then the order of the files decides.
-    """
-    newest = seen.stamps([item.id for item in items])
-    for item in items:
-        changed, _, origin = (item.datestamp or "").partition(" ")
-        if earlier := newest.get(item.id):
-            then, _, earlier_origin = earlier.partition(" ")
-            if _DELETED not in (origin, earlier_origin):
-                changed = changed if origin == earlier_origin or not (origin and earlier_origin) else then
-            elif not changed or changed == then.rstrip("+"):
-                changed = f"{then}+"
-        if not earlier or changed > then:
-            newest[item.id] = f"{changed} {origin}"
-        item.datestamp = changed or None
-    seen.add(newest)
+def _under_new_ids(run: Run[MarcSource]) -> Iterator[Item]:
+    """The stored records, whose files may be gone. With these, the run has listed all that is to stay."""
+    for entries in run.ledger.select.unlisted_since(run.number):
+        for old in run.ledger.items(entries):
+            items = split_marc(Document(STORED, BytesIO(old.raw or b"")), run)
+            yield from identified(run, f"The stored record {old.id}", items, old.base)

@@ -1,6 +1,7 @@
 """The keys of a source of MARC files."""
 
 import re
+from typing import Any
 
 from haywain.decoding import encoding_of
 from haywain.metadata.marc import marc8
@@ -20,6 +21,10 @@ class MarcSource(DocumentSource, kw_only=True):
             if not (found := _ID(self.id)):
                 raise ValueError("'id' takes a control field such as 001, or a subfield such as 035a")
             self.id = "".join(filter(None, found.groups()))
+
+    def has_other_id(self, origin: list[Any] | None) -> bool:
+        """Than it had with that earlier `origin()`."""
+        return bool(origin and origin[0] == self.type and (origin[3] or "001") != (self.id or "001"))
 
     def _check_encoding(self) -> None:
         if self.encoding:

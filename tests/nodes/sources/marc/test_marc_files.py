@@ -9,6 +9,8 @@ import pymarc
 import pytest
 from lxml import etree
 
+from haywain.metadata.description import describe
+from haywain.record import Record
 from nodes.sources.marc import binary as binary_reader
 from nodes.sources.marc import marcxml
 from tests.support.marc import SLIM, binary, fixed, marc
@@ -294,8 +296,12 @@ def test_the_public_files_give_what_pymarc_reads_and_valid_mods(workspace, corpu
         for their in theirs:
             record, expected = records[their["001"].data.strip()], {}
             for field in their.fields:
-                for code, text in field.subfields or ():
-                    expected.setdefault(field.tag + code.lower(), []).append(normalize("NFC", text.strip()))
+                is_private = field.tag in ("541", "561", "583", "590") and field.indicator1 == "0"
+                for code, text in () if is_private else field.subfields or ():
+                    if field.tag + code not in ("583x", "852x", "856x", "866x"):
+                        expected.setdefault(field.tag + code.lower(), []).append(
+                            normalize("NFC", text.strip())
+                        )
             for name, texts in expected.items():
                 assert [normalize("NFC", one) for one in record["fields"].get(name, [])] == [
                     *filter(None, texts)
@@ -303,3 +309,100 @@ def test_the_public_files_give_what_pymarc_reads_and_valid_mods(workspace, corpu
             assert record["title"]
     assert workspace.titles("test_data.utf8.mrc") == workspace.titles("test_data.utf8.marc.xml")
     assert workspace.titles("one-marc8.mrc")["2196384"].startswith("Por uma outra globalização")
+
+
+OLD, NEW = "005 20200101000000.0", "005 20210101000000.0"
+
+
+def legacy(number, title, coding=" "):
+    return book(number, title, coding=coding, encoding="latin-1")
+
+
+@pytest.mark.parametrize("title", ["Les misérables", "Café noir", "España"])
+def test_text_that_may_not_be_marc8_needs_its_encoding_named(workspace, harvest, title):
+    harvest(legacy(1, title), expect=1)
+    assert "`encoding`" in workspace.problems()["b1"]["detail"]
+    harvest(legacy(1, title), encoding="windows-1252")
+    assert workspace.titles() == {"b1": title}
+    harvest(book(1, f"{title} à deux"), encoding="windows-1252")  # the catalogue has moved to UTF-8
+    assert workspace.titles() == {"b1": f"{title} à deux"}
+
+
+def test_marc8_is_known_by_the_rest_of_the_file_and_despite_the_leader(workspace, harvest):
+    harvest(legacy(1, "Mu\xe4noz") + legacy(2, "Caf\xe2e") + legacy(3, "K\xe8oln", "a"))
+    assert workspace.titles() == {"b1": "Muñoz", "b2": "Café", "b3": "Köln"}
+
+
+@pytest.mark.parametrize("changes_only", [True, False])
+def test_an_older_copy_never_replaces_the_stored_one(workspace, changes_only):
+    workspace.write("in/a.mrc", b"".join(book(n, None, OLD) for n in range(3)))
+    workspace.write("in/b.mrc", book(0, "New", NEW) + book(1, None, NEW, status="d"))
+    workspace.source(type="marc", path="in", changes_only=changes_only).run()
+    workspace.run("--full")
+    (workspace.folder / "in/b.mrc").unlink()
+    for _ in range(2):
+        workspace.run(expect=int(not changes_only))
+        assert workspace.titles() == {"b0": "New", "b2": "Title 2"}
+    workspace.run("--accept-deletions")
+    assert workspace.titles()["b0"] == ("New" if changes_only else "Title 0")
+
+
+def test_a_file_of_changes_without_005_is_applied_once(workspace):
+    workspace.write("in/a.mrc", b"".join(BOOKS[:3]))
+    workspace.source(type="marc", path="in", changes_only=True).run()
+    update = workspace.write("in/b.mrc", book(0, "New") + book(1, status="d"))
+    workspace.run()
+    update.unlink()
+    workspace.run()
+    assert workspace.titles() == {"b0": "New", "b2": "Title 2"}
+
+
+def test_another_id_replaces_the_records_of_files_that_have_gone_too(workspace, harvest):
+    harvest(b"".join(book(n, None, f"907 ## $a s{n}") for n in range(30)), changes_only=True)
+    for keys, letter in (({"id": "907a"}, "s"), ({"id": "907a"}, "s"), ({}, "b")):
+        harvest(book(0, "New", "907 ## $a s0"), changes_only=True, **keys)
+        assert workspace.titles() == {f"{letter}{n}": f"Title {n}" if n else "New" for n in range(30)}
+
+
+@pytest.mark.parametrize("order", ["before", "after", "next run"])
+def test_only_its_own_deletion_deletes_a_record(workspace, harvest, order):
+    ours, theirs = book(1, "Ours", "003 A", OLD), book(1, None, "003 B", NEW, status="d")
+    harvest(ours, changes_only=True)
+    content = {"before": theirs + ours, "after": ours + theirs, "next run": theirs}[order]
+    assert "shows another record" in harvest(content, changes_only=True, expect=1)
+    harvest(ours + book(1, None, NEW, status="d", kind="z") + book(2, kind="z"), changes_only=True)
+    assert workspace.titles() == {"b1": "Ours"}
+
+
+def test_copies_that_no_005_puts_in_order_are_reported(workspace):
+    workspace.write("in/9.mrc", b"".join(book(n, None, OLD) for n in range(4)))
+    workspace.write("in/10.mrc", book(0, "New", "005 2021-01-01T00:00:00") + book(1, status="d"))
+    workspace.write("in/1.mrc", book(2, None, OLD, status="d"))
+    workspace.source(type="marc", path="in").run()
+    assert workspace.titles() == {"b0": "New", "b3": "Title 3"}
+    workspace.write("in/2.mrc", book(3, status="d"))
+    assert "no 005 says which is newer" in " ".join(workspace.run(expect=1).text.split())
+    workspace.write("in/2.mrc", book(3, "Undated"))
+    workspace.run(expect=1)
+    assert workspace.problems()["b3"]["reason"] == "DUPLICATE_ID"
+
+
+@pytest.mark.parametrize("form", [binary, marc])
+def test_what_is_marked_as_private_is_not_published(workspace, harvest, form):
+    private = ["541 0# $a secret", "880 0# $6 541-01 $a secret", "852 ## $x secret", "856 ## $x secret"]
+    public = ["561 1# $a Shown", "583 ## $a Rebound $x secret", "650 #0 $a Salt $x History"]
+    record = form("001 b1", "245 10 $a Title", *private, *public)
+    harvest(record, load=["json", "mods", "common"], fields={"all": ".//subfield"})
+    assert workspace.records()["b1"]["fields"]["all"] == ["Title", "Shown", "Rebound", "Salt", "History"]
+    outputs = [*(workspace.output / "s").glob("*.jsonl"), *(workspace.output / "s").rglob("*.xml")]
+    assert len(outputs) >= 3
+    assert not [file for file in outputs if "secret" in file.read_text()]
+    harvest(form("001 b1", "200 1# $a Titre", "541 0# $a Translated"))  # UNIMARC
+    assert workspace.records()["b1"]["fields"]["541a"] == ["Translated"]
+
+
+def test_marcxml_from_any_source_loses_its_private_parts():
+    wrapped = f"<envelope>{marc('245 10 $a Title', '561 0# $a secret')}</envelope>"
+    describe(record := Record("b1"), etree.fromstring(wrapped))
+    assert record.title == "Title"
+    assert "secret" not in repr(record)

@@ -1,0 +1,125 @@
+"""Decides between the copies of a record: in a full export, in its updates, and in the ledger."""
+
+from datetime import UTC, datetime, timedelta
+from io import BytesIO
+from typing import NamedTuple
+
+from haywain.batch import Entry, Item
+from haywain.ledger.seen import Seen
+from haywain.run import Run
+from nodes.extract.documents import Document
+from nodes.sources.marc.keys import Keys
+from nodes.sources.marc.parts import parts_of
+from nodes.sources.marc.settings import MarcSource
+
+STORED = "The ledger"  # in place of a file's name
+
+_GAP = "\x1f"
+_LATER = "+"  # after a 005, to rank a copy just above another
+
+
+class _Copy(NamedTuple):
+    changed: str
+    status: str
+    owner: str
+    created: str
+    file: str
+
+    @staticmethod
+    def of(label: str) -> "_Copy":
+        return _Copy(*label.split(_GAP, 4))
+
+    def is_other_record(self, other: "_Copy") -> bool:
+        pairs = (self.owner, other.owner), (self.created, other.created)
+        return any(ours and theirs and ours != theirs for ours, theirs in pairs)
+
+
+def label_of(keys: Keys, file: str) -> str:
+    """What an item carries as its datestamp until it is ranked."""
+    return _GAP.join((keys.changed, keys.status, keys.owner, keys.created, file))
+
+
+class Copies:
+    def __init__(self, run: Run[MarcSource], seen: Seen, *, uses_ledger: bool) -> None:
+        self._run, self._seen, self._uses_ledger = run, seen, uses_ledger
+        self._tomorrow = f"{datetime.now(UTC) + timedelta(days=1):%Y%m%d%H%M%S}"
+        self.applied: set[str] = set()  # the files of changes that an earlier run has had as they are
+        self.outdated: set[str] = set()  # the ids of which the files have only an older copy than the ledger
+
+    def rank(self, items: list[Item]) -> list[Item]:
+        """Those that may count, each with the datestamp by which `drop_duplicates` keeps the newest."""
+        ids = [item.id for item in items]
+        newest = self._seen.stamps(ids)
+        stored = self._run.ledger.entries(ids) if self._uses_ledger else {}
+        kept = []
+        for item in items:
+            label, item.datestamp = item.datestamp or "", None
+            if item.state == "unfetched":  # damaged, so its age is not known
+                kept.append(item)
+                continue
+            changed, _, rest = label.partition(_GAP)
+            rank: str | None = changed
+            if earlier := newest.get(item.id):
+                rank = self._after(item.id, _Copy.of(earlier), _Copy.of(label))
+            elif (entry := stored.get(item.id)) and not self._may_replace(entry, changed, label, item):
+                rank = None
+            if rank is None:
+                self._run.result.outcomes.add("duplicate")
+                continue
+            if not earlier or rank > earlier.partition(_GAP)[0]:
+                newest[item.id] = f"{rank}{_GAP}{rest}"
+            self.outdated.discard(item.id)
+            item.datestamp = rank or None
+            kept.append(item)
+        self._seen.add(newest)
+        return kept
+
+    def _after(self, id: str, earlier: _Copy, copy: _Copy) -> str | None:
+        """The later copy's rank, or None if it loses. Live copies of equal rank are compared by `store`."""
+        then, is_other = earlier.changed.rstrip(_LATER), copy.is_other_record(earlier)
+        is_in_order = bool(then and copy.changed and copy.changed != then)
+        if copy.file == STORED and not is_other:
+            return copy.changed if is_in_order and copy.changed > then else None
+        if "d" not in (earlier.status, copy.status):
+            return copy.changed if is_in_order and not is_other else earlier.changed
+        if earlier.status == copy.status:
+            return copy.changed
+        if is_other:
+            self._report_foreign(id, copy.file if copy.status == "d" else earlier.file)
+            return None if copy.status == "d" else earlier.changed + _LATER
+        if is_in_order:
+            return copy.changed
+        # A deletion often keeps the 005 of the version that it deletes, or has none.
+        if earlier.status == "d" and earlier.file != copy.file:
+            if then and then == copy.changed:
+                return None
+            self._run.fall_short(
+                f"{earlier.file} deletes {id} and {copy.file} holds it, and no 005 says which is newer, so "
+                "nothing is deleted; remove the deletion, or rename its file so that it sorts last."
+            )
+        return max(earlier.changed, copy.changed) + _LATER
+
+    def _may_replace(self, entry: Entry, changed: str, label: str, item: Item) -> bool:
+        run, then = self._run, (entry.datestamp or "").rstrip(_LATER)
+        if run.source.changes_only and item.state == "deleted" and entry.version and entry.block is not None:
+            raw = run.ledger.items([entry])[0].raw or b""
+            for _, keys in parts_of(Document("", BytesIO(raw)), encoding=run.source.encoding):
+                if (copy := _Copy.of(label)).is_other_record(_Copy.of(label_of(keys, STORED))):
+                    self._report_foreign(item.id, copy.file)
+                    return False
+        # A change that waits for the guard has not happened, and a 005 in the future is a mistake.
+        if entry.gone or entry.held or then > self._tomorrow:
+            return True
+        if not changed:
+            return entry.state == "unfetched" or _Copy.of(label).file not in self.applied
+        is_revival = run.source.changes_only and entry.state == "deleted" and item.state != "deleted"
+        if changed < then or (changed == then and is_revival):
+            self.outdated.add(item.id)
+            return False
+        return True
+
+    def _report_foreign(self, id: str, file: str) -> None:
+        self._run.fall_short(
+            f"{file} deletes {id}, but its 003 or 008 shows another record than the one with that id, so "
+            "nothing is deleted; remove that deletion, or give each catalogue a source of its own."
+        )
