@@ -47,6 +47,8 @@ class Document:
     next: str | None = None
     shape: str | None = None  # what an empty page has in common with a full one, and an error message has not
     names_files: bool = False  # so its records may change while it stays as it is
+    is_content: bool = False  # a record of another document names it as its file, so it has none itself
+    doubt: str | None = None  # completes "<document> ...", if it has a sign of having been cut short
     remark: str | None = None  # a message beside an empty list, which may say why it is empty
     sign_of_more: str | None = None  # completes "<document> ...", if it looks like one page of several
 

@@ -58,6 +58,11 @@ def _read_documents(
         run.ledger.save_notes({_RECEIPTS: None})
         yield from details.of(documents.read())
         yield from run.until_stored()
+        if documents.doubts and not run.options.accept_deletions and _has_absent(run):
+            run.fall_short(
+                f"{documents.doubts[0]}, so nothing is deleted. If the missing records have really gone, "
+                f"run `haywain run {run.source.name} --accept-deletions`."
+            )
         if _has_absent(run) and not run.result.causes and not documents.are_as(documents.receipts):
             # Either reading keeps a record alive, so the ledger then matches neither.
             yield from details.of(_unmet(run, documents.read()))

@@ -1,5 +1,6 @@
 """The records in a source's documents, with a problem for each that cannot be identified."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from functools import partial
@@ -36,6 +37,11 @@ def identified(run: Run[Any], name: str, items: Iterable[Item], base: str) -> It
             is_first = False
 
 
+def _in_natural_order(name: str) -> list[str]:
+    """So that update10 comes after update9."""
+    return re.sub("[0-9]+", lambda number: number[0].zfill(20), name).split("/")
+
+
 class Documents:
     """A source's files, or those of its URLs that have no pages."""
 
@@ -45,6 +51,7 @@ class Documents:
         self.receipts: Receipts = {}
         self.name_files = False
         self.empty: list[str] = []  # the names of those without a record
+        self.doubts: list[str] = []
 
     def close(self) -> None:
         for document in self._fetched.values():
@@ -59,14 +66,15 @@ class Documents:
 
     def read(self) -> Iterator[Batch]:
         """A document that cannot be read makes the run incomplete, and the others go on."""
-        self.receipts, self.empty = {}, []
+        self.receipts, self.empty, self.doubts = {}, [], []
         return in_batches(item for name in self._names() for item in self._items(name))
 
     def _names(self) -> list[str]:
         if not (path := self._run.path):
             return list(dict.fromkeys(self._run.source.url))
         files = find_files(path, self._format.suffixes, gzipped=True)
-        return [path.name] if files == [path] else [file.relative_to(path).as_posix() for file in files]
+        names = [path.name] if files == [path] else [file.relative_to(path).as_posix() for file in files]
+        return sorted(names, key=_in_natural_order)
 
     def _is_as(self, name: str, digest: str | None, validators: str | None) -> bool:
         if not (document := self._open(name, validators)):
@@ -109,7 +117,9 @@ class Documents:
             remedy = "" if isinstance(error, Refused | NoRecords) else "; correct it, or tell its provider"
             return run.fall_short(f"{name} {error}{remedy}.")
         self.name_files |= document.names_files
-        if not count:
+        if document.doubt:
+            self.doubts.append(f"{run.http.redact(name)} {document.doubt}")
+        if not (count or document.is_content):
             self.empty.append(name)
         if document.total == 0:
             run.announce(0)

@@ -36,16 +36,19 @@ class Delimited:
         self.misquoted: set[int] = set()  # the rows whose quotation marks break the rules
         # Servers name Latin-1 for anything, and our way of reading UTF-8 covers that too.
         label = encoding or (charset if encoding_of(charset) != "cp1252" else None)
-        default = encoding or "utf-8"
-        self.encoding = choose_encoding(stream.read(1 << 16), label, default=default) or "utf-8"
+        start = stream.read(1 << 16)
+        if (
+            label and start.isascii()
+        ):  # a file in UTF-8 is read so whatever its label, so find where that shows
+            start += next((one for one in iter(partial(stream.read, 1 << 16), b"") if not one.isascii()), b"")
+        self.encoding = choose_encoding(start, label, default="utf-8") or "utf-8"
         stream.seek(0)
         errors = REPAIR if self.encoding == "utf-8" and not encoding else "strict"
         self._text = _Text(stream, self.encoding, errors, newline="")
 
     def rows(self, id: str | None, separator: str | None) -> Iterator[Row]:
         lines = self._lines()
-        head = [line.removeprefix("\ufeff") for line in islice(lines, 1)]
-        head += islice(lines, 2 * SEARCHED_ROWS)
+        head = list(islice(lines, 2 * SEARCHED_ROWS + 1))
         if _NO_TABLE(start := "".join(head[:20])[:1000]) or start.count("\0") > 3:
             raise Unreadable(f'is not a table; it begins "{" ".join(start.split())[:60]}"')
         if head and (stated := _STATED_SEPARATOR(head[0])):
@@ -63,7 +66,7 @@ class Delimited:
                     if MISREAD.search(line):
                         raise _wrong_encoding(f"is neither UTF-8 nor Windows-1252 (see line {number:,})")
                     line, self.was_repaired = line.replace(REPAIR_MARK, ""), True
-                yield line
+                yield line.removeprefix("\ufeff") or "\n"  # each of several joined files may have the mark
         except UnicodeError:
             raise _wrong_encoding(f"is not in {self.encoding} throughout") from None
         self.ends_in_line_break = line[-1] in "\r\n"

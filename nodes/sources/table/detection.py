@@ -10,16 +10,19 @@ from haywain.pipeline import Detector, Offer
 from nodes.extract.documents import Document
 from nodes.sources.table.header import id_column
 from nodes.sources.table.layout import dialect_of
-from nodes.sources.table.reading import SUFFIXES, Table, open_table
 from nodes.sources.table.settings import TableSource
+from nodes.sources.table.table import SUFFIXES, Table, open_table
 
-# Headings, in lower case and without punctuation. Those of ids are best first.
-_IDS = (
-    r"id|identifier",
-    r".*(id|identifier|key)",
-    r".*(no|nr|number|shelfmark|code|ref|reference)",
-    r"ur[li]",
-)
+# Headings, in lower case and without punctuation.
+_ID = re.compile(r".*(id|identifier|key|no|nr|number|shelfmark|code|ref|reference)|ur[li]").fullmatch
+_ACCESSION = re.compile("accession|inv(entory|entar)?n").match
+_OWN_ID = re.compile(
+    "accession|inv|object|item|record|cat|call|shelfmark|ref|local|unique|(uu|gu|p)id$"
+).match
+_OTHER_ID = re.compile(
+    "row|line|seq|serial|page|vol|issue|parent|collection|series|box|folder|batch|location|place|post|zip"
+    "|donor|owner|creator|author|artist|maker|photographer|publisher|person|user|subject|phone"
+).match
 _FILES = re.compile(r".*(file|filename|filepath|scan|image)s?").fullmatch
 _PARENT = re.compile(r"(is)?(parent|partof)(id)?").fullmatch
 _FILE_NAME = re.compile(r"(?!.*://).+\.[A-Za-z][A-Za-z0-9]{1,3}").fullmatch
@@ -49,11 +52,31 @@ def _columns(table: Table) -> dict[str, list[str]]:
     return {heading: ["".join(cells[at : at + 1]).strip() for cells in rows] for at, heading in named}
 
 
+def _proposed_id(columns: dict[str, list[str]], bare: dict[str, str]) -> str | None:
+    """None where several columns fit. A running number changes when the rows are sorted, so it is no id."""
+    fitting = [
+        heading
+        for heading, cells in columns.items()
+        if all(cells)
+        and len(set(cells)) == len(cells)
+        and _ID(bare[heading])
+        and not _OTHER_ID(bare[heading])
+        if _ACCESSION(bare[heading]) or not _is_running(cells)
+    ]
+    for is_likely in (_ACCESSION, _OWN_ID, lambda name: name not in ("url", "uri"), bool):
+        if best := [heading for heading in fitting if is_likely(bare[heading])]:
+            return best[0] if len(best) == 1 else None
+    return None
+
+
+def _is_running(cells: list[str]) -> bool:
+    numbers = [cell.rstrip(".") for cell in cells]
+    return any(numbers == [str(first + n) for n in range(len(cells))] for first in (0, 1, 2))
+
+
 def _keys(columns: dict[str, list[str]]) -> dict[str, str | list[str] | None]:
     bare = {heading: re.sub(r"[\W_]", "", heading.lower()) for heading in columns}
-    unique = [heading for heading, cells in columns.items() if all(cells) and len(set(cells)) == len(cells)]
-    named = (heading for pattern in _IDS for heading in unique if re.fullmatch(pattern, bare[heading]))
-    id = id_column(None, list(columns)) or next(named, None)
+    id = id_column(None, list(columns)) or _proposed_id(columns, bare)
     ids = set(columns.get(id or "", ()))
     files = [one for one, cells in columns.items() if _FILES(bare[one]) and any(map(_FILE_NAME, cells))]
     parents = (one for one, cells in columns.items() if _PARENT(bare[one]) and ids.intersection(cells))

@@ -1,5 +1,7 @@
 """Finds and checks the content files that rows name."""
 
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 import msgspec
@@ -12,17 +14,16 @@ from haywain.record import File
 from haywain.run import Run
 from nodes.content.checks import as_checksum, content_fault, empty_fault, locate, location_of
 from nodes.content.downloads import Downloads
-from nodes.extract.locations import Locator, is_url, signature_of
+from nodes.extract.locations import Locator, is_absolute, is_url, signature_of, steps_of
 from nodes.sources.table.layout import RowContext
 from nodes.sources.table.settings import TableSource
-
-_USUAL_FOLDERS = ("", "files", "input_data")  # beside the table; the last is Islandora Workbench's
+from nodes.sources.table.survey import Survey
 
 
 class FileFinder:
-    def __init__(self, run: Run[TableSource]) -> None:
+    def __init__(self, run: Run[TableSource], survey: Survey) -> None:
         self._run, self._home = run, run.workspace.file.parent
-        self._locators: dict[tuple[str | None, bool], Locator] = {}
+        self._survey = survey
         self._downloads = Downloads(run) if run.source.copy_urls and not run.options.sample else None
         # A table that is read only for its descriptions may come without the files that it mentions.
         self._needs_files = bool(run.source.files or targets_of(run.workspace, run.source))
@@ -34,8 +35,11 @@ class FileFinder:
         earlier = {one.id: msgspec.convert(one.context or {}, RowContext) for one in ledger.items(stored)}
         for item in items:
             context = msgspec.convert(item.context, RowContext)
-            locator, files = self._locator(context), context.files
-            context.files, context.folder = [], None
+            locator, files = self._survey.locator(context.folder, context.dialect == "export"), context.files
+            context.files, context.folder = (
+                [],
+                context.folder and location_of(Path(context.folder), self._home),
+            )
             for file in files:
                 self._run.check_cancelled()
                 try:
@@ -43,25 +47,6 @@ class FileFinder:
                 except RecordError as error:
                     context.faults.append((error.reason, str(error)))
             item.context = msgspec.to_builtins(context)
-
-    def _locator(self, context: RowContext) -> Locator | None:
-        """Files must lie within the table's folder, the source's, or `files_folder`."""
-        run, key = self._run, (context.folder, context.dialect == "export")
-        if key in self._locators:
-            return self._locators[key]
-        start = bounds = Path(context.folder) if context.folder else None
-        if run.source.files_folder:
-            start = bounds = run.workspace.path(run.source.files_folder)
-        elif start and run.path:
-            bounds = run.path if run.path.is_dir() else start
-            if context.dialect == "export":  # its locations start from the workspace
-                is_ours = start.resolve() == (self._home / "exports").resolve()
-                start, bounds = self._home, self._home if is_ours else bounds
-        if not (start and bounds):
-            return None
-        bases = [start / name for name in _USUAL_FOLDERS]
-        locator = Locator(bounds, bases, search=bounds, skip=lambda folder: folder == run.workspace.output)
-        return self._locators.setdefault(key, locator)
 
     def _add(
         self, context: RowContext, file: File, locator: Locator | None, url: str, earlier: RowContext
@@ -73,7 +58,12 @@ class FileFinder:
         if not (locator or url or is_url(href)):
             detail = f"It names the local file {href}; put that in the source's `files_folder`."
             raise RecordError("MISSING_FILE", detail)
-        path, file.location = locate(href, locator, self._home, url)
+        # A cell holds a file's name, in which # begins no fragment.
+        written = href if locator or is_url(href) else href.replace("#", "%23")
+        path, file.location = locate(written, locator, self._home, url)
+        if path and locator:
+            file.location = self._meant(href, file, locator, context, earlier)
+            path = self._home / file.location
         if not path and self._downloads:
             (copy,) = self._downloads.copy([file])
             if isinstance(copy, RecordError):
@@ -93,6 +83,52 @@ class FileFinder:
                     raise fault
             context.signatures[file.location] = signature
         context.files.append(file)
+
+    def _meant(
+        self, href: str, file: File, locator: Locator, context: RowContext, earlier: RowContext
+    ) -> str:
+        """A name keeps the meaning that it had, and two paths do not mean one file. Raises RecordError."""
+        found = file.location
+        if file.checksum:  # which tells whether it is the right file
+            return found
+        is_comparable = (earlier.keys, earlier.folder) == (context.keys, context.folder)
+        before, signature = (
+            earlier.places.get(href) if is_comparable else None,
+            signature_of(self._home / found),
+        )
+        if before:
+            context.places[href] = before
+            then = context.signatures[before] = earlier.signatures.get(before, "")
+            if not signature or _fit(href, found) < _fit(href, before):
+                return before
+            if (
+                _fit(href, found) == _fit(href, before)
+                and steps_of(found) != steps_of(before)
+                and signature != then
+            ):
+                raise _ambiguous(f"The location {href} meant {before}, and now fits {found}")
+        elif not signature:
+            return found
+        for other in self._survey.namesakes(href) if is_absolute(href) and found != before else ():
+            with suppress(RecordError):
+                if location_of(locator.find(other), self._home) == found and _fit(other, found) >= _fit(
+                    href, found
+                ):
+                    break
+        else:
+            context.signatures.pop(before or "", None)
+            context.places[href] = found
+            return found
+        raise _ambiguous(f"The locations {href} and {other} both fit {found}")
+
+
+def _fit(href: str, location: str) -> int:
+    """How many steps they have in common at their ends."""
+    return len([*takewhile(bool, map(str.__eq__, steps_of(href)[::-1], steps_of(location)[::-1]))])
+
+
+def _ambiguous(fault: str) -> RecordError:
+    return RecordError("AMBIGUOUS_LOCATION", f"{fault}; write the file's path from the table's folder.")
 
 
 def _gone(file: File, earlier: RowContext) -> File | None:

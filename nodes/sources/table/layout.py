@@ -3,19 +3,21 @@
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
 from haywain.errors import Refused, suggest
 from haywain.record import File
 from nodes.sources.table.header import find_column, id_column
-from nodes.sources.table.settings import TableSource
+from nodes.sources.table.settings import Dialect, TableSource
 
-Dialect = Literal["plain", "workbench", "export"]  # of Islandora Workbench, or written by `haywain export`
+Pair = tuple[str | None, str | None]  # a title, URL or date as an export states it, and as its fields give it
+Parts = dict[str, dict[str, int]]  # how many parts each parent has, by table
 EXPORT_COLUMNS = ["id", "source", "title", "url", "date"]
 
 _ESCAPED_FORMULA = re.compile(r"'('*(?:\s*[=+\-@＝＋－＠]|[\t\r\n]))").match
+_DRUPAL_FIELD = re.compile(r"field_[a-z0-9_]+").fullmatch
 _WEIGHT = re.compile(r"-?[0-9]{1,9}").fullmatch
 
 
@@ -26,9 +28,12 @@ class RowContext(msgspec.Struct, omit_defaults=True):
     keys: list[Any] = []  # the settings under which the rest was found
     parent: str | None = None
     sequence: int | None = None
-    folder: str | None = None  # of the table, until its files have been looked for
+    folder: str | None = None  # of the table; from the workspace, once its files have been looked for
+    places: dict[str, str] = {}  # the location that each name of a local file was taken to mean
     files: list[File] = []
     signatures: dict[str, str] = {}  # of local files, by location
+    exported: dict[str, Pair] = {}  # before any correction, where the two now differ
+    corrected: dict[str, str] = {}  # "column" or "field", by the same keys
     faults: list[tuple[str, str]] = []  # reason and detail
 
 
@@ -51,10 +56,15 @@ def unescape_formula(cell: str) -> str:
 
 
 class Layout:
-    def __init__(self, headings: list[str], source: TableSource) -> None:
+    def __init__(
+        self, headings: list[str], source: TableSource, parts: Parts | None = None, name: str = ""
+    ) -> None:
+        """`parts` is shared by the source's tables, of which this one is `name`."""
         self._source, self._headings = source, headings
+        self._parts, self._name = {} if parts is None else parts, name
+        self.is_guess = not (source.dialect or source.detail)
         self._children, self._shifts = Counter[str](), dict[str, int]()
-        self.dialect = "plain" if source.detail else dialect_of(headings)
+        self.dialect = "plain" if source.detail else source.dialect or dialect_of(headings)
         self.id = id_column(source.id, headings) or self._column("id", source.id or "id")
         self.files = [self._column("files", name) for name in source.files]
         self._parent = source.parent and self._column("parent", source.parent)
@@ -63,7 +73,7 @@ class Layout:
         if self.dialect != "plain":
             own = "file" if self.dialect == "workbench" else "files"
             self.files = self.files or [own] * (own in headings)
-        self.has_comments = self.dialect == "workbench"
+        self.is_surely_workbench = not self.is_guess or any(map(_DRUPAL_FIELD, headings))
         self._parent = self._parent or ("parent_id" if self.dialect == "workbench" else None)
         self.has_context = self.dialect != "plain" or bool(reading_keys(source))
 
@@ -72,6 +82,11 @@ class Layout:
             return heading
         choices = suggest(name, self._headings[:60]).rstrip(".")
         raise Refused(f"has no column '{name}'; name the right one in the source's `{key}`. {choices}")
+
+    def is_vital(self, heading: str) -> bool:
+        """Whether an empty cell there would change what the row's object is, or who may see it."""
+        own = {"workbench": ["published"], "export": ["parent", "inactive"]}.get(self.dialect, [])
+        return heading in (self.id, self._parent, *self.files, *own)
 
     def context(self, row: dict[str, Any], folder: Path | None) -> dict[str, Any]:
         """Rows must come in order."""
@@ -84,11 +99,11 @@ class Layout:
             except (msgspec.DecodeError, TypeError):
                 context.faults = [("BAD_ROW", "Its `files` is not as it was exported; restore that cell.")]
         else:
-            context.files = self._files(row)
+            context.files = self.files_in(row)
         context.folder = str(folder) if folder and context.files else None
         return dict(msgspec.to_builtins(context))
 
-    def _files(self, row: dict[str, Any]) -> list[File]:
+    def files_in(self, row: dict[str, Any]) -> list[File]:
         files = [
             File(re.split(r"[/\\]", href.partition("?")[0].rstrip("/"))[-1] or href, href, role=heading)
             for heading in self.files
@@ -107,18 +122,20 @@ class Layout:
     def _sequence(self, parent: str, row: dict[str, Any]) -> int:
         """The row's place among the parent's rows, unless it states one."""
         self._children[parent] += 1
+        counts = self._parts.setdefault(parent, {})
+        counts[self._name] = self._children[parent]
         stated = cells_of(row, "field_weight" if self.dialect == "workbench" else None)
         if not (stated and _WEIGHT(stated[0])):
-            return self._children[parent]
+            return sum(list(counts.values())[: list(counts).index(self._name) + 1])
         weight = int(stated[0])  # weights may start at 0 or below
         return max(1, weight + self._shifts.setdefault(parent, max(0, 1 - weight)))
 
 
 def dialect_of(headings: list[str]) -> Dialect:
-    if headings[:5] == EXPORT_COLUMNS:
+    """By the columns that a dialect has. Others, which people add for their notes, say little."""
+    has_fields = any(heading.startswith("fields.") for heading in headings)
+    if headings[:5] == EXPORT_COLUMNS or (has_fields and {*headings} >= {"id", "source"}):
         return "export"
-    has_signs = any(heading in ("file", "parent_id") or heading.startswith("field_") for heading in headings)
-    is_workbench = (
-        has_signs and "title" in headings and all(re.fullmatch(r"[a-z0-9_]+", one) for one in headings)
-    )
-    return "workbench" if is_workbench else "plain"
+    is_simple = "file" in headings and all(re.fullmatch(r"[a-z0-9_]+", one) for one in headings)
+    has_signs = is_simple or "parent_id" in headings or any(map(_DRUPAL_FIELD, headings))
+    return "workbench" if has_signs and "title" in headings else "plain"

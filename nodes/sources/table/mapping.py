@@ -9,22 +9,20 @@ import orjson
 
 from haywain.batch import Item
 from haywain.errors import RecordError
-from haywain.metadata.dates import to_edtf
-from haywain.metadata.edtf import is_edtf
 from haywain.metadata.roles import ROLES
 from haywain.metadata.text import field_name
-from haywain.record import Record, Relation
+from haywain.record import Record
 from nodes.extract.mapping import map_document, summarise_record
+from nodes.sources.table.corrections import apply_corrections
+from nodes.sources.table.exported import from_export
 from nodes.sources.table.header import find_column, id_column
-from nodes.sources.table.layout import RowContext, cells_of, reading_keys, unescape_formula
+from nodes.sources.table.layout import RowContext, cells_of, reading_keys
 from nodes.sources.table.settings import TableSource
 
 _AGENT = re.compile(
     r"relators:([a-z]{3}):(?:(?:person|corporate_body|family):)?(.*\D.*)", re.DOTALL
 ).fullmatch
 _AGENT_FIELDS = {code: field_name(term) for term, code in ROLES.items()} | {"pbl": "publisher"}
-_ESCAPED_BAR = re.compile(r" \\(\\*\|)")
-_NOT_FIELDS = frozenset(Record.__struct_fields__)
 
 
 def map_row(item: Item, source: TableSource) -> Record:
@@ -41,9 +39,10 @@ def map_row(item: Item, source: TableSource) -> Record:
         raise RecordError("NOT_READ_AGAIN", detail)
     if context.faults:
         raise RecordError(context.faults[0][0], " ".join(detail for _, detail in context.faults))
-    record = {"plain": _plain, "workbench": _from_workbench, "export": _from_export}[context.dialect](
-        item.id, row, source
-    )
+    if context.dialect == "export":
+        apply_corrections(record := from_export(item.id, row), context.corrected, source.mods)
+    else:
+        record = (_plain if context.dialect == "plain" else _from_workbench)(item.id, row, source)
     record.files = context.files
     if context.parent:
         record.parent, record.sequence = context.parent, context.sequence
@@ -99,29 +98,3 @@ def _from_workbench(id: str, row: dict[str, Any], source: TableSource) -> Record
                 record.fields.setdefault(f"{heading}.label", []).append(label)
             record.fields.setdefault(field_name(name), []).append(value)
     return record
-
-
-def _from_export(id: str, row: dict[str, Any], source: TableSource) -> Record:
-    """The reverse of `haywain export`. An `update` is not taken for a command."""
-    cells = {unescape_formula(name): unescape_formula(" | ".join(cells_of(row, name))) for name in row}
-    record = Record(id, title=cells.get("title") or None, url=cells.get("url") or None)
-    if date := cells.get("date"):
-        record.date = date if is_edtf(date) else to_edtf(date)
-    for name, cell in cells.items():
-        if cell and name not in _NOT_FIELDS:
-            record.fields[name.removeprefix("fields.")] = _values(cell)
-    record.model, record.parent = cells.get("model") or None, cells.get("parent") or None
-    record.pid = cells.get("pid") or None
-    record.collections = _values(cells.get("collections", ""))
-    record.inactive = cells.get("inactive", "").lower() == "true"
-    try:
-        record.relations = msgspec.json.decode(cells.get("relations") or "[]", type=list[Relation])
-        record.sequence = int(cells["sequence"]) if cells.get("sequence") else None
-    except ValueError:
-        detail = "Its `relations` or `sequence` is not as it was exported; restore that cell."
-        raise RecordError("BAD_ROW", detail) from None
-    return record
-
-
-def _values(cell: str) -> list[str]:
-    return [_ESCAPED_BAR.sub(r" \1", value) for value in cell.split(" | ") if value]

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import chain, compress, islice
+from collections.abc import Iterator
+from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -17,61 +17,40 @@ from haywain.metadata.crosswalk import place_of
 from haywain.metadata.dates import literal_date
 from haywain.metadata.text import field_name
 from haywain.run import Run
-from nodes.extract.documents import Document, Format, NoRecords, read_whole
+from nodes.extract.documents import Document, Format, NoRecords
 from nodes.extract.records import read_records
-from nodes.sources.table import workbook
-from nodes.sources.table.delimited import Delimited
-from nodes.sources.table.header import SEARCHED_ROWS, Row, find_column, find_header, headings_in
+from nodes.sources.table import rows
+from nodes.sources.table.corrections import find_corrections
+from nodes.sources.table.header import USUAL_IDS, find_column
 from nodes.sources.table.layout import Layout, unescape_formula
-from nodes.sources.table.limits import MAX_COLUMNS
 from nodes.sources.table.settings import TableSource
+from nodes.sources.table.survey import Survey
+from nodes.sources.table.table import SUFFIXES, Table, grouped, open_table
 
-_WORDS_FOR_SUM = ("total", "totals", "subtotal", "grand total", "sum", "summe", "gesamt", "totale", "totaal")
-_SUMS = frozenset(word + colon for word in _WORDS_FOR_SUM for colon in ("", ":"))
+_ACCEPT = "text/csv, text/tab-separated-values, */*;q=0.8"
 _NUMERIC_DATE = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{2,4}|\d{4,5}").fullmatch
 _encode = msgspec.json.Encoder().encode
 
 
-class Table:
-    """The rows of a document below its header."""
-
-    def __init__(self, rows: Iterator[Row], id: str | None, text: Delimited | None, notes: list[str]) -> None:
-        self.text, self.notes = text, notes  # each note completes "<document> ..."
-        head = list(islice(rows, SEARCHED_ROWS))
-        at = find_header(head, id)[0]
-        self.header = head[at][1] if head else []
-        if len(self.header) > MAX_COLUMNS and any(self.header[MAX_COLUMNS:]):
-            raise Refused(f"has more than the limit of {MAX_COLUMNS:,} columns; remove some")
-        self.named = list(filter(None, headings := headings_in(self.header)))
-        self.headings = [heading or f"column {n}" for n, heading in enumerate(headings, 1)]
-        self.last_width = 0  # of the last row that was read
-        self.sample = head[at + 1 :]
-        self.rows = chain(self.sample, rows)
-
-
-@contextmanager
-def open_table(document: Document, source: TableSource) -> Iterator[Table]:
-    with document.open() as file:
-        is_workbook, notes = file.read(4) in workbook.SIGNATURES, list[str]()
-        file.seek(0)
-        if is_workbook:
-            data = read_whole(file, "save the sheet as CSV")
-            yield Table(
-                workbook.sheet_rows(data, source.sheet, source.id, notes.append), source.id, None, notes
-            )
-        else:
-            text = Delimited(file, document.charset, source.encoding)
-            yield Table(text.rows(source.id, source.separator), source.id, text, notes)
-
-
-def split_table(document: Document, run: Run[TableSource]) -> Iterator[Item]:
+def split_table(survey: Survey, document: Document, run: Run[TableSource]) -> Iterator[Item]:
+    path = document.content if isinstance(document.content, Path) and not run.pushed else None
+    if path and survey.is_content(path):
+        document.is_content = True
+        return
     with open_table(document, run.source) as table:
         if not table.named:
             raise NoRecords("is empty; put the table there, or correct the source's settings")
-        layout = Layout(table.named, run.source)
+        layout = Layout(table.named, run.source, survey.parts, document.name)
+        is_plain = layout.is_guess and layout.dialect == "plain" and not layout.files
+        if is_plain and path and survey.is_among_content(path):
+            raise Refused(
+                "lies among another table's files, and no row names it, so it may be content; move it, "
+                "or set `dialect: plain` if all these files are tables of records"
+            )
+        _check_guesses(table, layout, run)
         document.names_files = bool(layout.files)
         last = None
-        for item in _items(table, layout, document, run):
+        for item in _items(table, layout, document, path and path.parent):
             if last:
                 yield last
             last = item
@@ -89,69 +68,94 @@ def split_table(document: Document, run: Run[TableSource]) -> Iterator[Item]:
         run.result.messages += [message for message in messages if message not in run.result.messages]
 
 
-def _items(table: Table, layout: Layout, document: Document, run: Run[TableSource]) -> Iterator[Item]:
+def _check_guesses(table: Table, layout: Layout, run: Run[TableSource]) -> None:
+    """What the headings suggest must be what they suggested when these rows were stored."""
+
+    def stored(heading: str) -> list[Item]:
+        at = table.headings.index(heading)
+        entries = run.ledger.entries("".join(cells[at : at + 1]).strip() for _, cells in table.sample)
+        return run.ledger.items([one for one in entries.values() if one.version and one.block is not None])
+
+    if run.pushed:
+        return
+    earlier = stored(layout.id)
+    usual = {find_column(name, table.named) or layout.id for name in USUAL_IDS} - {layout.id}
+    for other in () if run.source.id else usual:
+        if len(stored(other)) > len(earlier):
+            raise Refused(f"has both '{layout.id}' and '{other}'; name one in the source's `id`")
+    was = {(item.context or {}).get("dialect", "plain") for item in earlier}
+    is_new_export = layout.dialect == "export" and run.baseline.has_new_scope
+    if layout.is_guess and was and layout.dialect not in was and not is_new_export:
+        raise Refused(
+            f"was read with `dialect: {min(was)}`, but its headings now suggest `dialect: {layout.dialect}`; "
+            "set the right one in the source"
+        )
+
+
+def _items(table: Table, layout: Layout, document: Document, folder: Path | None) -> Iterator[Item]:
     headings, width, last_id = table.headings, len(table.headings), " "
     id_at, has_repeats = headings.index(layout.id), len(set(headings)) < width
+    header, has_errors = rows.folded(table.header), False
+    names = set(header) - {""}
     misquoted = table.text.misquoted if table.text else set()
     # Some programs end every row but the header with a separator.
     usual = max(Counter(len(cells) for _, cells in table.sample).most_common(1) or [(0, 0)])[0]
-    folder = document.content.parent if isinstance(document.content, Path) and not run.pushed else None
     for number, cells in table.rows:
-        table.last_width = len(cells)
+        table.last_width, is_short = len(cells), len(cells) < width
+        id = cells[id_at].strip() if id_at < len(cells) else ""
+        if (layout.id in cells or id.casefold() in names) and rows.is_header(cells, header, layout.id):
+            if rows.folded(cells) != header:  # as where files were joined
+                raise Refused(f"has a different header in row {number:,}; save each table in its own file")
+            continue
         if len(cells) != width:
-            if fault := _misfit(cells, width, usual, number in misquoted):
+            if fault := rows.misfit(cells, width, usual, number in misquoted):
                 yield _unidentified("BAD_ROW", f"Row {number:,} {fault}")
                 continue
             cells = (cells + [""] * width)[:width]
-        id = cells[id_at].strip()
+        if not rows.ERROR_VALUES.isdisjoint(cells):
+            failed = {
+                name: one for name, one in zip(headings, cells, strict=True) if one in rows.ERROR_VALUES
+            }
+            if vital := next((name for name in failed if layout.is_vital(name)), None):
+                detail = f"Row {number:,} has {failed[vital]} under '{vital}'; correct its formula."
+                yield _unidentified("BAD_ROW", detail)
+                continue
+            if not has_errors:
+                table.notes.append(f"has errors of formulas from row {number:,} on, which count as empty")
+            cells, has_errors = ["" if cell in rows.ERROR_VALUES else cell for cell in cells], True
         row: dict[str, Any] = dict(compress(zip(headings, cells, strict=True), cells))
         if has_repeats:
-            row = _grouped(headings, cells)
+            row = grouped(headings, cells)
         if not id and not "".join(cells).strip():
             continue
-        if layout.has_comments and cells[0].startswith("#"):
-            table.notes.append(f"has a comment in row {number:,}, which is no record: '{cells[0][:60]}'")
+        is_alone = len(row) == 1
+        if layout.dialect == "workbench" and cells[0].startswith("#"):
+            if is_alone or layout.is_surely_workbench:
+                table.notes.append(f"has a comment in row {number:,}, which is no record: '{cells[0][:60]}'")
+            else:
+                remedy = "set `dialect: workbench` if it is a comment, or `dialect: plain` if it is a record"
+                yield _unidentified("BAD_ROW", f"Row {number:,} starts with #; {remedy}.")
         elif not id:
             yield _unidentified(
                 "MISSING_ID", f"Row {number:,} has nothing under '{layout.id}'; give it an id."
             )
-        elif (len(row) == 1 or id.lower() in _SUMS) and _is_note(id, last_id, cells):
+        elif ((" " in id or id.lower() in rows.SUMS) and rows.is_sum(id, cells)) or (
+            is_alone and rows.is_note(id, last_id, width)
+        ):
             table.notes.append(f"has a note or a sum in row {number:,}, which is no record: '{id[:60]}'")
-        elif id != layout.id or headings_in(cells) != headings_in(table.header):  # where files were joined
+            if is_short and is_alone:  # a spreadsheet would have saved the empty cells too
+                document.doubt = f"has a line {number:,} that may be an error message, '{id[:60]}'"
+        elif (is_short or is_alone) and rows.is_foreign(id, last_id, is_short):
+            detail = f"Row {number:,} does not look like the others, so the table may be damaged: '{id[:60]}'"
+            yield _unidentified("BAD_ROW", f"{detail}. Export it again, or give that row all its cells.")
+        else:
             last_id = id = unescape_formula(id) if layout.dialect == "export" else id
             context = layout.context(row, folder) if layout.has_context else None
             yield Item(id, _encode(row), context=context, media_type=JSON)
 
 
-def _is_note(id: str, last_id: str, cells: list[str]) -> bool:
-    """A row that only looks as if it had an id: a sum of the columns, or words or a rule on their own."""
-    others = [cell for cell in cells if cell.strip() not in ("", id)]
-    if id.lower() in _SUMS:
-        return not any(map(str.isalpha, "".join(others)))
-    is_prose = (id.count(" ") > 1 or ": " in id) and " " not in last_id and len(cells) > 1
-    return is_prose or not any(map(str.isalnum, id))
-
-
-def _misfit(cells: list[str], width: int, usual: int, is_misquoted: bool) -> str | None:
-    """Why the cells cannot be matched with the headings. Empty cells at the end may be left out."""
-    if is_misquoted:
-        return "has a stray quotation mark; put the cell in quotation marks, and double those within it."
-    if len(cells) > width and "".join(cells[width if len(cells) == usual else 0 :]).strip():
-        remedy = "put quotation marks around any cell that holds the separator"
-        return f"has {len(cells):,} cells, but there are {width:,} headings; {remedy}."
-    return None
-
-
 def _unidentified(reason: str, detail: str) -> Item:
     return Item("", state="failed", reason=reason, detail=detail)
-
-
-def _grouped(headings: Sequence[str], cells: Sequence[str]) -> dict[str, Any]:
-    """Columns with one heading give it a list of their cells."""
-    lists: dict[str, list[str]] = {}
-    for heading, cell in compress(zip(headings, cells, strict=True), cells):
-        lists.setdefault(heading, []).append(cell)
-    return {heading: found if len(found) > 1 else found[0] for heading, found in lists.items()}
 
 
 def _unread_dates(table: Table, source: TableSource) -> Iterator[str]:
@@ -185,16 +189,23 @@ def _cell(item: Item, name: str, source: TableSource) -> str | None:
     return str(value[0] if isinstance(value, list) else value).strip()
 
 
-SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods")
-FORMAT = Format(split_table, SUFFIXES, "text/csv, text/tab-separated-values, */*;q=0.8", _cell)
-
-
 def read_table(run: Run[TableSource]) -> Iterator[Batch]:
-    finder = None
-    for batch in read_records(run, FORMAT):
+    finder, survey = None, Survey(run)
+    for batch in read_records(run, Format(partial(split_table, survey), SUFFIXES, _ACCEPT, _cell)):
+        if exported := [
+            item for item in batch.items if item.context and item.context.get("dialect") == "export"
+        ]:
+            find_corrections(run, exported)
         if named := [item for item in batch.items if item.context and item.context.get("files")]:
             from nodes.sources.table.files import FileFinder  # loads the modules of repositories
 
-            finder = finder or FileFinder(run)
+            finder = finder or FileFinder(run, survey)
             finder.complete(named)
         yield batch
+    if run.result.listed_since and not run.result.causes:
+        for parent in run.ledger.entries(survey.parts).values():
+            if parent.version and parent.listed < run.result.listed_since and not parent.pushed:
+                return run.fall_short(
+                    f"The row {parent.id} has gone, but other rows are still its parts, so nothing is "
+                    "deleted; put it back, or remove those rows or give them another parent."
+                )

@@ -1,15 +1,18 @@
 """The keys of a table."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from nodes.extract.settings import DocumentSource
+
+Dialect = Literal["plain", "workbench", "export"]  # of Islandora Workbench, or written by `haywain export`
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
 
 class TableSource(DocumentSource, kw_only=True):
     sheet: str | None = None
+    dialect: Dialect | None = None
     separator: str | None = None
     split: str | None = None
     split_columns: list[str] = []

@@ -27,13 +27,14 @@ _TOO_MANY_CELLS += "clear any stray cell far from the table, or save the sheet a
 def sheet_rows(data: bytes, sheet: str | None, id: str | None, say: Callable[[str], None]) -> Iterator[Row]:
     """Of the named sheet, or else the first visible one that has the id column. `say` is told of others."""
     try:
-        if data.startswith(_ZIP):
-            _check_size(data)
+        has_negatives = data.startswith(_ZIP) and _inspect(data)
         book = CalamineWorkbook.from_filelike(BytesIO(data))
         if sheet:
-            return iter(_Sheet(book, _named(book.sheet_names, sheet)))
+            return iter(_Sheet(book, _named(book.sheet_names, sheet), has_negatives))
         shown = (one for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible)
-        sheets = (_Sheet(book, one.name) for one in shown if one.typ == SheetTypeEnum.WorkSheet)
+        sheets = (
+            _Sheet(book, one.name, has_negatives) for one in shown if one.typ == SheetTypeEnum.WorkSheet
+        )
         first, tables, others = None, list[_Sheet](), list[str]()
         for one in sheets:
             if head := list(islice(one, SEARCHED_ROWS)):
@@ -59,7 +60,8 @@ def _named(names: list[str], sheet: str) -> str:
 
 
 class _Sheet:
-    def __init__(self, book: CalamineWorkbook, name: str) -> None:
+    def __init__(self, book: CalamineWorkbook, name: str, has_negatives: bool) -> None:
+        self._has_negatives = has_negatives
         self.name, self._sheet = name, book.get_sheet_by_name(name, load_merged_cells=False)
         if self._sheet.height * self._sheet.width > MAX_SHEET:
             raise Refused(_TOO_MANY_CELLS)
@@ -69,6 +71,9 @@ class _Sheet:
             return
         rows: Iterator[list[Any]] = self._sheet.iter_rows(preserve_errors=True)
         for number, row in enumerate(rows, 1):
+            if self._has_negatives and time() in row:  # calamine gives a negative date as midnight
+                remedy = "store such dates as text, or save the sheet as ODS"
+                raise Refused(f"has a date before 1900 in row {number:,}, which Excel lacks; {remedy}")
             cells = [cell if type(cell) is str else _as_text(cell) for cell in row]
             if any(cells):
                 yield number, cells
@@ -92,8 +97,12 @@ def _as_text(cell: Any) -> str:
     return str(cell)
 
 
-def _check_size(data: bytes) -> None:
-    """Before calamine, which takes memory for all the cells between the first and the last."""
+def _inspect(data: bytes) -> bool:
+    """Refuses what is too large for calamine, which takes memory for all the cells from first to last.
+
+    Returns whether a cell holds a negative number.
+    """
+    has_negatives = False
     with ZipFile(BytesIO(data)) as package:
         if sum(entry.file_size for entry in package.infolist()) > MAX_UNPACKED:
             limit = f"{MAX_UNPACKED // 10**6:,} MB"
@@ -102,11 +111,13 @@ def _check_size(data: bytes) -> None:
             columns, height = {b"A"}, 0
             with package.open(entry) as part:  # this also fails where the stated size is false
                 while block := part.read(1 << 20):
+                    has_negatives |= b"<v>-" in block
                     if "worksheets/" in entry.filename and (cells := _FILLED_CELLS(block)):
                         columns.update(column for column, _ in cells)
                         height = max(height, int(cells[-1][1]))
             if height * max(map(_column_number, columns)) > MAX_SHEET:
                 raise Refused(_TOO_MANY_CELLS)
+    return has_negatives
 
 
 def _column_number(letters: bytes) -> int:

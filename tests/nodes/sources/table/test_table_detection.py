@@ -44,3 +44,16 @@ def test_prose_is_no_table(workspace):
     result = workspace.haywain("add", workspace.write("letter.txt", "Dear Sir, hello\nYours, me\n"))
     assert result.code != 0
     assert "not a source" in result.text
+
+
+@pytest.mark.parametrize(
+    ("header", "id"),
+    [
+        ("No.,Accession no.,Title", "Accession no."),
+        ("No.,Donor ID,Object no.", "Object no."),
+        ("No.,A id,B id", None),
+    ],
+)
+def test_no_running_number_or_foreign_key_is_proposed_as_the_id(workspace, header, id):
+    result = workspace.haywain("add", workspace.write("t.csv", f"{header}\n1,7,x\n2,9,y\n"), "--name", "s")
+    assert f"id: {id}" in workspace.config.read_text() if id else "`id`" in result.text

@@ -1,0 +1,58 @@
+"""Tells a table's records from its other rows: further headers, notes, sums, and damage."""
+
+import re
+
+from nodes.sources.table.header import headings_in
+
+# What a failed formula leaves in its cell, in Excel's commonest languages and in LibreOffice.
+ERROR_VALUES = frozenset(
+    "#REF! #N/A #VALUE! #NAME? #DIV/0! #NUM! #NULL! #SPILL! #CALC! #ERROR! #GETTING_DATA "  # noqa: SIM905
+    "#BEZUG! #NV #WERT! #ZAHL! #VALEUR! #NOM? #NOMBRE! #¡REF! #N/D #¡VALOR! #¿NOMBRE? #¡DIV/0! "
+    "#RIF! #VALORE! #NOME? #VALOR! #VERW! #N/B #WAARDE! #NAAM?".split()
+    + [f"Err:{number}" for number in range(501, 541)]
+)
+
+_WORDS_FOR_SUM = ("total", "totals", "subtotal", "sum", "summe", "gesamt", "ergebnis", "totale", "totaal")
+SUMS = frozenset(word + colon for word in _WORDS_FOR_SUM for colon in ("", ":"))
+
+_MARKUP = re.compile(r'</?[!?a-zA-Z][a-zA-Z0-9]*(?:\s|/?>)|\[?\{\s*"').match
+_DIGIT = re.compile("[0-9]").search
+
+
+def folded(cells: list[str]) -> list[str]:
+    """As headings are compared, and without the empty cells at the end."""
+    return "\n".join(headings_in(cells)).casefold().rstrip("\n").split("\n")
+
+
+def is_header(cells: list[str], header: list[str], id: str) -> bool:
+    """Whether it has the heading of the id and another, in any order. `header` is `folded`."""
+    shared = set(folded(cells)).intersection(header) - {""}
+    return id.casefold() in shared and len(shared) >= min(2, len(set(header) - {""}))
+
+
+def is_sum(id: str, cells: list[str]) -> bool:
+    """As in `Total` and `Box 1 Total`, with nothing but numbers beside it."""
+    others = (cell for cell in cells if cell.strip() != id)
+    return id.rpartition(" ")[2].lower() in SUMS and not any(map(str.isalpha, "".join(others)))
+
+
+def is_note(id: str, last_id: str, width: int) -> bool:
+    """For a cell that is alone in its row: words, or a rule."""
+    is_prose = (id.count(" ") > 1 or ": " in id) and " " not in last_id and width > 1
+    return (is_prose and not _MARKUP(id)) or not any(map(str.isalnum, id))
+
+
+def is_foreign(id: str, last_id: str, is_short: bool) -> bool:
+    """Such as the error message of a server that gave up halfway through the table."""
+    is_unlike = (" " in id and " " not in last_id) or (_DIGIT(last_id) and not _DIGIT(id))
+    return bool(_MARKUP(id) or (is_short and is_unlike))
+
+
+def misfit(cells: list[str], width: int, usual: int, is_misquoted: bool) -> str | None:
+    """Why the cells cannot be matched with the headings. Empty cells at the end may be left out."""
+    if is_misquoted:
+        return "has a stray quotation mark; put the cell in quotation marks, and double those within it."
+    if len(cells) > width and "".join(cells[width if len(cells) == usual else 0 :]).strip():
+        remedy = "put quotation marks around any cell that holds the separator"
+        return f"has {len(cells):,} cells, but there are {width:,} headings; {remedy}."
+    return None

@@ -1,0 +1,159 @@
+"""Tables that can be read in more than one way, and rows that are not what they seem."""
+
+from datetime import date
+
+import pytest
+
+from tests.support.tables import xlsx
+
+ROWS = [f"r{n},Title {n},1900\n" for n in range(30)]
+HEADER = "id,title,date\n"
+WHOLE = HEADER + "".join(ROWS)
+
+
+def locations(workspace):
+    return {id: record["files"][0]["location"] for id, record in workspace.records().items()}
+
+
+def test_a_column_of_notes_does_not_change_the_dialect_unnoticed(workspace, harvest):
+    harvest("id,title,parent_id,published\n1,A,,0\n2,B,1,0\n")
+    before = workspace.records()
+    harvest("id,title,parent_id,published,Notes\n1,A,,0,\n2,B,1,0,\n")
+    assert workspace.records() == before
+    table = "id,title,published,Notes\n1,A,0,\n"
+    assert "was read with `dialect: workbench`" in harvest(table, expect=1)
+    assert workspace.records() == before
+    harvest(table, dialect="workbench")
+    assert workspace.records()["1"]["inactive"]
+
+
+def test_a_new_column_does_not_become_the_id(harvest):
+    harvest("identifier,title\na,A\n")
+    assert "has both 'id' and 'identifier'" in harvest("id,identifier,title\n1,a,A\n", expect=1)
+
+
+@pytest.mark.parametrize(("dialect", "ids"), [("plain", ["#1", "2"]), ("workbench", ["2"])])
+def test_a_row_that_may_be_a_comment_needs_the_dialect(workspace, harvest, dialect, ids):
+    table = "id,title,file\n#1,A,\n2,B,\n"
+    assert "Row 2 starts with #" in harvest(table, expect=1)
+    harvest(table, dialect=dialect)
+    assert list(workspace.records()) == ids
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "<br />\n",
+        '{"error": "timeout"}\n',
+        "Killed\n",
+        "Error: lost the connection\n",
+        "Error 7, try again\n",
+    ],
+)
+def test_a_table_that_ends_in_an_error_message_deletes_nothing(workspace, harvest, ending):
+    harvest(WHOLE)
+    before = workspace.records()
+    harvest(HEADER + "".join(ROWS[:28]) + ending, expect=1)
+    assert workspace.records() == before
+
+
+def test_joined_tables_need_the_same_header(workspace, harvest):
+    harvest(f'{HEADER}1,A,1900\n\ufeff"ID",Title,Date,\n2,B,1901\nBox 1 Total,,2\nGrand Total,,2\n')
+    assert workspace.titles() == {"1": "A", "2": "B"}
+    for header in ("id,date,title", "title,id,date", "id,title"):
+        assert "different header in row 3" in harvest(f"{HEADER}1,A,1900\n{header}\n2,1901,B\n", expect=1)
+        assert workspace.titles() == {"1": "A", "2": "B"}
+
+
+def test_the_error_of_a_formula_is_no_value(workspace, harvest):
+    harvest(WHOLE)
+    before = workspace.records()
+    assert "has #N/A under 'id'" in harvest(WHOLE.replace(ROWS[0], "#N/A,#N/A,#N/A\n"), expect=1)
+    assert "held" in harvest(HEADER + "".join(f"r{n},#REF!,1900\n" for n in range(30)), expect=1)
+    assert workspace.records() == before
+    assert "errors of formulas from row 2" in harvest(WHOLE.replace("1900", "#VALUE!", 1))
+    assert workspace.records()["r0"]["fields"] == {"id": ["r0"], "title": ["Title 0"]}
+
+
+def test_a_table_that_has_moved_to_utf8_is_read_so(workspace, harvest):
+    harvest(f"{HEADER}1,{'x' * 70_000},1900\n2,Война,1869\n", encoding="windows-1251")
+    assert workspace.titles()["2"] == "Война"
+
+
+def test_a_date_that_excel_lacks_is_refused(harvest):
+    assert "before 1900 in row 2" in harvest(xlsx(One=[["id", "date"], ["a", date(1850, 3, 4)]]), expect=1)
+
+
+@pytest.mark.parametrize("name", ["s", "back"])
+@pytest.mark.parametrize("cell", [0, 1])
+def test_a_correction_in_either_column_of_an_export_wins(workspace, harvest, name, cell):
+    harvest("id,title,date\n1,Teh mill,1901\n")
+    workspace.haywain("export", "s")
+    text = (workspace.folder / "exports/s.csv").read_text()
+    for old, new in (("Teh mill", "The mill"), ("1901", "1911")):
+        start, middle, end = text.split(old)
+        text = f"{start}{old if cell else new}{middle}{new if cell else old}{end}"
+    workspace.write("exports/s.csv", text)
+    workspace.configure({name: {"type": "table", "path": "exports/s.csv"}})
+    for arguments in ([], ["--full"], ["--offline"]):
+        workspace.run(*arguments)
+        record = workspace.records(name)["1"]
+        assert (record["title"], record["date"]) == ("The mill", "1911")
+        assert record["fields"] == {"id": ["1"], "title": ["The mill"], "date": ["1911"]}
+
+
+def test_an_export_from_elsewhere_must_agree_with_itself(workspace, harvest):
+    harvest("id,source,title,url,date,fields.title\n1,far,The mill,,,Teh mill\n", expect=1)
+    assert "its fields give 'Teh mill'" in workspace.problems()["1"]["detail"]
+
+
+SCANS = "id,scan\n1,D:\\scans\\box1\\001.tif\n2,D:\\scans\\001.tif\n"
+
+
+def test_a_file_that_is_taken_away_is_not_replaced_by_a_namesake(workspace, harvest):
+    for name in ("box1/001.tif", "001.tif", "a.tif", "files/a.tif"):
+        workspace.write(name, name)
+    harvest(table := f"{SCANS}3,a.tif\n", files="scan")
+    for name in ("box1/001.tif", "a.tif"):
+        (workspace.folder / name).unlink()
+    for _ in range(2):
+        harvest(table, files="scan", expect=1)
+        assert locations(workspace) == {"1": "box1/001.tif", "2": "001.tif", "3": "a.tif"}
+        assert [one["reason"] for one in workspace.problems().values()] == ["AMBIGUOUS_LOCATION"]
+    harvest(f"{SCANS}3,files/a.tif\n", files="scan")
+    assert locations(workspace)["3"] == "files/a.tif"
+
+
+def test_two_paths_do_not_mean_one_file(workspace, harvest):
+    workspace.write("files/001.tif", "Scan")
+    harvest(SCANS, files="scan", expect=1)
+    assert [one["reason"] for one in workspace.problems().values()] == ["AMBIGUOUS_LOCATION"] * 2
+
+
+def test_a_file_name_in_a_table_at_a_url_may_have_a_number_sign(workspace, serve):
+    web = serve({"/t.csv": "id,scan\n1,no#1.pdf\n"})
+    workspace.source(type="table", url=f"{web.url}/t.csv", files="scan").run()
+    assert locations(workspace) == {"1": f"{web.url}/no%231.pdf"}
+
+
+def test_a_file_that_a_row_names_is_no_table(workspace):
+    workspace.write("in/t.csv", "id,title,file\nset,Survey,data.csv\nold,Old,\n")
+    workspace.write("in/data.csv", "id,name\n1,Ann\n")
+    workspace.source(type="table", path="in").run()
+    workspace.write("in/t.csv", "id,title,file\nset,Survey,data.csv\n")
+    workspace.run()
+    assert list(workspace.records()) == ["set"]
+    workspace.write("in/t.csv", "id,title,file\nset,Survey,\n")
+    assert "may be content" in " ".join(workspace.run(expect=1).text.split())
+    assert list(workspace.records()) == ["set"]
+
+
+def test_parts_are_numbered_across_tables_and_keep_their_parent(workspace):
+    workspace.write("in/9.csv", "id,up\nbook,\np1,book\n")
+    workspace.write("in/10.csv", "id,up\np2,book\n")
+    workspace.source(type="table", path="in", parent="up").run()
+    assert [record.get("sequence") for record in workspace.records().values()] == [None, 1, 2]
+    workspace.write("in/9.csv", "id,up\np1,book\n")
+    for _ in range(2):
+        assert "The row book has gone" in " ".join(workspace.run(expect=1).text.split())
+        assert "book" in workspace.records()
