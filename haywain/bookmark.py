@@ -18,6 +18,7 @@ from haywain.decoding import decode
 from haywain.errors import HaywainError
 from haywain.files import replacing, safe_name
 from haywain.ledger.objects import Objects
+from haywain.ledger.offers import Offers
 from haywain.run import Run
 
 FOLDER = ".haywain"
@@ -31,6 +32,12 @@ class Bookmark(msgspec.Struct):
     namespaces: list[str] = []  # of its PIDs
     withdrawn: list[str] = []
     updated: list[str] = []  # the PIDs of other sources' objects that it has updated
+    published: bool = False  # `haywain publish` has records or deletions of it to serve
+
+    def is_ahead_of(self, note: list[Any] | None) -> bool:
+        """Of the ledger with this `bookmark` note. Read the bookmark first, since it is written last."""
+        identity, count = note or (None, 0)
+        return bool(identity != self.ledger or count < self.count)
 
 
 def state_folder(workspace: Workspace) -> Path:
@@ -48,8 +55,12 @@ def workspace_id(run: Run[Any]) -> str:
 
 
 def read_bookmark(workspace: Workspace, source: Source) -> Bookmark | None:
+    return read_file(path_of(workspace, source.owner))
+
+
+def read_file(path: Path) -> Bookmark | None:
     try:
-        return msgspec.json.decode((path := path_of(workspace, source)).read_bytes(), type=Bookmark)
+        return msgspec.json.decode(path.read_bytes(), type=Bookmark)
     except FileNotFoundError:
         return None
     except ValueError:
@@ -59,16 +70,14 @@ def read_bookmark(workspace: Workspace, source: Source) -> Bookmark | None:
 def updated_by_others(run: Run[Any]) -> set[str]:
     """The PIDs that the workspace's other sources have sent updates to."""
     pids = set[str]()
-    for path in {*state_folder(run.workspace).glob("*.json")} - {path_of(run.workspace, run.source)}:
+    for path in {*state_folder(run.workspace).glob("*.json")} - {path_of(run.workspace, run.source.owner)}:
         with suppress(OSError, ValueError):  # that source's own run reports it
             pids.update(msgspec.json.decode(path.read_bytes(), type=Bookmark).updated)
     return pids
 
 
 def is_behind(run: Run[Any], bookmark: Bookmark) -> bool:
-    """Read the bookmark first, since it is written after the ledger."""
-    identity, count = run.ledger.note("bookmark", [None, 0])
-    return bool(identity != bookmark.ledger or count < bookmark.count)
+    return bookmark.is_ahead_of(run.ledger.note("bookmark"))
 
 
 def catch_up(run: Run[Any], bookmark: Bookmark) -> None:
@@ -84,11 +93,12 @@ def advance(run: Run[Any], *, writes: bool = False, namespaces: set[str] | None 
     new.from_release |= objects.has_released_records or bool(ledger.note("from release"))
     new.namespaces = sorted({*old.namespaces, *(namespaces or ())})
     new.updated = sorted({*old.updated, *objects.only_updated()})
+    new.published = bool(Offers(ledger).offering()) or (old.published and run.source.publish)
     identity = _stored_identity(run)
     if writes or new != old:
         new.count += 1
         ledger.save_notes({"bookmark": [new.ledger, new.count], "workspace": identity})
-        with replacing(path_of(run.workspace, run.source)) as file:
+        with replacing(path_of(run.workspace, run.source.owner)) as file:
             file.write(msgspec.json.encode(new))
 
 
@@ -104,5 +114,5 @@ def _stored_identity(run: Run[Any]) -> str:
     return workspace_id(run)
 
 
-def path_of(workspace: Workspace, source: Source, extension: str = "json") -> Path:
-    return state_folder(workspace) / f"{safe_name(source.owner)}.{extension}"
+def path_of(workspace: Workspace, owner: str, extension: str = "json") -> Path:
+    return state_folder(workspace) / f"{safe_name(owner)}.{extension}"

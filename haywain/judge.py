@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from haywain import verdict
+from haywain.config.workspace import is_outdated
 from haywain.field_usage import why_not_to_publish
 from haywain.run import Run
 from haywain.task import Task
@@ -14,6 +15,7 @@ from haywain.verdict import Summary
 
 _UNDER_WAY = "The run is under way, or was killed; in that case, run again to go on from there."
 _NEW_ORIGIN = "The config names another origin than the records came from; run without --offline."
+_EDITED = "The config was edited during the run, so exports and targets were left behind; run again."
 _STANDS = "The verdict of the last harvest stands until a run without --offline overturns it."
 
 _DELIVERING = ("ingest", "queue", "plan ingest")
@@ -47,7 +49,10 @@ class Judge:
             return
         self._run.ledger.flush()  # or it would hold the ledger while it waits for the lock
         with self._run.publishing:  # for which a record that reveals a mistake waits, before it is stored
-            yield not why_not_to_publish(self._run)
+            # With an older config, it could undo what a later process has withheld, published or loaded.
+            if is_stale := is_outdated(self._run.workspace, self._run.source):
+                self._run.fall_short(_EDITED)
+            yield not (is_stale or why_not_to_publish(self._run))
 
     def summarise(self) -> Summary:
         is_harvest = self._task.mode == "harvest"

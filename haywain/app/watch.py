@@ -1,8 +1,9 @@
 """`haywain run --watch`: runs a source again whenever files under its `path` have changed and settled."""
 
 import os
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -19,22 +20,25 @@ from haywain.verdict import INTERRUPTED, last_summary
 Snapshot = dict[str, list[int]]  # file signatures, by path
 
 
-def watch_sources(workspace: Workspace, sources: list[Source], task: Task) -> int:
+def watch_sources(workspace: Workspace, names: Sequence[str], task: Task) -> int:
     """Until Ctrl-C or SIGTERM; then 0, or 130 if a run was cut short. Sources at a URL are run once."""
-    if not (watches := [_Watch(workspace, source) for source in sources if source.path]):
-        raise ConfigError("--watch needs a source with a `path`; give a source at a URL a `schedule`.")
+    watches = _watches(workspace, names, [])
     if task.dry_run or task.offline or task.limit:
         raise ConfigError("--watch takes in all that arrives; leave out --dry-run, --offline and --limit.")
     task = replace(task, watching=True)
     with sigterm_as_ctrl_c(), suppress(KeyboardInterrupt):
         print(f"Watching {', '.join(watch.source.name for watch in watches)}; stop with Ctrl-C.", flush=True)
-        remote = [source for source in sources if source.url]
+        remote = [source for source in workspace.select(names) if source.url]
         if remote and run_sources(workspace, remote, task) == INTERRUPTED:
             return INTERRUPTED
         while True:
+            if workspace.is_edited():
+                workspace, watches = _follow_config(workspace, names, watches)
             started = time.monotonic()
             due = [watch for watch in watches if watch.is_due()]
             scan_seconds = time.monotonic() - started
+            if workspace.is_edited():
+                continue
             if due and run_sources(workspace, [watch.source for watch in due], task) == INTERRUPTED:
                 return INTERRUPTED
             for watch in due:
@@ -44,9 +48,33 @@ def watch_sources(workspace: Workspace, sources: list[Source], task: Task) -> in
     return 0
 
 
+def _watches(workspace: Workspace, names: Sequence[str], earlier: list["_Watch"]) -> list["_Watch"]:
+    """A source whose settings have changed gets a new one, and so runs again."""
+    kept = {one.source.name: one for one in earlier if one.settings == workspace.settings_of(one.source.name)}
+    if not (sources := [source for source in workspace.select(names) if source.path]):
+        raise ConfigError("--watch needs a source with a `path`; give a source at a URL a `schedule`.")
+    return [kept.get(source.name) or _Watch(workspace, source) for source in sources]
+
+
+def _follow_config(
+    workspace: Workspace, names: Sequence[str], watches: list["_Watch"]
+) -> tuple[Workspace, list["_Watch"]]:
+    """Waits for as long as the config has a fault."""
+    told = None
+    while True:
+        try:
+            workspace = workspace.current()
+            return workspace, _watches(workspace, names, watches)
+        except ConfigError as error:
+            if told != (told := str(error)):
+                print(f"{told}\nNothing is run until the config is mended.", file=sys.stderr, flush=True)
+            time.sleep(1)
+
+
 class _Watch:
     def __init__(self, workspace: Workspace, source: Source) -> None:
         self.source, self._output = source, workspace.output
+        self.settings = workspace.settings_of(source.name)
         self._path = workspace.path(source.path or "")
         self._also = [workspace.path(str(one)) for one in source.also_watched(self._path)]
         self._seen: Snapshot | None = None

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,7 @@ class ConfigFile:
     content: Any
     sections: dict[str, Any]
     main: "ConfigFile | None" = None  # the file that includes it
+    signatures: list[Any] = field(default_factory=list)  # in the main file: of each file, before it was read
 
     def locate(self, fault: str) -> str:
         """Adds the line to a fault that starts with this file's name, from the keys that it quotes."""
@@ -57,11 +58,14 @@ class ConfigFile:
 
 def read_files(path: Path, faults: Faults, drafts: Mapping[Path, Path]) -> list[ConfigFile]:
     """The main file first. `drafts` holds, by path, edited copies to read in place of the files."""
+    before = _signature(path)
     main = _read(path, path.name, None, faults, drafts)
+    main.signatures.append(before)
     files = {path.resolve(): main}
     for pattern in _patterns(main):
         with faults.collect():
             for found in _matches(main, pattern):
+                main.signatures.append(_signature(found))
                 with faults.collect():
                     if found.resolve() not in files:
                         name = os.path.relpath(found, path.parent)
@@ -75,7 +79,11 @@ def signatures(main: ConfigFile) -> list[Any]:
     for pattern in _patterns(main):
         with suppress(ConfigError):
             paths += _matches(main, pattern)
-    return [(path, file_signature(path, with_ctime=True)) for path in paths]
+    return list(map(_signature, paths))
+
+
+def _signature(path: Path) -> Any:
+    return path, file_signature(path, with_ctime=True)
 
 
 def _read(
@@ -137,5 +145,5 @@ def vanished_files(main: ConfigFile, output: Path, defined: Collection[str]) -> 
             if source not in defined and is_wanted and not path.exists():
                 yield main.locate(
                     f"{main.name}, 'include': {name} has gone, and with it the source {source}. Put the "
-                    f"file back or, to give the source up, move {output.name}/{source} away."
+                    f"file back or, to give the source up, make it again with `sources: {{}}` in it."
                 )

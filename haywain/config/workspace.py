@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from haywain import plugins
 from haywain.config.defaults import inherit
-from haywain.config.includes import ConfigFile, read_files, vanished_files
+from haywain.config.includes import ConfigFile, read_files, signatures, vanished_files
 from haywain.config.publish import Publisher
 from haywain.config.push import Senders
 from haywain.config.reading import (
@@ -50,10 +50,28 @@ class Workspace:
     faults: Faults = field(default_factory=Faults)  # outside the entries of `sources:`
     defined_in: dict[str, ConfigFile] = field(default_factory=dict)  # by source
     publisher: Publisher | None = None  # the top-level `publish:`
+    main: ConfigFile | None = None
 
     @property
     def output(self) -> Path:
         return self.file.parent / "output"
+
+    def is_edited(self) -> bool:
+        """Whether a file of the config has changed since this was read."""
+        return bool(self.main and signatures(self.main) != self.main.signatures)
+
+    def current(self) -> "Workspace":
+        """The config as it is on disk. Raises ConfigError for a fault outside the entries of `sources:`."""
+        now = read_workspace(self.file) if self.is_edited() else self
+        now.faults.raise_any()
+        return now
+
+    def settings_of(self, name: str) -> Any:
+        """All that a run of this source takes from the config. None if there is no such valid source."""
+        if not (source := self.sources.get(name)):
+            return None
+        identifier = self.publisher.identifier if self.publisher and source.publish else None
+        return source.unlabelled(), [self.repositories.get(one) for one in source.load], identifier
 
     def path(self, name: str) -> Path:
         """Paths in included files are relative to the main file too, so an entry can move between files."""
@@ -99,16 +117,12 @@ def load_workspace(file: Path | str = "sources.yaml", needed: Collection[str] = 
 
 
 def is_outdated(workspace: Workspace, source: Source) -> bool:
-    """Whether the config has been edited since it was read, as it may be under --watch or the push service.
-
-    Such a process must not undo what a later one has published or loaded.
-    """
+    """Whether the config on disk no longer says of this source what it said when it was read."""
     try:
-        now = read_workspace(workspace.file)
+        now = workspace.current()
     except ConfigError:
         return True
-    then = source, workspace.repositories, workspace.publisher
-    return then != (now.sources.get(source.name), now.repositories, now.publisher)
+    return now is not workspace and now.settings_of(source.name) != workspace.settings_of(source.name)
 
 
 def read_workspace(file: Path | str, drafts: Mapping[Path, Path] = {}) -> Workspace:
@@ -117,6 +131,7 @@ def read_workspace(file: Path | str, drafts: Mapping[Path, Path] = {}) -> Worksp
     faults, loaders = workspace.faults, {*plugins.names("exports"), *plugins.target_names()}
     files = read_files(workspace.file, faults, drafts)
     main, is_whole = files[0], not faults
+    workspace.main = main
     for name, (home, value) in _entries(files, "repositories", "repository", faults).items():
         loaders.add(name)
         with home.locating(faults) as own:

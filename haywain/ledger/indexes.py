@@ -23,6 +23,7 @@ class IndexState(msgspec.Struct):
     deferred: tuple[int, int] | None = None  # --queue-only holds those after the first, up to the second
     failures: dict[str, str] = {}  # by id, why the target refused the change
     count: int | None = None  # how many of our documents the index held at the end
+    stamp_fields: list[str] = []  # each that documents may have been sent with
     must_compare: bool = True  # the index may hold other than what was sent, so it is to be listed
 
     @property

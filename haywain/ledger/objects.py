@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Collection, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import orjson
@@ -119,11 +119,27 @@ class Objects:
         return bool(self.ledger.value("SELECT 1 FROM released_records LIMIT 1"))
 
 
-def origin_of_objects(folder: Path) -> Any:
-    """What the ledger in that folder harvests, if it has loaded a target. This writes nothing."""
-    sql = """SELECT json FROM notes WHERE name = 'origin' AND EXISTS (SELECT 1 FROM jobs WHERE state = 'done'
-             UNION ALL SELECT 1 FROM notes WHERE name = 'indexes')"""
+class Traces(NamedTuple):
+    """What a source would lose, or make a second time, if it started again under another name."""
+
+    owner: str
+    origin: list[Any] | None  # what it harvests
+    has_gone_out: bool  # to a target, or to harvesters
+    has_withdrawals: bool
+
+
+def traces_in(folder: Path) -> Traces | None:
+    """None if that folder has no ledger that can be read. This writes nothing."""
     uri = f"{(folder / FILE_NAME).as_uri()}?mode=ro"
     with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as database:
-        return next((orjson.loads(origin) for (origin,) in database.execute(sql).fetchall()), None)
+        sql = "SELECT name, json FROM notes WHERE name IN ('owner', 'origin', 'indexes', 'offering')"
+        notes = {name: orjson.loads(value) for name, value in database.execute(sql).fetchall()}
+        has_objects = database.execute("SELECT 1 FROM jobs WHERE state = 'done' LIMIT 1").fetchall()
+        has_table = database.execute("PRAGMA table_info(withdrawals)").fetchall()  # format 1 has none
+        return Traces(
+            notes.get("owner", folder.name),
+            notes.get("origin"),
+            bool(has_objects or notes.keys() & {"indexes", "offering"}),
+            bool(has_table and database.execute("SELECT 1 FROM withdrawals LIMIT 1").fetchall()),
+        )
     return None

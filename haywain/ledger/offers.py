@@ -15,6 +15,9 @@ from haywain.ledger.database import EACH, Database, each
 from haywain.ledger.migrations import FORMAT
 
 _NOTE = "offering"
+# Beside the ledger, and written again whenever the offers change. No copy of a file can keep its change time
+# (ctime), so this tells a restored workspace from the original, even where all of it is equally old.
+MARK = ".published"
 
 
 class Offering(msgspec.Struct):
@@ -24,7 +27,9 @@ class Offering(msgspec.Struct):
     is_open: bool = True  # False once a run has found the source without `publish: true`
     sent: int = 0  # the sequence number of the published view that the offers stand at
     again: list[str] = []  # the ids of records that were ahead of the view
-    rebuilt: int | None = None  # the run that last rebuilt the ledger
+    code: str = ""  # a digest of the code that wrote the documents
+    rebuilt: int | None = None  # the run that last rebuilt the ledger, once the offers have caught up with it
+    mark: int | None = None  # the change time of the MARK file
     since: int = 0  # no datestamp is earlier
 
 
@@ -42,8 +47,12 @@ class Offers:
         """None if the source has never been published."""
         if (found := self._database.value("PRAGMA user_version")) > FORMAT:
             raise HaywainError(f"A ledger was written by a later release (format {found}); upgrade Haywain.")
-        note = found == FORMAT and self._database.value("SELECT json FROM notes WHERE name = ?", _NOTE)
-        return msgspec.json.decode(note, type=Offering) if note else None
+        return msgspec.convert(self.note(_NOTE), Offering | None) if found == FORMAT else None
+
+    def note(self, name: str) -> Any:
+        return msgspec.json.decode(
+            self._database.value("SELECT json FROM notes WHERE name = ?", name) or "null"
+        )
 
     def between(self, after: int, before: int, *, with_documents: bool) -> Iterator[Offer]:
         """It reads little ahead at first, since most sources have no share in a given page."""

@@ -16,7 +16,7 @@ from haywain.node import F, once
 from haywain.run import Run
 from nodes.load.findings import check_findings, write_findings
 from nodes.load.offers import update_offers
-from nodes.load.published import update_view
+from nodes.load.published import is_view_current, update_view
 
 _WRITTEN = "exports written"
 
@@ -74,6 +74,13 @@ def write_exports(run: Run[Any], *, thorough: bool = False) -> None:
                 write(run)
         finally:
             run.options = options
+
+
+def catch_up_view(run: Run[Any]) -> None:
+    """For a command with no export step. An index must not run ahead of the files and of OAI-PMH."""
+    if not is_view_current(run):
+        write_exports(run)
+        update_view(run)  # even where the guard leaves the files as they are
 
 
 def export_differences(run: Run[Any]) -> Iterator[str]:

@@ -3,40 +3,53 @@
 from shlex import quote
 from typing import Any
 
-import msgspec
-
 from haywain.bookmark import is_behind, read_bookmark
 from haywain.config.targets import all_targets_of
 from haywain.errors import ConfigError, Incomplete
 from haywain.ledger.indexes import index_states
-from haywain.ledger.objects import origin_of_objects
+from haywain.ledger.objects import traces_in
+from haywain.ledger.offers import Offers
 from haywain.ledger.queue import Queue
 from haywain.run import Run
 
 
 def check_name(run: Run[Any]) -> None:
-    """Under another name, the source would make every object again."""
+    """Under another name, a source would lose its withdrawals, and all that it sends out would be new."""
     source, earlier = run.source, run.ledger.note("owner")
-    if not all_targets_of(run.workspace, source):
+    goes_out = bool(source.publish or all_targets_of(run.workspace, source))
+    if earlier == source.owner or (run.ledger.revision and not goes_out):
         return
-    if earlier != source.owner and (Queue(run.ledger).last_set or index_states(run.ledger)):
-        if earlier and source.original_name:
-            raise ConfigError(f"Its objects bear the name '{earlier}'; make that its `original_name`.")
-        if earlier:
-            raise _renamed(earlier, source.name, "")
-    elif earlier != source.owner and run.workspace.output.is_dir():
-        origin = msgspec.to_builtins(source.origin())
-        for folder in sorted(run.workspace.output.iterdir()):
-            is_orphan = folder.name not in (*run.workspace.names(()), source.owner)
-            if is_orphan and origin_of_objects(folder) == origin:
-                raise _renamed(folder.name, source.name, f" If it is another source, move {folder} away.")
-    if earlier != source.owner:
+    has_loaded = Queue(run.ledger).last_set or index_states(run.ledger)
+    if not (has_loaded or Offers(run.ledger).offering()):
+        _check_other_folders(run, goes_out)
+    elif earlier and not source.original_name:
+        raise _renamed(earlier, source.name)
+    elif earlier and has_loaded:
+        raise ConfigError(f"Its objects bear the name '{earlier}'; make that its `original_name`.")
+    if goes_out:
         run.ledger.save_notes({"owner": source.owner})
 
 
-def _renamed(old: str, new: str, otherwise: str) -> ConfigError:
+def _check_other_folders(run: Run[Any], goes_out: bool) -> None:
+    """Looks for the source's earlier ledger among those that the config no longer names."""
+    source, named = run.source, {*run.workspace.names(())}
+    for folder in sorted(run.workspace.output.glob("*")):
+        traces = None if folder.name in named else traces_in(folder)
+        if not (traces and (traces.has_withdrawals or (goes_out and traces.has_gone_out))):
+            continue
+        if traces.owner == source.owner:
+            raise _renamed(folder.name, source.name)
+        # A source that has only ever been pushed to has noted no origin.
+        is_alike = source.covers(traces.origin) if traces.origin else not (source.url or source.path)
+        if is_alike and not source.original_name:
+            otherwise = f" If it is another source, give it `original_name: {source.name}`."
+            raise _renamed(folder.name, source.name, otherwise)
+
+
+def _renamed(old: str, new: str, otherwise: str = "") -> ConfigError:
     command = f"haywain rename {quote(old)} {quote(new)}"
-    return ConfigError(f"It was called '{old}', and its objects bear that name; run `{command}`.{otherwise}")
+    cause = f"It was called '{old}', and its identifiers and withdrawals go by that name"
+    return ConfigError(f"{cause}; run `{command}`.{otherwise}")
 
 
 def why_behind(run: Run[Any]) -> str | None:
@@ -60,6 +73,7 @@ def _has_run_before(run: Run[Any]) -> bool:
 
 def notice_lost_ledger(run: Run[Any]) -> None:
     """A push is stored all the same. After it, the ledger would no longer look new."""
+    check_name(run)
     if not run.ledger.revision and all_targets_of(run.workspace, run.source):
         why_behind(run)
 

@@ -9,8 +9,9 @@ import orjson
 from msgspec.structs import replace
 
 from haywain import bookmark
-from haywain.config.workspace import is_outdated
-from haywain.ledger.offers import Offering, Offers
+from haywain.code_digest import metadata_code
+from haywain.files import replacing
+from haywain.ledger.offers import MARK, Offering, Offers
 from haywain.ledger.published import Published, Row
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.metadata.oai_formats import Packer
@@ -26,12 +27,27 @@ def update_offers(run: Run[Any]) -> None:
     """Under the publish lock, once the view is up to date."""
     offers, view = Offers(run.ledger), Published(run.ledger)
     stored = offers.offering()
-    if not (run.source.publish or (stored and stored.is_open)):
+    if not (run.source.publish or stored):
         return
     offering = _follow_config(run, offers, stored)
-    if not offering.is_open or (offering.sent == view.last_sequence and not offering.again):
-        return
+    if offering.is_open and (offering.sent != view.last_sequence or offering.again):
+        _follow_view(run, offers, offering)
+    if offering.rebuilt != (rebuilt := run.ledger.note("rebuilt")) and _is_whole(run):
+        with run.ledger.exclusive_transaction():  # harvesters may have versions that it does not know
+            offers.save_offering(replace(offering, rebuilt=rebuilt, since=offers.now()))
+
+
+def _is_whole(run: Run[Any]) -> bool:
+    """Whether a ledger that has been rebuilt can be served, which a part of a first harvest cannot."""
+    is_harvested = run.source.publish and (run.source.url or run.source.path)
+    return bool(not is_harvested or run.ledger.note("extract.completed"))
+
+
+def _follow_view(run: Run[Any], offers: Offers, offering: Offering) -> None:
+    view = Published(run.ledger)
     bookmark.advance(run, writes=True)  # so that a copy of the ledger from before now is noticed
+    with run.ledger.exclusive_transaction():
+        _save_with_new_mark(run, offers, offering)
     run.result.stage = stage = Stage("OAI-PMH records", view.count_since(offering.sent))
     again, offering.again = view.with_ids(offering.again), []
     pages = chain([again], view.pages_since(offering.sent))
@@ -48,22 +64,39 @@ def update_offers(run: Run[Any]) -> None:
 def _follow_config(run: Run[Any], offers: Offers, stored: Offering | None) -> Offering:
     source, publisher = run.source, run.workspace.publisher
     old = stored or Offering(source.owner, None)
-    new = replace(old, owner=source.owner, is_open=source.publish, rebuilt=run.ledger.note("rebuilt"))
+    new = replace(old, owner=source.owner, is_open=source.publish, code=metadata_code())
     new.identifier = publisher.identifier if publisher else old.identifier
     new.names = list(dict.fromkeys([*old.names, *([source.name] if source.publish else [])]))
-    if stored and new != stored and is_outdated(run.workspace, source):
-        return stored
-    if new != stored:
-        with run.ledger.exclusive_transaction():
-            if new.identifier and not old.identifier:
-                offers.complete_names(f"oai:{new.identifier}")
-            if not new.is_open or new.owner != old.owner or old.identifier not in (None, new.identifier):
-                offers.delete_all()
-                new.sent, new.again = 0, []
-            if stored and new.rebuilt != old.rebuilt:  # harvesters may have versions that it does not know
-                new.since = offers.now()
-            offers.save_offering(new)
+    mark = run.folder / MARK
+    is_copy = stored and stored.mark != (mark.stat().st_ctime_ns if mark.exists() else None)
+    if new == stored and not is_copy:
+        return new
+    if new.owner != old.owner:
+        bookmark.path_of(run.workspace, old.owner).unlink(missing_ok=True)
+    with run.ledger.exclusive_transaction():
+        if new.identifier and not old.identifier:
+            offers.complete_names(f"oai:{new.identifier}")
+        if is_moved := new.owner != old.owner or old.identifier not in (None, new.identifier):
+            run.result.messages.append("Its OAI-PMH identifiers have changed; the old ones are deleted.")
+        if is_moved or not new.is_open:
+            offers.delete_all()
+        if is_moved or not new.is_open or new.code != old.code:  # only what differs gets a new datestamp
+            new.sent, new.again = 0, []
+        if is_copy:
+            new.since = offers.now()
+            run.result.messages.append(
+                "Its output was restored or copied, so harvesters get all of it again."
+            )
+        _save_with_new_mark(run, offers, new)
+    bookmark.advance(run, writes=True)
     return new
+
+
+def _save_with_new_mark(run: Run[Any], offers: Offers, offering: Offering) -> None:
+    with replacing(mark := run.folder / MARK) as file:
+        file.write(b"%d\n" % offers.now())
+    offering.mark = mark.stat().st_ctime_ns
+    offers.save_offering(offering)
 
 
 def _job(run: Run[Any], offering: Offering, rows: Sequence[Row]) -> Job[dict[str, bytes | None]]:

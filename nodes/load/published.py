@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 from xxhash import xxh3_64_hexdigest
 
-from haywain.code_digest import metadata_code, own_code
+from haywain.code_digest import own_code
 from haywain.config.common import Vocabulary
 from haywain.config.source import Source
 from haywain.config.targets import record_targets_of
@@ -31,6 +31,7 @@ from haywain.workers import Job, in_order
 from nodes.load.rules import compile_rules
 
 _LIBRARIES = ("babel", "iso639-lang", "python-stdnum")
+INACTIVE = Finding("inactive", "It is marked as inactive, so it is not published.")
 _NOT_LIVE = Stored(None, None, None, None)
 _decode_findings = msgspec.json.Decoder(list[Finding]).decode
 _decode_unplaced = msgspec.json.Decoder(Unplaced).decode
@@ -60,6 +61,8 @@ class Checker:
         findings = list(record.findings)
         for check in self._checks:
             findings += check(common) or ()
+        if record.inactive:
+            return Checked(common, [*findings, INACTIVE], unplaced, True)
         return Checked(common, findings, unplaced, self._withholds and bool(findings))
 
 
@@ -102,7 +105,7 @@ def update_view(run: Run[Any]) -> None:
             view.save([], start)
     run.result.stage = stage = Stage("Common records", None)
     jobs = (
-        (position, Job(_stored, rows, run.source, metadata_code(), records=len(rows)))
+        (position, Job(_stored, rows, run.source, records=len(rows)))
         for position, rows in changed_chunks(ledger, start)
     )
     for position, stored in in_order(jobs):
@@ -160,8 +163,8 @@ def _code() -> list[str]:
     return [own_code(), *map(version, _LIBRARIES)]
 
 
-def _stored(rows: list[Any], source: Source, code: str) -> list[tuple[int, Stored]]:
-    """A digest covers the record's version and our code too, since these decide its MODS."""
+def _stored(rows: list[Any], source: Source) -> list[tuple[int, Stored]]:
+    """A digest covers the record's version too, since its MODS and its own fields depend on that."""
     check, stored = Checker(source), []
     for _, key, record_version, line, xml in rows:
         if not record_version:
@@ -169,7 +172,7 @@ def _stored(rows: list[Any], source: Source, code: str) -> list[tuple[int, Store
             continue
         common, findings, unplaced, is_withheld = check(decode(line, xml))
         line = encode_common(common)
-        digest = None if is_withheld else xxh3_64_hexdigest(line + f"{record_version}{code}".encode())
+        digest = None if is_withheld else xxh3_64_hexdigest(line + record_version.encode())
         gaps = encode_common(findings) if findings else None, encode_common(unplaced) if unplaced else None
         stored.append((key, Stored(digest, *gaps, line)))
     return stored

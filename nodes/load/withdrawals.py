@@ -59,7 +59,7 @@ def restore_chosen(run: Run[Any]) -> None:
     with ledger.transaction():
         ids = _chosen(run) or queue.log.in_conflict()
         entries = ledger.entries(ids)
-        for id in sorted({*ids} - entries.keys()):
+        for id in sorted(unable := {*ids} - entries.keys()):
             run.fall_short(f"{id} cannot be made active until its source has sent it again.")
         for entry in entries.values():
             if entry.state == "failed":
@@ -67,6 +67,9 @@ def restore_chosen(run: Run[Any]) -> None:
             elif entry.state == "deleted" or (entry.state == "excluded" and entry.reason != WITHDRAWN):
                 cause = entry.detail or "Its source has deleted it."
                 run.fall_short(f"{entry.id} cannot be made active. {cause}")
+                unable.add(entry.id)
+        staying = objects.withdrawn(unable)  # or they would come back unasked, when their source sends them
+        ids = [id for id in ids if id not in staying]
         ledger.save_entries(entries.values())
         for note, added in (RESTORED, ids), (_RESTORING, objects.withdrawn(ids)):
             ledger.save_notes({note: sorted({*ledger.note(note, ()), *added})})

@@ -151,7 +151,7 @@ def test_a_file_that_a_glob_has_lost_is_not_taken_for_removed_sources(split):
     (split.folder / "parts/c.yaml").unlink()
     assert "parts/c.yaml has gone, and with it the source b" in split.run(expect=2).text
     assert json.loads(split.haywain("check", "--json").text)["faults"]
-    (split.output / "b").rename(split.folder / "b")
+    split.write("parts/c.yaml", "sources: {}")
     split.run()
 
 

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -26,10 +27,12 @@ def command(config: Path, port: int, host: str) -> None:
     from haywain.app.publish.catalog import Catalog
     from haywain.app.publish.server import serve
     from haywain.app.push.log import start_log
+    from haywain.errors import Incomplete
     from haywain.schedule import sigterm_as_ctrl_c
 
     start_log()
     catalog = Catalog(config)
-    catalog.read()
+    with suppress(Incomplete):  # it answers 503 until that ledger is whole again
+        catalog.read()
     with sigterm_as_ctrl_c():
         serve(catalog, host, port)

@@ -36,5 +36,5 @@ def command(sources: tuple[str, ...], config: Path, watch: bool, **options: Any)
     if watch:
         from haywain.app.watch import watch_sources
 
-        sys.exit(watch_sources(workspace, chosen, Task(**options)))
+        sys.exit(watch_sources(workspace, sources, Task(**options)))
     sys.exit(run_sources(workspace, chosen, Task(**options)))

@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 import msgspec
 
+from haywain.app.publish.ledgers import check_ledgers
 from haywain.app.push.log import log
 from haywain.config.includes import read_files, signatures
 from haywain.config.publish import Publisher
@@ -62,7 +63,7 @@ class Catalog:
         self._switches: dict[Path, Switch] = {}  # for where they cannot be written
 
     def read(self) -> tuple[Publisher, list[Collection]]:
-        """Raises while the config has a fault, since the provider would then have to guess what to show."""
+        """Raises while the config or a ledger has a fault, since it would have to guess what to show."""
         with self._lock:
             ledgers = sorted((self._config.parent / "output").glob(f"*/{FILE_NAME}"))
             signature = [*signatures(self._main), *((path, path.stat().st_ino) for path in ledgers)]
@@ -70,8 +71,11 @@ class Catalog:
                 self._main = read_files(self._config, Faults(), {})[0]
                 self._load(read_workspace(self._config), ledgers)
                 self._signature = signature
-            publisher, opened = self._publisher, self._opened
-        return publisher, list(_collections(opened))
+            workspace, publisher, opened = self._workspace, self._publisher, self._opened
+        collections = list(_collections(opened))
+        served = {one.source.owner: one.offers for one in collections if one.source}  # after an edit to it
+        check_ledgers(workspace, served | {one.owner: one.offers for one in collections})
+        return publisher, collections
 
     def _load(self, workspace: Workspace, ledgers: list[Path]) -> None:
         workspace.faults.raise_any()
@@ -80,8 +84,7 @@ class Catalog:
             raise ConfigError(f"{workspace.file.name} does not describe the provider; add `{example}`.")
         published = {name: source for name, source in workspace.sources.items() if source.publish}
         # `haywain rename` edits the config, and then moves the folder.
-        folders = {path.parent.name for path in ledgers}
-        moving = {source.owner: source for name, source in published.items() if name not in folders}
+        moving = {source.owner: source for source in published.values()}
         opened = []
         for path in sorted(ledgers, key=lambda path: path.parent.name not in published):
             source = published.get(name := path.parent.name)
@@ -94,7 +97,7 @@ class Catalog:
                 opened.append(
                     Opened(offers, source, self._switch(path.parent, not source, _is_open(offering)))
                 )
-        self._publisher, self._opened = workspace.publisher, opened
+        self._workspace, self._publisher, self._opened = workspace, workspace.publisher, opened
         shown = {one.source.name for one in opened if one.source and _is_open(one.offers.offering())}
         for name in [name for name in published if name not in shown]:
             log.warning(

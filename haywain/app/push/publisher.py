@@ -8,8 +8,8 @@ from functools import partial
 from haywain.app.push.log import log
 from haywain.app.report import write_index
 from haywain.backoff import backoff
-from haywain.config.source import Source
 from haywain.config.workspace import Workspace
+from haywain.errors import ConfigError
 from haywain.runner import run_source
 from haywain.task import Task
 from haywain.verdict import explain
@@ -61,16 +61,22 @@ class BackgroundJob:
 
 
 class Publisher:
-    def __init__(self, workspace: Workspace, sources: list[Source]) -> None:
+    def __init__(self, workspace: Callable[[], Workspace], sources: list[str]) -> None:
+        """`workspace` gives the config as it is on disk."""
         self._workspace = workspace
         self._logged: dict[str, str | None] = {}
         self._index = BackgroundJob(self._write_index, INDEX_PAUSE)
-        self._jobs = {
-            source.name: BackgroundJob(partial(self._publish, source), SHORTEST_PAUSE) for source in sources
-        }
+        self._jobs: dict[str, BackgroundJob] = {}
+        self._lock = threading.Lock()
+        for source in sources:
+            self.notify(source)
 
     def notify(self, source: str) -> None:
-        self._jobs[source].schedule()
+        with self._lock:
+            if source in self._jobs:
+                self._jobs[source].schedule()
+            else:
+                self._jobs[source] = BackgroundJob(partial(self._publish, source), SHORTEST_PAUSE)
 
     def finish(self) -> list[str]:
         """After the last push. Returns the sources that could not catch up."""
@@ -81,18 +87,29 @@ class Publisher:
         self._index.wait()
         return behind
 
-    def _publish(self, source: Source) -> bool:
-        summary = run_source(self._workspace, source, Task(mode="publish"))
-        if summary.cause and summary.cause != self._logged.get(source.name):
-            log.warning("%s: %s", source.name, summary.cause)
-        self._logged[source.name] = summary.cause
+    def _publish(self, name: str) -> bool:
+        try:
+            workspace = self._workspace()
+            if name not in workspace.names(()):
+                return True
+            source = workspace.select_one(name)
+        except ConfigError as error:
+            self._tell(name, str(error))
+            return False
+        summary = run_source(workspace, source, Task(mode="publish"))
+        self._tell(name, summary.cause)
         self._index.schedule()
         # A record that a target has refused waits for `haywain ingest`; any other failure is retried.
         return not summary.may_pass
 
+    def _tell(self, name: str, cause: str | None) -> None:
+        if cause and cause != self._logged.get(name):
+            log.warning("%s: %s", name, cause)
+        self._logged[name] = cause
+
     def _write_index(self) -> bool:
         try:
-            write_index(self._workspace)
+            write_index(self._workspace())
         except Exception as error:
             log.warning("index.html: %s", explain(error))
             return False

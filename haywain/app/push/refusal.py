@@ -10,3 +10,10 @@ class Refusal(Exception):
         super().__init__(message)
         self.status = status
         self.details = details
+
+
+def unavailable(cause: str) -> Refusal:
+    """Only the log gets the cause, since it may quote the config."""
+    refusal = Refusal(503, "The service cannot take this push now; send it again later.")
+    refusal.add_note(cause)
+    return refusal

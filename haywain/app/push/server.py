@@ -36,7 +36,7 @@ def serve(service: PushService, host: str, port: int, stopping: Callable[[], boo
     sockets, listeners = server.sockets, server.listeners
     for listener, url in zip(listeners, server.urls, strict=True):
         listener.channel_class, listener.wants_body = _Channel, service.wants_body
-        log.info("Listening on %s for %s", url, ", ".join(f"/{source}" for source in service.endpoints))
+        log.info("Listening on %s for %s", url, ", ".join(f"/{path}" for path in service.endpoints.sources()))
     while not stopping():
         wasyncore.poll2(0.1, sockets)
     for listener in listeners:

@@ -2,8 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,33 +10,20 @@ from typing import Any
 import falcon
 import orjson
 
-from haywain.app.push.body import BodyValidator
-from haywain.app.push.guard import RequestGuard
+from haywain.app.push.endpoints import Endpoint, Endpoints
 from haywain.app.push.log import log
 from haywain.app.push.publisher import Publisher
 from haywain.app.push.receipt import Receipt
 from haywain.app.push.refusal import Refusal
 from haywain.app.push.senders import sender_of
-from haywain.app.push.writer import PushWriter
 from haywain.config.workspace import Workspace
 from haywain.errors import ConfigError, HaywainError
-from haywain.http.hosts import Hosts
-from haywain.runner import open_run
-from haywain.task import Task
 from haywain.verdict import explain
 
 
-@dataclass
-class Endpoint:
-    guard: RequestGuard
-    validator: BodyValidator
-    writer: PushWriter
-
-
 class PushService:
-    def __init__(self, workspace: Workspace, endpoints: dict[str, Endpoint], publisher: Publisher) -> None:
+    def __init__(self, endpoints: Endpoints, publisher: Publisher) -> None:
         self.endpoints, self._publisher = endpoints, publisher
-        self._proxies = workspace.senders.networks(workspace.senders.proxies, workspace.file.name)
         self.app = falcon.App()
         self.app.add_sink(lambda req, resp, **_: self._answer(req, resp))
 
@@ -71,15 +57,19 @@ class PushService:
         response.status, response.data = status, orjson.dumps(answer, option=orjson.OPT_APPEND_NEWLINE)
         if status == 401:
             response.set_header("WWW-Authenticate", "Bearer")
-        sender, spent = sender_of(request, self._proxies), 1000 * (time.monotonic() - started)
+        elif status == 503:
+            response.retry_after = 60
+        senders = self.endpoints.workspace.senders
+        sender, spent = (
+            sender_of(request, senders.networks(senders.proxies, "push")),
+            1000 * (time.monotonic() - started),
+        )
         log.info("%s %s %s %d %.0fms %s", sender, request.method, request.path, status, spent, log_text)
 
     def _endpoint(self, request: falcon.Request) -> Endpoint:
         if request.method not in ("POST", "PUT"):
             raise Refusal(501, "Push with POST or PUT.")
-        if not (endpoint := self.endpoints.get(request.path.strip("/").lower())):
-            raise Refusal(400, "No source takes pushes at this path; push to /SOURCE.")
-        return endpoint
+        return self.endpoints.at(request.path.strip("/").lower())
 
     def _push(self, request: falcon.Request) -> Receipt:
         endpoint = self._endpoint(request)
@@ -96,26 +86,15 @@ class PushService:
 
 @contextmanager
 def open_service(workspace: Workspace) -> Iterator[PushService]:
-    """The config is read once. At the end, exports and targets catch up."""
-    if not (sources := [source for source in workspace.sources.values() if source.push]):
+    """At the end, exports and targets catch up."""
+    if not (endpoints := Endpoints(workspace)).sources():
         raise ConfigError(
             f"No source in {workspace.file.name} takes pushes; give one `push: {{allow: [127.0.0.1]}}`."
         )
-    guards = [(RequestGuard(workspace, source), BodyValidator(workspace, source)) for source in sources]
-    hosts, endpoints = Hosts(workspace.output), {}
-    with ExitStack() as stack:
-        for source, (guard, validator) in zip(sources, guards, strict=True):
-            try:
-                base_run = stack.enter_context(open_run(workspace, source, Task(mode="push"), hosts))
-            except Exception as error:
-                kind = ConfigError if isinstance(error, ConfigError) else HaywainError
-                raise kind(f"{source.name}: {explain(error)}") from None
-            writer = stack.enter_context(closing(PushWriter(base_run)))
-            endpoints[source.name.lower()] = Endpoint(guard, validator, writer)
-            if source.push and not source.push.allow:
-                log.warning("%s: `allow` is empty, so nobody may push to it.", source.name)
-        publisher = Publisher(workspace, sources)
-        yield PushService(workspace, endpoints, publisher)
+    with closing(endpoints):
+        endpoints.open_all()
+        publisher = Publisher(endpoints.current_workspace, [one.name for one in endpoints.sources().values()])
+        yield PushService(endpoints, publisher)
     if behind := publisher.finish():
         raise HaywainError(
             f"Every push is stored, but exports or targets are behind for {', '.join(behind)}. "

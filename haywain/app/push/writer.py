@@ -8,13 +8,15 @@ from typing import Any
 
 from haywain import plugins
 from haywain.app.push.receipt import Receipt
-from haywain.app.push.refusal import Refusal
+from haywain.app.push.refusal import Refusal, unavailable
 from haywain.engine import execute
 from haywain.field_usage import why_not_to_publish
 from haywain.node import for_steps, openings
 from haywain.run import Run
 from haywain.runner import with_current_transforms
 from haywain.task import Task
+
+_EDITED = "The config was edited while the push was under way."
 
 
 class _StopsPublication(Exception):
@@ -38,7 +40,10 @@ class PushWriter:
         """Returns once the records are on disk. If it raises, none is stored."""
         answer: Future[Receipt] = Future()
         self._waiting.append((path, answer))
-        self._writer.submit(self._commit_waiting)
+        try:
+            self._writer.submit(self._commit_waiting)
+        except RuntimeError:  # it has been closed
+            raise unavailable(_EDITED) from None
         return answer.result()
 
     def close(self) -> None:
@@ -66,6 +71,8 @@ class PushWriter:
     ) -> dict[Future[Receipt], Receipt]:
         ledger, receipts = self._base_run.ledger, {}
         with ledger.savepoint():
+            if self._base_run.workspace.is_edited():
+                raise unavailable(_EDITED)
             run = self._base_run = with_current_transforms(self._base_run)
             is_safe = may_stop_publication or why_not_to_publish(run)
             for path, answer in (push for push in group if not push[1].done()):

@@ -9,7 +9,7 @@ import orjson
 from xxhash import xxh3_64_hexdigest
 
 from haywain import bookmark, plugins
-from haywain.config.repository import Repository
+from haywain.config.repository import STAMP, Repository
 from haywain.errors import ConfigError, Incomplete
 from haywain.files import safe_name
 from haywain.ledger.indexes import DiskMap, IndexState, save_index_states, states_of
@@ -48,6 +48,7 @@ class Index:
         self.state = states_of(run.ledger, {name: repository})[name] or IndexState(repository.place, basis)
         if self.state.basis != basis:
             self.state.basis, self.state.must_compare = basis, True
+        self.state.stamp_fields = sorted({*self.state.stamp_fields, *self.target.layout.names[STAMP]})
 
     def save(self) -> None:
         save_index_states(self.run.ledger, {self.name: self.state})

@@ -5,18 +5,21 @@ from contextlib import closing, contextmanager
 from shlex import quote
 from typing import Any
 
+from msgspec.structs import replace
+
 from haywain import bookmark
+from haywain.config.repository import STAMP, Repository
 from haywain.config.targets import record_targets_of, targets_of
-from haywain.config.workspace import is_outdated
 from haywain.errors import Cancelled, ConfigError
 from haywain.ledger.indexes import DiskMap, doubt_indexes, index_states, save_index_states
 from haywain.node import Step
 from haywain.result import Problem
 from haywain.run import Run
 from haywain.verdict import explain
+from nodes.load.export import catch_up_view
 from nodes.load.index.index import Index
 from nodes.load.index.sync import PlannedSync, Sync
-from nodes.load.published import is_view_current, update_view
+from nodes.load.published import update_view
 
 
 def serve_indexes(run: Run[Any], step: Step) -> None:
@@ -29,11 +32,10 @@ def serve_indexes(run: Run[Any], step: Step) -> None:
     is_quick = step not in ("ingest", "plan ingest") or number is not None
     if kind is Sync:
         bookmark.advance(run)  # which gives a new workspace its identity
-    if step != "queue":
-        _leave_old_indexes(run, kind)
+    # Under --queue-only too, since no `haywain ingest` follows for a source that has lost its last target.
+    _leave_old_indexes(run, kind)
     for name, repository in record_targets_of(run.workspace, run.source).items():
-        if not is_view_current(run):  # as in `haywain ingest`, which has no export step
-            update_view(run)
+        (catch_up_view if kind is Sync else update_view)(run)
         index = Index(run, name, repository)
         index.state.must_compare |= run.options.full
         if step == "queue":
@@ -60,24 +62,32 @@ def _leave_old_indexes(run: Run[Any], kind: type[Sync]) -> None:
     """An index that nothing updates would go on showing records that have been deleted or withdrawn."""
     targets, messages = record_targets_of(run.workspace, run.source), run.result.messages
     for name, state in index_states(run.ledger).items():
-        is_loaded = name in targets and state.place == targets[name].place
-        if is_loaded or is_outdated(run.workspace, run.source):
+        if name in targets and state.place == targets[name].place:
             continue
         repository = run.workspace.repositories.get(name)
         if state.place in (one.place for one in targets.values()):  # it is loaded under another name
             save_index_states(run.ledger, {name: None})
         elif repository and state.place == repository.place:
             with _reporting(run, name, "`load` no longer names it, so its documents are to be deleted."):
-                _empty(kind(Index(run, name, repository)))
+                _empty(run, name, repository, kind)
         else:
             where = state.place[1] or state.place[2] or state.place[0]
             messages.append(f"{name} no longer leads to {where}, so what that holds is no longer updated.")
             save_index_states(run.ledger, {name: None})
 
 
-def _empty(sync: Sync) -> None:
-    run, name = sync.run, sync.index.name
+def _empty(run: Run[Any], name: str, repository: Repository, kind: type[Sync]) -> None:
     doubt_indexes(run.ledger)  # another name or address may lead to the same index
+    told = [f"`load` no longer names {name}."]
+    for field in Index(run, name, repository).state.stamp_fields:
+        stamped = replace(repository, default_fields=False, fields={STAMP: [field]}, source_fields={})
+        _delete_ours(sync := kind(Index(run, name, stamped)))
+        told += sync.summary()
+    save_index_states(run.ledger, {name: None})
+    run.result.messages += told
+
+
+def _delete_ours(sync: Sync) -> None:
     sync.commit()
     stamps = sync.target.stamps(sync.index.ours)
     if stamps is None:
@@ -85,8 +95,6 @@ def _empty(sync: Sync) -> None:
     with closing(DiskMap(stamps)) as held:
         sync.delete(key for key, _ in held)
     sync.commit()
-    save_index_states(run.ledger, {name: None})
-    run.result.messages += [f"`load` no longer names {name}.", *sync.summary()]
 
 
 @contextmanager

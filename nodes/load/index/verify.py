@@ -10,9 +10,10 @@ from haywain.config.repository import Repository
 from haywain.errors import Incomplete
 from haywain.ledger.indexes import DiskMap
 from haywain.run import Run
+from nodes.load.export import catch_up_view
 from nodes.load.index.index import Index
 from nodes.load.index.sync import Sync
-from nodes.load.published import is_view_current, update_view
+from nodes.load.published import is_view_current
 
 EDITED = "Its document has been edited."
 
@@ -23,7 +24,7 @@ def verify_index(
     """Each difference, and whether it has been repaired."""
     if repair:
         bookmark.advance(run)
-        update_view(run)
+        catch_up_view(run)
     elif not is_view_current(run):
         raise Incomplete(f"The config or the ledger has changed; run `haywain run {quote(run.source.name)}`.")
     index = Index(run, name, repository)

@@ -25,7 +25,7 @@ class _Roster(msgspec.Struct):
 
 def save_roster(run: Run[Any]) -> None:
     """Under the publish lock, and only with a ledger that is not behind."""
-    path, queue = bookmark.path_of(run.workspace, run.source, "objects"), Queue(run.ledger)
+    path, queue = bookmark.path_of(run.workspace, run.source.owner, "objects"), Queue(run.ledger)
     places = queue.places()
     if run.ledger.note("roster") == [queue.edition, places, file_signature(path)]:
         return
@@ -38,7 +38,7 @@ def save_roster(run: Run[Any]) -> None:
 def listed_objects(session: TargetSession) -> Iterator[tuple[str, str]]:
     """Record ids and PIDs. A target that has been moved or emptied since has none."""
     run, target = session.run, session.repository
-    path = bookmark.path_of(run.workspace, run.source, "objects")
+    path = bookmark.path_of(run.workspace, run.source.owner, "objects")
     try:
         rosters = msgspec.json.decode(path.read_bytes(), type=dict[str, _Roster]) if path.exists() else {}
     except ValueError:

@@ -1,5 +1,6 @@
 """Whatever changes, a harvester that asks for what is new since its last harvest misses nothing."""
 
+import json
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -7,12 +8,19 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 
+from haywain.judge import Judge
 from haywain.ledger.offers import Offers
+from haywain.metadata.mods_writer.document import to_mods
+from tests.nodes.sources.mets.test_watch import runs, watching
 from tests.support.publish import OAI, PUBLISHER, error_of, titles_in
-from tests.support.push import LOCAL, Service, page, tombstone
+from tests.support.push import LOCAL, Service, eventually, page, tombstone
 
 ABC = {"s:a": "A", "s:b": "B", "s:c": "C"}
 GONE = dict.fromkeys(ABC)
+
+
+def status(hub):
+    return requests.get(hub.url, params={"verb": "ListRecords", "metadataPrefix": "oai_dc"}).status_code
 
 
 @pytest.fixture
@@ -112,9 +120,168 @@ def test_identifiers_that_change_are_deleted_under_the_old_ones(archive, workspa
     archive.publish({"identifier": "new.example.org"}, s={})
     archive.run()
     assert news() == GONE | {f"oai:new.example.org:{name}": title for name, title in ABC.items()}
-    archive.publish(t={})  # renamed by hand, which makes another source
-    archive.run()
+    archive.publish(s={"original_name": "t"})
+    assert status(hub) == 200
+    assert "identifiers have changed" in archive.run().text
     assert {name for name, title in news().items() if title} == {"t:a", "t:b", "t:c"}
+
+
+@pytest.mark.parametrize("how", ["config", "config and folder", "with original_name"])
+def test_a_rename_by_hand_is_refused_until_the_command_finishes_it(archive, workspace, hub, how):
+    archive.run()
+    archive.command("withdraw", "s", "b")
+    archive.publish(t={"original_name": "s"} if "original" in how else {})
+    if "folder" in how:
+        (workspace.output / "s").rename(workspace.output / "t")
+    archive.delete("c")
+    assert "haywain rename s t" in archive.run(expect=2).text
+    archive.command("rename", "s", "t")
+    archive.run()
+    assert hub.titles() == GONE | {"s:a": "A"}
+
+
+def test_withdrawals_alone_keep_a_source_from_being_renamed_by_hand(archive):
+    archive.publish(s={"publish": False})
+    archive.run()
+    archive.command("withdraw", "s", "b")
+    archive.publish(t={"publish": False})
+    assert "give it `original_name: t`" in archive.run(expect=2).text
+    archive.publish(t={"publish": False, "original_name": "t"})
+    archive.run()
+
+
+def test_an_inactive_record_is_not_published(archive, workspace, news):
+    archive.publish(s={"load": ["common"]})
+    archive.set("b", "B", inactive=True)
+    assert "1 withheld" in archive.run().text
+    assert news() == {"s:a": "A", "s:c": "C"}
+    archive.set("a", "A", inactive=True)
+    archive.set("b", "B")
+    archive.run()
+    assert news() == {"s:a": None, "s:b": "B"}
+    lines = (workspace.output / "s" / "common.jsonl").read_text().splitlines()
+    assert [json.loads(line)["id"] for line in lines] == ["b", "c"]
+
+
+def test_a_restore_that_fails_leaves_the_withdrawal(archive, hub):
+    archive.run()
+    archive.command("withdraw", "s", "a")
+    archive.delete("a")
+    archive.run()
+    archive.command("restore", "s", "a", expect=1)
+    archive.set("a", "A")
+    archive.run()
+    assert hub.titles()["s:a"] is None
+    archive.command("restore", "s", "a")
+    assert hub.titles() == ABC
+
+
+def test_an_upgrade_redates_only_what_it_changes(archive, news, monkeypatch):
+    def other_mods(record, crosswalk):
+        return to_mods(record, crosswalk).replace(b">B<", b">Upgraded<")
+
+    archive.run()
+    news()
+    monkeypatch.setattr("nodes.load.offers.metadata_code", lambda: "later")
+    monkeypatch.setattr("nodes.load.offers.to_mods", other_mods)
+    archive.run()
+    assert news() == {"s:b": "B"}
+
+
+def test_a_restored_workspace_has_everything_harvested_again(archive, workspace, news, tmp_path):
+    archive.run()
+    backup = shutil.copytree(workspace.folder, tmp_path / "backup", ignore=shutil.ignore_patterns("*.log"))
+    archive.set("a", "Wrong")
+    archive.run()
+    news()
+    shutil.copytree(backup, workspace.folder, dirs_exist_ok=True)
+    archive.set("a", "A")
+    archive.run()
+    assert news() == ABC
+    archive.run()
+    assert news() == {}
+
+
+@pytest.mark.parametrize("loss", ["ledger", "folder", "ledger and bookmark", "older"])
+def test_a_missing_or_older_ledger_gives_503_until_it_is_whole_again(archive, workspace, hub, loss, tmp_path):
+    archive.run()
+    backup = shutil.copytree(folder := workspace.output / "s", tmp_path / "backup")
+    archive.command("withdraw", "s", "a")
+    assert status(hub) == 200
+    (folder / "ledger.sqlite").unlink() if "ledger" in loss else shutil.rmtree(folder)
+    if "bookmark" in loss:
+        shutil.rmtree(workspace.folder / ".haywain")
+    if loss == "older":
+        backup.rename(folder)
+    assert status(hub) == 503 and "`haywain run s`" in hub.log
+    hub.stop()
+    hub.start()
+    assert status(hub) == 503
+    if loss != "older":
+        archive.run("--limit", "2", expect=1)
+        assert status(hub) == 503
+    archive.run()
+    assert {name for name, title in hub.titles().items() if title} == {"s:b", "s:c"} | (
+        {"s:a"} if "bookmark" in loss else set()
+    )
+
+
+def test_deletions_are_given_up_only_on_purpose(archive, workspace, hub):
+    archive.publish(s={}, t={})
+    archive.run()
+    archive.publish(s={})
+    shutil.rmtree(workspace.output / "t")
+    assert status(hub) == 503
+    (bookmark,) = workspace.folder.glob(".haywain/t-*.json")
+    assert f"remove {bookmark}" in hub.log
+    bookmark.unlink()
+    assert hub.titles() == ABC
+
+
+def test_the_push_service_follows_the_config(archive, workspace, hub):
+    archive.publish(s={"push": LOCAL})
+    archive.run()
+    service, rules = Service(workspace), {"forbid": {"title": "B"}, "withhold": True}
+    try:
+        archive.publish(s={"push": LOCAL, "rules": rules, "pth": "x"})
+        assert service.push("/s", page(tombstone(1))).status == 503
+        workspace.write("sources.yaml", "sources: [")
+        assert service.push("/s", page(tombstone(1))).status == 503
+        archive.publish(s={"push": LOCAL, "rules": rules}, t={"push": LOCAL, "publish": False})
+        archive.run()
+        assert service.push("/s", page(tombstone(1))).status < 300
+        assert service.push("/t", page(tombstone(1))).status < 300
+        archive.publish(s={"rules": rules})
+        assert service.push("/s", page(tombstone(1))).status == 400
+    finally:
+        assert service.stop() == 0
+    assert hub.titles() == ABC | {"s:b": None}
+
+
+def test_a_watch_follows_the_config(archive, workspace, hub):
+    archive.publish(s={"settle": 0.2})
+    archive.write()
+    with watching(workspace):
+        eventually(lambda: runs(workspace))
+        workspace.write("sources.yaml", "sources: [")
+        time.sleep(0.5)
+        archive.publish(s={"settle": 0.2, "exclude": {"title": ["B"]}})
+        eventually(lambda: runs(workspace) == 2)
+        time.sleep(1)  # for the report
+    assert hub.titles() == ABC | {"s:b": None}
+
+
+def test_a_run_publishes_nothing_after_an_edit_to_its_settings(archive, hub, monkeypatch):
+    def edit(judge):
+        begin(judge)
+        archive.publish(**edits.pop(0))
+
+    begin, edits = Judge.begin, [{"s": {"provider": "P"}}, {"s": {"provider": "P", "tags": ["x"]}, "t": {}}]
+    monkeypatch.setattr(Judge, "begin", edit)
+    assert "edited during the run" in archive.run(expect=1).text
+    assert hub.titles() == {}
+    archive.run()
+    assert hub.titles() == ABC
 
 
 def test_an_older_ledger_has_everything_harvested_again(archive, workspace, news):
@@ -131,18 +298,15 @@ def test_an_older_ledger_has_everything_harvested_again(archive, workspace, news
 
 
 def test_it_answers_503_while_it_cannot_know_what_to_show(archive, workspace, hub):
-    def status():
-        return requests.get(hub.url, params={"verb": "ListRecords", "metadataPrefix": "oai_dc"}).status_code
-
     archive.run()
     workspace.write("sources.yaml", "sources: [")
-    assert status() == 503
+    assert status(hub) == 503
     archive.publish(s={"pth": "x"})
-    assert status() == 503 and "Did you mean 'path'?" in hub.log
+    assert status(hub) == 503 and "Did you mean 'path'?" in hub.log
     archive.publish(s={}, other={"pth": "x"})
     assert hub.titles() == ABC
     workspace.write("output/s/ledger.sqlite", "damaged" * 1000)
-    assert status() == 503
+    assert status(hub) == 503
 
 
 def test_a_push_service_with_an_older_config_deletes_nothing(archive, workspace, hub):
@@ -207,8 +371,7 @@ def test_a_list_skips_nothing_while_records_change_and_sources_come_and_go(archi
             archive.set("a", f"A{number}")
             archive.set("r5", f"R{number}")
             archive.delete(f"r{number % 5}")
-            archive.publish(
-                **{1: {"s": {}, "u": {}}, 4: {"a": {}, "s": {}, "t": {}}, 8: {"a": {}, "u": {}}}[number]
-            )
+            names = {1: "su", 4: "ast", 8: "au"}[number]
+            archive.publish(**{name: {"original_name": name} for name in names})
             archive.run()
     assert seen == hub.titles() and len(seen) == 4 * 9 - 2

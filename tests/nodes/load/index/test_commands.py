@@ -208,6 +208,31 @@ def test_a_target_taken_out_of_load_loses_only_our_documents(archive, index):
     assert len(index.documents()) == 3
 
 
+def test_a_target_is_emptied_under_queue_only_and_by_the_stamp_that_it_was_sent(archive, index):
+    archive.run()
+    archive.configure({"search": index.settings | {"fields": {"haywain": "other_s"}}}, load=["json"])
+    archive.run("--queue-only")
+    assert not index.documents()
+
+
+def test_ingest_withholds_a_record_everywhere(archive, workspace, index):
+    load = ["common", "search"]
+    archive.configure({"search": index.settings}, load=load)
+    archive.run("--queue-only")
+    archive.configure(
+        {"search": index.settings}, load=load, rules={"forbid": {"title": "B"}, "withhold": True}
+    )
+    archive.command("ingest")
+    lines = (workspace.output / "s" / "common.jsonl").read_text().splitlines()
+    assert [json.loads(line)["id"] for line in lines] == sorted(index.titles()) == ["a", "c"]
+
+
+def test_an_upgrade_that_changes_no_record_sends_none(archive, monkeypatch):
+    assert "3 sent" in archive.run().text
+    monkeypatch.setattr("nodes.load.published._code", lambda: ["later"])
+    assert "sent" not in archive.run().text
+
+
 def test_verify_names_each_difference_and_repairs_it(archive, index):
     archive.set("d", "D")
     archive.run()
