@@ -10,11 +10,11 @@ from typing import Any
 
 import msgspec
 
-from haywain.decoding import decode
+from haywain.decoding import REPAIR, REPAIR_MARK, decode
 from haywain.errors import Refused, Unreadable
 
 encode_exactly = msgspec.json.Encoder(decimal_format="number").encode
-_decode_exactly = msgspec.json.Decoder(float_hook=Decimal).decode
+decode_exactly = msgspec.json.Decoder(float_hook=Decimal).decode  # for what we have stored
 _PLAIN_STEP = re.compile(r"""\[(?:"([^"\\]*)"|'([^'\\]*)')\]""")
 _STEP = re.compile(
     r"""(?P<dots>\.{0,2})(?:(?P<brackets>\[(?:'[^']*'|"[^"]*"|\[[^][]*\]|[^]['"])*+\])|(?P<name>[^][./()|=$]+))"""
@@ -59,13 +59,63 @@ def leading_names(expression: str) -> tuple[list[str], str]:
     return names, rest
 
 
-def parse_exactly(data: bytes, charset: str | None = None) -> Any:
-    """Numbers keep all their digits. Raises Unreadable."""
+class _Repeated(list[Any]):
+    pass
+
+
+class JsonObject(dict[str, Any]):
+    """Keeps every value of a repeated key, in an array."""
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        if (held := self.setdefault(key, value)) is value:
+            return
+        if type(held) is _Repeated:
+            held.append(value)
+        else:
+            super().__setitem__(key, _Repeated([held, value]))
+
+    @classmethod
+    def of(cls, pairs: list[tuple[str, Any]]) -> "JsonObject":
+        members = cls()
+        for key, value in pairs:
+            members[key] = value
+        return members
+
+
+def parse_plain(data: bytes) -> Any:
+    """The fast way. None unless it is valid JSON in UTF-8 that repeats no key."""
+    with suppress(ValueError, msgspec.DecodeError, RecursionError):
+        value = decode_exactly(data)
+        if _count_keys(data) <= _count_keys(encode_exactly(value)):
+            return value
+    return None
+
+
+def _count_keys(data: bytes) -> int:
+    return data.count(b'":') + data.count(b'" :')
+
+
+def repairs_of(data: bytes) -> list[str] | None:
+    """What `parse_exactly` does to a document that names no charset."""
     try:
-        with suppress(ValueError, msgspec.DecodeError):
-            return _decode_exactly(data)
-        text = decode(data, charset, default="utf-8", errors="strict")
-        return json.loads(text, parse_float=Decimal, parse_constant=lambda name: None, strict=False)
+        data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        return ["read bytes that are not UTF-8 as Windows-1252"]
+    return None
+
+
+def parse_exactly(data: bytes, charset: str | None = None) -> Any:
+    """Numbers keep all their digits, and repeated keys all their values. Raises Unreadable."""
+    if (value := parse_plain(data)) is not None:
+        return value
+    try:
+        return json.loads(
+            decode(data, charset, default="utf-8", errors=REPAIR).replace(REPAIR_MARK, ""),
+            parse_float=Decimal,
+            parse_constant=lambda name: None,
+            object_pairs_hook=JsonObject.of,
+            strict=False,
+        )
     except RecursionError:
         raise Refused("is nested too deeply to be a list of records") from None
     except ValueError as error:
@@ -84,6 +134,15 @@ def records_in(value: Any, expression: str | None) -> list[Any] | None:
         if not (found or (names and is_empty) or rest.startswith("[?")):
             return None
     return [one for match in found for one in (match if isinstance(match, list) else [match])]
+
+
+@cache
+def without_filters(expression: str) -> str:
+    """The selector of the whole list from which this one picks."""
+    return _STEP.sub(
+        lambda step: f"{step['dots']}[*]" if (step["brackets"] or "").startswith("[?") else step[0],
+        expression,
+    )
 
 
 def texts(found: Any) -> Iterator[str]:
@@ -111,11 +170,15 @@ def first_text(value: Any, expression: str) -> str | None:
 
 
 def _members(value: Any, names: list[str]) -> list[Any]:
-    for name in names:
-        if not isinstance(value, dict) or name not in value:
-            return []
-        value = value[name]
-    return [value]
+    """A name may have dots of its own, as @odata.nextLink has."""
+    if not names:
+        return [value]
+    if len(names) == 1:  # the usual case
+        return [value[names[0]]] if isinstance(value, dict) and names[0] in value else []
+    for length in range(1, len(names) + 1) if isinstance(value, dict) else ():
+        if (name := ".".join(names[:length])) in value and (found := _members(value[name], names[length:])):
+            return found
+    return []
 
 
 def _standard(expression: str) -> str:

@@ -19,6 +19,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _OPERAND_END = re.compile(r"""[\w.*)\]'"]$""").search
+_NAMES_OR_COUNTS = re.compile(r"\[\s*(\d|last\(|position\(|(local-)?name\(|self::)").match
 _WRAPPERS = ("collection", "modsCollection")
 
 
@@ -78,6 +79,19 @@ def records_in(
         if all(xml.local_name(one) in ("record", "mods") for one in members):
             return members
     return [root]
+
+
+@cache
+def without_filters(expression: str) -> str:
+    """The selector of the whole list from which this one picks. Predicates that name or count stay."""
+    kept, depth, predicate = "", 0, ""
+    for token in re.findall(r"""'[^']*'|"[^"]*"|.""", expression, re.DOTALL):
+        depth += token == "["
+        kept, predicate = (kept, predicate + token) if depth else (kept + token, "")
+        depth -= token == "]"
+        if predicate and not depth:
+            kept, predicate = kept + (predicate if _NAMES_OR_COUNTS(predicate) else ""), ""
+    return kept
 
 
 @cache

@@ -16,14 +16,15 @@ import requests
 import urllib3
 
 from haywain.backoff import backoff
+from haywain.config.connection import secret
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import Cancelled, ConfigError, Incomplete, Refused, Unreadable
 from haywain.http.addresses import AddressPolicy, host_of
 from haywain.http.headers import RequestHeaders
 from haywain.http.hosts import ComeBackLater, Hosts
-from haywain.http.query_keys import QueryKeys
 from haywain.http.response import Response, conditional_headers
+from haywain.http.secrets import Secrets, with_parameters
 from haywain.http.transport import RequestLimits, Session, is_certificate_fault, request_limits
 
 MAX_BYTES = 128_000_000  # after decompression
@@ -80,7 +81,9 @@ class Client:
         )
         self._method = method
         self._headers = RequestHeaders(source, source.own_urls())
-        self._keys = QueryKeys(source.query_env)
+        self._query = {name: secret(variable) for name, variable in source.query_env.items()}
+        self._query_secrets = Secrets(self._query)
+        self.secrets = Secrets(self._query, self._headers.distinctive)
         self._session = Session(hosts.adapter)
         self._session.verify = ca_bundle or os.environ.get("REQUESTS_CA_BUNDLE") or True
         self._proxies = cache(self._proxies_for)
@@ -88,7 +91,7 @@ class Client:
         self._unanswered: Counter[str] = Counter()
 
     def redact(self, text: str) -> str:
-        return self._keys.redact(self._headers.redact(text))
+        return self.secrets.redact(self._headers.redact(text))
 
     def get(
         self,
@@ -116,6 +119,7 @@ class Client:
             response = None
             try:
                 response = self._follow(url, accept, validators, save)
+                response.was_retried = attempt > 0
                 if not response.not_modified:
                     if response.status not in (200, 203):
                         raise Unreadable(f"answered {response.status} {responses.get(response.status, '')}")
@@ -142,7 +146,8 @@ class Client:
             try:
                 # Prepared first, so that we check the URL and the host that requests will use.
                 request = self._session.prepare(self._method, url, accept)
-                conditions = conditional_headers(validators, request.url or url, is_redirected=redirects > 0)
+                asked = self.secrets.redact(request.url or url) + self._headers.variant
+                conditions = conditional_headers(validators, asked, is_redirected=redirects > 0)
                 request.headers.update(conditions)
                 response = self._exchange(request, save)
                 response.is_conditional = bool(conditions)
@@ -158,7 +163,7 @@ class Client:
         url = request.url or ""
         public_only = self._policy.check(url)
         request.headers.update(self._headers.for_url(url))
-        request.url = self._keys.added_to(url) if self._headers.is_own(url) else url
+        request.url = with_parameters(url, self._query) if self._headers.is_own(url) else url
         proxies = self._proxies(urlsplit(url)._replace(path="", query="", fragment="").geturl())
         host = self._hosts.at(url, self._source)
         with host.connection(self._cancelled):
@@ -166,12 +171,16 @@ class Client:
             deadline = time.monotonic() + timeout
             request_limits.set(RequestLimits(deadline, self._cancelled, public_only and not proxies))
             with self._session.send(request, stream=True, timeout=timeout, proxies=proxies) as reply:
-                response = Response(url, reply.status_code, b"", reply.headers, encoding=self._source.charset)
-                self._keys.redact_headers(reply.headers)
+                response = Response(self.secrets.redact(url), reply.status_code, b"", reply.headers)
+                response.encoding, response.variant = self._source.charset, self._headers.variant
+                for name, text in list(reply.headers.items()) if self.secrets else ():
+                    # A redirect must still work, and only the query's keys are put back as it is followed.
+                    secrets = self._query_secrets if name.lower() == "location" else self.secrets
+                    reply.headers[name] = secrets.redact(text)
                 if save and response.status in (200, 203):
-                    save(self._keys.redact_body(_blocks(reply, MAX_FILE_BYTES)))
+                    save(self.secrets.redact_body(_blocks(reply, MAX_FILE_BYTES)))
                 else:
-                    response.body = b"".join(self._keys.redact_body(_blocks(reply, MAX_BYTES)))
+                    response.body = b"".join(self.secrets.redact_body(_blocks(reply, MAX_BYTES)))
             if response.status in (429, 503):
                 host.slow_down(response.retry_after)
         return response

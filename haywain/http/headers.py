@@ -20,12 +20,17 @@ class RequestHeaders:
         from_environment = {name: secret(variable) for name, variable in settings.headers_env.items()}
         self._secrets = list(from_environment.values())
         self._private = settings.headers | from_environment
+        # Validators hold only for the same request, and a header such as Accept-Language changes the answer.
+        self.variant = "".join(f"\n{name.lower()}: {text}" for name, text in sorted(settings.headers.items()))
+        password = ""
         if settings.username:
             password = secret(settings.password_env) if settings.password_env else ""
             login = b64encode(f"{settings.username}:{password}".encode()).decode()
             self._private["Authorization"] = f"Basic {login}"
             self._secrets += [login, password]
         self._secrets += [value.rpartition(" ")[2] for value in from_environment.values()]  # after "Bearer"
+        # A password that is a plain word may be in a record in its own right.
+        self.distinctive = [one for one in self._secrets if not (one == password and one.isalpha())]
         for name, value in self._private.items():
             if not (name + value).isascii() or not (name + value).isprintable() or value != value.strip():
                 raise ConfigError(

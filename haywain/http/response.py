@@ -26,6 +26,8 @@ class Response:
     parsed: Any = None  # the result of the caller's `parse`
     is_conditional: bool = False  # the request had validators
     encoding: str | None = None  # from the source's settings, which outweigh the header
+    variant: str = ""  # the configured headers of the request
+    was_retried: bool = False
 
     @property
     def charset(self) -> str | None:
@@ -50,7 +52,7 @@ class Response:
             signs = (values["Last-Modified"], f"{modified:x}", str(modified))
             values = {name: text for name, text in values.items() if not any(sign in text for sign in signs)}
         lines = [f"{_VALIDATORS[name]}: {text}" for name, text in values.items() if text]
-        return "\n".join([*lines, f"{_ISSUER}: {_digest(self.url)}"]) if lines else None
+        return "\n".join([*lines, f"{_ISSUER}: {_digest(self.url + self.variant)}"]) if lines else None
 
     @property
     def date(self) -> float | None:

@@ -10,7 +10,7 @@ from haywain.metadata.crosswalk import override_for, place_of, split_language
 from haywain.metadata.date_kinds import best_date
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.links import is_web, resolve
-from haywain.metadata.nesting import WRAPPERS, own_values
+from haywain.metadata.nesting import WRAPPERS, own_values, typed_name
 from haywain.metadata.text import add, field_name, one_line, plain_title
 from haywain.metadata.values import name_of
 from haywain.record import Fields, Record
@@ -21,18 +21,26 @@ _TITLES, _URLS, _IDENTIFIERS = ("title",), ("url",), ("identifier", "doi")
 _DATES = ("date_issued", "date_created", "date", "copyright_date")
 _OWN_VALUE = ("@value", "name", "label", "value", "#text")  # the member that says what its object is
 _LANGUAGE = re.compile(r"(?!id$)[a-z]{2}([-_][A-Za-z]{2,4})?|@?none").fullmatch
+_TIME_OF_DAY = re.compile(r"\d{4}-\d\d-\d\d[T ](?!00:00)\d\d:\d\d").match
+_RECENT_DAY = re.compile(r"(199|20\d)\d-\d\d-\d\d").match
+# Elements that say only what type their value has, as Solr's do. The attribute `name` says what it is.
+_CARRIERS = {"str", "int", "long", "float", "double", "bool", "date", "arr", "field", "property", "column"}
 _RELATIVE = re.compile(r"\.{0,2}/\S*").fullmatch
 
 
 def json_fields(record: dict[str, Any]) -> Fields:
     """Every value as text. A nested one is named by its path, as in `size.height`."""
+    return _with_row_dates_apart(_members(record))
+
+
+def _members(record: dict[str, Any]) -> Fields:
     fields: Fields = {}
     for key, value in record.items():
         if type(value) is str and (name := field_name(key)) not in fields:  # the usual case, without a call
             if value := value.strip():
                 fields[name] = [value]
         elif key in WRAPPERS and isinstance(value, dict):
-            for name, texts in json_fields(value).items():
+            for name, texts in _members(value).items():
                 fields.setdefault(name, []).extend(texts)
         elif key != "@context":
             _collect(fields, key, None, value)
@@ -54,13 +62,43 @@ def _collect(fields: Fields, path: str, language: str | None, value: Any) -> Non
         for key, member in value.items():
             if key == own:
                 tag = value.get("@language")
-                _collect(fields, path, tag if isinstance(tag, str) else language, member)
+                _collect(fields, _typed(path, value), tag if isinstance(tag, str) else language, member)
             elif key != "@language":
                 _collect(fields, f"{path}.{key}", None, member)
     elif value is not None and (
         text := str(value).lower() if isinstance(value, bool) else str(value).strip()
     ):
         fields.setdefault(field_name(path, language), []).append(text)
+
+
+def _typed(path: str, value: dict[str, Any]) -> str:
+    """A date that its object calls another kind is named like `date.acquisition`."""
+    if "date" not in _place(name := field_name(path), ()):
+        return path
+    kinds = _members({key: member for key, member in value.items() if key not in _OWN_VALUE})
+    return typed_name(name, ((key, texts[0]) for key, texts in kinds.items() if not texts[0].isdigit()))
+
+
+def _with_row_dates_apart(fields: Fields) -> Fields:
+    """A database stamps its rows with `created` and `updated`, which say nothing of the work."""
+    created, has_modified = _row_stamps(tuple(fields))
+    for name, bare in created:
+        texts = fields[name]
+        is_stamp = _RECENT_DAY if bare and has_modified else _TIME_OF_DAY
+        if (bare or has_modified) and (stamps := list(filter(is_stamp, texts))):
+            fields.setdefault("record_created", []).extend(stamps)
+            fields[name] = [text for text in texts if text not in stamps]
+            if not fields[name]:
+                del fields[name]
+    return fields
+
+
+@lru_cache(maxsize=4096)
+def _row_stamps(names: tuple[str, ...]) -> tuple[list[tuple[str, bool]], bool]:
+    """The fields that may hold one, each with whether its name says no more; and whether it has its pair."""
+    created = [name for name in names if "creat" in name and _place(name, ()) == "date_created"]
+    own = [(name, name == "created") for name in created if not name.startswith("dc")]
+    return own, any(re.search("modif|updat|changed|edited", name) for name in names)
 
 
 def xml_fields(root: Element) -> Fields:
@@ -72,10 +110,22 @@ def xml_fields(root: Element) -> Fields:
             if isinstance(child.tag, str):
                 add(fields, name_of(child.tag), child.text)
         if fields:
-            return fields
+            return _with_row_dates_apart(fields)
+    if children and all(_is_carrier(child) for child in children):
+        for child in children:
+            for text in child.itertext():
+                add(fields, field_name(child.get("name", "")), text)
+        for key, text in root.items():
+            add(fields, f"{name_of(str(root.tag))}_{name_of(key)}", text)
+        return _with_row_dates_apart(fields)
     for value in own_values(root):
         add(fields, value.name, value.text)
-    return fields
+    return _with_row_dates_apart(fields)
+
+
+def _is_carrier(element: Element) -> bool:
+    is_named = element.keys() == ["name"] and name_of(str(element.tag)) in _CARRIERS
+    return is_named and not any(len(child) or child.keys() for child in element)
 
 
 def summarise_fields(

@@ -16,6 +16,11 @@ _NO_PATH = re.compile(
     r"|[-#?.0]+|[$%]?[{\[].*|[^/.?]* [^/.?]*",
     re.IGNORECASE,
 ).fullmatch
+# Under a general name, a short value may be the number of a conference's or a parliament's session.
+_SESSION = (
+    r"(?:(?:jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken)=[^?&#;/]*|sess(?:ion)?_?(?:id)?=[\w.-]{16,})"
+)
+_SESSIONS = re.compile(rf"(?i);{_SESSION}|(?<=[?&]){_SESSION}(?:&|(?=#)|$)|/\(S\(\w+\)\)(?=/)")
 
 
 def is_web(link: str) -> bool:
@@ -53,6 +58,12 @@ def resolve_value(base: str, link: str) -> str:
 
 def _host(url: str) -> str:
     return url.split("/")[2].lower().removeprefix("www.")
+
+
+def without_session(link: str) -> str:
+    """What stays the same from one visit to the next."""
+    bare = _SESSIONS.sub("", link) if "=" in link or "(S(" in link else link
+    return link if bare == link else re.sub(r"[?&](?=#|$)", "", bare)
 
 
 def without_scheme(link: str) -> str:

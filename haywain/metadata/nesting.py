@@ -5,7 +5,7 @@ named by its path, as in `series.title`, and no mapping takes it for the record'
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from haywain.metadata import rdf
@@ -85,12 +85,16 @@ def _name(element: Element) -> str:
 
 
 def _typed_name(element: Element) -> str:
+    return typed_name(_name(element), element.items())
+
+
+def typed_name(name: str, attributes: Iterable[tuple[str, str]]) -> str:
     """A title, date or link that an attribute calls another kind is named like `date.available`."""
-    name = _name(element)
     if (place := _place(name)) not in _SINGLE:
         return name
-    for key, value in element.items():
-        if not (is_data(key) and name_of(key).endswith(("type", "event", "rel", "role"))):
+    endings = ("type", "event", "rel", "role", *(("kind", "name") if "date" in place else ()))
+    for key, value in attributes:
+        if not (is_data(key) and name_of(key).endswith(endings)):
             continue
         if (kind := field_name(value)) == "unlabelled" or _PLAIN_TYPE(kind):
             continue

@@ -1,24 +1,22 @@
 """What the usual names in a service's answer suggest: its id, its total and its next page."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
+from typing import Any
 from urllib.parse import urlsplit
 
-from nodes.extract.documents import Document
-from nodes.extract.paging import next_link, whole_number
-from nodes.extract.settings import ServiceSource
+from haywain.errors import Incomplete, Unreadable
+from haywain.metadata.nesting import WRAPPERS
+from nodes.extract.paging import whole_number
+from nodes.extract.signs import PAGES, TOTAL, Clue, bare, is_link, next_among
 
 LIST_NAME = re.compile(
     r"(?i)(item|record|result|entry|entrie|doc|hit|row|member|object|feature)s?|data"
 ).fullmatch
 
-_TOTAL = re.compile(
-    "(x|xwp|omekas)?total(results?|records?|items?|hits|count|elements)?|numfound|numberofrecords|hitcount"
-).fullmatch
 _MAYBE_TOTAL = ("count", "of", "nbhits", "numresults", "resultcount")  # these have other meanings too
-_PAGES = re.compile("(xwp)?totalpages|(page|pages)count|(num|nb)pages|lastpage|pages").fullmatch
-_NEXT = re.compile(r"next(page)?(url|uri|link|cursor(mark)?|token|recordposition)?|resumptiontoken").fullmatch
+_OWN_PARTS = {*WRAPPERS, "$", "header", "admin", "meta", "recordInfo"}  # not about another thing
 _ID_NAMES = (
     "id",
     "identifier",
@@ -36,54 +34,20 @@ _PARAMETERS = {
 }
 
 
-class Clue(NamedTuple):
-    """A value outside the records."""
-
-    selector: str
-    name: str
-    text: str
-
-
-def sign_of_more(document: Document, source: ServiceSource, clues: Iterable[Clue], count: int) -> str | None:
-    """Where the config reads only this page of what seems to be a longer list."""
-    if not document.base or source.next == "":
-        return None
-    clues = [*clues, *header_clues(document.headers)]
-    total = _total(clues, count) if source.total is None else None
-    if (total and whole_number(total.text) == count) or (document.total or 0) == count > 0:
-        return None
-    if following := _next(clues):
-        more = "" if _is_link(following.text) else " and {token} in `url`"
-        return (
-            f'has a next page; set `next: "{following.selector}"`{more}, or `next: ""` to read only this one'
-        )
-    if total:
-        return (
-            f"announces {total.text} records but holds {count:,}; put {{page}} or {{offset}} in `url` "
-            f'and set `total: "{total.selector}"`, or `next: ""` to read only this page'
-        )
-    return None
-
-
 def remark_among(clues: Iterable[Clue]) -> str | None:
-    texts = (
-        one.text for one in clues if _bare(one.name) in ("message", "msg", "detail", "warning", "reason")
-    )
+    texts = (one.text for one in clues if bare(one.name) in ("message", "msg", "detail", "warning", "reason"))
     return next((text for text in texts if text.lower() not in ("", "ok", "success")), None)
 
 
-def header_clues(headers: Mapping[str, str]) -> list[Clue]:
-    clues = [Clue(f"header {name}", name, text) for name, text in headers.items()]
-    return [*clues, Clue("header Link", "next", next_link(headers) or "")]
-
-
-def propose_paging(url: str, clues: Sequence[Clue], count: int) -> dict[str, Any]:
-    """The keys `url`, `next`, `total` and their like, for `haywain add`."""
+def propose_paging(
+    url: str, clues: Sequence[Clue], count: int, records_at: Callable[[str], set[bytes]]
+) -> dict[str, Any]:
+    """The keys `url`, `next`, `total` and their like, for `haywain add`. `records_at` fetches a page."""
     total = _total(clues, count) or _total(clues, count + 1, _MAYBE_TOTAL)
     keys: dict[str, Any] = {"url": url, "total": total and total.selector}
-    if pages := next((one for one in clues if _PAGES(_bare(one.name)) and whole_number(one.text)), None):
+    if pages := next((one for one in clues if PAGES(bare(one.name)) and whole_number(one.text)), None):
         keys["total_pages"] = None if total else pages.selector
-    following, query = _next(clues), f"?{urlsplit(url).query}"
+    following, query = next_among(clues, url), f"?{urlsplit(url).query}"
     for placeholder, names in _PARAMETERS.items():
         found = re.search(rf"(?i)[?&](?:{names})=(?P<value>[^&]*)", query)
         is_token = placeholder == "token"
@@ -91,19 +55,42 @@ def propose_paging(url: str, clues: Sequence[Clue], count: int) -> dict[str, Any
             continue
         if is_token and following:
             keys |= {"next": following.selector, "first_token": found["value"]}
-        elif placeholder == "page" and found["value"] == "0":
-            keys["first_page"] = "0"
         filled = found[0].removesuffix(found["value"]) + f"{{{placeholder}}}"
-        if not (is_token and following and _is_link(following.text)):
-            return keys | {"url": url.replace(found[0], filled, 1)}
-    return keys | {"next": following.selector if following and _is_link(following.text) else None}
+        if not (is_token and following and is_link(following.text)):
+            return keys | _numbered(url.replace(found[0], filled, 1), records_at)
+    if following and is_link(following.text):
+        return keys | {"next": following.selector, "first_token": None}
+    # A service that says which page this is mostly takes a parameter of that name.
+    current = next((one for one in clues if re.fullmatch(_PARAMETERS["page"], bare(one.name))), None)
+    has_more = (whole_number(total.text) or 0) > count if total else pages and pages.text != "1"
+    if current and has_more:
+        return keys | _numbered(f"{url}{'&' if query[1:] else '?'}{current.name}={{page}}", records_at)
+    return keys
+
+
+def _numbered(url: str, records_at: Callable[[str], set[bytes]]) -> dict[str, Any]:
+    """Pages count from 0 if that page has records of its own, unless the service itself starts at 1."""
+
+    def records(page: str) -> set[bytes]:
+        try:
+            return records_at(page)
+        except (Incomplete, Unreadable):
+            return set()
+
+    if "{page}" not in url or not (zero := records(url.replace("{page}", "0"))):
+        return {"url": url}
+    one, unnumbered = records(url.replace("{page}", "1")), re.sub(r"[^?&]+=\{page\}&?", "", url).rstrip("?&")
+    is_from_zero = zero.isdisjoint(one) and not (one and records(unnumbered) == one)
+    return {"url": url, "first_page": "0" if is_from_zero else None}
 
 
 def propose_id(records: Sequence[Mapping[str, str]]) -> str | None:
     """Given each record's single values by selector: one that all have, and no two share."""
-    for pattern in _ID_NAMES:
-        for selector in records[0] if records else ():
-            if re.fullmatch(pattern, _bare(re.split(r"[/.:]", selector)[-1])):
+    steps = {selector: re.split(r"[/.]", selector) for selector in (records[0] if records else ())}
+    own = [selector for selector in steps if _OWN_PARTS.issuperset(steps[selector][:-1])]
+    for selectors, pattern in product((own, steps), _ID_NAMES):
+        for selector in selectors:
+            if re.fullmatch(pattern, bare(steps[selector][-1])):
                 values = {record.get(selector) for record in records}
                 if len(values) == len(records) and all(values):
                     return selector
@@ -111,20 +98,5 @@ def propose_id(records: Sequence[Mapping[str, str]]) -> str | None:
 
 
 def _total(clues: Sequence[Clue], least: int, names: Sequence[str] = ()) -> Clue | None:
-    named = (one for one in clues if (_bare(one.name) in names if names else _TOTAL(_bare(one.name))))
+    named = (one for one in clues if (bare(one.name) in names if names else TOTAL(bare(one.name))))
     return next((one for one in named if (whole_number(one.text) or 0) >= max(least, 1)), None)
-
-
-def _next(clues: Sequence[Clue]) -> Clue | None:
-    found = [
-        one for one in clues if _NEXT(_bare(one.name)) and one.text.lower() not in ("", "0", "false", "-1")
-    ]
-    return min(found, key=lambda one: not _is_link(one.text), default=None)
-
-
-def _is_link(text: str) -> bool:
-    return text.startswith(("http://", "https://", "/", "?"))
-
-
-def _bare(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.rpartition(":")[2].lower())

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
@@ -11,13 +12,15 @@ from haywain.batch import JSON, XML, Batch, Item
 from haywain.errors import Refused, Unreadable
 from haywain.http.response import Response
 from haywain.ledger.seen import Seen
-from haywain.metadata.links import is_web, resolve
+from haywain.metadata.links import is_web, resolve, without_session
 from haywain.metadata.marc import iso2709
 from haywain.run import Run
 from nodes.extract.documents import Format
 from nodes.extract.fetcher import Download, Fetcher
+from nodes.extract.likeness import SAMPLE, Likeness
 from nodes.extract.service_errors import check_json, check_xml
 from nodes.extract.settings import PLACEHOLDER, DocumentSource
+from nodes.extract.unpaged import withhold_secrets
 
 _ACCEPT = "application/json, application/xml, text/xml, application/ld+json, */*;q=0.1"
 
@@ -35,11 +38,30 @@ class Details:
         if not self._fetcher:
             return listed
         fetched = self._fetcher.fetch(self._downloads(batch.items) for batch in listed)
-        return (Batch([download.item for download in downloads]) for downloads in fetched)
+        return (Batch([self._checked(download.item) for download in downloads]) for downloads in fetched)
 
     def finish(self) -> Iterator[Batch]:
         if self._fetcher and not self._run.pushed:
             yield self._fetcher.finish()
+
+    @cached_property
+    def _likeness(self) -> Likeness:
+        ledger = self._run.ledger
+        return Likeness(ledger.items(ledger.select.live().first(SAMPLE // 2).all()))
+
+    def _checked(self, item: Item) -> Item:
+        run = self._run
+        withhold_secrets(run, item)
+        if item.raw and not (run.options.accept_deletions or self._likeness.accepts(item)):
+            begins = " ".join(item.raw[:100].decode(errors="ignore").split())
+            item.raw = item.validators = item.repairs = None
+            item.set_aside(
+                "unfetched",
+                "NOT_A_RECORD",
+                f"Its `detail` looks like a message, not a record: {begins}. Run again later, or, "
+                f"if it is the record, run `haywain run {run.source.name} --accept-deletions`.",
+            )
+        return item
 
     def _downloads(self, items: list[Item]) -> list["_Detail"]:
         run, downloads = self._run, []
@@ -70,7 +92,7 @@ class Details:
         def fill(found: re.Match[str]) -> str:
             value = values[found[1]] or ""
             if not found.start():
-                return resolve(item.base, value)
+                return without_session(resolve(item.base, value))
             is_path = "?" not in template[: found.start()] and not {".", ".."} & set(value.split("/"))
             return quote(value, safe="/:" if is_path else "")
 
@@ -98,7 +120,7 @@ class _Detail(Download):
             else None,
             accept=_ACCEPT,
         )
-        item.unchanged, item.base = response.not_modified, response.url
+        item.unchanged, item.base = response.not_modified, without_session(response.url)
         item.validators = response.validators and response.validators + selector
 
 
@@ -109,6 +131,7 @@ def _take_record(item: Item, response: Response, source: DocumentSource) -> None
             check_json(value := jsonpaths.parse_exactly(body, response.charset), is_record=not selector)
             found = jsonpaths.records_in(value, selector) or []
             raws, media_type = [jsonpaths.encode_exactly(one) for one in found], JSON
+            item.repairs = None if response.charset else jsonpaths.repairs_of(body)
         elif body[:5].isdigit() and b"\x1d" in body:  # ISO 2709 starts with its length
             raws, media_type = [one + b"\x1d" for one in body.split(b"\x1d")[:-1]], iso2709.MEDIA_TYPE
         else:

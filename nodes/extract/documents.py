@@ -40,17 +40,23 @@ class Document:
     validators: str | None = None
     is_named: bool = False  # it is a file whose name is its own, and so can serve as an id
     items: list[Item] | None = None  # where it was split as it arrived
+    is_first: bool = True  # of its list's pages
+    was_retried: bool = False
 
     # Set by the function that splits it.
     total: int | None = None
     total_pages: int | None = None
-    next: str | None = None
+    next: str | None = None  # empty where its place is there, but names no page
+    left_out: list[str] = field(default_factory=list)  # the ids of those that a filter in `records` rejects
     shape: str | None = None  # what an empty page has in common with a full one, and an error message has not
     names_files: bool = False  # so its records may change while it stays as it is
     is_content: bool = False  # a record of another document names it as its file, so it has none itself
     doubt: str | None = None  # completes "<document> ...", if it has a sign of having been cut short
     remark: str | None = None  # a message beside an empty list, which may say why it is empty
     sign_of_more: str | None = None  # completes "<document> ...", if it looks like one page of several
+    says_more: str | None = None  # the name of a flag which says that it is not the last page
+    is_all: bool = False  # a total in it agrees with its records
+    first_link: str = ""  # to the first page
 
     @property
     def suffix(self) -> str:
@@ -129,6 +135,7 @@ def fetch_document(
     def parse(response: Response) -> Document:
         size = file.tell()
         document = Document(url, file, response.url, response.charset, response.headers, response.validators)
+        document.was_retried = response.was_retried
         with suppress(Unreadable), document.open() as unpacked:
             response.body = unpacked.read(4000)  # for the excerpt in an error message
         check(document, size)
@@ -141,6 +148,13 @@ def fetch_document(
         if document:
             unless_returned.pop_all()
     return document
+
+
+def check_totals(document: Document, source: Any) -> None:
+    """Raises Refused where the config names a total that the document does not have."""
+    for key in ("total", "total_pages"):
+        if (selector := getattr(source, key, None)) and getattr(document, key) is None:
+            raise Refused(f"has no number at `{key}: {selector}`; correct that key")
 
 
 def read_whole(file: IO[bytes], remedy: str = "split it") -> bytes:

@@ -28,15 +28,45 @@ def find_all(folder: Path) -> list[Path]:
     return sorted(walk_files(folder, _cannot_list))
 
 
-def find_files(path: Path, suffixes: Collection[str], *, gzipped: bool = False) -> list[Path]:
-    """The file itself, or those in and below the folder with one of these suffixes, in order of name."""
+def find_files(
+    path: Path,
+    suffixes: Collection[str],
+    *,
+    gzipped: bool = False,
+    skip: Collection[Path] = (),
+    on_other: Callable[[Path], None] = lambda file: None,
+) -> list[Path]:
+    """The file itself, or those in and below the folder with one of these suffixes, in order of name.
+
+    Files and folders to `skip` are left out, and `on_other` is given each file with another suffix.
+    """
     if path.is_file():
         return [path]
-    found = walk_files(path, _cannot_list)
-    endings = (*suffixes, *(f"{suffix}.gz" for suffix in suffixes if gzipped))
-    if not (files := sorted(file for file in found if file.name.lower().endswith(endings))):
+    endings, files = (*suffixes, *(f"{suffix}.gz" for suffix in suffixes if gzipped)), []
+    for file in _walk_through_links(path, {one.resolve() for one in skip} - {path.resolve()}):
+        if file.name.lower().endswith(endings):
+            files.append(file)
+        elif file.exists():
+            on_other(file)
+        else:  # it may have been a folder, on a volume that is not mounted
+            raise Incomplete(f"{file} is a link that leads nowhere; restore its target, or remove the link.")
+    if not files:
         raise Incomplete(f"{path} holds no {' or '.join(suffixes)} file; check the source's `path`.")
-    return files
+    return sorted(files)
+
+
+def _walk_through_links(top: Path, seen: set[Path]) -> Iterator[Path]:
+    """Links to folders come last, so that a folder is read once, and under its own name if it has one."""
+    pending = [top]
+    while pending:
+        for parent, folders, names in os.walk(pending.pop(0), onerror=_cannot_list):
+            if (real := Path(parent).resolve()) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(name for name in folders if not is_litter(name))
+            pending += filter(Path.is_symlink, (Path(parent, name) for name in folders))
+            yield from (Path(parent, name) for name in names if not (is_litter(name) or real / name in seen))
 
 
 def read_file(path: Path) -> bytes:

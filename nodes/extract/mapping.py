@@ -2,7 +2,7 @@
 
 from haywain.batch import JSON, XML, Item
 from haywain.config.source import Source
-from haywain.jsonpaths import parse_exactly
+from haywain.jsonpaths import decode_exactly
 from haywain.metadata.description import describe, is_known_format
 from haywain.metadata.generic import json_fields, summarise_fields, xml_fields
 from haywain.metadata.marc import iso2709
@@ -12,7 +12,7 @@ from haywain.record import Record
 
 def map_document(item: Item) -> Record:
     if item.media_type == JSON:
-        return Record(item.id, fields=json_fields(parse_exactly(item.raw or b"")))
+        return Record(item.id, fields=json_fields(decode_exactly(item.raw or b"")))
     if item.media_type == iso2709.MEDIA_TYPE:
         describe_binary(record := Record(item.id), iso2709.decode(item.raw or b""))
         return record

@@ -6,9 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote
-
-from requests.utils import parse_header_links
+from urllib.parse import parse_qsl, quote
 
 from haywain.batch import Batch, Item
 from haywain.errors import Incomplete, Refused, Unreadable
@@ -16,7 +14,7 @@ from haywain.http.client import FetchError
 from haywain.http.hosts import ComeBackLater
 from haywain.metadata.links import resolve
 from haywain.run import Run
-from nodes.extract.documents import Document, Format, NoRecords, fetch_document
+from nodes.extract.documents import Document, Format, NoRecords, check_totals, fetch_document
 from nodes.extract.looks import Look
 from nodes.extract.pager import Page, Pager, RepeatedPages
 from nodes.extract.settings import COUNTERS, ServiceSource, header_named
@@ -25,6 +23,8 @@ from nodes.extract.unpaged import identified
 MAX_FAILED_PAGES = 3  # in a row, before a list of numbered pages is given up
 
 _RESUME = "extract.resume at"  # a note: the list and page at which a run was cut short
+_PROVEN = "extract.next found"  # a note: the `next` that has found something, in any run
+_LINK = re.compile(r"""<([^>]*)>((?:"[^"]*"|[^<"])*)""")  # its URL, and its parameters
 _NOT_FOUND, _OUT_OF_RANGE = (404, 410, 416), (400, 422)
 
 Cursor = int | str  # pages or records before this one; or else a token or link, and "" for the first page
@@ -45,7 +45,7 @@ class PagedLists:
 
     @property
     def empty(self) -> list[str]:
-        return [one.name for one in self._lists if not one.pager.count]
+        return [one.name for one in self._lists if not one.kept]
 
     def read(self, look: Look) -> Iterator[Batch]:
         run, urls = self._run, self._run.source.url
@@ -63,6 +63,8 @@ class PagedLists:
                     run.fall_short(f"{error}{one.advice_on(error)}")
                 else:  # as when a token has expired
                     self.has_started_over, look.confirmations_needed = True, 1
+            if one.has_next and run.ledger.note(_PROVEN, "") != run.source.next:
+                yield Batch(notes={_PROVEN: run.source.next})
             if one.pager.has_shifted or one.missing_pages:
                 look.confirmations_needed = 1
         if self._can_resume and not run.result.causes:
@@ -98,10 +100,13 @@ class _List:
     template: str
     total: int | None = None  # as last announced
     missing_pages: int = 0
+    kept: int = 0  # records that the selector took
+    has_next: bool = False  # `next` has found its place in a page
     _total_pages: int | None = None
     _size: int = 0  # of its fullest page
     _shape: str | None = None
     _sign_of_more: str | None = None
+    _is_all: bool = False  # the first page shows that it is the only one
     _ahead: dict[Cursor, Future[Document]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -124,7 +129,13 @@ class _List:
                 f"has {min(pager.repeats)} on more than one page, so it may skip others; "
                 "ask for a fixed order in `url`, or add `total`"
             )
-        return None if pager.is_whole else self._sign_of_more
+        if pager.is_whole or self._sign_of_more:
+            return None if pager.is_whole else self._sign_of_more
+        selector = self._source.next
+        is_known = self.has_next or self._is_all or self._total_pages or not pager.count
+        if selector and not is_known and self.run.ledger.note(_PROVEN, "") != selector:
+            return f"has nothing at `next: {selector}`; correct that key, or remove it if there is one page"
+        return None
 
     def advice_on(self, error: Incomplete) -> str:
         may_be_end = isinstance(error, RepeatedPages) or getattr(error, "status", None) in _OUT_OF_RANGE
@@ -149,6 +160,7 @@ class _List:
     def _follow(self, pool: ThreadPoolExecutor, cursor: Any) -> Iterator[Page[list[Item]]]:
         is_from_top, failures, number = cursor == self._first, 0, 0
         last: list[str] = []  # the ids of the page before
+        previous = None  # its cursor
         while cursor is not None:
             number += 1
             is_short = bool(last) and len(last) < self._size
@@ -173,32 +185,51 @@ class _List:
                     f'{document.name} has no records, and says "{document.remark[:100]}"; run again later, '
                     "or add `total` if the list ends there."
                 )
-            found, failures = document.items or [], 0
-            items = list(identified(self.run, document.name, found, self.name))
-            ids = [item.id for item in items]
+            found, failures = len(document.items or []) + len(document.left_out), 0
+            items = list(identified(self.run, document.name, document.items or [], self.name))
+            ids = [item.id for item in items] + document.left_out
             if self._is_counted and ids and ids == last and (is_short or self._is_beyond_total(cursor)):
-                found, items, ids = [], [], []  # past the end, some servers send the last page again
-            self._learn(document, len(found))
-            following = self._after(cursor, document, len(found))
+                found, items, ids = 0, [], []  # past the end, some servers send the last page again
+            self.kept += len(items)
+            following = self._learn(cursor, document, found)
+            if document.was_retried and cursor in (previous, following):
+                raise Incomplete(
+                    f"{self.name} has one token for all its pages, so the request that had to be repeated "
+                    "may have skipped one; run again."
+                )
             if following is None and (self._by_page or is_from_top):
                 read = (cursor + 1 if self._by_page and self._is_counted else number) - (not found)
                 self.missing_pages = max(0, (self._total_pages or 0) - read) if read or last else 0
-            if self._is_counted and following is not None and len(found) == self._size:
+            if self._is_counted and following is not None and found == self._size:
                 self._fetch_ahead(pool, following, number)
             page = Page(items, ids, following, document.total, is_guess=self._is_counted and bool(ids))
             yield page
-            cursor, last = page.next if following is not None else None, ids
+            previous, cursor, last = cursor, page.next if following is not None else None, ids
 
-    def _learn(self, document: Document, count: int) -> None:
+    def _learn(self, cursor: Cursor, document: Document, count: int) -> Cursor | None:
+        """Returns the cursor of the next page."""
         self.total = self.total if document.total is None else document.total
         self._total_pages = document.total_pages or self._total_pages
         self._size, self._shape = max(self._size, count), self._shape or document.shape
-        if document.name == self.name and not (self._is_counted or document.next):
-            self._sign_of_more = document.sign_of_more  # `next` may be mistyped
+        self.has_next |= document.next is not None
+        following = self._after(cursor, document, count)
+        if cursor == self._first and not (self._is_counted or document.next):
+            self._sign_of_more, self._is_all = (
+                document.sign_of_more,
+                document.is_all,
+            )  # `next` may be mistyped
+        elif following is None and document.says_more:
+            self._sign_of_more = (
+                f"ends on a page whose `{document.says_more}` says otherwise; run again later"
+            )
+        name = re.search(r"([^?&]+)=\{page", self.template) if self._source.first_page else None
+        if name and (name[1], "0") in parse_qsl(document.first_link.partition("?")[2]):
+            self.run.fall_short(f"{self.name} says that its first page is 0; set `first_page: 0`.")
+        return following
 
     def _after(self, cursor: Any, document: Document, count: int) -> Cursor | None:
         if not self._is_counted:
-            text = document.next or ""
+            text = self.run.http.secrets.redact(document.next or "")
             following = text if "{token}" in self.template else resolve(document.base, text)
             return following if following and (count or following != cursor) else None
         # Servers cap the size of a page, so an offset moves by what came, not by what was asked for.
@@ -260,17 +291,18 @@ class _List:
 
     def _fetch(self, cursor: Cursor) -> Document:
         def split(document: Document, size: int) -> None:
+            document.is_first = cursor == self._first
             try:
                 document.items = list(self.format.split(document, self.run))
             except NoRecords as error:
                 if not self._size and document.total != 0:
                     raise Refused(str(error)) from None
                 document.items = []
-            if self._size and not document.items and (not document.shape or document.shape != self._shape):
+            if document.items or document.left_out:
+                if document.is_first:
+                    check_totals(document, self._source)
+            elif self._size and (not document.shape or document.shape != self._shape):
                 raise Unreadable("has no list of records")
-            for key in ("total", "total_pages") if cursor == self._first and document.items else ():
-                if getattr(self._source, key) and getattr(document, key) is None:
-                    raise Refused(f"has no number at `{key}: {getattr(self._source, key)}`; correct that key")
 
         retries = 0 if self._is_beyond_total(cursor) else None
         document = fetch_document(self.run, self._url(cursor), self.format.accept, split, retries=retries)
@@ -280,7 +312,10 @@ class _List:
 
 
 def read_envelope(document: Document, source: ServiceSource, select: Callable[[str], str | None]) -> None:
-    """Sets the document's totals and its next page, given a function that applies a selector to it."""
+    """Sets the document's totals and its next page, given a function that applies a selector to it.
+
+    That function returns None where the selector finds nothing, and "" where it finds an empty value.
+    """
 
     def text(selector: str | None) -> str | None:
         if name := header_named(selector):
@@ -291,12 +326,16 @@ def read_envelope(document: Document, source: ServiceSource, select: Callable[[s
         whole_number(text(source.total)),
         whole_number(text(source.total_pages)),
     )
-    document.next = following if (following := text(source.next)) != "false" else None
+    document.next = following if (following := text(source.next)) != "false" else ""
 
 
 def next_link(headers: Mapping[str, str]) -> str | None:
-    links = parse_header_links(headers.get("Link", ""))
-    return next((link["url"] for link in links if "next" in link.get("rel", "").split()), None)
+    """Empty where there are links, but none to a next page. A URL may hold commas and semicolons."""
+    links = _LINK.findall(headers.get("Link", ""))
+    for url, parameters in links:
+        if re.search(r"""(?i);\s*rel\s*=\s*(["'][^"']*?)?(?<![\w-])next(?![\w-])""", parameters):
+            return str(url).strip()
+    return "" if any(re.search(r"first|last|prev", parameters) for _, parameters in links) else None
 
 
 def whole_number(text: str | None) -> int | None:

@@ -66,6 +66,13 @@ class ServiceSource(DocumentSource, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.path and (self.next or self.total_pages):
+            raise ValueError("files have no pages, so remove `next` and `total_pages`, or give a `url`")
+        for key, default, name in (("first_page", 1, "{page}"), ("first_token", "", "{token}")):
+            if getattr(self, key) != default and name not in "".join(self.url):
+                raise ValueError(
+                    f"'{key}' has no effect unless 'url' has {name}; add that, or remove the key"
+                )
         for url in self.url:
             counters = [name for name in COUNTERS if f"{{{name}}}" in url]
             if "page" in counters and len(counters) > 1:

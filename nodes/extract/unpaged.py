@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from haywain.batch import Batch, Item, in_batches
 from haywain.errors import Incomplete, Refused, Unreadable
+from haywain.metadata.links import without_session
 from haywain.result import Problem
 from haywain.run import Run
-from nodes.extract.documents import BLOCK, Document, Format, NoRecords, fetch_document
+from nodes.extract.documents import BLOCK, Document, Format, NoRecords, check_totals, fetch_document
 from nodes.extract.files import find_files
 
 MAX_PROBLEMS = 1_000  # records without an id that are named one by one
@@ -19,12 +21,26 @@ MAX_PROBLEMS = 1_000  # records without an id that are named one by one
 Receipts = dict[str, list[str | None]]  # each document's digest and validators, by its name
 
 
+def withhold_secrets(run: Run[Any], item: Item) -> None:
+    """The client redacts what it receives, but cannot see into a packed file or another encoding."""
+    secrets = run.http.secrets
+    if secrets.are_in(item.raw or b"") or secrets.redact(item.id) != item.id:
+        item.id = item.id if secrets.redact(item.id) == item.id else ""
+        item.raw = item.parsed = item.context = item.validators = None
+        detail = "It repeats the source's key or password, so it is not stored; tell its provider."
+        item.set_aside("unfetched", "HOLDS_SECRET", detail)
+
+
 def identified(run: Run[Any], name: str, items: Iterable[Item], base: str) -> Iterator[Item]:
     """A record without an id may be one that we have, so nothing is deleted after it."""
     # The query differs from page to page, and a record that moves to another page has not changed.
     base, is_first = urlsplit(base)._replace(query="", fragment="").geturl(), True
+    has_secrets = bool(base and run.http.secrets)
     for number, item in enumerate(items, 1):
+        if has_secrets:
+            withhold_secrets(run, item)
         if item.id:
+            item.id = without_session(item.id)
             item.base = item.base or base
             yield item
             continue
@@ -72,7 +88,15 @@ class Documents:
     def _names(self) -> list[str]:
         if not (path := self._run.path):
             return list(dict.fromkeys(self._run.source.url))
-        files = find_files(path, self._format.suffixes, gzipped=True)
+        workspace, messages, others = self._run.workspace, self._run.result.messages, list[Path]()
+        own = [workspace.output, workspace.file, workspace.file.with_name("sources.schema.json")]
+        files = find_files(path, self._format.suffixes, gzipped=True, skip=own, on_other=others.append)
+        if others and self._run.source.is_self_contained:  # otherwise the records may name those files
+            message = (
+                f"Only {', '.join(self._format.suffixes)} files are read, which leaves out {len(others):,}, "
+                f"such as {min(others).relative_to(path)}."
+            )
+            messages += [] if message in messages else [message]
         names = [path.name] if files == [path] else [file.relative_to(path).as_posix() for file in files]
         return sorted(names, key=_in_natural_order)
 
@@ -111,6 +135,8 @@ class Documents:
                 for item in identified(run, name, items, document.base):
                     count += 1
                     yield item
+                if count and document.base:
+                    check_totals(document, run.source)
         except Incomplete as error:
             return run.fall_short(str(error))
         except Unreadable as error:
@@ -123,9 +149,15 @@ class Documents:
             self.empty.append(name)
         if document.total == 0:
             run.announce(0)
+        count += len(document.left_out)
         if document.base and count < (document.total or 0):
             run.fall_short(
                 f"{name} announces {document.total:,} records but holds {count:,}; if it has pages, "
+                "put {page} or {offset} in `url`, or add `next`."
+            )
+        elif document.base and (document.total_pages or 0) > 1:
+            run.fall_short(
+                f"{name} announces {document.total_pages:,} pages, but nothing turns the page; "
                 "put {page} or {offset} in `url`, or add `next`."
             )
         elif document.base and document.sign_of_more:

@@ -35,8 +35,12 @@ LEADS = 6  # the most candidate URLs that are tried for each source type
 FILES = 30  # the most files of a folder that are looked at
 
 _SECRET_PARAMETER = re.compile(
-    r"(?i)(x|api|app|ws|access|auth|client|subscription)?[_-]?(api[_-]?)?(key|secret)|(api|access|auth)[_-]?token"
-).fullmatch
+    r"(?i)key(?!word)|secret|credential|token|signature|passw|(?<![a-z])(o?auth|sig|jwt|app_?id)(?![a-z])"
+    r"|authori[sz]ation"
+).search
+_ABOUT_THE_LIST = re.compile(
+    r"(?i)page|next|resum|continu|cursor|scroll|start|sort|order|facet|search"
+).search
 _LOOKS_LIKE_FILE = re.compile(
     r"(?i)(\.{0,2}|~)/[^/].*|[^:.]*\.(xml|jsonl?|[ct]sv|xlsx|ods|mrc)(\.gz)?"
 ).fullmatch
@@ -64,10 +68,14 @@ def read_address(typed: str) -> Address:
         raise ConfigError("That is neither an http or https address, nor a file or folder.") from None
     if any(name.lower() in ("password", "passwd", "pwd") for name, _ in parse_qsl(parts.query)):
         raise ConfigError("The URL's query holds a password, which would be written to a file; take it out.")
-    keys = {name: value for name, value in parse_qsl(parts.query) if _SECRET_PARAMETER(name)}
+    keys = {name: value for name, value in parse_qsl(parts.query) if _is_secret(name, value)}
     query = "&".join(pair for pair in parts.query.split("&") if unquote(pair.partition("=")[0]) not in keys)
     url = bare._replace(query=query).geturl()
     return Address(url, unquote(parts.username or ""), unquote(parts.password or ""), keys)
+
+
+def _is_secret(name: str, value: str) -> bool:
+    return bool(_SECRET_PARAMETER(name)) and not _ABOUT_THE_LIST(name) and value != "*"
 
 
 def detect(workspace: Workspace, defaults: dict[str, Any], address: Address, name: str) -> list[Offer]:

@@ -74,9 +74,7 @@ def pushed_part(body: Path) -> Part:
 
 def find_parts(run: Run[Any], scratch: Path) -> list[Part]:
     if path := run.path:
-        files, output = find_files(path, [".xml"]), run.workspace.output.resolve()
-        if not path.resolve().is_relative_to(output):
-            files = [file for file in files if not file.resolve().is_relative_to(output)]
+        files = find_files(path, [".xml"], skip=[run.workspace.output])
         return [
             Part(
                 file.relative_to(path).as_posix() if file != path else file.name,

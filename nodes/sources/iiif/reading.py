@@ -27,7 +27,9 @@ def read_collection(run: Run[IiifSource]) -> Iterator[Batch]:
     with closing(Manifests(run, fetcher)) as manifests:
 
         def read(look: Look) -> Iterator[Batch]:
-            yield from manifests.read(_from_path(run.path) if run.path else _from_urls(run.source.url), look)
+            yield from manifests.read(
+                _from_path(run.path, run.workspace.output) if run.path else _from_urls(run.source.url), look
+            )
             yield from run.until_stored()
             if run.result.causes:
                 look.confirmations_needed = 0
@@ -70,8 +72,9 @@ def _from_urls(named: list[str]) -> Start:
     return Start([], urls, templates) if len(urls) == 1 else Start(urls, [], templates)
 
 
-def _from_path(path: Path) -> Start:
-    names = [file.relative_to(folder_of(path)).as_posix() for file in find_files(path, _JSON_SUFFIXES)]
+def _from_path(path: Path, output: Path) -> Start:
+    found = find_files(path, _JSON_SUFFIXES, skip=[output])
+    names = [file.relative_to(folder_of(path)).as_posix() for file in found]
     files = [Location(name, is_file=True) for name in names]
     if path.is_dir():
         return Start(files)

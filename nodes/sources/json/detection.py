@@ -3,17 +3,20 @@
 import re
 from contextlib import suppress
 from typing import Any
+from urllib.parse import quote, urlsplit
 
 import ijson
 
-from haywain.errors import Unreadable
+from haywain.errors import Incomplete, Unreadable
 from haywain.http.client import Client
 from haywain.http.response import Response
-from haywain.jsonpaths import parse_exactly
+from haywain.jsonpaths import encode_exactly, parse_exactly, records_in
+from haywain.metadata.links import is_web
 from haywain.pipeline import Detector, Offer
-from nodes.extract.clues import LIST_NAME, header_clues, propose_id, propose_paging
+from nodes.extract.clues import LIST_NAME, propose_id, propose_paging
 from nodes.extract.documents import STREAM_FROM
 from nodes.extract.service_errors import check_json
+from nodes.extract.signs import header_clues
 from nodes.sources.json.reading import has_lines
 from nodes.sources.json.shapes import clues_in, likely_list, single_values
 
@@ -37,11 +40,38 @@ def recognise(url: str, response: Response, http: Client) -> Offer | None:
     clues = [*clues_in(value if selector else None), *header_clues(response.headers)]
     sample = records[: None if is_lines or start == response.body else -1][:SAMPLE]
     keys = {"url": url, "records": None if selector == "$" else selector}
-    keys |= {"id": propose_id(list(map(single_values, sample)))} | propose_paging(url, clues, len(records))
+
+    def records_at(page: str) -> set[bytes]:
+        listed = records_in(parse_exactly(http.get(page, retries=0).body), selector) or []
+        return {encode_exactly(one.get("id", one) if isinstance(one, dict) else one) for one in listed}
+
+    keys |= propose_paging(url, clues, len(records), records_at)
+    if selector and sample and all(type(one) in (str, int) for one in sample):
+        detail = _detail_url(url, selector, str(sample[0]), http)
+        if detail or re.search(r"(?i)(ids?|identifiers)\W*$", selector):
+            return Offer("a list of ids in JSON", keys | {"detail": detail})
+    keys |= {"id": propose_id(list(map(single_values, sample)))}
     is_listed = selector and (selector == "$" or LIST_NAME(re.findall(r"\w+", selector)[-1]))
     if not (is_listed or (keys["id"] and (selector or url.startswith("file:")))):
         return None
     return Offer("records in JSON Lines" if is_lines else "records in JSON", keys)
+
+
+def _detail_url(url: str, selector: str, id: str, http: Client) -> str | None:
+    """Records are mostly below the list's own address, or beside it under their name, as objectIDs are."""
+    if is_web(id):
+        return "{id}"
+    address = urlsplit(url)._replace(query="", fragment="").geturl().rstrip("/")
+    kind = re.search(r"(?i)([a-z]+?)_?ids\W*$", selector)
+    beside = [f"{address.rpartition('/')[0]}/{kind[1]}s"] if kind and address.count("/") > 2 else []
+    for folder in dict.fromkeys([*beside, address]) if is_web(url) else ():
+        with suppress(Incomplete, Unreadable):
+            check_json(
+                value := parse_exactly(http.get(f"{folder}/{quote(id)}", retries=0).body), is_record=True
+            )
+            if id in single_values(value).values():
+                return f"{folder}/{{id}}"
+    return None
 
 
 def _beginning(start: bytes) -> Any:

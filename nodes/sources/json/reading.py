@@ -9,19 +9,21 @@ from functools import partial
 from typing import IO, Any
 
 import ijson
+from xxhash import xxh3_64_hexdigest
 
 from haywain import jsonpaths
 from haywain.batch import JSON, Batch, Item
 from haywain.decoding import choose_encoding, decode
 from haywain.errors import Refused, Unreadable
 from haywain.http.client import MAX_BYTES
-from haywain.jsonpaths import encode_exactly, first_text, parse_exactly
+from haywain.jsonpaths import JsonObject, encode_exactly, first_text, parse_exactly
 from haywain.run import Run
-from nodes.extract.clues import remark_among, sign_of_more
+from nodes.extract.clues import remark_among
 from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, read_whole, streamed_or_whole
 from nodes.extract.paging import read_envelope, whole_number
 from nodes.extract.records import read_records
 from nodes.extract.service_errors import check_json
+from nodes.extract.signs import read_signs
 from nodes.sources.json.settings import JsonSource
 from nodes.sources.json.shapes import clues_in, likely_list
 
@@ -47,8 +49,12 @@ def split(document: Document, run: Run[JsonSource]) -> Iterator[Item]:
             file = io.BytesIO(start)
         file.seek(len(_BOM) if start.startswith(_BOM) else 0)
         if document.suffix in LINE_SUFFIXES or has_lines(start):
-            document.sign_of_more = sign_of_more(document, source, (), 0)
-            yield from _lines(file, source)
+            read_envelope(document, source, lambda selector: None)
+            count = 0
+            for item in _lines(file, source):
+                count += 1
+                yield item
+            read_signs(document, source, (), count)
         elif len(start) < STREAM_FROM or source.is_paged:
             yield from _whole(document, source, read_whole(file, "ask for smaller pages"))
         else:
@@ -70,7 +76,9 @@ def _whole(document: Document, source: JsonSource, data: bytes) -> Iterator[Item
     records = jsonpaths.records_in(value, source.records)
     is_lone = bool(records) and records is not None and records[0] is value
     check_json(value, is_record=is_lone)
-    read_envelope(document, source, partial(first_text, value))
+    read_envelope(document, source, partial(_text_at, value))
+    if document.base and (left_out := _left_out(value, records or [], source)):
+        document.left_out, records = left_out, records or []
     if records is None or (is_lone and not source.records):
         likely, begins = likely_list(value), " ".join(data[:100].decode(errors="ignore").split())
         remedy = (
@@ -82,10 +90,31 @@ def _whole(document: Document, source: JsonSource, data: bytes) -> Iterator[Item
             raise NoRecords(f"is not itself a record with an id; if its records are in a list, {remedy}")
         if likely and {"id", "@id"} & value.keys():
             raise NoRecords(f'may be one record or a list; {remedy}, or `records: "$"` if it is one')
-    document.shape, document.remark = "list", None if records else remark_among(clues_in(value))
+    document.shape = "list"
+    document.remark = None if records or document.left_out else remark_among(clues_in(value))
     if not is_lone:
-        document.sign_of_more = sign_of_more(document, source, clues_in(value), len(records))
-    return (_item(record, source) for record in records)
+        clues = (one for one in clues_in(value) if not _is_within_records(one.selector, source))
+        read_signs(document, source, clues, len(records))
+    repairs = jsonpaths.repairs_of(data)
+    return (_item(record, source, repairs=repairs) for record in records)
+
+
+def _text_at(value: Any, selector: str) -> str | None:
+    return first_text(value, selector) or ("" if jsonpaths.compile_jsonpath(selector)(value) else None)
+
+
+def _is_within_records(selector: str, source: JsonSource) -> bool:
+    """Records may be the members of an object, and their values say nothing about the list."""
+    names, rest = jsonpaths.leading_names(source.records or "$")
+    return not rest.startswith("..") and jsonpaths.leading_names(selector)[0][: len(names)] == names
+
+
+def _left_out(value: Any, records: list[Any], source: JsonSource) -> list[str]:
+    if not source.records or (whole := jsonpaths.without_filters(source.records)) == source.records:
+        return []
+    taken = set(map(id, records))
+    others = (one for one in jsonpaths.records_in(value, whole) or [] if id(one) not in taken)
+    return [_id_of(one, source) or xxh3_64_hexdigest(ascii(one).encode()) for one in others]
 
 
 def _lines(file: IO[bytes], source: JsonSource) -> Iterator[Item]:
@@ -97,31 +126,35 @@ def _lines(file: IO[bytes], source: JsonSource) -> Iterator[Item]:
         if not (line := line.strip()):
             continue
         try:
-            value = parse_exactly(line)
-            if is_plain and type(value) is not list:
+            if is_plain and type(value := jsonpaths.parse_plain(line)) is dict:
                 yield _item(value, source, line)
+                continue
+            value, repairs = parse_exactly(line), jsonpaths.repairs_of(line)
+            if is_plain and type(value) is not list:
+                yield _item(value, source, repairs=repairs)
             elif (records := jsonpaths.records_in(value, source.records)) is None:
                 raise Unreadable(f"has no list at `records: {source.records}`")
             else:
-                yield from (_item(record, source) for record in records)
+                yield from (_item(record, source, repairs=repairs) for record in records)
         except Unreadable as error:
             yield Item("", reason="UNREADABLE", detail=f"Line {number:,} {error}; correct that line.")
 
 
 def _stream(document: Document, source: JsonSource, file: IO[bytes]) -> Iterator[Item]:
     names, rest = jsonpaths.leading_names(source.records or "$")
-    total, total_rest = jsonpaths.leading_names(source.total or "$")
-    if not _EACH(rest) or total_rest:
+    total, total_rest = jsonpaths.leading_names(source.selectors().get("total", "$"))
+    read_envelope(document, source, lambda selector: None)
+    if not _EACH(rest) or total_rest or source.total_pages:
         raise Unreadable("can be streamed only with selectors such as `$.results[*]` and `$.total`")
     start, is_found = file.tell(), False
     try:
-        for member in ijson.items(_DepthGuard(file), ".".join([*names, "item"])):
+        for member in ijson.items(_DepthGuard(file), ".".join([*names, "item"]), map_type=JsonObject):
             is_found = True
             records = [member] if rest in ("", "[*]") else jsonpaths.records_in([member], f"${rest}") or []
             yield from (_item(record, source) for record in records)
         if not is_found and rest == "[*]":
             file.seek(start)
-            for _, member in ijson.kvitems(_DepthGuard(file), ".".join(names)):
+            for _, member in ijson.kvitems(_DepthGuard(file), ".".join(names), map_type=JsonObject):
                 is_found = True
                 yield _item(member, source)
         if total:
@@ -151,7 +184,9 @@ class _DepthGuard:
         return block
 
 
-def _item(record: Any, source: JsonSource, raw: bytes | None = None) -> Item:
+def _item(
+    record: Any, source: JsonSource, raw: bytes | None = None, repairs: list[str] | None = None
+) -> Item:
     if not (isinstance(record, dict) or source.detail):
         detail = "It is not a JSON object; correct `records`, or add `detail` if it is an id or a link."
         return Item("", reason="UNREADABLE", detail=detail)
@@ -163,7 +198,7 @@ def _item(record: Any, source: JsonSource, raw: bytes | None = None) -> Item:
             "", reason="UNREADABLE", detail="It holds half of a Unicode character; tell its provider."
         )
     if id:
-        return Item(id, raw, media_type=JSON)
+        return Item(id, raw, media_type=JSON, repairs=repairs if repairs and not raw.isascii() else None)
     has = f"; it has {', '.join(list(record)[:10])}" if isinstance(record, dict) and record else ""
     return Item(
         "", detail=f"It has no id at `id: {source.id or 'id'}`{has}. Give it one, or correct that key."
@@ -180,4 +215,4 @@ def _id_of(record: Any, source: JsonSource) -> str:
 
 
 def _value_of(item: Item, selector: str, source: JsonSource) -> str | None:
-    return first_text(parse_exactly(item.raw or b""), selector)
+    return first_text(jsonpaths.decode_exactly(item.raw or b""), selector)

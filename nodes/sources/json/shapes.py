@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from nodes.extract.clues import LIST_NAME, Clue
+from nodes.extract.clues import LIST_NAME
+from nodes.extract.signs import Clue
 
 MAX_DEPTH = 4
 
@@ -31,10 +32,13 @@ def clues_in(value: Any) -> Iterator[Clue]:
         elif isinstance(member, dict):
             inner = ((key, member.get(key)) for key in ("href", "value"))
             yield from (Clue(f"{selector}.{key}", name, str(text)) for key, text in inner if text)
-        elif name.endswith("links") and isinstance(member, list):
-            for link in member:
-                if isinstance(link, dict) and link.get("rel") == "next":
-                    yield Clue(f"{selector}[?@.rel=='next'].href", "next", str(link.get("href") or ""))
+        elif name.lower().endswith(("link", "links")) and isinstance(member, list):
+            for link in (one for one in member if isinstance(one, dict)):
+                role, address = "rel" if "rel" in link else "relation", "href" if "href" in link else "url"
+                if (kind := link.get(role)) in ("next", "first"):
+                    yield Clue(
+                        f"{selector}[?@.{role}=='{kind}'].{address}", kind, str(link.get(address) or "")
+                    )
 
 
 def single_values(record: Any) -> dict[str, str]:
@@ -42,10 +46,16 @@ def single_values(record: Any) -> dict[str, str]:
     return {path: str(one) for path, _, one in _members(record, "$", 2) if type(one) in (str, int)}
 
 
+def _step(name: str) -> str:
+    if re.fullmatch(r"[\w@:-]+", name):
+        return f".{name}"
+    return f"[{json.dumps(name)}]" if re.search(r"['\\]", name) else f"['{name}']"
+
+
 def _members(value: Any, path: str, depth: int) -> Iterator[tuple[str, str, Any]]:
     """The selector, name and value of each member, through objects alone; outer ones first."""
     members = [
-        (f"{path}.{name}" if re.fullmatch(r"[\w@:-]+", name) else f"{path}[{json.dumps(name)}]", name, member)
+        (path + _step(name), name, member)
         for name, member in (value.items() if isinstance(value, dict) and depth else ())
     ]
     yield from members

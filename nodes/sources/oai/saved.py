@@ -18,7 +18,7 @@ def read_saved(run: Run[OaiSource], path: Path) -> Iterator[Batch]:
     ends = others = rows = 0
     given, followed = set[str](), set[str]()  # tokens; a response usually repeats the one that it answers
     sizes, is_increment = set[int](), False
-    for file in find_files(path, [".xml"]):
+    for file in find_files(path, [".xml"], skip=[run.workspace.output]):
         try:
             page = _read(file, run.source.charset)
         except Unreadable as error:

@@ -45,7 +45,8 @@ class _Reader:
 
     def read_files(self, path: Path) -> Iterator[Batch]:
         # Of copies that are named by date, the latest comes first, and so wins a tie.
-        for file in reversed(find_files(path, [".xml", ".rss", ".atom", ".rdf"])):
+        files = find_files(path, [".xml", ".rss", ".atom", ".rdf"], skip=[self._run.workspace.output])
+        for file in reversed(files):
             try:
                 feed = Feed(read_file(file), self._run.source.charset)
             except Unreadable as error:

@@ -5,8 +5,9 @@ from haywain.errors import HaywainError, Refused, Unreadable
 from haywain.http.client import Client
 from haywain.http.response import Response
 from haywain.pipeline import Detector, Offer
-from nodes.extract.clues import header_clues, propose_id, propose_paging
+from nodes.extract.clues import propose_id, propose_paging
 from nodes.extract.service_errors import check_xml
+from nodes.extract.signs import header_clues
 from nodes.sources.xml import sru
 from nodes.sources.xml.reading import usual_id
 from nodes.sources.xml.shapes import clues_in, likely_list, single_values
@@ -46,7 +47,12 @@ def recognise(url: str, response: Response, http: Client) -> Offer | None:
             "the results of an SRU search", keys | {"url": url if is_plain else sru.with_paging(url)}
         )
     clues = [*(clues_in(root, records) if selector else ()), *header_clues(response.headers)]
-    return Offer("records in XML", keys | propose_paging(url, clues, len(records)))
+
+    def records_at(page: str) -> set[bytes]:
+        listed = xpaths.records_in(xml.read(http.get(page, retries=0).body).root, selector, {})
+        return {usual_id(one).encode() or xml.to_bytes(one) for one in listed}
+
+    return Offer("records in XML", keys | propose_paging(url, clues, len(records), records_at))
 
 
 detector = Detector(recognise, is_generic=True)

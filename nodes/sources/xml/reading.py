@@ -5,6 +5,7 @@ from functools import partial
 from typing import IO
 
 from lxml import etree
+from xxhash import xxh3_64_hexdigest
 
 from haywain import xml, xpaths
 from haywain.batch import XML, Batch, Item
@@ -12,21 +13,22 @@ from haywain.decoding import decode
 from haywain.errors import Refused, Unreadable
 from haywain.metadata.links import resolve
 from haywain.run import Run
-from nodes.extract.clues import remark_among, sign_of_more
+from nodes.extract.clues import remark_among
 from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, read_whole, streamed_or_whole
 from nodes.extract.paging import read_envelope, whole_number
 from nodes.extract.records import read_records
 from nodes.extract.service_errors import check_xml
+from nodes.extract.signs import read_signs
 from nodes.sources.xml import sru
 from nodes.sources.xml.settings import XmlSource
-from nodes.sources.xml.shapes import clues_in, likely_list
+from nodes.sources.xml.shapes import clues_in, clues_in_web_page, likely_list
 from nodes.sources.xml.streaming import select_while_reading
 
 _ACCEPT = "application/xml, text/xml, */*;q=0.1"
 # Where records usually have their id, best first.
 _OWN_IDS = ("{*}controlfield[@tag='001']", "{*}recordInfo/{*}recordIdentifier", "{*}header/{*}identifier")
 _ID_ATTRIBUTES = ("id", "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about")
-_OTHER_IDS = ("{*}id", "{*}guid", "{*}identifier")
+_OTHER_IDS = ("{*}id", "{*}guid", "{*}identifier", "*[@name='id']")
 
 
 def read_xml(run: Run[XmlSource]) -> Iterator[Batch]:
@@ -58,13 +60,28 @@ def _whole(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]
     is_lone = records == [root]
     if not source.records and is_lone and (likely := likely_list(root)):
         raise NoRecords(f'may be one record or a list; set `records: "{likely[0]}"`, or "/*" if it is one')
-    if not records:
+    others = _left_out(root, records, source) if document.base else []
+    document.left_out = [_item(one, source).id or xxh3_64_hexdigest(xml.to_bytes(one)) for one in others]
+    if not (records or others):
         document.remark = remark_among(clues_in(root, ()))
         _check_selector(root, source, known)
     if not is_lone:
-        document.sign_of_more = sign_of_more(document, source, clues_in(root, records), len(records))
-    name = document.name if is_lone and document.is_named else ""
+        read_signs(document, source, clues_in(root, [*records, *others]), len(records))
+    name = document.name.removesuffix(".gz") if is_lone and document.is_named else ""
     return (_item(record, source, parsed.repairs_in(record), name) for record in records)
+
+
+def _left_out(root: xml.Element, records: list[xml.Element], source: XmlSource) -> list[xml.Element]:
+    """The list's members that a predicate rejects. Parts of a member, and bare values, are not members."""
+    if not source.records or (whole := xpaths.without_filters(source.records)) == source.records:
+        return []
+    members = _select(root, source, {}, whole)
+    listed, taken = set(members), {outer for one in records for outer in (one, *one.iterancestors())}
+    return [
+        one
+        for one in members
+        if one not in taken and listed.isdisjoint(one.iterancestors()) and (len(one) or _item(one, source).id)
+    ]
 
 
 def _stream(document: Document, source: XmlSource, file: IO[bytes]) -> Iterator[Item]:
@@ -92,6 +109,7 @@ def _links(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]
     selector = (source.records or "").removesuffix("/@href")
     if not (elements := _select(root, source, {}, selector)):
         raise NoRecords(f"is a web page with nothing at `records: {source.records}`; correct that key")
+    read_signs(document, source, sorted(clues_in_web_page(root, elements)), len(elements))
     for element in elements:
         if not (source.id or element.get("id") is None):
             del element.attrib["id"]  # it names a place in the page
@@ -108,7 +126,11 @@ def _select(
 
 
 def _read_envelope(document: Document, source: XmlSource, root: xml.Element) -> None:
-    read_envelope(document, source, lambda selector: xpaths.first_text(root, selector, source.namespaces))
+    def text_at(selector: str) -> str | None:
+        found = xpaths.select(root, selector, source.namespaces)
+        return next(filter(None, map(str.strip, xpaths.texts(found))), "" if found else None)
+
+    read_envelope(document, source, text_at)
     if source.total is None and source.next != "" and xml.local_name(root) == sru.ROOT:
         document.total = whole_number(root.findtext("{*}numberOfRecords"))
 

@@ -1,5 +1,6 @@
 """Where an XML document keeps its records, and what it says around them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -7,7 +8,8 @@ from lxml import etree
 
 from haywain.metadata.description import is_known_format
 from haywain.xml import Element, local_name
-from nodes.extract.clues import LIST_NAME, Clue
+from nodes.extract.clues import LIST_NAME
+from nodes.extract.signs import Clue
 
 MAX_DEPTH = 4
 
@@ -41,11 +43,27 @@ def likely_list(root: Element) -> tuple[str, list[Element]] | None:
 def clues_in(root: Element, records: Sequence[Element]) -> Iterator[Clue]:
     top = f"/{local_name(root)}"
     for path, element in [(top, root), *_below(root, top, frozenset(records))]:
-        if element.get("rel") == "next":
-            yield Clue(f"{path}[@rel='next']/@href", "next", element.get("href", ""))
+        if kind := element.get("rel"):
+            yield Clue(f"{path}[@rel='{kind}']/@href", kind, element.get("href", ""))
+            continue
+        if (named := element.get("name")) and element.text and not len(element):  # as Solr writes values
+            yield Clue(f"{path}[@name='{named}']", named, element.text.strip())
         elif not len(element):
             yield Clue(path, local_name(element), (element.text or "").strip())
         yield from (Clue(f"{path}/@{name}", name, text) for name, text in element.items() if "{" not in name)
+
+
+def clues_in_web_page(root: Element, records: Sequence[Element]) -> set[Clue]:
+    """Its links, other than those to records."""
+    clues, listed = set(), {link for record in records for link in record.iter()}
+    for link in (one for one in root.iterfind(".//*[@href]") if one not in listed):
+        text = " ".join(str(link.xpath("string()")).split())
+        if link.get("rel") == "next":
+            clues.add(Clue("//*[@rel='next']/@href", "next", link.get("href", "")))
+        elif link.tag == "a" and text and "'" not in text:
+            name = "next" if re.fullmatch(r"(?i)next( page)?\W*", text) else "link"
+            clues.add(Clue(f"//a[normalize-space()='{text}']/@href", name, link.get("href", "")))
+    return {clue for clue in clues if not clue.text.endswith("#")}
 
 
 def single_values(record: Element) -> dict[str, str]:

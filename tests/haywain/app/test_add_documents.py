@@ -84,3 +84,34 @@ def test_a_file_that_is_missing_or_unknown(workspace):
     assert "does not exist" in workspace.haywain("add", "./missing.json").text
     assert "can be detected" in workspace.haywain("add", workspace.write("a.bin", b"\0\1\2")).text
     assert not workspace.config.exists()
+
+
+def test_secrets_under_other_names_are_not_written(workspace, serve):
+    web = serve({"*": [{"id": 1}]})
+    query = "key_credential=hush1&token=hush2&oauth_consumer_key=hush3&keyword=a&author=b&sortKey=c"
+    said = workspace.haywain("add", f"{web.url}/?{query}", "--dry-run").text
+    assert "hush" not in said and "?keyword=a&author=b&sortKey=c" in said
+
+
+def test_the_id_is_not_that_of_a_nested_thing(workspace, serve):
+    web = serve({"*": {"records": [{"systemNumber": f"O{n}", "place": {"id": n}} for n in range(3)]}})
+    assert added(workspace, web.url)[0]["id"] == "$.systemNumber"
+
+
+@pytest.mark.parametrize("path", ["search?q=a", "objects"])
+def test_a_list_of_ids(workspace, serve, path):
+    listed = {"total": 2, "objectIDs": [7, 8]}
+    routes = {f"/v1/objects/{n}": {"objectID": n, "title": f"Vase {n}"} for n in (7, 8)}
+    added(workspace, serve(routes | {"/v1/search": listed, "/v1/objects": listed}).url + f"/v1/{path}")
+    workspace.run()
+    assert workspace.titles() == {"7": "Vase 7", "8": "Vase 8"}
+
+
+def test_a_service_that_names_its_page(workspace, serve):
+    def answer(request):
+        page = int(request.query.get("page", 1))
+        return {"info": {"pages": 3, "page": page}, "records": [ROWS[page - 1]]}
+
+    added(workspace, serve({"/": answer}).url)
+    workspace.run()
+    assert len(workspace.records()) == 3

@@ -1,3 +1,4 @@
+import gzip
 import json
 from zlib import crc32
 
@@ -49,6 +50,10 @@ def test_details_are_fetched_in_parallel_and_conditionally(workspace, prints):
         Reply({"error": "Busy"}),
         Reply({}),
         Reply("<error>Busy</error>"),
+        Reply({"id": 3, "message": "ObjectID not found"}),
+        Reply({"title": "Not Found", "status": 404, "detail": "No"}),
+        Reply({"melding": "Niet gevonden"}),
+        Reply("<result><errorsExist>true</errorsExist><list><error><code>4</code></error></list></result>"),
     ],
 )
 def test_a_detail_that_fails_keeps_its_last_version(workspace, prints, reply):
@@ -116,3 +121,60 @@ def test_a_key_in_the_query_reaches_nothing_that_is_kept(workspace, serve, monke
     assert [request.target for request in other.requests] == ["/"]
     monkeypatch.delenv("THE_KEY")
     assert "THE_KEY is not set" in workspace.run(expect=2).text
+
+
+def test_a_message_is_no_record_in_the_first_run_either(workspace, serve):
+    web = serve({"/list": [1, 2], "/1": {"detail": "Not found."}, "/2": {"title": "Map", "message": "Hi"}})
+    workspace.source(type="json", url=web.url + "/list", detail=web.url + "/{id}").run(expect=1)
+    assert workspace.titles() == {"2": "Map"} and workspace.problems()["1"]["reason"] == "NOT_A_RECORD"
+
+
+def test_a_detail_of_a_new_shape_can_be_accepted(workspace, prints):
+    prints.held["3"] = json.dumps({"titel": "Prent"})
+    assert "--accept-deletions" in workspace.run(expect=1).text
+    workspace.run("--accept-deletions")
+    workspace.run("--full")
+    assert workspace.titles()["3"] == "Prent"
+
+
+def test_other_headers_ask_for_details_afresh(workspace, prints):
+    prints.requests.clear()
+    workspace.source(**prints.keys, headers={"Accept-Language": "nl"}).run()
+    assert not any("If-None-Match" in request.headers for request in prints.requests)
+
+
+@pytest.mark.parametrize(
+    ("link", "id"),
+    [
+        ("a.xml;jsessionid=A{}", "a.xml"),
+        ("a?PHPSESSID={}&amp;n=1", "a?n=1"),
+        ("a?session_id=7&amp;sessionid=0123456789abcdef{}", "a?session_id=7"),
+    ],
+)
+def test_a_session_is_no_part_of_an_id(workspace, serve, link, id):
+    def page(request):
+        return f'<html><body><a href="{link.format(len(web.requests))}">XML</a></body></html>'
+
+    web = serve({"/": page, "*": "<o><title>Map</title></o>"})
+    workspace.source(type="xml", url=web.url + "/", records="//a", detail="{id}").run()
+    workspace.run()
+    assert list(workspace.records()) == [f"{web.url}/{id}"]
+
+
+@pytest.mark.parametrize("key", ["query_env", "headers_env"])
+def test_a_key_is_kept_in_no_spelling(workspace, serve, monkeypatch, key):
+    monkeypatch.setenv("THE_KEY", "ab/Cd+Ef12345==")
+    spellings = [
+        r"ab\/Cd\u002BEf12345\u003d\u003d",
+        "ab%2fCd%252BEf12345%3D=",
+        "ab&#47;Cd&plus;Ef12345&#x3d;=",
+    ]
+    body = ('[{"id": 1, "note": ["' + '", "'.join(spellings) + '"]}]').encode()
+    packed = gzip.compress(b'[{"id": 2, "note": "ab/Cd+Ef12345=="}, {"id": "ab/Cd+Ef12345=="}, {"id": 3}]')
+    web = serve({"/a": body, "/b": packed})
+    workspace.source(type="json", url=[web.url + "/a", web.url + "/b"], **{key: {"k": "THE_KEY"}})
+    said = workspace.run(expect=1).text
+    assert list(workspace.records()) == ["1", "3"] and workspace.problems()["2"]["reason"] == "HOLDS_SECRET"
+    assert set(workspace.records()["1"]["fields"]["note"]) == {"REDACTED"}
+    kept = b"".join(path.read_bytes() for path in workspace.output.rglob("*") if path.is_file())
+    assert b"Ef12345" not in kept + said.encode()

@@ -211,3 +211,66 @@ def test_a_list_that_becomes_empty_needs_consent(workspace, service, total):
     assert "--accept-deletions" in workspace.run(expect=1).text
     workspace.run("--accept-deletions")
     assert not workspace.records()
+
+
+@pytest.mark.parametrize("total", TOTALS, ids=str)
+@pytest.mark.parametrize("style", ["page", "offset", "token"])
+def test_a_page_that_a_filter_empties_does_not_end_the_list(workspace, service, style, total):
+    provider = service(45)
+    wanted = [3, 25, 26, 44]
+    for number in wanted:
+        provider.records[number]["free"] = True
+    workspace.source(**provider.keys(style, records="$.results[?@.free==true]", **total)).run()
+    assert sorted(map(int, workspace.records())) == wanted
+
+
+def test_a_predicate_that_empties_pages_of_xml(workspace, serve):
+    rows = [
+        f'<o id="{n}" type="{"map" if n in (12, 31) else "book"}"><title>T</title></o>' for n in range(35)
+    ]
+    web = serve({"/": lambda request: f"<r>{''.join(rows[int(request.query['o']) :][:10])}</r>"})
+    keys = {"type": "xml", "url": web.url + "/?o={offset}"}
+    workspace.source(**keys, records="//o[@type='map']").run()
+    assert list(workspace.records()) == ["12", "31"]
+    assert "holds no records" in workspace.source(**keys, records="//o[@type='mpa']").run(expect=1).text
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ({"total_pages": "n"}, "announces 4 pages"),
+        ({"total_pages": "m"}, "no number at `total_pages: m`"),
+        ({"total": "m"}, "no number at `total: m`"),
+        ({"next": "more", "records": "part.rows"}, "nothing at `next: more`"),
+    ],
+)
+def test_a_key_that_finds_nothing_or_is_not_used(workspace, serve, keys, said):
+    web = serve({"/": {"part": {"rows": [{"id": number} for number in range(5)]}, "n": 4}})
+    workspace.source(**{"type": "json", "url": web.url, "records": "part.rows", **keys})
+    assert said in workspace.run(expect=1).text
+
+
+def test_a_next_that_has_worked_may_find_nothing_later(workspace, service):
+    provider = service(11)
+    workspace.source(**provider.keys("link")).run()
+    provider.faults[0] = Reply({"results": provider.records[:10]})
+    workspace.run()
+    assert len(workspace.records()) == 10
+
+
+@pytest.mark.parametrize("next", ["header Link", "@odata.nextLink"])
+def test_a_next_link_with_punctuation(workspace, serve, next):
+    link = "/more?f=map;print,plan"
+    header = {"Link": f'</?a;b>; title="a, <next>"; rel=first, <{link}>; REL="last next"'}
+    first = Reply({"value": [{"id": 1}], "@odata.nextLink": link}, 200, header)
+    web = serve({"/": first, "/more": {"value": [{"id": 2}]}})
+    workspace.source(type="json", url=web.url, records="value", next=next).run()
+    assert list(workspace.records()) == ["1", "2"] and web.requests[-1].target == link
+
+
+def test_a_repeated_request_for_a_scroll_token_is_not_trusted(workspace, serve):
+    replies = [{"hits": [{"id": number}], "scroll": "s"} for number in range(3)] + [{"hits": []}]
+    replies[1] = Reply("Lost", 502)
+    web = serve({"/": lambda request: replies.pop(0)})
+    workspace.source(type="json", url=web.url + "/?s={token}", records="hits", next="scroll", retries=1)
+    assert "may have skipped" in workspace.run(expect=1).text

@@ -240,7 +240,7 @@ def test_library_cloud(workspace, serve, corpus, check_mods):
     web = serve({"*": (corpus / "apis/librarycloud-page.xml").read_bytes()})
     keys = {"type": "xml", "url": web.url, "records": "//items/*", "id": ".//mods:title"}
     assert harvest(workspace, check_mods, keys, expect=1)["Title 1"]["title"] == "Title 1"
-    assert "announces 19206 records but holds 1" in workspace.summary()["cause"]
+    assert "announce 19,206 records but holds 1" in workspace.summary()["cause"]
 
 
 def test_hathitrust(workspace, serve, corpus, check_mods):

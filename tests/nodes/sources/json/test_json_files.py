@@ -158,3 +158,45 @@ def test_the_shortcut_for_plain_names_agrees_with_the_library(value, names):
 
     standard = "$" + "".join(f"['{name}']" for name in names)
     assert compile_jsonpath(".".join(names))(value) == jsonpath.findall(standard, value)
+
+
+@pytest.mark.parametrize(
+    ("members", "date"),
+    [
+        ({"created": "2021-03-04T10:00:00Z"}, None),
+        ({"created": "2021-03-04", "updated": "2022-01-01"}, None),
+        ({"date": [{"type": "acquisition", "value": "1999"}]}, None),
+        ({"date": [{"type": "deposit", "value": "1999"}, {"type": "creation", "value": "1850"}]}, "1850"),
+        ({"created": "1850-03-04", "updated": "2022-01-01"}, "1850-03-04"),
+        ({"created": "2021-03-04T10:00:00Z", "metadata": {"created": "1850"}}, "1850"),
+    ],
+    ids=range(6),
+)
+def test_only_the_works_date_is_its_date(workspace, members, date):
+    workspace.write("a.json", json.dumps([{"id": 1} | members]))
+    workspace.source(type="json", path="a.json").run()
+    assert workspace.records()["1"]["date"] == date
+
+
+@pytest.mark.parametrize("form", ["[{}]", "{}\n" + '{"id": 2}', "[{}" + " " * 16_000_000 + "]"], ids=range(3))
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_repeated_keys_and_windows_1252_lose_nothing(workspace, form, encoding):
+    record = '{"id": 1, "title": "Café “Zürich”", "tag": "x", "tag": ["y"], "tag": "z"}'
+    workspace.write("a.json", form.replace("{}", record).encode(encoding))
+    workspace.source(type="json", path="a.json").run()
+    record = workspace.records()["1"]
+    assert (record["title"], record["fields"]["tag"]) == ("Café “Zürich”", ["x", "y", "z"])
+
+
+def test_a_folder_is_read_through_links_and_without_our_own_files(workspace, tmp_path_factory):
+    (elsewhere := tmp_path_factory.mktemp("volume")).joinpath("b.json").write_text('[{"id": 2}]')
+    workspace.write("a.json", '[{"id": 1}]')
+    workspace.write("c.json.zip", "PK")
+    workspace.write("sources.schema.json", "{}")
+    (workspace.folder / "old").symlink_to(elsewhere)
+    (elsewhere / "loop").symlink_to(workspace.folder)
+    assert "such as c.json.zip" in workspace.source(type="json", path=".").run().text
+    workspace.run()
+    assert workspace.counts() == {"unchanged": 2}
+    elsewhere.rename(f"{elsewhere}-unmounted")
+    assert "leads nowhere" in workspace.run(expect=1).text and len(workspace.records()) == 2

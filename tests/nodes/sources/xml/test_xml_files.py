@@ -131,3 +131,22 @@ def test_a_message_in_place_of_a_page_is_not_the_end(workspace, serve):
     pages[1] = "<message>Index offline</message>"
     assert "Index offline" in workspace.run(expect=1).text
     assert len(workspace.records()) == 3
+
+
+def test_a_file_and_its_gzipped_copy_are_one_record(workspace):
+    workspace.write("d/1.xml", record := b"<o><title>Map</title></o>")
+    workspace.write("d/1.xml.gz", gzip.compress(record))
+    workspace.source(type="xml", path="d").run()
+    assert workspace.titles() == {"1.xml": "Map"}
+
+
+def test_solr_names_its_fields_by_attribute(workspace):
+    fields = '<str name="id">1</str><arr name="title"><str>Map</str></arr><int name="year">1850</int>'
+    stamp = '<date name="timestamp">2021-01-01T00:00:00Z</date>'
+    other = f'<doc id="2"><title>Plan</title>{stamp}</doc>'
+    workspace.write("a.xml", f"<result><doc>{stamp}{fields}</doc>{other}</result>")
+    workspace.source(type="xml", path="a.xml", records="//doc").run()
+    assert [(one["title"], one["date"]) for one in workspace.records().values()] == [
+        ("Map", "1850"),
+        ("Plan", None),
+    ]

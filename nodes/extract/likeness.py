@@ -1,0 +1,70 @@
+"""Tells a record from a message that a service sends with status 200 in its place."""
+
+import re
+from collections import Counter
+
+from haywain.batch import JSON, XML, Item
+from haywain.errors import Unreadable
+from haywain.metadata.description import is_known_format
+from nodes.extract.mapping import map_document
+
+SAMPLE = 200  # records whose field names are learnt
+ENOUGH = 3  # records, before the first run knows what one looks like
+MAX_MESSAGE_FIELDS, MAX_MESSAGE_BYTES = 12, 20_000
+
+_COMPLAINS = re.compile(
+    r"error|exception|diagnostic|(?<![a-z])(fault\w*|messages?|msg|reason|warnings?)(?![a-z])|^detail$"
+).search
+# Records and messages both have these.
+_NEUTRAL = re.compile(
+    r"(.*_)?(id|code|status)|title|type|success|ok|time(stamp)?|path|ur[il]|instance|version|method"
+).fullmatch
+
+
+class Likeness:
+    """The field names of a source's records so far."""
+
+    def __init__(self, stored: list[Item]) -> None:
+        self._names, self._count, self._enough = Counter[str](), 0, 1 if stored else ENOUGH
+        for item in stored:
+            self._learn(_paths(item))
+
+    def accepts(self, item: Item) -> bool:
+        is_small = len(item.raw or b"") <= MAX_MESSAGE_BYTES
+        paths = _paths(item) if is_small or self._count < SAMPLE else set()
+        if is_small and 0 < len(paths) <= MAX_MESSAGE_FIELDS and self._is_message(paths):
+            return False
+        self._learn(paths)
+        return True
+
+    def _is_message(self, paths: set[str]) -> bool:
+        names = set(map(_name, paths))
+        usual = {name for name, count in self._names.items() if 2 * count > self._count}
+        if names <= usual:
+            return False
+        telling = {path for path in paths if not _NEUTRAL(_name(path))}
+        has_title = "title" in names and not {"status", "code"} & names
+        if not has_title and any(map(_COMPLAINS, paths)) and all(map(_COMPLAINS, telling)):
+            return True
+        if self._count < self._enough or usual <= names or (has_title and "id" in names):
+            return False
+        return not names <= self._names.keys() and self._names.keys().isdisjoint(map(_name, telling))
+
+    def _learn(self, paths: set[str]) -> None:
+        if paths and self._count < SAMPLE:
+            self._names.update(set(map(_name, paths)))
+            self._count += 1
+
+
+def _paths(item: Item) -> set[str]:
+    """Empty for a format that we know, which no message has."""
+    copy = Item(item.id, item.raw, media_type=item.media_type)
+    try:
+        is_generic = copy.media_type == JSON or (copy.media_type == XML and not is_known_format(copy.xml()))
+        return set(map_document(copy).fields) if is_generic else set()
+    except (Unreadable, AttributeError):  # the mapping will say what is wrong with it
+        return set()
+
+
+def _name(path: str) -> str:
+    return path.rpartition(".")[2].partition("@")[0]

@@ -1,0 +1,152 @@
+"""Signs in a service's envelope that the records in it are not all that there are.
+
+They are known by their shape: a link back to the service, a number above the record count, or a true flag.
+Names serve to rule out what is harmless, so that an unknown name ends in a question and not in a loss.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+from urllib.parse import parse_qsl, urlsplit
+
+from haywain.errors import Unreadable
+from haywain.metadata.links import resolve, without_session
+from nodes.extract.documents import Document
+from nodes.extract.paging import next_link, whole_number
+from nodes.extract.settings import ServiceSource
+
+TOTAL = re.compile(
+    "(x|xwp|omekas)?total(results?|records?|items?|hits|count|elements)?|numfound|numberofrecords|hitcount"
+).fullmatch
+PAGES = re.compile("(xwp|x)?totalpages|(page|pages)count|(num|nb|numberof)pages|lastpage|pages").fullmatch
+
+_ONWARD = {"next", "continue", "continuation", "resumption", "resumptiontoken", "scroll", "after"}
+_PLACES = {"cursor", "token", "offset", "marker", "bookmark"}  # of the next page, or of this one
+_NOT_ONWARD = {
+    *("self", "first", "prev", "previous", "before", "start", "current", "canonical", "alternate"),
+    *("request", "params", "echoed", "csrf", "sync"),
+}
+_NOT_A_COUNT = re.compile(
+    r"time|took|elapsed|duration|seconds|millis|stamp|date|year|expire|generated|created|modified|updated"
+    r"|status|code|version|revision|build|limit|size|length|bytes|perpage|max|quota|remaining|score|requested"
+    r"|^(rows|end|to|ttl|port|api)$"
+).search
+_HARMLESS_FLAG = re.compile(
+    "success|^ok$|status|valid|exact|cache|^(is|batch)?(first|last|complete|done|finished)|sorted|paged|empty"
+    "|connected|auth|public|licen[cs]|prev|^result$"
+).search
+_ENDED = re.compile("(is)?(last(page)?|complete|done|finished|endofrecords)").fullmatch
+_MORE = re.compile("more|next|truncated|exceeded").search
+_PARTIAL = re.compile("partial|incomplete|timedout|terminatedearly|degraded").search
+_NOTHING = ("", "0", "false", "-1", "null", "none", "*")
+
+
+class Clue(NamedTuple):
+    """A value outside the records."""
+
+    selector: str
+    name: str
+    text: str
+
+
+def read_signs(document: Document, source: ServiceSource, clues: Iterable[Clue], count: int) -> None:
+    """Notes what the envelope says of further records. Raises Unreadable if the answer is only a part."""
+    if not document.base:
+        return
+    clues = [*clues, *header_clues(document.headers)]
+    for one in clues:
+        is_flagged = _PARTIAL(bare(one.name)) and one.text.lower() == "true"
+        if is_flagged or (one.selector.endswith("shards.failed") and whole_number(one.text)):
+            raise Unreadable(f"says that its answer is not whole ({one.name}: {one.text})")
+    if source.next == "":
+        return
+    document.says_more = next((one.name for one in clues if _says_more(one)), None)
+    if document.is_first:
+        count += len(document.left_out)
+        totals = [document.total, *(whole_number(one.text) for one in clues if _is_total(one))]
+        document.is_all = max(total or 0 for total in totals) == count > 0
+        document.sign_of_more = None if document.is_all else _sign_of_more(document, clues, count)
+        document.first_link = next((one.text for one in clues if "first" in _words(one.selector)), "")
+
+
+def header_clues(headers: Mapping[str, str]) -> list[Clue]:
+    telling = re.compile("(?i)total|count(?!r)|next|pag|cursor|continu|more|partial|scroll").search
+    clues = [Clue(f"header {name}", name, text) for name, text in headers.items() if telling(name)]
+    return [*clues, Clue("header Link", "next", next_link(headers) or "")]
+
+
+def next_among(clues: Sequence[Clue], url: str) -> Clue | None:
+    """The link or token that most likely leads to the next page."""
+    times = Counter(one.selector for one in clues)  # what is repeated, such as a facet, is no way onward
+    found: list[tuple[bool, bool, bool, int, Clue]] = []
+    for one in clues:
+        words = set(_words(one.selector.rpartition("/")[2] if one.selector[0] == "/" else one.selector))
+        words |= set(_words(one.name))
+        if one.text.lower() in (*_NOTHING, "true") or words & _NOT_ONWARD or times[one.selector] > 1:
+            continue
+        is_named = bool(words & _ONWARD) or bare(one.name).startswith("next")
+        is_token = words & _PLACES and not one.text.isdigit()
+        if is_named or is_token or (is_link(one.text) and _turns_page(url, one.text)):
+            found.append((not is_link(one.text), not is_named, "last" in words, len(found), one))
+    return min(found)[-1] if found else None
+
+
+def is_link(text: str) -> bool:
+    return text.startswith(("http://", "https://", "/", "?"))
+
+
+def bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.rpartition(":")[2].lower())
+
+
+def _sign_of_more(document: Document, clues: Sequence[Clue], count: int) -> str | None:
+    only = 'or `next: ""` to read only this page'
+    if following := next_among(clues, document.base):
+        more = "" if is_link(following.text) else " and {token} in `url`"
+        return f'has a next page; set `next: "{following.selector}"`{more}, {only}'
+    numbered = "put {page} or {offset} in `url`"
+    for one in sorted(clues, key=lambda one: not _is_total(one)):
+        name, number = bare(one.name), whole_number(one.text) or 0
+        if PAGES(name) and number > 1:
+            return f'announces {number:,} pages; {numbered} and set `total_pages: "{one.selector}"`, {only}'
+        is_other = _NOT_A_COUNT(name) or {"id", "ms"} & {*_words(one.name)} or "params" in one.selector
+        if count < number < 10**9 and (_is_total(one) or bare(one.name) == "totalsize" or not is_other):
+            return (
+                f"seems to announce {number:,} records but holds {count:,}; "
+                f'{numbered} and set `total: "{one.selector}"`, {only}'
+            )
+        if _says_more(one) or (one.text.lower() == "true" and not _HARMLESS_FLAG(name)):
+            return f"says `{one.name}: {one.text.lower()}`, so there may be more; {numbered}, {only}"
+    return None
+
+
+def _is_total(clue: Clue) -> bool:
+    return bool(TOTAL(bare(clue.name))) or bare(clue.name) == "of"
+
+
+def _says_more(clue: Clue) -> bool:
+    name, text = bare(clue.name), clue.text.lower()
+    return bool(_MORE(name) if text == "true" else text == "false" and _ENDED(name))
+
+
+def _turns_page(url: str, link: str) -> bool:
+    """Whether the link is the same request but for a later number or a token."""
+    try:
+        here, there = (urlsplit(without_session(one)) for one in (url, resolve(url, link)))
+    except ValueError:
+        return False
+    path, other = here.path.rstrip("/"), there.path.rstrip("/")
+    if path != other:
+        stem = re.sub(r"(/page)?/\d+$", "", path)
+        return bool(re.fullmatch(rf"{re.escape(stem)}(/page)?/(?![01]$)\d+", other))
+    changed = set(parse_qsl(there.query)) - set(parse_qsl(here.query))
+    return any(
+        int(value) > 1 if re.fullmatch(r"[0-9]{1,15}", value) else re.search(r"\d", value) and len(value) > 5
+        for name, value in changed
+        if not (_NOT_A_COUNT(bare(name)) or bare(name) in ("count", "n", "num"))
+    )
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]

@@ -1,0 +1,80 @@
+import pytest
+
+from tests.support.web import Reply
+
+ROWS = [{"id": number, "title": "Map", "views": 900, "free": True} for number in range(10)]
+
+
+@pytest.mark.parametrize(
+    "envelope",
+    [
+        {"weiter": "/list?seite=2"},
+        {"pager": {"onward": "/list/2"}},
+        {"next": {"id": "/other", "type": "Page"}},
+        {"treffer": 35},
+        {"total_pages": 4},
+        {"has_more": True},
+        {"weitere": True},
+        {"done": False},
+        {"continue": {"cmcontinue": "x"}},
+        {"offset": "itr/rec10"},
+    ],
+    ids=str,
+)
+def test_one_page_of_a_longer_list_is_not_complete(workspace, serve, envelope):
+    keys = {
+        "type": "json",
+        "url": serve({"/list": {"rows": ROWS} | envelope}).url + "/list",
+        "records": "rows",
+    }
+    assert '`next: ""`' in workspace.source(**keys).run(expect=1).text
+    workspace.source(**keys, next="").run()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"rows": ROWS, "took": 250, "status": 200, "success": True, "limit": 100, "offset": 0, "pages": 1},
+        {"rows": ROWS, "links": {"self": "/list?page=1&n=25", "last": "/list?page=1", "next": None}},
+        {"rows": ROWS, "total": 10, "whatever": 35},
+        {"rows": ROWS, "as_xml": "/list?format=xml", "licence": "https://example.org/by/4", "more": False},
+        {"rows": {str(row["id"]): row for row in ROWS}},
+    ],
+    ids=range(5),
+)
+def test_a_whole_list_is_complete(workspace, serve, body):
+    workspace.source(type="json", url=serve({"/list": body}).url + "/list", records="rows[*]").run()
+    assert len(workspace.records()) == 10
+
+
+@pytest.mark.parametrize(
+    "flag", [{"header": {"partialResults": True}}, {"timed_out": True}, {"_shards": {"failed": 1}}], ids=str
+)
+def test_a_partial_answer_deletes_nothing(workspace, service, flag):
+    provider = service(9)
+    workspace.source(**provider.keys("offset", total="of")).run()
+    provider.faults[0] = Reply({"of": 8, "results": provider.records[:8]} | flag)
+    assert "not whole" in workspace.run(expect=1).text and len(workspace.records()) == 9
+
+
+def test_a_last_page_that_promises_more(workspace, service):
+    provider = service(25)
+    provider.faults[10] = Reply({"results": provider.records[10:20], "hasMore": True})
+    assert "`hasMore` says otherwise" in workspace.source(**provider.keys("link")).run(expect=1).text
+
+
+def test_pages_from_zero_are_noticed_and_proposed(workspace, serve):
+    def answer(request):
+        return {"rows": ROWS[int(request.query.get("page", 0)) * 4 :][:4], "first": "/?page=0"}
+
+    url = serve({"/": answer}).url + "/?page="
+    workspace.source(type="json", url=url + "{page}", records="rows")
+    assert "`first_page: 0`" in workspace.run(expect=1).text
+    assert "first_page" in workspace.haywain("add", url + "1", "--dry-run").text
+
+
+def test_a_web_page_with_a_further_page(workspace, serve):
+    page = '<html><body><a id="r" href="a.xml">A</a><a href="/a">Us</a><a href="?p=2">2</a></body></html>'
+    web = serve({"/": page, "*": "<o><title>Map</title></o>"})
+    workspace.source(type="xml", url=web.url + "/", records="//a[@id='r']", detail="{id}")
+    assert "//a[normalize-space()='2']/@href" in workspace.run(expect=1).text
