@@ -3,6 +3,7 @@
 import os
 import random
 import ssl
+import string
 import threading
 import time
 from collections import Counter
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from http.client import responses
 from typing import Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
 import requests
 import urllib3
@@ -153,8 +154,7 @@ class Client:
                 response.is_conditional = bool(conditions)
                 if response.status not in _REDIRECTS or "Location" not in response.headers:
                     return response
-                # Headers are read as Latin-1, and servers send UTF-8.
-                url = urljoin(url, response.headers["Location"].encode("latin-1").decode(errors="replace"))
+                url = urljoin(url, _as_url(response.headers["Location"].encode("latin-1")))
             except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
                 raise self._as_fault(error) from None
         raise Refused(f"redirects more often than the limit of {MAX_REDIRECTS} times")
@@ -227,3 +227,11 @@ def _blocks(reply: requests.Response, limit: int) -> Iterator[bytes]:
         if (size := size + len(block)) > limit:
             raise Refused(f"is larger than the limit of {limit // 10**6:,} MB")
         yield block
+
+
+def _as_url(location: bytes) -> str:
+    """The server gets its own bytes back, whatever their encoding."""
+    try:
+        return location.decode()  # as text, since a host's name cannot be percent-encoded
+    except UnicodeDecodeError:
+        return quote(location, safe=string.punctuation)

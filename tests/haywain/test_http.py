@@ -112,6 +112,12 @@ def test_credentials_do_not_follow_a_redirect_to_another_host(workspace, provide
     assert not {"Authorization", "X-Key", "X-A"} & set(forwarded)
 
 
+def test_a_redirect_keeps_bytes_that_are_not_utf_8(workspace, serve):
+    web = serve({"/oai": Reply("", 302, {"Location": "/caf\xe9"})})
+    workspace.source(type="oai", url=f"{web.url}/oai", retries=0).run(expect=1)
+    assert web.requests[1].target == "/caf%E9"
+
+
 def test_secrets_that_a_server_repeats_reach_no_output(workspace, serve, secrets):
     web = serve({"*": lambda request: Reply(f"{request.headers['Authorization']} key-0815 pass-4711", 401)})
     text = workspace.source(type="oai", url=web.url, **LOGIN).run(expect=1).text

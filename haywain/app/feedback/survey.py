@@ -45,6 +45,7 @@ _RULE = re.compile(r"(?:\w+: )?(require|allow|match|forbid) (\w+(?: or \w+)*)")
 _OUR_OWN = re.compile(r"inactive|(?:\w+: )?(?:require|allow|match|forbid) (?:provider|source)")
 _PATTERN = re.compile(r" It must (?:not )?match the pattern .*", re.DOTALL)
 _SECRET_PARAMETER = re.compile(r"[^&=]*(?:key|token|secret|pass|auth|sig)[^&=]*=([^&{]+)", re.IGNORECASE)
+_LOGIN = r"(?<=://)[^/?#\s]*@"
 _SAME_ADVICE = {"dates": "date", "year_from": "date", "year_to": "date", "other_titles": "title"}
 
 
@@ -156,7 +157,7 @@ def _about(key: str) -> list[str]:
 
 
 def _private_text(workspace: Workspace, source: Source) -> re.Pattern[str]:
-    """Our paths, and keys in the source's addresses. An id or a link can be made from either."""
+    """Our paths and the keys in the source's addresses, of which ids and links are made, and any login."""
     folders = [workspace.file.parent]
     if source.path:
         path = workspace.path(source.path)
@@ -167,5 +168,5 @@ def _private_text(workspace: Workspace, source: Source) -> re.Pattern[str]:
     )
     keys = [key for url in source.url for key in _SECRET_PARAMETER.findall(urlsplit(url).query)]
     starts = [f"^{re.escape(str(Path(source.path)))}/"] if source.path else []
-    signs = [*map(re.escape, paths), *starts, *(rf"(?<==){re.escape(key)}\b" for key in keys)]
+    signs = [_LOGIN, *map(re.escape, paths), *starts, *(rf"(?<==){re.escape(key)}\b" for key in keys)]
     return re.compile("|".join(signs))

@@ -82,6 +82,13 @@ def test_a_provider_gets_its_own_sources_and_nothing_of_ours(workspace, provide,
     assert workspace.haywain("feedback", "--provider", "Nobody").code == 2
 
 
+def test_a_login_in_a_records_link_is_cut_out(workspace):
+    workspace.write("a.csv", "id,title,url\n1,Tides,https://me:hunter2@example.org/1\n")
+    workspace.source(type="table", path="a.csv").run()
+    (page,) = pages(workspace)
+    assert "https://example.org/1" in page and "hunter2" not in page
+
+
 def test_ids_show_no_path_or_key_of_ours(workspace, serve, manifest):
     web = serve()
     members = [{"@id": f"{web.url}/lost?api_key=hunter2", "@type": "sc:Manifest"}]
