@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from haywain.app.inspection.stored import has_ledger, ledger_in
 from haywain.app.onboarding.editing import appended, check_free, edit_config
 from haywain.config.source import Source
-from haywain.config.workspace import Workspace, load_workspace
+from haywain.config.workspace import Workspace, read_workspace
 from haywain.errors import ConfigError
 from haywain.ledger.queue import Queue
 from haywain.runner import alone_in
@@ -20,7 +20,8 @@ from haywain.runner import alone_in
 
 def rename_source(config: Path, old: str, new: str) -> None:
     """It also finishes a rename that was begun by hand, or cut off."""
-    workspace = load_workspace(config)
+    workspace = read_workspace(config, renamed=old)
+    workspace.select(())
     is_edited = old not in workspace.sources and new in workspace.sources
     source = workspace.select_one(new if is_edited else old)
     old = old if is_edited else source.name

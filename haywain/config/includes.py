@@ -134,15 +134,22 @@ def note_where_defined(folder: Path, file: ConfigFile | None) -> None:
         note.write_bytes(name)
 
 
-def vanished_files(main: ConfigFile, output: Path, defined: Collection[str]) -> Iterator[str]:
-    """A fault for each harvested source whose file a glob no longer finds, though it finds others."""
+def vanished_sources(files: list[ConfigFile], output: Path, known: Collection[str]) -> Iterator[str]:
+    """A fault for each harvested source that has gone from an included file, as by a failed copy."""
+    main, read = files[0], {file.name: file for file in files[1:]}
     globs = [_absolute(main, one) for one in _patterns(main) if isinstance(one, str) and is_glob(one)]
-    for note in sorted(output.glob(f"*/{DEFINED_IN}")) if globs else ():
+    for note in sorted(output.glob(f"*/{DEFINED_IN}")) if read else ():
+        if (source := note.parent.name) in known:
+            continue
         with suppress(OSError):  # a run is just taking it away
-            name, source = os.fsdecode(note.read_bytes()), note.parent.name
-            path = Path(os.path.normpath(main.path.parent / name))
-            is_wanted = any(fnmatch(str(path), one.replace("**/", "*")) for one in globs)
-            if source not in defined and is_wanted and not path.exists():
+            name = os.fsdecode(note.read_bytes())
+            path = os.path.normpath(main.path.parent / name)
+            if name in read and read[name].sections.get("sources") != {}:
+                yield (
+                    f"{name} no longer has the source {source}. Put it back or, to give it up, delete "
+                    f"{output.name}/{source}/{DEFINED_IN}. If it has a new name, run `haywain rename`."
+                )
+            elif name not in read and any(fnmatch(path, one.replace("**/", "*")) for one in globs):
                 yield main.locate(
                     f"{main.name}, 'include': {name} has gone, and with it the source {source}. Put the "
                     f"file back or, to give the source up, make it again with `sources: {{}}` in it."

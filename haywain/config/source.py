@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 import msgspec
@@ -28,6 +28,7 @@ _NOT_MAPPING = {
     "settle",
     "push",
     "original_name",
+    "without_defaults",
 }
 
 
@@ -37,6 +38,7 @@ class Source(Connection, kw_only=True):
     provider: str | None = None  # the institution that the records come from
     description: str | None = None
     tags: list[str] = []
+    without_defaults: list[Literal["include", "exclude", "rules", "transforms", "vocabulary", "tags"]] = []
     url: list[str] = []
     path: str | None = None
     encoding: str | None = None  # of documents that name none, or a wrong one

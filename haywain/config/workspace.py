@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from haywain import plugins
 from haywain.config.defaults import inherit
-from haywain.config.includes import ConfigFile, read_files, signatures, vanished_files
+from haywain.config.includes import ConfigFile, read_files, signatures, vanished_sources
 from haywain.config.publish import Publisher
 from haywain.config.push import Senders
 from haywain.config.reading import (
@@ -125,8 +125,11 @@ def is_outdated(workspace: Workspace, source: Source) -> bool:
     return now is not workspace and now.settings_of(source.name) != workspace.settings_of(source.name)
 
 
-def read_workspace(file: Path | str, drafts: Mapping[Path, Path] = {}) -> Workspace:
-    """Raises ConfigError only for a main file that cannot be read at all. Other faults are in the result."""
+def read_workspace(file: Path | str, drafts: Mapping[Path, Path] = {}, renamed: str = "") -> Workspace:
+    """Raises ConfigError only for a main file that cannot be read at all. Other faults are in the result.
+
+    `renamed` is the old name of a source that is being renamed, which the config may already lack.
+    """
     workspace = Workspace(Path(file).absolute(), {}, {})
     faults, loaders = workspace.faults, {*plugins.names("exports"), *plugins.target_names()}
     files = read_files(workspace.file, faults, drafts)
@@ -155,8 +158,8 @@ def read_workspace(file: Path | str, drafts: Mapping[Path, Path] = {}) -> Worksp
         workspace.defined_in[name] = home
         _add_source(workspace, name, value, defaults[home.name], loaders, name.lower() in taken)
         taken.add(name.lower())
-    if is_whole:
-        faults += vanished_files(main, workspace.output, workspace.defined_in)
+    if is_whole and not drafts:
+        faults += vanished_sources(files, workspace.output, {*workspace.defined_in, renamed})
     return workspace
 
 

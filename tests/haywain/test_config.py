@@ -108,6 +108,29 @@ sources:
     assert len(text.splitlines()) == len(told.split()), text
 
 
+def test_rules_transforms_vocabulary_and_tags_add_to_those_of_defaults(workspace):
+    defaults = """defaults:
+  rules: {require: rights, match: {url: a}, withhold: yes}
+  transforms: [t.py]
+  vocabulary: {types: {a: Text, b: Text}}
+  tags: all
+"""
+    own = """    rules: {Use: dpla, require: title, match: {url: b}}
+    transforms: [u.py, ./t.py]
+    vocabulary: {types: {b: Sound}}
+    tags: [maps]
+"""
+    (maps,) = load_workspace(workspace.write("sources.yaml", defaults + SOURCE + own)).sources.values()
+    assert (maps.transforms, maps.tags) == (["t.py", "u.py"], ["all", "maps"])
+    assert maps.vocabulary.types == {"a": ["Text"], "b": ["Sound"]}
+    assert (maps.rules.use, maps.rules.require, maps.withholds) == (["dpla"], ["rights", "title"], True)
+    assert [(one.where, one.match) for one in maps.rules.when] == [({}, {"url": "a"})]
+    assert maps.rules.match == {"url": "b"}
+    own += "    without_defaults: [Rules, tags]\n"
+    (maps,) = load_workspace(workspace.write("sources.yaml", defaults + SOURCE + own)).sources.values()
+    assert (maps.transforms, maps.tags, maps.withholds) == (["t.py", "u.py"], ["maps"], False)
+
+
 def test_filters_add_to_those_of_defaults(workspace):
     text = "include: [more.yaml]\ndefaults: {exclude: {rights: embargo*}, include: {type: [Map*, Print]}}\n"
     own = "    exclude: {rights: [closed], type: Test}\n    include: {type: map sheet, language: en}\n"

@@ -155,6 +155,20 @@ def test_a_file_that_a_glob_has_lost_is_not_taken_for_removed_sources(split):
     split.run()
 
 
+def test_a_source_that_an_included_file_has_lost_stops_everything(split):
+    split.run()
+    for rest in ("defaults: {wait: 1}\n", "sources:\n", f"sources:\n  c: {FEED}\n"):
+        split.write("parts/b.yaml", rest)
+        assert "parts/b.yaml no longer has the source b" in split.run(expect=2).text
+    assert split.haywain("rename", "b", "c").code == 0
+    split.run()
+    split.write("parts/b.yaml", "sources: {}")
+    split.run()
+    split.write("parts/b.yaml", "sources:")
+    (split.output / "c/.defined-in").unlink()
+    split.run()
+
+
 def test_add_and_rename_edit_the_right_file(split, serve):
     url, before = serve({"/oai": Provider(1)}).url + "/oai", split.config.read_text()
     split.write("sources.yaml", before := before.replace(", wait: 2", ""))
