@@ -50,6 +50,11 @@ ELSEWHERE = re.compile(
     r"|items|sequences|structures|thumbnail|logo|service|provider|seealso|rendering|partof|within|resources|annotations)/"
     r"|(?:^|(?:homepage|related)/)@?type$|(?:^|/)(?:last_modified|digitization date)"
 )
+# The record of each names two licences. It must get neither, and does not count as stating one.
+CONTRADICTORY = {
+    "mets-board-borndigital-mets2.xml",  # CC BY-SA by name, and CC BY by address
+    "mods-stanford-parker-manuscript.xml",  # CC BY-NC 4.0 and 3.0
+}
 
 
 def sources_of(corpus):
@@ -150,6 +155,9 @@ def test_what_a_source_states_is_in_the_common_record(workspace, corpus):
         with ledger_in(workspace.output / record.source) as ledger:  # source_bytes would read the config anew
             raw = stored_item(ledger, record.id).raw
         for key, texts in stated_in(raw).items():
+            if key == "rights" and record.source in CONTRADICTORY:
+                assert key not in filled_in(record)
+                continue
             stated[key] += 1
             if key not in filled_in(record):
                 missed[key].append((record.source, *texts))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
 
+from haywain.metadata.identifiers import split_identifiers
 from haywain.metadata.links import is_web, split_links
 
 
@@ -163,7 +164,7 @@ def best_url(addresses: Iterable[Address]) -> str | None:
 
 
 def doi_url(text: str) -> str | None:
-    doi = _DOI(text.rstrip(".,;"))  # the punctuation of a citation
+    doi = _DOI(next(split_identifiers([text])).rstrip(".,;"))  # the punctuation of a citation
     return doi and f"https://doi.org/{doi[1].replace('#', '%23').replace('?', '%3F')}"
 
 

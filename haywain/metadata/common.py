@@ -1,7 +1,7 @@
 """The common record: one shape for the records of every source and format."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import msgspec
@@ -9,11 +9,11 @@ import msgspec
 from haywain.metadata.common_values import Values, values_of
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import year_range
-from haywain.metadata.identifiers import normalised
+from haywain.metadata.identifiers import LOCAL, normalised, split_identifiers
 from haywain.metadata.language_codes import iso_codes
 from haywain.metadata.links import is_web
 from haywain.metadata.resource_types import dcmi_types
-from haywain.metadata.rights import chosen_rights, rights_addresses
+from haywain.metadata.rights_agreement import agreed_rights
 from haywain.metadata.text import one_line
 from haywain.record import Record
 
@@ -51,23 +51,27 @@ decode_common = msgspec.json.Decoder(Common).decode
 
 
 class StandardForm(NamedTuple):
-    read: Callable[[str], list[str]]  # empty where the text is not understood
+    read: Callable[[str], list[str]]  # a value in the config; empty where it is not understood
     fault: str
 
 
 _CACHED = 8192  # distinct values for each key
 _cached = lru_cache(_CACHED)
+_agreed_rights = _cached(agreed_rights)
 STANDARD_FORMS = {
     "dates": StandardForm(
         lambda text: [edtf] if (edtf := to_edtf(text)) else [], "is not a date; write it as 1603/1868."
     ),
-    "languages": StandardForm(_cached(iso_codes), "is not a language; give its ISO 639-3 code."),
+    "languages": StandardForm(
+        partial(iso_codes, is_trusted=True), "is not a language; give its ISO 639-3 code."
+    ),
     "types": StandardForm(_cached(dcmi_types), "is not a DCMI type, such as Text, StillImage or Sound."),
     "rights": StandardForm(
-        _cached(rights_addresses),
+        lambda text: [address] if (address := _agreed_rights((text,))) else [],
         "is not a Creative Commons licence with its version, or a statement of RightsStatements.org.",
     ),
 }
+_FROM_A_RECORD = {"languages": _cached(iso_codes)}  # where a provider is trusted less than the config
 _NONE = "none"  # in `vocabulary`, for a value that means nothing
 _LAST_ANCIENT_GREEK = 1453  # as ISO 639 divides the language
 
@@ -87,7 +91,8 @@ class CommonMapper:
         self, source: str, provider: str | None, crosswalk: Mapping[str, str], vocabulary: Vocabulary
     ) -> None:
         self._source, self._provider, self._overrides = source, provider, tuple(crosswalk.items())
-        self._read = {key: _reader(form, vocabulary.get(key, {})) for key, form in STANDARD_FORMS.items()}
+        self._read = {key: _reader(key, vocabulary.get(key, {})) for key in STANDARD_FORMS}
+        self._own_rights = {_spelling(text) for text in vocabulary.get("rights", ())}
         self._dates = {_spelling(text) for text in vocabulary.get("dates", ())}
 
     def __call__(self, record: Record) -> tuple[Common, Unplaced]:
@@ -125,7 +130,7 @@ class CommonMapper:
             last,
             languages,
             self._types(values, unplaced),
-            *self._rights(get("rights"), unplaced),
+            *self._rights(values, unplaced),
             identifiers_of(record.id, url, values, unplaced),
             url,
             thumbnail,
@@ -175,28 +180,39 @@ class CommonMapper:
             unplaced += missed
         return types
 
-    def _rights(self, texts: list[str] | None, unplaced: Unplaced) -> tuple[str | None, list[str]]:
-        if not texts:
+    def _rights(self, values: Values, unplaced: Unplaced) -> tuple[str | None, list[str]]:
+        if not (texts := values.get("rights")):
             return None, []
-        missed = Unplaced()
-        addresses = self._placed("rights", texts, missed)
-        if not (rights := addresses[0] if len(addresses) == 1 else chosen_rights(addresses)):
-            unplaced += [("rights", text) for text in texts] if addresses else missed
-            return None, _distinct(texts)
-        read = self._read["rights"]
+        read, meant = self._read["rights"], self._as_meant(texts)
+        scopes = [scope for scope in values.get("rights scopes", ()) if read(scope) != []]
+        if scopes or not (rights := _agreed_rights(meant)):
+            unknown = scopes or [text for text in texts if read(text) is None] or meant
+            unplaced += [("rights", text) for text in unknown]
+            return None, _distinct(values.get("rights with scopes", texts))
         return rights, _distinct(
             [one for one in texts if " " in one or "/" not in one or read(one) != [rights]]
         )
 
+    def _as_meant(self, texts: list[str]) -> tuple[str, ...]:
+        """With what `vocabulary` says of a text in its place."""
+        if not self._own_rights:
+            return tuple(texts)
+        own, read = self._own_rights, self._read["rights"]
+        return tuple(
+            one for text in texts for one in (read(text) or () if _spelling(text) in own else [text])
+        )
 
-def _reader(form: StandardForm, own: dict[str, list[str]]) -> Callable[[str], list[str] | None]:
+
+def _reader(key: str, own: dict[str, list[str]]) -> Callable[[str], list[str] | None]:
     """Gives what a value means, or None where that is not known."""
+    form = STANDARD_FORMS[key]
+    read = _FROM_A_RECORD.get(key, form.read)
     meanings = {
         _spelling(text): [value for one in given if one.lower() != _NONE for value in form.read(one)]
         for text, given in own.items()
     }
     return _cached(
-        lambda text: meanings[key] if (key := _spelling(text)) in meanings else form.read(text) or None
+        lambda text: meanings[known] if (known := _spelling(text)) in meanings else read(text) or None
     )
 
 
@@ -209,14 +225,14 @@ def identifiers_of(id: str, url: str | None, values: Values, unplaced: Unplaced)
     for group in values:
         if group.startswith("identifiers:"):
             scheme = group[len("identifiers:") :]
-            for text in values[group]:
+            for text in split_identifiers(values[group]):
                 if text == url and not scheme:
                     continue
                 if identifier := normalised(text, scheme):
                     found.append(identifier)
-                elif scheme:
+                elif scheme and scheme != LOCAL:
                     unplaced.append(("identifiers", text))
-    for text in (url or "", id):
+    for text in split_identifiers([url or "", id]):
         # An id of digits alone is the provider's own number, even where it could be an ISBN.
         if not text.isdigit() and (identifier := normalised(text)):
             found.append(identifier)

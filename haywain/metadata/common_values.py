@@ -8,11 +8,12 @@ from contextlib import suppress
 from functools import lru_cache
 
 from haywain.errors import Unreadable
-from haywain.metadata.identifiers import scheme_named
+from haywain.metadata.identifiers import scheme_named, scheme_of_type
 from haywain.metadata.mods import WHOLE_PARTS, M, agent_kind, display_name, display_title
 from haywain.metadata.mods_dates import work_dates
 from haywain.metadata.mods_writer.document import from_structure
 from haywain.metadata.placement import COVERAGE, coverage_place, routes
+from haywain.metadata.rights_agreement import is_scope
 from haywain.metadata.roles import ROLES, is_creator
 from haywain.metadata.values import text_of
 from haywain.record import Record
@@ -99,14 +100,21 @@ def _from_mods(mods: Element) -> Iterator[tuple[str, str]]:
         elif name == "subject":
             yield from _subject(element)
         elif name == "accessCondition":
-            yield "rights", text_of(element)
-            yield from (("rights", element.get(link, "").strip()) for link in _LINKS)
+            yield from _rights(element)
         elif name == "identifier":
             yield from _identifier(element)
         elif name == "relatedItem" and element.get("type") == "host":
             for identifier in element.iterfind(f"{M}identifier[@type='issn']"):
                 yield from _identifier(identifier)
     yield from (("dates", text_of(date)) for date in work_dates(mods))
+
+
+def _rights(element: Element) -> Iterator[tuple[str, str]]:
+    scopes = [label for name in ("type", "displayLabel") if is_scope(label := element.get(name, ""))]
+    yield from (("rights scopes", scope) for scope in scopes)
+    for text in filter(None, (text_of(element), *(element.get(link, "").strip() for link in _LINKS))):
+        yield "rights", text
+        yield "rights with scopes", ": ".join([*scopes, text])
 
 
 def _origin(origin: Element) -> Iterator[tuple[str, str]]:
@@ -133,4 +141,4 @@ def _subject(subject: Element) -> Iterator[tuple[str, str]]:
 
 def _identifier(element: Element) -> Iterator[tuple[str, str]]:
     if not element.get("invalid"):
-        yield f"identifiers:{scheme_named(element.get('type', ''))}", text_of(element)
+        yield f"identifiers:{scheme_of_type(element.get('type', ''))}", text_of(element)

@@ -1,15 +1,18 @@
 """Standard identifiers in one spelling each: DOI, handle, ARK, ISBN, ISSN, OCLC and URN."""
 
 import re
+from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
-# 123456789 is the prefix of every DSpace that has registered none.
+LOCAL = "local"  # in place of a scheme, for a provider's own number
+
+# A DSpace that has registered no prefix has 123456789, or makes up a short one.
 _IDENTIFIER = re.compile(
     r"""(?:(?:https?://)?(?:(?:dx\.|www\.)?doi\.org|hdl\.handle\.net)/|(?:urn:|info:)?doi[:/\ ]\s*)*
         (?P<doi>10\.\d{4,9}(?:\.\d+)*(?:/|%2F)\S+)
       | (?:(?:https?://)?hdl\.handle\.net/|(?:urn:|info:)?(?:hdl|handle)[:/\ ]\s*
-          |https?://[^/\s]+(?:/(?!bitstream)\w+)?/handle/)+
-        (?!123456789/)(?P<hdl>\d[\w.]*(?:/|%2F)[^\s?\#]+)(?:[?\#]\S*)?
+          |https?://[^/\s]+(?:/(?!bitstream)\w+)?/handle/(?=\d{4}|\d+\.))+
+        (?!(?:12345?|1234567?|123456789?0?|0+)/)(?P<hdl>\d[\w.]*(?:/|%2F)[^\s?\#]+)(?:[?\#]\S*)?
       | (?:https?://[^\s?\#]+/)?ark:/?(?P<ark>[0-9a-z]{5,9}/[^\s?\#]+)(?:[?\#]\S*)?
       | (?:urn:|e-?|p-?)?isbn(?:-?1[03](?=[:\ ]))?[:\ ]*(?P<isbn>\d[\d\ ‐‑–-]{8,15}[\dx])(?![\dx]).*
       | (?P<ean>97[89](?:[\ -]?\d){10}|(?=.{13}$)\d+-\d+-\d+-[\dx])
@@ -29,14 +32,29 @@ _SCHEME = re.compile(
 ).search
 
 
+_IS_LOCAL = re.compile(r"local|accession|(?:^|[._ ])(?:pid|govdoc)$", re.IGNORECASE).search
+_IS_GENERAL = re.compile(r"|ur[iln]|purl|ark|ean|other|identifier|publisher.*", re.IGNORECASE).fullmatch
+# A DOI may hold a semicolon or a comma, so a list is divided only where another identifier starts.
+_NEXT = re.compile(r"[;,|\n] ?(?=https?://|10\.\d{4,9}/|(?:doi|hdl|urn|ark|info):|is[bs]n)", re.IGNORECASE)
+
+
 def scheme_named(label: str) -> str:
-    """The scheme that a field's name or a `type` attribute states, if any."""
-    return found[1].lower() if (found := _SCHEME(label)) else ""
+    """The scheme that a field's name states, if any."""
+    return found[1].lower() if (found := _SCHEME(label)) else LOCAL if _IS_LOCAL(label) else ""
+
+
+def scheme_of_type(type: str) -> str:
+    """The same for a `type` attribute. One that we do not know names some other scheme."""
+    return scheme_named(type) or ("" if _IS_GENERAL(type) else LOCAL)
+
+
+def split_identifiers(texts: Iterable[str]) -> Iterator[str]:
+    return (part.strip() for text in texts for part in _NEXT.split(text))
 
 
 def normalised(text: str, scheme: str = "") -> str | None:
     """With its scheme in front, as in `isbn:9780306406157`. None for any other, or a wrong check digit."""
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or (scheme == LOCAL and text[:1].isdigit()):  # it only looks like a DOI or ISBN
         return None
     found = _IDENTIFIER(text) if _HINT(text) else None
     if scheme and not found:

@@ -11,8 +11,8 @@ _CATALOGUING = "ar ca cs cy da de el es fa fi fr he hu it ja ko nl no pl pt ro r
 _LONGEST = 500  # characters; more is prose, and slow to search
 _RETIRED = {"iw": "heb", "in": "ind", "ji": "yid", "mo": "ron", "mol": "ron", "scc": "srp", "scr": "hrv"}
 # ISO 639-3 gives these to rare languages, but MARC once used them for others, or they are words or "unknown".
-_DOUBTFUL = """cam esp eth far fri gae gua int iri kus lan lap max mla sao sho snh sso swz tag taj tar tsw
-ing jap mis na nil not nul oth und unk var"""
+_DOUBTFUL = """ajm cam esk esp eth far fri gae gag gal gua int iri kus lan lap max mla sao sho snh sso swz tag
+taj tar tru tsw ing jap mis na nil not nul oth see und unk var"""
 _TAG = re.compile(
     r"(?:(?:https?://\S*(?:639|lang)\S*/)|iso ?639\S* ?: ?)?"
     r"([a-z]{2,3})(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3}))*(?:\.html|\.)?",
@@ -22,10 +22,15 @@ _JOINT = re.compile(r"\s*(?:[;,/|&+\n]|\s(?:and|with(?: some)?|und|et|y|e)\s)\s*
 _ASIDE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]")
 
 
-def iso_codes(text: str) -> list[str]:
-    """Empty unless every part of a list such as "Latin and French" is known."""
+def iso_codes(text: str, *, is_trusted: bool = False) -> list[str]:
+    """Empty unless every part of a list such as "Latin and French" is known.
+
+    Nearly any three letters are the code of some rare language, so such a code must be trusted or labelled.
+    """
     if len(text) > _LONGEST:
         return []
+    if (is_trusted or re.search(r"639-?3\W", text)) and (code := _any_code(text)):
+        return [code]
     if code := _code(re.sub(r"^([a-z]{2})/(?=[A-Z]{2}$)", r"\1-", text)) or _named(text):  # fr/CA is a region
         return [code]
     parts = [part.removeprefix("and ") for part in _JOINT.split(text.strip(" .")) if part]
@@ -35,6 +40,21 @@ def iso_codes(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, codes))) if all(codes) else []
 
 
+def _any_code(text: str) -> str | None:
+    from iso639 import is_language
+
+    tag = _TAG(text.strip())
+    return tag[1] if tag and tag[1] not in ("und", "mis") and is_language(tag[1], "pt3") else None
+
+
+@cache
+def _widely_known() -> frozenset[str]:
+    """The codes for which Unicode's locale data has a name."""
+    from babel import Locale
+
+    return frozenset(Locale("en").languages) | {"cmn", "arb", "pes", "swh", "zsm", "ekk", "lvs"}
+
+
 def _code(text: str) -> str | None:
     from iso639 import Lang, is_language  # its tables take 50 ms to load
 
@@ -42,16 +62,15 @@ def _code(text: str) -> str | None:
         return None
     if len(text) == 3 and text.istitle() and is_language(text, "name"):  # Mon is not Mongolian
         return None
-    # ASL is not Asilulu: only the well-known lists count in capitals.
-    for kind in ("pt1", "pt2b", "pt2t", *(["pt3"] if tag[1].islower() or "/" in text else [])):
-        if is_language(code, kind):
+    for kind in ("pt1", "pt2b", "pt2t", "pt3"):
+        if is_language(code, kind) and (kind != "pt3" or tag[1] in _widely_known()):  # ASL is not Asilulu
             return Lang(**{kind: code}).pt3 or None  # a family of languages has none
     return _RETIRED.get(code)
 
 
 def _named(text: str) -> str | None:
     """A name may be inverted, as in "French, Old", and have an aside, as in "English (US)"."""
-    if len(text) < 3 and text.isascii():
+    if text.isascii() and len(text) <= 3 and not (len(text) == 3 and text.istitle()):  # it is a code
         return None
     bare = _ASIDE.sub("", text)
     for name in (text, " ".join(reversed(re.split(r"\s*[,(]\s*", text, maxsplit=1))), bare, _inverted(bare)):

@@ -7,6 +7,7 @@ from operator import itemgetter
 from lxml import etree
 
 from haywain.metadata.addresses import FIELD_NAMES, Address, Kind, best_url, classified, labelled_kind
+from haywain.metadata.identifiers import LOCAL, scheme_of_type
 from haywain.metadata.links import is_web
 from haywain.metadata.mods_dates import date_of
 from haywain.metadata.roles import has_no_part_in_work, is_creator
@@ -41,7 +42,10 @@ def read(mods: Element) -> Description:
     urls.sort(key=lambda pair: (not pair[1].get("usage"), pair[1].get("access") != "object in context"))
     addresses: list[Address] = [(kind, text_of(url)) for kind, url in urls]
     addresses += classified(
-        text_of(each) for each in mods.iterchildren(f"{M}identifier") if not each.get("invalid")
+        text_of(each)
+        for each in mods.iterchildren(f"{M}identifier")
+        if not each.get("invalid")
+        and not (text_of(each).startswith("10.") and scheme_of_type(each.get("type", "")) == LOCAL)
     )
     return Description(
         [*_values(mods), *images],

@@ -54,11 +54,15 @@ _TYPE_OF |= {f"c{code}": name for name, codes in _COAR.items() for code in codes
 _VOCABULARY = re.compile(
     r"^(?:https?://|info:)\S*[/#](?=[^/#])|^(?:doc-type|dcmi\w*|dctypes?):", re.IGNORECASE
 )
-# Nouns that keep their type after a qualifier, as in "annual reports", unless that names another medium.
-_HEAD = re.compile(
-    r"(?:(?!audio|video|sound|film|photo|talking|spoken|recorded|sketch|picture|image"
-    r"|(?:and|of|with|on|no) )[a-z-]+ ){1,2}"
-    r"(article|book|report|thesis|theses|dissertation|manuscript|photograph|map|data|dataset)s?\W*"
+# Words that leave a noun's type as it is, as in "annual reports". Any other may not, as in "radio reports".
+_QUALIFIERS = """academic aerial annual bachelor bachelors black color colour conference digital doctoral
+edited electronic experimental final government historical honors honours illuminated illustrated internal
+journal magazine master masters medieval newspaper official online original peer phd printed project published
+rare refereed research review reviewed s scholarly scientific senior statistical survey technical topographic
+undergraduate unpublished white document documents visual work works
+administrative records on line paginated unpaginated"""
+_NOUN = re.compile(
+    r"(article|book|report|thesis|theses|dissertation|manuscript|photograph|map|data|dataset)s?"
 ).fullmatch
 
 
@@ -73,14 +77,25 @@ def dcmi_types(text: str) -> list[str]:
 def _type_of(text: str) -> str | None:
     if len(text) > _LONGEST:
         return None
-    term = re.sub(r"\([^()]*\)$", "", _VOCABULARY.sub("", text.strip()))  # as in "letters (correspondence)"
+    term = _VOCABULARY.sub("", text.strip())
+    if aside := re.fullmatch(r"(.+)\(([^()]*)\)\.?", term):  # as in "letters (correspondence)"
+        found = _type_of(aside[1])
+        return found if _word(aside[2]) == found or _only_qualify(_words(aside[2])) else None
     if found := _word(term):
         return found
     if len(choices := re.split(r"\s+or\s+", term)) > 1:
         types = set(map(_word, choices))
         return types.pop() if len(types) == 1 else None
-    head = _HEAD(fold(term))
-    return _word(head[1]) if head else None
+    *qualifiers, noun = _words(term) or [""]
+    return _word(noun) if _NOUN(noun) and _only_qualify(qualifiers) else None
+
+
+def _words(term: str) -> list[str]:
+    return re.findall(r"[^\W_]+", fold(term))
+
+
+def _only_qualify(words: list[str]) -> bool:
+    return set(words) <= set(_QUALIFIERS.split())
 
 
 def _word(term: str) -> str | None:

@@ -2,12 +2,13 @@
 
 import re
 from functools import cache
+from typing import NamedTuple
 
 from haywain.metadata.dates.spelling import fold
 
 _CC, _STATEMENTS = "http://creativecommons.org", "http://rightsstatements.org/vocab"
 _ZERO, _MARK = f"{_CC}/publicdomain/zero/1.0/", f"{_CC}/publicdomain/mark/1.0/"
-_IN_COPYRIGHT = f"{_STATEMENTS}/InC/1.0/"
+IN_COPYRIGHT = f"{_STATEMENTS}/InC/1.0/"
 
 _LABELS = {
     "InC": "In copyright",
@@ -44,51 +45,77 @@ _CONDITIONS = {
     "|partage dans les memes conditions|condividi allo stesso modo|gelijk ?delen",
 }
 _ADDRESS = re.compile(
-    r"""(?<![\w.-])(?:(?:www|i)\.)?(?:creativecommons\.org|licensebuttons\.net)/(?:
+    r"""(?<![\w.-])(?:https?://)?(?:(?:www|i)\.)?
+      (?:(?:creativecommons\.org|licensebuttons\.net)/(?:
             (?:licen[sc]es|l)/(?P<terms>by(?:-(?:nc|nd|sa))*)/(?P<version>\d\.\d)(?!\d)
                 (?:/(?P<port>[a-z]{2}|igo|scotland)(?![\w-]))?
           | (?:publicdomain|p)/(?P<tool>zero|mark)\b)
-      | (?<![\w.-])(?:www\.)?rightsstatements\.org/(?:vocab|page|data)/(?P<statement>[a-z-]+)
+        | rightsstatements\.org/(?:vocab|page|data)/(?P<statement>[a-z-]+)
+      )(?:/1\.0)?(?:/(?:deed|legalcode|\d+x\d+)[\w.-]*)?(?:/?\?lang\w*=[\w-]+)?
     """,
     re.VERBOSE,
-).finditer
+)
+_LINK = re.compile(r"https?://[^\s;,|()<>]+|\b[\w.-]+\.(?:org|com|edu|net)\b[^\s;,|()<>]*")
 _TERMS = "|".join(_CONDITIONS.values())
-# In a text that is reduced to words. A licence without its version could be any of five.
+# In a text that is reduced to words.
 _NAME = re.compile(
-    rf"""(?:\bcc[ ]?|creative[ ]commons[ ](?:licen[sc]e[ ]|lizenz[ ])?|^)
+    rf"""(?:(?P<cc>\bcc[ ]?|creative[ ]commons[ ](?:licen[sc]e[ ]|lizenz[ ])?(?:cc[ ])?)|^|\b(?=attribution))
          (?P<terms>(?:{_CONDITIONS["by"]})(?:[ ]?(?:{_TERMS.replace(" ", "[ ]")}))*)
-         [ ]?(?:licen[sc]e[ ])?(?:version[ ]|v[ ]?)?(?P<version>[1-4]\.[015])\b[ ]?(?=(?P<rest>.{{0,40}}))
+         (?:[ ]?(?:licen[sc]e[ ])?(?:version[ ]|v[ ]?)?(?P<version>\d\.\d)\b[ ]?(?=(?P<rest>.{{0,40}}))|\b)
        | (?P<zero>\bcc[ ]?(?:0|zero)\b|creative[ ]commons[ ]zero)
        | (?P<mark>\bpublic[ ]domain[ ]mark\b|^(?:cc[ ])?pdm(?:[ ]1\.0)?$)
     """,
     re.VERBOSE,
-).finditer
+)
 _UNPORTED = re.compile(r"$|unported|generic|interna[tcz]ional|licen[sc]e|lizenz|cc\b|https?\b").match
-# A text that says this may name a licence which is not the work's.
-_NOT_OF_THE_WORK = re.compile(
-    r"metadat|metadonn|catalog(?:ue)? (?:data|record)"
-    r"|(?:\bnot|no longer) (?:\w+ ){0,2}(?:under|licen[sc]ed|covered|cc)\b"
-).search
+_IN_PROSE = {"nc": "not (?:be )?used for commercial purposes", "nd": "not (?:be )?(?:changed|altered)"}
 
 
-def rights_addresses(text: str) -> list[str]:
-    """Each licence or statement that a text names beyond doubt, by any spelling of its address or by name."""
+class Sentence(NamedTuple):
+    addresses: list[str]  # an empty one for a licence that does not exist
+    unversioned: list[set[str]]  # the conditions of each licence without a version, which could be any of six
+    links: str  # the words of any other web addresses
+    rest: str  # all other words
+
+
+def as_words(text: str) -> str:
+    return " ".join(re.findall(r"\d\.\d|[^\W_]+?(?=\d\.\d)|[^\W_]+", fold(text)))
+
+
+def read_sentence(text: str) -> Sentence:
+    """Takes out each licence or statement that it names, by any spelling of its address or by name."""
     folded = fold(text)
-    words = " ".join(re.findall(r"\d\.\d|[^\W_]+?(?=\d\.\d)|[^\W_]+", folded))
-    if _NOT_OF_THE_WORK(words):
-        return []
+    addresses = [_from_address(found) or "" for found in _ADDRESS.finditer(folded)]
+    folded = _ADDRESS.sub(" ", folded)
+    links, words = as_words(" ".join(_LINK.findall(folded))), as_words(_LINK.sub(" ", folded))
     if label := _BY_LABEL.get(words.removesuffix("1.0").replace(" ", "")):
-        return [label]
-    found = list(map(_from_address, _ADDRESS(folded))) or list(map(_from_name, _NAME(words)))
-    return list(dict.fromkeys(filter(None, found)))
+        return Sentence([*addresses, label], [], links, "")
+    unversioned = []
+    for found in _NAME.finditer(words):
+        if found["version"] or not found["terms"]:
+            addresses.append(_from_name(found) or "")
+        elif (terms := _terms(found)) != {"by"} or found["cc"]:  # alone, "by" is only a word
+            unversioned.append(terms)
+    return Sentence(addresses, unversioned, links, " ".join(_NAME.sub(" ", words).split()))
 
 
-def chosen_rights(addresses: list[str]) -> str | None:
-    """The one that holds. A licence implies copyright, but any other two contradict each other."""
-    distinct = set(addresses)
-    if len(distinct) == 2 and any("/licenses/" in one for one in distinct):
-        distinct.discard(_IN_COPYRIGHT)
-    return distinct.pop() if len(distinct) == 1 else None
+def conditions_of(address: str) -> set[str]:
+    return set(address.split("/")[4].split("-")) if "/licenses/" in address else set()
+
+
+def without_own_words(words: str, address: str) -> str:
+    """Less those that only repeat the address: its name, conditions, version and country."""
+    return _own_words(address).sub("", words)
+
+
+@cache
+def _own_words(address: str) -> re.Pattern[str]:
+    version, port = address.split("/")[5:7]
+    own = [as_words(rights_name(address)), re.escape(version)]
+    own += [one[code] for code in conditions_of(address) for one in (_CONDITIONS, _IN_PROSE) if code in one]
+    if port:
+        own += [as_words(name) for name, code in _port_names().items() if code == port]
+    return re.compile(rf"\b(?:{'|'.join(sorted(own, key=len, reverse=True))})\b")
 
 
 def rights_name(address: str) -> str:
@@ -112,12 +139,16 @@ def _from_address(found: re.Match[str]) -> str | None:
 def _from_name(found: re.Match[str]) -> str | None:
     if not found["terms"]:
         return _ZERO if found["zero"] else _MARK
-    names = re.findall(_TERMS, found["terms"])
-    terms = {code for code, pattern in _CONDITIONS.items() for name in names if re.fullmatch(pattern, name)}
+    terms = _terms(found)
     if found["version"] == "4.0" or _UNPORTED(found["rest"]):
         return _licence(terms, found["version"], "")
     port = next((code for name, code in _port_names().items() if f"{found['rest']} ".startswith(name)), None)
     return port and _licence(terms, found["version"], port)
+
+
+def _terms(found: re.Match[str]) -> set[str]:
+    names = re.findall(_TERMS, found["terms"])
+    return {code for code, pattern in _CONDITIONS.items() for name in names if re.fullmatch(pattern, name)}
 
 
 def _licence(terms: set[str], version: str, port: str) -> str | None:

@@ -89,9 +89,12 @@ RESOURCE_TYPES = {
     **dict.fromkeys("cd", "notated music"),
     **dict.fromkeys("ef", "cartographic"),
     **dict.fromkeys("op", "mixed material"),
-    **{"g": "moving image", "i": "sound recording-nonmusical", "j": "sound recording-musical"},
+    **{"i": "sound recording-nonmusical", "j": "sound recording-musical"},
     **{"k": "still image", "m": "software, multimedia", "r": "three dimensional object"},
 }
+# The leader's g is anything projected. Position 33 of 008 says what, or else the start of 007.
+PROJECTED = {**dict.fromkeys("fst", "still image"), **dict.fromkeys("mv", "moving image")}
+PROJECTED_CARRIERS = {"g": "still image", **dict.fromkeys("mv", "moving image")}
 MANUSCRIPTS = ("d", "f", "p", "t")
 # Position 7 of the leader.
 ISSUANCE = {**dict.fromkeys("acdm", "monographic"), "b": "serial", "s": "serial", "i": "integrating resource"}

@@ -71,6 +71,7 @@ _SECOND_INDICATORS = {"214": {"0": "1", "1": "0", "2": "2", "3": "3", "4": "4"},
 _CODED_DATA = re.compile(r"\d{8}[a-z |]").match
 _JOINT_CREATORS = ("701", "711", "721")
 _RECORD_TYPES = {"b": "t", "l": "m", "m": "o"}  # position 6 of the leader, where the formats differ
+_CARRIERS = {"a": "m", "b": "g", "c": "v"}  # 115 $a/0 as 007/00: film, slide or video
 _DATE_TYPES = dict(zip("abcdefghijklu", "cdusrqmtpesin", strict=True))  # 100 $a/8 as 008/06
 _RELATORS = {
     **{"040": "art", "070": "aut", "080": "aui", "180": "ctg", "220": "com", "230": "cmp", "300": "drt"},
@@ -101,6 +102,7 @@ def to_marc21(marc: Marc) -> Marc:
     controls = {
         "leader": marc.code("leader", 0, 6) + _RECORD_TYPES.get(kind, kind) + marc.code("leader", 7),
         "001": marc.controls.get("001", ""),
+        "007": next((_CARRIERS.get(field.joined("a")[:1], "") for field in marc.tagged("115")), ""),
         "008": _coded_dates(marc),
     }
     fields = [_convert(field, *rule) for field in marc.fields for rule in _RULES.get(field.tag, ())]

@@ -228,9 +228,10 @@ def _coded_origin(marc: Marc, date: str) -> str:
 
 def _resource_type(marc: Marc) -> str:
     kind = marc.code("leader", 6)
+    projected = tags.PROJECTED.get(marc.code("008", 33)) or tags.PROJECTED_CARRIERS.get(marc.code("007", 0))
     return leaf(
         "typeOfResource",
-        tags.RESOURCE_TYPES.get(kind),
+        projected if kind == "g" else tags.RESOURCE_TYPES.get(kind),
         manuscript="yes" if kind in tags.MANUSCRIPTS else None,
         collection="yes" if marc.code("leader", 7) == "c" else None,
     )

@@ -12,6 +12,7 @@ from haywain.metadata.date_kinds import names_other_event
 from haywain.metadata.date_labels import labelled_date
 from haywain.metadata.dates import is_placeholder, to_edtf
 from haywain.metadata.links import is_web, resolve, resolve_value
+from haywain.metadata.rights_agreement import names_other_thing
 from haywain.metadata.roles import ROLES
 from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title
 from haywain.record import Fields, Record
@@ -63,6 +64,9 @@ def map_manifest(item: Item) -> Record:
     manifest, fields = item.json(), Fields()
     for key, name in TEXTS.items():
         _add_texts(fields, name, manifest.get(key), item.base)
+    for label, _ in _metadata(manifest.get("requiredStatement")):
+        if names_other_thing(_preferred(label) or ""):  # or the metadata's licence would pass for the item's
+            _add_texts(fields, "required_statement", label, item.base)
     for link in stated_thumbnails(manifest):
         add(fields, "thumbnail", resolve(item.base, link))
     for key, name in LINKS.items():

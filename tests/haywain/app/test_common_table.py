@@ -1,6 +1,7 @@
 import csv
 import io
 
+import orjson
 import pandas as pd
 import pytest
 
@@ -52,3 +53,13 @@ def test_export_for_a_spreadsheet(harvested):
     assert [rows[0][key] for key in ("title", "year_from", "languages")] == ["'=Odes", "-22", "lat | deu"]
     assert harvested.haywain("export", "stored", "--common", "--to", "parquet").code == 0
     assert list(pd.read_parquet(harvested.folder / "exports" / "stored.parquet")["types"][0]) == ["Text"]
+
+
+def test_the_label_of_a_required_statement_can_limit_its_licence(workspace, manifest):
+    for label in ("Attribution", "Metadata licence"):
+        statement = {"label": {"en": [label]}, "value": {"en": ["CC0"]}}
+        document = manifest(f"https://example.org/{label[0]}", label) | {"requiredStatement": statement}
+        workspace.write(f"in/{label[0]}.json", orjson.dumps(document))
+    workspace.source(type="iiif", path="in").run()
+    table = haywain.read(config=workspace.config, common=True)
+    assert list(table.dropna(subset="rights")["title"]) == ["Attribution"]

@@ -9,7 +9,7 @@ from haywain.metadata.identifiers import normalised
 from haywain.metadata.language_codes import iso_codes
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.metadata.resource_types import dcmi_types
-from haywain.metadata.rights import rights_addresses
+from haywain.metadata.rights_agreement import agreed_rights
 from haywain.record import Record
 
 CC, RS = "http://creativecommons.org/", "http://rightsstatements.org/vocab/"
@@ -43,6 +43,8 @@ def datafield(tag, **subfields):
         ("mnw", "Mon"),
         ("lat fra", "Latin and French|lat; fre|Latin, French|la fr|Latin with some French"),
         ("", "und|unk|Unknown|n/a|NA|other|ASL|jap|esp|sla|xx|Translated from French, German|"),
+        ("", "gag|gal|gua|esk|all|tba|tbd|see"),
+        ("aaa", "iso639-3:aaa|http://lexvo.org/id/iso639-3/aaa|Ghotuo"),
     ],
 )
 def test_languages(codes, spellings):
@@ -93,8 +95,8 @@ def test_languages(codes, spellings):
     ],
 )
 def test_rights(address, spellings):
-    found = {text: rights_addresses(text) for text in spellings.split("|")}
-    assert found == dict.fromkeys(found, [address] if address else [])
+    found = {text: agreed_rights([text]) for text in spellings.split("|")}
+    assert found == dict.fromkeys(found, address)
 
 
 @pytest.mark.parametrize(
@@ -109,6 +111,9 @@ def test_rights(address, spellings):
         ("Monograph or Book", "Text"),
         ("Survey data", "Dataset"),
         ("Audio books", ""),
+        ("Book (audio)", ""),
+        ("Radio reports", ""),
+        ("letters (correspondence)", "Text"),
         ("Book or film", ""),
         ("Archives and Manuscripts", ""),
         ("TEXT; image", "Text Image"),
@@ -134,6 +139,9 @@ def test_types(text, types):
         ("0378-5955", "", None),  # it may be an accession number
         ("ocm00012345", "", "oclc:12345"),
         ("12345", "", None),
+        ("10.2003/14", "local", None),
+        ("doi:10.2003/14", "local", "doi:10.2003/14"),
+        ("https://a.example/xmlui/handle/1/2", "", None),
     ],
 )
 def test_identifiers(text, scheme, expected):
@@ -160,6 +168,97 @@ def test_any_text_can_be_mapped_and_leaves_the_record_as_it_was(fields):
 def test_two_licences_contradict_each_other():
     record = common(Record("1", fields={"rights": ["CC BY 4.0", "CC BY-NC 4.0"]}))
     assert (record.rights, record.rights_text) == (None, ["CC BY 4.0", "CC BY-NC 4.0"])
+
+
+BY, ZERO = f"{CC}licenses/by/4.0/", f"{CC}publicdomain/zero/1.0/"
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        f"Creative Commons Attribution License. The waiver ({ZERO}) applies to the data in this article.",
+        f"The metadata is available under CC0 1.0|{ZERO}",
+        "Bibliographic records are CC0. Digitised images are in copyright.",
+        "Creative Commons Attribution 4.0 Non-Commercial",
+        "CC-BY 4.0 NC-ND",
+        "Creative Commons Attribution 4.0 International (CC BY-NC)",
+        f"Creative Commons Attribution-NonCommercial License|{BY}",
+        f"CC BY-SA license ({BY})",
+        f"CC BY 3.0 ({BY})",
+        f"{BY}|Version 3.0",
+        f"{BY}|Images: all rights reserved",
+        f"{BY}|Tous Droits Réservés",
+        f"{BY}|Nur für die Forschung",
+        f"{BY}|For teaching purposes",
+        f"{BY}|禁止转载",
+        f"{BY}|MIT License",
+        f"{BY}|https://opensource.org/licenses/MIT",
+        f"{BY}|Public domain",
+        "CC BY-NC 4.0|Commercial use permitted",
+        "Transcription: CC0",
+        "Images: CC0",
+        "Library Inventory: CC BY 4.0",
+        "Formerly CC BY 4.0",
+        "CC0|© 2020 Ann Bell",
+        f"{RS}NoC-US/1.0/|This item is protected by copyright.",
+        f"{RS}InC/1.0/|This item is in the public domain.",
+    ],
+)
+def test_rights_that_are_not_all_accounted_for_give_no_address(texts):
+    record = common(Record("1", fields={"rights": texts.split("|")}))
+    assert (record.rights, record.rights_text) == (None, texts.split("|"))
+
+
+@pytest.mark.parametrize(
+    ("texts", "address"),
+    [
+        (f"© 2020 Ann Bell|{BY}|info:eu-repo/semantics/openAccess", BY),
+        (f"In Copyright|Example County Library|Creative Commons Attribution License|{BY}", BY),
+        (f"This work is licensed under a Creative Commons Attribution 4.0 License (CC BY 4.0), {BY}", BY),
+        (f"Public domain|{ZERO}", ZERO),
+        (f"{RS}InC/1.0/|All rights reserved. Ask us before you publish it.", f"{RS}InC/1.0/"),
+    ],
+)
+def test_credits_and_repetitions_are_harmless(texts, address):
+    assert agreed_rights(texts.split("|")) == address
+
+
+def test_a_licence_with_a_scope_is_not_the_items_unless_the_config_says_so(described):
+    field = datafield("540", u=BY, **{"3": "Box 1"})
+    marc = f"<record><leader>00000nam a2200000 a 4500</leader>{field}</record>"
+    labelled = [
+        MODS.format(f'<accessCondition {name}="Box 1">{BY}</accessCondition>')
+        for name in ("type", "displayLabel")
+    ]
+    for record in map(described, [marc, *labelled]):
+        mapped, unplaced = CommonMapper("s", None, {}, {})(record)
+        assert (mapped.rights, mapped.rights_text, unplaced) == (
+            None,
+            [f"Box 1: {BY}"],
+            [("rights", "Box 1")],
+        )
+        assert CommonMapper("s", None, {}, {"rights": {"box 1": ["none"]}})(record)[0].rights == BY
+
+
+def test_the_config_may_name_a_rare_language():
+    mapper = CommonMapper("s", None, {}, {"languages": {"aaa": ["aaa"]}})
+    assert mapper(Record("1", fields={"language": ["aaa", "aab"]}))[0].languages == ["aaa"]
+
+
+@pytest.mark.parametrize(("code", "types"), [("s", ["StillImage"]), ("v", ["MovingImage"]), ("|", [])])
+def test_008_says_what_is_projected(described, code, types):
+    fixed = f'<controlfield tag="008">{"200101s1990":33}{code}neng d</controlfield>'
+    assert (
+        common(described(f"<record><leader>00000ngm a2200000 a 4500</leader>{fixed}</record>")).types == types
+    )
+
+
+def test_a_local_number_is_no_doi_and_a_list_is_divided(described):
+    local = common(described(MODS.format('<identifier type="local">10.2003/14</identifier>')))
+    assert (local.identifiers, local.url) == ([], None)
+    two = common(described(MODS.format("<identifier>doi:10.5555/e;2-x;doi:10.5555/f</identifier>")))
+    assert two.identifiers == ["doi:10.5555/e;2-x", "doi:10.5555/f"]
+    assert two.url == "https://doi.org/10.5555/e;2-x"
 
 
 def test_greek_is_ancient_until_1453():

@@ -114,7 +114,7 @@ RESOURCE_TYPES = {
     "a": "text",
     "c": "notated music",
     "e": "cartographic",
-    "g": "moving image",
+    "g": "",  # a slide or a film, which only 007 or 008 can say
     "k": "still image",
 }
 
