@@ -9,6 +9,7 @@ from haywain.ledger.database import Database
 
 DATESTAMP = re.compile(rb"(?<=datestamp>)[^<]+")
 DELETION = "deletion"  # in place of a digest, where there is no input
+TURN = "#"  # may follow a digest, with the number of a delivery that repeats the same content
 
 
 def input_digest(raw: bytes) -> str:

@@ -173,6 +173,11 @@ class JobLog:
                 status.pid, status.handle = status.pid or job.pid, status.handle or job.handle
                 if job.state == "failed" and not status.reason:
                     status.reason, status.detail = job.reason, job.complaint
+                elif job.state == "undone" and version and not status.reason:
+                    status.reason = "UNDONE"
+                    status.detail = (
+                        f"It was taken back with `haywain undo`; `haywain restore` with {id} sends it."
+                    )
         return statuses
 
     def _jobs(self, condition: str, *parameters: Any) -> list[Job]:

@@ -9,8 +9,8 @@ import orjson
 State = Literal["queued", "deferred", "failed", "done", "superseded", "undone"]
 OPEN: tuple[State, ...] = ("queued", "deferred", "failed")
 
-# What a job may overrule: an undo; or also a withdrawal, and what others have done in the repository.
-RESEND, OVERRIDE = 1, 2
+# What a job may overrule: an undo; a withdrawal; or also what others have done in the repository.
+RESEND, REINSTATE, OVERRIDE = 1, 2, 3
 
 CONFLICT, OTHER_WORKSPACE = "CONFLICT", "OTHER_WORKSPACE"  # the failures that `haywain restore` settles
 ABSENT = "absent"  # the state of an object that was never made

@@ -67,6 +67,10 @@ class Objects:
     def drop(self, ids: Iterable[str]) -> None:
         self.ledger.execute(f"DELETE FROM contributions WHERE id IN {EACH}", each(ids))
 
+    def save_arrival(self, id: str, arrived: float) -> None:
+        sql = "UPDATE contributions SET arrived = ?2, stale = 1 WHERE id = ?1 AND arrived != ?2"
+        self.ledger.execute(sql, id, arrived)
+
     def mark_stale(self, pids: Iterable[str]) -> None:
         self.ledger.execute(f"UPDATE contributions SET stale = 1 WHERE pid IN {EACH}", each(pids))
 
@@ -106,6 +110,16 @@ class Objects:
 
     def restore(self, ids: Iterable[str]) -> None:
         self.ledger.execute(f"DELETE FROM withdrawals WHERE id IN {EACH}", each(ids))
+
+    # Conflicts
+
+    def reported(self) -> set[str]:
+        """The records of whose objects `haywain verify` has said that someone else changed them."""
+        return set(self.ledger.note("reported conflicts", ()))
+
+    def save_reported(self, ids: set[str]) -> None:
+        if ids != self.reported():
+            self.ledger.save_notes({"reported conflicts": sorted(ids) or None})
 
     # Objects of release 0.1.0
 

@@ -147,10 +147,6 @@ class Queue:
         """Whether a repository was out of reach in that run."""
         return bool(self.ledger.note("queue.outage") == run)
 
-    def redo(self, ids: Iterable[str]) -> None:
-        """Queue again the undone jobs of these records, where no later job has come since."""
-        self._redo(f"+state = 'undone' AND id IN {EACH}", each(ids))
-
     def reopen(self, number: int) -> None:
         """Get a set ready to be sent by itself. Call it before `add_set`, whose jobs would take its place."""
         undone = f"state = 'undone' AND {NEWEST}"
@@ -159,16 +155,13 @@ class Queue:
                 AND id IN (SELECT id FROM jobs WHERE {undone} AND number = ?1)""",
             number,
         )
-        self._redo("state = 'undone' AND number = ?", number)
+        again = f"state = 'queued', before = NULL, force = {RESEND}"
+        self.ledger.execute(f"UPDATE jobs SET {again} WHERE {undone} AND number = ?", number)
         self.ledger.execute(  # a job sends its record as that is now
             f"""UPDATE jobs SET version = (SELECT version FROM deliverables WHERE id = jobs.id)
                 WHERE state IN {OPEN} AND number = ?""",
             number,
         )
-
-    def _redo(self, chosen: str, value: object) -> None:
-        sql = f"UPDATE jobs SET state = 'queued', before = NULL, force = {RESEND}"
-        self.ledger.execute(f"{sql} WHERE {chosen} AND {NEWEST}", value)
 
     def keys(self, targets: Iterable[str], states: Iterable[State], number: int | None = None) -> list[int]:
         sql = f"""SELECT json_group_array(key) FROM jobs

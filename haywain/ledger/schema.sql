@@ -129,6 +129,7 @@ CREATE TABLE set_files (
 CREATE INDEX set_files_by_id ON set_files (id);
 CREATE TABLE content_files (scope TEXT, location TEXT, signature TEXT, moved_to TEXT, PRIMARY KEY (location, signature));
 CREATE INDEX content_files_to_move ON content_files (scope) WHERE moved_to IS NULL;
+CREATE TABLE file_digests (location TEXT PRIMARY KEY, signature TEXT, digest TEXT) WITHOUT ROWID;
 CREATE TABLE moves (scope TEXT, source BLOB, signature TEXT, target BLOB);
 
 -- What documents are called, and the whole that each volume is part of: see volumes.py.

@@ -129,6 +129,15 @@ class Submissions:
         """`moved_to` is None while the file waits to move, and empty if it is not ours to move."""
         self.ledger.insert("REPLACE INTO content_files VALUES {}", [(scope, location, signature, moved_to)])
 
+    def digest_of(self, location: str) -> tuple[str, str] | None:
+        """The file's signature when it was last read, and its digest."""
+        sql = "SELECT signature, digest FROM file_digests WHERE location = ?"
+        return next(iter(self.ledger.rows(sql, location)), None)
+
+    def save_digests(self, digests: dict[str, tuple[str, str]]) -> None:
+        rows = [(location, *known) for location, known in digests.items()]
+        self.ledger.insert("REPLACE INTO file_digests VALUES {}", rows)
+
     def content_to_move(self, scope: str) -> list[tuple[str, str]]:
         sql = "SELECT location, signature FROM content_files WHERE scope = ? AND moved_to IS NULL"
         return self.ledger.rows(sql, scope)

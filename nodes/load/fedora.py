@@ -31,10 +31,12 @@ from nodes.load.repository.fedora_api import (
     path_below,
     tombstone_error,
     triples,
+    value_of,
 )
 from nodes.load.repository.fedora_binaries import (
     ANY_VERSION,
     DIGESTS,
+    EBUCORE,
     Binaries,
     description_of,
     link_headers,
@@ -165,26 +167,36 @@ class Fedora(ServerTarget):
         fresh = {stream.name for stream in wanted.fresh(held)}
         with ExitStack() as stack:
             due = [] if hide else [one for one in streams if one.name in fresh or one.name not in present]
-            uploads = [self._upload(stream, binaries, stack) for stream in due]
+            removed = {one.name for one in due if one.theirs and not one.theirs.stored}
+            uploads = [
+                self._upload(one.theirs or one, binaries, stack) for one in due if one.name not in removed
+            ]
+            removed.update(one.name for one in wanted.dropped(held))
+            deleted = [name for name in present if hide or name in removed]
+            acls = binaries.acls(deleted) if binaries else {}
+            returning = {
+                one.stream.name: acls.pop(one.stream.name) for one in uploads if one.stream.name in acls
+            }
             notes = _notes(streams, binaries, hide)
-            headers, description = self._describe(wanted, notes, binaries, is_revived)
+            headers, description = self._describe(wanted, notes, acls, binaries, is_revived)
             with self.api.transaction() as atomic:
                 if self.client.request("PUT", url, headers | atomic, description, also={410}).status == 410:
                     raise tombstone_error(url)
                 for upload in uploads:
                     self._write(url, upload, binaries, atomic | (OVERWRITE if is_revived else {}))
-                for name in present if hide else (one.name for one in wanted.dropped(held)):
-                    if name in present:
-                        self.client.request("DELETE", f"{url}/{quote(name)}", atomic)
+                for name, acl in returning.items():
+                    self.client.request(
+                        "PUT", f"{url}/{quote(name)}/fcr:acl", _LENIENT | atomic, acl.encode()
+                    )
+                for name in deleted:
+                    self.client.request("DELETE", f"{url}/{quote(name)}", atomic)
 
     def _upload(self, stream: Stream, binaries: Binaries | None, stack: ExitStack) -> _Upload:
         """Gets the content at hand, since the transaction should not wait for it."""
         if not stream.stored or not binaries:
-            return _Upload(stream, upload_headers(stream))
+            return _Upload(stream, upload_headers(stream), self._said_of_hidden(stream.name, binaries))
         with binaries.earlier(stream) as (url, atomic):
-            headers = atomic | {"Accept": "application/n-triples", "Prefer": WITHOUT_SERVERS}
-            said = self.client.request("GET", description_of(url), headers, also={404})
-            description = said.data.strip() if said.status == 200 else b""
+            description = self._said_of(url, atomic)
             if link := link_headers(stream, self.api.head(url, atomic)):
                 return _Upload(replace(stream, content=b""), link, description)
             response = self.client.request("GET", url, atomic, preload=False)
@@ -192,6 +204,21 @@ class Fedora(ServerTarget):
         headers = upload_headers(copy)
         stream.sha512 = copy.sha512  # for its note, which release 0.1.0 left without one
         return _Upload(copy, headers, description)
+
+    def _said_of(self, version_url: str, atomic: Headers) -> bytes:
+        headers = atomic | {"Accept": "application/n-triples", "Prefer": WITHOUT_SERVERS}
+        said = self.client.request("GET", description_of(version_url), headers, also={404})
+        return said.data.strip() if said.status == 200 else b""
+
+    def _said_of_hidden(self, name: str, binaries: Binaries | None) -> bytes:
+        """Of a binary that a withdrawal took away, for the new content that takes its place."""
+        note = binaries.notes.get(name) if binaries and name not in binaries.present else None
+        if not (binaries and note and note.stored):
+            return b""
+        with binaries.earlier(note.replacement or note) as (url, atomic):
+            lines = self._said_of(url, atomic).split(b"\n")
+        of_content = [f"> <{EBUCORE}{term}> ".encode() for term in ("filename", "hasMimeType")]
+        return b"\n".join(line for line in lines if not any(term in line for term in of_content))
 
     def _write(self, url: str, upload: _Upload, binaries: Binaries | None, atomic: Headers) -> None:
         stream = upload.stream
@@ -207,12 +234,18 @@ class Fedora(ServerTarget):
             self.client.request("PUT", f"{place}/fcr:metadata", _LENIENT | atomic, upload.description)
 
     def _describe(
-        self, wanted: Object, notes: list[Stream], binaries: Binaries | None, is_revived: bool
+        self,
+        wanted: Object,
+        notes: list[Stream],
+        acls: dict[str, str],
+        binaries: Binaries | None,
+        is_revived: bool,
     ) -> tuple[Headers, bytes]:
         """The headers and Turtle for the object's container."""
         url = self._url(wanted.pid)
         values = [(TITLE, wanted.label, "text"), (STATE, rdf.STATES[wanted.state], "text")]
         values += [*rdf.statements(wanted), *(rdf.stream_note(note, note.stored) for note in notes)]
+        values.append((rdf.ACLS, orjson.dumps(acls).decode() if acls else "", "text"))
         lines = [
             f"<> <{predicate}> {f'<{self._url(value)}>' if kind == 'pid' else _literal(value)} ."
             for predicate, value, kind in values
@@ -227,10 +260,12 @@ class Fedora(ServerTarget):
         # A PUT replaces all statements, so those of others go with ours.
         response = self.api.describe(url, WITHOUT_SERVERS)
         ours = {TITLE, STATE, *rdf.derived_predicates(binaries.about[""], wanted)}
+        added = rdf.added_to_keep(binaries.about[""], wanted)
         for line in response.data.decode().split("\n"):
             subject, predicate = triple.group(1, 2) if (triple := TRIPLE.match(line)) else ("", "")
             if (path := path_below(subject, wanted.pid)) == "":
-                is_ours = predicate in ours or rdf.is_ours(predicate)
+                is_added = triple and (predicate, value_of(*triple.group(3, 4))) in added
+                is_ours = not is_added and (predicate in ours or rdf.is_ours(predicate))
             else:
                 is_ours = path in binaries.notes and predicate in (rdf.ROLE, rdf.PAGE)
             if not is_ours:

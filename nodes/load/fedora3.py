@@ -177,7 +177,11 @@ class Fedora3(ServerTarget):
         for stream in wanted.streams:
             datastream, earlier = stored.get(stream.name), same.get((stream.name, stream.content_version))
             is_due = stream.name in fresh or (datastream is not None and datastream.is_hidden)
-            if is_due and not (is_withdrawn and earlier):
+            if not is_due or (is_withdrawn and earlier):
+                continue
+            if stream.theirs:
+                self._bring_theirs(pid, stream.theirs, datastream)
+            else:
                 self._bring(pid, stream, stream.stored or (earlier.stored if earlier else None), datastream)
         for stream in wanted.dropped(held):
             if stream.name in stored:
@@ -202,13 +206,19 @@ class Fedora3(ServerTarget):
     def _bring(self, pid: str, stream: Stream, when: str | None, datastream: Datastream | None) -> None:
         """Write a stream's own content, or else that which its datastream had at that time."""
         is_at_hand = stream.content is not None or stream.path or not when
-        if (
-            datastream and datastream.group in "ER" and not is_at_hand
-        ):  # only a link, which the notice has kept
-            return self._modify(pid, datastream, stream, state=datastream.state)
+        if datastream and datastream.group in "ER" and not is_at_hand:
+            return self._modify(pid, datastream, stream, datastream.state, link=datastream.link(when))
         earlier = self._content(pid, stream.name, when)
         with nullcontext(stream) if is_at_hand else spooled(stream, earlier, self.scratch) as readable:
             self._put_datastream(pid, readable, datastream)
+
+    def _bring_theirs(self, pid: str, theirs: Stream, datastream: Datastream | None) -> None:
+        """What someone had put in the place of our content, in a version that is not marked as ours."""
+        if datastream and theirs.stored:
+            with spooled(theirs, self._content(pid, theirs.name, theirs.stored), self.scratch) as readable:
+                self._modify(pid, datastream, readable, datastream.state, foxml.THEIRS_ALIAS)
+        elif datastream:
+            self._put_notice(pid, datastream, foxml.THEIRS_ALIAS)
 
     def _hide(self, pid: str) -> None:
         for datastream in self._datastreams(pid).values():
@@ -220,7 +230,10 @@ class Fedora3(ServerTarget):
         notice = Stream(
             name=datastream.name, media_type="text/xml", content=content, size=len(content or b"")
         )
-        self._modify(pid, datastream, notice, state="A" if datastream.name == "DC" else "D", alias=alias)
+        # Fedora changes a deleted datastream only together with its state.
+        state = "A" if datastream.name == "DC" else "I" if datastream.is_deleted else "D"
+        link = {"dsLocation": self._url(pid, format="xml"), "checksumType": "DISABLED"}
+        self._modify(pid, datastream, notice, state, alias, link if content is None else None)
 
     def _put_rdf(self, pid: str, name: str, root: xml.Element, stored: dict[str, Datastream]) -> None:
         content = etree.tostring(root, encoding="utf-8")
@@ -237,11 +250,19 @@ class Fedora3(ServerTarget):
         is_theirs = not stream.content_version and datastream.is_hidden
         self._modify(pid, datastream, stream, state=datastream.state if is_theirs else "A")
 
-    def _modify(self, pid: str, datastream: Datastream, stream: Stream, state: str, alias: str = "") -> None:
+    def _modify(
+        self,
+        pid: str,
+        datastream: Datastream,
+        stream: Stream,
+        state: str,
+        alias: str = "",
+        link: dict[str, str] | None = None,
+    ) -> None:
         if not datastream.keeps_versions:  # the new version would erase the present one
             url = self._url(pid, "datastreams", stream.name, versionable="true", ignoreContent="true")
             self.client.request("PUT", url)
-        self._send("PUT", pid, stream, datastream.group, {"dsState": state}, alias)
+        self._send("PUT", pid, stream, datastream.group, {"dsState": state} | (link or {}), alias)
 
     def _send(
         self, method: str, pid: str, stream: Stream, group: str, options: dict[str, str], alias: str = ""
@@ -250,9 +271,7 @@ class Fedora3(ServerTarget):
         aliases = [alias or foxml.VERSION_ALIAS + (stream.content_version or ""), uuid4().urn]
         query: dict[str, str | list[str]] = {**options, "altIDs": aliases}
         if group in "ER" and stream.content is None and stream.path is None:
-            self.client.request(
-                method, self._url(pid, "datastreams", stream.name, ignoreContent="true", **query)
-            )
+            self.client.request(method, self._url(pid, "datastreams", stream.name, **query))
             return
         query |= {"dsLabel": foxml.stream_label(stream), "mimeType": stream.media_type}
         if group == "M":  # inline XML is written anew, so its checksum would not hold

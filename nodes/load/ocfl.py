@@ -105,6 +105,8 @@ class Ocfl(AuditedTarget):
             is_hidden = present is None and held.state == "withdrawn"
             if stream.content_version:
                 stream.edited = present != stream.sha512 and not is_hidden
+                if stream.edited:
+                    stream.replacement = Stream(name=stream.name, sha512=present, stored=present)
             elif present:
                 stream.stored = stream.sha512 = present
         held.streams += [Stream(name=path, sha512=digest, stored=digest) for path, digest in digests.items()]
@@ -244,8 +246,10 @@ def _add_version(draft: Path, inventory: Inventory, wanted: Object) -> dict[str,
         manifest.setdefault(stream.sha512, [content])
         return stream.sha512 or ""
 
-    digests = {stream.logical_path: store(stream.logical_path, stream) for stream in wanted.streams}
-    listed = [stream for stream in wanted.streams if stream.content_version]
+    contents = {stream.logical_path: stream.theirs or stream for stream in wanted.streams}
+    removed = {one.logical_path for one in wanted.streams if one.theirs and not one.theirs.stored}
+    digests = {path: store(path, stream) for path, stream in contents.items() if path not in removed}
+    listed = [replace(stream, replacement=None) for stream in wanted.streams if stream.content_version]
     if wanted.state == "withdrawn":  # its description then names all the files, which earlier versions hold
         digests, listed = {}, wanted.streams
     notes = [replace(stream, stored=None, edited=False) for stream in listed]

@@ -101,7 +101,7 @@ def _contribution(run: Run[Any], item: Item, output: Output, old: Contribution |
         )
     if old:
         entry = run.ledger.entries([item.id])[item.id]
-        is_same = item.replayed or item.digest == entry.digest
+        is_same = item.replayed or item.digest == entry.digest or item.version == old.version
         arrived, from_release = (old.arrived, old.from_release) if is_same else (time.time(), False)
     else:  # release 0.1.0 kept no such time, so the key of its job stands in
         log = JobLog(run.ledger)

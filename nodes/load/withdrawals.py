@@ -7,7 +7,7 @@ from typing import Any
 from haywain.batch import OUTDATED, Item
 from haywain.errors import ConfigError
 from haywain.ledger.job_log import JobLog
-from haywain.ledger.jobs import OVERRIDE
+from haywain.ledger.jobs import OVERRIDE, REINSTATE, RESEND
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
 from haywain.run import Run
@@ -37,6 +37,8 @@ def withdraw_chosen(run: Run[Any]) -> None:
                     "created it, or take the update back with `haywain undo`."
                 )
         withdraw(run, ids)
+        objects = Objects(run.ledger)
+        objects.save_reported(objects.reported() - {*ids})
         Queue(run.ledger).resend(ids, OVERRIDE)
     run.result.messages.append(f"{len(ids):,} withdrawn; `haywain restore` brings them back.")
 
@@ -73,12 +75,28 @@ def restore_chosen(run: Run[Any]) -> None:
         ledger.save_entries(entries.values())
         for note, added in (RESTORED, ids), (_RESTORING, objects.withdrawn(ids)):
             ledger.save_notes({note: sorted({*ledger.note(note, ()), *added})})
+        _queue_restore(queue, objects, {*ids})
         restore(run, ids)
-        # The object is written from its own record and from the updates that it has received.
-        pids = {job.pid for job in queue.log.newest(ids).values() if job.pid}
-        related = [one.id for pid in pids for one in objects.contributions_to(pid)]
-        queue.resend([*ids, *queue.log.ever_done(related)], OVERRIDE)
     run.result.messages.append(f"{len(ids):,} to restore.")
+
+
+def _queue_restore(queue: Queue, objects: Objects, ids: set[str]) -> None:
+    """What others have done is overruled only once it has been reported as a conflict."""
+    withdrawn = objects.withdrawn(ids)
+    reported = (objects.reported() - withdrawn) | {*queue.log.in_conflict()}
+    forces: dict[str, int] = {}
+    related: dict[str, list[str]] = defaultdict(list)
+    for job in queue.log.newest(ids).values():
+        # The object is written from its own record and from the updates that it has received.
+        related[job.id] += [one.id for one in objects.contributions_to(job.pid)] if job.pid else []
+    for id in ids:
+        is_overruled = not reported.isdisjoint([id, *related[id]])
+        forces[id] = OVERRIDE if is_overruled else REINSTATE if id in withdrawn else RESEND
+        for other in queue.log.ever_done(related[id]) - ids:
+            forces[other] = max(forces.get(other, 0), OVERRIDE if is_overruled else 0)
+    for force in {*forces.values()}:
+        queue.resend([id for id in forces if forces[id] == force], force)
+    objects.save_reported(objects.reported() - forces.keys())
 
 
 def take_back_failed_restores(run: Run[Any], targets: Collection[str]) -> None:

@@ -48,6 +48,7 @@ class Transfer:
     held: Object | None = None
     updates: list[AppliedUpdate] = field(default_factory=list)  # that `held` has received
     is_replay: bool = False  # the object has been given this same input before
+    is_due_again: bool = False  # it ends a withdrawal, and leaves the record's own change to the next set
     wanted: Object | None = None  # None where there is nothing to send
     faults: list[RecordError] = field(default_factory=list)
 
@@ -66,6 +67,10 @@ class Assembler:
     def input_of(self, item: Item) -> str:
         """Changes when the source sends something else, and not when Haywain maps it in another way."""
         return input_digest(item.raw or b"")
+
+    def digests_of(self, item: Item) -> dict[str, str]:
+        """Of its content files, by location, where the source has read them."""
+        return {}
 
     def locator(self, transfer: Transfer) -> Callable[[File], Path | None]:
         """Says where each content file is now: None if it went in before and is gone."""
@@ -223,6 +228,7 @@ class Assembler:
         """A file that is claimed is not looked at, and comes as None."""
         held = {stream.name: stream for stream in transfer.held.streams} if transfer.held else {}
         link_names, locate = Names(), self.locator(transfer)
+        digests = self.digests_of(transfer.source) if transfer.source else {}
         for file in record.files:
             name = (names if file.is_local else link_names).take(file.name)
             if FILE + name in claims:
@@ -230,11 +236,9 @@ class Assembler:
             elif not file.is_local:
                 yield FILE + name, one_line(file.location)
             else:
+                known = held.get(name), transfer.is_replay, digests.get(file.location)
                 try:
-                    yield (
-                        FILE + name,
-                        content_file(record, file, name, locate(file), held.get(name), transfer.is_replay),
-                    )
+                    yield FILE + name, content_file(record, file, name, locate(file), *known)
                 except RecordError as error:
                     transfer.faults.append(error)
 

@@ -44,10 +44,10 @@ def _write(folder: Path, held: Object, read: Callable[[Stream], Iterable[bytes]]
         try:
             digests = _copy(read(stream), folder / path, stream.fixity[0] if stream.fixity else "sha512")
         except RecordError as error:
-            if not isinstance(error, Elsewhere) and not (stream.edited and error.reason == "MISSING_FILE"):
+            if not isinstance(error, Elsewhere):
                 raise
             (folder / path).unlink()
-            links += [error.url] if isinstance(error, Elsewhere) else []
+            links.append(error.url)
             remarks.append(f"{stream.name} is left out. {error}")
             continue
         if stream.edited:

@@ -75,8 +75,20 @@ def _described(record: Record, file: File) -> str:
     return f"file-{_digest([record.id, replace(file, role=None, page=None)])}-"
 
 
+def digest_in(stream: Stream) -> str | None:
+    """The source's digest of a file, which its content version has before the signature's."""
+    steps = (stream.content_version or "").split("-")
+    return steps[2] if len(steps) == 4 else None
+
+
 def content_file(
-    record: Record, file: File, name: str, path: Path | None, earlier: Stream | None, is_replay: bool
+    record: Record,
+    file: File,
+    name: str,
+    path: Path | None,
+    earlier: Stream | None,
+    is_replay: bool,
+    digest: str | None = None,
 ) -> Stream:
     """A file that has gone since it was delivered stays as it is held. For no `path`, that is known."""
     described = _described(record, file)
@@ -99,8 +111,15 @@ def content_file(
             f"{path.name} has {size:,} bytes, not {file.size:,} as stated; "
             "replace the file or correct the size, and run again.",
         )
-    version = described + signature_digest(signature)
-    if earlier and kept and not earlier.edited and kept.content_version == version:
+    undigested = described + signature_digest(signature)
+    version = f"{described}{digest}-{signature_digest(signature)}" if digest else undigested
+    # Where the target has no checksum to compare, as from release 0.1.0, the signature must do.
+    if (
+        earlier
+        and not earlier.edited
+        and kept
+        and kept.content_version in (version, kept.fixity or undigested)
+    ):
         return kept
     stated = _MEDIA_TYPE.match(file.media_type or "")
     stream = Stream(

@@ -19,6 +19,7 @@ class Datastream:
         self.versions = sorted(element.findall(f"{{{FOXML}}}datastreamVersion"), key=_created)
         self.is_hidden = (state := _alias(self.versions[-1], WITHDRAWN_ALIAS)) is not None
         self.is_removed = _alias(self.versions[-1], REMOVED_ALIAS) is not None
+        self.is_deleted = self.state == "D"  # as Fedora has it, whatever it was before a notice
         if state:
             self.state = state
 
@@ -45,7 +46,18 @@ class Datastream:
         if (note := notes.get(self.name)) and note.content_version == stamp:
             digest = None if self.group == "X" else note.sha512 or stream.sha512
             stream = replace(note, stored=stream.stored, sha512=digest)
-        return replace(stream, edited=edited)
+        return replace(stream, edited=edited, replacement=self._as_stored(newest, None) if edited else None)
+
+    def link(self, when: str | None) -> dict[str, str]:
+        """The parameters that give an external or redirect datastream the location that it had then."""
+        version = next((one for one in self.versions if _created(one) == when), self.versions[-1])
+        location, digest = (
+            version.find(f"{{{FOXML}}}{name}") for name in ("contentLocation", "contentDigest")
+        )
+        return {
+            "dsLocation": location.get("REF", "") if location is not None else "",
+            "checksumType": digest.get("TYPE", "") if digest is not None else "DISABLED",
+        }
 
     def _since_removal(self) -> list[xml.Element]:
         versions: list[xml.Element] = []
@@ -79,7 +91,8 @@ def read(root: xml.Element, rels_ext: xml.Element | None) -> Object:
         if datastream.name not in _NOT_STREAMS and (stream := datastream.stream(notes, described)):
             stream.edited |= datastream.is_hidden and subject.state != "withdrawn"
             subject.streams.append(stream)
-    subject.streams += [replace(note, edited=True) for name, note in notes.items() if name not in stored]
+    purged = (note for name, note in notes.items() if name not in stored)
+    subject.streams += [replace(note, edited=True, replacement=Stream(name=note.name)) for note in purged]
     if rdf.file_statements(notes.values()) and _were_places_edited(stored.get("RELS-INT")):
         subject.edited.append(rdf.PLACES)
     return subject

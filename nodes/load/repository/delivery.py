@@ -15,8 +15,8 @@ from msgspec.structs import replace
 
 from haywain import bookmark
 from haywain.code_digest import own_code
-from haywain.errors import RecordError
-from haywain.ledger.jobs import ABSENT, OPEN, OTHER_WORKSPACE, Job, State
+from haywain.errors import HaywainError, RecordError
+from haywain.ledger.jobs import ABSENT, OPEN, OTHER_WORKSPACE, OVERRIDE, Job, State
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
 from haywain.record import Record
@@ -209,11 +209,21 @@ class Delivery:
             with self.run.ledger.transaction():
                 self.queue.save(one.job for one in own)
                 watch(self.run, own)
+                self._follow_up(own)
                 done = [one.job for one in own if one.job.state == "done" and one.record]
                 self.queue.handles.add(self.registrar.rows(done))
                 for one in (idle := [one for one in own if _was_idle(one)]):
                     self.queue.absorb(one.job, one.earlier_jobs[-1])
                 self._recheck_after_outage(session, began, [one.job for one in own if one not in idle])
+
+    def _follow_up(self, transfers: list[Transfer]) -> None:
+        if again := [one.job.id for one in transfers if one.is_due_again and one.job.state == "done"]:
+            self.queue.resend(again, 0)
+        for one in (one for one in transfers if one.is_replay):
+            # The object knows when an update first came, even if the ledger has been lost since.
+            for update in one.updates:
+                if update.input and (update.source, update.record) == (self.run.source.owner, one.job.id):
+                    Objects(self.run.ledger).save_arrival(update.record, update.arrived)
 
     def _record_outcome(self, transfer: Transfer) -> None:
         job, wanted, faults = transfer.job, transfer.wanted, transfer.faults
@@ -270,6 +280,8 @@ class Delivery:
         if not transfer.wanted or transfer.faults:
             return
         if record and not record.update:
+            if held is None and job.force != OVERRIDE:
+                self._check_other_targets(session, transfer)
             self._provide(session, record, pids)
         job.turn = self.queue.log.next_turn(transfer.wanted.pid)
         # Another job may have written the object since this one was first tried.
@@ -278,6 +290,21 @@ class Delivery:
             job.before and held and held.change not in (transfer.wanted.change, earlier)
         ):
             job.before = held.to_json() if held and not held.deleted else b""
+
+    def _check_other_targets(self, session: TargetSession, transfer: Transfer) -> None:
+        job, log = transfer.job, self.queue.log
+        others = [one for one in self.sessions.values() if one is not session]
+        if not others or log.was_delivered(transfer.earlier_jobs):
+            return
+        earlier = [one for one in log.jobs_of([job.id]) if one.number < job.number]
+        for other in others:
+            if log.was_delivered(jobs := [one for one in earlier if one.target == other.name]):
+                try:
+                    twin = other.patiently(partial(other.target.get, job.pid or ""))
+                except (HaywainError, OSError) as error:
+                    fault = f"{other.name} cannot say whether someone has changed {job.pid} there"
+                    raise RecordError("REPOSITORY_ERROR", f"{fault}: {error}") from None
+                self.planner.check_twin(job, Transfer(jobs[-1], other.target, None, None, [], held=twin))
 
     def _as_undo_left_it(self, session: TargetSession, transfer: Transfer) -> str:
         """Returns the object's state. A target that has never had it gets a copy from another."""
@@ -328,6 +355,14 @@ class Delivery:
         if not transfer.faults:
             is_its_own = now and (transfer.record or now.record == one_line(job.id))
             job.state, job.reason, job.detail, job.force = "done", None, None, 0
+            if (
+                now
+                and transfer.is_replay
+                and not transfer.wanted
+                and transfer.record
+                and transfer.record.update
+            ):
+                job.written = now.change  # a lost ledger had sent it
             job.object_state = now.state if now and is_its_own else ABSENT
             job.handle = now.handle if now and is_its_own else None
 

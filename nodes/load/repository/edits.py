@@ -5,8 +5,9 @@ from hashlib import sha256
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from nodes.load.repository.model import Object
+from nodes.load.repository.model import Former, Object
 
 Written = Mapping[str, set[str]]  # by aspect, the values that Haywain may have written
 
@@ -56,6 +57,29 @@ def edits_of(held: Object, written: Written | None = None) -> list[str]:
         always = set.intersection(*({*names.split()} for names in written["streams"]))
         found += sorted(always - {*now["streams"].split()})
     return list(dict.fromkeys([*found, *held.edited, *(one.name for one in held.streams if one.edited)]))
+
+
+def as_former(held: Object, written: Written) -> Former | None:
+    """For an object that is about to be withdrawn."""
+    state = held.state if held.state != "withdrawn" else min(written.get("state", {"withdrawn"}))
+    if held.provenance and held.provenance.former:
+        return held.provenance.former
+    if state == "withdrawn":
+        return None
+    edits = edits_of(held, written)  # release 0.1.0 noted no summary
+    ours = {aspect: "edited" if aspect in edits else value for aspect, value in summary(held).items()}
+    return Former(
+        "active" if state == "active" else "inactive", held.provenance.written if held.provenance else ours
+    )
+
+
+def before_withdrawal(held: Object) -> Object | None:
+    """The object as it stood, with what others had made of it."""
+    if not (held.provenance and (former := held.provenance.former)):
+        return None
+    streams = [replace(one, edited=bool(one.replacement)) for one in held.streams]
+    provenance = replace(held.provenance, written=former.written, withdrawn=False, former=None)
+    return replace(held, state=former.state, streams=streams, provenance=provenance, edited=[])
 
 
 def _digest(value: object) -> str:

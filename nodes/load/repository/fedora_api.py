@@ -32,9 +32,12 @@ def triples(response: Response, name: str) -> dict[str | None, Statements]:
     """By the path of their subject below the resource of this name: "" for its own, None for any other."""
     found: dict[str | None, Statements] = defaultdict(list)
     for subject, predicate, resource, text in TRIPLE.findall(response.data.decode()):
-        value = unquote(resource.rpartition("/")[2]) if resource else _unescape(text)
-        found[path_below(subject, name)].append((predicate, value))
+        found[path_below(subject, name)].append((predicate, value_of(resource, text)))
     return found
+
+
+def value_of(resource: str | None, text: str) -> str:
+    return unquote(resource.rpartition("/")[2]) if resource else _unescape(text)
 
 
 def path_below(subject: str, name: str) -> str | None:

@@ -1,7 +1,8 @@
 """The binaries of one object in Fedora 6: which it has, who wrote them, and their earlier versions."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from email.message import Message
 from functools import cached_property
@@ -17,6 +18,7 @@ from nodes.load.repository.fedora_api import (
     FEDORA,
     LDP,
     WITH_CHILDREN,
+    WITHOUT_SERVERS,
     FedoraApi,
     Headers,
     Statements,
@@ -27,6 +29,7 @@ from nodes.load.repository.fedora_api import (
 from nodes.load.repository.stream import Stream
 
 PREMIS = "http://www.loc.gov/premis/rdf/v1#"
+EBUCORE = "http://www.ebu.ch/metadata/ontologies/ebucore/ebucore#"
 DIGESTS = {"md5": "md5", "sha1": "sha", "sha256": "sha-256", "sha512": "sha-512"}
 ANY_VERSION = "99991231235959"  # as `stored`: the last version with the right digest
 
@@ -66,7 +69,8 @@ class Binaries:
         streams = [self._compare(one, described.get(name, [])) for name, one in self.present.items()]
         for note in (note for name, note in self.notes.items() if name not in self.present):
             is_hidden = is_withdrawn and note.stored  # or else someone has deleted it
-            streams.append(replace(note, stored=note.stored or self._newest, edited=not is_hidden))
+            stream = replace(note, stored=note.stored or self._newest, edited=not is_hidden)
+            streams.append(stream if note.stored else replace(stream, replacement=Stream(name=note.name)))
         return sorted(streams, key=lambda stream: stream.name)
 
     def _compare(self, note: Stream, description: Statements) -> Stream:
@@ -88,7 +92,26 @@ class Binaries:
                 stream.edited, stream.stored = True, written
         if not stream.edited:
             stream.sha512 = stream.sha512 or digests.get("urn:sha-512")
+        else:
+            stream.replacement = Stream(
+                name=note.name,
+                media_type=single.get(EBUCORE + "hasMimeType", note.media_type),
+                filename=single.get(EBUCORE + "filename"),
+                sha512=digests.get("urn:sha-512"),
+                stored=self._newest,
+            )
         return stream
+
+    def acls(self, deleted: Iterable[str]) -> dict[str, str]:
+        """Fedora deletes an ACL with its binary and keeps no version of it, so the container must."""
+        acls: dict[str, str] = json.loads(dict(self.about[""]).get(rdf.ACLS, "{}"))
+        headers = {"Accept": "application/n-triples", "Prefer": WITHOUT_SERVERS}
+        for name in deleted:
+            acls.pop(name, None)
+            response = self.api.client.request("GET", f"{self.place(name)}/fcr:acl", headers, also={403, 404})
+            if response.status == 200:
+                acls[name] = response.data.decode()
+        return acls
 
     # Versions
 

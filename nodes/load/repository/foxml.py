@@ -16,6 +16,7 @@ RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 VERSION_ALIAS = "urn:haywain:stamp:"  # then the content version; marks a datastream version as ours
 WITHDRAWN_ALIAS = "urn:haywain:withdrawn:"  # then the earlier state; marks a notice that hides the content
 REMOVED_ALIAS = "urn:haywain:removed"  # marks the notice in place of a file that the object no longer has
+THEIRS_ALIAS = "urn:haywain:theirs"  # marks another program's content, which we have only brought back
 INFO = "info:fedora/"
 RDF_XML = "application/rdf+xml"
 
@@ -76,7 +77,12 @@ def relations(subject: Object, earlier: xml.Element | None = None) -> xml.Elemen
     for statement in (*rdf.statements(subject), *notes):
         _state(description, *statement)
     derived = rdf.derived_predicates(statements(earlier), subject)
-    description.extend(one for key, one in _elements(earlier) if not rdf.is_ours(key) and key not in derived)
+    added = rdf.added_to_keep(statements(earlier), subject)
+    description.extend(
+        one
+        for key, one in _elements(earlier)
+        if (key, _value(one)) in added or not (rdf.is_ours(key) or key in derived)
+    )
     return root
 
 

@@ -27,12 +27,20 @@ class AppliedUpdate(msgspec.Struct, omit_defaults=True):
     context: dict[str, Any] | None = None  # what a rebuild of the ledger needs to know of it
 
 
+class Former(msgspec.Struct):
+    """How an object stood when it was withdrawn."""
+
+    state: Literal["active", "inactive"]
+    written: dict[str, str]
+
+
 class Provenance(msgspec.Struct, omit_defaults=True):
     """What Haywain must know of an object even without its ledger. A target only stores it."""
 
     workspace: str | None = None  # with `Object.source`, whose object it is
     written: dict[str, str] = {}  # digests of the object's description as written, to notice edits
     withdrawn: bool = False  # by `haywain withdraw`
+    former: Former | None = None
     undone: dict[str, str] = {}  # by record, the input that `haywain undo` has taken back
     updates: list[AppliedUpdate] = []
     links: dict[str, str] = {}  # the URL of each linked file, by name
@@ -77,12 +85,8 @@ class Object(msgspec.Struct, kw_only=True):
 
     def fresh(self, held: "Object | None") -> list[Stream]:
         """The streams that the held version lacks, or has in another form."""
-        have = (
-            {(stream.name, stream.content_version) for stream in held.streams if not stream.edited}
-            if held
-            else set()
-        )
-        return [stream for stream in self.streams if (stream.name, stream.content_version) not in have]
+        have = {(one.name, one.content_version, one.edited) for one in held.streams} if held else set()
+        return [one for one in self.streams if (one.name, one.content_version, bool(one.theirs)) not in have]
 
     def dropped(self, held: "Object | None") -> list[Stream]:
         """The streams of the held version that this one is without."""

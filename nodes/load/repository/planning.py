@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from haywain.errors import Incomplete, RecordError
 from haywain.ledger.inputs import DATESTAMP, DELETION
 from haywain.ledger.job_log import JobLog
-from haywain.ledger.jobs import CONFLICT, OVERRIDE, Job
+from haywain.ledger.jobs import CONFLICT, OVERRIDE, REINSTATE, Job
 from haywain.ledger.objects import Objects
 from haywain.record import Record
 from haywain.run import Run
@@ -18,6 +18,8 @@ from nodes.load.repository.assemble import PLACEHOLDER, Assembler, Transfer, lab
 from nodes.load.repository.content import has_streams_of
 from nodes.load.repository.edits import (
     Written,
+    as_former,
+    before_withdrawal,
     edits_of,
     summary,
     was_activated,
@@ -54,6 +56,9 @@ class Planner:
         jobs = self.log.jobs_for(found.pid, job.target)
         if not self._may_write(transfer, found, jobs):
             return None
+        former = before_withdrawal(found)
+        if former and record and job.force == REINSTATE and self._is_kept_as_it_was(transfer, former):
+            return replace(former, change=job.change(self.owner.name))
         self._check_undone(transfer, found.provenance)
 
         written = written_in(found) or self.written_by_release(transfer, found, jobs)
@@ -66,8 +71,12 @@ class Planner:
         if wanted is None or transfer.faults:
             return wanted
         wanted = self._signed(transfer, wanted)
-        if held is not found and wanted.state == "inactive":
+        is_reviewed = held is not found or (former and was_activated(former, written_in(former)))
+        if is_reviewed and wanted.state == "inactive":
             wanted.state = "active"
+        if wanted.provenance and not record:
+            stood = Object.from_json(job.before) if job.before else found  # an attempt may have been cut off
+            wanted.provenance.former = as_former(stood, written)
         was_cut_off = job.before is not None and found.change != job.change(self.owner.name)
         if not record and found.state == "withdrawn":
             is_ours = "withdrawn" in written.get("state", ())  # a curator's deletion stays theirs
@@ -83,7 +92,7 @@ class Planner:
         self._check_undone(transfer, None)
         if not record or (record.update and was_sent and not tombstone):
             return None
-        if was_sent and job.force != OVERRIDE and not record.update:
+        if was_sent and job.force < REINSTATE and not record.update:
             raise self._conflict(
                 job, "has been deleted from the repository", "`haywain withdraw` accepts that"
             )
@@ -97,7 +106,7 @@ class Planner:
 
     def _may_write(self, transfer: Transfer, held: Object, jobs: list[Job]) -> bool:
         job, record, owner = transfer.job, transfer.record, self.owner
-        is_known = job.force == OVERRIDE or any(one.before is not None or one.written for one in jobs)
+        is_known = job.force >= REINSTATE or any(one.before is not None or one.written for one in jobs)
         if is_ours := owner.is_ours(held, transfer.target, is_known=is_known):
             self._check_ledger(job, held, jobs)
         if record and record.update:
@@ -115,12 +124,26 @@ class Planner:
         is_withdrawn = held.provenance and held.provenance.withdrawn and held.record == one_line(job.id)
         missed_withdrawal = is_withdrawn and not self.objects.withdrawn([job.id])
         missed_change = self.owner.set_of(held) and not self.owner.is_known_version(held, jobs)
-        if job.force != OVERRIDE and (missed_withdrawal or missed_change):
+        if job.force < REINSTATE and (missed_withdrawal or missed_change):
             self.run.ledger.save_notes({"behind": True})
             remedy = f"run `haywain run {quote(self.run.source.name)}` to rebuild it"
             raise Incomplete(f"It has a version of {held.pid} that the ledger does not know; {remedy}.")
 
     # What was decided
+
+    def _is_kept_as_it_was(self, transfer: Transfer, former: Object) -> bool:
+        """The end of a withdrawal overrules neither an undo nor what others had done to the object."""
+        job, undone = transfer.job, (former.provenance or Provenance()).undone
+        mark = undone.get(undo_key(self.owner.name, job))
+        if edits := edits_of(former):
+            kept = f"keeps what someone had changed in {job.target} ({', '.join(edits)})"
+        elif mark and mark_that_holds(mark, job, transfer.record):
+            kept = f"is in {job.target} as the undo left it"
+        else:
+            return False
+        self.run.result.messages.append(f"{former.pid} {kept}.")
+        transfer.is_due_again = True
+        return True
 
     def _check_undone(self, transfer: Transfer, provenance: Provenance | None) -> None:
         job = transfer.job
@@ -181,12 +204,13 @@ class Planner:
             wanted.provenance or Provenance(updates=transfer.updates), written=summary(wanted)
         )
         provenance.from_release = bool(transfer.held and transfer.held.is_from_release)
-        provenance.undone = {
-            k: v for k, v in provenance.undone.items() if k != undo_key(self.owner.name, job)
-        }
         if not (record and record.update):
             provenance.workspace = self.owner.workspace
             provenance.withdrawn = not record and bool(self.objects.withdrawn([job.id]))
+        if record or not provenance.withdrawn:
+            own = undo_key(self.owner.name, job)
+            provenance.undone = {key: mark for key, mark in provenance.undone.items() if key != own}
+            provenance.former = None
         if record and not record.update and (item := transfer.source):
             stamp = DATESTAMP.search(item.raw or b"")
             provenance.datestamp = stamp[0].decode(errors="replace") if stamp else item.datestamp
@@ -219,17 +243,35 @@ class Planner:
             coming[key] not in written.get(key, ()) and (key in written or coming[key] != now[key])
             for key in coming
         ) or any(versions.get(one.name) not in (None, one.content_version) for one in wanted.streams)
-        if has_news or (record and not transfer.is_replay) or job.reason == CONFLICT or self.run.options.full:
+        is_asked_for = job.force or job.reason == CONFLICT or self.run.options.full
+        if has_news or (record and not transfer.is_replay) or is_asked_for:
             fault = f"has been changed in the repository ({', '.join(dict.fromkeys(edits))})"
             keep = f"`haywain undo --set {job.number}` takes Haywain's change back"
             raise self._conflict(job, fault, keep if record else "`haywain withdraw` takes it down")
         return False
 
+    def check_twin(self, job: Job, other: Transfer) -> None:
+        """A new target does not get an object that someone has changed or deleted in another."""
+        twin, name = other.held, other.job.target
+        if twin is None or twin.deleted:
+            fault = f"has been deleted from {name}"
+        else:
+            twin = before_withdrawal(twin) or twin
+            jobs = self.log.jobs_for(twin.pid, name)
+            if not (edits := edits_of(twin, written_in(twin) or self.written_by_release(other, twin, jobs))):
+                return
+            fault = f"has been changed in {name} ({', '.join(edits)})"
+        raise self._conflict(job, f"{fault}, so it is not sent here", "`haywain withdraw` takes it down")
+
     def _conflict(self, job: Job, fault: str, otherwise: str) -> RecordError:
-        command = f"haywain restore {quote(self.run.source.name)} {quote(job.pid or '')}"
-        return RecordError(
-            CONFLICT, f"{job.pid} {fault}. `{command}` writes it as Haywain has it; {otherwise}."
-        )
+        source = quote(self.run.source.name)
+        if self.run.pushed:  # the push is refused, so it leaves no set and no conflict to settle
+            remedy = f"`haywain verify {source}` says how to settle that; then send it again"
+        else:
+            again = ", run once more," if job.force and self.run.options.ids else ""
+            command = f"haywain restore {source} {quote(job.pid or '')}"
+            remedy = f"`{command}`{again} writes it as Haywain has it; {otherwise}"
+        return RecordError(CONFLICT, f"{job.pid} {fault}. {remedy}.")
 
     # Objects that release 0.1.0 wrote have no provenance, so the ledger must tell.
 

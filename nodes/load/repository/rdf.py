@@ -31,12 +31,16 @@ _LISTS: dict[str, tuple[str, Kind]] = {
 }
 _TEXTS = {OWN + name: name for name in ("handle", "source", "record", "change")}
 _PROVENANCE, _SEQUENCE = OWN + "provenance", OWN + "sequence"
+_LISTED = OWN + "listed"  # the values of `_LISTS` that we wrote, as JSON, since others may add to them
+ACLS = OWN + "acls"  # in Fedora 6, those of the binaries that we deleted, by name, as JSON
 
 
 def statements(subject: Object) -> Iterator[tuple[str, str, Kind]]:
     for predicate, (name, kind) in _LISTS.items():
         for value in getattr(subject, name):
             yield predicate, value, kind
+    if subject.provenance:
+        yield _LISTED, json.dumps({name: getattr(subject, name) for name, _ in _LISTS.values()}), "text"
     for relation, pid in subject.relations:
         yield OWN_RELATION + relation, pid, "pid"
     for predicate, name in _TEXTS.items():
@@ -67,6 +71,7 @@ def derived_predicates(earlier: Iterable[tuple[str, str]], wanted: Object) -> se
 def stream_note(stream: Stream, stored: str | None = None) -> tuple[str, str, Kind]:
     """What Fedora itself does not keep of a stream, and the digest by which an edit is told."""
     note = replace(stream, content=None, path=None, stored=stored, edited=False)
+    note.replacement = stream.replacement if stored else None
     return STREAM, json.dumps(msgspec.to_builtins(note), separators=(",", ":")), "text"
 
 
@@ -85,11 +90,26 @@ def file_statements(streams: Iterable[Stream]) -> set[tuple[str, str, str]]:
     }
 
 
+def added(found: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
+    """The collections, parents and models that others have put beside ours, and not in their place."""
+    stated, theirs = set(found), set[tuple[str, str]]()
+    for listed in (json.loads(value) for predicate, value in stated if predicate == _LISTED):
+        for predicate, (name, _) in _LISTS.items():
+            if (ours := {(predicate, value) for value in listed[name]}) <= stated:
+                theirs |= {one for one in stated if one[0] == predicate} - ours
+    return theirs
+
+
+def added_to_keep(found: Iterable[tuple[str, str]], wanted: Object) -> set[tuple[str, str]]:
+    return added(found) - {statement[:2] for statement in statements(wanted)}
+
+
 def read(pid: str, label: str, state: str, found: Iterable[tuple[str, str]]) -> Object:
     """The object of these predicates and values, in which other objects are given as PIDs."""
     subject = Object(pid=pid, label=label)
     subject.state = "withdrawn" if state == "Deleted" else "inactive" if state == "Inactive" else "active"
-    for predicate, value in (found := sorted(found)):
+    stated = set(found)
+    for predicate, value in (found := sorted(stated - added(stated))):
         if predicate in _LISTS:
             getattr(subject, _LISTS[predicate][0]).append(value)
         elif predicate in _TEXTS:

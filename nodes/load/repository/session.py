@@ -17,6 +17,7 @@ from haywain.ledger.identifiers import ReservedPids
 from haywain.ledger.queue import Queue
 from haywain.parallel import in_parallel
 from haywain.run import Run
+from haywain.task import Task
 from haywain.verdict import explain
 from nodes.load.repository.model import Busy, Target
 
@@ -46,6 +47,8 @@ class TargetSession:
         self.had_outage = False  # it has failed to answer, and so may have been restarted
         self.creating = threading.Lock()  # held while a collection is created
         self._opened = False
+        self._listed: set[str] = set()  # the namespaces whose unmarked objects this run has looked for
+        self._is_for_push = isinstance(run.options, Task) and run.options.mode in ("push", "publish")
 
     def is_up(self) -> bool:
         """The first call connects."""
@@ -59,7 +62,7 @@ class TargetSession:
         if type(self.target).reserve is Target.reserve:
             return None
         found: dict[str, str | None] = {}  # objects that the ledger has forgotten
-        older, owner = self._from_release(namespace), self.run.source.owner
+        older, owner = self._unmarked(namespace), self.run.source.owner
         self._require(
             lambda id: found.update({id: self.target.find(namespace, owner, id) or older.get(id)}), ids
         )
@@ -68,29 +71,32 @@ class TargetSession:
             self._require(lambda count: new.extend(self.target.reserve(namespace, count) or ()), [lacking])
         return [found[id] or new.pop(0) for id in ids]
 
-    def _from_release(self, namespace: str) -> dict[str, str]:
-        """The PIDs that release 0.1.0 gave to a source of this name, by id. They are looked for only once."""
-        note, pids, found = (
-            f"pids of release.{self.repository.url}.{namespace}",
-            list[str](),
-            dict[str, str](),
-        )
+    def _unmarked(self, namespace: str) -> dict[str, str]:
+        """This source's objects that `find` misses, by id: those of release 0.1.0, or with another owner.
+
+        Each run that needs a PID lists them, but for a push, which must be quick. Each is read only once.
+        """
+        note, pids = f"unmarked.{self.repository.url}.{namespace}", list[str]()
+        known: dict[str, str | None] | None = self.run.ledger.note(note)
+        records = dict(known or {})  # by PID; None for another's object
 
         def read(pid: str) -> None:
-            if (held := self.target.get(pid)) and held.record and held.source == self.run.source.owner:
-                found[held.record] = pid
+            held = self.target.get(pid)
+            records[pid] = held.record if held and held.source == self.run.source.owner else None
 
-        if (known := self.run.ledger.note(note)) is not None:
-            return dict(known)
-        self._require(lambda space: pids.extend(self.target.unmarked(space)), [namespace])
-        unknown = [pid for pid in pids if not ReservedPids(self.run.ledger).reserved_for(pid)]
+        if known is None or not (namespace in self._listed or self._is_for_push):
+            self._require(lambda space: pids.extend(self.target.unmarked(space)), [namespace])
+            self._listed.add(namespace)
+        reserved = ReservedPids(self.run.ledger)
+        unknown = [pid for pid in pids if pid not in records and not reserved.reserved_for(pid)]
         for pid, error in self.retry(unknown, partial(self.each, read)):
             if isinstance(error, Busy):  # any other fault is that of another program's object
                 self._give_up(Incomplete(f"{pid} cannot be read: {error}"))
         if self.down:
             raise Stopped
-        self.run.ledger.save_notes({note: found})
-        return found
+        if records != known:
+            self.run.ledger.save_notes({note: records})
+        return {id: pid for pid, id in records.items() if id}
 
     def _require(self, function: Callable[[T], object], values: Sequence[T]) -> None:
         for _, error in self.retry(values, partial(self.each, function)):

@@ -30,6 +30,9 @@ class Stream(msgspec.Struct, kw_only=True, omit_defaults=True):
     role: str | None = None
     page: int | None = None
     edited: bool = False  # from `get`: another program has replaced or removed the content that Haywain wrote
+    # What that program left in its place, which has no `stored` if that was nothing. A withdrawal keeps it.
+    # `put` writes it for a stream that is `edited`.
+    replacement: "Stream | None" = None
 
     # Where the content is: one of these.
     content: bytes | None = None
@@ -39,6 +42,10 @@ class Stream(msgspec.Struct, kw_only=True, omit_defaults=True):
     @property
     def is_file(self) -> bool:
         return (self.content_version or "").startswith("file-")
+
+    @property
+    def theirs(self) -> "Stream | None":
+        return self.replacement if self.edited else None
 
     @property
     def logical_path(self) -> str:

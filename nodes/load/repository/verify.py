@@ -55,7 +55,7 @@ class Inspection:
 
 
 class Verifier:
-    """It writes nothing. Incomplete means that the target cannot be asked."""
+    """It writes nothing to the target. Incomplete means that the target cannot be asked."""
 
     def __init__(self, session: TargetSession) -> None:
         self.session, self.run, self.target = session, session.run, session.target
@@ -79,6 +79,9 @@ class Verifier:
         for one in inspections:
             if one.job:
                 self._compare(one, one.job, versions.get(one.job.id))
+        decided = (one.job for one in inspections if any(d.kind == "decision" for d in one.differences))
+        objects = Objects(self.run.ledger)
+        objects.save_reported(objects.reported() | {job.id for job in decided if job})
         return inspections
 
     def _look_up(self, one: Inspection) -> list[Stream]:
@@ -138,7 +141,8 @@ class Verifier:
 
     def _compare(self, one: Inspection, job: Job, version: str | None) -> None:
         held, jobs = one.held, self.queue.log.jobs_for(one.pid or "", job.target)
-        restore = f"`haywain restore {self._source} {quote(one.pid or job.id)}` writes it as Haywain has it."
+        verb = "withdraw" if Objects(self.run.ledger).withdrawn([job.id]) else "restore"
+        restore = f"`haywain {verb} {self._source} {quote(one.pid or job.id)}` writes it as Haywain has it."
         if job.state == "failed" and job.reason != CONFLICT:
             one.add("behind", "its last change has failed", job.detail or "")
         elif job.reason != CONFLICT and (job.state in OPEN or job.version != version):

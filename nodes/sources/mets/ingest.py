@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from haywain import xml
 from haywain.batch import Item
 from haywain.errors import RecordError, Unreadable
+from haywain.ledger.inputs import TURN
 from haywain.ledger.objects import Objects
 from haywain.ledger.submissions import Submissions
 from haywain.metadata.mets import ROOTS
@@ -49,7 +50,14 @@ class MetsAssembler(Assembler):
             self.stop_groups = {id: scope for id, scope in waiting.items() if scope in stopping}
 
     def input_of(self, item: Item) -> str:
-        return msgspec.convert(item.context, FileManifest).input_digest(item.raw or b"")
+        """An update that is handed in again after a later one takes a new turn. A listed one never does."""
+        manifest = msgspec.convert(item.context, FileManifest)
+        known = self.submissions.by_id([item.id]).values() if manifest.sequence else ()
+        turn = f"{TURN}{manifest.sequence}" if any(one.scope for one in known) else ""
+        return manifest.input_digest(item.raw or b"") + turn
+
+    def digests_of(self, item: Item) -> dict[str, str]:
+        return dict((item.context or {}).get("digests", ()))
 
     def context_to_keep(self, item: Item) -> dict[str, Any] | None:
         """The object's METS and files say it all, but for the header of an update."""
@@ -74,8 +82,12 @@ class MetsAssembler(Assembler):
         """A file that has gone in is known by its signature, since another may have its name by now."""
         submission = self.submissions.by_id([transfer.job.id])[transfer.job.id]
         manifest = msgspec.convert(transfer.source and transfer.source.context, FileManifest)
-        now = manifest.signatures
-        then = earlier.signatures if (earlier := completed_manifest(submission)) else {}
+        now, earlier = manifest.signatures, completed_manifest(submission) or FileManifest()
+        then = {
+            location: signature
+            for location, signature in earlier.signatures.items()
+            if earlier.digests.get(location) == manifest.digests.get(location)
+        }
         held = (
             {one.name for one in transfer.held.streams if one.is_file and not one.edited}
             if transfer.held

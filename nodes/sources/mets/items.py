@@ -13,10 +13,10 @@ from haywain.batch import XML, Batch, Item, in_batches
 from haywain.config.repository import NAMESPACE
 from haywain.config.targets import targets_of
 from haywain.ledger.job_log import JobLog
-from haywain.ledger.queue import Queue
 from haywain.ledger.submissions import SetFile, Submission, Submissions
 from haywain.run import Run
 from nodes.extract.locations import signature_of
+from nodes.sources.mets.digests import FileDigests
 from nodes.sources.mets.documents import UPDATES, MetsDocument
 from nodes.sources.mets.manifest import FileManifest, FileScanner, completed_manifest
 from nodes.sources.mets.settings import MetsSource
@@ -43,7 +43,7 @@ class ItemBuilder:
         self._sequence = self.submissions.last_sequence()
         self._unsaved: dict[str, Submission] = {}
         self._files: list[SetFile] = []
-        self._fresh: list[str] = []
+        self._digests = FileDigests(run)
         spaces = (target.namespace for target in targets_of(run.workspace, run.source).values())
         self._namespace = run.source.namespace or next(filter(None, spaces), None)
 
@@ -52,8 +52,8 @@ class ItemBuilder:
             with self.run.ledger.transaction():
                 self.submissions.save(self._unsaved.values())
                 self.submissions.save_files(self._files)
-                Queue(self.run.ledger).redo(self._fresh)  # handing it in again outweighs `haywain undo`
-            self._unsaved, self._files, self._fresh = {}, [], []
+                self._digests.save()
+            self._unsaved, self._files = {}, []
             yield batch
 
     def by_content(self, name: str, digest: str) -> Submission:
@@ -87,8 +87,7 @@ class ItemBuilder:
         submission.pid = document.objid.removeprefix("info:fedora/") if is_update else None
         submission.bounds = os.fsencode(context.location(context.locator.bounds)) if context.locator else b""
         self._check(document, manifest)
-        if fresh:
-            self._fresh.append(submission.id)
+        self._digests.add_to(manifest, submission.id)
         has_changed = False
         if earlier := completed_manifest(submission):
             self._recognise_files(manifest, earlier, context.workspace)
@@ -117,9 +116,14 @@ class ItemBuilder:
             for file in merged.files:
                 if file.name in merged.own_files and (new := brought.pop(file.name, None)):
                     signature = manifest.signatures[new.location]
-                    if signature != merged.signatures.get(new.location):
+                    digest = manifest.digests.get(new.location)
+                    if signature != merged.signatures.get(new.location) or (
+                        digest != merged.digests.get(new.location)
+                    ):
                         file.location, merged.input = new.location, None
                         merged.signatures[new.location] = signature
+                        merged.digests.pop(new.location, None)
+                        merged.digests |= {new.location: digest} if digest else {}
             if brought:
                 self.run.result.messages.append(
                     f"{submission.id} came again, but an update has replaced or removed "
@@ -169,6 +173,9 @@ class ItemBuilder:
                 is_same |= signature_of(kept) == then and cmp(kept, workspace / file.location, shallow=False)
             if is_same:
                 manifest.signatures.pop(file.location, None)
+                manifest.digests.pop(file.location, None)
+                if digest := earlier.digests.get(old.location):
+                    manifest.digests[old.location] = digest
                 file.location, manifest.signatures[old.location] = old.location, then
         if missing := earlier.descriptions.keys() - manifest.descriptions.keys():
             manifest.descriptions |= {href: earlier.descriptions[href] for href in missing}

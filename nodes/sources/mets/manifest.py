@@ -33,6 +33,7 @@ class FileManifest(msgspec.Struct, omit_defaults=True):
     command: Command = "normal"
     files: list[File] = []
     signatures: dict[str, str] = msgspec.field(default={}, name="stamps")  # of local files, by location
+    digests: dict[str, str] = {}  # of the local files that state no checksum, by location
     descriptions: dict[str, str] = {}  # the XML that each local mdRef names
     faults: list[tuple[str, str]] = []  # reason and detail
     namespace: str | None = None  # for its PID, where the config names none
@@ -49,13 +50,15 @@ class FileManifest(msgspec.Struct, omit_defaults=True):
 
     def version_salt(self) -> str:
         """What makes it another version, though its text is the same. A checksum stands for its file."""
-        unverified = [self.signatures.get(file.location) for file in self.files if not file.checksum]
-        return repr([self.sequence, unverified])
+        return repr([self.sequence, self._contents()])
+
+    def _contents(self) -> list[str | None]:
+        known = self.signatures | self.digests
+        return [known.get(file.location) for file in self.files if not file.checksum]
 
     def input_digest(self, raw: bytes) -> str:
-        """Of the document and its files. Unpacked ones have no date, but their folder names their content."""
-        unpacked = [location for location, signature in self.signatures.items() if signature.endswith(" 0")]
-        files = repr([self.version_salt(), unpacked]).encode()
+        """Of the document and the content of its files."""
+        files = repr(self._contents()).encode()
         return self.input or f"{input_digest(raw)} {input_digest(files)}"
 
     def as_context(self) -> dict[str, Any]:

@@ -45,10 +45,16 @@ def read_pushed(run: Run[MetsSource]) -> Iterator[Batch]:
             raise Incomplete(skipped[0].detail)
         yield from _read(run, files, ids)
         yield Batch(skipped)
-    finally:
-        if not ids and run.ledger.note(_note(folder)) is None:
-            shutil.rmtree(folder)
+    except Exception:  # not `finally`: an abandoned generator is closed at any later time
+        _discard_unless_claimed(run, folder, ids)
+        raise
+    _discard_unless_claimed(run, folder, ids)
     yield Batch(notes={_note(folder): ids or None})
+
+
+def _discard_unless_claimed(run: Run[MetsSource], folder: Path, ids: list[str]) -> None:
+    if not ids and run.ledger.note(_note(folder)) is None:
+        shutil.rmtree(folder)
 
 
 def _read(run: Run[MetsSource], files: list[MetsFile], sound: list[str]) -> Iterator[Batch]:

@@ -19,7 +19,7 @@ from haywain.ledger.submissions import Submission, Submissions
 from haywain.record import File
 from haywain.run import Run
 from nodes.extract.locations import Locator, signature_of
-from nodes.load.repository.content import Names, signature_digest
+from nodes.load.repository.content import Names, digest_in, signature_digest
 from nodes.load.repository.model import Object
 from nodes.load.repository.parts import DOCUMENT, Claims, part_of
 from nodes.sources.mets.documents import ADDS, MetsDocument, document_at, documents_of
@@ -66,6 +66,8 @@ class Recoverer:
                     context.location(path) if path else f"{held.pid}/{stream.filename or stream.name}"
                 )
                 manifest.signatures[file.location] = signature_of(path) if path else GONE
+                if digest := digest_in(stream):
+                    manifest.digests[file.location] = digest
         if provenance := held.provenance:
             manifest.input, manifest.updates = provenance.input, [one.input for one in provenance.updates]
             if provenance.updates:

@@ -104,7 +104,7 @@ class History:
         self.last_change = None
 
     def withdraw(self):
-        if not (chosen := self.any_book(lambda one: not one.edits.keys() & {"deleted", *one.pages})):
+        if not (chosen := self.any_book(lambda one: "deleted" not in one.edits)):
             return False
         self.command("withdraw", self.name, chosen.pid)
         chosen.taken_down, self.last_change = "withdrawn", None
@@ -112,7 +112,8 @@ class History:
     def restore(self):
         if not (chosen := self.any_book(lambda one: one.taken_down or one.edits)):
             return False
-        self.command("restore", self.name, chosen.pid)
+        for _ in range(3 if chosen.edits else 1):  # to end a withdrawal, report the conflict, and overrule it
+            self.command("restore", self.name, chosen.pid)
         chosen.taken_down, chosen.edits, chosen.statement, self.last_change = None, {}, self.statement, None
 
     def edit(self):

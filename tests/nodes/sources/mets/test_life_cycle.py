@@ -273,7 +273,7 @@ def test_a_queued_document_that_is_taken_away_is_not_ingested(space):
     assert space.objects() == {}
 
 
-def test_an_undone_document_goes_in_when_it_is_handed_in_again(space):
+def test_an_undone_document_that_is_handed_in_again_fails_until_it_is_restored(space):
     space.put("mets/new/a.xml", mets("A", "a.tif"))
     space.put("files/a.tif", "a")
     space.run()
@@ -281,9 +281,14 @@ def test_an_undone_document_goes_in_when_it_is_handed_in_again(space):
     space.run()
     assert space.objects()["A"].state == "withdrawn"
     space.move("completed/a.xml", "mets/new/a.xml")
+    space.put("files/a.tif", "a")
+    space.run()
+    assert space.objects()["A"].state == "withdrawn" and "a.xml: UNDONE" in "".join(space.reports())
+    assert space.workspace.haywain("restore", "s", space.objects()["A"].pid).code == 0
     space.run()
     held = space.objects()["A"]
     assert (held.state, held.streams["F1"]) == ("active", b"a")
+    assert not list(space.root.glob("failed/*"))
 
 
 def test_a_limit_leaves_the_rest_waiting(space):
