@@ -14,7 +14,8 @@ from haywain.app.cli import config_option
 def command(source: str, ids: tuple[str, ...], config: Path, conflicts: bool) -> None:
     """Make records active, as Haywain has them.
 
-    This ends a withdrawal or an undo, and overwrites what others have changed in the repository.
+    This ends a withdrawal, or else an undo. It overwrites what others have changed in the
+    repository once that has been reported as a conflict.
     Each ID is a record's id, a PID or a handle.
 
     \b
