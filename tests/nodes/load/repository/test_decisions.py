@@ -20,14 +20,6 @@ def rows(workspace):
         return list(csv.DictReader(file))
 
 
-@pytest.fixture
-def pid(archive, repository):
-    archive.set("a", "First", files=[archive.file("scan", b"pixels")])
-    archive.set("b")
-    archive.run()
-    return repository.records()["a"].pid
-
-
 def test_a_withdrawal_outlasts_changes_and_an_older_ledger(archive, repository, workspace, pid):
     backup = (workspace.output / "s/ledger.sqlite").read_bytes()
     archive.command("withdraw", "s", pid)

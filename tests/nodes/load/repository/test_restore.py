@@ -21,14 +21,6 @@ EDITS = {
 }
 
 
-@pytest.fixture
-def pid(archive, repository):
-    archive.set("a", "First", files=[archive.file("scan", b"pixels")])
-    archive.set("b")
-    archive.run()
-    return repository.records()["a"].pid
-
-
 def seen(repository, pid):
     held = repository.read(pid)
     return held.label, held.state, held.streams.get("scan")

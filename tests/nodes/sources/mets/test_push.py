@@ -9,6 +9,7 @@ import bagit
 import pytest
 
 from tests.nodes.sources.mets.making import batch, entry, mets
+from tests.support.curator import curator_of
 from tests.support.fedora import free_port
 from tests.support.push import LOCAL, Service, eventually
 from tests.support.repositories import Ocfl
@@ -209,3 +210,32 @@ def test_a_faulty_package_is_refused_and_leaves_nothing(service, words):
     assert (answer.status, words in str(answer.json)) == (400, True), answer.json
     assert str(service.workspace.folder) not in str(answer.json)
     assert not [*service.store.glob("*"), *service.workspace.folder.rglob("slipped")]
+
+
+def test_repeats_and_refusals_leave_decisions_alone(workspace):
+    workspace.configure({"s": {"type": "mets", "push": LOCAL}})
+    repository = Ocfl(workspace.output / "repository")
+    add = zipped(("a.xml", batch(mets("A", "a.tif", objid="s:1"), type="pidInOBJID")), ("a.tif", "one"))
+    update = zipped(
+        ("u.xml", batch(mets("B", "a.tif", objid="s:1"), command="U", type="all")), ("a.tif", "two")
+    )
+
+    def served(body):
+        service = Service(workspace)
+        try:
+            return push(service, body), service
+        finally:
+            service.stop()
+
+    served(add), served(update)
+    assert workspace.haywain("undo", "s", "--set", 2).code == 0
+    assert (served(update)[0].status, repository.read("s:1").streams["F1"]) == (204, b"one")
+
+    curator_of(repository).write("s:1", "F1", b"curated")
+    another = zipped(("u.xml", batch(mets("C", objid="s:1"), command="U", type="meta")))
+    (problem,) = served(another)[0].json["problems"]
+    assert problem["reason"] == "CONFLICT" and "--set" not in problem["detail"]
+
+    (workspace.output / "s/ledger.sqlite").unlink()
+    answer, service = served(another)
+    assert answer.status >= 400 and "Traceback" not in service.log
