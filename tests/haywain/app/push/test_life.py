@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from http.client import HTTPException
 from itertools import count
+from random import Random
 
 import pytest
 
@@ -147,8 +148,9 @@ def test_on_a_full_disk_nothing_is_acknowledged_that_is_not_stored(workspace, st
     service = start(workspace.source(type="oai", push=LOCAL))
     _, ample = resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE)
     resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (1_000_000, ample))
+    pages = [page(record(n, Random(n).randbytes(15_000).hex())) for n in range(60)]  # that hardly compress
     with ThreadPoolExecutor(8) as pool:
-        answers = list(pool.map(lambda n: service.push("/s", page(record(n, "x" * 20_000))), range(60)))
+        answers = list(pool.map(lambda body: service.push("/s", body), pages))
     assert {answer.status for answer in answers} == {200, 500}
     resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (ample, ample))
     answers.append(service.push("/s", page(record("later"))))

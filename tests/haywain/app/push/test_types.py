@@ -71,6 +71,7 @@ def test_a_collection_leads_only_to_hosts_that_the_source_names(workspace, start
     assert (answer.status, answer.json["ids"]) == (200, [f"{named.url}/1"])
     assert {problem["id"] for problem in answer.json["problems"]} == set(refused)
     assert other.connections == 0
+    eventually((workspace.output / "s" / "records.jsonl").exists)
     eventually(lambda: workspace.titles() == {f"{named.url}/1": "Fetched"})
 
 
