@@ -2,13 +2,17 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urljoin
+
+from xxhash import xxh3_128
 
 from haywain.errors import RecordError
 from haywain.record import File, Record
 from nodes.extract.locations import Locator, as_path, is_url, outside
 from nodes.load.repository.content import content_file
+from nodes.load.repository.stream import file_blocks
 
 _BY_LENGTH = {32: "md5", 40: "sha1", 64: "sha256", 96: "sha384", 128: "sha512"}
 
@@ -45,6 +49,15 @@ def as_checksum(value: str, kind: str = "") -> str | None:
     """ALGORITHM:HEX. Where no algorithm is named, the length tells it."""
     algorithm = kind.lower().replace("sha3-", "sha3_").replace("-", "").replace(" ", "")
     return f"{algorithm or _BY_LENGTH.get(len(value), 'unknown')}:{value.lower()}" if value else None
+
+
+def digest_of(path: Path, check_cancelled: Callable[[], None]) -> str:
+    """Tells whether a file has changed, many times as quickly as a checksum for preservation."""
+    digest = xxh3_128()
+    for block in file_blocks(path):
+        check_cancelled()
+        digest.update(block)
+    return digest.hexdigest()
 
 
 def may_be_empty(file: File) -> bool:

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from haywain.batch import Item
 from haywain.config.targets import targets_of
 from haywain.errors import RecordError
+from haywain.files import file_signature
 from haywain.record import File
 from haywain.run import Run
-from nodes.content.checks import as_checksum, content_fault, empty_fault, locate, location_of
+from nodes.content.checks import as_checksum, content_fault, digest_of, empty_fault, locate, location_of
 from nodes.content.downloads import Downloads
 from nodes.extract.locations import Locator, is_absolute, is_url, signature_of, steps_of
 from nodes.sources.table.layout import RowContext
@@ -82,7 +83,19 @@ class FileFinder:
                 if fault := fault or (content_fault(file, self._home) if self._needs_files else None):
                     raise fault
             context.signatures[file.location] = signature
+            if self._needs_files and not file.checksum:
+                self._add_digest(context, file.location, earlier)
         context.files.append(file)
+
+    def _add_digest(self, context: RowContext, location: str, earlier: RowContext) -> None:
+        """So that a copy with other file times is no change. A file that has gone keeps its digest."""
+        known = earlier.digests.get(location)
+        with suppress(OSError):
+            state = str(file_signature(path := self._home / location, with_ctime=True))
+            if not known or known[0] != state:
+                known = state, digest_of(path, self._run.check_cancelled)
+        if known:
+            context.digests[location] = known
 
     def _meant(
         self, href: str, file: File, locator: Locator, context: RowContext, earlier: RowContext

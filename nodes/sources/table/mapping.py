@@ -59,7 +59,10 @@ def version_salt(item: Item) -> str:
     """A replaced file makes a new version. A checksum stands for its file."""
     if not (item.context and (signatures := item.context.get("signatures"))):
         return ""
-    return repr([signatures.get(one["location"]) for one in item.context["files"] if not one.get("checksum")])
+    known = signatures | {
+        location: digest for location, (_, digest) in item.context.get("digests", {}).items()
+    }
+    return repr([known.get(one["location"]) for one in item.context["files"] if not one.get("checksum")])
 
 
 def _plain(id: str, row: dict[str, Any], source: TableSource) -> Record:
