@@ -66,11 +66,12 @@ class Assembler:
 
     def input_of(self, item: Item) -> str:
         """Changes when the source sends something else, and not when Haywain maps it in another way."""
-        return input_digest(item.raw or b"")
+        return " ".join([input_digest(item.raw or b""), *self.digests_of(item).values()])
 
     def digests_of(self, item: Item) -> dict[str, str]:
         """Of its content files, by location, where the source has read them."""
-        return {}
+        digests = (item.context or {}).get("digests")
+        return digests if isinstance(digests, dict) else {}
 
     def locator(self, transfer: Transfer) -> Callable[[File], Path | None]:
         """Says where each content file is now: None if it went in before and is gone."""

@@ -3,14 +3,13 @@
 from contextlib import suppress
 
 import msgspec
-from xxhash import xxh3_128
 
 from haywain.config.targets import targets_of
 from haywain.files import file_signature
 from haywain.ledger.objects import Objects
 from haywain.ledger.submissions import Submissions
 from haywain.run import Run
-from nodes.load.repository.stream import file_blocks
+from nodes.content.checks import digest_of
 from nodes.sources.mets.documents import UPDATES
 from nodes.sources.mets.manifest import FileManifest
 from nodes.sources.mets.settings import MetsSource
@@ -47,11 +46,7 @@ class FileDigests:
             return known[1]
         digest = ""
         if known or not self._is_from_release(location, manifest, id):
-            hashed = xxh3_128()
-            for block in file_blocks(path):
-                self.run.check_cancelled()
-                hashed.update(block)
-            digest = hashed.hexdigest()
+            digest = digest_of(path, self.run.check_cancelled)
         self._unsaved[location] = state, digest
         return digest
 

@@ -56,9 +56,6 @@ class MetsAssembler(Assembler):
         turn = f"{TURN}{manifest.sequence}" if any(one.scope for one in known) else ""
         return manifest.input_digest(item.raw or b"") + turn
 
-    def digests_of(self, item: Item) -> dict[str, str]:
-        return dict((item.context or {}).get("digests", ()))
-
     def context_to_keep(self, item: Item) -> dict[str, Any] | None:
         """The object's METS and files say it all, but for the header of an update."""
         return header_of(item.xml()) if (item.context or {}).get("command") in UPDATES else None

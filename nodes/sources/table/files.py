@@ -89,13 +89,12 @@ class FileFinder:
 
     def _add_digest(self, context: RowContext, location: str, earlier: RowContext) -> None:
         """So that a copy with other file times is no change. A file that has gone keeps its digest."""
-        known = earlier.digests.get(location)
-        with suppress(OSError):
-            state = str(file_signature(path := self._home / location, with_ctime=True))
-            if not known or known[0] != state:
-                known = state, digest_of(path, self._run.check_cancelled)
-        if known:
-            context.digests[location] = known
+        digest, then = earlier.digests.get(location), earlier.digested.get(location, [])
+        if (now := file_signature(path := self._home / location, with_ctime=True)) and now != then:
+            with suppress(OSError):  # the ingest reports it
+                digest, then = digest_of(path, self._run.check_cancelled), now
+        if digest:
+            context.digests[location], context.digested[location] = digest, then
 
     def _meant(
         self, href: str, file: File, locator: Locator, context: RowContext, earlier: RowContext

@@ -32,9 +32,8 @@ class RowContext(msgspec.Struct, omit_defaults=True):
     places: dict[str, str] = {}  # the location that each name of a local file was taken to mean
     files: list[File] = []
     signatures: dict[str, str] = {}  # of local files, by location
-    digests: dict[
-        str, tuple[str, str]
-    ] = {}  # of those without a checksum: its state when read, and its digest
+    digests: dict[str, str] = {}  # of those that state no checksum
+    digested: dict[str, list[int]] = {}  # the size and times that each of them had when it was read
     exported: dict[str, Pair] = {}  # before any correction, where the two now differ
     corrected: dict[str, str] = {}  # "column" or "field", by the same keys
     faults: list[tuple[str, str]] = []  # reason and detail

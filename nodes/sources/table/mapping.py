@@ -59,9 +59,7 @@ def version_salt(item: Item) -> str:
     """A replaced file makes a new version. A checksum stands for its file."""
     if not (item.context and (signatures := item.context.get("signatures"))):
         return ""
-    known = signatures | {
-        location: digest for location, (_, digest) in item.context.get("digests", {}).items()
-    }
+    known = signatures | item.context.get("digests", {})
     return repr([known.get(one["location"]) for one in item.context["files"] if not one.get("checksum")])
 
 

@@ -188,3 +188,15 @@ def test_a_workbench_sheet_works_as_it_is(workspace, repository, ingest, check_m
     assert [one.text for one in mods.iterfind("{*}subject/{*}topic")] == ["Ships", "Nets"]
     assert {one.text for one in mods.iterfind("{*}name/{*}namePart")} == {"Ann Lee", "Bo Yu"}
     assert "pht" in [one.text for one in mods.iterfind("{*}name/{*}role/{*}roleTerm")]
+
+
+def test_a_file_is_known_by_its_bytes_and_not_by_its_time(workspace, repository, ingest):
+    ingest()
+    scan = workspace.folder / "in/scans/1.txt"
+    os.utime(scan, (1000, 1000))
+    ingest()
+    assert workspace.counts() == {"unchanged": 3}
+    scan.write_text("Scan 9")
+    os.utime(scan, (1000, 1000))
+    ingest()
+    assert contents(repository.records()["z"]) == [b"Scan 9"]
