@@ -17,6 +17,7 @@ from haywain.http.client import Client, FetchError
 from haywain.http.response import Response
 from nodes.sources.oai.pages import OaiPage, read_page
 
+MADE_UP = "haywain-does-not-exist"  # a set or id, to see how a server answers for one that it lacks
 NOT_FOUND = "NOT_FOUND"
 
 

@@ -12,8 +12,8 @@ from nodes.load.reconcile import is_held
 from nodes.sources.oai.comparison import MAX_READINGS, Comparison
 from nodes.sources.oai.datestamps import within
 from nodes.sources.oai.lists import Lists
-from nodes.sources.oai.scope import OUTSIDE_DATES
-from nodes.sources.oai.server import NOT_FOUND
+from nodes.sources.oai.scope import OUTSIDE_DATES, OUTSIDE_SET
+from nodes.sources.oai.server import MADE_UP, NOT_FOUND
 from nodes.sources.oai.settings import is_in
 
 # How servers say that they lack an id, or the verb. Any other status is an outage or a refusal.
@@ -84,8 +84,7 @@ class Suspects:
         if suspect.status and not (suspect.has_live_row or is_wanted):
             return _tombstone(suspect.id)  # the lists agree, and there is no record to lose
         item, specs, status = self._lists.server.record(suspect.id)
-        # Some servers answer 500 for an id that they lack.
-        is_outage = status and status not in _NOT_THERE and not (status == 500 and self._knows_its_records)
+        is_outage = status and status not in _NOT_THERE and not (status == 500 and self._lacks_with_500)
         if is_outage and not self._run.options.accept_deletions:
             raise Incomplete(
                 f"{item.detail} Until then, the removal of {suspect.id} cannot be confirmed; if it has "
@@ -96,6 +95,8 @@ class Suspects:
             return _tombstone(suspect.id)
         if item.datestamp:  # it exists, so the question is whether it is still asked for
             self._lists.scope.check(item, specs, [] if suspect.has_live_row else self._source.set)
+            if item.reason == OUTSIDE_SET and is_wanted:
+                self._require_certainty(suspect.id)
             if item.state == "excluded":
                 # A record that was updated after `until` stays as it was until then.
                 stays = (
@@ -115,11 +116,26 @@ class Suspects:
         # Only with several lists can a tombstone mean that it has moved to one that was read before.
         return _tombstone(suspect.id) if suspect.status == "deleted" and len(self._lists.sets) == 1 else None
 
+    def _require_certainty(self, id: str) -> None:
+        if self._lists.scope.is_unsure and not self._run.options.accept_deletions:
+            raise Incomplete(
+                f"The header of {id} names only other sets, but the server lists it, like every record, in "
+                f"yours. To remove it, run `haywain run {self._source.name} --accept-deletions`; to keep "
+                "them all, take `set` out of the source."
+            )
+
     @cached_property
     def _knows_its_records(self) -> bool:
         """Whether GetRecord works at all. Some servers' finds nothing."""
         ids = self._ledger.lists.some_live(self._lists.names, 3)
         return not ids or any(self._lists.server.record(id).item.datestamp for id in ids)
+
+    @cached_property
+    def _lacks_with_500(self) -> bool:
+        """Some servers answer 500 for every id that they lack. At any other, it is a fault."""
+        ids = self._ledger.lists.some_live(self._lists.names, 1)
+        made_up = "".join(id.rpartition(":")[0] + ":" for id in ids if ":" in id) + MADE_UP
+        return self._knows_its_records and self._lists.server.record(made_up).status == 500
 
     def _look_again(self, doubtful: set[str]) -> Iterator[Batch]:
         """A list can skip a record unnoticed only by losing another, which the next reading then lacks."""

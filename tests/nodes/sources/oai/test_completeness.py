@@ -500,3 +500,40 @@ def test_an_older_copy_from_get_record_is_a_failure(workspace, provide):
     provider.fault = lambda query, reply: reply
     workspace.run()
     assert workspace.titles() == provider.titles()
+
+
+def test_a_500_for_one_record_alone_does_not_confirm_its_removal(workspace, provide):
+    provider = provide(8)
+    workspace.run()
+    provider.delete(3)
+    provider.fault = lambda query, reply: Reply("", 500) if query.get("identifier") == id_of(3) else reply
+    assert "cannot be confirmed" in workspace.run(expect=1).text
+    assert len(workspace.records()) == 8
+
+
+@pytest.mark.parametrize("sizes", [False, True])
+@pytest.mark.parametrize("named", [0, 14])
+def test_a_listed_record_stays_though_its_header_names_another_set(workspace, provide, named, sizes):
+    provider = provide(0, sizes=sizes, keys={"set": "v"})
+    for number in range(16):
+        provider.put(number, sets=("a", "x") if number == 15 else ("a", "v", *["shown"] * (number == named)))
+
+    def hide(query, reply):
+        body = reply.body.replace("<setSpec>v</setSpec>", "").replace("<setSpec>shown<", "<setSpec>v<")
+        return Reply(body, headers={"Content-Type": "text/xml"})
+
+    provider.fault = hide
+    for options in ([], [], ["--full"]):
+        workspace.run(*options)
+        assert set(workspace.records()) == set(map(id_of, range(15)))
+
+
+def test_a_set_that_comes_to_hold_everything_loses_no_record_to_its_headers(workspace, provide):
+    provider = provide(0, keys={"set": "v"})
+    for number in range(4):
+        provider.put(number, sets=[("v",), ("v", "a"), ("v", "a"), ("a",)][number])
+    edit_replies(provider, "<setSpec>v</setSpec><setSpec>a</setSpec>", "<setSpec>a</setSpec>")
+    workspace.run()
+    provider.delete(3)
+    assert "take `set` out" in workspace.run(expect=1).text
+    assert len(workspace.records()) == 3
