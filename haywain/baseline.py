@@ -18,7 +18,8 @@ class Baseline:
     size: int  # live records; fixed until a harvest is complete, so that running again cannot wear it down
     has_new_scope: bool = False  # since then, the user has replaced what is harvested
     has_hold: bool = False  # the guard has held a loss since then, which no later edit can have caused
-    earlier_origin: list[Any] | None = None  # where the user has edited it since, without replacing it
+    earlier_origin: list[Any] | None = None  # where the user has edited it since
+    explained: frozenset[str] = frozenset()  # see `Source.explains`
 
     def is_exceeded_by(self, loss: int) -> bool:
         return loss > HELD_NUMBER and loss > self.size * HELD_SHARE
@@ -26,13 +27,18 @@ class Baseline:
 
 def begin_harvest(ledger: Ledger) -> None:
     if ledger.is_settled:
-        ledger.save_notes({_SIZE: ledger.live_count})
+        ledger.save_notes({_SIZE: _size(ledger)})
     if not ledger.note(_ORIGIN):  # no harvest of format 2 is complete
         ledger.save_notes({_ORIGIN: ledger.note("origin")})
 
 
+def _size(ledger: Ledger) -> int:
+    return ledger.live_count + ledger.select.hidden().count()
+
+
 def settle(ledger: Ledger, source: Source) -> None:
     ledger.save_notes({_SIZE: None, _HOLD: None, _ORIGIN: source.origin()})
+    ledger.settle_exclusions()
 
 
 def settled_origin(ledger: Ledger) -> list[Any] | None:
@@ -47,6 +53,8 @@ def note_hold(ledger: Ledger) -> None:
 
 def read_baseline(ledger: Ledger, source: Source) -> Baseline:
     then = ledger.note(_ORIGIN)
-    has_new_scope = bool(then) and not source.covers(then)
-    earlier = None if has_new_scope or then == source.origin() else then
-    return Baseline(ledger.note(_SIZE, 0), has_new_scope, ledger.note(_HOLD, False), earlier)
+    size, has_hold = ledger.note(_SIZE, _size(ledger)), ledger.note(_HOLD, False)
+    if not then or then == source.origin():
+        return Baseline(size, has_hold=has_hold)
+    explained = frozenset(() if has_hold else source.explains(then))
+    return Baseline(size, not source.covers(then), has_hold, then, explained)

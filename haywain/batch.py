@@ -52,13 +52,17 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     gone: int = 0  # the run that met its tombstone, while the deletion waits for a complete run
     pushed: int = 0  # 1 if it came by push, so that no listing speaks for it
     held: Risk | None = None  # a change to it waits for the guard
+    accepted: str | None = None  # digest of the last input that was published, or that passed the guard
+    # The version that the user's own edit has excluded, for as long as the guard must still protect it.
+    # It is empty where a transform did that, since only a filter can be tried on a finished record.
+    hidden_version: str | None = None
     block: int | None = None  # that holds its source bytes
     key: int = 0
 
     def mark_deleted(self) -> None:
         self.state = "deleted"
         self.version = self.mapping = self.validators = self.reason = self.detail = self.repairs = None
-        self.gone, self.held = 0, None
+        self.gone, self.held, self.hidden_version = 0, None, None
 
 
 class Item(msgspec.Struct, array_like=True, gc=False):
@@ -81,7 +85,7 @@ class Item(msgspec.Struct, array_like=True, gc=False):
     confirmed: bool = False  # the provider's answer about this very record, which outweighs any listing
     repeat: bool = False  # its id has come before in this run
     rival: bool = False  # and nothing says which of the two is the newer
-    is_intended: bool = False  # it is excluded by the user's doing, so the guard does not hold that
+    is_intended: bool = False  # the user's filters exclude its last good version, or it is withdrawn
     digest: str | None = None  # set by skip_unchanged
     unchanged: bool = False  # the ledger's copy stands, so there is nothing to map
     replayed: bool = False  # it comes from the ledger, not from the source
@@ -89,7 +93,7 @@ class Item(msgspec.Struct, array_like=True, gc=False):
     job: Any = None  # while another process maps it: that job, and its place in it
     output: Output | None = None  # its record, encoded
     version: str | None = None  # digest of `output`, set by the transform node
-    is_spoiled: bool = False  # as it was mapped, whatever transforms have filled in since
+    is_spoiled: bool | None = None  # before transforms; None where there is no input to compare it with
 
     def content_type(self) -> str:
         """The stated media type. A reader need not state one, and then the first character tells."""

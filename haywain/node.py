@@ -26,6 +26,7 @@ Step = Literal[
     "sample",  # read the source for a preview
     "receive",  # read a pushed body
     "reconcile",  # carry out deletions
+    "reconcile replayed",
     "reconcile pushed",
     "settle",  # give pending records their outcome
     "settle sample",

@@ -22,7 +22,7 @@ _STEPS: dict[Mode, tuple[Step, ...]] = {
 }
 # What each option puts in the place of a step; None leaves the step out.
 _INSTEAD: dict[str, dict[Step, Step | None]] = {
-    "offline": {"prepare": None, "harvest": "replay", "reconcile": None},
+    "offline": {"prepare": None, "harvest": "replay", "reconcile": "reconcile replayed"},
     "queue_only": {"prepare": "prepare offline", "ingest": "queue"},
     "dry_run": {
         **{"prepare": None, "prepare offline": None, "export": None, "queue": None, "finish": None},

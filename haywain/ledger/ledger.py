@@ -223,6 +223,12 @@ class Ledger(Database):
             "DELETE FROM held_changes WHERE key NOT IN (SELECT key FROM records WHERE held NOT NULL)"
         )
 
+    def settle_exclusions(self) -> None:
+        """The user's exclusions become final, except where one covers an unaccepted change."""
+        self.execute(
+            "UPDATE records SET hidden_version = NULL WHERE hidden_version IS NOT NULL AND accepted IS digest"
+        )
+
     def save_history(self, revision: int, run: int, changes: Mapping[str, Sequence[int]]) -> None:
         """`changes` holds the keys of the live records that are "new", "changed" and "deleted"."""
         now = round(time.time(), 6)  # as it is shown, so that a time that was shown can start a span

@@ -127,9 +127,10 @@ def _copy_records(database: Database) -> Iterator[float]:
         columns = """id, state, outcome, version, digest, mapping, {}, validators, reason, detail, repairs,
                      listed, touched, prior, revision, gone, pushed, key"""
         database.execute(
-            f"""INSERT INTO records ({columns.format("datestamp")}, block)
-                SELECT {columns.format("stamp")}, json_extract(?2, '$."' || key || '"') FROM old_records
-                WHERE {span}""",
+            f"""INSERT INTO records ({columns.format("datestamp")}, accepted, block)
+                SELECT {columns.format("stamp")}, CASE WHEN state != 'failed' THEN digest END,
+                       json_extract(?2, '$."' || key || '"')
+                FROM old_records WHERE {span}""",
             start,
             blocks.decode(),
         )

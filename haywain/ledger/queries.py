@@ -39,6 +39,10 @@ class Selection:
     def live(self) -> "Selection":
         return self._with(f"({self._condition}) AND +version IS NOT NULL")
 
+    def guarded(self) -> "Selection":
+        """Those that are live, or would be but for a recent edit of the user's."""
+        return self._with(f"({self._condition}) AND (+version IS NOT NULL OR +hidden_version IS NOT NULL)")
+
     def _with(self, condition: str) -> "Selection":
         return Selection(self._database, condition, *self._parameters)
 
@@ -81,6 +85,10 @@ class Queries:
 
     def excluded(self) -> Selection:
         return self._where("state = 'excluded'")
+
+    def hidden(self) -> Selection:
+        """Those that a recent edit of the user's has excluded."""
+        return self._where("hidden_version IS NOT NULL")
 
     def with_problems(self) -> Selection:
         return self._where("reason IS NOT NULL")

@@ -6,7 +6,7 @@ CREATE TABLE records (
     version TEXT, digest TEXT, mapping INTEGER, datestamp TEXT, validators TEXT,
     reason TEXT, detail TEXT, repairs TEXT,
     listed INTEGER, touched INTEGER, prior TEXT, revision INTEGER, gone INTEGER, pushed INTEGER,
-    held TEXT, block INTEGER, key INTEGER PRIMARY KEY
+    held TEXT, accepted TEXT, hidden_version TEXT, block INTEGER, key INTEGER PRIMARY KEY
 );
 CREATE INDEX records_by_revision ON records (revision);
 CREATE INDEX records_by_mapping ON records (mapping);
@@ -14,6 +14,7 @@ CREATE INDEX records_with_problems ON records (id) WHERE reason IS NOT NULL;
 CREATE INDEX records_with_repairs ON records (id) WHERE repairs IS NOT NULL;
 CREATE INDEX records_gone ON records (gone) WHERE gone > 0;
 CREATE INDEX records_held ON records (held) WHERE held IS NOT NULL;
+CREATE INDEX records_hidden ON records (key) WHERE hidden_version IS NOT NULL;
 
 -- Source bytes and records, compressed: see blocks.py.
 CREATE TABLE blocks (number INTEGER PRIMARY KEY, size INTEGER NOT NULL, unused INTEGER NOT NULL, data BLOB NOT NULL);

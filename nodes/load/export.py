@@ -45,7 +45,7 @@ def removed_by(remove: Callable[[Run[Any]], None]) -> Callable[[F], F]:
 
 
 def counted_by(count: Count) -> Callable[[F], F]:
-    """Gives an export the function that says how many records it holds, and how many the ledger never had."""
+    """Gives an export the function that says how many records it holds, and how many the ledger lacks."""
 
     def mark(export: F) -> F:
         vars(export)["count"] = count
@@ -101,14 +101,17 @@ def _would_lose_too_many(run: Run[Any]) -> bool:
     """The guard, for records that only the exports have, since the ledger that wrote them is lost."""
     counts = [count(run) for write in _exports_of(run) if (count := getattr(write, "count", None))]
     size, unknown = max(counts, key=itemgetter(1), default=(0, 0))
-    told = f"{unknown:,} of the {size:,} exported records are unknown to the ledger, which may be lost or old"
+    told = (
+        f"{unknown:,} of the {size:,} exported records are unknown to the ledger, which may be lost or old, "
+        "or have come back blank"
+    )
     if Baseline(size).is_exceeded_by(unknown) and not run.options.accept_deletions:
         run.fall_short(
             f"{told}, so the exports are left as they are. Restore {FILE_NAME} from a backup or, to drop "
             f"those records, run `haywain run {run.source.name} --accept-deletions`."
         )
         return True
-    run.result.messages += [f"{told}; they are dropped."] if unknown else []
+    run.result.messages += [f"{told}; they are dropped or replaced."] if unknown else []
     return False
 
 

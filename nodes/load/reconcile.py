@@ -9,6 +9,7 @@ import msgspec
 
 from haywain.baseline import Baseline, note_hold, settle
 from haywain.batch import IF_COMPLETE
+from haywain.field_usage import why_not_to_publish
 from haywain.ledger.published import Published
 from haywain.ledger.queries import Selection
 from haywain.node import once
@@ -34,24 +35,39 @@ def reconcile_harvest(run: Run[Any]) -> None:
     ledger, select = run.ledger, run.ledger.select
     with ledger.deferred_commit():
         gone = select.with_ids(()) if run.result.causes else select.gone(run.result.listed_since)
-        at_risk = {"gone": gone.live()} | {risk: select.held(risk) for risk in _STAGED}
-        losses = {kind: _count_unintended(run, chosen) for kind, chosen in at_risk.items()}
-        # What unfinished runs have let through counts too, or many of them could pass any loss.
-        loss = sum(losses.values()) and sum(losses.values()) + ledger.note(_LET_THROUGH, 0)
-        if is_held(run, loss) or _withholds_too_many(run, losses["withheld"]):
-            hold(run, losses)
-        else:
-            delete(run, gone)
-            _release(run, select.held(*_STAGED))
-            ledger.save_notes({_LET_THROUGH: None if run.options.accept_deletions else loss} if loss else {})
-        _release_new(run, gone.live().count())
+        _guard(run, gone)
+        _release_new(run, gone.guarded().count())
         ledger.drop_settled_changes()
         if run.result.listed_since:  # a listing that went on from here would name nothing
             ledger.save_notes({CURSOR: None})
         if not run.result.causes:
             closing = {IF_COMPLETE: None, _LET_THROUGH: None, FULL: None, "extract.completed": True}
             ledger.save_notes(ledger.note(IF_COMPLETE, {}) | closing)
-            settle(ledger, run.source)
+            if not why_not_to_publish(run):  # or a mistyped filter would empty the baseline
+                settle(ledger, run.source)
+
+
+def reconcile_replay(run: Run[Any]) -> None:
+    """A provider's change that had failed meets the guard when it is first mapped. A hold stands offline."""
+    if run.baseline.has_hold:
+        return
+    with run.ledger.deferred_commit():
+        _guard(run, run.ledger.select.with_ids(()))
+        run.ledger.drop_settled_changes()
+
+
+def _guard(run: Run[Any], gone: Selection) -> None:
+    ledger, select = run.ledger, run.ledger.select
+    at_risk = {"gone": gone.guarded()} | {risk: select.held(risk) for risk in _STAGED}
+    losses = {kind: _count_unintended(run, kind, chosen) for kind, chosen in at_risk.items()}
+    # What unfinished runs have let through counts too, or many of them could pass any loss.
+    loss = sum(losses.values()) and sum(losses.values()) + ledger.note(_LET_THROUGH, 0)
+    if is_held(run, loss) or _withholds_too_many(run, losses["withheld"]):
+        hold(run, losses)
+    else:
+        delete(run, gone)
+        _release(run, select.held(*_STAGED))
+        ledger.save_notes({_LET_THROUGH: None if run.options.accept_deletions else loss} if loss else {})
 
 
 def reconcile_push(run: Run[Any]) -> None:
@@ -65,24 +81,33 @@ def reconcile_push(run: Run[Any]) -> None:
             delete(run, gone)
 
 
-reconcile = once({"reconcile": reconcile_harvest, "reconcile pushed": reconcile_push})
+reconcile = once(
+    {
+        "reconcile": reconcile_harvest,
+        "reconcile replayed": reconcile_replay,
+        "reconcile pushed": reconcile_push,
+    }
+)
 
 
 def is_held(run: Run[Any], loss: int) -> bool:
-    """Whether the guard holds the loss of so many records. A user's own edit to the config is no accident."""
-    is_meant = run.options.accept_deletions or (run.baseline.has_new_scope and not run.baseline.has_hold)
-    return not is_meant and _baseline(run).is_exceeded_by(loss)
+    """Whether the guard holds the loss of so many records."""
+    return not run.options.accept_deletions and _baseline(run).is_exceeded_by(loss)
 
 
-def _count_unintended(run: Run[Any], chosen: Selection) -> int:
-    """An edit that asks for less explains only the loss of the records that it leaves out."""
+def _count_unintended(run: Run[Any], kind: str, chosen: Selection) -> int:
+    """An edit explains only the losses that it would cause by itself."""
+    if ("which" if kind == "gone" else "content") in run.baseline.explained:
+        return 0
     count, origin = chosen.count(), run.baseline.earlier_origin
     if not origin or run.baseline.has_hold:
         return count
     for entries in chosen:
         datestamps = {entry.id: entry.datestamp for entry in entries}
-        records = run.ledger.records(entries).values()
-        count -= sum(run.source.has_given_up(origin, datestamps[one.id], one.fields) for one in records)
+        count -= sum(
+            id in run.result.given_up or run.source.has_given_up(origin, datestamps[id], record.fields)
+            for id, record in run.ledger.records(entries).items()
+        )
     return count
 
 
@@ -105,7 +130,7 @@ def _baseline(run: Run[Any]) -> Baseline:
 
 
 def _describe(run: Run[Any], losses: dict[str, int]) -> str:
-    size = _baseline(run).size
+    size = max(_baseline(run).size, sum(losses.values()))
     told = " and ".join(
         f"{count:,} of {size:,} records {_LOSSES[kind]}" for kind, count in losses.items() if count
     )

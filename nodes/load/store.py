@@ -11,7 +11,7 @@ from haywain.risks import Outline, is_same_record, is_spoiled
 from haywain.run import Run
 from nodes.load.published import Checker
 from nodes.load.updates import merging_updates
-from nodes.load.withdrawals import keep_withdrawn
+from nodes.load.withdrawals import WITHDRAWN, keep_withdrawn
 
 
 @in_own_thread(length=24, linger=0.02)
@@ -61,16 +61,16 @@ class Changes:
         self.history: dict[str, list[int]] = {"new": [], "changed": [], "deleted": []}
         self.revision = run.ledger.revision + 1
         # Changes wait for the guard only where it could hold them.
-        is_guarded = run.baseline.is_exceeded_by(run.baseline.size) and not is_release
-        self.baseline = run.baseline if is_guarded else None
+        self.is_release = is_release
+        self.is_guarded = run.baseline.is_exceeded_by(run.baseline.size) and not is_release
         edited = (
             entry
-            for item in (items if self.baseline and self.entries else ())
+            for item in (items if self.is_guarded and self.entries else ())
             if (entry := self.entries.get(item.id))
             and item.version
-            and entry.version not in (None, item.version)
+            and (entry.version or entry.hidden_version or item.version) != item.version
         )
-        self.published = run.ledger.records(edited) if self.baseline else {}
+        self.published = run.ledger.records(edited) if self.is_guarded else {}
         self.check = Checker(run.source) if self.published and run.source.withholds else None
         key = run.ledger.next_key()
         for item in items:
@@ -106,7 +106,9 @@ class Changes:
             result.outcomes.give(entry, self._take_tombstone(entry, again))
             return
         else:
-            risk = self._risk(item, entry) if self.baseline else None
+            # Records that have long been excluded are not in the baseline's size.
+            is_unseen = (entry.held or (item.is_spoiled and not entry.version)) and not self.is_release
+            risk = self._risk(item, entry) if self.is_guarded or is_unseen else None
             if not item.replayed:
                 is_sent = item.raw is not None and item.state in ("ok", "pending") and not risk
                 if is_sent and entry.version and item.digest != entry.digest:
@@ -135,7 +137,7 @@ class Changes:
 
     def _take_tombstone(self, entry: Entry, again: bool) -> str | None:
         """Returns its outcome. A live record gets that from `reconcile`, once the run has proved complete."""
-        if entry.version:
+        if entry.version or entry.hidden_version is not None:
             entry.gone = self.run.number
             return None
         is_news = again or entry.state != "deleted"
@@ -162,31 +164,41 @@ class Changes:
 
     def _risk(self, item: Item, entry: Entry) -> Risk | None:
         """What the provider's change would do, if the guard must see it first."""
-        if item.unchanged or item.pushed or item.is_intended or not self.baseline:
+        if item.unchanged or item.pushed or (item.replayed and entry.pushed):
             return None
-        # With the same input, another result is the doing of the user's config or code.
-        if not entry.held and (
-            item.replayed or (item.digest and item.digest == entry.digest and entry.mapping)
-        ):
+        # Only with the accepted input is another result the doing of the user's config or code.
+        if item.replayed:
+            is_accepted = entry.digest == entry.accepted
+        else:
+            is_accepted = bool(item.digest and item.digest == entry.accepted and entry.mapping)
+        if is_accepted and entry.held != "new":
             return None
         if item.state == "excluded":
-            return "excluded" if entry.version else None
+            return "excluded" if (entry.version or entry.hidden_version) and not item.is_intended else None
         if item.state != "ok" or not item.output:
             return None
-        if not entry.version:
-            return "new"
+        if item.is_spoiled:
+            return "spoiled"
+        if not entry.version and entry.hidden_version is None:
+            return "new" if entry.held or self.run.baseline.has_hold or not item.replayed else None
         if not (published := self.published.get(entry.id)):
             return None
         record = decode(*item.output)
         if self.check and self.check(record).is_withheld and not self.check(published).is_withheld:
             return "withheld"
-        return "spoiled" if item.is_spoiled or is_spoiled(Outline.of(published), Outline.of(record)) else None
+        if item.is_spoiled is None:
+            return "spoiled" if is_spoiled(Outline.of(published), Outline.of(record)) else None
+        # Its input is sound, so fewer fields are the doing of an edit. A transform may make the title.
+        return "spoiled" if published.title and not record.title else None
 
     def _postpone(self, item: Item, entry: Entry, risk: Risk | None) -> None:
         """The record stays as it is published, until the guard or a later node decides."""
         entry.held = risk
         if risk:
             self.held[entry.key] = item
+            self._filter_last_good_version(item, entry)
+        elif not item.is_spoiled:
+            entry.accepted = entry.digest
         if (risk and entry.state != "unfetched") or (
             entry.state in ("deleted", "unfetched") and not item.replayed
         ):
@@ -194,21 +206,49 @@ class Changes:
 
     def _take_result(self, item: Item, entry: Entry) -> None:
         """A record that fails keeps its last good version; one that is excluded has none."""
+        if item.state == "failed":
+            self._filter_last_good_version(item, entry)
+        elif item.state in ("ok", "excluded"):
+            self._accept(item, entry)
         version = None if item.state == "excluded" else entry.version
         if item.state == "ok" and item.output and (version := item.version) != entry.version:
             self.outputs.append((entry, item.output))
             if entry.version and entry.version == entry.prior:
                 self.superseded.append(entry.key)
-        if version != entry.version:
-            self.history["deleted" if not version else "changed" if entry.version else "new"].append(
-                entry.key
-            )
-            entry.version, entry.revision = version, self.revision
+        self._set_version(entry, version)
         if item.state != "unfetched":
             entry.held = None
         # Mapping an old copy again does not fetch the new one, so that problem stands.
         if not (item.replayed and entry.state == "unfetched"):
             entry.state, entry.reason, entry.detail = item.state, item.reason, item.detail
+
+    def _accept(self, item: Item, entry: Entry) -> None:
+        """Where an exclusion covers a provider's change, the guard judges that change once it would show."""
+        if item.state == "ok" or self.is_release or item.raw is None or item.reason == WITHDRAWN:
+            entry.accepted, entry.hidden_version = entry.digest, None
+        elif item.is_intended:
+            entry.hidden_version = entry.version or entry.hidden_version
+        else:
+            if entry.hidden_version or (entry.version and entry.accepted == entry.digest):
+                entry.hidden_version = ""
+            if not item.is_spoiled:
+                entry.accepted = entry.digest
+
+    def _filter_last_good_version(self, item: Item, entry: Entry) -> None:
+        """It stands in for a change that fails or is held, so it comes and goes with the user's filters."""
+        is_unwanted = item.is_intended or item.reason == "EXCLUDED_BY_TRANSFORM"
+        if item.is_intended and entry.version:
+            entry.hidden_version = entry.version
+            self._set_version(entry, None)
+        elif entry.hidden_version and item.raw is not None and not is_unwanted:
+            self._set_version(entry, entry.hidden_version)
+            entry.hidden_version = None
+
+    def _set_version(self, entry: Entry, version: str | None) -> None:
+        if version != entry.version:
+            change = "deleted" if not version else "changed" if entry.version else "new"
+            self.history[change].append(entry.key)
+            entry.version, entry.revision = version, self.revision
 
 
 def _outweighs(rival: Item, entry: Entry) -> bool:

@@ -52,7 +52,7 @@ def withdraw(run: Run[Any], ids: Iterable[str]) -> None:
         run.result.outcomes.reopen(entry)
         run.result.outcomes.give(entry, "excluded")
         entry.state, entry.reason, entry.detail = "excluded", WITHDRAWN, _detail(run)
-        entry.version, entry.held, entry.revision = None, None, revision
+        entry.version, entry.held, entry.hidden_version, entry.revision = None, None, None, revision
     ledger.save_entries(entries)
 
 

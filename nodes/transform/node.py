@@ -103,8 +103,10 @@ def _from_other_cores(items: list[Item], usage: Usage) -> Iterator[Output | None
 
 def _filter_last_good_versions(items: list[Item], run: Run[Any]) -> None:
     """If the filters now exclude what is published, that is the user's doing, whatever has come since."""
-    source, aside = run.source, {item.id: item for item in items if item.state in ("failed", "excluded")}
-    live = run.ledger.select.with_ids(aside).live().all() if aside else []
+    source = run.source
+    aside = {item.id: item for item in items if not item.unchanged and item.state != "deleted"}
+    live = run.ledger.select.with_ids(aside).guarded().all() if aside else []
+    live = [one for one in live if aside[one.id].state != "ok" or aside[one.id].version != one.version]
     for id, record in run.ledger.records(live).items() if live else ():
         try:
             check_filters(record, source.include, source.exclude)

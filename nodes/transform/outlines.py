@@ -1,4 +1,4 @@
-"""Shows the guard what a provider has sent, since a transform's fallback values can hide a blank record."""
+"""Shows the guard what a provider has sent, since transforms and filters can hide a blank record."""
 
 from contextlib import suppress
 from typing import Any
@@ -14,24 +14,25 @@ _NOTE = "published outline {}"
 
 
 class PublishedOutlines:
-    """Those of a batch's published records, as they were before transforms.
+    """Those of a batch's accepted inputs, as they are before transforms and filters.
 
-    They come from mapping the stored input again. A change that is held or fails replaces that input while
-    the record stays as published, so the outline is then kept in a note.
+    They come from mapping the stored input again. A change that is held, fails or is excluded replaces that
+    input without being accepted, so the outline is then kept in a note.
     """
 
     def __init__(self, run: Run[Any], mapper: Mapper, items: list[Item]) -> None:
         self._ledger, self._items = run.ledger, items
         self._outlines: dict[str, Outline] = {}
         self._noted: dict[str, Any] = {}
-        if not (run.source.transforms and run.baseline.is_exceeded_by(run.baseline.size)):
+        if run.number == 1 or not items:
             return
         digests = {item.id: item.digest for item in items if not item.replayed}
-        published = [one for one in run.ledger.entries(item.id for item in items).values() if one.version]
+        known = run.ledger.entries(item.id for item in items).values()
+        published = [one for one in known if one.version or (one.accepted and one.state != "deleted")]
         self._noted = run.ledger.notes([_NOTE.format(entry.id) for entry in published])
         changed = []
         for entry in published:
-            if (entry.held or entry.state != "ok") and (noted := self._noted.get(_NOTE.format(entry.id))):
+            if entry.accepted != entry.digest and (noted := self._noted.get(_NOTE.format(entry.id))):
                 self._outlines[entry.id] = Outline(*noted)
             elif digests.get(entry.id, entry.digest) != entry.digest:
                 changed.append(entry)

@@ -1,5 +1,7 @@
 """One guard holds whatever a provider can do to shrink or spoil what is published."""
 
+import random
+
 import pytest
 
 from tests.support.oai import DC, id_of, offset_of
@@ -218,3 +220,78 @@ def test_a_transforms_fallbacks_do_not_hide_blank_records(workspace, provider, l
         provider.put(number, metadata=described("mended"))
     workspace.run(*(["--accept-deletions"] if ending == "accepted" else []))
     assert workspace.counts()["changed"] == 20
+
+
+TRANSFORMS = {"fails": "1 / 0", "hides": "None", "keeps": "record"}
+EDITS = [
+    {},
+    {"include": {"tilte": "Work*"}},
+    {"include": {"title": "None"}},
+    {"exclude": {"language": ["ara", "Arabic"]}},
+    {"transforms": "fill.py"},
+    *({"transforms": f"{name}.py"} for name in TRANSFORMS),
+]
+
+
+def run_until_killed(workspace, provider, requests):
+    last, usual = len(provider.asked) + requests, provider.fault
+    process = workspace.start("haywain", "run")
+    provider.fault = lambda query, reply: (len(provider.asked) >= last and process.kill()) or reply
+    process.communicate()
+    provider.fault = usual
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_no_sequence_of_edits_lets_an_accident_through(workspace, provider, seed):
+    chance, accident = random.Random(seed), [*ACCIDENTS.values(), None][seed % 5]
+    workspace.write("fill.py", FALLBACKS)
+    for name, result in TRANSFORMS.items():
+        workspace.write(
+            f"{name}.py", f"from haywain import transform\ntransform('s')(lambda record: {result})"
+        )
+    for number in range(20):
+        provider.put(number, metadata=accident(number)) if accident else provider.delete(number)
+    titles = workspace.titles()
+    for _ in range(4):
+        workspace.source(**provider.keys | chance.choice(EDITS))
+        if (options := chance.choice([[], [], ["--offline"], ["--limit", 7], ["--full"], "kill"])) == "kill":
+            run_until_killed(workspace, provider, chance.randrange(2, 8))
+        else:
+            workspace.run(*options, expect=None)
+        assert workspace.titles().items() <= titles.items()
+    workspace.source(**provider.keys)
+    assert "--accept-deletions" in workspace.run(expect=1).text
+    assert workspace.titles() == titles
+    for number in range(20):
+        provider.put(number, metadata=described(number))
+    workspace.run()
+    assert workspace.titles() == titles
+
+
+@pytest.mark.parametrize(("count", "options"), [(20, []), (20, ["--offline"]), (3, ["--offline"])])
+def test_a_change_that_failed_meets_the_guard_once_it_is_mapped(workspace, provider, count, options):
+    workspace.write("t.py", "from haywain import transform\ntransform('s')(lambda one: one.title[0] and one)")
+    workspace.source(**provider.keys | {"transforms": "t.py"}).run()
+    for number in range(count):
+        provider.put(number, metadata=DC.format("<dc:date>1901</dc:date>"))
+    workspace.run(expect=1)
+    workspace.source(**provider.keys).run(*options, expect=int(count > 10))
+    assert [*workspace.titles().values()].count(None) == (0 if count > 10 else count)
+
+
+def test_excluded_records_that_come_back_blank_stay_out(workspace, provider):
+    for metadata, code in (described("closed", "ara"), 0), (DC.format("<dc:type>x</dc:type>"), 1):
+        for number in range(30, 45):
+            provider.put(number, metadata=metadata)
+        workspace.run(expect=code)
+        assert workspace.records() == provider.published
+
+
+def test_a_new_ledger_does_not_put_blanks_over_the_export(workspace, provider):
+    workspace.source(**provider.keys | {"load": ["json"]}).run()
+    (workspace.output / "s" / "ledger.sqlite").unlink()
+    for number in range(30):
+        provider.put(number, metadata=DC.format("<dc:type>x</dc:type>"))
+    for _ in range(2):
+        assert "come back blank" in workspace.run(expect=1).text
+        assert workspace.records() == provider.published
