@@ -26,11 +26,18 @@ def check_filters(record: Record, include: Rules, exclude: Rules) -> None:
 
 def _first_match(record: Record, name: str, patterns: list[str]) -> str | None:
     values = [getattr(record, field) for field in OWN_FIELDS if is_name_of(name, field)]
+    # Where the title is a label, that label in another language is the title too.
+    is_label = is_name_of(name, "title") and _folded(record.title or "") in _labels(record)
     for field, more in record.fields.items():
-        if is_name_of(name, field):
+        if is_name_of(name, field) or (is_label and is_name_of("label", field)):
             values += more
     matches = _pattern(tuple(patterns)).fullmatch
     return next((value for value in values if value and matches(_folded(value))), None)
+
+
+def _labels(record: Record) -> list[str]:
+    fields = record.fields.items()
+    return [_folded(value) for field, values in fields if is_name_of("label", field) for value in values]
 
 
 @cache

@@ -64,7 +64,8 @@ class Manifests:
         self._is_folder = bool(run.path and run.path.is_dir())
         self._waiting: list[_Manifest] = []
         self._mislabelled: set[str] = set()
-        self._unidentified = ""  # the address of a new member that may yet be served
+        # Of the new members that could not be fetched, the latest: the run that first met it, and its URL.
+        self._unidentified = 0, ""
         self._stand_in = ""  # as a walk names it, in any look
         run.announce(0)
 
@@ -96,8 +97,8 @@ class Manifests:
         run, repeating = self._run, self._walk.repeating_lists()
         remedy = f"if it has really gone, run `haywain run {run.source.name} --accept-deletions`."
         for entry in chain.from_iterable(run.ledger.select.unlisted_since(run.number)):
-            if self._unidentified:
-                doubt = f"it may have moved to {self._unidentified}, which could not be fetched"
+            if self._unidentified[0] > entry.listed:
+                doubt = f"it may have moved to {self._unidentified[1]}, which could not be fetched"
             elif repeating and self._is_served(self._claims.unlisted_address(entry.id)):
                 doubt = f"it is still served, and {repeating[0].name} repeats members, so it may skip others"
             elif (stand_in := self._stand_in) and (
@@ -186,7 +187,12 @@ class Manifests:
         item, (address, _, parents, _) = manifest.item, location_of(manifest.member)
         if not (parents or manifest.claim) or self._run.ledger.note(f"iiif.collection {address}"):
             self._run.fall_short(item.detail or "")  # it may be a collection, whose members are then not gone
-        if not manifest.claim and manifest.status not in (401, 403, 404, 410) and is_web(address):
-            self._unidentified = self._run.http.redact(address)
+        notes = {}
+        if not manifest.claim and is_web(address):
+            since, name = self._run.number, f"iiif.dead since {address}"
+            # A link that was dead while a manifest was still listed is not where that has moved.
+            if manifest.status in (401, 403, 404, 410):
+                since = notes[name] = self._run.ledger.note(name, since)
+            self._unidentified = max(self._unidentified, (since, self._run.http.redact(address)))
         item.id = self._claims.grant(manifest.claim or Claim(address, address, "", "")).id
-        return Batch([item])
+        return Batch([item], notes=notes)

@@ -111,13 +111,16 @@ class _Reader:
             return
         yield from self._run.until_stored()
         if not self._run.result.causes:
-            yield from self._send(self._feeds.removals())
+            removals = self._feeds.removals()
+            self._run.result.given_up.update(item.id for item in removals)
+            yield from self._send(removals)
             yield Batch(notes=self._feeds.notes())
 
     def _read_pages(self, url: str, look: Look) -> Iterator[Batch]:
         run, versions, identified = self._run, self._versions, list[Identified]()
         increment = self._increments.setdefault(url, Increment(run, url))
         increment.begin(to_the_end=self._overturns)
+        has_gap = False
 
         def identify(feed: Feed) -> list[str]:
             """With their times, since a page of earlier revisions is no repeat, and so not the end."""
@@ -141,11 +144,14 @@ class _Reader:
                 return
             times = [sortable_time(entry.time) for entry in found.features]
             deletions = [when for _, when in feed.tombstones]
-            increment.observe(times + deletions, receipt.server_time)
+            dates = [date for entry in found.features if (date := sortable_time(entry.date or entry.updated))]
+            increment.observe(times + deletions, dates, receipt.server_time)
             may_stop = (
                 page.next and page.is_new and times and increment.may_stop_at(max([times[-1], *deletions]))
             )
-            before = run.ledger.entries(ids) if may_stop else {}
+            may_end_early = page.is_guess and page.is_new and len(increment.pages) < increment.known_pages
+            before = run.ledger.entries(ids) if may_stop or may_end_early else {}
+            has_gap = may_end_early and not before
             found.notes[increment.note_name] = None  # if this run is cut short, the next reads to the end
             sent = yield from self._hand_on(found, receipt.is_archive)
             yield from run.until_stored()
@@ -153,6 +159,11 @@ class _Reader:
                 increment.has_stopped = True
                 return
             increment.followed += [receipt] if page.next and page.is_new else []
+        if has_gap:
+            raise Incomplete(
+                f"{run.http.redact(url)} has no page {len(increment.pages) + 1} any more, and ends before "
+                "the items that were harvested earlier, so some may be missing; run again later."
+            )
 
     def _hand_on(self, page: Identified, is_archive: bool = False) -> Generator[Batch, None, list[str]]:
         yield Batch(notes=page.notes)

@@ -298,3 +298,34 @@ def test_a_next_that_loops_is_the_end_only_on_the_last_page(library, back):
     library.routes["/p2"]["next"] = back
     assert "over and over" in library.run(expect=1).text
     assert library.titles() == titles([1, 2, 3])
+
+
+@pytest.mark.parametrize("was_dead_before", [False, True])
+def test_a_manifest_may_have_moved_to_a_new_member_that_answers_404(library, was_dead_before):
+    def publish(numbers, is_dead_listed):
+        library.routes["/top"] = collection(library.add([*numbers, *[9] * is_dead_listed]))
+        library.routes.pop("/m/9", None)
+        library.run(expect=int(is_dead_listed))
+
+    publish([0, 1], was_dead_before)
+    for _ in range(2):
+        publish([0], True)
+        assert library.titles() == titles([0] if was_dead_before else [0, 1])
+
+
+def test_dropping_one_url_does_not_excuse_the_losses_of_another(library):
+    library.routes |= {"/top": collection(library.add(range(20))), "/more": collection(library.add([20]))}
+    library.configure(url=[library.web.url + "/top", library.web.url + "/more"])
+    library.run()
+    library.routes["/top"] = collection(library.add([0]))
+    library.configure(url=library.web.url + "/top")
+    library.run(expect=1)
+    assert library.titles() == titles(range(21))
+
+
+def test_a_filter_on_the_title_sees_every_language_of_the_label(library):
+    library.routes["/top"] = collection(library.add([0, 1]))
+    library.routes["/m/1"] = manifest("https://example.org/1", {"en": ["Open"], "de": ["Geheim"]})
+    library.configure(exclude={"title": "Geheim"})
+    library.run()
+    assert library.titles() == titles([0])

@@ -131,3 +131,27 @@ def test_a_next_link_to_a_file_is_not_followed(site, workspace):
 def test_what_is_not_a_feed_is_not_an_empty_feed(site, workspace, body):
     site.harvest(body, expect=1)
     assert "/feed is " in workspace.summary()["cause"]
+
+
+@pytest.mark.parametrize("edited", [1, 2])
+def test_edits_on_the_first_page_do_not_make_a_feed_look_newest_first(site, edited):
+    def feed(count, updated):
+        def entry(n):
+            date = f"2020-01-0{n + 1}T00:00:00Z"
+            times = f"<published>{date}</published><updated>{updated if n < edited else date}</updated>"
+            return f"<entry><id>urn:e:{n}</id><title>T{n}</title>{times}</entry>"
+
+        first = '<link rel="next" href="?paged=2"/>' + entry(0) + entry(1)
+        last = "".join(map(entry, range(2, count)))
+        return lambda request: (
+            f'<feed xmlns="http://www.w3.org/2005/Atom">{last if request.query else first}</feed>'
+        )
+
+    site.harvest(feed(3, "2021-01-01T00:00:00Z"))
+    assert len(site.harvest(feed(4, "2021-01-01T00:00:00Z"))) == 4
+
+
+def test_counted_pages_that_end_before_any_known_item_leave_a_gap(site):
+    site.harvest(archive(6, WORDPRESS, linked=False))
+    site.harvest(archive(12, WORDPRESS, linked=False, faults={2: Reply(status=404)}), expect=1)
+    assert site.harvest(archive(12, WORDPRESS, linked=False)) == titles(range(12))
