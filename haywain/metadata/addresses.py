@@ -65,7 +65,8 @@ _PATH_KINDS = dict(enumerate(_PATHS, 1))
 # What cataloguers write beside a link. The first that matches counts.
 _LABELS = {
     Kind.THUMBNAIL: r"(?<!click on )(?<!click on the )thumbnail|^icon\b|vignette|miniatur|vorschaubild"
-    r"|preview image|cover (?:image|art)|^cover$|couverture|umschlagbild",
+    r"|preview image|cover (?:image|art)|^cover$|couverture|umschlagbild"
+    r"|^(?:book |dust )?jacket$|omslag|^portada$|^cubierta$|^capa$|kansikuva|copertina|okładka|обложка",
     Kind.MANIFEST: r"iiif.{0,20}manifest|^manifest$",
     Kind.RELATED: r"^(?!.*full.?text).*table of contents|^contents\b|^toc$|inhalts(?:verzeichnis|text)"
     r"|klappentext|rezension"
@@ -88,7 +89,8 @@ _NAMES_ANOTHER_THING = re.compile(
     r"\b(?:collections?|repository|library|institution|project|museum|archives?|series|journal|author)(?:'s)?"
     r" (?:home ?page|web ?site|guide)$|^(?:home ?page|web ?site) of\b|^about (?!this (?:item|object|book))"
     r"|book ?plate|ex ?libris|\bgift of\b|finding aid|^terms of use"
-    r"|^(?:rights|licen[cs]e|help|contact(?: us)?)$|^(?:order|request|purchase) |^related\b",
+    r"|^(?:rights|licen[cs]e|help|contact(?: us)?)$|^(?:order|request|purchase) |^related\b"
+    r"|^companion\b|^donor\b|^report (?:a|an|broken)\b",
     re.IGNORECASE,
 ).search
 _DOI = re.compile(r"(?:doi: ?|info:doi/)?(10\.\d{4,9}/\S+)", re.IGNORECASE).fullmatch
@@ -137,6 +139,12 @@ def may_be_image(text: str) -> bool:
     """A quick test that spares most links and field names the search for a thumbnail or a manifest."""
     text = text.lower()
     return "thumb" in text or "manifest" in text or ".jpg" in text or "/tn" in text or " " in text
+
+
+def is_other_than_image(url: str) -> bool:
+    """Whether its extension shows a sound, a film or a document. A service may make an image of one."""
+    extension = url.lower().rpartition(".")[2]
+    return extension in _OTHER_FILES.split() and "?" not in url and "thumb" not in url.lower()
 
 
 def is_avatar(image: str) -> bool:

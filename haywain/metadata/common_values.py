@@ -15,6 +15,7 @@ from haywain.metadata.mods_writer.document import from_structure
 from haywain.metadata.placement import COVERAGE, coverage_place, routes
 from haywain.metadata.rights_agreement import is_scope
 from haywain.metadata.roles import ROLES, is_creator
+from haywain.metadata.text import is_no_value
 from haywain.metadata.values import text_of
 from haywain.record import Record
 from haywain.xml import Element, local_name
@@ -35,6 +36,7 @@ _GROUPS = {
     **dict.fromkeys(("primary_url", "url"), "urls"),
     **{"thumbnail": "thumbnails", "manifest": "manifests"},
 }
+_WORDED = ("titles", "other_titles", "creators", "contributors", "publishers", "descriptions", "subjects")
 _PLAIN = {"abstract": "descriptions", "genre": "genres"}
 _LINKS = ("{http://www.w3.org/1999/xlink}href", "href", "valueURI")
 
@@ -52,6 +54,9 @@ def values_of(record: Record, overrides: Overrides) -> Values:
     for text in found.get(COVERAGE, ()):
         if place := coverage_place(text):
             found[_GROUPS[place]] = [*found.get(_GROUPS[place], ()), text]
+    for group in _WORDED:
+        if group in found and any(map(is_no_value, found[group])):
+            found[group] = [text for text in found[group] if not is_no_value(text)]
     return found
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, classified, kind_of
 from haywain.metadata.date_kinds import best_date, names_other_event
 from haywain.metadata.links import is_web
-from haywain.metadata.text import one_line, plain_title
+from haywain.metadata.text import is_no_value, one_line, plain_title
 from haywain.metadata.values import Description, Value, leaves, text_of
 from haywain.xml import Element, local_name
 
@@ -25,10 +25,11 @@ _DATES = (
 
 def read(resource: Element) -> Description:
     titles = sorted(resource.iterfind("{*}titles/{*}title"), key=lambda title: "titleType" in title.attrib)
+    texts = (text for text in map(text_of, titles) if text and not is_no_value(text))
     dates = (date for path in _DATES for date in resource.iterfind(path))
     return Description(
         list(_values(resource)),
-        title=next((one_line(plain_title(text) or text) for text in map(text_of, titles) if text), None),
+        title=next((one_line(plain_title(text) or text) for text in texts), None),
         date=best_date(
             text_of(date) for date in dates if not names_other_event(date.get("dateInformation", ""))
         ),

@@ -15,7 +15,7 @@ _DATE = re.compile(
     r"date|dating|year|century|data|datation|datazione|datacion|datering|datierung|datowanie|fechas?|an[nñ]?o|annee"
     r"|jaar|rok|dyddiad|дата|год|(?:ال)?تاريخ|سنة"
     r"|(?:erscheinungs|entstehungs|publikations|veroffentlichungs|herstellungs|druck)?(?:jahr|datum)"
-    r"|entstehungszeit(?:raum)?"
+    r"|entstehungszeit(?:raum)?|dato|datace|tarih|ajoitus|出版年"
 ).fullmatch
 _MAKING = re.compile(
     r"issued?|created|creation|published|publication|pub|made|produced|production|written|writing|printed|printing"

@@ -21,6 +21,7 @@ _SESSION = (
     r"(?:(?:jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken)=[^?&#;/]*|sess(?:ion)?_?(?:id)?=[\w.-]{16,})"
 )
 _SESSIONS = re.compile(rf"(?i);{_SESSION}|(?<=[?&]){_SESSION}(?:&|(?=#)|$)|/\(S\(\w+\)\)(?=/)")
+_REMARK = re.compile(r" [(\[][^()\[\]]*[)\]]\.?$|;(?: |$)| \|").split
 
 
 def is_web(link: str) -> bool:
@@ -30,8 +31,14 @@ def is_web(link: str) -> bool:
 def split_links(text: str) -> list[str]:
     """The addresses in a value that may hold several. A space alone may be part of a file's name."""
     parts = (part.strip(" \t\r") for part in re.split(r"\n|[\s;,|](?=https?://)", text))
-    links = list(filter(is_web, parts))
+    links = [_without_remark(part) for part in parts if is_web(part)]
     return [link.rstrip(" ;,|") for link in links[:-1]] + links[-1:]
+
+
+def _without_remark(link: str) -> str:
+    """What follows an address, as in "… (accessed 2010)" or "…; ms. 12", unless it ends a file's name."""
+    link = link.replace("&amp;", "&")  # escaped once too often
+    return link if re.search(r"\.[a-zA-Z]\w{2,3}$", link) else _REMARK(link, 1)[0].rstrip()
 
 
 def resolve(base: str, link: str) -> str:

@@ -11,7 +11,7 @@ from haywain.metadata.identifiers import LOCAL, scheme_of_type
 from haywain.metadata.links import is_web
 from haywain.metadata.mods_dates import date_of
 from haywain.metadata.roles import has_no_part_in_work, is_creator
-from haywain.metadata.text import one_line, plain_title
+from haywain.metadata.text import is_no_value, one_line, without_markup
 from haywain.metadata.values import XML_LANG, Description, Value, leaves, name_of, text_of
 from haywain.xml import Element
 
@@ -91,9 +91,19 @@ def _values(mods: Element) -> Iterator[Value]:
 
 
 def main_title(mods: Element) -> Element | None:
-    titles = (info for info in mods.iterchildren(f"{M}titleInfo") if display_title(info))
+    titles = (
+        info
+        for info in mods.iterchildren(f"{M}titleInfo")
+        if (text := display_title(info)) and not is_no_value(text)
+    )
     return min(
-        titles, key=lambda info: (info.get("usage") != "primary", bool(info.get("type"))), default=None
+        titles,
+        key=lambda info: (
+            info.get("usage") != "primary",
+            bool(info.get("type")),
+            bool(info.get("otherType")),
+        ),
+        default=None,
     )
 
 
@@ -101,15 +111,13 @@ def display_title(info: Element) -> str:
     text, is_attached = "", False
     parts = [(_TITLE_PARTS[tag], part) for part in info[:] if (tag := part.tag) in _TITLE_PARTS]
     for (_, joint), element in sorted(parts, key=itemgetter(0)):
-        part = text_of(element)
-        if "<" in part or "&" in part:  # HTML that a depositor typed
-            part = plain_title(part) or part
+        part = without_markup(text_of(element))
         if not (text and part) or (joint == " " and is_attached):
             text += part
         else:
             text += (" " if text[-1] in ".,:;" else joint) + part
         # Providers often trim the space after an article, so its absence counts only for some articles.
-        is_attached = text.endswith(("'", "’", "-")) or text in ATTACHED_ARTICLES
+        is_attached = text.endswith(("'", "’", "-", "[", "(", "¿", "¡", "„")) or text in ATTACHED_ARTICLES
     return one_line(text)
 
 
@@ -182,6 +190,8 @@ def agent_kind(name: Element) -> str:
     roles = [
         role for term in name.iter(f"{M}roleTerm") for role in (text_of(term), term.get("valueURI")) if role
     ]
+    if not roles and has_no_part_in_work([name.get("displayLabel", "")]):
+        return "contributor"
     is_main = name.get("usage") == "primary" and not has_no_part_in_work(roles)
     return "creator" if not roles or is_main or is_creator(roles) else "contributor"
 

@@ -123,6 +123,7 @@ def work_dates(mods: Element) -> list[Element]:
         if local_name(date) in DATES
         and date.get("calendar", "gregorian").lower() == "gregorian"
         and not names_other_event(kind := date.get("type", ""))
+        and not names_other_event(date.get("displayLabel", ""))
         and (date.get("keyDate") == "yes" or _OF_THE_WORK(kind))
     ]
     return sorted(dates, key=_order)

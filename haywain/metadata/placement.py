@@ -57,5 +57,6 @@ def _route(field: str, overrides: tuple[tuple[str, str], ...]) -> Route:
 
 
 def _is_account(fields: tuple[str, ...]) -> bool:
-    """A creator with a user name only entered the text, where someone else is named as its writer."""
-    return "creator_username" in fields and ("byline" in fields or "author" in fields)
+    """A creator with a user name or an id only entered the text, where someone else is its writer."""
+    is_user = "creator_username" in fields or "creator_ref" in fields
+    return is_user and ("byline" in fields or "author" in fields or "author_ref" in fields)

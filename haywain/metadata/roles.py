@@ -16,15 +16,11 @@ _NO_PART = {
     *("former owner", "fmo", "owner", "own", "donor", "dnr", "depositor", "dpt", "bookseller", "bsl"),
     *("seller", "sll", "binder", "bnd", "repository", "rps", "inscriber", "ins"),
     *("addressee", "recipient", "rcp", "honoree", "honouree", "hnr", "dedicatee", "dte", "depicted", "dpc"),
-    *(
-        "adressat",
-        "adressatin",
-        "gefeierter",
-        "gefeierte",
-        "widmungsempfänger",
-        "destinataire",
-        "dédicataire",
-    ),
+    *("sitter", "subject", "donated by", "gift of", "previous owner", "provenance"),
+    *("adressat", "adressatin", "gefeierter", "gefeierte", "widmungsempfänger", "widmungsempfängerin"),
+    *("vorbesitzer", "vorbesitzerin", "früherer eigentümer", "dargestellter", "dargestellte"),
+    *("destinataire", "dédicataire", "ancien possesseur", "donateur"),
+    *("destinatario", "dedicatario", "antiguo poseedor", "possessore", "donante", "donatore"),
 }
 
 
@@ -38,4 +34,4 @@ def has_no_part_in_work(roles: list[str]) -> bool:
 
 
 def _term(role: str) -> str:
-    return role.rpartition("/")[2].lower().strip(" .,")
+    return role.rpartition("/")[2].lower().strip(" .,:")

@@ -2,15 +2,24 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import chain, filterfalse
 
-from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, classified, is_page, kind_of, may_be_image
+from haywain.metadata.addresses import (
+    FIELD_NAMES,
+    Kind,
+    best_url,
+    classified,
+    is_other_than_image,
+    is_page,
+    kind_of,
+    may_be_image,
+)
 from haywain.metadata.date_agreement import agreed, reader_for
 from haywain.metadata.date_kinds import best_reading, names_other_event
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import year_range
 from haywain.metadata.links import is_web, split_links
-from haywain.metadata.text import add, one_line, plain_title
+from haywain.metadata.text import add, is_no_value, one_line, without_markup
 from haywain.record import Fields, Record
 
 # Where to look, best first.
@@ -22,7 +31,8 @@ _URLS = ("identifier.uri", "identifier", "identifier.url", "url", "doi", "identi
 
 _SIMPLE_LINKS = ("identifier", "relation", "description")  # where simple Dublin Core may have a thumbnail
 
-_TITLE_FIELD = re.compile(r"(?:title|alternative)(?:[.@]|$)").match
+_TYPED = ("title", "alternative", "creator", "contributor")
+_TYPED_FIELD = re.compile(rf"(?:{'|'.join(_TYPED)})(?:[.@]|$)").match
 _WEB = ("http://", "https://")
 _DAY = len("YYYY-MM-DD")
 _HANDLE = re.compile(r"hdl\.handle\.net/|/handle/").search
@@ -33,10 +43,10 @@ _EPRINTS_FILE = re.compile(r"\d+/[^/]+").fullmatch  # after the page's address
 def summarise(record: Record, coded: Mapping[str, str | None] | None = None) -> None:
     """`coded` has the EDTF of any texts that the format gave as coded dates."""
     for name, texts in record.fields.items():
-        if name.startswith(("title", "alternative")) and _TITLE_FIELD(name):
+        if name.startswith(_TYPED) and _TYPED_FIELD(name):
             _remove_html(texts)
     fields = in_any_language(record.fields)
-    if titles := _values(fields, _TITLES):
+    if titles := [*filterfalse(is_no_value, _values(fields, _TITLES))]:
         record.title = one_line(titles[0])
     kinds = (work_dates(fields[name], fields) for name in _DATES_OR_COPYRIGHT if name in fields)
     read, known = reader_for(record.fields), coded or {}
@@ -48,7 +58,8 @@ def summarise(record: Record, coded: Mapping[str, str | None] | None = None) -> 
     record.url = page or next(filter(is_web, fields.get("isshownby", ())), record.url)
     if "isshownat" in fields or "isshownby" in fields:
         for url in filter(is_web, fields.get("preview") or fields.get("object", [])):
-            _add_once(record.fields, "thumbnail", url)
+            if not is_other_than_image(url):
+                _add_once(record.fields, "thumbnail", url)
     for name, texts in list(fields.items()):
         for text in texts:
             if "://" in text and (may_be_image(text) or may_be_image(name)):
@@ -58,10 +69,15 @@ def summarise(record: Record, coded: Mapping[str, str | None] | None = None) -> 
 def summarise_simple(record: Record) -> None:
     """For the fifteen plain elements, which need fewer look-ups. This is the hot path of a large harvest."""
     fields = record.fields
-    if titles := fields.get("title"):
-        if len(titles) > 1 or "<" in titles[0] or "&" in titles[0]:
-            _remove_html(titles)
-        record.title = one_line(titles[0])
+    for name in _TYPED:
+        for text in fields.get(name, ()):
+            if "<" in text or "&" in text or "\x9c" in text:
+                _remove_html(fields[name])
+                break
+    for title in fields.get("title", ()):
+        if title[0] not in "(:" or not is_no_value(title):
+            record.title = one_line(title)
+            break
     if dates := fields.get("date"):
         is_plain = len(dates) == 1 and len(dates[0]) <= _DAY
         date = to_edtf(dates[0]) if is_plain else best_reading(agreed(work_dates(dates, fields)))
@@ -84,9 +100,9 @@ def in_any_language(fields: Fields) -> Fields:
     return merged
 
 
-def _remove_html(titles: list[str]) -> None:
-    """Repositories let depositors type HTML into a title, and pass it on escaped."""
-    titles[:] = [(plain_title(text) or text) if "<" in text or "&" in text else text for text in titles]
+def _remove_html(texts: list[str]) -> None:
+    """Repositories let depositors type HTML into a title or a name, and pass it on escaped."""
+    texts[:] = map(without_markup, texts)
 
 
 def _values(fields: Fields, names: tuple[str, ...]) -> list[str]:
@@ -124,7 +140,7 @@ def _url(record_id: str, identifiers: Sequence[str], relations: Sequence[str]) -
     urls = []
     for text in identifiers:  # quicker than a comprehension, for one or two values
         if text.startswith(_WEB):
-            if "\n" in text or text.count("://") > 1:
+            if "\n" in text or " " in text or ";" in text or text.count("://") > 1:
                 urls += split_links(text)
             else:
                 urls.append(text)

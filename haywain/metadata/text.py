@@ -44,7 +44,13 @@ _STRAY_BRACKET = re.compile(f"(?!{_TAG.pattern})<", re.IGNORECASE)
 _HTML_PARSER = etree.HTMLParser(encoding="utf-8")
 # As in HTML, these control characters stand for those of Windows-1252: &#146; is an apostrophe.
 _C1 = re.compile("[\x80\x82-\x8c\x8e\x91-\x9c\x9e\x9f]")
+# The control characters around an article that does not sort, which come from MARC.
+_NON_SORTING = re.compile("\x98([^\x98\x9c]*)\x9c")
 _SPACES = re.compile(r"[ \t\xa0]+")
+
+# DataCite's codes for a value that is unknown, alone or with their meaning, as in "(:unkn) unknown".
+_CODE = ":(?:unac|unal|unap|unass?|unav|unkn|none|null|tba|etal)"
+is_no_value = re.compile(rf"{_CODE}|\({_CODE}\)[a-z ,]*", re.IGNORECASE).fullmatch
 
 
 @lru_cache(maxsize=4096)
@@ -67,6 +73,11 @@ def one_line(text: str) -> str:
     return " ".join(text.split()) if "\n" in text or "  " in text or "\t" in text else text.strip()
 
 
+def without_markup(text: str) -> str:
+    """A title or a name without the HTML that a depositor typed, or marks for sorting."""
+    return (plain_title(text) or text) if "<" in text or "&" in text or "\x9c" in text else text
+
+
 def plain_title(markup: str) -> str:
     """A title is likelier to mention a tag than to leave one open."""
     return plain_text(markup, is_title=True)
@@ -78,6 +89,7 @@ def plain_text(markup: str, is_title: bool = False) -> str:
     if "&" in text:
         text = _ENTITY.sub(_character, text)
     if not text.isascii():
+        text = _NON_SORTING.sub(r"\1", text) if "\x9c" in text else text
         text = _C1.sub(lambda control: html.unescape(f"&#{ord(control[0])};"), text)
     if "  " in text or "\t" in text or "\xa0" in text:
         text = _SPACES.sub(" ", text)

@@ -43,6 +43,7 @@ _ZERO_DATE = re.compile(
     r"|1969-12-31T(?:1[2-9]|2\d):[03]0:00.*|(?:1601-01-01|1753-01-01|1899-12-31|190[04]-01-01)T00:00:00.*"
 ).fullmatch
 _ZERO_YEARS = ("1601-", "1753-", "1899-", "1900-", "1904-", "1969-", "1970-")
+_YEAR_AS_DECIMAL = re.compile(r"^(\d{4})[.,]0+$")  # as a spreadsheet saves a column of numbers
 _TWO_YEARS = re.compile(r"(?!0000)(\d{4})/(\d{4})").fullmatch
 
 
@@ -102,6 +103,7 @@ def _as_range(dash: re.Match[str]) -> str:
 
 @lru_cache(maxsize=8192)
 def _read(text: str) -> str | None:
+    text = _YEAR_AS_DECIMAL.sub(r"\1", text)
     if _passes_through(text):
         return text
     if is_season_or_range(text):

@@ -12,7 +12,7 @@ from haywain.errors import Unreadable
 from haywain.metadata.feeds.names import base_of, is_atom, is_feed_tag, name_of, relation_of
 from haywain.metadata.feeds.texts import prose_of
 from haywain.metadata.feeds.times import sortable_time
-from haywain.metadata.links import is_web, resolve, without_scheme
+from haywain.metadata.links import is_web, resolve, without_scheme, without_session
 from haywain.xml import Element
 
 _WORDPRESS = re.compile(r"wordpress\.(org|com)|^wordpress|/\?(post_type=[\w-]+&(#038;)?)?p=\d+$").search
@@ -104,11 +104,19 @@ class Feed:
                 yield href, link
 
     def _context(self) -> dict[str, Any] | None:
-        """Fields for the items that lack them. In Atom, the feed's author and rights are theirs."""
+        """Fields for the items that lack them. In Atom, the feed's author and rights are theirs.
+
+        `home` is no field: it tells an item's own page from the feed's.
+        """
         rights = (prose_of(one) for one in self._head.get("rights", ()) if is_atom(str(one.tag)))
         titles = (prose_of(title, is_title=True) for title in self._head.get("title", [])[:1])
         authors = ((author.findtext("{*}name") or "").strip() for author in self._head.get("author", ()))
-        found = {"feed_title": titles, "author": authors, "rights": rights}
+        found = {
+            "feed_title": titles,
+            "author": authors,
+            "rights": rights,
+            "home": [without_session(self.home)],
+        }
         context = {name: list(filter(None, values)) for name, values in found.items()}
         return {name: values for name, values in context.items() if values} or None
 

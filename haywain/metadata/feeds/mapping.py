@@ -1,5 +1,6 @@
 """An RSS item or an Atom entry to a Record."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import takewhile
@@ -13,7 +14,7 @@ from haywain.metadata.date_kinds import best_date
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.feeds.names import RDF_ABOUT, UNKNOWN, base_of, is_atom, name_of, relation_of
 from haywain.metadata.feeds.texts import prose_of, sentence_of
-from haywain.metadata.links import is_web, resolve_value
+from haywain.metadata.links import is_web, resolve_value, without_scheme
 from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title
 from haywain.record import Fields, File, Record
 from haywain.xml import Element
@@ -39,6 +40,7 @@ _RELATIONS = {"enclosure", "license", "related"}  # links that are fields of the
 # Attributes that hold an element's value, and those that say only how it is written.
 _POINTERS = ("href", "url", "src", "resource", "term")
 _OF_FORM = {"ispermalink", "rel", "base", "lang", "space", "mode", "parsetype"}
+_EMAIL = re.compile(r"[<(]?[\w.+-]+@[\w-]+(?:\.[\w-]+)+[>),]?").fullmatch
 
 Reader = Callable[[str], str]
 
@@ -54,17 +56,32 @@ def map_item(item: Item) -> Record:
         raise Excluded("EMPTY", "The item is empty, so there is nothing to cite.")
     if not _first(fields, ABSTRACTS):
         add(fields, "summary", _first(fields, ("content",)))
+    if "author" in fields and "@" in "".join(fields["author"]):
+        _separate_emails(fields)
     for other, name in _STAND_INS.items():
         if other in fields:
             _inherit(fields, name, fields[other])
-    for name, values in (item.context or {}).items():
-        _inherit(fields, name, values)
+    context = item.context or {}
+    for name, values in context.items():
+        if name != "home":
+            _inherit(fields, name, values)
     if "thumbnail" not in fields:
         add(fields, "thumbnail", _thumbnail(record, entry, base))
     record.title = one_line(_first(fields, TITLES)) or None
-    record.url = _page(entry, fields, base)
+    record.url = _page(entry, fields, base, context.get("home", []))
     record.date = _date(fields)
     return record
+
+
+def _separate_emails(fields: Fields) -> None:
+    """An RSS author is an e-mail address, with or without a name, as in "jo@example.org (Jo Bloggs)"."""
+    for author in fields.pop("author"):
+        words = author.split()
+        emails = [word for word in words if _EMAIL(word)]
+        name = " ".join(word for word in words if word not in emails)
+        add(fields, "author", name[1:-1] if emails and name[:1] + name[-1:] in ("()", '""') else name)
+        for email in emails:
+            add(fields, "author_email", email.strip("<>(),"))
 
 
 def _inherit(fields: Fields, name: str, values: list[str]) -> None:
@@ -217,9 +234,10 @@ def _address(element: Element, attribute: str, entry: Element, base: str) -> str
     return resolve_value(base, element.get(attribute) or element.text or "")
 
 
-def _page(entry: Element, fields: Fields, base: str) -> str | None:
+def _page(entry: Element, fields: Fields, base: str, home: list[str]) -> str | None:
     """Its link, unless that is a file and it has a page too. FeedBurner keeps the real link aside."""
-    links = list(filter(is_web, fields.get("feedburner_origlink") or fields.get("link") or ()))
+    stated = fields.get("feedburner_origlink") or fields.get("link") or ()
+    links = [link for link in stated if is_web(link) and without_scheme(link).rstrip("/") not in home]
     if len(links) == 1 and kind_of(links[0]) <= Kind.DOI:
         return links[0]
     types = {_address(link, "href", entry, base): link.get("type", "") for link in entry.iterfind("{*}link")}
@@ -227,9 +245,10 @@ def _page(entry: Element, fields: Fields, base: str) -> str | None:
     if addresses and min(addresses)[0] <= Kind.DOI:
         return best_url(addresses)
     # An Atom id need not lead anywhere (RFC 4287, section 4.2.6), so it never outweighs a link.
-    names = ["guid", "about", "url"] if links else ["guid", "about", "url", "id"]
+    names = ["guid", "about", "url"] if any(map(is_web, stated)) else ["guid", "about", "url", "id"]
     if any(guid.get("isPermaLink", "").lower() == "false" for guid in entry.iterfind("{*}guid")):
         names.remove("guid")
     addresses += classified(value for name in (*names, "doi") for value in fields.get(name, ()))
     addresses += classified(link for link in fields.get("link", ()) if not is_web(link))  # a bare DOI
+    addresses = [one for one in addresses if without_scheme(one[1]).rstrip("/") not in home]
     return best_url(addresses) or next((url for _, url in addresses), None)

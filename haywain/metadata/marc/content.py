@@ -132,8 +132,8 @@ def name_type(field: Field) -> str | None:
 
 
 def name_parts(field: Field) -> list[Subfield]:
-    """Without the role, or the title that may follow."""
-    codes = "acdegnq" if name_type(field) == "conference" else "abcdgnq"
+    """Without the role, or the title that may follow. A person's $j, as in "Pupil of", makes it another's."""
+    codes = "acdegnq" if name_type(field) == "conference" else "abcdgjnq"
     parts = []
     for part in field.subfields:
         if part.code == "t":
@@ -151,7 +151,7 @@ def join_name(field: Field, parts: list[Subfield]) -> str:
         if not text or text[-1] in ",:;(،" or part[0] == "(":
             joint = " "
         elif name_type(field) == "personal":
-            joint = ", " if code in "acd" and not text.endswith(("\u200f", "\u202c")) else " "
+            joint = ", " if code in "acdj" and not text.endswith(("\u200f", "\u202c")) else " "
         else:
             joint = ". " if code == "b" and text[-1] != "." else " "
         is_fuller_form = code == "q" and name_type(field) == "personal"

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from haywain.metadata.datacite import file_kind
 from haywain.metadata.mods_writer.markup import box, leaf
 from haywain.metadata.mods_writer.places import language_term, resource_type, role, url_element
+from haywain.metadata.text import is_no_value
 from haywain.metadata.values import XML_LANG, text_of
 from haywain.xml import Element, local_name
 
@@ -29,12 +30,17 @@ _RELATIONS = {
 
 def from_datacite(parent: Element) -> str:
     """For an element without a rule, such as <titles>, its children are converted."""
-    children = sorted(
-        parent.iterchildren("*"), key=lambda e: (local_name(e) != "titles", "titleType" in e.attrib)
-    )
+    stated = (child for child in parent.iterchildren("*") if not _has_no_value(child))
+    children = sorted(stated, key=lambda e: (local_name(e) != "titles", "titleType" in e.attrib))
     return "\n  ".join(
         filter(None, (_RULES.get(local_name(child), from_datacite)(child) for child in children))
     )
+
+
+def _has_no_value(element: Element) -> bool:
+    """Whether its text, or the name of a creator or contributor, is a code such as (:unav)."""
+    name = element.find(f"{{*}}{local_name(element)}Name")
+    return bool(is_no_value(((element if name is None else name).text or "").strip()))
 
 
 def _text(name: str, element: Element | None, /, **attributes: str | None) -> str:

@@ -9,7 +9,7 @@ from haywain.metadata.dates import to_edtf
 from haywain.metadata.mods_writer.markup import box, escape, language_attribute, leaf
 from haywain.metadata.mods_writer.places import PLACES, resource_type, url_element
 from haywain.metadata.placement import COVERAGE, coverage_place, routes
-from haywain.metadata.text import one_line
+from haywain.metadata.text import is_no_value, one_line
 from haywain.record import Record
 
 _ORDER = {place: position for position, place in enumerate(PLACES)}
@@ -40,7 +40,7 @@ def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None
                 continue
             if field == place == "creator" and value in record.fields.get("author", ()):
                 continue  # it is written once, with the closer role
-            if place is None:
+            if place is None or (":" in value[:2] and is_no_value(value)):
                 put("note", value, f' displayLabel="{label}"{language}')
             elif place == "title" and title and one_line(value) == title:
                 found[PLACES[place].write(value, language)] = -1  # the main title comes first

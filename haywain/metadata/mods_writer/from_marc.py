@@ -90,7 +90,7 @@ def _name_parts(field: Field) -> str:
         return leaf("namePart", content.join_name(field, [p for p in parts if p.code in codes]), type=kind)
 
     if content.name_type(field) == "personal":
-        return part("aq") + part("bc", "termsOfAddress") + part("d", "date")
+        return part("aq") + part("bcj", "termsOfAddress") + part("d", "date")
     if content.name_type(field) == "corporate":  # each subordinate unit is a part of its own
         return "".join(leaf("namePart", trim(p.text)) for p in parts if p.code in "ab") + part("cdgn")
     return part(_WORDS)

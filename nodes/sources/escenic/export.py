@@ -87,6 +87,7 @@ class _Export:
         context: dict[str, Any] = {"aliases": database_names(element), "refs": refs}
         if (home := home_section(element)) is not None and not section_names(home):
             context["home"] = self.lookups.section(home, refs)
+        context["people"] = self.lookups.people(element, refs)
         item.context = {name: value for name, value in context.items() if value}
         stated = stated_location(element)
         if stated and stated.lower().endswith(".xml") and not (part.url or part.is_pushed):

@@ -10,7 +10,17 @@ from xxhash import xxh3_64_hexdigest
 from haywain import xml
 from haywain.errors import Unreadable
 from haywain.ledger.elements import NonRecordElements
-from nodes.sources.escenic.markup import NAMING, database_names, field, name_of, section_names, text_of
+from nodes.sources.escenic.markup import (
+    NAMING,
+    database_names,
+    field,
+    name_of,
+    person_keys,
+    person_name,
+    person_reference,
+    section_names,
+    text_of,
+)
 from nodes.sources.escenic.parts import Part
 
 Ref = tuple[str, dict[str, str]]
@@ -52,15 +62,33 @@ class Lookups:
             names.append(ref[0])
         return next((self._sections[name] for name in names if name and name in self._sections), [])
 
+    def people(self, content: xml.Element, refs: dict[str, Ref]) -> dict[str, str]:
+        """The names of the authors and creators that are only referred to, by their reference."""
+        found = {}
+        for person in content.iterchildren("{*}author", "{*}creator"):
+            if not person_name(person):
+                keys = [*person_keys(person), refs.get(person.get("id-ref", ""), ("", {}))[0]]
+                if name := next(filter(None, map(self._people.get, keys)), None):
+                    found[person_reference(person)] = name
+        return found
+
     @cached_property
     def _sections(self) -> dict[str, list[str]]:
-        found = {}
-        stored = (xml.parse(extra.text) for extra in self._extras.of_kinds(["section"]))
-        for sections in (stored, _elements(self._parts, "section")):
-            for section in sections:
-                for name in (identify(section), name_of(section), *database_names(section)):
-                    found[name or ""] = section_names(section)
-        return found
+        return {
+            name or "": section_names(section)
+            for section in self._known("section")
+            for name in (identify(section), name_of(section), *database_names(section))
+        }
+
+    @cached_property
+    def _people(self) -> dict[str, str]:
+        people = self._known("person")
+        return {key: person_name(one) for one in people for key in (identify(one), *person_keys(one))}
+
+    def _known(self, kind: str) -> Iterator[xml.Element]:
+        """Those of earlier runs, then those of this export."""
+        yield from (xml.parse(extra.text) for extra in self._extras.of_kinds([kind]))
+        yield from _elements(self._parts, kind)
 
     @cached_property
     def headlines(self) -> Counter[tuple[str, str]]:

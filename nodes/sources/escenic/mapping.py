@@ -13,7 +13,15 @@ from haywain.metadata.text import add, field_name, one_line, plain_text
 from haywain.record import Fields, File, Record, Relation
 from haywain.xml import Element, local_name
 from nodes.relations import INLINE
-from nodes.sources.escenic.markup import DOCUMENT, home_section, name_of, section_names, target_of
+from nodes.sources.escenic.markup import (
+    DOCUMENT,
+    home_section,
+    name_of,
+    person_name,
+    person_reference,
+    section_names,
+    target_of,
+)
 from nodes.sources.escenic.repair import restore_links
 
 _TITLES = ("title", "headline", "name", "caption")
@@ -40,7 +48,7 @@ def map_content(item: Item) -> Record:
             case "field":
                 _add_field(fields, field_name(child.get("name", "")), child)
             case "author" | "creator":
-                _add_person(fields, kind, child)
+                _add_person(fields, kind, child, context.get("people", {}))
             case "section-ref" | "section":
                 if (name := _section(child)) not in fields.get("section", ()):
                     add(fields, "section", name)
@@ -94,10 +102,10 @@ def _add_field(fields: Fields, name: str, field: Element) -> None:
         add(fields, f"{name}_title", title)
 
 
-def _add_person(fields: Fields, role: str, person: Element) -> None:
+def _add_person(fields: Fields, role: str, person: Element, people: dict[str, str]) -> None:
     get = person.get
-    parts = (get("first-name") or get("firstname"), get("last-name") or get("surname"))
-    add(fields, role, " ".join(filter(None, parts)) or get("username") or person.text or name_of(person))
+    add(fields, role, person_name(person) or people.get(person_reference(person)) or get("username"))
+    add(fields, f"{role}_ref", name_of(person) or get("id-ref"))
     add(fields, f"{role}_username", get("username"))
     add(fields, f"{role}_email", get("email-address") or get("email"))
 

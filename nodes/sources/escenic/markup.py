@@ -63,6 +63,28 @@ def home_section(content: Element) -> Element | None:
     return sections[0] if len(sections) == 1 and not sections[0].get("home-section") else None
 
 
+def person_name(person: Element) -> str:
+    """Empty for a reference that gives only an id or a user name."""
+
+    def part(*attributes: str, field_name: str) -> str:
+        stated = next(filter(None, map(person.get, attributes)), None)
+        return (stated or text_of(field(person, f"com.escenic.{field_name}"))).strip()
+
+    first = part("first-name", "firstname", field_name="firstname")
+    last = part("last-name", "surname", field_name="surname")
+    return f"{first} {last}".strip() or (person.text or "").strip()
+
+
+def person_keys(person: Element) -> list[str]:
+    """The ids by which a person is referred to in any file."""
+    account = (username := person.get("username")) and f"person {username}"
+    return list(dict.fromkeys(filter(None, (name_of(person), *database_names(person), account))))
+
+
+def person_reference(person: Element) -> str:
+    return name_of(person) or person.get("id-ref") or person.get("username", "")
+
+
 def section_names(section: Element) -> list[str]:
     names = [section.get("unique-name"), section.get("uniquename"), section.get("name"), section.get("path")]
     if len(section):

@@ -55,6 +55,7 @@ _PAGE_LABEL = re.compile(
     r"(?:permalink|purl|ur[il]|link|record|handle|doi|home_?page|landing_page|available_online)"
     r"(?:_to_(?:this_|the_)?(?:item|record))?:?(?:_link|@.*)?"
 ).fullmatch
+_YEARS = re.compile(r"(\d{4}) ?[-–] ?\d{4}").fullmatch
 _CONTENTDM_PAGE = re.compile(r"/digital/collection/[^/]+/id/\d+/?$").search
 # The places of fields in which each line is a value.
 _LISTS = {*(role.replace(" ", "_") for role in ROLES), "subject", "subject_name", "language"}
@@ -177,8 +178,9 @@ def _page(manifest: Json, fields: Fields, base: str) -> str | None:
     ]
     addresses += classified(value for value in _pages_in_metadata(fields) if len(value.split()) == 1)
     pages = [(kind, url) for kind, url in addresses if kind <= Kind.DOI and url != base]
-    # The front page of a site is the provider's, unless the manifest calls it its own.
-    homepages = fields.get("homepage", ())
+    # The front page of a site is the provider's, unless the manifest calls it its own and names no other.
+    own = (link for link in as_list(manifest.get("homepage")) if not any(_link_labels(link, title)))
+    homepages = _links(list(own), base)
     return best_url(page for page in pages if page[1].rstrip("/").count("/") > 2) or best_url(
         page for page in pages if page[1] in homepages
     )
@@ -208,6 +210,8 @@ def _date(fields: Fields) -> str | None:
     # One that repeats the day of a scan or a deposit is that event's.
     events = (text for name in fields if names_other_event(name.replace("_", " ")) for text in fields[name])
     days = {(to_edtf(text) or "")[:10] for text in events} if "nav_date" in fields else set()
+    if "nav_date" in fields:  # one that starts a stated range of years only sorts it
+        days |= {span[1] for texts in fields.values() for span in map(_YEARS, texts) if span}
     stated = (text for text in fields.get("nav_date", ()) if text[:10] not in days)
     return labelled_date(fields, [text for text in map(_without_padding, stated) if text not in days])
 

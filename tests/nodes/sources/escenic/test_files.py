@@ -159,3 +159,17 @@ def test_an_export_at_a_url_brings_its_binaries(workspace, serve):
     workspace.run()
     assert workspace.counts() == {"unchanged": 2, "excluded": 2}
     assert "/p.png" not in [request.path for request in web.requests]
+
+
+def test_a_reference_gives_the_name_of_its_person_and_never_an_id(workspace):
+    person = (
+        '<person id="k" source="x" sourceid="k" dbid="7" username="kn">'
+        '<field name="com.escenic.firstName">Kari</field>'
+        '<field name="com.escenic.surName">Nord</field></person>'
+    )
+    references = ['source="x" sourceid="k"', 'dbid="7"', 'id-ref="k"', 'username="kn"', 'dbid="8"']
+    items = [item(number, more=f"<author {keys}/>") for number, keys in enumerate(references)]
+    export(workspace, *items, person).run()
+    fields = [workspace.records()[f"x:{number}"]["fields"] for number in range(5)]
+    assert [each.get("author") for each in fields] == [*[["Kari Nord"]] * 4, None]
+    assert fields[4]["author_ref"] == ["dbid:8"]

@@ -1,0 +1,146 @@
+"""An id, a code for no value, a host or a home page does not stand in for the item's own value."""
+
+import pytest
+
+from haywain.metadata.common import CommonMapper
+from haywain.metadata.dates import to_edtf
+from tests.haywain.metadata.test_doubtful_values import manifest
+from tests.haywain.metadata.test_feed_values import SITE, item, record_of
+from tests.haywain.metadata.test_misleading_values import PAGE, dc, marc, mods
+from tests.haywain.metadata.test_own_values import HOST, ISSUE, SCAN, mets
+
+TITLE = "<titleInfo><title>Hay</title></titleInfo>"
+
+
+def common(record):
+    return CommonMapper("s", None, {}, {})(record)[0]
+
+
+@pytest.mark.parametrize(
+    ("logical", "links", "own"),
+    [
+        ("Periodical:a/PeriodicalVolume:b/Article:c", "", ISSUE),
+        ("Reihe:a/Stück:b/Aufsatz:c", "b>all c>p1", ISSUE),
+        ("Reihe:a/Stück:b/Aufsatz:c", "b>p1 b>p2 c>p1 c>p2", ISSUE),
+        ("Periodical:a/Volume:b/Issue:c", "b>all c>p1", ISSUE),
+        ("Periodical:a/Volume:b", "a>all b>all", ISSUE),
+        ("Reihe:a/Stück:none", "none>all", (None, None)),
+        ("Monograph:b/Section:c", "c>p1 c>p2", ISSUE),
+    ],
+)
+def test_a_mets_object_is_the_div_that_is_linked_to_all_pages(described, logical, links, own):
+    source = mets(logical, a=HOST, b=ISSUE, c=SCAN)
+    for key in ("a", "b", "c", "none"):
+        source = source.replace(f'DMDID="{key}"', f'DMDID="{key}" ID="div-{key}"')
+    source = source.replace('<div DMDID=""/>', '<div ID="all"><div ID="p1"/><div ID="p2"/></div>')
+    ties = ('<smLink xlink:from="div-{}" xlink:to="{}"/>'.format(*link.split(">")) for link in links.split())
+    source = source.replace("</mets>", f"<structLink>{''.join(ties)}</structLink></mets>")
+    if "none" in logical:  # or the sections that no div names would be the object's
+        source = source.replace("<structLink>", '<structMap><div/><div DMDID="b c"/></structMap><structLink>')
+    record = described(source)
+    assert (record.title, record.date) == own
+
+
+@pytest.mark.parametrize(
+    ("source", "creators"),
+    [
+        (marc("1000 $aRembrandt,$jSchool of,$eartist"), ["Rembrandt, School of"]),
+        (marc("1001 $aDoe, Jane$eVorbesitzer"), []),
+        (mods('<name displayLabel="Donated by"><namePart>Doe, Jane</namePart></name>'), []),
+        (dc(creator=["O&amp;#039;Brien, P."]), ["O'Brien, P."]),
+    ],
+)
+def test_creators(described, source, creators):
+    record = described(source)
+    assert record.fields.get("creator", []) == common(record).creators == creators
+
+
+@pytest.mark.parametrize("code", ["(:unav)", ":unas", "(:unkn) unknown"])
+def test_a_code_for_no_value_is_no_title_or_name(described, written, code):
+    datacite = (
+        f'<resource xmlns="http://datacite.org/schema/kernel-4"><titles><title>{code}</title></titles>'
+        f"<creators><creator><creatorName>{code}</creatorName></creator></creators>"
+        f"<publisher>{code}</publisher></resource>"
+    )
+    for record in map(described, (datacite, dc(title=[code], creator=[code], publisher=[code]))):
+        found = common(record)
+        assert (record.title, found.title, found.creators, found.publishers) == (None, None, [], [])
+        assert written(record)("titleInfo | name | originInfo/publisher") == []
+        assert record.fields["creator"] == [code]
+
+
+@pytest.mark.parametrize(
+    ("source", "title"),
+    [
+        (mods("<titleInfo><nonSort>¿</nonSort><title>Qué?</title></titleInfo>"), "¿Qué?"),
+        (mods(f'<titleInfo otherType="series"><title>Crops</title></titleInfo>{TITLE}'), "Hay"),
+        (dc(title=["\x98Der\x9c Process"]), "Der Process"),
+        (dc(title=["(:unas)", "Hay"]), "Hay"),
+    ],
+)
+def test_titles(described, source, title):
+    assert described(source).title == title
+
+
+@pytest.mark.parametrize(
+    ("text", "url"),
+    [
+        *((PAGE + remark, PAGE) for remark in (" (accessed 2010)", "; ms-12", ";")),
+        (f"{PAGE}?a=1&amp;amp;b=2", f"{PAGE}?a=1&b=2"),
+        *((PAGE + rest, PAGE + rest) for rest in ("/a (1).pdf", "/a; b.pdf", "_(band)", ";v=2")),
+    ],
+)
+def test_a_remark_is_no_part_of_an_address(described, text, url):
+    assert described(dc(identifier=[text])).url == url
+
+
+@pytest.mark.parametrize(("guid", "url"), [(PAGE, PAGE), ("7", None), (f"{SITE}/show", None)])
+def test_the_home_page_of_a_feed_is_no_url_of_an_item(guid, url):
+    entry = f"<item><link>{SITE}/show/</link><guid>{guid}</guid></item>"
+    record = record_of(f"<rss><channel><link>http://example.org/show</link>{entry}</channel></rss>")
+    assert record.url == common(record).url == url
+    assert "home" not in record.fields
+
+
+@pytest.mark.parametrize(
+    ("author", "names"),
+    [
+        ("jo@example.org (Jo Bloggs)", ["Jo Bloggs"]),
+        ("Jo (jo@example.org)", ["Jo"]),
+        ("jo@example.org", None),
+    ],
+)
+def test_an_email_address_is_no_author(author, names):
+    fields = item(f"<author>{author}</author>").fields
+    assert (fields.get("author"), fields["author_email"]) == (names, ["jo@example.org"])
+
+
+@pytest.mark.parametrize(("text", "edtf"), [("1923.0", "1923"), (" 1923,00", "1923"), ("9999.0", None)])
+def test_a_year_that_was_saved_as_a_decimal(text, edtf):
+    assert to_edtf(text) == edtf
+
+
+def test_the_label_of_a_mods_date_may_name_another_event(described):
+    dates = '<dateCreated>1850</dateCreated><dateIssued displayLabel="Date digitized">2012</dateIssued>'
+    assert described(mods(f"<originInfo>{dates}</originInfo>")).date == "1850"
+
+
+def test_a_manifest_gives_no_sort_key_or_front_page():
+    record = manifest(
+        navDate="1500-01-01T00:00:00Z",
+        metadata={"Period": "1500-1599"},
+        homepage=[{"id": f"{SITE}/", "label": "Example University Library"}],
+    )
+    assert record.date is None
+    assert record.url != f"{SITE}/"
+
+
+@pytest.mark.parametrize("label", ["Book jacket", "Omslagsbild", "Companion website"])
+def test_a_cover_or_companion_is_no_url(described, label):
+    assert described(marc(f"8564 $u{PAGE}$z{label}")).url is None
+
+
+@pytest.mark.parametrize(("name", "is_thumbnail"), [("a.mp3", False), ("a.jpg", True)])
+def test_a_sound_is_no_thumbnail(described, name, is_thumbnail):
+    record = described(f"<record><object>{SITE}/{name}</object><isShownAt>{PAGE}</isShownAt></record>")
+    assert ("thumbnail" in record.fields) == is_thumbnail
