@@ -116,6 +116,9 @@ def describe(record: Record, root: Element, paths: Paths) -> None:
     titles = sorted(_find(work, paths.titles), key=_is_lesser_title)
     creators = list(filter(_has_creator_role, _find(work, paths.creators)))
     own = {*titles, *creators, *_find(work, paths.others)}
+    # A manuscript states its own languages, and langUsage then gives that of its description.
+    written_in = _find(work, ".//msContents//textLang[@mainLang]")
+    own.difference_update(_find(work, "profileDesc/langUsage/*") if written_in else ())
     cleaned = {*titles, *creators}
     subjects = set(_find(work, paths.subjects))
     for value in leaves(root):
@@ -133,6 +136,10 @@ def describe(record: Record, root: Element, paths: Paths) -> None:
         elif value.element not in own and parent is not None and place_of(name, {}):
             name = f"{name_of(str(parent.tag))}_{name}"
         add(record.fields, name, value.text)
+    for code in dict.fromkeys(
+        " ".join(_attributes(one, "mainLang otherLangs") for one in written_in).split()
+    ):
+        add(record.fields, "language", code)
     summarise(record)
     record.title = _own_text(titles[0]) if titles else record.title
     record.date = _date(work, paths)

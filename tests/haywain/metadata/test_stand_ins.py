@@ -144,3 +144,10 @@ def test_a_cover_or_companion_is_no_url(described, label):
 def test_a_sound_is_no_thumbnail(described, name, is_thumbnail):
     record = described(f"<record><object>{SITE}/{name}</object><isShownAt>{PAGE}</isShownAt></record>")
     assert ("thumbnail" in record.fields) == is_thumbnail
+
+
+def test_a_manuscript_is_not_in_the_language_of_its_description(described):
+    contents = '<msContents><textLang mainLang="la" otherLangs="fr">Latin</textLang></msContents>'
+    usage = '<profileDesc><langUsage><language ident="en">English</language></langUsage></profileDesc>'
+    header = f"<fileDesc><sourceDesc><msDesc>{contents}</msDesc></sourceDesc></fileDesc>{usage}"
+    assert common(described(f"<TEI><teiHeader>{header}</teiHeader></TEI>")).languages == ["lat", "fra"]

@@ -129,7 +129,10 @@ def test_the_corpus(corpus, workspace, mods_schema):
     of = {name: list(workspace.records(name).values()) for name in files}
     for name, file in files.items():
         assert len(of[name]) == len(re.findall(rb"<(?:item|entry)[ >]", file.read_bytes())), name
-        assert all(record["date"] and record["url"] for record in of[name]) or name.startswith("rss09"), name
+        has_pages = name != "rss2-kernel-org"  # each of its items links to the home page
+        assert all(one["date"] and bool(one["url"]) == has_pages for one in of[name]) or name.startswith(
+            "rss09"
+        ), name
     assert "simulações" in str(of["rss2-uol-undeclared-encoding"])
     assert {record["date"][:10] for record in of["rss2-uol-undeclared-encoding"]} == {"2018-09-24"}
     assert of["rss2-ilmessaggero"][0]["date"].startswith("2022-11-16")
