@@ -6,6 +6,7 @@ A ledger that is behind its bookmark has been lost, or restored from an older co
 import os
 from contextlib import suppress
 from pathlib import Path
+from shlex import quote
 from typing import Any
 from uuid import uuid4
 
@@ -15,7 +16,7 @@ from filelock import FileLock
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.decoding import decode
-from haywain.errors import HaywainError
+from haywain.errors import HaywainError, Incomplete
 from haywain.files import replacing, safe_name
 from haywain.ledger.objects import Objects
 from haywain.ledger.offers import Offers
@@ -78,6 +79,13 @@ def updated_by_others(run: Run[Any]) -> set[str]:
 
 def is_behind(run: Run[Any], bookmark: Bookmark) -> bool:
     return bookmark.is_ahead_of(run.ledger.note("bookmark"))
+
+
+def out_of_date(name: str) -> Incomplete:
+    return Incomplete(
+        f"The ledger of {name} is missing or out of date. Put the latest one back, or rebuild it with a "
+        f"complete `haywain run {quote(name)}`."
+    )
 
 
 def catch_up(run: Run[Any], bookmark: Bookmark) -> None:

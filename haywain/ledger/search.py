@@ -92,10 +92,11 @@ class SearchIndex:
     def count(self, source: str) -> int:
         return int(np.count_nonzero(self.columns[source][0])) if source in self.columns else 0
 
-    def matches(self, source: str, phrases: Iterable[str]) -> tuple[Numbers, Numbers]:
-        """The keys of the records that have every phrase, and of those that have them in their titles."""
+    def matches(self, source: str, phrases: Iterable[Sequence[str]]) -> tuple[Numbers, Numbers]:
+        """The keys of the records that have a spelling of every phrase, and of those whose titles do."""
         table = f"words_{self._numbers[source]}"
-        quoted = " ".join('"' + phrase.replace('"', '""') + '"' for phrase in phrases)
+        spelled = (" OR ".join('"' + one.replace('"', '""') + '"' for one in phrase) for phrase in phrases)
+        quoted = " AND ".join(f"({one})" for one in spelled)
         sql = f"SELECT group_concat(rowid) FROM {table} WHERE {table} MATCH ?"
         rows = np.fromstring(self._db.execute(sql, [quoted]).fetchone()[0] or "", np.int32, sep=",")
         return rows[rows > 0], -rows[rows < 0]

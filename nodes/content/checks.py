@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from urllib.parse import urljoin
 
@@ -58,6 +58,17 @@ def digest_of(path: Path, check_cancelled: Callable[[], None]) -> str:
         check_cancelled()
         digest.update(block)
     return digest.hexdigest()
+
+
+def has_fixity(blocks: Iterable[bytes], fixity: str) -> bool:
+    """`fixity` is a checksum as ALGORITHM:HEX, or a result of `digest_of`."""
+    algorithm, _, wanted = fixity.rpartition(":")
+    if algorithm and algorithm not in hashlib.algorithms_available:
+        return False
+    digest = hashlib.new(algorithm, usedforsecurity=False) if algorithm else xxh3_128()
+    for block in blocks:
+        digest.update(block)
+    return digest.hexdigest() == wanted.lower()
 
 
 def may_be_empty(file: File) -> bool:

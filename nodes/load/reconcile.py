@@ -8,8 +8,9 @@ from typing import Any
 import msgspec
 
 from haywain.baseline import Baseline, note_hold, settle
-from haywain.batch import IF_COMPLETE
+from haywain.batch import IF_COMPLETE, Entry
 from haywain.field_usage import why_not_to_publish
+from haywain.ledger.ledger import Ledger
 from haywain.ledger.published import Published
 from haywain.ledger.queries import Selection
 from haywain.node import once
@@ -25,6 +26,7 @@ _LOSSES = {
     "withheld": "no longer meet the source's rules",
     "cascaded": "would be excluded for their relations or files",
 }
+_HELD_LISTING = "held listing"  # a note: the run that began the last listing whose deletions were held
 _STAGED = ("excluded", "spoiled", "withheld")
 
 _decode_lines = msgspec.json.Decoder(Record).decode_lines
@@ -64,10 +66,18 @@ def _guard(run: Run[Any], gone: Selection) -> None:
     loss = sum(losses.values()) and sum(losses.values()) + ledger.note(_LET_THROUGH, 0)
     if is_held(run, loss) or _withholds_too_many(run, losses["withheld"]):
         hold(run, losses)
+        if losses["gone"] and run.result.listed_since:
+            ledger.save_notes({_HELD_LISTING: run.result.listed_since})
     else:
         delete(run, gone)
         _release(run, select.held(*_STAGED))
         ledger.save_notes({_LET_THROUGH: None if run.options.accept_deletions else loss} if loss else {})
+
+
+def waiting_change(ledger: Ledger, entry: Entry) -> str | None:
+    """The kind of change to the record that the guard holds, if any: "gone" or a Risk."""
+    is_unlisted = entry.listed < ledger.note(_HELD_LISTING, 0) and not entry.pushed
+    return "gone" if entry.version and (entry.gone or is_unlisted) else entry.held
 
 
 def reconcile_push(run: Run[Any]) -> None:

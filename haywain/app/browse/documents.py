@@ -24,12 +24,12 @@ class Card(msgspec.Struct, array_like=True):
     creators: list[str]
     date: str | None
     thumbnail: str | None
-    picture: str | None  # the name of a local file, which is shown in place of the thumbnail
+    has_picture: bool  # a local one, which is shown in place of the thumbnail if it can be served
     findings: int
 
 
 def card_of(record: Record, checked: Checked) -> Card:
-    common, picture = checked.common, next((file.name for file in pictures_of(record)), None)
+    common, picture = checked.common, bool(pictures_of(record))
     title, creators = common.title and common.title[:300], [name[:100] for name in common.creators[:3]]
     return Card(record.id, title, creators, common.date, common.thumbnail, picture, len(checked.findings))
 
@@ -40,11 +40,19 @@ def document_of(record: Record, checked: Checked) -> Document:
     values = chain(
         titles,
         *(common.creators, common.contributors, common.publishers, common.descriptions),
-        *(common.subjects, common.places, common.rights_text, common.identifiers),
-        filter(None, [record.id, common.provider, common.date, common.url]),
+        *(
+            common.subjects,
+            common.places,
+            common.rights_text,
+            common.identifiers,
+            common.languages,
+            common.types,
+        ),
+        filter(None, [record.id, common.provider, common.date, common.rights]),
+        filter(None, [common.url, common.thumbnail, common.manifest]),
         *record.fields.values(),
     )
-    weight = min(len(card.title or ""), 300) + (1 if card.picture or card.thumbnail else WITHOUT_PICTURE)
+    weight = min(len(card.title or ""), 300) + (1 if card.has_picture or card.thumbnail else WITHOUT_PICTURE)
     known = [year for year in (common.year_from, common.year_to) if year is not None]
     years = [max(-LAST_YEAR, min(year, LAST_YEAR)) for year in known] or [NO_YEAR]
     rights, rules = [common.rights] if common.rights else [], [one.rule for one in checked.findings]

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 
 from haywain.app.browse.documents import document_of
 from haywain.app.browse.index_file import IndexFault, IndexFile
+from haywain.app.browse.ledgers import latest_ledger, was_harvested
 from haywain.app.browse.live_config import LiveConfig
 from haywain.app.browse.search import Query, Results, search
-from haywain.app.inspection.stored import has_ledger, ledger_in
+from haywain.bookmark import path_of
 from haywain.code_digest import files_digest
 from haywain.config.source import Source
 from haywain.files import file_signature
@@ -104,7 +105,7 @@ class Indexer:
         """Gives each source a turn. If that leaves no work, it returns the number of the index's opening."""
         if (workspace := self.config.workspace()) is not self._workspace:
             self._workspace, self._checkers, self._current_in = workspace, {}, 0
-        sources = [one for one in workspace.sources.values() if has_ledger(workspace.output / one.name)]
+        sources = [one for one in workspace.sources.values() if was_harvested(workspace, one)]
         kept = {source.name for source in sources} | workspace.invalid.keys()  # until the entry is mended
         with self._file.use() as index:
             opening = self._file.openings
@@ -120,17 +121,19 @@ class Indexer:
         name, folder = source.name, self._workspace.output / source.name
         check = self._checkers[name] = self._checkers.get(name) or Checker(source)
         signature = file_signature(folder / FILE_NAME, with_ctime=True)
-        if self._unchanged.get(name) == (state := [opening, check.settings, signature]):
+        bookmark = file_signature(path_of(self._workspace, source.owner), with_ctime=True)
+        if self._unchanged.get(name) == (state := [opening, check.settings, signature, bookmark]):
             return True
         is_old = bool(signature) and signature[-1] / 1e9 < time.time() - CLOCK_STEP
         try:
-            with ledger_in(folder) as ledger:
+            with latest_ledger(self._workspace, source) as ledger:
                 self._expected[name] = ledger.live_count
                 is_done = self._catch_up(name, ledger, check)
         except IndexFault:
             raise
         except Exception as error:
             self._faults[name] = f"'{name}' is left out. {explain(error)}"
+            self._unchanged.pop(name, None)
             return True
         self._faults.pop(name, None)
         self._unchanged[name] = state if is_done and is_old else []

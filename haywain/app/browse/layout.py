@@ -85,13 +85,19 @@ def address_of(path: str, source: str, id: str, **more: str) -> str:
     return f"/{path}?{urlencode({'source': source, 'id': id, **more})}"
 
 
-def cover(source: str, card: Card) -> Element:
-    """The record's picture. The style sheet shows its title where there is none, or it cannot be fetched."""
+def web_address(url: str | None) -> str | None:
+    """For a value that is meant as a URL, so that a space is part of it. None unless it is http or https."""
+    address = (url or "").strip().replace(" ", "%20")
+    return address if is_web_address(address) else None
+
+
+def cover(source: str, card: Card, picture: int | None) -> Element:
+    """`picture` is a local file's place. The style sheet shows the title where no picture loads."""
     title = {"data-title": text(card.title or "", 90).text or ""}
     tint = xxh3_64_intdigest(card.id.encode()) % _TINTS
     element = classed("div", f"cover tint{tint}", {"aria-hidden": "true"}, title)
-    local = card.picture and address_of("picture", source, card.id, name=card.picture)
-    if address := local or (card.thumbnail if is_web_address(card.thumbnail or "") else None):
+    local = picture is not None and address_of("picture", source, card.id, file=str(picture))
+    if address := local or web_address(card.thumbnail):
         element.append(E.img(title, src=address, alt="", loading="lazy"))
     return element
 

@@ -1,17 +1,19 @@
 """The page of one record, straight from its ledger."""
 
 from collections.abc import Iterable, Iterator
+from shlex import quote
 from typing import Any
 
 import msgspec
 
 from haywain.app.browse.documents import card_of
-from haywain.app.browse.layout import address_of, block, cover, label_of, notice, page
-from haywain.app.browse.pictures import pictures_of
+from haywain.app.browse.layout import address_of, block, cover, label_of, notice, page, web_address
+from haywain.app.browse.ledgers import latest_ledger
+from haywain.app.browse.pictures import Pictures
 from haywain.app.browse.search import Query
 from haywain.app.inspection.display import indented
 from haywain.app.inspection.record import RecordView, look_up
-from haywain.app.inspection.stored import ledger_in, stored_item
+from haywain.app.inspection.stored import stored_item
 from haywain.app.report.markup import E, classed, is_web_address, link, note, section, table, text, when
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
@@ -21,11 +23,19 @@ from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import Record
 from haywain.xml import Element
 from nodes.load.published import Checked, Checker
+from nodes.load.reconcile import waiting_change
 
 LONGEST = 200_000  # characters of a value or a document
 
 _FACETS = {"source": "source", "types": "type", "languages": "language", "rights": "rights"}
 _SEARCHED = ("creators", "contributors", "publishers", "subjects", "places")
+_WAITING = {
+    "gone": "The source no longer has it.",
+    "new": "It is new, and may be another record under a new id.",
+    "excluded": "It would now be excluded.",
+    "spoiled": "It has come back blank or in another format.",
+    "withheld": "It no longer meets the source's rules.",
+}
 _LABELS = {
     "url": "Landing page",
     "manifest": "IIIF manifest",
@@ -36,25 +46,30 @@ _LABELS = {
 
 def record_page(workspace: Workspace, source: Source, name: str) -> bytes:
     """`name` is an id, a PID or a handle. A record that is not live is shown as it last was."""
-    view = look_up(workspace, source, name)
-    with ledger_in(workspace.output / source.name) as ledger:
+    with latest_ledger(workspace, source) as ledger:
+        view = look_up(workspace, source, name)
         entry = ledger.entries([view.id]).get(view.id)
         record = ledger.records([entry]).get(view.id) if entry else None
         item = stored_item(ledger, view.id)
-    is_live = bool(entry and entry.version)
+        pictures = list(Pictures(workspace, source, ledger, view.id).servable())
+        waiting = entry and waiting_change(ledger, entry)
     trail = E.a(text(source.name), href=Query({"source": [source.name]}).address())
     title, side = view.title or view.id, classed("div", "side")
     top, sections = E.div(classed("p", "trail", trail), block("h1", title, 1000)), []
     if view.state != "active":
         last = " What follows is its last good version." if record else ""
         top.append(notice(E.b(f"State: {view.state}. "), text(view.detail or "", 2000), last))
+    if waiting:
+        remedy = E.code(f"haywain run {quote(source.name)} --accept-deletions")
+        told = f" {_WAITING[waiting]} The source's report says why it waits. If the change is right, run "
+        top.append(notice(E.b("A change to this record is held."), told, remedy, "."))
     if record:
         checked = Checker(source)(record)
         card = card_of(record, checked)
-        side.append(cover(source.name, card if is_live else msgspec.structs.replace(card, picture=None)))
+        side.append(cover(source.name, card, pictures[0] if pictures else None))
         top.extend(_byline(checked.common))
         sections += [_common(checked.common), _findings(checked), _fields(record)]
-        sections += _files(source, record, is_live)
+        sections += _files(source, record, set(pictures))
     sections += [_objects(view), _history(view)]
     if item and item.raw:
         whole = E.a("Download it as it came", href=address_of("document", source.name, view.id))
@@ -70,8 +85,8 @@ def _byline(common: Common) -> Iterator[Element]:
     if common.creators:
         (byline := block("p", "; ".join(common.creators))).set("class", "byline")
         yield byline
-    if common.url and is_web_address(common.url):
-        yield E.p(classed("a", "button", "View at the provider ↗", {"href": common.url}))
+    if address := web_address(common.url):
+        yield E.p(classed("a", "button", "View at the provider ↗", {"href": address}))
 
 
 def _common(common: Common) -> Element:
@@ -96,6 +111,8 @@ def _common_value(key: str, value: str) -> Element:
         phrase = " ".join(value.translate(dict.fromkeys(map(ord, '"“”'), " ")).split())
         (anchor := block("a", value)).set("href", Query({"q": [f'"{phrase}"']}).address())
         element = E.dd(anchor)
+    elif key in ("url", "thumbnail", "manifest"):
+        element = E.dd(link(web_address(value), value))
     else:
         element = _value(value)
     return element
@@ -136,11 +153,12 @@ def _fields(record: Record) -> Element:
     return section("fields", "Fields", _pairs(rows) if rows else note("None."))
 
 
-def _files(source: Source, record: Record, is_live: bool) -> Iterator[Element]:
-    pictures, rows = {file.name for file in pictures_of(record) if is_live}, []
-    for file in record.files:
-        address = address_of("picture", source.name, record.id, name=file.name)
-        place = E.a(text(file.location), href=address) if file.name in pictures else link(file.location)
+def _files(source: Source, record: Record, pictures: set[int]) -> Iterator[Element]:
+    rows = []
+    for number, file in enumerate(record.files):
+        place = link(web_address(file.location), file.location)
+        if number in pictures:
+            place = E.a(place, href=address_of("picture", source.name, record.id, file=str(number)))
         facts = filter(None, [file.label, file.media_type, f"{file.size:,} bytes" if file.size else None])
         rows.append((file.name, [E.dd(place, " ", E.small(text(" · ".join(facts))))]))
     if rows:

@@ -1,7 +1,7 @@
 """The page of a search: the grid of records, and the facets."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import ceil
 from typing import Any
 
@@ -21,17 +21,19 @@ from haywain.app.browse.search import NONE, PAGE_SIZE, Query, Results
 from haywain.app.report.markup import E, classed, clean, counted, note, section, text
 from haywain.xml import Element
 
+PictureOf = Callable[[str, Card], int | None]  # given its source, the place of a card's local picture
+
 SHOWN = 6  # values of a facet; the others are folded away
 _ANY_YEAR: dict[str, list[str]] = {"from": [], "to": [], "dated": []}
 
 
-def results_page(query: Query, results: Results, coverage: Coverage) -> bytes:
+def results_page(query: Query, results: Results, coverage: Coverage, picture_of: PictureOf) -> bytes:
     heading = [counted(results.total, "record") + ("" if coverage.is_current else " so far")]
     words = [" for ", E.q(text(query.words, 100))] if query.words else []
     jump = classed("a", "jump", "Filters", {"href": "#filters"})
     found = E.div(classed("div", "heading", E.h1(*heading, *words), jump), *_chosen(query), id="results")
     if results.cards:
-        found.append(classed("ul", "grid", *[_card(*pair) for pair in results.cards]))
+        found.append(classed("ul", "grid", *[_card(*pair, picture_of(*pair)) for pair in results.cards]))
     elif coverage.is_current:
         found.append(classed("p", "empty", *_advice(query, results, coverage)))
     found.extend(_pages(query, results.total))
@@ -62,7 +64,7 @@ def _advice(query: Query, results: Results, coverage: Coverage) -> list[Any]:
     return ["No record matches. Try fewer words or filters, or ", E.a("see all records", href="/"), "."]
 
 
-def _card(source: str, card: Card) -> Element:
+def _card(source: str, card: Card, picture: int | None) -> Element:
     title = block("a", card.title or card.id, 150)
     title.set("href", address_of("record", source, card.id))
     facts = classed("p", "facts", text(source))
@@ -71,7 +73,7 @@ def _card(source: str, card: Card) -> Element:
     if card.findings:
         facts.append(classed("span", "flag", counted(card.findings, "finding")))
     creators = [block("p", "; ".join(card.creators), 100)] if card.creators else []
-    return classed("li", "card", cover(source, card), E.h2(title), *creators, facts)
+    return classed("li", "card", cover(source, card, picture), E.h2(title), *creators, facts)
 
 
 def _chosen(query: Query) -> Iterator[Element]:

@@ -149,11 +149,14 @@ def _periods(first: Numbers, last: Numbers, query: Query) -> tuple[list[Period],
         return np.bincount(years + (LAST_YEAR + 1), minlength=2 * NO_YEAR + 1).cumsum()
 
     begun, ended = before(first), before(last)
+    # One long range would otherwise fill the list with short periods that all lead to the same records.
+    records = int(begun[query.last_year + 1 + LAST_YEAR] - ended[query.first_year + LAST_YEAR])
+    most = min(MOST_PERIODS, max(records, 2))
     for length in _PERIOD_LENGTHS:
         starts = np.arange(query.first_year // length * length, query.last_year + 1, length)
         starts, ends = starts.clip(min=query.first_year), (starts + length - 1).clip(max=query.last_year)
         counts = begun[ends + 1 + LAST_YEAR] - ended[starts + LAST_YEAR]
-        if np.count_nonzero(counts) <= MOST_PERIODS:
+        if np.count_nonzero(counts) <= most:
             break
     periods = list(map(Period._make, np.column_stack([starts, ends, counts])[counts > 0].tolist()))
     return periods, len(first) - int(begun[NO_YEAR + LAST_YEAR])

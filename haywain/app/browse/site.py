@@ -3,20 +3,23 @@
 import re
 import sqlite3
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import falcon
 from falcon import Request, Response
 
+from haywain.app.browse.documents import Card
 from haywain.app.browse.indexer import Indexer
 from haywain.app.browse.layout import page
-from haywain.app.browse.pictures import find_picture
+from haywain.app.browse.ledgers import latest_ledger, was_harvested
+from haywain.app.browse.pictures import Pictures
 from haywain.app.browse.record_page import record_page
 from haywain.app.browse.results_page import results_page
 from haywain.app.browse.search import BadQuery, Query
 from haywain.app.browse.sources_page import sources_page
-from haywain.app.inspection.stored import has_ledger, ledger_in, stored_item
+from haywain.app.inspection.stored import stored_item
 from haywain.app.report.markup import POLICY as REPORT_POLICY
 from haywain.app.report.markup import E, classed, text
 from haywain.config.source import Source
@@ -79,7 +82,14 @@ class _Site:
 
     def search(self, request: Request, response: Response) -> None:
         query = Query({name: request.get_param_as_list(name, default=[]) for name in request.params})
-        response.data = results_page(query, *self._indexer.search(query))
+        response.data = results_page(query, *self._indexer.search(query), self._picture_of)
+
+    def _picture_of(self, name: str, card: Card) -> int | None:
+        workspace = self._indexer.config.workspace()
+        if card.has_picture and (source := workspace.sources.get(name)):
+            with suppress(HaywainError, sqlite3.Error), latest_ledger(workspace, source) as ledger:
+                return next(Pictures(workspace, source, ledger, card.id).servable(), None)
+        return None
 
     def sources(self, request: Request, response: Response) -> None:
         response.data = sources_page(self._indexer.config.workspace())
@@ -89,17 +99,17 @@ class _Site:
 
     def document(self, request: Request, response: Response) -> None:
         workspace, source, id = self._named(request)
-        with ledger_in(workspace.output / source.name) as ledger:
+        with latest_ledger(workspace, source) as ledger:
             if not (item := stored_item(ledger, id)):
                 raise falcon.HTTPNotFound(description="The ledger has no source document with this id.")
         response.data, response.content_type = item.raw, "application/octet-stream"
         response.downloadable_as = safe_name(id)
 
     def picture(self, request: Request, response: Response) -> None:
-        """The address names a live record and one of its files, and never a path."""
+        """The address names a live record and a place among its files, and never a path."""
         workspace, source, id = self._named(request)
-        with ledger_in(workspace.output / source.name) as ledger:
-            found = find_picture(workspace, source, ledger, id, request.get_param("name", default=""))
+        with latest_ledger(workspace, source) as ledger:
+            found = Pictures(workspace, source, ledger, id).open(request.get_param_as_int("file", default=-1))
         if not found:
             raise falcon.HTTPNotFound(description="No live record has this picture, or its file has changed.")
         _send(response, *found, _FILE_POLICY)
@@ -112,22 +122,22 @@ class _Site:
         if not (source in ("", *workspace.sources) and _REPORT_FILE(name) and file_signature(path)):
             raise falcon.HTTPNotFound(description="There is no such report; `haywain run` writes them.")
         media_type = falcon.MEDIA_HTML if path.suffix == ".html" else falcon.MEDIA_TEXT
-        _send(response, path, media_type, f"{REPORT_POLICY}; form-action 'none'; {_ALONE}")
+        _send(response, path.open("rb"), media_type, f"{REPORT_POLICY}; form-action 'none'; {_ALONE}")
 
     def static(self, request: Request, response: Response, name: str) -> None:
         if name not in _STATIC:
             raise falcon.HTTPNotFound()
-        _send(response, Path(__file__).with_name(name), _STATIC[name], _POLICY)
+        _send(response, Path(__file__).with_name(name).open("rb"), _STATIC[name], _POLICY)
 
     def _named(self, request: Request) -> tuple[Workspace, Source, str]:
         workspace, name = self._indexer.config.workspace(), request.get_param("source", default="")
-        if name not in workspace.sources or not has_ledger(workspace.output / name):
+        if name not in workspace.sources or not was_harvested(workspace, workspace.sources[name]):
             raise falcon.HTTPNotFound(description=f"No source named '{name}' has been harvested.")
         return workspace, workspace.sources[name], request.get_param("id", default="")
 
 
-def _send(response: Response, path: Path, media_type: str, policy: str) -> None:
-    response.stream, response.content_type = path.open("rb"), media_type
+def _send(response: Response, content: BinaryIO, media_type: str, policy: str) -> None:
+    response.stream, response.content_type = content, media_type
     response.set_header("Content-Security-Policy", policy)
 
 

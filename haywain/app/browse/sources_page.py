@@ -1,19 +1,24 @@
 """The page of sources: each one's verdict, the worst first, and the way to its records and its report."""
 
+import sqlite3
 from urllib.parse import quote
 
 from haywain.app.browse.layout import block, notice, page
+from haywain.app.browse.ledgers import latest_ledger, was_harvested
 from haywain.app.browse.search import Query
 from haywain.app.inspection.status import Status, status_of, tally
 from haywain.app.report.index import WORST_FIRST
 from haywain.app.report.markup import E, classed, counted, note, text, verdict_label, when
 from haywain.app.report.source import FILE_NAME
+from haywain.config.source import Source
 from haywain.config.workspace import Workspace
+from haywain.errors import HaywainError
+from haywain.verdict import explain
 from haywain.xml import Element
 
 
 def sources_page(workspace: Workspace) -> bytes:
-    statuses = [status_of(workspace, source) for source in workspace.sources.values()]
+    statuses = [_status(workspace, source) for source in workspace.sources.values()]
     statuses.sort(key=lambda status: WORST_FIRST.index(status.status))
     complete = sum(status.status == "complete" for status in statuses)
     total = counted(len(statuses) + len(workspace.invalid), "source")
@@ -23,6 +28,18 @@ def sources_page(workspace: Workspace) -> bytes:
     faults = [notice(text(fault, 1000)) for entry in workspace.invalid.values() for fault in entry.faults]
     listed = classed("ul", "sources", *[_source(workspace, status) for status in statuses])
     return page("Sources", "Sources", heading, *faults, listed)
+
+
+def _status(workspace: Workspace, source: Source) -> Status:
+    """The last run's verdict holds only while its ledger does."""
+    status = status_of(workspace, source)
+    try:
+        if was_harvested(workspace, source):
+            with latest_ledger(workspace, source):
+                pass
+    except (HaywainError, sqlite3.Error) as error:
+        status.status, status.cause, status.records = "incomplete", explain(error), None
+    return status
 
 
 def _source(workspace: Workspace, status: Status) -> Element:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from unicodedata import category, normalize
+from itertools import chain
+from unicodedata import category, is_normalized, normalize
 
 # Accents, and the optional marks of Hebrew, Arabic and Syriac. The marks of Indic scripts and Thai are
 # vowels, and stay.
@@ -13,20 +14,29 @@ _OPTIONAL = re.compile(
 )
 # Thai, Lao, Burmese, Khmer, Chinese and Japanese have no spaces, and Korean joins particles to its nouns.
 # Each of their characters counts as a word, so a search finds any run of them.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u312f\u31f0-\u31ff\u3400-\u9fff"
+_UNSPACED_LETTER = (
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30fa\u30fc-\u312f\u31f0-\u31ff\u3400-\u9fff"
     "\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af]"
-).match
+)
+_UNSPACED = re.compile(_UNSPACED_LETTER).match
+# No run goes across punctuation, except the dot between the parts of a name in katakana.
+_STOPS = r"、。・,.;:!?/|()\[\]「」『』【】〈〉《》"
+_END_OF_RUN = re.compile(
+    rf"(?<={_UNSPACED_LETTER})(?!(?<=[ァ-ヺー])・[ァ-ヺ])\s*[{_STOPS}][\s{_STOPS}]*(?={_UNSPACED_LETTER})"
+)
+_BETWEEN_RUNS = " ¦ "
+_GERSHAYIM = re.compile('(?<=[\u0591-\u05ea])["”](?=[\u05d0-\u05ea])')  # as keyboards type it
+_RAISED_OR_LOWERED = re.compile(r"(\d?)([⁰¹²³⁴-⁹₀-₉]+)")
 # Letters that Unicode does not take apart, and letters that are typed for one another.
 _ALIKE = str.maketrans(
     dict(zip("øłđðħıŧىیکةٱ", "olddhitييكها", strict=True))
     | {"æ": "ae", "œ": "oe", "þ": "th"}
-    | dict.fromkeys("’‘`ʻʼʾʿʹʺ׳״", "'")
+    | dict.fromkeys("’‘`ʻʼʾʿʹʺ׳״·", "'")
 )
 _KATAKANA, _TO_HIRAGANA = range(0x30A1, 0x30F7), -0x60
-_ARABIC_ARTICLE = re.compile(r"\b(?:[وبفك]?ال|لل)(?=\w{3})")
+_ARABIC_ARTICLE = re.compile(r"\b(?:[وبفكک]?[اٱ]ل|لل)(?=\w{3})")
 _BETWEEN_VALUES = " ¶ "  # a word that no query can hold, so that no phrase runs from one value into the next
-_QUERY_PART = re.compile(r'(?<!\S)["“„]([^"“”]+)["”“](?!\S)|(\S+)')
+_QUERY_PART = re.compile(r'(?<!\S)["“„«»「]([^"“”«»「」]+)["”“«»」](?!\S)|(\S+)')
 
 
 class _Folding(dict[int, str]):
@@ -41,33 +51,60 @@ class _Folding(dict[int, str]):
         elif category(letter) == "Cf" and letter != "\u200b":  # soft hyphens, joiners and direction marks
             folded = ""
         else:
-            plain = _OPTIONAL.sub("", normalize("NFKD", letter.casefold())).translate(_ALIKE)
+            # Marks go first, since case folding would make a letter of the iota subscript.
+            plain = _OPTIONAL.sub("", normalize("NFKD", letter)).casefold().translate(_ALIKE)
             folded = "".join(one if category(one)[0] in "LMN" or one == "'" else " " for one in plain)
         self[code] = folded
         return folded
 
 
-_FOLDING = _Folding()
+class _Signs(dict[int, str]):
+    """For `str.translate`: sets apart signs such as ™ and ½, which would become part of the word before."""
+
+    def __missing__(self, code: int) -> str:
+        is_sign = category(sign := chr(code)) in ("So", "Sc", "No")
+        self[code] = "'" if sign == "\N{ACUTE ACCENT}" else f" {sign} " if is_sign else sign
+        return self[code]
 
 
-def _fold(text: str) -> str:
-    folded = normalize("NFKC", text).translate(_FOLDING)
-    return _ARABIC_ARTICLE.sub("", folded) if "ل" in folded else folded
+_FOLDING, _SIGNS = _Folding(), _Signs()
+
+
+def _spellings(text: str) -> list[str]:
+    """The folded text and, if it has Arabic articles, the same without them."""
+    if text.isascii():
+        return [text.translate(_FOLDING)]
+    if not is_normalized("NFKC", text):
+        # After a letter they are like the part after an apostrophe, so "smith" finds Smith¹ and "h2o" H₂O.
+        text = _RAISED_OR_LOWERED.sub(lambda run: _apart(run[1], run[2]), text)
+        text = normalize("NFKC", text.translate(_SIGNS))
+    texts = [text := _GERSHAYIM.sub("'", text)]
+    if "ل" in text:  # before folding, which makes the start of ألمانيا look like an article
+        texts.append(_ARABIC_ARTICLE.sub("", _OPTIONAL.sub("", text)))
+    runs = ([run.translate(_FOLDING) for run in _END_OF_RUN.split(one)] for one in texts)
+    return list(dict.fromkeys(map(_BETWEEN_RUNS.join, runs)))
+
+
+def _apart(digit: str, small: str) -> str:
+    return (f"{digit} " if digit else "'") + normalize("NFKC", small)
 
 
 def indexed(values: Iterable[str]) -> str:
     """A word with an apostrophe is there in parts and whole, so "école" finds l'école and "quran" Qur'an."""
-    text = _BETWEEN_VALUES.join(map(_fold, dict.fromkeys(values)))
+    text = _BETWEEN_VALUES.join(chain.from_iterable(map(_spellings, dict.fromkeys(values))))
     if "'" not in text:
         return text
     whole = (word.replace("'", "") for word in text.split() if "'" in word.strip("'"))
     return _BETWEEN_VALUES.join([text.replace("'", " "), *whole])
 
 
-def phrases_in(query: str) -> list[str]:
-    """Each must be in a record. One is what stands in quotation marks, or else between spaces."""
-    phrases = []
-    for quoted, bare in _QUERY_PART.findall(query):
-        words = _fold(quoted or bare).split()
-        phrases.append(" ".join(words).replace("'", "" if len(words) == 1 else " ").strip())
+def phrases_in(query: str) -> list[tuple[str, ...]]:
+    """A spelling of each must be in a record. One is what stands in quotation marks, or between spaces."""
+    parts = _QUERY_PART.findall(_GERSHAYIM.sub("'", query))
+    phrases = (tuple(filter(None, map(_phrase, _spellings(quoted or bare)))) for quoted, bare in parts)
     return list(dict.fromkeys(filter(None, phrases)))
+
+
+def _phrase(folded: str) -> str:
+    words = folded.split()
+    return " ".join(words).replace("'", "" if len(words) == 1 else " ").strip()

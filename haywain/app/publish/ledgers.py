@@ -1,7 +1,6 @@
 """Whether the ledgers hold all that harvesters have been told. A list that lacks some passes for complete."""
 
 from collections.abc import Mapping
-from shlex import quote
 
 from haywain import bookmark
 from haywain.config.workspace import Workspace
@@ -19,7 +18,7 @@ def check_ledgers(workspace: Workspace, served: Mapping[str, Offers]) -> None:
             if offers and not found.is_ahead_of(offers.note("bookmark")):
                 continue
             if owner in names:
-                raise _behind(names[owner])
+                raise bookmark.out_of_date(names[owner])
             raise Incomplete(
                 f"The ledger of {path.stem.rpartition('-')[0]}, which was once published, is missing or out "
                 f"of date. Put its folder back in output/ or, to stop serving its deletions, remove {path}."
@@ -28,13 +27,6 @@ def check_ledgers(workspace: Workspace, served: Mapping[str, Offers]) -> None:
         offers = served.get(owner)
         if offers and (offering := offers.offering()):
             if offers.note("behind") or offering.rebuilt != offers.note("rebuilt"):
-                raise _behind(name)
+                raise bookmark.out_of_date(name)
         elif workspace.sources[name].publish and (workspace.output / name / MARK).exists():
-            raise _behind(name)
-
-
-def _behind(name: str) -> Incomplete:
-    return Incomplete(
-        f"The ledger of {name} is missing or out of date. Put the latest one back, or rebuild it with a "
-        f"complete `haywain run {quote(name)}`."
-    )
+            raise bookmark.out_of_date(name)

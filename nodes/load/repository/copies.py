@@ -25,7 +25,7 @@ from nodes.load.repository.policy import POLICY
 from nodes.load.repository.stream import Stream, file_blocks, spooled
 
 Blocks = Iterable[bytes]  # read only when it is iterated
-_UNAVAILABLE = (HaywainError, Unsupported, OSError)
+UNAVAILABLE = (HaywainError, Unsupported, OSError)
 
 
 @contextmanager
@@ -53,7 +53,7 @@ def _verified(stream: Stream, blocks: Blocks, folder: Path) -> Iterator[Stream |
     with ExitStack() as stack:
         try:
             (copy := stack.enter_context(spooled(stream, blocks, folder))).verify()
-        except _UNAVAILABLE:
+        except UNAVAILABLE:
             yield None
         else:
             yield copy
@@ -61,7 +61,7 @@ def _verified(stream: Stream, blocks: Blocks, folder: Path) -> Iterator[Stream |
 
 def _in_targets(targets: Iterable[Target], pid: str, stream: Stream) -> Iterator[Blocks]:
     for target in targets:
-        with suppress(*_UNAVAILABLE):
+        with suppress(*UNAVAILABLE):
             if (held := target.get(pid)) is None:
                 continue
             yield from (target.read(held, one) for one in held.streams if one.name == stream.name)
@@ -89,10 +89,25 @@ def _local(ledger: Ledger, source: Source, home: Path, held: Object, stream: Str
     places = [
         file.location for file in files if stream.name == file.name or filename == Path(file.location).name
     ]
-    for place in dict.fromkeys(places + Submissions(ledger).places_of(filename)):
-        path = home / place
-        if (signature := file_signature(path)) and stream.size in (None, signature[0]):
-            yield file_blocks(path)
+    yield from map(file_blocks, delivered_files(ledger, home, places, filename, stream.size))
+
+
+def delivered_files(
+    ledger: Ledger, home: Path, locations: list[str], filename: str, size: int | None
+) -> Iterator[Path]:
+    """Where a delivered file may be now, the likeliest first. Any of them may be another file."""
+
+    def places() -> Iterator[str]:
+        yield from locations
+        for location in locations:
+            yield from Submissions(ledger).moves_of(location)
+        yield from Submissions(ledger).places_of(filename)  # which reads the whole table
+
+    seen = set[str]()
+    for place in places():
+        if place not in seen and (signature := file_signature(home / place)) and size in (None, signature[0]):
+            yield home / place
+        seen.add(place)
 
 
 def copy_object(twin: Object, origin: Target, target: Target, change: str | None) -> None:

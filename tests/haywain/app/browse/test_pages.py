@@ -1,4 +1,5 @@
 import csv
+import os
 import shutil
 
 import pytest
@@ -8,6 +9,11 @@ from tests.support.browse import heading, notices
 from tests.support.workspace import PROJECT
 
 PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>'
+BOOK = """<mets xmlns="http://www.loc.gov/METS/" xmlns:x="http://www.w3.org/1999/xlink" OBJID="{0}">
+<dmdSec ID="d"><mdWrap MDTYPE="DC"><xmlData>
+<title xmlns="http://purl.org/dc/elements/1.1/">{0}</title></xmlData></mdWrap></dmdSec>
+<fileSec><fileGrp><file ID="P"><FLocat LOCTYPE="URL" x:href="1.svg"/></file></fileGrp></fileSec>
+<structMap><div DMDID="d"><fptr FILEID="P"/></div></structMap></mets>"""
 
 
 def sections(page):
@@ -79,8 +85,8 @@ def test_only_a_live_records_own_pictures_are_served(workspace, table, browse, t
     site = browse()
     a, b = site.search().xpath("//main//img/@src")
     assert (answer := site.get(a)).text == PICTURE and "sandbox" in answer.headers["Content-Security-Policy"]
-    for name in ("b.svg", "notes.txt", "../a.svg", "sources.yaml"):
-        assert site.get("/picture", source="s", id="a", name=name).status_code == 404
+    for file, status in ((1, 404), (2, 404), (-2, 404), ("b.svg", 400)):
+        assert site.get("/picture", source="s", id="a", file=file).status_code == status
     workspace.haywain("withdraw", "s", "a")
     assert site.get(a).status_code == 404 and site.get(b).ok
     shutil.move(workspace.folder / "b.svg", tmp_path / "outside.svg")
@@ -98,6 +104,79 @@ def test_a_picture_is_found_after_its_batch_has_moved_it(workspace, browse):
     delivered.write_bytes(own[::-1])  # the next batch has a file of the same name and size
     site = browse()
     assert site.get(site.search(q="fern").xpath("//main//img/@src")[0]).content == own
+
+
+def pictures(site, id):
+    """What each link to a local picture on the record's page gives."""
+    page = site.page("/record", source="s", id=id)
+    return [site.get(one).text for one in page.xpath("//a[starts-with(@href, '/picture')]/@href")]
+
+
+@pytest.mark.parametrize("load", [["json"], ["json", "ocfl"]])
+def test_a_file_that_takes_a_pictures_place_is_never_shown_for_it(workspace, table, browse, load):
+    for side in ("recto", "verso"):
+        workspace.write(f"{side}/1.svg", side)
+    rows = [{"title": "card", "file": "recto/1.svg|verso/1.svg"}]
+    workspace.source(**table(rows, files=["file"], split="|", load=load)).run()
+    assert pictures(site := browse(), "card") == ["recto", "verso"]
+    before = (path := workspace.folder / "recto/1.svg").stat()
+    path.write_text("other")
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    expected = ["recto", "verso"] if "ocfl" in load else ["verso"]
+    assert pictures(site, "card") == expected
+    assert site.get(site.search().xpath("//main//img/@src")[0]).text == expected[0]
+    assert site.get("/picture", source="s", id="card", file=0).text != "other"
+    workspace.run()
+    assert pictures(site, "card") == ["other", "verso"]
+
+
+def test_books_whose_pages_have_one_name_each_show_their_own(workspace, browse):
+    workspace.source(type="mets", path="set", load=["json", "ocfl"])
+    for name in "AB":
+        workspace.write(f"set/mets/new/{name}.xml", BOOK.format(name))
+        workspace.write("set/files/1.svg", name)
+        workspace.run()
+    site, ids = browse(), sorted(workspace.titles(), key=workspace.titles().get)
+    assert [pictures(site, id) for id in ids] == [["A"], ["B"]]
+    shutil.rmtree(workspace.folder / "set/completed")
+    workspace.write("set/files/1.svg", "C")
+    assert [pictures(site, id) for id in ids] == [["A"], ["B"]]
+    shutil.rmtree(workspace.output / "repository")
+    assert [pictures(site, id) for id in ids] == [[], []] and not site.search().xpath("//main//img")
+
+
+def test_a_url_with_a_space_is_a_link(workspace, table, browse):
+    url = "http://127.0.0.1:9/a b.png"
+    workspace.source(**table([{"title": "mill", "url": url, "thumbnail": url}])).run()
+    page = browse().page("/record", source="s", id="mill")
+    assert page.xpath("//main//img/@src | //a[@class='button']/@href") == [url.replace(" ", "%20")] * 2
+
+
+def test_a_record_says_that_the_guard_holds_its_deletion(workspace, table, browse):
+    workspace.source(**table(names := [f"n{number}" for number in range(200)])).run()
+    table(names[:5])
+    workspace.run(expect=None)
+    site = browse()
+    assert "is held" in notices(site.page("/record", source="s", id="n9"))
+    assert not notices(site.page("/record", source="s", id="n1"))
+    table(names)
+    workspace.run()
+    assert not notices(site.page("/record", source="s", id="n9"))
+
+
+@pytest.mark.parametrize("fate", ["older", "lost", "empty"])
+def test_a_source_whose_ledger_is_not_the_latest_is_left_out(workspace, table, browse, fate):
+    workspace.source(**table(["mill", "ford"])).run()
+    old = (ledger := workspace.output / "s/ledger.sqlite").read_bytes()
+    if fate == "older":
+        workspace.haywain("withdraw", "s", "mill")
+    assert "ford" in (site := browse()).titles()
+    ledger.unlink() if fate == "lost" else ledger.write_bytes(old if fate == "older" else b"")
+    assert site.titles() == [] and "missing or out of date" in notices(site.search())
+    assert heading(page := site.page("/sources")).startswith("0 of") and "out of date" in page.text_content()
+    assert {site.get(path, source="s", id="mill").status_code for path in ("/record", "/document")} == {503}
+    workspace.run()
+    assert site.titles() == (["ford"] if fate == "older" else ["mill", "ford"])
 
 
 @pytest.mark.parametrize("id", ["..", "a/b?c=d&e#f", "50% + 1,2", "صور"])

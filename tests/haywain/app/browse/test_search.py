@@ -48,6 +48,35 @@ NEVER_FOUND = [
 ]
 
 
+@pytest.mark.parametrize(
+    "value, found, missed",
+    [
+        ('ספר רמב"ם', ["רמב״ם", "רמבם", '"ספר רמב"ם"'], []),
+        ("Kodak™ film, Smith¹, H₂O", ["kodak", "smith", "h2o", "H₂O"], ["kodaktm"]),
+        ("10² 1½", ["10", "1½"], ["102", "11"]),
+        ("ᾠδή col·lecció don\N{ACUTE ACCENT}t", ["ωδη", "colleccio", "don't"], []),
+        ("ألمانيا إلياس", ["المانيا", "الياس"], ["مانيا", "ياس"]),
+        ("المانيا الأرض", ["ألمانيا", "أرض"], []),
+        ("京都・大阪、ダ・ヴィンチ", ["京都・大阪", "大阪", "ダヴィンチ"], ["都大", "阪ダ"]),
+        ("optics of book", ["« optics of book »"], ["«book of optics»", "»book of optics«"]),
+    ],
+)
+def test_signs_and_punctuation_neither_hide_words_nor_make_them(value, found, missed):
+    index = SearchIndex(None)
+    index.save("s", {1: Document(b"", "", indexed([value]), 1, (0, 0), [()] * 4)}, Progress("", ""))
+    assert [query for query in found + missed if len(index.matches("s", phrases_in(query))[0])] == found
+    index.close()
+
+
+def test_codes_are_found_and_few_records_get_few_periods(workspace, table, browse):
+    rows = [{"title": "a", "date": "1009/1010", "language": "French", "type": "map"}]
+    rows += [{"title": "b", "date": "1260/1280"}, {"title": "c", "date": "1417/1425"}]
+    workspace.source(**table(rows)).run()
+    site = browse()
+    assert site.titles(q="fra StillImage") == ["a"]
+    assert facet(site.search(), "years") == {"1000\u20131049": 1, "1250\u20131299": 1, "1400\u20131449": 1}
+
+
 def test_words_are_found_in_any_script_and_are_never_syntax(workspace, table, browse):
     rows = [{"id": f"r{number}", "title": title} for number, title in enumerate(FOUND_BY)]
     workspace.source(**table(rows)).run()
