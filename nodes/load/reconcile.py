@@ -68,7 +68,8 @@ def _guard(run: Run[Any], gone: Selection) -> None:
         hold(run, losses)
         if losses["gone"] and run.result.listed_since:
             ledger.save_notes({_HELD_LISTING: run.result.listed_since})
-    else:
+    # A run that missed something has not shown that the provider stands by what is left of a hold.
+    elif run.options.accept_deletions or not (run.baseline.has_hold and run.result.causes):
         delete(run, gone)
         _release(run, select.held(*_STAGED))
         ledger.save_notes({_LET_THROUGH: None if run.options.accept_deletions else loss} if loss else {})

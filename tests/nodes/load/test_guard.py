@@ -295,3 +295,15 @@ def test_a_new_ledger_does_not_put_blanks_over_the_export(workspace, provider):
     for _ in range(2):
         assert "come back blank" in workspace.run(expect=1).text
         assert workspace.records() == provider.published
+
+
+def test_a_held_change_is_not_released_by_a_run_that_could_not_read_its_record(workspace):
+    def harvest(title, last_row="", expect=0):
+        rows = [f"{number},{title},{title}\n" for number in range(30)]
+        workspace.write("t.csv", "".join(["id,title,creator\n", *rows[:-1], last_row or rows[-1]]))
+        workspace.source(type="table", path="t.csv").run(expect=expect)
+        return set(workspace.titles().values())
+
+    assert harvest("Good") == harvest("", expect=1) == {"Good"}
+    assert harvest("Good", last_row="29,one,cell,too many\n", expect=1) == {"Good"}
+    assert harvest("Good") == {"Good"}
