@@ -56,6 +56,7 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     # The version that the user's own edit has excluded, for as long as the guard must still protect it.
     # It is empty where a transform did that, since only a filter can be tried on a finished record.
     hidden_version: str | None = None
+    made_with: int | None = None  # the `Run.recipe` of its last good version
     block: int | None = None  # that holds its source bytes
     key: int = 0
 

@@ -9,7 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
+import msgspec
 from filelock import FileLock
+from xxhash import xxh3_64_intdigest
 
 from haywain.baseline import Baseline, read_baseline
 from haywain.batch import Batch
@@ -65,8 +67,12 @@ class Run(Generic[S]):
     started: datetime = field(init=False, default_factory=lambda: datetime.now(UTC))
     cancelled: threading.Event = field(init=False, default_factory=threading.Event)
     result: Result = field(init=False)
+    # The user's part of `mapping`: a fingerprint of the transforms and config, which may be meant to redact.
+    recipe: int = field(init=False)
 
     def __post_init__(self) -> None:
+        parts = [self.transforms.edition, self.source.content_keys()]
+        self.recipe = xxh3_64_intdigest(msgspec.json.encode(parts)) >> 1
         self.result = Result(Outcomes(self.number), stored={} if self.pushed else None)
 
     @property

@@ -151,6 +151,10 @@ class Source(Connection, kw_only=True):
         ignored = _NOT_MAPPING - _COMMON if self.withholds else _NOT_MAPPING
         return {key: value for key, value in msgspec.to_builtins(self).items() if key not in ignored}
 
+    def content_keys(self) -> dict[str, Any]:
+        """Those of the mapping's settings that decide what a stored record holds."""
+        return {key: value for key, value in self.mapping_keys().items() if key not in _NOT_MAPPING}
+
 
 def _address(url: str) -> str:
     """The same for the spellings that usually lead to one provider."""

@@ -25,6 +25,7 @@ class IndexState(msgspec.Struct):
     count: int | None = None  # how many of our documents the index held at the end
     stamp_fields: list[str] = []  # each that documents may have been sent with
     must_compare: bool = True  # the index may hold other than what was sent, so it is to be listed
+    mark: int | None = None  # the change time of a file that is written with this state; no copy keeps it
 
     @property
     def start(self) -> int:

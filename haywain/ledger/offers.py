@@ -26,7 +26,7 @@ class Offering(msgspec.Struct):
     names: list[str] = []  # under which the source has been published
     is_open: bool = True  # False once a run has found the source without `publish: true`
     sent: int = 0  # the sequence number of the published view that the offers stand at
-    again: list[str] = []  # the ids of records that were ahead of the view
+    again: list[str] = []  # the ids of records that were ahead of the view, or wait to be mapped again
     code: str = ""  # a digest of the code that wrote the documents
     rebuilt: int | None = None  # the run that last rebuilt the ledger, once the offers have caught up with it
     mark: int | None = None  # the change time of the MARK file

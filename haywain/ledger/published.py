@@ -75,6 +75,11 @@ class Published:
     def with_ids(self, ids: Iterable[str]) -> list[Row]:
         return self._rows("records CROSS JOIN common", f"id IN {EACH} AND +sequence NOT NULL", each(ids))
 
+    def made_otherwise(self, rows: Iterable[Row], recipe: int) -> set[str]:
+        """The ids of those published rows that other transforms or config made from a stored input."""
+        sql = f"SELECT id FROM records WHERE id IN {EACH} AND +mapping NOT NULL AND made_with IS NOT ?"
+        return {id for (id,) in self._ledger.rows(sql, each(row.id for row in rows if row.line), recipe)}
+
     def lines(self) -> Iterator[bytes]:
         """The published records as JSON Lines, in order of id, many at a time."""
         sql = f"""SELECT max(id), CAST(group_concat(line, char(10)) || char(10) AS BLOB) FROM (

@@ -6,7 +6,7 @@ CREATE TABLE records (
     version TEXT, digest TEXT, mapping INTEGER, datestamp TEXT, validators TEXT,
     reason TEXT, detail TEXT, repairs TEXT,
     listed INTEGER, touched INTEGER, prior TEXT, revision INTEGER, gone INTEGER, pushed INTEGER,
-    held TEXT, accepted TEXT, hidden_version TEXT, block INTEGER, key INTEGER PRIMARY KEY
+    held TEXT, accepted TEXT, hidden_version TEXT, made_with INTEGER, block INTEGER, key INTEGER PRIMARY KEY
 );
 CREATE INDEX records_by_revision ON records (revision);
 CREATE INDEX records_by_mapping ON records (mapping);

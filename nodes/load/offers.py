@@ -19,8 +19,10 @@ from haywain.record import Record
 from haywain.result import Stage
 from haywain.run import Run
 from haywain.workers import Job, in_order
+from nodes.load.published import describe_outdated
 
 _ALLOWED = ";/?:@&=+$,!*'()"  # in an OAI identifier, beside what `quote` always leaves
+_MOST_AGAIN = 10_000  # with more records waiting than this, the next run goes through the whole view
 
 
 def update_offers(run: Run[Any]) -> None:
@@ -51,14 +53,19 @@ def _follow_view(run: Run[Any], offers: Offers, offering: Offering) -> None:
     run.result.stage = stage = Stage("OAI-PMH records", view.count_since(offering.sent))
     again, offering.again = view.with_ids(offering.again), []
     pages = chain([again], view.pages_since(offering.sent))
-    for rows, documents in in_order((rows, _job(run, offering, rows)) for rows in pages):
+    outdated, starts_over = set[str](), False
+    for rows, documents in in_order((rows, _job(run, offering, rows, outdated)) for rows in pages):
         run.check_cancelled()
         offering.sent = offering.sent if rows is again else rows[-1].sequence
+        if starts_over := starts_over or len(offering.again) > _MOST_AGAIN:
+            offering.sent, offering.again = 0, []
         with run.ledger.exclusive_transaction():
             offers.save(documents)
             offers.save_offering(offering)
         stage.done += len(rows)
     run.result.stage = None
+    if outdated:
+        run.result.messages.append(f"OAI-PMH: {describe_outdated(run, len(outdated))}")
 
 
 def _follow_config(run: Run[Any], offers: Offers, stored: Offering | None) -> Offering:
@@ -99,15 +106,20 @@ def _save_with_new_mark(run: Run[Any], offers: Offers, offering: Offering) -> No
     offers.save_offering(offering)
 
 
-def _job(run: Run[Any], offering: Offering, rows: Sequence[Row]) -> Job[dict[str, bytes | None]]:
+def _job(
+    run: Run[Any], offering: Offering, rows: Sequence[Row], outdated: set[str]
+) -> Job[dict[str, bytes | None]]:
+    """Adds to `outdated` the ids that wait to be mapped again."""
     ledger, due = run.ledger, dict[str, tuple[bytes, Record] | None]()
+    outdated |= Published(ledger).made_otherwise(rows, run.recipe)
     records = ledger.records(ledger.entries(row.id for row in rows if row.line).values())
     # Read after the records, since a push or a harvest in another process may be changing them.
     entries, reached = ledger.entries(records), Published(ledger).position[1:]
     start = f"{'oai:' + offering.identifier if offering.identifier else ''}:{quote(offering.owner)}:"
     for row in rows:
-        if row.line and (entries[row.id].revision, entries[row.id].key) > reached:
-            offering.again.append(row.id)  # its rules have not been checked yet
+        is_unchecked = row.line and (entries[row.id].revision, entries[row.id].key) > reached  # by its rules
+        if is_unchecked or (row.line and row.id in outdated):
+            offering.again.append(row.id)
         else:
             due[start + quote(row.id, _ALLOWED)] = (row.line, records[row.id]) if row.line else None
     return Job(_documents, due, run.source.mods, records=len(due))

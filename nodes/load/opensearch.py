@@ -8,7 +8,7 @@ import orjson
 
 from haywain.config.repository import STAMP, Repository
 from haywain.config.workspace import Workspace
-from haywain.errors import ConfigError
+from haywain.errors import ConfigError, Incomplete
 from nodes.load.index.model import Document, Refusals
 from nodes.load.index.server import LISTED_AT_ONCE, SearchServer, describe
 from nodes.load.repository.model import Busy
@@ -44,17 +44,20 @@ class OpenSearch(SearchServer):
             self.call("PUT", "/_mapping", {"properties": lacking})
 
     def send(self, documents: Sequence[Document]) -> Refusals:
-        return self._bulk([line for one in documents for line in ({"index": {"_id": one.key}}, one.record)])
+        lines = [line for one in documents for line in ({"index": {"_id": one.key}}, one.record)]
+        return self._bulk(lines, {one.key for one in documents})
 
     def delete(self, keys: Sequence[str]) -> Refusals:
-        return self._bulk([{"delete": {"_id": key}} for key in keys])
+        return self._bulk([{"delete": {"_id": key}} for key in keys], set(keys))
 
-    def _bulk(self, lines: list[Any]) -> Refusals:
+    def _bulk(self, lines: list[Any], keys: set[str]) -> Refusals:
         """The status is 200 even where items fail."""
         body = b"\n".join(map(orjson.dumps, lines)) + b"\n"
         path = "/_bulk?filter_path=errors,items.*._id,items.*.status,items.*.error"
         answer = self.call("POST", path, body, "application/x-ndjson")
-        items = [one for item in answer["items"] for one in item.values()] if answer["errors"] else []
+        items = [one for item in answer["items"] for one in item.values()]
+        if untold := keys - {item.get("_id") for item in items}:
+            raise Incomplete(f"Its answer says nothing of {len(untold):,} of the documents that were sent.")
         for item in items:
             if item["status"] in (429, 503):
                 raise Busy("REPOSITORY_ERROR", f"{self.client.url} takes no changes now ({describe(item)}).")
@@ -85,7 +88,7 @@ class OpenSearch(SearchServer):
     def _search(self, prefix: str, options: dict[str, Any]) -> Any:
         body = {"query": {"prefix": {self.stamp_field: prefix}}, "_source": False, **options}
         answer = self.call("POST", "/_search?allow_partial_search_results=false", body, also=[404])
-        return answer["hits"] if answer else {"hits": [], "total": {"value": 0}}
+        return answer["hits"] if answer is not None else {"hits": [], "total": {"value": 0}}
 
 
 def _field_names(mapping: dict[str, Any]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache, cached_property
 from importlib.metadata import version
+from shlex import quote
 from typing import Any, NamedTuple
 
 import msgspec
@@ -90,6 +91,14 @@ def has_view(run: Run[Any]) -> bool:
 
 def is_view_current(run: Run[Any]) -> bool:
     return Published(run.ledger).is_current(_settings(run.source))
+
+
+def describe_outdated(run: Run[Any], count: int) -> str:
+    """Such records may hold what an edit was meant to remove, so they go to no index or harvester."""
+    return (
+        f"{count:,} records are held back, since the present transforms and config did not make them; "
+        f"run `haywain run {quote(run.source.name)}`, and mend any that fail."
+    )
 
 
 def update_view(run: Run[Any]) -> None:

@@ -210,6 +210,8 @@ class Changes:
             self._filter_last_good_version(item, entry)
         elif item.state in ("ok", "excluded"):
             self._accept(item, entry)
+        if item.state == "ok" and item.output:
+            entry.made_with = self.run.recipe
         version = None if item.state == "excluded" else entry.version
         if item.state == "ok" and item.output and (version := item.version) != entry.version:
             self.outputs.append((entry, item.output))

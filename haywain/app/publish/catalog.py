@@ -83,8 +83,8 @@ class Catalog:
             example = "publish: {name: Our hub, identifier: example.org, admin_email: metadata@example.org}"
             raise ConfigError(f"{workspace.file.name} does not describe the provider; add `{example}`.")
         published = {name: source for name, source in workspace.sources.items() if source.publish}
-        # `haywain rename` edits the config, and then moves the folder.
-        moving = {source.owner: source for source in published.values()}
+        # `haywain rename` edits the config, which gains `original_name`, and then moves the folder.
+        moving = {source.owner: source for source in published.values() if source.original_name}
         opened = []
         for path in sorted(ledgers, key=lambda path: path.parent.name not in published):
             source = published.get(name := path.parent.name)
@@ -126,13 +126,13 @@ def _is_open(offering: Offering | None) -> bool:
 
 def _collections(opened: list[Opened]) -> Iterator[Collection]:
     """Published sources come first, so that a copy of one's folder does not pass for its deletion."""
-    taken, owners = {one.source.name for one in opened if one.source}, set()
+    owners = set()
     for offers, source, since in opened:
         if (offering := offers.offering()) and offering.owner not in owners:
             owners.add(offering.owner)
-            # A harvester may go on asking for the set under a name that the source had before.
-            names = [source.name] if source else []
-            names += [name for name in reversed(offering.names) if name not in taken]
+            # A harvester may go on asking for the set under a name that the source had before. Even if
+            # another source now has that name, it must hear of changes to the records that it was given.
+            names = [*([source.name] if source else []), *reversed(offering.names)]
             sets = {_set_spec(name): name for name in names}
             yield Collection(offers, offering.owner, source, max(since, offering.since), sets)
 

@@ -80,6 +80,8 @@ class _Answer:
             raise OaiError("badResumptionToken", "The list of sets has only one page.")
         self._require_sets()
         sets = {spec: (name, one.source) for one in self.collections for spec, name in one.sets.items()}
+        for bearer in filter(None, (one.source for one in self.collections)):  # of a name that is shared
+            sets |= {spec: (name, bearer) for spec, (name, _) in sets.items() if name == bearer.name}
         for spec, (name, source) in sorted(sets.items()):
             about = source and source.description
             description = box("setDescription", (about and dublin_core([("description", about)])) or "")

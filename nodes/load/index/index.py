@@ -1,5 +1,6 @@
 """One record target as one source sees it: its documents, and what the ledger says that it has been sent."""
 
+import time
 from collections.abc import Iterator, Sequence
 from functools import cache
 from hashlib import blake2b
@@ -11,7 +12,7 @@ from xxhash import xxh3_64_hexdigest
 from haywain import bookmark, plugins
 from haywain.config.repository import STAMP, Repository
 from haywain.errors import ConfigError, Incomplete
-from haywain.files import safe_name
+from haywain.files import replacing, safe_name
 from haywain.ledger.indexes import DiskMap, IndexState, save_index_states, states_of
 from haywain.ledger.published import Published, Row
 from haywain.run import Run
@@ -49,8 +50,15 @@ class Index:
         if self.state.basis != basis:
             self.state.basis, self.state.must_compare = basis, True
         self.state.stamp_fields = sorted({*self.state.stamp_fields, *self.target.layout.names[STAMP]})
+        self._mark = f".index-{safe_name(name)}"
+        mark = run.workspace.output / run.source.name / self._mark  # also for a dry run
+        # A workspace that was restored or copied cannot know what the index has been sent since.
+        self.state.must_compare |= self.state.mark != (mark.stat().st_ctime_ns if mark.exists() else None)
 
     def save(self) -> None:
+        with replacing(mark := self.run.folder / self._mark) as file:
+            file.write(b"%d\n" % time.time_ns())
+        self.state.mark = mark.stat().st_ctime_ns
         save_index_states(self.run.ledger, {self.name: self.state})
 
     def key(self, row: Row) -> str:

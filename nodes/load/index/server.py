@@ -1,7 +1,7 @@
 """What record targets that speak JSON over HTTP share."""
 
 from collections.abc import Container
-from typing import Any
+from typing import Any, NoReturn
 
 import orjson
 
@@ -14,6 +14,18 @@ from nodes.load.repository.model import Busy
 
 LISTED_AT_ONCE = 10_000  # the most that OpenSearch allows
 _BAD_CONTENT = (400, 409, 413, 500)  # the statuses that one document can cause
+
+
+class _Answer(dict[str, Any]):
+    """A gateway may answer 200 with JSON of its own."""
+
+    url = ""
+
+    def __missing__(self, key: str) -> NoReturn:
+        raise Incomplete(
+            f"The answer from {self.url} lacks '{key}', so it is not the index's own; check the "
+            "repository's `url`, and any gateway in front of it."
+        )
 
 
 class SearchServer(RecordTarget):
@@ -52,6 +64,8 @@ class SearchServer(RecordTarget):
             raise RecordError("REFUSED", describe(answer) or f"{response.status} {response.reason}")
         if not isinstance(answer, dict):
             raise Incomplete(f"{self.client.url} does not answer in JSON; correct the repository's `url`.")
+        answer = _Answer(answer)
+        answer.url = self.client.url
         return answer
 
 

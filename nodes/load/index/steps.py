@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import combinations
 from shlex import quote
 from typing import Any
 
@@ -28,6 +29,7 @@ def serve_indexes(run: Run[Any], step: Step) -> None:
         raise ConfigError(
             f"There is no set {number}, since only objects are queued in sets; leave out --set."
         )
+    _refuse_twins(run)
     kind = PlannedSync if step.startswith("plan") else Sync
     is_quick = step not in ("ingest", "plan ingest") or number is not None
     if kind is Sync:
@@ -47,6 +49,16 @@ def serve_indexes(run: Run[Any], step: Step) -> None:
             Problem(id, "failed", "REFUSED", f"Repository '{name}' refused it: {why}")
             for id, why in index.state.failures.items()
         ]
+
+
+def _refuse_twins(run: Run[Any]) -> None:
+    targets = record_targets_of(run.workspace, run.source)
+    for one, other in combinations(targets, 2):
+        if targets[one].place == targets[other].place:
+            raise ConfigError(
+                f"`load` names '{one}' and '{other}', which are the same index, so each would overwrite "
+                "the other's documents; keep one."
+            )
 
 
 def _defer(index: Index) -> None:

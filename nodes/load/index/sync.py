@@ -23,6 +23,7 @@ from haywain.result import Stage
 from nodes.load.index.batches import in_halves
 from nodes.load.index.index import Index
 from nodes.load.index.model import Document, Refusals
+from nodes.load.published import describe_outdated
 from nodes.load.repository.model import Busy
 from nodes.load.repository.session import OUTAGES
 
@@ -40,6 +41,7 @@ class Sync:
         self.run, self.target, self.state, self.view = index.run, index.target, index.state, index.view
         self.done = Counter[str]()
         self._has_answered = False
+        self._outdated = 0
 
     def update(self) -> None:
         state = self.state
@@ -106,8 +108,10 @@ class Sync:
             listing = self.index.listing()
             self.index.save()
         with nullcontext() if listing is None else closing(listing):
-            self._send(self._due() if listing is None else self._differing(listing))
+            self._send(self._without_outdated(self._due() if listing is None else self._differing(listing)))
             objection = self._delete_strays(listing) if listing else None
+        if self._outdated:
+            objection = objection or describe_outdated(self.run, self._outdated)
         self.commit()
         state.sent, state.count = last, self.target.count(self.index.ours)
         state.deferred, state.must_compare = state.deferred if self.is_quick else None, bool(objection)
@@ -141,6 +145,13 @@ class Sync:
                 is_due = row.id in failed or (not row.line and row.sequence > unsent)
                 if (is_due or stamp != self.index.stamp(row)) and self._is_allowed(row):
                     yield row
+
+    def _without_outdated(self, rows: Iterable[Row]) -> Iterator[Row]:
+        self._outdated = 0
+        for some in chunks(rows, BATCH, BATCH_BYTES, lambda row: len(row.line or b"")):
+            outdated = self.view.made_otherwise(some, self.run.recipe)
+            self._outdated += len(outdated)
+            yield from (row for row in some if row.id not in outdated)
 
     def _is_allowed(self, row: Row) -> bool:
         return not (self.is_quick and self.state.is_deferred(row.sequence))

@@ -98,4 +98,6 @@ def _from_workbench(id: str, row: dict[str, Any], source: TableSource) -> Record
                 value, _, label = value.partition("%%")
                 record.fields.setdefault(f"{heading}.label", []).append(label)
             record.fields.setdefault(field_name(name), []).append(value)
+    if flags := record.fields.pop("published", None):  # under that name it would be read as a date
+        record.fields["node_status"] = flags
     return record

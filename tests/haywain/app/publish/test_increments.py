@@ -12,6 +12,7 @@ from haywain.judge import Judge
 from haywain.ledger.offers import Offers
 from haywain.metadata.mods_writer.document import to_mods
 from tests.nodes.sources.mets.test_watch import runs, watching
+from tests.support.archive import TRANSFORM
 from tests.support.publish import OAI, PUBLISHER, error_of, titles_in
 from tests.support.push import LOCAL, Service, eventually, page, tombstone
 
@@ -375,3 +376,35 @@ def test_a_list_skips_nothing_while_records_change_and_sources_come_and_go(archi
             archive.publish(**{name: {"original_name": name} for name in names})
             archive.run()
     assert seen == hub.titles() and len(seen) == 4 * 9 - 2
+
+
+@pytest.mark.parametrize("most", [0, 10])
+def test_only_what_the_present_transforms_made_is_offered(archive, workspace, hub, monkeypatch, most):
+    monkeypatch.setattr("nodes.load.offers._MOST_AGAIN", most)
+    archive.publish(s={"publish": False})
+    archive.run()
+    workspace.write("shape.py", TRANSFORM.replace("| wishes", '| {"title": {"A": "-"}[wishes["title"]]}'))
+    archive.publish(s={})
+    assert "2 records are held back" in archive.command("withdraw", "s", "c").text
+    assert hub.titles() == {}
+    archive.run(expect=1)  # the transform fails on b
+    assert hub.titles() == {"s:a": "-"}
+    workspace.write("shape.py", TRANSFORM)
+    archive.run()
+    assert hub.titles() == {"s:a": "A", "s:b": "B"}
+
+
+def test_records_stay_in_a_set_whose_name_another_source_takes(archive, hub):
+    archive.run()
+    archive.command("rename", "s", "t")
+    archive.publish(t={"original_name": "s"}, s={"original_name": "new"})
+    archive.run()
+    archive.command("withdraw", "t", "b")
+    assert hub.titles(set="s") == ABC | {"s:b": None, "new:a": "A", "new:b": "B", "new:c": "C"}
+
+
+def test_a_removed_source_stays_deleted_when_another_takes_its_first_name(archive, hub):
+    archive.run()
+    archive.command("rename", "s", "t")
+    archive.publish(s={})
+    assert hub.titles() == GONE

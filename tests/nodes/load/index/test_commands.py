@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.support.archive import Archive
+from tests.support.archive import TRANSFORM, Archive
 from tests.support.indexes import EXAMPLE, Catalogue, first
 from tests.support.push import LOCAL, Service, eventually, page, record, tombstone
 from tests.support.workspace import PROJECT, Workspace
@@ -319,3 +319,47 @@ def test_the_manual_shows_the_whole_example_in_30_lines():
     texts = [file.read_text() for file in EXAMPLE.iterdir() if file.is_file()]
     assert all(text in (PROJECT / "docs" / "extending.md").read_text() for text in texts)
     assert sum(len(text.splitlines()) for text in texts) <= 30
+
+
+REDACT = """
+@transform("*")
+def redact(record):
+    record.title = {"a": "-", "c": "-"}[record.id]
+    return record
+"""
+
+
+@pytest.mark.parametrize("command", [["ingest"], ["verify", "--repair"], ["withdraw", "s", "c"]])
+def test_only_what_the_present_transforms_made_is_sent(archive, workspace, index, command):
+    archive.configure({"search": index.settings}, load=["json"])
+    archive.run()
+    workspace.write("shape.py", TRANSFORM + REDACT)
+    archive.configure({"search": index.settings})
+    assert "held back" in workspace.haywain(*command).text
+    assert index.titles() == {}
+    assert "1 records are held back" in archive.run(expect=1).text  # the transform fails on b
+    assert set(index.titles().values()) == {"-"}
+    workspace.write("shape.py", TRANSFORM)
+    archive.run()
+    assert index.titles()["b"] == "B"
+
+
+def test_a_copy_lists_the_index_and_the_original_finds_what_it_wrote(
+    archive, workspace, index, tmp_path_factory
+):
+    archive.run()
+    copy = Workspace(tmp_path_factory.mktemp("copy"))
+    shutil.copytree(workspace.folder, copy.folder, dirs_exist_ok=True)
+    archive.set("a", "A2")
+    archive.run()
+    assert "search: 1 sent." in copy.run().text
+    assert index.titles() == ABC
+    assert "a: Its document is out of date." in archive.command("verify", expect=1).text
+    archive.command("verify", "--repair")
+    assert index.titles() == ABC | {"a": "A2"}
+
+
+def test_one_index_under_two_names_is_refused(archive, index):
+    archive.configure({"search": index.settings, "twin": index.settings})
+    assert "the same index" in archive.run(expect=2).text
+    assert index.titles() == {}

@@ -204,3 +204,15 @@ def test_20_kills_and_a_restart_of_the_server_leave_the_index_exact(archive, wor
         archive.run()
     assert index.titles() == titles(archive)
     archive.command("verify")
+
+
+@pytest.mark.parametrize("answer", [b'{"ok": true}', b'{"errors": false, "items": []}'])
+def test_an_answer_that_confirms_nothing_leaves_the_changes_queued(archive, index, gateway, answer):
+    archive.run()
+    archive.set("a", "A2")
+    gateway.fault = lambda handler, body: (200, answer) if is_write(handler, body) else None
+    text = archive.run(expect=1).text
+    assert " answer " in text and "fault in the program" not in text
+    gateway.fault = lambda *_: None
+    archive.run()
+    assert index.titles() == ABC | {"a": "A2"}

@@ -186,6 +186,7 @@ def test_a_workbench_sheet_works_as_it_is(workspace, repository, ingest, check_m
     assert (records["10"]["title"], records["10"]["date"]) == ("Ships | boats", "1923~")
     check_mods(mods := etree.fromstring(held["10"].streams["MODS"]))
     assert [one.text for one in mods.iterfind("{*}subject/{*}topic")] == ["Ships", "Nets"]
+    assert [one.text for one in mods.iterfind("{*}originInfo/{*}dateIssued")] == ["1923~"]
     assert {one.text for one in mods.iterfind("{*}name/{*}namePart")} == {"Ann Lee", "Bo Yu"}
     assert "pht" in [one.text for one in mods.iterfind("{*}name/{*}role/{*}roleTerm")]
 
