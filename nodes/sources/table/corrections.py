@@ -14,6 +14,7 @@ from haywain.metadata.generic import summarise_fields
 from haywain.record import Fields, Record
 from haywain.run import Run
 from nodes.sources.table.exported import from_export
+from nodes.sources.table.header import find_column
 from nodes.sources.table.layout import Pair, RowContext, cells_of
 from nodes.sources.table.settings import TableSource
 
@@ -31,7 +32,9 @@ def find_corrections(run: Run[TableSource], items: list[Item]) -> None:
         except RecordError:  # it fails when it is mapped
             continue
         if any(map(_differs, _pairs(record, mods).values())):
-            unsettled.setdefault("".join(cells_of(row, "source")), []).append((item, record))
+            unsettled.setdefault("".join(cells_of(row, find_column("source", list(row)))), []).append(
+                (item, record)
+            )
     for source, rows in unsettled.items():
         ids = [item.id for item, _ in rows]
         originals = _records(run, source, ids)

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from haywain.errors import Refused, suggest
+from haywain.field_names import is_name_of
 from haywain.record import File
 from nodes.sources.table.header import find_column, id_column
 from nodes.sources.table.settings import Dialect, TableSource
@@ -17,7 +18,8 @@ Parts = dict[str, dict[str, int]]  # how many parts each parent has, by table
 EXPORT_COLUMNS = ["id", "source", "title", "url", "date"]
 
 _ESCAPED_FORMULA = re.compile(r"'('*(?:\s*[=+\-@＝＋－＠]|[\t\r\n]))").match
-_DRUPAL_FIELD = re.compile(r"field_[a-z0-9_]+").fullmatch
+_DRUPAL_FIELD = re.compile(r"field_[a-z0-9_]+", re.IGNORECASE).fullmatch
+_VITAL = {"workbench": ["published", "file", "parent_id"], "export": ["inactive", "files", "parent"]}
 _WEIGHT = re.compile(r"-?[0-9]{1,9}").fullmatch
 
 
@@ -72,11 +74,16 @@ class Layout:
         self._parent = source.parent and self._column("parent", source.parent)
         for name in source.split_columns:
             self._column("split_columns", name)
-        if self.dialect != "plain":
+        if source.detail and source.dialect != "plain":
+            _check_detail(headings, source.dialect or dialect_of(headings))
+        if self.dialect != "plain" and not self.files:
             own = "file" if self.dialect == "workbench" else "files"
-            self.files = self.files or [own] * (own in headings)
+            self.files = [one for one in dict.fromkeys(headings) if one.lower() == own]
         self.is_surely_workbench = not self.is_guess or any(map(_DRUPAL_FIELD, headings))
-        self._parent = self._parent or ("parent_id" if self.dialect == "workbench" else None)
+        self._weight = None
+        if self.dialect == "workbench":
+            self._parent = self._parent or find_column("parent_id", headings)
+            self._weight = find_column("field_weight", headings)
         self.has_context = self.dialect != "plain" or bool(reading_keys(source))
 
     def _column(self, key: str, name: str) -> str:
@@ -87,8 +94,7 @@ class Layout:
 
     def is_vital(self, heading: str) -> bool:
         """Whether an empty cell there would change what the row's object is, or who may see it."""
-        own = {"workbench": ["published"], "export": ["parent", "inactive"]}.get(self.dialect, [])
-        return heading in (self.id, self._parent, *self.files, *own)
+        return heading in (self.id, self._parent, *self.files) or _is_vital(heading, self.dialect)
 
     def context(self, row: dict[str, Any], folder: Path | None) -> dict[str, Any]:
         """Rows must come in order."""
@@ -97,8 +103,9 @@ class Layout:
             context.parent, context.sequence = parents[0], self._sequence(parents[0], row)
         if self.dialect == "export" and not self._source.files:
             try:
-                context.files = msgspec.json.decode(row.get("files", "[]"), type=list[File])
-            except (msgspec.DecodeError, TypeError):
+                cell = "".join(one for heading in self.files for one in cells_of(row, heading))
+                context.files = msgspec.json.decode(cell or "[]", type=list[File])
+            except msgspec.DecodeError:
                 context.faults = [("BAD_ROW", "Its `files` is not as it was exported; restore that cell.")]
         else:
             context.files = self.files_in(row)
@@ -126,15 +133,28 @@ class Layout:
         self._children[parent] += 1
         counts = self._parts.setdefault(parent, {})
         counts[self._name] = self._children[parent]
-        stated = cells_of(row, "field_weight" if self.dialect == "workbench" else None)
+        stated = cells_of(row, self._weight)
         if not (stated and _WEIGHT(stated[0])):
             return sum(list(counts.values())[: list(counts).index(self._name) + 1])
         weight = int(stated[0])  # weights may start at 0 or below
         return max(1, weight + self._shifts.setdefault(parent, max(0, 1 - weight)))
 
 
+def _is_vital(heading: str, dialect: str) -> bool:
+    return any(is_name_of(name, heading) for name in _VITAL.get(dialect, ()))
+
+
+def _check_detail(headings: list[str], dialect: Dialect) -> None:
+    if vital := next((one for one in headings if _is_vital(one, dialect)), None):
+        raise Refused(
+            f"has a column '{vital}', which would be ignored, since `detail` replaces each row by another "
+            "record; remove `detail`, or set `dialect: plain` to ignore the column"
+        )
+
+
 def dialect_of(headings: list[str]) -> Dialect:
     """By the columns that a dialect has. Others, which people add for their notes, say little."""
+    headings = [heading.lower() for heading in headings]
     has_fields = any(heading.startswith("fields.") for heading in headings)
     if headings[:5] == EXPORT_COLUMNS or (has_fields and {*headings} >= {"id", "source"}):
         return "export"

@@ -15,6 +15,7 @@ from haywain.record import Record
 from nodes.extract.mapping import map_document, summarise_record
 from nodes.sources.table.corrections import apply_corrections
 from nodes.sources.table.exported import from_export
+from nodes.sources.table.flags import flag
 from nodes.sources.table.header import find_column, id_column
 from nodes.sources.table.layout import RowContext, cells_of, reading_keys
 from nodes.sources.table.settings import TableSource
@@ -22,6 +23,11 @@ from nodes.sources.table.settings import TableSource
 _AGENT = re.compile(
     r"relators:([a-z]{3}):(?:(?:person|corporate_body|family):)?(.*\D.*)", re.DOTALL
 ).fullmatch
+_HOLDS_TERMS = re.compile(
+    r"field_(\w+_subject|subjects?(_\w+)?|genre|language|physical_form|resource_type|tags)", re.IGNORECASE
+).fullmatch
+_VOCABULARY = re.compile(r"^(?!urn:|info:)[a-z][a-z0-9_]*:(?=[^\s/])")
+_DSPACE_HEADING = re.compile(r"(\w+(?:\.\w+)+)\[([a-zA-Z_*-]*)\]").fullmatch
 _AGENT_FIELDS = {code: field_name(term) for term, code in ROLES.items()} | {"pbl": "publisher"}
 
 
@@ -67,13 +73,19 @@ def _plain(id: str, row: dict[str, Any], source: TableSource) -> Record:
     fields: dict[str, list[str]] = {}
     to_split = _to_split(tuple(row), source.id, tuple(source.split_columns)) if source.split else ()
     for heading, cell in row.items():
-        name = field_name(heading)
+        name = _field_of(heading)
         if type(cell) is str and name not in fields and heading not in to_split:  # the usual case
             if cell := cell.strip():
                 fields[name] = [cell]
         elif values := cells_of(row, heading, source.split if heading in to_split else None):
             fields.setdefault(name, []).extend(values)
     return Record(id, fields=fields)
+
+
+@lru_cache(maxsize=4096)
+def _field_of(heading: str) -> str:
+    """DSpace writes a language after the name, as in dc.title[en_US]."""
+    return field_name(*found.groups()) if (found := _DSPACE_HEADING(heading)) else field_name(heading)
 
 
 @lru_cache(maxsize=4096)
@@ -85,18 +97,22 @@ def _to_split(headings: tuple[str, ...], id: str | None, chosen: tuple[str, ...]
 
 def _from_workbench(id: str, row: dict[str, Any], source: TableSource) -> Record:
     """Drupal's fields hold several values, links with labels, and names with their roles."""
-    record = Record(id, inactive=[cell.lower() for cell in cells_of(row, "published")] in (["0"], ["false"]))
+    record = Record(id, inactive=not flag(row, "published", default=True))
     to_split = _to_split(tuple(row), source.id, tuple(source.split_columns))
     for heading in row:
-        is_field = heading.startswith("field_")
+        is_field = heading.lower().startswith("field_")
         split = (source.split or "|") if is_field else source.split if heading in to_split else None
         for value in cells_of(row, heading, split):
-            name = heading
+            name = "node_created" if heading.lower() == "created" else heading  # not the date of the work
             if is_field and (agent := _AGENT(value)):
                 name, value = _AGENT_FIELDS.get(agent[1], "contributor"), agent[2].strip()
             elif is_field and "://" in value and "%%" in value:
                 value, _, label = value.partition("%%")
-                record.fields.setdefault(f"{heading}.label", []).append(label)
+                record.fields.setdefault(f"{field_name(heading)}.label", []).append(label)
+            elif is_field and _HOLDS_TERMS(heading):
+                value = _VOCABULARY.sub("", value)
+                if value.isdecimal() and "temporal" not in heading.lower():  # there it is likelier a year
+                    name = f"{heading}.term_id"
             record.fields.setdefault(field_name(name), []).append(value)
     if flags := record.fields.pop("published", None):  # under that name it would be read as a date
         record.fields["node_status"] = flags

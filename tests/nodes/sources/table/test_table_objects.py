@@ -201,3 +201,52 @@ def test_a_file_is_known_by_its_bytes_and_not_by_its_time(workspace, repository,
     os.utime(scan, (1000, 1000))
     ingest()
     assert contents(repository.records()["z"]) == [b"Scan 9"]
+
+
+@pytest.mark.parametrize("spell", [str.upper, str.title])
+def test_a_dialects_headings_match_in_any_letter_case(workspace, ingest, spell):
+    def respelt(table):
+        header, _, rows = table.partition("\n")
+        return f"{spell(header)}\n{rows}"
+
+    def essence(source):
+        keys = ("title", "parent", "sequence", "inactive")
+        records = workspace.records(source).values()
+        return [([one.get(key) for key in keys], len(one.get("files", []))) for one in records]
+
+    ingest(WORKBENCH, files_folder="in/scans")
+    before = essence("s")
+    ingest(respelt(WORKBENCH), files_folder="in/scans")
+    assert essence("s") == before
+    assert workspace.records()["10"]["fields"]["field_subject"] == ["Ships", "Nets"]
+    workspace.haywain("export", "s")
+    exported = (workspace.folder / "exports/s.csv").read_text("utf-8-sig")
+    workspace.write("exports/s.csv", respelt(exported).replace('"true"', "WAHR"))
+    workspace.configure({"back": {"type": "table", "path": "exports/s.csv"}}).run()
+    assert essence("back") == before
+
+
+def test_only_a_clear_yes_publishes(workspace, harvest):
+    cells = ["", "1", "VRAI", "0.0", "no", "FALSCH", "embargo", "2"]
+    harvest("id,title,field_x,published\n" + "".join(f"r{one},T,x,{one}\n" for one in cells), expect=1)
+    inactive = {id[1:]: bool(one.get("inactive")) for id, one in workspace.records().items()}
+    assert inactive == dict.fromkeys(cells[:3], False) | dict.fromkeys(cells[3:6], True)
+    assert [one["reason"] for one in workspace.problems().values()] == ["BAD_ROW"] * 2
+
+
+def test_detail_does_not_drop_a_rows_state(harvest, serve):
+    assert "would be ignored" in harvest(WORKBENCH, detail=serve({}).url + "/{id}", expect=1)
+
+
+def test_drupals_own_values_do_not_describe_the_work(workspace, harvest):
+    harvest(
+        "id,title,field_subject,created\n1,A,subject:Cats|45|Art: a history|http://a.example/b,2020-11-15\n"
+    )
+    record = workspace.records()["1"]
+    assert record["fields"]["field_subject"] == ["Cats", "Art: a history", "http://a.example/b"]
+    assert (record["fields"]["field_subject.term_id"], record["date"]) == (["45"], None)
+
+
+def test_a_heading_may_have_a_language_as_in_dspace(workspace, harvest):
+    harvest("id,dc.title[en_US],dc.date.issued[]\n1,T,1923\n")
+    assert (workspace.titles(), workspace.records()["1"]["date"]) == ({"1": "T"}, "1923")
