@@ -96,6 +96,8 @@ def content_file(
     if not (path and (signature := file_signature(path))):
         # An update may well name a new file as it named the old, so there only a checksum tells.
         is_identified = file.checksum or is_replay or not record.update
+        if kept and digest and digest_in(kept) not in (None, digest):  # it was replaced, and then taken away
+            is_identified = False
         is_same = kept and ((kept.content_version or "").startswith(described) and is_identified)
         if (
             kept

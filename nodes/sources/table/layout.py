@@ -36,9 +36,13 @@ class RowContext(msgspec.Struct, omit_defaults=True):
     signatures: dict[str, str] = {}  # of local files, by location
     digests: dict[str, str] = {}  # of those that state no checksum
     digested: dict[str, list[int]] = {}  # the size and times that each of them had when it was read
+    replaced: dict[str, str] = {}  # the digest that a file had before its present one
     exported: dict[str, Pair] = {}  # before any correction, where the two now differ
     corrected: dict[str, str] = {}  # "column" or "field", by the same keys
     faults: list[tuple[str, str]] = []  # reason and detail
+    last_sound: "RowContext | None" = (
+        None  # kept while there are faults, since the object still has those files
+    )
 
 
 def reading_keys(source: TableSource) -> list[Any]:

@@ -1,6 +1,7 @@
 """What must be known of all a source's tables before one of their rows is read."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ from haywain.run import Run
 from nodes.extract.documents import Document
 from nodes.extract.files import find_files
 from nodes.extract.locations import Locator, is_absolute, is_url, steps_of
-from nodes.sources.table.layout import Layout
+from nodes.sources.table.layout import Layout, cells_of
 from nodes.sources.table.settings import TableSource
 from nodes.sources.table.table import SUFFIXES, grouped, open_table
 
@@ -23,6 +24,15 @@ class _Named(NamedTuple):
 
     tables: set[Path]  # those that could be read as tables
     absolute: dict[str, set[str]]  # the absolute paths, by file name
+
+
+class _Mention(NamedTuple):
+    """A row's name for a file."""
+
+    table: Path
+    is_export: bool
+    id: str
+    href: str
 
 
 class Survey:
@@ -47,6 +57,11 @@ class Survey:
         """The other absolute paths with its file name."""
         steps = steps_of(href)
         return sorted(one for one in self._named.absolute.get(steps[-1], ()) if steps_of(one) != steps)
+
+    def rows_naming(self, path: Path) -> set[str]:
+        """The ids of the rows that name this file."""
+        mentions = self._by_name.get(steps_of(path.name)[-1], ())
+        return {one.id for one in mentions if one.id and self._find(one) == path.resolve()}
 
     def locator(self, folder: str | None, is_export: bool) -> Locator | None:
         """Files must lie within the table's folder, the source's, or `files_folder`."""
@@ -77,22 +92,38 @@ class Survey:
     @cached_property
     def _named(self) -> _Named:
         named = _Named(set(), defaultdict(set))
-        for path in self._paths:
-            with suppress(Unreadable):  # it is reported when its rows are read
-                self._add(path, named)
+        for mention in self._mentions():
+            if is_absolute(href := mention.href):
+                named.absolute[steps_of(href)[-1]].add(href)
+            is_table = href.lower().removesuffix(".gz").endswith(SUFFIXES)
+            if is_table and (found := self._find(mention)) and found != mention.table.resolve():
+                named.tables.add(found)
         return named
 
-    def _add(self, path: Path, named: _Named) -> None:
+    @cached_property
+    def _by_name(self) -> dict[str, list[_Mention]]:
+        by_name = defaultdict(list)
+        for mention in self._mentions():
+            by_name[steps_of(mention.href)[-1]].append(mention)
+        return by_name
+
+    def _find(self, mention: _Mention) -> Path | None:
+        locator = self.locator(str(mention.table.parent), mention.is_export)
+        with suppress(RecordError):
+            if locator and not is_url(mention.href):
+                return locator.find(mention.href).resolve()
+        return None
+
+    def _mentions(self) -> Iterator[_Mention]:
         source = self._run.source
-        with open_table(Document(path.name, path, charset=source.charset), source) as table:
-            layout = Layout(table.named, source)
-            for _, cells in table.rows if layout.files else ():
-                self._tables_with_files.add(path)
-                for href in (file.location for file in layout.files_in(grouped(table.headings, cells))):
-                    if is_absolute(href):
-                        named.absolute[steps_of(href)[-1]].add(href)
-                    if href.lower().removesuffix(".gz").endswith(SUFFIXES) and not is_url(href):
-                        locator = self.locator(str(path.parent), layout.dialect == "export")
-                        with suppress(RecordError):
-                            if locator and (found := locator.find(href).resolve()) != path.resolve():
-                                named.tables.add(found)
+        for path in self._paths:
+            document = Document(path.name, path, charset=source.charset)
+            # A fault is reported when the table's rows are read.
+            with suppress(Unreadable), open_table(document, source) as table:
+                layout = Layout(table.named, source)
+                for _, cells in table.rows if layout.files else ():
+                    self._tables_with_files.add(path)
+                    row = grouped(table.headings, cells)
+                    id = next(iter(cells_of(row, layout.id)), "")
+                    for file in layout.files_in(row):
+                        yield _Mention(path, layout.dialect == "export", id, file.location)

@@ -250,3 +250,44 @@ def test_drupals_own_values_do_not_describe_the_work(workspace, harvest):
 def test_a_heading_may_have_a_language_as_in_dspace(workspace, harvest):
     harvest("id,dc.title[en_US],dc.date.issued[]\n1,T,1923\n")
     assert (workspace.titles(), workspace.records()["1"]["date"]) == ({"1": "T"}, "1923")
+
+
+@pytest.mark.parametrize("other", ["redacted/1.txt", "D:/redacted/1.txt"])
+def test_a_file_that_has_gone_stands_only_for_its_own_name(workspace, repository, ingest, other):
+    workspace.write("in/backs/1.txt", "Scan of the back")
+    table, keys = "id,label,scan\na,A,scans/1.txt|backs/1.txt\n", {"files": "scan", "split": "|"}
+    ingest(table, **keys)
+    for folder in ("scans", "backs"):
+        shutil.rmtree(workspace.folder / "in" / folder)
+    ingest(table.replace("scans/1.txt", other), expect=1, **keys)
+    assert workspace.problems()["a"]["reason"] == "MISSING_FILE"
+    ingest(table.replace(",A,", ",B,"), **keys)
+    assert [one["location"] for one in workspace.records()["a"]["files"]] == [
+        "in/scans/1.txt",
+        "in/backs/1.txt",
+    ]
+    assert sorted(contents(repository.records()["a"])) == [b"Scan 1", b"Scan of the back"]
+
+
+def test_a_replacement_that_goes_before_it_is_ingested_is_missing(workspace, ingest):
+    ingest()
+    scan = workspace.write("in/scans/1.txt", "Scan anew")
+    ingest(BOOK, "--queue-only")
+    scan.unlink()
+    ingest(expect=1)
+    assert workspace.problems()["z"]["reason"] == "MISSING_FILE"
+
+
+def test_a_later_row_that_reuses_a_name_does_not_change_the_first(workspace, repository, ingest):
+    table = "id,scan\na,scans/1.txt\nb,scans/1.txt\n"
+    ingest(table, files="scan")
+    workspace.write("in/scans/1.txt", "Scan for both")
+    ingest(table, files="scan")
+    scan = workspace.write("in/scans/1.txt", "Scan for c")
+    for _ in range(2):
+        ingest(f"{table}c,scans/1.txt\n", files="scan", expect=1)
+        assert workspace.problems()["a"]["reason"] == "AMBIGUOUS_LOCATION"
+    scan.rename(scan.with_name("c.txt"))
+    ingest(f"{table}c,scans/c.txt\n", files="scan")
+    held = {id: contents(one) for id, one in repository.records().items()}
+    assert held == {"a": [b"Scan for both"], "b": [b"Scan for both"], "c": [b"Scan for c"]}
