@@ -36,7 +36,7 @@ def decode(
     encoding, text = html_to_unicode(chosen and f"charset={chosen}", data)
     if errors != "replace" and "\ufffd" in text:  # w3lib does not say which bytes it replaced
         text = data.decode(encoding, errors).removeprefix("\ufeff")
-        if errors == REPAIR and encoding == "utf-8" and not _is_utf8(data) and not _is_western(text):
+        if errors == REPAIR and encoding == "utf-8" and not _is_utf8(data) and not is_western(text):
             raise Refused(
                 "is not UTF-8, and nothing says which encoding it has; "
                 "save it as UTF-8, or name its encoding in the source's `encoding`, such as windows-1251"
@@ -83,7 +83,7 @@ def _is_utf8(data: bytes) -> bool:
     return valid - plain >= max(1, 3 * strays)  # in GBK text, up to half is valid UTF-8 by chance
 
 
-def _is_western(repaired: str) -> bool:
+def is_western(repaired: str) -> bool:
     """Whether Windows-1252 makes sense of the bytes that are not UTF-8, or they are too few to tell."""
     strays = repaired.count(REPAIR_MARK)
     # Some of a text in an encoding of two bytes is valid UTF-8 by chance, and has no marks.

@@ -8,7 +8,7 @@ from collections.abc import Container
 from functools import lru_cache
 from typing import NamedTuple
 
-from haywain.decoding import REPAIR, REPAIR_MARK
+from haywain.decoding import REPAIR, REPAIR_MARK, is_western
 from haywain.errors import Unreadable
 from haywain.metadata.marc import marc8
 from haywain.metadata.marc.fields import NAMESPACE, NO_ELEMENT, Field, Marc, Subfield
@@ -106,10 +106,13 @@ def is_mostly_utf8(data: bytes) -> bool:
 def _not_utf8(body: bytes, leader: str, tags: list[str], encoding: str | None) -> tuple[str, list[str]]:
     if encoding:
         return marc8.decode(body), []
-    evidence = marc8.evidence(body)
-    if is_mostly_utf8(body) or (leader[9] == "a" and evidence <= 0):
-        text = body.decode("utf-8", REPAIR).replace(REPAIR_MARK, "")
-        return text, ["Bytes that are not UTF-8 were read as Windows-1252."]
+    # Fields in UTF-8 say nothing of the encoding of the others.
+    others = b"".join(field + b"\x1e" for field in body.split(b"\x1e") if not marc8.is_utf8(field))
+    evidence = marc8.evidence(others)
+    if is_mostly_utf8(others) or (evidence <= 0 and (leader[9] == "a" or is_mostly_utf8(body))):
+        if not is_western(text := body.decode("utf-8", REPAIR)):
+            raise Unreadable(UNSURE_ENCODING)
+        return text.replace(REPAIR_MARK, ""), ["Bytes that are not UTF-8 were read as Windows-1252."]
     if "200" in tags and "245" not in tags:  # UNIMARC's sets are not MARC-8
         raise Unreadable("is UNIMARC that is not in UTF-8, and the source has no `encoding`")
     if evidence < 0:

@@ -37,10 +37,16 @@ def evidence(data: bytes) -> int:
 
 def decode(data: bytes) -> str:
     """Each field starts with the default sets. Raises Unreadable."""
-    return "\x1e".join(
-        one.decode() if one.isascii() and b"\x1b" not in one and b"&#" not in one else _field(one)
-        for one in data.split(b"\x1e")
-    )
+    return "\x1e".join(one.decode() if _needs_no_tables(one) else _field(one) for one in data.split(b"\x1e"))
+
+
+def is_utf8(data: bytes) -> bool:
+    return len(data.decode("utf-8", "ignore").encode()) == len(data)
+
+
+def _needs_no_tables(field: bytes) -> bool:
+    """Plain ASCII, or a field that a later program has added in UTF-8."""
+    return b"\x1b" not in field and (b"&#" not in field if field.isascii() else is_utf8(field))
 
 
 def _field(data: bytes) -> str:

@@ -8,7 +8,7 @@ from haywain.batch import Item
 from haywain.errors import Refused, Unreadable
 from haywain.metadata.marc import iso2709, marc8
 from haywain.metadata.marc.iso2709 import ENTRY, LEADER
-from nodes.extract.documents import BLOCK
+from nodes.extract.documents import BLOCK, Document
 from nodes.sources.marc.keys import MAX_RECORD, Keys, Part, damaged
 
 _LEADER = re.compile(rb"[0-9]{5}[ -~]{5}[2 ]{2}[0-9]{5}[ -~]{7}(?=[0-9]{12})")
@@ -19,10 +19,10 @@ def is_binary(start: bytes) -> bool:
     return b"\x1e" in start and (b"\x1d" in start or bool(_LEADER.search(start)))
 
 
-def binary_records(file: IO[bytes], id: str, encoding: str | None) -> Iterator[Part]:
+def binary_records(document: Document, file: IO[bytes], id: str, encoding: str | None) -> Iterator[Part]:
     """Without an `encoding`, a record that fits two fails unless its leader and the file agree on one."""
     balance, weighed = 0, b""  # the file's evidence of MARC-8, and the last block that went into it
-    for item, keys, block in _records(file, id, encoding):
+    for item, keys, block in _records(document, file, id, encoding):
         raw = item.raw or b""
         if not (encoding or raw.isascii() or _is_utf8(raw)):
             balance += (own := marc8.evidence(raw))
@@ -41,7 +41,9 @@ def _is_utf8(raw: bytes) -> bool:
         return iso2709.is_mostly_utf8(raw)
 
 
-def _records(file: IO[bytes], id: str, encoding: str | None) -> Iterator[tuple[Item, Keys, bytes]]:
+def _records(
+    document: Document, file: IO[bytes], id: str, encoding: str | None
+) -> Iterator[tuple[Item, Keys, bytes]]:
     """Each with the block in which it ends."""
     offset, rest = 0, b""
     while block := file.read(BLOCK):
@@ -51,14 +53,22 @@ def _records(file: IO[bytes], id: str, encoding: str | None) -> Iterator[tuple[I
             if keys := _quick_keys(raw, id):
                 yield Item(keys.id, raw, media_type=iso2709.MEDIA_TYPE), keys, block
             else:
+                _check_zeros(document, raw, offset)
                 yield from ((*part, block) for part in _irregular(raw, offset, id, encoding))
             offset += len(raw)
         if len(rest) > MAX_RECORD:
             raise Refused(
                 f"has no end of a record within {MAX_RECORD:,} bytes of byte {offset:,}; export it again"
             )
+    _check_zeros(document, rest, offset)
     if rest.strip(_FILLER):
         yield from ((*part, rest) for part in _irregular(rest, offset, id, encoding))
+
+
+def _check_zeros(document: Document, raw: bytes, offset: int) -> None:
+    """Zeros may pad a block, but a failed copy leaves them too, in the place of records."""
+    if (at := raw.find(bytes(LEADER + ENTRY))) >= 0:
+        document.doubt = f"has only zeros from byte {offset + at:,}, where records may have been"
 
 
 def _quick_keys(raw: bytes, id: str) -> Keys | None:

@@ -45,13 +45,16 @@ class Copies:
         self._tomorrow = f"{datetime.now(UTC) + timedelta(days=1):%Y%m%d%H%M%S}"
         self.applied: set[str] = set()  # the files of changes that an earlier run has had as they are
         self.outdated: set[str] = set()  # the ids of which the files have only an older copy than the ledger
+        self.foreign: set[str] = (
+            set()
+        )  # the ids under which a file of changes has another record than the ledger
 
     def rank(self, items: list[Item]) -> list[Item]:
         """Those that may count, each with the datestamp by which `drop_duplicates` keeps the newest."""
         ids = [item.id for item in items]
         newest = self._seen.stamps(ids)
         stored = self._run.ledger.entries(ids) if self._uses_ledger else {}
-        kept = []
+        kept, strangers = [], self._strangers(items, stored)
         for item in items:
             label, item.datestamp = item.datestamp or "", None
             if item.state == "unfetched":  # damaged, so its age is not known
@@ -61,11 +64,19 @@ class Copies:
             rank: str | None = changed
             if earlier := newest.get(item.id):
                 rank = self._after(item.id, _Copy.of(earlier), _Copy.of(label))
+            elif (item.id, label) in strangers:
+                rank = None
+                if item.state == "deleted":
+                    self._report_foreign(item.id, _Copy.of(label).file)
+                else:
+                    self.foreign.add(item.id)
             elif (entry := stored.get(item.id)) and not self._may_replace(entry, changed, label, item):
                 rank = None
             if rank is None:
                 self._run.result.outcomes.add("duplicate")
                 continue
+            if item.state == "deleted" and rank and not rank.endswith(_LATER):
+                rank += _LATER  # which tells it, in the ledger, from a record that was only left out
             if not earlier or rank > earlier.partition(_GAP)[0]:
                 newest[item.id] = f"{rank}{_GAP}{rest}"
             self.outdated.discard(item.id)
@@ -73,6 +84,22 @@ class Copies:
             kept.append(item)
         self._seen.add(newest)
         return kept
+
+    def _strangers(self, items: list[Item], stored: dict[str, Entry]) -> set[tuple[str, str]]:
+        """The ids and labels of changes whose 003 or 008 shows another record than the stored one."""
+        run, found = self._run, set[tuple[str, str]]()
+        if not run.source.changes_only:
+            return found
+        live = [entry for entry in stored.values() if entry.version and entry.block is not None]
+        raws = {one.id: one.raw for one in run.ledger.items(live)}
+        for item in items:
+            is_checked = item.state == "deleted" or (item.state == "ok" and not run.options.accept_deletions)
+            if is_checked and (raw := raws.get(item.id)) and raw != item.raw:
+                copy = _Copy.of(label := item.datestamp or "")
+                for _, keys in parts_of(Document("", BytesIO(raw)), encoding=run.source.encoding):
+                    if copy.is_other_record(_Copy.of(label_of(keys, STORED))):
+                        found.add((item.id, label))
+        return found
 
     def _after(self, id: str, earlier: _Copy, copy: _Copy) -> str | None:
         """The later copy's rank, or None if it loses. Live copies of equal rank are compared by `store`."""
@@ -101,18 +128,13 @@ class Copies:
 
     def _may_replace(self, entry: Entry, changed: str, label: str, item: Item) -> bool:
         run, then = self._run, (entry.datestamp or "").rstrip(_LATER)
-        if run.source.changes_only and item.state == "deleted" and entry.version and entry.block is not None:
-            raw = run.ledger.items([entry])[0].raw or b""
-            for _, keys in parts_of(Document("", BytesIO(raw)), encoding=run.source.encoding):
-                if (copy := _Copy.of(label)).is_other_record(_Copy.of(label_of(keys, STORED))):
-                    self._report_foreign(item.id, copy.file)
-                    return False
         # A change that waits for the guard has not happened, and a 005 in the future is a mistake.
         if entry.gone or entry.held or then > self._tomorrow:
             return True
-        if not changed:
+        was_deleted = run.source.changes_only or (entry.datestamp or "").endswith(_LATER)
+        is_revival = was_deleted and entry.state == "deleted" and item.state != "deleted"
+        if not changed and (run.source.changes_only or not is_revival):
             return entry.state == "unfetched" or _Copy.of(label).file not in self.applied
-        is_revival = run.source.changes_only and entry.state == "deleted" and item.state != "deleted"
         if changed < then or (changed == then and is_revival):
             self.outdated.add(item.id)
             return False

@@ -12,6 +12,7 @@ from haywain.batch import XML, Item
 from haywain.decoding import choose_encoding
 from haywain.errors import Refused, Unreadable
 from haywain.metadata.marc.fields import parse
+from haywain.metadata.marc.iso2709 import is_mostly_utf8
 from haywain.metadata.values import text_of
 from haywain.record import Fields
 from nodes.extract.documents import BLOCK, NoRecords
@@ -26,6 +27,9 @@ _START = re.compile(
 ).search
 _STRAY_PART = re.compile(_PART).search
 _DECLARATIONS = re.compile(rb"""\s(xmlns(?::[\w.-]+)?)\s*=\s*("[^"]*"|'[^']*')""").findall
+_DIAGNOSTIC = re.compile(rb"<(?:[\w.-]+:)?diagnostic[\s>]").search
+_HEADERS = re.compile(rb"<(?:[\w.-]+:)?header(\s[^<>]*)?>").findall
+_DELETED = re.compile(rb"""\sstatus\s*=\s*["']deleted""").search
 _ROOT = re.compile(rb"<([\w.:-]+)(?:\s[^<>]*?)?(/?)>").search
 
 
@@ -34,15 +38,21 @@ def xml_records(file: IO[bytes], charset: str | None, id: str) -> Iterator[Part]
     root, line, outside, count = None, 1, b"", 0
     for start, text in _pieces(_as_utf8(file, charset)):
         if start:
+            headers = _HEADERS(outside)  # of OAI-PMH, in a saved response
             root, outside, count = root or start, b"", count + 1
             own = dict(_DECLARATIONS(text[: text.index(b">")])) if declared else {}
             added = b"".join([b" %b=%b" % pair for pair in declared.items() if pair[0] not in own])
-            yield _record(b"<%b%b%b" % (start, added, text[len(start) + 1 :]), line, id)
+            item, keys = _record(b"<%b%b%b" % (start, added, text[len(start) + 1 :]), line, id)
+            if headers and _DELETED(headers[-1]):
+                keys.status = "d"
+            yield item, keys
         elif not (text.isspace() or text.startswith(b"<!--")):
             if b"<!ENTITY" in text:
                 raise Refused("declares XML entities, which are never expanded; write their text out in full")
             if _STRAY_PART(text):
                 yield damaged("", f"after line {line:,}", Unreadable("has no sound start tag"))
+            if b"recordData" in text and _DIAGNOSTIC(text):
+                yield damaged("", f"after line {line:,}", Unreadable("is an error message of an SRU server"))
             declared.update(_DECLARATIONS(text))
             root, outside = root or ((found := _ROOT(text)) and found[1]), outside[-BLOCK:] + text
         line += text.count(b"\n")
@@ -66,6 +76,13 @@ def _as_utf8(file: IO[bytes], charset: str | None) -> Iterator[bytes]:
     first = file.read(BLOCK)
     blocks = chain([first], iter(partial(file.read, BLOCK), b""))
     encoding = choose_encoding(first, charset, default="utf-8") or "utf-8"
+    if encoding.startswith(("cp125", "iso8859")):  # a declaration often outlives a conversion to UTF-8
+        for block in blocks:
+            if not block.isascii():
+                start = block + next(blocks, b"")  # its last character may be cut
+                blocks, encoding = chain([start], blocks), "utf-8" if is_mostly_utf8(start) else encoding
+                break
+            yield block
     try:
         yield from blocks if encoding == "utf-8" else map(str.encode, codecs.iterdecode(blocks, encoding))
     except UnicodeError:

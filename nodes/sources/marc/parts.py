@@ -19,7 +19,7 @@ def parts_of(document: Document, id: str = "001", encoding: str | None = None) -
         elif start.startswith(b"PK\x03\x04"):
             raise NoRecords("is a zip file; unpack it, and name the file or folder that it holds")
         elif is_binary(start) or start[:5].isdigit():
-            yield from binary_records(file, id, encoding)
+            yield from binary_records(document, file, id, encoding)
         elif start.strip():
             begins = " ".join(re.findall("[!-~]+", start[:60].decode("latin-1")))
             raise NoRecords(

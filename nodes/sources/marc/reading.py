@@ -68,6 +68,12 @@ def read_marc(run: Run[MarcSource]) -> Iterator[Batch]:
                 batch.items = last.items
                 yield from earlier
             yield batch
+    if copies.foreign:
+        run.fall_short(
+            f"The 003 or 008 of some records ({len(copies.foreign):,}, such as {min(copies.foreign)}) shows "
+            "another record than the one stored under that id, which stays. Give each catalogue a source of "
+            f"its own or, to replace them, run `haywain run {source.name} --accept-deletions`."
+        )
     if digests and not run.result.causes:
         yield Batch(notes={_APPLIED: sorted(digests)})
     if source.changes_only and not has_new_ids:

@@ -406,3 +406,73 @@ def test_marcxml_from_any_source_loses_its_private_parts():
     describe(record := Record("b1"), etree.fromstring(wrapped))
     assert record.title == "Title"
     assert "secret" not in repr(record)
+
+
+@pytest.mark.parametrize(("name", "stamp"), [("a", [OLD]), ("z", [OLD]), ("z", [])])
+def test_a_deletion_outlasts_its_file_but_an_absence_does_not(workspace, name, stamp):
+    books = [book(n, None, *stamp) for n in range(3)]
+    workspace.write("in/full.mrc", b"".join(books))
+    workspace.source(type="marc", path="in").run()
+    workspace.write("in/full.mrc", b"".join(books[:2]))
+    update = workspace.write(f"in/{name}.mrc", book(1, None, *stamp, status="d"))
+    workspace.run()
+    workspace.run("--full")
+    update.unlink()
+    workspace.write("in/full.mrc", b"".join(books))
+    workspace.run(expect=1)
+    assert set(workspace.records()) == {"b0", "b2"}
+    workspace.run("--accept-deletions")
+    assert len(workspace.records()) == 3
+
+
+def test_another_catalogues_record_does_not_replace_the_stored_one(workspace, harvest):
+    harvest(book(1, "Ours", "003 A", OLD), changes_only=True)
+    for _ in range(2):
+        harvest(book(1, "Theirs", "003 B", NEW), changes_only=True, expect=1)
+        assert workspace.titles() == {"b1": "Ours"}
+    workspace.run("--accept-deletions")
+    assert workspace.titles() == {"b1": "Theirs"}
+
+
+@pytest.mark.parametrize("subject", ["Müller", "Война и мир"])
+def test_a_record_may_have_fields_in_utf8_and_in_marc8(workspace, harvest, subject):
+    field = f"650 #0 $a {subject.encode().decode('latin-1')}"
+    harvest(book(1, "Caf\xe2e", field, coding=" ", encoding="latin-1"))
+    assert (workspace.titles(), workspace.records()["b1"]["fields"]["650a"]) == ({"b1": "Café"}, [subject])
+
+
+def test_text_that_is_not_western_is_not_repaired_as_such(workspace, harvest):
+    harvest(content := book(1, "Война и мир", encoding="cp1251"), expect=1)
+    assert "`encoding`" in workspace.problems()["b1"]["detail"]
+    harvest(content, encoding="windows-1251")
+    assert workspace.titles() == {"b1": "Война и мир"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_marcxml_that_declares_latin1_may_be_utf8(workspace, harvest, encoding):
+    harvest(
+        ('<?xml version="1.0" encoding="ISO-8859-1"?>' + marc("001 b1", "245 10 $a Café")).encode(encoding)
+    )
+    assert workspace.titles() == {"b1": "Café"}
+
+
+def test_zeros_in_place_of_a_record_delete_nothing(workspace, harvest):
+    harvest(WHOLE + bytes(500))
+    harvest(b"".join(BOOKS[:-1]) + bytes(len(BOOKS[-1])), expect=1)
+    assert workspace.titles() == TITLES
+
+
+def test_the_envelope_of_a_saved_response_counts(workspace, harvest):
+    def saved(*parts):
+        return f"<response>{''.join(f'<record>{part}</record>' for part in parts)}</response>"
+
+    one, two = (marc(f"001 b{n}", "245 10 $a T") for n in (1, 2))
+    harvest(
+        saved(f'<header status="deleted"/><metadata>{one}</metadata>', f"<header/><metadata>{two}</metadata>")
+    )
+    assert set(workspace.records()) == {"b2"}
+    harvest(
+        saved(f"<recordData>{one}</recordData>", "<recordData><diagnostic>Busy</diagnostic></recordData>"),
+        expect=1,
+    )
+    assert "b2" in workspace.records()
