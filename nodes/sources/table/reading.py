@@ -48,6 +48,15 @@ def split_table(survey: Survey, document: Document, run: Run[TableSource]) -> It
                 "or set `dialect: plain` if all these files are tables of records"
             )
         _check_guesses(table, layout, run)
+        if table.sheets and not run.pushed:
+            if (was := run.ledger.note(note := f"sheet of {run.http.redact(document.name)}")) in table.sheets[
+                1:
+            ]:
+                raise Refused(
+                    f"was read from its sheet '{was}', but '{table.sheets[0]}' now comes before that; "
+                    "name the right one in the source's `sheet`"
+                )
+            survey.sheets[note] = table.sheets[0]
         document.names_files = bool(layout.files)
         last = None
         for item in _items(table, layout, document, path and path.parent):
@@ -202,6 +211,8 @@ def read_table(run: Run[TableSource]) -> Iterator[Batch]:
             finder = finder or FileFinder(run, survey)
             finder.complete(named)
         yield batch
+    if survey.sheets:
+        yield Batch(notes=dict(survey.sheets))
     if run.result.listed_since and not run.result.causes:
         for parent in run.ledger.entries(survey.parts).values():
             if parent.version and parent.listed < run.result.listed_since and not parent.pushed:

@@ -19,8 +19,15 @@ SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods")
 class Table:
     """The rows of a document below its header."""
 
-    def __init__(self, rows: Iterator[Row], id: str | None, text: Delimited | None, notes: list[str]) -> None:
-        self.text, self.notes = text, notes  # each note completes "<document> ..."
+    def __init__(
+        self, rows: Iterator[Row], id: str | None, text: Delimited | None, sheets: list[str]
+    ) -> None:
+        self.text, self.notes = text, list[str]()  # each note completes "<document> ..."
+        self.sheets = sheets  # that could be the table, where the source names none; the first is read
+        if unread := ", ".join(f"'{name}'" for name in sheets[1:]):
+            self.notes.append(
+                f"was read from its sheet '{sheets[0]}', and not from {unread}; `sheet` chooses one"
+            )
         head = list(islice(rows, SEARCHED_ROWS))
         at = find_header(head, id)[0]
         self.header = head[at][1] if head else []
@@ -36,16 +43,14 @@ class Table:
 @contextmanager
 def open_table(document: Document, source: TableSource) -> Iterator[Table]:
     with document.open() as file:
-        is_workbook, notes = file.read(4) in workbook.SIGNATURES, list[str]()
+        is_workbook, sheets = file.read(4) in workbook.SIGNATURES, list[str]()
         file.seek(0)
         if is_workbook:
             data = read_whole(file, "save the sheet as CSV")
-            yield Table(
-                workbook.sheet_rows(data, source.sheet, source.id, notes.append), source.id, None, notes
-            )
+            yield Table(workbook.sheet_rows(data, source.sheet, source.id, sheets), source.id, None, sheets)
         else:
             text = Delimited(file, document.charset, source.encoding)
-            yield Table(text.rows(source.id, source.separator), source.id, text, notes)
+            yield Table(text.rows(source.id, source.separator), source.id, text, sheets)
 
 
 def grouped(headings: Sequence[str], cells: Sequence[str]) -> dict[str, Any]:

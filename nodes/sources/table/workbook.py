@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from io import BytesIO
@@ -24,8 +24,8 @@ _TOO_MANY_CELLS = f"has a sheet that spans more than the limit of {MAX_SHEET:,} 
 _TOO_MANY_CELLS += "clear any stray cell far from the table, or save the sheet as CSV"
 
 
-def sheet_rows(data: bytes, sheet: str | None, id: str | None, say: Callable[[str], None]) -> Iterator[Row]:
-    """Of the named sheet, or else the first visible one that has the id column. `say` is told of others."""
+def sheet_rows(data: bytes, sheet: str | None, id: str | None, candidates: list[str]) -> Iterator[Row]:
+    """Of the named sheet, or else the first visible one with the id column. All such go to `candidates`."""
     try:
         has_negatives = data.startswith(_ZIP) and _inspect(data)
         book = CalamineWorkbook.from_filelike(BytesIO(data))
@@ -35,16 +35,14 @@ def sheet_rows(data: bytes, sheet: str | None, id: str | None, say: Callable[[st
         sheets = (
             _Sheet(book, one.name, has_negatives) for one in shown if one.typ == SheetTypeEnum.WorkSheet
         )
-        first, tables, others = None, list[_Sheet](), list[str]()
+        first, chosen = None, None
         for one in sheets:
             if head := list(islice(one, SEARCHED_ROWS)):
                 first = first or one
                 if find_header(head, id)[1]:
-                    others.append(one.name) if tables else tables.append(one)
-        if others:
-            unread = ", ".join(f"'{name}'" for name in others)
-            say(f"was read from its sheet '{tables[0].name}', and not from {unread}; `sheet` chooses one")
-        return iter(tables[0] if tables else first or ())
+                    chosen = chosen or one
+                    candidates.append(one.name)
+        return iter(chosen or first or ())
     except (CalamineError, BadZipFile, EOFError, OSError, RuntimeError, ValueError, zlib.error) as error:
         if "Cell limit" in str(error):
             raise Refused(_TOO_MANY_CELLS) from None

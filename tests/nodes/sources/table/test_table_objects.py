@@ -8,6 +8,7 @@ import pytest
 from lxml import etree
 
 from tests.support.kills import kill_during
+from tests.support.tables import ods
 
 BOOK = """\
 id,Title,File,Part of
@@ -291,3 +292,12 @@ def test_a_later_row_that_reuses_a_name_does_not_change_the_first(workspace, rep
     ingest(f"{table}c,scans/c.txt\n", files="scan")
     held = {id: contents(one) for id, one in repository.records().items()}
     assert held == {"a": [b"Scan for both"], "b": [b"Scan for both"], "c": [b"Scan for c"]}
+
+
+def test_a_new_first_sheet_does_not_replace_the_one_that_was_read(workspace, harvest):
+    items = [["id", "title"], ["1", "A"], ["2", "B"]]
+    harvest(ods(Items=items), name="t.ods")
+    book = ods(Tasks=[["id", "note"], ["1", "Ask"]], Items=items)
+    assert "now comes before" in harvest(book, name="t.ods", expect=1)
+    assert workspace.titles() == {"1": "A", "2": "B"}
+    harvest(book, name="t.ods", sheet="Items")
