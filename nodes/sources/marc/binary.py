@@ -12,6 +12,7 @@ from nodes.extract.documents import BLOCK, Document
 from nodes.sources.marc.keys import MAX_RECORD, Keys, Part, damaged
 
 _LEADER = re.compile(rb"[0-9]{5}[ -~]{5}[2 ]{2}[0-9]{5}[ -~]{7}(?=[0-9]{12})")
+_LATER_CONTROL = re.compile(rb"(?:(?!00).{12})*+00").match  # in a directory
 _FILLER = b"\r\n\t \0\x1a\xef\xbb\xbf"  # between records: line breaks, padding, byte order marks
 
 
@@ -81,6 +82,8 @@ def _quick_keys(raw: bytes, id: str) -> Keys | None:
     controls, start = dict[str, str](), 0
     for at, field in zip(range(0, len(directory), ENTRY), fields[:-1], strict=False):
         if not directory.startswith(b"00", at):
+            if _LATER_CONTROL(directory, at):
+                return None
             break
         if int(directory[at + 7 : at + ENTRY]) != start or not field.isascii():
             return None

@@ -428,7 +428,8 @@ def test_a_deletion_outlasts_its_file_but_an_absence_does_not(workspace, name, s
 def test_another_catalogues_record_does_not_replace_the_stored_one(workspace, harvest):
     harvest(book(1, "Ours", "003 A", OLD), changes_only=True)
     for _ in range(2):
-        harvest(book(1, "Theirs", "003 B", NEW), changes_only=True, expect=1)
+        theirs = binary("001 b1", NEW, "245 10 $a Theirs", "003 B")  # a control field may come last
+        harvest(theirs, changes_only=True, expect=1)
         assert workspace.titles() == {"b1": "Ours"}
     workspace.run("--accept-deletions")
     assert workspace.titles() == {"b1": "Theirs"}
