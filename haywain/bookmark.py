@@ -18,6 +18,7 @@ from haywain.config.workspace import Workspace
 from haywain.decoding import decode
 from haywain.errors import HaywainError, Incomplete
 from haywain.files import replacing, safe_name
+from haywain.ledger.indexes import IndexState, index_states, save_index_states
 from haywain.ledger.objects import Objects
 from haywain.ledger.offers import Offers
 from haywain.run import Run
@@ -34,6 +35,8 @@ class Bookmark(msgspec.Struct):
     withdrawn: list[str] = []
     updated: list[str] = []  # the PIDs of other sources' objects that it has updated
     published: bool = False  # `haywain publish` has records or deletions of it to serve
+    sets: list[str] = []  # the names under which it has been published
+    indexes: dict[str, IndexState] = {}  # those that hold its documents, each as if it had been sent none
 
     def is_ahead_of(self, note: list[Any] | None) -> bool:
         """Of the ledger with this `bookmark` note. Read the bookmark first, since it is written last."""
@@ -91,6 +94,7 @@ def out_of_date(name: str) -> Incomplete:
 def catch_up(run: Run[Any], bookmark: Bookmark) -> None:
     """The ledger has been rebuilt."""
     run.ledger.save_notes({"bookmark": [bookmark.ledger, bookmark.count]})
+    save_index_states(run.ledger, bookmark.indexes | index_states(run.ledger))
 
 
 def advance(run: Run[Any], *, writes: bool = False, namespaces: set[str] | None = None) -> None:
@@ -102,6 +106,11 @@ def advance(run: Run[Any], *, writes: bool = False, namespaces: set[str] | None 
     new.namespaces = sorted({*old.namespaces, *(namespaces or ())})
     new.updated = sorted({*old.updated, *objects.only_updated()})
     new.published = bool(Offers(ledger).offering()) or (old.published and run.source.publish)
+    new.sets = list(dict.fromkeys([*old.sets, *(one.names if (one := Offers(ledger).offering()) else ())]))
+    new.indexes = (old.indexes if ledger.note("behind") or is_behind(run, old) else {}) | {
+        name: IndexState(state.place, [], stamp_fields=state.stamp_fields)
+        for name, state in index_states(ledger).items()
+    }
     identity = _stored_identity(run)
     if writes or new != old:
         new.count += 1

@@ -73,7 +73,8 @@ def _follow_config(run: Run[Any], offers: Offers, stored: Offering | None) -> Of
     old = stored or Offering(source.owner, None)
     new = replace(old, owner=source.owner, is_open=source.publish, code=metadata_code())
     new.identifier = publisher.identifier if publisher else old.identifier
-    new.names = list(dict.fromkeys([*old.names, *([source.name] if source.publish else [])]))
+    earlier = saved.sets if (saved := bookmark.read_bookmark(run.workspace, source)) else []
+    new.names = list(dict.fromkeys([*old.names, *earlier, *([source.name] if source.publish else [])]))
     mark = run.folder / MARK
     is_copy = stored and stored.mark != (mark.stat().st_ctime_ns if mark.exists() else None)
     if new == stored and not is_copy:

@@ -49,6 +49,8 @@ def serve_indexes(run: Run[Any], step: Step) -> None:
             Problem(id, "failed", "REFUSED", f"Repository '{name}' refused it: {why}")
             for id, why in index.state.failures.items()
         ]
+    if kind is Sync:
+        bookmark.advance(run)  # which names the indexes, in case the ledger is lost
 
 
 def _refuse_twins(run: Run[Any]) -> None:

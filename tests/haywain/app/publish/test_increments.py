@@ -408,3 +408,12 @@ def test_a_removed_source_stays_deleted_when_another_takes_its_first_name(archiv
     archive.command("rename", "s", "t")
     archive.publish(s={})
     assert hub.titles() == GONE
+
+
+def test_earlier_sets_outlive_a_lost_ledger(archive, workspace, hub):
+    for old, new in "st", "tu":
+        archive.run()
+        archive.command("rename", old, new)
+    shutil.rmtree(workspace.output)
+    archive.run()
+    assert hub.titles(set="t") == ABC

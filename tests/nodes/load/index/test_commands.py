@@ -363,3 +363,12 @@ def test_one_index_under_two_names_is_refused(archive, index):
     archive.configure({"search": index.settings, "twin": index.settings})
     assert "the same index" in archive.run(expect=2).text
     assert index.titles() == {}
+
+
+def test_an_index_that_leaves_load_is_emptied_after_a_lost_ledger(archive, workspace, index):
+    archive.run()
+    shutil.rmtree(workspace.output)
+    archive.configure({"search": index.settings}, load=["json"])
+    archive.run()
+    assert index.titles() == {}
+    assert "search" not in archive.run().text
