@@ -166,7 +166,10 @@ def first_text(value: Any, expression: str) -> str | None:
     found = compile_jsonpath(expression)(value)
     if found and type(found[0]) is str and (text := found[0].strip()):
         return text
-    return next(filter(None, map(str.strip, texts(found))), None)
+    members = (one for match in found for one in (match if isinstance(match, list) else [match]))
+    # In {"type": "isbn", "value": "978…"}, the type is not the value.
+    values = [one.get("value", one) if isinstance(one, dict) and "type" in one else one for one in members]
+    return next(filter(None, map(str.strip, texts(values))), None)
 
 
 def _members(value: Any, names: list[str]) -> list[Any]:

@@ -14,7 +14,8 @@ _UNDECLARED = "urn:undeclared"
 _NAME = r"[^\W\d][\w.-]*+"
 _PREFIX = re.compile(rf"""'[^']*'|"[^"]*"|({_NAME}):(?!:)""")
 _TOKEN = re.compile(
-    rf"""'[^']*'|"[^"]*"|(?:[@$]|attribute::)\s*[\w.:*-]+|{_NAME}\s*(?:\(|::)|{_NAME}:(?:{_NAME}|\*)
+    rf"""'[^']*'|"[^"]*"|(?:@|attribute::)\s*(?P<attribute>{_NAME})(?!:)
+       |(?:[@$]|attribute::)\s*[\w.:*-]+|{_NAME}\s*(?:\(|::)|{_NAME}:(?:{_NAME}|\*)
        |(?P<name>{_NAME})|\S""",
     re.VERBOSE,
 )
@@ -35,12 +36,9 @@ def select(
         if known is not None:
             known[prefix] = bool(uri) or known.get(prefix, False)
     try:
-        found = _compile(expression, tuple(namespaces))(root)
-        if not found and (lenient := _in_any_namespace(expression)) != expression:
-            found = _compile(lenient, tuple(namespaces))(root)
+        return _compile(expression, tuple(namespaces))(root)
     except etree.XPathError as error:
         raise ValueError(str(error)) from None
-    return found
 
 
 def texts(found: Any, read: Callable[[xml.Element], str] | None = None) -> Iterator[str]:
@@ -110,10 +108,9 @@ def _prefixes(expression: str) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def _compile(expression: str, namespaces: tuple[tuple[str, str], ...]) -> etree.XPath:
-    return etree.XPath(expression, namespaces=dict(namespaces), smart_strings=False)
+    return etree.XPath(_in_any_namespace(expression), namespaces=dict(namespaces), smart_strings=False)
 
 
-@cache
 def _in_any_namespace(expression: str) -> str:
     """People leave prefixes out, and mean any namespace."""
     follows_operand = False  # a name is then an operator, such as `and`
@@ -122,6 +119,8 @@ def _in_any_namespace(expression: str) -> str:
         nonlocal follows_operand
         is_operator = follows_operand and bool(token["name"] or token[0] == "*")
         follows_operand = not is_operator and bool(_OPERAND_END(token[0]))
+        if name := token["attribute"]:  # `id` is not `xml:id` where an element has both
+            return f"@*[local-name()='{name}'][not(namespace-uri() and ../@{name})]"
         return f"*[local-name()='{token[0]}']" if token["name"] and not is_operator else token[0]
 
     return _TOKEN.sub(rewrite, expression)

@@ -152,6 +152,8 @@ class Client:
                 request.headers.update(conditions)
                 response = self._exchange(request, save)
                 response.is_conditional = bool(conditions)
+                if response.contradicts(conditions):
+                    return self._follow(url, accept, None, save)
                 if response.status not in _REDIRECTS or "Location" not in response.headers:
                     return response
                 url = urljoin(url, _as_url(response.headers["Location"].encode("latin-1")))

@@ -39,6 +39,11 @@ class Response:
     def not_modified(self) -> bool:
         return self.status == 304 and self.is_conditional
 
+    def contradicts(self, conditions: Mapping[str, str]) -> bool:
+        """Whether it says "not modified" of an older file than ours, as when one has been put back."""
+        ours, theirs = conditions.get("If-Modified-Since", ""), self.headers.get("Last-Modified", "")
+        return self.not_modified and 0 < (_instant(theirs) or 0) < (_instant(ours) or 0)
+
     @property
     def validators(self) -> str | None:
         """The headers for a later conditional request to the same URL, as text to store.

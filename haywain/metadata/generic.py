@@ -10,7 +10,7 @@ from haywain.metadata.crosswalk import override_for, place_of, split_language
 from haywain.metadata.date_kinds import best_date
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.links import is_web, resolve
-from haywain.metadata.nesting import WRAPPERS, own_values, typed_name
+from haywain.metadata.nesting import OTHER, WRAPPERS, own_values, typed_name
 from haywain.metadata.text import add, field_name, one_line, plain_title
 from haywain.metadata.values import name_of
 from haywain.record import Fields, Record
@@ -19,9 +19,19 @@ from haywain.xml import Element
 # Places in the crosswalk, best first.
 _TITLES, _URLS, _IDENTIFIERS = ("title",), ("url",), ("identifier", "doi")
 _DATES = ("date_issued", "date_created", "date", "copyright_date")
-_OWN_VALUE = ("@value", "name", "label", "value", "#text")  # the member that says what its object is
+_OWN_VALUE = (
+    "@value",
+    "name",
+    "label",
+    "value",
+    "#text",
+    "content",
+    "text",
+)  # the member that says what its object is
+# The members that hold the value where a name or label only says what that is.
+_CAPTIONED = {"name": ("value",), "label": ("value", "content", "text")}
 _LANGUAGE = re.compile(r"(?!id$)[a-z]{2}([-_][A-Za-z]{2,4})?|@?none").fullmatch
-_TIME_OF_DAY = re.compile(r"\d{4}-\d\d-\d\d[T ](?!00:00)\d\d:\d\d").match
+_TIME_OF_DAY = re.compile(r"(\d{4}-\d\d-\d\d[T ]|(\w+, )?\d\d? \w+ \d{4} )(?!00:00)\d\d:\d\d").match
 _RECENT_DAY = re.compile(r"(199|20\d)\d-\d\d-\d\d").match
 # Elements that say only what type their value has, as Solr's do. The attribute `name` says what it is.
 _CARRIERS = {"str", "int", "long", "float", "double", "bool", "date", "arr", "field", "property", "column"}
@@ -57,12 +67,20 @@ def _collect(fields: Fields, path: str, language: str | None, value: Any) -> Non
                 _collect(fields, path, tag, member)
             return
         own = next((key for key in _OWN_VALUE if value.get(key)), None)
-        if own in ("name", "label") and value.get("value"):  # it only says what the value is
+        caption = None
+        if own in _CAPTIONED and (said := next((key for key in _CAPTIONED[own] if value.get(key)), None)):
+            if not (place := _place(field_name(path), ())):
+                own = None
+            elif not _is_code(value[said], place):
+                own, caption = said, own
+        elif own in ("content", "text") and not _place(field_name(path), ()):
             own = None
         for key, member in value.items():
-            if key == own:
+            if key == caption:
+                _collect(fields, f"{OTHER}{path}.{key}", None, member)
+            elif key == own:
                 tag = value.get("@language")
-                _collect(fields, _typed(path, value), tag if isinstance(tag, str) else language, member)
+                _collect(fields, _typed(path, value, own), tag if isinstance(tag, str) else language, member)
             elif key != "@language":
                 _collect(fields, f"{path}.{key}", None, member)
     elif value is not None and (
@@ -71,11 +89,17 @@ def _collect(fields: Fields, path: str, language: str | None, value: Any) -> Non
         fields.setdefault(field_name(path, language), []).append(text)
 
 
-def _typed(path: str, value: dict[str, Any]) -> str:
-    """A date that its object calls another kind is named like `date.acquisition`."""
-    if "date" not in _place(name := field_name(path), ()):
+def _is_code(value: Any, place: str) -> bool:
+    """Then the label beside it is no caption, but the value in words."""
+    text = str(value)
+    return place not in (*_TITLES, *_DATES, *_URLS, *_IDENTIFIERS) and (is_web(text) or text.isdigit())
+
+
+def _typed(path: str, value: dict[str, Any], own: str | None) -> str:
+    """A date or title that its object calls another kind is named like `date.acquisition`."""
+    if "date" not in (place := _place(name := field_name(path), ())) and place != "title":
         return path
-    kinds = _members({key: member for key, member in value.items() if key not in _OWN_VALUE})
+    kinds = _members({key: member for key, member in value.items() if key != own})
     return typed_name(name, ((key, texts[0]) for key, texts in kinds.items() if not texts[0].isdigit()))
 
 

@@ -27,7 +27,8 @@ _RDF_CONTAINERS = {f"{rdf.RDF}{name}" for name in ("Bag", "Seq", "Alt", "li", "v
 _OWN_VALUES = ("value", "string", "langstring", "name", "displayname", "preflabel", "label")  # best first
 _NODES = ("person", "agent", "organization", "organisation", "concept")
 _PLAIN_TYPE = re.compile(
-    r"main|primary|original|proper|full|text|x?html|simple|w3cdtf|iso.*|.*[:/].*"
+    r"(main|primary|preferred|current|original|proper|full|object|display)(_?title)?|title|name|(typed_)?literal"
+    r"|text|x?html|simple|w3cdtf|iso.*|.*[:/].*|approximate|inferred|questionable|estimated|circa|exact"
 ).fullmatch
 
 
@@ -92,8 +93,18 @@ def typed_name(name: str, attributes: Iterable[tuple[str, str]]) -> str:
     """A title, date or link that an attribute calls another kind is named like `date.available`."""
     if (place := _place(name)) not in _SINGLE:
         return name
-    endings = ("type", "event", "rel", "role", *(("kind", "name") if "date" in place else ()))
+    endings = (
+        "type",
+        "event",
+        "rel",
+        "role",
+        *(("kind", "name", "label", "qualifier") if "date" in place else ()),
+    )
     for key, value in attributes:
+        if place != "url" and name_of(key).endswith(("primary", "preferred")) and value.lower() == "false":
+            return f"{name}.secondary"
+        if name_of(key).endswith("label") and re.search(r"\d", value):  # the date itself, for display
+            continue
         if not (is_data(key) and name_of(key).endswith(endings)):
             continue
         if (kind := field_name(value)) == "unlabelled" or _PLAIN_TYPE(kind):

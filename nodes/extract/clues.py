@@ -9,13 +9,12 @@ from urllib.parse import urlsplit
 from haywain.errors import Incomplete, Unreadable
 from haywain.metadata.nesting import WRAPPERS
 from nodes.extract.paging import whole_number
-from nodes.extract.signs import PAGES, TOTAL, Clue, bare, is_link, next_among
+from nodes.extract.signs import MAYBE_TOTAL, PAGES, TOTAL, Clue, bare, is_link, next_among
 
 LIST_NAME = re.compile(
-    r"(?i)(item|record|result|entry|entrie|doc|hit|row|member|object|feature)s?|data"
+    r"(?i)(item|record|result|entry|entrie|doc|hit|row|member|object|feature|binding)s?|data"
 ).fullmatch
 
-_MAYBE_TOTAL = ("count", "of", "nbhits", "numresults", "resultcount")  # these have other meanings too
 _OWN_PARTS = {*WRAPPERS, "$", "header", "admin", "meta", "recordInfo"}  # not about another thing
 _ID_NAMES = (
     "id",
@@ -28,8 +27,8 @@ _ID_NAMES = (
     "handle|ur[il]|link",
 )
 _PARAMETERS = {
-    "page": "page|p|sp|paged|pg|pageno|pagenum(ber)?",
-    "offset": "offset|start|skip|from",
+    "page": "page|p|sp|paged|pg|pageno|pagenum(ber)?|page(\\[|%5B)number",
+    "offset": "offset|start(_?index|_?at)?|skip|from",
     "token": ".*(token|cursor(mark)?)",
 }
 
@@ -43,13 +42,15 @@ def propose_paging(
     url: str, clues: Sequence[Clue], count: int, records_at: Callable[[str], set[bytes]]
 ) -> dict[str, Any]:
     """The keys `url`, `next`, `total` and their like, for `haywain add`. `records_at` fetches a page."""
-    total = _total(clues, count) or _total(clues, count + 1, _MAYBE_TOTAL)
+    total = _total(clues, count) or _total(clues, count + 1, MAYBE_TOTAL)
     keys: dict[str, Any] = {"url": url, "total": total and total.selector}
     if pages := next((one for one in clues if PAGES(bare(one.name)) and whole_number(one.text)), None):
         keys["total_pages"] = None if total else pages.selector
     following, query = next_among(clues, url), f"?{urlsplit(url).query}"
     for placeholder, names in _PARAMETERS.items():
-        found = re.search(rf"(?i)[?&](?:{names})=(?P<value>[^&]*)", query)
+        found = re.search(
+            rf"(?i)[?&](?:[$_]|%24|page\[|page%5B)?(?:{names})(?:\]|%5D)?=(?P<value>[^&]*)", query
+        )
         is_token = placeholder == "token"
         if not found or not (following if is_token else re.fullmatch(r"\d{1,3}|\d{5,}", found["value"])):
             continue
@@ -94,6 +95,9 @@ def propose_id(records: Sequence[Mapping[str, str]]) -> str | None:
                 values = {record.get(selector) for record in records}
                 if len(values) == len(records) and all(values):
                     return selector
+    for selector in (one for one in steps if one.endswith(".value")):  # as SPARQL gives a resource
+        if len({link for record in records if is_link(link := record.get(selector, ""))}) == len(records):
+            return selector
     return None
 
 

@@ -14,6 +14,7 @@ from haywain.http.response import Response
 from haywain.ledger.seen import Seen
 from haywain.metadata.links import is_web, resolve, without_session
 from haywain.metadata.marc import iso2709
+from haywain.metadata.marc.status import is_deleted
 from haywain.run import Run
 from nodes.extract.documents import Format
 from nodes.extract.fetcher import Download, Fetcher
@@ -28,17 +29,19 @@ _ACCEPT = "application/json, application/xml, text/xml, application/ld+json, */*
 class Details:
     def __init__(self, run: Run[DocumentSource], format: Format) -> None:
         self._run, self._format, self._urls = run, format, Seen()
+        self._owners = Seen()  # by URL, the id of the record that is there
         self._fetcher = Fetcher(run, resume=not run.pushed) if run.source.detail else None
 
     def close(self) -> None:
         self._urls.close()
+        self._owners.close()
 
     def of(self, listed: Iterator[Batch]) -> Iterator[Batch]:
         """Without `detail`, the listed records are the records."""
         if not self._fetcher:
             return listed
         fetched = self._fetcher.fetch(self._downloads(batch.items) for batch in listed)
-        return (Batch([self._checked(download.item) for download in downloads]) for downloads in fetched)
+        return (Batch([self._checked(download) for download in downloads]) for downloads in fetched)
 
     def finish(self) -> Iterator[Batch]:
         if self._fetcher and not self._run.pushed:
@@ -49,9 +52,18 @@ class Details:
         ledger = self._run.ledger
         return Likeness(ledger.items(ledger.select.live().first(SAMPLE // 2).all()))
 
-    def _checked(self, item: Item) -> Item:
-        run = self._run
+    def _checked(self, download: Download) -> Item:
+        run, item = self._run, download.item
         withhold_secrets(run, item)
+        if download.url and item.base and item.base != download.url:
+            if (owner := self._owners.stamps([item.base]).get(item.base, item.id)) != item.id:
+                detail = (
+                    f"Its `detail` leads to the record {owner}; ask the provider to list only one of them."
+                )
+                return Item(item.id, state="unfetched", reason="SAME_AS_ANOTHER", detail=detail)
+            self._owners.add({item.base: item.id})
+        if item.raw and is_deleted(item.raw):
+            return Item(item.id, state="deleted")
         if item.raw and not (run.options.accept_deletions or self._likeness.accepts(item)):
             begins = " ".join(item.raw[:100].decode(errors="ignore").split())
             item.raw = item.validators = item.repairs = None
@@ -79,6 +91,13 @@ class Details:
                     "Only the first is kept; correct the source's `id`."
                 )
         self._urls.add(urls)
+        owners = {one.url: one.item.id for one in downloads if one.url}
+        for url, owner in self._owners.stamps(list(owners)).items():
+            if owner and self._urls.stamps([owner]).get(owner) != url:  # it was redirected there
+                run.fall_short(
+                    f"The records {owner} and {owners[url]} both lead to {url}; tell its provider."
+                )
+        self._owners.add({**owners})
         return downloads
 
     def _url(self, item: Item) -> str:

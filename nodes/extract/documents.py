@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -24,6 +25,8 @@ BLOCK = 1 << 20
 STREAM_FROM = 16_000_000  # bytes
 MAX_EXPANSION = 200  # times the size of a gzipped document, once it is larger than MAX_BYTES
 GZIP_MAGIC = b"\x1f\x8b"
+
+is_paging_header = re.compile("(?i)total|count(?!r)|next|pag|cursor|continu|more|partial|scroll").search
 
 
 class NoRecords(Unreadable):
@@ -55,6 +58,10 @@ class Document:
     remark: str | None = None  # a message beside an empty list, which may say why it is empty
     sign_of_more: str | None = None  # completes "<document> ...", if it looks like one page of several
     says_more: str | None = None  # the name of a flag which says that it is not the last page
+    links_on: bool = False  # it has a link to a later page, whether or not `next` names that
+    announced: int = 0  # the records of its list, whether or not `total` names that number
+    announced_pages: int = 0
+    is_total_a_minimum: bool = False
     is_all: bool = False  # a total in it agrees with its records
     first_link: str = ""  # to the first page
 
@@ -147,7 +154,21 @@ def fetch_document(
         document: Document | None = response.parsed
         if document:
             unless_returned.pop_all()
+    if not document and paging_headers(response.headers, run.source):  # validators speak only for the body
+        return fetch_document(run, url, accept, check, retries=retries)
     return document
+
+
+def paging_headers(headers: Mapping[str, str], source: Any) -> list[str]:
+    """Those that may say how long the list is."""
+    named = {str(getattr(source, key, "")).lower() for key in ("total", "total_pages")}
+    return sorted(
+        f"{name}: {text}"
+        for name, text in headers.items()
+        if is_paging_header(name)
+        or f"header {name.lower()}" in named
+        or (name.lower() == "link" and "next" in text.lower())
+    )
 
 
 def check_totals(document: Document, source: Any) -> None:

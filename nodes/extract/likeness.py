@@ -6,6 +6,7 @@ from collections import Counter
 from haywain.batch import JSON, XML, Item
 from haywain.errors import Unreadable
 from haywain.metadata.description import is_known_format
+from haywain.record import Fields
 from nodes.extract.mapping import map_document
 
 SAMPLE = 200  # records whose field names are learnt
@@ -26,20 +27,25 @@ class Likeness:
 
     def __init__(self, stored: list[Item]) -> None:
         self._names, self._count, self._enough = Counter[str](), 0, 1 if stored else ENOUGH
+        self._constants: Fields = {}  # what all records have alike, as a service's envelope has
         for item in stored:
             self._learn(_paths(item))
 
     def accepts(self, item: Item) -> bool:
         is_small = len(item.raw or b"") <= MAX_MESSAGE_BYTES
-        paths = _paths(item) if is_small or self._count < SAMPLE else set()
+        paths = _paths(item) if is_small or self._count < SAMPLE else {}
         if is_small and 0 < len(paths) <= MAX_MESSAGE_FIELDS and self._is_message(paths):
             return False
         self._learn(paths)
         return True
 
-    def _is_message(self, paths: set[str]) -> bool:
+    def _is_message(self, paths: Fields) -> bool:
         names = set(map(_name, paths))
         usual = {name for name, count in self._names.items() if 2 * count > self._count}
+        constant = set(map(_name, self._constants)) if self._count >= ENOUGH else set()
+        content = {name for name in self._names if name == "title" or not _NEUTRAL(name)} - constant
+        if content & usual and names <= self._names.keys() and names.isdisjoint(content):
+            return True
         if names <= usual:
             return False
         telling = {path for path in paths if not _NEUTRAL(_name(path))}
@@ -50,20 +56,22 @@ class Likeness:
             return False
         return not names <= self._names.keys() and self._names.keys().isdisjoint(map(_name, telling))
 
-    def _learn(self, paths: set[str]) -> None:
+    def _learn(self, paths: Fields) -> None:
         if paths and self._count < SAMPLE:
             self._names.update(set(map(_name, paths)))
+            earlier = self._constants if self._count else paths
+            self._constants = {path: texts for path, texts in earlier.items() if paths.get(path) == texts}
             self._count += 1
 
 
-def _paths(item: Item) -> set[str]:
+def _paths(item: Item) -> Fields:
     """Empty for a format that we know, which no message has."""
     copy = Item(item.id, item.raw, media_type=item.media_type)
     try:
         is_generic = copy.media_type == JSON or (copy.media_type == XML and not is_known_format(copy.xml()))
-        return set(map_document(copy).fields) if is_generic else set()
+        return map_document(copy).fields if is_generic else {}
     except (Unreadable, AttributeError):  # the mapping will say what is wrong with it
-        return set()
+        return {}
 
 
 def _name(path: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
@@ -46,6 +46,10 @@ class PagedLists:
     @property
     def empty(self) -> list[str]:
         return [one.name for one in self._lists if not one.kept]
+
+    @property
+    def doubts(self) -> list[str]:
+        return [one.doubt for one in self._lists if one.doubt]
 
     def read(self, look: Look) -> Iterator[Batch]:
         run, urls = self._run, self._run.source.url
@@ -102,6 +106,8 @@ class _List:
     missing_pages: int = 0
     kept: int = 0  # records that the selector took
     has_next: bool = False  # `next` has found its place in a page
+    doubt: str | None = None  # about a page that may have been cut short
+    _last: Document | None = None  # the latest page with records, for what it announces
     _total_pages: int | None = None
     _size: int = 0  # of its fullest page
     _shape: str | None = None
@@ -120,10 +126,17 @@ class _List:
     def gap(self) -> str | None:
         """Why it may not be whole. It completes "<list> ..."."""
         pager, remedy = self.pager, "run again later, or tell its provider"
+        if self._sign_of_more and self.total is None and not self._total_pages:
+            return self._sign_of_more
         if pager.missing:
             return f"announces {max(pager.totals):,} records but lists {pager.count:,}; {remedy}"
         if self.missing_pages:
-            return f"announces {self._total_pages:,} pages but ends {self.missing_pages:,} early; {remedy}"
+            return f"announces {self._pages:,} pages but ends {self.missing_pages:,} early; {remedy}"
+        if self._last and self.total is None and pager.count < self._last.announced:
+            return (
+                f"seems to announce {self._last.announced:,} records but lists {pager.count:,}; check the "
+                'paging in `url`, run again later, or set `total: ""` if that number means something else'
+            )
         if pager.repeats and not pager.is_whole:
             return (
                 f"has {min(pager.repeats)} on more than one page, so it may skip others; "
@@ -133,9 +146,19 @@ class _List:
             return None if pager.is_whole else self._sign_of_more
         selector = self._source.next
         is_known = self.has_next or self._is_all or self._total_pages or not pager.count
+        is_known = is_known or (header_named(selector) or "").lower() == "link"  # a lone page has none
         if selector and not is_known and self.run.ledger.note(_PROVEN, "") != selector:
             return f"has nothing at `next: {selector}`; correct that key, or remove it if there is one page"
         return None
+
+    @property
+    def _pages(self) -> int:
+        return self._total_pages or (self._last.announced_pages if self._last and not self.total else 0)
+
+    @property
+    def _has_all_announced(self) -> bool:
+        last = self._last
+        return bool(last and not last.is_total_a_minimum and self._size <= last.announced == self.pager.count)
 
     def advice_on(self, error: Incomplete) -> str:
         may_be_end = isinstance(error, RepeatedPages) or getattr(error, "status", None) in _OUT_OF_RANGE
@@ -199,7 +222,7 @@ class _List:
                 )
             if following is None and (self._by_page or is_from_top):
                 read = (cursor + 1 if self._by_page and self._is_counted else number) - (not found)
-                self.missing_pages = max(0, (self._total_pages or 0) - read) if read or last else 0
+                self.missing_pages = max(0, self._pages - read) if read or last else 0
             if self._is_counted and following is not None and found == self._size:
                 self._fetch_ahead(pool, following, number)
             page = Page(items, ids, following, document.total, is_guess=self._is_counted and bool(ids))
@@ -212,16 +235,20 @@ class _List:
         self._total_pages = document.total_pages or self._total_pages
         self._size, self._shape = max(self._size, count), self._shape or document.shape
         self.has_next |= document.next is not None
+        self.doubt = self.doubt or (document.doubt and f"{document.name} {document.doubt}")
+        if count:
+            self._last = replace(document, items=None)
+        says_more = document.says_more or (
+            self._last and not self._has_all_announced and self._last.says_more
+        )
         following = self._after(cursor, document, count)
         if cursor == self._first and not (self._is_counted or document.next):
             self._sign_of_more, self._is_all = (
                 document.sign_of_more,
                 document.is_all,
             )  # `next` may be mistyped
-        elif following is None and document.says_more:
-            self._sign_of_more = (
-                f"ends on a page whose `{document.says_more}` says otherwise; run again later"
-            )
+        elif following is None and says_more:
+            self._sign_of_more = f"ends on a page whose `{says_more}` says otherwise; run again later"
         name = re.search(r"([^?&]+)=\{page", self.template) if self._source.first_page else None
         if name and (name[1], "0") in parse_qsl(document.first_link.partition("?")[2]):
             self.run.fall_short(f"{self.name} says that its first page is 0; set `first_page: 0`.")
@@ -252,6 +279,8 @@ class _List:
         return before < (self.total or 0) or bool(pages and before <= (pages - 1) * self._size)
 
     def _is_beyond_total(self, cursor: Cursor) -> bool:
+        if self._last and self._last.is_total_a_minimum:
+            return False
         if not self._is_counted:
             return self.pager.is_whole
         is_credible = self._total_pages or (self.total and self.pager.count <= self.total)
@@ -262,6 +291,8 @@ class _List:
         if self._is_beyond_total(cursor):
             return error.status is not None and error.status not in (401, 403, 429)
         if not self._is_counted or self._is_announced(cursor):
+            return False
+        if self._last and self._last.links_on and not self._has_all_announced:
             return False
         return error.status in _NOT_FOUND or (follows_short_page and error.status in _OUT_OF_RANGE)
 
@@ -302,7 +333,9 @@ class _List:
                 if document.is_first:
                     check_totals(document, self._source)
             elif self._size and (not document.shape or document.shape != self._shape):
-                raise Unreadable("has no list of records")
+                is_all_read = not self._is_counted and (self.pager.is_whole or self._has_all_announced)
+                if not is_all_read:
+                    raise Unreadable("has no list of records")
 
         retries = 0 if self._is_beyond_total(cursor) else None
         document = fetch_document(self.run, self._url(cursor), self.format.accept, split, retries=retries)
@@ -323,7 +356,7 @@ def read_envelope(document: Document, source: ServiceSource, select: Callable[[s
         return select(selector) if selector else None
 
     document.total, document.total_pages = (
-        whole_number(text(source.total)),
+        whole_number((text(source.total) or "").rpartition("/")[2]),  # as in Content-Range: 0-9/20
         whole_number(text(source.total_pages)),
     )
     document.next = following if (following := text(source.next)) != "false" else ""

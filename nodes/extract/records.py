@@ -58,14 +58,11 @@ def _read_documents(
         run.ledger.save_notes({_RECEIPTS: None})
         yield from details.of(documents.read())
         yield from run.until_stored()
-        if documents.doubts and not run.options.accept_deletions and _has_absent(run):
-            run.fall_short(
-                f"{documents.doubts[0]}, so nothing is deleted. If the missing records have really gone, "
-                f"run `haywain run {run.source.name} --accept-deletions`."
-            )
+        _report_doubts(run, documents.doubts)
         if _has_absent(run) and not run.result.causes and not documents.are_as(documents.receipts):
-            # Either reading keeps a record alive, so the ledger then matches neither.
-            yield from details.of(_unmet(run, documents.read()))
+            # Either reading keeps a record alive, so the ledger then matches neither. This one adds none,
+            # because ids that change with every request would give each record twice.
+            yield from details.of(_unmet(run, documents.read(), only_known=True))
         elif run.source.is_self_contained and not (documents.name_files or run.result.causes):
             yield Batch(notes={IF_COMPLETE: {_RECEIPTS: [run.mapping, documents.receipts]}})
         if documents.empty and len(documents.empty) == len(documents.receipts):
@@ -86,12 +83,13 @@ def _read_pages(run: Run[Any], format: Format, details: Details) -> Generator[Ba
 
     if (yield from until_still(run, " and ".join(run.source.url[:2]), read)):
         lists.report_gaps()
+    _report_doubts(run, lists.doubts)
     if len(lists.empty) == len(run.source.url):
         _report_nothing_found(run, lists.empty[0])
     return lists.empty
 
 
-def _unmet(run: Run[Any], batches: Iterator[Batch]) -> Iterator[Batch]:
+def _unmet(run: Run[Any], batches: Iterator[Batch], *, only_known: bool = False) -> Iterator[Batch]:
     """Of a further look, only what the earlier ones have not settled.
 
     A record that was edited while its list moved looks like two with one id, until it comes alone.
@@ -103,7 +101,16 @@ def _unmet(run: Run[Any], batches: Iterator[Batch]) -> Iterator[Batch]:
             item.confirmed = item.id not in met
             met.add(item.id)
         settled = {id for id, entry in entries.items() if entry.listed >= run.number} - twins
-        yield Batch([item for item in batch.items if item.id not in settled], notes=batch.notes)
+        items = [item for item in batch.items if item.id in entries or not only_known]
+        yield Batch([item for item in items if item.id not in settled], notes=batch.notes)
+
+
+def _report_doubts(run: Run[Any], doubts: list[str]) -> None:
+    if doubts and not run.options.accept_deletions and _has_absent(run):
+        run.fall_short(
+            f"{doubts[0]}, so nothing is deleted. If the missing records have really gone, "
+            f"run `haywain run {run.source.name} --accept-deletions`."
+        )
 
 
 def _report_nothing_found(run: Run[Any], name: str) -> None:

@@ -37,7 +37,7 @@ def check_xml(root: xml.Element, *, is_record: bool = False) -> None:
         and xml.local_name(root).lower() not in _ERRORS
     ):
         return
-    for element in (root, *root[:20]):
+    for element in (root, *root[:20], *root[20:][-20:]):
         if (name := xml.local_name(element).lower()) in (*_ERRORS, *_FLAGS, *_STATES):
             _check(name, " ".join([*element.itertext(), element.get("code", ""), element.get("message", "")]))
     for name, value in root.items():

@@ -6,19 +6,21 @@ Names serve to rule out what is harmless, so that an unknown name ends in a ques
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from haywain.errors import Unreadable
 from haywain.metadata.links import resolve, without_session
-from nodes.extract.documents import Document
+from nodes.extract.documents import Document, is_paging_header
 from nodes.extract.paging import next_link, whole_number
 from nodes.extract.settings import ServiceSource
 
 TOTAL = re.compile(
     "(x|xwp|omekas)?total(results?|records?|items?|hits|count|elements)?|numfound|numberofrecords|hitcount"
+    "|rowcount|nbhits|totalrows"
 ).fullmatch
+MAYBE_TOTAL = ("count", "of", "numresults", "resultcount", "odatacount", "totalsize")  # or of this page alone
 PAGES = re.compile("(xwp|x)?totalpages|(page|pages)count|(num|nb|numberof)pages|lastpage|pages").fullmatch
 
 _ONWARD = {"next", "continue", "continuation", "resumption", "resumptiontoken", "scroll", "after"}
@@ -59,8 +61,13 @@ def read_signs(document: Document, source: ServiceSource, clues: Iterable[Clue],
         is_flagged = _PARTIAL(bare(one.name)) and one.text.lower() == "true"
         if is_flagged or (one.selector.endswith("shards.failed") and whole_number(one.text)):
             raise Unreadable(f"says that its answer is not whole ({one.name}: {one.text})")
+    document.is_total_a_minimum = any((one.name, one.text) == ("relation", "gte") for one in clues)
     if source.next == "":
         return
+    if source.total is None:
+        document.announced = _largest(clues, lambda name: TOTAL(name) or name in MAYBE_TOTAL)
+        document.announced_pages = _largest(clues, PAGES)
+    document.links_on = bool((following := next_among(clues, document.base)) and is_link(following.text))
     document.says_more = next((one.name for one in clues if _says_more(one)), None)
     if document.is_first:
         count += len(document.left_out)
@@ -71,8 +78,7 @@ def read_signs(document: Document, source: ServiceSource, clues: Iterable[Clue],
 
 
 def header_clues(headers: Mapping[str, str]) -> list[Clue]:
-    telling = re.compile("(?i)total|count(?!r)|next|pag|cursor|continu|more|partial|scroll").search
-    clues = [Clue(f"header {name}", name, text) for name, text in headers.items() if telling(name)]
+    clues = [Clue(f"header {name}", name, text) for name, text in headers.items() if is_paging_header(name)]
     return [*clues, Clue("header Link", "next", next_link(headers) or "")]
 
 
@@ -119,6 +125,17 @@ def _sign_of_more(document: Document, clues: Sequence[Clue], count: int) -> str 
         if _says_more(one) or (one.text.lower() == "true" and not _HARMLESS_FLAG(name)):
             return f"says `{one.name}: {one.text.lower()}`, so there may be more; {numbered}, {only}"
     return None
+
+
+def _largest(clues: Sequence[Clue], is_wanted: Callable[[str], object]) -> int:
+    """What is repeated, or belongs to a facet, is not the size of the list."""
+    times = Counter(one.selector for one in clues)
+    own = (
+        one
+        for one in clues
+        if times[one.selector] == 1 and not re.search("(?i)facet|agg|limit", one.selector)
+    )
+    return max((whole_number(one.text) or 0 for one in own if is_wanted(bare(one.name))), default=0)
 
 
 def _is_total(clue: Clue) -> bool:

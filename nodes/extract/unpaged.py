@@ -8,12 +8,22 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from xxhash import xxh3_64_hexdigest
+
 from haywain.batch import Batch, Item, in_batches
 from haywain.errors import Incomplete, Refused, Unreadable
 from haywain.metadata.links import without_session
 from haywain.result import Problem
 from haywain.run import Run
-from nodes.extract.documents import BLOCK, Document, Format, NoRecords, check_totals, fetch_document
+from nodes.extract.documents import (
+    BLOCK,
+    Document,
+    Format,
+    NoRecords,
+    check_totals,
+    fetch_document,
+    paging_headers,
+)
 from nodes.extract.files import find_files
 
 MAX_PROBLEMS = 1_000  # records without an id that are named one by one
@@ -105,7 +115,15 @@ class Documents:
             return True
         if document.base:
             self._fetched[name] = document
-        return document.digest() == digest
+        return self._receipt(document)[0] == digest
+
+    def _receipt(self, document: Document) -> list[str | None]:
+        """A list can grow in its headers alone, and a 304 need not repeat those."""
+        headers = paging_headers(document.headers, self._run.source)
+        return [
+            document.digest() + (xxh3_64_hexdigest(ascii(headers).encode()) if headers else ""),
+            None if headers else document.validators,
+        ]
 
     def _open(self, name: str, validators: str | None = None) -> Document | None:
         if path := self._run.path:
@@ -130,7 +148,7 @@ class Documents:
             assert document
             with closing(document):
                 if run.options.sample is None:
-                    self.receipts[name] = [document.digest(), document.validators]
+                    self.receipts[name] = self._receipt(document)
                 items = document.items or self._format.split(document, run)
                 for item in identified(run, name, items, document.base):
                     count += 1

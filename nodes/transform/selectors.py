@@ -27,7 +27,7 @@ def check_selectors(fields: dict[str, str]) -> None:
 
 
 def add_selected(record: Record, item: Item, source: Source, usage: Usage) -> None:
-    """What is selected takes the place of a field of the same name."""
+    """What is selected takes the place of a field of the same name, even if it is nothing."""
     syntax, raw, root = syntax_of(item.content_type()), item.raw or b"", None
     if not syntax and record.structure:  # such as the MARCXML of a binary record
         syntax, raw = "xml", record.structure.encode()
@@ -47,5 +47,7 @@ def add_selected(record: Record, item: Item, source: Source, usage: Usage) -> No
         selected: dict[str, list[str]] = {}
         for text in found:
             add(selected, field_name(bare, language or None), text.strip())
+        if not selected:
+            record.fields.pop(field_name(bare, language or None), None)
         record.fields.update(selected)
         usage.selectors[name] = bool(selected) or usage.selectors.get(name, False)

@@ -45,6 +45,7 @@ failures:  # by reason. Any other reason may be the operator's own doing, and is
   DUPLICATE_ID: [Different records with one identifier, "Give each record an identifier of its own, and keep it unchanged."]
   MISSING_ID: [Records without an identifier, "Give each record an identifier of its own, and keep it unchanged."]
   NO_DETAIL_URL: [Listed records without an address, "Give each entry in the list the identifier or link that leads to its full record."]
+  SAME_AS_ANOTHER: [Records that lead to another, "Their addresses redirect to other records in the list. If they were merged, take them out of the list."]
   NOT_A_RECORD: [Records that answer with a message, "Their addresses give a message with status 200. Restore the records, or take them out of the list."]
   HOLDS_SECRET: [Records that repeat our access key, "Leave the key of the request out of the links and values in a record."]
   DAMAGED_RECORD: [Damaged MARC records, "Their length, directory or characters are not valid. Export them again, preferably in UTF-8."]

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 
 import ijson
 
-from haywain.errors import Incomplete, Unreadable
+from haywain.errors import HaywainError, Incomplete, Unreadable
 from haywain.http.client import Client
 from haywain.http.response import Response
 from haywain.jsonpaths import encode_exactly, parse_exactly, records_in
@@ -18,7 +18,7 @@ from nodes.extract.documents import STREAM_FROM
 from nodes.extract.service_errors import check_json
 from nodes.extract.signs import header_clues
 from nodes.sources.json.reading import has_lines
-from nodes.sources.json.shapes import clues_in, likely_list, single_values
+from nodes.sources.json.shapes import clues_in, likely_list, rival_of, single_values
 
 SAMPLE = 1_000  # records
 
@@ -39,7 +39,9 @@ def recognise(url: str, response: Response, http: Client) -> Offer | None:
         return None
     clues = [*clues_in(value if selector else None), *header_clues(response.headers)]
     sample = records[: None if is_lines or start == response.body else -1][:SAMPLE]
-    keys = {"url": url, "records": None if selector == "$" else selector}
+    # JSON that was made from XML has an object, and no array, on a page with one record.
+    proposed = re.sub(r"(?i)(?<=\.)(record|item|entry)\[\*\]$", r"\1", selector or "$")
+    keys = {"url": url, "records": None if proposed == "$" else proposed}
 
     def records_at(page: str) -> set[bytes]:
         listed = records_in(parse_exactly(http.get(page, retries=0).body), selector) or []
@@ -54,6 +56,11 @@ def recognise(url: str, response: Response, http: Client) -> Offer | None:
     is_listed = selector and (selector == "$" or LIST_NAME(re.findall(r"\w+", selector)[-1]))
     if not (is_listed or (keys["id"] and (selector or url.startswith("file:")))):
         return None
+    if selector and (rival := rival_of(value, selector, records)):
+        raise HaywainError(
+            f'Its records may be at `records: "{selector}"` or at `records: "{rival}"`. '
+            "Write a source with `type: json` and the right one, or a source for each."
+        )
     return Offer("records in JSON Lines" if is_lines else "records in JSON", keys)
 
 

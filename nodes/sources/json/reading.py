@@ -20,7 +20,7 @@ from haywain.jsonpaths import JsonObject, encode_exactly, first_text, parse_exac
 from haywain.run import Run
 from nodes.extract.clues import remark_among
 from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, read_whole, streamed_or_whole
-from nodes.extract.paging import read_envelope, whole_number
+from nodes.extract.paging import read_envelope
 from nodes.extract.records import read_records
 from nodes.extract.service_errors import check_json
 from nodes.extract.signs import read_signs
@@ -79,6 +79,8 @@ def _whole(document: Document, source: JsonSource, data: bytes) -> Iterator[Item
     read_envelope(document, source, partial(_text_at, value))
     if document.base and (left_out := _left_out(value, records or [], source)):
         document.left_out, records = left_out, records or []
+    if records is None and document.total == 0:
+        records = []
     if records is None or (is_lone and not source.records):
         likely, begins = likely_list(value), " ".join(data[:100].decode(errors="ignore").split())
         remedy = (
@@ -120,6 +122,7 @@ def _left_out(value: Any, records: list[Any], source: JsonSource) -> list[str]:
 def _lines(file: IO[bytes], source: JsonSource) -> Iterator[Item]:
     """Each line is a document of its own, so a damaged one fails alone."""
     is_plain = source.records in (None, "$", "$[*]")
+    names: set[str] = set()  # of the first record's members
     for number, line in enumerate(iter(partial(file.readline, MAX_BYTES), b""), 1):
         if len(line) == MAX_BYTES:
             raise Refused(f"has a line that is longer than the limit of {MAX_BYTES // 10**6} MB; split it")
@@ -127,6 +130,9 @@ def _lines(file: IO[bytes], source: JsonSource) -> Iterator[Item]:
             continue
         try:
             if is_plain and type(value := jsonpaths.parse_plain(line)) is dict:
+                names = names or set(value)
+                if not value.keys() <= names:  # a stream that breaks off may end in an error message
+                    check_json(value, is_record=True)
                 yield _item(value, source, line)
                 continue
             value, repairs = parse_exactly(line), jsonpaths.repairs_of(line)
@@ -142,28 +148,43 @@ def _lines(file: IO[bytes], source: JsonSource) -> Iterator[Item]:
 
 def _stream(document: Document, source: JsonSource, file: IO[bytes]) -> Iterator[Item]:
     names, rest = jsonpaths.leading_names(source.records or "$")
-    total, total_rest = jsonpaths.leading_names(source.selectors().get("total", "$"))
-    read_envelope(document, source, lambda selector: None)
-    if not _EACH(rest) or total_rest or source.total_pages:
-        raise Unreadable("can be streamed only with selectors such as `$.results[*]` and `$.total`")
-    start, is_found = file.tell(), False
+    if not _EACH(rest):
+        raise Unreadable("can be streamed only with a selector such as `$.results[*]`")
+    start, count = file.tell(), 0
     try:
         for member in ijson.items(_DepthGuard(file), ".".join([*names, "item"]), map_type=JsonObject):
-            is_found = True
+            count += 1
             records = [member] if rest in ("", "[*]") else jsonpaths.records_in([member], f"${rest}") or []
             yield from (_item(record, source) for record in records)
-        if not is_found and rest == "[*]":
+        if not count and rest == "[*]":
             file.seek(start)
             for _, member in ijson.kvitems(_DepthGuard(file), ".".join(names), map_type=JsonObject):
-                is_found = True
+                count += 1
                 yield _item(member, source)
-        if total:
-            file.seek(start)
-            document.total = whole_number(str(next(ijson.items(_DepthGuard(file), ".".join(total)), "")))
+        file.seek(start)
+        envelope = _envelope(file, ".".join(names) + ".") if names else {}
     except (ijson.JSONError, UnicodeDecodeError, RecursionError) as error:
         raise Unreadable(f"is not valid JSON: {str(error).splitlines()[0].strip(' .')}") from None
-    if not is_found:
+    check_json(envelope)
+    if not count:
         raise Unreadable(f"has no list at `records: {source.records or '$'}`")
+    read_envelope(document, source, partial(_text_at, envelope))
+    read_signs(document, source, clues_in(envelope), count)
+
+
+def _envelope(file: IO[bytes], records: str) -> dict[str, Any]:
+    """The first value at each path outside the records. An array becomes an object with the member `item`."""
+    values: dict[str, Any] = {}
+    for path, event, value in ijson.parse(_DepthGuard(file)):
+        if value is not None and event != "map_key" and not path.startswith(records) and len(values) < 10_000:
+            values.setdefault(path, value)
+    envelope: dict[str, Any] = {}
+    for path, value in values.items():
+        holder, (*outer, name) = envelope, path.split(".")
+        for step in outer:
+            holder = inner if isinstance(inner := holder.setdefault(step, {}), dict) else {}
+        holder[name] = value
+    return envelope
 
 
 class _DepthGuard:

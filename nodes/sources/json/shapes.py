@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from nodes.extract.clues import LIST_NAME
+from nodes.extract.clues import LIST_NAME, propose_id
 from nodes.extract.signs import Clue
 
 MAX_DEPTH = 4
@@ -23,6 +23,20 @@ def likely_list(value: Any) -> tuple[str, list[Any]] | None:
     best = max(lists, key=lambda one: (one[0] and one[1], *one[1:3]), default=None)
     is_record = isinstance(value, dict) and {"id", "@id"} & value.keys()
     return None if not best or (is_record and not (best[0] and best[1])) else (f"{best[3]}[*]", best[4])
+
+
+def rival_of(value: Any, selector: str, records: list[Any]) -> str | None:
+    """Another selector that fits as well: a list of like records, or a record that holds this list."""
+    if not (isinstance(value, dict) and records and isinstance(records[0], dict)):
+        return None
+    names = records[0].keys()
+    for other, _, member in _members(value, "$", MAX_DEPTH):
+        first = member[0] if isinstance(member, list) and member and member is not records else None
+        if isinstance(first, dict) and 2 * len(names & first.keys()) > len(names | first.keys()):
+            return f"{other}[*]"
+    own = single_values({name: one for name, one in value.items() if not isinstance(one, dict)})
+    is_record = propose_id([own]) and any(re.search("(?i)title|name", name) for name in own)
+    return "$" if is_record and not LIST_NAME(re.findall(r"\w*", selector[:-3])[-2]) else None
 
 
 def clues_in(value: Any) -> Iterator[Clue]:

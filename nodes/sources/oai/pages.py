@@ -9,6 +9,7 @@ from lxml import etree
 from haywain import xml
 from haywain.batch import XML, Item
 from haywain.errors import Unreadable
+from haywain.metadata.marc import status
 
 OAI = "{http://www.openarchives.org/OAI/2.0/}"
 VERBS = ("ListRecords", "GetRecord", "ListIdentifiers", "Identify", "ListSets", "ListMetadataFormats")
@@ -76,7 +77,7 @@ def _read_plain_list(body: bytes) -> OaiPage | None:
             return None
         is_deleted, id, datestamp, sets, metadata = header.groups()
         item = Item(id.decode().strip(), datestamp=datestamp.decode().strip())
-        if is_deleted:
+        if is_deleted or (metadata and status.is_deleted(start + piece)):
             item.state = "deleted"
         elif metadata:
             item.raw, item.media_type = start + piece, XML
@@ -130,6 +131,8 @@ def _record(record: xml.Element, raw: bytes, page: OaiPage) -> Item:
         elif name == "metadata":
             has_metadata = len(part) > 0 and (type(part[0].tag) is str or part.find("*") is not None)
     item = item or Item("")
+    if status.is_deleted(raw):
+        item.state = "deleted"
     if item.state == "deleted":
         return item
     if has_metadata:

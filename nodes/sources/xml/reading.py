@@ -1,5 +1,6 @@
 """Splits XML, or a web page of links, into records."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import IO
@@ -12,6 +13,7 @@ from haywain.batch import XML, Batch, Item
 from haywain.decoding import decode
 from haywain.errors import Refused, Unreadable
 from haywain.metadata.links import resolve
+from haywain.metadata.marc.status import is_deleted
 from haywain.run import Run
 from nodes.extract.clues import remark_among
 from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, read_whole, streamed_or_whole
@@ -86,6 +88,7 @@ def _left_out(root: xml.Element, records: list[xml.Element], source: XmlSource) 
 
 def _stream(document: Document, source: XmlSource, file: IO[bytes]) -> Iterator[Item]:
     def select(root: xml.Element) -> list[xml.Element]:
+        roots[:] = [root]
         if document.total is None:
             _read_envelope(document, source, root)
         if (records := _select(root, source, {})) == [root] and not source.records:
@@ -93,15 +96,26 @@ def _stream(document: Document, source: XmlSource, file: IO[bytes]) -> Iterator[
             raise Unreadable(f"needs `records`, such as {likely[0] if likely else '//record'}")
         return records
 
-    record = None
+    roots, count = list[xml.Element](), 0
     for record in select_while_reading(file, source.records, select, source.charset):
+        count += 1
         yield _item(record, source)
-    if record is None:
+    if not count:
         raise Unreadable(f"has nothing at `records: {source.records}`")
+    # What is left of the tree is the envelope, with the last few records.
+    members = _select(root := roots[0], source, {}, xpaths.without_filters(source.records or ""))
+    if members != [root]:
+        check_xml(root)
+        read_signs(document, source, clues_in(root, members), count)
 
 
 def _links(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]:
-    root = etree.HTML(decode(data, document.charset).encode(), etree.HTMLParser(encoding="utf-8"))
+    text = decode(data, document.charset)
+    root = etree.HTML(text.encode(), etree.HTMLParser(encoding="utf-8"))
+    if data.rfind(b"<") > data.rfind(b">"):
+        raise Unreadable("is a web page that is cut off inside a tag")
+    if not re.search(r"(?i)</(body|html)", text):
+        document.doubt = "is a web page without an end tag, and may have been cut off"
     base = resolve(document.base, root.xpath("string(//base/@href)")) or document.base
     for link in root.iterfind(".//*[@href]"):
         link.set("href", resolve(base, link.get("href", "")))
@@ -159,6 +173,8 @@ def _item(
         id = xpaths.first_text(record, source.id, source.namespaces)
     else:
         id = usual_id(record, sru.stated_id(element) if is_sru else "") or fallback_id
+    if id and is_deleted(raw):
+        return Item(id, state="deleted")
     if id:
         return Item(id, raw, media_type=XML, repairs=repairs or None)
     has = ", ".join(list(dict.fromkeys(filter(None, map(xml.local_name, record))))[:10]) or "no elements"

@@ -52,6 +52,8 @@ def test_details_are_fetched_in_parallel_and_conditionally(workspace, prints):
         Reply("<error>Busy</error>"),
         Reply({"id": 3, "message": "ObjectID not found"}),
         Reply({"title": "Not Found", "status": 404, "detail": "No"}),
+        Reply(b"", 301, {"Location": "/print/4"}),
+        Reply({"id": 3}),
         Reply({"melding": "Niet gevonden"}),
         Reply("<result><errorsExist>true</errorsExist><list><error><code>4</code></error></list></result>"),
     ],

@@ -68,3 +68,10 @@ def test_both_ways_agree():
 
     compare()
     assert len(plain) > 50
+
+
+def test_marc_whose_leader_says_so_is_a_deletion():
+    marc = "<metadata><record xmlns='urn:marc'><leader>00000{}am a2200000 a 4500</leader></record></metadata>"
+    listed = "".join(f"<record>{HEADER.format('', one, '')}{marc.format(one)}</record>" for one in "ndcd")
+    body = f'<OAI-PMH xmlns="{NAMESPACE}"><ListRecords>{listed}</ListRecords></OAI-PMH>'.encode()
+    assert [item.state for item in _read_tree(body, None).items] == ["ok", "deleted"] * 2
