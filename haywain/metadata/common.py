@@ -185,7 +185,8 @@ class CommonMapper:
             return None, []
         read, meant = self._read["rights"], self._as_meant(texts)
         scopes = [scope for scope in values.get("rights scopes", ()) if read(scope) != []]
-        if scopes or not (rights := _agreed_rights(meant)):
+        is_claimed = any(_spelling(one) not in self._own_rights for one in values.get("copyright claims", ()))
+        if scopes or not (rights := _agreed_rights((*meant, "Copyright") if is_claimed else meant)):
             unknown = scopes or [text for text in texts if read(text) is None] or meant
             unplaced += [("rights", text) for text in unknown]
             return None, _distinct(values.get("rights with scopes", texts))

@@ -3,7 +3,7 @@
 A record with a structure is read from its MODS, as Dublin Core is. Any other needs no XML.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 
@@ -13,7 +13,8 @@ from haywain.metadata.mods import WHOLE_PARTS, M, agent_kind, display_name, disp
 from haywain.metadata.mods_dates import work_dates
 from haywain.metadata.mods_writer.document import from_structure
 from haywain.metadata.placement import COVERAGE, coverage_place, routes
-from haywain.metadata.rights_agreement import is_scope
+from haywain.metadata.rights import read_sentence
+from haywain.metadata.rights_agreement import is_claim, is_scope, speaks_of_rights
 from haywain.metadata.roles import ROLES, is_creator
 from haywain.metadata.text import is_no_value
 from haywain.metadata.values import text_of
@@ -46,11 +47,13 @@ def values_of(record: Record, overrides: Overrides) -> Values:
     fields = record.fields
     mods = _mods_of(record, overrides) if record.structure else None
     for field, group in _plan(tuple(fields), overrides, mods is not None):
-        found[group] = found[group] + fields[field] if group in found else fields[field]
+        if group in ("rights", "rights note"):
+            for text in fields[field]:
+                _add(found, _labelled_rights(field.partition("@")[0], text, group == "rights note"))
+        else:
+            found[group] = found[group] + fields[field] if group in found else fields[field]
     if mods is not None:
-        for group, text in _from_mods(mods):
-            if text:
-                found[group] = [*found.get(group, ()), text]
+        _add(found, _from_mods(mods))
     for text in found.get(COVERAGE, ()):
         if place := coverage_place(text):
             found[_GROUPS[place]] = [*found.get(_GROUPS[place], ()), text]
@@ -58,6 +61,12 @@ def values_of(record: Record, overrides: Overrides) -> Values:
         if group in found and any(map(is_no_value, found[group])):
             found[group] = [text for text in found[group] if not is_no_value(text)]
     return found
+
+
+def _add(found: Values, pairs: Iterable[tuple[str, str]]) -> None:
+    for group, text in pairs:
+        if text:
+            found[group] = [*found.get(group, ()), text]
 
 
 def _mods_of(record: Record, overrides: Overrides) -> Element | None:
@@ -72,7 +81,9 @@ def _plan(fields: tuple[str, ...], overrides: Overrides, has_structure: bool) ->
     plan = []
     for route in routes(fields, overrides):
         group = _GROUPS.get(route.place or "")
-        if route.is_override and group in ("dates", "urls"):
+        if not (route.place or route.is_override) and speaks_of_rights(route.name):
+            plan += [] if has_structure else [(route.field, "rights note")]
+        elif route.is_override and group in ("dates", "urls"):
             plan.append((route.field, f"chosen {group}"))
         elif group == "identifiers:" and not has_structure:
             plan.append((route.field, group + (scheme_named(route.place or "") or scheme_named(route.name))))
@@ -106,6 +117,10 @@ def _from_mods(mods: Element) -> Iterator[tuple[str, str]]:
             yield from _subject(element)
         elif name == "accessCondition":
             yield from _rights(element)
+        elif name == "note":
+            label = element.get("displayLabel") or element.get("type", "")
+            if speaks_of_rights(f"{label} {element.get('type', '')}"):
+                yield from _labelled_rights(label, text_of(element), True)
         elif name == "identifier":
             yield from _identifier(element)
         elif name == "relatedItem" and element.get("type") == "host":
@@ -120,6 +135,20 @@ def _rights(element: Element) -> Iterator[tuple[str, str]]:
     for text in filter(None, (text_of(element), *(element.get(link, "").strip() for link in _LINKS))):
         yield "rights", text
         yield "rights with scopes", ": ".join([*scopes, text])
+        if any(is_claim(element.get(name, ""), text) for name in ("type", "displayLabel")):
+            yield "copyright claims", text
+
+
+@lru_cache(maxsize=4096)
+def _labelled_rights(label: str, text: str, is_note: bool) -> list[tuple[str, str]]:
+    """A licence in a note or field such as `metadata_license` is not known to be the item's."""
+    is_scoped = is_note and is_scope(label) and read_sentence(text).addresses
+    return [
+        ("rights", text),
+        ("rights scopes", label if is_scoped else ""),
+        ("rights with scopes", f"{label}: {text}" if is_scoped else text),
+        ("copyright claims", text if is_claim(label, text) else ""),
+    ]
 
 
 def _origin(origin: Element) -> Iterator[tuple[str, str]]:

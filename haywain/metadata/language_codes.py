@@ -12,7 +12,7 @@ _LONGEST = 500  # characters; more is prose, and slow to search
 _RETIRED = {"iw": "heb", "in": "ind", "ji": "yid", "mo": "ron", "mol": "ron", "scc": "srp", "scr": "hrv"}
 # ISO 639-3 gives these to rare languages, but MARC once used them for others, or they are words or "unknown".
 _DOUBTFUL = """ajm cam esk esp eth far fri gae gag gal gua int iri kus lan lap max mla sao sho snh sso swz tag
-taj tar tru tsw ing jap mis na nil not nul oth see und unk var"""
+taj tar tru tsw ing jap mis na nan nil not nul oth see und unk var"""
 _TAG = re.compile(
     r"(?:(?:https?://\S*(?:639|lang)\S*/)|iso ?639\S* ?: ?)?"
     r"([a-z]{2,3})(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3}))*(?:\.html|\.)?",
@@ -33,7 +33,7 @@ def iso_codes(text: str, *, is_trusted: bool = False) -> list[str]:
         return [code]
     if code := _code(re.sub(r"^([a-z]{2})/(?=[A-Z]{2}$)", r"\1-", text)) or _named(text):  # fr/CA is a region
         return [code]
-    parts = [part.removeprefix("and ") for part in _JOINT.split(text.strip(" .")) if part]
+    parts = [part.removeprefix("and ") for part in _JOINT.split(text.strip()) if part]
     if len(parts) == 1 and re.fullmatch(r"[a-z]{2,3}(?: [a-z]{2,3})+", text):
         parts = text.split()
     codes = [_code(part) or _named(part) for part in parts]
@@ -60,7 +60,8 @@ def _code(text: str) -> str | None:
 
     if not (tag := _TAG(text.strip())) or (code := tag[1].lower()) in _DOUBTFUL.split():
         return None
-    if len(text) == 3 and text.istitle() and is_language(text, "name"):  # Mon is not Mongolian
+    # Mon is not Mongolian, and the abbreviation Mal. need not be Malayalam.
+    if text.istitle() and (text.endswith(".") or (len(text) == 3 and is_language(text, "name"))):
         return None
     for kind in ("pt1", "pt2b", "pt2t", "pt3"):
         if is_language(code, kind) and (kind != "pt3" or tag[1] in _widely_known()):  # ASL is not Asilulu
@@ -70,7 +71,7 @@ def _code(text: str) -> str | None:
 
 def _named(text: str) -> str | None:
     """A name may be inverted, as in "French, Old", and have an aside, as in "English (US)"."""
-    if text.isascii() and len(text) <= 3 and not (len(text) == 3 and text.istitle()):  # it is a code
+    if text.isascii() and len(text.rstrip(".")) <= 3 and not re.fullmatch("[A-Z][a-z]{2}", text):  # a code
         return None
     bare = _ASIDE.sub("", text)
     for name in (text, " ".join(reversed(re.split(r"\s*[,(]\s*", text, maxsplit=1))), bare, _inverted(bare)):
@@ -91,7 +92,9 @@ def _key(name: str) -> str:
 def _english_names() -> dict[str, str]:
     from iso639 import iter_langs
 
-    names = [(name, one.pt3) for one in iter_langs() if one.pt3 for name in (one.name, *one.other_names())]
+    # Nearly any short word is the name of some rare language.
+    known = [one for one in iter_langs() if one.pt3 and (one.pt2b or one.pt3 in _widely_known())]
+    names = [(name, one.pt3) for one in known for name in (one.name, *one.other_names())]
     # Best last: without the aside of "Malay (macrolanguage)", as ISO has them, and as people say them.
     found = _unambiguous((_ASIDE.sub("", name), code) for name, code in names) | _unambiguous(names)
     found |= _unambiguous(_names_in("en")) | {"farsi": "fas"}
@@ -100,7 +103,10 @@ def _english_names() -> dict[str, str]:
 
 @cache
 def _foreign_names() -> dict[str, str]:
-    return _unambiguous(pair for locale in _CATALOGUING.split() for pair in _names_in(locale))
+    from iso639 import Lang
+
+    names = _unambiguous(pair for locale in _CATALOGUING.split() for pair in _names_in(locale))
+    return {name: code for name, code in names.items() if Lang(pt3=code).pt2b}
 
 
 def _names_in(locale: str) -> list[tuple[str, str]]:

@@ -25,7 +25,7 @@ _SHORT_LABEL = re.compile(r"(\w+(?: \w+)?):\s").match  # as in "Images: CC0"
 _LABELS = """access and cc commons condition conditions copyright creative info information licence license
 licensing lizenz local of on reproduction restriction restrictions reuse right rights standard standardized
 statement statements rightsstatement rightsstatements org status terms uri url usage use useandreproduction
-restrictiononaccess"""
+restrictiononaccess dc dcterms field full governing link note notes"""
 _LABEL_WORDS = frozenset(_LABELS.split())
 # The words of the usual notices. None of them denies, limits, or names a part of the item.
 _NOTICES = """a also an any anyone appropriate are article as at attributed attribution author authors
@@ -43,6 +43,7 @@ _HARMLESS = _LABEL_WORDS - {"restriction", "restrictions"} | frozenset(_NOTICES.
 # Phrases that are harmless as a whole, though a word in them is not.
 _HARMLESS_PHRASE = re.compile(
     r"\b(?:(?:except where|unless) otherwise (?:noted|stated|indicated)|you have permission"
+    r"|(?:information|questions) (?:about|on|regarding) (?:the )?copyright"
     r"|some rights reserved|in the (?:full )?catalog(?:ue)? record|if no source is given"
     r"|no (?:access )?restrictions?(?: on access)?|info eu repo semantics \w+access)\b"
 )
@@ -51,7 +52,18 @@ _IS_FREE = re.compile(
     r"|(?:not in|out of|no known|no) copyright(?: restrictions)?)\b"
 )
 _CLAIM = re.compile(
-    r"\b(?:(?:in|under|by) copyright|copyright(?:ed| \d{4}| held| by)|c \d{4})\b|reserv|vorbehalt|geschutzt"
+    r"copyr|\b(?:copr|c \d{4}|own(?:s|ed)|retain\w*|rights? (?:\w+ )?(?:held|holders?|owners?))\b|protect"
+    r"|\b(?:all|the|their|literary) rights\b(?! statement)|\bbelongs? to|property"
+    r"|reserv|vorbehalt|geschutzt|urheber|droits? d auteur|derechos"
+).search
+# What goes with "Copyright not evaluated" and "Copyright undetermined", and claims nothing.
+_DOUBT = re.compile(
+    r"\bcopyright(?: and related rights)?(?: status)?(?: of (?:this|the) \w+)?"
+    r" (?:has |is )?(?:not (?:been )?(?:evaluated|determined)|undetermined|unknown)\b"
+)
+_FIELD_OF_RIGHTS = re.compile(
+    r"(?<!w)rights|copyright|licen[cs]|lizenz|restrict|permission|embargo|rechte|droits|derechos"
+    r"|\b(?:(?:re|\w+of)?use|usage|useand\w+|nutzung\w*|access conditions?|governing)\b"
 ).search
 # Capitals make a word pass for a name, and prose may stand beside a statement, but never with one of these.
 _OTHER_SCOPE = re.compile(
@@ -61,6 +73,7 @@ _OTHER_SCOPE = re.compile(
 _OTHER_TERMS = re.compile(
     r"reserv|riserv|vorbehalt|restrict|embargo|closed|permission|prohibit|forbid|commerc|deriv|protect|unknown"
     r"|\b(?:no|not|non|only|nur|kein\w*|nicht|except|exclu\w+|rr|nc|nd|sa|alike|pd|\w?gpl|gfdl|odbl|ogl|mit)\b"
+    r"|\b(?:users|members|staff|students|subscribers|campus)\b"
 ).search
 _LICENCE = re.compile(r"licen[sczt]|lizenz|creative ?commons|rightsstatements|\bcc\b").search
 _OWNER = re.compile(r"librar|biblio|universi|muse[eou]|archiv|institut|college|copyright|courtesy").search
@@ -68,7 +81,20 @@ _OWNER = re.compile(r"librar|biblio|universi|muse[eou]|archiv|institut|college|c
 
 def is_scope(label: str) -> bool:
     """Whether a label, such as a displayLabel or MARC's $3, may say what a text about rights applies to."""
-    return not _LABEL_WORDS.issuperset(as_words(label).split())
+    return not all(word in _LABEL_WORDS or word.isdecimal() for word in as_words(label).split())
+
+
+def speaks_of_rights(label: str) -> bool:
+    """Whether a field or a note of this name is about rights, copyright, a licence, use or restrictions."""
+    return bool(_FIELD_OF_RIGHTS(as_words(label)))
+
+
+def is_claim(label: str, text: str) -> bool:
+    """Whether the text claims copyright by where it stands, as a name does under "Copyright holder"."""
+    words = as_words(text)
+    return bool(re.search(r"copyright|rights ?(?:holder|owner)", as_words(label))) and not (
+        read_sentence(text).addresses or _IS_FREE.search(words) or _DOUBT.search(words)
+    )
 
 
 def names_other_thing(label: str) -> bool:
@@ -96,7 +122,7 @@ def _agrees(text: str, sentence: Sentence, address: str) -> bool:
     if is_in_copyright:
         rest = rest.replace("all rights reserved", "")
     if not (is_in_copyright or "/licenses/" in address):
-        rest = _IS_FREE.sub("", rest)
+        rest = (_DOUBT if "/CNE/" in address or "/UND/" in address else _IS_FREE).sub("", rest)
         if "©" in text or _CLAIM(rest):
             return False
     if _OTHER_SCOPE(rest) or _IS_FREE.search(rest):

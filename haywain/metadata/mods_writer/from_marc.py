@@ -316,6 +316,7 @@ _RULES: dict[str, Callable[[Field], str]] = {
     "520": _top_text("abstract", "ab"),
     "521": _top_text("targetAudience", "ab"),
     "540": _top_text("accessCondition", _WORDS, type="use and reproduction"),
+    "542": _top_text("accessCondition", _WORDS, type="copyright"),
     **dict.fromkeys(tags.SUBJECTS, _subject),
     "653": lambda field: "".join(_top(field, "subject", leaf("topic", text)) for text in field.texts("a")),
     **dict.fromkeys(("662", "752"), _place_hierarchy),

@@ -40,11 +40,11 @@ def datafield(tag, **subfields):
         ("grc", "Greek, Ancient (to 1453)|Ancient Greek"),
         ("fro", "French, Old|Old French|French (Old)"),
         ("heb", "iw|Hebrew"),
-        ("mnw", "Mon"),
+        ("", "Mon|Ghotuo|Hung.|Ir.|Gal.|Mal.|English, Pidgin|nan|NaN"),
         ("lat fra", "Latin and French|lat; fre|Latin, French|la fr|Latin with some French"),
         ("", "und|unk|Unknown|n/a|NA|other|ASL|jap|esp|sla|xx|Translated from French, German|"),
         ("", "gag|gal|gua|esk|all|tba|tbd|see"),
-        ("aaa", "iso639-3:aaa|http://lexvo.org/id/iso639-3/aaa|Ghotuo"),
+        ("aaa", "iso639-3:aaa|http://lexvo.org/id/iso639-3/aaa"),
     ],
 )
 def test_languages(codes, spellings):
@@ -200,6 +200,13 @@ BY, ZERO = f"{CC}licenses/by/4.0/", f"{CC}publicdomain/zero/1.0/"
         "Library Inventory: CC BY 4.0",
         "Formerly CC BY 4.0",
         "CC0|© 2020 Ann Bell",
+        "CC0|Crown Copyright",
+        "CC0|Copyright: Ann Lee",
+        "CC0|University of Kent Users",
+        f"{RS}NoC-US/1.0/|The University owns the copyright to this item.",
+        f"{RS}NoC-US/1.0/|The copyright status of this item has not been evaluated.",
+        f"{RS}NKC/1.0/|It belongs to the heirs of the artist.",
+        f"{RS}CNE/1.0/|Copyright is retained by the author.",
         f"{RS}NoC-US/1.0/|This item is protected by copyright.",
         f"{RS}InC/1.0/|This item is in the public domain.",
     ],
@@ -216,6 +223,7 @@ def test_rights_that_are_not_all_accounted_for_give_no_address(texts):
         (f"In Copyright|Example County Library|Creative Commons Attribution License|{BY}", BY),
         (f"This work is licensed under a Creative Commons Attribution 4.0 License (CC BY 4.0), {BY}", BY),
         (f"Public domain|{ZERO}", ZERO),
+        (f"{RS}CNE/1.0/|The copyright status of this item has not been evaluated.", f"{RS}CNE/1.0/"),
         (f"{RS}InC/1.0/|All rights reserved. Ask us before you publish it.", f"{RS}InC/1.0/"),
     ],
 )
@@ -238,6 +246,34 @@ def test_a_licence_with_a_scope_is_not_the_items_unless_the_config_says_so(descr
             [("rights", "Box 1")],
         )
         assert CommonMapper("s", None, {}, {"rights": {"box 1": ["none"]}})(record)[0].rights == BY
+
+
+@pytest.mark.parametrize(
+    "name", ["use_restrictions", "copyright_status", "conditions_governing_use", "dc.rights.note", "rights.1"]
+)
+def test_any_field_about_rights_is_heeded(name):
+    record = Record(
+        "1", fields={"license": ["CC BY 4.0"], name: ["No commercial use."], "playwrights": ["A"]}
+    )
+    assert (common(record).rights, common(record).rights_text) == (None, ["CC BY 4.0", "No commercial use."])
+    assert common(record, **{name: "note"}).rights == BY
+
+
+def test_the_name_of_a_field_may_claim_copyright_or_limit_a_licence():
+    def rights(**fields):
+        return common(Record("1", fields={name: [text] for name, text in fields.items()})).rights
+
+    assert rights(license="CC0", copyright_holder="Ann Lee") is rights(metadata_license="CC0") is None
+    assert rights(license="CC0", copyright_status="Public domain") == rights(copyright="CC0") == ZERO
+    assert rights(license="CC BY 4.0", copyright_holder="Ann Lee") == BY
+
+
+def test_marc_542_and_notes_about_rights_are_heeded(described):
+    fields = datafield("540", a="CC0") + datafield("542", d="Ann Lee")
+    marc = f"<record><leader>00000nam a2200000 a 4500</leader>{fields}</record>"
+    mods = MODS.format('<accessCondition>CC0</accessCondition><note type="copyright">Ann Lee</note>')
+    for record in map(common, map(described, (marc, mods))):
+        assert (record.rights, record.rights_text) == (None, ["CC0", "Ann Lee"])
 
 
 def test_the_config_may_name_a_rare_language():
