@@ -61,7 +61,7 @@ class Checker:
         common, unplaced = self._map(record)
         findings = list(record.findings)
         for check in self._checks:
-            findings += check(common) or ()
+            findings += check(common, unplaced) or ()
         if record.inactive:
             return Checked(common, [*findings, INACTIVE], unplaced, True)
         return Checked(common, findings, unplaced, self._withholds and bool(findings))

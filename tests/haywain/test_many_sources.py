@@ -118,6 +118,7 @@ def test_included_files_have_their_own_defaults_and_the_main_folder(split):
         ("sources:\n\tb: 1", "parts/b.yaml, line 2: a tab"),
         (f"\nb: {FEED}", "parts/b.yaml, line 2: unknown key 'b'"),
         ("", "parts/b.yaml is empty"),
+        ("defaults: {wait: 1}", "'defaults' reach only this file's sources, and it has none"),
         (
             "sources:\n  b:\n    type: rss\n    path: .\n    tags: x, y",
             "line 5, source 'b': 'tags' takes a list",

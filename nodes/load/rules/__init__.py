@@ -8,15 +8,16 @@ from pathlib import Path
 from haywain.config.common import Checks, Condition, Rules
 from haywain.config.reading import choose, convert, read_yaml
 from haywain.errors import ConfigError, Faults
-from haywain.metadata.common import STANDARD_FORMS, Common
+from haywain.metadata.common import STANDARD_FORMS, Common, Unplaced
 from haywain.record import Finding
 
-Check = Callable[[Common], list[Finding] | None]
+Check = Callable[[Common, Unplaced], list[Finding] | None]
 Setting = list[str] | Rules | None
 
 _SHIPPED = {file.stem: file for file in sorted(Path(__file__).parent.glob("*.yaml"))}
 # People write "language" as often as "languages".
 _KEYS = {name: key for key in Common.__struct_fields__ for name in (key.removesuffix("s"), key)}
+_UNPLACED_AS = dict.fromkeys(("date", "year_from", "year_to"), "dates")
 _SHOWN = 200  # characters of a value
 
 
@@ -53,9 +54,11 @@ def _checks(part: Checks, prefix: str, faults: Faults) -> list[Check]:
     for typed, sentence in part.explain.items():
         with faults.collect():
             explained[_key(typed)] = f" {sentence}"
+    required = []
     for typed in part.require:
         with faults.collect():
             keys = [_key(one) for one in re.split(r"\s+or\s+", typed)]
+            required.append(keys)
             checks.append(_require(keys, prefix, explained.get(keys[0], "")))
     for kind in ("allow", "match", "forbid"):
         for typed, given in getattr(part, kind).items():
@@ -63,6 +66,9 @@ def _checks(part: Checks, prefix: str, faults: Faults) -> list[Check]:
                 key = _key(typed)
                 is_right, fault = _test(kind, key, given)
                 checks.append(_each(key, is_right, f"{prefix}{kind} {key}", explained.get(key, fault)))
+                if kind != "forbid":
+                    rule = f"{prefix}{kind} {key}"
+                    checks.append(_placed(key, [key] in required, rule, explained.get(key, fault)))
     if isinstance(part, Condition):
         with faults.collect():
             where = {_key(typed): _standard(_key(typed), given) for typed, given in part.where.items()}
@@ -80,6 +86,10 @@ def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], 
         search = re.compile(given).search
     except re.error as error:
         raise ConfigError(f"'{given}' is not a regular expression ({error}); correct it.") from None
+    meant = STANDARD_FORMS[key].read(given) if key in STANDARD_FORMS else []
+    if (meant and not any(map(search, meant))) or (key in STANDARD_FORMS and not meant and " " in given):
+        example = f"such as {meant[0]}" if meant else "which have no spaces"
+        raise ConfigError(f"'{given}' can never match; write a pattern for standard {key}, {example}.")
     if kind == "match":
         return search, f" It must match the pattern {given}"
     return lambda value: not search(value), f" It must not match the pattern {given}"
@@ -89,7 +99,7 @@ def _require(keys: list[str], prefix: str, explanation: str) -> Check:
     named = " or ".join(keys)
     found = [Finding(f"{prefix}require {named}", f"It has no {named.replace('_', ' ')}.{explanation}")]
 
-    def check(record: Common) -> list[Finding] | None:
+    def check(record: Common, _: Unplaced) -> list[Finding] | None:
         for key in keys:
             if (value := getattr(record, key)) or value == 0:  # 0 is a year
                 return None
@@ -99,7 +109,7 @@ def _require(keys: list[str], prefix: str, explanation: str) -> Check:
 
 
 def _each(key: str, is_right: Callable[[str], object], rule: str, explanation: str) -> Check:
-    def check(record: Common) -> list[Finding] | None:
+    def check(record: Common, _: Unplaced) -> list[Finding] | None:
         return [
             Finding(rule, f"It has '{value[:_SHOWN]}' in {key}.{explanation}")
             for value in _values(record, key)
@@ -109,10 +119,30 @@ def _each(key: str, is_right: Callable[[str], object], rule: str, explanation: s
     return check
 
 
+def _placed(key: str, is_required: bool, rule: str, explanation: str) -> Check:
+    """A value that could not be placed is not known to be right."""
+    unplaced_as = _UNPLACED_AS.get(key, key)
+
+    def check(record: Common, unplaced: Unplaced) -> list[Finding] | None:
+        if not unplaced or (is_required and not _values(record, key)):  # `require` names that gap
+            return None
+        return [
+            Finding(rule, f"It has '{text[:_SHOWN]}' for {key}, which is not understood.{explanation}")
+            for kind, text in unplaced
+            if kind == unplaced_as
+        ]
+
+    return check
+
+
 def _only_where(where: dict[str, set[str]], check: Check) -> Check:
-    def conditional(record: Common) -> list[Finding] | None:
-        applies = all(not wanted.isdisjoint(_values(record, key)) for key, wanted in where.items())
-        return check(record) if applies else None
+    folded = [(key, set(map(str.casefold, wanted))) for key, wanted in where.items()]
+
+    def conditional(record: Common, unplaced: Unplaced) -> list[Finding] | None:
+        applies = all(
+            not wanted.isdisjoint(map(str.casefold, _values(record, key))) for key, wanted in folded
+        )
+        return check(record, unplaced) if applies else None
 
     return conditional
 

@@ -4,6 +4,9 @@ import pytest
 from lxml import html
 
 import haywain
+from haywain.config.common import Rules
+from haywain.errors import ConfigError
+from nodes.load.rules import check_rules
 from tests.support.oai import DC, id_of
 
 BY = "https://creativecommons.org/licenses/by/4.0"
@@ -218,3 +221,20 @@ def test_the_files_are_checked_repaired_and_removed(workspace, withholding):
     workspace.source(**withholding.keys | {"load": ["json"]})
     workspace.run()
     assert [file.exists() for file in files] == [False, True]
+
+
+def test_allow_fails_what_could_not_be_placed_and_where_ignores_case(workspace, provide):
+    rules = {"when": [{"where": {"source": "S"}, "allow": {"rights": [BY], "languages": ["en"]}}]}
+    provider = provide(0, {"rules": rules})
+    for number, changes in enumerate([{"rights": []}, {"rights": "CC BY-NC"}, {"language": ["en", "Ir."]}]):
+        put(provider, number, **changes)
+    workspace.run()
+    assert rules_broken(workspace) == {id_of(1): ["allow rights"], id_of(2): ["allow languages"]}
+
+
+@pytest.mark.parametrize(
+    "patterns", [{"rights": "CC BY-NC 4.0"}, {"rights": "CC BY"}, {"languages": "French"}]
+)
+def test_a_pattern_that_can_never_match_is_refused(patterns):
+    with pytest.raises(ConfigError, match="can never match"):
+        check_rules(Rules(forbid=patterns))
