@@ -19,14 +19,22 @@ _IS_UNCONFIGURED = re.compile(r"localhost\b|hdl\.handle\.net$", re.IGNORECASE).m
 _ARTICLE = re.compile(r"^\W*(?:the|an?) ")
 _NOT_A_LETTER = re.compile(r"[\W_]")
 _NOT_ASCII_LETTERS = re.compile(r"[^a-z0-9+#]+")
-_NOT_OF_A_NAME = re.compile(r"\([^()]*\)|(?<!\S)(?=\S*\d)\S+")
+_NOT_OF_A_NAME = re.compile(
+    r"\([^()]*\)|(?<!\S)(?=\S*\d)\S+|\b(?:jr|sr|jnr|snr|iii?|esq|et +al|and others)\b"
+)
+_IS_NOBODY = re.compile(
+    r"\b(?:un(?:known|identified|named|attributed|bekannt)|anonym\w*|various|inconnu)\b"
+).search
 _IS_A_BODY = re.compile(
     r"\b(?:of|for|and|the|fur|und|council|county|city|company|co|inc|ltd|gmbh|board|office|dept|department"
     r"|agency|bureau|survey|service|school|college|church|club|union|bank|trust|group|team|press|cent(?:er|re))\b"
     r"|&|universi|institut|societ|associa|commi[st]|minist|librar|bibliot|museum|archiv|foundation|academ"
     r"|corporat|organi[sz]at|authority|government|hospital|laborator|gesellschaft|verein"
+    r"|railway|railroad|orchestra|ensemble|choir|theat(?:er|re)|studio|galler|league|federation|regiment"
 ).search
-_IS_PART = re.compile(r"chapter|part|section|article|conference ?(?:paper|object)", re.IGNORECASE).search
+_IS_PART = re.compile(
+    r"chapter|part|section|article|review|paper|conference(?! ?proceedings)", re.IGNORECASE
+).search
 _PLACEHOLDERS = {
     "",
     "untitled",
@@ -86,7 +94,7 @@ def _name_key(name: str) -> str:
     plain = _letters(_NOT_OF_A_NAME.sub("", folded), " ,&")
     before, _, after = plain.partition(",")
     surname, given = before.split(), after.replace(",", " ").split()
-    if not surname or surname[0] in _PLACEHOLDERS:
+    if not surname or surname[0] in _PLACEHOLDERS or _IS_NOBODY(plain):
         return ""
     if len(surname) > 4 or (len(surname) > 1 and _IS_A_BODY(plain)):
         return _letters(_ARTICLE.sub("", folded))
