@@ -62,7 +62,7 @@ def look_up(workspace: Workspace, source: Source, name: str) -> RecordView:
         targets, newest = targets_of(workspace, source), queue.log.newest([id]).values()
         jobs = list(queue.log.objects(targets, id)) or [job for job in newest if job.target in targets]
         history = [
-            Event(datetime.fromtimestamp(round(time), UTC), f"{change} in run {run}")
+            Event(datetime.fromtimestamp(int(time), UTC), f"{change} in run {run}")
             for change, run, time in (ledger.history_of(entry.key) if entry else ())
         ]
         related = [one.id for job in jobs if job.pid for one in objects.contributions_to(job.pid)]
