@@ -21,7 +21,8 @@ from pyarrow import compute
 from haywain.app.inspection.common_table import common_chunks
 from haywain.app.inspection.duplicates import COLUMNS, duplicate_rows
 from haywain.app.inspection.history import Change, When, changes_in, span_of, unknown_parts
-from haywain.app.inspection.stored import harvested, last_problems, ledger_in, stored_item
+from haywain.app.inspection.ledgers import harvested
+from haywain.app.inspection.stored import last_problems, ledger_in, stored_item
 from haywain.app.inspection.table import as_text, read_table, table_chunks
 from haywain.config.selection import Tag
 from haywain.config.source import Source

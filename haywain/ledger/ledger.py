@@ -283,6 +283,10 @@ class Ledger(Database):
     def save_page(self, url: str, validators: str, base: str, charset: str | None, body: bytes) -> None:
         self.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", url, validators, base, charset, body)
 
+    @property
+    def last_run(self) -> int:
+        return int(self.value("SELECT coalesce(max(number), 0) FROM runs"))
+
     def begin_run(self) -> int:
         return int(self.value("INSERT INTO runs (summary) VALUES (NULL) RETURNING number"))
 

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from haywain.app.browse.documents import document_of
 from haywain.app.browse.index_file import IndexFault, IndexFile
-from haywain.app.browse.ledgers import latest_ledger, was_harvested
 from haywain.app.browse.live_config import LiveConfig
 from haywain.app.browse.search import Query, Results, search
+from haywain.app.inspection.ledgers import latest_ledger, was_harvested
 from haywain.bookmark import path_of
 from haywain.code_digest import files_digest
 from haywain.config.source import Source

@@ -8,10 +8,10 @@ import msgspec
 
 from haywain.app.browse.documents import card_of
 from haywain.app.browse.layout import address_of, block, cover, label_of, notice, page, web_address
-from haywain.app.browse.ledgers import latest_ledger
 from haywain.app.browse.pictures import Pictures
 from haywain.app.browse.search import Query
 from haywain.app.inspection.display import indented
+from haywain.app.inspection.ledgers import latest_ledger
 from haywain.app.inspection.record import RecordView, look_up
 from haywain.app.inspection.stored import stored_item
 from haywain.app.report.markup import E, classed, is_web_address, link, note, section, table, text, when

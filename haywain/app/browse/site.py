@@ -13,12 +13,12 @@ from falcon import Request, Response
 from haywain.app.browse.documents import Card
 from haywain.app.browse.indexer import Indexer
 from haywain.app.browse.layout import page
-from haywain.app.browse.ledgers import latest_ledger, was_harvested
 from haywain.app.browse.pictures import Pictures
 from haywain.app.browse.record_page import record_page
 from haywain.app.browse.results_page import results_page
 from haywain.app.browse.search import BadQuery, Query
 from haywain.app.browse.sources_page import sources_page
+from haywain.app.inspection.ledgers import latest_ledger, was_harvested
 from haywain.app.inspection.stored import stored_item
 from haywain.app.report.markup import POLICY as REPORT_POLICY
 from haywain.app.report.markup import E, classed, text

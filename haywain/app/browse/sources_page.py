@@ -4,8 +4,8 @@ import sqlite3
 from urllib.parse import quote
 
 from haywain.app.browse.layout import block, notice, page
-from haywain.app.browse.ledgers import latest_ledger, was_harvested
 from haywain.app.browse.search import Query
+from haywain.app.inspection.ledgers import latest_ledger, was_harvested
 from haywain.app.inspection.status import Status, status_of, tally
 from haywain.app.report.index import WORST_FIRST
 from haywain.app.report.markup import E, classed, counted, note, text, verdict_label, when

@@ -28,7 +28,7 @@ def command(
     import msgspec
 
     from haywain.app.inspection.history import changes_in, local_time, span_of, unknown_parts
-    from haywain.app.inspection.stored import harvested
+    from haywain.app.inspection.ledgers import harvested
     from haywain.config.workspace import load_workspace
     from haywain.progress import printable
 

@@ -45,8 +45,8 @@ def command(
       haywain export theses --to csv
     """
     from haywain.app.inspection.common_table import common_chunks
+    from haywain.app.inspection.ledgers import harvested
     from haywain.app.inspection.spreadsheet import write_table
-    from haywain.app.inspection.stored import harvested
     from haywain.app.inspection.table import table_chunks
     from haywain.config.workspace import load_workspace
     from haywain.files import replacing

@@ -28,11 +28,11 @@ def command(sources: tuple[str, ...], config: Path, sample: int | None, max_age:
     Example:
       haywain links theses --sample 200
     """
-    from haywain.app.inspection.stored import harvested
+    from haywain.app.inspection.ledgers import chosen_sources
     from haywain.app.links.check import LinkCheck
     from haywain.config.workspace import load_workspace
 
     workspace = load_workspace(config, needed=sources)
-    if not (chosen := harvested(workspace, sources)):
+    if not (chosen := chosen_sources(workspace, sources)):
         raise click.UsageError("No source has been harvested yet; run `haywain run` first.")
     sys.exit(LinkCheck(workspace, sample, max_age).run(chosen))

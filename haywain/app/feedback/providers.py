@@ -6,7 +6,7 @@ from pathlib import Path
 
 from haywain.app.feedback.page import provider_page
 from haywain.app.feedback.survey import Survey
-from haywain.app.inspection.stored import harvested
+from haywain.app.inspection.ledgers import chosen_sources, harvested
 from haywain.config.reading import choose
 from haywain.config.selection import folded
 from haywain.config.source import Source
@@ -17,7 +17,7 @@ from haywain.files import replacing, safe_name
 
 def write_pages(workspace: Workspace, typed: Sequence[str], providers: Sequence[str]) -> Iterator[Path]:
     """One page for each provider, with those of its sources that are chosen."""
-    chosen, everyone = _by_provider(harvested(workspace, typed)), _by_provider(harvested(workspace, ()))
+    chosen, everyone = _by_provider(harvested(workspace, typed)), _by_provider(chosen_sources(workspace, ()))
     if not chosen:
         raise ConfigError("No source has been harvested yet; run `haywain run` first.")
     wanted = [choose(folded(name), chosen, "No harvested source has the provider") for name in providers]

@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 from filelock import FileLock
 from xxhash import xxh3_64_intdigest
 
-from haywain.app.inspection.stored import has_ledger, ledger_in
+from haywain.app.inspection.ledgers import chosen_sources, latest_ledger
+from haywain.app.inspection.stored import ledger_in
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import HaywainError
@@ -68,7 +69,7 @@ def duplicate_rows(workspace: Workspace, chosen: list[str]) -> list[tuple[str, .
 
 
 def searched(workspace: Workspace) -> list[Source]:
-    return [one for one in workspace.sources.values() if has_ledger(workspace.output / one.name)]
+    return chosen_sources(workspace, ())
 
 
 def _with_ids(
@@ -95,7 +96,7 @@ def _search(
         index.prepare([source.name for source in sources])
         for source in sources:
             try:
-                with ledger_in(workspace.output / source.name) as ledger:
+                with latest_ledger(workspace, source) as ledger:
                     most -= _catch_up(index, source, ledger, most)
                     if ledger.outputs_after(*_position(index, source, ledger)[1:], 1):
                         unread.append(source.name)

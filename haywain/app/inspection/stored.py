@@ -1,7 +1,7 @@
 """Reads a source's ledger and problems without changing them, also during a harvest."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,8 +9,6 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from haywain.batch import Item
-from haywain.config.source import Source
-from haywain.config.workspace import Workspace
 from haywain.errors import HaywainError
 from haywain.ledger.ledger import FILE_NAME, Ledger
 from haywain.record import Fields
@@ -31,11 +29,6 @@ class BriefRecord(msgspec.Struct, gc=False):
 
 def has_ledger(folder: Path) -> bool:
     return (folder / FILE_NAME).is_file()
-
-
-def harvested(workspace: Workspace, typed: Sequence[str]) -> list[Source]:
-    """The chosen sources; where none is chosen, all that have been harvested."""
-    return [one for one in workspace.select(typed) if typed or has_ledger(workspace.output / one.name)]
 
 
 @contextmanager

@@ -17,7 +17,7 @@ import orjson
 from filelock import FileLock, Timeout
 from xxhash import xxh3_64_intdigest
 
-from haywain.app.inspection.stored import ledger_in
+from haywain.app.inspection.ledgers import latest_ledger
 from haywain.app.links.answers import links_of
 from haywain.app.links.probe import BROKEN, OK, UNKNOWN, Prober
 from haywain.config.source import Source
@@ -79,7 +79,10 @@ class LinkCheck:
             Prober(self.workspace, source, hosts, self._cancelled),
         )
         try:
-            with ledger_in(folder) as ledger, FileLock(folder / ".links.lock", blocking=False):
+            with (
+                latest_ledger(self.workspace, source) as ledger,
+                FileLock(folder / ".links.lock", blocking=False),
+            ):
                 asked = self._ask(ledger, source, prober)
                 counts = _write_failures(ledger, _records(ledger, source), folder / FILE_NAME)
         except Timeout:

@@ -1,12 +1,13 @@
 import csv
 import io
+from functools import partial
 
 import orjson
 import pandas as pd
 import pytest
 
 import haywain
-from haywain.errors import ConfigError
+from haywain.errors import ConfigError, HaywainError
 
 
 @pytest.fixture
@@ -63,3 +64,19 @@ def test_the_label_of_a_required_statement_can_limit_its_licence(workspace, mani
     workspace.source(type="iiif", path="in").run()
     table = haywain.read(config=workspace.config, common=True)
     assert list(table.dropna(subset="rights")["title"]) == ["Attribution"]
+
+
+@pytest.mark.parametrize("fate", ["lost", "empty", "older"])
+def test_no_source_is_left_out_for_want_of_its_latest_ledger(harvested, fate):
+    ledger = harvested.output / "computed" / "ledger.sqlite"
+    older = ledger.read_bytes()
+    harvested.run()
+    ledger.unlink()
+    if fate != "lost":
+        ledger.write_bytes(older if fate == "older" else b"")
+    for read in (partial(haywain.read, common=True), haywain.read, haywain.duplicates):
+        with pytest.raises(HaywainError, match="computed"):
+            read(config=harvested.config)
+    assert len(haywain.read("stored", harvested.config)) == 2
+    harvested.run()
+    assert len(haywain.read(config=harvested.config, common=True)) == 4
