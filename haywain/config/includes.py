@@ -96,11 +96,6 @@ def _read(
             own.append(
                 f"{name} is empty; restore it or, to give up its sources, write `sources: {{}}` in it."
             )
-        if main and file.sections.get("defaults") and "sources" not in file.sections:
-            own.append(
-                f"{name}: 'defaults' reach only this file's sources, and it has none; "
-                f"move them to {main.name}."
-            )
         for key in _MAIN_ONLY:
             if main and key in file.sections:
                 own.append(f"{name}: '{key}' works only in {main.name}; move it there.")

@@ -160,6 +160,11 @@ def read_workspace(file: Path | str, drafts: Mapping[Path, Path] = {}, renamed: 
         taken.add(name.lower())
     if is_whole and not drafts:
         faults += vanished_sources(files, workspace.output, {*workspace.defined_in, renamed})
+    faults += (
+        f"{one.name}: 'defaults' reach only this file's sources, and it has none; move them to {main.name}."
+        for one in files[1:]
+        if one.sections.get("defaults") and "sources" not in one.sections
+    )
     return workspace
 
 
