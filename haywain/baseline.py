@@ -11,6 +11,7 @@ HELD_SHARE = 1 / 5
 HELD_NUMBER = 10
 
 _SIZE, _ORIGIN, _HOLD = "live_when_settled", "origin when settled", "hold stands"
+READ_TO_END = "read to its end"  # a note: the last harvest missed nothing, though it may not have settled
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Baseline:
 
 
 def begin_harvest(ledger: Ledger) -> None:
+    ledger.save_notes({READ_TO_END: None})
     if ledger.is_settled:
         ledger.save_notes({_SIZE: _size(ledger)})
     if not ledger.note(_ORIGIN):  # no harvest of format 2 is complete

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from haywain.baseline import READ_TO_END
 from haywain.errors import Cancelled, ConfigError, HaywainError
 from haywain.field_usage import idle_settings, why_not_to_publish
 from haywain.files import replacing
@@ -146,7 +147,7 @@ def standing_causes(last: Summary | None, ledger: Ledger | None) -> list[str]:
     if last and last.harvest_causes:
         return last.harvest_causes
     has_failed = last and last.exported is None and last.status == "failed"
-    if has_failed or (ledger and not ledger.is_settled):
+    if has_failed or (ledger and not (ledger.is_settled or ledger.note(READ_TO_END))):
         return [(last and last.cause) or "The last harvest was not complete; run again."]
     return []
 

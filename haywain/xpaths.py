@@ -121,6 +121,8 @@ def _in_any_namespace(expression: str) -> str:
         follows_operand = not is_operator and bool(_OPERAND_END(token[0]))
         if name := token["attribute"]:  # `id` is not `xml:id` where an element has both
             return f"@*[local-name()='{name}'][not(namespace-uri() and ../@{name})]"
-        return f"*[local-name()='{token[0]}']" if token["name"] and not is_operator else token[0]
+        if (name := token["name"]) and not is_operator:  # nor is `title` the `media:title` beside it
+            return f"*[local-name()='{name}'][not(namespace-uri() and ../{name})]"
+        return token[0]
 
     return _TOKEN.sub(rewrite, expression)

@@ -38,7 +38,8 @@ class Secrets:
         rest, overlap = b"", len(self._pattern.pattern)  # a key may lie across two blocks
         for block in blocks:
             data = self._redact(rest + block)
-            yield data[:-overlap]
+            if len(data) > overlap:  # a reader may take an empty block for the end
+                yield data[:-overlap]
             rest = data[-overlap:]
         yield rest
 

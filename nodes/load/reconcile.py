@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from haywain.baseline import Baseline, note_hold, settle
+from haywain.baseline import READ_TO_END, Baseline, note_hold, settle
 from haywain.batch import IF_COMPLETE, Entry
 from haywain.field_usage import why_not_to_publish
 from haywain.ledger.ledger import Ledger
@@ -45,7 +45,9 @@ def reconcile_harvest(run: Run[Any]) -> None:
         if not run.result.causes:
             closing = {IF_COMPLETE: None, _LET_THROUGH: None, FULL: None, "extract.completed": True}
             ledger.save_notes(ledger.note(IF_COMPLETE, {}) | closing)
-            if not why_not_to_publish(run):  # or a mistyped filter would empty the baseline
+            if why_not_to_publish(run):  # a mistyped filter would empty the baseline
+                ledger.save_notes({READ_TO_END: True})
+            else:
                 settle(ledger, run.source)
 
 

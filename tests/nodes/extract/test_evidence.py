@@ -131,3 +131,11 @@ def test_a_line_that_is_an_error_and_an_id_that_has_a_type(workspace):
     workspace.write("a.jsonl", "\n".join(map(json.dumps, lines)))
     workspace.source(type="json", path="a.jsonl").run(expect=1)
     assert list(workspace.records()) == ["978"]
+
+
+def test_a_name_without_a_prefix_does_not_take_the_namesake_beside_it(workspace):
+    workspace.write(
+        "a.xml", '<all xmlns:m="urn:m"><o id="1"><m:note>Other</m:note><note>Own</note></o></all>'
+    )
+    workspace.source(type="xml", path="a.xml", records="//o", fields={"remark": "note"}).run()
+    assert workspace.records()["1"]["fields"]["remark"] == ["Own"]
