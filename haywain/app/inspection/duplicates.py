@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from filelock import FileLock
 from xxhash import xxh3_64_intdigest
 
-from haywain.app.inspection.ledgers import chosen_sources, latest_ledger
+from haywain.app.inspection.ledgers import latest_ledger, was_harvested
 from haywain.app.inspection.stored import ledger_in
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
@@ -69,7 +69,8 @@ def duplicate_rows(workspace: Workspace, chosen: list[str]) -> list[tuple[str, .
 
 
 def searched(workspace: Workspace) -> list[Source]:
-    return chosen_sources(workspace, ())
+    """A faulty entry is left out, since it must not fail the runs of other sources."""
+    return [one for one in workspace.sources.values() if was_harvested(workspace, one)]
 
 
 def _with_ids(
