@@ -31,7 +31,7 @@ def rival_of(value: Any, selector: str, records: list[Any]) -> str | None:
         return None
     names = records[0].keys()
     for other, _, member in _members(value, "$", MAX_DEPTH):
-        first = member[0] if isinstance(member, list) and member and member is not records else None
+        first = member[0] if isinstance(member, list) and member and member != records else None
         if isinstance(first, dict) and 2 * len(names & first.keys()) > len(names | first.keys()):
             return f"{other}[*]"
     own = single_values({name: one for name, one in value.items() if not isinstance(one, dict)})
