@@ -23,9 +23,7 @@ _FILE_NAME = re.compile(rb"""["']([^"'\n\\]{1,200}\.\w{1,8})["']""")
 @cache
 def own_code() -> str:
     """Of Haywain, but for the ways in, which make no record."""
-    app = _HOME / "haywain" / "app"
-    files = (file for package in OUR_PACKAGES for file in _files_in(package))
-    return files_digest([file for file in files if app not in file.parents])
+    return files_digest([file for package in OUR_PACKAGES for file in _files_in(package, but="app")])
 
 
 @cache
@@ -99,11 +97,11 @@ def _modules_in(package: Path) -> list[Path]:
     return [file for file in _files_in(package) if file.suffix == ".py"]
 
 
-def _files_in(package: Path) -> Iterator[Path]:
+def _files_in(package: Path, but: str = "") -> Iterator[Path]:
     if package.is_file():
         yield package
     for folder, folders, names in os.walk(package):
-        folders[:] = sorted(name for name in folders if name != "__pycache__" and name[0] != ".")
+        folders[:] = sorted(name for name in folders if name not in ("__pycache__", but) and name[0] != ".")
         yield from (Path(folder, name) for name in sorted(names) if name[0] != ".")
 
 

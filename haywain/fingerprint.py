@@ -1,6 +1,7 @@
 """The fingerprint of a source's mapping, by which a correction reaches the records that are stored."""
 
 import inspect
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,13 +16,16 @@ from haywain.config.source import Source
 from haywain.node import Node, reading_nodes
 from haywain.transforms import Transforms
 
+_reading_code = threading.Lock()  # or sources that start together would each read it
+
 
 def mapping_fingerprint(graph: Graph, source: Source, transforms: Transforms) -> int:
     """Of all that decides how a source's input becomes records. It fits an SQLite integer."""
     files = {plugins.module_file("pipelines", source.type), *_files_of(graph.nodes)}
     sees_settings = any(getattr(node, "takes_settings", False) for node in graph.nodes)
     settings = source.unlabelled() if sees_settings else source.mapping_keys()
-    parts = [own_code(), _outside_code(files), transforms.edition, settings]
+    with _reading_code:
+        parts = [own_code(), _outside_code(files), transforms.edition, settings]
     return xxh3_64_intdigest(msgspec.json.encode(parts)) >> 1
 
 

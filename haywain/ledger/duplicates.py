@@ -1,6 +1,6 @@
 """An index of the keys of every source's records, in which two records with one key meet."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -8,7 +8,6 @@ import orjson
 
 from haywain.ledger.database import EACH, Database, each
 from haywain.ledger.published import Position
-from haywain.ledger.queries import CHUNK
 
 MOST_COPIES = 5  # a key that more of one source's records have identifies none of them
 
@@ -20,19 +19,22 @@ CREATE TABLE IF NOT EXISTS keys (
 CREATE INDEX IF NOT EXISTS keys_by_hash ON keys (hash, source);
 CREATE TABLE IF NOT EXISTS shared (hash INTEGER PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS described (json);
+CREATE TEMP TABLE IF NOT EXISTS matching (hash INTEGER PRIMARY KEY);
 """
 # A key that one source gives to different titles is that of a series, a book or a home page.
+_MATCHING = f"""INSERT INTO matching SELECT hash FROM shared WHERE (
+    SELECT count(*) > 1 AND NOT max(is_vague) FROM (
+        SELECT count(*) > {MOST_COPIES} OR min(title) != max(title) AS is_vague
+        FROM keys INDEXED BY keys_by_hash WHERE hash = shared.hash GROUP BY source))"""
 # Of a pair's keys, an identifier says most, then the title; the digit is for that order.
-_PAIRS = f"""CREATE TEMP TABLE pairs AS
-    SELECT one.source, one.key, other.source AS other_source, other.key AS other_key,
+_PAIRS = f"""SELECT one.key, name, other.key,
         substr(min(CASE WHEN one.why LIKE 'url:%' THEN 3 WHEN one.why LIKE '%:%' THEN 1 ELSE 2 END
-            || one.why), 2) AS why
-    FROM shared CROSS JOIN keys one INDEXED BY keys_by_hash USING (hash)
-        CROSS JOIN keys other INDEXED BY keys_by_hash USING (hash)
-    WHERE other.source > one.source AND NOT EXISTS (
-        SELECT 1 FROM keys INDEXED BY keys_by_hash WHERE hash = shared.hash GROUP BY source
-        HAVING count(*) > {MOST_COPIES} OR min(title) != max(title))
-    GROUP BY 1, 2, 3, 4"""
+            || one.why), 2)
+    FROM keys one CROSS JOIN matching USING (hash) CROSS JOIN keys other INDEXED BY keys_by_hash USING (hash)
+        CROSS JOIN sources ON number = other.source
+    WHERE one.source = (SELECT number FROM sources WHERE name = ?) AND one.key IN {EACH}
+        AND other.source != one.source AND (? OR other.source > one.source)
+    GROUP BY one.key, other.source, other.key LIMIT ?"""
 
 Key = tuple[int, int, int, str]  # the record's key in its ledger, a hash of the key and of its title, and why
 
@@ -85,17 +87,21 @@ class Duplicates(Database):
         )
         self._expire_description(number, records)
 
-    def pairs(self) -> Iterator[list[Pair]]:
-        """Each pair of records once, many at a time."""
-        self.execute("DROP TABLE IF EXISTS temp.pairs")
-        self.execute(_PAIRS)
-        names = dict(self.rows("SELECT number, name FROM sources"))
-        sql = f"SELECT * FROM pairs WHERE rowid > ? ORDER BY rowid LIMIT {CHUNK}"
-        for start in range(0, self.value("SELECT count(*) FROM pairs"), CHUNK):
-            yield [
-                Pair(RecordRef(names[source], key), RecordRef(names[other], other_key), why)
-                for source, key, other, other_key, why in self.rows(sql, start)
-            ]
+    def doubled(self) -> dict[str, list[int]]:
+        """By source, the records that another source has too. Call it before `pairs`."""
+        self.execute("DELETE FROM matching")
+        self.execute(_MATCHING)
+        sql = """SELECT name, json_group_array(DISTINCT keys.key)
+                 FROM matching CROSS JOIN keys INDEXED BY keys_by_hash USING (hash)
+                     CROSS JOIN sources ON number = source GROUP BY source"""
+        return {name: sorted(orjson.loads(keys)) for name, keys in self.rows(sql)}
+
+    def pairs(self, source: str, keys: list[int], most: int = -1, *, mirrored: bool = False) -> list[Pair]:
+        """Of these records. Unless it is mirrored, a pair belongs to only one of its two sources."""
+        return [
+            Pair(RecordRef(source, key), RecordRef(other, other_key), why)
+            for key, other, other_key, why in self.rows(_PAIRS, source, each(keys), mirrored, most)
+        ]
 
     def described(self, describe: Callable[[], dict[str, str]]) -> dict[str, str]:
         """The description is kept until a record with a shared key changes."""

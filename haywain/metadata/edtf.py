@@ -6,6 +6,7 @@ The specification is at https://www.loc.gov/standards/datetime/.
 import re
 from calendar import isleap
 from collections.abc import Iterator
+from functools import lru_cache
 
 Day = tuple[int, int, int]  # year, month, day
 Bounds = tuple[Day | None, Day | None]  # None is an open or unknown end
@@ -90,12 +91,15 @@ def _date(text: str) -> Bounds | None:
         return None
     year, month, day = parts.groups("XX")
     low, high = _year_numbers(year)
-    has_leap_day = low != high or isleap(low)
-    months, days = list(_matching(month, 12)), list(_matching(day, 31))
-    real = [(m, d) for m in months for d in days if d <= _DAYS_IN_MONTH[m - 1] + (m == 2 and has_leap_day)]
-    if not real:
+    if not (real := _real_days(month, day, has_leap_day=low != high or isleap(low))):
         return None
     return (None, None) if year == "XXXX" else ((low, *real[0]), (high, *real[-1]))
+
+
+@lru_cache(maxsize=2048)
+def _real_days(month: str, day: str, has_leap_day: bool) -> list[tuple[int, int]]:
+    months, days = list(_matching(month, 12)), list(_matching(day, 31))
+    return [(m, d) for m in months for d in days if d <= _DAYS_IN_MONTH[m - 1] + (m == 2 and has_leap_day)]
 
 
 def _matching(digits: str, highest: int) -> Iterator[int]:
@@ -110,4 +114,4 @@ def _years(year: str) -> Bounds:
 
 
 def _year_numbers(year: str) -> list[int]:
-    return sorted(int(year.replace("X", digit)) for digit in "09")
+    return sorted([int(year.replace("X", "0")), int(year.replace("X", "9"))])

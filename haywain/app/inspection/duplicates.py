@@ -15,12 +15,14 @@ from xxhash import xxh3_64_intdigest
 
 from haywain.app.inspection.ledgers import latest_ledger, was_harvested
 from haywain.app.inspection.stored import ledger_in
+from haywain.chunks import chunks
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import HaywainError
 from haywain.ledger.duplicates import Duplicates, Key, Pair, RecordRef
 from haywain.ledger.ledger import Ledger
 from haywain.ledger.published import Position
+from haywain.ledger.queries import CHUNK
 from haywain.metadata.duplicate_keys import duplicate_keys
 from haywain.record import decode
 from haywain.workers import Job, in_order, using_all_cores
@@ -62,7 +64,12 @@ def duplicate_rows(workspace: Workspace, chosen: list[str]) -> list[tuple[str, .
                 name: stack.enter_context(ledger_in(workspace.output / name))
                 for name in {*chosen, *(one.name for one in searched(workspace))}
             }
-            return [row for pairs in index.pairs() for row in _with_ids(pairs, ledgers, place, len(chosen))]
+            return [
+                row
+                for source, keys in index.doubled().items()
+                for some in chunks(keys, CHUNK)
+                for row in _with_ids(index.pairs(source, some), ledgers, place, len(chosen))
+            ]
 
     with using_all_cores():
         return search(workspace, inf, rows, is_strict=True)

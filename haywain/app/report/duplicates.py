@@ -3,7 +3,6 @@
 from collections import defaultdict
 from contextlib import suppress
 from copy import copy
-from itertools import chain
 from pathlib import Path
 
 from haywain.app.inspection.duplicates import search, searched
@@ -41,15 +40,14 @@ def duplicates_sections(workspace: Workspace, most: float) -> dict[str, str]:
 
 
 def _describe(output: Path, index: Duplicates) -> dict[str, str]:
-    examples: dict[str, list[Pair]] = defaultdict(list)  # by page
-    doubled: dict[str, set[int]] = defaultdict(set)
-    for pair in chain.from_iterable(index.pairs()):
-        if len(examples[INDEX]) < IN_THE_INDEX:
-            examples[INDEX].append(pair)
-        for own, other in (pair[:2], pair[1::-1]):
-            doubled[own.source].add(own.key)
-            if len(examples[own.source]) < IN_A_REPORT:
-                examples[own.source].append(Pair(own, other, pair.why))
+    """It lists only the pairs that are shown, since all of them grow with the square of the sources."""
+    if not (doubled := index.doubled()):
+        return {}
+    examples: dict[str, list[Pair]] = {INDEX: []}  # by page
+    for source, keys in doubled.items():
+        examples[source] = index.pairs(source, keys[:IN_A_REPORT], IN_A_REPORT, mirrored=True)
+        if room := IN_THE_INDEX - len(examples[INDEX]):
+            examples[INDEX] += index.pairs(source, keys[:room], room)
     lines = _lines(output, {one for pairs in examples.values() for pair in pairs for one in pair[:2]})
 
     def cell(pair: Pair, root: str) -> Element:
