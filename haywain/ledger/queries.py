@@ -123,6 +123,11 @@ class Queries:
     def unlisted_since(self, run: int) -> Selection:
         return self._where("listed < ? AND version IS NOT NULL AND NOT pushed", run)
 
+    def as_listed_in(self, run: int) -> Selection:
+        """Those that this run took without a fault, and that nothing has touched since."""
+        condition = "listed = ?1 AND touched = ?1 AND NOT pushed AND state IN ('ok', 'excluded')"
+        return self._where(f"{condition} AND held IS NULL", run)
+
     def with_tombstone_from(self, run: int) -> Selection:
         return self._where("gone > 0 AND gone = ?", run)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from xxhash import xxh3_64_intdigest
@@ -24,6 +25,7 @@ class Receipt(NamedTuple):
 
     url: str
     checksum: int
+    signature: str  # with the address and charset, which change what the same bytes mean
     server_time: float | None
     is_archive: bool  # in the sense of RFC 5005, so it is never revised
 
@@ -35,20 +37,28 @@ def feed_pages(
     paged: bool | None = None,
     *,
     afresh: bool = False,
+    unless: str | None = None,
 ) -> Iterator[Page[tuple[Feed, Receipt]]]:
-    """`paged` says whether to count up `?paged=` or to read one page only. Unset, the feed itself tells."""
+    """`paged` says whether to count up `?paged=` or to read one page only. Unset, the feed itself tells.
+
+    There are no pages if the signature of the first is `unless`.
+    """
     is_guess = is_archive = False
+
+    def parse(url: str, response: Response) -> Feed | None:
+        return None if url == first and _signature(response) == unless else _parse(response)
 
     def fetch(url: str) -> Page[tuple[Feed, Receipt]] | None:
         nonlocal is_guess, is_archive
         try:
-            response = fetch_listing(run, url, _parse, ACCEPT, afresh=afresh)
+            response = fetch_listing(run, url, partial(parse, url), ACCEPT, afresh=afresh)
         except FetchError as error:
             if is_guess and error.status in (404, 410):
                 return None
             raise
-        feed: Feed = response.parsed
-        receipt = Receipt(url, xxh3_64_intdigest(response.body), response.date, is_archive)
+        if not (feed := response.parsed):
+            return None
+        receipt = Receipt(url, _checksum(response), _signature(response), response.date, is_archive)
         is_archive = feed.leads_to_archive
         is_guess = not feed.next and bool(paged or is_guess or feed.is_wordpress or "paged=" in first)
         following = None if paged is False else numbered_page_after(url) if is_guess else feed.next or None
@@ -67,7 +77,7 @@ def are_unchanged(run: Run[Any], pages: list[Receipt], *, afresh: bool = False) 
 
     def is_unchanged(page: Receipt) -> bool:
         def compare(response: Response) -> bool:
-            if not (is_same := xxh3_64_intdigest(response.body) == page.checksum):
+            if not (is_same := _checksum(response) == page.checksum):
                 _parse(response)  # so that a maintenance page is not kept as the ledger's copy
             return is_same
 
@@ -76,6 +86,14 @@ def are_unchanged(run: Run[Any], pages: list[Receipt], *, afresh: bool = False) 
         return False
 
     return all(in_parallel(is_unchanged, pages, run.source.lanes))
+
+
+def _checksum(response: Response) -> int:
+    return xxh3_64_intdigest(response.body)
+
+
+def _signature(response: Response) -> str:
+    return f"{_checksum(response)} {response.charset} {xxh3_64_intdigest(response.url.encode())}"
 
 
 def _parse(response: Response) -> Feed:

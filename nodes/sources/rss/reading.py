@@ -16,6 +16,7 @@ from nodes.extract.pager import RepeatedPages
 from nodes.sources.rss.dropped import HarvestedFeeds
 from nodes.sources.rss.increments import Increment
 from nodes.sources.rss.settings import FeedSource
+from nodes.sources.rss.unchanged import OnlyPage
 from nodes.sources.rss.versions import Identified, Versions
 
 
@@ -35,7 +36,7 @@ def read_feed(run: Run[FeedSource]) -> Iterator[Batch]:
 class _Reader:
     def __init__(self, run: Run[FeedSource]) -> None:
         self._run, self._versions = run, Versions(run)
-        self._feeds = HarvestedFeeds(run)
+        self._feeds, self._only_page = HarvestedFeeds(run), OnlyPage(run)
         self._handed_on: set[str] = set()  # ids
         self._is_first_look = True
         self._verdicts: list[Item] = []
@@ -131,7 +132,9 @@ class _Reader:
             return entries + [f"deleted {guid} {when}" for guid, when in feed.tombstones]
 
         yield from run.until_stored() if versions.has_read else ()
-        for page in feed_pages(run, url, identify, run.source.paged, afresh=increment.is_due_in_full):
+        afresh = increment.is_due_in_full
+        known = None if afresh or versions.has_doubts else self._only_page.signature
+        for page in feed_pages(run, url, identify, run.source.paged, afresh=afresh, unless=known):
             (feed, receipt), found = page.content, identified.pop()
             versions.set_clock(receipt.server_time)
             ids = [item.id for item in found.items]
@@ -140,7 +143,9 @@ class _Reader:
                 found.notes.update(self._feeds.observe(url, feed))
             increment.pages.append(receipt)
             if len(increment.pages) == 1 and not page.next:  # spares a long single page the work below
-                yield from self._hand_on(found)
+                ids = yield from self._hand_on(found)
+                if len(run.source.url) == 1 and not (look.number or versions.has_doubts):
+                    yield Batch(notes=self._only_page.notes(receipt, len(ids)))
                 return
             times = [sortable_time(entry.time) for entry in found.features]
             deletions = [when for _, when in feed.tombstones]
@@ -159,6 +164,8 @@ class _Reader:
                 increment.has_stopped = True
                 return
             increment.followed += [receipt] if page.next and page.is_new else []
+        if known and not increment.pages:
+            self._only_page.count_again()
         if has_gap:
             raise Incomplete(
                 f"{run.http.redact(url)} has no page {len(increment.pages) + 1} any more, and ends before "
