@@ -5,9 +5,9 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
-from benchmarks.harness import first_run, peer, report, scratch, side_by_side
+from benchmarks.harness import HAYWAIN, first_run, measure, peer, report, scratch, side_by_side
 from benchmarks.providers import words
-from tests.support.web import Web
+from tests.support.web import Reply, Web
 
 
 def rss_item(choose, number, when):
@@ -59,7 +59,26 @@ def one_feed(work, envelope, item, count=20_000):
         report(work, ours, "fastfeedparser", fast)
 
 
+def unchanged(count):
+    body = document(RSS, rss_item, count)
+
+    def with_etag(request):
+        is_known = request.headers.get("If-None-Match") == '"1"'
+        return Reply(status=304) if is_known else Reply(body, headers={"ETag": '"1"'})
+
+    for work, route in [("sent again", body), ("after a 304", with_etag)]:
+        with scratch() as workspace, closing(Web({"/feed": route})) as web:
+            workspace.configure({"s": {"type": "rss", "url": f"{web.url}/feed"}}, defaults={})
+            first = first_run(workspace, records=count)
+            (again,) = side_by_side(lambda: measure(HAYWAIN, "run", cwd=workspace.folder))
+            assert workspace.counts() == {"unchanged": count}
+            report(
+                f"{count:,} unchanged items, {work}: {again.seconds / first.seconds:.0%} of the first", again
+            )
+
+
 if __name__ == "__main__":
-    one_feed("RSS, 20,000 items with HTML", RSS, rss_item)
+    one_feed("RSS, 60,000 items with HTML", RSS, rss_item, 60_000)
+    unchanged(60_000)
     one_feed("RSS, 20,000 plain items", RSS, plain_item)
     one_feed("Atom, 20,000 entries", ATOM, atom_entry)

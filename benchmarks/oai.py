@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 
 from benchmarks.harness import HAYWAIN, count_lines, first_run, measure, peer, report, scratch, side_by_side
-from benchmarks.providers import serving
+from benchmarks.providers import marc, mods, serving
 
 
 def one_source(work, count, repeats=3, **options):
@@ -38,7 +38,9 @@ def many_sources(hosts=10, each=10, count=250):
 if __name__ == "__main__":
     one_source("OAI-PMH, 1,000 records, no latency", 1000)
     one_source("OAI-PMH, 100,000 records in pages of 100, no latency", 100_000)
-    one_source("The same, with rising ids", 100_000, order="number")
+    one_source("The same, as MODS", 100_000, metadata=mods)
+    one_source("The same, as MARCXML", 100_000, metadata=marc)
+    one_source("The same, as oai_dc with rising ids", 100_000, order="number")
     one_source("OAI-PMH, 100,000 records in pages of 1,000, no latency", 100_000, page=1000)
     one_source("OAI-PMH, 300 pages at 100 ms, in order of date", 30_000, 1, latency=0.1)
     one_source("OAI-PMH, 300 pages at 100 ms, in no order", 30_000, 1, latency=0.1, order="id", seed=2)

@@ -1,7 +1,7 @@
 """OAI-PMH providers with seeded, varied records, quick enough not to be what is measured."""
 
 import random
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
 
 from tests.support.oai import DC, Held, Provider, id_of
@@ -72,9 +72,8 @@ class _Rendered(Held):
         return self.metadata
 
 
-@contextmanager
-def serving(count, *, latency=0.0, metadata=dublin_core, seed=1, address="127.0.0.1", **options):
-    """Gives the URL. Three bulk loads hold 70% of the datestamps, and the rest spread over 15 years."""
+def filled(numbers, *, metadata=dublin_core, seed=1, **options):
+    """A provider in which three bulk loads hold 70% of the datestamps, and the rest spread over 15 years."""
     choose, provider = random.Random(seed), Provider(**{"page": 100, "deletions": "persistent"} | options)
     provider.token = "plain"
 
@@ -82,14 +81,17 @@ def serving(count, *, latency=0.0, metadata=dublin_core, seed=1, address="127.0.
         return datetime(2005, 1, 1) + timedelta(days=choose.uniform(0, 5400))
 
     loads = [some_day() for _ in range(3)]
-    for number in range(count):
+    for number in numbers:
         load = choose.choices([*loads, None], [40, 20, 10, 30])[0]
         when = load + timedelta(hours=choose.uniform(0, 6)) if load else some_day()
         held = Held(id_of(number), f"{when:%Y-%m-%dT%H:%M:%SZ}", metadata(choose, number))
         provider.held[held.id] = _Rendered(held.id, held.stamp, held.record())
     provider._matching({}, obeyed=True)  # sorted before the clock starts
-    web = Web({"*": provider}, address, latency)
-    try:
+    return provider
+
+
+@contextmanager
+def serving(count, *, latency=0.0, address="127.0.0.1", **options):
+    """Gives the URL."""
+    with closing(Web({"*": filled(range(count), **options)}, address, latency)) as web:
         yield f"{web.url}/oai"
-    finally:
-        web.close()

@@ -32,6 +32,7 @@ def ways_in(count):
     with scratch() as workspace, serving(count) as url:
         workspace.configure({"s": {"type": "oai", "url": url}}, defaults={})
         report(f"{count:,} records, `haywain run`", first_run(workspace, records=count))
+        print(f"Their ledger: {(workspace.output / 's/ledger.sqlite').stat().st_size / 1e6:.0f} MB")
         report(f"{count:,} records, `--offline`", measure(HAYWAIN, "run", "--offline", cwd=workspace.folder))
         assert workspace.counts() == {"unchanged": count}
         shutil.rmtree(workspace.output)
