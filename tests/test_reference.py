@@ -35,7 +35,7 @@ TYPE_HEADINGS = {
 # A reason code is a text in capitals. One of a single word counts only where it is used as a reason.
 TAKES_A_REASON = {"RecordError", "Excluded", "Busy", "Problem", "set_aside"}
 NOT_A_REASON = re.compile(
-    r"(SQLITE|HAYWAIN|JUPYTER|REQUESTS|XML|CERT|HS)_.*|CONTENT_LENGTH"
+    r"(SQLITE|HAYWAIN|JUPYTER|REQUESTS|XML|CERT|HS)_.*|CONTENT_LENGTH|SERVER_PROTOCOL"
     r"|ALT_IDS|COLLECTION_POLICY|CONTROL_GROUP|URL_OR_PATH|RELATIONS_CAN_BE_REPLACED|METS|REDACTED"
 )
 

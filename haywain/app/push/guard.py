@@ -6,7 +6,14 @@ from falcon import Request, parse_header
 
 from haywain import plugins
 from haywain.app.push.refusal import Refusal
-from haywain.app.push.senders import forwarding_header, host_asked, is_within, sender_of, without_port
+from haywain.app.push.senders import (
+    forwarding_header,
+    host_asked,
+    is_within,
+    sender_of,
+    sign_of_local_proxy,
+    without_port,
+)
 from haywain.batch import syntax_of
 from haywain.config.connection import secret
 from haywain.config.source import Source
@@ -56,6 +63,9 @@ class RequestGuard:
     def _check_proxy(self, request: Request) -> None:
         """A proxy must never pass for the sender, or allowing its address would allow everyone."""
         if not (header := forwarding_header(request)):
+            if not self._token and (sign := sign_of_local_proxy(request, self._hosts)):
+                remedy = "ask the operator to give the source a `token_env`"
+                raise Refusal(503, f"The request {sign}, so a local proxy may have passed it on; {remedy}.")
             return
         if not is_within(peer := request.remote_addr, self._proxies):
             remedy = "ask the operator to list it under `proxies`"

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from ipaddress import ip_address
+from ipaddress import ip_address, ip_network
 
 from falcon import Request
 
 from haywain.config.push import Network
 
+_LOOPBACK = [ip_network(one) for one in ("127.0.0.0/8", "::1", "0.0.0.0", "::")]
 _PORT = re.compile(r"\[(.+)\](?::\d+)?|([^:]+):\d+")
 # With or without X-, and in whatever spelling a proxy or CDN names the client, or the request as it came.
 _FORWARDING = re.compile(
@@ -19,6 +20,16 @@ _FORWARDING = re.compile(
 def forwarding_header(request: Request) -> str | None:
     """The first header that shows that the request has come through a proxy."""
     return next((name.title() for name in request.headers if _FORWARDING.fullmatch(name.upper())), None)
+
+
+def sign_of_local_proxy(request: Request, hosts: Iterable[str]) -> str | None:
+    """A proxy that adds no header either passes on the public host name, or by default speaks HTTP/1.0."""
+    if not is_within(request.remote_addr, _LOOPBACK):
+        return None
+    host = without_port(request.get_header("Host", default="")).lower().rstrip(".")
+    if host not in ("", "localhost", *hosts) and not is_within(host, _LOOPBACK):
+        return f"is for the host '{host}'"
+    return "uses HTTP/1.0" if request.env.get("SERVER_PROTOCOL") == "HTTP/1.0" else None
 
 
 def is_within(address: str, networks: Iterable[Network]) -> bool:

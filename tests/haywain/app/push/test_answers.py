@@ -328,6 +328,24 @@ def test_a_proxy_that_is_not_listed_is_refused_though_its_address_is_allowed(ser
     assert (answer.status, "`proxies`" in answer.json["error"]) == (503, True)
 
 
+@pytest.mark.parametrize(
+    ("path", "version", "host", "status"),
+    [
+        ("/s", "1.1", "localhost:8000", 200),
+        ("/s", "1.1", "push.example.org", 503),
+        ("/s", "1.0", "127.0.0.1:8000", 503),
+        ("/locked", "1.0", "push.example.org", 200),
+    ],
+)
+def test_a_local_proxy_that_adds_no_header_needs_a_token(service, path, version, host, status):
+    body = fresh().encode()
+    headers = f"Host: {host}\r\nAuthorization: Bearer {TOKEN}\r\nContent-Type: text/xml"
+    with socket.create_connection((service.host, service.port), 30) as connection:
+        head = f"POST {path} HTTP/{version}\r\n{headers}\r\nContent-Length: {len(body)}\r\n\r\n"
+        connection.sendall(head.encode() + body)
+        assert int(connection.recv(100).split()[1]) == status
+
+
 def test_a_listed_proxy_must_name_the_sender(service):
     answer = service.push("/partners", fresh(), {"X-Real-IP": "192.0.2.7"}, sender="127.0.0.8")
     assert (answer.status, "X-Forwarded-For" in answer.json["error"]) == (503, True)
