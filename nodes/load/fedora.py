@@ -83,10 +83,9 @@ class Fedora(ServerTarget):
             return Object(pid=pid, state="withdrawn", deleted=True) if response.status == 410 else None
         binaries = Binaries(self.api, self._url(pid), pid, response)
         found, notes = binaries.about[""], binaries.notes
-        held = rdf.read(pid, dict(found).get(TITLE, ""), dict(found).get(STATE, ""), found)
+        held = rdf.read(pid, *rdf.label_and_state(found, TITLE, STATE), found)
         held.streams = binaries.streams(held.state == "withdrawn")
-        stated = {(name, *statement) for name in notes for statement in binaries.about[name]}
-        if not stated >= rdf.file_statements(notes.values()):
+        if not _said_of_files(binaries) >= rdf.file_statements(notes.values()):
             held.edited.append(rdf.PLACES)
         return held
 
@@ -243,7 +242,12 @@ class Fedora(ServerTarget):
     ) -> tuple[Headers, bytes]:
         """The headers and Turtle for the object's container."""
         url = self._url(wanted.pid)
-        values = [(TITLE, wanted.label, "text"), (STATE, rdf.STATES[wanted.state], "text")]
+        label = rdf.label_and_state(binaries.about[""], TITLE, STATE)[0] if binaries else ""
+        # A title that stays is left as it is stated, which may be with a language.
+        values = [
+            (TITLE, wanted.label * (wanted.label != label), "text"),
+            (STATE, rdf.STATES[wanted.state], "text"),
+        ]
         values += [*rdf.statements(wanted), *(rdf.stream_note(note, note.stored) for note in notes)]
         values.append((rdf.ACLS, orjson.dumps(acls).decode() if acls else "", "text"))
         lines = [
@@ -259,18 +263,26 @@ class Fedora(ServerTarget):
             return headers, "\n".join(lines).encode()
         # A PUT replaces all statements, so those of others go with ours.
         response = self.api.describe(url, WITHOUT_SERVERS)
-        ours = {TITLE, STATE, *rdf.derived_predicates(binaries.about[""], wanted)}
-        added = rdf.added_to_keep(binaries.about[""], wanted)
-        for line in response.data.decode().split("\n"):
-            subject, predicate = triple.group(1, 2) if (triple := TRIPLE.match(line)) else ("", "")
-            if (path := path_below(subject, wanted.pid)) == "":
-                is_added = triple and (predicate, value_of(*triple.group(3, 4))) in added
-                is_ours = not is_added and (predicate in ours or rdf.is_ours(predicate))
-            else:
-                is_ours = path in binaries.notes and predicate in (rdf.ROLE, rdf.PAGE)
-            if not is_ours:
+        found, written = binaries.about[""], rdf.file_statements(binaries.notes.values())
+        replaced = {("", *one) for one in rdf.replaced(found) | {one for one in found if one[0] == STATE}}
+        replaced |= rdf.in_place_of(written, _said_of_files(binaries))
+        # Of titles that differ only in their language, the shortest line is ours.
+        for line in sorted(response.data.decode().split("\n"), key=len):
+            triple = TRIPLE.match(line)
+            statement = triple and (
+                path_below(triple[1], wanted.pid),
+                triple[2],
+                value_of(*triple.group(3, 4)),
+            )
+            if statement == ("", TITLE, label) and label != wanted.label:
+                label = wanted.label
+            elif statement not in replaced:
                 lines.append(line)
         return _LENIENT | {"X-If-State-Token": response.headers["X-State-Token"]}, "\n".join(lines).encode()
+
+
+def _said_of_files(binaries: Binaries) -> set[tuple[str, str, str]]:
+    return {(name, *statement) for name in binaries.notes for statement in binaries.about[name]}
 
 
 def _with_known_content(wanted: Object, held: Object | None) -> list[Stream]:

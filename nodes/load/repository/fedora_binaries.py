@@ -109,6 +109,12 @@ class Binaries:
         for name in deleted:
             acls.pop(name, None)
             response = self.api.client.request("GET", f"{self.place(name)}/fcr:acl", headers, also={403, 404})
+            if response.status == 403:
+                raise RecordError(
+                    "REFUSED",
+                    f"Taking {self.place(name)} away would lose any ACL that it has, which Haywain's login "
+                    "may not read; give that login acl:Control, and try again.",
+                )
             if response.status == 200:
                 acls[name] = response.data.decode()
         return acls

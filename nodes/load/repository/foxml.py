@@ -76,13 +76,8 @@ def relations(subject: Object, earlier: xml.Element | None = None) -> xml.Elemen
     notes = (rdf.stream_note(stream) for stream in subject.streams if stream.content_version)
     for statement in (*rdf.statements(subject), *notes):
         _state(description, *statement)
-    derived = rdf.derived_predicates(statements(earlier), subject)
-    added = rdf.added_to_keep(statements(earlier), subject)
-    description.extend(
-        one
-        for key, one in _elements(earlier)
-        if (key, _value(one)) in added or not (rdf.is_ours(key) or key in derived)
-    )
+    replaced = rdf.replaced(statements(earlier)) | {one[:2] for one in rdf.statements(subject)}
+    description.extend(one for key, one in _elements(earlier) if (key, _value(one)) not in replaced)
     return root
 
 
@@ -101,9 +96,9 @@ def file_relations(
     ours = rdf.file_statements(subject.streams)
     for name, predicate, value in sorted(ours):
         _state(about(name), predicate, value, "text")
-    replaced = {statement[:2] for statement in ours | rdf.file_statements(former)}
+    replaced = ours | rdf.in_place_of(rdf.file_statements(former), file_statements(earlier))
     for predicate, element in _elements(earlier):
-        if (name := _file_of(element), predicate) not in replaced:
+        if (name := _file_of(element), predicate, _value(element)) not in replaced:
             about(name).append(element)
     return root
 

@@ -1,8 +1,8 @@
 """An object's relations as RDF statements, in the terms that Islandora 7 and its migrations use."""
 
 import json
-from collections.abc import Iterable, Iterator
-from typing import Literal
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -20,6 +20,7 @@ ROLE, PAGE = OWN + "role", ISLANDORA + "isSequenceNumber"  # of a file
 PLACES = "page order or roles"  # in `Object.edited`
 PAGE_MODELS = {"islandora:pageCModel", "islandora:newspaperPageCModel"}
 
+T = TypeVar("T", bound=tuple[str, ...])
 Kind = Literal["pid", "model", "text"]
 
 STATES = {"active": "Active", "inactive": "Inactive", "withdrawn": "Deleted"}
@@ -31,7 +32,7 @@ _LISTS: dict[str, tuple[str, Kind]] = {
 }
 _TEXTS = {OWN + name: name for name in ("handle", "source", "record", "change")}
 _PROVENANCE, _SEQUENCE = OWN + "provenance", OWN + "sequence"
-_LISTED = OWN + "listed"  # the values of `_LISTS` that we wrote, as JSON, since others may add to them
+_LISTED = OWN + "listed"  # the label, state and `_LISTS` that we wrote, as JSON, since others may add to them
 ACLS = OWN + "acls"  # in Fedora 6, those of the binaries that we deleted, by name, as JSON
 
 
@@ -40,7 +41,10 @@ def statements(subject: Object) -> Iterator[tuple[str, str, Kind]]:
         for value in getattr(subject, name):
             yield predicate, value, kind
     if subject.provenance:
-        yield _LISTED, json.dumps({name: getattr(subject, name) for name, _ in _LISTS.values()}), "text"
+        listed = {
+            name: getattr(subject, name) for name in ("label", "state", *(one for one, _ in _LISTS.values()))
+        }
+        yield _LISTED, json.dumps(listed), "text"
     for relation, pid in subject.relations:
         yield OWN_RELATION + relation, pid, "pid"
     for predicate, name in _TEXTS.items():
@@ -62,10 +66,27 @@ def _islandora_order(subject: Object) -> Iterator[tuple[str, str, Kind]]:
             yield from ((ISLANDORA + "isPageOf", parent, "pid") for parent in subject.parents)
 
 
-def derived_predicates(earlier: Iterable[tuple[str, str]], wanted: Object) -> set[str]:
-    """Islandora's predicates are ours to replace only in an object that has or had a `sequence`."""
-    both = read(wanted.pid, "", "", earlier), wanted
-    return {predicate for subject in both for predicate, _, _ in _islandora_order(subject)}
+def replaced(found: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
+    """The statements about an object that our next ones take the place of."""
+    stated = set(found)
+    ours = {one for one in stated - _added(stated) if _is_ours(one[0])}
+    return ours | in_place_of({one[:2] for one in _islandora_order(read("", "", "", stated))}, stated)
+
+
+def in_place_of(written: set[T], stated: set[T]) -> set[T]:
+    """What we wrote, or else what someone has put in its place. A value beside ours is theirs, and stays."""
+    edited = {one[:-1] for one in written - stated}
+    return {one for one in stated if one in written or one[:-1] in edited}
+
+
+def label_and_state(found: Sequence[tuple[str, str]], title: str, state: str) -> tuple[str, str]:
+    """By these predicates. A title beside ours is no edit, but another state is one."""
+    listed: dict[str, str] = next(
+        (json.loads(value) for predicate, value in found if predicate == _LISTED), {}
+    )
+    titles, states = (sorted(value for key, value in found if key == one) for one in (title, state))
+    label = min(titles, key=lambda one: one != listed.get("label"), default="")
+    return label, min(states, key=lambda one: one == STATES.get(listed.get("state", "")), default="")
 
 
 def stream_note(stream: Stream, stored: str | None = None) -> tuple[str, str, Kind]:
@@ -90,7 +111,7 @@ def file_statements(streams: Iterable[Stream]) -> set[tuple[str, str, str]]:
     }
 
 
-def added(found: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
+def _added(found: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
     """The collections, parents and models that others have put beside ours, and not in their place."""
     stated, theirs = set(found), set[tuple[str, str]]()
     for listed in (json.loads(value) for predicate, value in stated if predicate == _LISTED):
@@ -100,16 +121,12 @@ def added(found: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
     return theirs
 
 
-def added_to_keep(found: Iterable[tuple[str, str]], wanted: Object) -> set[tuple[str, str]]:
-    return added(found) - {statement[:2] for statement in statements(wanted)}
-
-
 def read(pid: str, label: str, state: str, found: Iterable[tuple[str, str]]) -> Object:
     """The object of these predicates and values, in which other objects are given as PIDs."""
     subject = Object(pid=pid, label=label)
     subject.state = "withdrawn" if state == "Deleted" else "inactive" if state == "Inactive" else "active"
     stated = set(found)
-    for predicate, value in (found := sorted(stated - added(stated))):
+    for predicate, value in (found := sorted(stated - _added(stated))):
         if predicate in _LISTS:
             getattr(subject, _LISTS[predicate][0]).append(value)
         elif predicate in _TEXTS:
@@ -125,6 +142,6 @@ def read(pid: str, label: str, state: str, found: Iterable[tuple[str, str]]) -> 
     return subject
 
 
-def is_ours(predicate: str) -> bool:
+def _is_ours(predicate: str) -> bool:
     """Statements with any other predicate were added by someone else, and outlast our updates."""
     return predicate in _LISTS or predicate.startswith((OWN, OWN_RELATION))

@@ -3,7 +3,9 @@
 import shutil
 
 import pytest
+from urllib3 import HTTPResponse
 
+from nodes.load.repository.client import ServerClient
 from tests.support.curator import curator_of
 from tests.support.repositories import FEDORA, FEDORA3, Fedora
 
@@ -170,3 +172,44 @@ def test_get_writes_no_bag_that_lacks_a_file(archive, repository, workspace, pid
     EDITS["removal"](curator_of(repository), pid)
     archive.command("get", "s", pid, "--to", workspace.folder / "bag", expect=1)
     assert not (workspace.folder / "bag").exists()
+
+
+@pytest.mark.parametrize("repository", [FEDORA], indirect=True)
+def test_a_value_beside_ours_outlasts_every_write(archive, repository):
+    files = [archive.file("scan", b"1", role="master", page=1)]
+    archive.set("b")
+    archive.set("a", "First", parent="b", sequence=1, files=files)
+    archive.run()
+    pid = repository.records()["a"].pid
+    title, number = (
+        "<http://purl.org/dc/terms/title>",
+        "<http://islandora.ca/ontology/relsext#isSequenceNumber>",
+    )
+    added = [f'{title} "Another"', f'{title} "Zweiter"', f'{title} "First"@en', f'{number} "1a"']
+    statements = [*(f"<> {one}" for one in added), f'<{repository.url}/{pid}/scan> {number} "1r"']
+    repository.call(
+        "PATCH", f"/{pid}", data=f"INSERT {{{' . '.join(statements)}}} WHERE {{}}", headers=SPARQL
+    )
+    archive.set("a", "Second", parent="b", sequence=2, files=[files[0] | {"page": 2}])
+    archive.write()
+    for arguments in (["run"], ["withdraw", "s", pid], ["restore", "s", pid], ["verify"]):
+        archive.command(*arguments)
+        said = repository.call("GET", f"/{pid}", headers={"Accept": "application/n-triples"}).text
+        assert all(f"{one} ." in said for one in [*added, f'{number} "1r"', f'{title} "Second"'])
+        assert f'{title} "First" .' not in said and f'{number} "1" .' not in said
+
+
+@pytest.mark.parametrize("repository", [FEDORA], indirect=True)
+def test_no_file_is_taken_away_whose_acl_may_not_be_read(archive, repository, pid, monkeypatch):
+    request = ServerClient.request
+
+    def without_control(self, method, url, *arguments, **options):
+        is_acl = url.endswith("/fcr:acl")
+        return HTTPResponse(status=403) if is_acl else request(self, method, url, *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ServerClient, "request", without_control)
+        assert "acl:Control" in archive.command("withdraw", "s", pid, expect=1).text
+    assert (repository.read(pid).streams["scan"], list(archive.workspace.records())) == (b"pixels", ["b"])
+    archive.run()
+    assert repository.read(pid).state == "withdrawn"
