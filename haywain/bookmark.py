@@ -19,7 +19,7 @@ from haywain.decoding import decode
 from haywain.errors import HaywainError, Incomplete
 from haywain.files import replacing, safe_name
 from haywain.ledger.indexes import IndexState, index_states, save_index_states
-from haywain.ledger.objects import Objects
+from haywain.ledger.objects import Objects, UpdateName
 from haywain.ledger.offers import Offers
 from haywain.run import Run
 
@@ -33,7 +33,7 @@ class Bookmark(msgspec.Struct):
     from_release: bool = False  # the source had objects under release 0.1.0, which name no workspace
     namespaces: list[str] = []  # of its PIDs
     withdrawn: list[str] = []
-    updated: list[str] = []  # the PIDs of other sources' objects that it has updated
+    updated: dict[str, list[UpdateName]] = {}  # by PID, its updates that stand in other sources' objects
     published: bool = False  # `haywain publish` has records or deletions of it to serve
     sets: list[str] = []  # the names under which it has been published
     indexes: dict[str, IndexState] = {}  # those that hold its documents, each as if it had been sent none
@@ -71,13 +71,14 @@ def read_file(path: Path) -> Bookmark | None:
         raise HaywainError(f"{path} cannot be read; restore it from a backup, or remove it.") from None
 
 
-def updated_by_others(run: Run[Any]) -> set[str]:
-    """The PIDs that the workspace's other sources have sent updates to."""
-    pids = set[str]()
+def updated_by_others(run: Run[Any]) -> dict[str, list[UpdateName]]:
+    """By PID, the updates that the workspace's other sources have sent."""
+    updates: dict[str, list[UpdateName]] = {}
     for path in {*state_folder(run.workspace).glob("*.json")} - {path_of(run.workspace, run.source.owner)}:
         with suppress(OSError, ValueError):  # that source's own run reports it
-            pids.update(msgspec.json.decode(path.read_bytes(), type=Bookmark).updated)
-    return pids
+            for pid, names in msgspec.json.decode(path.read_bytes(), type=Bookmark).updated.items():
+                updates.setdefault(pid, []).extend(names)
+    return updates
 
 
 def is_behind(run: Run[Any], bookmark: Bookmark) -> bool:
@@ -104,7 +105,9 @@ def advance(run: Run[Any], *, writes: bool = False, namespaces: set[str] | None 
     new = msgspec.structs.replace(old, revision=ledger.revision, withdrawn=sorted(objects.withdrawn()))
     new.from_release |= objects.has_released_records or bool(ledger.note("from release"))
     new.namespaces = sorted({*old.namespaces, *(namespaces or ())})
-    new.updated = sorted({*old.updated, *objects.only_updated()})
+    new.updated = (
+        {pid: [] for pid in objects.only_updated()} | old.updated | objects.sent_to_others(run.source.owner)
+    )
     new.published = bool(Offers(ledger).offering()) or (old.published and run.source.publish)
     new.sets = list(dict.fromkeys([*old.sets, *(one.names if (one := Offers(ledger).offering()) else ())]))
     new.indexes = (old.indexes if ledger.note("behind") or is_behind(run, old) else {}) | {

@@ -1,7 +1,9 @@
 """Source bytes, kept for replays and repositories."""
 
 import re
+from contextlib import suppress
 
+import msgspec
 from xxhash import xxh3_64_hexdigest
 
 from haywain.ledger.blocks import Blocks, Keyed
@@ -13,8 +15,16 @@ TURN = "#"  # may follow a digest, with the number of a delivery that repeats th
 
 
 def input_digest(raw: bytes) -> str:
-    """It stays the same if only the datestamp changes."""
+    """It stays the same if only the datestamp changes, or the order of JSON keys or a row's cells."""
+    if raw.startswith(b"{"):
+        with suppress(ValueError, RecursionError):
+            raw = msgspec.json.encode(msgspec.json.decode(raw), order="sorted")
     return xxh3_64_hexdigest(DATESTAMP.sub(b"", raw, count=1))
+
+
+def content_of(input: str) -> str:
+    """A digest without its turn."""
+    return input.partition(TURN)[0]
 
 
 class Input(Keyed):

@@ -141,9 +141,10 @@ class JobLog:
                 yield job
 
     def updates(self, target: str) -> Iterator[Job]:
-        """The last update that has gone into each object."""
+        """For each object in which an update stands, the last one that has gone in or been undone."""
         sql = """SELECT max(key) FROM jobs CROSS JOIN contributions USING (id)
-                 WHERE target = ? AND is_update AND +state = 'done' AND jobs.pid NOT NULL GROUP BY jobs.pid"""
+                 WHERE target = ? AND is_update AND +state IN ('done', 'undone') AND jobs.pid NOT NULL
+                 GROUP BY jobs.pid HAVING max(state = 'done')"""
         for jobs in self.pages([key for (key,) in self.ledger.rows(sql, target)]):
             yield from jobs
 

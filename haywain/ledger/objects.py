@@ -11,8 +11,11 @@ import orjson
 
 from haywain.batch import Entry
 from haywain.ledger.database import EACH, each
+from haywain.ledger.jobs import ABSENT
 from haywain.ledger.ledger import FILE_NAME, Ledger
 from haywain.record import Record, decode
+
+UpdateName = tuple[str, str, str]  # source, record and input
 
 
 class Contribution(msgspec.Struct):
@@ -79,6 +82,42 @@ class Objects:
         return {
             pid for (pid,) in self.ledger.rows("UPDATE contributions SET stale = 0 WHERE stale RETURNING pid")
         }
+
+    def received(self, pid: str) -> bytes | None:
+        updates: bytes | None = self.ledger.value("SELECT updates FROM received WHERE pid = ?", pid)
+        return updates
+
+    def save_received(self, pid: str, updates: bytes, *, is_shared: bool) -> None:
+        self.ledger.insert("REPLACE INTO received VALUES {}", [(pid, updates, is_shared, True)])
+
+    def sent_to_others(self, source: str) -> dict[str, list[UpdateName]]:
+        """By PID, this source's updates that stand in objects which have no record here."""
+        sql = """SELECT pid, updates FROM received WHERE pid IN (
+                     SELECT pid FROM contributions WHERE NOT hidden GROUP BY pid HAVING min(is_update))"""
+        return {
+            pid: [
+                (source, one["record"], one["input"])
+                for one in orjson.loads(updates)
+                if one["source"] == source
+            ]
+            for pid, updates in self.ledger.rows(sql)
+        }
+
+    def updated_objects(self, ids: Iterable[str]) -> dict[str, str]:
+        """By id, the PIDs of those of these records whose objects have had updates."""
+        if not self.ledger.value("SELECT 1 FROM received LIMIT 1"):
+            return {}
+        sql = f"""SELECT id, pid FROM jobs CROSS JOIN received USING (pid)
+                  WHERE id IN {EACH} AND +state = 'done' AND object_state IS NOT '{ABSENT}'"""
+        return dict(self.ledger.rows(sql, each(ids)))
+
+    def to_look_up(self, *, with_shared: bool) -> set[str]:
+        """The PIDs of the updated objects that have been written, or that other sources may have written."""
+        sql = "SELECT pid FROM received WHERE (stale OR is_shared) AND (stale OR ?)"
+        return {pid for (pid,) in self.ledger.rows(sql, with_shared)}
+
+    def mark_looked_up(self, pids: Iterable[str]) -> None:
+        self.ledger.execute(f"UPDATE received SET stale = 0 WHERE stale AND pid IN {EACH}", each(pids))
 
     def only_updated(self) -> list[str]:
         """The PIDs of the objects that updates have gone into, and that have no record here."""

@@ -84,6 +84,9 @@ CREATE TABLE contributions (
 );
 CREATE INDEX contributions_by_pid ON contributions (pid);
 CREATE INDEX contributions_stale ON contributions (pid) WHERE stale;
+-- The updates that each object has been seen to have, as JSON. `stale` asks for a look at the object.
+CREATE TABLE received (pid TEXT PRIMARY KEY, updates BLOB NOT NULL, is_shared INTEGER NOT NULL, stale INTEGER NOT NULL);
+CREATE INDEX received_to_look_up ON received (stale) WHERE stale OR is_shared;
 CREATE TABLE withdrawals (id TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE released_records (id TEXT NOT NULL, line TEXT NOT NULL);
 CREATE INDEX released_records_by_id ON released_records (id);

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import orjson
 from msgspec.structs import replace
 
 from haywain.batch import Entry, Item
@@ -19,7 +20,7 @@ from haywain.record import File, Output, Record, decode, encode, version_of
 from haywain.run import Run
 
 EXPORTS_DUE = "exports due"  # a note, so that it outlasts a kill before they are written
-# With a PID, the id of what other sources have changed of that object. Also a note that lists such PIDs.
+# Starts the id of what an object has of updates that the ledger has no record of.
 ELSEWHERE = "updated elsewhere "
 
 
@@ -58,10 +59,14 @@ def merging_updates(run: Run[Any], items: list[Item]) -> Iterator[None]:
     """Around the storing of these items, within its transaction."""
     objects = Objects(run.ledger)
     known, updates, saved = objects.contributions(item.id for item in items), [], []
+    updated = objects.updated_objects(item.id for item in items)
     for item in (item for item in items if not item.rival):
         # The test on bytes spares the records that name no PID, which are nearly all, from being decoded.
-        if item.state == "ok" and item.output and (item.id in known or b',"pid":"' in item.output[0]):
-            if contribution := _contribution(run, item, item.output, known.get(item.id)):
+        is_named = item.id in known or item.id in updated
+        if item.state == "ok" and item.output and (is_named or b',"pid":"' in item.output[0]):
+            if contribution := _contribution(
+                run, item, item.output, known.get(item.id), updated.get(item.id)
+            ):
                 saved.append(contribution)
                 if contribution.is_update or contribution.hidden:
                     updates.append((item, item.id not in known or known[item.id].version != item.version))
@@ -84,16 +89,18 @@ def merging_updates(run: Run[Any], items: list[Item]) -> Iterator[None]:
         merge_stale(run)
 
 
-def _contribution(run: Run[Any], item: Item, output: Output, old: Contribution | None) -> Contribution | None:
+def _contribution(
+    run: Run[Any], item: Item, output: Output, old: Contribution | None, updated: str | None
+) -> Contribution | None:
     record = decode(*output)
     pid = (record.pid or "").strip().removeprefix("info:fedora/")
     if not record.update:
         # Without a repository, only the PID that a record names can lead its updates to it.
-        if not old and (pid.endswith(":") or targets_of(run.workspace, run.source)):
+        if not (old or updated) and (pid.endswith(":") or targets_of(run.workspace, run.source)):
             return None
         return Contribution(
             item.id,
-            old.pid if old else pid,
+            old.pid if old else updated or pid,
             False,
             item.version or "",
             *output,
@@ -103,6 +110,9 @@ def _contribution(run: Run[Any], item: Item, output: Output, old: Contribution |
         entry = run.ledger.entries([item.id])[item.id]
         is_same = item.replayed or item.digest == entry.digest or item.version == old.version
         arrived, from_release = (old.arrived, old.from_release) if is_same else (time.time(), False)
+        if not is_same and JobLog(run.ledger).owner_of(old.pid) and old in applied_updates(run, old.pid):
+            # What its earlier text wrote stays in the object. This stands in until that has been looked up.
+            Objects(run.ledger).save([replace(old, id=f"{ELSEWHERE}{old.pid} {old.arrived}")])
     else:  # release 0.1.0 kept no such time, so the key of its job stands in
         log = JobLog(run.ledger)
         arrived, from_release = log.last_write(item.id) or time.time(), log.applied_by_release(item.id)
@@ -123,17 +133,21 @@ def _give_outcomes(run: Run[Any], updates: list[tuple[Item, bool]]) -> None:
     run.ledger.save_entries(entries.values())
 
 
-def _applied(run: Run[Any], pid: str) -> list[Contribution]:
+def applied_updates(run: Run[Any], pid: str) -> list[Contribution]:
     updates = [one for one in Objects(run.ledger).contributions_to(pid) if one.is_update]
     if not (updates and targets_of(run.workspace, run.source)):
         return updates
     done = JobLog(run.ledger).ever_done(one.id for one in updates)
+    # An edit to an update gives it another time of arrival, and has yet to go in.
+    if received := orjson.loads(Objects(run.ledger).received(pid) or "[]"):
+        known = {one["arrived"] if one["input"] else one["record"] for one in received}
+        done &= {one.id for one in updates if one.from_release or {one.arrived, one.id} & known}
     return [one for one in updates if one.id in done or one.id.startswith(ELSEWHERE)]
 
 
 def _current(run: Run[Any], base: Contribution) -> tuple[Output, str] | None:
     """The record with the updates merged in, and its version. None if there are none."""
-    if not (updates := [one for one in _applied(run, base.pid) if one.id != base.id]):
+    if not (updates := [one for one in applied_updates(run, base.pid) if one.id != base.id]):
         return None
     record = base.record()
     for update in updates:
@@ -180,7 +194,7 @@ def _merge_into_owner(run: Run[Any], pid: str, *, is_withdrawn: bool) -> None:
             objects.save(
                 [owner := Contribution(id, pid, False, entry.version or "", *encode(record), stale=False)]
             )
-    base = owner or (None if is_withdrawn else next(iter(_applied(run, pid)), None))
+    base = owner or (None if is_withdrawn else next(iter(applied_updates(run, pid)), None))
     for entry in ledger.entries(one.id for one in [*known, *filter(None, [owner])]).values():
         if base and entry.id == base.id:
             if entry.version or (base.is_update and entry.state == "ok"):

@@ -48,6 +48,7 @@ class Transfer:
     held: Object | None = None
     updates: list[AppliedUpdate] = field(default_factory=list)  # that `held` has received
     is_replay: bool = False  # the object has been given this same input before
+    is_copied: bool = False  # this job has copied the object from another target
     is_due_again: bool = False  # it ends a withdrawal, and leaves the record's own change to the next set
     wanted: Object | None = None  # None where there is nothing to send
     faults: list[RecordError] = field(default_factory=list)
@@ -131,6 +132,7 @@ class Assembler:
                 dict.fromkeys(name for name in parts_of(held) if name in parts or name in kept) | parts | kept
             )
             parts["state"] = "inactive" if "state" in claims else own.state
+            parts["label"] = next((one.label for one in reversed(updates) if one.label), parts["label"])
         provenance = replace(before, updates=updates, input=input, base=item.base, pushed=item.pushed)
         return with_parts(own, parts, replace(provenance, context=self.context_to_keep(item)))
 
@@ -166,9 +168,12 @@ class Assembler:
         me = AppliedUpdate(
             own.source or "", record.id, self.input_of(transfer.source or Item("")), transfer.arrived, []
         )
-        others = [one for one in transfer.updates if (one.source, one.record) != (me.source, me.record)]
-        before = next((one for one in transfer.updates if one not in others), None)
-        transfer.is_replay = bool(before and before.input in ("", me.input))
+        before = earlier_self(me, transfer.updates)
+        since = transfer.updates[transfer.updates.index(before) + 1 :] if before else []
+        is_edited_back = any((one.source, one.record) == (me.source, me.record) for one in since)
+        transfer.is_replay = bool(before and before.input in ("", me.input)) and not is_edited_back
+        # What an earlier text of this record wrote stays in the object, and so does its entry.
+        others = [one for one in transfer.updates if one is not before]
         me = before if before and transfer.is_replay else me
         claims = Claims(one for one in others if one.arrived > me.arrived)
 
@@ -186,9 +191,11 @@ class Assembler:
         brought |= {"state": "inactive"} if record.inactive else {}
         removed = [FILE + Names().take(name) for name in record.remove if record.update != "meta"]
         if not transfer.is_replay:
-            gone = Claims(one for one in transfer.updates if one is before or one.arrived > me.arrived)
+            gone = Claims(
+                one for one in transfer.updates if one.record == me.record or one.arrived > me.arrived
+            )
             _check_removals(held, [name for name in removed if name not in parts and name not in gone])
-            me.parts = [*brought, *removed]
+            me.parts, me.label = [*brought, *removed], brought.get("label")
             me.context = self.context_to_keep(transfer.source) if transfer.source else None
             old = [one for name in me.parts if isinstance(one := parts.get(name), Stream) and one.is_file]
             me.replaced = {part_of(one): one.content_version or "" for one in old}
@@ -242,6 +249,12 @@ class Assembler:
                     yield FILE + name, content_file(record, file, name, locate(file), *known)
                 except RecordError as error:
                     transfer.faults.append(error)
+
+
+def earlier_self(update: AppliedUpdate, applied: list[AppliedUpdate]) -> AppliedUpdate | None:
+    """The entry of the same content, under whatever name."""
+    same = (one for one in applied if one.input or one.record == update.record)
+    return next((one for one in same if one.identity in (update.identity, (update.source, ""))), None)
 
 
 def _described(record: Record, pids: Pids, handle: str | None, source: str) -> Object:

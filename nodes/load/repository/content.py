@@ -99,11 +99,8 @@ def content_file(
         if kept and digest and digest_in(kept) not in (None, digest):  # it was replaced, and then taken away
             is_identified = False
         is_same = kept and ((kept.content_version or "").startswith(described) and is_identified)
-        if (
-            kept
-            and kept.is_file
-            and (is_same or not path or (file.checksum and file.checksum == kept.checksum))
-        ):
+        is_in = not path and (is_replay or not record.update)  # a new update must not pass for the old file
+        if kept and kept.is_file and (is_same or is_in or (file.checksum and file.checksum == kept.checksum)):
             return kept
         raise RecordError("MISSING_FILE", f"There is no file {file.location}; put it there and run again.")
     size, _ = signature

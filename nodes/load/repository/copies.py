@@ -110,20 +110,28 @@ def delivered_files(
         seen.add(place)
 
 
-def copy_object(twin: Object, origin: Target, target: Target, change: str | None) -> None:
-    """Writes another target's object into one that lacks it, as the work of that `change`."""
+def copy_object(
+    twin: Object, origin: Target, target: Target, change: str | None, held: Object | None
+) -> bool:
+    """Writes another target's object as the work of that `change`. False if its content is not sound."""
     target.scratch.mkdir(parents=True, exist_ok=True)
+    theirs = [one for one in held.streams if not one.content_version] if held else []
     with ExitStack() as stack:
-        streams = [
-            stack.enter_context(spooled(stream, origin.read(twin, stream), target.scratch))
-            for stream in twin.streams
-            if stream.content_version or stream.name == POLICY
-        ]
-        streams = [one if one.is_file else _as_document(one) for one in streams]
+        streams = []
+        for stream in twin.streams:
+            if stream.content_version or (stream.name == POLICY and not held):
+                try:
+                    one = stack.enter_context(spooled(stream, origin.read(twin, stream), target.scratch))
+                    one.verify()
+                    streams.append(one if one.is_file else _as_document(one))
+                except UNAVAILABLE:
+                    return False
+        streams += [one for one in theirs if one.name not in {stream.name for stream in streams}]
         copy = target.as_stored(replace(twin, streams=streams, change=change))
         if copy.provenance:
             copy.provenance = replace(copy.provenance, written=summary(copy))
-        target.put(copy, None)
+        target.put(copy, held)
+    return True
 
 
 def _as_document(copy: Stream) -> Stream:

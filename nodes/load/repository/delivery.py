@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from haywain import bookmark
 from haywain.code_digest import own_code
 from haywain.errors import HaywainError, RecordError
+from haywain.ledger.inputs import content_of
 from haywain.ledger.jobs import ABSENT, OPEN, OTHER_WORKSPACE, OVERRIDE, Job, State
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
@@ -23,15 +24,16 @@ from haywain.record import Record
 from haywain.result import Stage
 from haywain.run import Run
 from nodes.load.repository.assemble import Assembler, Transfer, one_line, placeholder
-from nodes.load.repository.copies import copy_object
 from nodes.load.repository.edits import edits_of
-from nodes.load.repository.model import Object, Target, Unsupported
+from nodes.load.repository.model import Object, Target
 from nodes.load.repository.pids import Pids, as_pid, default_namespace, derived, missing_parent, needs
 from nodes.load.repository.planning import Planner, Undone
+from nodes.load.repository.received import Received, lacking, update_lost
 from nodes.load.repository.registration import Registrar
+from nodes.load.repository.remake import Remaker, Twin
 from nodes.load.repository.roster import save_roster
 from nodes.load.repository.session import TRIES, Stopped, TargetSession, open_sessions
-from nodes.load.repository.shared_objects import look_up_shared, watch
+from nodes.load.repository.shared_objects import look_up_shared
 from nodes.load.updates import hide_failures
 from nodes.load.withdrawals import take_back_failed_restores
 
@@ -55,6 +57,10 @@ class Delivery:
         self.to_recheck: list[int] = []
         self.sent = {name: Counter[str]() for name in sessions}
         self.namespace, self.planner = default_namespace(run), Planner(run, self.assembler)
+        self.received = Received(run)
+        self.remakers = {
+            name: Remaker(self.planner, one, sessions.values()) for name, one in sessions.items()
+        }
         self.namespaces: set[str] = set()  # of the PIDs that this run has written
         self.held_back: set[str] = set()  # the records that an undo keeps from being sent
 
@@ -72,8 +78,7 @@ class Delivery:
                 with suppress(Stopped):
                     self._process(keys)
                 queue.drop_empty_sets()
-            if states == OPEN:  # not after each push, which must be quick
-                look_up_shared(self.run, self.planner, list(self.sessions.values()))
+            look_up_shared(self.run, self.planner, list(self.sessions.values()), is_quick=states != OPEN)
             self._notice_emptied()
             self._conclude(added if added == queue.last_set else None)
             result.problems += queue.failures(self.targets, number)
@@ -208,7 +213,6 @@ class Delivery:
                 self._record_outcome(transfer)
             with self.run.ledger.transaction():
                 self.queue.save(one.job for one in own)
-                watch(self.run, own)
                 self._follow_up(own)
                 done = [one.job for one in own if one.job.state == "done" and one.record]
                 self.queue.handles.add(self.registrar.rows(done))
@@ -219,11 +223,15 @@ class Delivery:
     def _follow_up(self, transfers: list[Transfer]) -> None:
         if again := [one.job.id for one in transfers if one.is_due_again and one.job.state == "done"]:
             self.queue.resend(again, 0)
-        for one in (one for one in transfers if one.is_replay):
+        for one in transfers:
+            now = one.wanted if one.wanted and one.job.state == "done" else one.held
+            updates = now.provenance.updates if now and now.provenance else one.updates
+            if now and (updates or one.updates or (now.provenance and now.provenance.taken_back)):
+                self.received.note(now, updates)
             # The object knows when an update first came, even if the ledger has been lost since.
-            for update in one.updates:
-                if update.input and (update.source, update.record) == (self.run.source.owner, one.job.id):
-                    Objects(self.run.ledger).save_arrival(update.record, update.arrived)
+            for update in updates if one.job.state == "done" else ():
+                if update.identity == (self.run.source.owner, content_of(one.job.input or "")):
+                    Objects(self.run.ledger).save_arrival(one.job.id, update.arrived)
 
     def _record_outcome(self, transfer: Transfer) -> None:
         job, wanted, faults = transfer.job, transfer.wanted, transfer.faults
@@ -232,7 +240,7 @@ class Delivery:
             self.stopped.update(filter(None, [self._stop_group(job.id)]))
             if job.reason == OTHER_WORKSPACE:  # so that another `namespace` gives it another PID
                 self.queue.pids.drop(job.id)
-        elif job.state == "done" and wanted:
+        elif job.state == "done" and wanted and not transfer.is_copied:
             verb = "create" if not transfer.held else "withdraw" if wanted.state == "withdrawn" else "change"
             self._count(verb, transfer, wanted)
 
@@ -270,18 +278,15 @@ class Delivery:
     def _plan(self, session: TargetSession, pids: Pids, transfer: Transfer) -> None:
         job, record = transfer.job, transfer.record
         transfer.faults, transfer.wanted = [], None
-        job.pid = pids.of(job.id) if record else self.queue.log.last_pid(job.id, job.target)
-        held = transfer.held = session.target.get(job.pid) if job.pid else None
-        try:
-            transfer.wanted = self.planner.plan(transfer, pids, self.registrar.handle_for(job.pid))
-        except Undone:
-            job.state, job.object_state = "undone", self._as_undo_left_it(session, transfer)
-            self.held_back.update([job.id] if record else [])
+        job.pid = pids.of(job.id) if record else self._last_pid(job)
+        self._decide(session, pids, transfer)
+        if job.state != "undone" and self._add_updates(session, pids, transfer):
+            transfer.faults, transfer.wanted, transfer.is_copied = [], None, True
+            self._decide(session, pids, transfer)
+        held = transfer.held
         if not transfer.wanted or transfer.faults:
             return
         if record and not record.update:
-            if held is None and job.force != OVERRIDE:
-                self._check_other_targets(session, transfer)
             self._provide(session, record, pids)
         job.turn = self.queue.log.next_turn(transfer.wanted.pid)
         # Another job may have written the object since this one was first tried.
@@ -290,6 +295,67 @@ class Delivery:
             job.before and held and held.change not in (transfer.wanted.change, earlier)
         ):
             job.before = held.to_json() if held and not held.deleted else b""
+
+    def _last_pid(self, job: Job) -> str | None:
+        update = Objects(self.run.ledger).contributions([job.id]).get(job.id)
+        return self.queue.log.last_pid(job.id, job.target) or (
+            update.pid if update and update.is_update else None
+        )
+
+    def _decide(self, session: TargetSession, pids: Pids, transfer: Transfer) -> None:
+        job = transfer.job
+        transfer.held = session.target.get(job.pid) if job.pid else None
+        try:
+            transfer.wanted = self.planner.plan(transfer, pids, self.registrar.handle_for(job.pid))
+        except Undone:
+            job.state, job.object_state = "undone", self._as_undo_left_it(session, transfer)
+            self.held_back.update([job.id] if transfer.record else [])
+
+    def _add_updates(self, session: TargetSession, pids: Pids, transfer: Transfer) -> bool:
+        """No object is written without an update that it has had. True if it has been copied for that."""
+        job, record, held, remaker = transfer.job, transfer.record, transfer.held, self.remakers[session.name]
+        own = record if record and not record.update else None
+        if held and not held.deleted:
+            if held.source != self.run.source.owner or not self.received.of(held.pid) or edits_of(held):
+                return False
+            if not own and "withdrawn" in (held.state, transfer.wanted and transfer.wanted.state):
+                return False
+            updates = self.planner.updates_in(held, self.queue.log.jobs_for(held.pid, job.target))
+            if not remaker.is_behind(held, updates):
+                return False
+            known, twins = remaker.survey(held.pid)
+            # The job of an update would not bring the object's own record up to date afterwards.
+            twins = [(s, one) for s, one in twins if own or _basis(one) == _basis(held)]
+            if not (twins and self._copy(session, transfer, twins)):
+                raise update_lost(held.pid, lacking(known, held, updates)[0])
+            return True
+        if not (own and (wanted := transfer.wanted)):
+            return False
+        if held is None and job.force != OVERRIDE:
+            self._check_other_targets(session, transfer)
+        if not remaker.known(wanted.pid) and self.queue.log.jobs_of([job.id])[0].number == job.number:
+            return False  # it is new, so no other target need be asked
+        known, twins = remaker.survey(wanted.pid)
+        if twins := [(s, one) for s, one in twins if known or (one.provenance and one.provenance.undone)]:
+            self._provide(session, own, pids)
+            if self._copy(session, transfer, twins):
+                return True
+        if known and not transfer.faults:
+            transfer.wanted = remaker.with_updates(
+                transfer, wanted, known, lambda one: Pids(self.queue, [one], self.namespace, self._reserve)
+            )
+        return False
+
+    def _copy(self, session: TargetSession, transfer: Transfer, twins: list[Twin]) -> bool:
+        """As the work of this job, so that it can be undone."""
+        job, held = transfer.job, transfer.held
+        job.before = held.to_json() if held and not held.deleted else b""
+        job.turn = self.queue.log.next_turn(job.pid or "")
+        self.queue.save([job])
+        twin = self.remakers[session.name].copy(twins, lambda _: job.change(self.run.source.owner), held)
+        if twin:
+            self._count("change" if job.before else "create", transfer, twin)
+        return bool(twin)
 
     def _check_other_targets(self, session: TargetSession, transfer: Transfer) -> None:
         job, log = transfer.job, self.queue.log
@@ -318,13 +384,12 @@ class Delivery:
         states = {one.target: one.standing for one in decided}
         if not (job.pid and {*states.values()} & {"active", "inactive"}):
             return ABSENT
-        for other in (one for one in self.sessions.values() if one is not session and one.name in states):
-            twin = other.target.get(job.pid)
-            if twin and not twin.deleted and twin.state != "withdrawn" and not edits_of(twin):
+        remaker = self.remakers[session.name]
+        for other, twin in remaker.survey(job.pid)[1]:
+            if other.name in states and twin.state != "withdrawn":
                 job.written, job.handle = twin.change, twin.handle
                 self.queue.save([job])
-                with suppress(Unsupported):
-                    copy_object(twin, other.target, session.target, twin.change)
+                if remaker.copy([(other, twin)], lambda one: one.change):
                     self._count("create", transfer, twin)
                     return twin.state
         raise RecordError(
@@ -365,6 +430,10 @@ class Delivery:
                 job.written = now.change  # a lost ledger had sent it
             job.object_state = now.state if now and is_its_own else ABSENT
             job.handle = now.handle if now and is_its_own else None
+
+
+def _basis(held: Object) -> tuple[str, str | None]:
+    return held.state, held.provenance.input if held.provenance else None
 
 
 def _was_idle(transfer: Transfer) -> bool:

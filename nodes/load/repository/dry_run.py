@@ -10,7 +10,7 @@ from nodes.load.repository.delivery import Delivery
 from nodes.load.repository.model import Object, Target, Unsupported
 from nodes.load.repository.session import TargetSession, open_sessions
 from nodes.load.repository.stream import Stream
-from nodes.load.repository.undo import Undo
+from nodes.load.repository.undo import undo_everywhere
 
 
 class DryRunTarget(Target):
@@ -91,5 +91,5 @@ class PlannedDelivery(Delivery):
 
 
 def list_undo(run: Run[Any], assembler: type[Assembler] | None) -> None:
-    for name, session in open_sessions(run, DryRunTarget).items():
-        run.result.messages += [f"would {verb} {id} in {name}" for verb, id in Undo(session, assembler).run()]
+    for name, done in undo_everywhere(open_sessions(run, DryRunTarget), assembler, is_dry=True).items():
+        run.result.messages += [f"would {verb} {id} in {name}" for verb, id in done]

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from haywain.config.repository import Repository
 from haywain.config.workspace import Workspace
 from haywain.errors import RecordError
+from haywain.ledger.inputs import content_of
 from nodes.load.repository.stream import Stream
 
 
@@ -25,6 +26,12 @@ class AppliedUpdate(msgspec.Struct, omit_defaults=True):
     replaced: dict[str, str] = {}  # the content versions of the files that it replaced or removed, by part
     checksums: dict[str, str] = {}  # of those content versions, where the target knew them
     context: dict[str, Any] | None = None  # what a rebuild of the ledger needs to know of it
+    label: str | None = None  # that it gave the object
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """Its content, whatever its file is called. Release 0.1.0's have no digest, and so share one."""
+        return self.source, content_of(self.input)
 
 
 class Former(msgspec.Struct):
@@ -43,6 +50,7 @@ class Provenance(msgspec.Struct, omit_defaults=True):
     former: Former | None = None
     undone: dict[str, str] = {}  # by record, the input that `haywain undo` has taken back
     updates: list[AppliedUpdate] = []
+    taken_back: list[tuple[str, str]] = []  # the identities of the updates that an undo has taken out
     links: dict[str, str] = {}  # the URL of each linked file, by name
     from_release: bool = False  # release 0.1.0 wrote an earlier version
 

@@ -8,13 +8,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from haywain.errors import Incomplete, RecordError
-from haywain.ledger.inputs import DATESTAMP, DELETION
+from haywain.ledger.inputs import DATESTAMP, DELETION, content_of
 from haywain.ledger.job_log import JobLog
 from haywain.ledger.jobs import CONFLICT, OVERRIDE, REINSTATE, Job
 from haywain.ledger.objects import Objects
 from haywain.record import Record
 from haywain.run import Run
-from nodes.load.repository.assemble import PLACEHOLDER, Assembler, Transfer, label_of, one_line
+from nodes.load.repository.assemble import PLACEHOLDER, Assembler, Transfer, earlier_self, label_of, one_line
 from nodes.load.repository.content import has_streams_of
 from nodes.load.repository.edits import (
     Written,
@@ -57,8 +57,8 @@ class Planner:
         if not self._may_write(transfer, found, jobs):
             return None
         former = before_withdrawal(found)
-        if former and record and job.force == REINSTATE and self._is_kept_as_it_was(transfer, former):
-            return replace(former, change=job.change(self.owner.name))
+        if former and record and (kept := self._kept_as_it_was(transfer, former)):
+            return replace(kept, change=job.change(self.owner.name))
         self._check_undone(transfer, found.provenance)
 
         written = written_in(found) or self.written_by_release(transfer, found, jobs)
@@ -70,7 +70,7 @@ class Planner:
             transfer.held = found
         if wanted is None or transfer.faults:
             return wanted
-        wanted = self._signed(transfer, wanted)
+        wanted = self.signed(transfer, wanted)
         is_reviewed = held is not found or (former and was_activated(former, written_in(former)))
         if is_reviewed and wanted.state == "inactive":
             wanted.state = "active"
@@ -98,7 +98,7 @@ class Planner:
             )
         transfer.held, transfer.updates = None, []
         try:
-            return self._signed(transfer, self.assembler.assemble(transfer, record, pids, handle))
+            return self.signed(transfer, self.assembler.assemble(transfer, record, pids, handle))
         finally:
             transfer.held = tombstone
 
@@ -131,39 +131,51 @@ class Planner:
 
     # What was decided
 
-    def _is_kept_as_it_was(self, transfer: Transfer, former: Object) -> bool:
+    def _kept_as_it_was(self, transfer: Transfer, former: Object) -> Object | None:
         """The end of a withdrawal overrules neither an undo nor what others had done to the object."""
-        job, undone = transfer.job, (former.provenance or Provenance()).undone
-        mark = undone.get(undo_key(self.owner.name, job))
-        if edits := edits_of(former):
+        job, record, provenance = transfer.job, transfer.record, former.provenance or Provenance()
+        held = transfer.held and transfer.held.provenance
+        has_returned = not job.force and record and not record.update and held and not held.withdrawn
+        if job.force == REINSTATE and (edits := edits_of(former)):
             kept = f"keeps what someone had changed in {job.target} ({', '.join(edits)})"
-        elif mark and mark_that_holds(mark, job, transfer.record):
+        elif (job.force == REINSTATE or has_returned) and (mark := self._undone(transfer, provenance)):
             kept = f"is in {job.target} as the undo left it"
+            undone = provenance.undone | {undo_key(self.owner.name, job): mark}
+            former = replace(former, provenance=replace(provenance, undone=undone))
         else:
-            return False
+            return None
         self.run.result.messages.append(f"{former.pid} {kept}.")
         transfer.is_due_again = True
-        return True
+        return former
 
     def _check_undone(self, transfer: Transfer, provenance: Provenance | None) -> None:
-        job = transfer.job
-        decided = [one for one in transfer.earlier_jobs if one.state in ("done", "undone")]
-        if not decided:  # an undo holds for a target that is added later too
-            others = self.log.jobs_of([job.id])
-            decided = [one for one in others if one.state in ("done", "undone") and one.number < job.number]
-        undone = [provenance.undone.get(undo_key(self.owner.name, job))] if provenance else []
-        undone += [one.input for one in decided[-1:] if one.state == "undone"]
-        matching = [kept for one in undone if one and (kept := mark_that_holds(one, job, transfer.record))]
-        if matching and not job.force:
-            job.input = matching[0]
+        if not transfer.job.force and (mark := self._undone(transfer, provenance)):
+            transfer.job.input = mark
             raise Undone
+
+    def _undone(self, transfer: Transfer, provenance: Provenance | None) -> str | None:
+        """The mark of an undo that stands against this job. Only content counts, and no name or absence."""
+        job, record = transfer.job, transfer.record
+
+        def decided(jobs: list[Job]) -> list[Job]:
+            return [one for one in jobs if one.state in ("done", "undone") and (one.version or not record)]
+
+        # An undo holds for a target that is added later too.
+        last = decided(transfer.earlier_jobs) or decided(
+            [one for one in self.log.jobs_of([job.id]) if one.number < job.number]
+        )
+        marks = provenance.undone if provenance else {}
+        undone = [*marks.values()] if record else [marks.get(undo_key(self.owner.name, job), "")]
+        undone += [one.input or "" for one in last[-1:] if one.state == "undone"]
+        return next(filter(None, (mark_that_holds(one, job, record) for one in undone if one)), None)
 
     def _wanted(self, transfer: Transfer, held: Object, pids: Pids, handle: str | None) -> Object | None:
         if not (record := transfer.record):
             streams = [replace(stream, edited=False) for stream in held.streams]
             return replace(held, state="withdrawn", streams=streams, edited=[])
         if record.update and held.state == "withdrawn":
-            if any((one.source, one.record) == (self.owner.name, record.id) for one in transfer.updates):
+            me = AppliedUpdate(self.owner.name, record.id, transfer.job.input or "", 0, [])
+            if earlier_self(me, transfer.updates):
                 return None
             detail = f"It updates {held.pid}, which is withdrawn; restore that first, or give up the update."
             raise RecordError("OBJECT_WITHDRAWN", detail)
@@ -198,7 +210,7 @@ class Planner:
             transfer.source = item
         return None
 
-    def _signed(self, transfer: Transfer, wanted: Object) -> Object:
+    def signed(self, transfer: Transfer, wanted: Object) -> Object:
         job, record, wanted = transfer.job, transfer.record, transfer.target.as_stored(wanted)
         provenance = replace(
             wanted.provenance or Provenance(updates=transfer.updates), written=summary(wanted)
@@ -207,9 +219,16 @@ class Planner:
         if not (record and record.update):
             provenance.workspace = self.owner.workspace
             provenance.withdrawn = not record and bool(self.objects.withdrawn([job.id]))
+        applied = {one.identity for one in provenance.updates}
+        provenance.taken_back = [one for one in provenance.taken_back if one not in applied]
         if record or not provenance.withdrawn:
-            own = undo_key(self.owner.name, job)
-            provenance.undone = {key: mark for key, mark in provenance.undone.items() if key != own}
+            # A record's absence is no other content, so it ends only the undo of an earlier absence.
+            ended = {undo_key(self.owner.name, one) for one in (job, replace(job, version=None))}
+            provenance.undone = {
+                key: mark
+                for key, mark in provenance.undone.items()
+                if key.partition("\n")[0] not in ended and content_of(mark) != content_of(job.input or "")
+            }
             provenance.former = None
         if record and not record.update and (item := transfer.source):
             stamp = DATESTAMP.search(item.raw or b"")
@@ -327,7 +346,7 @@ class Planner:
 
 
 def undo_key(source: str, job: Job) -> str:
-    return f"{source} {job.id}"
+    return f"{source} {job.id}" if job.version else f"{source} {job.id} {DELETION}"
 
 
 def _placing(record: Record) -> list[Any]:

@@ -14,6 +14,7 @@ from haywain.ledger.job_log import PAGE
 from haywain.ledger.jobs import GONE, Job
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
+from haywain.record import Record
 from haywain.result import Stage
 from haywain.run import Run
 from nodes.load.reconcile import delete
@@ -23,12 +24,14 @@ from nodes.load.repository.model import Object, Provenance, Target, Unsupported
 from nodes.load.repository.ownership import Ownership
 from nodes.load.repository.pids import default_namespace
 from nodes.load.repository.planning import undo_key
+from nodes.load.repository.received import Received
 from nodes.load.repository.roster import listed_objects
 from nodes.load.repository.session import TargetSession, open_sessions
+from nodes.load.repository.shared_objects import save_updated_parts, updated_parts
 from nodes.load.repository.stream import Stream
 from nodes.load.withdrawals import restore, withdraw
 
-Found = tuple[Object, Item | None]
+Found = tuple[Object, Item | None, Record | None]  # with its input, and what updates have changed
 
 
 class Recovery:
@@ -45,6 +48,7 @@ class Recovery:
         self.adopted: list[Job] = []
         self.recovered: set[str] = set()
         self.withdrawn: set[str] = set()
+        self.received, self.seen = Received(run), set[str]()  # the PIDs of the updated objects
         self.last_set, self.has_objects = self.queue.last_set, False
 
     def rebuild(self) -> None:
@@ -125,7 +129,7 @@ class Recovery:
             context = provenance.context
             item = Item(held.record, raw, base=provenance.base, context=context, media_type=stream.media_type)
             item.datestamp, item.pushed = provenance.datestamp, pushed
-        found[pid] = held, item
+        found[pid] = held, item, updated_parts(target, held, provenance.updates, set(), [])
 
     def _input_in(self, target: Target, held: Object) -> list[tuple[Stream, bytes]]:
         """A source document that is also one of the record's own documents is stored only under that name."""
@@ -142,7 +146,7 @@ class Recovery:
 
     def _adopt(self, target: str, found: list[Found]) -> None:
         items, gone = [], []
-        for held, item in found:
+        for held, item, parts in found:
             id, state = held.record or "", _written_state(held)
             self.last_set = max(self.last_set, self.owner.set_of(held) or 0)
             job = Job(
@@ -157,6 +161,13 @@ class Recovery:
             self.objects.drop([id])
             self.objects.save(replace(one, hidden=True) for one in earlier if one.id != id)
             gone += [one.id for one in earlier if one.id != id]
+            if held.pid not in self.seen and self.received.of(held.pid):
+                self.received.save(held.pid, [])  # the object is newer than the ledger
+            if held.provenance and held.provenance.updates:
+                self.received.note(held, held.provenance.updates)
+                if held.pid not in self.seen:
+                    save_updated_parts(self.objects, held.pid, parts)
+                self.seen.add(held.pid)
             if not _is_kept(held):
                 gone.append(id)
             elif item and id not in self.recovered:
@@ -191,4 +202,5 @@ def _written_state(held: Object) -> str | None:
 def _is_kept(held: Object) -> bool:
     """Whether its source still has its record, as far as the object can tell."""
     provenance = held.provenance or Provenance()
-    return _written_state(held) != "withdrawn" or provenance.withdrawn or bool(provenance.undone)
+    is_undone = provenance.undone and not provenance.former  # and not deleted by its source after an undo
+    return _written_state(held) != "withdrawn" or provenance.withdrawn or bool(is_undone)

@@ -1,17 +1,15 @@
 """Mends what `verify` has found, where good bytes exist. It leaves every decision that a person has made."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
-from haywain.errors import HaywainError, RecordError
+from haywain.errors import RecordError
 from haywain.ledger.jobs import Job
-from haywain.ledger.objects import Objects
 from nodes.load.repository.assemble import placeholder
-from nodes.load.repository.copies import copy_object, good_copy
-from nodes.load.repository.edits import edits_of
+from nodes.load.repository.copies import good_copy
 from nodes.load.repository.fixity import AuditedTarget
 from nodes.load.repository.model import Object, Unsupported
 from nodes.load.repository.pids import as_pid, derived
+from nodes.load.repository.remake import Remaker
 from nodes.load.repository.session import TargetSession
 from nodes.load.repository.verify import Difference, Inspection, Verifier
 
@@ -23,6 +21,7 @@ class Repairer:
     def __init__(self, verifier: Verifier, sessions: Mapping[str, TargetSession]) -> None:
         self.verifier, self.run, self.target = verifier, verifier.run, verifier.target
         self.others = [session.target for session in sessions.values() if session is not verifier.session]
+        self.remaker = Remaker(verifier.planner, verifier.session, sessions.values())
         self.to_send: list[Job] = []  # of the missing objects that no other target has
         self._is_prepared = False
 
@@ -65,23 +64,14 @@ class Repairer:
     def _replace_missing(self, one: Inspection) -> None:
         """Another target has the whole object, updates included, even where the delivered files are gone."""
         pid, job = one.pid or "", one.job
-        for other in self.others:
-            with suppress(HaywainError, Unsupported, OSError):
-                twin = other.get(pid)
-                if twin is None or twin.deleted or edits_of(twin):
-                    continue
-                if job and not self._agree(job):
-                    continue
-                return copy_object(twin, other, self.target, self._last_change(twin, job))
+        if not job or self._agree(job):
+            _, twins = self.remaker.survey(pid, everywhere=True)
+            if self.remaker.copy(twins, lambda twin: self._last_change(twin, job)):
+                return
         if one.member:
             self._make_collection(pid, one.member)
         elif job and job.state == "done" and job.version:
-            updates = [
-                update.id for update in Objects(self.run.ledger).contributions_to(pid) if update.is_update
-            ]
-            newest = self.verifier.queue.log.newest(updates)
-            later = (newest.get((id, job.target)) for id in updates)
-            self.to_send += [job, *(one for one in later if one and one.state == "done")]
+            self.to_send.append(job)
 
     def _make_collection(self, pid: str, member: str) -> None:
         ledger = self.run.ledger

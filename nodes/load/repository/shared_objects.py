@@ -1,6 +1,7 @@
-"""Looks up the objects that one source has made and another has updated, since each exports a record of them.
+"""Looks up updated objects, for the exports.
 
-The updater must know whether the owner has withdrawn the object, and the owner what the updates have changed.
+A source that has updated another's object must know whether that is withdrawn. The object's own source
+takes from it each part whose update the ledger lacks: one from another source, or one edited or lost since.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -14,30 +15,29 @@ from haywain.ledger.objects import Contribution, Objects
 from haywain.metadata.description import describe
 from haywain.record import File, Record, encode, version_of
 from haywain.run import Run
-from nodes.load.repository.assemble import Transfer
 from nodes.load.repository.content import Names
-from nodes.load.repository.model import Object, Unsupported
+from nodes.load.repository.model import AppliedUpdate, Object, Target, Unsupported
 from nodes.load.repository.parts import DOCUMENT, FILE, Claims, parts_of
 from nodes.load.repository.planning import Planner
+from nodes.load.repository.received import Received, lacking
 from nodes.load.repository.session import TargetSession
 from nodes.load.repository.stream import Stream
-from nodes.load.updates import ELSEWHERE
+from nodes.load.updates import ELSEWHERE, applied_updates
 
 T = TypeVar("T")
 
 _LAST = 1e18  # when it arrived: it has only the parts that no later update has written
 
 
-def watch(run: Run[Any], transfers: Iterable[Transfer]) -> None:
-    """Notes the objects in which another source's update has been seen, from whatever workspace."""
-    owner = run.source.owner
-    if pids := {one.held.pid for one in transfers if one.held and {u.source for u in one.updates} - {owner}}:
-        run.ledger.save_notes({ELSEWHERE: sorted(pids.union(run.ledger.note(ELSEWHERE, ())))})
-
-
-def look_up_shared(run: Run[Any], planner: Planner, sessions: Sequence[TargetSession]) -> None:
-    _note_withdrawals(run, sessions)
-    _note_updates(run, planner, sessions)
+def look_up_shared(
+    run: Run[Any], planner: Planner, sessions: Sequence[TargetSession], *, is_quick: bool
+) -> None:
+    """With `is_quick`, as after a push, only the objects that have just been written."""
+    pids = planner.objects.to_look_up(with_shared=not is_quick)
+    if not is_quick:
+        _note_withdrawals(run, sessions)
+        pids.update(bookmark.updated_by_others(run))
+    _note_updates(run, planner, sessions, pids)
 
 
 def _note_withdrawals(run: Run[Any], sessions: Iterable[TargetSession]) -> None:
@@ -50,21 +50,27 @@ def _note_withdrawals(run: Run[Any], sessions: Iterable[TargetSession]) -> None:
     objects.save_withdrawn_elsewhere(withdrawn)
 
 
-def _note_updates(run: Run[Any], planner: Planner, sessions: Iterable[TargetSession]) -> None:
-    """What others have changed of an object is kept as one update, for its record in the exports."""
-    named = bookmark.updated_by_others(run) | {*run.ledger.note(ELSEWHERE, ())}
-    pids, objects = [pid for pid in sorted(named) if planner.log.owner_of(pid)], Objects(run.ledger)
-    updates: dict[str, Record | None] = {}
+def _note_updates(run: Run[Any], planner: Planner, sessions: Iterable[TargetSession], pids: set[str]) -> None:
+    """Until a target has an object with all its updates, its record stays as it is."""
+    due, received = [pid for pid in sorted(pids) if planner.log.owner_of(pid)], Received(run)
+    planner.objects.mark_looked_up(pids - {*due})
     for session in sessions:
-        due = [pid for pid in pids if not updates.get(pid)]
-        updates |= _look_up(session, due, partial(_update_in, session, planner))
-    with run.ledger.transaction():
-        objects.drop(ELSEWHERE + pid for pid in updates)
-        objects.mark_stale(updates)
-        for pid, update in updates.items():
-            if update:
-                output = encode(update)
-                objects.save([Contribution(update.id, pid, True, version_of(output, 0), *output, _LAST)])
+        found = _look_up(session, due, partial(_read, session, planner))
+        with run.ledger.transaction():
+            for held, updates, parts in filter(None, found.values()):
+                received.note(held, updates)
+                save_updated_parts(planner.objects, held.pid, parts)
+            planner.objects.mark_looked_up(pid for pid in found if found[pid])
+        due = [pid for pid in due if not found.get(pid)]
+
+
+def save_updated_parts(objects: Objects, pid: str, parts: Record | None) -> None:
+    """They are kept as one update, which comes after all others."""
+    objects.drop(one.id for one in objects.contributions_to(pid) if one.id.startswith(ELSEWHERE))
+    objects.mark_stale([pid])
+    if parts:
+        output = encode(parts)
+        objects.save([Contribution(parts.id, pid, True, version_of(output, 0), *output, _LAST)])
 
 
 def _look_up(session: TargetSession, pids: list[str], read: Callable[[str], T]) -> dict[str, T]:
@@ -81,15 +87,47 @@ def _is_served(held: Object | None) -> bool:
     return bool(held and not held.deleted and held.state != "withdrawn")
 
 
-def _update_in(session: TargetSession, planner: Planner, pid: str) -> Record | None:
-    held = session.target.get(pid)
-    if not (held and not held.deleted and (parts := _written_by_others(planner, held, session.name))):
+def _read(
+    session: TargetSession, planner: Planner, pid: str
+) -> tuple[Object, list[AppliedUpdate], Record | None] | None:
+    ledger, objects, held = session.run.ledger, planner.objects, session.target.get(pid)
+    if not held or held.deleted:
         return None
-    own = planner.objects.as_mapped(session.run.ledger.entries([held.record or ""]).values()).values()
-    records = [*own, *(one.record() for one in planner.objects.contributions_to(pid))]
-    names = {FILE + Names().take(file.name): file.name for record in records for file in record.files}
+    updates = planner.updates_in(held, planner.log.jobs_for(pid, session.name))
+    if lacking(Received(session.run).of(pid), held, updates):
+        return None
+    entries = ledger.entries([held.record or ""]).values()
+    included = {input for item in ledger.items(entries) for input in planner.assembler.included_updates(item)}
+    applied = [one for one in applied_updates(session.run, pid) if not one.id.startswith(ELSEWHERE)]
+    arrivals = {one.arrived for one in applied}
+    at_hand = {
+        one.identity
+        for one in updates
+        if one.source == planner.owner.name and (one.arrived in arrivals or one.input in ("", *included))
+    }
+    records = [*objects.as_mapped(entries).values(), *(one.record() for one in applied)]
+    return held, updates, updated_parts(session.target, held, updates, at_hand, records)
+
+
+def updated_parts(
+    target: Target,
+    held: Object,
+    updates: list[AppliedUpdate],
+    at_hand: set[tuple[str, str]],
+    records: list[Record],
+) -> Record | None:
+    """The parts that an update has written last which is not `at_hand`. `records` tell the files' names."""
+    pid, parts = held.pid, set[str]()
+    for one in updates:
+        claims = Claims([one])
+        parts = {part for part in parts if part not in claims}
+        parts.update(() if one.identity in at_hand else one.parts)
+    if not parts:
+        return None
+    names = {part: part.removeprefix(FILE) for part in sorted(parts) if part.startswith(FILE)}
+    names |= {FILE + Names().take(file.name): file.name for record in records for file in record.files}
     present = {name: part for name, part in parts_of(held).items() if name.startswith(FILE)}
-    update = Record(ELSEWHERE + pid, pid=pid, update="all")
+    update = Record(ELSEWHERE + pid, pid=pid, update="all", inactive="state" in parts)
     for name, part in present.items():
         if name in parts or f"{FILE}*" in parts:
             update.files.append(_as_file(pid, names.get(name, name.removeprefix(FILE)), part))
@@ -97,7 +135,7 @@ def _update_in(session: TargetSession, planner: Planner, pid: str) -> Record | N
     if parts & {f"{DOCUMENT}MODS", f"{DOCUMENT}*"}:
         for stream in (one for one in held.streams if one.name == "MODS"):
             with suppress(Unsupported, Unreadable):
-                describe(update, xml.parse(b"".join(session.target.read(held, stream))))
+                describe(update, xml.parse(b"".join(target.read(held, stream))))
         update.title = update.title or held.label
     return update
 
@@ -107,14 +145,3 @@ def _as_file(pid: str, name: str, part: Stream | str) -> File:
         return File(name, part)
     location = f"{pid}/{part.filename or part.name}"  # only the object has it
     return File(name, location, part.media_type, part.size, part.checksum, part.label, part.role, part.page)
-
-
-def _written_by_others(planner: Planner, held: Object, target: str) -> set[str]:
-    """The parts that an update of another source has written or removed last."""
-    parts: set[str] = set()
-    for update in planner.updates_in(held, planner.log.jobs_for(held.pid, target)):
-        claims = Claims([update])
-        parts = {part for part in parts if part not in claims}
-        if update.source != planner.owner.name:
-            parts.update(update.parts)
-    return parts

@@ -4,7 +4,7 @@ The input that was taken back is noted, in the ledger and in the object, and is 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -21,24 +21,38 @@ from haywain.run import Run
 from nodes.load.repository.assemble import Assembler
 from nodes.load.repository.edits import edits_of, summary, written_in
 from nodes.load.repository.fixity import is_half_withdrawn
-from nodes.load.repository.model import Object
-from nodes.load.repository.planning import undo_key
+from nodes.load.repository.model import Object, Provenance
+from nodes.load.repository.planning import Planner, undo_key
+from nodes.load.repository.received import Received
+from nodes.load.repository.remake import Remaker
 from nodes.load.repository.session import TargetSession, open_sessions
+from nodes.load.repository.shared_objects import look_up_shared
 
 
 def undo_set(run: Run[Any], assembler: type[Assembler] | None) -> None:
     sessions = open_sessions(run)
     bookmark.advance(run, writes=True)
-    for name, session in sessions.items():
-        tally = Counter(verb for verb, _ in Undo(session, assembler).run())
+    for name, done in undo_everywhere(sessions, assembler).items():
+        tally = Counter(verb for verb, _ in done)
         run.result.messages.append(
             f"{name}: of set {run.options.set}, {tally['withdraw']:,} withdrawn, "
             f"{tally['restore']:,} restored, {tally['cancel']:,} taken off the queue."
         )
+    look_up_shared(run, Planner(run, (assembler or Assembler)(run)), list(sessions.values()), is_quick=True)
+
+
+def undo_everywhere(
+    sessions: Mapping[str, TargetSession], assembler: type[Assembler] | None, *, is_dry: bool = False
+) -> dict[str, list[tuple[str, str]]]:
+    """By target, what `Undo.run` yields."""
+    undos = {name: Undo(session, assembler, is_dry) for name, session in sessions.items()}
+    done = {name: list(undo.run()) for name, undo in undos.items()}
+    return {name: [*done[name], *undo.follow(sessions)] for name, undo in undos.items()}
 
 
 class Undo:
-    def __init__(self, session: TargetSession, assembler: type[Assembler] | None) -> None:
+    def __init__(self, session: TargetSession, assembler: type[Assembler] | None, is_dry: bool) -> None:
+        self.is_dry = is_dry  # what it has written then cannot be read back
         self.session, self.ledger, self.source = session, session.run.ledger, session.run.source
         self.queue, self.assembler = Queue(self.ledger), (assembler or Assembler)(session.run)
         self.verbs: dict[int, str] = {}
@@ -56,9 +70,47 @@ class Undo:
             for wave in self._waves(jobs):
                 for job, error in session.retry(wave, partial(session.each, self._undo)):
                     result.problems.append(Problem(job.id, "failed", error.reason, f"{job.target}: {error}"))
-            self.queue.save(jobs)
+            with self.ledger.transaction():
+                self.queue.save(jobs)
+                for job in (job for job in jobs if job.key in self.verbs):
+                    Received(session.run).take_back(job.pid or "", job.id, job.input or "")
             yield from ((verb, job.id) for job in jobs if (verb := self.verbs.get(job.key)))
             stage.done += len(jobs)
+
+    def follow(self, sessions: Mapping[str, TargetSession]) -> Iterator[tuple[str, str]]:
+        """A target that was added since has no job in the set. It gets each object as the undo left it."""
+        session, number = self.session, self.session.run.options.set or 0
+        remaker = Remaker(Planner(session.run, self.assembler), session, sessions.values())
+        keys = self.queue.keys(sessions.keys() - {session.name}, ["undone"], number)
+        for undone in self.queue.log.pages(keys):
+            marks = {job.id: job.input for job in undone if job.before is not None and job.input}
+            own = [job for job in self.queue.log.jobs_of(marks) if job.target == session.name]
+            had = {job.id for job in own if job.number == number}
+            last = {job.id: job for job in own if job.id not in had and job.state in ("done", "undone")}
+            for job in last.values():
+                copy = partial(session.each, partial(self._copy, remaker, marks[job.id]))
+                for _, error in session.retry([job], copy):
+                    problem = Problem(job.id, "failed", error.reason, f"{job.target}: {error}")
+                    session.run.result.problems.append(problem)
+                if verb := self.verbs.get(job.key):
+                    yield verb, job.id
+
+    def _copy(self, remaker: Remaker, mark: str, job: Job) -> None:
+        held = self.session.target.get(job.pid or "")
+        if not held or held.deleted or _bears(held, mark):
+            return
+        twins = [(other, twin) for other, twin in remaker.twins(held.pid) if _bears(twin, mark)]
+        for other, twin in twins:
+            if not (edits_of(held) or edits_of(twin)):
+                job.written, job.turn = twin.change, self.queue.log.next_turn(held.pid)
+                self.queue.save([job])
+                if self.is_dry or remaker.copy([(other, twin)], lambda one: one.change, held):
+                    self.inputs[job.key], job.before = mark, None
+                    self._mark_undone(job, "withdraw" if twin.state == "withdrawn" else "restore", twin.state)
+                    return self.queue.save([job])
+        if twins:
+            fault = f"{job.pid} has been changed or damaged in one of its targets"
+            raise RecordError("CHANGED_SINCE", f"{fault}; mend what `haywain verify` finds, and undo again.")
 
     def _waves(self, jobs: list[Job]) -> Iterator[list[Job]]:
         """Of the jobs that wrote something. Those that wrote the same object go one after another."""
@@ -112,7 +164,7 @@ class Undo:
             if edits := edits_of(held, written):
                 fault = f"{job.pid} has since been changed in the repository ({', '.join(edits)})"
                 raise RecordError("CHANGED_SINCE", f"{fault}; to undo it all the same, restore it first.")
-            self.session.target.put(self._noted(job, wanted), held)
+            self.session.target.put(self._noted(job, wanted, held.provenance or Provenance()), held)
             return self._mark_undone(job, "restore" if job.before else "withdraw", wanted.state)
         if wanted.differs(held) and job.state == "done":
             later = (held.change or "another program").partition(", job")[0]
@@ -123,13 +175,21 @@ class Undo:
             self.session.target.put(held, held)
         return self._mark_undone(job, "", held.state)
 
-    def _noted(self, job: Job, wanted: Object) -> Object:
+    def _noted(self, job: Job, wanted: Object, now: Provenance) -> Object:
         if not (provenance := wanted.provenance):
             return wanted
-        undone = provenance.undone | {undo_key(self.source.owner, job): self.inputs[job.key] or ""}
+        key, mark = undo_key(self.source.owner, job), self.inputs[job.key] or ""
+        # The undo of a later set stands too, though the earlier version knows nothing of it.
+        undone = provenance.undone | now.undone | {f"{key}\n{mark}" if key in now.undone else key: mark}
+        gone = {one.identity for one in now.updates} - {one.identity for one in provenance.updates}
+        provenance = replace(provenance, taken_back=sorted({*now.taken_back, *gone}))
         written = provenance.written if job.before else summary(wanted)
         return replace(wanted, provenance=replace(provenance, undone=undone, written=written))
 
     def _mark_undone(self, job: Job, verb: str, object_state: str) -> None:
         job.state, job.input, job.object_state, job.force = "undone", self.inputs[job.key], object_state, 0
         self.verbs[job.key] = verb
+
+
+def _bears(held: Object, mark: str) -> bool:
+    return bool(held.provenance and mark in held.provenance.undone.values())

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 import orjson
 
-from haywain.ledger.inputs import TURN, input_digest
+from haywain.ledger.inputs import content_of, input_digest
 from haywain.ledger.jobs import UNDONE_BY_RELEASE, Job
 from haywain.ledger.queue import Queue
 from haywain.record import Record
@@ -25,7 +25,7 @@ from nodes.load.repository.model import Object
 def mark_that_holds(mark: str, job: Job, record: Record | None) -> str | None:
     """The mark to keep for this job, if it would send what was taken back."""
     input, _, mapping = mark.partition("@")
-    if input.partition(TURN)[0] != (job.input or "").partition(TURN)[0]:
+    if content_of(input) != content_of(job.input or ""):
         return None
     if mapping.startswith("{"):
         values = _values(record) if record else {}

@@ -18,6 +18,7 @@ from nodes.load.repository.edits import edits_of, written_in
 from nodes.load.repository.fixity import AuditedTarget, Elsewhere, checksum_in, is_half_withdrawn
 from nodes.load.repository.model import Object, Unsupported
 from nodes.load.repository.planning import Planner
+from nodes.load.repository.received import Received, lacking
 from nodes.load.repository.session import OUTAGES, TargetSession
 from nodes.load.repository.stream import Stream
 
@@ -59,9 +60,9 @@ class Verifier:
 
     def __init__(self, session: TargetSession) -> None:
         self.session, self.run, self.target = session, session.run, session.target
-        self.queue, self._planner = Queue(self.run.ledger), Planner(self.run, Assembler(self.run))
+        self.queue, self.planner = Queue(self.run.ledger), Planner(self.run, Assembler(self.run))
         self._marks_deletions = not isinstance(self.target, AuditedTarget) or self.target.marks_deletions
-        self._source = quote(self.run.source.name)
+        self._source, self.received = quote(self.run.source.name), Received(self.run)
 
     def inspect(self, inspections: list[Inspection]) -> list[Inspection]:
         """The objects side by side, and then all their files, so that one large book uses every core too."""
@@ -76,9 +77,12 @@ class Verifier:
             elif outcome == "checked" or stream.is_file or outcome == "unreadable":
                 one.counts[outcome] += 1
         versions = self.queue.log.versions(one.job.id for one in inspections if one.job)
+        known = Objects(self.run.ledger).contributions(versions)
         for one in inspections:
-            if one.job:
-                self._compare(one, one.job, versions.get(one.job.id))
+            if job := one.job:
+                # An update that its source no longer has leaves nothing to send.
+                otherwise = job.version if job.id in known and known[job.id].is_update else None
+                self._compare(one, job, versions.get(job.id) or otherwise)
         decided = (one.job for one in inspections if any(d.kind == "decision" for d in one.differences))
         objects = Objects(self.run.ledger)
         objects.save_reported(objects.reported() | {job.id for job in decided if job})
@@ -162,17 +166,25 @@ class Verifier:
                 one.add("decision", fault, restore)
             return
         transfer = Transfer(job, self.target, None, None, [])
-        written = dict(written_in(held) or self._planner.written_by_release(transfer, held, jobs))
+        written = dict(written_in(held) or self.planner.written_by_release(transfer, held, jobs))
         if job.standing == held.state == "withdrawn":  # whoever came first, both want it so
             written.pop("state", None)
         if edits := edits_of(held, written):
             one.add("decision", f"someone else has changed it ({', '.join(edits)})", restore)
         elif job.reason == CONFLICT:
             one.add("decision", "its last change is held back", job.detail or "")
+        if held.state != "withdrawn":
+            for update in lacking(self.received.of(held.pid), held, self.planner.updates_in(held, jobs)):
+                if update.source == self.planner.owner.name:
+                    one.add(
+                        "behind",
+                        f"it lacks the update {update.record}",
+                        f"Run `haywain run {self._source} --full`.",
+                    )
         self._compare_version(one, held, jobs, restore)
 
     def _compare_version(self, one: Inspection, held: Object, jobs: list[Job], restore: str) -> None:
-        owner = self._planner.owner
+        owner = self.planner.owner
         if not owner.set_of(held):  # another source has written it last
             return
         writers = [job.write_order for job in jobs if held.change in (job.change(owner.name), job.written)]

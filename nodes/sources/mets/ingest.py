@@ -154,7 +154,9 @@ class MetsAssembler(Assembler):
             (wanted.provenance or Provenance()).updates,
         )
         if record.update:
-            (me,) = (one for one in updates if (one.source, one.record) == (self.run.source.owner, record.id))
+            *_, me = (
+                one for one in updates if (one.source, one.record) == (self.run.source.owner, record.id)
+            )
             later = Claims(one for one in updates if one.arrived > me.arrived)
             base, update, claims = (
                 held,
@@ -186,7 +188,7 @@ class MetsAssembler(Assembler):
         if from_release and (root := self._mets_from_ledger(transfer.held, transfer)) is not None:
             return root
         try:
-            root = xml.parse(b"".join(transfer.target.read(transfer.held, stream)))
+            root = xml.parse(stream.content or b"".join(transfer.target.read(transfer.held, stream)))
         except Unsupported:
             return self._mets_from_ledger(transfer.held, transfer)
         except Unreadable:

@@ -44,6 +44,7 @@ class FileManifest(msgspec.Struct, omit_defaults=True):
     # Of a document that was read back from its object, for a ledger that was lost.
     input: str | None = None  # the digest of the input that the object was made from
     updates: list[str] = []  # the inputs of the updates that are merged into it
+    undone: list[str] = []  # the inputs that an undo has taken back from the object
     own_files: list[str] = []  # the names of the files that none of those updates has written
     header: dict[str, str] | None = None  # the header fields of the update that last described it
     left_by_update: bool = False  # the document is an update's, which release 0.1.0 stored as the object's

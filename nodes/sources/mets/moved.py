@@ -20,6 +20,7 @@ class Known(NamedTuple):
     place: str
     text: str  # a digest
     is_deleted: bool
+    undone: str  # the digest of a later text, of which only the object knew
 
 
 class Ids:
@@ -46,6 +47,7 @@ class Ids:
         objids = Counter(one.objid for one in self._found.values())
         self._match(lambda one: (one.place, one.text), lambda place, one: (place, one.text))
         self._match(lambda one: one.text, lambda place, one: one.text)
+        self._match(lambda one: one.undone, lambda place, one: one.text)
         self._match(lambda one: one.place, lambda place, one: place)
         gone = Counter(_suffix(one.place) for one in self._free.values() if not one.is_deleted)
         self._match(
@@ -67,8 +69,13 @@ class Ids:
             for item in ledger.items(entries):
                 place = self._places.get(item.id, item.id)
                 # Or the update's own file would be taken for this document, moved.
-                text = "" if (item.context or {}).get("left_by_update") else input_digest(item.raw or b"")
-                yield Known(item.id, place, text, item.id in deleted)
+                context = item.context or {}
+                text = "" if context.get("left_by_update") else input_digest(item.raw or b"")
+                # One that was read back from its object may have updates merged into it.
+                first, undone = context.get("input") or text, "".join(context.get("undone", ()))
+                yield Known(
+                    item.id, place, first.partition(" ")[0], item.id in deleted, undone.partition(" ")[0]
+                )
 
     def _match(self, known_key: Callable[[Known], object], key: Callable[[str, Found], object]) -> None:
         """Pairs those with equal keys. An empty key matches nothing."""

@@ -70,6 +70,9 @@ class Recoverer:
                     manifest.digests[file.location] = digest
         if provenance := held.provenance:
             manifest.input, manifest.updates = provenance.input, [one.input for one in provenance.updates]
+            manifest.undone = [
+                mark for key, mark in provenance.undone.items() if key == f"{held.source} {item.id}"
+            ]
             if provenance.updates:
                 claims = Claims(provenance.updates)
                 headers = [one.context for one in provenance.updates if DOCUMENT + "MODS" in one.parts]

@@ -1,4 +1,4 @@
-"""Random histories of one batch set and its repository, checked against a simple model after every step.
+"""Random histories of a batch set, or of plain folders, checked against a simple model after every step.
 
 `make test-histories` runs many more. To repeat one, select its seed with -k and set HISTORIES above it.
 """
@@ -17,6 +17,7 @@ from tests.nodes.sources.mets.books import book, described, scans
 from tests.nodes.sources.mets.making import Space
 from tests.support.curator import curator_of
 from tests.support.kills import kill_during
+from tests.support.repositories import Ocfl
 
 STEPS = 12
 REMAP = """
@@ -227,12 +228,162 @@ WEIGHTS = {"add": 2, "update": 5, "undo": 3, "withdraw": 1, "restore": 2, "edit"
 WEIGHTS |= {"back_up": 1, "lose_ledger": 2}
 
 
+class FolderHistory(History):
+    """Plain folders, whose files people tidy away, edit and rename, and which two sources share."""
+
+    def __init__(self, workspace, repository, seed):
+        self.workspace, self.repository, self.chance = workspace, repository, random.Random(seed)
+        self.targets, self.curator = {"main": repository}, curator_of(repository)
+        self.name, self.books, self.count, self.statement = "s", [], 0, 0
+        self.documents, self.updates = {}, {}  # the file of each PID, and the book of each update's file
+        self.last_change = self.backup = None
+        workspace.write("remap.py", REMAP.format(0))
+        workspace.write("up/idle.xml", book("Idle"))
+        workspace.write("in/idle.xml", book("Idle", objid="idle"))
+        self.configure()
+
+    def configure(self):
+        repositories = {"main": self.repository.settings, "later": {"type": "ocfl", "path": "later"}}
+        source = {"type": "mets", "load": ["json", *self.targets], "transforms": ["remap.py"]}
+        source["namespace"] = self.repository.namespace
+        self.workspace.configure(
+            {"s": source | {"path": "in"}, "u": source | {"path": "up"}}, repositories=repositories
+        )
+
+    def add(self):
+        new = Book(self.fresh("Book"), {self.fresh("p"): self.fresh("scan") for _ in range(3)})
+        new.pid, self.last_change = f"{self.repository.namespace}:{self.fresh('b')}", None
+        self.books.append(new)
+        document = book(new.title, new.pages, new.pid, ("A", "pidInOBJID"))
+        self.documents[new.pid] = self.deliver(self.new_path("in"), document, new.pages)
+
+    def update(self, path=None):
+        path = path or self.new_path(self.chance.choice(["in", "in", "up"]))
+        chosen = self.updates.setdefault(path, self.any_book())
+        before, title, brought, remove = deepcopy(chosen), None, {}, []
+        kinds = self.chance.sample(["title", "rescan", "remove"], self.chance.choice([1, 2]))
+        if "remove" in kinds and len(chosen.pages) > 1:
+            del chosen.pages[(remove := [self.chance.choice(list(chosen.pages))])[0]]
+        if "rescan" in kinds:
+            brought[self.chance.choice(list(chosen.pages))] = self.fresh("rescan")
+        if "title" in kinds or not (brought or remove):
+            title = chosen.title = self.fresh("Title")
+        chosen.pages |= brought
+        self.deliver(
+            path, book(title, brought, chosen.pid, ("U", "all"), remove), brought, "-" + self.fresh("v")
+        )
+        self.last_change = self.source_of(path), self.last_set(self.source_of(path)), chosen, before
+
+    def edit_update(self):
+        return self.update(self.chance.choice(list(self.updates))) if self.updates else False
+
+    def tidy(self):
+        if not self.updates:
+            return False
+        del self.updates[path := self.chance.choice(list(self.updates))]
+        shutil.rmtree(path.parent)
+        self.run()
+
+    def undo(self):
+        if not self.last_change:
+            return False
+        source, number, changed, before = self.last_change
+        self.command("undo", source, "--set", number)
+        vars(changed).update(vars(before))
+        self.last_change = None
+        self.run()
+
+    def away(self):
+        folder = self.chance.choice([*self.documents.values(), *self.updates]).parent
+        folder.rename(away := self.workspace.folder / "away")
+        self.run()
+        away.rename(folder)
+        self.last_change = None
+        self.run()
+
+    def add_target(self):
+        if "later" in self.targets:
+            return False
+        self.targets["later"], self.last_change = Ocfl(self.workspace.folder / "later"), None
+        self.configure()
+        self.run()
+
+    def damage(self):
+        if "later" not in self.targets:
+            return False
+        curator_of(self.targets["later"]).erase(self.any_book().pid)
+        self.command("verify", "s", "--repair")
+        self.last_change = None
+
+    def lose_ledger(self):
+        files = self.chance.choice([self.documents, self.updates])
+        if files and self.chance.random() < 0.5:
+            key = self.chance.choice(list(files))
+            path = key if files is self.updates else files[key]
+            renamed = path.rename(path.with_name(f"{self.fresh('renamed')}.xml"))
+            files.update({renamed: files.pop(key)} if files is self.updates else {key: renamed})
+        for name in self.chance.choice(["s", "u", "su"]):
+            (self.workspace.output / name / "ledger.sqlite").unlink()
+        self.last_change = None
+        self.run()
+
+    def new_path(self, folder):
+        return self.workspace.folder / folder / self.fresh("folder") / "document.xml"
+
+    def source_of(self, path):
+        return {"in": "s", "up": "u"}[path.parent.parent.name]
+
+    def last_set(self, source):
+        return json.loads(self.workspace.haywain("status", source, "--json").text)[0]["sets"][-1]["number"]
+
+    def deliver(self, path, document, pages, mark=""):
+        """`mark` makes each text of an update another one."""
+        self.workspace.write(path, document.replace(" OBJID", f' ID="d{mark}" OBJID'))
+        for id, content in pages.items():
+            (path.parent / f"{id}.tif").write_text(content)
+        self.run()
+        return path
+
+    def run(self, *options):
+        for source in "sus":
+            self.command("run", source, "--accept-deletions", *options)
+
+    def command(self, *arguments):
+        if self.chance.random() < 0.1:
+            print("killed:", kill_during(self.workspace, arguments, self.chance.randrange(12)))
+        result = self.workspace.haywain(*arguments)
+        print(*arguments, result.text, sep="\n  ")
+        assert result.code == 0, result.text
+
+    def check(self):
+        for repository in self.targets.values():
+            objects = {pid: one for pid, one in repository.objects().items() if one.label != "Idle"}
+            assert objects.keys() == {one.pid for one in self.books}
+            for one in self.books:
+                held = objects[one.pid]
+                assert (held.state, held.label, scans(held)) == ("active", one.title, one.pages)
+                assert described(held) == (one.title, list(one.pages))
+                assert one.title in held.streams["MODS"].decode()
+        result = self.workspace.haywain("verify")
+        assert result.code == 0, result.text
+        exported = (row for row in self.workspace.records().values() if row["title"] != "Idle")
+        assert sorted((row["title"], [file["name"] for file in row["files"]]) for row in exported) == sorted(
+            (one.title, list(one.pages)) for one in self.books
+        )
+
+
+FOLDER_WEIGHTS = {"add": 1, "update": 4, "edit_update": 3, "tidy": 2, "undo": 4, "away": 2, "remap": 1}
+FOLDER_WEIGHTS |= {"add_target": 2, "damage": 2, "lose_ledger": 2}
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("HISTORIES", 4))))
-def test_a_history_ends_as_the_model_says(workspace, repository, seed):
-    history, done = History(workspace, repository, seed), 0
+@pytest.mark.parametrize("kind", ["set", "folder"])
+def test_a_history_ends_as_the_model_says(workspace, repository, kind, seed):
+    model, weights = (History, WEIGHTS) if kind == "set" else (FolderHistory, FOLDER_WEIGHTS)
+    history, done = model(workspace, repository, seed), 0
     history.add()
     while done < STEPS:
-        (step,) = history.chance.choices(list(WEIGHTS), list(WEIGHTS.values()))
+        (step,) = history.chance.choices(list(weights), list(weights.values()))
         print(f"== {step}")
         if getattr(history, step)() is not False:
             history.check()
