@@ -8,6 +8,7 @@ from tests.nodes.sources.mets.books import book, described, scans
 from tests.nodes.sources.mets.making import Space
 from tests.support.curator import curator_of
 from tests.support.repositories import Ocfl
+from tests.support.workspace import Workspace
 
 FIRST = {"a": "scan a", "b": "secret", "c": "scan c"}
 UPDATED = "Right", {"a": "scan a", "b": "redacted"}
@@ -124,6 +125,21 @@ def test_a_repair_never_falls_back_to_the_first_document(library, fate):
         assert library.pid not in library.main.objects()
         assert library.exported() == ("Right", ["a", "b"])
     library.command("withdraw", "s", library.pid)
+
+
+@pytest.mark.parametrize("is_ledger_lost", [False, True])
+def test_an_update_from_another_workspace_reaches_a_later_target(library, tmp_path, is_ledger_lost):
+    path = library.deliver("up/fix.xml", "Right", {"b": "redacted"}, remove=["c"])
+    main = library.main.settings | (
+        {"path": str(library.main.root)} if isinstance(library.main, Ocfl) else {}
+    )
+    source = {"type": "mets", "path": str(path.parent), "load": ["main"]}
+    Workspace(tmp_path / "other").configure({"u": source}, repositories={"main": main}).run()
+    library.configure("main", "later")
+    if is_ledger_lost:
+        library.lose_ledger()
+    library.command("run", "s")
+    assert (library.held(library.later), library.exported()) == (UPDATED, ("Right", ["a", "b"]))
 
 
 def test_a_repair_takes_no_copy_that_lacks_an_update(library):
