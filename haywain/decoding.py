@@ -13,6 +13,8 @@ REPAIR = "haywain-repair"  # a value for `errors`: stray bytes are read as Windo
 REPAIR_MARK = "\U0010fff0"
 
 _DECLARED = re.compile(rb"""(?:\xef\xbb\xbf)?\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.-]+)""")
+# Servers add this to any text. A source's own `encoding` never has this spelling, and so always counts.
+_SERVER_DEFAULT = "iso-8859-1"
 _FEW_STRAYS = 2
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]{5,}")
 
@@ -20,6 +22,7 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7f]{5,}")
 MISREAD = re.compile(
     rf"(?:[^\W\d]{REPAIR_MARK}){{4}}|\ufffd{REPAIR_MARK}|[a-z][‚ƒˆ‰ŽŠŸ¤¦¨¯¸¼¾]{REPAIR_MARK}"
     rf"|[A-Za-z][¹³¡¢£¥„”†‡‹•±¶¿]{REPAIR_MARK}[a-z]|[£¥³]{REPAIR_MARK}[^\W\d]{REPAIR_MARK}"
+    rf"|[a-z]{{3}}[ýþ]{REPAIR_MARK}(?!\w)"
 )
 
 
@@ -59,6 +62,8 @@ def choose_encoding(
         raise Unreadable(f"is in an unknown encoding, '{label or charset}'")
     if declared and declared.startswith("utf-16"):  # cannot be true: we have just read it as single bytes
         declared = "utf-8"
+    if declared and declared != "utf-8" and (charset or "").lower() == _SERVER_DEFAULT:
+        return declared
     declared = declared or encoding_of(default)
     if header and declared and (header == "utf-8") != (declared == "utf-8"):
         return "utf-8" if _is_utf8(data) else declared if header == "utf-8" else header

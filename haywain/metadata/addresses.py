@@ -13,11 +13,12 @@ class Kind(IntEnum):
     """In order of preference as a record's `url`. The last two are never its `url`."""
 
     PAGE = 0
-    DOI = 1  # a page too, but often not the provider's; likewise a page whose label may name anything
+    DOI = 1  # a page too, but often not the provider's
     FILE = 2
-    MANIFEST = 3  # IIIF
-    THUMBNAIL = 4
-    RELATED = 5  # about the item and not the item, such as a table of contents or a review
+    UNSURE = 3  # a page or file whose label may name anything
+    MANIFEST = 4  # IIIF
+    THUMBNAIL = 5
+    RELATED = 6  # about the item and not the item, such as a table of contents or a review
 
 
 Address = tuple[Kind, str]
@@ -31,6 +32,8 @@ _OTHER_FILES = (
     " odp ods odt ogg ogv pdf ppt pptx ps rar rdf rtf tar tex tgz tsv txt wav webm wmv xls xlsx xml zip"
 )
 _IMAGE_EXTENSIONS = frozenset(_IMAGES.split())
+_NOT_SHOWN_AS_IMAGES = frozenset(f"{_OTHER_FILES} htm html jp2 tif tiff".split())
+_SHOWN_IMAGE = re.compile(r"(?:\.|\bimage/|^)(?:avif|gif|jpe?g|png|svg|webp)\b", re.IGNORECASE).search
 _FILE_EXTENSIONS = _IMAGE_EXTENSIONS | frozenset(_OTHER_FILES.split())
 
 # Paths by which repository software gives itself away. Each follows a slash, which keeps the search quick.
@@ -47,7 +50,7 @@ _PATHS = {
     r"|id\.loc\.gov/authorities/|researcherid\.com/|creativecommons\.org/(?:licenses|publicdomain)/"
     r"|rightsstatements\.org/(?:vocab|page)/|(?:opensource|spdx|gnu|apache|opendatacommons)\.org/licenses/"
     r"|(?:\w+\.)?(?:scopus|webofscience|webofknowledge|isiknowledge)\.com/|scholar\.google\."
-    r"|portal\.issn\.org/)",
+    r"|portal\.issn\.org/|wikidata\.org/|vocab\.getty\.edu/)",
 }
 _PATH = re.compile("/(?:" + "|".join(f"({pattern})" for pattern in _PATHS.values()) + ")").search
 # Pages that are the item's only where it has no other: a finding aid, or one on the provider's own machine.
@@ -78,11 +81,13 @@ _LABELS = {
     Kind.FILE: r"^(?:pdf|epub)\b|\((?:pdf|epub)\)",
 }
 _LABEL_SEARCHES = [(kind, re.compile(pattern, re.IGNORECASE).search) for kind, pattern in _LABELS.items()]
+# A label such as "Cover" may as well stand beside a page of text.
+_NAMES_AN_IMAGE = re.compile(r"thumb|icon|vignette|miniatur|image|bild|kuva|\bart\b", re.IGNORECASE).search
 # A label that says the link leads to the item, and one that names the site or owner of the item.
-_NAMES_THE_ITEM = re.compile(
+names_the_item = re.compile(
     r"full.?te[xk]|volltext|texte int|\b(?:item|object|record|resource|version|copy|details?|viewer|online)\b"
-    r"|digiti[sz]ed|digitalisat|num[ée]ris|perma|persistent|\b(?:p?url|uri|urn|handle|ark|landing)\b"
-    r"|^(?:view|read|connect|click|access|available|link|home ?page$|web ?page$|html$)",
+    r"|digiti[sz]ed|digitalisat|num[ée]ris|perma|persistent|\b(?:p?url|uri|urn|handle|ark|landing|doi|pdf|epub)\b"
+    r"|^(?:view|read|connect|click|download|access|available|link|home ?page$|web ?page$|html$)",
     re.IGNORECASE,
 ).search
 _NAMES_ANOTHER_THING = re.compile(
@@ -112,27 +117,37 @@ def kind_of(url: str, label: str = "", media_type: str = "") -> Kind:
         kind = Kind.DOI if _LAST_RESORT(path) else Kind.PAGE
     if kind is Kind.FILE and extension in _IMAGE_EXTENSIONS and _is_small_image(path):
         kind = Kind.THUMBNAIL
-    return _as_described(kind, label.strip(" .:"), media_type.lower()) if label or media_type else kind
+    if not (label or media_type):
+        return kind
+    described = _as_described(kind, label.strip(" .:"), media_type.lower())
+    if described is Kind.THUMBNAIL and kind is not described and not is_shown_image(url, media_type):
+        is_image = _NAMES_AN_IMAGE(label) and "/" not in media_type and not is_other_than_image(url)
+        return described if is_image else Kind.RELATED
+    return described
 
 
 def labelled_kind(url: str, labels: list[str], media_type: str = "", *, is_vouched: bool = False) -> Kind:
-    """As `kind_of`, but a page with a label ranks below other pages unless the label says it is the item's.
+    """As `kind_of`, but a link with a label ranks below the others unless the label says it is the item's.
 
     `is_vouched` means that the format itself marks the link as the item's.
     """
     labels = [label.strip(" .:") for label in labels if label.strip(" .:")]
     kind = max(kind_of(url, label, media_type) for label in labels or [""])
-    if kind > Kind.DOI or not labels:
+    if kind > Kind.FILE or not labels:
         return kind
     if any(map(_NAMES_ANOTHER_THING, labels)):
         return Kind.RELATED
-    return kind if is_vouched or any(map(_NAMES_THE_ITEM, labels)) else Kind.DOI
+    return kind if is_vouched or any(map(names_the_item, labels)) else Kind.UNSURE
 
 
 def is_page(url: str) -> bool:
     """Most of a provider's pages differ only in a final number, so one answer serves them all."""
     stem = url.rstrip("0123456789")
-    return _is_numbered_page(stem) if stem != url and stem[-1] in "/=:-_" else kind_of(url) is Kind.PAGE
+    return _is_numbered_page(stem) if stem != url and stem[-1] in "/=:-_" else _is_inner_page(url)
+
+
+def is_site_root(url: str) -> bool:
+    return url.rstrip("/").count("/") == 2 and "?" not in url
 
 
 def may_be_image(text: str) -> bool:
@@ -141,10 +156,15 @@ def may_be_image(text: str) -> bool:
     return "thumb" in text or "manifest" in text or ".jpg" in text or "/tn" in text or " " in text
 
 
+def is_shown_image(url: str, media_type: str = "") -> bool:
+    """Whether its media type, or else its address, names a kind of image that browsers show."""
+    return bool(_SHOWN_IMAGE(media_type) or (not is_other_than_image(url) and _SHOWN_IMAGE(url)))
+
+
 def is_other_than_image(url: str) -> bool:
-    """Whether its extension shows a sound, a film or a document. A service may make an image of one."""
+    """Whether its extension shows what browsers do not show as an image. A service may make one of it."""
     extension = url.lower().rpartition(".")[2]
-    return extension in _OTHER_FILES.split() and "?" not in url and "thumb" not in url.lower()
+    return extension in _NOT_SHOWN_AS_IMAGES and "?" not in url and "thumb" not in url.lower()
 
 
 def is_avatar(image: str) -> bool:
@@ -160,11 +180,8 @@ def classified(texts: Iterable[str]) -> list[Address]:
 
 def best_url(addresses: Iterable[Address]) -> str | None:
     """The first address of the best kind."""
-    usable = (address for address in addresses if address[0] < Kind.THUMBNAIL)
-    # A real DOI comes before a page that only ranks as one.
-    best = min(
-        usable, key=lambda one: (one[0], one[0] is Kind.DOI and not _PATH(one[1].lower())), default=None
-    )
+    usable = [address for address in addresses if address[0] < Kind.THUMBNAIL]
+    best = min(usable, key=_rank) if len(usable) > 1 else next(iter(usable), None)
     if not best:
         return None
     url = next(iter(split_links(best[1])), best[1])
@@ -176,9 +193,21 @@ def doi_url(text: str) -> str | None:
     return doi and f"https://doi.org/{doi[1].replace('#', '%23').replace('?', '%3F')}"
 
 
+def _rank(address: Address) -> tuple[bool, Kind, int]:
+    kind, url = address
+    if kind is Kind.UNSURE:
+        return is_site_root(url), kind, kind_of(url)
+    # A real DOI comes before a page that only ranks as one.
+    return is_site_root(url), kind, kind is Kind.DOI and not _PATH(url.lower())
+
+
+def _is_inner_page(url: str) -> bool:
+    return kind_of(url) is Kind.PAGE and not is_site_root(url)
+
+
 @lru_cache(maxsize=256)
 def _is_numbered_page(stem: str) -> bool:
-    return kind_of(f"{stem}1") is Kind.PAGE
+    return _is_inner_page(f"{stem}1")
 
 
 def _is_small_image(path: str) -> bool:

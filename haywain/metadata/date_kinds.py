@@ -22,6 +22,9 @@ names_other_event = re.compile(
     r"|\bbirth|\bborn\b|\bdeath|\bdied\b|\blife\b",
     re.IGNORECASE,
 ).search
+# AACR2 1.4F1: the Gregorian year follows that of another calendar, in square brackets.
+_SUPPLIED_YEAR = re.compile(r"(\d{4})[^\d\[,;]{0,12}\[(\d{4})(?:(?:[-/]| or )\d{1,4})?\??\]").search
+_LEAST_ERA_OFFSET = 7  # years, in the Ethiopian calendar
 _OPEN_ENDS = ("9999", "..", "open", "present")
 # The qualifiers of MODS and EAD. An inferred date has no mark in EDTF.
 _MARKS = {"approximate": "~", "circa": "~", "questionable": "?"}
@@ -58,12 +61,17 @@ def _marked(date: str, mark: str) -> str:
 
 
 def is_miscoded(coded: str, statement: str) -> bool:
-    """Whether a coded year is the Hijri or Persian one that the statement gives, as in 1377 [1998]."""
-    year = year_range(coded)[0]
-    if not year or year >= FIRST_CERTAIN_YEAR or year not in _numbers(statement):
+    """Whether the statement shows a coded year to be of another calendar, as in 1377 [1998]."""
+    if not (year := year_range(coded)[0]):
         return False
-    stated = year_range(to_edtf(statement, c_is_copyright=True) or "")[0]
-    return is_calendar_pair(str(year), str(stated)) if stated else names_other_calendar(statement)
+    supplied = _SUPPLIED_YEAR(statement) if "[" in statement else None
+    if supplied and int(supplied[1]) == year and abs(int(supplied[2]) - year) >= _LEAST_ERA_OFFSET:
+        return True
+    if year >= FIRST_CERTAIN_YEAR:
+        return False
+    if stated := year_range(to_edtf(statement, c_is_copyright=True) or "")[0]:
+        return is_calendar_pair(str(year), str(stated))
+    return year in _numbers(statement) and names_other_calendar(statement)
 
 
 def joined(first: str | None, last: str | None, written_end: str = "") -> str | None:

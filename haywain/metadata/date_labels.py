@@ -43,6 +43,9 @@ def labelled_date(fields: Fields, last_resort: list[str]) -> str | None:
     for name, values in fields.items():
         texts.setdefault(_kind(name.partition("@")[0]), []).extend(values)
     dates, starts, ends, events = (texts.get(kind, []) for kind in ("date", "start", "end", "event"))
+    # "Dates" alone may be those of a person, so it yields to any other label.
+    if not (dates or starts or ends or any(map(to_edtf, events))):
+        dates = texts.get("dates", [])
     if len(dates) > 1:
         dates = work_dates(dates, fields)
     read = reader_for(fields)
@@ -63,12 +66,14 @@ def labelled_date(fields: Fields, last_resort: list[str]) -> str | None:
 
 
 def dates_the_work(label: str) -> bool:
-    return _kind(label) in ("date", "event")
+    return _kind(label) in ("date", "dates", "event")
 
 
 @lru_cache(maxsize=4096)
 def _kind(name: str) -> str | None:
     label = " ".join(re.findall(r"[^\W_]+", re.sub("(date(?!ring)|year)", r" \1 ", fold(name))))
+    if name == "dates":
+        return name
     end = _END.search(label)
     parts = _END.sub("", label).split()
     if not all(_DATE(word) or _MAKING(word) or _NEUTRAL(word) for word in parts):

@@ -6,7 +6,15 @@ from operator import itemgetter
 
 from lxml import etree
 
-from haywain.metadata.addresses import FIELD_NAMES, Address, Kind, best_url, classified, labelled_kind
+from haywain.metadata.addresses import (
+    FIELD_NAMES,
+    Address,
+    Kind,
+    best_url,
+    classified,
+    is_other_than_image,
+    labelled_kind,
+)
 from haywain.metadata.identifiers import LOCAL, scheme_of_type
 from haywain.metadata.links import is_web
 from haywain.metadata.mods_dates import date_of
@@ -58,9 +66,9 @@ def read(mods: Element) -> Description:
 def _kind_of(url: Element) -> Kind:
     access = url.get("access", "").lower()
     if access == "preview":
-        return Kind.THUMBNAIL
+        return Kind.RELATED if is_other_than_image(text_of(url)) else Kind.THUMBNAIL
     labels = [url.get(label, "") for label in ("displayLabel", "note")]
-    kind = labelled_kind(text_of(url), labels, is_vouched=bool(url.get("usage")))
+    kind = labelled_kind(text_of(url), labels, is_vouched=bool(url.get("usage") or access))
     if access == "object in context" and kind in (Kind.DOI, Kind.RELATED):
         return Kind.PAGE
     return max(kind, Kind.FILE) if access == "raw object" else kind

@@ -11,6 +11,7 @@ from haywain.metadata.addresses import (
     classified,
     is_other_than_image,
     is_page,
+    is_site_root,
     kind_of,
     may_be_image,
 )
@@ -153,8 +154,8 @@ def _url(record_id: str, identifiers: Sequence[str], relations: Sequence[str]) -
         for url in urls[1:]:
             if url.endswith(ending) and is_page(url):
                 return url
-        if len(urls) > 1:  # a handle is the item's own, a home page is not, and the rest may be anything
-            urls.sort(key=lambda url: (not _HANDLE(url), _is_home_page(url)))
+        if len(urls) > 1:  # a handle is the item's own, and the rest may be anything
+            urls.sort(key=lambda url: not _HANDLE(url))
     for url in urls:
         if is_page(url):
             return url
@@ -176,11 +177,7 @@ def _holds(relation: str, files: list[str]) -> bool:
     """Whether a related page is that of the item itself, in a record that names no other."""
     folder = relation.rstrip("/") + "/"
     holds_file = any(url.startswith(folder) for url in files)
-    return "/id/eprint/" in folder or (holds_file and not _is_home_page(relation))
-
-
-def _is_home_page(url: str) -> bool:
-    return url.rstrip("/").count("/") == 2 and "?" not in url
+    return "/id/eprint/" in folder or (holds_file and not is_site_root(relation))
 
 
 def _add_image(fields: Fields, name: str, text: str) -> None:

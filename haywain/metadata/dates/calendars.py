@@ -24,7 +24,7 @@ _CLAUSE = r"(?:(?<!\d)\d\d?/|[^][()=;,/])+"
 _OTHER = rf"\bah\b|{words.whole(words.OTHER_MONTH)}"
 _RUMI = re.compile(rf"{words.whole(words.TURKISH_MONTH)}.*\b1(?:2\d|3[0-4])\d\b").search
 _YEAR_PAIR = (
-    r"(?<![\d/])(\d{3,4})(?:(?:[-–]| or )\d{1,4})?\??( ?[/=,] ?| [\[(])(?=(?:ca?\. ?)?(\d{3,4})(?!\d))"
+    r"(?<![\d/])(\d{3,4})(?:(?:[-–]| or )\d{1,4})?\??( ?[/=,;] ?| [\[(])(?=(?:ca?\. ?)?(\d{3,4})(?!\d))"
 )
 _CENTURY_PAIR = (
     rf"(?<!\d)(\d\d?){words.ORDINAL}?\.?(?:[-–]\d\d?{words.ORDINAL}?)?(?: century)? ?/ ?(?=(\d\d?)(?!\d))"
@@ -90,7 +90,7 @@ def _without_pairs(text: str) -> str:
     """Takes out what only arithmetic shows to be of another calendar: 1016/1607-08, 8th/14th century."""
     text = re.sub(_YEAR_PAIR, lambda pair: "" if is_calendar_pair(pair[1], pair[3]) else pair[0], text)
     text = re.sub(
-        r"(\d{4})(?: ?[/=] ?| [\[(])(\d{3,4})[\])]?$",
+        r"(\d{4})(?: ?[/=;] ?| [\[(])(\d{3,4})[\])]?$",
         lambda pair: pair[1] if is_calendar_pair(pair[2], pair[1]) else pair[0],
         text,
     )

@@ -77,7 +77,7 @@ def calendar_date(
 
 
 def parts_in_words(text: str) -> Parts | None:
-    if re.search(r"[^\w\s.,/'°-]|^[-/]|[-/]$", text):
+    if re.search(r"[^\w\s.,/'°-]|^[-/]|[-/]$|^\d\d?\.\d{4}", text):  # the last is a volume and its year
         return None
     text = re.sub(r"(كانون|تشرين) ", r"\1_", re.sub(r"\bd'", "", text))
     tokens = [one for one in re.findall(r"\d+|[^\W\d]+", text) if not re.fullmatch(words.FILLER, one)]
@@ -183,6 +183,8 @@ _RULES: list[tuple[str, Callable[..., str | None]]] = [
     (r"(\d\d?)\. ?(\d\d?)\. ?(\d{4})", lambda d, m, y: calendar_date(y, m, d)),
     (rf"(\d\d?)[-/. ]+{_ROMAN_MONTH}[-/. ]+(\d{{4}})", lambda d, m, y: calendar_date(y, number(m), d)),
     (r"(\d\d?)([-/.])(\d\d?)\2(\d{4})", _day_or_month_first),
+    # In 3.1887, the 3 is a month or a serial's volume. The year holds for both.
+    (r"(?:[1-9]|1[0-2])\.(\d{4})", calendar_date),
     (r"(0?[1-9]|1[0-2])[/.](\d{4})", lambda m, y: calendar_date(y, m)),
     (r"(0[1-9]|1[0-2])-(\d{4})", lambda m, y: calendar_date(y, m)),
     (fold(r"(\d{4})(?:年|년) ?(?:(\d\d?)(?:月|월) ?(?:(\d\d?)(?:日|일))?)?"), calendar_date),

@@ -71,7 +71,7 @@ def _any_of(*patterns: str) -> str:
 # Qualifiers.
 CIRCA = _any_of(
     "circa|circiter|ca|cca|c|approximately|approx|about|around|um|etwa|gegen|vers|environ|env|hacia|aprox",
-    r"h(?=\. (?!1[23]|14[0-4])\d{4})",  # Spanish hacia, unless it may be Turkish Hicri
+    r"h(?=\. (?!1[0-3]|14[0-4])\d{4})",  # Spanish hacia, unless it may be Turkish Hicri
     "alrededor de|cerca de|cerca|por volta de|verso(?: il)?|intorno al|omstreeks|rond|omkring|omkr|cirka",
     "kb|körül|asi|oko|apie|ap|umbes",
     "około|ok|kolem|около|ок|περίπου|περ|noin|حوالي|نحو|حدود",

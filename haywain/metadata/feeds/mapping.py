@@ -75,13 +75,19 @@ def map_item(item: Item) -> Record:
 
 def _separate_emails(fields: Fields) -> None:
     """An RSS author is an e-mail address, with or without a name, as in "jo@example.org (Jo Bloggs)"."""
-    for author in fields.pop("author"):
+    for author in (one for text in fields.pop("author") for one in _authors(text)):
         words = author.split()
         emails = [word for word in words if _EMAIL(word)]
         name = " ".join(word for word in words if word not in emails)
         add(fields, "author", name[1:-1] if emails and name[:1] + name[-1:] in ("()", '""') else name)
         for email in emails:
             add(fields, "author_email", email.strip("<>(),"))
+
+
+def _authors(text: str) -> list[str]:
+    """Several people in one element, where each has an address."""
+    parts = re.split(r"(?<=[)>])(?:[,;]| and| &) ", text)
+    return parts if all("@" in part for part in parts) else [text]
 
 
 def _inherit(fields: Fields, name: str, values: list[str]) -> None:

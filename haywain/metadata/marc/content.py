@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 from haywain.metadata import languages
-from haywain.metadata.addresses import Kind, labelled_kind
+from haywain.metadata.addresses import Kind, labelled_kind, names_the_item
 from haywain.metadata.dates.spelling import fold
 from haywain.metadata.marc import tags, unimarc
 from haywain.metadata.marc.fields import NON_SORTING, Field, Marc, Subfield, trim, without_marks
@@ -222,41 +223,41 @@ def links(marc: Marc) -> list[Link]:
     for field in marc.tagged("856"):
         labels = field.texts("3xyz")
         for url in field.parts("u"):
-            # `_is_whole` judges $3 and $y, and $x is a note for staff.
-            is_vouched = field.second in _LINK_ORDER or field.has("3y") or not field.has("z")
+            is_known = partial(_is_known, marc, field, url.text)
+            # `_is_whole` judges $3, and $x is a note for staff.
+            is_vouched = field.has("3") or not field.has("yz") or any(map(is_known, field.texts("yz")))
             kind = labelled_kind(url.text, labels, field.text("q"), is_vouched=is_vouched)
-            if not _is_whole(marc, field, url.text) and kind not in (Kind.THUMBNAIL, Kind.MANIFEST):
+            if not _is_whole(field, is_known) and kind not in (Kind.THUMBNAIL, Kind.MANIFEST):
                 kind = Kind.RELATED  # a related resource, or only a part of this one
             found.append(Link(kind, url, field))
     return found and sorted(found, key=lambda link: (link.kind, _LINK_ORDER.get(link.field.second, 1)))
 
 
-def _is_whole(marc: Marc, link: Field, url: str) -> bool:
-    """$3 names the part that a link leads to. $y is free text, and counts where the indicator is blank."""
+def _is_whole(link: Field, is_known: Callable[[str], bool]) -> bool:
+    """$3 names the part that a link leads to. $y and $z are free text, and count under a blank indicator."""
     if link.second in ("2", "3", "4"):
         return False
-    if not link.has("3y"):
-        return True
-    host = _words("".join(url.split("/")[2:3]))
+    if link.second not in ("0", "1"):
+        notes = link.texts("z")
+        texts = link.texts("y") or ([] if link.has("3") or any(map(names_the_item, notes)) else notes)
+        if texts and not any(_WHOLE & set(_words(one)) or "http" in one or is_known(one) for one in texts):
+            return False
+    part = link.text("3")
+    is_run = link.second == "0" and re.search(r"\d\)? ?-$|\d{4}\)? ?-", part)  # of a serial, as in v.1-
+    return bool(not part or is_run or is_known(part))
+
+
+def _is_known(marc: Marc, link: Field, url: str, label: str) -> bool:
+    """Whether the label means the whole work. The work's title or the provider's name will do too."""
+    words, host = _words(label), _words("".join(url.split("/")[2:3]))
     own = {word for field in marc.tagged("245") for word in _words(title(field))}
-
-    def is_known(words: list[str]) -> bool:  # the work's title or the provider's name will do too
-        rest = set(words) - _WHOLE - _LINKING_WORDS - own
-        runs = [*((word,) for word in rest if len(word) > 3), *pairwise(words)]
-        in_host = {word for run in runs if "".join(run) in host for word in run}
-        in_host |= {word for word in rest for name in host if len(name) > 4 and word.startswith(name)}
-        if link.second == "0" and "doi" in host and _PROVIDER_WORDS & set(words) and "".join(words).isalpha():
-            return True  # the address of a DOI does not name its provider
-        return "".join(words) in host or not rest or bool(in_host and rest <= in_host | _PROVIDER_WORDS)
-
-    text = _words(link.text("y"))
-    is_text_fine = (
-        link.second in ("0", "1") or is_known(text) or bool(_WHOLE & set(text)) or "http" in link.text("y")
-    )
-    is_run = link.second == "0" and re.search(
-        r"\d\)? ?-$|\d{4}\)? ?-", link.text("3")
-    )  # of a serial, as in v.1-
-    return is_text_fine and bool(is_run or is_known(_words(link.text("3"))))
+    rest = set(words) - _WHOLE - _LINKING_WORDS - own
+    runs = [*((word,) for word in rest if len(word) > 3), *pairwise(words)]
+    in_host = {word for run in runs if "".join(run) in host for word in run}
+    in_host |= {word for word in rest for name in host if len(name) > 4 and word.startswith(name)}
+    if link.second == "0" and "doi" in host and _PROVIDER_WORDS & set(words) and "".join(words).isalpha():
+        return True  # the address of a DOI does not name its provider
+    return "".join(words) in host or not rest or bool(in_host and rest <= in_host | _PROVIDER_WORDS)
 
 
 def _words(text: str) -> list[str]:

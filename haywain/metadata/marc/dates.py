@@ -54,12 +54,11 @@ def coded_dates(marc: Marc) -> CodedDates:
             if start:
                 return CodedDates(field.text("a") or ("m" if end else "s"), start, end, "")
     year = _year(first)
-    is_hijri = (
-        year
-        and year < "1500"
-        and (any(is_miscoded(year, text) for text in _statements(marc)) or _is_in_arabic_script(marc, year))
+    is_other_calendar = year and (
+        any(is_miscoded(year, text) for text in _statements(marc) if text != year)
+        or (year < "1500" and _is_in_arabic_script(marc, year))
     )
-    if kind in ("b", "n") or is_hijri:
+    if kind in ("b", "n") or is_other_calendar:
         return CodedDates(kind, None, None, "")
     return CodedDates(kind, year, _year(second), second)
 

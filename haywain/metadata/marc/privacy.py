@@ -57,7 +57,7 @@ def _is_public(tag: str | None, code: str | None, text: str) -> bool:
     if code != "x":
         return True
     is_label = tag == "856" and 0 < len(text.split()) <= 3
-    return is_label and labelled_kind("https://example.org/", [text]) is not Kind.DOI  # which means unknown
+    return is_label and labelled_kind("https://example.org/", [text]) is not Kind.UNSURE
 
 
 def _is_unimarc(record: Element) -> bool:

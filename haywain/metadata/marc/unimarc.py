@@ -126,7 +126,7 @@ def _convert(field: Field, target: str, codes: dict[str, str]) -> Field:
         tag = tag[:2] + "1"
     source = _embedded_title(field) if field.tag[0] == "4" and field.parts("1") else field.subfields
     subfields = [
-        Subfield(codes[part.code], text, part.element)
+        Subfield(codes[part.code], _without_sbn_marks(field.tag, text), part.element)
         for part in source
         if part.code in codes and (text := _RELATORS.get(part.text) if part.code == "4" else part.text)
     ]
@@ -134,6 +134,13 @@ def _convert(field: Field, target: str, codes: dict[str, str]) -> Field:
         subfields.append(Subfield("4", "cre", field.element))
     second = _SECOND_INDICATORS.get(field.tag, {}).get(field.second, " ")
     return Field(tag, first, second, subfields, field.element)
+
+
+def _without_sbn_marks(tag: str, text: str) -> str:
+    """Italy's SBN starts a subfield with its punctuation, and puts * before the word to file under."""
+    if tag[0] in "67":
+        text = re.sub(r"^[,:] +(?=\S)", "", text)
+    return re.sub(r"^(\w{1,5}[ '’])?\*(?=\w[^*]*$)", r"\1", text) if tag[0] in "24567" else text
 
 
 def _embedded_title(link: Field) -> list[Subfield]:

@@ -63,6 +63,7 @@ def name_with_role(term: str) -> Writer:
 
 def url_element(text: str, kind: Kind | None, *, is_primary: bool = False, **attributes: str) -> str:
     """A <url> that is labelled as what it leads to. Only a page can be the primary display."""
+    kind = kind_of(text) if kind is Kind.UNSURE else kind
     usage = "primary display" if is_primary and kind in (Kind.PAGE, Kind.DOI) else None
     labels = {} if kind is None else _URL_LABELS.get(kind, {})
     stated = {name: value for name, value in attributes.items() if value}

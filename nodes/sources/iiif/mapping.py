@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from haywain.batch import Item
-from haywain.metadata.addresses import Kind, best_url, classified, labelled_kind
+from haywain.metadata.addresses import Kind, best_url, classified, is_site_root, kind_of, labelled_kind
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.date_kinds import names_other_event
 from haywain.metadata.date_labels import labelled_date
@@ -49,6 +49,7 @@ _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:[-_][a-zA-Z0-9]{1,8})*").fullmatch
 _HREF = re.compile(r"""<a\s[^<>]*?href\s*=\s*(?:"([^"<>]*)"|'([^'<>]*)'|([^\s<>]+))""", re.IGNORECASE)
 # Between two elements of one kind with no text around them, as in a list of names.
 _ADJOINING = re.compile(r"(?<=</span>)(?=<span\b)|(?<=</a>)\s*(?=<a\b)", re.IGNORECASE)
+_WORD_LINK = re.compile(r"""[(\[]?<a\s[^<>]*?href=["']([^"'<>]*)[^<>]*>(\w+)</a>[)\]]?""", re.IGNORECASE)
 # Metadata labels under which providers give the item's own page.
 _PAGE_LABEL = re.compile(
     r"(?:(?:permanent|persistente?|stable|citable|item|object|record|catalog(?:ue)?|full|view)_)*"
@@ -105,7 +106,7 @@ def _metadata(metadata: Any) -> Iterator[tuple[Any, Any]]:
 def _add_texts(fields: Fields, label: str, value: Any, base: str) -> None:
     for language, markup in _texts(value):
         is_list = ("<" in markup or "\n" in markup) and place_of(field_name(label), {}) in _LISTS
-        parted = _ADJOINING.sub("<br/>", markup) if is_list else markup
+        parted = _ADJOINING.sub("<br/>", _WORD_LINK.sub(_unless_register, markup)) if is_list else markup
         text = plain_text(parted, is_title=label.lower() in ("label", "title"))
         for entry in _entries(text) if is_list and text else [text]:
             add(fields, field_name(label, language), entry)
@@ -113,6 +114,11 @@ def _add_texts(fields: Fields, label: str, value: Any, base: str) -> None:
             link = resolve_value(base, html.unescape("".join(quoted)))
             if is_web(link) and link not in text:
                 add(fields, f"{field_name(label)}_link", link)
+
+
+def _unless_register(link: re.Match[str]) -> str:
+    """A link such as "VIAF" names the register that it leads to, and no person or subject."""
+    return "" if link[2].lower() in link[1].lower() and kind_of(link[1]) is Kind.RELATED else link[0]
 
 
 def _entries(lines: str) -> list[str]:
@@ -170,20 +176,25 @@ def _page(manifest: Json, fields: Fields, base: str) -> str | None:
     """Where a person can see the item. A `rendering` is a page only if it says that it is."""
     title = _preferred(manifest.get("label")) or ""
     addresses = [
-        (labelled_kind(url, _link_labels(link, title), media_type, is_vouched=key == "homepage"), url)
+        (labelled_kind(url, _link_labels(link, title), media_type), url)
         for key, must_say in (("homepage", False), ("related", False), ("rendering", True))
         for link in as_list(manifest.get(key))
         if "html" in (media_type := str(first_of(link).get("format") or "")) or not must_say
         if is_web(url := resolve_value(base, id_of(link))) and id_of(link)
     ]
-    addresses += classified(value for value in _pages_in_metadata(fields) if len(value.split()) == 1)
-    pages = [(kind, url) for kind, url in addresses if kind <= Kind.DOI and url != base]
+    # The field `homepage` also holds the property's links, which must not count again without their labels.
+    weighed = {url for _, url in addresses}
+    metadata = fields | {"homepage": [url for url in fields.get("homepage", ()) if url not in weighed]}
+    addresses += classified(value for value in _pages_in_metadata(metadata) if len(value.split()) == 1)
+    pages = [
+        (kind, url)
+        for kind, url in addresses
+        if (kind_of(url) if kind is Kind.UNSURE else kind) <= Kind.DOI and url != base
+    ]
     # The front page of a site is the provider's, unless the manifest calls it its own and names no other.
     own = (link for link in as_list(manifest.get("homepage")) if not any(_link_labels(link, title)))
     homepages = _links(list(own), base)
-    return best_url(page for page in pages if page[1].rstrip("/").count("/") > 2) or best_url(
-        page for page in pages if page[1] in homepages
-    )
+    return best_url(page for page in pages if not is_site_root(page[1]) or page[1] in homepages)
 
 
 def _link_labels(link: Any, title: str) -> list[str]:
@@ -219,5 +230,7 @@ def _date(fields: Fields) -> str | None:
 def _without_padding(nav_date: str) -> str:
     """A year is written as its 1 January, and a month as its first day, so those say only that much."""
     if is_placeholder(nav_date.replace(":T", "T")):
+        return ""
+    if re.search(r"-12-31T(?:1[3-9]|2\d):(?!59).*Z", nav_date):  # east of Greenwich, the next year has begun
         return ""
     return re.sub(r"(?<=\d{4})-01-01$|(?<=\d{4}-\d\d)-01$", "", re.split(":?T", nav_date)[0])

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from haywain.metadata.addresses import is_other_than_image, is_shown_image
 from nodes.sources.iiif.shapes import Json, as_list, first_of, id_of, type_of
 
 WIDTH = 200  # pixels
@@ -37,7 +38,8 @@ def first_image(manifest: Json) -> str:
     media = first_of(first_of(manifest.get("mediaSequences")).get("elements"))
     if thumbnail := next(filter(None, map(stated_thumbnail, (media, canvas, image))), ""):
         return thumbnail
-    return "" if type_of(image) in _NOT_IMAGES else _from_service(image) or id_of(image)
+    whole = id_of(image) if is_shown_image(id_of(image), str(image.get("format"))) else ""
+    return "" if type_of(image) in _NOT_IMAGES else _from_service(image) or whole
 
 
 def _address(thumbnail: Any) -> str:
@@ -47,6 +49,8 @@ def _address(thumbnail: Any) -> str:
         return ""
     if link.endswith("/info.json"):  # no image, and it may not say which sizes there are
         return _from_service(image) or _from_service({"service": image})
+    if is_other_than_image(link) and not is_shown_image(link, str(image.get("format"))):
+        return _from_service(image)
     if link and all(_base(link) != _base(id_of(service)) for service in as_list(image.get("service"))):
         return link
     return _from_service(image) or link

@@ -64,7 +64,8 @@ def test_a_labelled_link_is_the_last_resort(described, label, alone):
     assert described(mods(link)).url == alone
     assert described(mods(f'{link}<identifier type="uri">{PAGE}</identifier>')).url == PAGE
     assert described(mods(f"{link}<identifier>10.1000/a</identifier>")).url == "https://doi.org/10.1000/a"
-    assert described(marc(f"8564 $u{OTHER}$z{label}")).url == alone
+    assert described(marc(f"8564 $u{OTHER}$z{label}")).url is None
+    assert described(marc(f"85640$u{OTHER}$z{label}")).url == alone
     assert described(marc(f"8564 $u{OTHER}$z{label}", f"8564 $u{PAGE}")).url == PAGE
     assert manifest(related=[{"@id": OTHER, "label": label}, {"@id": PAGE, "label": "View item"}]).url == PAGE
 

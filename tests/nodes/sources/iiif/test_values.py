@@ -184,3 +184,22 @@ def test_each_line_of_a_list_is_a_value(label, value, values):
 def test_a_link_without_a_scheme_is_no_relative_path():
     assert mapped(related="www.example.net/item/1").url == ADDRESS
     assert mapped(related="example.org/item/1").url == f"{SITE}/item/1"
+
+
+def test_a_homepage_with_an_unknown_label_yields_to_a_permalink():
+    homepage = {"id": f"{SITE}/en/", "format": "text/html", "label": "Leiden University Libraries"}
+    assert mapped([("Permalink", f"{SITE}/item/1")], homepage=homepage).url == f"{SITE}/item/1"
+
+
+def test_a_link_to_a_register_is_no_name():
+    value = f'<a href="{SITE}/goethe">Goethe</a> <a href="https://viaf.org/viaf/1">VIAF</a>'
+    assert mapped([("Creator", value)]).fields["creator"] == ["Goethe"]
+
+
+def test_a_tiff_is_no_thumbnail():
+    canvas = {"items": [{"items": [{"body": {"id": f"{SITE}/a.tif", "format": "image/tiff"}}]}]}
+    assert "thumbnail" not in mapped(items=[canvas]).fields
+
+
+def test_a_nav_date_that_may_be_of_either_year_gives_no_date():
+    assert mapped(navDate="1849-12-31T23:00:00Z").date is None
