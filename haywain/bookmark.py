@@ -24,6 +24,7 @@ from haywain.ledger.offers import Offers
 from haywain.run import Run
 
 FOLDER = ".haywain"
+HARVESTED = "harvested"  # the extension of an empty file for each source that has had records
 
 
 class Bookmark(msgspec.Struct):
@@ -125,13 +126,28 @@ def advance(run: Run[Any], *, writes: bool = False, namespaces: set[str] | None 
 def _stored_identity(run: Run[Any]) -> str:
     """Of sources that start at the same time, the first to take the lock chooses it."""
     if not (path := state_folder(run.workspace) / "workspace").exists():
-        path.parent.mkdir(exist_ok=True)
-        (path.parent / ".gitignore").write_text("*\n")  # a clone must not count as the same workspace
+        _make_folder(path.parent)
         with FileLock(run.workspace.output / ".workspace.lock"):
             identity = workspace_id(run) or uuid4().hex
             with replacing(path) as file:
                 file.write(f"{identity}\n".encode())
     return workspace_id(run)
+
+
+def note_harvest(run: Run[Any], *, is_complete: bool) -> None:
+    """So that a source whose whole folder is lost is not taken for one that has never run."""
+    path = path_of(run.workspace, run.source.owner, HARVESTED)
+    with suppress(OSError):  # the harvest itself does not depend on it
+        if run.ledger.revision and not path.exists():
+            _make_folder(path.parent)
+            path.touch()
+        elif is_complete and not run.ledger.revision:
+            path.unlink(missing_ok=True)
+
+
+def _make_folder(folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    (folder / ".gitignore").write_text("*\n")  # a clone must not count as the same workspace
 
 
 def path_of(workspace: Workspace, owner: str, extension: str = "json") -> Path:

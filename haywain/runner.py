@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from haywain import plugins, verdict
 from haywain.baseline import begin_harvest
 from haywain.batch import IF_COMPLETE
+from haywain.bookmark import note_harvest
 from haywain.config.includes import note_where_defined
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
@@ -172,6 +173,8 @@ def _conclude(run: Run[Any], task: Task, judge: Judge) -> Summary:
         else:
             verdict.update_summary(run, has_served_targets=task.mode != "undo" and task.set is None)
         verdict.write_problems(run)
+        if not task.dry_run:
+            note_harvest(run, is_complete=is_harvest and not summary.exit_code)
         for report in () if task.dry_run else plugins.load_all("reports"):
             report.write_report(run, last_summary(run.folder) or summary)
     return summary

@@ -1,6 +1,5 @@
 """Gives a source another name. Its objects go on bearing the first, which sources.yaml then records."""
 
-import re
 import shutil
 from contextlib import nullcontext
 from pathlib import Path
@@ -16,6 +15,7 @@ from haywain.config.workspace import Workspace, read_workspace
 from haywain.errors import ConfigError
 from haywain.ledger.queue import Queue
 from haywain.runner import alone_in
+from haywain.transforms import functions_in
 
 
 def rename_source(config: Path, old: str, new: str) -> None:
@@ -73,15 +73,15 @@ def _name_in_objects(folder: Path) -> str | None:
 
 
 def _check_transforms(workspace: Workspace, source: Source, old: str, new: str) -> None:
-    """A transform that is registered for the old name would stop running, and may be what hides a record."""
-    for file in source.transforms:
-        code = path.read_text(errors="replace") if (path := workspace.path(file)).is_file() else ""
-        for arguments in re.findall(r"transform\(([^)]*)\)", code):
-            names = {name.lower() for name in re.findall(r"""["']([^"']*)["']""", arguments)}
-            if old.lower() in names and new.lower() not in names:
-                raise ConfigError(
-                    f'{file} has a transform for "{old}"; write @transform("{old}", "{new}") first.'
-                )
+    """A transform is chosen by name or glob, and may be what hides a record."""
+    for file in (one for one in source.transforms if workspace.path(one).is_file()):
+        before, after = (functions_in(workspace, file, name, source.type) for name in (old, new))
+        if any(one not in after for one in before):
+            remedy = f'add "{new}" to its @transform, as in @transform("{old}", "{new}"), first'
+            raise ConfigError(f'{file} has a transform for "{old}" that "{new}" would lose; {remedy}.')
+        if before != after and source.name == old:  # after a rename by hand, it applies already
+            remedy = f'add "{old}" to its @transform first, or choose another name'
+            raise ConfigError(f'{file} has a transform for "{new}" that "{old}" does not have; {remedy}.')
 
 
 def _renamed(text: str, source: Source, renamed: Source) -> str:

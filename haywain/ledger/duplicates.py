@@ -14,7 +14,8 @@ MOST_COPIES = 5  # a key that more of one source's records have identifies none 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS sources (number INTEGER PRIMARY KEY, name TEXT UNIQUE, settings, revision, key);
 CREATE TABLE IF NOT EXISTS keys (
-    source INTEGER, key INTEGER, hash INTEGER, title INTEGER, why TEXT, PRIMARY KEY (source, key, hash)
+    source INTEGER, key INTEGER, hash INTEGER, title INTEGER, why TEXT, doi INTEGER, day TEXT, forename TEXT,
+    PRIMARY KEY (source, key, hash)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS keys_by_hash ON keys (hash, source);
 CREATE TABLE IF NOT EXISTS shared (hash INTEGER PRIMARY KEY);
@@ -26,6 +27,9 @@ _MATCHING = f"""INSERT INTO matching SELECT hash FROM shared WHERE (
     SELECT count(*) > 1 AND NOT max(is_vague) FROM (
         SELECT count(*) > {MOST_COPIES} OR min(title) != max(title) AS is_vague
         FROM keys INDEXED BY keys_by_hash WHERE hash = shared.hash GROUP BY source))"""
+# A DOI settles it. Any other shared key counts only if nothing tells the two records apart.
+_AGREE = """(one.why LIKE 'doi:%' OR (coalesce(one.doi = other.doi, 1) AND coalesce(one.day = other.day, 1)
+    AND (one.forename LIKE other.forename || '%' OR other.forename LIKE one.forename || '%')))"""
 # Of a pair's keys, an identifier says most, then the title; the digit is for that order.
 _PAIRS = f"""SELECT one.key, name, other.key,
         substr(min(CASE WHEN one.why LIKE 'url:%' THEN 3 WHEN one.why LIKE '%:%' THEN 1 ELSE 2 END
@@ -34,9 +38,12 @@ _PAIRS = f"""SELECT one.key, name, other.key,
         CROSS JOIN sources ON number = other.source
     WHERE one.source = (SELECT number FROM sources WHERE name = ?) AND one.key IN {EACH}
         AND other.source != one.source AND (? OR other.source > one.source)
+        AND {_AGREE}
     GROUP BY one.key, other.source, other.key LIMIT ?"""
 
-Key = tuple[int, int, int, str]  # the record's key in its ledger, a hash of the key and of its title, and why
+# The record's key in its ledger, hashes of the key and of its title, why, and what tells records apart:
+# a hash of the DOI, the day, and the creator's forename.
+Key = tuple[int, int, int, str, int | None, str | None, str]
 
 
 class RecordRef(NamedTuple):
@@ -91,9 +98,12 @@ class Duplicates(Database):
         """By source, the records that another source has too. Call it before `pairs`."""
         self.execute("DELETE FROM matching")
         self.execute(_MATCHING)
-        sql = """SELECT name, json_group_array(DISTINCT keys.key)
-                 FROM matching CROSS JOIN keys INDEXED BY keys_by_hash USING (hash)
-                     CROSS JOIN sources ON number = source GROUP BY source"""
+        sql = f"""SELECT name, json_group_array(DISTINCT one.key)
+                  FROM matching CROSS JOIN keys one INDEXED BY keys_by_hash USING (hash)
+                      CROSS JOIN sources ON number = one.source
+                  WHERE EXISTS (SELECT 1 FROM keys other INDEXED BY keys_by_hash
+                      WHERE other.hash = one.hash AND other.source != one.source AND {_AGREE})
+                  GROUP BY one.source"""
         return {name: sorted(orjson.loads(keys)) for name, keys in self.rows(sql)}
 
     def pairs(self, source: str, keys: list[int], most: int = -1, *, mirrored: bool = False) -> list[Pair]:

@@ -14,6 +14,7 @@ from haywain.metadata.language_codes import iso_codes
 from haywain.metadata.links import is_web
 from haywain.metadata.resource_types import dcmi_types
 from haywain.metadata.rights_agreement import agreed_rights
+from haywain.metadata.rights_elsewhere import contradictions
 from haywain.metadata.text import one_line
 from haywain.record import Record
 
@@ -190,9 +191,17 @@ class CommonMapper:
             unknown = scopes or [text for text in texts if read(text) is None] or meant
             unplaced += [("rights", text) for text in unknown]
             return None, _distinct(values.get("rights with scopes", texts))
+        others = [text for text in values["all"] if text not in texts]
+        others += [date if "©" in date else f"© {date}" for date in values.get("copyright dates", ())]
+        if against := [one for one in contradictions(others, rights) if not self._is_harmless(one, rights)]:
+            unplaced += [("rights", text) for text in _distinct(against)]
+            return None, _distinct(texts + against)
         return rights, _distinct(
             [one for one in texts if " " in one or "/" not in one or read(one) != [rights]]
         )
+
+    def _is_harmless(self, text: str, rights: str) -> bool:
+        return _spelling(text) in self._own_rights and self._read["rights"](text) in ([], [rights])
 
     def _as_meant(self, texts: list[str]) -> tuple[str, ...]:
         """With what `vocabulary` says of a text in its place."""

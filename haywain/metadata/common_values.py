@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 
+from lxml import etree
+
 from haywain.errors import Unreadable
 from haywain.metadata.identifiers import scheme_named, scheme_of_type
 from haywain.metadata.mods import WHOLE_PARTS, M, agent_kind, display_name, display_title
@@ -35,11 +37,16 @@ _GROUPS = {
     **dict.fromkeys(("rights", "access_rights"), "rights"),
     **dict.fromkeys(("identifier", "doi", "isbn", "issn", "handle"), "identifiers:"),
     **dict.fromkeys(("primary_url", "url"), "urls"),
-    **{"thumbnail": "thumbnails", "manifest": "manifests"},
+    **{"thumbnail": "thumbnails", "manifest": "manifests", "copyright_date": "copyright dates"},
 }
 _WORDED = ("titles", "other_titles", "creators", "contributors", "publishers", "descriptions", "subjects")
 _PLAIN = {"abstract": "descriptions", "genre": "genres"}
 _LINKS = ("{http://www.w3.org/1999/xlink}href", "href", "valueURI")
+_ATTRIBUTES = etree.XPath(
+    "m:accessCondition/*/descendant-or-self::*/@* | m:extension//@* | m:note/@* | m:location//@*",
+    namespaces={"m": M.strip("{}")},
+    smart_strings=False,
+)
 
 
 def values_of(record: Record, overrides: Overrides) -> Values:
@@ -54,6 +61,8 @@ def values_of(record: Record, overrides: Overrides) -> Values:
             found[group] = found[group] + fields[field] if group in found else fields[field]
     if mods is not None:
         _add(found, _from_mods(mods))
+    if "rights" in found:
+        found["all"] = _all_texts(record, overrides, mods)
     for text in found.get(COVERAGE, ()):
         if place := coverage_place(text):
             found[_GROUPS[place]] = [*found.get(_GROUPS[place], ()), text]
@@ -61,6 +70,19 @@ def values_of(record: Record, overrides: Overrides) -> Values:
         if group in found and any(map(is_no_value, found[group])):
             found[group] = [text for text in found[group] if not is_no_value(text)]
     return found
+
+
+def _all_texts(record: Record, overrides: Overrides, mods: Element | None) -> list[str]:
+    """Less those of a field about rights that the config has given another place."""
+    fields = record.fields
+    texts = [text for field in _heeded(tuple(fields), overrides) for text in fields[field]]
+    return texts if mods is None else texts + _ATTRIBUTES(mods)
+
+
+@lru_cache(maxsize=4096)
+def _heeded(fields: tuple[str, ...], overrides: Overrides) -> list[str]:
+    found = routes(fields, overrides)
+    return [one.field for one in found if not (one.is_override and speaks_of_rights(one.name))]
 
 
 def _add(found: Values, pairs: Iterable[tuple[str, str]]) -> None:
@@ -153,6 +175,7 @@ def _labelled_rights(label: str, text: str, is_note: bool) -> list[tuple[str, st
 
 def _origin(origin: Element) -> Iterator[tuple[str, str]]:
     if origin.get("eventType") not in ("manufacture", "distribution", "digitization", "capture"):
+        yield from (("copyright dates", text_of(date)) for date in origin.iterchildren(f"{M}copyrightDate"))
         yield from (("publishers", text_of(name)) for name in origin.iterchildren(f"{M}publisher"))
         terms = origin.iterfind(f"{M}place/{M}placeTerm")
         yield from (("origins", text_of(term)) for term in terms if term.get("type") != "code")

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 from unicodedata import category, normalize
 from urllib.parse import unquote
 
@@ -17,13 +18,16 @@ _TRACKING = re.compile(r"(?<=[?&])utm_\w+=[^&#]*&?")
 # These are the same at every repository that has not been given its own address or prefix.
 _IS_UNCONFIGURED = re.compile(r"localhost\b|hdl\.handle\.net$", re.IGNORECASE).match
 _ARTICLE = re.compile(r"^\W*(?:the|an?) ")
+_SUBTITLE = re.compile(r":| / ")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d(?=T|$)").match
 _NOT_A_LETTER = re.compile(r"[\W_]")
 _NOT_ASCII_LETTERS = re.compile(r"[^a-z0-9+#]+")
 _NOT_OF_A_NAME = re.compile(
     r"\([^()]*\)|(?<!\S)(?=\S*\d)\S+|\b(?:jr|sr|jnr|snr|iii?|esq|et +al|and others)\b"
 )
 _IS_NOBODY = re.compile(
-    r"\b(?:un(?:known|identified|named|attributed|bekannt)|anonym\w*|various|inconnu)\b"
+    r"\b(?:(?:un|not )(?:known|identified|named|attributed|stated)|various)\b"
+    r"|\b(?:anon[iy]m|unbekannt|onbekend|inconnu|desconoc|desconhec|sconosciut)"
 ).search
 _IS_A_BODY = re.compile(
     r"\b(?:of|for|and|the|fur|und|council|county|city|company|co|inc|ltd|gmbh|board|office|dept|department"
@@ -48,8 +52,16 @@ _PLACEHOLDERS = {
 }
 
 
-def duplicate_keys(record: Record, mapper: CommonMapper) -> tuple[str, dict[str, str]]:
-    """The record's title as it is compared, and each of its keys with how to tell of it."""
+class Keys(NamedTuple):
+    title: str  # as it is compared
+    keys: dict[str, str]  # each with how to tell of it
+    # What tells apart two records that share a key, where both have it.
+    doi: str | None
+    day: str | None
+    forenames: dict[str, str]  # by key
+
+
+def duplicate_keys(record: Record, mapper: CommonMapper) -> Keys:
     values = mapper.values(record)
     title, date, url = mapper.summary(record, values, [])
     # An ISSN names a journal, and a chapter's ISBN its book.
@@ -66,12 +78,19 @@ def duplicate_keys(record: Record, mapper: CommonMapper) -> tuple[str, dict[str,
             if path := unquote(path).rstrip("/?&"):
                 key = f"url:{found[1].lower()}{path}"
                 keys[key] = key
-    title = _letters(_ARTICLE.sub("", normalize("NFKD", title or "").casefold()))
+    words = _ARTICLE.sub("", normalize("NFKD", title or "").casefold())
+    for isbn in [key for key in keys if key.startswith("isbn:")]:  # volumes and chapters share it
+        numbers = re.findall(r"\d+|\b[ivx]+\b", words)
+        keys[f"{isbn} {_letters(_SUBTITLE.split(words)[0])} {numbers}"] = keys.pop(isbn)
+    title, forenames = _letters(words), {}
     first, last = years(date)
     if title not in _PLACEHOLDERS and (year := last if first is None else first) is not None:
-        for name in filter(None, map(_name_key, values.get("creators", [])[:_CREATORS])):
-            keys[f"{title} {name} {year}"] = WORK
-    return title, keys
+        for name, forename in map(_name_key, values.get("creators", [])[:_CREATORS]):
+            if name:
+                key = f"{title} {name} {year}"
+                keys[key], forenames[key] = WORK, forename
+    doi = min((key for key in keys if key.startswith("doi:")), default=None)
+    return Keys(title, keys, doi, day[0] if (day := _DAY(date or "")) else None, forenames)
 
 
 def _letters(text: str, also: str = "") -> str:
@@ -88,17 +107,19 @@ def _is_spelling(sign: str) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def _name_key(name: str) -> str:
-    """Surname and first initial, which "Smith, John, 1900-1980" and "J. Smith" share, or a body's name."""
+def _name_key(name: str) -> tuple[str, str]:
+    """What "Smith, John, 1900-1980" and "J. Smith" share, or a body's name; and the first forename."""
     folded = normalize("NFKD", name.replace(".", " ").replace("-", " ")).casefold()
     plain = _letters(_NOT_OF_A_NAME.sub("", folded), " ,&")
     before, _, after = plain.partition(",")
     surname, given = before.split(), after.replace(",", " ").split()
     if not surname or surname[0] in _PLACEHOLDERS or _IS_NOBODY(plain):
-        return ""
+        return "", ""
     if len(surname) > 4 or (len(surname) > 1 and _IS_A_BODY(plain)):
-        return _letters(_ARTICLE.sub("", folded))
+        return _letters(_ARTICLE.sub("", folded)), ""
     if not given:
         is_inverted = len(surname[-1]) == 1 < len(surname[0])  # as in "Smith J"
         surname, given = (surname[:1], surname[1:]) if is_inverted else (surname, surname[:-1])
-    return f"{surname[-1]} {given[0][0] if given else ''}"
+    forename = given[0] if given else ""
+    is_initials = len(forename) <= 3 and forename.upper() in name  # as in "Smith, JA"
+    return f"{surname[-1]} {forename[:1]}", "" if is_initials else forename

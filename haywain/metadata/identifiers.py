@@ -12,7 +12,8 @@ _IDENTIFIER = re.compile(
         (?P<doi>10\.\d{4,9}(?:\.\d+)*(?:/|%2F)\S+)
       | (?:(?:https?://)?hdl\.handle\.net/|(?:urn:|info:)?(?:hdl|handle)[:/\ ]\s*
           |https?://[^/\s]+(?:/(?!bitstream)\w+)?/handle/(?=\d{4}|\d+\.))+
-        (?!(?:12345?|1234567?|123456789?0?|0+)/)(?P<hdl>\d[\w.]*(?:/|%2F)[^\s?\#]+)(?:[?\#]\S*)?
+        (?!(?:12345?|1234567?|123456789?0?|0+)/)(?P<hdl>\d[\w.]*(?:/|%2F)[^\s?\#]+)
+        (?:[?\#](?!\S*urlappend)\S*)?  # that would name a part, such as one page
       | (?:https?://[^\s?\#]+/)?ark:/?(?P<ark>[0-9a-z]{5,9}/[^\s?\#]+)(?:[?\#]\S*)?
       | (?:urn:|e-?|p-?)?isbn(?:-?1[03](?=[:\ ]))?[:\ ]*(?P<isbn>\d[\d\ ‐‑–-]{8,15}[\dx])(?![\dx]).*
       | (?P<ean>97[89](?:[\ -]?\d){10}|(?=.{13}$)\d+-\d+-\d+-[\dx])
@@ -35,7 +36,9 @@ _SCHEME = re.compile(
 _IS_LOCAL = re.compile(r"local|accession|(?:^|[._ ])(?:pid|govdoc)$", re.IGNORECASE).search
 _IS_GENERAL = re.compile(r"|ur[iln]|purl|ark|ean|other|identifier|publisher.*", re.IGNORECASE).fullmatch
 # A DOI may hold a semicolon or a comma, so a list is divided only where another identifier starts.
-_NEXT = re.compile(r"[;,|\n] ?(?=https?://|10\.\d{4,9}/|(?:doi|hdl|urn|ark|info):|is[bs]n)", re.IGNORECASE)
+_NEXT = re.compile(
+    r"\|\||[;,|\n] ?(?=https?://|10\.\d{4,9}/|(?:doi|hdl|urn|ark|info):|is[bs]n)", re.IGNORECASE
+)
 
 
 def scheme_named(label: str) -> str:
@@ -84,4 +87,5 @@ def _with_check_digit(kind: str, value: str) -> str | None:
 
     if kind == "issn":
         return f"issn:{issn.format(value)}" if issn.is_valid(value) else None
-    return f"isbn:{isbn.compact(value, convert=True)}" if isbn.is_valid(value) else None
+    number = isbn.compact(value, convert=True) if isbn.is_valid(value) else None
+    return f"isbn:{number}" if number and not number.startswith("9790") else None  # that is a score's ISMN

@@ -73,11 +73,29 @@ def _named(text: str) -> str | None:
     """A name may be inverted, as in "French, Old", and have an aside, as in "English (US)"."""
     if text.isascii() and len(text.rstrip(".")) <= 3 and not re.fullmatch("[A-Z][a-z]{2}", text):  # a code
         return None
-    bare = _ASIDE.sub("", text)
-    for name in (text, " ".join(reversed(re.split(r"\s*[,(]\s*", text, maxsplit=1))), bare, _inverted(bare)):
+    for name in (text, " ".join(reversed(re.split(r"\s*[,(]\s*", text, maxsplit=1)))):
         if code := _english_names().get(_key(name)):
             return code
-    return _foreign_names().get(_key(bare))
+    bare, names = _ASIDE.sub("", text), _english_names()
+    code = names.get(_key(bare)) or names.get(_key(_inverted(bare))) or _foreign_names().get(_key(bare))
+    asides = (aside.strip()[1:-1] for aside in _ASIDE.findall(text))
+    return code if code and all(_leaves_language(aside, code) for aside in asides) else None
+
+
+def _leaves_language(aside: str, code: str) -> bool:
+    """A country, a script, years or the same language again. Anything else may make it another language."""
+    is_plain = re.fullmatch(r"[A-Z]{2}|USA|[a-z. ]*\d[\d .BC–-]*", aside)
+    return bool(is_plain or code in (_code(aside), _named(aside)) or _key(aside) in _countries_and_scripts())
+
+
+@cache
+def _countries_and_scripts() -> frozenset[str]:
+    from babel import Locale
+
+    locales = map(Locale, ["en", *_CATALOGUING.split()])
+    return frozenset(
+        _key(name) for one in locales for name in (*one.territories.values(), *one.scripts.values())
+    )
 
 
 def _inverted(name: str) -> str:

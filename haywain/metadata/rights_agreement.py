@@ -18,7 +18,7 @@ from haywain.metadata.rights import (
 )
 
 _LONGEST = 5000  # characters; more is a contract, and slow to search
-_SENTENCES = re.compile(r"(?<=[.!?])\s+(?=[A-Z©])|(?<![:\s])[ \r]*\n").split
+sentences_of = re.compile(r"(?<=[.!?])\s+(?=[A-Z©])|(?<![:\s])[ \r]*\n").split
 _SHORT_LABEL = re.compile(r"(\w+(?: \w+)?):\s").match  # as in "Images: CC0"
 
 # The words of a label that says only that these are rights, and not what they are the rights of.
@@ -105,7 +105,7 @@ def names_other_thing(label: str) -> bool:
 def agreed_rights(texts: Sequence[str]) -> str | None:
     if sum(map(len, texts)) > _LONGEST:
         return None
-    sentences = [(part, read_sentence(part)) for text in texts for part in _SENTENCES(text)]
+    sentences = [(part, read_sentence(part)) for text in texts for part in sentences_of(text)]
     addresses = {address for _, sentence in sentences for address in sentence.addresses}
     if any("/licenses/" in one for one in addresses):
         addresses.discard(IN_COPYRIGHT)  # a licence implies it

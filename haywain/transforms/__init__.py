@@ -103,6 +103,12 @@ def load_transforms(workspace: Workspace, source: Source) -> Transforms:
     return loaded
 
 
+def functions_in(workspace: Workspace, file: str, name: str, type: str) -> list[Function]:
+    """Those that a source of this name and type would get from the file."""
+    registered = load_file(_normal(workspace.path(file))).registered
+    return [function for patterns, function in registered if _applies(patterns, (name.lower(), type))]
+
+
 def _normal(path: Path) -> Path:
     return Path(os.path.normpath(path))
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from haywain.batch import DUPLICATE_ID, NOT_INCLUDED, Batch, Entry, Item, Risk
 from haywain.node import in_own_thread, node, sees_whole_batches
-from haywain.record import Output, decode
+from haywain.record import Output, Record, decode
 from haywain.result import HELD
 from haywain.risks import Outline, is_same_record, is_spoiled
 from haywain.run import Run
@@ -65,12 +67,16 @@ class Changes:
         self.is_guarded = run.baseline.is_exceeded_by(run.baseline.size) and not is_release
         edited = (
             entry
-            for item in (items if self.is_guarded and self.entries else ())
+            for item in (items if self.entries else ())
             if (entry := self.entries.get(item.id))
             and item.version
             and (entry.version or entry.hidden_version or item.version) != item.version
         )
-        self.published = run.ledger.records(edited) if self.is_guarded else {}
+        earlier = run.ledger.records(edited)
+        self.published = earlier if self.is_guarded else {}
+        self.renamed = {
+            one.id for one in items if _is_only_renamed(earlier.get(one.id), one, run.source.name)
+        }
         self.check = Checker(run.source) if self.published and run.source.withholds else None
         key = run.ledger.next_key()
         for item in items:
@@ -249,8 +255,16 @@ class Changes:
     def _set_version(self, entry: Entry, version: str | None) -> None:
         if version != entry.version:
             change = "deleted" if not version else "changed" if entry.version else "new"
-            self.history[change].append(entry.key)
+            if change != "changed" or entry.id not in self.renamed:
+                self.history[change].append(entry.key)
             entry.version, entry.revision = version, self.revision
+
+
+def _is_only_renamed(earlier: Record | None, item: Item, name: str) -> bool:
+    """The exports must name its source anew, but that is no change to the record."""
+    if not (earlier and item.output) or earlier.source == name:
+        return False
+    return replace(earlier, source=name) == decode(*item.output)
 
 
 def _outweighs(rival: Item, entry: Entry) -> bool:

@@ -37,7 +37,9 @@ repairs:  # by words in the note of the repair
   has no path or URL: [A file without a location, "We left the file out. Give it a path or an address."]
   source and sourceid: [No lasting identifier, "Give each item a source and a sourceid."]
 
-failures:  # by reason. Any other reason may be the operator's own doing, and is left out
+failures:  # by reason, or by why the guard holds a change. Any other may be the operator's own doing, and is left out
+  spoiled: [Records that have lost their title or most of their fields, "Restore what they had, or tell us that the change is meant."]
+  withheld: [Records that no longer have what we need to publish them, "Restore what they had, such as their rights or link, or tell us that the change is meant."]
   NO_METADATA: [Records without metadata, "Your server lists these records, but sends them empty. Restore their metadata, or mark them as deleted."]
   FETCH_FAILED: [Records that we could not fetch, "They are listed, but our requests for them failed. Check that each one opens."]
   NOT_FOUND: [Records that are listed but not found, "Restore them, or take them out of the list."]

@@ -74,8 +74,10 @@ def _header(provider: str, surveys: list[Survey], counts: Counter[str]) -> Eleme
         lead += (
             "This is what we found in them, and what you can do. We pick up corrections when we next harvest."
         )
-    else:
+    elif all(survey.is_complete for survey in surveys):
         lead += "We found nothing that you need to correct."
+    else:
+        lead += "Our last harvest was not complete, so we cannot yet say whether anything needs correcting."
     if withheld := counts["withheld"]:
         lead += f" We cannot publish {counted(withheld, 'record')} until the gaps below are filled."
     eyebrow = classed("p", "eyebrow", f"Metadata report · {_day(datetime.now(UTC))}")
@@ -162,7 +164,7 @@ def _basis(surveys: list[Survey], counts: Counter[str]) -> Iterator[str]:
         last, which = survey.last_run, survey.source.name if len(surveys) > 1 else "your records"
         if last and last.started:
             yield f"We last updated our copy of {which} on {_day(last.started)}."
-        if not last or last.may_pass:
+        if not survey.is_complete:
             yield f"Our last harvest of {which} was not complete, so we may lack some records or edits."
     if counts["asked"]:
         day = _day(datetime.fromtimestamp(max(survey.last_checked for survey in surveys), UTC))

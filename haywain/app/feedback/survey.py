@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from haywain.app.inspection.stored import ledger_in
+from haywain.app.inspection.stored import last_problems, ledger_in
 from haywain.app.links.answers import links_of
 from haywain.app.links.probe import BROKEN, OK
 from haywain.config.common import Rules
@@ -22,7 +22,7 @@ from haywain.config.workspace import Workspace
 from haywain.ledger.ledger import Ledger
 from haywain.ledger.links import Links
 from haywain.metadata.common import Common
-from haywain.verdict import last_summary
+from haywain.verdict import last_summary, standing_causes
 from nodes.load.published import common_records
 
 EXAMPLES = 100  # the most that are kept for one issue
@@ -45,6 +45,7 @@ _RULE = re.compile(r"(?:\w+: )?(require|allow|match|forbid) (\w+(?: or \w+)*)")
 _OUR_OWN = re.compile(r"inactive|(?:\w+: )?(?:require|allow|match|forbid) (?:provider|source)")
 _PATTERN = re.compile(r" It must (?:not )?match the pattern .*", re.DOTALL)
 _SECRET_PARAMETER = re.compile(r"[^&=]*(?:key|token|secret|pass|auth|sig)[^&=]*=([^&{]+)", re.IGNORECASE)
+_HELD = ("spoiled", "withheld")
 _LOGIN = r"(?<=://)[^/?#\s]*@"
 _SAME_ADVICE = {"dates": "date", "year_from": "date", "year_to": "date", "other_titles": "title"}
 
@@ -85,7 +86,10 @@ class Survey:
         self._private = _private_text(workspace, source)
         with ledger_in(folder) as ledger:
             self._read_links(ledger, self._read_records(ledger))
-            self._read_entries(ledger)
+            self._read_repairs(ledger)
+            self._read_failures(ledger, folder)
+            last = self.last_run
+            self.is_complete = bool(last and last.status == "complete" and not standing_causes(last, ledger))
 
     def _read_records(self, ledger: Ledger) -> Iterator[Common]:
         source = self.source if self.source.rules else replace(self.source, rules=_BASIC_RULES)
@@ -111,8 +115,7 @@ class Survey:
                 self.counts[section] += 1
                 self._add(issue, record.id, record.title, url, url + status)
 
-    def _read_entries(self, ledger: Ledger) -> None:
-        """Excluded records are passed over, since they would tell of the filters."""
+    def _read_repairs(self, ledger: Ledger) -> None:
         for entries in ledger.select.with_repairs().live():
             records = ledger.records(entries)
             for entry in entries:
@@ -121,10 +124,21 @@ class Survey:
                 self.counts["repairs"] += bool(found)
                 for words in found:
                     self._add(Issue("repairs", *words), entry.id, record.title, record.url)
-        for entry in chain.from_iterable(ledger.select.with_problems()):
-            if entry.state != "excluded" and (words := advice()["failures"].get(entry.reason or "")):
+
+    def _read_failures(self, ledger: Ledger, folder: Path) -> None:
+        """The run's problems, and changes that the guard holds. Exclusions would tell of the filters."""
+        entries = chain.from_iterable(ledger.select.with_problems())
+        found = chain(
+            ((one.id, one.reason) for one in entries if one.state != "excluded"),
+            ((one.id, one.reason) for one in last_problems(folder) if one.state == "failed"),
+            ((one.id, risk) for risk in _HELD for one in chain.from_iterable(ledger.select.held(risk))),
+        )
+        told = set()
+        for id, reason in found:
+            if id not in told and (words := advice()["failures"].get(reason or "")):
+                told.add(id)
                 self.counts["failures"] += 1
-                self._add(Issue("failures", *words), entry.id, None, None)
+                self._add(Issue("failures", *words), id, None, None)
 
     def _add(self, issue: Issue, id: str, title: str | None, url: str | None, detail: str = "") -> None:
         affected = self.issues.setdefault(issue, Affected())

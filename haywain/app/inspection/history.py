@@ -96,7 +96,10 @@ def last_changed_fields(ledger: Ledger, entry: Entry) -> tuple[int, dict[str, tu
     if not versions or ("new", run := versions[-1][1]) in versions:
         return None
     before, after = ledger.records([entry], earlier=True), ledger.records([entry])
-    return (run, differences(before[entry.id], after[entry.id])) if before else None
+    if not before:
+        return None
+    fields = differences(before[entry.id], after[entry.id])
+    return None if list(fields) == ["source"] else (run, fields)  # a rename has displaced that version
 
 
 def local_time(time: datetime) -> str:

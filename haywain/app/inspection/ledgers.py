@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from haywain.app.inspection.stored import has_ledger, ledger_in
-from haywain.bookmark import out_of_date, path_of, read_bookmark
+from haywain.bookmark import HARVESTED, out_of_date, path_of, read_bookmark
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.files import file_signature
@@ -53,4 +53,5 @@ def _has_left_traces(workspace: Workspace, source: Source) -> bool:
 def _has_had_records(workspace: Workspace, source: Source) -> bool:
     summary = last_summary(folder := workspace.output / source.name)
     is_counted = summary and any(map(summary.counts.get, ("new", "changed", "unchanged")))
-    return bool(is_counted or any(file_signature(folder / "records.jsonl")[:1]))
+    is_noted = path_of(workspace, source.owner, HARVESTED).exists()
+    return bool(is_counted or is_noted or any(file_signature(folder / "records.jsonl")[:1]))

@@ -90,8 +90,8 @@ class LinkCheck:
         return _summary(counts, asked, folder / FILE_NAME)
 
     def _ask(self, ledger: Ledger, source: Source, prober: Prober) -> int:
-        """Each answer is saved as it comes. The note stays until the end, and marks a check to resume."""
-        note, now, links = f"links.began.{self.sample or 'all'}", time.time(), Links(ledger)
+        """Each answer is saved as it comes. The note stays until the end, for the same command to resume."""
+        note, now, links = f"links.began.{self.sample or 'all'}.{self.max_age:g}", time.time(), Links(ledger)
         began = max(ledger.note(note, now), now - RESUMED_FOR)
         ledger.save_notes({note: began})
         oldest = min(began, now - self.max_age * DAY)

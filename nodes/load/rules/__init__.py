@@ -65,10 +65,9 @@ def _checks(part: Checks, prefix: str, faults: Faults) -> list[Check]:
             with faults.collect():
                 key = _key(typed)
                 is_right, fault = _test(kind, key, given)
-                checks.append(_each(key, is_right, f"{prefix}{kind} {key}", explained.get(key, fault)))
-                if kind != "forbid":
-                    rule = f"{prefix}{kind} {key}"
-                    checks.append(_placed(key, [key] in required, rule, explained.get(key, fault)))
+                rule, explanation = f"{prefix}{kind} {key}", explained.get(key, fault)
+                checks.append(_each(key, is_right, rule, explanation))
+                checks.append(_placed(key, [key] in required, rule, explanation))
     if isinstance(part, Condition):
         with faults.collect():
             where = {_key(typed): _standard(_key(typed), given) for typed, given in part.where.items()}
@@ -86,13 +85,20 @@ def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], 
         search = re.compile(given).search
     except re.error as error:
         raise ConfigError(f"'{given}' is not a regular expression ({error}); correct it.") from None
-    meant = STANDARD_FORMS[key].read(given) if key in STANDARD_FORMS else []
-    if (meant and not any(map(search, meant))) or (key in STANDARD_FORMS and not meant and " " in given):
-        example = f"such as {meant[0]}" if meant else "which have no spaces"
-        raise ConfigError(f"'{given}' can never match; write a pattern for standard {key}, {example}.")
+    for word in _alternatives(given) if key in STANDARD_FORMS else ():
+        meant = STANDARD_FORMS[key].read(word)
+        if not any(map(search, meant)) if meant else " " in word:
+            example = f"such as {meant[0]}" if meant else "which have no spaces"
+            raise ConfigError(f"'{word}' can never match; write a pattern for standard {key}, {example}.")
     if kind == "match":
         return search, f" It must match the pattern {given}"
     return lambda value: not search(value), f" It must not match the pattern {given}"
+
+
+def _alternatives(pattern: str) -> list[str]:
+    """The words of a pattern such as ^(en|fr)$. One that has more structure stays whole."""
+    inner = re.sub(r"^(?:\(\?i\))?\^?(?:\((?:\?:)?)?|\)?\$?$", "", pattern)
+    return [pattern] if re.search(r"[()\[\]]", inner) else re.split(r"\$?\|\^?", inner)
 
 
 def _require(keys: list[str], prefix: str, explanation: str) -> Check:

@@ -116,6 +116,25 @@ def test_a_provider_with_nothing_to_mend_is_told_so(workspace, provide):
     assert "nothing that you need to correct" in page and "cannot publish" not in page
 
 
+def test_rows_that_failed_and_changes_that_are_held_are_not_taken(workspace):
+    table = workspace.folder / "t.csv"
+    rows = "id,title,rights,url\n" + "".join(f"{n},Mill,CC0,https://example.org/{n}\n" for n in range(30))
+    table.write_text(rows)
+    workspace.configure({"t": {"type": "table", "path": "t.csv"}}).run()
+    for text, told in [
+        (rows + ",No id,CC0,\n31,A,b,c,d\n", "2 not taken"),
+        (rows.replace("Mill", ""), "30 not taken"),
+        (rows.partition("\n2,")[0], "cannot yet say"),
+    ]:
+        table.write_text(text)
+        workspace.run(expect=1)
+        (page,) = pages(workspace)
+        assert told in " ".join(html.fromstring(page).text_content().split())
+        assert "nothing that you need" not in page
+        table.write_text(rows)
+        workspace.run()
+
+
 PROBE = """<iframe style="width:WIDTHpx" src="page.html" onload="
     const page = this.contentDocument, all = selector => [...page.querySelectorAll(selector)];
     all('details').forEach(one => one.open = true);

@@ -120,6 +120,16 @@ def test_a_check_is_resumed(workspace, serve, linking, death):
     assert asked(web) == [("/9", "HEAD")]
 
 
+def test_a_check_with_another_max_age_starts_afresh(workspace, serve, linking):
+    web = serve({"/9": Reply(silent=True)})
+    linking([f"{web.url}/{number}" for number in range(10)], connections=2)
+    with workspace.start("haywain", "links") as process:
+        eventually(lambda: "We have tried 9 of 10" in feedback(workspace))
+        process.kill()
+    web.routes["/9"] = "A page"
+    assert "(10 asked now)" in workspace.haywain("links", "--max-age", "0").text
+
+
 def feedback(workspace):
     workspace.haywain("feedback")
     return next(workspace.folder.glob("exports/feedback/*.html")).read_text()

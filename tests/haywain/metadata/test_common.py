@@ -41,6 +41,8 @@ def datafield(tag, **subfields):
         ("fro", "French, Old|Old French|French (Old)"),
         ("heb", "iw|Hebrew"),
         ("", "Mon|Ghotuo|Hung.|Ir.|Gal.|Mal.|English, Pidgin|nan|NaN"),
+        ("", "French (Creole)|Deutsch (Mittelhochdeutsch)"),
+        ("deu", "Deutsch (Schweiz)|German (Austria)|Deutsch (German)"),
         ("lat fra", "Latin and French|lat; fre|Latin, French|la fr|Latin with some French"),
         ("", "und|unk|Unknown|n/a|NA|other|ASL|jap|esp|sla|xx|Translated from French, German|"),
         ("", "gag|gal|gua|esk|all|tba|tbd|see"),
@@ -135,6 +137,8 @@ def test_types(text, types):
         ("080442957x", "isbn", "isbn:9780804429573"),
         ("0-8044-2957-X", "", "isbn:9780804429573"),
         ("0804429571", "isbn", None),
+        ("9790260000438", "", None),
+        ("http://hdl.handle.net/2027/a.1?urlappend=%3Bseq=5", "", None),
         ("03785955", "issn", "issn:0378-5955"),
         ("0378-5955", "", None),  # it may be an accession number
         ("ocm00012345", "", "oclc:12345"),
@@ -266,6 +270,44 @@ def test_the_name_of_a_field_may_claim_copyright_or_limit_a_licence():
     assert rights(license="CC0", copyright_holder="Ann Lee") is rights(metadata_license="CC0") is None
     assert rights(license="CC0", copyright_status="Public domain") == rights(copyright="CC0") == ZERO
     assert rights(license="CC BY 4.0", copyright_holder="Ann Lee") == BY
+
+
+@pytest.mark.parametrize(
+    ("text", "stand"),
+    [
+        ("Alle Rechte vorbehalten", []),
+        ("Tous droits réservés", []),
+        ("This work is licensed under CC BY-NC-ND 4.0.", []),
+        ("CC BY-NC", []),
+        ("© 2019 Anna Meier", [BY]),
+        ("Some rights reserved. CC BY 4.0", [BY]),
+        ("A history of copyright, and the attribution of a nature reserve's maps", [BY, ZERO]),
+    ],
+)
+def test_a_value_of_any_name_may_contradict_a_licence(text, stand):
+    for address in (BY, ZERO):
+        record = Record("1", fields={"license": [address], "diritti": [text]})
+        mapped = common(record)
+        assert (mapped.rights, text in mapped.rights_text) == (
+            (address, False) if address in stand else (None, True)
+        )
+        assert CommonMapper("s", None, {}, {"rights": {text: ["none"]}})(record)[0].rights == address
+
+
+def test_an_attribute_a_subfield_or_a_copyright_date_may_contradict_a_licence(described):
+    fields = datafield("540", a="CC0") + datafield("845", a="All rights reserved")
+    free = "<accessCondition>CC0</accessCondition>"
+    for xml in (
+        f"<record><leader>00000nam a2200000 a 4500</leader>{fields}</record>",
+        MODS.format(f'{free}<accessCondition><c xmlns="urn:c" status="copyrighted"/></accessCondition>'),
+        MODS.format(f"{free}<originInfo><copyrightDate>2019</copyrightDate></originInfo>"),
+    ):
+        assert common(described(xml)).rights is None
+
+
+def test_a_double_bar_divides_identifiers():
+    record = Record("1", fields={"doi": ["https://doi.org/10.5555/a||10.5555/b"]})
+    assert common(record).identifiers == ["doi:10.5555/a", "doi:10.5555/b"]
 
 
 def test_marc_542_and_notes_about_rights_are_heeded(described):

@@ -232,8 +232,23 @@ def test_allow_fails_what_could_not_be_placed_and_where_ignores_case(workspace, 
     assert rules_broken(workspace) == {id_of(1): ["allow rights"], id_of(2): ["allow languages"]}
 
 
+def test_forbid_fails_what_could_not_be_placed(workspace, provide):
+    provider = provide(0, {"rules": {"forbid": {"rights": "-nc"}}})
+    for number, rights in enumerate([BY, "CC BY-NC"]):
+        put(provider, number, rights=rights)
+    workspace.run()
+    assert rules_broken(workspace) == {id_of(1): ["forbid rights"]}
+
+
 @pytest.mark.parametrize(
-    "patterns", [{"rights": "CC BY-NC 4.0"}, {"rights": "CC BY"}, {"languages": "French"}]
+    "patterns",
+    [
+        {"rights": "CC BY-NC 4.0"},
+        {"rights": "CC BY"},
+        {"languages": "French"},
+        {"languages": "^fr$"},
+        {"languages": "^(en|de)$"},
+    ],
 )
 def test_a_pattern_that_can_never_match_is_refused(patterns):
     with pytest.raises(ConfigError, match="can never match"):
