@@ -11,8 +11,8 @@ from haywain.metadata.rights_agreement import sentences_of
 _SHORT = 200  # characters; of a longer text, only the sentence is given
 # Whatever contradicts has one of these. Few records do, and `in` is far quicker than an expression.
 _HINTS = (
-    *("commons", "rightsstat", "licensebutt", "cc0", "cc 0", "cc-", "cc by", "cc_by", "ccby", "cc zero"),
-    *("attribution", "domain mark", "servé", "reserv", "riserv", "behal", "behoud", "©", "(c)", "copyr"),
+    *("commons", "rightsstat", "licensebutt", "cc0", "cc ", "cc-", "ccby", "attribution", "domain mark"),
+    *(" reserv", "reservados", "réserv", "riserv", "rbeh", "©", "(c)", "copyr"),
 )
 _RESERVATION = re.compile(
     r"(?<!some )(?<!no )\b(?:rights|rechten?|droits|derechos|diritti|direitos)\s+(?:\w+\s+)?"

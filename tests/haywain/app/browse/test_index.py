@@ -86,7 +86,7 @@ def test_a_damaged_ledger_is_named_and_the_others_are_shown(workspace, table, br
     ledger.write_bytes(good)
     assert total(site.search()) == 2
     shutil.rmtree(workspace.output / "a")
-    assert titles(page := site.search()) == ["ford"] and not notices(page)
+    assert titles(page := site.search()) == ["ford"] and "ledger of a is missing" in notices(page)
 
 
 @pytest.mark.parametrize("is_running", [True, False])
