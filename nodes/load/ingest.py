@@ -131,7 +131,9 @@ def _queue(run: Run[Any], assembler: "type[Assembler] | None") -> None:
     targets = targets_of(run.workspace, run.source)
     queue = Queue(run.ledger)
     if added := queue.add_set(targets, "deferred", everything=run.options.full):
-        run.result.messages.append(f"Set {added} is queued; send it with `haywain ingest {run.source.name}`.")
+        run.result.messages.append(
+            f"Ingest set {added} is queued; send it with `haywain ingest {run.source.name}`."
+        )
     if assembler and assembler.hides_failures:  # such a record has failed as a whole, not only in a target
         run.result.problems += queue.failures(targets)
 

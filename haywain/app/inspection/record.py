@@ -97,7 +97,7 @@ def _documents(workspace: Workspace, source: Source, ledger: Ledger, id: str) ->
 def _told(job: Job, id: str) -> str:
     what = "withdrawal" if not job.version else "ingest" if job.before == b"" else "change"
     what = f"update {job.id}" if job.id != id else "found in the repository" if job.written else what
-    return f"set {job.number}, {job.target}: {what}, {job.state.replace('deferred', 'queued')}"
+    return f"ingest set {job.number}, {job.target}: {what}, {job.state.replace('deferred', 'queued')}"
 
 
 def lines_of(view: RecordView) -> Iterator[str]:

@@ -81,11 +81,11 @@ def _set_lines(sets: list[Set]) -> Iterator[str]:
         -SETS_SHOWN:
     ]
     if len(shown) < len(sets):
-        yield f"  {len(sets) - len(shown):,} earlier sets are done; --json lists them all."
+        yield f"  {len(sets) - len(shown):,} earlier ingest sets are done; --json lists them all."
     for one in shown:
         counts = ", ".join(f"{count:,} {state}" for state, count in one.counts.items())
         created = datetime.fromisoformat(one.created).astimezone()
-        yield f"  set {one.number}  {created:%Y-%m-%d %H:%M}  {counts}"
+        yield f"  ingest set {one.number}  {created:%Y-%m-%d %H:%M}  {counts}"
 
 
 def tally(status: Status) -> str:

@@ -195,7 +195,7 @@ class TargetSession:
 
 def open_sessions(run: Run[Any], wrap: Callable[[Target], Target] | None = None) -> dict[str, TargetSession]:
     if (number := run.options.set) is not None and not 0 < number <= Queue(run.ledger).last_set:
-        raise ConfigError(f"There is no set {number}; `haywain status {run.source.name}` lists the sets.")
+        raise ConfigError(f"There is no ingest set {number}; `haywain status {run.source.name}` lists them.")
     sessions = {
         name: TargetSession(run, name, one) for name, one in targets_of(run.workspace, run.source).items()
     }

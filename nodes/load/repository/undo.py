@@ -35,7 +35,7 @@ def undo_set(run: Run[Any], assembler: type[Assembler] | None) -> None:
     for name, done in undo_everywhere(sessions, assembler).items():
         tally = Counter(verb for verb, _ in done)
         run.result.messages.append(
-            f"{name}: of set {run.options.set}, {tally['withdraw']:,} withdrawn, "
+            f"{name}: of ingest set {run.options.set}, {tally['withdraw']:,} withdrawn, "
             f"{tally['restore']:,} restored, {tally['cancel']:,} taken off the queue."
         )
     look_up_shared(run, Planner(run, (assembler or Assembler)(run)), list(sessions.values()), is_quick=True)

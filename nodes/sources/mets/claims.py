@@ -139,7 +139,7 @@ def content_of(file: SetFile) -> dict[str, str]:
 def _explain(location: str, other: str) -> str:
     return (
         f"The file {location} may belong to {other}, which came in another delivery and names it too. "
-        "Let that one go in first, or take it out of the set; then supply this document's own file."
+        "Let that one go in first, or take it out of the batch set; then supply this document's own file."
     )
 
 

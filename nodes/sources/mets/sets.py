@@ -217,7 +217,9 @@ class SetReader:
         file.content = msgspec.json.encode(self.claims.settle(scanner, file, before))
         if self.set.name.lower() == "mixed" and document.command != "pco" and not _has_collection(document):
             lacking = "<islandora collection=… contentModel=…/> in a dmdSec 'dmdAlliance'"
-            scanner.manifest.faults.append(("NO_COLLECTION", f"The set 'mixed' needs {lacking}. Add it."))
+            scanner.manifest.faults.append(
+                ("NO_COLLECTION", f"The batch set 'mixed' needs {lacking}. Add it.")
+            )
         is_known = known and known.signature == file.signature
         item = self.builder.item(submission, scanner, fresh=not (is_known or file.in_failed_folder))
         if submission.completed:

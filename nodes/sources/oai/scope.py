@@ -41,7 +41,7 @@ def leave_out_by_date(item: Item, source: OaiSource) -> None:
 
 
 def leave_out_by_set(item: Item) -> None:
-    _leave_out(item, OUTSIDE_SET, "It is in another set; change the source's `set` to keep it.")
+    _leave_out(item, OUTSIDE_SET, "It is in another OAI-PMH set; change the source's `set` to keep it.")
 
 
 def _leave_out(item: Item, reason: str, detail: str) -> None:

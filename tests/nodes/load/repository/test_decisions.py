@@ -143,12 +143,12 @@ def test_show_and_status_tell_of_an_object_and_its_sets(archive, pid):
     assert told == {
         "new in run 1",
         "changed in run 2",
-        "set 1, main: ingest, done",
-        "set 2, main: change, queued",
+        "ingest set 1, main: ingest, done",
+        "ingest set 2, main: change, queued",
     }
     assert f"{pid}  queued" in archive.command("show", "s", "a").text
     status = archive.command("status", "s").text.splitlines()
-    assert [(line.split()[1], line.split(None, 4)[4]) for line in status[1:]] == [
+    assert [(line.split()[2], line.split(None, 5)[5]) for line in status[1:]] == [
         ("1", "2 done"),
         ("2", "1 queued"),
     ]

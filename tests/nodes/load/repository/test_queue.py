@@ -42,7 +42,7 @@ def counts(queue):
 def test_sets_wait_for_ingest(archive, repository, ask):
     archive.set("a")
     archive.set("b")
-    assert "Set 1 is queued" in archive.run("--queue-only").text
+    assert "Ingest set 1 is queued" in archive.run("--queue-only").text
     archive.run("--queue-only")
     archive.set("b", "Corrected")
     archive.set("c", parent="a")
@@ -64,8 +64,8 @@ def test_sets_wait_for_ingest(archive, repository, ask):
 def test_wrong_usage(archive):
     archive.set("a")
     archive.run()
-    assert "There is no set 2" in archive.command("undo", "s", "--set", 2, expect=2).text
-    assert "There is no set 2" in archive.command("ingest", "--set", 2, expect=2).text
+    assert "There is no ingest set 2" in archive.command("undo", "s", "--set", 2, expect=2).text
+    assert "There is no ingest set 2" in archive.command("ingest", "--set", 2, expect=2).text
     archive.configure({}, load=["json"])
     assert "'s' loads into no repository" in archive.command("ingest", "s", expect=2).text
     archive.configure({}, load=["fedora"])
