@@ -20,7 +20,6 @@ class Baseline:
     has_new_scope: bool = False  # since then, the user has replaced what is harvested
     has_hold: bool = False  # the guard has held a loss since then, which no later edit can have caused
     earlier_origin: list[Any] | None = None  # where the user has edited it since
-    explained: frozenset[str] = frozenset()  # see `Source.explains`
 
     def is_exceeded_by(self, loss: int) -> bool:
         return loss > HELD_NUMBER and loss > self.size * HELD_SHARE
@@ -58,5 +57,4 @@ def read_baseline(ledger: Ledger, source: Source) -> Baseline:
     size, has_hold = ledger.note(_SIZE, _size(ledger)), ledger.note(_HOLD, False)
     if not then or then == source.origin():
         return Baseline(size, has_hold=has_hold)
-    explained = frozenset(() if has_hold else source.explains(then))
-    return Baseline(size, not source.covers(then), has_hold, then, explained)
+    return Baseline(size, not source.covers(then), has_hold, then)

@@ -82,7 +82,10 @@ class Run(Generic[S]):
 
     @cached_property
     def http(self) -> Client:
-        return Client(self.workspace, self.source, self.hosts, self.cancelled, bool(self.pushed))
+        variant = self.source.request_digest(self.ledger.identity)
+        return Client(
+            self.workspace, self.source, self.hosts, self.cancelled, bool(self.pushed), variant=variant
+        )
 
     @cached_property
     def baseline(self) -> Baseline:

@@ -32,6 +32,7 @@ from haywain.transforms import load_transforms
 from haywain.verdict import Summary, last_summary
 
 _READING_NODES = "reading nodes"  # a note: the fingerprint of the nodes that the last harvest read through
+_REQUEST = "request digest"
 
 
 class _UnderWay(HaywainError):
@@ -149,10 +150,16 @@ def _begin_harvest(ledger: Ledger, source: Source, task: Task, number: int, grap
     begin_harvest(ledger)
     # A --full run that was cut short is resumed, with or without the option.
     origin, begins_full = source.origin(), task.full and not ledger.note(FULL)
-    nodes = reading_fingerprint(graph, source) or None
-    if begins_full or ledger.note("origin") != origin or ledger.note(_READING_NODES) != nodes:
+    # What one login was shown says nothing of what another is.
+    request = source.request_digest(ledger.identity) if source.own_urls() else ""
+    asked = {
+        "origin": origin,
+        _READING_NODES: reading_fingerprint(graph, source) or None,
+        _REQUEST: request or None,
+    }
+    if begins_full or any(ledger.note(name) != value for name, value in asked.items()):
         ledger.start_afresh()
-        ledger.save_notes({"origin": origin, _READING_NODES: nodes, FULL: task.full or None})
+        ledger.save_notes(asked | {FULL: task.full or None})
         first_run = None
     ledger.save_notes({IF_COMPLETE: None, FIRST_RUN: first_run or number})
 

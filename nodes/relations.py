@@ -260,7 +260,7 @@ class _HarvestCascade(_Cascade):
             id for id in self.members & self.exclusions.keys() if not is_meant(self.exclusions[id].root)
         }
         excluded -= self.relations.not_live(excluded)
-        if "which" in run.baseline.explained or not is_held(run, len(excluded)):
+        if not is_held(run, len(excluded)):
             self.ledger.save_notes({_SETTINGS: now})
             return {}
         hold(run, {"cascaded": len(excluded)})

@@ -10,6 +10,7 @@ from nodes.load.export import export
 from nodes.load.ingest import ingest
 from nodes.load.reconcile import reconcile
 from nodes.load.store import store
+from nodes.sources.marc.deletions import keep_deletions
 from nodes.sources.marc.detection import detector
 from nodes.sources.marc.mapping import map_marc
 from nodes.sources.marc.reading import read_marc
@@ -27,7 +28,7 @@ graph = bonobo.Graph(
     ingest,
 )
 MEDIA_TYPES = ("application/marc", "application/marcxml+xml", "application/xml", "text/xml")
-pipeline = Pipeline(graph, MarcSource, MEDIA_TYPES, detector)
+pipeline = Pipeline(graph, MarcSource, MEDIA_TYPES, detector, exports=(keep_deletions,))
 
 if __name__ == "__main__":
     bonobo.run(graph, strategy=EverySource("marc"))

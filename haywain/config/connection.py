@@ -1,6 +1,7 @@
 """The keys for connecting to a provider."""
 
 import os
+from hashlib import pbkdf2_hmac
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -28,6 +29,17 @@ class Connection(msgspec.Struct, kw_only=True):
     def lanes(self) -> int:
         """How many requests may be under way to one host."""
         return 1 if self.wait else self.connections
+
+    def request_digest(self, salt: str) -> str:
+        """Of the headers, keys and login, on which every answer may depend. Empty where there are none.
+
+        It is stored, so it is salted and slow to guess from.
+        """
+        parts = [*self.headers.items(), *([("", self.username)] if self.username else [])]
+        variables = [*self.headers_env.items(), *self.query_env.items(), (":", self.password_env)]
+        parts += [(name, secret(variable)) for name, variable in variables if variable]
+        text = ascii(sorted((name.lower(), value) for name, value in parts)).encode()
+        return pbkdf2_hmac("sha256", text, salt.encode(), 50_000, 16).hex() if parts else ""
 
 
 def secret(variable: str) -> str:

@@ -127,15 +127,17 @@ class Source(Connection, kw_only=True):
         paths = [path and Path(path) for path in (self.path, origin[2])]
         return bool(now[0] == origin[0] and paths[0] == paths[1] and now[3:] == origin[3:])
 
-    def explains(self, origin: list[Any]) -> set[str]:
-        """Whether an edit since an earlier `origin()` changes "which" records come, and their "content".
+    def replaces(self, origin: list[Any]) -> bool:
+        """Whether an edit since an earlier `origin()` may point at other records altogether.
 
         While one of the earlier URLs stays, any loss may be its provider's doing.
         """
-        if not self.covers([origin[0], self.url, *origin[2:]]):
-            return {"which", "content"}
-        is_replaced = origin[1] and {*map(_address, origin[1])}.isdisjoint(map(_address, self.url))
-        return {"which"} if is_replaced else set()
+        has_other_urls = origin[1] and {*map(_address, origin[1])}.isdisjoint(map(_address, self.url))
+        return bool(has_other_urls) or not self.covers([origin[0], self.url, *origin[2:]])
+
+    def has_other_format(self, origin: list[Any]) -> bool:
+        """Whether it asks for its records in another format than an earlier `origin()` did."""
+        return False
 
     def has_given_up(self, origin: list[Any], datestamp: str | None, fields: dict[str, Any]) -> bool:
         """Whether an edit since an earlier `origin()` leaves this record out."""

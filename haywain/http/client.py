@@ -72,7 +72,9 @@ class Client:
         *,
         method: str = "GET",
         private_links: bool = True,
+        variant: str = "",
     ) -> None:
+        """Validators hold only for requests of the same `variant`: the source's `request_digest`."""
         ca_bundle = source.ca_bundle and str(workspace.path(source.ca_bundle))
         if ca_bundle and not os.access(ca_bundle, os.R_OK):
             raise ConfigError(f"the ca_bundle {ca_bundle} cannot be read; correct the path.")
@@ -80,7 +82,7 @@ class Client:
         self._policy = AddressPolicy(
             source.addresses(), named_only=named_hosts_only, private_links=private_links
         )
-        self._method = method
+        self._method, self._variant = method, variant
         self._headers = RequestHeaders(source, source.own_urls())
         self._query = {name: secret(variable) for name, variable in source.query_env.items()}
         self._query_secrets = Secrets(self._query)
@@ -103,11 +105,13 @@ class Client:
         accept: str = "*/*",
         retries: int | None = None,
         save: Save | None = None,
+        is_content: bool = False,
     ) -> Response:
         """Returns a 200 whose body `parse` accepts, or a 304 where `validators` are given.
 
         Where `parse` raises Unreadable, as for a maintenance page, the document is asked for again.
         With `save`, the body is streamed to that function, anew on each attempt, and not kept in memory.
+        Secrets in it are redacted, but a file that `is_content` is never altered, and is refused instead.
         Raises FetchError for this document, and ComeBackLater for the whole host.
         """
         host = host_of(url)
@@ -115,6 +119,8 @@ class Client:
             raise ComeBackLater(f"{host} has stopped answering; run again later.")
         if retries is None:
             retries = self._source.retries if self._failures[host] < STOP_RETRYING_AFTER else 0
+        if save:
+            save = _through(self.secrets.check_body if is_content else self.secrets.redact_body, save)
         attempt = time_outs = 0
         while True:
             response = None
@@ -147,7 +153,7 @@ class Client:
             try:
                 # Prepared first, so that we check the URL and the host that requests will use.
                 request = self._session.prepare(self._method, url, accept)
-                asked = self.secrets.redact(request.url or url) + self._headers.variant
+                asked = self.secrets.redact(request.url or url) + self._variant
                 conditions = conditional_headers(validators, asked, is_redirected=redirects > 0)
                 request.headers.update(conditions)
                 response = self._exchange(request, save)
@@ -174,13 +180,13 @@ class Client:
             request_limits.set(RequestLimits(deadline, self._cancelled, public_only and not proxies))
             with self._session.send(request, stream=True, timeout=timeout, proxies=proxies) as reply:
                 response = Response(self.secrets.redact(url), reply.status_code, b"", reply.headers)
-                response.encoding, response.variant = self._source.charset, self._headers.variant
+                response.encoding, response.variant = self._source.charset, self._variant
                 for name, text in list(reply.headers.items()) if self.secrets else ():
                     # A redirect must still work, and only the query's keys are put back as it is followed.
                     secrets = self._query_secrets if name.lower() == "location" else self.secrets
                     reply.headers[name] = secrets.redact(text)
                 if save and response.status in (200, 203):
-                    save(self.secrets.redact_body(_blocks(reply, MAX_FILE_BYTES)))
+                    save(_blocks(reply, MAX_FILE_BYTES))
                 else:
                     response.body = b"".join(self.secrets.redact_body(_blocks(reply, MAX_BYTES)))
             if response.status in (429, 503):
@@ -217,6 +223,10 @@ class Client:
         remedy = _REMEDIES.get(response.status if response else 0, "run again later")
         ending = "." if isinstance(fault, Refused) else f"{said}; {remedy}."
         return self.redact(f"{url} {str(fault).strip()}") + ending
+
+
+def _through(screen: Callable[[Iterator[bytes]], Iterator[bytes]], save: Save) -> Save:
+    return lambda blocks: save(screen(blocks))
 
 
 def _is_final(status: int) -> bool:

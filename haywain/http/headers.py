@@ -20,8 +20,6 @@ class RequestHeaders:
         from_environment = {name: secret(variable) for name, variable in settings.headers_env.items()}
         self._secrets = list(from_environment.values())
         self._private = settings.headers | from_environment
-        # Validators hold only for the same request, and a header such as Accept-Language changes the answer.
-        self.variant = "".join(f"\n{name.lower()}: {text}" for name, text in sorted(settings.headers.items()))
         password = ""
         if settings.username:
             password = secret(settings.password_env) if settings.password_env else ""

@@ -26,7 +26,7 @@ class Response:
     parsed: Any = None  # the result of the caller's `parse`
     is_conditional: bool = False  # the request had validators
     encoding: str | None = None  # from the source's settings, which outweigh the header
-    variant: str = ""  # the configured headers of the request
+    variant: str = ""  # a digest of the request's headers, keys and login
     was_retried: bool = False
 
     @property

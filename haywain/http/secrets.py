@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from html.entities import html5
 from urllib.parse import unquote_plus, urlencode
 
+from haywain.errors import Refused
+
 REDACTED = "REDACTED"
 DISTINCTIVE = 8  # characters; a shorter key could be any text, so it is known only after its parameter's name
 
@@ -42,6 +44,19 @@ class Secrets:
                 yield data[:-overlap]
             rest = data[-overlap:]
         yield rest
+
+    def check_body(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        """The same bytes. Raises Refused where they hold a secret."""
+        rest, overlap = b"", len(self._pattern.pattern) if self._pattern else 0
+        for block in blocks:
+            if overlap:
+                if self.are_in(data := rest + block):
+                    raise Refused(
+                        "holds the source's key or password, so it is not stored; "
+                        "change that secret, or ask the provider to leave it out"
+                    )
+                rest = data[-overlap:]
+            yield block
 
     def _redact(self, data: bytes) -> bytes:
         assert self._pattern

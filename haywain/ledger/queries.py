@@ -39,6 +39,9 @@ class Selection:
     def live(self) -> "Selection":
         return self._with(f"({self._condition}) AND +version IS NOT NULL")
 
+    def unpublished(self) -> "Selection":
+        return self._with(f"({self._condition}) AND +version IS NULL")
+
     def guarded(self) -> "Selection":
         """Those that are live, or would be but for a recent edit of the user's."""
         return self._with(f"({self._condition}) AND (+version IS NOT NULL OR +hidden_version IS NOT NULL)")
@@ -85,6 +88,9 @@ class Queries:
 
     def excluded(self) -> Selection:
         return self._where("state = 'excluded'")
+
+    def deleted(self) -> Selection:
+        return self._where("state = 'deleted'")
 
     def hidden(self) -> Selection:
         """Those that a recent edit of the user's has excluded."""

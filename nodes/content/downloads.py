@@ -75,7 +75,9 @@ class Downloads:
         with TemporaryDirectory(prefix=".", dir=self._folder) as scratch:
             draft = _Draft(file, Path(scratch, "draft"))
             validators = known.validators if known else None
-            response = self.run.http.get(file.location, draft.check, validators=validators, save=draft.save)
+            response = self.run.http.get(
+                file.location, draft.check, validators=validators, save=draft.save, is_content=True
+            )
             if known and response.not_modified:
                 return known
             checksums = draft.verified(self.run.http.redact(file.location))

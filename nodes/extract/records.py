@@ -10,6 +10,7 @@ from haywain.errors import Incomplete
 from haywain.run import Run
 from nodes.extract.details import Details
 from nodes.extract.documents import Format
+from nodes.extract.link_ids import with_lasting_ids
 from nodes.extract.looks import TO_REMOVE, Look, until_still
 from nodes.extract.paging import PagedLists
 from nodes.extract.settings import DocumentSource, ServiceSource
@@ -56,7 +57,7 @@ def _read_documents(
             _count_as_unchanged(run)
             return None
         run.ledger.save_notes({_RECEIPTS: None})
-        yield from details.of(documents.read())
+        yield from details.of(with_lasting_ids(run, documents.read()))
         yield from run.until_stored()
         _report_doubts(run, documents.doubts)
         if _has_absent(run) and not run.result.causes and not documents.are_as(documents.receipts):
@@ -74,7 +75,8 @@ def _read_pages(run: Run[Any], format: Format, details: Details) -> Generator[Ba
     lists = PagedLists(run, format)
 
     def read(look: Look) -> Iterator[Batch]:
-        yield from details.of(_unmet(run, lists.read(look)) if look.number else lists.read(look))
+        batches = with_lasting_ids(run, lists.read(look), is_second_look=look.number > 0)
+        yield from details.of(_unmet(run, batches) if look.number else batches)
         yield from run.until_stored()
         if run.result.causes:
             look.confirmations_needed = 0

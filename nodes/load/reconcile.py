@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from haywain.baseline import READ_TO_END, Baseline, note_hold, settle
+from haywain.baseline import HELD_SHARE, READ_TO_END, Baseline, note_hold, settle
 from haywain.batch import IF_COMPLETE, Entry
 from haywain.field_usage import why_not_to_publish
 from haywain.ledger.ledger import Ledger
@@ -73,8 +73,21 @@ def _guard(run: Run[Any], gone: Selection) -> None:
     # A run that missed something has not shown that the provider stands by what is left of a hold.
     elif run.options.accept_deletions or not (run.baseline.has_hold and run.result.causes):
         delete(run, gone)
-        _release(run, select.held(*_STAGED))
+        _release_staged(run)
         ledger.save_notes({_LET_THROUGH: None if run.options.accept_deletions else loss} if loss else {})
+
+
+def _release_staged(run: Run[Any]) -> None:
+    """A blank record meets no `exclude`, which is no evidence that it may be published."""
+    select = run.ledger.select
+    blank = select.held("spoiled").unpublished()
+    if run.options.accept_deletions or not (count := blank.count()):
+        return _release(run, select.held(*_STAGED))
+    _release(run, select.with_keys({*select.held(*_STAGED).keys()} - {*blank.keys()}))
+    run.fall_short(
+        f"Records that were excluded {_LOSSES['spoiled']} ({count:,}, such as {blank.first(1).all()[0].id}), "
+        f"so they stay out. To publish them, run `haywain run {run.source.name} --accept-deletions`."
+    )
 
 
 def waiting_change(ledger: Ledger, entry: Entry) -> str | None:
@@ -110,18 +123,38 @@ def is_held(run: Run[Any], loss: int) -> bool:
 
 def _count_unintended(run: Run[Any], kind: str, chosen: Selection) -> int:
     """An edit explains only the losses that it would cause by itself."""
-    if ("which" if kind == "gone" else "content") in run.baseline.explained:
-        return 0
     count, origin = chosen.count(), run.baseline.earlier_origin
-    if not origin or run.baseline.has_hold:
+    if not (count and origin) or run.baseline.has_hold:
         return count
+    if kind == "gone" and run.source.replaces(origin):
+        count = _count_unreplaced(run, count)
+    if kind == "spoiled" and run.source.has_other_format(origin):
+        return sum(_count_untitled(run, entries) for entries in chosen)
     for entries in chosen:
         datestamps = {entry.id: entry.datestamp for entry in entries}
         count -= sum(
             id in run.result.given_up or run.source.has_given_up(origin, datestamps[id], record.fields)
             for id, record in run.ledger.records(entries).items()
         )
-    return count
+    return max(count, 0)
+
+
+def _count_unreplaced(run: Run[Any], gone: int) -> int:
+    """An edit points at other records if few of the old ids have come back, and more new ones have come."""
+    select, size = run.ledger.select, run.baseline.size
+    waiting = select.held("new")
+    new, back = run.ledger.live_count + select.hidden().count() + waiting.count() - size, size - gone
+    if new <= back or back > size * HELD_SHARE:
+        return gone
+    # The same records under new ids make up only for as many as have come.
+    return gone - new if 2 * _count_copies(run, waiting) > new else 0
+
+
+def _count_untitled(run: Run[Any], entries: list[Entry]) -> int:
+    """Another format has other fields, but it has the title too."""
+    titled = {id for id, record in run.ledger.records(entries).items() if record.title}
+    items = run.ledger.held_items([entry for entry in entries if entry.id in titled])
+    return sum(not (item.output and decode(*item.output).title) for item in items)
 
 
 def _withholds_too_many(run: Run[Any], count: int) -> bool:

@@ -88,7 +88,7 @@ class Binaries:
                 file.writelines(blocks)
 
         try:
-            response = run.http.get(url, validators=validators, save=save)
+            response = run.http.get(url, validators=validators, save=save, is_content=True)
         except FetchError as error:
             if error.status in (404, 410):
                 return _fault(stated, f"is not at {run.http.redact(url)}", "put it there")

@@ -39,6 +39,11 @@ def label_of(keys: Keys, file: str) -> str:
     return _GAP.join((keys.changed, keys.status, keys.owner, keys.created, file))
 
 
+def is_deletion(entry: Entry, source: MarcSource) -> bool:
+    """Whether a file has deleted it, and not only left it out."""
+    return entry.state == "deleted" and (source.changes_only or (entry.datestamp or "").endswith(_LATER))
+
+
 class Copies:
     def __init__(self, run: Run[MarcSource], seen: Seen, *, uses_ledger: bool) -> None:
         self._run, self._seen, self._uses_ledger = run, seen, uses_ledger
@@ -131,8 +136,7 @@ class Copies:
         # A change that waits for the guard has not happened, and a 005 in the future is a mistake.
         if entry.gone or entry.held or then > self._tomorrow:
             return True
-        was_deleted = run.source.changes_only or (entry.datestamp or "").endswith(_LATER)
-        is_revival = was_deleted and entry.state == "deleted" and item.state != "deleted"
+        is_revival = is_deletion(entry, run.source) and item.state != "deleted"
         if not changed and (run.source.changes_only or not is_revival):
             return entry.state == "unfetched" or _Copy.of(label).file not in self.applied
         if changed < then or (changed == then and is_revival):

@@ -13,6 +13,7 @@ from nodes.extract.documents import Document, Format
 from nodes.extract.records import read_records
 from nodes.extract.unpaged import identified
 from nodes.sources.marc.copies import STORED, Copies, label_of
+from nodes.sources.marc.deletions import APPLIED, forgotten_deletions
 from nodes.sources.marc.parts import parts_of
 from nodes.sources.marc.settings import MarcSource
 
@@ -41,14 +42,15 @@ def split_marc(document: Document, run: Run[MarcSource]) -> Iterator[Item]:
 
 SUFFIXES = (".mrc", ".marc", ".dat", ".iso", ".utf8", ".xml", ".marcxml")
 _ACCEPT = "application/marc, application/marcxml+xml, application/xml, */*;q=0.8"
-_APPLIED = "applied files"  # a note: the digests of the files of changes that the last whole reading had
 
 
 def read_marc(run: Run[MarcSource]) -> Iterator[Batch]:
     source, has_new_ids = run.source, not run.pushed and run.source.has_other_id(settled_origin(run.ledger))
     may_go_back = not source.changes_only and (run.options.accept_deletions or run.baseline.has_new_scope)
-    is_first = run.number <= 1 and not run.ledger.live_count
-    applied, digests = run.ledger.note(_APPLIED, []), set[str]()
+    if not run.pushed and run.options.sample is None:
+        yield from forgotten_deletions(run)
+    is_first = run.number <= 1 and not (run.ledger.live_count or run.ledger.select.deleted().count())
+    applied, digests = run.ledger.note(APPLIED, []), set[str]()
 
     def split(document: Document, run: Run[MarcSource]) -> Iterator[Item]:
         if source.changes_only and not run.pushed:
@@ -75,7 +77,7 @@ def read_marc(run: Run[MarcSource]) -> Iterator[Batch]:
             f"its own or, to replace them, run `haywain run {source.name} --accept-deletions`."
         )
     if digests and not run.result.causes:
-        yield Batch(notes={_APPLIED: sorted(digests)})
+        yield Batch(notes={APPLIED: sorted(digests)})
     if source.changes_only and not has_new_ids:
         run.result.listed_since = None
     if copies.outdated and not source.changes_only:

@@ -1,6 +1,5 @@
 """The keys of an OAI-PMH source."""
 
-import builtins
 import re
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -40,10 +39,12 @@ class OaiSource(Source, kw_only=True):
         """Sets and dates are judged for each record, by `has_given_up`."""
         return len(origin) == len(now := self.origin()) and super().covers([*origin[:-3], *now[-3:]])
 
-    def explains(self, origin: list[Any]) -> builtins.set[str]:
+    def replaces(self, origin: list[Any]) -> bool:
         """Another format changes every record, and deletes none."""
-        same_format = [*origin[:3], self.metadata_prefix, *origin[4:]]
-        return super().explains(same_format) | ({"content"} if same_format != origin else set())
+        return super().replaces([*origin[:3], self.metadata_prefix, *origin[4:]])
+
+    def has_other_format(self, origin: list[Any]) -> bool:
+        return origin[3:4] != [self.metadata_prefix]
 
     def has_given_up(self, origin: list[Any], datestamp: str | None, fields: dict[str, Any]) -> bool:
         sets = origin[-3]

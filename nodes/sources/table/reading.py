@@ -104,7 +104,7 @@ def _check_guesses(table: Table, layout: Layout, run: Run[TableSource]) -> None:
 def _items(table: Table, layout: Layout, document: Document, folder: Path | None) -> Iterator[Item]:
     headings, width, last_id = table.headings, len(table.headings), " "
     id_at, has_repeats = headings.index(layout.id), len(set(headings)) < width
-    header, has_errors = rows.folded(table.header), False
+    header, has_errors, has_bare_id = rows.folded(table.header), False, False
     names = set(header) - {""}
     misquoted = table.text.misquoted if table.text else set()
     # Some programs end every row but the header with a separator.
@@ -158,6 +158,12 @@ def _items(table: Table, layout: Layout, document: Document, folder: Path | None
             detail = f"Row {number:,} does not look like the others, so the table may be damaged: '{id[:60]}'"
             yield _unidentified("BAD_ROW", f"{detail}. Export it again, or give that row all its cells.")
         else:
+            if is_alone and len(names) > 1 and not has_bare_id:
+                table.notes.append(
+                    f"has only an id in row {number:,}, '{id[:60]}'. Such a row is taken for a record; "
+                    "if it is a heading, remove it or name its id under `exclude`"
+                )
+                has_bare_id = True
             last_id = id = unescape_formula(id) if layout.dialect == "export" else id
             context = layout.context(row, folder) if layout.has_context else None
             yield Item(id, _encode(row), context=context, media_type=JSON)

@@ -307,3 +307,81 @@ def test_a_held_change_is_not_released_by_a_run_that_could_not_read_its_record(w
     assert harvest("Good") == harvest("", expect=1) == {"Good"}
     assert harvest("Good", last_row="29,one,cell,too many\n", expect=1) == {"Good"}
     assert harvest("Good") == {"Good"}
+
+
+def table(numbers, row="r{0},k{0},Map {0},Ann,public"):
+    return "".join(f"{line}\n" for line in ["id,key,title,creator,access", *map(row.format, numbers)])
+
+
+DELIVERIES = {"cut": table(range(3)), "blank": table(range(30), "r{0},k{0},,,")}
+
+
+@pytest.mark.parametrize("delivery", DELIVERIES)
+@pytest.mark.parametrize("edit", [{"path": "./a.csv"}, {"path": "b.csv"}, {"id": "id"}])
+def test_an_edit_that_brings_the_same_ids_excuses_nothing(workspace, edit, delivery):
+    workspace.write("a.csv", table(range(30)))
+    workspace.source(type="table", path="a.csv").run()
+    published = workspace.records()
+    workspace.write(edit.get("path", "a.csv"), DELIVERIES[delivery])
+    workspace.source(**{"type": "table", "path": "a.csv"} | edit)
+    assert "held" in workspace.run(expect=1).text
+    assert workspace.records() == published
+
+
+@pytest.mark.parametrize(
+    ("edit", "delivery", "left"),
+    [
+        ({}, table(range(100, 103)), 3),
+        ({}, table([0, 1, *range(100, 110)]), 12),
+        ({}, table([*range(15), *range(100, 120)]), None),
+        ({}, table([]), None),
+        ({"id": "key"}, table(range(30)), 30),
+        ({"id": "key"}, table(range(3)), None),
+    ],
+    ids=["others", "mostly others", "half", "empty", "new ids", "new ids and cut"],
+)
+def test_an_edit_that_points_at_other_records_excuses_the_old_ones(workspace, edit, delivery, left):
+    workspace.write("a.csv", table(range(30)))
+    workspace.source(type="table", path="a.csv").run()
+    published = workspace.records()
+    workspace.write("b.csv", delivery)
+    workspace.source(type="table", path="b.csv", **edit).run(expect=0 if left else 1)
+    assert len(workspace.records()) == left if left else workspace.records() == published
+
+
+@pytest.mark.parametrize("count", [0, 5])
+def test_a_new_url_with_few_of_the_same_records_excuses_nothing(workspace, provider, count):
+    for number in range(count, 30):
+        provider.delete(number, silently=True)
+    provider.web.routes["/elsewhere"] = provider
+    workspace.source(**provider.keys | {"url": f"{provider.web.url}/elsewhere"}).run(expect=1)
+    assert workspace.records() == provider.published
+
+
+@pytest.mark.parametrize("is_blank", [False, True])
+def test_another_format_excuses_other_fields_but_no_blanks(workspace, provider, is_blank):
+    def in_any_format(request):
+        request.query |= {"metadataPrefix": "oai_dc"} if "metadataPrefix" in request.query else {}
+        return provider(request)
+
+    provider.web.routes["/oai"] = in_any_format
+    for number in range(30):
+        provider.put(number, metadata=MODS.replace("Work", "" if is_blank else "In MODS"))
+    workspace.source(**provider.keys | {"metadata_prefix": "mods", "exclude": {}}).run(expect=int(is_blank))
+    assert workspace.titles()[id_of(0)] == ("Work 0" if is_blank else "In MODS")
+
+
+@pytest.mark.parametrize("size", [2, 30])
+@pytest.mark.parametrize("ending", ["accepted", "recovers"])
+def test_even_one_excluded_record_that_comes_back_blank_stays_out(workspace, size, ending):
+    def harvest(row, *options, count=size, expect=0):
+        workspace.write("a.csv", f"{table(range(count))}{row}\n")
+        workspace.source(type="table", path="a.csv", exclude={"access": "staff"})
+        return workspace.run(*options, expect=expect).text
+
+    harvest("x,kx,Closed,Ann,staff")
+    for options in ([], [], ["--full"], ["--offline"]):
+        assert "such as x" in harvest("x,,Closed,,", *options, count=size - 1, expect=1)
+        assert set(workspace.records()) == {f"r{number}" for number in range(size - 1)}
+    harvest("x,,Closed,,", "--accept-deletions") if ending == "accepted" else harvest("x,kx,Closed,Ann,staff")
+    assert ("x" in workspace.records()) == (ending == "accepted")

@@ -477,3 +477,24 @@ def test_the_envelope_of_a_saved_response_counts(workspace, harvest):
         expect=1,
     )
     assert "b2" in workspace.records()
+
+
+@pytest.mark.parametrize("changes_only", [False, True])
+@pytest.mark.parametrize("stamp", [[OLD], []])
+@pytest.mark.parametrize("is_older", [False, True])
+def test_a_deletion_outlasts_its_file_and_the_ledger(workspace, changes_only, stamp, is_older):
+    workspace.write("in/full.mrc", b"".join(book(n, None, *stamp) for n in range(3)))
+    workspace.source(type="marc", path="in", changes_only=changes_only).run()
+    older = (ledger := workspace.output / "s" / "ledger.sqlite").read_bytes()
+    update = workspace.write("in/update.mrc", book(1, None, *stamp, status="d"))
+    workspace.run()
+    update.unlink()
+    ledger.write_bytes(older) if is_older else ledger.unlink()
+    for _ in range(2):
+        workspace.run(expect=0 if changes_only or is_older else 1)
+        assert set(workspace.records()) == {"b0", "b2"}
+    workspace.write("in/update2.mrc", book(1, "Back", "005 20240101000000.0"))
+    workspace.run()
+    ledger.unlink()
+    workspace.run(expect=None)
+    assert "b1" in workspace.records()

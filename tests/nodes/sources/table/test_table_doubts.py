@@ -157,3 +157,10 @@ def test_parts_are_numbered_across_tables_and_keep_their_parent(workspace):
     for _ in range(2):
         assert "The row book has gone" in " ".join(workspace.run(expect=1).text.split())
         assert "book" in workspace.records()
+
+
+def test_a_row_that_may_be_a_heading_is_named(workspace):
+    workspace.write("t.csv", "id,title\nm1,Coast\nPrints,\np1,Ship\n")
+    assert "only an id in row 3, 'Prints'" in workspace.source(type="table", path="t.csv").run().text
+    workspace.source(type="table", path="t.csv", exclude={"id": "Prints"}).run()
+    assert set(workspace.records()) == {"m1", "p1"}

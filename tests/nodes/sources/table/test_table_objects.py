@@ -301,3 +301,16 @@ def test_a_new_first_sheet_does_not_replace_the_one_that_was_read(workspace, har
     assert "now comes before" in harvest(book, name="t.ods", expect=1)
     assert workspace.titles() == {"1": "A", "2": "B"}
     harvest(book, name="t.ods", sheet="Items")
+
+
+def test_a_file_that_holds_a_secret_is_refused_and_never_altered(workspace, repository, serve, monkeypatch):
+    monkeypatch.setenv("KEY", "harbour-1923")
+    web = serve({"/t.csv": "id,scan\na,a.txt\nb,b.txt\n", "/a.txt": "Scan", "/b.txt": "Scan of harbour-1923."})
+    source = {"type": "table", "url": f"{web.url}/t.csv", "files": "scan", "load": ["json", "main"]}
+    source |= {"copy_urls": True, "query_env": {"key": "KEY"}}
+    workspace.configure({"s": source}, repositories={"main": repository.settings}).run(expect=1)
+    assert "holds the source's key" in workspace.problems()["b"]["detail"]
+    assert {id: contents(record) for id, record in repository.records().items()} == {"a": [b"Scan"]}
+    monkeypatch.setenv("KEY", "another-key")
+    workspace.run()
+    assert contents(repository.records()["b"]) == [b"Scan of harbour-1923."]
