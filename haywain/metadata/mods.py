@@ -18,6 +18,7 @@ from haywain.metadata.addresses import (
 from haywain.metadata.identifiers import LOCAL, scheme_of_type
 from haywain.metadata.links import is_web
 from haywain.metadata.mods_dates import date_of
+from haywain.metadata.privacy import remove_private
 from haywain.metadata.roles import has_no_part_in_work, is_creator
 from haywain.metadata.text import is_no_value, one_line, without_markup
 from haywain.metadata.values import XML_LANG, Description, Value, leaves, name_of, text_of
@@ -44,6 +45,8 @@ ATTACHED_ARTICLES = ("ال", "ה")  # Arabic and Hebrew put no space after the a
 
 
 def read(mods: Element) -> Description:
+    """The element loses its private parts, so that they are not in a structure that is made from it."""
+    remove_private(mods)
     title = main_title(mods)
     urls = [(_kind_of(url), url) for url in mods.iterfind(f"{M}location/{M}url") if is_web(text_of(url))]
     images = [Value(FIELD_NAMES[kind], text_of(url), url) for kind, url in urls if kind in FIELD_NAMES]

@@ -37,6 +37,9 @@ class Layout:
     def arrange(self, common: dict[str, Any], stamp: str, fields: Fields) -> dict[str, Any]:
         """This adds to `common`. A name that several keys share gets a list of all their values."""
         common[STAMP] = stamp
+        for key in ("year_from", "year_to"):
+            if abs(common[key] or 0) >= 2**31:  # an index's integer would wrap round, or refuse the record
+                common[key] = None
         for wanted in self.source_fields:
             found = [values for name, values in fields.items() if is_name_of(wanted, name)]
             common[_OF_SOURCE + wanted] = _merged(found)

@@ -36,6 +36,15 @@ def test_an_empty_description_gives_an_empty_record(described, wrap):
     assert (record.title, record.date, record.url, record.fields) == (None, None, None, {})
 
 
+@pytest.mark.parametrize("tag", ["abstract", "tableOfContents"])
+@pytest.mark.parametrize("place", ["{}", "<relatedItem>{}</relatedItem>"])
+def test_what_mods_marks_as_not_shareable_is_left_out(described, tag, place):
+    record = described(MODS(place.format(f'<{tag} shareable="no">Licensed</{tag}><{tag}>Open</{tag}>')))
+    assert list(record.fields.values()) == [["Open"]]
+    assert "Open" in record.structure
+    assert "Licensed" not in record.structure
+
+
 def test_dublin_core_keeps_repeats_languages_and_markup(described):
     record = described(
         DC("""<dc:title xml:lang="ar">صور</dc:title><dc:creator>A</dc:creator><dc:creator>B</dc:creator>

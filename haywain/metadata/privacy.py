@@ -1,4 +1,4 @@
-"""Removes what MARC 21 marks as not for the public, before anything is made from a record."""
+"""Removes what MARC 21 or MODS marks as not for the public, before anything is made from a record."""
 
 import re
 
@@ -13,6 +13,7 @@ _WITH_NONPUBLIC_NOTE = frozenset(
     map(str, [361, 526, 583, 852, 856, 857, *range(863, 869), *range(876, 879), 885])
 )
 _TAGS = _MAY_BE_PRIVATE | _WITH_NONPUBLIC_NOTE | {"880"}
+_MAY_BE_UNSHAREABLE = ("{*}abstract", "{*}tableOfContents")
 _LINKED_TAG = re.compile(f"{SUBFIELD}6 *([0-9]{{3}})").search
 
 
@@ -37,7 +38,10 @@ def without_private(record: Decoded) -> Decoded:
 
 
 def remove_private(root: Element) -> None:
-    """From each MARCXML record in the tree."""
+    """From each MARCXML and MODS record in the tree."""
+    for part in [one for one in root.iter(*_MAY_BE_UNSHAREABLE) if one.get("shareable")]:
+        if part.get("shareable", "").strip().lower() == "no" and (parent := part.getparent()) is not None:
+            parent.remove(part)
     for field in [one for one in root.iter("{*}datafield") if one.get("tag") in _TAGS]:
         record, tag = field.getparent(), field.get("tag")
         if record is None:
