@@ -57,6 +57,16 @@ _PATH = re.compile("/(?:" + "|".join(f"({pattern})" for pattern in _PATHS.values
 _LAST_RESORT = re.compile(
     r"find(?:ing)?[-_]?aids?\b|/repositories/\d+/resources/\d+/?$|/ead(?:\w{3}\.|/)|://localhost[:/]"
 ).search
+# A site's root, in any of its languages.
+_LANGUAGE = (
+    "(?:ar|ca|cs|cy|da|de|el|eng?|es|et|eu|fa|fi|fr|ga|he|hr|hu|it|ja|ko|lt|lv|nl|no|pl|pt|ro|ru|sk|sl|sv|tr|uk"
+    "|zh|english)(?:[-_][a-z]{2})?"
+)
+_FRONT_PAGE = re.compile(
+    rf"https?://[^/?#]*(?:/{_LANGUAGE})?(?:/(?:index|default|home|homepage|start|startseite|accueil|welcome)"
+    rf"(?:\.[a-z]{{3,4}})?)?/*(?:\?(?:(?:lang|language|locale|hl|utm_\w+)=[\w-]*&?)*)?(?:#/?)?",
+    re.IGNORECASE,
+).fullmatch
 # A resolver with nothing to resolve, or with the prefix of every DSpace that has registered none.
 _LEADS_NOWHERE = re.compile(r"[/.](?:doi\.org/?$|handle\.net(?:/?$|/123456789/))").search
 _REPEATED_RESOLVER = re.compile(
@@ -147,7 +157,7 @@ def is_page(url: str) -> bool:
 
 
 def is_site_root(url: str) -> bool:
-    return url.rstrip("/").count("/") == 2 and "?" not in url
+    return bool(_FRONT_PAGE(url))
 
 
 def may_be_image(text: str) -> bool:

@@ -46,6 +46,16 @@ def best_reading(readings: Iterable[Reading]) -> str | None:
     return None
 
 
+def deposit_dates(texts: list[str], deposits: Iterable[str]) -> set[str]:
+    """The texts that only repeat a date of deposit, as DSpace does for a work that has no date of issue.
+
+    The bare day may be the work's too, so it stays where there is no other date.
+    """
+    days = {deposit[:10] for deposit in deposits if len(deposit) >= 10}
+    repeats = {text for text in texts if text[:10] in days and text[10:11] in ("", "T", " ")}
+    return repeats if set(texts) - {"", *repeats} else {text for text in repeats if text not in days}
+
+
 def qualified(edtf: str | None, qualifier: str) -> str | None:
     """The date, marked as approximate or uncertain if the qualifier says so."""
     if not edtf or not (mark := _MARKS.get(qualifier.lower())):

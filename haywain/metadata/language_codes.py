@@ -5,14 +5,12 @@ from collections.abc import Iterable
 from functools import cache
 
 from haywain.metadata.dates.spelling import fold
+from haywain.metadata.languages import DOUBTFUL_CODES
 
 # The languages in which the names of languages are understood, besides English.
 _CATALOGUING = "ar ca cs cy da de el es fa fi fr he hu it ja ko nl no pl pt ro ru sv tr uk zh"
 _LONGEST = 500  # characters; more is prose, and slow to search
 _RETIRED = {"iw": "heb", "in": "ind", "ji": "yid", "mo": "ron", "mol": "ron", "scc": "srp", "scr": "hrv"}
-# ISO 639-3 gives these to rare languages, but MARC once used them for others, or they are words or "unknown".
-_DOUBTFUL = """ajm cam esk esp eth far fri gae gag gal gua int iri kus lan lap max mla sao sho snh sso swz tag
-taj tar tru tsw ing jap mis na nan nil not nul oth see und unk var"""
 _TAG = re.compile(
     r"(?:(?:https?://\S*(?:639|lang)\S*/)|iso ?639\S* ?: ?)?"
     r"([a-z]{2,3})(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3}))*(?:\.html|\.)?",
@@ -58,7 +56,7 @@ def _widely_known() -> frozenset[str]:
 def _code(text: str) -> str | None:
     from iso639 import Lang, is_language  # its tables take 50 ms to load
 
-    if not (tag := _TAG(text.strip())) or (code := tag[1].lower()) in _DOUBTFUL.split():
+    if not (tag := _TAG(text.strip())) or (code := tag[1].lower()) in (*DOUBTFUL_CODES, "mis", "und"):
         return None
     # Mon is not Mongolian, and the abbreviation Mal. need not be Malayalam.
     if text.istitle() and (text.endswith(".") or (len(text) == 3 and is_language(text, "name"))):

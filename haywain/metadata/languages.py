@@ -5,12 +5,17 @@ from functools import lru_cache
 
 # A language with a script, a region or both, as in zh-Hant-TW. Java's locales have an underscore.
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_][A-Z][a-z]{3})?(?:[-_](?:[A-Za-z]{2}|\d{3}))?").fullmatch
+# ISO 639 gives most of these to rare languages. In a catalogue they mean something else.
+_DISCONTINUED_IN_MARC = """ajm cam esk esp eth far fri gae gag gal gua int iri kus lan lap max mla sao sho snh
+sso swz tag taj tar tru tsw"""
+_WORDS_AND_PLACEHOLDERS = "and ing jap na nan nd nil not nul oth see tba tbd unk var"
+DOUBTFUL_CODES = frozenset(f"{_DISCONTINUED_IN_MARC} {_WORDS_AND_PLACEHOLDERS}".split())
 
 
 @lru_cache(maxsize=1024)
 def code_authority(text: str) -> str | None:
     """The code's standard, as MODS names it. Empty for a code of no standard, None for no code."""
-    if not (tag := _TAG(text)):
+    if not (tag := _TAG(text)) or text in DOUBTFUL_CODES:
         return None
     if len(text) == 3:
         return "iso639-2b" if _is_in(text, "pt2b") else "iso639-3" if _is_in(text, "pt3") else None

@@ -21,11 +21,27 @@ _SESSION = (
     r"(?:(?:jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken)=[^?&#;/]*|sess(?:ion)?_?(?:id)?=[\w.-]{16,})"
 )
 _SESSIONS = re.compile(rf"(?i);{_SESSION}|(?<=[?&]){_SESSION}(?:&|(?=#)|$)|/\(S\(\w+\)\)(?=/)")
+_ESCAPED_AMPERSAND = re.compile(r"&(?:amp;|#0*38;|#x0*26;)+", re.IGNORECASE)
+_LOCAL_HOST = re.compile(
+    r"https?://(?:[\w-]+|[\w.-]+\.(?:localhost|localdomain|local|internal|lan)|\[(?:::1?|f[cde][\w:]+)\]"
+    r"|(?:0|10|127|169\.254|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.[\d.]+)(?::\d+)?(?:[/?#]|$)",
+    re.IGNORECASE,
+).match
 _REMARK = re.compile(r" [(\[][^()\[\]]*[)\]]\.?$|;(?: |$)| \|").split
 
 
 def is_web(link: str) -> bool:
     return link.startswith(_WEB) or link[:8].lower().startswith(_WEB)
+
+
+def is_local(link: str) -> bool:
+    """Whether its host means something only on one machine or network."""
+    return bool(_LOCAL_HOST(link))
+
+
+def unescaped(link: str) -> str:
+    """An ampersand is often escaped once too often."""
+    return _ESCAPED_AMPERSAND.sub("&", link) if ";" in link else link
 
 
 def split_links(text: str) -> list[str]:
@@ -37,7 +53,7 @@ def split_links(text: str) -> list[str]:
 
 def _without_remark(link: str) -> str:
     """What follows an address, as in "… (accessed 2010)" or "…; ms. 12", unless it ends a file's name."""
-    link = link.replace("&amp;", "&")  # escaped once too often
+    link = unescaped(link)
     return link if re.search(r"\.[a-zA-Z]\w{2,3}$", link) else _REMARK(link, 1)[0].rstrip()
 
 
@@ -54,7 +70,7 @@ def resolve(base: str, link: str) -> str:
 
 def resolve_value(base: str, link: str) -> str:
     """As `resolve`, but www.example.org/a is no relative path. Only the base's host has a known scheme."""
-    link = link.strip()
+    link = unescaped(link.strip())
     if not link.startswith(_WEB) and _NO_PATH(link):
         return link
     if link.startswith(_WEB) or not (host := _BARE_HOST(link)):

@@ -5,6 +5,7 @@ import re
 from haywain.metadata.date_agreement import MAX_DATES, common_date
 from haywain.metadata.date_kinds import (
     best_reading,
+    deposit_dates,
     is_miscoded,
     joined,
     names_other_event,
@@ -22,6 +23,7 @@ ISO_ENCODINGS = ("edtf", "iso8601", "w3cdtf")
 _OF_THE_WORK = re.compile(
     r"^$|issue|creat|publi|produc|manufact|distrib|origin|sort|writ|defen|degree|inclusive", re.IGNORECASE
 ).search
+_DEPOSITS = ("dateAccessioned", "dateAvailable")  # in DSpace's extension
 _LESSER_EVENT = re.compile("manufact|distrib|print|copyright", re.IGNORECASE).search
 
 
@@ -126,6 +128,9 @@ def work_dates(mods: Element) -> list[Element]:
         and not names_other_event(date.get("displayLabel", ""))
         and (date.get("keyDate") == "yes" or _OF_THE_WORK(kind))
     ]
+    if events := [text_of(each) for each in mods.iterfind("{*}extension/*") if local_name(each) in _DEPOSITS]:
+        deposits = deposit_dates([*map(text_of, dates)], events)
+        dates = [date for date in dates if text_of(date) not in deposits]
     return sorted(dates, key=_order)
 
 

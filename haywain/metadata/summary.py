@@ -16,7 +16,7 @@ from haywain.metadata.addresses import (
     may_be_image,
 )
 from haywain.metadata.date_agreement import agreed, reader_for
-from haywain.metadata.date_kinds import best_reading, names_other_event
+from haywain.metadata.date_kinds import best_reading, deposit_dates, names_other_event
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import year_range
 from haywain.metadata.links import is_web, split_links
@@ -28,6 +28,7 @@ _TITLES = ("title", "entry_title", "unittitle", "titl", "article-title")
 _ISSUED = ("issued", "date.issued", "dateissued", "date_issued", "dateofissue", "dateofissued")
 _DATES = (*_ISSUED, "created", "date.created", "date", "publicationdate", "publication_date", "year")
 _DATES_OR_COPYRIGHT = (*_DATES, "datecopyrighted", "date.copyright")
+_DEPOSITS = ("date.accessioned", "date.available")
 _URLS = ("identifier.uri", "identifier", "identifier.url", "url", "doi", "identifier.doi")
 
 _SIMPLE_LINKS = ("identifier", "relation", "description")  # where simple Dublin Core may have a thumbnail
@@ -49,7 +50,9 @@ def summarise(record: Record, coded: Mapping[str, str | None] | None = None) -> 
     fields = in_any_language(record.fields)
     if titles := [*filterfalse(is_no_value, _values(fields, _TITLES))]:
         record.title = one_line(titles[0])
-    kinds = (work_dates(fields[name], fields) for name in _DATES_OR_COPYRIGHT if name in fields)
+    deposits = deposit_dates(_values(fields, _DATES_OR_COPYRIGHT), _values(fields, _DEPOSITS))
+    stated = (fields[name] for name in _DATES_OR_COPYRIGHT if name in fields)
+    kinds = (work_dates([text for text in texts if text not in deposits], fields) for texts in stated)
     read, known = reader_for(record.fields), coded or {}
     readings = (agreed(texts, lambda text: known.get(text) or read(text)) for texts in kinds)
     record.date = best_reading(chain.from_iterable(readings)) or record.date
@@ -118,6 +121,9 @@ def work_dates(texts: list[str], fields: Fields) -> list[str]:
             moments.append(text)
         elif len(text) <= _DAY or not names_other_event(text):
             days.append(text)
+    # The day on which an embargo ends stands in place of the second moment.
+    if len(moments) == 1 and _is_deposit(moments[0], fields):
+        days = [text for text in days if not (to_edtf(text) == text > moments[0] and len(text) == _DAY)]
     # An embargo ends after the work is made, and arXiv lists the day of each version.
     if len(days) > 1 and (moments or any("arxiv.org/abs/" in url for url in fields.get("identifier", ()))):
         years = {text: year_range(to_edtf(text) or "")[0] for text in days}
@@ -130,11 +136,7 @@ def _is_deposit(moment: str, fields: Fields) -> bool:
     """A time on the hour is a day in some time zone. Any other, in DSpace, is that of the deposit."""
     if moment[13:19] == ":00:00":
         return False
-    return (
-        fields.get("date", []).count(moment) > 1
-        or moment in fields.get("date.accessioned", ())
-        or any(map(_HANDLE, _values(fields, _URLS)))
-    )
+    return fields.get("date", []).count(moment) > 1 or any(map(_HANDLE, _values(fields, _URLS)))
 
 
 def _url(record_id: str, identifiers: Sequence[str], relations: Sequence[str]) -> str | None:

@@ -45,7 +45,12 @@ _HTML_PARSER = etree.HTMLParser(encoding="utf-8")
 # As in HTML, these control characters stand for those of Windows-1252: &#146; is an apostrophe.
 _C1 = re.compile("[\x80\x82-\x8c\x8e\x91-\x9c\x9e\x9f]")
 # The control characters around an article that does not sort, which come from MARC.
-_NON_SORTING = re.compile("\x98([^\x98\x9c]*)\x9c")
+# After a letter such as â, they are bytes of garbled UTF-8.
+_NON_SORTING = re.compile("(?<![\x80-\x9f\xc2-\xef])[\x88\x98]([^\x88\x89\x98\x9c]*)[\x89\x9c]")
+# An end mark that has lost its start. Before a small letter, or within a word, it is the œ of Windows-1252.
+_LONE_END_MARK = re.compile(
+    "(?<![\x80-\x9f\xc2-\xef])\x9c(?![a-zà-ÿ])|(?<= )\x9c(?!u|il|d[eiè]|c[ou]|s[ot]|no)"
+)
 _SPACES = re.compile(r"[ \t\xa0]+")
 
 # DataCite's codes for a value that is unknown, alone or with their meaning, as in "(:unkn) unknown".
@@ -78,6 +83,13 @@ def without_markup(text: str) -> str:
     return (plain_title(text) or text) if "<" in text or "&" in text or "\x9c" in text else text
 
 
+def without_controls(text: str) -> str:
+    """Without marks for sorting, and with what any other such control character stands for."""
+    if "\x9c" in text or "\x89" in text:
+        text = _LONE_END_MARK.sub("", _NON_SORTING.sub(r"\1", text))
+    return _C1.sub(lambda control: html.unescape(f"&#{ord(control[0])};"), text)
+
+
 def plain_title(markup: str) -> str:
     """A title is likelier to mention a tag than to leave one open."""
     return plain_text(markup, is_title=True)
@@ -89,8 +101,7 @@ def plain_text(markup: str, is_title: bool = False) -> str:
     if "&" in text:
         text = _ENTITY.sub(_character, text)
     if not text.isascii():
-        text = _NON_SORTING.sub(r"\1", text) if "\x9c" in text else text
-        text = _C1.sub(lambda control: html.unescape(f"&#{ord(control[0])};"), text)
+        text = without_controls(text)
     if "  " in text or "\t" in text or "\xa0" in text:
         text = _SPACES.sub(" ", text)
     if "\n" in text or "\r" in text:

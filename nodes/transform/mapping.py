@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from haywain.batch import Item
 from haywain.config.source import Source
 from haywain.field_usage import Usage
+from haywain.metadata.final_checks import drop_hijri_date, drop_sorting_marks
 from haywain.record import Output, Record, encode
 from nodes.transform.selectors import add_selected
 
@@ -33,6 +34,9 @@ class Mapper(NamedTuple):
             add_selected(record, item, source, usage)
         if self.summarise:
             self.summarise(record, item, source)
+        if not self.check:
+            drop_hijri_date(record)
+            drop_sorting_marks(record, item.raw or b"")
         return record
 
     def outputs(self, inputs: list[Input], source: Source) -> tuple[list[Output | None], Usage]:

@@ -9,6 +9,8 @@ from haywain.metadata.edtf import is_edtf
 
 _TO = rf" ?(?:--|[-–/]|\.\.) ?| {words.TO} "
 _AND = ",? (?:and|&|und|et|y) |[,;] "
+# One day in numbers. Where its order is not known, it is still no range.
+_NUMERIC_DAY = re.compile(r"\D*(?:\d\d?([-/])\d\d?\1\d{1,4}|\d{3,4}([-/])\d\d?\2\d\d?)\D*").fullmatch
 _MAX_SIGNS = 7  # two ISO dates and the dash between them have five
 _MAX_YEARS_OVER_CENTURY = 15  # 1998/02 is a range, but 2020/13 is a mistake
 
@@ -70,7 +72,7 @@ def _list(text: str) -> str | None:
 
 def _pairs(text: str, sign: str) -> Iterator[tuple[str, str]]:
     """Each way to read the text as two periods with the sign between them."""
-    signs = list(re.finditer(sign, text))
+    signs = [] if _NUMERIC_DAY(text) else list(re.finditer(sign, text))
     for found in signs if len(signs) <= _MAX_SIGNS else ():
         first, last = text[: found.start()], text[found.end() :]
         if pair := _sharing_words(first, last):

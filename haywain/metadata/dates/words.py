@@ -157,7 +157,7 @@ COMMON_ERA = _any_of(
 )
 OTHER_ERA = _any_of(
     r"a\.? ?h|(?<=\d{3})h|(?<=\d{3} )h|[ah]\.? ?[sq]h?(?<!as)|s\.?h|hijri|hijra|hegir[ae]",
-    "hicri|rumi|shamsi|qamari",
+    r"hicri|rumi|shamsi|qamari|(?<=1[34]\d\d )a\.?p",
     r"ه(?:\.? ?[شق])?|ش|ق|(?:ال)?هجري[ةه]?(?: شمسي| قمري)?|للهجرة|شمسي|قمري|خورشيدي",
 )
 OTHER_MONTH = _any_of(

@@ -11,7 +11,8 @@ from haywain.metadata.crosswalk import place_of
 from haywain.metadata.date_kinds import names_other_event
 from haywain.metadata.date_labels import labelled_date
 from haywain.metadata.dates import is_placeholder, to_edtf
-from haywain.metadata.links import is_web, resolve, resolve_value
+from haywain.metadata.language_codes import iso_codes
+from haywain.metadata.links import is_local, is_web, resolve, resolve_value
 from haywain.metadata.rights_agreement import names_other_thing
 from haywain.metadata.roles import ROLES
 from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title
@@ -58,8 +59,21 @@ _PAGE_LABEL = re.compile(
 ).fullmatch
 _YEARS = re.compile(r"(\d{4}) ?[-–] ?\d{4}").fullmatch
 _CONTENTDM_PAGE = re.compile(r"/digital/collection/[^/]+/id/\d+/?$").search
-# The places of fields in which each line is a value.
-_LISTS = {*(role.replace(" ", "_") for role in ROLES), "subject", "subject_name", "language"}
+_HAS_KEY = re.compile(r"[?&][\w-]*(?:signature|sig|token|key|auth|expires)=", re.IGNORECASE).search
+_NAMES = {*(role.replace(" ", "_") for role in ROLES), "subject_name"}  # the places that hold names
+# What museums write below a name: a nationality, alone or with the places and years of a life.
+_LIFE = re.compile(
+    r"(?:(?:north|south)(?:ern)? )?([^\W\d]+)(?:[-/][^\W\d]+)?"
+    r"(?:,? (?:\(|\d|(?:born|died|active|about|founded|established|b|d|fl|ca?)\b(?!\. [^\W\d]|\.,|\.$)).*)?",
+    re.IGNORECASE,
+).fullmatch
+# Those that are not also the name of a language.
+_NATIONALITY = re.compile(
+    "american|argentin(?:e|ian)|australian|austrian|belgian|bohemian|brazilian|british|canadian|chilean|colombian"
+    "|cuban|egyptian|florentine|indian|iranian|israeli|mexican|netherlandish|nigerian|peruvian|scottish|swiss"
+    "|venetian|venezuelan",
+    re.IGNORECASE,
+).fullmatch
 
 
 def map_manifest(item: Item) -> Record:
@@ -69,8 +83,9 @@ def map_manifest(item: Item) -> Record:
     for label, _ in _metadata(manifest.get("requiredStatement")):
         if names_other_thing(_preferred(label) or ""):  # or the metadata's licence would pass for the item's
             _add_texts(fields, "required_statement", label, item.base)
+    address = _address(item)
     for link in stated_thumbnails(manifest):
-        add(fields, "thumbnail", resolve(item.base, link))
+        add(fields, "thumbnail", _if_reachable(resolve(item.base, link), address))
     for key, name in LINKS.items():
         for link in _links(manifest.get(key), item.base):
             add(fields, name, link)
@@ -78,8 +93,8 @@ def map_manifest(item: Item) -> Record:
         _add_texts(fields, _preferred(label) or "", value, item.base)
     if "thumbnail" not in fields:
         listed = (item.context or {}).get("thumbnail", "")  # in the manifest's entry in its collection
-        add(fields, "thumbnail", listed if is_web(listed) else resolve(item.base, first_image(manifest)))
-    address = next(filter(is_web, (item.id, item.base)), None)
+        image = listed if is_web(listed) else resolve(item.base, first_image(manifest))
+        add(fields, "thumbnail", _if_reachable(image, address))
     if address and address not in fields.get("manifest", ()):
         fields.setdefault("manifest", []).insert(0, address)
     titles = (values[0] for name, values in fields.items() if name.partition("@")[0] == "title")
@@ -87,10 +102,21 @@ def map_manifest(item: Item) -> Record:
     return Record(
         item.id,
         title=title and one_line(title),
-        url=_page(manifest, fields, item.base) or address,
+        url=_page(manifest, fields, item.base, address) or address or None,
         date=_date(fields),
         fields=fields,
     )
+
+
+def _address(item: Item) -> str:
+    """Where it was fetched is known to work, and its id is not. But that may be a mirror, or need a key."""
+    addresses = filter(is_web, (item.base, item.id))
+    return min(addresses, key=lambda url: (is_local(url), bool(_HAS_KEY(url))), default="")
+
+
+def _if_reachable(link: str, address: str) -> str:
+    """A misconfigured server writes links to localhost."""
+    return "" if is_local(link) and not is_local(address) else link
 
 
 def _metadata(metadata: Any) -> Iterator[tuple[Any, Any]]:
@@ -105,11 +131,17 @@ def _metadata(metadata: Any) -> Iterator[tuple[Any, Any]]:
 
 def _add_texts(fields: Fields, label: str, value: Any, base: str) -> None:
     for language, markup in _texts(value):
-        is_list = ("<" in markup or "\n" in markup) and place_of(field_name(label), {}) in _LISTS
+        name = field_name(label, language)
+        is_parted = "<" in markup or "\n" in markup
+        place = place_of(field_name(label), {}) if is_parted or name in fields else None
+        is_list = is_parted and place in (*_NAMES, "subject", "language")
         parted = _ADJOINING.sub("<br/>", _WORD_LINK.sub(_unless_register, markup)) if is_list else markup
         text = plain_text(parted, is_title=label.lower() in ("label", "title"))
         for entry in _entries(text) if is_list and text else [text]:
-            add(fields, field_name(label, language), entry)
+            if place in _NAMES and name in fields and _is_nationality(entry):
+                fields[name][-1] += f", {entry}"
+            else:
+                add(fields, name, entry)
         for quoted in _HREF.findall(markup):  # or "View the record" would lose its point
             link = resolve_value(base, html.unescape("".join(quoted)))
             if is_web(link) and link not in text:
@@ -122,16 +154,20 @@ def _unless_register(link: re.Match[str]) -> str:
 
 
 def _entries(lines: str) -> list[str]:
-    """Each line, except that one such as "(1606-1669)" or "Dutch, 1606-1669" belongs to the name above."""
+    """Each line, except that one such as "(1606-1669)" belongs to the name above."""
     entries: list[str] = []
     for line in lines.split("\n"):
         if entries and (line[0] in "([" or line[0].isdigit() or re.match(r"(?:b|d|fl|ca?)\. ?\d", line)):
             entries[-1] += f" {line}"
-        elif entries and re.fullmatch(r"\w+,\D*\d{3}.*", line) and not re.search(r"[\d,]", entries[-1]):
-            entries[-1] += f", {line}"
         else:
             entries.append(line)
     return [entry.rstrip(" ;") for entry in entries]
+
+
+def _is_nationality(text: str) -> bool:
+    """As in "Dutch, 1606-1669". Both "Titian, 1488-1576" and "French, Daniel, 1850-1931" are names."""
+    life = _LIFE(text)
+    return bool(life and (_NATIONALITY(life[1]) or (len(life[1]) > 3 and iso_codes(life[1]))))
 
 
 def _texts(value: Any, language: str | None = None) -> Iterator[tuple[str | None, str]]:
@@ -172,7 +208,7 @@ def _links(value: Any, base: str) -> list[str]:
     return [resolve_value(base, link) for link in map(id_of, as_list(value)) if link]
 
 
-def _page(manifest: Json, fields: Fields, base: str) -> str | None:
+def _page(manifest: Json, fields: Fields, base: str, address: str) -> str | None:
     """Where a person can see the item. A `rendering` is a page only if it says that it is."""
     title = _preferred(manifest.get("label")) or ""
     addresses = [
@@ -191,10 +227,28 @@ def _page(manifest: Json, fields: Fields, base: str) -> str | None:
         for kind, url in addresses
         if (kind_of(url) if kind is Kind.UNSURE else kind) <= Kind.DOI and url != base
     ]
-    # The front page of a site is the provider's, unless the manifest calls it its own and names no other.
-    own = (link for link in as_list(manifest.get("homepage")) if not any(_link_labels(link, title)))
-    homepages = _links(list(own), base)
-    return best_url(page for page in pages if not is_site_root(page[1]) or page[1] in homepages)
+    # An address with a number in it is an item's, even where the provider's name leads to it.
+    providers = {
+        url.rstrip("/")
+        for url in _provider_pages(manifest, fields, base)
+        if not re.search(r"//[^/]*/.*\d", url)
+    }
+    return best_url(
+        (kind, url)
+        for kind, url in pages
+        if not is_site_root(url) and url.rstrip("/") not in providers and _if_reachable(url, address)
+    )
+
+
+def _provider_pages(manifest: Json, fields: Fields, base: str) -> Iterator[str]:
+    """The links that stand for the institution: those of its `provider`, and those that bear its name."""
+    for provider in as_list(manifest.get("provider")):
+        yield from _links([provider, *as_list(first_of(provider).get("homepage"))], base)
+    credits = ("attribution", "provider", "required_statement")
+    names = {text for name in fields if name.partition("@")[0] in credits for text in fields[name]}
+    for link in (*as_list(manifest.get("homepage")), *as_list(manifest.get("related"))):
+        if _preferred(first_of(link).get("label")) in names:
+            yield from _links(link, base)
 
 
 def _link_labels(link: Any, title: str) -> list[str]:

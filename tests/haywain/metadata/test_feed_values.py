@@ -135,3 +135,10 @@ def test_the_url_is_the_page_for_people():
     assert item(f"<link>/1.mp3</link><guid>{SITE}/item/1</guid>").url == f"{SITE}/item/1"
     assert item(f'<link>/1.mp3</link><guid isPermaLink="false">{SITE}/1</guid>').url == f"{SITE}/1.mp3"
     assert item(f"<link>/item/1</link><guid>{SITE}/?p=1</guid>").url == f"{SITE}/item/1"
+
+
+@pytest.mark.parametrize("ampersand", ["&amp;amp;", "&amp;#038;", "&amp;amp;amp;"])
+def test_a_link_that_is_escaped_too_often_is_mended(ampersand):
+    link = f"/a?x=1{ampersand}copy=2"
+    record = item(f'<link>{link}</link><enclosure url="{link}" type="image/png"/>')
+    assert {record.url, *record.fields["thumbnail"], record.files[0].location} == {f"{SITE}/a?x=1&copy=2"}

@@ -11,7 +11,7 @@ from haywain.metadata.mods_writer.places import PLACES
 from haywain.record import Record, Relation
 
 LINK = "https://example.org/17"
-NO_CODES = ("xxx", "zz", "jp", "zz-US", "n/a", "Lao", "ASL", "other")
+NO_CODES = ("xxx", "zz", "jp", "zz-US", "n/a", "Lao", "ASL", "other", "NA", "gae", "tag", "scc", "nan", "unk")
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,11 @@ def mods(*dates, origin=""):
     return f'<mods xmlns="http://www.loc.gov/mods/v3"><originInfo {origin}>{elements}</originInfo></mods>'
 
 
+def dspace_mods(*dates):
+    extension = f"<extension><dateAccessioned>{DEPOSIT}</dateAccessioned></extension></mods>"
+    return mods(*dates).replace("</mods>", extension)
+
+
 def datacite(year, **dates):
     elements = "".join(f'<date dateType="{kind}">{text}</date>' for kind, text in dates.items())
     content = f"<publicationYear>{year}</publicationYear><dates>{elements}</dates>"
@@ -54,6 +59,20 @@ CODED = 'dateIssued encoding="marc"'
         (dim(accessioned=DEPOSIT, available="2025-01-01", issued="2019"), "2019"),
         (dim(accessioned=DEPOSIT, issued=DEPOSIT, created="1850"), "1850"),
         (dim(accessioned=DEPOSIT, copyright="1984"), "1984"),
+        (dim(accessioned=DEPOSIT, issued="2020-01-02T03:04:09Z"), None),
+        (dim(accessioned="2019-05-05T01:00:00Z", available=DEPOSIT, issued=DEPOSIT), None),
+        (dim(accessioned=DEPOSIT, issued=DEPOSIT[:10], created="1850"), "1850"),
+        (dim(accessioned=DEPOSIT, issued=DEPOSIT[:10]), DEPOSIT[:10]),
+        (dim(accessioned=DEPOSIT, issued="2020", created="1850"), "2020"),
+        (dspace_mods(("dateIssued", DEPOSIT)), None),
+        (dspace_mods(("dateIssued", DEPOSIT), ("dateCreated", "1850")), "1850"),
+        (dspace_mods(("dateIssued", DEPOSIT[:10]), ("dateIssued", "1999-03-04")), "1999-03-04"),
+        (dc(DEPOSIT, "2025-01-01", rest=HANDLE), None),
+        (dc(DEPOSIT, "2019-05-05", rest=HANDLE), "2019-05-05"),
+        (dc(DEPOSIT, DEPOSIT, "2020-05-05", rest=HANDLE), "2020-05-05"),
+        (dc("1398 AP"), None),
+        (dc("1920/05/12 AD"), "1920-05-12"),
+        (dc("03/04/1920 AD"), None),
         (mods(('dateIssued encoding="edtf"', "2001-21")), "2001-21"),
         (mods(('dateIssued encoding="marc"', "19uu")), "19XX"),
         (mods(("dateIssued", "c1920"), ('dateIssued encoding="marc"', "1920")), "1920"),

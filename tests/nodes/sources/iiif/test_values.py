@@ -174,11 +174,49 @@ def test_nav_date_counts_only_where_nothing_speaks_against_it(metadata, nav_date
         ("subject", "<ul><li>Hay</li><li>Carts</li></ul>", ["Hay", "Carts"]),
         ("artist", "Ann Mill<br/>(1790-1862)<br/>Roe", ["Ann Mill (1790-1862)", "Roe"]),
         ("artist", "Ann Mill\nDutch, 1790-1862", ["Ann Mill, Dutch, 1790-1862"]),
+        ("artist", "Mill, Ann<br>Dutch, 1790-1862", ["Mill, Ann, Dutch, 1790-1862"]),
+        ("artist", ["Ann Mill", "British, b. 1950", "Roe"], ["Ann Mill, British, b. 1950", "Roe"]),
+        ("artist", "Ann\nSouth Netherlandish, active 1450", ["Ann, South Netherlandish, active 1450"]),
+        ("artist", "Giorgione\nTitian, 1488-1576", ["Giorgione", "Titian, 1488-1576"]),
+        ("artist", "Roe\nFrench, D. C., 1850-1931", ["Roe", "French, D. C., 1850-1931"]),
+        ("language", "Latin\nDutch", ["Latin", "Dutch"]),
         ("note", "One<br/>Two", ["One\nTwo"]),
     ],
 )
 def test_each_line_of_a_list_is_a_value(label, value, values):
     assert mapped([(label, value)]).fields[label] == values
+
+
+@pytest.mark.parametrize(
+    ("own_id", "fetched_from"),
+    [
+        ("http://localhost:8080/manifest", ADDRESS),
+        ("https://gone.example.org/manifest", ADDRESS),
+        (ADDRESS, "http://10.0.0.5:8080/manifest"),
+        (ADDRESS, "https://cdn.example.org/1.json?Expires=1&Signature=a"),
+    ],
+)
+def test_the_manifest_is_cited_at_an_address_that_others_can_open(own_id, fetched_from):
+    links = {"related": "http://localhost/item/1", "thumbnail": "http://127.0.0.1:8182/1.jpg"}
+    record = map_manifest(Item(own_id, orjson.dumps(links), base=fetched_from))
+    assert (record.id, record.url, record.fields["manifest"]) == (own_id, ADDRESS, [ADDRESS])
+    assert "thumbnail" not in record.fields
+
+
+@pytest.mark.parametrize(
+    "properties",
+    [
+        *({"homepage": [{"id": SITE + path}]} for path in ("/", "/en/", "/de/index.html", "/?lang=en")),
+        {"related": {"@id": "/digital", "label": "Kent Library"}, "attribution": "Kent Library"},
+        {"homepage": [{"id": "/library"}], "provider": [{"homepage": [{"id": "/library/"}]}]},
+    ],
+)
+def test_the_providers_front_page_is_not_the_url(properties):
+    assert mapped(**properties).url == ADDRESS
+
+
+def test_the_providers_name_may_label_the_items_page():
+    assert mapped(related={"@id": "/item/1", "label": "Kent"}, attribution="Kent").url == f"{SITE}/item/1"
 
 
 def test_a_link_without_a_scheme_is_no_relative_path():

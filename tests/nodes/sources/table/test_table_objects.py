@@ -305,7 +305,9 @@ def test_a_new_first_sheet_does_not_replace_the_one_that_was_read(workspace, har
 
 def test_a_file_that_holds_a_secret_is_refused_and_never_altered(workspace, repository, serve, monkeypatch):
     monkeypatch.setenv("KEY", "harbour-1923")
-    web = serve({"/t.csv": "id,scan\na,a.txt\nb,b.txt\n", "/a.txt": "Scan", "/b.txt": "Scan of harbour-1923."})
+    web = serve(
+        {"/t.csv": "id,scan\na,a.txt\nb,b.txt\n", "/a.txt": "Scan", "/b.txt": "Scan of harbour-1923."}
+    )
     source = {"type": "table", "url": f"{web.url}/t.csv", "files": "scan", "load": ["json", "main"]}
     source |= {"copy_urls": True, "query_env": {"key": "KEY"}}
     workspace.configure({"s": source}, repositories={"main": repository.settings}).run(expect=1)

@@ -1,0 +1,61 @@
+"""What holds for a record of any format, and can be judged only once all its values are there."""
+
+import re
+
+from haywain.metadata.crosswalk import place_of
+from haywain.metadata.dates.calendars import is_calendar_pair, with_plain_eras
+from haywain.metadata.dates.spelling import fold
+from haywain.metadata.edtf import year_range
+from haywain.metadata.language_codes import iso_codes
+from haywain.metadata.text import without_controls
+from haywain.record import Record
+
+# The years of the Hijri calendars, solar and lunar, from which most of their printed works come.
+_FIRST_HIJRI_YEAR, _LAST_HIJRI_YEAR = "1300", "1460"
+_LONGEST_RANGE = 20  # years; a longer one is a cataloguer's estimate, in the cataloguer's calendar
+_SOLAR_HIJRI_LANGUAGES = {"fas", "pes", "prs", "pus"}
+_GARBLED = re.compile("[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}").search
+_ARABIC_SCRIPT = re.compile("[\u0600-\u06ff]").search
+
+
+def drop_hijri_date(record: Record) -> None:
+    """A date such as 1398-05-12 looks Gregorian, and only the rest of the record shows that it may not be."""
+    date = record.date
+    if not date or not _FIRST_HIJRI_YEAR <= date[:4] <= _LAST_HIJRI_YEAR:
+        return
+    first, last = year_range(date)
+    if not first or (last and last - first > _LONGEST_RANGE):
+        return
+    folded = (fold(text) for texts in record.fields.values() for text in texts)
+    texts = [with_plain_eras(text) for text in folded if str(first) in text]
+    if any(_shows_common_era(text, first) for text in texts):
+        return
+    # The year with its era, or in the order in which Iran writes a day.
+    spelling = re.compile(rf"(?<![\w/]){first}(?:[-–/.\d]* ah\b|/\d\d?/\d\d?(?![\w/]))")
+    has_time_of_day = re.search(r"T(?!00:00:00|23:59:59)", date)
+    if has_time_of_day or any(map(spelling.search, texts)) or _is_from_hijri_country(record):
+        record.date = None
+
+
+def _shows_common_era(text: str, year: int) -> bool:
+    is_paired = any(is_calendar_pair(other, str(year)) for other in re.findall(r"\b\d{3}\b", text))
+    return is_paired or bool(re.search(rf"{year}[-–/.\d]* ce\b", text))
+
+
+def _is_from_hijri_country(record: Record) -> bool:
+    names = (name for name in record.fields if place_of(name.partition("@")[0], {}) == "language")
+    codes = {code for name in names for text in record.fields[name] for code in iso_codes(text)}
+    return bool(codes & _SOLAR_HIJRI_LANGUAGES or _ARABIC_SCRIPT(record.title or ""))
+
+
+def drop_sorting_marks(record: Record, source: bytes) -> None:
+    """MARC's marks outlive its conversion to any format. Most records need only a look at the bytes."""
+    if b"\xc2\x9c" in source or b"\xc2\x89" in source or b"&#" in source or b"\\u00" in source:
+        record.title = record.title and _unmarked(record.title)
+        for name, texts in record.fields.items():
+            record.fields[name] = [*filter(None, map(_unmarked, texts))] or texts
+
+
+def _unmarked(text: str) -> str:
+    """Garbled UTF-8 stays as it is, so that a transform can still decode it."""
+    return without_controls(text) if ("\x9c" in text or "\x89" in text) and not _GARBLED(text) else text
