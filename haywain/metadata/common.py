@@ -11,7 +11,7 @@ from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import year_range
 from haywain.metadata.identifiers import LOCAL, normalised, split_identifiers
 from haywain.metadata.language_codes import iso_codes
-from haywain.metadata.links import is_web
+from haywain.metadata.links import is_web, unescaped
 from haywain.metadata.resource_types import dcmi_types
 from haywain.metadata.rights_agreement import agreed_rights
 from haywain.metadata.rights_elsewhere import contradictions
@@ -270,4 +270,4 @@ def _names(texts: list[str] | None) -> list[str]:
 
 
 def _first_link(texts: list[str] | None) -> str | None:
-    return next(filter(is_web, texts), None) if texts else None
+    return next(map(unescaped, filter(is_web, texts)), None) if texts else None

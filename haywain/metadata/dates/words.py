@@ -157,7 +157,8 @@ COMMON_ERA = _any_of(
 )
 OTHER_ERA = _any_of(
     r"a\.? ?h|(?<=\d{3})h|(?<=\d{3} )h|[ah]\.? ?[sq]h?(?<!as)|s\.?h|hijri|hijra|hegir[ae]",
-    r"hicri|rumi|shamsi|qamari|(?<=1[34]\d\d )a\.?p",
+    r"hicri|rumi|shamsi|qamari|jalali|(?<=1[34]\d\d )a\.?p|a\.?p(?=\.? 1[34]\d\d)",
+    r"(?:vikram )?samvat,?|(?:persian|solar|lunar|islamic|sh?aka|ethiopian|buddhist|hebrew)(?= year)",
     r"ه(?:\.? ?[شق])?|ش|ق|(?:ال)?هجري[ةه]?(?: شمسي| قمري)?|للهجرة|شمسي|قمري|خورشيدي",
 )
 OTHER_MONTH = _any_of(
@@ -256,4 +257,4 @@ WEEKDAYS = {name[:length] for name in fold(_WEEKDAYS).split() for length in rang
 
 def whole(pattern: str) -> str:
     """The pattern as whole words, with the full stop of an abbreviation. Digits may touch it."""
-    return rf"(?<![^\W\d]){pattern}(?![^\W\d])\.?"
+    return rf"(?<![^\W\d])(?:{pattern})(?![^\W\d])\.?"

@@ -12,7 +12,7 @@ from haywain.errors import Unreadable
 from haywain.metadata.feeds.names import base_of, is_atom, is_feed_tag, name_of, relation_of
 from haywain.metadata.feeds.texts import prose_of
 from haywain.metadata.feeds.times import sortable_time
-from haywain.metadata.links import is_web, resolve, without_scheme, without_session
+from haywain.metadata.links import is_web, resolve, unescaped, without_scheme, without_session
 from haywain.xml import Element
 
 _WORDPRESS = re.compile(r"wordpress\.(org|com)|^wordpress|/\?(post_type=[\w-]+&(#038;)?)?p=\d+$").search
@@ -96,7 +96,8 @@ class Feed:
         return next((href for href, _ in self._links(relation)), "")
 
     def _address(self, relation: str) -> str:
-        return next((resolve(base_of(link, self._base), href) for href, link in self._links(relation)), "")
+        found = (resolve(base_of(link, self._base), href) for href, link in self._links(relation))
+        return unescaped(next(found, ""))
 
     def _links(self, relation: str) -> Iterator[tuple[str, Element]]:
         for link in self._head.get("link", ()):

@@ -142,3 +142,8 @@ def test_a_link_that_is_escaped_too_often_is_mended(ampersand):
     link = f"/a?x=1{ampersand}copy=2"
     record = item(f'<link>{link}</link><enclosure url="{link}" type="image/png"/>')
     assert {record.url, *record.fields["thumbnail"], record.files[0].location} == {f"{SITE}/a?x=1&copy=2"}
+
+
+def test_so_is_the_link_to_the_next_page():
+    feed = f'<feed xmlns="{ATOM}"><link rel="next" href="/feed?a=1&amp;amp;page=2"/></feed>'
+    assert Feed(feed.encode(), url=f"{SITE}/feed").next == f"{SITE}/feed?a=1&page=2"

@@ -70,7 +70,7 @@ CODED = 'dateIssued encoding="marc"'
         (dc(DEPOSIT, "2025-01-01", rest=HANDLE), None),
         (dc(DEPOSIT, "2019-05-05", rest=HANDLE), "2019-05-05"),
         (dc(DEPOSIT, DEPOSIT, "2020-05-05", rest=HANDLE), "2020-05-05"),
-        (dc("1398 AP"), None),
+        *((dc(text), None) for text in ("1398 AP", "AP 1398", "Persian year 1398", "Samvat, 1950")),
         (dc("1920/05/12 AD"), "1920-05-12"),
         (dc("03/04/1920 AD"), None),
         (mods(('dateIssued encoding="edtf"', "2001-21")), "2001-21"),
