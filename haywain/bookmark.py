@@ -38,6 +38,10 @@ class Bookmark(msgspec.Struct):
     published: bool = False  # `haywain publish` has records or deletions of it to serve
     sets: list[str] = []  # the names under which it has been published
     indexes: dict[str, IndexState] = {}  # those that hold its documents, each as if it had been sent none
+    name: str = ""  # of the source; these last four are for when it has left the config
+    owner: str = ""
+    type: str = ""
+    is_removed: bool = False  # a run has found it gone, and no new source in its place
 
     def is_ahead_of(self, note: list[Any] | None) -> bool:
         """Of the ledger with this `bookmark` note. Read the bookmark first, since it is written last."""
@@ -104,6 +108,7 @@ def advance(run: Run[Any], *, writes: bool = False, namespaces: set[str] | None 
     ledger, objects = run.ledger, Objects(run.ledger)
     old = read_bookmark(run.workspace, run.source) or Bookmark(ledger.identity, revision=-1)
     new = msgspec.structs.replace(old, revision=ledger.revision, withdrawn=sorted(objects.withdrawn()))
+    new.name, new.owner, new.type, new.is_removed = run.source.name, run.source.owner, run.source.type, False
     new.from_release |= objects.has_released_records or bool(ledger.note("from release"))
     new.namespaces = sorted({*old.namespaces, *(namespaces or ())})
     new.updated = (
@@ -126,7 +131,7 @@ def advance(run: Run[Any], *, writes: bool = False, namespaces: set[str] | None 
 def _stored_identity(run: Run[Any]) -> str:
     """Of sources that start at the same time, the first to take the lock chooses it."""
     if not (path := state_folder(run.workspace) / "workspace").exists():
-        _make_folder(path.parent)
+        make_folder(path.parent)
         with FileLock(run.workspace.output / ".workspace.lock"):
             identity = workspace_id(run) or uuid4().hex
             with replacing(path) as file:
@@ -139,13 +144,13 @@ def note_harvest(run: Run[Any], *, is_complete: bool) -> None:
     path = path_of(run.workspace, run.source.owner, HARVESTED)
     with suppress(OSError):  # the harvest itself does not depend on it
         if run.ledger.revision and not path.exists():
-            _make_folder(path.parent)
+            make_folder(path.parent)
             path.touch()
         elif is_complete and not run.ledger.revision:
             path.unlink(missing_ok=True)
 
 
-def _make_folder(folder: Path) -> None:
+def make_folder(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     (folder / ".gitignore").write_text("*\n")  # a clone must not count as the same workspace
 

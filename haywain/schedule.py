@@ -19,6 +19,7 @@ from haywain.config.workspace import Workspace
 from haywain.errors import Cancelled
 from haywain.http.hosts import Host, Hosts
 from haywain.progress import display
+from haywain.removed_sources import confirm_removals, left_in_indexes
 from haywain.run import Run
 from haywain.runner import run_source
 from haywain.task import Task
@@ -80,8 +81,14 @@ def run_sources(workspace: Workspace, sources: list[Source], task: Task, graph: 
         for report in () if task.dry_run else plugins.load_all("reports"):
             with suppress(OSError):  # each source has told of a full disk already
                 report.write_index(workspace, time.monotonic() - began)
+        left = list(left_in_indexes(workspace)) if task.mode == "harvest" else []
+        for line in left:
+            screen.say(line, bad=True)
+        if not task.is_read_only:
+            confirm_removals(workspace)
         screen.close(summaries)
-    return max((summary.exit_code for summary in summaries), default=0)
+    is_untidy = bool(left) and len(sources) == len(workspace.defined_in)  # it is no fault of chosen sources
+    return max([int(is_untidy), *(summary.exit_code for summary in summaries)])
 
 
 def _lanes(sources: list[Source], hosts: Hosts) -> Iterator[deque[Source]]:

@@ -23,6 +23,9 @@ class IndexState(msgspec.Struct):
     deferred: tuple[int, int] | None = None  # --queue-only holds those after the first, up to the second
     failures: dict[str, str] = {}  # by id, why the target refused the change
     count: int | None = None  # how many of our documents the index held at the end
+    edition: str | None = None  # what the index then gave as their edition
+    is_committed: bool = True  # the index shows all that it has been sent
+    doubted: int = 0  # the last run that found the ledger to be rebuilt or copied
     stamp_fields: list[str] = []  # each that documents may have been sent with
     must_compare: bool = True  # the index may hold other than what was sent, so it is to be listed
     mark: int | None = None  # the change time of a file that is written with this state; no copy keeps it

@@ -4,7 +4,7 @@ The documents are stored, since the ledger's records run ahead of what may be pu
 """
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,6 +29,7 @@ class Offering(msgspec.Struct):
     again: list[str] = []  # the ids of records that were ahead of the view, or wait to be mapped again
     code: str = ""  # a digest of the code that wrote the documents
     rebuilt: int | None = None  # the run that last rebuilt the ledger, once the offers have caught up with it
+    recalled: int | None = None  # the same run, once the deletions that the ledger forgot are offered too
     mark: int | None = None  # the change time of the MARK file
     since: int = 0  # no datestamp is earlier
 
@@ -82,17 +83,19 @@ class Offers:
         """Later than every offer, even where the clock has been set back."""
         return max(time.time_ns(), (self._database.value("SELECT max(time) FROM offers") or 0) + 1)
 
-    def save(self, documents: Mapping[str, bytes | None]) -> None:
-        """One that is as it was keeps its datestamp. One that was never offered needs no deletion."""
+    def save(self, documents: Mapping[str, bytes | None]) -> dict[str, bool]:
+        """One that is as it was keeps its datestamp. One that was never offered needs no deletion.
+
+        Gives those that have come or gone, and whether each is live.
+        """
         held = {offer.name: offer.documents for offer in self.named(*documents)}
         changed = [(name, one) for name, one in documents.items() if held.get(name) != one]
-        rows: list[Any] = [(when, *pair) for when, pair in enumerate(changed, self.now())]
-        self._database.insert("REPLACE INTO offers VALUES {}", rows)
+        self.replace(changed)
+        return {name: bool(one) for name, one in changed if bool(one) != bool(held.get(name))}
 
-    def delete_all(self) -> None:
-        sql = """REPLACE INTO offers SELECT ? + row_number() OVER (), name, NULL
-                 FROM offers WHERE documents NOT NULL"""
-        self._database.execute(sql, self.now())
+    def replace(self, documents: Iterable[tuple[str, bytes | None]]) -> None:
+        rows: list[Any] = [(when, *pair) for when, pair in enumerate(documents, self.now())]
+        self._database.insert("REPLACE INTO offers VALUES {}", rows)
 
     def complete_names(self, start: str) -> None:
         self._database.execute("UPDATE offers SET name = ? || name WHERE name GLOB ':*'", start)

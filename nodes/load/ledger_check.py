@@ -10,6 +10,7 @@ from haywain.ledger.indexes import index_states
 from haywain.ledger.objects import traces_in
 from haywain.ledger.offers import Offers
 from haywain.ledger.queue import Queue
+from haywain.removed_sources import may_be_renamed, removed_sources
 from haywain.run import Run
 
 
@@ -22,6 +23,7 @@ def check_name(run: Run[Any]) -> None:
     has_loaded = Queue(run.ledger).last_set or index_states(run.ledger)
     if not (has_loaded or Offers(run.ledger).offering()):
         _check_other_folders(run, goes_out)
+        _check_removed_sources(run, goes_out)
     elif earlier and not source.original_name:
         raise _renamed(earlier, source.name)
     elif earlier and has_loaded:
@@ -42,14 +44,37 @@ def _check_other_folders(run: Run[Any], goes_out: bool) -> None:
         # A source that has only ever been pushed to has noted no origin.
         is_alike = source.covers(traces.origin) if traces.origin else not (source.url or source.path)
         if is_alike and not source.original_name:
-            otherwise = f" If it is another source, give it `original_name: {source.name}`."
-            raise _renamed(folder.name, source.name, otherwise)
+            raise _perhaps_renamed(run, folder.name, traces.owner)
 
 
-def _renamed(old: str, new: str, otherwise: str = "") -> ConfigError:
-    command = f"haywain rename {quote(old)} {quote(new)}"
+def _check_removed_sources(run: Run[Any], goes_out: bool) -> None:
+    """A source that comes as another goes may be that one, whatever its address is now."""
+    for _, old in removed_sources(run.workspace) if may_be_renamed(run.workspace, run.source) else ():
+        has_gone_out = old.indexes or old.published or old.namespaces
+        if (
+            old.type == run.source.type
+            and not old.is_removed
+            and (old.withdrawn or (goes_out and has_gone_out))
+        ):
+            raise _perhaps_renamed(run, old.name, old.owner)
+
+
+def _renamed(old: str, new: str) -> ConfigError:
     cause = f"It was called '{old}', and its identifiers and withdrawals go by that name"
-    return ConfigError(f"{cause}; run `{command}`.{otherwise}")
+    return ConfigError(f"{cause}; run `haywain rename {quote(old)} {quote(new)}`.")
+
+
+def _perhaps_renamed(run: Run[Any], old: str, owner: str) -> ConfigError:
+    new, has_folder = run.source.name, (run.workspace.output / old).exists()
+    remedy = (
+        f"run `haywain rename {quote(old)} {quote(new)}`"
+        if has_folder
+        else f"give it `original_name: {owner}`"
+    )
+    return ConfigError(
+        f"If it was called '{old}', its identifiers and withdrawals go by that name; {remedy}. "
+        f"If it is another source, give it `original_name: {new}`."
+    )
 
 
 def why_behind(run: Run[Any]) -> str | None:

@@ -1,6 +1,7 @@
 """Keeps what `haywain publish` serves up to date with the published view."""
 
 from collections.abc import Sequence
+from contextlib import closing, suppress
 from itertools import chain
 from typing import Any
 from urllib.parse import quote
@@ -9,16 +10,21 @@ import orjson
 from msgspec.structs import replace
 
 from haywain import bookmark
+from haywain.chunks import chunks
 from haywain.code_digest import metadata_code
 from haywain.files import replacing
+from haywain.ledger.indexes import DiskMap
 from haywain.ledger.offers import MARK, Offering, Offers
 from haywain.ledger.published import Published, Row
+from haywain.ledger.queries import CHUNK
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.metadata.oai_formats import Packer
 from haywain.record import Record
 from haywain.result import Stage
 from haywain.run import Run
 from haywain.workers import Job, in_order
+from nodes.load.forgotten import has_caught_up, why_to_keep
+from nodes.load.offered import note_offered, offered_path, read_offered
 from nodes.load.published import describe_outdated
 
 _ALLOWED = ";/?:@&=+$,!*'()"  # in an OAI identifier, beside what `quote` always leaves
@@ -29,20 +35,39 @@ def update_offers(run: Run[Any]) -> None:
     """Under the publish lock, once the view is up to date."""
     offers, view = Offers(run.ledger), Published(run.ledger)
     stored = offers.offering()
-    if not (run.source.publish or stored):
+    rebuilt = run.ledger.note("rebuilt")
+    if not (run.source.publish or stored or (rebuilt and offered_path(run).exists())):
         return
     offering = _follow_config(run, offers, stored)
     if offering.is_open and (offering.sent != view.last_sequence or offering.again):
         _follow_view(run, offers, offering)
-    if offering.rebuilt != (rebuilt := run.ledger.note("rebuilt")) and _is_whole(run):
-        with run.ledger.exclusive_transaction():  # harvesters may have versions that it does not know
-            offers.save_offering(replace(offering, rebuilt=rebuilt, since=offers.now()))
+    if offering.recalled == rebuilt or (offering.is_open and not has_caught_up(run)):
+        return
+    if _delete_forgotten(run, offers, offering):
+        offering.recalled = rebuilt
+    with run.ledger.exclusive_transaction():
+        if offering.rebuilt != rebuilt:  # harvesters may have versions that it does not know
+            offering.rebuilt, offering.since = rebuilt, offers.now()
+        offers.save_offering(offering)
 
 
-def _is_whole(run: Run[Any]) -> bool:
-    """Whether a ledger that has been rebuilt can be served, which a part of a first harvest cannot."""
-    is_harvested = run.source.publish and (run.source.url or run.source.path)
-    return bool(not is_harvested or run.ledger.note("extract.completed"))
+def _delete_forgotten(run: Run[Any], offers: Offers, offering: Offering) -> bool:
+    """Offers the deletion of each record that only an earlier ledger knew. False if the guard holds that."""
+    start = f"oai:{offering.identifier}" if offering.identifier else ""
+    listed = ((start + name if name[0] == ":" else name, "live" * live) for name, live in read_offered(run))
+    with closing(DiskMap(listed)) as forgotten:
+        for some in chunks(offers.between(0, offers.now(), with_documents=False), CHUNK):
+            forgotten.take(offer.name for offer in some)
+        number = sum(bool(live) for _, live in forgotten) if offering.is_open else 0
+        if number and (why := why_to_keep(run, number, Published(run.ledger).count)):
+            run.fall_short(f"OAI-PMH harvesters were given {number:,} records that the ledger lacks. {why}")
+            return False
+        for names in chunks((name for name, _ in forgotten), CHUNK):
+            bookmark.advance(run, writes=True)
+            with run.ledger.exclusive_transaction():
+                offers.replace((name, None) for name in names)
+                note_offered(run, dict.fromkeys(names, False))
+    return True
 
 
 def _follow_view(run: Run[Any], offers: Offers, offering: Offering) -> None:
@@ -60,7 +85,7 @@ def _follow_view(run: Run[Any], offers: Offers, offering: Offering) -> None:
         if starts_over := starts_over or len(offering.again) > _MOST_AGAIN:
             offering.sent, offering.again = 0, []
         with run.ledger.exclusive_transaction():
-            offers.save(documents)
+            note_offered(run, offers.save(documents))
             offers.save_offering(offering)
         stage.done += len(rows)
     run.result.stage = None
@@ -81,13 +106,16 @@ def _follow_config(run: Run[Any], offers: Offers, stored: Offering | None) -> Of
         return new
     if new.owner != old.owner:
         bookmark.path_of(run.workspace, old.owner).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            offered_path(run, old.owner).replace(offered_path(run))
     with run.ledger.exclusive_transaction():
         if new.identifier and not old.identifier:
             offers.complete_names(f"oai:{new.identifier}")
         if is_moved := new.owner != old.owner or old.identifier not in (None, new.identifier):
             run.result.messages.append("Its OAI-PMH identifiers have changed; the old ones are deleted.")
         if is_moved or not new.is_open:
-            offers.delete_all()
+            for some in chunks(offers.between(0, offers.now(), with_documents=False), CHUNK):
+                note_offered(run, offers.save({offer.name: None for offer in some}))
         if is_moved or not new.is_open or new.code != old.code:  # only what differs gets a new datestamp
             new.sent, new.again = 0, []
         if is_copy:

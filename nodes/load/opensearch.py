@@ -9,7 +9,7 @@ import orjson
 from haywain.config.repository import STAMP, Repository
 from haywain.config.workspace import Workspace
 from haywain.errors import ConfigError, Incomplete
-from nodes.load.index.model import Document, Refusals
+from nodes.load.index.model import Census, Document, Refusals
 from nodes.load.index.server import LISTED_AT_ONCE, SearchServer, describe
 from nodes.load.repository.model import Busy
 
@@ -69,12 +69,15 @@ class OpenSearch(SearchServer):
 
     def stamps(self, prefix: str) -> Iterator[tuple[str, str]]:
         page = {"size": LISTED_AT_ONCE, "sort": [{self.stamp_field: {"unmapped_type": "keyword"}}]}
-        while hits := self._search(prefix, page)["hits"]:
+        while hits := self._search(prefix, page)["hits"]["hits"]:
             yield from ((hit["_id"], hit["sort"][0]) for hit in hits)
             page["search_after"] = hits[-1]["sort"]
 
-    def count(self, prefix: str) -> int:
-        return int(self._search(prefix, {"size": 0, "track_total_hits": True})["total"]["value"])
+    def census(self, prefix: str) -> Census:
+        """Each shard numbers its writes in `_seq_no`."""
+        writes = {"writes": {"sum": {"field": "_seq_no"}}}
+        found = self._search(prefix, {"size": 0, "track_total_hits": True, "aggs": writes})
+        return Census(found["hits"]["total"]["value"], str(found.get("aggregations")))
 
     def edited(self, documents: Sequence[Document]) -> Iterator[str]:
         found = self.call("POST", "/_mget", {"ids": [document.key for document in documents]})["docs"]
@@ -88,7 +91,7 @@ class OpenSearch(SearchServer):
     def _search(self, prefix: str, options: dict[str, Any]) -> Any:
         body = {"query": {"prefix": {self.stamp_field: prefix}}, "_source": False, **options}
         answer = self.call("POST", "/_search?allow_partial_search_results=false", body, also=[404])
-        return answer["hits"] if answer is not None else {"hits": [], "total": {"value": 0}}
+        return answer if answer is not None else {"hits": {"hits": [], "total": {"value": 0}}}
 
 
 def _field_names(mapping: dict[str, Any]) -> Iterator[str]:

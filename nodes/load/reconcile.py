@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from haywain.baseline import HELD_SHARE, READ_TO_END, Baseline, note_hold, settle
+from haywain.baseline import COMPLETED, HELD_SHARE, READ_TO_END, Baseline, note_hold, settle
 from haywain.batch import IF_COMPLETE, Entry
 from haywain.field_usage import why_not_to_publish
 from haywain.ledger.ledger import Ledger
@@ -43,7 +43,7 @@ def reconcile_harvest(run: Run[Any]) -> None:
         if run.result.listed_since:  # a listing that went on from here would name nothing
             ledger.save_notes({CURSOR: None})
         if not run.result.causes:
-            closing = {IF_COMPLETE: None, _LET_THROUGH: None, FULL: None, "extract.completed": True}
+            closing = {IF_COMPLETE: None, _LET_THROUGH: None, FULL: None, COMPLETED: run.number}
             ledger.save_notes(ledger.note(IF_COMPLETE, {}) | closing)
             if why_not_to_publish(run):  # a mistyped filter would empty the baseline
                 ledger.save_notes({READ_TO_END: True})

@@ -1,14 +1,16 @@
 """A Solr core or collection."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
 from haywain.config.repository import STAMP, Repository
 from haywain.config.workspace import Workspace
-from haywain.errors import ConfigError
-from nodes.load.index.model import Document, Refusals
+from haywain.errors import ConfigError, RecordError
+from nodes.load.index.model import Census, Document, Refusals
 from nodes.load.index.server import LISTED_AT_ONCE, SearchServer
+from nodes.load.repository.model import Busy
 
 _LONGEST_STRING = 32_766 // 4  # characters; Lucene's limit is in bytes
 # The dynamic fields of the stock configset: `_txt` is for searching, and `_s` and `_ss` for facets.
@@ -57,8 +59,16 @@ class Solr(SearchServer):
                 yield held["id"], min(_values(held[self.stamp_field]))
             last, cursor = cursor, answer["nextCursorMark"]
 
-    def count(self, prefix: str) -> int:
-        return int(self._select("prefix", self.stamp_field, prefix, rows=0)["response"]["numFound"])
+    def census(self, prefix: str) -> Census:
+        """Solr gives each write a higher `_version_`."""
+        select = partial(self._select, "prefix", self.stamp_field, prefix)
+        try:
+            found = select(sort="_version_ desc", fl="_version_", rows=1)["response"]
+        except Busy:
+            raise
+        except RecordError:  # a core with no update log need not have that field
+            found = select(rows=0)["response"]
+        return Census(found["numFound"], "".join(str(one.get("_version_")) for one in found["docs"]))
 
     def edited(self, documents: Sequence[Document]) -> Iterator[str]:
         wanted = {document.key: _as_solr(document) for document in documents}

@@ -46,14 +46,18 @@ class Index:
         self.ours = f"{self.owner}/{bookmark.workspace_id(run)}/"  # how the stamp of each document starts
         self._layout = xxh3_64_hexdigest(orjson.dumps(self.target.layout.names))
         basis = [self.ours, self._layout, run.ledger.note("rebuilt")]
-        self.state = states_of(run.ledger, {name: repository})[name] or IndexState(repository.place, basis)
+        stored = states_of(run.ledger, {name: repository})[name]
+        self.state = stored or IndexState(repository.place, basis)
+        is_rebuilt = self.state.basis[2:] != basis[2:]
         if self.state.basis != basis:
             self.state.basis, self.state.must_compare = basis, True
         self.state.stamp_fields = sorted({*self.state.stamp_fields, *self.target.layout.names[STAMP]})
         self._mark = f".index-{safe_name(name)}"
         mark = run.workspace.output / run.source.name / self._mark  # also for a dry run
         # A workspace that was restored or copied cannot know what the index has been sent since.
-        self.state.must_compare |= self.state.mark != (mark.stat().st_ctime_ns if mark.exists() else None)
+        is_copy = stored and stored.mark != (mark.stat().st_ctime_ns if mark.exists() else None)
+        if is_rebuilt or is_copy:
+            self.state.must_compare, self.state.is_committed, self.state.doubted = True, False, run.number
 
     def save(self) -> None:
         with replacing(mark := self.run.folder / self._mark) as file:

@@ -17,6 +17,11 @@ class Document(NamedTuple):
     record: dict[str, Any]  # the common record and the stamp, under the target's field names
 
 
+class Census(NamedTuple):
+    documents: int | None = None
+    edition: str | None = None  # changes whenever one of them is written, and goes back with a backup
+
+
 class RecordTarget(ABC):
     """Any call may be repeated after a crash. Only `send` and `delete` are required."""
 
@@ -47,9 +52,9 @@ class RecordTarget(ABC):
         """The key and stamp of each document whose stamp starts so. None if the target cannot list them."""
         return None
 
-    def count(self, prefix: str) -> int | None:
-        """How many `stamps` would give, where that is quicker to ask."""
-        return None
+    def census(self, prefix: str) -> Census:
+        """Of the documents that `stamps` would give, where that is quicker to ask."""
+        return Census()
 
     def edited(self, documents: Sequence[Document]) -> Iterable[str]:
         """The keys of those that the target holds with other values."""

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from haywain import bookmark
 from haywain.config.repository import STAMP, Repository
 from haywain.config.targets import record_targets_of, targets_of
-from haywain.errors import Cancelled, ConfigError
+from haywain.errors import Cancelled, ConfigError, Incomplete
 from haywain.ledger.indexes import DiskMap, doubt_indexes, index_states, save_index_states
 from haywain.node import Step
 from haywain.result import Problem
@@ -82,7 +82,7 @@ def _leave_old_indexes(run: Run[Any], kind: type[Sync]) -> None:
         if state.place in (one.place for one in targets.values()):  # it is loaded under another name
             save_index_states(run.ledger, {name: None})
         elif repository and state.place == repository.place:
-            with _reporting(run, name, "`load` no longer names it, so its documents are to be deleted."):
+            with _reporting(run, name, "To leave it as it is, remove it from `repositories`."):
                 _empty(run, name, repository, kind)
         else:
             where = state.place[1] or state.place[2] or state.place[0]
@@ -91,9 +91,17 @@ def _leave_old_indexes(run: Run[Any], kind: type[Sync]) -> None:
 
 
 def _empty(run: Run[Any], name: str, repository: Repository, kind: type[Sync]) -> None:
+    index = Index(run, name, repository)
+    # A copy made for tests cannot be told from a restored workspace, and its user may always give the option.
+    if not run.options.accept_deletions or index.state.doubted == run.number:
+        index.save()
+        raise Incomplete(
+            "`load` no longer names it. To delete this source's documents from it, run "
+            f"`haywain run {quote(run.source.name)} --accept-deletions`, but not in a copy of the workspace."
+        )
     doubt_indexes(run.ledger)  # another name or address may lead to the same index
     told = [f"`load` no longer names {name}."]
-    for field in Index(run, name, repository).state.stamp_fields:
+    for field in index.state.stamp_fields:
         stamped = replace(repository, default_fields=False, fields={STAMP: [field]}, source_fields={})
         _delete_ours(sync := kind(Index(run, name, stamped)))
         told += sync.summary()

@@ -1,7 +1,7 @@
 """Brings one record target up to date with the published view.
 
 The ledger is told only after the target has committed. After a kill or an outage the same changes are due
-again, and where the number of documents has moved, a listing shows which of them have arrived.
+again, and where the census of the documents has moved, a listing shows which of them have arrived.
 """
 
 from collections import Counter
@@ -9,18 +9,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from itertools import chain, count, zip_longest
 from operator import attrgetter
-from shlex import quote
+from typing import TypeVar
 
 from haywain import bookmark
 from haywain.backoff import backoff
-from haywain.baseline import Baseline
 from haywain.chunks import chunks
-from haywain.errors import Incomplete
+from haywain.errors import Incomplete, RecordError
 from haywain.ledger.indexes import DiskMap
 from haywain.ledger.published import Row
 from haywain.parallel import in_parallel
 from haywain.result import Stage
+from nodes.load.forgotten import UNTIL_HARVESTED, has_caught_up, why_to_keep
 from nodes.load.index.batches import in_halves
+from nodes.load.index.commits import commit_together
 from nodes.load.index.index import Index
 from nodes.load.index.model import Document, Refusals
 from nodes.load.published import describe_outdated
@@ -28,6 +29,7 @@ from nodes.load.repository.model import Busy
 from nodes.load.repository.session import OUTAGES
 
 BATCH, BATCH_BYTES = 500, 2_000_000
+T = TypeVar("T")
 Batch = tuple[list[Row], list[Document]]
 
 
@@ -41,12 +43,13 @@ class Sync:
         self.run, self.target, self.state, self.view = index.run, index.target, index.state, index.view
         self.done = Counter[str]()
         self._has_answered = False
-        self._outdated = 0
+        self._outdated = self._unconfirmed = 0
 
     def update(self) -> None:
         state = self.state
         has_old_work = not self.is_quick and (state.deferred or state.failures)
-        if not (state.must_compare or state.sent < self.view.last_sequence or has_old_work):
+        has_work = state.must_compare or state.sent < self.view.last_sequence or has_old_work
+        if not has_work and (self.is_quick or self._seems_untouched()):
             return
         try:
             self._through_outages()
@@ -62,6 +65,19 @@ class Sync:
     def summary(self) -> list[str]:
         counts = [text.format(self.done[verb]) for verb, text in self.verbs.items() if self.done[verb]]
         return [self.tally.format(name=self.index.name, counts=", ".join(counts))] if counts else []
+
+    def _is_as_we_left_it(self) -> bool:
+        return self.target.census(self.index.ours) == (self.state.count, self.state.edition)
+
+    def _seems_untouched(self) -> bool:
+        """With nothing to send, an outage leaves the index behind in nothing that is known."""
+        try:
+            return self._is_as_we_left_it()
+        except (Incomplete, RecordError) as error:
+            self.run.result.messages.append(
+                f"{self.index.name} is due nothing, but could not be checked: {error}"
+            )
+            return True
 
     def _through_outages(self) -> None:
         """A server that has been restarted may have lost what it had not committed, so all starts again."""
@@ -79,9 +95,8 @@ class Sync:
     def _attempt(self) -> None:
         state = self.state
         self._prepare()
-        held = self.target.count(self.index.ours)
+        state.must_compare |= not self._is_as_we_left_it()
         self._has_answered = True
-        state.must_compare |= held != state.count
         has_compared = state.must_compare
         self._send_what_is_due()
         if not has_compared and self._is_count_wrong():
@@ -106,15 +121,21 @@ class Sync:
         if state.must_compare:
             self.commit()  # or the listing would lack what a killed run has sent
             listing = self.index.listing()
-            self.index.save()
         with nullcontext() if listing is None else closing(listing):
-            self._send(self._without_outdated(self._due() if listing is None else self._differing(listing)))
+            rows = self._due() if listing is None else self._differing(listing)
+            self._send(self._without_outdated(self._without_unconfirmed(rows)))
             objection = self._delete_strays(listing) if listing else None
+        if self._unconfirmed:
+            told = (
+                f"{self._unconfirmed:,} documents may be newer than the ledger, which was restored or copied."
+            )
+            objection = objection or f"{told} {UNTIL_HARVESTED}"
         if self._outdated:
             objection = objection or describe_outdated(self.run, self._outdated)
         self.commit()
-        state.sent, state.count = last, self.target.count(self.index.ours)
+        state.sent, (state.count, state.edition) = last, self.target.census(self.index.ours)
         state.deferred, state.must_compare = state.deferred if self.is_quick else None, bool(objection)
+        state.doubted = state.doubted if objection or state.deferred else 0
         self.index.save()
         if objection:
             raise Incomplete(objection)
@@ -146,6 +167,16 @@ class Sync:
                 if (is_due or stamp != self.index.stamp(row)) and self._is_allowed(row):
                     yield row
 
+    def _without_unconfirmed(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """An older ledger would undo what a later one has sent. Only its new changes are safe to send."""
+        state, self._unconfirmed = self.state, 0
+        is_sure = not state.doubted or has_caught_up(self.run, state.doubted)
+        for row in rows:
+            if is_sure or row.sequence > state.sent:
+                yield row
+            else:
+                self._unconfirmed += 1
+
     def _without_outdated(self, rows: Iterable[Row]) -> Iterator[Row]:
         self._outdated = 0
         for some in chunks(rows, BATCH, BATCH_BYTES, lambda row: len(row.line or b"")):
@@ -159,7 +190,7 @@ class Sync:
     def _send(self, rows: Iterable[Row]) -> None:
         failures = self.state.failures
         cut = chunks(rows, BATCH, BATCH_BYTES, lambda row: len(row.line or b""))
-        batches = ((some, self.index.documents(some)) for some in cut)
+        batches = ((some, self.index.documents(some)) for some in self._to_be_committed(cut))
         workers = self.target.repository.connections if self.target.is_thread_safe else 0
         results = in_parallel(self._deliver, batches, workers) if workers else map(self._deliver, batches)
         for some, refused in results:
@@ -179,6 +210,14 @@ class Sync:
                     f"It refused each of {BATCH} documents, so the rest were not sent. Check that it has "
                     f"the fields that `fields` names. The first: {refused[some[0].id]}"
                 )
+
+    def _to_be_committed(self, batches: Iterable[T]) -> Iterator[T]:
+        """The ledger knows before the first batch goes, so that the run after a kill commits too."""
+        for batch in batches:
+            if self.state.is_committed:
+                self.state.is_committed = False
+                self.index.save()
+            yield batch
 
     def _deliver(self, batch: Batch) -> tuple[list[Row], dict[str, str]]:
         """Gives the rows, and the refusals by id."""
@@ -206,18 +245,13 @@ class Sync:
 
     def _delete_strays(self, strays: DiskMap) -> str | None:
         """These are ours, and the ledger knows nothing of them. Gives the reason if they must stay."""
-        run, number = self.run, len(strays)
-        told = f"It holds {number:,} documents of records that the ledger lacks, as after a lost ledger."
-        is_harvested = bool(run.source.url or run.source.path)
-        if not run.ledger.is_settled or (is_harvested and not run.ledger.note("extract.completed")):
-            return f"{told} They stay until a harvest is complete."
-        if Baseline(self.view.count + number).is_exceeded_by(number) and not run.options.accept_deletions:
-            return f"{told} To delete them, run `haywain run {quote(run.source.name)} --accept-deletions`."
+        if why := why_to_keep(self.run, number := len(strays), self.view.count, self.state.doubted):
+            return f"It holds {number:,} documents of records that the ledger lacks. {why}"
         self.delete(key for key, _ in strays)
         return None
 
     def delete(self, keys: Iterable[str]) -> None:
-        for some in chunks(keys, BATCH):
+        for some in self._to_be_committed(chunks(keys, BATCH)):
             for key, why in self._patiently([], some).items():
                 raise Incomplete(f"It refused to delete the document {key}: {why}")
             self.done["delete"] += len(some)
@@ -230,7 +264,9 @@ class Sync:
         self.target.prepare()
 
     def commit(self) -> None:
-        self.target.commit()
+        if not self.state.is_committed:
+            commit_together(repr(self.target.repository), self.target.commit)
+            self.state.is_committed = True
 
     def _pause(self, attempt: int) -> None:
         self.run.cancelled.wait(backoff(attempt))

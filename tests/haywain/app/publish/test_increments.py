@@ -334,11 +334,12 @@ def test_an_edit_to_an_included_file_is_followed(archive, workspace, hub):
 
 def test_a_change_that_commits_after_a_response_was_dated_is_not_missed(archive, hub, monkeypatch):
     def slow_save(offers, documents):
-        save(offers, documents)
+        saved = save(offers, documents)
         if documents:
             time.sleep(1)  # so that the response is dated in a later second than the change
             harvests.append(pool.submit(lambda: list(hub.pages())))
             time.sleep(1)
+        return saved
 
     archive.run()
     save, harvests = Offers.save, []
@@ -417,3 +418,51 @@ def test_earlier_sets_outlive_a_lost_ledger(archive, workspace, hub):
     shutil.rmtree(workspace.output)
     archive.run()
     assert hub.titles(set="t") == ABC
+
+
+@pytest.mark.parametrize("age", ["lost", "older"])
+def test_deletions_outlive_a_ledger(archive, workspace, hub, tmp_path, age):
+    archive.run()
+    backup = shutil.copytree(workspace.output, tmp_path / "backup")
+    archive.set("d")
+    archive.set("e")
+    archive.run()
+    del archive.records["d"]
+    archive.run()
+    since = hub.next_second()
+    shutil.rmtree(workspace.output)
+    age == "older" and backup.rename(workspace.output)
+    archive.run("--offline", expect=None)
+    assert status(hub) == 503
+    del archive.records["e"]
+    archive.run()
+    assert hub.titles(since=since) == ABC | {"s:d": None, "s:e": None}
+
+
+def test_a_lost_ledger_announces_many_deletions_only_when_asked(archive, workspace, hub):
+    for id in (many := [f"r{number}" for number in range(12)]):
+        archive.set(id)
+    archive.run()
+    shutil.rmtree(workspace.output)
+    archive.records = {id: archive.records[id] for id in "abc"}
+    for _ in range(2):
+        assert "12 records" in archive.run(expect=1).text and hub.titles() == ABC
+    archive.run("--accept-deletions")
+    assert hub.titles() == ABC | {f"s:{id}": None for id in many}
+    shutil.rmtree(workspace.output)
+    archive.publish(s={"publish": False})
+    archive.run()
+    assert hub.titles() == GONE | {f"s:{id}": None for id in many}
+
+
+def test_a_source_that_comes_as_another_goes_is_taken_for_it(archive, workspace):
+    archive.publish(s={}, other={})
+    archive.run()
+    shutil.copy(workspace.folder / "page.xml", workspace.folder / "moved.xml")
+    archive.publish(t={"path": "moved.xml"}, other={})
+    for _ in range(2):
+        assert "haywain rename s t" in archive.run(expect=2).text
+    archive.publish(other={})
+    archive.run()
+    archive.publish(t={"path": "moved.xml"}, other={})
+    archive.run()

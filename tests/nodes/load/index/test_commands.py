@@ -198,8 +198,10 @@ def test_a_target_taken_out_of_load_loses_only_our_documents(archive, index):
     archive.configure(both, load=["alias"])
     assert "deleted" not in archive.run().text and len(index.documents()) == 4
     archive.configure(both, load=["json"])
-    assert "would delete 3" in archive.run("--dry-run").text and len(index.documents()) == 4
-    assert "alias: 3 deleted." in archive.run().text
+    assert "--accept-deletions" in archive.run(expect=1).text
+    assert "would delete 3" in archive.run("--dry-run", "--accept-deletions").text
+    assert len(index.documents()) == 4
+    assert "alias: 3 deleted." in archive.run("--accept-deletions").text
     assert list(index.documents()) == ["theirs"]
     archive.delete("b")
     archive.run()
@@ -211,7 +213,7 @@ def test_a_target_taken_out_of_load_loses_only_our_documents(archive, index):
 def test_a_target_is_emptied_under_queue_only_and_by_the_stamp_that_it_was_sent(archive, index):
     archive.run()
     archive.configure({"search": index.settings | {"fields": {"haywain": "other_s"}}}, load=["json"])
-    archive.run("--queue-only")
+    archive.run("--queue-only", "--accept-deletions")
     assert not index.documents()
 
 
@@ -369,6 +371,87 @@ def test_an_index_that_leaves_load_is_emptied_after_a_lost_ledger(archive, works
     archive.run()
     shutil.rmtree(workspace.output)
     archive.configure({"search": index.settings}, load=["json"])
-    archive.run()
+    archive.run(expect=1)
+    archive.run("--accept-deletions")
     assert index.titles() == {}
     assert "search" not in archive.run().text
+
+
+@pytest.mark.parametrize("has_run", [False, True])
+def test_a_copy_that_drops_the_index_leaves_it_alone(archive, workspace, index, tmp_path_factory, has_run):
+    archive.run()
+    archive.workspace = Workspace(tmp_path_factory.mktemp("copy"))
+    shutil.copytree(workspace.folder, archive.workspace.folder, dirs_exist_ok=True)
+    has_run and archive.run()
+    archive.configure({"search": index.settings}, load=["json"])
+    for options in [] if has_run else ["--accept-deletions"], []:
+        assert "remove it from `repositories`" in archive.run(*options, expect=1).text
+    archive.configure({})
+    archive.run()
+    assert index.titles() == ABC
+
+
+@pytest.mark.parametrize("restored", ["output", "."])
+def test_an_older_ledger_takes_nothing_back_before_a_harvest(
+    archive, workspace, index, tmp_path_factory, restored
+):
+    archive.set("e", "E")
+    archive.run()
+    archive.delete("c")
+    archive.run()
+    backup = shutil.copytree(workspace.folder / restored, tmp_path_factory.mktemp("backup") / "all")
+    archive.delete("b")
+    for id, title in (later := {"a": "A2", "c": "C", "d": "D"}).items():
+        archive.set(id, title)
+    archive.run()
+    ignore = shutil.ignore_patterns("page.xml", "????????????????*.sqlite")  # the provider and the index
+    shutil.copytree(backup, workspace.folder / restored, dirs_exist_ok=True, ignore=ignore)
+    archive.run("--offline", "--queue-only")
+    for command in ["run", "--offline"], ["ingest"], ["verify", "--repair"], ["withdraw", "s", "e"]:
+        assert "until a harvest is complete" in archive.command(*command, expect=1).text
+    assert index.titles() == later
+    archive.run("--queue-only")
+    archive.command("ingest")
+    assert index.titles() == later
+
+
+def test_a_harvest_does_not_show_that_a_forgotten_push_is_gone(archive, workspace, index):
+    archive.configure({"search": index.settings}, push=LOCAL)
+    archive.run()
+    index.put("s-pushed", index.documents()[index.key("a")] | {index.id: "pushed"})
+    shutil.rmtree(workspace.output)
+    assert "send them again" in archive.run(expect=1).text and "pushed" in index.titles()
+    archive.run("--accept-deletions")
+    assert index.titles() == ABC
+
+
+def in_its_place(workspace, index, name, **keys):
+    """The only source is now this one, which has the same records at another address."""
+    shutil.copy(workspace.folder / "page.xml", workspace.folder / "moved.xml")
+    source = {"type": "oai", "path": "moved.xml", "transforms": ["shape.py"], "load": ["search"]}
+    workspace.configure({name: source | keys}, repositories={"search": index.settings})
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_new_name_with_a_new_address_makes_no_twins(archive, workspace, index, is_lost):
+    archive.run()
+    archive.command("withdraw", "s", "b")
+    is_lost and shutil.rmtree(workspace.output)
+    in_its_place(workspace, index, "t")
+    for _ in range(2):
+        assert ("original_name: s" if is_lost else "haywain rename s t") in archive.run(expect=2).text
+    in_its_place(workspace, index, "t", original_name="s") if is_lost else archive.command("rename", "s", "t")
+    archive.run()
+    assert index.titles("t") == {"a": "A", "c": "C"} and len(index.documents()) == 2
+
+
+def test_a_removed_source_is_named_while_the_index_holds_its_documents(archive, workspace, index):
+    archive.run()
+    in_its_place(workspace, index, "t", original_name="t")
+    for _ in range(2):
+        assert "s: It is no longer in the config, but 'search' still" in archive.run(expect=1).text
+    archive.configure({"search": index.settings}, load=["json"])
+    archive.run("--accept-deletions", expect=1)  # now t has been removed
+    in_its_place(workspace, index, "t", original_name="t")
+    archive.run()
+    assert index.titles() == {} and index.titles("t") == ABC

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import signal
 import ssl
 import threading
@@ -87,12 +88,65 @@ def test_the_default_fields_can_be_searched_and_no_value_fixes_a_type(archive, i
         assert call("GET", f"{index.url}/_count", params={"q": query})["count"] == 1
 
 
-def test_an_unchanged_run_makes_no_request(archive, gateway):
+def test_an_unchanged_run_asks_one_question_and_needs_no_answer(archive, gateway):
     archive.run()
     gateway.requests.clear()
     archive.run()
-    archive.command("ingest")
-    assert gateway.requests == []
+    (request,) = gateway.requests
+    assert "/select" in request or "/_search" in request
+    gateway.fault = lambda *_: (503, b"")
+    assert "could not be checked" in archive.run().text
+
+
+@pytest.mark.parametrize("has_news", [False, True])
+def test_a_run_mends_an_index_that_was_rolled_back(archive, index, has_news):
+    archive.run()
+    backup = index.documents()
+    archive.set("a", "A2")
+    archive.set("d", "D")
+    archive.delete("b")
+    archive.run()
+    index.empty()
+    for key, document in backup.items():
+        index.put(key, document)
+    has_news and archive.set("c", "C2")
+    archive.run()
+    assert index.titles() == titles(archive)
+
+
+def test_a_core_without_versions_is_counted(archive, index, gateway):
+    gateway.fault = lambda handler, body: (400, b"{}") if b"_version_" in body else None
+    archive.run()
+    index.empty()
+    archive.run()
+    assert index.titles() == ABC
+
+
+def test_a_run_commits_once_and_only_if_it_has_sent_something(archive, gateway):
+    def commits(*options):
+        seen = []
+        gateway.fault = lambda handler, body: seen.append("_refresh" in handler.path or b'"commit"' in body)
+        archive.run(*options)
+        return sum(seen)
+
+    assert (commits(), commits(), commits("--full")) == (1, 0, 0)
+    for options in [], ["--full"]:
+        archive.set("a", f"A {options}")
+        assert commits(*options) == 1
+
+
+def test_what_a_failed_run_left_uncommitted_is_not_overlooked(archive, index, gateway):
+    archive.run()
+    archive.set("a", "A2")
+    gateway.fault = lambda handler, body: (
+        (403, b"") if b'"commit"' in body or "_refresh" in handler.path else None
+    )
+    archive.run(expect=1)
+    gateway.fault = lambda *_: None
+    archive.set("a", "A")
+    archive.run("--full")
+    index.put("theirs", {})
+    assert index.titles() == ABC
 
 
 def test_the_next_change_refills_an_emptied_index(archive, index):
@@ -134,8 +188,11 @@ def test_the_run_exits_1_while_the_index_is_behind(archive, index, gateway, faul
 
 
 def test_a_server_that_accepts_documents_and_drops_them_is_found_out(archive, index, gateway):
-    done = json.dumps({"responseHeader": {"status": 0}, "errors": False}).encode()
-    gateway.fault = lambda handler, body: (200, done) if is_write(handler, body) else None
+    def done(body):
+        items = [{"index": {"_id": key, "status": 201}} for key in re.findall('"_id":"(.*?)"', body.decode())]
+        return json.dumps({"responseHeader": {"status": 0}, "errors": False, "items": items}).encode()
+
+    gateway.fault = lambda handler, body: (200, done(body)) if is_write(handler, body) else None
     for _ in range(2):
         assert "It shows 0 of this source's documents, and not 3" in archive.run(expect=1).text
     gateway.fault = lambda *_: None

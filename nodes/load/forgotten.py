@@ -1,0 +1,27 @@
+"""When a ledger that was lost, restored or copied may overrule what an index or a harvester was sent."""
+
+from shlex import quote
+from typing import Any
+
+from haywain.baseline import COMPLETED, Baseline
+from haywain.run import Run
+
+UNTIL_HARVESTED = "They stay until a harvest is complete."
+
+
+def has_caught_up(run: Run[Any], doubted: int = 0) -> bool:
+    """Whether a harvest has been complete since the last rebuild, and since the run `doubted`."""
+    since = max(doubted, run.ledger.note("rebuilt", 0))
+    return not (run.source.url or run.source.path) or bool(run.ledger.note(COMPLETED, -1) >= since)
+
+
+def why_to_keep(run: Run[Any], forgotten: int, known: int, doubted: int = 0) -> str | None:
+    """Why so many published records, which the ledger lacks, cannot be taken for deleted."""
+    if not (run.ledger.is_settled and has_caught_up(run, doubted)):
+        return UNTIL_HARVESTED
+    if run.options.accept_deletions:
+        return None
+    remedy = f"To delete them, run `haywain run {quote(run.source.name)} --accept-deletions`."
+    if run.source.push:  # no harvest brings such a record back
+        return f"If they were pushed, have their sender send them again. {remedy}"
+    return remedy if Baseline(known + forgotten).is_exceeded_by(forgotten) else None

@@ -1,0 +1,37 @@
+"""A list, outside output/, of the OAI-PMH identifiers that harvesters have been given.
+
+Without it, a rebuilt ledger could not tell them of a deletion that it knows nothing of.
+"""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from haywain import bookmark
+from haywain.run import Run
+
+
+def offered_path(run: Run[Any], owner: str | None = None) -> Path:
+    return bookmark.path_of(run.workspace, owner or run.source.owner, "offered")
+
+
+def note_offered(run: Run[Any], is_live: Mapping[str, bool]) -> None:
+    """Before the ledger commits these. The line break comes first, in case a kill has cut the last line."""
+    if is_live:
+        bookmark.make_folder((path := offered_path(run)).parent)
+        with path.open("ab") as file:
+            file.write(b"\n" + orjson.dumps(is_live))
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def read_offered(run: Run[Any]) -> Iterator[tuple[str, bool]]:
+    """Each identifier and whether it was live, oldest first."""
+    with suppress(FileNotFoundError), offered_path(run).open("rb") as file:
+        for line in file:
+            with suppress(orjson.JSONDecodeError):
+                yield from orjson.loads(line).items()
