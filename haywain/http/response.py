@@ -31,9 +31,13 @@ class Response:
 
     @property
     def charset(self) -> str | None:
+        return self.encoding or self.header_charset
+
+    @property
+    def header_charset(self) -> str | None:
         message = Message()
         message["Content-Type"] = self.headers.get("Content-Type", "")
-        return self.encoding or message.get_content_charset()
+        return message.get_content_charset()
 
     @property
     def not_modified(self) -> bool:

@@ -97,4 +97,4 @@ def _signature(response: Response) -> str:
 
 
 def _parse(response: Response) -> Feed:
-    return Feed(response.body, response.charset, response.url)
+    return Feed(response.body, response.charset, response.url, response.header_charset)

@@ -1,13 +1,17 @@
 """One feed document: what it says of itself, and its items."""
 
+import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
+from w3lib.encoding import read_bom
+
 from haywain import xml
 from haywain.batch import XML, Item
-from haywain.decoding import choose_encoding, declared_charset, encoding_of
+from haywain.decoding import REPAIR, REPAIR_MARK, choose_encoding, declared_charset
 from haywain.errors import Unreadable
 from haywain.metadata.feeds.names import base_of, is_atom, is_feed_tag, name_of, relation_of
 from haywain.metadata.feeds.texts import prose_of
@@ -15,17 +19,23 @@ from haywain.metadata.feeds.times import sortable_time
 from haywain.metadata.links import is_web, resolve, unescaped, without_scheme, without_session
 from haywain.xml import Element
 
+ENCODING = "encoding"  # in an item's context: what it was decoded from, unless that is UTF-8
+
+_DECLARATION = re.compile(r"\A\s*<\?xml\s[^>]*>")
 _WORDPRESS = re.compile(r"wordpress\.(org|com)|^wordpress|/\?(post_type=[\w-]+&(#038;)?)?p=\d+$").search
 _TOMBSTONE = "{http://purl.org/atompub/tombstones/1.0}deleted-entry"
 
 
 class Feed:
-    def __init__(self, data: bytes, charset: str | None = None, url: str = "") -> None:
+    def __init__(
+        self, data: bytes, charset: str | None = None, url: str = "", header_charset: str | None = None
+    ) -> None:
         self.url = url  # after redirects
         self._document = xml.read(data, charset)
-        declared = encoding_of(declared_charset(data))
-        is_overruled = charset and declared and choose_encoding(data, charset) != declared
-        self._overruled = data if is_overruled else None
+        self._data, self.is_ascii = data, data.isascii()
+        is_plain = not (self._document.is_repaired or self.is_ascii)
+        self.encoding = (not is_plain and choose_encoding(data, charset, default="utf-8")) or "utf-8"
+        self.release_encoding = _as_release_chose(declared_charset(data) or header_charset)
         root = self._document.root
         kind = xml.local_name(root).lower()
         channel = next((child for child in root if xml.local_name(child).lower() == "channel"), None)
@@ -74,12 +84,13 @@ class Feed:
             for entry in self._entries
         ]
 
-    def items_as_declared(self) -> list[Item]:
-        """Where the header overrules the declared encoding: its entries as they read without that header."""
-        try:
-            return Feed(self._overruled, None, self.url).items() if self._overruled else []
-        except Unreadable:
-            return []
+    def items_in(self, encoding: str) -> list[Item]:
+        """Its entries as they read in a wrong encoding, or none if that makes no difference."""
+        with suppress(Unreadable, UnicodeError):
+            if not (self.is_ascii or read_bom(self._data)[0]):
+                text = self._data.decode(encoding, REPAIR).replace(REPAIR_MARK, "")
+                return Feed(_DECLARATION.sub("", text).encode(), None, self.url).items()
+        return []
 
     def _find_entries(self, parent: Element, channel: Element) -> None:
         """Items are in the channel, or beside it, or in some wrapper within it."""
@@ -107,7 +118,7 @@ class Feed:
     def _context(self) -> dict[str, Any] | None:
         """Fields for the items that lack them. In Atom, the feed's author and rights are theirs.
 
-        `home` is no field: it tells an item's own page from the feed's.
+        `home` is no field: it tells an item's own page from the feed's. Nor is the encoding.
         """
         rights = (prose_of(one) for one in self._head.get("rights", ()) if is_atom(str(one.tag)))
         titles = (prose_of(title, is_title=True) for title in self._head.get("title", [])[:1])
@@ -118,8 +129,18 @@ class Feed:
             "rights": rights,
             "home": [without_session(self.home)],
         }
-        context = {name: list(filter(None, values)) for name, values in found.items()}
+        context: dict[str, Any] = {name: list(filter(None, values)) for name, values in found.items()}
+        context[ENCODING] = None if self.is_ascii or self.encoding == "utf-8" else self.encoding
         return {name: values for name, values in context.items() if values} or None
+
+
+def _as_release_chose(label: str | None) -> str:
+    """Release 0.1.0 believed the declaration, or else the header, and knew encodings by Python's names."""
+    with suppress(LookupError, ValueError):
+        b"<".decode(label or "", "ignore")  # refuses codecs that are not for text
+        if not (name := codecs.lookup(label or "").name).startswith(("utf", "ascii")):
+            return "cp1252" if name == "iso8859-1" else name
+    return "utf-8"
 
 
 def numbered_page_after(url: str) -> str:

@@ -63,7 +63,7 @@ def map_item(item: Item) -> Record:
             _inherit(fields, name, fields[other])
     context = item.context or {}
     for name, values in context.items():
-        if name != "home":
+        if name not in ("home", "encoding"):
             _inherit(fields, name, values)
     if "thumbnail" not in fields:
         add(fields, "thumbnail", _thumbnail(record, entry, base))

@@ -53,14 +53,14 @@ class Origin(NamedTuple):
 def identify(
     ledger: Ledger,
     items: list[Item],
-    misread: list[Item],
+    misreadings: list[list[Item]],
     origin: Origin,
     met: Mapping[str, str],
     by_content: RecordsByContent | None,
 ) -> tuple[list[Features], dict[str, Any]]:
     """Gives each item its record's id, and returns the notes to save.
 
-    `misread` has the same items in a wrong encoding in which they may have been stored, or is empty.
+    `misreadings` has the same items in each wrong encoding in which they may have been stored.
     `met` has the ids of earlier pages, with their times.
     """
     index_rebuilt_records(ledger)
@@ -68,9 +68,14 @@ def identify(
     features = [features_of(item, feeds) for item in items]
     newest = _newest_copies(features, origin)
     distinct = list({id(one): one for one in newest}.values())
-    garbled = list(map(features_of, misread))
-    index = PageIndex(ledger, distinct + garbled)
-    matcher = _Matcher(distinct, _corrected(index.records(), garbled, features), origin, met)
+    garbled = [
+        (features_of(wrong), right)
+        for misread in misreadings
+        if len(misread) == len(items)
+        for wrong, right in zip(misread, features, strict=True)
+    ]
+    index = PageIndex(ledger, distinct + [wrong for wrong, _ in garbled])
+    matcher = _Matcher(distinct, _corrected(index.records(), garbled), origin, met)
     matcher.recognise(by_content)
     index.extend(matcher.renamed)
     for item, own, kept in zip(items, features, newest, strict=True):
@@ -112,19 +117,20 @@ def _newest_copies(features: list[Features], origin: Origin) -> list[Features]:
     return [newest[key] for key in keys]
 
 
-def _corrected(records: list[Features], garbled: list[Features], items: list[Features]) -> list[Features]:
-    """The records as they would be, had their items been decoded rightly."""
-    if len(garbled) != len(items):
-        return records
-    right = {
-        (name, getattr(wrong, name)): getattr(item, name)
-        for wrong, item in zip(garbled, items, strict=True)
-        for name in Traits._fields
-    }
-    for record in records:
+def _corrected(records: list[Features], garbled: list[tuple[Features, Features]]) -> list[Features]:
+    """The records as they would be, had their items been decoded rightly. Two values may be garbled alike."""
+    whole, right = defaultdict(list), defaultdict(set)
+    for wrong, item in reversed(garbled):
+        whole[_values(wrong)].append(_values(item))
         for name in Traits._fields:
-            value = getattr(record, name)
-            setattr(record, name, right.get((name, value), value))
+            right[name, getattr(wrong, name)].add(getattr(item, name))
+    for record in records if garbled else ():
+        same = whole.get(_values(record))
+        values = same.pop() if same else None
+        for place, name in enumerate(Traits._fields):
+            choices = {values[place]} if values else right[name, getattr(record, name)]
+            if len(choices) == 1:
+                setattr(record, name, *choices)
     return records
 
 

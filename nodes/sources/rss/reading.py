@@ -92,6 +92,7 @@ class _Reader:
                 "tombstones expired before a run was complete, and they may have come back since. To remove "
                 f"them, run `haywain run {self._run.source.name} --accept-deletions`."
             )
+        yield from self._correct_encodings()
         done = (one for url, one in self._increments.items() if url not in self._failed)
         yield Batch(notes={increment.note_name: increment.note() for increment in done})
 
@@ -116,6 +117,14 @@ class _Reader:
             self._run.result.given_up.update(item.id for item in removals)
             yield from self._send(removals)
             yield Batch(notes=self._feeds.notes())
+
+    def _correct_encodings(self) -> Iterator[Batch]:
+        run, encodings = self._run, self._versions.encodings
+        if encodings.are_due() and not (run.pushed or run.result.causes):
+            yield from run.until_stored()
+            for items in chunks(encodings.corrected_items(), 500):
+                yield from self._send(items)
+            yield Batch(notes=encodings.notes())
 
     def _read_pages(self, url: str, look: Look) -> Iterator[Batch]:
         run, versions, identified = self._run, self._versions, list[Identified]()

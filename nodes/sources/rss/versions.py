@@ -9,6 +9,7 @@ from haywain.batch import Item
 from haywain.metadata.feeds.document import Feed
 from haywain.metadata.feeds.times import sortable_time
 from haywain.run import Run
+from nodes.sources.rss.encodings import Encodings
 from nodes.sources.rss.features import Features, feed_key
 from nodes.sources.rss.identity import Origin, identify
 from nodes.sources.rss.index import RecordsByContent, id_of
@@ -55,6 +56,7 @@ class Versions:
         self.unconfirmed: list[str] = []  # the ids of records whose remembered tombstones are in doubt
         self.now = _utc(time.time())  # by the provider's clock, once it has told its time
         self.has_read = False
+        self.encodings = Encodings(run)
 
     def set_clock(self, server_time: float | None) -> None:
         self.now = _utc(server_time) if server_time else self.now
@@ -72,13 +74,13 @@ class Versions:
             self._deleted_at[guid] = max(when, self._deleted_at.get(guid, ""))
         origin = Origin(key, feed.home, frozenset(map(feed_key, urls)))
         ledger = self._run.ledger
-        misread = feed.items_as_declared() if ledger.next_key() > 1 else []
-        features, notes = identify(ledger, items, misread, origin, self._newest, self._lookalikes)
+        misreadings, used = self.encodings.misreadings(feed, key)
+        features, notes = identify(ledger, items, misreadings, origin, self._newest, self._lookalikes)
         if self._remembers:
             times = [*(sortable_time(one.time) for one in features), *(when for _, when in feed.tombstones)]
             self._oldest[key] = min(filter(None, [*times, self._oldest.get(key, "")]), default="")
         tombstones = {(guid, key): self._tombstones[guid, key] for guid, _ in feed.tombstones}
-        return Identified(items, features, notes, tombstones)
+        return Identified(items, features, notes | used, tombstones)
 
     def winners(self, page: Identified, is_archive: bool) -> tuple[list[Item], int]:
         """The items to hand on now, and how many duplicates there were."""

@@ -340,3 +340,38 @@ def test_items_that_were_stored_in_the_wrongly_declared_encoding_are_mended(site
         labelled = Reply(feed, headers={"Content-Type": "text/xml; charset=windows-1251"})
         assert site.harvest(labelled) == ["Книга", "Привет"]
         assert workspace.records().keys() == ids
+
+
+@pytest.mark.parametrize(
+    ("word", "actual", "declared", "guesses"),
+    [
+        ("Dvořák", "cp1250", "", []),
+        ("Книга", "cp1251", '<?xml version="1.0" encoding="ISO-8859-1"?>', ["koi8-r"]),
+        ("Книга", "utf-8", '<?xml version="1.0" encoding="ISO-8859-1"?>', []),
+    ],
+)
+def test_a_corrected_encoding_reaches_items_that_have_left_the_feed(
+    site, workspace, word, actual, declared, guesses
+):
+    def feed(*numbers):
+        items = [item(n, title=f"{word} {n}", guid=None, link=f"{HOME}{word}{n}") for n in numbers]
+        return (declared + rss(items, f"<title>{word}</title>")).encode(actual)
+
+    site.harvest(rss([item(9, title="Crème")]).encode())  # from the time when it was in UTF-8
+    assert f"{word} 0" not in site.harvest(feed(0, 1))
+    for encoding in *guesses, actual, actual:
+        site.configure(encoding=encoding)
+        titles = site.harvest(feed(1, 2))
+    assert titles == ["Crème", *(f"{word} {n}" for n in range(3))]
+    records = [one for one in workspace.records().values() if one["title"] != "Crème"]
+    assert {one["url"] for one in records} == {f"{HOME}{word}{n}" for n in range(3)}
+    assert all(one["fields"]["feed_title"] == [word] and "encoding" not in one["fields"] for one in records)
+
+
+def test_a_feed_that_really_changes_its_encoding_keeps_its_earlier_items(site):
+    for number, (word, encoding) in enumerate(
+        [("Šiška", "iso-8859-2"), ("Žena", "cp1250"), ("Čaj", "utf-8")]
+    ):
+        text = f'<?xml version="1.0" encoding="{encoding}"?>' + rss([item(number, title=word)])
+        titles = site.harvest(text.encode(encoding))
+    assert titles == ["Čaj", "Šiška", "Žena"]
