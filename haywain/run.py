@@ -17,6 +17,7 @@ from haywain.baseline import Baseline, read_baseline
 from haywain.batch import Batch
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
+from haywain.edition import Edition
 from haywain.errors import Cancelled
 from haywain.http.client import Client
 from haywain.http.hosts import Hosts
@@ -58,6 +59,7 @@ class Run(Generic[S]):
     folder: Path  # output/SOURCE, or a temporary stand-in where nothing may be written
     ledger: Ledger
     transforms: Transforms
+    package_edition: Edition
     hosts: Hosts
     mapping: int  # a fingerprint of all the code and config that turns input into a record
     number: int
@@ -71,7 +73,7 @@ class Run(Generic[S]):
     recipe: int = field(init=False)
 
     def __post_init__(self) -> None:
-        parts = [self.transforms.edition, self.source.content_keys()]
+        parts = [self.transforms.edition.name, self.source.content_keys()]
         self.recipe = xxh3_64_intdigest(msgspec.json.encode(parts)) >> 1
         self.result = Result(Outcomes(self.number), stored={} if self.pushed else None)
 

@@ -21,7 +21,7 @@ from haywain.config.workspace import Workspace
 from haywain.differences import describe_changes
 from haywain.engine import execute
 from haywain.errors import HaywainError
-from haywain.fingerprint import mapping_fingerprint, reading_fingerprint
+from haywain.fingerprint import mapping_fingerprint, package_edition, reading_fingerprint
 from haywain.http.hosts import Hosts
 from haywain.judge import Judge
 from haywain.ledger.ledger import FILE_NAME, Ledger
@@ -83,6 +83,7 @@ def open_run(
     """A dry run works on a copy of the ledger, and a preview on an empty one."""
     transforms = load_transforms(workspace, source)
     graph = graph or plugins.load("pipelines", source.type).graph
+    package = package_edition(workspace, source)
     folder = home = workspace.output / source.name
     with ExitStack() as stack:
         if task.is_read_only:
@@ -98,26 +99,32 @@ def open_run(
             number = ledger.begin_run()
             if task.mode == "harvest" and not task.offline:
                 _begin_harvest(ledger, source, task, number, graph)
-            transforms.choose_edition(ledger)
+            for edition in (editions := [transforms.edition, package]):
+                edition.choose(ledger)
         if task.mode == "push":
             ledger.flush()  # each push makes its own transaction
-        mapping = mapping_fingerprint(graph, source, transforms)
+        mapping = mapping_fingerprint(graph, source, editions)
         hosts = hosts or Hosts(workspace.output, read_only=task.is_read_only)
-        yield Run(workspace, source, task, folder, ledger, transforms, hosts, mapping, number, task.pushed)
+        yield Run(
+            workspace, source, task, folder, ledger, transforms, package, hosts, mapping, number, task.pushed
+        )
         ledger.flush()
 
 
 def with_current_transforms(run: Run[Any]) -> Run[Any]:
-    """For a run that stays open, as for pushes: a copy that has the transforms as they are on disk now."""
-    if not run.source.transforms:
+    """For a run that stays open, as for pushes: a copy that goes by the user's files as they are now."""
+    if not (run.source.transforms or run.package_edition.code):
         return run
-    transforms, mapping = load_transforms(run.workspace, run.source), run.mapping
-    transforms.choose_edition(run.ledger)
-    if transforms.edition != run.transforms.edition:
-        mapping = mapping_fingerprint(
-            plugins.load("pipelines", run.source.type).graph, run.source, transforms
-        )
-    return replace(run, transforms=transforms, mapping=mapping)
+    transforms, package = (
+        load_transforms(run.workspace, run.source),
+        package_edition(run.workspace, run.source),
+    )
+    for edition in (editions := [transforms.edition, package]):
+        edition.choose(run.ledger)
+    mapping = run.mapping
+    if (transforms.edition.name, package.name) != (run.transforms.edition.name, run.package_edition.name):
+        mapping = mapping_fingerprint(plugins.load("pipelines", run.source.type).graph, run.source, editions)
+    return replace(run, transforms=transforms, package_edition=package, mapping=mapping)
 
 
 @contextmanager

@@ -1,96 +1,42 @@
 """Users' own transforms: which of them a source has, and whether they have changed since its last run."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
-from uuid import uuid4
 
 from haywain import plugins
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
+from haywain.edition import Edition
 from haywain.errors import ConfigError, Faults
-from haywain.ledger.ledger import Ledger
-from haywain.transforms.dependencies import PACKAGE, WRITTEN, Dependencies
 from haywain.transforms.files import Function, TransformFile, load_file, transform, where_raised
 
 __all__ = ["Function", "TransformFile", "Transforms", "load_transforms", "transform", "where_raised"]
 
-_EDITION, _READ = "transforms edition", "transforms read"
 _WILDCARDS = frozenset("*?[")
 
 
 @dataclass
 class Transforms:
-    """What code will read is known only once it has run, so no digest of it can be made beforehand.
-
-    Instead the ledger keeps what has been read, and a name for this `edition` of it. When any of that has
-    changed on disk, there is a new edition. Reading a further file makes none.
-    """
-
-    home: Path  # paths in the ledger are relative to it, so that a workspace can move
-    names: list[str]
-    files: list[TransformFile] = field(default_factory=list)
+    edition: Edition
     functions: list[tuple[TransformFile, Function]] = field(default_factory=list)
-    edition: str = ""
     notices: list[str] = field(default_factory=list)  # for each run's summary
-    _writer: str = field(default_factory=lambda: uuid4().hex)
-
-    def choose_edition(self, ledger: Ledger) -> None:
-        """Within a transaction."""
-        names, self.edition = ledger.note(_EDITION, ([], ""))
-        if not (names or self.names):
-            return
-        parts = [f"{_READ} {number}" for number in range(ledger.note(_READ, [0])[0])]
-        read = Dependencies()
-        for name, digest in chain.from_iterable(ledger.notes(parts).values()):
-            read.add(name if name.startswith(PACKAGE) else str(self.home / name), digest)
-        if names != self.names or not read.are_current():
-            self.edition, read = uuid4().hex if self.names else "", Dependencies()
-        for name, digest in chain.from_iterable(logs := [list(log) for log in self._logs()]):
-            read.add(name, digest)
-        ledger.save_notes(dict.fromkeys(parts) | {_EDITION: [self.names, self.edition]})
-        self._save_part(ledger, 0, read.digests.items(), list(map(len, logs)))
-
-    def save_dependencies(self, ledger: Ledger) -> None:
-        """Call before storing records that the functions have made."""
-        if not (logs := self._logs()):
-            return
-        # The ledger says how far each log is saved, since a push that is refused takes its notes back.
-        with ledger.deferred_commit():
-            number, writer, starts = ledger.note(_READ)
-            starts, ends = starts if writer == self._writer else [0] * len(logs), list(map(len, logs))
-            if starts != ends and ledger.note(_EDITION) == [self.names, self.edition]:
-                news = (log[start:end] for log, start, end in zip(logs, starts, ends, strict=True))
-                self._save_part(ledger, number, chain.from_iterable(news), ends)
-
-    def _logs(self) -> list[list[tuple[str, str]]]:
-        return [one.dependencies.log for file in self.files for one in (file, file.scope)]
-
-    def _save_part(
-        self, ledger: Ledger, number: int, read: Iterable[tuple[str, str]], ends: list[int]
-    ) -> None:
-        """In parts, since a transform may open a file for each record."""
-        part = [
-            (name.removeprefix(f"{self.home}{os.sep}"), digest)
-            for name, digest in read
-            if number or digest != WRITTEN or os.path.lexists(name)  # temporary files would pile up
-        ]
-        ledger.save_notes({f"{_READ} {number}": part, _READ: [number + 1, self._writer, ends]})
 
 
 def load_transforms(workspace: Workspace, source: Source) -> Transforms:
-    loaded = Transforms(_normal(workspace.file.parent), list(dict.fromkeys(source.transforms)))
+    loaded = Transforms(
+        Edition("transforms", workspace.file.parent, list(dict.fromkeys(source.transforms)), [])
+    )
     faults, own_names = Faults(), (source.name.lower(), source.type)
-    for name in loaded.names:
+    for name in loaded.edition.code:
         with faults.collect():
             if not (path := _normal(workspace.path(name))).is_file():
                 raise ConfigError(f"key 'transforms': {path} does not exist; correct the path.")
-            loaded.files.append(file := load_file(path))
+            file = load_file(path)
+            loaded.edition.readers += file.dependencies, file.scope.dependencies
             if not file.registered:
                 raise ConfigError(
                     f'{name} registers no transform; put @transform("{source.name}") on a function.'

@@ -9,9 +9,9 @@ from types import ModuleType
 
 from xxhash import xxh3_64_hexdigest
 
+from haywain.dependencies import Dependencies
 from haywain.errors import ConfigError
 from haywain.record import Record
-from haywain.transforms.dependencies import Dependencies
 from haywain.transforms.scope import Scope
 
 Function = Callable[[Record], Record | None]

@@ -8,34 +8,25 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from contextvars import ContextVar
-from functools import cache, wraps
+from functools import cache
 from importlib import invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from inspect import isbuiltin
 from itertools import product
 from pathlib import Path
-from types import CodeType, FrameType, ModuleType
+from types import CodeType, ModuleType
 from typing import Any, ClassVar, TypeVar
-from urllib.parse import unquote, urlsplit
 
 from xxhash import xxh3_64_hexdigest
 
 from haywain.code_digest import OUR_PACKAGES, imported_names, named_files
-from haywain.transforms.dependencies import PACKAGE, STATUS, WRITTEN, Dependencies, digest_now
+from haywain.dependencies import PACKAGE, STATUS, Dependencies, digest_now
+from haywain.tracing import Trace, tracing
 
 T = TypeVar("T")
 
 _OURS = {package.name for package in OUR_PACKAGES}
-_SYSTEM = ("/dev/", "/proc/", "/sys/")
-_LIBRARIES = (f"{Path(os.__file__).parent}{os.sep}", f"{os.sep}site-packages{os.sep}")
-_READING_EVENTS = {"open", "os.listdir", "os.scandir", "sqlite3.connect", "haywain.stat"}
-# Python has no audit event for these, on which every exists(), is_file() and the like is built.
-_STATUS_CALLS = {os: ("stat", "lstat", "access"), os.path: ("exists", "lexists", "isfile", "isdir", "islink")}
 
 _turn = threading.Condition()
-# The scope whose code this thread is running, and where to note what that code reads.
-_running: ContextVar["tuple[Scope, Dependencies] | None"] = ContextVar("running", default=None)
 
 
 class Scope:
@@ -44,7 +35,7 @@ class Scope:
     active: ClassVar["Scope | None"] = None
 
     def __init__(self, folder: Path) -> None:
-        _install_hooks()
+        _install_finder()
         invalidate_caches()
         self.dependencies = Dependencies()  # the modules, and what they read
         self.names: set[str] = set()  # of the modules
@@ -62,11 +53,10 @@ class Scope:
             if not self._calls:
                 self._enter()
             self._calls += 1
-        token = _running.set((self, dependencies))
         try:
-            return function(*arguments)
+            with tracing(Trace(dependencies, self.names, self.dependencies)):
+                return function(*arguments)
         finally:
-            _running.reset(token)
             with _turn:
                 self._calls -= 1
                 if not self._calls:
@@ -112,8 +102,7 @@ class Scope:
 
     def compile(self, path: Path, dependencies: Dependencies) -> CodeType:
         """Never from Python's cache, which can miss an edit made within the same second."""
-        token = _running.set(None)
-        try:
+        with tracing(None):
             code = path.read_bytes()
             dependencies.add(str(path), xxh3_64_hexdigest(code))
             # Libraries in C, such as lxml, open files unseen, so a file that the code names counts too.
@@ -124,8 +113,6 @@ class Scope:
                 if digest := digest_now(name):
                     dependencies.add(name, digest)
             return compile(code, path, "exec", dont_inherit=True)
-        finally:
-            _running.reset(token)
 
 
 class _Loader(SourceFileLoader):
@@ -138,61 +125,13 @@ class _Loader(SourceFileLoader):
 class _Finder:
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        token = _running.set(None)
-        try:
+        with tracing(None):
             if not ((scope := Scope.active) and (spec := scope.find(name, path))):
                 return None
-        finally:
-            _running.reset(token)
         scope.names.add(name)
         return spec
 
 
 @cache
-def _install_hooks() -> None:
+def _install_finder() -> None:
     sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder)
-    sys.addaudithook(_note_reading)
-    for module, names in _STATUS_CALLS.items():
-        for name in names:
-            if isbuiltin(function := getattr(module, name)):  # those written in Python call the others
-                setattr(module, name, _noting_status(function))
-
-
-def _noting_status(function: Callable[..., T]) -> Callable[..., T]:
-    @wraps(function)
-    def noting(path: Any, *arguments: Any, **options: Any) -> T:
-        if options.get("dir_fd") is None:
-            _note_reading("haywain.stat", (path,))
-        return function(path, *arguments, **options)
-
-    for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks, os.supports_effective_ids):
-        if function in able:  # shutil asks these
-            able.add(noting)
-    return noting
-
-
-def _note_reading(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in _READING_EVENTS or not (running := _running.get()):
-        return
-    if not isinstance(arguments[0], str | bytes | os.PathLike):
-        return
-    scope, dependencies = running
-    token = _running.set(None)  # the digest opens the file too
-    try:
-        frame: FrameType | None = sys._getframe(1)
-        name = os.fsdecode(arguments[0])
-        if event == "sqlite3.connect" and name.startswith("file:"):
-            name = unquote(urlsplit(name).path) or ":memory:"
-        name = os.path.normpath(Path(name).absolute()) + (STATUS if event == "haywain.stat" else "")
-        is_import = frame is not None and frame.f_code.co_filename.startswith("<frozen importlib")
-        if is_import or name.startswith(_SYSTEM) or any(folder in name for folder in _LIBRARIES):
-            return
-        while frame and frame.f_globals.get("__name__") not in scope.names:
-            frame = frame.f_back
-        # What a module reads, it may keep for all the files that import it.
-        reader = scope.dependencies if frame else dependencies
-        is_writing = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        if not reader.is_written(name):
-            reader.add(name, WRITTEN if is_writing else digest_now(name))
-    finally:
-        _running.reset(token)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from haywain import plugins
 from haywain.batch import Item
 from haywain.config.source import Source
 from haywain.field_usage import Usage
@@ -23,9 +24,12 @@ class Mapper(NamedTuple):
     check: Callable[[Record, Item], Record] | None  # for a mapping that is not ours
 
     def record(self, item: Item, source: Source, usage: Usage) -> Record:
-        record = self.map_item(item, source) if self.takes_settings else self.map_item(item)
+        arguments = (item, source) if self.takes_settings else (item,)
         if self.check:
-            record = self.check(record, item)
+            with plugins.traced(source.type):
+                record = self.check(self.map_item(*arguments), item)
+        else:
+            record = self.map_item(*arguments)
         record.source = source.name
         if source.collections and not record.collections:
             record.collections = list(source.collections)

@@ -78,7 +78,8 @@ def transform(
         if due:
             outlines.save()
             save_usage(run, usage)
-            run.transforms.save_dependencies(run.ledger)
+            for edition in run.transforms.edition, run.package_edition:
+                edition.save_dependencies(run.ledger)
         return batch
 
     vars(transforming)["takes_settings"] = takes_settings

@@ -91,3 +91,72 @@ def test_labels_map_nothing_again(workspace, parameters):
     workspace.source(type="mine", path=".", collections=["letters"])
     haywain("run")
     assert (workspace.folder / "mapped").read_text() == "xx"
+
+
+KEYED = """
+import functools, importlib, importlib.util, os, pathlib
+from lxml import etree
+
+class Settings(Source, kw_only=True):
+    words: str = ""
+
+def by_path(path):
+    spec = importlib.util.spec_from_file_location("words", path)
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    return module
+
+read_once = functools.cache(lambda name: open(name + ".txt").read())
+{top}
+def map_line(item, source):
+    open("mapped", "a").write("x")
+    return Record(item.id, title={title})
+
+pipeline = Pipeline(graph_of(read_lines, map_line), Settings)
+"""
+MODULE = "WORD = 'Wrong'"
+
+
+@pytest.mark.parametrize(
+    ("top", "title", "key", "file", "content"),
+    [
+        ("", "open(source.words).read()", "t/a.txt", "t/a.txt", "Wrong"),
+        ("", "read_once(source.words)", "t/a", "t/a.txt", "Wrong"),
+        ("", "etree.parse(source.words).getroot().text", "a.xml", "a.xml", "<a>Wrong</a>"),
+        ("WORD = read_once('a')", "WORD", "", "a.txt", "Wrong"),
+        ("", "importlib.import_module(source.words).WORD", "words", "site/words.py", MODULE),
+        ("words = importlib.import_module('words')", "words.WORD", "", "site/words.py", MODULE),
+        ("", "by_path(source.words + os.extsep + 'py').WORD", "t/a", "t/a.py", MODULE),
+    ],
+)
+def test_what_a_mapping_finds_by_a_computed_name(workspace, top, title, key, file, content):
+    haywain = install(workspace, KEYED.format(top=top, title=title))
+    workspace.write("lines", "a")
+    workspace.source(type="mine", path="lines", words=key)
+    workspace.write(file, content)
+    haywain("run")
+    haywain("run")
+    assert (workspace.folder / "mapped").read_text() == "x"
+    workspace.write(file, content.replace("Wrong", "Right"))
+    haywain("run")
+    assert (workspace.titles(), workspace.counts()) == ({"a": "Right"}, {"changed": 1})
+
+
+def test_a_table_that_a_long_process_has_cached_is_read_by_the_next(workspace):
+    haywain = install(workspace, KEYED.format(top="", title="read_once('a')"))
+    workspace.write("lines", "a")
+    workspace.write("a.txt", "Wrong")
+    workspace.source(type="mine", path="lines")
+    script = """
+import contextlib, pathlib
+from haywain.app.cli import main
+for turn in range(4):
+    with contextlib.suppress(SystemExit):
+        main(["run"])
+    pathlib.Path("a.txt").write_text("Right")
+"""
+    assert (
+        workspace.call("python", "-c", script, env={"PYTHONPATH": str(workspace.folder / "site")}).code == 0
+    )
+    assert (workspace.folder / "mapped").read_text() == "xx", "one edit maps the records once"
+    haywain("run")
+    assert workspace.titles() == {"a": "Right"}

@@ -168,3 +168,25 @@ def test_a_change_in_the_write_ahead_log_of_a_database_is_noticed(workspace, add
             assert workspace.titles() == {"a": word}
         assert workspace.call("haywain", "run").code == 0
     assert (workspace.folder / "calls.log").read_text() == "a\na\n"
+
+
+@pytest.mark.parametrize(
+    ("listed", "link", "target", "title"),
+    [
+        ("now.py", "now.py", "{}/tidy.py", "'{}'"),
+        ("now/tidy.py", "now", "{}", "'{}'"),
+        ("one/tidy.py", "now", "{}/word", "(HERE / '../now').read_text()"),
+        ("one/tidy.py", "now", "{}/word", "(HERE / '../now').resolve().read_text()"),
+        ("one/tidy.py", "now", "{}", "(HERE.parent / 'now' / 'word').resolve().read_text()"),
+    ],
+)
+def test_a_link_that_is_pointed_elsewhere_is_noticed(workspace, listed, link, target, title):
+    for word in ("one", "two"):
+        workspace.write(f"{word}/tidy.py", code("", title.format(word)))
+        workspace.write(f"{word}/word", word)
+    workspace.source(**SOURCE, transforms=listed)
+    for word in ("one", "two"):
+        (workspace.folder / link).unlink(missing_ok=True)
+        (workspace.folder / link).symlink_to(target.format(word))
+        workspace.run()
+        assert workspace.titles() == {"a": word}

@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from hashlib import file_digest
 from pathlib import Path
+from uuid import uuid4
 
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
@@ -12,10 +13,12 @@ from haywain.code_digest import import_digest, places_of
 
 PACKAGE = "import "  # before the name of an installed package, in place of a path
 STATUS = "/?"  # after a path of which the code has only asked whether it exists, and how large it is
+PROCESS = "process ?"  # in place of a path: what this process may have kept of files that have changed since
 UNSTEADY = "unsteady"  # in place of a digest: it was read in two states, so it equals neither
 WRITTEN = "written"  # in place of a digest: the code's own log or cache, which is no input
 
 _DATABASES = (".sqlite", ".sqlite3", ".db")
+_THIS_PROCESS = uuid4().hex
 _SETTLED = 2_000_000_000  # nanoseconds, after which no edit can leave a file's times as they are
 _digests: dict[str, tuple[list[int], str]] = {}  # with the file's size and times, by path
 
@@ -37,28 +40,39 @@ class Dependencies:
         digests = list(self.digests.items())
         return all(self.is_written(name) or digest == digest_now(name) for name, digest in digests)
 
+    def renewed(self) -> "Dependencies":
+        """After a change, for code that cannot be loaded again. What it makes holds only for this process."""
+        fresh = Dependencies()
+        for name in (*self.digests, PROCESS):
+            fresh.add(name, WRITTEN if self.is_written(name) else digest_now(name))
+        return fresh
+
     def is_written(self, name: str) -> bool:
         return self.digests.get(name.removesuffix(STATUS)) == WRITTEN
 
 
 def digest_now(name: str) -> str:
     """Of a file's content, a folder's list of names, or an installed package."""
+    if name == PROCESS:
+        return _THIS_PROCESS
     if name.startswith(PACKAGE):
         return "+".join(map(import_digest, places_of(name.removeprefix(PACKAGE))))
     path = Path(name.removesuffix(STATUS))
     try:
         status = path.stat()
+        # Code that resolves a link goes on to open its target, which stays as it was.
+        link = f" at {path.readlink()}" if path.is_symlink() else ""
         if name.endswith(STATUS):
-            return f"{status.st_size} bytes" if stat.S_ISREG(status.st_mode) else "there"
+            return (f"{status.st_size} bytes" if stat.S_ISREG(status.st_mode) else "there") + link
         if stat.S_ISDIR(status.st_mode):
             names = sorted(one.name for one in path.iterdir())
             return xxh3_64_hexdigest(repr([one for one in names if not _is_incidental(one)]).encode())
-        signature = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        signature = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
         if not stat.S_ISREG(status.st_mode):
             return "special"
         # Closing a database's file would drop the locks that this process holds on it.
         if (log := _write_ahead_log(path)) or path.suffix in _DATABASES:
-            return repr(signature[:2] + log)
+            return repr(signature[:2] + log) + link
         if (known := _digests.get(name)) and known[0] == signature:
             return known[1]
         is_settled = time.time_ns() - status.st_ctime_ns > _SETTLED

@@ -1,0 +1,71 @@
+"""Whether anything that a user's code has read has changed since a source's records were made."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from uuid import uuid4
+
+from haywain.dependencies import PACKAGE, PROCESS, WRITTEN, Dependencies
+from haywain.ledger.ledger import Ledger
+
+
+@dataclass
+class Edition:
+    """What code will read is known only once it has run, so no digest of it can be made beforehand.
+
+    Instead the ledger keeps what has been read, and a `name` for this edition of it. When any of that has
+    changed on disk, there is a new edition. Reading a further file makes none.
+    """
+
+    kind: str  # of code
+    home: Path  # paths in the ledger are relative to it, so that a workspace can move
+    code: list[str]  # the names of its files or packages, if there is any
+    readers: list[Dependencies]
+    name: str = ""
+    _writer: str = field(default_factory=lambda: uuid4().hex)
+
+    def __post_init__(self) -> None:
+        self.home = Path(os.path.normpath(self.home))
+        self._name_note, self._read_note = f"{self.kind} edition", f"{self.kind} read"
+
+    def choose(self, ledger: Ledger) -> None:
+        """Within a transaction."""
+        code, self.name = ledger.note(self._name_note, ([], ""))
+        if not (code or self.code):
+            return
+        parts = [f"{self._read_note} {number}" for number in range(ledger.note(self._read_note, [0])[0])]
+        read = Dependencies()
+        for name, digest in chain.from_iterable(ledger.notes(parts).values()):
+            read.add(name if name.startswith((PACKAGE, PROCESS)) else str(self.home / name), digest)
+        if code != self.code or not read.are_current():
+            self.name, read = uuid4().hex if self.code else "", Dependencies()
+        for name, digest in chain.from_iterable(logs := [list(one.log) for one in self.readers]):
+            read.add(name, digest)
+        ledger.save_notes(dict.fromkeys(parts) | {self._name_note: [self.code, self.name]})
+        self._save_part(ledger, 0, read.digests.items(), list(map(len, logs)))
+
+    def save_dependencies(self, ledger: Ledger) -> None:
+        """Call before storing records that the code has made."""
+        if not (logs := [one.log for one in self.readers]):
+            return
+        # The ledger says how far each log is saved, since a push that is refused takes its notes back.
+        with ledger.deferred_commit():
+            number, writer, starts = ledger.note(self._read_note)
+            starts, ends = starts if writer == self._writer else [0] * len(logs), list(map(len, logs))
+            if starts != ends and ledger.note(self._name_note) == [self.code, self.name]:
+                news = (log[start:end] for log, start, end in zip(logs, starts, ends, strict=True))
+                self._save_part(ledger, number, chain.from_iterable(news), ends)
+
+    def _save_part(
+        self, ledger: Ledger, number: int, read: Iterable[tuple[str, str]], ends: list[int]
+    ) -> None:
+        """In parts, since the code may open a file for each record."""
+        part = [
+            (name.removeprefix(f"{self.home}{os.sep}"), digest)
+            for name, digest in read
+            if number or digest != WRITTEN or os.path.lexists(name)  # temporary files would pile up
+        ]
+        notes = {f"{self._read_note} {number}": part, self._read_note: [number + 1, self._writer, ends]}
+        ledger.save_notes(notes)
