@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from haywain.field_names import is_name_of
 from haywain.record import Fields, Record
 
 # These describe the copy that a provider sent, not the work.
@@ -21,6 +22,9 @@ class Outline(NamedTuple):
     def of(cls, record: Record) -> "Outline":
         names = {name.partition("@")[0] for name in _description(record)}
         return cls(bool(record.title), _format(record), sorted(names))
+
+    def has(self, name: str) -> bool:
+        return any(is_name_of(name.partition("@")[0], field) for field in self.names)
 
 
 def is_spoiled(before: Outline, after: Outline) -> bool:

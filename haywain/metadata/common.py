@@ -15,7 +15,7 @@ from haywain.metadata.links import is_web, unescaped
 from haywain.metadata.resource_types import dcmi_types
 from haywain.metadata.rights_agreement import agreed_rights
 from haywain.metadata.rights_elsewhere import contradictions
-from haywain.metadata.text import one_line
+from haywain.metadata.text import as_read, one_line
 from haywain.record import Record
 
 
@@ -227,7 +227,7 @@ def _reader(key: str, own: dict[str, list[str]]) -> Callable[[str], list[str] | 
 
 
 def _spelling(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return as_read(text).casefold()
 
 
 def identifiers_of(id: str, url: str | None, values: Values, unplaced: Unplaced) -> list[str]:

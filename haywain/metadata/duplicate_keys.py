@@ -108,12 +108,12 @@ def _is_spelling(sign: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def _name_key(name: str) -> tuple[str, str]:
-    """What "Smith, John, 1900-1980" and "J. Smith" share, or a body's name; and the first forename."""
+    """What "Smith, John, 1900-1980" and "J. Smith" share, or a body's name; and the forenames."""
     folded = normalize("NFKD", name.replace(".", " ").replace("-", " ")).casefold()
     plain = _letters(_NOT_OF_A_NAME.sub("", folded), " ,&")
     before, _, after = plain.partition(",")
-    surname, given = before.split(), after.replace(",", " ").split()
-    if not surname or surname[0] in _PLACEHOLDERS or _IS_NOBODY(plain):
+    surname, given = before.split(), after.strip(" ,").partition(",")[0].split()
+    if not surname or surname[0] in _PLACEHOLDERS or _IS_NOBODY(plain) or folded == "n/a":
         return "", ""
     if len(surname) > 4 or (len(surname) > 1 and _IS_A_BODY(plain)):
         return _letters(_ARTICLE.sub("", folded)), ""
@@ -122,4 +122,5 @@ def _name_key(name: str) -> tuple[str, str]:
         surname, given = (surname[:1], surname[1:]) if is_inverted else (surname, surname[:-1])
     forename = given[0] if given else ""
     is_initials = len(forename) <= 3 and forename.upper() in name  # as in "Smith, JA"
-    return f"{surname[-1]} {forename[:1]}", "" if is_initials else forename
+    middle = given[1][0] if len(given) > 1 else ""
+    return f"{surname[-1]} {forename[:1]}", "" if is_initials else forename + middle

@@ -78,6 +78,14 @@ def one_line(text: str) -> str:
     return " ".join(text.split()) if "\n" in text or "  " in text or "\t" in text else text.strip()
 
 
+def as_read(text: str) -> str:
+    """For comparing with what people type: single spaces, whole letters, and nothing invisible."""
+    text = " ".join(text.split())
+    if not text.isprintable():
+        text = " ".join("".join(one for one in text if unicodedata.category(one) not in ("Cc", "Cf")).split())
+    return unicodedata.normalize("NFC", text)
+
+
 def without_markup(text: str) -> str:
     """A title or a name without the HTML that a depositor typed, or marks for sorting."""
     return (plain_title(text) or text) if "<" in text or "&" in text or "\x9c" in text else text

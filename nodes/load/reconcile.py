@@ -24,10 +24,11 @@ _LOSSES = {
     "excluded": "are newly excluded",
     "spoiled": "have come back blank or in another format",
     "withheld": "no longer meet the source's rules",
+    "unmarked": "were excluded, and have lost the field that `exclude` names",
     "cascaded": "would be excluded for their relations or files",
 }
 _HELD_LISTING = "held listing"  # a note: the run that began the last listing whose deletions were held
-_STAGED = ("excluded", "spoiled", "withheld")
+_STAGED = ("excluded", "spoiled", "withheld", "unmarked")
 
 _decode_lines = msgspec.json.Decoder(Record).decode_lines
 
@@ -85,8 +86,9 @@ def _release_staged(run: Run[Any]) -> None:
         return _release(run, select.held(*_STAGED))
     _release(run, select.with_keys({*select.held(*_STAGED).keys()} - {*blank.keys()}))
     run.fall_short(
-        f"Records that were excluded {_LOSSES['spoiled']} ({count:,}, such as {blank.first(1).all()[0].id}), "
-        f"so they stay out. To publish them, run `haywain run {run.source.name} --accept-deletions`."
+        f"Records that were excluded have come back blank or with renamed fields ({count:,}, such as "
+        f"{blank.first(1).all()[0].id}), so they stay out. Name the new field under `exclude` or, to publish "
+        f"them, run `haywain run {run.source.name} --accept-deletions`."
     )
 
 

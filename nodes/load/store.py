@@ -113,7 +113,8 @@ class Changes:
             return
         else:
             # Records that have long been excluded are not in the baseline's size.
-            is_unseen = (entry.held or (item.is_spoiled and not entry.version)) and not self.is_release
+            escapes = (item.is_spoiled or item.is_unmarked) and not entry.version
+            is_unseen = (entry.held or escapes) and not self.is_release
             risk = self._risk(item, entry) if self.is_guarded or is_unseen else None
             if not item.replayed:
                 is_sent = item.raw is not None and item.state in ("ok", "pending") and not risk
@@ -185,6 +186,8 @@ class Changes:
             return None
         if item.is_spoiled:
             return "spoiled"
+        if item.is_unmarked:
+            return "unmarked"
         if not entry.version and entry.hidden_version is None:
             return "new" if entry.held or self.run.baseline.has_hold or not item.replayed else None
         if not (published := self.published.get(entry.id)):

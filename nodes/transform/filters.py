@@ -1,11 +1,12 @@
 """A source's `include:` and `exclude:`."""
 
 import re
-import unicodedata
+from collections.abc import Iterable
 from functools import cache
 
 from haywain.errors import Excluded
 from haywain.field_names import OWN_FIELDS, is_name_of
+from haywain.metadata.text import as_read
 from haywain.record import Record
 
 Rules = dict[str, list[str]]
@@ -22,6 +23,12 @@ def check_filters(record: Record, include: Rules, exclude: Rules) -> None:
             raise Excluded(
                 "EXCLUDED_BY_RULE", f"Its {name} is '{value}'; change the source's `exclude` to keep it."
             )
+
+
+def has_excluded_value(values: Iterable[str], patterns: list[str]) -> bool:
+    """A pattern that any value meets says nothing of these."""
+    matches = _pattern(tuple(pattern for pattern in patterns if pattern.strip("*"))).fullmatch
+    return any(value and matches(_folded(value)) for value in values)
 
 
 def _first_match(record: Record, name: str, patterns: list[str]) -> str | None:
@@ -48,8 +55,4 @@ def _pattern(patterns: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def _folded(text: str) -> str:
-    """As it reads: each run of white space is one space, and invisible characters are left out."""
-    text = " ".join(text.split())
-    if not text.isprintable():
-        text = " ".join("".join(one for one in text if unicodedata.category(one) not in ("Cc", "Cf")).split())
-    return unicodedata.normalize("NFC", text).casefold()
+    return as_read(text).casefold()

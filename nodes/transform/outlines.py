@@ -1,6 +1,7 @@
 """Shows the guard what a provider has sent, since transforms and filters can hide a blank record."""
 
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from haywain.batch import Item
@@ -8,6 +9,7 @@ from haywain.field_usage import Usage
 from haywain.record import Record
 from haywain.risks import Outline, is_spoiled
 from haywain.run import Run
+from nodes.transform.filters import has_excluded_value
 from nodes.transform.mapping import Mapper
 
 _NOTE = "published outline {}"
@@ -21,7 +23,8 @@ class PublishedOutlines:
     """
 
     def __init__(self, run: Run[Any], mapper: Mapper, items: list[Item]) -> None:
-        self._ledger, self._items = run.ledger, items
+        self._ledger, self._items, self._exclude = run.ledger, items, run.source.exclude
+        self._excluded: set[str] = set()
         self._outlines: dict[str, Outline] = {}
         self._noted: dict[str, Any] = {}
         if run.number == 1 or not items:
@@ -30,6 +33,7 @@ class PublishedOutlines:
         known = run.ledger.entries(item.id for item in items).values()
         published = [one for one in known if one.version or (one.accepted and one.state != "deleted")]
         self._noted = run.ledger.notes([_NOTE.format(entry.id) for entry in published])
+        self._excluded = {entry.id for entry in published if not entry.version}
         changed = []
         for entry in published:
             if entry.accepted != entry.digest and (noted := self._noted.get(_NOTE.format(entry.id))):
@@ -42,13 +46,20 @@ class PublishedOutlines:
 
     def judge(self, item: Item, mapped: Record) -> None:
         if before := self._outlines.get(item.id):
-            item.is_spoiled = is_spoiled(before, Outline.of(mapped))
+            item.is_spoiled = is_spoiled(before, after := Outline.of(mapped))
+            for name, patterns in self._exclude.items() if item.id in self._excluded else ():
+                if before.has(name) and not after.has(name):
+                    item.is_unmarked = True
+                    # The mark itself is still there if its field was only renamed.
+                    gained = (values for field, values in mapped.fields.items() if not before.has(field))
+                    item.is_spoiled |= has_excluded_value(chain.from_iterable(gained), patterns)
 
     def save(self) -> None:
         """Once every item has its result."""
         notes: dict[str, Any] = dict.fromkeys(self._noted)
         for item in self._items if self._outlines else ():
-            if (item.is_spoiled or item.state != "ok") and (outline := self._outlines.get(item.id)):
+            is_unaccepted = item.is_spoiled or item.is_unmarked or item.state != "ok"
+            if is_unaccepted and (outline := self._outlines.get(item.id)):
                 notes[_NOTE.format(item.id)] = list(outline)
         if notes:
             with self._ledger.deferred_commit():

@@ -35,6 +35,7 @@ _WAITING = {
     "excluded": "It would now be excluded.",
     "spoiled": "It has come back blank or in another format.",
     "withheld": "It no longer meets the source's rules.",
+    "unmarked": "It was excluded, and has lost the field that `exclude` names.",
 }
 _LABELS = {
     "url": "Landing page",

@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 from haywain.config.common import Checks, Condition, Rules
 from haywain.config.reading import choose, convert, read_yaml
 from haywain.errors import ConfigError, Faults
 from haywain.metadata.common import STANDARD_FORMS, Common, Unplaced
+from haywain.metadata.text import as_read
 from haywain.record import Finding
 
 Check = Callable[[Common, Unplaced], list[Finding] | None]
@@ -82,7 +84,7 @@ def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], 
         listed = ", ".join(sorted(allowed)[:10]) + (", …" if len(allowed) > 10 else "")
         return allowed.__contains__, f" It must be one of: {listed}."
     try:
-        search = re.compile(given).search
+        search = re.compile(normalize("NFC", given).replace("\xa0", " ")).search
     except re.error as error:
         raise ConfigError(f"'{given}' is not a regular expression ({error}); correct it.") from None
     for word in _alternatives(given) if key in STANDARD_FORMS else ():
@@ -155,7 +157,7 @@ def _only_where(where: dict[str, set[str]], check: Check) -> Check:
 
 def _values(record: Common, key: str) -> list[str]:
     value = getattr(record, key)
-    return value if isinstance(value, list) else [] if value is None else [str(value)]
+    return [*map(as_read, value if isinstance(value, list) else [] if value is None else [str(value)])]
 
 
 def _key(typed: str) -> str:
@@ -165,6 +167,6 @@ def _key(typed: str) -> str:
 def _standard(key: str, given: list[str]) -> set[str]:
     """As the common record spells them, since `en` or `CC BY 4.0` would otherwise match no record."""
     if not (standard := STANDARD_FORMS.get(key)):
-        return set(given)
+        return set(map(as_read, given))
     Faults(f"'{one}' {standard.fault}" for one in given if not standard.read(one)).raise_any()
     return {value for one in given for value in standard.read(one)}

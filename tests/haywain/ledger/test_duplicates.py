@@ -9,7 +9,7 @@ def filled(sources, count):
     for source in sources:
         position = index.position(source, "", 0)
         for key in range(count):
-            index.save(source, [key], [(key, key, 0, "doi:10.5555/a")], position)
+            index.save(source, [key], [(key, key, 0, "doi:10.5555/a", None, None, "")], position)
     return index, steps
 
 

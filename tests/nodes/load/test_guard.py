@@ -1,5 +1,6 @@
 """One guard holds whatever a provider can do to shrink or spoil what is published."""
 
+import json
 import random
 
 import pytest
@@ -385,3 +386,27 @@ def test_even_one_excluded_record_that_comes_back_blank_stays_out(workspace, siz
         assert set(workspace.records()) == {f"r{number}" for number in range(size - 1)}
     harvest("x,,Closed,,", "--accept-deletions") if ending == "accepted" else harvest("x,kx,Closed,Ann,staff")
     assert ("x" in workspace.records()) == (ending == "accepted")
+
+
+@pytest.mark.parametrize(
+    ("heading", "closed", "is_held"),
+    [("availability", 1, True), ("availability", 15, True), (None, 1, False), (None, 15, True)],
+)
+@pytest.mark.parametrize("ending", ["accepted", "recovers", "corrected"])
+def test_records_do_not_escape_a_filter_by_losing_its_field(workspace, heading, closed, is_held, ending):
+    def harvest(name, *options, exclude="access", expect=0):
+        marks = [{name: "Closed" if n < closed else "Open"} if name else {} for n in range(30)]
+        records = [{"id": f"r{n}", "title": f"Map {n}", "creator": "Ann"} | marks[n] for n in range(30)]
+        workspace.write("a.json", json.dumps(records))
+        workspace.source(type="json", path="a.json", exclude={exclude: "closed"}).run(*options, expect=expect)
+        return len(workspace.records())
+
+    assert harvest("access") == 30 - closed
+    for options in ([], ["--full"], ["--offline"]):
+        assert harvest(heading, *options, expect=int(is_held)) == (30 - closed if is_held else 30)
+    if ending == "accepted":
+        assert harvest(heading, "--accept-deletions") == 30
+    elif ending == "recovers":
+        assert harvest("access") == 30 - closed
+    else:
+        assert harvest(heading, exclude="availability") == (30 - closed if heading else 30)

@@ -253,3 +253,24 @@ def test_forbid_fails_what_could_not_be_placed(workspace, provide):
 def test_a_pattern_that_can_never_match_is_refused(patterns):
     with pytest.raises(ConfigError, match="can never match"):
         check_rules(Rules(forbid=patterns))
+
+
+@pytest.mark.parametrize("typed", ["Accès réservé", "Acce\u0300s\xa0re\u0301serve\u0301"])
+@pytest.mark.parametrize("is_conditional", [False, True])
+def test_rules_see_text_as_it_reads(workspace, provide, typed, is_conditional):
+    rules = {"forbid": {"rights_text": typed}}
+    if is_conditional:
+        rules = {"when": [{"where": {"rights_text": typed}, "require": "thumbnail"}]}
+    provider = provide(0, {"load": ["common"], "rules": rules | {"withhold": True}})
+    spellings = ["Libre", "Accès réservé", "Acce\u0300s re\u0301serve\u0301", "Accès\u202fré\xadservé"]
+    for number, rights in enumerate(spellings):
+        put(provider, number, rights=rights)
+    workspace.run()
+    assert list(workspace.common()) == [id_of(0)]
+
+
+def test_a_rule_sees_a_column_about_access(workspace):
+    workspace.write("a.csv", "id,title,Access level\n1,Map,Public\n2,Letter,Staff only\n")
+    rules = {"forbid": {"rights_text": "Staff"}, "withhold": True}
+    workspace.source(type="table", path="a.csv", load=["common"], rules=rules).run()
+    assert list(workspace.common()) == ["1"]
