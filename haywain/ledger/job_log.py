@@ -77,6 +77,9 @@ class JobLog:
         sql = f"SELECT id FROM jobs WHERE id IN {EACH} AND +state = 'done' AND version NOT NULL"
         return {id for (id,) in self.ledger.rows(sql, each(ids))}
 
+    def ever_undone(self) -> list[str]:
+        return [id for (id,) in self.ledger.rows("SELECT DISTINCT id FROM jobs WHERE state = 'undone'")]
+
     def last_write(self, id: str) -> int | None:
         sql = "SELECT max(key) FROM jobs WHERE id = ? AND +state = 'done' AND before NOT NULL"
         key: int | None = self.ledger.value(sql, id)
@@ -141,10 +144,10 @@ class JobLog:
                 yield job
 
     def updates(self, target: str) -> Iterator[Job]:
-        """For each object in which an update stands, the last one that has gone in or been undone."""
+        """For each object that an update has gone into, the last one that has gone in or been undone."""
         sql = """SELECT max(key) FROM jobs CROSS JOIN contributions USING (id)
                  WHERE target = ? AND is_update AND +state IN ('done', 'undone') AND jobs.pid NOT NULL
-                 GROUP BY jobs.pid HAVING max(state = 'done')"""
+                 GROUP BY jobs.pid HAVING max(state = 'done' OR before NOT NULL OR undid NOT NULL)"""
         for jobs in self.pages([key for (key,) in self.ledger.rows(sql, target)]):
             yield from jobs
 

@@ -36,10 +36,21 @@ class Job(msgspec.Struct):
     object_state: str | None = None  # once it is done or undone
     written: str | None = None  # of an object that was found in the repository: the change that it names
     turn: int = 0  # grows with each write to its object, since sets may be sent in any order
+    undid: str | None = None  # the change that its undo takes out, where `before` and `key` cannot tell
 
     def change(self, source: str) -> str:
         """How an object names the job that wrote it."""
         return f"set {self.number} of {source}, job {self.key}"
+
+    def undone_change(self, source: str) -> str | None:
+        """The change that no object may name, if it has written one and is undone."""
+        if self.state != "undone":
+            return None
+        return self.undid or (None if self.before is None else self.change(source))
+
+    @property
+    def is_decided(self) -> bool:
+        return self.state in ("done", "undone")
 
     @property
     def write_order(self) -> tuple[int, int]:
@@ -60,6 +71,16 @@ class Job(msgspec.Struct):
     @property
     def complaint(self) -> str:
         return f"{self.target}: {self.detail}"
+
+
+def standing_undos(jobs: list[Job], *, of_content: bool) -> list[Job]:
+    """Of one record's jobs, the undone ones that no target has had a later set than.
+
+    A record's absence is no other content, so with `of_content` its withdrawals do not count.
+    """
+    decided = [job for job in jobs if job.is_decided and (job.version or not of_content)]
+    last = max((job.number for job in decided if job.state == "done"), default=0)
+    return [job for job in decided if job.state == "undone" and job.number >= last]
 
 
 class Set(msgspec.Struct):

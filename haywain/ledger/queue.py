@@ -26,14 +26,16 @@ from haywain.result import Problem
 # No job is added where one for the same version still waits. A job inherits the force of one it replaces.
 _ADD_JOBS = f"""
     INSERT INTO jobs (number, target, id, version, state, force)
-    WITH forced AS MATERIALIZED (SELECT key AS id, value AS force FROM json_each(?4)),
+    WITH forced AS MATERIALIZED (
+        SELECT one.key AS target, ids.key AS id, ids.value AS force
+        FROM json_each(?4) one, json_each(one.value) ids),
     due AS (
         SELECT since.key AS target, records.key
         FROM json_each(?3) since CROSS JOIN records ON revision > since.value
-        UNION SELECT since.key, records.key FROM forced CROSS JOIN records USING (id), json_each(?3) since)
+        UNION SELECT target, records.key FROM forced CROSS JOIN records USING (id))
     SELECT ?1, due.target, one.id, one.version, ?2,
            max(coalesce(forced.force, 0), CASE WHEN last.state IN {OPEN} THEN last.force ELSE 0 END)
-    FROM due CROSS JOIN deliverables one USING (key) LEFT JOIN forced USING (id)
+    FROM due CROSS JOIN deliverables one USING (key) LEFT JOIN forced USING (id, target)
     LEFT JOIN jobs last ON last.key = (SELECT max(key) FROM jobs WHERE id = one.id AND target = due.target)
     WHERE (one.version NOT NULL OR (last.key NOT NULL AND one.state IN ('deleted', 'excluded')))
       AND (forced.force OR last.key IS NULL OR last.state NOT IN {OPEN} OR last.version IS NOT one.version)
@@ -64,11 +66,9 @@ class Queue:
             for name, target in targets.items()
         }
         with ledger.transaction():
-            cursors, forced, revision = (
-                ledger.note("queue.cursors", {}),
-                ledger.note("queue.forced", {}),
-                ledger.revision,
-            )
+            cursors, revision = ledger.note("queue.cursors", {}), ledger.revision
+            missed, everywhere = ledger.note("queue.missed", {}), ledger.note("queue.forced", {})
+            forced = {name: missed.pop(name, {}) | everywhere for name in targets}
             since = dict.fromkeys(targets, 0)
             for name in since.keys() & cursors.keys():
                 if cursors[name][1][:3] != settings[name][:3]:
@@ -76,19 +76,21 @@ class Queue:
                 elif cursors[name][1] == settings[name] and not everything:
                     since[name] = cursors[name][0]
             ledger.execute(_CANCEL_ABANDONED)
-            if min(since.values()) == revision and not forced:
+            if min(since.values()) == revision and not any(forced.values()):
                 return None
             number = self.last_set + 1
             added = ledger.execute(
                 _ADD_JOBS, number, state, *(orjson.dumps(one).decode() for one in (since, forced))
             )
             moved = {target: [revision, setting] for target, setting in settings.items()}
-            ledger.save_notes({"queue.cursors": cursors | moved, "queue.forced": None})
+            ledger.save_notes(
+                {"queue.cursors": cursors | moved, "queue.forced": None, "queue.missed": missed or None}
+            )
             if added:
                 self._enter_set(number, state)
             return number if added else None
 
-    def _enter_set(self, number: int, state: State) -> None:
+    def _enter_set(self, number: int, *states: State) -> None:
         """Its jobs take the place of older ones that still wait."""
         self.ledger.insert(
             "INSERT INTO sets VALUES {}", [(number, datetime.now(UTC).isoformat("T", "seconds"))]
@@ -96,9 +98,10 @@ class Queue:
         self.ledger.execute(
             f"""UPDATE jobs SET state = 'superseded' WHERE key IN (
                 SELECT old.key FROM jobs new CROSS JOIN jobs old INDEXED BY jobs_by_id USING (id, target)
-                WHERE new.state = ?2 AND new.number = ?1 AND old.number < ?1 AND old.state IN {OPEN})""",
+                WHERE new.state IN {EACH} AND new.number = ? AND old.number < new.number
+                AND old.state IN {OPEN})""",
+            each(states),
             number,
-            state,
         )
 
     def save_identity(self, target: str, identity: str | None) -> None:
@@ -129,6 +132,11 @@ class Queue:
             {"queue.forced": self.ledger.note("queue.forced", {}) | dict.fromkeys(ids, force)}
         )
 
+    def resend_on_return(self, target: str, forces: Mapping[str, int]) -> None:
+        """Like `resend`, for a target that is out of `load`."""
+        missed = self.ledger.note("queue.missed", {})
+        self.ledger.save_notes({"queue.missed": missed | {target: {**missed.get(target, {}), **forces}}})
+
     def send_again(self, jobs: Iterable[Job]) -> int:
         """Queue these jobs' records as a new set, each for its own target, where its object is missing."""
         with self.ledger.transaction():
@@ -147,7 +155,7 @@ class Queue:
         """Whether a repository was out of reach in that run."""
         return bool(self.ledger.note("queue.outage") == run)
 
-    def reopen(self, number: int) -> None:
+    def reopen(self, number: int, targets: Iterable[str]) -> None:
         """Get a set ready to be sent by itself. Call it before `add_set`, whose jobs would take its place."""
         undone = f"state = 'undone' AND {NEWEST}"
         self.ledger.execute(  # what the undo has held back since, as from a new target, is part of it
@@ -155,8 +163,12 @@ class Queue:
                 AND id IN (SELECT id FROM jobs WHERE {undone} AND number = ?1)""",
             number,
         )
-        again = f"state = 'queued', before = NULL, force = {RESEND}"
-        self.ledger.execute(f"UPDATE jobs SET {again} WHERE {undone} AND number = ?", number)
+        self.ledger.execute(  # a target that is out of `load` may still have the job's work
+            f"""UPDATE jobs SET state = 'queued', force = {RESEND}, undid = NULL,
+                before = CASE WHEN target NOT IN {EACH} THEN before END WHERE {undone} AND number = ?""",
+            each(targets),
+            number,
+        )
         self.ledger.execute(  # a job sends its record as that is now
             f"""UPDATE jobs SET version = (SELECT version FROM deliverables WHERE id = jobs.id)
                 WHERE state IN {OPEN} AND number = ?""",
@@ -193,11 +205,11 @@ class Queue:
         self.ledger.execute(f"DELETE FROM sets WHERE NOT EXISTS ({jobs})")
 
     def adopt(self, jobs: list[Job], number: int) -> None:
-        """Enter, as a set that is done, objects that were found in the repository."""
+        """Enter, as a set that is done, objects that were found in the repository, and undos."""
         if jobs:
             first = self._last_key + 1
             self.save(replace(job, key=key, number=number) for key, job in enumerate(jobs, first))
-            self._enter_set(number, "done")
+            self._enter_set(number, "done", "undone")
 
     @property
     def last_set(self) -> int:

@@ -67,7 +67,7 @@ CREATE TABLE jobs (
     key INTEGER PRIMARY KEY, number INTEGER NOT NULL, target TEXT NOT NULL, id TEXT NOT NULL, version TEXT,
     state TEXT NOT NULL, pid TEXT, handle TEXT, reason TEXT, detail TEXT, before BLOB,
     input TEXT, force INTEGER NOT NULL DEFAULT 0, object_state TEXT, written TEXT,
-    turn INTEGER NOT NULL DEFAULT 0
+    turn INTEGER NOT NULL DEFAULT 0, undid TEXT
 );
 CREATE INDEX jobs_by_id ON jobs (id, target);
 CREATE INDEX jobs_by_state ON jobs (state, number);

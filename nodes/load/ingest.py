@@ -116,6 +116,8 @@ def _then_indexes(step: Step, action: Action) -> Action:
 
 def _changing_objects(run: Run[Any], action: Action) -> None:
     if targets_of(run.workspace, run.source):
+        from nodes.load.repository.undo_log import save_undo_log
+
         with run.publishing:
             bookmark.advance(run)
             action(run)
@@ -124,6 +126,7 @@ def _changing_objects(run: Run[Any], action: Action) -> None:
                 write_exports(run)
                 run.ledger.save_notes({EXPORTS_DUE: None})
             bookmark.advance(run)
+            save_undo_log(run)
             write_objects(run)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from haywain.batch import OUTDATED, Item
+from haywain.config.targets import targets_of
 from haywain.errors import ConfigError
 from haywain.ledger.job_log import JobLog
 from haywain.ledger.jobs import OVERRIDE, REINSTATE, RESEND
@@ -75,18 +76,23 @@ def restore_chosen(run: Run[Any]) -> None:
         ledger.save_entries(entries.values())
         for note, added in (RESTORED, ids), (_RESTORING, objects.withdrawn(ids)):
             ledger.save_notes({note: sorted({*ledger.note(note, ()), *added})})
-        _queue_restore(queue, objects, {*ids})
+        _queue_restore(queue, objects, {*ids}, targets_of(run.workspace, run.source))
         restore(run, ids)
     run.result.messages.append(f"{len(ids):,} to restore.")
 
 
-def _queue_restore(queue: Queue, objects: Objects, ids: set[str]) -> None:
+def _queue_restore(queue: Queue, objects: Objects, ids: set[str], targets: Collection[str]) -> None:
     """What others have done is overruled only once it has been reported as a conflict."""
     withdrawn = objects.withdrawn(ids)
     reported = (objects.reported() - withdrawn) | {*queue.log.in_conflict()}
     forces: dict[str, int] = {}
     related: dict[str, list[str]] = defaultdict(list)
+    missed: dict[str, dict[str, int]] = defaultdict(dict)
     for job in queue.log.newest(ids).values():
+        if job.target not in targets and job.id in withdrawn and not job.version:
+            missed[job.target][job.id] = REINSTATE
+        elif job.target not in targets and job.id not in withdrawn:
+            missed[job.target][job.id] = RESEND
         # The object is written from its own record and from the updates that it has received.
         related[job.id] += [one.id for one in objects.contributions_to(job.pid)] if job.pid else []
     for id in ids:
@@ -96,6 +102,8 @@ def _queue_restore(queue: Queue, objects: Objects, ids: set[str]) -> None:
             forces[other] = max(forces.get(other, 0), OVERRIDE if is_overruled else 0)
     for force in {*forces.values()}:
         queue.resend([id for id in forces if forces[id] == force], force)
+    for target, its_forces in missed.items():
+        queue.resend_on_return(target, its_forces)
     objects.save_reported(objects.reported() - forces.keys())
 
 

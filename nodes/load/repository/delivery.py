@@ -9,6 +9,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from math import inf
 from typing import Any
 
 from msgspec.structs import replace
@@ -34,6 +35,7 @@ from nodes.load.repository.remake import Remaker, Twin
 from nodes.load.repository.roster import save_roster
 from nodes.load.repository.session import TRIES, Stopped, TargetSession, open_sessions
 from nodes.load.repository.shared_objects import look_up_shared
+from nodes.load.repository.undone import bears, has_input_of, left_in
 from nodes.load.updates import hide_failures
 from nodes.load.withdrawals import take_back_failed_restores
 
@@ -71,7 +73,7 @@ class Delivery:
             self._notice_emptied()
             with self.run.ledger.transaction():
                 if number:
-                    queue.reopen(number)
+                    queue.reopen(number, self.targets)
                 added = queue.add_set(self.targets, "queued", everything=self._is_recheck_due(states))
             if keys := queue.keys(self.targets, states, number):
                 self._begin()
@@ -303,11 +305,25 @@ class Delivery:
         )
 
     def _decide(self, session: TargetSession, pids: Pids, transfer: Transfer) -> None:
-        job = transfer.job
-        transfer.held = session.target.get(job.pid) if job.pid else None
+        job, owner = transfer.job, self.run.source.owner
+        jobs = self.queue.log.jobs_for(job.pid, job.target) if job.pid else []
+        jobs = [one for one in jobs if not (one.id == job.id and job.force and transfer.record)]
+        held = session.target.get(job.pid) if job.pid else None
+        transfer.held = self.remakers[session.name].without_undone(held, jobs, self.queue.save)
+        if held and transfer.held != held:
+            self._count("change", transfer, held)
+        left, is_undone = left_in(transfer.held, jobs, owner), False
         try:
             transfer.wanted = self.planner.plan(transfer, pids, self.registrar.handle_for(job.pid))
         except Undone:
+            is_undone = True
+        if left and (has_input_of(transfer.wanted, left, owner) if transfer.wanted else transfer.record):
+            raise RecordError(
+                "UNDONE",
+                f"{job.pid} still has the undone {left.id}, and has been changed since or has no copy as the "
+                "undo left it. Accept that with `haywain restore`, or take it down with `haywain withdraw`.",
+            )
+        if is_undone:
             job.state, job.object_state = "undone", self._as_undo_left_it(session, transfer)
             self.held_back.update([job.id] if transfer.record else [])
 
@@ -373,18 +389,28 @@ class Delivery:
                 self.planner.check_twin(job, Transfer(jobs[-1], other.target, None, None, [], held=twin))
 
     def _as_undo_left_it(self, session: TargetSession, transfer: Transfer) -> str:
-        """Returns the object's state. A target that has never had it gets a copy from another."""
+        """Returns the object's state. A target that lacks that version gets a copy from another."""
         job, log = transfer.job, self.queue.log
         decided = [one for one in log.jobs_of([job.id]) if one.state in ("done", "undone")]
         own = [one for one in decided if one.target == job.target]
-        if log.was_delivered(own) or (transfer.record and transfer.record.update):
+        remaker, is_update = self.remakers[session.name], transfer.record and transfer.record.update
+        if (held := transfer.held) and not (is_update or held.deleted or bears(held, job.input)):
+            number = self.planner.owner.set_of
+            later = (
+                (other, twin)
+                for other, twin in remaker.twins(held.pid)
+                if _basis(twin) != _basis(held) and (number(twin) or 0) >= (number(held) or inf)
+            )
+            if twin := remaker.copy_undone(job, later, held, self.queue.save):
+                self._count("change", transfer, twin)
+                return twin.state
+        if log.was_delivered(own) or is_update:
             return own[-1].standing if own else ABSENT
         if transfer.held:  # the copy was made by a run that was cut off
             return transfer.held.state
         states = {one.target: one.standing for one in decided}
         if not (job.pid and {*states.values()} & {"active", "inactive"}):
             return ABSENT
-        remaker = self.remakers[session.name]
         for other, twin in remaker.survey(job.pid)[1]:
             if other.name in states and twin.state != "withdrawn":
                 job.written, job.handle = twin.change, twin.handle
@@ -441,4 +467,5 @@ def _was_idle(transfer: Transfer) -> bool:
     is_as_before = [(one.state, one.pid, bool(one.version)) for one in last] == [
         (job.state, job.pid, bool(job.version))
     ]
-    return job.state in ("done", "undone") and job.before is None and is_as_before
+    is_copy = job.state == "undone" and job.written
+    return job.is_decided and job.before is None and is_as_before and not is_copy

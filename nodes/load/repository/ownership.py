@@ -12,6 +12,11 @@ from nodes.load.repository.assemble import one_line
 from nodes.load.repository.model import Object, Target
 
 
+def set_named(change: str | None, source: str) -> int | None:
+    match = re.fullmatch(rf"set (\d+) of {re.escape(source)}, job \d+", change or "")
+    return int(match[1]) if match else None
+
+
 class Ownership:
     """Objects name their source and workspace. Those of release 0.1.0 name no workspace."""
 
@@ -50,8 +55,7 @@ class Ownership:
 
     def set_of(self, held: Object) -> int | None:
         """The set of this source that last wrote the object."""
-        match = re.fullmatch(rf"set (\d+) of {re.escape(self.name)}, job \d+", held.change or "")
-        return int(match[1]) if match else None
+        return set_named(held.change, self.name)
 
     def is_known_version(self, held: Object, jobs: list[Job]) -> bool:
         """Whether one of these jobs has written it, or found it so."""

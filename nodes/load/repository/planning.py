@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from haywain.errors import Incomplete, RecordError
 from haywain.ledger.inputs import DATESTAMP, DELETION, content_of
 from haywain.ledger.job_log import JobLog
-from haywain.ledger.jobs import CONFLICT, OVERRIDE, REINSTATE, Job
+from haywain.ledger.jobs import CONFLICT, OVERRIDE, REINSTATE, Job, standing_undos
 from haywain.ledger.objects import Objects
 from haywain.record import Record
 from haywain.run import Run
@@ -156,17 +156,15 @@ class Planner:
     def _undone(self, transfer: Transfer, provenance: Provenance | None) -> str | None:
         """The mark of an undo that stands against this job. Only content counts, and no name or absence."""
         job, record = transfer.job, transfer.record
-
-        def decided(jobs: list[Job]) -> list[Job]:
-            return [one for one in jobs if one.state in ("done", "undone") and (one.version or not record)]
-
-        # An undo holds for a target that is added later too.
-        last = decided(transfer.earlier_jobs) or decided(
-            [one for one in self.log.jobs_of([job.id]) if one.number < job.number]
-        )
+        earlier = [one for one in self.log.jobs_of([job.id]) if one.number < job.number]
+        # An undo holds for a target that is added later, or that was out of `load`, too.
+        last = [
+            *standing_undos(transfer.earlier_jobs, of_content=bool(record)),
+            *standing_undos(earlier, of_content=bool(record)),
+        ]
         marks = provenance.undone if provenance else {}
         undone = [*marks.values()] if record else [marks.get(undo_key(self.owner.name, job), "")]
-        undone += [one.input or "" for one in last[-1:] if one.state == "undone"]
+        undone += [one.input or "" for one in last]
         return next(filter(None, (mark_that_holds(one, job, record) for one in undone if one)), None)
 
     def _wanted(self, transfer: Transfer, held: Object, pids: Pids, handle: str | None) -> Object | None:

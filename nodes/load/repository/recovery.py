@@ -1,5 +1,7 @@
 """Rebuilds a lost or older ledger from the source's objects."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -11,7 +13,7 @@ from haywain.chunks import chunks
 from haywain.errors import Incomplete
 from haywain.ledger.inputs import input_digest
 from haywain.ledger.job_log import PAGE
-from haywain.ledger.jobs import GONE, Job
+from haywain.ledger.jobs import ABSENT, GONE, Job
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
 from haywain.record import Record
@@ -21,14 +23,16 @@ from nodes.load.reconcile import delete
 from nodes.load.repository.assemble import Assembler
 from nodes.load.repository.dry_run import DryRunTarget
 from nodes.load.repository.model import Object, Provenance, Target, Unsupported
-from nodes.load.repository.ownership import Ownership
+from nodes.load.repository.ownership import Ownership, set_named
 from nodes.load.repository.pids import default_namespace
-from nodes.load.repository.planning import undo_key
+from nodes.load.repository.planning import Planner, undo_key
 from nodes.load.repository.received import Received
+from nodes.load.repository.remake import Remaker
 from nodes.load.repository.roster import listed_objects
 from nodes.load.repository.session import TargetSession, open_sessions
 from nodes.load.repository.shared_objects import save_updated_parts, updated_parts
 from nodes.load.repository.stream import Stream
+from nodes.load.repository.undo_log import read_undo_log, undone_jobs
 from nodes.load.withdrawals import restore, withdraw
 
 Found = tuple[Object, Item | None, Record | None]  # with its input, and what updates have changed
@@ -49,7 +53,13 @@ class Recovery:
         self.recovered: set[str] = set()
         self.withdrawn: set[str] = set()
         self.received, self.seen = Received(run), set[str]()  # the PIDs of the updated objects
-        self.last_set, self.has_objects = self.queue.last_set, False
+        self.is_older = bool(self.bookmark and bookmark.is_behind(run, self.bookmark))
+        self.undone = read_undo_log(run) if self.is_older else list(undone_jobs(run))
+        self.undone_in: dict[tuple[str | None, str], list[Job]] = defaultdict(list)  # by PID and target
+        for job in () if read_only else self.undone:
+            self.undone_in[job.pid, job.target].append(job)
+        self.last_set = max([self.queue.last_set, *(job.number for job in self.undone)])
+        self.has_objects, self.planner = False, Planner(run, self.assembler)
 
     def rebuild(self) -> None:
         """After a kill it starts again, since the ledger counts as behind until the last step."""
@@ -60,8 +70,8 @@ class Recovery:
             for items in () if self.has_objects else chunks(self.assembler.recovered_locally(), PAGE):
                 self._store(items)
             with ledger.transaction():
-                self.queue.adopt(self.adopted, self.last_set + 1)
-                if self.bookmark and bookmark.is_behind(run, self.bookmark):
+                self.queue.adopt([*self.adopted, *self._undos()], self.last_set + 1)
+                if self.bookmark and self.is_older:
                     restore(run, self.objects.withdrawn() - {*self.bookmark.withdrawn})
                     self.withdrawn.update(self.bookmark.withdrawn)
                     bookmark.catch_up(run, self.bookmark)
@@ -72,6 +82,26 @@ class Recovery:
             run.result.messages.append(
                 f"Its ledger was lost or out of date; {len(self.recovered):,} records are rebuilt."
             )
+
+    def _undos(self) -> Iterator[Job]:
+        """They come after what was found in the targets, so that they still stand."""
+        ids, adopted = {job.id for job in self.undone}, {job.id for job in self.adopted}
+        # Where `.haywain/` is as old as the ledger, an undo may have been ended since.
+        found = {job.id: job.written for job in self.adopted if not self.is_older}
+        jobs = [*self.queue.log.jobs_of(ids), *self.adopted]
+        states = {(job.id, job.target): job.standing for job in jobs if job.is_decided}
+        known = {(job.id, job.target, job.input) for job in undone_jobs(self.run) if job.id not in adopted}
+        due = defaultdict[str, dict[str, int]](dict)
+        for job in self.undone:
+            if (set_named(found.get(job.id), self.owner.name) or 0) > job.number:
+                continue
+            if (job.id, job.target, job.input) not in known:
+                self.assembler.remember(job.id)
+                self.received.take_back(job.pid or "", job.id, job.input or "")
+                due[job.target][job.id] = 0
+                yield replace(job, object_state=states.get((job.id, job.target), ABSENT))
+        for target, forces in due.items():
+            self.queue.resend_on_return(target, forces)
 
     def _scan(self, session: TargetSession) -> None:
         namespaces = {default_namespace(self.run), *self.assembler.namespaces(), *self.queue.log.namespaces()}
@@ -110,13 +140,16 @@ class Recovery:
         target, jobs = session.target, self.queue.log.jobs_for(pid, session.name)
         if not (
             (held := target.get(pid))
-            and held.record
+            and (id := held.record)
             and self.owner.is_ours(held, target, is_known=bool(jobs))
         ):
             return
+        if undone := self.undone_in.get((pid, session.name)):
+            remaker = Remaker(self.planner, session, self.sessions.values())
+            held = remaker.without_undone(held, undone, lambda _: None) or held
         self.has_objects, provenance = True, held.provenance or Provenance()
         if provenance.withdrawn:
-            self.withdrawn.add(held.record)
+            self.withdrawn.add(id)
         # An undo gives the object back the name of an earlier change.
         states = {undo_key(self.owner.name, job): job.state for job in jobs}
         has_missed_undo = any(states.get(key, "undone") != "undone" for key in provenance.undone)
@@ -127,7 +160,7 @@ class Recovery:
             # An object of release 0.1.0 does not say how it came, and a listing must not delete a pushed one.
             pushed = provenance.pushed if provenance.input else bool(self.run.source.push)
             context = provenance.context
-            item = Item(held.record, raw, base=provenance.base, context=context, media_type=stream.media_type)
+            item = Item(id, raw, base=provenance.base, context=context, media_type=stream.media_type)
             item.datestamp, item.pushed = provenance.datestamp, pushed
         found[pid] = held, item, updated_parts(target, held, provenance.updates, set(), [])
 

@@ -1,4 +1,4 @@
-"""Gives a target an object that it lacks, or holds without some update.
+"""Gives a target an object that it lacks, or holds without some update or undo.
 
 The record alone would take the updates back, so the object is copied from another target. Failing that,
 every update must go into its first version exactly as it was applied, or else nothing is written.
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from haywain.bookmark import updated_by_others
 from haywain.errors import RecordError
 from haywain.ledger.inputs import content_of
+from haywain.ledger.jobs import Job
 from haywain.ledger.objects import UpdateName
 from haywain.record import Record
 from nodes.load.repository.assemble import Transfer
@@ -25,8 +26,10 @@ from nodes.load.repository.pids import Pids
 from nodes.load.repository.planning import Planner
 from nodes.load.repository.received import Received, lacking, update_lost
 from nodes.load.repository.session import TargetSession
+from nodes.load.repository.undone import as_before, bears, left_in, put_back
 
 Twin = tuple[TargetSession, Object]
+Save = Callable[[list[Job]], None]
 
 
 class Remaker:
@@ -59,7 +62,7 @@ class Remaker:
             with suppress(*UNAVAILABLE):
                 jobs = planner.log.jobs_for(pid, other.name)
                 twin = other.patiently(partial(other.target.get, pid)) if jobs or everywhere else None
-                if twin and not twin.deleted:
+                if twin and not twin.deleted and not left_in(twin, jobs, planner.owner.name):
                     if not twin.provenance and (updates := planner.updates_in(twin, jobs)):
                         workspace = planner.owner.workspace if twin.source == planner.owner.name else None
                         twin = replace(
@@ -75,6 +78,31 @@ class Remaker:
             if copy_object(twin, other.target, self.session.target, change(twin), held):
                 return twin
         return None
+
+    def copy_undone(self, job: Job, twins: Iterable[Twin], held: Object, save: Save) -> Object | None:
+        """Writes the object as the undo left it in another target."""
+        for other, twin in twins:
+            if not (edits_of(held) or edits_of(twin)):
+                job.written, job.turn = twin.change, self.planner.log.next_turn(held.pid)
+                save([job])
+                if self.copy([(other, twin)], lambda one: one.change, held):
+                    return twin
+        return None
+
+    def without_undone(self, held: Object | None, jobs: list[Job], save: Save) -> Object | None:
+        """Takes out of the object what has been undone, as far as it can. Returns it as it is then."""
+        target, owner, tried = self.session.target, self.planner.owner.name, list[Job]()
+        while held and (job := left_in(held, jobs, owner)) and job not in tried:
+            tried.append(job)
+            if job.before is None:  # it came in a later set than to the other targets
+                twins = (one for one in self.twins(held.pid, True) if bears(one[1], job.input))
+                self.copy_undone(job, twins, held, save)
+            elif held.change == job.undone_change(owner) and not edits_of(held):
+                job.written = as_before(job, held).change  # which a rebuilt ledger may not know
+                save([job])
+                put_back(target, owner, job, job.input or "", held)
+            held = target.get(held.pid)
+        return held
 
     def is_behind(self, held: Object, updates: list[AppliedUpdate]) -> bool:
         """Whether it lacks an update of this source that no job will bring."""

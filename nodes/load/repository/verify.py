@@ -21,6 +21,7 @@ from nodes.load.repository.planning import Planner
 from nodes.load.repository.received import Received, lacking
 from nodes.load.repository.session import OUTAGES, TargetSession
 from nodes.load.repository.stream import Stream
+from nodes.load.repository.undone import left_in
 
 # A "decision" is what a person has done in the repository. Only `haywain restore` overrules one.
 Kind = Literal["missing", "structure", "content", "exposed", "behind", "decision"]
@@ -181,6 +182,9 @@ class Verifier:
                         f"it lacks the update {update.record}",
                         f"Run `haywain run {self._source} --full`.",
                     )
+        if left := left_in(held, jobs, self.planner.owner.name):
+            fault = "it has a change that was undone" + (f" ({left.id})" if left.id != job.id else "")
+            one.add("behind", fault, f"Run `haywain run {self._source} --full`.")
         self._compare_version(one, held, jobs, restore)
 
     def _compare_version(self, one: Inspection, held: Object, jobs: list[Job], restore: str) -> None:
