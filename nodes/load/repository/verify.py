@@ -191,6 +191,8 @@ class Verifier:
         owner = self.planner.owner
         if not owner.set_of(held):  # another source has written it last
             return
+        if held.source != owner.name and all(job.state == "undone" for job in jobs):
+            return  # a rebuilt ledger knows no more of another source's object than its undos
         writers = [job.write_order for job in jobs if held.change in (job.change(owner.name), job.written)]
         if not writers:
             fault = "it has a version that the ledger does not know"

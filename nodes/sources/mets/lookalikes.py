@@ -1,7 +1,11 @@
-"""A withdrawn work must not come back as a new one because its OBJID, or its text, was edited."""
+"""A withdrawn work must not come back as a new one because it was edited, or delivered somewhere else."""
 
+from collections import Counter, defaultdict
 from contextlib import suppress
+from itertools import chain
 from shlex import quote
+
+import msgspec
 
 from haywain.batch import Batch, Item
 from haywain.errors import Unreadable
@@ -15,9 +19,12 @@ from haywain.run import Run
 from nodes.load.withdrawals import RESTORED
 from nodes.sources.mets.contents import href_of
 from nodes.sources.mets.documents import UPDATES
+from nodes.sources.mets.manifest import FileManifest
 from nodes.sources.mets.settings import MetsSource
 
 _KEYS = "mets.withdrawn"  # a note: the keys of each withdrawn document, by id
+
+Keys = tuple[list[str], list[str]]  # of the whole document, and of its files
 
 
 @maps
@@ -34,9 +41,9 @@ def hold_lookalikes(batch: Batch, run: Run[MetsSource]) -> Batch:
         return batch
     settled = {*withdrawn, *ledger.note(RESTORED, ()), *JobLog(ledger).ever_done(adds)}
     settled.update(ledger.records(ledger.entries(adds).values()))
-    originals, source = _by_key(run, withdrawn), quote(run.source.name)
+    originals, source = _Originals(run, withdrawn), quote(run.source.name)
     for item in (item for id, item in adds.items() if id not in settled):
-        if original := next(filter(None, map(originals.get, _keys(item))), None):
+        if original := originals.like(item):
             detail = (
                 f"It looks like {original}, which is withdrawn. If it is the same work, take it away or "
                 f"withdraw it too; if it is another, run `haywain restore {source} {quote(item.id)}`."
@@ -45,23 +52,44 @@ def hold_lookalikes(batch: Batch, run: Run[MetsSource]) -> Batch:
     return batch
 
 
-def _by_key(run: Run[MetsSource], withdrawn: set[str]) -> dict[str, str]:
-    ledger = run.ledger
-    keys = ledger.note(_KEYS, {})
-    if lacking := ledger.items(ledger.entries(withdrawn - keys.keys()).values()):
-        keys |= {item.id: _keys(item) for item in lacking}
-        with ledger.deferred_commit():
-            ledger.save_notes({_KEYS: keys})
-    return {key: id for id in sorted(withdrawn) for key in keys.get(id, ())}
+class _Originals:
+    def __init__(self, run: Run[MetsSource], withdrawn: set[str]) -> None:
+        ledger = run.ledger
+        self._keys: dict[str, Keys] = ledger.note(_KEYS, {})
+        if lacking := ledger.items(ledger.entries(withdrawn - self._keys.keys()).values()):
+            self._keys |= {item.id: _keys(item) for item in lacking}
+            with ledger.deferred_commit():
+                ledger.save_notes({_KEYS: self._keys})
+        self._by_key = defaultdict[str, list[str]](list)
+        for id in sorted(withdrawn):
+            for key in chain(*self._keys.get(id, ())):
+                self._by_key[key].append(id)
+
+    def like(self, item: Item) -> str | None:
+        """One file in common is not enough, since it may be a licence or a colour chart."""
+        whole, files = _keys(item)
+        shared = Counter(id for key in files for id in self._by_key.get(key, ()))
+        mostly = (id for id, count in shared.items() if 2 * count > min(len(files), len(self._keys[id][1])))
+        return next(chain(*(self._by_key.get(key, ()) for key in whole), mostly), None)
 
 
-def _keys(item: Item) -> list[str]:
-    """Its locations with its title; and in a plain folder, with the path of its file."""
-    keys: list[object] = []
+def _keys(item: Item) -> Keys:
+    """Its text, and its locations with its title or plain path; and its OBJID with each file's content."""
+    whole: list[object] = []
+    files: list[object] = []
     with suppress(Unreadable):
         describe(record := Record(item.id), root := item.xml())
+        manifest, objid = msgspec.convert(item.context or {}, FileManifest), root.get("OBJID", "")
         locations = sorted(map(href_of, root.iter("{*}FLocat")))
-        keys += [["title", record.title, locations]] if record.title else []
+        whole += [["title", record.title, locations]] if record.title else []
         file, is_plain = item.id.partition("#")[0], "#" in item.id or "@" not in item.id
-        keys += [["file", file, locations]] if locations and is_plain else []
-    return [input_digest(repr(key).encode()) for key in keys]
+        whole += [["file", file, locations]] if locations and is_plain else []
+        # One that was read back from its object may have updates merged into it.
+        whole += [["text", manifest.input_digest(item.raw or b"").partition(" ")[0]]] if objid else []
+        contents = (one.checksum or manifest.digests.get(one.location) for one in manifest.files)
+        files += [[objid, content.lower()] for content in contents if content]
+    return _digests(whole), _digests(files)
+
+
+def _digests(keys: list[object]) -> list[str]:
+    return sorted({input_digest(repr(key).encode()) for key in keys})

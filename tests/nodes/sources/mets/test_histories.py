@@ -242,9 +242,9 @@ class FolderHistory(History):
         workspace.write("in/idle.xml", book("Idle", objid="idle"))
         self.configure()
 
-    def configure(self):
+    def configure(self, targets=None):
         repositories = {"main": self.repository.settings, "later": {"type": "ocfl", "path": "later"}}
-        source = {"type": "mets", "load": ["json", *self.targets], "transforms": ["remap.py"]}
+        source = {"type": "mets", "load": ["json", *(targets or self.targets)], "transforms": ["remap.py"]}
         source["namespace"] = self.repository.namespace
         self.workspace.configure(
             {"s": source | {"path": "in"}, "u": source | {"path": "up"}}, repositories=repositories
@@ -288,8 +288,29 @@ class FolderHistory(History):
         if not self.last_change:
             return False
         source, number, changed, before = self.last_change
+        later, backup = self.workspace.folder / "later", self.workspace.folder / "backup"
+        mishap = self.chance.choice([None, "absent", "backup"]) if "later" in self.targets else None
+        if mishap == "absent":
+            self.configure(["main"])
+        elif mishap == "backup":
+            shutil.copytree(later, backup)
         self.command("undo", source, "--set", number)
         vars(changed).update(vars(before))
+        self.last_change = None
+        self.configure()
+        if mishap == "backup":
+            shutil.rmtree(later)
+            backup.rename(later)
+            assert "a change that was undone" in self.workspace.haywain("verify").text
+        if self.chance.random() < 0.25:
+            (self.workspace.output / source / "ledger.sqlite").unlink()
+        self.run(*["--full"] * (mishap == "backup"))
+
+    def undo_queued(self):
+        path, chosen = self.new_path("in"), self.any_book()
+        self.workspace.write(path, book(self.fresh("Wrong"), (), chosen.pid, ("U", "meta")))
+        self.command("run", "s", "--queue-only")
+        self.command("undo", "s", "--set", self.last_set("s"))
         self.last_change = None
         self.run()
 
@@ -373,7 +394,7 @@ class FolderHistory(History):
 
 
 FOLDER_WEIGHTS = {"add": 1, "update": 4, "edit_update": 3, "tidy": 2, "undo": 4, "away": 2, "remap": 1}
-FOLDER_WEIGHTS |= {"add_target": 2, "damage": 2, "lose_ledger": 2}
+FOLDER_WEIGHTS |= {"add_target": 2, "damage": 2, "undo_queued": 1, "lose_ledger": 2}
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("HISTORIES", 4))))
