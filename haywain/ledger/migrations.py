@@ -111,6 +111,11 @@ def _note_what_was_sent(database: Database) -> None:
     if owner := database.value(sql):
         database.execute("REPLACE INTO notes VALUES ('owner', ?)", orjson.dumps(owner))
     database.execute("UPDATE jobs SET input = ? WHERE state = 'undone' AND version IS NULL", DELETION)
+    # The key of its job gives an update its place, also one that has failed and is corrected later.
+    database.execute(
+        """UPDATE submissions SET arrived = (SELECT min(key) FROM jobs WHERE id = submissions.id)
+           WHERE pid NOT NULL AND id IN (SELECT id FROM jobs GROUP BY id HAVING min(state = 'failed'))"""
+    )
     sql = "SELECT jobs.key FROM jobs CROSS JOIN records USING (id, version) WHERE jobs.state = 'undone'"
     if keys := [key for (key,) in database.rows(sql)]:
         database.execute("REPLACE INTO notes VALUES (?, ?)", UNDONE_BY_RELEASE, orjson.dumps(keys))

@@ -119,7 +119,7 @@ CREATE TABLE elements (id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, json BLOB NO
 -- Documents that are handed in, the files of a batch set that hold them, their content files, and planned moves.
 CREATE TABLE submissions (
     id TEXT PRIMARY KEY, scope TEXT, digest TEXT, sequence INTEGER, command TEXT, pid TEXT, correction_key TEXT,
-    bounds BLOB, completed BLOB, due INTEGER
+    bounds BLOB, completed BLOB, due INTEGER, arrived REAL NOT NULL DEFAULT 0
 );
 CREATE INDEX submissions_by_digest ON submissions (digest);
 CREATE INDEX submissions_by_sequence ON submissions (sequence);

@@ -18,13 +18,14 @@ class Submission(msgspec.Struct):
     id: str
     scope: str  # its batch set, or how else it came
     digest: str
-    sequence: int = 0  # of two that write to one object, the later wins
+    sequence: int = 0  # grows each time that it counts as handed in anew
     command: str = "normal"
     pid: str | None = None
     correction_key: str | None = None  # a corrected copy has the same
     bounds: bytes = b""  # the folder that its files must lie in
     completed: bytes | None = None  # its item's context when every target last held it
     due: bool = False  # it has come to a batch set, and has been neither completed nor forgotten
+    arrived: float = 0  # of two updates to one object, the later wins. 0 if release 0.1.0 has applied it
 
 
 class SetFile(msgspec.Struct):
@@ -60,6 +61,11 @@ class Submissions:
 
     def updates_of(self, pid: str) -> list[Submission]:
         return self._where("pid = ?", pid)
+
+    def pending_or_updates(self, besides: str) -> list[Submission]:
+        """Those that have a file in a batch set, and the updates of every scope but one."""
+        ids = "SELECT id FROM set_files UNION SELECT id FROM submissions WHERE pid NOT NULL AND scope != ?"
+        return self._where(f"id IN ({ids}) ORDER BY id", besides)
 
     def with_scope(self) -> list[Submission]:
         return self._where("scope != ''")

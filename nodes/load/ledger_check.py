@@ -97,7 +97,7 @@ def _has_run_before(run: Run[Any]) -> bool:
 
 
 def notice_lost_ledger(run: Run[Any]) -> None:
-    """A push is stored all the same. After it, the ledger would no longer look new."""
+    """As the push service starts. It goes on for the other sources, and refuses each push to this one."""
     check_name(run)
     if not run.ledger.revision and all_targets_of(run.workspace, run.source):
         why_behind(run)

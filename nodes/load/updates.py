@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from haywain.batch import Entry, Item
 from haywain.config.targets import targets_of
+from haywain.ledger.inputs import input_digest
 from haywain.ledger.job_log import JobLog
 from haywain.ledger.objects import Contribution, Objects
 from haywain.record import File, Output, Record, decode, encode, version_of
@@ -106,17 +107,29 @@ def _contribution(
             *output,
             hidden=bool(old and old.hidden),
         )
+    # A source that takes deliveries says when each came, since it may fail before it gets here.
+    stated = (item.context or {}).get("arrived")
     if old:
-        entry = run.ledger.entries([item.id])[item.id]
-        is_same = item.replayed or item.digest == entry.digest or item.version == old.version
-        arrived, from_release = (old.arrived, old.from_release) if is_same else (time.time(), False)
+        is_same = item.version == old.version or (
+            stated == old.arrived if stated else _has_same_text(run, item)
+        )
+        arrived, from_release = (old.arrived, old.from_release) if is_same else (stated or time.time(), False)
         if not is_same and JobLog(run.ledger).owner_of(old.pid) and old in applied_updates(run, old.pid):
             # What its earlier text wrote stays in the object. This stands in until that has been looked up.
             Objects(run.ledger).save([replace(old, id=f"{ELSEWHERE}{old.pid} {old.arrived}")])
     else:  # release 0.1.0 kept no such time, so the key of its job stands in
         log = JobLog(run.ledger)
-        arrived, from_release = log.last_write(item.id) or time.time(), log.applied_by_release(item.id)
+        arrived, from_release = (
+            log.last_write(item.id) or stated or time.time(),
+            log.applied_by_release(item.id),
+        )
     return Contribution(item.id, pid, True, item.version or "", *output, arrived, from_release=from_release)
+
+
+def _has_same_text(run: Run[Any], item: Item) -> bool:
+    """Other content files alone make no new update, which would bring back all else that it has."""
+    stored = run.ledger.items(run.ledger.entries([item.id]).values())
+    return item.replayed or input_digest(item.raw or b"") in (input_digest(one.raw or b"") for one in stored)
 
 
 def _give_outcomes(run: Run[Any], updates: list[tuple[Item, bool]]) -> None:

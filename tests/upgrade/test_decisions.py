@@ -162,10 +162,10 @@ def test_the_files_of_a_batch_set_gain_role_and_page(old, workspace, ocfl, is_up
 
 @pytest.mark.parametrize("is_pushed_first", [False, True])
 def test_pushed_escenic_items_outlast_a_lost_ledger(old, workspace, is_pushed_first):
-    def send(workspace, *items):
+    def send(workspace, *items, status=200):
         service = push.Service(workspace)
         try:
-            assert service.push("/s", escenic.document(*items)).status == 200
+            assert service.push("/s", escenic.document(*items)).status == status
         finally:
             service.stop()
 
@@ -175,10 +175,9 @@ def test_pushed_escenic_items_outlast_a_lost_ledger(old, workspace, is_pushed_fi
     before = old.records()
     (workspace.output / "s/ledger.sqlite").unlink()
     if is_pushed_first:
-        send(workspace, escenic.item("later"))
+        send(workspace, escenic.item("later"), status=503)
     workspace.run()
-    assert len(before) == 2 and before.items() <= workspace.records().items()
-    assert len(workspace.records()) == 2 + is_pushed_first
+    assert len(before) == 2 and before == workspace.records()
 
 
 @pytest.mark.parametrize("repository", ["ocfl", FEDORA3], indirect=True)

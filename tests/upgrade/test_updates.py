@@ -139,3 +139,18 @@ def test_a_dry_run_says_that_an_update_is_merged(old, workspace):
     old.run("s")
     text = workspace.haywain("run", "s", "--dry-run").text
     assert f"(Second) into the record of {PID}" in text and "would withdraw" not in text
+
+
+def test_an_update_that_failed_stays_before_one_that_the_release_applied(old, workspace):
+    hand_in(old, "s", "Older", "p1", "p2")
+    (page := workspace.folder / "space/codu/s/files/p2.txt").unlink()
+    old.run("s", expect=1)
+    hand_in(old, "s", "Newer", type="meta")
+    old.run("s", expect=None)
+    page.write_text("p2 of Older")
+    for path in workspace.folder.glob("space/codu/s/failed/*"):
+        path.touch()
+    workspace.run("s")
+    held = Ocfl(workspace.output / "repository").objects()[PID]
+    assert (held.label, held.streams["p2"]) == ("Newer", b"p2 of Older")
+    assert list(workspace.titles("s").values()) == ["Newer"]

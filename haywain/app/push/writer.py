@@ -10,11 +10,13 @@ from haywain import plugins
 from haywain.app.push.receipt import Receipt
 from haywain.app.push.refusal import Refusal, unavailable
 from haywain.engine import execute
+from haywain.errors import Incomplete
 from haywain.field_usage import why_not_to_publish
 from haywain.node import for_steps, openings
 from haywain.run import Run
 from haywain.runner import with_current_transforms
 from haywain.task import Task
+from nodes.load.ledger_check import refuse_older_ledger
 
 _EDITED = "The config was edited while the push was under way."
 
@@ -89,6 +91,10 @@ class PushWriter:
 
     def _import(self, path: Path) -> Receipt:
         run = replace(self._base_run, number=self._base_run.ledger.begin_run(), pushed=path)
+        try:  # for each push, since an older ledger can be put back at any time
+            refuse_older_ledger(run)
+        except Incomplete as error:
+            raise unavailable(str(error)) from None
         execute(self._graph, run, threads=False)
         if run.result.crash:
             raise run.result.crash

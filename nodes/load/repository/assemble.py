@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from haywain.batch import Item
 from haywain.config.source import Source
 from haywain.errors import RecordError
-from haywain.ledger.inputs import input_digest
+from haywain.ledger.inputs import TURN, input_digest
 from haywain.ledger.jobs import Job
 from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.metadata.mods_writer.document import to_mods
@@ -168,6 +168,7 @@ class Assembler:
         me = AppliedUpdate(
             own.source or "", record.id, self.input_of(transfer.source or Item("")), transfer.arrived, []
         )
+        me.arrived = _place_of(me, transfer.updates)
         before = earlier_self(me, transfer.updates)
         since = transfer.updates[transfer.updates.index(before) + 1 :] if before else []
         is_edited_back = any((one.source, one.record) == (me.source, me.record) for one in since)
@@ -196,6 +197,7 @@ class Assembler:
             )
             _check_removals(held, [name for name in removed if name not in parts and name not in gone])
             me.parts, me.label = [*brought, *removed], brought.get("label")
+            self._tell_of_later(me, claims, held.pid)
             me.context = self.context_to_keep(transfer.source) if transfer.source else None
             old = [one for name in me.parts if isinstance(one := parts.get(name), Stream) and one.is_file]
             me.replaced = {part_of(one): one.content_version or "" for one in old}
@@ -215,6 +217,15 @@ class Assembler:
         parts = {name: part for name, part in parts.items() if name in claims or name not in removed}
         updates = sorted([*others, me], key=lambda one: one.arrived)
         return with_parts(held, parts, replace(held.provenance or Provenance(), updates=updates))
+
+    def _tell_of_later(self, update: AppliedUpdate, later: Claims, pid: str) -> None:
+        names = {DOCUMENT + "MODS": "its description"}
+        names |= {part: part.removeprefix(FILE) for part in update.parts if part.startswith(FILE)}
+        if kept := ", ".join(name for part, name in names.items() if part in update.parts and part in later):
+            self.run.result.messages.append(
+                f"{update.record} keeps its place among the updates, so {pid} keeps {kept}, which a later "
+                "update has written; change that with a new update."
+            )
 
     def _brought(self, transfer: Transfer, record: Record, handle: str | None, claims: Claims) -> Parts:
         """The record's documents and files."""
@@ -255,6 +266,13 @@ def earlier_self(update: AppliedUpdate, applied: list[AppliedUpdate]) -> Applied
     """The entry of the same content, under whatever name."""
     same = (one for one in applied if one.input or one.record == update.record)
     return next((one for one in same if one.identity in (update.identity, (update.source, ""))), None)
+
+
+def _place_of(update: AppliedUpdate, applied: list[AppliedUpdate]) -> float:
+    """Other files under the same text make no new update, unless it has been handed in again."""
+    own = [one for one in applied if (one.source, one.record) == (update.source, update.record)]
+    is_same = own and own[-1].input.split()[:1] == update.input.split()[:1] and TURN not in update.input
+    return own[-1].arrived if is_same else update.arrived
 
 
 def _described(record: Record, pids: Pids, handle: str | None, source: str) -> Object:

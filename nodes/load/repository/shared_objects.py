@@ -100,6 +100,8 @@ def _read(
     included = {input for item in ledger.items(entries) for input in planner.assembler.included_updates(item)}
     applied = [one for one in applied_updates(session.run, pid) if not one.id.startswith(ELSEWHERE)]
     arrivals = {one.arrived for one in applied}
+    # The exports merge `applied` over the record, so an update that it includes must come before them all.
+    included -= {one.input for one in updates if any(arrived < one.arrived for arrived in arrivals)}
     at_hand = {
         one.identity
         for one in updates

@@ -14,7 +14,8 @@ from haywain.node import once
 from haywain.run import Run
 from nodes.extract.locations import signature_of
 from nodes.sources.mets.claims import content_of
-from nodes.sources.mets.manifest import FileContext
+from nodes.sources.mets.journal import Completed, Content, Journal
+from nodes.sources.mets.manifest import FileContext, completed_manifest
 from nodes.sources.mets.moves import Moves
 from nodes.sources.mets.outline import outlines
 from nodes.sources.mets.pushed import release_packages
@@ -25,8 +26,10 @@ from nodes.sources.mets.space import BatchSet, files_in, is_xml, printable_name,
 
 def finish_sets(run: Run[MetsSource]) -> None:
     release_packages(run)
+    (journal := Journal(run)).restore()
     for batch_set in () if Queue(run.ledger).had_outage(run.number) else sets_of(run):
         SetFinisher(run, batch_set).finish()
+    journal.save()
 
 
 finish = once({"finish": finish_sets, "ingest queued": release_packages})
@@ -39,6 +42,7 @@ class SetFinisher:
         self.moves, self.reports = Moves(run, batch_set), Reports(run, batch_set)
         self.context = FileContext(run.workspace.file.parent, batch_set.options)
         self.has_stopped = False
+        self.to_log: list[Completed | Content] = []
 
     def finish(self) -> None:
         ledger = self.run.ledger
@@ -52,17 +56,22 @@ class SetFinisher:
             if texts := self.reports.texts():
                 self.moves.plan_reports(texts)
                 self.run.result.messages.append(self.reports.summary(next(iter(texts))))
-        self.moves.carry_out()
+        self._log_and_move()
         if content := self.submissions.content_to_move(self.set.key):
             needed = set(self._needed())
             with ledger.transaction():
                 for location, signature in content:
                     self._plan_content(location, signature, needed)
-            self.moves.carry_out()
+            self._log_and_move()
         if self.set.held and not (self.reports.failures or self.reports.failed_before):
             self.run.fall_short(
                 f"{self.set.key} has no failure left, so the next run takes what was held back."
             )
+
+    def _log_and_move(self) -> None:
+        Journal(self.run).log(self.to_log)
+        self.to_log = []
+        self.moves.carry_out()
 
     # METS files
 
@@ -86,6 +95,10 @@ class SetFinisher:
             else:
                 self.reports.waiting += 1
         self.submissions.mark_completed(completed)
+        for one in self.submissions.by_id(completed).values():
+            # One that was read back from its object describes that, and not the document in `completed`.
+            if (manifest := completed_manifest(one)) and not manifest.updates:
+                self.to_log.append(Completed(one.id, one.scope, one.digest, manifest.as_context()))
 
     def _move(self, file: SetFile, folder: Path) -> Path:
         self.submissions.drop_file(file)
@@ -107,12 +120,16 @@ class SetFinisher:
 
     # Content files
 
+    def _save_content(self, location: str, signature: str, moved_to: str | None) -> None:
+        self.submissions.save_content(self.set.key, location, signature, moved_to)
+        self.to_log.append(Content(self.set.key, location, signature, moved_to))
+
     def _release_content(self, file: SetFile) -> None:
         for location, known in content_of(file).items():
             signature = known or signature_of(self.context.workspace / location)  # it may have come since
             if signature:
                 moved_to = None if self.set.options.move_files else ""
-                self.submissions.save_content(self.set.key, location, signature, moved_to)
+                self._save_content(location, signature, moved_to)
             elif not self.targets:
                 self.reports.warnings.append(f"There is no file {location}.")
 
@@ -121,10 +138,10 @@ class SetFinisher:
         inner = path.relative_to(self.set.files) if path.is_relative_to(self.set.files) else None
         real = os.path.realpath(path)
         if not inner or signature_of(path) != signature or real != str(self.set.files.resolve() / inner):
-            self.submissions.save_content(self.set.key, location, signature, "")  # it is not ours to move
+            self._save_content(location, signature, "")  # it is not ours to move
         elif real not in needed:
             target = self.moves.plan(path, signature, self.set.completed / inner)
-            self.submissions.save_content(self.set.key, location, signature, self.context.location(target))
+            self._save_content(location, signature, self.context.location(target))
 
     def _needed(self) -> Iterator[str]:
         """The real paths of the files that waiting and failed documents have, or name if unread."""

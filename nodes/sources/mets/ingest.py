@@ -53,7 +53,7 @@ class MetsAssembler(Assembler):
         """An update that is handed in again after a later one takes a new turn. A listed one never does."""
         manifest = msgspec.convert(item.context, FileManifest)
         known = self.submissions.by_id([item.id]).values() if manifest.sequence else ()
-        turn = f"{TURN}{manifest.sequence}" if any(one.scope for one in known) else ""
+        turn = f"{TURN}{manifest.arrived or manifest.sequence}" if any(one.scope for one in known) else ""
         return manifest.input_digest(item.raw or b"") + turn
 
     def context_to_keep(self, item: Item) -> dict[str, Any] | None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from filecmp import cmp
@@ -16,6 +17,7 @@ from haywain.ledger.job_log import JobLog
 from haywain.ledger.submissions import SetFile, Submission, Submissions
 from haywain.run import Run
 from nodes.extract.locations import signature_of
+from nodes.load.repository.received import Received
 from nodes.sources.mets.digests import FileDigests
 from nodes.sources.mets.documents import UPDATES, MetsDocument
 from nodes.sources.mets.manifest import FileManifest, FileScanner, completed_manifest
@@ -25,6 +27,7 @@ from nodes.sources.mets.space import sets_of
 BATCH_ITEMS = 200
 PUSHED = "push"  # the scope of pushed documents
 REFUSED = "-refused"  # ends the id of a pushed document that was faulty as it came
+_TICK = 1e-6  # seconds; no two updates to one object have the same place
 
 
 def delivered(run: Run[MetsSource], ids: Iterable[str]) -> list[str]:
@@ -66,7 +69,7 @@ class ItemBuilder:
         same = {one.scope: one for one in self.submissions.by_digest(digest)}
         if not same or self.scope in (*same, PUSHED):
             return same.get(self.scope)
-        present = {PUSHED, *(batch_set.key for batch_set in sets_of(self.run))}
+        present = {"", PUSHED, *(batch_set.key for batch_set in sets_of(self.run))}
         return next(
             (replace(one, scope=self.scope) for one in same.values() if one.scope not in present), None
         )
@@ -79,8 +82,10 @@ class ItemBuilder:
         submission.due, file.id = True, submission.id
         self._files.append(file)
 
-    def item(self, submission: Submission, scanner: FileScanner, *, fresh: bool) -> Item:
-        """`fresh` means that someone has just handed it in, whether or not it has come before."""
+    def item(
+        self, submission: Submission, scanner: FileScanner, *, fresh: bool, corrects: str | None = None
+    ) -> Item:
+        """`fresh` means that someone has just handed it in. `corrects` is the id of a failure."""
         document, manifest, context = scanner.document, scanner.manifest, scanner.context
         is_update = document.command in UPDATES
         submission.command, submission.correction_key = document.command, document.correction_key
@@ -96,13 +101,37 @@ class ItemBuilder:
             manifest.sequence, manifest.inactive = earlier.sequence, earlier.inactive
             has_changed = manifest.version_salt() != earlier.version_salt()
         self._check_found(scanner)
-        if not submission.sequence or (fresh and (has_changed or self._is_overtaken(submission))):
+        if self.scope:  # one that has failed or waited since it came keeps its place
+            is_new = not submission.due and (
+                corrects or (fresh and (has_changed or self._is_overtaken(submission)))
+            )
+        else:
+            is_new, submission.digest = submission.digest not in ("", document.digest), document.digest
+            corrects = submission.id if is_new and self._has_failed(submission) else None
+        if is_new or not submission.sequence:
             self._sequence = submission.sequence = self._sequence + 1
-        manifest.sequence = submission.sequence if is_update else 0
+            self.place(submission, corrects)
+        if is_update:
+            manifest.sequence, manifest.arrived = submission.sequence, submission.arrived
         if self.institution and not self._namespace and NAMESPACE.fullmatch(self.institution):
             manifest.namespace = self.institution
         stored = manifest.as_context()
         return Item(submission.id, document.raw, context=stored, repairs=document.repairs, media_type=XML)
+
+    def place(self, submission: Submission, corrects: str | None) -> None:
+        """A correction takes the place of its failure. Any other comes last, whatever the clock says."""
+        taken = {arrived for arrived, _ in self._places(submission.pid)}
+        failures = self.submissions.by_id([corrects]).values() if corrects else ()
+        submission.arrived = next((one.arrived for one in failures), 0) or max([time.time(), *taken])
+        while submission.arrived in taken:
+            submission.arrived += _TICK
+
+    def _places(self, pid: str | None) -> Iterator[tuple[float, int]]:
+        """Of an object's updates. The object may have some that another source or a lost ledger has sent."""
+        if pid:
+            known = [*self._unsaved.values(), *self.submissions.updates_of(pid)]
+            yield from ((one.arrived, one.sequence) for one in known if one.pid == pid)
+            yield from ((one.arrived, 0) for one in Received(self.run).of(pid) if one.input)
 
     def _with_updates(self, submission: Submission, scanner: FileScanner, merged: FileManifest) -> Item:
         """A rebuilt ledger has a document only with its updates merged in, so that stands for it.
@@ -143,8 +172,16 @@ class ItemBuilder:
                 manifest.faults.append(("LOCATION_OUTSIDE", f"{fault}; put the file with the others."))
 
     def _is_overtaken(self, update: Submission) -> bool:
-        others = [*self._unsaved.values(), *self.submissions.updates_of(update.pid)] if update.pid else []
-        return any(other.pid == update.pid and other.sequence > update.sequence for other in others)
+        return any(place > (update.arrived, update.sequence) for place in self._places(update.pid))
+
+    def _has_failed(self, update: Submission) -> bool:
+        """For a ledger that has lost its record, whether the object lacks it."""
+        ledger, targets = self.run.ledger, list(targets_of(self.run.workspace, self.run.source))
+        if not (entry := ledger.entries([update.id]).get(update.id)):
+            received = Received(self.run).of(update.pid or "")
+            return bool(targets) and all(one.arrived != update.arrived for one in received)
+        reason = JobLog(ledger).statuses([update.id], targets)[update.id].reason
+        return entry.state == "failed" or reason not in (None, "UNDONE")
 
     def _check(self, document: MetsDocument, manifest: FileManifest) -> None:
         pid = document.objid.removeprefix("info:fedora/")

@@ -40,6 +40,7 @@ class FileManifest(msgspec.Struct, omit_defaults=True):
     inactive: bool = False
     parent: str | None = None  # the id of the record that it is a volume of
     sequence: int = msgspec.field(default=0, name="turn")  # of an update; it grows to apply it again
+    arrived: float = 0  # its place in the order of updates
 
     # Of a document that was read back from its object, for a ledger that was lost.
     input: str | None = None  # the digest of the input that the object was made from

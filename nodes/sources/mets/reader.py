@@ -13,6 +13,7 @@ from haywain.ledger.submissions import Submissions
 from haywain.run import Run
 from nodes.extract.files import is_litter
 from nodes.sources.mets.items import delivered
+from nodes.sources.mets.journal import Journal
 from nodes.sources.mets.outline import looks_like_mets
 from nodes.sources.mets.plain import read_plain, read_urls
 from nodes.sources.mets.sets import SetReader
@@ -23,6 +24,8 @@ from nodes.sources.mets.volumes import relinked
 
 def read_mets(run: Run[MetsSource], *, may_stop: bool = True) -> Iterator[Batch]:
     """Without `may_stop` it ignores `stop_on_error`, so that every fault is listed."""
+    if not run.options.sample:
+        Journal(run).restore()
     if run.path is None:
         yield from read_urls(run)
     elif not run.path.exists():

@@ -6,24 +6,26 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import takewhile
 from pathlib import Path
 
 import msgspec
 
-from haywain.batch import Item
+from haywain.batch import XML, Item
 from haywain.config.targets import targets_of
 from haywain.errors import Unreadable
 from haywain.files import file_signature
 from haywain.ledger.submissions import Submission, Submissions
 from haywain.record import File
 from haywain.run import Run
+from nodes.content.checks import content_fault
 from nodes.extract.locations import Locator, signature_of
 from nodes.load.repository.content import Names, digest_in, signature_digest
 from nodes.load.repository.model import Object
 from nodes.load.repository.parts import DOCUMENT, Claims, part_of
 from nodes.sources.mets.documents import ADDS, MetsDocument, document_at, documents_of
 from nodes.sources.mets.items import PUSHED, ItemBuilder
+from nodes.sources.mets.journal import Completed, Journal
 from nodes.sources.mets.manifest import FileContext, FileScanner
 from nodes.sources.mets.moves import names_like
 from nodes.sources.mets.settings import MetsSource
@@ -110,6 +112,8 @@ class Recoverer:
         return found
 
     def from_completed(self) -> Iterator[Item]:
+        (journal := Journal(self.run)).restore()
+        logged = {(one.scope, one.digest): one for one in journal.logged() if isinstance(one, Completed)}
         for batch_set in sets_of(self.run):
             institution = (
                 None
@@ -117,33 +121,53 @@ class Recoverer:
                 else batch_set.institution
             )
             builder = ItemBuilder(self.run, batch_set.key, institution)
-            for batch in builder.batches(self._completed_in(batch_set, builder)):
+            for batch in builder.batches(self._completed_in(batch_set, builder, logged)):
                 yield from batch.items
 
-    def _completed_in(self, batch_set: BatchSet, builder: ItemBuilder) -> Iterator[Item]:
+    def _completed_in(
+        self, batch_set: BatchSet, builder: ItemBuilder, logged: dict[tuple[str, str], Completed]
+    ) -> Iterator[Item]:
         bases = [batch_set.completed, batch_set.files, batch_set.root]
         locator = Locator(batch_set.root, bases, search=batch_set.completed)
         context, chosen = FileContext(self.run.workspace.file.parent, batch_set.options, locator), set()
         for path, document in _documents_in(batch_set.completed):
             # Only the folder that it came in said that it is an update.
-            if document.command == "normal" and (
-                document.objid in chosen or _DERIVED_PID.fullmatch(document.objid)
-            ):
-                document = document_at(path, "all")
+            if document.command == "normal" and (batch_set.key, document.digest) not in logged:
+                update = document_at(path, "all")
+                is_known = document.objid in chosen or _DERIVED_PID.fullmatch(document.objid)
+                document = update if is_known or (batch_set.key, update.digest) in logged else document
             if document.command == "pidInOBJID":
                 chosen.add(document.objid)
             submission = builder.by_content(f"{batch_set.key}/{printable_name(path.name)}", document.digest)
-            if submission.completed:
+            if entry := logged.get((batch_set.key, document.digest)):
+                if not submission.completed or msgspec.json.decode(submission.completed) != entry.context:
+                    submission.id, submission.completed = entry.id, msgspec.json.encode(entry.context)
+                    yield Item(entry.id, document.raw, context=entry.context, media_type=XML)
+            elif not submission.completed:
+                self._tell_namesakes_apart(scanner := FileScanner(document, context), batch_set)
+                item = builder.item(submission, scanner, fresh=False)
+                submission.completed = None if scanner.manifest.faults else msgspec.json.encode(item.context)
+                yield item
+
+    def _tell_namesakes_apart(self, scanner: FileScanner, batch_set: BatchSet) -> None:
+        """Of the files that a move has numbered, only a checksum tells which is the document's."""
+        manifest, context = scanner.manifest, scanner.context
+        for file in (file for file in manifest.files if file.is_local):
+            paths = list(takewhile(os.path.lexists, names_like(context.workspace / file.location)))
+            if len(paths) < 2 or not paths[0].is_relative_to(batch_set.completed):
                 continue
-            scanner = FileScanner(document, context)
-            for file in (file for file in scanner.manifest.files if file.is_local and not file.checksum):
-                _, second = islice(names_like(context.workspace / file.location), 2)
-                if os.path.lexists(second) and targets_of(self.run.workspace, self.run.source):
-                    detail = f"Its file may be {file.location} or {second.name}; hand both in again."
-                    scanner.manifest.faults.append(("AMBIGUOUS_LOCATION", detail))
-            item = builder.item(submission, scanner, fresh=False)
-            submission.completed = None if scanner.manifest.faults else msgspec.json.encode(item.context)
-            yield item
+            copies = (msgspec.structs.replace(file, location=context.location(path)) for path in paths)
+            fitting = (one for one in copies if one.checksum and not content_fault(one, context.workspace))
+            manifest.signatures.pop(file.location, None)
+            if own := next(fitting, None):
+                file.location = own.location
+                manifest.signatures[own.location] = signature_of(context.workspace / own.location)
+            elif targets_of(self.run.workspace, self.run.source):
+                detail = f"Its file may be {file.location} or {paths[1].name}; hand both in again."
+                manifest.faults.append(("AMBIGUOUS_LOCATION", detail))
+            else:  # its record says where the file was when it came, as it did before
+                file.location = context.location(batch_set.files / paths[0].relative_to(batch_set.completed))
+                manifest.signatures[file.location] = GONE
 
 
 def _documents_in(folder: Path) -> Iterator[tuple[Path, MetsDocument]]:

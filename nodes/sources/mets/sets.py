@@ -221,7 +221,8 @@ class SetReader:
                 ("NO_COLLECTION", f"The batch set 'mixed' needs {lacking}. Add it.")
             )
         is_known = known and known.signature == file.signature
-        item = self.builder.item(submission, scanner, fresh=not (is_known or file.in_failed_folder))
+        fresh = not (is_known or file.in_failed_folder)
+        item = self.builder.item(submission, scanner, fresh=fresh, corrects=before.id if before else None)
         if submission.completed:
             scanner.warnings.append("It has been ingested before, so it keeps its PID.")
         file.objid, file.section = document.objid, _section(document)
@@ -244,6 +245,8 @@ class SetReader:
             | (content_of(before) if before else {})
         )
         self._date(file, before)
+        if not submission.due:  # it may be an update
+            self.builder.place(submission, before.id if before else None)
         self.builder.add_file(submission, file)
         return Item(submission.id, state="failed", reason=reason, detail=f"{self._name(file)} {complaint}")
 

@@ -292,3 +292,47 @@ def test_in_any_series_of_deliveries_each_document_has_its_own_scans_or_is_told_
         assert {held.streams[name] for name in ("F1", "F2") if name in held.streams} == {title.encode()}
     assert sorted(space.workspace.titles().values()) == sorted(objects)
     assert len(objects) + len(space.workspace.problems()) == len(titles)
+
+
+@pytest.mark.parametrize("fate", ["lost", "older"])
+@pytest.mark.parametrize("has_page", ["Letter", "Map"])
+def test_a_failure_outlasts_the_ledger(space, fate, has_page):
+    space.run()
+    backup = (ledger := space.workspace.output / "s/ledger.sqlite").read_bytes()
+    space.put("mets/new/letter.xml", mets("Letter", "0001.tif", "verso.tif", objid="L1"))
+    if has_page == "Letter":
+        space.put("files/0001.tif", "Letter")
+    space.run(expect=1)
+    ledger.write_bytes(backup) if fate == "older" else ledger.unlink()
+    another_day()
+    space.put("mets/new/map.xml", MAP)
+    space.put("files/verso.tif", "verso")
+    if has_page == "Map":
+        space.put("files/0001.tif", "Map")
+    space.run(expect=1)
+    assert (scans(space), len(space.reasons())) == ({has_page: has_page}, 1)
+
+
+@pytest.mark.parametrize("has_journal", [True, False])
+def test_a_rebuild_from_completed_gives_no_record_the_page_of_another(space, has_journal):
+    space.configure(load=["json"])
+    stated = mets("Plan", entry("0001.tif", b"the plan", id="F1"))
+    for name, document in {"letter": LETTER, "map": MAP, "plan": stated}.items():
+        space.put(f"mets/new/{name}.xml", document)
+        space.put("files/0001.tif", f"the {name}")
+        space.run()
+        another_day()
+    before = space.workspace.records()
+    (space.workspace.output / "s/ledger.sqlite").unlink()
+    for path in () if has_journal else space.workspace.folder.glob(".haywain/*.completed"):
+        path.unlink()
+    space.run()
+    if has_journal:
+        assert space.workspace.records() == before
+        space.configure()
+        space.run()
+        assert scans(space) == {"Letter": "the letter", "Map": "the map", "Plan": "the plan"}
+    else:
+        found = [row["files"][0]["location"] for row in space.workspace.records().values()]
+        names = ["files/0001.tif", "files/0001.tif", "completed/0001-3.tif"]
+        assert found == [f"{space.path}/{name}" for name in names]

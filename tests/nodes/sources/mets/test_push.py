@@ -84,6 +84,32 @@ def test_the_same_package_takes_no_update_back_after_a_rebuild(workspace):
     assert (list(workspace.titles().values()), before[0]["s:1"].streams["F1"]) == (["Moss"], b"c")
 
 
+@pytest.mark.parametrize("is_serving", [False, True])
+def test_a_push_is_refused_until_an_older_ledger_is_rebuilt(workspace, is_serving):
+    workspace.source(type="mets", push=LOCAL)
+    one, two = (batch(mets(title, objid="s:1"), command="U", type="meta") for title in ("One", "Two"))
+    ledger, backups = workspace.output / "s/ledger.sqlite", []
+    for bodies in ([batch(mets("Fern", objid="s:1"), type="pidInOBJID"), one], [two]):
+        service = Service(workspace)
+        try:
+            assert {push(service, body).status for body in bodies} == {200}
+        finally:
+            service.stop()
+        backups.append(ledger.read_bytes())
+    ledger.write_bytes(backups[is_serving])
+    service = Service(workspace)
+    try:
+        if is_serving:
+            workspace.run()  # by now the service has done its first round
+            ledger.write_bytes(backups[0])
+        assert push(service, one).status == 503
+        workspace.run()
+        assert push(service, one).status == 200
+    finally:
+        service.stop()
+    assert Ocfl(workspace.output / "repository").objects()["s:1"].label == "One"
+
+
 def reasons(answer):
     return answer.status, [problem["reason"] for problem in answer.json["problems"]]
 

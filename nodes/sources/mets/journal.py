@@ -1,0 +1,112 @@
+"""What only the ledger knows of deliveries, kept beside the bookmark for when that ledger is lost.
+
+No object tells of a document that has failed, and `completed` does not tell whose each file is.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from haywain.bookmark import make_folder, path_of
+from haywain.errors import HaywainError
+from haywain.files import replacing
+from haywain.ledger.submissions import SetFile, Submission, Submissions
+from haywain.run import Run
+from nodes.sources.mets.items import PUSHED
+from nodes.sources.mets.settings import MetsSource
+from nodes.sources.mets.space import sets_of
+
+_COUNT = "mets.journal"  # a note: the count of the last `_Pending` that the ledger has seen
+
+
+class Completed(msgspec.Struct, tag="document"):
+    id: str
+    scope: str
+    digest: str
+    context: dict[str, Any]
+
+
+class Content(msgspec.Struct, tag="file"):
+    scope: str
+    location: str
+    signature: str
+    moved_to: str | None
+
+
+class _Pending(msgspec.Struct):
+    count: int = 0  # grows with each change
+    files: list[SetFile] = []
+    submissions: list[Submission] = []  # of those files, and every update for its place in the order
+    replaced: dict[str, dict[str, str]] = {}  # by batch set
+    logged: int = 0  # the size of the log
+
+
+class Journal:
+    """One file is rewritten with what may still change. The other is a log of what has been completed."""
+
+    def __init__(self, run: Run[MetsSource]) -> None:
+        self.run, self.submissions = run, Submissions(run.ledger)
+        self._path = path_of(run.workspace, run.source.owner, "pending")
+        self._log = path_of(run.workspace, run.source.owner, "completed")
+
+    def log(self, entries: list[Completed | Content]) -> None:
+        if entries:
+            make_folder(self._log.parent)
+            with self._log.open("ab") as file:
+                file.write(b"\n" + msgspec.json.Encoder().encode_lines(entries))  # ends a line that was cut
+
+    def logged(self) -> Iterator[Completed | Content]:
+        """Oldest first."""
+        decoder = msgspec.json.Decoder(Completed | Content)
+        with suppress(FileNotFoundError), self._log.open("rb") as file:
+            for line in file:
+                with suppress(msgspec.DecodeError):
+                    yield decoder.decode(line)
+
+    def save(self) -> None:
+        ledger, old, sets = self.run.ledger, self._read(), sets_of(self.run)
+        pages = (page for one in sets for page in self.submissions.files(one.key))
+        new = _Pending(
+            old.count,
+            sorted((replace(file, run=0) for page in pages for file in page), key=lambda file: file.name),
+            [replace(one, completed=None) for one in self.submissions.pending_or_updates(besides=PUSHED)],
+            {one.key: replaced for one in sets if (replaced := one.replaced(ledger))},
+            self._log.stat().st_size if self._log.exists() else 0,
+        )
+        if new != old:
+            new.count = max(old.count, ledger.note(_COUNT, 0)) + 1
+            with ledger.transaction():
+                ledger.save_notes({_COUNT: new.count})
+            make_folder(self._path.parent)
+            with replacing(self._path) as file:
+                file.write(msgspec.json.encode(new))
+
+    def restore(self) -> None:
+        """Into a ledger that is new, or older than the journal."""
+        ledger, pending = self.run.ledger, self._read()
+        if pending.count <= ledger.note(_COUNT, 0):
+            return
+        with ledger.transaction():
+            for entry in self.logged():
+                if isinstance(entry, Content):
+                    self.submissions.save_content(*msgspec.structs.astuple(entry))
+            known = self.submissions.by_id(one.id for one in pending.submissions)
+            self.submissions.save(
+                replace(one, completed=known.get(one.id, one).completed) for one in pending.submissions
+            )
+            self.submissions.drop_files_outside(())
+            self.submissions.save_files(pending.files)
+            for one in sets_of(self.run):
+                one.save_replaced(ledger, pending.replaced.get(one.key, {}))
+            ledger.save_notes({_COUNT: pending.count})
+
+    def _read(self) -> _Pending:
+        try:
+            return msgspec.json.decode(self._path.read_bytes(), type=_Pending, strict=False)
+        except FileNotFoundError:
+            return _Pending()
+        except ValueError:
+            raise HaywainError(f"{self._path} cannot be read; restore it, or remove it.") from None
