@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from html import unescape
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
@@ -9,8 +10,16 @@ from xxhash import xxh3_64_hexdigest
 from haywain.batch import Item
 from haywain.metadata.feeds.names import RDF_ABOUT, base_of, name_of, relation_of
 from haywain.metadata.links import resolve, without_scheme
+from haywain.xml import Element
 
 _TRACKING = re.compile(r"[;?&](jsessionid|phpsessid|utm_\w+)=[^?&#]*", re.IGNORECASE)
+
+# Of markup, only the name of a picture says what an item shows.
+_MARKUP = re.compile(
+    r"""<img\b[^<>]*?\bsrc=["']?(?:[^"'<>?\s]*/)?([^"'<>?\s]*)[^<>]*>|</?[a-z][^<>]*>""", re.I
+)
+_HOST = re.compile(r"//[\w.-]+(?::\d+)?/")
+_BYLINE = "by "
 
 _IDENTIFYING = {
     *("guid", "id", "title", "description", "summary", "content"),
@@ -23,12 +32,13 @@ class Features(msgspec.Struct, gc=False):
     link: str
     title: str  # a digest, as is `body`
     date: str
-    body: str
+    body: str  # for an item without a text, its authors
     id: str = ""
     feeds: Sequence[str] = ()  # the keys of those that have listed it
     url: str = ""
     updated: str = ""
     is_atom: bool = False
+    item: Item | None = None  # None for a record
 
     @classmethod
     def from_row(cls, row: list[str]) -> "Features":
@@ -36,6 +46,10 @@ class Features(msgspec.Struct, gc=False):
 
     def row(self) -> list[str]:
         return [self.guid, self.link, self.title, self.date, self.body, self.id, *self.feeds]
+
+    @property
+    def has_only_authors(self) -> bool:
+        return self.body.startswith(_BYLINE)
 
     @property
     def time(self) -> str:
@@ -51,8 +65,8 @@ def feed_key(name: str) -> str:
     return name and xxh3_64_hexdigest(without_scheme(name).encode())[:8]
 
 
-def features_of(item: Item, feeds: Sequence[str] = ()) -> Features:
-    """Also puts its guid into `item.id`."""
+def features_of(item: Item, feeds: Sequence[str] = (), *, as_shown: bool = False) -> Features:
+    """Also puts its guid into `item.id`. `as_shown` leaves out of its text what a site's move changes."""
     entry, base = item.parsed, item.base
     texts: dict[str, str] = {}
     link = body = ""
@@ -73,14 +87,23 @@ def features_of(item: Item, feeds: Sequence[str] = ()) -> Features:
     title = get("title", "")
     if not (title or body):
         body = "".join(entry.itertext()).replace(guid, "").strip()
+    if as_shown:
+        body = "".join(_HOST.sub("", unescape(_MARKUP.sub(r"\1", body))).split())
     return Features(
         without_scheme(guid),
         without_scheme(link),
         title and xxh3_64_hexdigest(title.encode()),
         get("pubdate") or get("published") or get("issued") or get("date") or "",
-        body and xxh3_64_hexdigest(body.replace("https:", "http:").encode()),
+        xxh3_64_hexdigest(body.replace("https:", "http:").encode()) if body else _byline(entry),
         feeds=feeds,
         url=link,
         updated=get("updated", ""),
         is_atom=entry.tag.endswith("entry"),
+        item=item,
     )
+
+
+def _byline(entry: Element) -> str:
+    authors = (child for child in entry if name_of(str(child.tag)) in ("author", "creator"))
+    names = "".join("".join(text for author in authors for text in author.itertext()).split())
+    return names and _BYLINE + xxh3_64_hexdigest(names.encode())

@@ -155,6 +155,7 @@ class _Matcher:
             return
         self._shared = _repeated(map(_traits, self._items)) | _repeated(map(_traits, self._records))
         self._match(_traits)
+        self._match(_before_authors)
         self._match(self._own_names, unless=self._is_unlike_earlier_page)
         self._is_steady = self._keeps_names()
         self._match(self._content_at_link)
@@ -177,6 +178,8 @@ class _Matcher:
     def _own(self, one: Features) -> Traits[str]:
         """Its traits, with those left empty that are not its own."""
         own = Traits(*("" if cell in self._shared else cell[1] for cell in enumerate(_traits(one))))
+        if one.has_only_authors:  # they tell two items apart, but an author writes many
+            own = own._replace(body="")
         return own if self._origin.is_specific(own.link) else own._replace(link="")
 
     def _keeps_names(self) -> bool:
@@ -307,6 +310,11 @@ class _Matcher:
         item.id, item.feeds = record.id, sorted({*record.feeds, *item.feeds})
         if record.guid != item.guid or record.link != item.link:
             self.renamed.append(record)
+
+
+def _before_authors(one: Features) -> Hashable:
+    """Pairs an item that has no text with its record from before it named its authors."""
+    return (one.has_only_authors if one.item else not one.body) and _traits(one)[:4]
 
 
 def _has_first_name(item: Features) -> bool:

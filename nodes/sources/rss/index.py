@@ -73,27 +73,53 @@ class RecordsByContent:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._has_records = ledger, ledger.next_key() > 1
         self.moved_feeds: set[str] = set()  # the keys of those that an earlier page has shown to have moved
-        self._by_time: dict[tuple[str, str], dict[str, dict[str, Features]]] = {}
+        self._by_time: dict[str, dict[str, _Lookalikes]] = {}  # by title
 
     def __bool__(self) -> bool:
         return self._has_records
 
     def __call__(self, item: Features) -> list[Features]:
         """The records with the same title, date and text."""
-        if (key := (item.title, item.body)) not in self._index:
+        if item.title not in self._by_title:
             return []
-        if key not in self._by_time:  # only now, since reading a date is slow
-            self._by_time[key] = defaultdict(dict)
-            for one in self._index[key]:
-                self._by_time[key][published(one)][one.id] = one
-        same = self._by_time[key].get(published(item), {})
+        if item.title not in self._by_time:  # only now, since reading a date is slow
+            self._by_time[item.title] = defaultdict(lambda: _Lookalikes(self._ledger))
+            for one in self._by_title[item.title]:
+                self._by_time[item.title][published(one)].add(one)
+        group = self._by_time[item.title].get(published(item))
+        same = group.with_text_of(item) if group else {}
         return [same[id] for id, entry in self._ledger.entries(same).items() if _may_be(item, entry)]
 
     @cached_property
-    def _index(self) -> dict[tuple[str, str], list[Features]]:
+    def _by_title(self) -> dict[str, list[Features]]:
         index = defaultdict(list)
         for one in indexed_features(self._ledger):
-            index[one.title, one.body].append(one)
+            index[one.title].append(one)
+        return index
+
+
+class _Lookalikes:
+    """Records of one title and date."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._by_text: dict[str, dict[str, Features]] = defaultdict(dict)
+
+    def add(self, record: Features) -> None:
+        self._by_text[record.body][record.id] = record
+
+    def with_text_of(self, one: Features) -> dict[str, Features]:
+        if one.body in self._by_text or not one.item:
+            return self._by_text.get(one.body, {})
+        return self._by_shown_text.get(features_of(one.item, as_shown=True).body, {})
+
+    @cached_property
+    def _by_shown_text(self) -> dict[str, dict[str, Features]]:
+        records = {id: one for same in self._by_text.values() for id, one in same.items()}
+        index: dict[str, dict[str, Features]] = defaultdict(dict)
+        for item in self._ledger.items(self._ledger.entries(records).values()):
+            record, item.parsed = records[item.id], item.xml()
+            index[features_of(item, as_shown=True).body][record.id] = record
         return index
 
 

@@ -92,6 +92,12 @@ class _Reader:
                 "tombstones expired before a run was complete, and they may have come back since. To remove "
                 f"them, run `haywain run {self._run.source.name} --accept-deletions`."
             )
+        if stale := self._versions.stale:
+            self._run.result.messages.append(
+                f"Records that are newer than the feed's copies are kept ({len(stale):,}, such as "
+                f"{min(stale)}). To go back to those copies, run "
+                f"`haywain run {self._run.source.name} --full --accept-deletions`."
+            )
         yield from self._correct_encodings()
         done = (one for url, one in self._increments.items() if url not in self._failed)
         yield Batch(notes={increment.note_name: increment.note() for increment in done})

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from haywain.batch import Item
+from haywain.batch import Entry, Item
 from haywain.metadata.feeds.document import Feed
 from haywain.metadata.feeds.times import sortable_time
 from haywain.run import Run
@@ -42,6 +42,7 @@ class Versions:
 
     def __init__(self, run: Run[Any]) -> None:
         self._run = run
+        self.now = _utc(time.time())  # by the provider's clock, once it has told its time
         self._newest: dict[str, str] = {}  # by id, its time as written
         self._tombstones: Tombstones = {}
         self._deleted_at: dict[str, str] = {}  # by guid, in any feed
@@ -54,7 +55,7 @@ class Versions:
         self._lookalikes = None if run.pushed else RecordsByContent(run.ledger)
         self._oldest: dict[str, str] = {}  # by feed key, the time that the reading has reached back to
         self.unconfirmed: list[str] = []  # the ids of records whose remembered tombstones are in doubt
-        self.now = _utc(time.time())  # by the provider's clock, once it has told its time
+        self.stale: set[str] = set()  # the ids of records that are newer than what the feed lists
         self.has_read = False
         self.encodings = Encodings(run)
 
@@ -137,13 +138,34 @@ class Versions:
             if self._is_current(one)
         }
         self.unconfirmed = [one.id for one in upheld if one.is_live and one.id not in removals]
-        restored = [item for id, item in self._outdated.items() if id not in removals]
+        outdated = {id: item for id, item in self._outdated.items() if id not in removals}
+        self.stale = self._stale_copies(outdated)
+        restored = [item for id, item in outdated.items() if id not in self.stale]
         return [*removals.values(), *restored], any(one.is_live for one in upheld) or bool(restored)
 
     def left_behind(self, verdicts: list[Item]) -> dict[str, Any]:
         """The notes that say which of the deleted entries the feed still lists."""
         ids = (item.id for item in verdicts if item.state == "deleted")
         return {_LEFT_BEHIND.format(id): True for id in ids if id in self._newest}
+
+    def _stale_copies(self, items: dict[str, Item]) -> set[str]:
+        """The ids of those that are older than a live record, as from a cache."""
+        if self._run.options.accept_deletions or not items:
+            return set()
+        return {
+            id
+            for id, entry in self._run.ledger.entries(items).items()
+            if entry.state != "deleted" and "" < (items[id].datestamp or "") < self._written(entry)
+        }
+
+    def _written(self, entry: Entry) -> str:
+        """A time that lay in the future when it was read says nothing of when the entry was written."""
+        updated = entry.datestamp or ""
+        return (
+            updated
+            if updated <= self.now and self._run.ledger.note(_AHEAD.format(entry.id)) != updated
+            else ""
+        )
 
     def _is_current(self, removal: _Removal) -> bool:
         """Unless the feed reaches back past a remembered tombstone, its entry may have come and gone."""
@@ -161,9 +183,7 @@ class Versions:
         for key, id in ids.items():
             when, is_live = tombstones[key], id in known and known[id].state != "deleted"
             is_listed = id in self._newest and not _is_before(self._newest[id], when)
-            updated = known[id].datestamp or "" if is_live else ""
-            # A time that lay in the future when it was read says nothing of when the entry was written.
-            came_back = when and when < updated <= self.now and ledger.note(_AHEAD.format(id)) != updated
+            came_back = is_live and "" < when < self._written(known[id])
             if not (is_listed or came_back):
                 yield _Removal(key, when, id, is_live)
 

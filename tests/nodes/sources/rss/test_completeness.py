@@ -200,8 +200,16 @@ def test_a_numbered_page_of_earlier_revisions_is_not_the_end(site):
     assert site.harvest() == titles([1, 2])
 
 
-def test_a_provider_may_go_back_to_an_earlier_revision(site):
-    site.harvest(atom(entry(1, day(2), "Mistake")))
+def test_an_earlier_revision_replaces_a_later_one_only_when_that_is_accepted(site, workspace):
+    site.harvest(atom(entry(1, day(2), "Corrected")))
+    site.web.routes["/feed"] = atom(entry(1, day(1)))
+    assert "such as urn:1" in " ".join(workspace.run().text.split())
+    assert site.harvest() == site.harvest(None, "--full") == ["Corrected"]
+    assert site.harvest(None, "--full", "--accept-deletions") == ["T1"]
+
+
+def test_a_revision_from_the_future_gives_way(site):
+    site.harvest(atom(entry(1, "2999-01-01T00:00:00Z", "Mistake")))
     assert site.harvest(atom(entry(1, day(1)))) == ["T1"]
 
 

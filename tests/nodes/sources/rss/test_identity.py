@@ -375,3 +375,30 @@ def test_a_feed_that_really_changes_its_encoding_keeps_its_earlier_items(site):
         text = f'<?xml version="1.0" encoding="{encoding}"?>' + rss([item(number, title=word)])
         titles = site.harvest(text.encode(encoding))
     assert titles == ["Čaj", "Šiška", "Žena"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['About {n} <a href="//{host}/{n}">More</a>', '<img src="//{host}/{n}.jpg">', "See https://{host}/{n}"],
+)
+def test_a_move_is_recognised_though_the_texts_name_the_site(site, text):
+    for host, wrapper in (("old.example.org", "{}"), ("new.example.org", "<p>{}</p>")):
+        links = {n: f"https://{host}/{n}" for n in range(3)}
+        texts = {n: wrapper.format(text.format(n=n, host=host)) for n in links}
+        items = [item(n, guid=link, link=link, description=texts[n]) for n, link in links.items()]
+        assert site.harvest(rss(items)) == titles(range(3))
+
+
+@pytest.mark.parametrize("has_guids", [False, True])
+def test_items_without_a_text_are_told_apart_by_their_authors(site, workspace, has_guids):
+    def review(n, title="Review", **more):
+        guid = f"doi:10.1/{n}" if has_guids else None
+        return item(0, title=title, link=SHARED, guid=guid, description=None, **{"author": f"A{n}"} | more)
+
+    site.harvest(rss([review(1, author=None)]))
+    assert len(site.harvest(rss([review(1), review(2)]))) == 2
+    assert len(site.harvest(rss([review(3), review(4)]))) == 4
+    assert len(site.harvest(rss([review(5, "Letter", author="A1")]))) == 5
+    assert sorted(record["fields"]["author"][0] for record in workspace.records().values()) == [
+        f"A{n}" for n in (1, 1, 2, 3, 4)
+    ]
