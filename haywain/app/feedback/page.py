@@ -35,11 +35,11 @@ _SECTIONS = {
 _TOTALS = {"gaps": "with gaps", "links": "broken links", "repairs": "repaired", "failures": "not taken"}
 
 
-def provider_page(provider: str, surveys: list[Survey]) -> bytes:
+def provider_page(provider: str, surveys: list[Survey], all_sources: int) -> bytes:
     counts = sum((survey.counts for survey in surveys), Counter[str]())
     issues = _merged(surveys)
     parts = [
-        _header(provider, surveys, counts),
+        _header(provider, surveys, counts, all_sources),
         *_first_steps(issues),
         *_by_source(surveys),
         *_issue_sections(issues, with_source=len(surveys) > 1),
@@ -61,7 +61,7 @@ def _merged(surveys: list[Survey]) -> dict[Issue, Affected]:
     return dict(chain(*([one for one in ordered if one[0].section == name][:ISSUES] for name in _SECTIONS)))
 
 
-def _header(provider: str, surveys: list[Survey], counts: Counter[str]) -> Element:
+def _header(provider: str, surveys: list[Survey], counts: Counter[str], all_sources: int) -> Element:
     tiles = [E.li(E.b(f"{counts['records']:,}"), " records")]
     for name, words in _TOTALS.items():
         if name != "links" or counts["asked"]:
@@ -70,6 +70,8 @@ def _header(provider: str, surveys: list[Survey], counts: Counter[str]) -> Eleme
                 classed("li", name if counts[name] else "nil", E.b(f"{counts[name]:,}"), f" {words}")
             )
     lead = "Thank you for sharing your records. "
+    if len(surveys) < all_sources:
+        lead += f"This report covers {len(surveys)} of your {all_sources} collections. "
     if any(survey.issues for survey in surveys):
         lead += (
             "This is what we found in them, and what you can do. We pick up corrections when we next harvest."

@@ -162,3 +162,12 @@ def test_in_a_browser_markup_stays_text_and_the_page_fits_a_phone(workspace, ser
     assert (seen["active"], seen["lost"], seen["overflow"]) == (0, 0, 0)
     assert set(seen["links"]) == {"http:"} and set(seen["bars"]) == {0, 1}
     assert {request.path for request in web.requests} <= {"/", "/page.html", "/favicon.ico"}
+
+
+def test_a_page_says_that_it_leaves_out_a_source(workspace, provide):
+    for name in ("maps", "prints"):
+        provide(name, provider="Stour Library").hold(0, title="Mill")
+    workspace.haywain("run", "maps")
+    assert "covers 1 of your 2 collections" in pages(workspace)[0]
+    workspace.run()
+    assert "of your 2" not in pages(workspace)[0]
