@@ -2,8 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 PINNED := $(BIN)/python $(INSTALL) --constraint requirements.lock
+# Tests that kill processes, run other programs or replay many histories.
+LONG := tests/simulation tests/upgrade tests/haywain/test_interruptions.py tests/haywain/test_shared_hosts.py \
+	tests/haywain/app/push/test_life.py tests/haywain/app/publish/test_harvesters.py \
+	tests/nodes/sources/mets/test_histories.py tests/nodes/sources/mets/test_kills.py \
+	tests/nodes/sources/escenic/test_relations.py
 
-.PHONY: run browse notebook test simulate test-installation test-fedora test-fedora3 test-histories test-handle test-solr test-opensearch test-airflow lint bench lock
+.PHONY: run browse notebook test test-long simulate test-installation test-fedora test-fedora3 test-histories test-handle test-solr test-opensearch test-airflow lint bench lock
 
 run: .venv/installed
 	@$(BIN)/haywain run
@@ -18,7 +23,10 @@ notebook: run
 	$(BIN)/haywain notebook
 
 test: .venv/installed-for-tests
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto $(addprefix --ignore=,$(LONG))
+
+test-long: .venv/installed-for-tests
+	$(BIN)/pytest -q -n auto $(LONG)
 
 # Fewer histories, or others: make simulate HISTORIES=300 SEED=5000
 simulate: .venv/installed-for-tests
