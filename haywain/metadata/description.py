@@ -10,6 +10,7 @@ from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, kind_of
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.marc import reader as marc
 from haywain.metadata.marc.fields import is_marc
+from haywain.metadata.privacy import is_internal, remove_all_private
 from haywain.metadata.text import add
 from haywain.metadata.values import Description, leaves, name_of
 from haywain.record import Record
@@ -46,7 +47,19 @@ def describe(record: Record, element: Element) -> None:
         edm.describe(record, element)
     elif tag == arxiv.ROOT:
         arxiv.describe(record, element)
-    elif paths := documents.paths_of(element):
+    else:
+        _describe_other(record, element)
+
+
+def withhold_private(record: Record, element: Element) -> None:
+    """For XML whose reader takes every value."""
+    record.inactive |= is_internal(element)
+    remove_all_private(element)
+
+
+def _describe_other(record: Record, element: Element) -> None:
+    withhold_private(record, element)
+    if paths := documents.paths_of(element):
         documents.describe(record, element, paths)
     elif (wrapped := _wrapped(element)) is not None:
         _describe_envelope(record, element, wrapped)

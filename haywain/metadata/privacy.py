@@ -1,7 +1,13 @@
-"""Removes what MARC 21 or MODS marks as not for the public, before anything is made from a record."""
+"""Removes what MARC 21, MODS or EAD marks as not for the public, before anything is made from a record."""
 
 import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+from lxml import etree
+
+from haywain import xml
+from haywain.errors import Unreadable
 from haywain.metadata.addresses import Kind, labelled_kind
 from haywain.metadata.marc.iso2709 import SUBFIELD, Decoded
 from haywain.xml import Element
@@ -14,26 +20,45 @@ _WITH_NONPUBLIC_NOTE = frozenset(
 )
 _TAGS = _MAY_BE_PRIVATE | _WITH_NONPUBLIC_NOTE | {"880"}
 _MAY_BE_UNSHAREABLE = ("{*}abstract", "{*}tableOfContents")
-_LINKED_TAG = re.compile(f"{SUBFIELD}6 *([0-9]{{3}})").search
+
+_SUSPECTS = etree.XPath("descendant-or-self::*[@audience or text()[contains(., '<')]]")
+_JSON_SIGNS = (b"datafield", b"ind1", b"\\u001", b"audience=", b"shareable=")
+_MARKUP = re.compile(r"<[^<>]*(?:datafield|audience=|shareable=)").search
+_MAY_BE_MARKED = re.compile(
+    rf"""(?i)(?:tag|audience|shareable)=\W*(?:{"|".join(_TAGS)}|internal|no)"""
+).search
+_DIRECTORY = re.compile(r"[0-9]{5}.{19}((?:\w{3}[0-9]{9})+)\x1e").search  # of ISO 2709
+
+
+class _Field(NamedTuple):
+    """Of MARC, in any syntax."""
+
+    tag: str
+    indicator: str  # the first
+    parts: list[tuple[str, str]]  # code and text
+
+    @property
+    def link(self) -> list[str]:
+        """The tag of its twin in another script, and the number that the two share."""
+        text = next((text for code, text in self.parts if code == "6"), "")
+        return [*re.findall("[0-9]+", text), "", ""][:2]
 
 
 def without_private(record: Decoded) -> Decoded:
     if _TAGS.isdisjoint(record.tags):
         return record
-    is_unimarc = "200" in record.tags and "245" not in record.tags  # where 541 is a translated title
-    tags, fields = [], []
-    for tag, text in zip(record.tags, record.fields, strict=True):
-        if tag in _TAGS:
-            own = link[1] if tag == "880" and (link := _LINKED_TAG(text)) else tag
-            if own in _MAY_BE_PRIVATE and text.startswith("0") and not is_unimarc:
-                continue
-            if own in _WITH_NONPUBLIC_NOTE and f"{SUBFIELD}x" in text:
-                indicators, *parts = text.split(SUBFIELD)
-                if not (parts := [part for part in parts if _is_public(own, part[:1], part[1:])]):
-                    continue
-                text = SUBFIELD.join([indicators, *parts])
-        tags.append(tag)
-        fields.append(text)
+    suspects = {
+        at: _Field(tag, text[:1], [(part[:1], part[1:]) for part in text.split(SUBFIELD)[1:]])
+        for at, (tag, text) in enumerate(zip(record.tags, record.fields, strict=True))
+        if tag in _TAGS
+    }
+    tags, fields = list(record.tags), list(record.fields)
+    for at, kept in _cuts(suspects, record.tags):
+        if kept:
+            indicators, *parts = fields[at].split(SUBFIELD)
+            fields[at] = SUBFIELD.join([indicators, *(parts[one] for one in kept)])
+        else:
+            del tags[at], fields[at]
     return record._replace(tags=tags, fields=fields)
 
 
@@ -42,27 +67,132 @@ def remove_private(root: Element) -> None:
     for part in [one for one in root.iter(*_MAY_BE_UNSHAREABLE) if one.get("shareable")]:
         if part.get("shareable", "").strip().lower() == "no" and (parent := part.getparent()) is not None:
             parent.remove(part)
-    for field in [one for one in root.iter("{*}datafield") if one.get("tag") in _TAGS]:
-        record, tag = field.getparent(), field.get("tag")
+    for record in {one.getparent() for one in root.iter("{*}datafield") if one.get("tag") in _TAGS}:
         if record is None:
             continue
-        if tag == "880":
-            tag = field.findtext("*[@code='6']", "").strip()[:3]
-        if tag in _MAY_BE_PRIVATE and field.get("ind1") == "0" and not _is_unimarc(record):
-            record.remove(field)
+        fields = record[:]
+        tags = [one.get("tag") or "" for one in fields]
+        suspects = {
+            at: _Field(tag, one.get("ind1", ""), [(part.get("code") or "", part.text or "") for part in one])
+            for at, (tag, one) in enumerate(zip(tags, fields, strict=True))
+            if tag in _TAGS
+        }
+        for at, kept in _cuts(suspects, tags):
+            fields[at][:] = [fields[at][one] for one in kept]
+            if not kept:
+                record.remove(fields[at])
+
+
+def is_internal(element: Element) -> bool:
+    """Whether EAD's `audience` closes all that it describes."""
+    return any(map(_says_internal, (element, *element.iterancestors(), *element.iterchildren("{*}archdesc"))))
+
+
+def remove_all_private(root: Element) -> None:
+    """For XML of any format, which may have EAD's marks, and may hold a record as elements or as text."""
+    remove_private(root)
+    if is_internal(root):
+        root.clear(keep_tail=True)
+    for one in _SUSPECTS(root):
+        one.text = one.text and _public_text(one.text)
+        if _says_internal(one):
+            # Many finding aids mark their whole header so, though its eadid is their public address.
+            kept = one.findall("{*}eadid")
+            one.clear(keep_tail=True)
+            one.extend(kept)
+
+
+def public_json(value: Any, raw: bytes) -> Any:
+    """`value` was parsed from `raw`. It may hold a record as text, or MARC in one of its JSON forms."""
+    return _public_value(value) if any(map(raw.__contains__, _JSON_SIGNS)) else value
+
+
+def _public_value(value: Any) -> Any:
+    if isinstance(value, str):
+        return _public_text(value)
+    if isinstance(value, dict):
+        if _json_field(value)[0].tag in _TAGS:  # XML that became JSON has no array around a lone field
+            return next(iter(_public_fields([value])), None)
+        return {key: _public_value(member) for key, member in value.items()}
+    if not isinstance(value, list):
+        return value
+    return [one if _json_field(one)[0].tag else _public_value(one) for one in _public_fields(value)]
+
+
+def _public_fields(members: list[Any]) -> list[Any]:
+    fields, members = list(map(_json_field, members)), list(members)
+    suspects = {at: field for at, (field, _) in enumerate(fields) if field.tag in _TAGS}
+    for at, kept in _cuts(suspects, [field.tag for field, _ in fields]):
+        parts = fields[at][1]
+        parts[:] = [parts[one] for one in kept]
+        if not kept:
+            del members[at]
+    return members
+
+
+def _json_field(value: Any) -> tuple[_Field, list[Any]]:
+    """And its list of subfields. The forms are {"541": {"ind1": …}} and {"tag": "541", "ind1": …}."""
+    tag = ""
+    if isinstance(value, dict) and len(value) == 1 and next(iter(value)).isdigit():
+        [(tag, value)] = value.items()
+    own = _unprefixed(value)
+    if "ind1" not in own:
+        return _Field("", "", []), []
+    found = own.get("subfields") or own.get("subfield") or []
+    parts = found if isinstance(found, list) else [found]
+    pairs = [
+        (one.pop("code", None) or one.pop("tag", None) or next(iter(one), ""), next(iter(one.values()), ""))
+        for one in map(_unprefixed, parts)
+    ]
+    tag = tag or str(own.get("tag") or own.get("marcTag") or "")
+    return _Field(tag, str(own["ind1"]), [(str(code), str(text)) for code, text in pairs]), parts
+
+
+def _unprefixed(value: Any) -> dict[str, Any]:
+    return {key.lstrip("@_-"): one for key, one in value.items()} if isinstance(value, dict) else {}
+
+
+def _public_text(text: str) -> str:
+    """A record that may have private parts, and cannot be taken apart, is left out whole."""
+    if "\x1e" in text and (directory := _DIRECTORY(text)):
+        return text if _TAGS.isdisjoint(re.findall("(...).{9}", directory[1])) else ""
+    if not ("<" in text and _MARKUP(text) and _MAY_BE_MARKED(text)):
+        return text
+    try:
+        root = xml.parse(re.sub(r"^\s*<\?xml[^>]*>", "", text).strip())
+    except Unreadable:
+        return ""
+    remove_all_private(root)
+    return etree.tostring(root, encoding="unicode")
+
+
+def _says_internal(element: Element) -> bool:
+    return element.get("audience", "").strip().lower() == "internal"
+
+
+def _cuts(fields: dict[int, _Field], tags: Sequence[str]) -> list[tuple[int, list[int]]]:
+    """The place of each field that has private parts, last first, with the places of its other subfields."""
+    is_unimarc = "200" in tags and "245" not in tags  # where 541 is a translated title
+    marked = frozenset() if is_unimarc else _MAY_BE_PRIVATE
+    closed = {one.tag for one in fields.values() if one.tag in marked and one.indicator == "0"}
+    cuts = []
+    for at, field in reversed(fields.items()):
+        tag = field.link[0] if field.tag == "880" else field.tag
+        is_private = tag in marked and field.indicator == "0"
+        if field.tag == "880" and tag in closed:  # its own indicator is often left blank
+            twins = (one for one in fields.values() if one.tag == tag and one.link[1] == field.link[1])
+            is_private |= all(one.indicator == "0" for one in twins)
+        if is_private:
+            cuts.append((at, list[int]()))
         elif tag in _WITH_NONPUBLIC_NOTE:
-            field[:] = [part for part in field if _is_public(tag, part.get("code"), part.text or "")]
-            if not len(field):
-                record.remove(field)
+            kept = [place for place, part in enumerate(field.parts) if _is_public(tag, *part)]
+            cuts += [(at, kept)] if len(kept) < len(field.parts) else []
+    return cuts
 
 
-def _is_public(tag: str | None, code: str | None, text: str) -> bool:
+def _is_public(tag: str, code: str, text: str) -> bool:
     """Many catalogues put the kind of a link in 856 $x, as in "Thumbnail" or "Inhaltsverzeichnis"."""
     if code != "x":
         return True
     is_label = tag == "856" and 0 < len(text.split()) <= 3
     return is_label and labelled_kind("https://example.org/", [text]) is not Kind.UNSURE
-
-
-def _is_unimarc(record: Element) -> bool:
-    return record.find("*[@tag='200']") is not None and record.find("*[@tag='245']") is None

@@ -3,22 +3,25 @@
 from haywain.batch import JSON, XML, Item
 from haywain.config.source import Source
 from haywain.jsonpaths import decode_exactly
-from haywain.metadata.description import describe, is_known_format
+from haywain.metadata.description import describe, is_known_format, withhold_private
 from haywain.metadata.generic import json_fields, summarise_fields, xml_fields
 from haywain.metadata.marc import iso2709
 from haywain.metadata.marc.reader import describe_binary
+from haywain.metadata.privacy import public_json
 from haywain.record import Record
 
 
 def map_document(item: Item) -> Record:
+    record, raw = Record(item.id), item.raw or b""
     if item.media_type == JSON:
-        return Record(item.id, fields=json_fields(decode_exactly(item.raw or b"")))
-    if item.media_type == iso2709.MEDIA_TYPE:
-        describe_binary(record := Record(item.id), iso2709.decode(item.raw or b""))
-        return record
-    if not is_known_format(item.xml()):
-        return Record(item.id, fields=xml_fields(item.xml()))
-    describe(record := Record(item.id), item.xml())
+        record.fields = json_fields(public_json(decode_exactly(raw), raw))
+    elif item.media_type == iso2709.MEDIA_TYPE:
+        describe_binary(record, iso2709.decode(raw))
+    elif is_known_format(item.xml()):
+        describe(record, item.xml())
+    else:
+        withhold_private(record, item.xml())
+        record.fields = xml_fields(item.xml())
     return record
 
 

@@ -5,7 +5,7 @@ from haywain.batch import Item, syntax_of
 from haywain.config.source import Source
 from haywain.errors import ConfigError, Faults, RecordError
 from haywain.field_usage import Usage
-from haywain.metadata.privacy import remove_private
+from haywain.metadata.privacy import public_json, remove_all_private
 from haywain.metadata.text import add, field_name
 from haywain.metadata.values import text_of
 from haywain.record import Record
@@ -33,11 +33,11 @@ def add_selected(record: Record, item: Item, source: Source, usage: Usage) -> No
         syntax, raw = "xml", record.structure.encode()
     for name, expression in source.fields.items():
         if syntax == "json" and not jsonpaths.fault_in(expression):
-            found = jsonpaths.texts(jsonpaths.compile_jsonpath(expression)(item.json()))
+            found = jsonpaths.texts(jsonpaths.compile_jsonpath(expression)(public_json(item.json(), raw)))
         elif syntax == "xml" and not xpaths.fault_in(expression):
             if root is None:
                 root = xml.read(raw).root  # a document of its own, so that `//` stays within it
-                remove_private(root)
+                remove_all_private(root)
             nodes = xpaths.select(root, expression, source.namespaces, usage.prefixes)
             found = xpaths.texts(nodes, text_of)
         else:

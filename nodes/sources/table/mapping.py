@@ -9,6 +9,7 @@ import orjson
 
 from haywain.batch import Item
 from haywain.errors import RecordError
+from haywain.metadata.privacy import public_json
 from haywain.metadata.roles import ROLES
 from haywain.metadata.text import field_name
 from haywain.record import Record
@@ -34,7 +35,7 @@ _AGENT_FIELDS = {code: field_name(term) for term, code in ROLES.items()} | {"pbl
 def map_row(item: Item, source: TableSource) -> Record:
     if source.detail:
         return map_document(item)
-    row = orjson.loads(item.raw or b"")
+    row = public_json(orjson.loads(raw := item.raw or b""), raw)
     if not (item.context or source.files or source.parent):
         return _plain(item.id, row, source)
     context = msgspec.convert(item.context or {}, RowContext)

@@ -14,6 +14,7 @@ from haywain.decoding import decode
 from haywain.errors import Refused, Unreadable
 from haywain.metadata.links import resolve
 from haywain.metadata.marc.status import is_deleted
+from haywain.metadata.privacy import is_internal
 from haywain.run import Run
 from nodes.extract.clues import remark_among
 from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, read_whole, streamed_or_whole
@@ -173,7 +174,7 @@ def _item(
         id = xpaths.first_text(record, source.id, source.namespaces)
     else:
         id = usual_id(record, sru.stated_id(element) if is_sru else "") or fallback_id
-    if id and is_deleted(raw):
+    if id and (is_deleted(raw) or is_internal(element)):
         return Item(id, state="deleted")
     if id:
         return Item(id, raw, media_type=XML, repairs=repairs or None)
