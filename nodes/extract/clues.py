@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from haywain.errors import Incomplete, Unreadable
 from haywain.metadata.nesting import WRAPPERS
 from nodes.extract.paging import whole_number
-from nodes.extract.signs import MAYBE_TOTAL, PAGES, TOTAL, Clue, bare, is_link, next_among
+from nodes.extract.signs import MAYBE_TOTAL, PAGES, TOTAL, Clue, bare, is_link, next_among, page_size_reached
 
 LIST_NAME = re.compile(
     r"(?i)(item|record|result|entry|entrie|doc|hit|row|member|object|feature|binding)s?|data"
@@ -22,12 +22,13 @@ _ID_NAMES = (
     "uuid",
     "guid",
     "pid",
+    "(record|object|item)id",
     ".*id",
     ".*(identifier|number|no)",
     "handle|ur[il]|link",
 )
 _PARAMETERS = {
-    "page": "page|p|sp|paged|pg|pageno|pagenum(ber)?|page(\\[|%5B)number",
+    "page": "p|sp|paged|(current[_-]?)?(page|pg)([_.-]?(no|nr|num|number|index|idx))?|page(\\[|%5B)number",
     "offset": "offset|start(_?index|_?at)?|skip|from",
     "token": ".*(token|cursor(mark)?)",
 }
@@ -62,10 +63,11 @@ def propose_paging(
     if following and is_link(following.text):
         return keys | {"next": following.selector, "first_token": None}
     # A service that says which page this is mostly takes a parameter of that name.
-    current = next((one for one in clues if re.fullmatch(_PARAMETERS["page"], bare(one.name))), None)
     has_more = (whole_number(total.text) or 0) > count if total else pages and pages.text != "1"
-    if current and has_more:
-        return keys | _numbered(f"{url}{'&' if query[1:] else '?'}{current.name}={{page}}", records_at)
+    if has_more or (not total and page_size_reached(clues, url, count)):
+        for kind, one in product(("page", "offset"), clues):
+            if re.fullmatch(_PARAMETERS[kind], bare(one.name)) and (kind == "page" or one.text == "0"):
+                return keys | _numbered(f"{url}{'&' if query[1:] else '?'}{one.name}={{{kind}}}", records_at)
     return keys
 
 

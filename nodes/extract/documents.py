@@ -26,7 +26,9 @@ STREAM_FROM = 16_000_000  # bytes
 MAX_EXPANSION = 200  # times the size of a gzipped document, once it is larger than MAX_BYTES
 GZIP_MAGIC = b"\x1f\x8b"
 
-is_paging_header = re.compile("(?i)total|count(?!r)|next|pag|cursor|continu|more|partial|scroll").search
+is_paging_header = re.compile(
+    "(?i)total|count(?!r)|next|pag|cursor|continu|more|partial|scroll|content-range"
+).search
 
 
 class NoRecords(Unreadable):

@@ -68,6 +68,9 @@ def _read_documents(
             yield Batch(notes={IF_COMPLETE: {_RECEIPTS: [run.mapping, documents.receipts]}})
         if documents.empty and len(documents.empty) == len(documents.receipts):
             _report_nothing_found(run, documents.empty[0])
+        elif documents.empty:
+            count, name = len(documents.empty), run.http.redact(documents.empty[0])
+            run.result.messages.append(f"Some documents hold no records ({count:,}, such as {name}).")
         return documents.empty
 
 

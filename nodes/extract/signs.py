@@ -41,6 +41,8 @@ _HARMLESS_FLAG = re.compile(
 _ENDED = re.compile("(is)?(last(page)?|complete|done|finished|endofrecords)").fullmatch
 _MORE = re.compile("more|next|truncated|exceeded").search
 _PARTIAL = re.compile("partial|incomplete|timedout|terminatedearly|degraded").search
+_PAGE_SIZE = re.compile("(page)?limit|pagesize|.*perpage|max(results|records)").fullmatch
+_NUMBERED, _ONLY = "put {page} or {offset} in `url`", 'or `next: ""` to read only this page'
 _NOTHING = ("", "0", "false", "-1", "null", "none", "*")
 
 
@@ -74,11 +76,17 @@ def read_signs(document: Document, source: ServiceSource, clues: Iterable[Clue],
         totals = [document.total, *(whole_number(one.text) for one in clues if _is_total(one))]
         document.is_all = max(total or 0 for total in totals) == count > 0
         document.sign_of_more = None if document.is_all else _sign_of_more(document, clues, count)
+        if not (document.is_all or document.sign_of_more or source.next):
+            document.sign_of_more = _sign_of_full_page(clues, document.base, count)
         document.first_link = next((one.text for one in clues if "first" in _words(one.selector)), "")
 
 
 def header_clues(headers: Mapping[str, str]) -> list[Clue]:
     clues = [Clue(f"header {name}", name, text) for name, text in headers.items() if is_paging_header(name)]
+    for one in [one for one in clues if bare(one.name) == "contentrange"]:  # as in 0-9/20
+        clues.remove(one)
+        if not one.text.startswith("bytes"):
+            clues.append(Clue(one.selector, "total", one.text.rpartition("/")[2]))
     return [*clues, Clue("header Link", "next", next_link(headers) or "")]
 
 
@@ -107,24 +115,46 @@ def bare(name: str) -> str:
 
 
 def _sign_of_more(document: Document, clues: Sequence[Clue], count: int) -> str | None:
-    only = 'or `next: ""` to read only this page'
     if following := next_among(clues, document.base):
         more = "" if is_link(following.text) else " and {token} in `url`"
-        return f'has a next page; set `next: "{following.selector}"`{more}, {only}'
-    numbered = "put {page} or {offset} in `url`"
+        return f'has a next page; set `next: "{following.selector}"`{more}, {_ONLY}'
     for one in sorted(clues, key=lambda one: not _is_total(one)):
         name, number = bare(one.name), whole_number(one.text) or 0
         if PAGES(name) and number > 1:
-            return f'announces {number:,} pages; {numbered} and set `total_pages: "{one.selector}"`, {only}'
+            return f'announces {number:,} pages; {_NUMBERED} and set `total_pages: "{one.selector}"`, {_ONLY}'
         is_other = _NOT_A_COUNT(name) or {"id", "ms"} & {*_words(one.name)} or "params" in one.selector
         if count < number < 10**9 and (_is_total(one) or bare(one.name) == "totalsize" or not is_other):
             return (
                 f"seems to announce {number:,} records but holds {count:,}; "
-                f'{numbered} and set `total: "{one.selector}"`, {only}'
+                f'{_NUMBERED} and set `total: "{one.selector}"`, {_ONLY}'
             )
         if _says_more(one) or (one.text.lower() == "true" and not _HARMLESS_FLAG(name)):
-            return f"says `{one.name}: {one.text.lower()}`, so there may be more; {numbered}, {only}"
+            return f"says `{one.name}: {one.text.lower()}`, so there may be more; {_NUMBERED}, {_ONLY}"
     return None
+
+
+def page_size_reached(clues: Sequence[Clue], url: str, count: int) -> Clue | None:
+    """The size of a page, in the envelope or the request, if this one is full and may not be the last."""
+    if any(map(_says_last, clues)):
+        return None
+    asked = (Clue(name, name, text) for name, text in parse_qsl(urlsplit(url).query))
+    sizes = (one for one in (*clues, *asked) if _PAGE_SIZE(bare(one.name)))
+    return next((one for one in sizes if whole_number(one.text) == count > 0), None)
+
+
+def _sign_of_full_page(clues: Sequence[Clue], url: str, count: int) -> str | None:
+    if size := page_size_reached(clues, url, count):
+        return (
+            f"holds as many records as its `{size.name}` allows, so there may be more; {_NUMBERED}, {_ONLY}"
+        )
+    return None
+
+
+def _says_last(clue: Clue) -> bool:
+    name, text = bare(clue.name), clue.text.lower()
+    return bool(
+        _MORE(name) if text == "false" else _ENDED(name) if text == "true" else text == "1" and PAGES(name)
+    )
 
 
 def _largest(clues: Sequence[Clue], is_wanted: Callable[[str], object]) -> int:

@@ -21,6 +21,8 @@ def xlsx(stray="", **sheets):
     """Each sheet is a list of rows. `stray` is the XML of further rows."""
 
     def cell(place, value):
+        if isinstance(value, bytes):  # the rest of its XML
+            return f'<c r="{place}"{value.decode()}</c>'
         if isinstance(value, str):
             return f'<c r="{place}" t="inlineStr"><is><t>{escape(value)}</t></is></c>' if value else ""
         if isinstance(value, date):
@@ -53,6 +55,8 @@ def xlsx(stray="", **sheets):
 
 def ods(**sheets):
     def cell(value):
+        if isinstance(value, bytes):  # a formula without a result
+            return f'<table:table-cell table:formula="{value.decode()}"/>'
         if isinstance(value, str):
             kind = 'office:value-type="string"' if value else ""
         elif isinstance(value, bool):

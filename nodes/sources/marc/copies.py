@@ -50,6 +50,7 @@ class Copies:
         self._tomorrow = f"{datetime.now(UTC) + timedelta(days=1):%Y%m%d%H%M%S}"
         self.applied: set[str] = set()  # the files of changes that an earlier run has had as they are
         self.outdated: set[str] = set()  # the ids of which the files have only an older copy than the ledger
+        self.sent_again: set[str] = set()  # the ids of deleted records that a new file of changes holds
         self.foreign: set[str] = (
             set()
         )  # the ids under which a file of changes has another record than the ledger
@@ -67,6 +68,9 @@ class Copies:
                 continue
             changed, _, rest = label.partition(_GAP)
             rank: str | None = changed
+            was_deleted = item.id in stored and stored[item.id].state == "deleted"
+            if was_deleted and item.state == "ok" and _Copy.of(label).file not in self.applied:
+                self.sent_again.add(item.id)
             if earlier := newest.get(item.id):
                 rank = self._after(item.id, _Copy.of(earlier), _Copy.of(label))
             elif (item.id, label) in strangers:
@@ -116,6 +120,9 @@ class Copies:
             return copy.changed if is_in_order and not is_other else earlier.changed
         if earlier.status == copy.status:
             return copy.changed
+        deletion, live = (copy, earlier) if copy.status == "d" else (earlier, copy)
+        if deletion.file in self.applied and live.file not in self.applied:
+            self.sent_again.add(id)
         if is_other:
             self._report_foreign(id, copy.file if copy.status == "d" else earlier.file)
             return None if copy.status == "d" else earlier.changed + _LATER

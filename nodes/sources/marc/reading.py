@@ -76,6 +76,16 @@ def read_marc(run: Run[MarcSource]) -> Iterator[Batch]:
             "another record than the one stored under that id, which stays. Give each catalogue a source of "
             f"its own or, to replace them, run `haywain run {source.name} --accept-deletions`."
         )
+    if source.changes_only and copies.sent_again:
+        yield from run.until_stored()
+        entries = run.ledger.entries(copies.sent_again)
+        if ids := copies.sent_again - {
+            id for id, one in entries.items() if one.state != "deleted" and not one.gone
+        }:
+            run.result.messages.append(
+                f"Some records stay deleted although a new file holds them ({len(ids):,}, such as "
+                f"{min(ids)}). To bring one back, give it a later 005, and remove any file that deletes it."
+            )
     if digests and not run.result.causes:
         yield Batch(notes={APPLIED: sorted(digests)})
     if source.changes_only and not has_new_ids:

@@ -19,6 +19,10 @@ SEPARATORS = ",;\t|"
 
 _STATED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE).fullmatch  # Excel's first line
 _NO_TABLE = re.compile(r"\s*(?:<[!?a-zA-Z][^,;\t]*[>\n]|\{\s*[\"\n]|\[\s*\{|%PDF)").match
+_SWALLOWED = (
+    "has quotation marks in rows {:,} and {:,} that make one cell of what look like whole rows; put such "
+    "cells in quotation marks and double those within them or, if it is one cell, save the table as XLSX"
+)
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
 
@@ -107,15 +111,23 @@ def _parse(lines: Iterable[str], separator: str, misquoted: set[int]) -> Iterato
         widths = {line.count("\t") + 1 for line in taken if line.strip()}
         return separator == "\t" and widths == {widest} != {1}
 
-    number = widest = 1
+    def has_swallowed_rows() -> bool:
+        """In prose a space follows the separator, so those count only if the header has them too."""
+        between = re.compile(re.escape(separator) + ("" if is_spaced else "(?! )")).findall
+        return widest > 1 and sum(len(between(line)) + 1 == widest for line in taken) > 1
+
+    number, widest, is_spaced = 1, 1, False
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=True):
                 if len(taken) > 1 and are_whole_rows():
                     break
+                if len(taken) > 1 and has_swallowed_rows():
+                    raise Refused(_SWALLOWED.format(number, number + len(taken) - 1))
                 if cells:
                     yield number, cells
-                    widest = len(cells) if len(cells) > widest else widest
+                    if len(cells) > widest:
+                        widest, is_spaced = len(cells), taken[0].count(f"{separator} ") >= len(cells) - 1
                 number += len(taken)
                 taken.clear()
             else:
@@ -126,8 +138,9 @@ def _parse(lines: Iterable[str], separator: str, misquoted: set[int]) -> Iterato
             if (len(taken) > 1 or "end of data" in str(error)) and not are_whole_rows():
                 fault = f"has a quotation mark in row {number:,} that is not closed"
                 raise Unreadable(f"{fault}, so it may be cut off") from None
-        misquoted.add(number)
-        yield number, _padded_cells(taken[0], separator) or taken[0].rstrip("\r\n").split(separator)
+        if not (padded := _padded_cells(taken[0], separator)):
+            misquoted.add(number)
+        yield number, padded or taken[0].rstrip("\r\n").split(separator)
         again.extendleft(reversed(taken[1:]))
         number += 1
         taken.clear()

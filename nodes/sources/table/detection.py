@@ -3,7 +3,7 @@
 import re
 from io import BytesIO
 
-from haywain.errors import Unreadable
+from haywain.errors import Refused, Unreadable
 from haywain.http.client import Client
 from haywain.http.response import Response
 from haywain.pipeline import Detector, Offer
@@ -34,7 +34,7 @@ def recognise(url: str, response: Response, http: Client) -> Offer | None:
         with open_table(document, TableSource(type="table", path="any")) as table:
             columns = _columns(table)
     except Unreadable as error:
-        if response.status < 400 and document.suffix in SUFFIXES and "`encoding`" in str(error):
+        if response.status < 400 and document.suffix in SUFFIXES and isinstance(error, Refused):
             raise ValueError(f"it {error}") from None
         return None
     is_regular = all(len(cells) == len(table.header) > 1 for _, cells in table.sample[:10])

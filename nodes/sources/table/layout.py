@@ -98,6 +98,8 @@ class Layout:
 
     def is_vital(self, heading: str) -> bool:
         """Whether an empty cell there would change what the row's object is, or who may see it."""
+        if any(is_name_of(name, heading) for name in (*self._source.include, *self._source.exclude)):
+            return True
         return heading in (self.id, self._parent, *self.files) or _is_vital(heading, self.dialect)
 
     def context(self, row: dict[str, Any], folder: Path | None) -> dict[str, Any]:

@@ -13,6 +13,7 @@ import orjson
 
 from haywain.batch import JSON, Batch, Item
 from haywain.errors import Refused, Unreadable
+from haywain.field_names import is_name_of
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.dates import literal_date
 from haywain.metadata.text import field_name
@@ -49,14 +50,14 @@ def split_table(survey: Survey, document: Document, run: Run[TableSource]) -> It
             )
         _check_guesses(table, layout, run)
         if table.sheets and not run.pushed:
-            if (was := run.ledger.note(note := f"sheet of {run.http.redact(document.name)}")) in table.sheets[
-                1:
-            ]:
+            now, note = table.sheets, f"sheets of {run.http.redact(document.name)}"
+            was = run.ledger.note(note, now)
+            if was[0] != now[0] and was[1:] != now[1:]:  # otherwise it has only been renamed
                 raise Refused(
-                    f"was read from its sheet '{was}', but '{table.sheets[0]}' now comes before that; "
-                    "name the right one in the source's `sheet`"
+                    f"was read from its sheet '{was[0]}', but the first with the id column is now "
+                    f"'{now[0]}'; put that right, or name the sheet in the source's `sheet`"
                 )
-            survey.sheets[note] = table.sheets[0]
+            survey.sheets[note] = now
         document.names_files = bool(layout.files)
         last = None
         for item in _items(table, layout, document, path and path.parent):
@@ -116,7 +117,10 @@ def _items(table: Table, layout: Layout, document: Document, folder: Path | None
             if rows.folded(cells) != header:  # as where files were joined
                 raise Refused(f"has a different header in row {number:,}; save each table in its own file")
             continue
-        if len(cells) != width:
+        if last_id == " " and is_name_of(layout.id, id) and rows.is_second_header(cells, headings):
+            table.notes.append(f"has further headings in row {number:,}, which is no record: '{id[:60]}'")
+            continue
+        if len(cells) != width or number in misquoted:
             if fault := rows.misfit(cells, width, usual, number in misquoted):
                 yield _unidentified("BAD_ROW", f"Row {number:,} {fault}")
                 continue
@@ -126,11 +130,17 @@ def _items(table: Table, layout: Layout, document: Document, folder: Path | None
                 name: one for name, one in zip(headings, cells, strict=True) if one in rows.ERROR_VALUES
             }
             if vital := next((name for name in failed if layout.is_vital(name)), None):
-                detail = f"Row {number:,} has {failed[vital]} under '{vital}'; correct its formula."
-                yield _unidentified("BAD_ROW", detail)
+                is_unsaved = failed[vital] == rows.NO_RESULT
+                remedy = "save the file from a spreadsheet program" if is_unsaved else "correct its formula"
+                yield _unidentified(
+                    "BAD_ROW", f"Row {number:,} has {failed[vital]} under '{vital}'; {remedy}."
+                )
                 continue
             if not has_errors:
-                table.notes.append(f"has errors of formulas from row {number:,} on, which count as empty")
+                table.notes.append(
+                    f"has errors of formulas from row {number:,} on, such as {min(failed.values())}, "
+                    "which count as empty"
+                )
             cells, has_errors = ["" if cell in rows.ERROR_VALUES else cell for cell in cells], True
         row: dict[str, Any] = dict(compress(zip(headings, cells, strict=True), cells))
         if has_repeats:

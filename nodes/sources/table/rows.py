@@ -2,20 +2,24 @@
 
 import re
 
+from haywain.field_names import is_name_of
 from nodes.sources.table.header import headings_in
 
+NO_RESULT = "a formula without a saved result"  # in place of such a cell
 # What a failed formula leaves in its cell, in Excel's commonest languages and in LibreOffice.
 ERROR_VALUES = frozenset(
     "#REF! #N/A #VALUE! #NAME? #DIV/0! #NUM! #NULL! #SPILL! #CALC! #ERROR! #GETTING_DATA "  # noqa: SIM905
     "#BEZUG! #NV #WERT! #ZAHL! #VALEUR! #NOM? #NOMBRE! #¡REF! #N/D #¡VALOR! #¿NOMBRE? #¡DIV/0! "
     "#RIF! #VALORE! #NOME? #VALOR! #VERW! #N/B #WAARDE! #NAAM?".split()
     + [f"Err:{number}" for number in range(501, 541)]
+    + [NO_RESULT]
 )
 
 _WORDS_FOR_SUM = ("total", "totals", "subtotal", "sum", "summe", "gesamt", "ergebnis", "totale", "totaal")
 SUMS = frozenset(word + colon for word in _WORDS_FOR_SUM for colon in ("", ":"))
 
 _MARKUP = re.compile(r'</?[!?a-zA-Z][a-zA-Z0-9]*(?:\s|/?>)|\[?\{\s*"').match
+_IS_QUOTED = re.compile(r'\s*"(?![^"]*[^"\s\\]"\s[^"]*\s"[^"]+"\s*$).*"\s*').fullmatch  # unlike "A" and "B"
 _DIGIT = re.compile("[0-9]").search
 
 
@@ -28,6 +32,11 @@ def is_header(cells: list[str], header: list[str], id: str) -> bool:
     """Whether it has the heading of the id and another, in any order. `header` is `folded`."""
     shared = set(folded(cells)).intersection(header) - {""}
     return id.casefold() in shared and len(shared) >= min(2, len(set(header) - {""}))
+
+
+def is_second_header(cells: list[str], headings: list[str]) -> bool:
+    """As `dc:title` is below `Title`."""
+    return sum(map(is_name_of, headings, cells)) > 1
 
 
 def is_sum(id: str, cells: list[str]) -> bool:
@@ -50,7 +59,8 @@ def is_foreign(id: str, last_id: str, is_short: bool) -> bool:
 
 def misfit(cells: list[str], width: int, usual: int, is_misquoted: bool) -> str | None:
     """Why the cells cannot be matched with the headings. Empty cells at the end may be left out."""
-    if is_misquoted:
+    # Where some cell is in quotation marks, the others' marks cannot be taken for text.
+    if is_misquoted and (len(cells) != width or any(map(_IS_QUOTED, cells))):
         return "has a stray quotation mark; put the cell in quotation marks, and double those within it."
     if len(cells) > width and "".join(cells[width if len(cells) == usual else 0 :]).strip():
         remedy = "put quotation marks around any cell that holds the separator"

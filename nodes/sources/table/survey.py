@@ -43,7 +43,7 @@ class Survey:
         self._locators: dict[tuple[str | None, bool], Locator] = {}
         self._tables_with_files: set[Path] = set()
         self.parts: dict[str, dict[str, int]] = {}  # how many each parent has, by table, so far
-        self.sheets: dict[str, str] = {}  # ledger notes of the sheet that each workbook was read from
+        self.sheets: dict[str, list[str]] = {}  # ledger notes of each workbook's `Table.sheets`
 
     def is_content(self, path: Path) -> bool:
         return self._has_several and path.resolve() in self._named.tables

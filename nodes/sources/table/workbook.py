@@ -8,27 +8,41 @@ from decimal import Decimal
 from io import BytesIO
 from itertools import islice
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from haywain.errors import Refused, Unreadable, suggest
 from nodes.sources.table.header import SEARCHED_ROWS, Row, find_header
 from nodes.sources.table.limits import MAX_SHEET, MAX_UNPACKED
+from nodes.sources.table.rows import NO_RESULT
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 SIGNATURES = (_ZIP, _OLD_EXCEL)
 
 _FILLED_CELLS = re.compile(rb'c r="([A-Z]{1,3})([0-9]{1,7})"[^>]*(?<!/)>(?!</)').findall
+# A formula without a result in XLSX and in ODS, and the cell that replaces it. An empty text is a result.
+_UNSAVED = {
+    re.compile(
+        rb'<c( r="\w+")?(?![^>]*t="str"[^>]*><f[^>]*>(?:[^<]*</f>)?<v)[^>/]*+>'
+        rb"<f[^>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>"
+    ): rb'<c\1 t="str"><v>%b</v></c>',
+    re.compile(rb'<table:table-cell( table:style-name="[^"]*")? table:formula="[^"]*" ?/>'): (
+        rb'<table:table-cell office:value-type="string" office:string-value="%b"/>'
+    ),
+}
 _TOO_MANY_CELLS = f"has a sheet that spans more than the limit of {MAX_SHEET:,} cells; "
 _TOO_MANY_CELLS += "clear any stray cell far from the table, or save the sheet as CSV"
 
 
 def sheet_rows(data: bytes, sheet: str | None, id: str | None, candidates: list[str]) -> Iterator[Row]:
-    """Of the named sheet, or else the first visible one with the id column. All such go to `candidates`."""
+    """Of the named sheet, or else the first visible one with the id column.
+
+    That one goes to `candidates`, and then those before it and the later ones with an id column.
+    """
     try:
-        has_negatives = data.startswith(_ZIP) and _inspect(data)
-        book = CalamineWorkbook.from_filelike(BytesIO(data))
+        has_negatives, unsaved = _inspect(data) if data.startswith(_ZIP) else (False, set())
+        book = CalamineWorkbook.from_filelike(_with_results(data, unsaved) if unsaved else BytesIO(data))
         if sheet:
             return iter(_Sheet(book, _named(book.sheet_names, sheet), has_negatives))
         shown = (one for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible)
@@ -39,9 +53,14 @@ def sheet_rows(data: bytes, sheet: str | None, id: str | None, candidates: list[
         for one in sheets:
             if head := list(islice(one, SEARCHED_ROWS)):
                 first = first or one
-                if find_header(head, id)[1]:
-                    chosen = chosen or one
+                has_id = find_header(head, id)[1]
+                if has_id and not chosen:
+                    chosen = one
+                    candidates.insert(0, one.name)
+                elif has_id or not chosen:
                     candidates.append(one.name)
+        if not chosen:
+            candidates.clear()
         return iter(chosen or first or ())
     except (CalamineError, BadZipFile, EOFError, OSError, RuntimeError, ValueError, zlib.error) as error:
         if "Cell limit" in str(error):
@@ -95,27 +114,43 @@ def _as_text(cell: Any) -> str:
     return str(cell)
 
 
-def _inspect(data: bytes) -> bool:
+def _inspect(data: bytes) -> tuple[bool, set[str]]:
     """Refuses what is too large for calamine, which takes memory for all the cells from first to last.
 
-    Returns whether a cell holds a negative number.
+    Returns whether a cell holds a negative number, and the parts that have formulas without a result.
     """
-    has_negatives = False
+    has_negatives, unsaved = False, set()
     with ZipFile(BytesIO(data)) as package:
         if sum(entry.file_size for entry in package.infolist()) > MAX_UNPACKED:
             limit = f"{MAX_UNPACKED // 10**6:,} MB"
             raise Refused(f"unpacks to more than the limit of {limit}; save the sheet as CSV")
         for entry in package.infolist():
-            columns, height = {b"A"}, 0
+            columns, height, tail = {b"A"}, 0, b""
             with package.open(entry) as part:  # this also fails where the stated size is false
                 while block := part.read(1 << 20):
                     has_negatives |= b"<v>-" in block
+                    has_formulas = b"<f" in (joined := tail + block) or b":formula=" in joined
+                    if has_formulas and any(pattern.search(joined) for pattern in _UNSAVED):
+                        unsaved.add(entry.filename)
+                    tail = block[-20_000:]  # longer than a formula may be
                     if "worksheets/" in entry.filename and (cells := _FILLED_CELLS(block)):
                         columns.update(column for column, _ in cells)
                         height = max(height, int(cells[-1][1]))
             if height * max(map(_column_number, columns)) > MAX_SHEET:
                 raise Refused(_TOO_MANY_CELLS)
-    return has_negatives
+    return has_negatives, unsaved
+
+
+def _with_results(data: bytes, unsaved: set[str]) -> BytesIO:
+    """Scripts write formulas without their results, and calamine would give those cells as empty."""
+    with ZipFile(BytesIO(data)) as old, ZipFile(copy := BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as new:
+        for name in old.namelist():
+            content = old.read(name)
+            for pattern, cell in _UNSAVED.items() if name in unsaved else ():
+                content = pattern.sub(cell % NO_RESULT.encode(), content)
+            new.writestr(name, content)
+    copy.seek(0)
+    return copy
 
 
 def _column_number(letters: bytes) -> int:

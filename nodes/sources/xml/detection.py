@@ -1,16 +1,17 @@
 """Proposes the keys for an SRU server, or for an XML document that no other type knows."""
 
+import re
+
 from haywain import xml, xpaths
 from haywain.errors import HaywainError, Refused, Unreadable
 from haywain.http.client import Client
 from haywain.http.response import Response
 from haywain.pipeline import Detector, Offer
-from nodes.extract.clues import propose_id, propose_paging
+from nodes.extract.clues import LIST_NAME, propose_id, propose_paging
 from nodes.extract.service_errors import check_xml
 from nodes.extract.signs import header_clues
 from nodes.sources.xml import sru
-from nodes.sources.xml.reading import usual_id
-from nodes.sources.xml.shapes import clues_in, likely_list, single_values
+from nodes.sources.xml.shapes import clues_in, likely_list, others_like, single_values, usual_id
 
 SAMPLE = 1_000  # records
 
@@ -33,6 +34,8 @@ def recognise(url: str, response: Response, http: Client) -> Offer | None:
         return None
     if records == [root] and not url.startswith("file:"):  # a folder may have a file for each record
         return None
+    if selector:
+        records = xpaths.records_in(root, selector := _for_all(root, selector, records), {})
     sample = records[:SAMPLE]
     ids = set(map(usual_id, sample))
     has_usual_ids = all(ids) and len(ids) == len(sample)
@@ -53,6 +56,26 @@ def recognise(url: str, response: Response, http: Client) -> Offer | None:
         return {usual_id(one).encode() or xml.to_bytes(one) for one in listed}
 
     return Offer("records in XML", keys | propose_paging(url, clues, len(records), records_at))
+
+
+def _for_all(root: xml.Element, selector: str, records: list[xml.Element]) -> str:
+    """The selector, widened to the same list at other depths. Raises HaywainError if another fits as well."""
+    others = others_like(root, records)
+    (parent, _, kind), rival = selector.rpartition("/"), " | ".join([selector, *others])
+    places = (other.rpartition("/") for other in others)
+    if not others:
+        own = {name: text for name, text in single_values(root).items() if "/" not in name}
+        is_record = propose_id([own]) and any(re.search("(?i)title|name", name) for name in own)
+        if LIST_NAME(kind) or not is_record:
+            return selector
+        rival = "/*"
+    elif all(name == kind and (at.startswith(parent) or parent.startswith(at)) for at, _, name in places):
+        is_all = xpaths.records_in(root, f"//{kind}", {}) == xpaths.records_in(root, rival, {})
+        return f"//{kind}" if is_all else rival
+    raise HaywainError(
+        f'Its records may be at `records: "{selector}"` or at `records: "{rival}"`. '
+        "Write a source with `type: xml` and the right one."
+    )
 
 
 detector = Detector(recognise, is_generic=True)

@@ -24,14 +24,10 @@ from nodes.extract.service_errors import check_xml
 from nodes.extract.signs import read_signs
 from nodes.sources.xml import sru
 from nodes.sources.xml.settings import XmlSource
-from nodes.sources.xml.shapes import clues_in, clues_in_web_page, likely_list
+from nodes.sources.xml.shapes import clues_in, clues_in_web_page, likely_list, likely_record, usual_id
 from nodes.sources.xml.streaming import select_while_reading
 
 _ACCEPT = "application/xml, text/xml, */*;q=0.1"
-# Where records usually have their id, best first.
-_OWN_IDS = ("{*}controlfield[@tag='001']", "{*}recordInfo/{*}recordIdentifier", "{*}header/{*}identifier")
-_ID_ATTRIBUTES = ("id", "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about")
-_OTHER_IDS = ("{*}id", "{*}guid", "{*}identifier", "*[@name='id']")
 
 
 def read_xml(run: Run[XmlSource]) -> Iterator[Batch]:
@@ -63,11 +59,11 @@ def _whole(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]
     is_lone = records == [root]
     if not source.records and is_lone and (likely := likely_list(root)):
         raise NoRecords(f'may be one record or a list; set `records: "{likely[0]}"`, or "/*" if it is one')
-    others = _left_out(root, records, source) if document.base else []
+    others = _left_out(root, records, source) if document.base or not records else []
     document.left_out = [_item(one, source).id or xxh3_64_hexdigest(xml.to_bytes(one)) for one in others]
     if not (records or others):
         document.remark = remark_among(clues_in(root, ()))
-        _check_selector(root, source, known)
+        _check_selector(root, source, known, is_file=not document.base)
     if not is_lone:
         read_signs(document, source, clues_in(root, [*records, *others]), len(records))
     name = document.name.removesuffix(".gz") if is_lone and document.is_named else ""
@@ -150,12 +146,17 @@ def _read_envelope(document: Document, source: XmlSource, root: xml.Element) -> 
         document.total = whole_number(root.findtext("{*}numberOfRecords"))
 
 
-def _check_selector(root: xml.Element, source: XmlSource, known: dict[str, bool]) -> None:
+def _check_selector(root: xml.Element, source: XmlSource, known: dict[str, bool], *, is_file: bool) -> None:
     """It has found nothing, which is right only if the list is empty."""
     if prefix := next((prefix for prefix, is_known in known.items() if not is_known), None):
         raise NoRecords(f"does not declare the prefix '{prefix}' that `records` uses; add it to `namespaces`")
     if source.records and (likely := likely_list(root)):
         raise NoRecords(f'has nothing at `records: {source.records}`; set `records: "{likely[0]}"`')
+    if source.records and is_file and (other := likely_record(root)):  # a page may have such an envelope
+        raise NoRecords(
+            f"has nothing at `records: {source.records}`, but seems to have a record at {other}; "
+            f'set `records: "{source.records} | {other}"`, or take the file away'
+        )
 
 
 def _item(
@@ -181,16 +182,6 @@ def _item(
     has = ", ".join(list(dict.fromkeys(filter(None, map(xml.local_name, record))))[:10]) or "no elements"
     where = f"at `id: {source.id}`" if source.id else "in the usual places"
     return Item("", detail=f"It has no id {where}; it has {has}. Give it one, or set `id` to another.")
-
-
-def usual_id(record: xml.Element, stated: str = "") -> str:
-    def candidates() -> Iterator[str | None]:
-        yield from map(record.findtext, _OWN_IDS)
-        yield stated
-        yield from map(record.get, _ID_ATTRIBUTES)
-        yield from map(record.findtext, _OTHER_IDS)
-
-    return next(filter(None, ((text or "").strip() for text in candidates())), "")
 
 
 def _value_of(item: Item, selector: str, source: XmlSource) -> str | None:

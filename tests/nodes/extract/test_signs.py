@@ -16,6 +16,7 @@ ROWS = [{"id": number, "title": "Map", "views": 900, "free": True} for number in
         {"has_more": True},
         {"weitere": True},
         {"done": False},
+        {"count": 10, "offset": 0, "limit": 10},
         {"continue": {"cmcontinue": "x"}},
         {"offset": "itr/rec10"},
     ],
@@ -37,10 +38,11 @@ def test_one_page_of_a_longer_list_is_not_complete(workspace, serve, envelope):
         {"rows": ROWS, "took": 250, "status": 200, "success": True, "limit": 100, "offset": 0, "pages": 1},
         {"rows": ROWS, "links": {"self": "/list?page=1&n=25", "last": "/list?page=1", "next": None}},
         {"rows": ROWS, "total": 10, "whatever": 35},
+        {"rows": ROWS, "per_page": 10, "has_more": False},
         {"rows": ROWS, "as_xml": "/list?format=xml", "licence": "https://example.org/by/4", "more": False},
         {"rows": {str(row["id"]): row for row in ROWS}},
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_whole_list_is_complete(workspace, serve, body):
     workspace.source(type="json", url=serve({"/list": body}).url + "/list", records="rows[*]").run()
@@ -78,3 +80,23 @@ def test_a_web_page_with_a_further_page(workspace, serve):
     web = serve({"/": page, "*": "<o><title>Map</title></o>"})
     workspace.source(type="xml", url=web.url + "/", records="//a[@id='r']", detail="{id}")
     assert "//a[normalize-space()='2']/@href" in workspace.run(expect=1).text
+
+
+@pytest.mark.parametrize(("range", "status"), [("0-9/12", 1), ("items 0-9/12", 1), ("0-9/10", 0)])
+def test_a_total_in_content_range(workspace, serve, range, status):
+    web = serve({"/": Reply(ROWS, headers={"Content-Range": range})})
+    workspace.source(type="json", url=web.url + "/").run(expect=status)
+
+
+@pytest.mark.parametrize(
+    ("query", "envelope", "proposed"),
+    [
+        ("?page_number=1", {}, "page_number={page}"),
+        ("?pageIndex=1", {}, "pageIndex={page}"),
+        ("?currentPage=1", {}, "currentPage={page}"),
+        ("", {"offset": 0, "limit": 10}, "?offset={offset}"),
+    ],
+)
+def test_paging_is_proposed(workspace, serve, query, envelope, proposed):
+    url = serve({"/": {"rows": ROWS} | envelope}).url + "/" + query
+    assert proposed in workspace.haywain("add", url, "--dry-run").text

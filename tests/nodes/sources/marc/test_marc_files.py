@@ -498,3 +498,22 @@ def test_a_deletion_outlasts_its_file_and_the_ledger(workspace, changes_only, st
     ledger.unlink()
     workspace.run(expect=None)
     assert "b1" in workspace.records()
+
+
+def test_a_record_that_is_sent_again_and_stays_deleted_is_named(workspace):
+    workspace.source(type="marc", path="u.mrc", changes_only=True)
+    for content in (book(1, None, OLD) + book(2, None, OLD), book(2, None, OLD, status="d")):
+        workspace.write("u.mrc", content)
+        workspace.run()
+    workspace.write("u.mrc", book(2, None, OLD))
+    assert "stay deleted" in workspace.run().text
+    workspace.write("u.mrc", book(2, None, NEW))
+    assert "stay deleted" not in workspace.run().text and len(workspace.records()) == 2
+
+
+def test_a_record_that_an_old_deletion_outranks_is_named(workspace):
+    workspace.write("in/2020.mrc", book(1, None, OLD) + book(2, None, OLD))
+    workspace.write("in/deletes.mrc", book(2, None, status="d"))
+    assert "stay deleted" not in workspace.source(type="marc", path="in", changes_only=True).run().text
+    workspace.write("in/2021.mrc", book(2, None, NEW))
+    assert "stay deleted" in workspace.run().text

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from tests.support.tables import xlsx
+from tests.support.tables import ods, xlsx
 
 ROWS = [f"r{n},Title {n},1900\n" for n in range(30)]
 HEADER = "id,title,date\n"
@@ -164,3 +164,64 @@ def test_a_row_that_may_be_a_heading_is_named(workspace):
     assert "only an id in row 3, 'Prints'" in workspace.source(type="table", path="t.csv").run().text
     workspace.source(type="table", path="t.csv", exclude={"id": "Prints"}).run()
     assert set(workspace.records()) == {"m1", "p1"}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        '"r1","The \\"Titanic\\" at sea","1900"\n',
+        '"r1","The "Titanic" at sea","1900"\n',
+        'r1,"The "Titanic" at sea",1900\n',
+        'r1,"Open,1900\nr2,Two, three,1900\nr3,A 12",1900\n',
+        'r1,",1900\nr2,",1900\n',
+    ],
+    ids=range(5),
+)
+def test_stray_quotation_marks_change_no_record(workspace, harvest, rows):
+    harvest(WHOLE)
+    before = workspace.records()
+    assert "quotation mark" in harvest(HEADER + ROWS[0] + rows + "".join(ROWS[4:]), expect=1)
+    assert workspace.records() == before
+
+
+def test_prose_may_have_line_breaks_and_quotation_marks(workspace, harvest):
+    harvest(f'{HEADER}1,"Mill, Leeds\nNorth, Yorks",1900\n2,"Old" and "New",1901\n')
+    assert workspace.titles() == {"1": "Mill, Leeds North, Yorks", "2": '"Old" and "New"'}
+
+
+def test_an_old_sheet_does_not_take_over(workspace, harvest):
+    now, old = [["id", "title"], ["a", "New"]], [["id", "title"], ["a", "Old"]]
+    harvest(xlsx(Now=now, Old=old), name="t.xlsx")
+    for book in (xlsx(Now=[["No.", "title"], now[1]], Old=old), xlsx(Old=old)):
+        assert "was read from its sheet 'Now'" in harvest(book, name="t.xlsx", expect=1)
+    harvest(xlsx(Renamed=now, Old=old), name="t.xlsx")
+    assert workspace.titles() == {"a": "New"}
+
+
+@pytest.mark.parametrize(
+    ("book", "formula"),
+    [
+        (xlsx, b"><f>A1</f><v />"),
+        (xlsx, b' t="str"><f>A1</f>'),
+        (xlsx, b'><f t="shared" si="0"/>'),
+        (ods, b"of:=1"),
+    ],
+)
+@pytest.mark.parametrize(("heading", "keys"), [("published", {}), ("open", {"exclude": {"open": "0"}})])
+def test_a_formula_without_its_result_opens_no_record(workspace, harvest, book, formula, heading, keys):
+    rows = [["id", "title", "field_x", heading], ["a", "A", "x", 1]]
+    harvest(book(One=[*rows, ["b", "B", "x", 0]]), **keys)
+    before = workspace.records()
+    assert "without a saved result" in harvest(book(One=[*rows, ["b", "B", "x", formula]]), expect=1, **keys)
+    assert workspace.records() == before
+
+
+def test_an_empty_text_is_a_result(workspace, harvest):
+    empty, one = b' t="str"><f>A1</f><v></v>', b"><f>A1</f><v>1</v>"
+    harvest(xlsx(One=[["id", "title", "parent_id", "published"], ["a", "A", empty, one]]))
+    assert workspace.titles() == {"a": "A"}
+
+
+def test_a_second_row_of_headings_is_no_record(workspace, harvest):
+    assert "further headings in row 2" in harvest("Identifier,Title\ndc:identifier,dc:title\n1,A\n")
+    assert workspace.titles() == {"1": "A"}

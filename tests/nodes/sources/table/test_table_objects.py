@@ -298,7 +298,7 @@ def test_a_new_first_sheet_does_not_replace_the_one_that_was_read(workspace, har
     items = [["id", "title"], ["1", "A"], ["2", "B"]]
     harvest(ods(Items=items), name="t.ods")
     book = ods(Tasks=[["id", "note"], ["1", "Ask"]], Items=items)
-    assert "now comes before" in harvest(book, name="t.ods", expect=1)
+    assert "was read from its sheet 'Items'" in harvest(book, name="t.ods", expect=1)
     assert workspace.titles() == {"1": "A", "2": "B"}
     harvest(book, name="t.ods", sheet="Items")
 

@@ -150,3 +150,33 @@ def test_solr_names_its_fields_by_attribute(workspace):
         ("Map", "1850"),
         ("Plan", None),
     ]
+
+
+def test_a_new_file_whose_records_the_selector_misses_is_named(workspace):
+    workspace.write("d/a.xml", f"<export>{ITEMS[0]}</export>")
+    workspace.write("d/b.xml", "<export><date>2020</date></export>")
+    workspace.write("d/c.xml", f"<export>{ITEMS[1]}</export>")
+    assert "such as b.xml" in workspace.source(type="xml", path="d", records="//item[@kind=0]").run().text
+    workspace.write("d/d.xml", f"<export>{ITEMS[2].replace('item', 'map')}</export>")
+    assert "d.xml has nothing at" in workspace.run(expect=1).text
+
+
+@pytest.mark.parametrize(
+    ("content", "said", "status"),
+    [
+        (
+            f"<c><box>{ITEMS[0]}{ITEMS[1]}{ITEMS[2]}</box><box><in>{ITEMS[3]}{ITEMS[4]}</in></box></c>",
+            "//item",
+            0,
+        ),
+        (f"<c>{ITEMS[0]}{ITEMS[1]}<map id='a'><scale>5</scale></map></c>", '"/c/item | /c/map"', 1),
+        (f"<c><hits>{ITEMS[0]}{ITEMS[1]}</hits><tips>{ITEMS[2]}</tips></c>", "| /c/tips/item", 1),
+        (f"<o><number>1</number><name>A</name>{''.join(ITEMS[:2]).replace('item', 'scan')}</o>", '"/*"', 1),
+        ("<c><ROW MODID='4' RECORDID='1'/><ROW MODID='7' RECORDID='2'/></c>", "@RECORDID", 0),
+    ],
+    ids=range(5),
+)
+def test_add_takes_all_records_or_asks(workspace, content, said, status):
+    file = workspace.write("a.xml", content)
+    result = workspace.haywain("add", str(file), "--dry-run")
+    assert said in " ".join(result.text.split()) and ("Would add" in result.text) == (status == 0)
