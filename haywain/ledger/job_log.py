@@ -80,6 +80,10 @@ class JobLog:
     def ever_undone(self) -> list[str]:
         return [id for (id,) in self.ledger.rows("SELECT DISTINCT id FROM jobs WHERE state = 'undone'")]
 
+    def undone_without_record(self) -> list[Job]:
+        """A rebuilt ledger has them of input that has not come again under the same id."""
+        return self._jobs("state = 'undone' AND NOT EXISTS (SELECT 1 FROM records WHERE id = jobs.id)")
+
     def last_write(self, id: str) -> int | None:
         sql = "SELECT max(key) FROM jobs WHERE id = ? AND +state = 'done' AND before NOT NULL"
         key: int | None = self.ledger.value(sql, id)

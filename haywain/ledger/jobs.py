@@ -5,6 +5,8 @@ from typing import Literal
 import msgspec
 import orjson
 
+from haywain.ledger.inputs import content_of
+
 # "deferred" waits for a run or `haywain ingest`; "superseded" gave way to a later job before it was done.
 State = Literal["queued", "deferred", "failed", "done", "superseded", "undone"]
 OPEN: tuple[State, ...] = ("queued", "deferred", "failed")
@@ -47,6 +49,11 @@ class Job(msgspec.Struct):
         if self.state != "undone":
             return None
         return self.undid or (None if self.before is None else self.change(source))
+
+    @property
+    def content(self) -> str:
+        """The digest of its input, without a turn or the mapping that an undo has noted."""
+        return content_of((self.input or "").partition("@")[0])
 
     @property
     def is_decided(self) -> bool:

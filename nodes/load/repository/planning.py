@@ -1,7 +1,9 @@
 """Decides what one job may write: whose the object is, what was decided of it, and what others did to it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from shlex import quote
 from typing import Any
 
@@ -162,10 +164,20 @@ class Planner:
             *standing_undos(transfer.earlier_jobs, of_content=bool(record)),
             *standing_undos(earlier, of_content=bool(record)),
         ]
+        if record and not any(one.is_decided for one in earlier):
+            last += self._undone_without_record.get(job.content, ())
         marks = provenance.undone if provenance else {}
         undone = [*marks.values()] if record else [marks.get(undo_key(self.owner.name, job), "")]
         undone += [one.input or "" for one in last]
         return next(filter(None, (mark_that_holds(one, job, record) for one in undone if one)), None)
+
+    @cached_property
+    def _undone_without_record(self) -> dict[str, list[Job]]:
+        """By content, since a file that is renamed while the ledger is lost gives its record another id."""
+        jobs = defaultdict(list)
+        for job in self.log.undone_without_record():
+            jobs[job.content].append(job)
+        return jobs
 
     def _wanted(self, transfer: Transfer, held: Object, pids: Pids, handle: str | None) -> Object | None:
         if not (record := transfer.record):

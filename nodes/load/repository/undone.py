@@ -54,10 +54,10 @@ def left_in(held: Object | None, jobs: list[Job], owner: str) -> Job | None:
     """Of an object's jobs in one target, an undone one whose work the object has all the same."""
     if not held or held.deleted:
         return None
-    last_states = {_content(job): job.state for job in jobs if job.is_decided}
+    last_states = {(job.id, job.content): job.state for job in jobs if job.is_decided}
     for job in reversed(jobs):
         change = job.undone_change(owner)
-        if not change or last_states[_content(job)] == "done" or bears(held, job.input):
+        if not change or last_states[job.id, job.content] == "done" or bears(held, job.input):
             continue
         if held.change == change and (job.before is None or has_moved_on(held, as_before(job, held))):
             return job
@@ -71,10 +71,6 @@ def has_input_of(subject: Object, job: Job, owner: str) -> bool:
     return subject.state != "withdrawn" and (
         input == provenance.input or (owner, input) in _updates(provenance)
     )
-
-
-def _content(job: Job) -> tuple[str, str]:
-    return job.id, content_of((job.input or "").partition("@")[0])
 
 
 def _updates(provenance: Provenance) -> set[tuple[str, str]]:
