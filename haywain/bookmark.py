@@ -35,6 +35,7 @@ class Bookmark(msgspec.Struct):
     namespaces: list[str] = []  # of its PIDs
     withdrawn: list[str] = []
     updated: dict[str, list[UpdateName]] = {}  # by PID, its updates that stand in other sources' objects
+    released: dict[str, list[Any]] = {}  # by PID, the updates that it knows release 0.1.0 to have applied
     published: bool = False  # `haywain publish` has records or deletions of it to serve
     sets: list[str] = []  # the names under which it has been published
     indexes: dict[str, IndexState] = {}  # those that hold its documents, each as if it had been sent none
@@ -114,6 +115,8 @@ def advance(run: Run[Any], *, writes: bool = False, namespaces: set[str] | None 
     new.updated = (
         {pid: [] for pid in objects.only_updated()} | old.updated | objects.sent_to_others(run.source.owner)
     )
+    if new.from_release and not (ledger.note("behind") or (old.count and is_behind(run, old))):
+        new.released = objects.released_updates()
     new.published = bool(Offers(ledger).offering()) or (old.published and run.source.publish)
     new.sets = list(dict.fromkeys([*old.sets, *(one.names if (one := Offers(ledger).offering()) else ())]))
     new.indexes = (old.indexes if ledger.note("behind") or is_behind(run, old) else {}) | {

@@ -167,6 +167,12 @@ class Objects:
         rows = self.ledger.rows(f"SELECT line FROM released_records WHERE id IN {EACH}", each(ids))
         return [decode(line) for (line,) in rows]
 
+    def released_updates(self, pid: str | None = None) -> dict[str, list[Any]]:
+        """By PID, the entries of `received` that the release has applied."""
+        sql = f"SELECT pid, updates FROM received WHERE {'pid = ?' if pid else '? IS NULL'}"
+        found = ((key, orjson.loads(updates)) for key, updates in self.ledger.rows(sql, pid))
+        return {key: own for key, updates in found if (own := [one for one in updates if not one["input"]])}
+
     @property
     def has_released_records(self) -> bool:
         return bool(self.ledger.value("SELECT 1 FROM released_records LIMIT 1"))

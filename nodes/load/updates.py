@@ -117,13 +117,22 @@ def _contribution(
         if not is_same and JobLog(run.ledger).owner_of(old.pid) and old in applied_updates(run, old.pid):
             # What its earlier text wrote stays in the object. This stands in until that has been looked up.
             Objects(run.ledger).save([replace(old, id=f"{ELSEWHERE}{old.pid} {old.arrived}")])
-    else:  # release 0.1.0 kept no such time, so the key of its job stands in
+    elif place := _place_under_release(run, item, pid):
+        arrived, from_release = place, True
+    else:
         log = JobLog(run.ledger)
-        arrived, from_release = (
-            log.last_write(item.id) or stated or time.time(),
-            log.applied_by_release(item.id),
-        )
+        written = None if log.applied_by_release(item.id) else log.last_write(item.id)
+        arrived, from_release = written or stated or time.time(), False
     return Contribution(item.id, pid, True, item.version or "", *output, arrived, from_release=from_release)
+
+
+def _place_under_release(run: Run[Any], item: Item, pid: str) -> float | None:
+    """If release 0.1.0 has applied this update. It kept no time, so the key of its job stands in."""
+    if (log := JobLog(run.ledger)).applied_by_release(item.id):
+        return log.last_write(item.id) if _has_same_text(run, item) else None
+    known = Objects(run.ledger).released_updates(pid).get(pid, ()) if pid else ()  # after a rebuild
+    own = (one for one in known if (one["source"], one["record"]) == (run.source.owner, item.id))
+    return next((float(one["arrived"]) for one in own), None)
 
 
 def _has_same_text(run: Run[Any], item: Item) -> bool:

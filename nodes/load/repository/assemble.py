@@ -21,7 +21,7 @@ from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import File, Record
 from haywain.run import Run
-from nodes.load.repository.content import Names, content_file, document, documents, has_content
+from nodes.load.repository.content import Names, content_file, document, documents, has_content, is_file_of
 from nodes.load.repository.model import AppliedUpdate, Object, Provenance, Target
 from nodes.load.repository.parts import DOCUMENT, FILE, Claims, Parts, part_of, parts_of, with_parts
 from nodes.load.repository.pids import Pids, as_pid
@@ -68,6 +68,10 @@ class Assembler:
     def input_of(self, item: Item) -> str:
         """Changes when the source sends something else, and not when Haywain maps it in another way."""
         return " ".join([input_digest(item.raw or b""), *self.digests_of(item).values()])
+
+    def with_digests(self, item: Item) -> Item:
+        """For input from release 0.1.0, which knew content files only by their sizes and times."""
+        return item
 
     def digests_of(self, item: Item) -> dict[str, str]:
         """Of its content files, by location, where the source has read them."""
@@ -177,6 +181,11 @@ class Assembler:
         others = [one for one in transfer.updates if one is not before]
         me = before if before and transfer.is_replay else me
         claims = Claims(one for one in others if one.arrived > me.arrived)
+        if not me.input and {held.source, *(one.source for one in others if not one.input)} - {
+            None,
+            me.source,
+        }:
+            claims = _all_but_own_files(me, record, held)
 
         parts = parts_of(held)
         brought = self._brought(transfer, record, held.handle, claims)
@@ -266,6 +275,13 @@ def earlier_self(update: AppliedUpdate, applied: list[AppliedUpdate]) -> Applied
     """The entry of the same content, under whatever name."""
     same = (one for one in applied if one.input or one.record == update.record)
     return next((one for one in same if one.identity in (update.identity, (update.source, ""))), None)
+
+
+def _all_but_own_files(update: AppliedUpdate, record: Record, held: Object) -> Claims:
+    """Release 0.1.0 kept no order between sources, and only a file shows which record has written it."""
+    own = {part_of(stream) for stream in held.streams if is_file_of(record, stream)}
+    files = {FILE + Names().take(file.name) for file in record.files}
+    return Claims([replace(update, parts=[*({*parts_of(held), *files} - own), f"{DOCUMENT}*"])])
 
 
 def _place_of(update: AppliedUpdate, applied: list[AppliedUpdate]) -> float:

@@ -70,6 +70,10 @@ def has_streams_of(record: Record, streams: Iterable[Stream]) -> bool:
     return any((stream.content_version or "").startswith(tuple(own)) for stream in streams)
 
 
+def is_file_of(record: Record, stream: Stream) -> bool:
+    return (stream.content_version or "").startswith(tuple(_described(record, one) for one in record.files))
+
+
 def _described(record: Record, file: File) -> str:
     """How the content version of a file begins."""
     return f"file-{_digest([record.id, replace(file, role=None, page=None)])}-"

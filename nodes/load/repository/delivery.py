@@ -228,6 +228,7 @@ class Delivery:
         for one in transfers:
             now = one.wanted if one.wanted and one.job.state == "done" else one.held
             updates = now.provenance.updates if now and now.provenance else one.updates
+            updates = (now is one.held and one.updates) or updates  # with those of release 0.1.0
             if now and (updates or one.updates or (now.provenance and now.provenance.taken_back)):
                 self.received.note(now, updates)
             # The object knows when an update first came, even if the ledger has been lost since.

@@ -33,11 +33,13 @@ from nodes.load.repository.model import AppliedUpdate, Object, Provenance
 from nodes.load.repository.ownership import Ownership
 from nodes.load.repository.parts import DESCRIPTION, DOCUMENT, FILE
 from nodes.load.repository.pids import Pids
+from nodes.load.repository.received import Received
 from nodes.load.repository.undo_marks import mark_that_holds
 
 # Release 0.1.0 replaced a whole part of an object, and did not note which.
 _WHOLE = {"meta": [*DESCRIPTION[:1], *DESCRIPTION[2:], f"{DOCUMENT}*"], "pco": [f"{FILE}*"]}
 _WHOLE["all"] = _WHOLE["meta"] + _WHOLE["pco"]
+_WRITER = re.compile(r"set \d+ of (.+), job \d+").fullmatch
 
 
 class Undone(Exception):
@@ -48,6 +50,7 @@ class Planner:
     def __init__(self, run: Run[Any], assembler: Assembler) -> None:
         self.run, self.assembler, self.owner = run, assembler, Ownership(run)
         self.log, self.objects = JobLog(run.ledger), Objects(run.ledger)
+        self.received = Received(run)
 
     def plan(self, transfer: Transfer, pids: Pids, handle: str | None) -> Object | None:
         """The version to write, if one is due. Raises RecordError or Undone."""
@@ -66,6 +69,12 @@ class Planner:
         written = written_in(found) or self.written_by_release(transfer, found, jobs)
         held = replace(found, state="inactive") if was_activated(found, written) else found
         transfer.held, transfer.updates = held, self.updates_in(held, jobs)
+        if record and record.update and not transfer.from_release and self.log.applied_by_release(job.id):
+            # It has been edited since, so what the release wrote is no longer its work.
+            transfer.updates = [
+                replace(one, record="") if (one.record, one.input) == (job.id, "") else one
+                for one in transfer.updates
+            ]
         try:
             wanted = self._wanted(transfer, held, pids, handle)
         finally:
@@ -328,23 +337,39 @@ class Planner:
         return written
 
     def updates_in(self, held: Object, jobs: list[Job]) -> list[AppliedUpdate]:
-        if held.provenance:
-            return held.provenance.updates
-        order = {one.id: one.key for one in jobs if one.state == "done" and one.before is not None}
-        updates = [
+        """With those of release 0.1.0, of which each source knows its own, and only who wrote the others."""
+        noted = held.provenance.updates if held.provenance else []
+        if held.provenance and not held.provenance.from_release:
+            return noted
+        taken_back = held.provenance.taken_back if held.provenance else ()
+        sent = [one for one in jobs if one.before is not None and not one.turn]
+        found = self._updates_by_release(sent) if sent else self.received.from_release(held.pid)
+        if not (held.provenance or found or sent) and self.owner.set_of(held):
+            found = list(self._recognise_updates(held))
+        names = {(one.source, one.record) for one in noted}
+        found = [one for one in found if (one.source, one.record) not in names]
+        updates = [*noted, *(one for one in found if one.identity not in taken_back)]
+
+        # Only an update writes another source's object. Its place is not known, so it counts as the last.
+        earlier = [one for one in updates if not one.input]
+        changes = [Object.from_json(one.before).change for one in sent if one.before and one.state == "done"]
+        changes += [] if held.provenance else [held.change]
+        writers = {match[1] for change in changes if (match := _WRITER(change or ""))}
+        writers |= {one.source for one in earlier}
+        writers -= {held.source, *(one.source for one in earlier if not one.record)}
+        writers -= {one.source for one in earlier if one.source == self.owner.name}
+        writers -= {source for source, input in taken_back if not input}
+        last = max((one.arrived for one in earlier), default=0) + 1
+        updates += [AppliedUpdate(one, "", "", last, _WHOLE["all"]) for one in sorted(writers) if held.source]
+        return sorted(updates, key=lambda update: update.arrived)
+
+    def _updates_by_release(self, sent: list[Job]) -> list[AppliedUpdate]:
+        order = {one.id: one.key for one in sent if one.state == "done"}
+        return [
             AppliedUpdate(self.owner.name, record.id, "", order[record.id], _WHOLE[record.update])
             for record in {one.id: one for one in self.objects.released_records(order)}.values()
             if record.update
         ]
-        writer = re.fullmatch(r"set \d+ of (.+), job \d+", held.change or "")
-        # Only an update writes another source's object. Its ledger is another's, or has been lost.
-        if writer and held.source not in (None, writer[1]) and not (updates and writer[1] == self.owner.name):
-            updates.append(
-                AppliedUpdate(writer[1], "", "", max(order.values(), default=0) + 1, _WHOLE["all"])
-            )
-        if self.owner.set_of(held) and not order:
-            updates += self._recognise_updates(held)
-        return sorted(updates, key=lambda update: update.arrived)
 
     def _recognise_updates(self, held: Object) -> Iterator[AppliedUpdate]:
         """For a ledger that has lost its jobs: the updates whose documents or files are in the object."""

@@ -1,6 +1,6 @@
 """The updates that each object has been seen to have. Neither it nor its record is made without them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -18,6 +18,18 @@ class Received:
 
     def of(self, pid: str) -> list[AppliedUpdate]:
         return msgspec.json.decode(self.objects.received(pid) or b"[]", type=list[AppliedUpdate])
+
+    def from_release(self, pid: str) -> list[AppliedUpdate]:
+        return [one for one in self.of(pid) if not one.input]
+
+    def restore(self, released: Mapping[str, list[Any]]) -> None:
+        """Into a rebuilt ledger: the updates of release 0.1.0, which no object need tell of."""
+        for pid, entries in released.items():
+            names = {(one.source, one.record) for one in self.from_release(pid)}
+            updates = msgspec.convert(entries, list[AppliedUpdate])
+            self.save(
+                pid, [*(one for one in updates if (one.source, one.record) not in names), *self.of(pid)]
+            )
 
     def note(self, held: Object, updates: Iterable[AppliedUpdate]) -> None:
         """`updates` are those of `held`. Only an undo takes one off the list, since a copy may be behind."""

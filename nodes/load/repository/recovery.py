@@ -74,6 +74,7 @@ class Recovery:
                 if self.bookmark and self.is_older:
                     restore(run, self.objects.withdrawn() - {*self.bookmark.withdrawn})
                     self.withdrawn.update(self.bookmark.withdrawn)
+                    self.received.restore(self.bookmark.released)
                     bookmark.catch_up(run, self.bookmark)
                 withdraw(run, self.withdrawn - self.objects.withdrawn())
                 ledger.save_notes({"behind": None, "rebuilt": run.number})

@@ -63,11 +63,10 @@ class Remaker:
                 jobs = planner.log.jobs_for(pid, other.name)
                 twin = other.patiently(partial(other.target.get, pid)) if jobs or everywhere else None
                 if twin and not twin.deleted and not left_in(twin, jobs, planner.owner.name):
-                    if not twin.provenance and (updates := planner.updates_in(twin, jobs)):
+                    if (updates := planner.updates_in(twin, jobs)) != _updates(twin):
                         workspace = planner.owner.workspace if twin.source == planner.owner.name else None
-                        twin = replace(
-                            twin, provenance=Provenance(workspace, updates=updates, from_release=True)
-                        )
+                        provenance = twin.provenance or Provenance(workspace, from_release=True)
+                        twin = replace(twin, provenance=replace(provenance, updates=updates))
                     yield other, twin
 
     def copy(

@@ -40,7 +40,8 @@ def mark_undos_of_release(run: Run[Any], assembler: Assembler) -> None:
     with ledger.transaction():
         for jobs in queue.log.pages(ledger.note(UNDONE_BY_RELEASE, [])):
             entries = list(ledger.entries(job.id for job in jobs).values())
-            items = {item.id: item for item in ledger.items(entries)}
+            items = {item.id: assembler.with_digests(item) for item in ledger.items(entries)}
+            ledger.save_entries(entries, {one.key: items[one.id] for one in entries if one.id in items})
             records, earlier = ledger.records(entries), ledger.records(entries, earlier=True)
             for job in (job for job in jobs if job.id in items):
                 job.input, record = assembler.input_of(item := items[job.id]), records[job.id]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from haywain.ledger.submissions import Submissions
 from haywain.metadata.mets import ROOTS
 from haywain.record import File, Record
 from haywain.run import Run
+from nodes.content.checks import digest_of
 from nodes.extract.locations import check_within, signature_of
 from nodes.load.repository.assemble import Assembler, Transfer
 from nodes.load.repository.content import Names, document
@@ -55,6 +57,23 @@ class MetsAssembler(Assembler):
         known = self.submissions.by_id([item.id]).values() if manifest.sequence else ()
         turn = f"{TURN}{manifest.arrived or manifest.sequence}" if any(one.scope for one in known) else ""
         return manifest.input_digest(item.raw or b"") + turn
+
+    def with_digests(self, item: Item) -> Item:
+        """A file of the same size may only have been copied, so it counts as the one that came."""
+        manifest = msgspec.convert(item.context, FileManifest)
+        for location in (file.location for file in manifest.files if not file.checksum):
+            signature = manifest.signatures.get(location, "")
+            path = self.home / (self.submissions.moved_to(location, signature) or location)
+            if signature and signature.split()[:1] == signature_of(path).split()[:1]:
+                with suppress(OSError):
+                    manifest.digests[location] = digest_of(path, self.run.check_cancelled)
+        for submission in self.submissions.by_id([item.id]).values():
+            if (completed := completed_manifest(submission)) and completed.signatures == manifest.signatures:
+                submission.completed = msgspec.json.encode(
+                    replace(completed, digests=manifest.digests).as_context()
+                )
+                self.submissions.save([submission])
+        return replace(item, context=manifest.as_context())
 
     def context_to_keep(self, item: Item) -> dict[str, Any] | None:
         """The object's METS and files say it all, but for the header of an update."""
