@@ -12,7 +12,9 @@ from haywain.ledger.published import Position
 MOST_COPIES = 5  # a key that more of one source's records have identifies none of them
 
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS sources (number INTEGER PRIMARY KEY, name TEXT UNIQUE, settings, revision, key);
+CREATE TABLE IF NOT EXISTS sources (
+    number INTEGER PRIMARY KEY, name TEXT UNIQUE, settings, revision, key, mark_row, mark_time
+);
 CREATE TABLE IF NOT EXISTS keys (
     source INTEGER, key INTEGER, hash INTEGER, title INTEGER, why TEXT, doi INTEGER, day TEXT, forename TEXT,
     PRIMARY KEY (source, key, hash)
@@ -28,7 +30,8 @@ _MATCHING = f"""INSERT INTO matching SELECT hash FROM shared WHERE (
         SELECT count(*) > {MOST_COPIES} OR min(title) != max(title) AS is_vague
         FROM keys INDEXED BY keys_by_hash WHERE hash = shared.hash GROUP BY source))"""
 # A DOI settles it. Any other shared key counts only if nothing tells the two records apart.
-_AGREE = """(one.why LIKE 'doi:%' OR (coalesce(one.doi = other.doi, 1) AND coalesce(one.day = other.day, 1)
+_AGREE = """(one.why LIKE 'doi:%' OR (coalesce(one.doi = other.doi, 1)
+    AND coalesce(one.day LIKE other.day || '%' OR other.day LIKE one.day || '%', 1)
     AND (one.forename LIKE other.forename || '%' OR other.forename LIKE one.forename || '%')))"""
 # Of a pair's keys, an identifier says most, then the title; the digit is for that order.
 _PAIRS = f"""SELECT one.key, name, other.key,
@@ -44,6 +47,7 @@ _PAIRS = f"""SELECT one.key, name, other.key,
 # The record's key in its ledger, hashes of the key and of its title, why, and what tells records apart:
 # a hash of the DOI, the day, and the creator's forename.
 Key = tuple[int, int, int, str, int | None, str | None, str]
+Mark = tuple[int, float]  # see `Ledger.history_mark`
 
 
 class RecordRef(NamedTuple):
@@ -66,21 +70,21 @@ class Duplicates(Database):
         for (number,) in self.rows(f"SELECT number FROM sources WHERE name NOT IN {EACH}", each(sources)):
             self._forget(number)
 
-    def position(self, source: str, settings: str, revision: int) -> Position:
+    def position(self, source: str, settings: str, continues: Callable[[Mark], bool]) -> Position:
         """How far the source has been read. Under other settings, or in an older ledger, it starts over."""
-        for number, *known in self.rows(
-            "SELECT number, settings, revision, key FROM sources WHERE name = ?", source
-        ):
-            if (position := Position(*known)).settings == settings and position.revision <= revision:
+        sql = "SELECT number, mark_row, mark_time, settings, revision, key FROM sources WHERE name = ?"
+        for number, row, time, *known in self.rows(sql, source):
+            if (position := Position(*known)).settings == settings and continues((row, time)):
                 return position
             self._forget(number)
-        self.execute("INSERT INTO sources VALUES (NULL, ?, ?, 0, 0)", source, settings)
+        self.execute("INSERT INTO sources VALUES (NULL, ?, ?, 0, 0, 0, 0)", source, settings)
         return Position(settings)
 
-    def save(self, source: str, changed: list[int], keys: Sequence[Key], position: Position) -> None:
+    def save(self, source: str, changed: list[int], keys: Sequence[Key], at: Position, mark: Mark) -> None:
         """`keys` takes the place of what the `changed` records had."""
-        sql = "UPDATE sources SET revision = ?, key = ? WHERE name = ? RETURNING number"
-        number, records = self.value(sql, *position[1:], source), each(changed)
+        sql = """UPDATE sources SET revision = ?, key = ?, mark_row = ?, mark_time = ?
+                 WHERE name = ? RETURNING number"""
+        number, records = self.value(sql, *at[1:], *mark, source), each(changed)
         self._expire_description(number, records)
         self.execute(f"DELETE FROM keys WHERE source = ? AND key IN {EACH}", number, records)
         self.insert("INSERT OR IGNORE INTO keys VALUES {}", [(number, *key) for key in keys])

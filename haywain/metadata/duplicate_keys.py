@@ -19,7 +19,8 @@ _TRACKING = re.compile(r"(?<=[?&])utm_\w+=[^&#]*&?")
 _IS_UNCONFIGURED = re.compile(r"localhost\b|hdl\.handle\.net$", re.IGNORECASE).match
 _ARTICLE = re.compile(r"^\W*(?:the|an?) ")
 _SUBTITLE = re.compile(r":| / ")
-_DAY = re.compile(r"\d{4}-\d\d-\d\d(?=T|$)").match
+_DAY = re.compile(r"\d{4}-(?:0\d|1[012])(?:-\d\d)?(?=T|$)").match  # or only the month
+_STROKES = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
 _NOT_A_LETTER = re.compile(r"[\W_]")
 _NOT_ASCII_LETTERS = re.compile(r"[^a-z0-9+#]+")
 _NOT_OF_A_NAME = re.compile(
@@ -27,7 +28,7 @@ _NOT_OF_A_NAME = re.compile(
 )
 _IS_NOBODY = re.compile(
     r"\b(?:(?:un|not )(?:known|identified|named|attributed|stated)|various)\b"
-    r"|\b(?:anon[iy]m|unbekannt|onbekend|inconnu|desconoc|desconhec|sconosciut)"
+    r"|\b(?:anon(?:y|ie?)m|unbekannt|onbekend|inconnu|desconoc|desconhec|sconosciut)"
 ).search
 _IS_A_BODY = re.compile(
     r"\b(?:of|for|and|the|fur|und|council|county|city|company|co|inc|ltd|gmbh|board|office|dept|department"
@@ -98,7 +99,7 @@ def _letters(text: str, also: str = "") -> str:
     if text.isascii() and not also:
         return _NOT_ASCII_LETTERS.sub("", text)
     return _NOT_A_LETTER.sub(
-        lambda found: found[0] if found[0] in also or _is_spelling(found[0]) else "", text
+        lambda found: found[0] if found[0] in also or _is_spelling(found[0]) else "", text.translate(_STROKES)
     )
 
 
@@ -118,7 +119,8 @@ def _name_key(name: str) -> tuple[str, str]:
     if len(surname) > 4 or (len(surname) > 1 and _IS_A_BODY(plain)):
         return _letters(_ARTICLE.sub("", folded)), ""
     if not given:
-        is_inverted = len(surname[-1]) == 1 < len(surname[0])  # as in "Smith J"
+        has_initials = len(surname[-1]) <= 2 and name.endswith(surname[-1].upper()) and not name.isupper()
+        is_inverted = (len(surname[-1]) == 1 or has_initials) and len(surname[0]) > 1  # as in "Smith JA"
         surname, given = (surname[:1], surname[1:]) if is_inverted else (surname, surname[:-1])
     forename = given[0] if given else ""
     is_initials = len(forename) <= 3 and forename.upper() in name  # as in "Smith, JA"

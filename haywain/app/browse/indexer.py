@@ -171,4 +171,4 @@ def _with_second_try(work: Callable[[], T]) -> T:
 def _continues(saved: Progress, start: Progress, ledger: Ledger) -> bool:
     """False under other settings, for another ledger, and for one that was restored from an older copy."""
     is_same = (saved.settings, saved.ledger) == (start.settings, start.ledger)
-    return is_same and saved.revision <= ledger.revision and ledger.history_mark(saved.mark[0]) == saved.mark
+    return is_same and saved.revision <= ledger.revision and ledger.continues(saved.mark)

@@ -96,7 +96,7 @@ class Survey:
         for record, findings, unplaced, is_withheld in common_records(ledger, source):
             self.filled.update(key for key in COVERED if getattr(record, key))
             gaps = dict(_gap(one.rule, one.detail) for one in findings if not _OUR_OWN.fullmatch(one.rule))
-            self.counts["withheld"] += is_withheld and bool(gaps)
+            self.counts["withheld"] += is_withheld and self.source.withholds and bool(gaps)
             gaps |= {_not_understood(key): f"It has “{value}”." for key, value in unplaced}
             self.counts.update(records=1, gaps=bool(gaps))
             for issue, detail in gaps.items():

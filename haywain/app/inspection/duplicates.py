@@ -114,7 +114,7 @@ def _search(
 
 
 def _position(index: Duplicates, source: Source, ledger: Ledger) -> Position:
-    return index.position(source.name, ledger.identity + mapping_settings(source), ledger.revision)
+    return index.position(source.name, ledger.identity + mapping_settings(source), ledger.continues)
 
 
 def _catch_up(index: Duplicates, source: Source, ledger: Ledger, most: float) -> int:
@@ -137,7 +137,7 @@ def _catch_up(index: Duplicates, source: Source, ledger: Ledger, most: float) ->
                 return
 
     for (position, changed), keys in in_order(jobs()):
-        index.save(source.name, changed, keys, position)
+        index.save(source.name, changed, keys, position, ledger.history_mark())
     return used
 
 

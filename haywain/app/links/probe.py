@@ -38,7 +38,8 @@ class Prober:
         self, workspace: Workspace, source: Source, hosts: Hosts, cancelled: threading.Event
     ) -> None:
         def client(method: str, retries: int) -> Client:
-            settings = replace(source, retries=min(source.retries, retries))
+            # With the source's key in its query, the address would not be the one that is published.
+            settings = replace(source, retries=min(source.retries, retries), query_env={})
             # Whoever can push a record must not be able to send us around the local network.
             return Client(workspace, settings, hosts, cancelled, method=method, private_links=not source.push)
 

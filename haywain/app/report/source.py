@@ -30,6 +30,7 @@ class _Report(msgspec.Struct):
     """The parts of the page as HTML, and the state of the ledger that they show."""
 
     ledger: str = ""
+    mark: tuple[int, float] = (0, 0)
     revision: int = 0
     run: int = 0
     verdict: str = ""
@@ -47,7 +48,8 @@ def write_report(run: Run[Any], summary: Summary) -> None:
     """Call it under the publish lock, after run.json and problems.jsonl are written."""
     ledger, source, report = run.ledger, run.source, _load(run.folder)
     identity, revision = ledger.identity, ledger.revision
-    since = Since(report.revision, report.run) if report.ledger == identity else None
+    is_same = report.ledger == identity and ledger.continues(report.mark)
+    since = Since(report.revision, report.run) if is_same else None
     if has_changed := not since or since.revision != revision:
         report.contents = render(*content_sections(ledger))
     if has_changed or summary.run == run.number:
@@ -59,11 +61,12 @@ def write_report(run: Run[Any], summary: Summary) -> None:
     report.verdict = render(verdict_section(summary))
     report.problems = render(*problem_sections(last_problems(run.folder)), *repair_sections(summary))
     view = Published(ledger)
-    if (position := f"{identity} {view.position}" if has_view(run) else "") != report.common_position:
+    if (position := str(view.position) if has_view(run) else "") != report.common_position or not is_same:
         report.common, report.common_position = position and render(*common_sections(view)), position
     report.objects = render(*object_sections(ledger))
     report.history = render(*history_sections(ledger, summary), footer)
     report.ledger, report.revision, report.run = identity, revision, run.number
+    report.mark = ledger.history_mark()
     _write(run.folder, report)
 
 

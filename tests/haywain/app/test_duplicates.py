@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 import haywain
@@ -35,6 +37,11 @@ CASES = [
     (work("Editorial", identifier="10.5555/d"), work("Editorial", identifier="10.5555/e"), None),
     (work("One DOI", identifier="10.5555/f"), work("One DOI"), WORK),
     (work("To Ann", date="1813-05-27"), work("To Ann", date="1813-10-28"), None),
+    (work("News", date="1950-03"), work("News", date="1950-04"), None),
+    (work("Views", date="1950-03"), work("Views", date="1950-03-09"), WORK),
+    (work("Łódź", "Wałęsa, Lech"), work("Lodz", "Walesa, Lech"), WORK),
+    (work("Genes", "Smith JA"), work("Genes", "Smith, John A."), WORK),
+    (work("Portret", "anoniem"), work("Portret", "anoniem"), None),
     (work("Notes", "Wang, Li"), work("Notes", "Wang, Lei"), None),
     (work("Essays", "Smith, JA"), work("Essays", "John Smith"), WORK),
     (work("Portrait", "Unbekannter Fotograf"), work("Portrait", "Unbekannter Fotograf"), None),
@@ -132,6 +139,21 @@ def test_pairs_follow_edits_deletions_and_a_lost_ledger(workspace, provide):
     first.delete(2)
     workspace.run()
     assert pairs(workspace) == []
+
+
+def test_pairs_follow_a_backup_that_is_put_back(workspace, provide, tmp_path):
+    first, second = provide("first"), provide("second")
+    first.hold(1, **work()), second.hold(1, **work())
+    workspace.run()
+    shutil.copytree(workspace.output / "first", tmp_path / "backup")
+    first.hold(1, **work("Moons"))
+    workspace.run()
+    assert pairs(workspace) == []
+    shutil.rmtree(workspace.output / "first")
+    shutil.copytree(tmp_path / "backup", workspace.output / "first")
+    first.hold(1, **work()), first.hold(2, **work("Stars"))
+    workspace.run()
+    assert [row[1] for row in pairs(workspace)] == [id_of(1)]
 
 
 def test_a_ledger_that_cannot_be_read_is_an_error_and_not_a_shorter_list(workspace, provide):

@@ -55,6 +55,16 @@ def test_gone_is_told_from_could_not_ask(workspace, serve, linking):
     assert failures(workspace)[id_of(4)]["url"] == f"{web.url}/4"
 
 
+def test_a_link_that_works_only_with_our_key_does_not_work(workspace, serve, monkeypatch):
+    monkeypatch.setenv("KEY", key := "abc123def456")
+    web = serve({"/item": lambda request: Reply(status=200 if key in str(request.query) else 403)})
+    web.routes["/list"] = json.dumps([{"id": "1", "title": "Map", "url": f"{web.url}/item?key={key}"}])
+    workspace.configure({"s": {"type": "json", "url": f"{web.url}/list", "query_env": {"key": "KEY"}}})
+    workspace.run()
+    assert workspace.haywain("links").code == 1
+    assert results(workspace) == {"1": ("could_not_ask", 403)}
+
+
 def test_a_host_that_refuses_head_soon_gets_only_get(workspace, serve, linking):
     web = serve({"*": lambda request: Reply(status=405 if request.method == "HEAD" else 200)})
     linking([f"{web.url}/{number}" for number in range(30)], connections=1)

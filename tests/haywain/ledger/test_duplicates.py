@@ -7,9 +7,9 @@ def filled(sources, count):
     index.prepare(sources)
     index._connection.set_progress_handler(lambda: steps.append(1), 100)
     for source in sources:
-        position = index.position(source, "", 0)
+        position = index.position(source, "", bool)
         for key in range(count):
-            index.save(source, [key], [(key, key, 0, "doi:10.5555/a", None, None, "")], position)
+            index.save(source, [key], [(key, key, 0, "doi:10.5555/a", None, None, "")], position, (0, 0))
     return index, steps
 
 
