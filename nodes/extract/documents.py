@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from xxhash import xxh3_128
@@ -20,6 +20,9 @@ from haywain.errors import Refused, Unreadable
 from haywain.http.client import MAX_BYTES
 from haywain.http.response import Response
 from haywain.run import Run
+
+if TYPE_CHECKING:
+    from nodes.extract.signs import Clue
 
 BLOCK = 1 << 20
 STREAM_FROM = 16_000_000  # bytes
@@ -53,11 +56,14 @@ class Document:
     total_pages: int | None = None
     next: str | None = None  # empty where its place is there, but names no page
     left_out: list[str] = field(default_factory=list)  # the ids of those that a filter in `records` rejects
+    clues: list["Clue"] = field(default_factory=list)  # the values around its records
     shape: str | None = None  # what an empty page has in common with a full one, and an error message has not
     names_files: bool = False  # so its records may change while it stays as it is
     is_content: bool = False  # a record of another document names it as its file, so it has none itself
     doubt: str | None = None  # completes "<document> ...", if it has a sign of having been cut short
     remark: str | None = None  # a message beside an empty list, which may say why it is empty
+
+    # Set by `read_signs`.
     sign_of_more: str | None = None  # completes "<document> ...", if it looks like one page of several
     says_more: str | None = None  # the name of a flag which says that it is not the last page
     links_on: bool = False  # it has a link to a later page, whether or not `next` names that

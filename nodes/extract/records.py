@@ -2,18 +2,21 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
-from haywain.batch import DUPLICATE_ID, IF_COMPLETE, Batch, Entry
+from haywain.batch import DUPLICATE_ID, IF_COMPLETE, Batch, Entry, Item
 from haywain.errors import Incomplete
 from haywain.run import Run
 from nodes.extract.details import Details
-from nodes.extract.documents import Format
+from nodes.extract.documents import Document, Format
 from nodes.extract.link_ids import with_lasting_ids
 from nodes.extract.looks import TO_REMOVE, Look, until_still
 from nodes.extract.paging import PagedLists
 from nodes.extract.settings import DocumentSource, ServiceSource
+from nodes.extract.signs import read_signs
 from nodes.extract.unpaged import Documents
 
 _RECEIPTS = "extract.documents"  # a note: what the last harvest read, if it was complete
@@ -22,6 +25,7 @@ _RECEIPTS = "extract.documents"  # a note: what the last harvest read, if it was
 def read_records(run: Run[DocumentSource], format: Format) -> Iterator[Batch]:
     """A record is gone only if further looks at the source confirm that, and nothing else could be it."""
     is_paged = isinstance(run.source, ServiceSource) and run.source.is_paged and not run.path
+    format = replace(format, split=partial(_split_with_signs, format))
     with closing(Details(run, format)) as details:
         empty = yield from (_read_pages if is_paged else _read_documents)(run, format, details)
         yield from details.finish()
@@ -40,6 +44,15 @@ def read_records(run: Run[DocumentSource], format: Format) -> Iterator[Batch]:
                 f"run `haywain run {run.source.name} --accept-deletions`."
             )
     run.listed_everything()
+
+
+def _split_with_signs(format: Format, document: Document, run: Run[Any]) -> Iterator[Item]:
+    """An answer in any format may be one page of several."""
+    count = 0
+    for item in format.split(document, run):
+        count += 1
+        yield item
+    read_signs(document, run.source, count)
 
 
 def _read_documents(

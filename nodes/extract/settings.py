@@ -19,6 +19,7 @@ class DocumentSource(Source, kw_only=True):
     id: str | None = None
     detail: str | None = None  # the URL of each record, with placeholders for its values
     detail_record: str | None = None  # selects the record, where that URL gives it in an envelope
+    next: str | None = None  # an empty one says that the list has one page, whatever it looks like
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -28,6 +29,8 @@ class DocumentSource(Source, kw_only=True):
             for name in set(re.findall(r"\{(\w+)\}", url)) - set(self.placeholders):
                 remedy = suggest(name, self.placeholders) if self.placeholders else "List each URL instead"
                 raise ValueError(f"'url' has the unknown placeholder {{{name}}}. {remedy}")
+        if self.next and not self.placeholders:
+            raise ValueError("""this type turns no pages, so 'next' takes only ""; list each URL instead""")
         if self.detail and not PLACEHOLDER.search(self.detail):
             raise ValueError("'detail' needs a placeholder such as {id}, or all records would be the same")
         if self.detail and not PLACEHOLDER.match(self.detail):
@@ -57,7 +60,6 @@ class ServiceSource(DocumentSource, kw_only=True):
     placeholders: ClassVar[tuple[str, ...]] = (*COUNTERS, "limit", "token")
 
     records: str | None = None
-    next: str | None = None  # an empty one says that the list has one page, whatever it looks like
     total: str | None = None
     total_pages: str | None = None
     page_size: Annotated[int, Meta(ge=1, le=1_000_000)] = 100

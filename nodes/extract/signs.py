@@ -6,7 +6,7 @@ Names serve to rule out what is harmless, so that an unknown name ends in a ques
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
@@ -14,7 +14,7 @@ from haywain.errors import Unreadable
 from haywain.metadata.links import resolve, without_session
 from nodes.extract.documents import Document, is_paging_header
 from nodes.extract.paging import next_link, whole_number
-from nodes.extract.settings import ServiceSource
+from nodes.extract.settings import DocumentSource, ServiceSource
 
 TOTAL = re.compile(
     "(x|xwp|omekas)?total(results?|records?|items?|hits|count|elements)?|numfound|numberofrecords|hitcount"
@@ -43,6 +43,10 @@ _MORE = re.compile("more|next|truncated|exceeded").search
 _PARTIAL = re.compile("partial|incomplete|timedout|terminatedearly|degraded").search
 _PAGE_SIZE = re.compile("(page)?limit|pagesize|.*perpage|max(results|records)").fullmatch
 _NUMBERED, _ONLY = "put {page} or {offset} in `url`", 'or `next: ""` to read only this page'
+_UNPAGED = (
+    "this type turns no pages, so ask for all records in one answer, use `type: xml` if it is XML, "
+    'or list every page under `url` and set `next: ""`'
+)
 _NOTHING = ("", "0", "false", "-1", "null", "none", "*")
 
 
@@ -54,11 +58,11 @@ class Clue(NamedTuple):
     text: str
 
 
-def read_signs(document: Document, source: ServiceSource, clues: Iterable[Clue], count: int) -> None:
+def read_signs(document: Document, source: DocumentSource, count: int) -> None:
     """Notes what the envelope says of further records. Raises Unreadable if the answer is only a part."""
     if not document.base:
         return
-    clues = [*clues, *header_clues(document.headers)]
+    clues = [*document.clues, *header_clues(document.headers)]
     for one in clues:
         is_flagged = _PARTIAL(bare(one.name)) and one.text.lower() == "true"
         if is_flagged or (one.selector.endswith("shards.failed") and whole_number(one.text)):
@@ -66,7 +70,7 @@ def read_signs(document: Document, source: ServiceSource, clues: Iterable[Clue],
     document.is_total_a_minimum = any((one.name, one.text) == ("relation", "gte") for one in clues)
     if source.next == "":
         return
-    if source.total is None:
+    if getattr(source, "total", None) is None:
         document.announced = _largest(clues, lambda name: TOTAL(name) or name in MAYBE_TOTAL)
         document.announced_pages = _largest(clues, PAGES)
     document.links_on = bool((following := next_among(clues, document.base)) and is_link(following.text))
@@ -78,6 +82,8 @@ def read_signs(document: Document, source: ServiceSource, clues: Iterable[Clue],
         document.sign_of_more = None if document.is_all else _sign_of_more(document, clues, count)
         if not (document.is_all or document.sign_of_more or source.next):
             document.sign_of_more = _sign_of_full_page(clues, document.base, count)
+        if document.sign_of_more and not isinstance(source, ServiceSource):
+            document.sign_of_more = f"{document.sign_of_more.partition('; ')[0]}; {_UNPAGED}"
         document.first_link = next((one.text for one in clues if "first" in _words(one.selector)), "")
 
 

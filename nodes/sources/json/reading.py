@@ -23,7 +23,6 @@ from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, re
 from nodes.extract.paging import read_envelope
 from nodes.extract.records import read_records
 from nodes.extract.service_errors import check_json
-from nodes.extract.signs import read_signs
 from nodes.sources.json.settings import JsonSource
 from nodes.sources.json.shapes import clues_in, likely_list
 
@@ -50,11 +49,7 @@ def split(document: Document, run: Run[JsonSource]) -> Iterator[Item]:
         file.seek(len(_BOM) if start.startswith(_BOM) else 0)
         if document.suffix in LINE_SUFFIXES or has_lines(start):
             read_envelope(document, source, lambda selector: None)
-            count = 0
-            for item in _lines(file, source):
-                count += 1
-                yield item
-            read_signs(document, source, (), count)
+            yield from _lines(file, source)
         elif len(start) < STREAM_FROM or source.is_paged:
             yield from _whole(document, source, read_whole(file, "ask for smaller pages"))
         else:
@@ -95,8 +90,7 @@ def _whole(document: Document, source: JsonSource, data: bytes) -> Iterator[Item
     document.shape = "list"
     document.remark = None if records or document.left_out else remark_among(clues_in(value))
     if not is_lone:
-        clues = (one for one in clues_in(value) if not _is_within_records(one.selector, source))
-        read_signs(document, source, clues, len(records))
+        document.clues = [one for one in clues_in(value) if not _is_within_records(one.selector, source)]
     repairs = jsonpaths.repairs_of(data)
     return (_item(record, source, repairs=repairs) for record in records)
 
@@ -169,7 +163,7 @@ def _stream(document: Document, source: JsonSource, file: IO[bytes]) -> Iterator
     if not count:
         raise Unreadable(f"has no list at `records: {source.records or '$'}`")
     read_envelope(document, source, partial(_text_at, envelope))
-    read_signs(document, source, clues_in(envelope), count)
+    document.clues = list(clues_in(envelope))
 
 
 def _envelope(file: IO[bytes], records: str) -> dict[str, Any]:

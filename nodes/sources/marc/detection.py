@@ -10,6 +10,7 @@ from haywain.http.client import Client
 from haywain.http.response import Response
 from haywain.pipeline import Detector, Offer
 from nodes.extract.documents import BLOCK, Document
+from nodes.extract.paging import next_link
 from nodes.sources.marc.keys import Part
 from nodes.sources.marc.marcxml import root_name
 from nodes.sources.marc.parts import parts_of
@@ -24,6 +25,8 @@ def recognise(url: str, response: Response, http: Client) -> Offer | None:
     if response.status >= 400 or not (parts := _sample(start, response.charset, "001")):
         return None
     if (is_xml := parts[0][0].media_type == XML) and root_name(start) not in ("collection", "record"):
+        return None
+    if is_xml and next_link(response.headers):  # `type: xml` turns the pages
         return None
     id = next((id for id in _IDS if _identifies(_sample(start, response.charset, id))), "001")
     return Offer(f"MARC records in {'XML' if is_xml else 'ISO 2709'}", {"url": url, "id": id != "001" and id})

@@ -15,7 +15,7 @@ def parts_of(document: Document, id: str = "001", encoding: str | None = None) -
         file.seek(0)
         is_xml = start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
         if is_xml:
-            yield from xml_records(file, document.charset, id)
+            yield from xml_records(document, file, id)
         elif start.startswith(b"PK\x03\x04"):
             raise NoRecords("is a zip file; unpack it, and name the file or folder that it holds")
         elif is_binary(start) or start[:5].isdigit():

@@ -24,9 +24,11 @@ _BATCH = 170  # records; fewer than usual, since each grows fivefold as it is ma
 
 def split_marc(document: Document, run: Run[MarcSource]) -> Iterator[Item]:
     id, name, left_out = run.source.id or "001", run.http.redact(document.name), dict[str, int]()
+    document.left_out = []
     for number, (item, keys) in enumerate(parts_of(document, id, run.source.encoding), 1):
         if kind := _LEFT_OUT.get(keys.kind):
             left_out[kind] = left_out.get(kind, 0) + 1
+            document.left_out += [keys.id] if document.base else []  # they count towards an announced total
             continue
         if item.state != "ok" and item.id:
             item.detail = f"{name}, record {number:,}: {item.detail}"

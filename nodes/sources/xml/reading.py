@@ -21,7 +21,6 @@ from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, re
 from nodes.extract.paging import read_envelope, whole_number
 from nodes.extract.records import read_records
 from nodes.extract.service_errors import check_xml
-from nodes.extract.signs import read_signs
 from nodes.sources.xml import sru
 from nodes.sources.xml.settings import XmlSource
 from nodes.sources.xml.shapes import clues_in, clues_in_web_page, likely_list, likely_record, usual_id
@@ -31,7 +30,20 @@ _ACCEPT = "application/xml, text/xml, */*;q=0.1"
 
 
 def read_xml(run: Run[XmlSource]) -> Iterator[Batch]:
-    return read_records(run, Format(split, (".xml",), _ACCEPT, _value_of))
+    deleted: set[str] = set()
+    for batch in read_records(run, Format(split, (".xml",), _ACCEPT, _value_of)):
+        deleted.update(item.id for item in batch.items if item.state == "deleted")
+        yield batch
+    if not deleted:
+        return
+    yield from run.until_stored()
+    # Nothing orders the copies of a record here, so a live one has outlasted its deletion.
+    entries = run.ledger.entries(deleted).values()
+    if ids := [one.id for one in entries if one.listed == run.number and not one.gone and one.state == "ok"]:
+        run.fall_short(
+            f"Some records come both as live and as deleted or internal ({len(ids):,}, such as {min(ids)}), "
+            "so they stay. Remove the outdated copy or, for MARC files and their updates, use `type: marc`."
+        )
 
 
 def split(document: Document, run: Run[XmlSource]) -> Iterator[Item]:
@@ -65,7 +77,7 @@ def _whole(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]
         document.remark = remark_among(clues_in(root, ()))
         _check_selector(root, source, known, is_file=not document.base)
     if not is_lone:
-        read_signs(document, source, clues_in(root, [*records, *others]), len(records))
+        document.clues = list(clues_in(root, [*records, *others]))
     name = document.name.removesuffix(".gz") if is_lone and document.is_named else ""
     return (_item(record, source, parsed.repairs_in(record), name) for record in records)
 
@@ -103,7 +115,7 @@ def _stream(document: Document, source: XmlSource, file: IO[bytes]) -> Iterator[
     members = _select(root := roots[0], source, {}, xpaths.without_filters(source.records or ""))
     if members != [root]:
         check_xml(root)
-        read_signs(document, source, clues_in(root, members), count)
+        document.clues = list(clues_in(root, members))
 
 
 def _links(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]:
@@ -120,7 +132,7 @@ def _links(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]
     selector = (source.records or "").removesuffix("/@href")
     if not (elements := _select(root, source, {}, selector)):
         raise NoRecords(f"is a web page with nothing at `records: {source.records}`; correct that key")
-    read_signs(document, source, sorted(clues_in_web_page(root, elements)), len(elements))
+    document.clues = sorted(clues_in_web_page(root, elements))
     for element in elements:
         if not (source.id or element.get("id") is None):
             del element.attrib["id"]  # it names a place in the page

@@ -5,6 +5,7 @@ import pytest
 from haywain import xml
 from nodes.extract import documents
 from nodes.sources.xml import reading
+from tests.support.marc import SLIM, marc
 from tests.support.web import Reply
 
 ITEMS = [f'<item id="m{n}" kind="{n % 2}"><title>Carte {n} é</title></item>' for n in range(300)]
@@ -180,3 +181,16 @@ def test_add_takes_all_records_or_asks(workspace, content, said, status):
     file = workspace.write("a.xml", content)
     result = workspace.haywain("add", str(file), "--dry-run")
     assert said in " ".join(result.text.split()) and ("Would add" in result.text) == (status == 0)
+
+
+@pytest.mark.parametrize("name", ["0.xml", "2.xml"])
+def test_a_marc_deletion_beside_a_live_copy_is_reported(workspace, name):
+    live = marc("001 a", "245 10 $a Map")
+    workspace.write("in/1.xml", f"<collection {SLIM}>{live}{marc('001 b', '245 10 $a Plan')}</collection>")
+    workspace.source(type="xml", path="in").run()
+    workspace.write(f"in/{name}", f"<collection {SLIM}>{live.replace('00000n', '00000d')}</collection>")
+    for _ in range(2):
+        assert "`type: marc`" in " ".join(workspace.run(expect=1).text.split())
+    workspace.write("in/1.xml", f"<collection {SLIM}>{marc('001 b', '245 10 $a Plan')}</collection>")
+    workspace.run()
+    assert list(workspace.records()) == ["b"]
