@@ -12,6 +12,8 @@ from haywain.metadata.edtf import year_range
 
 _MADE, _COPYRIGHT = whole(words.MADE), rf"(?:[©℗]|\([cp]\)|{whole(words.COPYRIGHT)})"
 _NTH = whole(f"({'|'.join(sorted(words.NTH, key=len, reverse=True))})")
+# Without an era, 191. and [193 ] are likelier decades than years of the second century.
+_LACKS_A_DIGIT = re.compile(r"0(?:1\d|20)\d[?~%]?").fullmatch
 
 # What to take out, or to write otherwise, in this order.
 _REWRITES = [
@@ -83,6 +85,8 @@ def read_statement(written: str) -> str | None:
         for pattern, replacement in _REWRITES:
             corrected = re.sub(pattern, replacement, corrected).strip()
         if edtf := read_gregorian(corrected) or _supplied(corrected) or _in_phrase(corrected):
+            if _LACKS_A_DIGIT(edtf) and not re.search(r"\bce\b|\b0[12]\d\d", text):
+                return None
             is_arabic_script = bool(re.search("[\u0600-\u06ff]", written))
             return None if may_be_hijri(edtf, text, is_arabic_script=is_arabic_script) else edtf
     return None

@@ -266,6 +266,15 @@ def test_what_several_dates_come_to_is_valid_and_one_of_them_supports_it(texts):
         assert edtf is None or any(overlaps(edtf, to_edtf(text) or "") for text in texts)
 
 
+@pytest.mark.parametrize("text", ["191.", "[193 ]", "192", "ca. 201", "Paris, 188."])
+def test_a_year_that_may_lack_a_digit_is_no_date(text):
+    assert to_edtf(text) is None
+
+
+def test_an_era_or_a_zero_makes_an_early_year_certain():
+    assert [to_edtf(text) for text in ("AD 191", "191 CE", "[0191]")] == ["0191"] * 3
+
+
 def test_the_table_in_the_manual_is_true():
     manual = (PROJECT / "docs" / "mods.md").read_text().partition("| Written | `date` |")[2]
     rows = re.findall(r"^\| (`.+`) \| `?(.+?)`? \|$", manual, re.MULTILINE)
