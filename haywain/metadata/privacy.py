@@ -21,13 +21,19 @@ _WITH_NONPUBLIC_NOTE = frozenset(
 _TAGS = _MAY_BE_PRIVATE | _WITH_NONPUBLIC_NOTE | {"880"}
 _MAY_BE_UNSHAREABLE = ("{*}abstract", "{*}tableOfContents")
 
-_SUSPECTS = etree.XPath("descendant-or-self::*[@audience or text()[contains(., '<')]]")
-_JSON_SIGNS = (b"datafield", b"ind1", b"\\u001", b"audience=", b"shareable=")
+_SUSPECTS = etree.XPath(
+    "descendant-or-self::*[@audience or text()[contains(., '<') or contains(., '$') or contains(., '#30;')]]"
+)
+_JSON_SIGNS = (b"datafield", b"ind1", b"\\u001", b"audience=", b"shareable=", b"#30;")
+_NAMES_A_TAG = re.compile(rf"""["=](?:{"|".join(_TAGS)})""".encode()).search
 _MARKUP = re.compile(r"<[^<>]*(?:datafield|audience=|shareable=)").search
 _MAY_BE_MARKED = re.compile(
     rf"""(?i)(?:tag|audience|shareable)=\W*(?:{"|".join(_TAGS)}|internal|no)"""
 ).search
 _DIRECTORY = re.compile(r"[0-9]{5}.{19}((?:\w{3}[0-9]{9})+)\x1e").search  # of ISO 2709
+_MNEMONIC = re.compile(r"(?<!\S)(?==(?:[0-9]{3}|LDR)  )").split  # before each field, as MarcEdit writes it
+# A key or heading such as 541, 5410_, 852$x or 8520_x.
+_HEADING = re.compile(r"([0-9]{3})(?:[ .]?([0-9_#\\])[0-9_#\\])?[ ._]*\$*([a-z])?").fullmatch
 
 
 class _Field(NamedTuple):
@@ -104,7 +110,7 @@ def remove_all_private(root: Element) -> None:
 
 def public_json(value: Any, raw: bytes) -> Any:
     """`value` was parsed from `raw`. It may hold a record as text, or MARC in one of its JSON forms."""
-    return _public_value(value) if any(map(raw.__contains__, _JSON_SIGNS)) else value
+    return _public_value(value) if any(map(raw.__contains__, _JSON_SIGNS)) or _NAMES_A_TAG(raw) else value
 
 
 def _public_value(value: Any) -> Any:
@@ -113,16 +119,74 @@ def _public_value(value: Any) -> Any:
     if isinstance(value, dict):
         if _json_field(value)[0].tag in _TAGS:  # XML that became JSON has no array around a lone field
             return next(iter(_public_fields([value])), None)
-        return {key: _public_value(member) for key, member in value.items()}
+        return {key: _public_value(member) for key, member in _public_members(value).items()}
     if not isinstance(value, list):
         return value
+    if any(_array_field(one).tag in _TAGS for one in value):
+        return _public_arrays(value)
     return [one if _json_field(one)[0].tag else _public_value(one) for one in _public_fields(value)]
+
+
+def _public_members(members: dict[str, Any]) -> dict[str, Any]:
+    """Where the keys are MARC's tags, as in Invenio's JSON and in spreadsheets of a catalogue."""
+    keys, members = list(members), dict(members)
+    named = [found.groups("") if (found := _HEADING(key)) else ("", "", "") for key in keys]
+    suspects = {at: _Field(tag, first, []) for at, (tag, first, _) in enumerate(named) if tag in _TAGS}
+    closed = dict(_cuts(suspects, [tag for tag, _, _ in named]))
+    for at, field in suspects.items():
+        if at in closed:
+            del members[keys[at]]
+        elif field.tag in _WITH_NONPUBLIC_NOTE:
+            members[keys[at]] = _without_note(members[keys[at]], field.tag, named[at][2])
+    return members
+
+
+def _without_note(value: Any, tag: str, code: str) -> Any:
+    if isinstance(value, list):
+        return [_without_note(one, tag, code) for one in value]
+    if isinstance(value, dict):
+        return {key: _without_note(one, tag, key) for key, one in value.items()}
+    if not isinstance(value, str):
+        return value
+    if not _is_public(tag, code, value):
+        return ""
+    start, *parts = value.split("$")
+    return "$".join([start, *(part for part in parts if _is_public(tag, part[:1], part[1:]))])
+
+
+def _array_field(value: Any) -> _Field:
+    """The form of Catmandu and MARC::Record is ["541", "0", " ", "a", "Gift"]."""
+    if not (isinstance(value, list) and len(value) >= 5 and len(value) % 2 and isinstance(value[0], str)):
+        return _Field("", "", [])
+    texts = list(map(str, value))
+    return _Field(texts[0], texts[1], list(zip(texts[3::2], texts[4::2], strict=True)))
+
+
+def _public_arrays(members: list[Any]) -> list[Any]:
+    fields, members = list(map(_array_field, members)), list(members)
+    for at, kept in _cuts_among(fields):
+        if kept:
+            members[at] = [*members[at][:3], *(text for one in kept for text in fields[at].parts[one])]
+        else:
+            del members[at]
+    return members
+
+
+def _public_mnemonic(text: str) -> str:
+    lines = _MNEMONIC(text)
+    fields = [
+        _Field(line[1:4], line[6:7], [(part[:1], part[1:]) for part in line.split("$")[1:]]) for line in lines
+    ]
+    for at, kept in _cuts_among([_Field("", "", []), *fields[1:]]):
+        start, *parts = lines[at].rstrip().split("$")
+        ending = lines[at][len(lines[at].rstrip()) :]
+        lines[at] = "$".join([start, *(parts[one] for one in kept)]) + ending if kept else ""
+    return "".join(lines)
 
 
 def _public_fields(members: list[Any]) -> list[Any]:
     fields, members = list(map(_json_field, members)), list(members)
-    suspects = {at: field for at, (field, _) in enumerate(fields) if field.tag in _TAGS}
-    for at, kept in _cuts(suspects, [field.tag for field, _ in fields]):
+    for at, kept in _cuts_among([field for field, _ in fields]):
         parts = fields[at][1]
         parts[:] = [parts[one] for one in kept]
         if not kept:
@@ -154,8 +218,11 @@ def _unprefixed(value: Any) -> dict[str, Any]:
 
 def _public_text(text: str) -> str:
     """A record that may have private parts, and cannot be taken apart, is left out whole."""
-    if "\x1e" in text and (directory := _DIRECTORY(text)):
+    binary = text.replace("#30;", "\x1e")  # as SolrMarc stores it for VuFind
+    if "\x1e" in binary and (directory := _DIRECTORY(binary)):
         return text if _TAGS.isdisjoint(re.findall("(...).{9}", directory[1])) else ""
+    if "$" in text:
+        text = _public_mnemonic(text)
     if not ("<" in text and _MARKUP(text) and _MAY_BE_MARKED(text)):
         return text
     try:
@@ -168,6 +235,11 @@ def _public_text(text: str) -> str:
 
 def _says_internal(element: Element) -> bool:
     return element.get("audience", "").strip().lower() == "internal"
+
+
+def _cuts_among(fields: list[_Field]) -> list[tuple[int, list[int]]]:
+    suspects = {at: field for at, field in enumerate(fields) if field.tag in _TAGS}
+    return _cuts(suspects, [field.tag for field in fields])
 
 
 def _cuts(fields: dict[int, _Field], tags: Sequence[str]) -> list[tuple[int, list[int]]]:

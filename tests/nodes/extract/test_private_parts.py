@@ -36,6 +36,18 @@ TAGGED = [
     }
     for tag, first, parts in FIELDS
 ]
+ARRAYS = [[tag, first, " ", *(one for pair in parts.items() for one in pair)] for tag, first, parts in FIELDS]
+MNEMONIC = [
+    f"={tag}  {first} " + "".join(f"${code}{text}" for code, text in parts.items())
+    for tag, first, parts in FIELDS
+]
+INVENIO = {
+    "5410_": [{"a": "secret"}],
+    "5411_": {"a": "shown 1"},
+    "852__": {"a": "shown 2", "x": ["secret"]},
+    "500__": {"x": "shown 3"},
+}
+COLUMNS = "id,title,5410_a,5411_a,852$x,866,541\n1,Map,secret,shown 1,secret,$ashown 2$xsecret,shown 3\n"
 
 
 def outputs(workspace, kind, content, **keys):
@@ -58,8 +70,14 @@ def in_json(value):
         ("json", in_json({"fields": KEYED}), "marc"),
         ("json", in_json({"datafield": TAGGED}), "marc"),
         ("table", f"id\ttitle\tmarc\n1\tMap\t{MARCXML}\n", "marc"),
+        ("json", in_json(ARRAYS), "marc"),
+        ("json", in_json("\r\n".join(MNEMONIC)), "marc"),
+        ("json", in_json(MNEMONIC[:3] + MNEMONIC[4:]), "marc"),
+        ("xml", f'<bib id="1"><title>Map</title><marc>{" ".join(MNEMONIC)}</marc></bib>', "marc"),
+        ("json", in_json(INVENIO), "marc"),
+        ("table", COLUMNS, "866"),
     ],
-    ids=range(6),
+    ids=range(12),
 )
 def test_marc_within_another_record(workspace, kind, content, selector):
     keys = {"records": "/*"} if kind == "xml" else {}
@@ -69,8 +87,12 @@ def test_marc_within_another_record(workspace, kind, content, selector):
 
 @pytest.mark.parametrize(
     "value",
-    [MARCXML[:-5], "00049nam a2200037 a 4500541001100000\x1e0 \x1fasecret\x1e\x1d"],
-    ids=["cut", "iso"],
+    [
+        MARCXML[:-5],
+        "00049nam a2200037 a 4500541001100000\x1e0 \x1fasecret\x1e\x1d",
+        "00049nam a2200037 a 4500541001100000#30;0 #31;asecret#30;#29;",
+    ],
+    ids=["cut", "iso", "vufind"],
 )
 def test_marc_that_cannot_be_taken_apart_is_left_out(workspace, value):
     assert "secret" not in outputs(workspace, "json", in_json(value))
