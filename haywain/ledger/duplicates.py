@@ -7,6 +7,7 @@ import msgspec
 import orjson
 
 from haywain.ledger.database import EACH, Database, each
+from haywain.ledger.ledger import Mark
 from haywain.ledger.published import Position
 
 MOST_COPIES = 5  # a key that more of one source's records have identifies none of them
@@ -47,7 +48,6 @@ _PAIRS = f"""SELECT one.key, name, other.key,
 # The record's key in its ledger, hashes of the key and of its title, why, and what tells records apart:
 # a hash of the DOI, the day, and the creator's forename.
 Key = tuple[int, int, int, str, int | None, str | None, str]
-Mark = tuple[int, float]  # see `Ledger.history_mark`
 
 
 class RecordRef(NamedTuple):

@@ -26,6 +26,8 @@ from haywain.record import Output, Record, decode
 
 FILE_NAME = "ledger.sqlite"
 
+Mark = tuple[int, float]  # see `Ledger.history_mark`
+
 _json = msgspec.json.Encoder().encode
 
 
@@ -255,11 +257,11 @@ class Ledger(Database):
         time: float | None = self.value("SELECT time FROM history ORDER BY rowid LIMIT 1")
         return time
 
-    def continues(self, mark: tuple[int, float]) -> bool:
+    def continues(self, mark: Mark) -> bool:
         """False if a copy from before that `history_mark` has been put back, whatever has run since."""
         return self.history_mark(mark[0]) == mark
 
-    def history_mark(self, row: int | None = None) -> tuple[int, float]:
+    def history_mark(self, row: int | None = None) -> Mark:
         """The number and time of a row of the history, or of its last. An older copy lacks or rewrites it."""
         sql = "SELECT rowid, time FROM history WHERE rowid = coalesce(?, (SELECT max(rowid) FROM history))"
         rows = self.rows(sql, row)

@@ -15,6 +15,7 @@ import zstandard
 from numpy.typing import NDArray
 
 from haywain.ledger.database import EACH, each
+from haywain.ledger.ledger import Mark
 
 Numbers = NDArray[np.int32]
 
@@ -44,7 +45,7 @@ class Progress(msgspec.Struct, frozen=True):
     ledger: str
     revision: int = 0
     key: int = 0
-    mark: tuple[int, float] = (0, 0)  # see `Ledger.history_mark`
+    mark: Mark = (0, 0)
 
 
 class Document(NamedTuple):

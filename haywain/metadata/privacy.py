@@ -54,15 +54,14 @@ def without_private(record: Decoded) -> Decoded:
     if _TAGS.isdisjoint(record.tags):
         return record
     suspects = {
-        at: _Field(tag, text[:1], [(part[:1], part[1:]) for part in text.split(SUBFIELD)[1:]])
+        at: _Field(tag, text[:1], _subfields(text, SUBFIELD))
         for at, (tag, text) in enumerate(zip(record.tags, record.fields, strict=True))
         if tag in _TAGS
     }
     tags, fields = list(record.tags), list(record.fields)
     for at, kept in _cuts(suspects, record.tags):
         if kept:
-            indicators, *parts = fields[at].split(SUBFIELD)
-            fields[at] = SUBFIELD.join([indicators, *(parts[one] for one in kept)])
+            fields[at] = _with_only(kept, fields[at], SUBFIELD)
         else:
             del tags[at], fields[at]
     return record._replace(tags=tags, fields=fields)
@@ -150,8 +149,7 @@ def _without_note(value: Any, tag: str, code: str) -> Any:
         return value
     if not _is_public(tag, code, value):
         return ""
-    start, *parts = value.split("$")
-    return "$".join([start, *(part for part in parts if _is_public(tag, part[:1], part[1:]))])
+    return _with_only(_public_places(tag, _subfields(value, "$")), value, "$")
 
 
 def _array_field(value: Any) -> _Field:
@@ -174,13 +172,10 @@ def _public_arrays(members: list[Any]) -> list[Any]:
 
 def _public_mnemonic(text: str) -> str:
     lines = _MNEMONIC(text)
-    fields = [
-        _Field(line[1:4], line[6:7], [(part[:1], part[1:]) for part in line.split("$")[1:]]) for line in lines
-    ]
+    fields = [_Field(line[1:4], line[6:7], _subfields(line, "$")) for line in lines]
     for at, kept in _cuts_among([_Field("", "", []), *fields[1:]]):
-        start, *parts = lines[at].rstrip().split("$")
-        ending = lines[at][len(lines[at].rstrip()) :]
-        lines[at] = "$".join([start, *(parts[one] for one in kept)]) + ending if kept else ""
+        line = lines[at].rstrip()
+        lines[at] = _with_only(kept, line, "$") + lines[at][len(line) :] if kept else ""
     return "".join(lines)
 
 
@@ -237,6 +232,16 @@ def _says_internal(element: Element) -> bool:
     return element.get("audience", "").strip().lower() == "internal"
 
 
+def _subfields(text: str, delimiter: str) -> list[tuple[str, str]]:
+    return [(part[:1], part[1:]) for part in text.split(delimiter)[1:]]
+
+
+def _with_only(kept: list[int], text: str, delimiter: str) -> str:
+    """The text of a field, with the subfields at these places."""
+    start, *parts = text.split(delimiter)
+    return delimiter.join([start, *(parts[one] for one in kept)])
+
+
 def _cuts_among(fields: list[_Field]) -> list[tuple[int, list[int]]]:
     suspects = {at: field for at, field in enumerate(fields) if field.tag in _TAGS}
     return _cuts(suspects, [field.tag for field in fields])
@@ -257,9 +262,13 @@ def _cuts(fields: dict[int, _Field], tags: Sequence[str]) -> list[tuple[int, lis
         if is_private:
             cuts.append((at, list[int]()))
         elif tag in _WITH_NONPUBLIC_NOTE:
-            kept = [place for place, part in enumerate(field.parts) if _is_public(tag, *part)]
+            kept = _public_places(tag, field.parts)
             cuts += [(at, kept)] if len(kept) < len(field.parts) else []
     return cuts
+
+
+def _public_places(tag: str, parts: list[tuple[str, str]]) -> list[int]:
+    return [place for place, part in enumerate(parts) if _is_public(tag, *part)]
 
 
 def _is_public(tag: str, code: str, text: str) -> bool:

@@ -8,8 +8,9 @@ from urllib.parse import urlsplit
 
 from haywain.errors import Incomplete, Unreadable
 from haywain.metadata.nesting import WRAPPERS
+from nodes.extract.documents import Clue
 from nodes.extract.paging import whole_number
-from nodes.extract.signs import MAYBE_TOTAL, PAGES, TOTAL, Clue, bare, is_link, next_among, page_size_reached
+from nodes.extract.signs import MAYBE_TOTAL, PAGES, TOTAL, bare, is_link, next_among, page_size_reached
 
 LIST_NAME = re.compile(
     r"(?i)(item|record|result|entry|entrie|doc|hit|row|member|object|feature|binding)s?|data"

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from tempfile import SpooledTemporaryFile
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from xxhash import xxh3_128
@@ -20,9 +20,6 @@ from haywain.errors import Refused, Unreadable
 from haywain.http.client import MAX_BYTES
 from haywain.http.response import Response
 from haywain.run import Run
-
-if TYPE_CHECKING:
-    from nodes.extract.signs import Clue
 
 BLOCK = 1 << 20
 STREAM_FROM = 16_000_000  # bytes
@@ -36,6 +33,14 @@ is_paging_header = re.compile(
 
 class NoRecords(Unreadable):
     """The document has no list of records, not even an empty one."""
+
+
+class Clue(NamedTuple):
+    """A value outside the records."""
+
+    selector: str
+    name: str
+    text: str
 
 
 @dataclass(eq=False)
@@ -56,7 +61,7 @@ class Document:
     total_pages: int | None = None
     next: str | None = None  # empty where its place is there, but names no page
     left_out: list[str] = field(default_factory=list)  # the ids of those that a filter in `records` rejects
-    clues: list["Clue"] = field(default_factory=list)  # the values around its records
+    clues: list[Clue] = field(default_factory=list)  # the values around its records; a file needs none
     shape: str | None = None  # what an empty page has in common with a full one, and an error message has not
     names_files: bool = False  # so its records may change while it stays as it is
     is_content: bool = False  # a record of another document names it as its file, so it has none itself

@@ -7,12 +7,11 @@ Names serve to rule out what is harmless, so that an unknown name ends in a ques
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from haywain.errors import Unreadable
 from haywain.metadata.links import resolve, without_session
-from nodes.extract.documents import Document, is_paging_header
+from nodes.extract.documents import Clue, Document, is_paging_header
 from nodes.extract.paging import next_link, whole_number
 from nodes.extract.settings import DocumentSource, ServiceSource
 
@@ -48,14 +47,6 @@ _UNPAGED = (
     'or list every page under `url` and set `next: ""`'
 )
 _NOTHING = ("", "0", "false", "-1", "null", "none", "*")
-
-
-class Clue(NamedTuple):
-    """A value outside the records."""
-
-    selector: str
-    name: str
-    text: str
 
 
 def read_signs(document: Document, source: DocumentSource, count: int) -> None:

@@ -16,6 +16,7 @@ from haywain.app.report.markup import E, classed, link, page, render, text
 from haywain.app.report.objects import object_sections
 from haywain.app.report.outcome import history_sections, problem_sections, repair_sections, verdict_section
 from haywain.files import replacing
+from haywain.ledger.ledger import Mark
 from haywain.ledger.published import Published
 from haywain.run import PUBLISH_LOCK, Run
 from haywain.verdict import Summary, last_summary
@@ -30,7 +31,7 @@ class _Report(msgspec.Struct):
     """The parts of the page as HTML, and the state of the ledger that they show."""
 
     ledger: str = ""
-    mark: tuple[int, float] = (0, 0)
+    mark: Mark = (0, 0)
     revision: int = 0
     run: int = 0
     verdict: str = ""

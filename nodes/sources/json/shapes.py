@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from nodes.extract.clues import LIST_NAME, propose_id
-from nodes.extract.signs import Clue
+from nodes.extract.documents import Clue
 
 MAX_DEPTH = 4
 

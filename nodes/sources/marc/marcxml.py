@@ -15,9 +15,9 @@ from haywain.metadata.marc.fields import parse
 from haywain.metadata.marc.iso2709 import is_mostly_utf8
 from haywain.metadata.values import text_of
 from haywain.record import Fields
-from nodes.extract.documents import BLOCK, Document, NoRecords, is_paging_header
+from nodes.extract.documents import BLOCK, Clue, Document, NoRecords, is_paging_header
 from nodes.extract.service_errors import check_xml
-from nodes.extract.signs import TOTAL, Clue, bare
+from nodes.extract.signs import TOTAL, bare
 from nodes.sources.marc.keys import MAX_RECORD, Keys, Part, damaged
 
 _PART = rb"<(?:[\w.-]+:)?(?:leader|controlfield|datafield)[\s>/]"
@@ -75,11 +75,12 @@ def xml_records(document: Document, file: IO[bytes], id: str) -> Iterator[Part]:
 def _clues_in(envelope: bytes) -> list[Clue]:
     """What the text before or after the records says of their list, as SRU and OAI-PMH do."""
     text = envelope.decode(errors="replace")
+    attributes = _ATTRIBUTES(text)
     return [
         Clue(name, name, value.strip())
-        for name, value in [*_VALUES(text), *_ATTRIBUTES(text)]
+        for name, value in [*_VALUES(text), *attributes]
         if is_paging_header(name) or TOTAL(bare(name)) or bare(name) == "resumptiontoken"
-    ] + [Clue("link", "next", "?") for pair in _ATTRIBUTES(text) if pair == ("rel", "next")]
+    ] + [Clue("link", "next", "?") for pair in attributes if pair == ("rel", "next")]
 
 
 def root_name(start: bytes) -> str:

@@ -9,7 +9,7 @@ from lxml import etree
 from haywain.metadata.description import is_known_format
 from haywain.xml import Element, local_name
 from nodes.extract.clues import LIST_NAME
-from nodes.extract.signs import Clue
+from nodes.extract.documents import Clue
 
 MAX_DEPTH = 4
 
