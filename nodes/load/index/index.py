@@ -85,6 +85,14 @@ class Index:
             if row.line and (stamp := self.stamp(row))
         ]
 
+    def edited(self, rows: Sequence[Row], stamps: dict[str, str]) -> set[str]:
+        """The ids of those whose document has the right stamp, by key, and other values."""
+        current = {
+            key: row for row in rows if row.line and stamps.get(key := self.key(row)) == self.stamp(row)
+        }
+        keys = self.target.edited(self.documents([*current.values()])) if current else ()
+        return {current[key].id for key in keys}
+
     def listing(self) -> DiskMap | None:
         """The stamp of each of our documents, by key. None if the target cannot list them."""
         stamps = self.target.stamps(f"{self.owner}/")

@@ -162,6 +162,7 @@ class Sync:
             self.run.check_cancelled()
             keys = [] if is_empty else list(map(self.index.key, rows))
             held = listing.take(keys)
+            failed |= self.index.edited(rows, held) if self.run.options.full else set()
             for row, stamp in zip_longest(rows, map(held.get, keys)):
                 is_due = row.id in failed or (not row.line and row.sequence > unsent)
                 if (is_due or stamp != self.index.stamp(row)) and self._is_allowed(row):

@@ -49,7 +49,7 @@ def _differences(index: Index) -> Iterator[tuple[str, str]]:
     with closing(listing):
         for rows in index.view.pages_since(0):
             by_key = {index.key(row): row for row in rows}
-            held, current = listing.take(by_key), []
+            held = listing.take(by_key)
             for key, row in by_key.items():
                 if key not in held:
                     yield from [(row.id, "Its document is missing.")] if row.line else ()
@@ -57,8 +57,5 @@ def _differences(index: Index) -> Iterator[tuple[str, str]]:
                     yield row.id, "Its document should have been deleted."
                 elif held[key] != index.stamp(row):
                     yield row.id, "Its document is out of date."
-                else:
-                    current.append(row)
-            for key in index.target.edited(index.documents(current)) if current else ():
-                yield by_key[key].id, EDITED
+            yield from ((id, EDITED) for id in index.edited(rows, held))
         yield from ((key, "This document belongs to no record.") for key, _ in listing)

@@ -263,6 +263,15 @@ def test_verify_names_each_difference_and_repairs_it(archive, index):
     assert index.titles() == ABC | {"a": "A2"}
 
 
+def test_a_full_run_takes_back_an_edit_in_the_index(archive, index):
+    if isinstance(index, Catalogue):
+        pytest.skip("It does not compare values.")
+    archive.run()
+    index.put(index.key("c"), index.documents()[index.key("c")] | {index.title: "Edited"})
+    assert "1 sent" in archive.run("--full").text
+    assert index.titles() == ABC
+
+
 @pytest.mark.parametrize("age", ["lost", "older"])
 def test_after_a_lost_or_older_ledger_only_the_difference_is_sent(archive, workspace, index, age):
     archive.run()
