@@ -84,6 +84,7 @@ class Result:
     given_up: set[str] = field(default_factory=set)  # ids that go because the config has dropped their URL
     causes: list[str] = field(default_factory=list)  # why the run is incomplete
     problems: list[Problem] = field(default_factory=list)  # beyond the ledger's, such as failed ingests
+    unidentified: list[Problem] = field(default_factory=list)  # records that were read, and have no id
     messages: list[str] = field(default_factory=list)  # lines for the closing summary
     stored: dict[str, bool] | None = None  # if asked for: each stored id, and whether its input was unchanged
     has_saved_usage: bool = False  # see haywain/field_usage.py

@@ -19,6 +19,7 @@ from haywain.result import OUTCOMES, Problem
 from haywain.run import Run
 
 INTERRUPTED = 130
+_UNIDENTIFIED = "unidentified"  # a note
 _NONE = dict.fromkeys(OUTCOMES, 0)
 
 
@@ -114,6 +115,13 @@ def problems(run: Run[Any]) -> Iterator[Problem]:
             state = "excluded" if entry.state == "excluded" else "failed"
             yield Problem(entry.id, state, entry.reason or "", entry.detail or "")
     yield from (one for one in run.result.problems if (one.id, one.reason) not in told)
+    yield from msgspec.convert(run.ledger.note(_UNIDENTIFIED, []), list[Problem])
+
+
+def save_unidentified(run: Run[Any]) -> None:
+    """No row of the ledger holds these, and only another harvest can tell that they are mended."""
+    with run.ledger.deferred_commit():
+        run.ledger.save_notes({_UNIDENTIFIED: msgspec.to_builtins(run.result.unidentified) or None})
 
 
 def failures(run: Run[Any]) -> Iterator[Problem]:

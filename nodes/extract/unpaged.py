@@ -56,8 +56,8 @@ def identified(run: Run[Any], name: str, items: Iterable[Item], base: str) -> It
             continue
         place = f"{run.http.redact(name) if base else name}, record {number:,}"
         detail = item.detail or "It has no id; give it one, or correct the source's `id`."
-        if len(run.result.problems) < MAX_PROBLEMS:
-            run.result.problems.append(Problem(place, "failed", item.reason or "MISSING_ID", detail))
+        if len(run.result.unidentified) < MAX_PROBLEMS:
+            run.result.unidentified.append(Problem(place, "failed", item.reason or "MISSING_ID", detail))
         if is_first:
             run.fall_short(f"{place}: {detail}")
             is_first = False

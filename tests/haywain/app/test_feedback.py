@@ -171,3 +171,14 @@ def test_a_page_says_that_it_leaves_out_a_source(workspace, provide):
     assert "covers 1 of your 2 collections" in pages(workspace)[0]
     workspace.run()
     assert "of your 2" not in pages(workspace)[0]
+
+
+def test_rows_without_an_id_are_told_of_until_a_harvest_finds_them_mended(workspace):
+    workspace.write("t.csv", "id,title\n1,Mill\n,Weir\n")
+    workspace.source(type="table", path="t.csv", id="id")
+    for options in [(), ("--offline",)]:
+        workspace.run(*options, expect=1)
+        assert "t.csv, record 2" in said(pages(workspace)[0], "failures")
+    workspace.write("t.csv", "id,title\n1,Mill\n2,Weir\n")
+    workspace.run()
+    assert not said(pages(workspace)[0], "failures")
