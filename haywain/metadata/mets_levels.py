@@ -20,6 +20,7 @@ _SERIAL = "periodical|newspaper|journal|serial|series|zeitungs?|zeitschrift(?:en
 _UNIT = re.compile(rf"(?:(?<![a-z])|{_SERIAL})(?:volume|issue|year|band|heft|ausgabe)$").search
 _HOST = re.compile(rf"{_SERIAL}|multi|collection|title$").search
 _WHOLE = re.compile(r"monograph|book|manuscript|thesis").search
+_PART = re.compile(r"(?:page|leaf|plate|illustration|chapter|section)$").search
 # What the ID or label of a section calls a description of a host, or of the scan.
 _OF_ANOTHER = re.compile(
     r"(?<![a-z])(?:collection|series|host|parent|anchor|title|elec(?:tronic)?|digital)(?![a-z])",
@@ -29,6 +30,16 @@ _OF_ANOTHER = re.compile(
 
 def description_ids(element: Element) -> list[str]:
     return (element.get("DMDID") or element.get("MDID") or "").split()
+
+
+def is_part(div: Element) -> bool:
+    """Whether it is a page or a chapter, say, even if the document shows no other."""
+    above, kind = next(div.iterancestors()), _type(div)
+    if _PART(kind):
+        return True
+    if above.tag != div.tag or _UNIT(kind) or _WHOLE(kind) or div.find("{*}fptr") is None:
+        return False
+    return bool(div.get("ORDER")) or "physical" in map(_type, div.iterancestors("{*}structMap"))
 
 
 def own_divs(mets: Element) -> list[Element]:

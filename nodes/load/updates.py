@@ -23,6 +23,7 @@ from haywain.run import Run
 EXPORTS_DUE = "exports due"  # a note, so that it outlasts a kill before they are written
 # Starts the id of what an object has of updates that the ledger has no record of.
 ELSEWHERE = "updated elsewhere "
+PAGES = "pages"  # a document of such a record: the page of each file in the object, in the object's order
 
 
 def replaces_all_files(update: Record, *, from_release: bool) -> bool:
@@ -35,11 +36,35 @@ def merged(record: Record, update: Record) -> Record:
         described = {name: getattr(update, name) for name in ("title", "url", "date", "fields", "structure")}
         record = replace(record, **described)
     if update.update != "pco":
-        placed = ("model", "parent", "relations")
-        record = replace(record, **{name: getattr(update, name) or getattr(record, name) for name in placed})
+        parent = update.parent if update.parent not in (None, record.id) else record.parent
+        record = replace(
+            record,
+            model=update.model or record.model,
+            relations=update.relations or record.relations,
+            parent=parent,
+            sequence=(update.sequence if parent else None) or record.sequence,
+        )
     if update.update != "meta":
         record = replace(record, files=_merged_files(record.files, update))
+    if update.id.startswith(ELSEWHERE) and PAGES in update.documents:
+        record = replace(record, files=arranged(record.files, orjson.loads(update.documents[PAGES])))
     return replace(record, inactive=record.inactive or update.inactive)
+
+
+def with_updates(record: Record, updates: list[Contribution]) -> Record:
+    for update in updates:
+        brought = update.record()
+        if replaces_all_files(brought, from_release=update.from_release):
+            record = replace(record, files=[])
+        record = merged(record, brought)
+    return record
+
+
+def arranged(files: list[File], pages: dict[str, int | None]) -> list[File]:
+    """Files that `pages` does not name come last."""
+    ranks = {name: rank for rank, name in enumerate(pages)}
+    ordered = sorted(files, key=lambda file: ranks.get(file.name, len(ranks)))
+    return [replace(file, page=pages.get(file.name, file.page)) for file in ordered]
 
 
 def _merged_files(files: list[File], update: Record) -> list[File]:
@@ -171,13 +196,8 @@ def _current(run: Run[Any], base: Contribution) -> tuple[Output, str] | None:
     """The record with the updates merged in, and its version. None if there are none."""
     if not (updates := [one for one in applied_updates(run, base.pid) if one.id != base.id]):
         return None
-    record = base.record()
-    for update in updates:
-        brought = update.record()
-        if replaces_all_files(brought, from_release=update.from_release):
-            record = replace(record, files=[])
-        record = merged(record, brought)
-    return (output := encode(record)), version_of(output, 0, "".join(one.version for one in [base, *updates]))
+    output = encode(with_updates(base.record(), updates))
+    return output, version_of(output, 0, "".join(one.version for one in [base, *updates]))
 
 
 def merge_stale(run: Run[Any]) -> None:

@@ -4,9 +4,8 @@ A record writes only the parts that it brings, and none that a later update has 
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from dataclasses import replace as replace_transfer
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,7 @@ from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import File, Record
 from haywain.run import Run
-from nodes.load.repository.content import Names, content_file, document, documents, has_content, is_file_of
+from nodes.load.repository.content import Names, content_file, document, documents, identity_of, is_file_of
 from nodes.load.repository.model import AppliedUpdate, Object, Provenance, Target
 from nodes.load.repository.parts import DOCUMENT, FILE, Claims, Parts, part_of, parts_of, with_parts
 from nodes.load.repository.pids import Pids, as_pid
@@ -97,6 +96,10 @@ class Assembler:
         """The inputs of the source's own updates that a recovered item already has in it."""
         return ()
 
+    def pages_in(self, target: Target, held: Object) -> dict[str, int | None]:
+        """The page of each file of an updated object, in its order, if the source's documents have pages."""
+        return {}
+
     def recovered_locally(self) -> Iterator[Item]:
         """The input that the source has kept, for when no repository can give it back."""
         return iter(())
@@ -122,14 +125,15 @@ class Assembler:
         before = (held and held.provenance) or Provenance()
         input = self.input_of(item)
         transfer.is_replay = bool(held) and before.input in (None, input)
-        updates = transfer.updates if transfer.is_replay else self._without_new_files(transfer, record)
-        included = self.included_updates(item)
+        updates, included = transfer.updates, self.included_updates(item)
         claims = Claims(one for one in updates if one.source != own.source or one.input not in included)
         parts = parts_of(own) | self._brought(transfer, record, own.handle, claims)
+        if held and not transfer.is_replay and (stay := _named(name for name in parts if name in claims)):
+            self.run.result.messages.append(
+                f"{record.id} has changed, but {held.pid} keeps {stay} as an update left it; "
+                "change that with another update."
+            )
         parts = {name: part for name, part in parts.items() if name not in claims}
-        if held and not transfer.is_replay and DOCUMENT + "MODS" in claims:
-            kept_by = "keeps the description that an update gave it; change that with another update"
-            self.run.result.messages.append(f"{record.id} has changed, but {held.pid} {kept_by}.")
         if held and updates:
             kept = {name: part for name, part in parts_of(held).items() if name in claims}
             parts = (
@@ -139,32 +143,6 @@ class Assembler:
             parts["label"] = next((one.label for one in reversed(updates) if one.label), parts["label"])
         provenance = replace(before, updates=updates, input=input, base=item.base, pushed=item.pushed)
         return with_parts(own, parts, replace(provenance, context=self.context_to_keep(item)))
-
-    def _without_new_files(self, transfer: Transfer, record: Record) -> list[AppliedUpdate]:
-        """A file that the record brings anew is later than the update that once replaced it."""
-        if not any(update.replaced for update in transfer.updates):
-            return transfer.updates
-        trial = replace_transfer(transfer, faults=[])
-        files = dict(self._files(trial, record, Names(record.documents), Claims(())))
-        first: dict[str, str] = {}
-        for update in transfer.updates:
-            first = update.replaced | first
-        checksums = {version: value for one in transfer.updates for version, value in one.checksums.items()}
-        new = {
-            name
-            for name, version in first.items()
-            if isinstance(stream := files.get(name), Stream)
-            and stream.path
-            and not has_content(stream, version, checksums.get(version))
-        }
-        return [
-            replace(
-                one,
-                parts=[part for part in one.parts if part not in new],
-                replaced={part: version for part, version in one.replaced.items() if part not in new},
-            )
-            for one in transfer.updates
-        ]
 
     def _updated(self, transfer: Transfer, record: Record, own: Object) -> Object:
         """The object stays whose it was, and where it was."""
@@ -191,12 +169,7 @@ class Assembler:
         brought = self._brought(transfer, record, held.handle, claims)
         if held.source:
             brought.pop(DOCUMENT + "SOURCE", None)  # that stays the document of the object's own record
-        if record.update != "pco":
-            brought |= {
-                name: value
-                for name in ("models", "parents", "sequence", "relations")
-                if (value := getattr(own, name))
-            }
+        brought |= (placing := _placing(own, held) if record.update != "pco" else {})
         brought |= {"label": own.label} if record.describes else {}
         brought |= {"state": "inactive"} if record.inactive else {}
         removed = [FILE + Names().take(name) for name in record.remove if record.update != "meta"]
@@ -209,16 +182,15 @@ class Assembler:
             self._tell_of_later(me, claims, held.pid)
             me.context = self.context_to_keep(transfer.source) if transfer.source else None
             old = [one for name in me.parts if isinstance(one := parts.get(name), Stream) and one.is_file]
-            me.replaced = {part_of(one): one.content_version or "" for one in old}
-            me.checksums = {one.content_version or "": ":".join(one.fixity) for one in old if one.fixity}
-            if before:
-                me.replaced |= before.replaced
-                me.checksums |= before.checksums
+            me.displaced = sorted(
+                {*filter(None, map(identity_of, old)), *(before.displaced if before else ())}
+            )
             # An object that the release wrote has lost those files already, and may have gained others since.
             if replaces_all_files(record, from_release=transfer.from_release) and not held.is_from_release:
                 removed += [name for name in parts if name.startswith(FILE) and name not in brought]
                 me.parts.append(f"{FILE}*")
-        elif me.input:  # the record of the object may have taken a file back
+        elif me.input:  # mapped again, it writes no further files, but its parent may have come since
+            me = replace(me, parts=list(dict.fromkeys([*me.parts, *placing])))
             claimed = Claims([me])
             brought = {name: part for name, part in brought.items() if name in claimed or FILE not in name}
             removed = [name for name in removed if name in claimed]
@@ -228,9 +200,7 @@ class Assembler:
         return with_parts(held, parts, replace(held.provenance or Provenance(), updates=updates))
 
     def _tell_of_later(self, update: AppliedUpdate, later: Claims, pid: str) -> None:
-        names = {DOCUMENT + "MODS": "its description"}
-        names |= {part: part.removeprefix(FILE) for part in update.parts if part.startswith(FILE)}
-        if kept := ", ".join(name for part, name in names.items() if part in update.parts and part in later):
+        if kept := _named(part for part in update.parts if part in later):
             self.run.result.messages.append(
                 f"{update.record} keeps its place among the updates, so {pid} keeps {kept}, which a later "
                 "update has written; change that with a new update."
@@ -269,6 +239,25 @@ class Assembler:
                     yield FILE + name, content_file(record, file, name, locate(file), *known)
                 except RecordError as error:
                     transfer.faults.append(error)
+
+
+def _named(parts: Iterable[str]) -> str:
+    """The description and the files among these parts, for a message."""
+    names = ("its description" if part == DOCUMENT + "MODS" else part.partition(FILE)[2] for part in parts)
+    return ", ".join(filter(None, names))
+
+
+def _placing(update: Object, held: Object) -> Parts:
+    """What an update says of the object's place among others."""
+    parents = [pid for pid in update.parents if pid != held.pid]
+    sequence = update.sequence if parents or held.parents else None
+    placing = {
+        "models": update.models,
+        "parents": parents,
+        "sequence": sequence,
+        "relations": update.relations,
+    }
+    return {name: value for name, value in placing.items() if value}
 
 
 def earlier_self(update: AppliedUpdate, applied: list[AppliedUpdate]) -> AppliedUpdate | None:

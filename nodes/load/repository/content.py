@@ -15,7 +15,6 @@ from haywain.errors import RecordError
 from haywain.files import file_signature
 from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.record import File, Record
-from nodes.load.repository.fixity import digest_of
 from nodes.load.repository.stream import Stream
 
 _RESERVED = {"mods", "dc", "source", "object", "files"}  # our own streams, and paths in an OCFL object
@@ -85,6 +84,11 @@ def digest_in(stream: Stream) -> str | None:
     return steps[2] if len(steps) == 4 else None
 
 
+def identity_of(stream: Stream) -> str | None:
+    """What its source knows a file's content by."""
+    return stream.checksum or digest_in(stream)
+
+
 def content_file(
     record: Record,
     file: File,
@@ -147,14 +151,6 @@ def _is_same(stream: Stream, held: Stream) -> bool:
         return False
     stream.verify()
     return held.sha512 in (None, stream.sha512)
-
-
-def has_content(stream: Stream, version: str, checksum: str | None) -> bool:
-    """Whether a delivered file is that of an earlier version, though it was moved or copied since."""
-    if stream.content_version == version or not checksum:
-        return stream.content_version == version
-    algorithm, _, digest = checksum.partition(":")
-    return digest_of(stream.blocks(), algorithm) == digest
 
 
 def signature_digest(signature: list[int]) -> str:

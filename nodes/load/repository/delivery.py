@@ -289,8 +289,8 @@ class Delivery:
         held = transfer.held
         if not transfer.wanted or transfer.faults:
             return
-        if record and not record.update:
-            self._provide(session, record, pids)
+        if record and record.update != "pco":
+            self._provide(session, replace(record, collections=[]) if record.update else record, pids)
         job.turn = self.queue.log.next_turn(transfer.wanted.pid)
         # Another job may have written the object since this one was first tried.
         earlier = Object.from_json(job.before).change if job.before else None

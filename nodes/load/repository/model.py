@@ -23,8 +23,7 @@ class AppliedUpdate(msgspec.Struct, omit_defaults=True):
     input: str  # a digest of what it was made from
     arrived: float  # of two updates to one part, the later wins
     parts: list[str]
-    replaced: dict[str, str] = {}  # the content versions of the files that it replaced or removed, by part
-    checksums: dict[str, str] = {}  # of those content versions, where the target knew them
+    displaced: list[str] = []  # the checksums or digests of the files that it replaced or removed
     context: dict[str, Any] | None = None  # what a rebuild of the ledger needs to know of it
     label: str | None = None  # that it gave the object
 

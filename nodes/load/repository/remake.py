@@ -137,7 +137,7 @@ class Remaker:
         for update in (one for one in known if one.input not in included):
             if not ((step := self._stored(update)) and (record := step.record)):
                 raise update_lost(wanted.pid, update)
-            claims = Claims([update])  # the object's own record may have taken a file back
+            claims = Claims([update])  # another mapping may name further files
             files = [one for one in record.files if FILE + Names().take(one.name) in claims]
             record = replace(
                 record,

@@ -9,6 +9,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
+import orjson
+
 from haywain import bookmark, xml
 from haywain.errors import Unreadable
 from haywain.ledger.objects import Contribution, Objects
@@ -22,7 +24,7 @@ from nodes.load.repository.planning import Planner
 from nodes.load.repository.received import Received, lacking
 from nodes.load.repository.session import TargetSession
 from nodes.load.repository.stream import Stream
-from nodes.load.updates import ELSEWHERE, applied_updates
+from nodes.load.updates import ELSEWHERE, PAGES, applied_updates, arranged, merged, with_updates
 
 T = TypeVar("T")
 
@@ -107,8 +109,18 @@ def _read(
         for one in updates
         if one.source == planner.owner.name and (one.arrived in arrivals or one.input in ("", *included))
     }
-    records = [*objects.as_mapped(entries).values(), *(one.record() for one in applied)]
-    return held, updates, updated_parts(session.target, held, updates, at_hand, records)
+    own = list(objects.as_mapped(entries).values())
+    parts = updated_parts(session.target, held, updates, at_hand, [*own, *(one.record() for one in applied)])
+    if parts and parts.parent:
+        parts.parent = planner.log.owner_of(parts.parent) or parts.parent
+    if own and any(one.input for one in updates):
+        # Only the object tells where the pages of several documents have ended up.
+        record, pages = with_updates(own[0], applied), planner.assembler.pages_in(session.target, held)
+        files = (merged(record, parts) if parts else record).files
+        if arranged(files, pages) != files:
+            parts = parts or Record(ELSEWHERE + pid, pid=pid, update="all")
+            parts.documents[PAGES] = orjson.dumps(pages).decode()
+    return held, updates, parts
 
 
 def updated_parts(
@@ -130,6 +142,8 @@ def updated_parts(
     names |= {FILE + Names().take(file.name): file.name for record in records for file in record.files}
     present = {name: part for name, part in parts_of(held).items() if name.startswith(FILE)}
     update = Record(ELSEWHERE + pid, pid=pid, update="all", inactive="state" in parts)
+    update.parent = next(iter(held.parents), None) if "parents" in parts else None
+    update.sequence = held.sequence if "sequence" in parts else None
     for name, part in present.items():
         if name in parts or f"{FILE}*" in parts:
             update.files.append(_as_file(pid, names.get(name, name.removeprefix(FILE)), part))

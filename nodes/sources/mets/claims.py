@@ -17,9 +17,10 @@ from haywain.ledger.submissions import SetFile, Submissions
 from haywain.record import File
 from nodes.content.checks import content_fault
 from nodes.extract.locations import signature_of
+from nodes.sources.mets.documents import ADDS
 from nodes.sources.mets.manifest import FileContext, FileScanner
 from nodes.sources.mets.outline import Outline
-from nodes.sources.mets.space import BatchSet
+from nodes.sources.mets.space import BatchSet, files_in, printable_name
 
 CONTESTED = "CONTESTED_FILE"
 
@@ -46,6 +47,7 @@ class Claims:
         self._vouched: set[tuple[str, int]] = (
             set()
         )  # locations, by the delivery of a document that came again
+        self._leftovers, self._named = batch_set.leftovers(submissions.ledger), set[str]()
         for file in earlier:
             self._deliveries.add(delivery := file.delivery or 0)
             path = batch_set.path_of(file.name)
@@ -59,13 +61,17 @@ class Claims:
         changed = self._changed(path) if self._deliveries else 0
         return min((one for one in self._deliveries if one >= changed), default=self._newest)
 
-    def settle(self, scanner: FileScanner, now: SetFile, before: SetFile | None) -> dict[str, str]:
+    def settle(
+        self, scanner: FileScanner, now: SetFile, before: SetFile | None, *, is_repeat: bool
+    ) -> dict[str, str]:
         """Fails the document for each file that may be another's. Returns the signatures of its own."""
         delivery, path = now.delivery or 0, self._set.path_of(now.name)
         if not before or before.name != now.name:
             self._vouched.update((location, delivery) for location in scanner.signatures())
         had, own = content_of(before) if before else {}, scanner.signatures()
         files = {file.location: file for file in scanner.manifest.files}
+        left = set() if before or is_repeat else self._left_behind(scanner, path)
+        self._named.update(own)
         for location, signature in own.items():
             if signature in ("", had.get(location)):
                 continue
@@ -77,17 +83,52 @@ class Claims:
             is_lone = not other and (location, delivery) not in self._vouched
             if is_lone and file and not file.checksum and self._is_common_name(location):
                 fault = _explain_lone(location, self._set.shown(path))
+            if not fault and location in left:
+                fault = _explain_left(location)
             if fault and not self._is_proven(file):
                 own[location] = ""
                 if file:
                     scanner.manifest.faults.append((CONTESTED, fault))
         return own
 
+    def leftovers(self, present: dict[str, str]) -> dict[str, tuple[str, int]]:
+        """After reading. `present` is what `in_files` gave before."""
+        left = {name: (state, self._newest) for name, state in present.items() if name not in self._named}
+        home = self._context.workspace
+        return left | {
+            name: one for name, one in self._leftovers.items() if signature_of(home / name) == one[0]
+        }
+
+    def in_files(self) -> dict[str, str]:
+        """The signatures of the files with common names that lie beside a delivery, and are no one's yet."""
+        locations = map(self._context.location, files_in(self._set.files) if self._newest else ())
+        common = (one for one in locations if one == printable_name(one) and self._is_common_name(one))
+        found = ((one, signature_of(self._context.workspace / one)) for one in common)
+        return {one: state for one, state in found if not self._submissions.is_taken(one, state)}
+
+    def _left_behind(self, scanner: FileScanner, path: Path) -> set[str]:
+        """The files of a new document that an earlier delivery seems to have left.
+
+        If all of them lay beside that delivery, and their names are new, they have only been sent ahead.
+        """
+        own = {location: state for location, state in scanner.manifest.signatures.items() if state}
+        noted = {location: self._leftovers.get(location, ("", 0)) for location in own}
+        left = {
+            one for one, (state, then) in noted.items() if state == own[one] and then < self._changed(path)
+        }
+        if left == own.keys():
+            left = set(filter(self._submissions.was_used, left))
+        numbered = filter(self._is_number, own) if scanner.manifest.command in ADDS else ()
+        return left | {one for one in numbered if self._submissions.is_taken(one, own[one])}
+
     def _is_common_name(self, location: str) -> bool:
-        """Whether the next delivery may well use it too: it is only a number, or a document has used it."""
+        """Whether the next delivery may well use it too."""
+        return self._is_number(location) or self._submissions.was_used(location)
+
+    def _is_number(self, location: str) -> bool:
         path = self._context.workspace / location
         name = path.relative_to(self._set.files) if path.is_relative_to(self._set.files) else Path(path.name)
-        return not any(map(str.isalpha, str(name.with_suffix("")))) or self._submissions.was_used(location)
+        return not any(map(str.isalpha, str(name.with_suffix(""))))
 
     def _earlier_owner(self, location: str, signature: str, delivery: int) -> str | None:
         """A new document takes a file unless it came with another delivery, and has been no one else's."""
@@ -140,6 +181,13 @@ def _explain(location: str, other: str) -> str:
     return (
         f"The file {location} may belong to {other}, which came in another delivery and names it too. "
         "Let that one go in first, or take it out of the batch set; then supply this document's own file."
+    )
+
+
+def _explain_left(location: str) -> str:
+    return (
+        f"The file {location} was there with an earlier delivery, so it may be left over from that. "
+        "Supply this document's own file, or touch this one if it is right; then hand the document in again."
     )
 
 

@@ -23,7 +23,7 @@ from nodes.content.checks import digest_of
 from nodes.extract.locations import check_within, signature_of
 from nodes.load.repository.assemble import Assembler, Transfer
 from nodes.load.repository.content import Names, document
-from nodes.load.repository.model import Object, Provenance, Unsupported
+from nodes.load.repository.model import Object, Provenance, Target, Unsupported
 from nodes.load.repository.parts import DOCUMENT, FILE, Claims
 from nodes.load.repository.pids import Pids
 from nodes.load.repository.stream import Stream
@@ -33,10 +33,12 @@ from nodes.sources.mets.documents import UPDATES
 from nodes.sources.mets.items import PUSHED
 from nodes.sources.mets.manifest import FileManifest, completed_manifest
 from nodes.sources.mets.mapping import header_of
-from nodes.sources.mets.merge import merge
+from nodes.sources.mets.merge import MAP, PAGE, is_described_by_a_part, merge
 from nodes.sources.mets.recover import Recoverer
 from nodes.sources.mets.settings import MetsSource
 from nodes.sources.mets.space import sets_of
+
+_INSIDE = DOCUMENT + "METS/"  # before the name of a map or a description that an update has written
 
 
 class MetsAssembler(Assembler):
@@ -87,6 +89,13 @@ class MetsAssembler(Assembler):
 
     def included_updates(self, item: Item) -> list[str]:
         return list((item.context or {}).get("updates", ()))
+
+    def pages_in(self, target: Target, held: Object) -> dict[str, int | None]:
+        for stream in (one for one in held.streams if one.name == "METS" and not one.edited):
+            with suppress(Unsupported, Unreadable):
+                pages = pages_of(root := xml.parse(b"".join(target.read(held, stream))))
+                return {file.get("ID", ""): pages.get(file) for file in files_in_order(root)}
+        return {one.name: one.page for one in held.streams if one.is_file}
 
     def recovered_locally(self) -> Iterator[Item]:
         return self.recoverer.from_completed()
@@ -195,7 +204,23 @@ class MetsAssembler(Assembler):
             {id for id, name in claimed.items() if (name in present) == wish} for wish in (True, False)
         )
         describes = record.update not in (None, "pco") and DOCUMENT + "METS" in claims
-        merge(base, update, files, gone, describes or DOCUMENT + "MODS" in claims)
+        if (
+            describes
+            and not record.describes
+            and is_described_by_a_part(base)
+            and is_described_by_a_part(update)
+        ):
+            fault = f"It describes a part, which in {wanted.pid} stands for the whole work"
+            raise RecordError("NO_TITLE", f"{fault}; name the work's description in the top div's DMDID.")
+
+        def may_take(name: str) -> bool:
+            if record.update:
+                return _INSIDE + name not in later and (record.update != "pco" or not name.startswith(PAGE))
+            return _INSIDE + name in claims or (name.startswith(MAP) and f"{FILE}*" in claims)
+
+        taken = merge(base, update, files, gone, describes or DOCUMENT + "MODS" in claims, may_take)
+        if record.update:
+            me.parts = list(dict.fromkeys([*me.parts, *(_INSIDE + name for name in taken)]))
         return base
 
     def _held_mets(self, transfer: Transfer, stream: Stream | None) -> xml.Element | None:

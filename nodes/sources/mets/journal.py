@@ -42,6 +42,7 @@ class _Pending(msgspec.Struct):
     submissions: list[Submission] = []  # of those files, and every update for its place in the order
     replaced: dict[str, dict[str, str]] = {}  # by batch set
     logged: int = 0  # the size of the log
+    leftovers: dict[str, dict[str, tuple[str, int]]] = {}  # by batch set
 
 
 class Journal:
@@ -75,6 +76,7 @@ class Journal:
             [replace(one, completed=None) for one in self.submissions.pending_or_updates(besides=PUSHED)],
             {one.key: replaced for one in sets if (replaced := one.replaced(ledger))},
             self._log.stat().st_size if self._log.exists() else 0,
+            {one.key: files for one in sets if (files := one.leftovers(ledger))},
         )
         if new != old:
             new.count = max(old.count, ledger.note(_COUNT, 0)) + 1
@@ -101,6 +103,7 @@ class Journal:
             self.submissions.save_files(pending.files)
             for one in sets_of(self.run):
                 one.save_replaced(ledger, pending.replaced.get(one.key, {}))
+                one.save_leftovers(ledger, pending.leftovers.get(one.key, {}))
             ledger.save_notes({_COUNT: pending.count})
 
     def _read(self) -> _Pending:

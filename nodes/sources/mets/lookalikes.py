@@ -1,6 +1,7 @@
 """A withdrawn work must not come back as a new one because it was edited, or delivered somewhere else."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 from shlex import quote
@@ -16,6 +17,9 @@ from haywain.metadata.description import describe
 from haywain.node import maps, node
 from haywain.record import Record
 from haywain.run import Run
+from nodes.load.repository.content import identity_of
+from nodes.load.repository.model import Object
+from nodes.load.repository.received import Received
 from nodes.load.withdrawals import RESTORED
 from nodes.sources.mets.contents import href_of
 from nodes.sources.mets.documents import UPDATES
@@ -60,17 +64,54 @@ class _Originals:
             self._keys |= {item.id: _keys(item) for item in lacking}
             with ledger.deferred_commit():
                 ledger.save_notes({_KEYS: self._keys})
-        self._by_key = defaultdict[str, list[str]](list)
+        self._by_key, self._sizes = defaultdict[str, list[str]](list), dict[str, int]()
+        updated = dict(_updated(run, withdrawn))
         for id in sorted(withdrawn):
-            for key in chain(*self._keys.get(id, ())):
+            (whole, files), (later, size) = self._keys.get(id, ([], [])), updated.get(id, ([], 0))
+            self._sizes[id] = min(filter(None, [len(files), size]), default=0)
+            for key in {*whole, *files, *later}:
                 self._by_key[key].append(id)
 
     def like(self, item: Item) -> str | None:
         """One file in common is not enough, since it may be a licence or a colour chart."""
         whole, files = _keys(item)
         shared = Counter(id for key in files for id in self._by_key.get(key, ()))
-        mostly = (id for id, count in shared.items() if 2 * count > min(len(files), len(self._keys[id][1])))
+        mostly = (id for id, count in shared.items() if 2 * count > min(len(files), self._sizes[id]))
         return next(chain(*(self._by_key.get(key, ()) for key in whole), mostly), None)
+
+
+def _updated(run: Run[MetsSource], withdrawn: set[str]) -> Iterator[tuple[str, tuple[list[str], int]]]:
+    """By id, the keys of all that updates have made of a work, and the number of files that it ended with."""
+    ledger, objects, received = run.ledger, Objects(run.ledger), Received(run)
+    jobs = JobLog(ledger).jobs_of(withdrawn)
+    last = {job.id: job.before for job in jobs if job.before}
+    pids = {id: one.pid for id, one in objects.contributions(withdrawn).items()}
+    for id, pid in (pids | {job.id: job.pid for job in jobs if job.pid}).items():
+        updates = [one for one in objects.contributions_to(pid) if one.is_update]
+        if not ((applied := received.of(pid)) or updates):
+            continue
+        items = {one.id: one for one in ledger.items(ledger.entries([id, *(u.id for u in updates)]).values())}
+        streams = Object.from_json(last[id]).streams if id in last else []
+        contents = [identity_of(one) for one in streams if one.is_file]
+        size, objid, titles, places = len(contents), "", {one.label for one in applied}, list[list[str]]()
+        contents += (content for one in applied for content in one.displaced)
+        hrefs: dict[str | None, list[str]] = {}
+        for item in filter(None, map(items.get, [id, *(one.id for one in updates)])):
+            with suppress(Unreadable):
+                describe(record := Record(item.id), root := item.xml())
+                objid = root.get("OBJID", "") if item.id == id else objid
+                for file in root.iter("{*}file"):
+                    hrefs[file.get("ID")] = list(map(href_of, file.iterfind("{*}FLocat")))
+                titles.add(record.title)
+                places.append(sorted(chain(*hrefs.values())))
+                contents += _contents(msgspec.convert(item.context or {}, FileManifest))
+        keys: list[object] = [["title", title, place] for title in titles if title for place in places]
+        keys += [[name, content.lower()] for name in (objid, pid) for content in contents if content]
+        yield id, (_digests(keys), size)
+
+
+def _contents(manifest: FileManifest) -> list[str | None]:
+    return [one.checksum or manifest.digests.get(one.location) for one in manifest.files]
 
 
 def _keys(item: Item) -> Keys:
@@ -86,8 +127,7 @@ def _keys(item: Item) -> Keys:
         whole += [["file", file, locations]] if locations and is_plain else []
         # One that was read back from its object may have updates merged into it.
         whole += [["text", manifest.input_digest(item.raw or b"").partition(" ")[0]]] if objid else []
-        contents = (one.checksum or manifest.digests.get(one.location) for one in manifest.files)
-        files += [[objid, content.lower()] for content in contents if content]
+        files += [[objid, content.lower()] for content in _contents(manifest) if content]
     return _digests(whole), _digests(files)
 
 

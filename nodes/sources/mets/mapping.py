@@ -15,8 +15,9 @@ from haywain.metadata.mets import candidates, main_description
 from haywain.metadata.text import add
 from haywain.record import File, Record
 from nodes.sources.mets.contents import href_of, pages_of, uses_of
+from nodes.sources.mets.documents import UPDATES
 from nodes.sources.mets.manifest import FileManifest
-from nodes.sources.mets.merge import removals
+from nodes.sources.mets.merge import removals, without_parts
 
 _HEADER_FIELDS = {"OBJID": "objid", "LABEL": "mets_label", "TYPE": "mets_type", "PROFILE": "mets_profile"}
 _MADE_FOR_EVERY_OBJECT = ("METS", "MODS", "DC")
@@ -31,9 +32,11 @@ def map_document(item: Item) -> Record:
         _place_files(record.files, root)
     record.documents["METS"] = _as_text(item.raw or b"", root)
     _wrap_references(root, manifest.descriptions)
+    if is_update := manifest.command in UPDATES:
+        root = without_parts(root)
     describe(record, root)
     record.documents.update(_sections(root))
-    record.sequence = _sequence(root) if record.parent else None
+    record.sequence = _sequence(root) if record.parent or is_update else None
     for name, value in (manifest.header or header_of(root)).items():
         add(record.fields, name, value)
     if (islandora := root.find("{*}dmdSec[@ID='dmdAlliance']//{*}islandora")) is not None:

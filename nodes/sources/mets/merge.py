@@ -1,12 +1,16 @@
 """Merges an update into an object's METS document, so that it goes on describing what the object holds."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from copy import deepcopy
 from itertools import count
 
 from lxml import etree
 
 from haywain.metadata.mets import main_description
+from haywain.metadata.mets_levels import description_ids, is_part
 from haywain.xml import Element, local_name
+
+MAP, PAGE = "map ", "page of "  # before the TYPE of a map, and the ID of a file
 
 _REFERENCES = ("ADMID", "DMDID", "MDID")
 _SECTIONS = ("dmdSec", "amdSec", "techMD", "rightsMD", "sourceMD", "digiprovMD", "md", "mdGrp")
@@ -18,26 +22,53 @@ def removals(mets: Element) -> list[str]:
     return [file.get("ID", "") for file in _files(mets) if file.get("USE", "").strip().lower() == "remove"]
 
 
+def without_parts(update: Element) -> Element:
+    """A copy without the descriptions of pages and chapters, of which an update may well show just one."""
+    for section in _of_parts(copy := deepcopy(update)).values():
+        _remove(section)
+    return copy
+
+
+def is_described_by_a_part(mets: Element) -> bool:
+    """As a work of one page may be."""
+    return _description(mets) in _of_parts(mets).values()
+
+
 def merge(
-    base: Element, update: Element, files: Collection[str], gone: Collection[str], describes: bool
-) -> None:
-    """Gives `base` these files of the update, and with `describes` its metadata. Both are changed."""
+    base: Element,
+    update: Element,
+    files: Collection[str],
+    gone: Collection[str],
+    describes: bool,
+    may_take: Callable[[str], bool] = lambda name: True,
+) -> list[str]:
+    """Gives `base` these files of the update, and with `describes` its metadata. Both are changed.
+
+    Returns names for the maps and the descriptions of pages that it has taken. `may_take` is asked for each.
+    """
     theirs, ours = (f"{{{etree.QName(root).namespace}}}" for root in (update, base))
     for element in list(update.iter(f"{theirs}*")):
         element.tag = ours + local_name(element)
+    outdated, of_pages = set(_of_parts(base)), _page_descriptions(base)
+    brought = _take_page_descriptions(base, update, may_take)
     if describes:
         _take_metadata(base, update)
     before = {file.get("ID", ""): file for file in _files(base)}
-    outdated = {id for name in (*files, *gone) if name in before for id in _references(before[name])}
+    outdated |= {id for name in (*files, *gone) if name in before for id in _references(before[name])}
     for id in before.keys() & set(gone):
         _remove_file(base, before.pop(id))
     for file in [file for file in _files(update) if file.get("ID") in files]:
         _take_file(base, update, file, before.get(file.get("ID", "")))
-    if not _take_maps(base, update):
-        for id in [id for id in _pointed_to(update) if id in files and id not in before]:
-            _add_to_pages(base, update, id)
-    _drop_unused(base, outdated)
+    taken = _take_maps(base, update, may_take, has_files=bool(files))
+    placed = {one.get("FILEID") for top in _maps(base)[:1] for one in _pointers(top)}
+    for id in [id for id in _pointed_to(update) if id in files and id not in before and id not in placed]:
+        _add_to_pages(base, update, id)
+    for id, page in _pages(base).items():
+        if references := brought.get(id) or (not description_ids(page) and of_pages.get(id)):
+            page.set(_description_attribute(base), " ".join(references))
+    _drop_unused(base, outdated.union(*brought.values()))
     base[:] = sorted(base, key=_rank)
+    return [*taken, *(PAGE + id for id in brought)]
 
 
 # Metadata
@@ -46,6 +77,8 @@ def merge(
 def _take_metadata(base: Element, update: Element) -> None:
     """The work's description keeps its ID, by which the structMap names it. Others are matched by ID."""
     old, new = _description(base), _description(update)
+    if new in _of_parts(update).values():
+        new = None
     if old is not None and new is not None:
         old[:] = new[:]
         _remove(new)
@@ -63,6 +96,47 @@ def _take_metadata(base: Element, update: Element) -> None:
             _parent(namesake).replace(namesake, section)
         else:
             _add_section(base, section)
+
+
+def _take_page_descriptions(
+    base: Element, update: Element, may_take: Callable[[str], bool]
+) -> dict[str, list[str]]:
+    """Returns their new IDs, by file. The same ID may stand for another page in each document."""
+    sections, renamed, taken = _of_parts(update), dict[str, str](), {}
+    for file, ids in _page_descriptions(update).items():
+        if (own := [id for id in ids if id in sections]) and may_take(PAGE + file):
+            for id in (id for id in own if id not in renamed):
+                renamed[id] = _free_id(base, id)
+                _add_section(base, copy := deepcopy(sections[id]))
+                copy.set("ID", renamed[id])
+            taken[file] = [renamed[id] for id in own]
+    of_pages = {id for ids in _page_descriptions(update).values() for id in ids if id in sections}
+    for div in update.iter("{*}div"):
+        if of_pages.intersection(ids := description_ids(div)):
+            kept = (renamed.get(id, id) for id in ids if id in renamed or id not in of_pages)
+            div.attrib.pop(name := _description_attribute(update), None)
+            div.attrib.update({name: value} if (value := " ".join(kept)) else {})
+    for id in of_pages:
+        _remove(sections[id])
+    return taken
+
+
+def _page_descriptions(mets: Element) -> dict[str, list[str]]:
+    return {id: ids for id, page in _pages(mets).items() if (ids := description_ids(page))}
+
+
+def _of_parts(mets: Element) -> dict[str, Element]:
+    """The sections that only parts name as their description."""
+    divs = [div for top in _maps(mets) for div in top.iter("{*}div") if description_ids(div)]
+    parts, others = ({id for d in divs if is_part(d) == wish for id in description_ids(d)} for wish in (1, 0))
+    ids = parts - others
+    return {
+        id: one for id, one in _sections(mets).items() if id in ids and local_name(one) in ("dmdSec", "md")
+    }
+
+
+def _description_attribute(mets: Element) -> str:
+    return "MDID" if str(mets.tag).endswith("v2}mets") else "DMDID"
 
 
 def _description(mets: Element) -> Element | None:
@@ -138,32 +212,76 @@ def _remove_file(base: Element, file: Element) -> None:
 # Pages
 
 
-def _take_maps(base: Element, update: Element) -> bool:
-    """Maps that cover every file say how all are ordered. Those of a partial update do not."""
+def _take_maps(
+    base: Element, update: Element, may_take: Callable[[str], bool], *, has_files: bool
+) -> list[str]:
+    """Maps that cover every file say how all are ordered. Of a partial update, only whole contents count."""
     files, pointed = {file.get("ID") for file in _files(base)}, set(_pointed_to(update))
-    if not pointed or not set(_pointed_to(base)) <= pointed <= files:
-        return False
-    earlier = {one.get("TYPE", "").lower(): one for one in _maps(base)}
-    for new in _maps(update):
-        if (old := earlier.pop(new.get("TYPE", "").lower(), None)) is None:
-            (_child(base, "structSec") if local_name(_parent(new)) == "structSec" else base).append(new)
-            continue
+    is_whole = pointed and set(_pointed_to(base)) <= pointed <= files
+    earlier, of_pages, taken = {_kind(one): one for one in _maps(base)}, _maps(base)[:1], []
+    for new in map(deepcopy, _maps(update)):
+        old = earlier.pop(_kind(new), None)
+        if _kind(new) == "physical" or old in of_pages:
+            is_due = is_whole
+        elif old is None or not _has_parts(old):
+            is_due = is_whole or _has_parts(new)
+        else:  # the map of an update with some pages may show only the chapters that those are in
+            is_due = _has_parts(new) and (is_whole or not has_files or _marks(old) <= _marks(new))
+        if is_due and may_take(MAP + _kind(new)):
+            _take_map(base, update, new, old)
+            taken.append(MAP + _kind(new))
+    return taken
+
+
+def _take_map(base: Element, update: Element, new: Element, old: Element | None) -> None:
+    """With the links from its divs, and the descriptions of its parts."""
+    files, known = {file.get("ID") for file in _files(base)}, _sections(base)
+    for pointer in [one for one in _pointers(new) if one.get("FILEID") not in files]:
+        _remove(pointer)
+    if old is None:
+        (base if update.find("{*}structSec") is None else _child(base, "structSec")).append(new)
+    else:
         for old_top, new_top in zip(old.findall("{*}div"), new.findall("{*}div"), strict=False):
-            new_top.attrib.update(
-                {**new_top.attrib, **{k: v for k, v in old_top.items() if k in _REFERENCES}}
-            )
+            new_top.attrib.update({key: value for key, value in old_top.items() if key in _REFERENCES})
         _parent(old).replace(old, new)
-    if (links := update.find("{*}structLink")) is not None:
-        _child(base, "structLink")[:] = links[:]
-    return True
+    named = {id for div in new.iter("{*}div") for id in description_ids(div)}
+    for id, section in _of_parts(update).items():
+        if id in named and id not in known:
+            _add_section(base, section)
+    divs = {div.get("ID") for div in new.iter("{*}div")} - {None}
+    if links := [link for link in update.iterfind("{*}structLink/*") if _start(link) in {*divs, ""}]:
+        home = _child(base, "structLink")
+        stale = {*divs, *map(_start, links)}
+        home[:] = [*(link for link in home.iterfind("*") if _start(link) not in stale), *links]
+
+
+def _start(link: Element) -> str:
+    """Empty for a group of links."""
+    return next((value for key, value in link.items() if key.endswith("from")), "")
+
+
+def _has_parts(struct_map: Element) -> bool:
+    """Many a map has only the work itself, below its series."""
+    inner = struct_map.iterfind(".//{*}div/{*}div")
+    return any(
+        is_part(div) or div.find("{*}fptr") is not None or _parent(div).findall("{*}div")[1:] for div in inner
+    )
+
+
+def _marks(struct_map: Element) -> set[str | None]:
+    """What it covers: its files, or else its divs."""
+    files = {one.get("FILEID") for one in _pointers(struct_map)}
+    return files or {div.get("ID") or div.get("LABEL") for div in struct_map.iterfind(".//{*}div/{*}div")}
 
 
 def _add_to_pages(base: Element, update: Element, id: str) -> None:
     """A new file joins the page that it shares with a known file. Or else its page is a new one.
 
-    That goes beside a known page that the update lists next to it, or in a gap of ORDER, or last.
+    That goes beside a known page that the update lists next to it, or where its ORDER says, or last.
     """
-    if id in _pointed_to(base):  # its page has come with another new file
+    if any(
+        one.get("FILEID") == id for top in _maps(base)[:1] for one in _pointers(top)
+    ):  # it has come already
         return
     pointer = next(one for one in _pointers(update) if one.get("FILEID") == id)
     page = next(pointer.iterancestors("{*}div"))
@@ -199,6 +317,13 @@ def _add_to_pages(base: Element, update: Element, id: str) -> None:
     _renumber(parent, keep=True)
     if neighbour is not None:
         parent.insert(parent.index(neighbour) + (neighbour is before), copy)
+    elif copy.get("ORDER") in orders and all(
+        (_order(one) or 0) > 1 for one in _parent(page).findall("{*}div")
+    ):
+        # An update that counts from 1 may be counting only its own pages.
+        next(one for one in parent.findall("{*}div") if one.get("ORDER") == copy.get("ORDER")).addprevious(
+            copy
+        )
     else:
         parent.append(copy)
     is_gap = neighbour is None and copy.get("ORDER") not in orders and _order(copy) is not None
@@ -234,7 +359,18 @@ def _files(mets: Element) -> list[Element]:
 def _maps(mets: Element) -> list[Element]:
     """The physical one first."""
     maps = [*mets.iterfind("{*}structMap"), *mets.iterfind("{*}structSec/{*}structMap")]
-    return sorted(maps, key=lambda one: one.get("TYPE", "").lower() != "physical")
+    return sorted(maps, key=lambda one: _kind(one) != "physical")
+
+
+def _kind(struct_map: Element) -> str:
+    return struct_map.get("TYPE", "").lower()
+
+
+def _pages(mets: Element) -> dict[str, Element]:
+    """By the IDs of their files."""
+    pointers = (one for top in _maps(mets)[:1] for one in _pointers(top))
+    divs = {one.get("FILEID", ""): next(one.iterancestors("{*}div")) for one in pointers}
+    return {id: div for id, div in divs.items() if is_part(div)}
 
 
 def _pointers(within: Element) -> Iterator[Element]:

@@ -52,7 +52,7 @@ class SetReader:
     def read(self, *, may_stop: bool) -> Iterator[Batch]:
         key, messages = self.set.key, self.run.result.messages
         stops = may_stop and self.set.options.stop_on_error
-        self.context.namings = self._namings(self._arrivals)
+        self.context.namings, present = self._namings(self._arrivals), self.claims.in_files()
         for batch in self.builder.batches(self._waiting(), 1 if stops else BATCH_ITEMS):
             item = batch.items[0]
             yield batch
@@ -69,6 +69,7 @@ class SetReader:
                 if file.run < self.run.number and not is_there:
                     self.submissions.drop_file(file)
             self.set.save_replaced(self.run.ledger, self.replaced)
+            self.set.save_leftovers(self.run.ledger, self.claims.leftovers(present))
         if self.set.held:
             messages.append(
                 f"{key} holds back {self.set.held:,} files until its failures are corrected or taken away."
@@ -214,7 +215,8 @@ class SetReader:
             before = self._replace([same])
         before, scanner = before or known, FileScanner(document, self.context)
         self._date(file, before)
-        file.content = msgspec.json.encode(self.claims.settle(scanner, file, before))
+        own = self.claims.settle(scanner, file, before, is_repeat=bool(submission.completed))
+        file.content = msgspec.json.encode(own)
         if self.set.name.lower() == "mixed" and document.command != "pco" and not _has_collection(document):
             lacking = "<islandora collection=… contentModel=…/> in a dmdSec 'dmdAlliance'"
             scanner.manifest.faults.append(

@@ -109,6 +109,13 @@ class BatchSet:
     def save_replaced(self, ledger: Ledger, more: dict[str, str]) -> None:
         ledger.save_notes({f"mets.replaced.{self.key}": self.replaced(ledger) | more or None})
 
+    def leftovers(self, ledger: Ledger) -> dict[str, tuple[str, int]]:
+        """By location, the signature of each file that a delivery did not name, and that delivery."""
+        return {name: tuple(one) for name, one in ledger.note(f"mets.leftovers.{self.key}", {}).items()}
+
+    def save_leftovers(self, ledger: Ledger, files: dict[str, tuple[str, int]]) -> None:
+        ledger.save_notes({f"mets.leftovers.{self.key}": files or None})
+
     def check_readable(self, path: Path) -> None:
         if path.is_symlink() and not is_within(path, self.root):
             raise Unreadable("is a link to a file outside the batch set")

@@ -15,6 +15,7 @@ from haywain.run import Run
 from nodes.extract.locations import as_path, is_absolute, is_url
 from nodes.sources.mets.contents import href_of
 from nodes.sources.mets.documents import UPDATES
+from nodes.sources.mets.merge import without_parts
 from nodes.sources.mets.settings import MetsSource
 
 
@@ -23,18 +24,17 @@ def link_volumes(batch: Batch, run: Run[MetsSource]) -> Batch:
     """Notes what each document is called and what it is part of, and gives it the parent known so far."""
     names, hosts = {}, {}
     for item in batch.items:
-        if (
-            item.state == "ok"
-            and not item.unchanged
-            and item.context
-            and item.context["command"] not in UPDATES
-        ):
+        if item.state == "ok" and not item.unchanged and item.context and item.context["command"] != "pco":
             try:
                 path, root = re.sub(r"#.*|@\w{16}$", "", item.id), item.xml()
             except Unreadable:
                 continue  # the next node fails it, and says why
-            names[item.id] = [*_names(root), f"path:{path}"]
-            hosts[item.id] = list(dict.fromkeys(_hosts(root, posixpath.dirname(path))))
+            is_update = item.context["command"] in UPDATES
+            root = without_parts(root) if is_update else root
+            own, named = [*_names(root), f"path:{path}"], _hosts(root, posixpath.dirname(path))
+            # An update can give its object a parent, but is itself the parent of nothing.
+            names[item.id] = [] if is_update else own
+            hosts[item.id] = [name for name in dict.fromkeys(named) if name not in own]
     if names:
         with run.ledger.deferred_commit():
             parents = Volumes(run.ledger).save(names, hosts)

@@ -336,3 +336,35 @@ def test_a_rebuild_from_completed_gives_no_record_the_page_of_another(space, has
         found = [row["files"][0]["location"] for row in space.workspace.records().values()]
         names = ["files/0001.tif", "files/0001.tif", "completed/0001-3.tif"]
         assert found == [f"{space.path}/{name}" for name in names]
+
+
+@pytest.mark.parametrize("is_ledger_lost", [False, True])
+@pytest.mark.parametrize("left", ["unnamed", "not moved"])
+def test_a_document_does_not_take_what_an_earlier_delivery_left(space, workspace, left, is_ledger_lost):
+    space.configure(move_files=left == "unnamed")
+    space.put("mets/new/letter.xml", LETTER if left == "unnamed" else mets("Letter", "0001.tif", "0002.tif"))
+    for name in ("0001.tif", "0002.tif"):
+        space.put(f"files/{name}", "the letter")
+    space.run()
+    if is_ledger_lost:
+        (workspace.output / "s/ledger.sqlite").unlink()
+    another_day()
+    space.put("mets/new/map.xml", mets("Map", "0001.tif", "0002.tif", objid="M2"))
+    space.put("files/0001.tif", "the map")
+    for _ in range(2):
+        space.run(expect=1)
+        assert space.reasons() == {"map.xml": "CONTESTED_FILE"}
+    space.put("files/0002.tif", "its verso")
+    space.vouch()
+    space.run()
+    assert space.objects()["Map"].streams["F2"] == b"its verso"
+
+
+def test_files_may_all_come_ahead_of_their_documents(space):
+    for number in (1, 2):
+        space.put(f"files/{number}.tif", f"scan {number}")
+    for number in (1, 2):
+        another_day()
+        space.put("mets/new/work.xml", mets(f"Work {number}", f"{number}.tif"))
+        space.run()
+    assert scans(space) == {"Work 1": "scan 1", "Work 2": "scan 2"}

@@ -1,0 +1,167 @@
+"""All that an update brings goes in, nothing else changes, and the first document takes none of it back."""
+
+import pytest
+from lxml import etree
+
+from tests.nodes.sources.mets.books import book, described
+from tests.nodes.sources.mets.making import MODS, SECTION
+from tests.nodes.sources.mets.test_order import FIRST, PID, UPDATE, Library
+
+ADD = ("A", "pidInOBJID")
+CONTENTS = '<structMap TYPE="logical"><div TYPE="book">{}</div></structMap></mets>'
+
+
+def held(library):
+    return library.repository.objects()[PID]
+
+
+def exported(library):
+    return next(row for row in library.workspace.records().values() if row.get("pid") == PID)
+
+
+def pages(library):
+    return [(file["name"], file.get("page")) for file in exported(library)["files"]]
+
+
+def with_chapters(document, **chapters):
+    divs = (
+        f'<div TYPE="chapter" LABEL="{label}"><fptr FILEID="{id}"/></div>' for id, label in chapters.items()
+    )
+    return document.replace("</mets>", CONTENTS.format("".join(divs)))
+
+
+def chapters(library):
+    return etree.fromstring(held(library).streams["METS"]).xpath("//*[@TYPE='chapter']/@LABEL")
+
+
+def with_caption(document, title, id):
+    section = SECTION.format(id, "MODS", MODS.format(title))
+    return document.replace("<fileSec>", f"{section}<fileSec>").replace(
+        "<div ORDER", f'<div DMDID="{id}" ORDER'
+    )
+
+
+def captions(library):
+    root = etree.fromstring(held(library).streams["METS"])
+    titles = {one.get("ID"): one.findtext(".//{*}title") for one in root.iter("{*}dmdSec")}
+    return [titles.get(page.get("DMDID")) for page in root.iterfind("{*}structMap/{*}div/{*}div")]
+
+
+@pytest.mark.parametrize("scans", [[], ["one"], ["one", "two", "one"]])
+def test_other_bytes_in_the_first_file_take_no_update_back(workspace, scans):
+    library = Library(workspace, "plain")
+    update = book(None, [("aa", "fix.tif")], PID, UPDATE) if scans else book(None, [], PID, UPDATE, ["aa"])
+    for scan in scans or ["unused"]:
+        library.hand_in("update", update, {"fix": scan})
+        library.run()
+    expected = {"aa": "one", "bb": "rescan"} if scans else {"bb": "rescan"}
+    library.supply({"aa": "recompressed", "bb": "rescan"})
+    assert "keeps aa as an update left it" in library.run().text
+    assert library.state() == ("Diary", expected)
+    library.put("add.xml", book("Journal", FIRST, PID, ADD))
+    library.run()
+    assert library.state() == ("Journal", expected)
+    assert [name for name, _ in pages(library)] == list(expected)
+
+
+@pytest.mark.parametrize("id", ["page", "dmd1"])
+def test_the_description_of_a_page_stays_with_that_page(workspace, id):
+    library = Library(workspace, "plain")
+    for page in FIRST:
+        update = with_caption(book(None, [(page, f"{page}2.tif")], PID, UPDATE), f"Plate {page}", id)
+        library.hand_in(page, update, {f"{page}2": "better"})
+        library.run()
+    assert (library.state()[0], captions(library)) == ("Diary", ["Plate aa", "Plate bb"])
+    library.hand_in("turn", book(None, [("bb", "bb2.tif"), ("aa", "aa2.tif")], PID, UPDATE), {})
+    library.run()
+    library.put("add.xml", book("Journal", FIRST, PID, ADD))
+    library.run()
+    assert (library.state()[0], captions(library)) == ("Journal", ["Plate bb", "Plate aa"])
+
+
+def test_an_update_is_refused_where_the_page_stands_for_the_work(space):
+    space.put("mets/new/a.xml", with_caption(book(None, ["aa"], PID, ADD), "Photograph", "page"))
+    space.put("files/aa.tif", "scan")
+    space.run()
+    space.put("mets/updates/u.xml", with_caption(book(None, ["aa"], PID, ("U", "meta")), "Print", "page"))
+    assert "top div's DMDID" in space.run(expect=1).text
+    assert list(space.objects()) == ["Photograph"]
+
+
+def test_contents_are_taken_unless_they_show_only_the_pages_of_the_update(workspace):
+    library = Library(workspace, "plain")
+    library.hand_in("page", book(None, [("aa", "fix.tif")], PID, UPDATE), {"fix": "better"})
+    library.run()
+    library.put("add.xml", with_chapters(book("Diary", FIRST, PID, ADD), aa="One", bb="Tow"))
+    library.run()
+    assert chapters(library) == ["One", "Tow"]
+    library.hand_in("contents", with_chapters(book(None, [], PID, UPDATE), aa="One", bb="Two"), {})
+    library.hand_in("rescan", with_chapters(book(None, [("aa", "fix.tif")], PID, UPDATE), aa="One"), {})
+    library.run()
+    library.put("add.xml", with_chapters(book("Journal", FIRST, PID, ADD), aa="One", bb="Tow"))
+    library.run()
+    assert (held(library).label, chapters(library)) == ("Journal", ["One", "Two"])
+
+
+def test_the_export_has_the_pages_of_the_object(workspace):
+    library = Library(workspace)
+    order = '<div ORDER="1"><fptr FILEID="bb"/></div><div ORDER="2"><fptr FILEID="aa"/></div>'
+    turned = f'<structMap TYPE="physical"><div>{order}</div></structMap></mets>'
+    steps = {
+        "bb aa": book(None, [], PID).replace("</mets>", turned),
+        "bb aa cc": book(None, ["cc"], PID, orders=[3]),
+        "bb dd aa cc": book(None, ["dd"], PID, orders=[2]),
+    }
+    for names, update in steps.items():
+        library.hand_in("update", update, {"cc": "new", "dd": "new"})
+        library.run()
+        assert described(held(library))[1] == names.split()
+        assert pages(library) == [(name, page) for page, name in enumerate(names.split(), 1)]
+    number = workspace.haywain("status", "--json").text.count('"number"')
+    assert workspace.haywain("undo", "s", "--set", number).code == 0
+    assert pages(library) == [("bb", 1), ("aa", 2), ("cc", 3)]
+    library.ledger.unlink()
+    library.run()
+    assert pages(library) == [("bb", 1), ("aa", 2), ("cc", 3)]
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+def test_an_update_moves_a_volume_to_another_series(workspace, is_late):
+    def volume(title, series, order, *rest):
+        host = (
+            f'<relatedItem type="host"><identifier>{series}</identifier></relatedItem><part order="{order}"/>'
+        )
+        return book(title, *rest).replace("</mods>", f"{host}</mods>")
+
+    library = Library(workspace, "plain")
+    library.put("old.xml", book("Old series", objid="old"))
+    library.put("add.xml", volume("Diary", "old", 2, FIRST, PID, ADD))
+    library.run()
+    library.put("update.xml", volume("Diary", "new", 5, [], PID, UPDATE))
+    if is_late:
+        library.run()
+    library.put("new.xml", book("New series", objid="new"))
+    for title in ("Diary", "Journal"):
+        library.put("add.xml", volume(title, "old", 2, FIRST, PID, ADD))
+        library.run()
+        assert held(library).parents == [library.objects()["New series"].pid]
+        assert (exported(library)["parent"], exported(library)["sequence"]) == ("new.xml#new", 5)
+
+
+@pytest.mark.parametrize("is_ledger_lost", [False, True])
+@pytest.mark.parametrize("content", ["scan", "rescan"])
+def test_a_withdrawn_work_is_known_by_every_page_that_it_has_had(space, workspace, content, is_ledger_lost):
+    def hand_in(name, document, ids, content, expect=0):
+        space.put(f"mets/{name}.xml", document)
+        for number, id in enumerate(ids):
+            space.put(f"files/{id}.tif", f"{content} {number}")
+        space.run(expect=expect)
+
+    hand_in("new/first", book("Diary", "ab", "work"), "ab", "scan")
+    pid = space.objects()["Diary"].pid
+    hand_in("updates/rescan", book(None, [("a", "c.tif"), ("b", "d.tif")], pid), "cd", "rescan")
+    assert workspace.haywain("withdraw", "s", pid).code == 0
+    if is_ledger_lost:
+        (workspace.output / "s/ledger.sqlite").unlink()
+    hand_in("new/again", book("Renamed", "xy", "work"), "xy", content, expect=1)
+    assert space.reasons()["again.xml"] == "LIKE_WITHDRAWN"
