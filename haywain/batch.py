@@ -19,7 +19,7 @@ from haywain.record import Output
 State = Literal["ok", "failed", "unfetched", "excluded", "deleted", "pending"]
 
 # The changes, besides deletions, that a provider can make by accident to many records at once.
-Risk = Literal["new", "excluded", "spoiled", "withheld", "unmarked"]
+Risk = Literal["new", "excluded", "spoiled", "withheld", "unmarked", "unjudged"]
 
 DUPLICATE_ID = "DUPLICATE_ID"  # the reason of a record whose id another record has too
 NOT_INCLUDED = "NOT_INCLUDED"
@@ -96,6 +96,8 @@ class Item(msgspec.Struct, array_like=True, gc=False):
     version: str | None = None  # digest of `output`, set by the transform node
     is_spoiled: bool | None = None  # before transforms; None where there is no input to compare it with
     is_unmarked: bool = False  # it was excluded, and has lost a field that `exclude` names
+    is_unjudged: bool = False  # it lacks a field that a filter names, and that records have had
+    map_input: Any = None  # for a rival: makes the record of any item, as it is before transforms and filters
 
     def content_type(self) -> str:
         """The stated media type. A reader need not state one, and then the first character tells."""

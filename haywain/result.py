@@ -88,6 +88,7 @@ class Result:
     messages: list[str] = field(default_factory=list)  # lines for the closing summary
     stored: dict[str, bool] | None = None  # if asked for: each stored id, and whether its input was unchanged
     has_saved_usage: bool = False  # see haywain/field_usage.py
+    filter_fields: set[str] = field(default_factory=set)  # the names in the filters that new input has had
     pids: dict[str, str] = field(default_factory=dict)  # by id, where the sender of a push asks for them
     stage: Stage | None = None
     crash: BaseException | None = None

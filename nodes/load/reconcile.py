@@ -17,6 +17,7 @@ from haywain.node import once
 from haywain.record import Record, decode
 from haywain.run import CURSOR, FULL, Run
 from nodes.load.store import Changes
+from nodes.transform.filter_fields import check_missed_fields, judged
 
 _LET_THROUGH = "lost since settled"
 _LOSSES = {
@@ -37,6 +38,8 @@ def reconcile_harvest(run: Run[Any]) -> None:
     """Deletions need a run that has missed nothing. Other changes need only be few enough."""
     ledger, select = run.ledger, run.ledger.select
     with ledger.deferred_commit():
+        check_missed_fields(run)
+        _release(run, select.held("unjudged"))
         gone = select.with_ids(()) if run.result.causes else select.gone(run.result.listed_since)
         _guard(run, gone)
         _release_new(run, gone.guarded().count())
@@ -57,6 +60,8 @@ def reconcile_replay(run: Run[Any]) -> None:
     if run.baseline.has_hold:
         return
     with run.ledger.deferred_commit():
+        check_missed_fields(run, is_replay=True)
+        _release(run, run.ledger.select.held("unjudged"))
         _guard(run, run.ledger.select.with_ids(()))
         run.ledger.drop_settled_changes()
 
@@ -86,9 +91,9 @@ def _release_staged(run: Run[Any]) -> None:
         return _release(run, select.held(*_STAGED))
     _release(run, select.with_keys({*select.held(*_STAGED).keys()} - {*blank.keys()}))
     run.fall_short(
-        f"Records that were excluded have come back blank or with renamed fields ({count:,}, such as "
-        f"{blank.first(1).all()[0].id}), so they stay out. Name the new field under `exclude` or, to publish "
-        f"them, run `haywain run {run.source.name} --accept-deletions`."
+        f"Records that were excluded have come back blank or in another format ({count:,}, such as "
+        f"{blank.first(1).all()[0].id}), so they stay out. To publish them, "
+        f"run `haywain run {run.source.name} --accept-deletions`."
     )
 
 
@@ -210,7 +215,7 @@ def _count_copies(run: Run[Any], new: Selection) -> int:
 
 def _release(run: Run[Any], chosen: Selection) -> None:
     for entries in chosen:
-        items = run.ledger.held_items(entries)
+        items = judged(run, run.ledger.held_items(entries))
         for item in items:
             item.replayed = True
         Changes(run, items, is_release=True).save()

@@ -1,6 +1,7 @@
 """Gives each record its outcome, and commits records and cursor together."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
@@ -105,17 +106,19 @@ class Changes:
                 "failed", "NOT_MAPPED", "A node has replaced its item; put that node before `transform`."
             )
         again = result.outcomes.reopen(entry)
-        if item.rival and entry.digest and not _outweighs(item, entry):
-            self._take_rival(item, entry)
-        elif item.state == "deleted":
+        is_rival = item.rival and entry.digest
+        clash = self._clash(item, entry) if is_rival else None
+        is_taken = not is_rival or _outweighs(item, entry, is_same=not clash)
+        if is_taken and item.state == "deleted":
             self._take_input(item, entry)
             result.outcomes.give(entry, self._take_tombstone(entry, again))
             return
-        else:
+        if is_taken:
             # Records that have long been excluded are not in the baseline's size.
             escapes = (item.is_spoiled or item.is_unmarked) and not entry.version
             is_unseen = (entry.held or escapes) and not self.is_release
             risk = self._risk(item, entry) if self.is_guarded or is_unseen else None
+            risk = risk or ("unjudged" if _is_unjudged(item, entry) else None)
             if not item.replayed:
                 is_sent = item.raw is not None and item.state in ("ok", "pending") and not risk
                 if is_sent and entry.version and item.digest != entry.digest:
@@ -127,6 +130,8 @@ class Changes:
                 self._postpone(item, entry, risk)
             elif not item.unchanged:
                 self._take_result(item, entry)
+        if clash:
+            entry.state, entry.reason, entry.detail = "unfetched", DUPLICATE_ID, clash
         if item.state != "pending" or item.rival:
             result.outcomes.give(entry, _outcome(entry))
 
@@ -151,23 +156,30 @@ class Changes:
         entry.mark_deleted()
         return "deleted" if is_news else "unchanged"
 
-    def _take_rival(self, item: Item, entry: Entry) -> None:
-        """The first of the two stays. If they differ, that is a problem which only the provider can mend."""
-        if item.digest == entry.digest or "excluded" in (item.state, entry.state, entry.held):
-            return
-        ledger = self.run.ledger
-        held = next((one.output for one in ledger.held_items([entry] if entry.held else [])), None)
-        first = decode(*held) if held else ledger.records([entry] if entry.version else []).get(entry.id)
-        second = item.output and decode(*item.output)
-        if (first or second) and not (first and second and is_same_record(first, second)):
-            titles = " and ".join(
-                f"'{one.title}'" if one and one.title else "one with no title" for one in (first, second)
-            )
-            entry.state, entry.reason = "unfetched", DUPLICATE_ID
-            entry.detail = (
-                f"Two different records have this id: {titles}. Only the first is kept; "
-                "ask the provider to give each an id of its own."
-            )
+    def _clash(self, rival: Item, entry: Entry) -> str | None:
+        """Says so if they are different records, which is a problem that only the provider can mend."""
+        ledger, are_out = self.run.ledger, (_is_excluded(entry), rival.state == "excluded")
+        if rival.digest == entry.digest or all(are_out):
+            return None
+        if any(are_out):  # an excluded record has no output
+            if not (rival.map_input and entry.mapping and (stored := ledger.items([entry]))):
+                return None
+            first, second = (_mapped(one, rival.map_input) for one in (stored[0], rival))
+        else:
+            held = next((one.output for one in ledger.held_items([entry] if entry.held else [])), None)
+            first = decode(*held) if held else ledger.records([entry] if entry.version else []).get(entry.id)
+            second = decode(*rival.output) if rival.output else None
+        if not (first or second) or (first and second and is_same_record(first, second)):
+            return None
+        titles = " and ".join(
+            (f"'{one.title}'" if one and one.title else "one with no title") + " (excluded)" * is_out
+            for one, is_out in zip((first, second), are_out, strict=True)
+        )
+        kept = "second" if _outweighs(rival, entry, is_same=False) else "first"
+        return (
+            f"Two different records have this id: {titles}. Only the {kept} is kept; "
+            "ask the provider to give each an id of its own."
+        )
 
     def _risk(self, item: Item, entry: Entry) -> Risk | None:
         """What the provider's change would do, if the guard must see it first."""
@@ -270,8 +282,33 @@ def _is_only_renamed(earlier: Record | None, item: Item, name: str) -> bool:
     return replace(earlier, source=name) == decode(*item.output)
 
 
-def _outweighs(rival: Item, entry: Entry) -> bool:
-    """Either of a record's two copies, as from two sets, can meet `exclude` or `include`."""
+def _is_unjudged(item: Item, entry: Entry) -> bool:
+    """The provider's change must wait until the run has shown that other records still have the field."""
+    is_change = (item.version if item.state == "ok" else None) != entry.version
+    is_accepted = (entry.digest if item.replayed else item.digest) == entry.accepted
+    is_decided = item.state == "ok" or (item.reason == NOT_INCLUDED and not item.is_intended)
+    return item.is_unjudged and is_change and is_decided and not (is_accepted or entry.pushed)
+
+
+def _mapped(item: Item, map_input: Callable[[Item], Record]) -> Record | None:
+    with suppress(Exception):
+        return map_input(replace(item))  # a copy, since a mapping may mark its item
+    return None
+
+
+def _is_excluded(entry: Entry) -> bool:
+    return "excluded" in (entry.state, entry.held)
+
+
+def _outweighs(rival: Item, entry: Entry, *, is_same: bool) -> bool:
+    """Of two different records the first stays, but an excluded one does not displace what is published.
+
+    Either of one record's two copies, as from two sets, can meet `exclude` or `include`.
+    """
+    if not is_same:
+        return _is_excluded(entry) and bool(entry.version or entry.prior)
+    if rival.digest == entry.digest:
+        return False
     if entry.state == "excluded":
         return entry.reason == NOT_INCLUDED and rival.reason != NOT_INCLUDED
     return rival.state == "excluded" and rival.reason != NOT_INCLUDED

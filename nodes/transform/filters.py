@@ -31,15 +31,24 @@ def has_excluded_value(values: Iterable[str], patterns: list[str]) -> bool:
     return any(value and matches(_folded(value)) for value in values)
 
 
-def _first_match(record: Record, name: str, patterns: list[str]) -> str | None:
+def excludes_by(detail: str | None, name: str) -> bool:
+    """Whether that is what `check_filters` says of a record whose field `name` meets `exclude`."""
+    return (detail or "").startswith(f"Its {name} is '")
+
+
+def values_of(record: Record, name: str) -> list[str]:
     values = [getattr(record, field) for field in OWN_FIELDS if is_name_of(name, field)]
     # Where the title is a label, that label in another language is the title too.
     is_label = is_name_of(name, "title") and _folded(record.title or "") in _labels(record)
     for field, more in record.fields.items():
         if is_name_of(name, field) or (is_label and is_name_of("label", field)):
             values += more
+    return list(filter(None, values))
+
+
+def _first_match(record: Record, name: str, patterns: list[str]) -> str | None:
     matches = _pattern(tuple(patterns)).fullmatch
-    return next((value for value in values if value and matches(_folded(value))), None)
+    return next((value for value in values_of(record, name) if matches(_folded(value))), None)
 
 
 def _labels(record: Record) -> list[str]:

@@ -1,6 +1,7 @@
 """The node that makes records: the format's mapping, then the source's fields, transforms and filters."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from inspect import signature
 from typing import Any
 
@@ -17,6 +18,7 @@ from haywain.run import HAS_FINDINGS, Run
 from haywain.transforms import Function, TransformFile, where_raised
 from haywain.verdict import explain
 from haywain.workers import Job
+from nodes.transform.filter_fields import FilterFields
 from nodes.transform.filters import check_filters
 from nodes.transform.mapping import Mapper, Mapping, Summarise, input_of
 from nodes.transform.outlines import PublishedOutlines
@@ -52,13 +54,22 @@ def transform(
         source, usage, due = run.source, Usage(), _due(batch)
         is_final = not (source.transforms or source.include or source.exclude)
         seed, outlines = version_seed(source.mods), PublishedOutlines(run, mapper, due)
+        fields = FilterFields(run)
         for item, output in zip(due, _from_other_cores(due, usage), strict=True):
             item.output = None
+            if item.rival:
+                item.map_input = partial(mapper.record, source=source, usage=Usage())
             try:
                 if not (output and is_final):
                     record = decode(*output) if output else mapper.record(item, source, usage)
                     outlines.judge(item, record)
-                    output = encode(_customise(record, run, usage))
+                    record = _customise(record, run)
+                    if source.include or source.exclude:
+                        usage.fields.update(OWN_FIELDS, record.fields)
+                        fields.observe(item, record)
+                        check_filters(record, source.include, source.exclude)
+                        fields.refuse_renamed(record)
+                    output = encode(record)
                 item.version = version_of(output, seed, (version_salt or _salt_of)(item))
                 item.output = output
             except RecordError as error:
@@ -77,6 +88,7 @@ def transform(
             _filter_last_good_versions(batch.items, run)
         if due:
             outlines.save()
+            fields.save()
             save_usage(run, usage)
             for edition in run.transforms.edition, run.package_edition:
                 edition.save_dependencies(run.ledger)
@@ -131,17 +143,13 @@ def _salt_of(item: Item) -> str:
     return "" if item.media_type in (None, XML, JSON) else str(item.media_type)
 
 
-def _customise(record: Record, run: Run[Any], usage: Usage) -> Record:
+def _customise(record: Record, run: Run[Any]) -> Record:
     """A user's transforms run in this process and in order, since they may keep state."""
-    source = run.source
     for file, function in run.transforms.functions:
         record = _apply(file, function, record)
     if record.findings and not run.ledger.note(HAS_FINDINGS):
         with run.ledger.deferred_commit():
             run.ledger.save_notes({HAS_FINDINGS: True})
-    if source.include or source.exclude:
-        usage.fields.update(OWN_FIELDS, record.fields)
-        check_filters(record, source.include, source.exclude)
     return record
 
 

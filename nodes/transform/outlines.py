@@ -1,7 +1,6 @@
 """Shows the guard what a provider has sent, since transforms and filters can hide a blank record."""
 
 from contextlib import suppress
-from itertools import chain
 from typing import Any
 
 from haywain.batch import Item
@@ -9,7 +8,6 @@ from haywain.field_usage import Usage
 from haywain.record import Record
 from haywain.risks import Outline, is_spoiled
 from haywain.run import Run
-from nodes.transform.filters import has_excluded_value
 from nodes.transform.mapping import Mapper
 
 _NOTE = "published outline {}"
@@ -47,12 +45,8 @@ class PublishedOutlines:
     def judge(self, item: Item, mapped: Record) -> None:
         if before := self._outlines.get(item.id):
             item.is_spoiled = is_spoiled(before, after := Outline.of(mapped))
-            for name, patterns in self._exclude.items() if item.id in self._excluded else ():
-                if before.has(name) and not after.has(name):
-                    item.is_unmarked = True
-                    # The mark itself is still there if its field was only renamed.
-                    gained = (values for field, values in mapped.fields.items() if not before.has(field))
-                    item.is_spoiled |= has_excluded_value(chain.from_iterable(gained), patterns)
+            names = self._exclude if item.id in self._excluded else ()
+            item.is_unmarked = any(before.has(name) and not after.has(name) for name in names)
 
     def save(self) -> None:
         """Once every item has its result."""

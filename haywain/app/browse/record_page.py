@@ -36,6 +36,7 @@ _WAITING = {
     "spoiled": "It has come back blank or in another format.",
     "withheld": "It no longer meets the source's rules.",
     "unmarked": "It was excluded, and has lost the field that `exclude` names.",
+    "unjudged": "It lacks a field that `include` or `exclude` names, and that records used to have.",
 }
 _LABELS = {
     "url": "Landing page",

@@ -388,12 +388,10 @@ def test_even_one_excluded_record_that_comes_back_blank_stays_out(workspace, siz
     assert ("x" in workspace.records()) == (ending == "accepted")
 
 
-@pytest.mark.parametrize(
-    ("heading", "closed", "is_held"),
-    [("availability", 1, True), ("availability", 15, True), (None, 1, False), (None, 15, True)],
-)
+@pytest.mark.parametrize("heading", ["availability", None])
+@pytest.mark.parametrize("closed", [1, 15])
 @pytest.mark.parametrize("ending", ["accepted", "recovers", "corrected"])
-def test_records_do_not_escape_a_filter_by_losing_its_field(workspace, heading, closed, is_held, ending):
+def test_records_do_not_escape_a_filter_by_losing_its_field(workspace, heading, closed, ending):
     def harvest(name, *options, exclude="access", expect=0):
         marks = [{name: "Closed" if n < closed else "Open"} if name else {} for n in range(30)]
         records = [{"id": f"r{n}", "title": f"Map {n}", "creator": "Ann"} | marks[n] for n in range(30)]
@@ -403,7 +401,7 @@ def test_records_do_not_escape_a_filter_by_losing_its_field(workspace, heading, 
 
     assert harvest("access") == 30 - closed
     for options in ([], ["--full"], ["--offline"]):
-        assert harvest(heading, *options, expect=int(is_held)) == (30 - closed if is_held else 30)
+        assert harvest(heading, *options, expect=1) == 30 - closed
     if ending == "accepted":
         assert harvest(heading, "--accept-deletions") == 30
     elif ending == "recovers":
