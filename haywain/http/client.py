@@ -155,7 +155,10 @@ class Client:
                 request = self._session.prepare(self._method, url, accept)
                 asked = self.secrets.redact(request.url or url) + self._variant
                 conditions = conditional_headers(validators, asked, is_redirected=redirects > 0)
-                request.headers.update(conditions)
+                # A cache must ask the provider. Some servers take "no-cache" to rule out "not modified".
+                request.headers.update(
+                    conditions, **{"Cache-Control": "max-age=0" if conditions else "no-cache"}
+                )
                 response = self._exchange(request, save)
                 response.is_conditional = bool(conditions)
                 if response.contradicts(conditions):

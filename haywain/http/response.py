@@ -14,6 +14,7 @@ from haywain.decoding import decode
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 _ISSUER = "Issuer"  # among the validators: a digest of the URL that gave them
+_LINK = re.compile(r"""<([^>]*)>((?:"[^"]*"|[^<"])*)""")  # its URL, and its parameters
 _CLOCK_ERROR = 24 * 3600  # seconds, for a server that does not tell its time
 
 
@@ -69,6 +70,12 @@ class Response:
         return _instant(self.headers.get("Date", ""))
 
     @property
+    def age(self) -> int:
+        """Seconds for which a cache has kept it."""
+        value = self.headers.get("Age", "").strip()
+        return int(value) if re.fullmatch("[0-9]{1,12}", value) else 0
+
+    @property
     def retry_after(self) -> float | None:
         """In seconds. A date is compared with the server's Date header, since clocks may differ."""
         value = self.headers.get("Retry-After", "").strip()
@@ -82,6 +89,13 @@ class Response:
         text = decode(self.body[:4000], self.charset, default="utf-8")
         text = re.sub(r"(?is)<(script|style)\b.*?(</\1>|$)|<[^<>]*>?", " ", text)
         return " ".join("".join(filter(str.isprintable, word)) for word in text.split())
+
+
+def header_link(headers: Mapping[str, str], relation: str) -> str:
+    """From the Link header, as written. `relation` is a pattern. A URL may hold commas and semicolons."""
+    has_relation = re.compile(rf"""(?i);\s*rel\s*=\s*(["'][^"']*?)?(?<![\w-])({relation})(?![\w-])""").search
+    links = _LINK.findall(headers.get("Link", ""))
+    return next((url.strip() for url, parameters in links if has_relation(parameters)), "")
 
 
 def conditional_headers(validators: str | None, url: str, *, is_redirected: bool) -> dict[str, str]:

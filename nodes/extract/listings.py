@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from haywain.http.response import Response
+from haywain.http.response import Response, header_link
 from haywain.run import Run
 
 
@@ -14,12 +14,17 @@ def fetch_listing(
     kept = run.ledger.page(url)
     validators = kept[0] if kept and not (afresh or run.options.full) else None
     response = run.http.get(url, parse, validators=validators, accept=accept)
+    is_paged = header_link(response.headers, "next|last|prev|previous")  # validators speak only for the body
+    if is_paged and response.not_modified:
+        return fetch_listing(run, url, parse, accept, afresh=True)
     if kept and response.not_modified:
         _, base, charset, body = kept
         headers = {"Content-Type": f"*/*; charset={charset}" if charset else ""}
-        response = Response(base, 200, body, headers | {"Date": response.headers.get("Date", "")})
+        headers |= {name: response.headers.get(name, "") for name in ("Date", "Age")}
+        response = Response(base, 200, body, headers)
         response.encoding = run.source.charset
         response.parsed = parse(response)
     elif kept or response.validators:
-        run.ledger.save_page(url, response.validators or "", response.url, response.charset, response.body)
+        validators = None if is_paged else response.validators
+        run.ledger.save_page(url, validators or "", response.url, response.charset, response.body)
     return response

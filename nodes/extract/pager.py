@@ -1,11 +1,12 @@
 """Follows a list over its pages to the end, and says whether what it read can be trusted."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from haywain.errors import Incomplete
+from haywain.http.client import FetchError
 from haywain.ledger.seen import Seen
 
 T = TypeVar("T")
@@ -15,6 +16,7 @@ MAX_REPEATED_PAGES = 5  # in a row
 MAX_EMPTY_PAGES = 50  # in a row; servers that filter after paging send some
 MAX_OVERRUN = 10  # times the announced total, and at least:
 MIN_OVERRUN = 10_000
+AGE_ERROR = 2  # seconds; an age is rounded, and a slow answer has one too
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Page(Generic[T]):
     is_guess: bool = False  # `next` is only counted on, so a page with nothing new is the end
     is_new: bool = True  # set by the pager: it has an id that no earlier page had
     last: Any = None  # the link to the last page, where the list gives one
+    age: int = 0  # seconds for which a cache has kept it
 
 
 class RepeatedPages(Incomplete):
@@ -42,6 +45,9 @@ class Pager:
         self.totals: set[int] = set()
         self.repeats: set[str] = set()  # ids on more than one page
         self.is_over = False  # the page at hand is the last
+        # Set by `follow`:
+        self.blank: Any = None  # the first page that gave nothing after a full one: the end, or a fault
+        self.stale: Any = None  # the first that is older than the one before it, and so may not join on
 
     @property
     def missing(self) -> int:
@@ -57,46 +63,93 @@ class Pager:
         """It changed while it was read, so it may have skipped something."""
         return bool(self.repeats or self.missing or len(self.totals) > 1)
 
-    def follow(self, fetch: Callable[[Any], Page[T] | None], first: Hashable) -> Iterator[Page[T]]:
-        """Fetches `first`, then each page's `next`, until that is None.
+    def follow(
+        self,
+        fetch: Callable[[Any], Page[T] | None],
+        first: Hashable,
+        *,
+        repeat_is_end: Callable[[], bool] = lambda: False,
+        trusts_end: bool = False,
+    ) -> Iterator[Page[T]]:
+        """Fetches `first`, then each page's `next`, until that is None or `fetch` finds no such page.
 
-        A link back to a page that was read may stand where the link to the rest should. It is the end only
-        once the total is reached, or on a new page that the list has named as its last.
+        Raises Incomplete where the list contradicts that end. A repeated page may stand where the rest
+        should, so it is the end only once the total is reached, after the page that the list names as its
+        last, or where `repeat_is_end` has other evidence. With `trusts_end`, the user vouches for any end.
         """
+        visited: set[Hashable] = set()
+        last = None
 
         def pages(cursor: Hashable) -> Iterator[Page[T]]:
-            visited, last = set(), None
-            while cursor is not None and (page := fetch(cursor)):
+            nonlocal last
+            before: Page[T] | None = None
+            fullest = 0
+            while cursor is not None:
+                page = fetch(cursor)
+                follows_full = before is not None and len(before.ids) == fullest > 0 and not self.is_whole
+                if self.blank is None and follows_full and not (page and _has_new(page, seen)):
+                    self.blank = cursor
+                if not page:
+                    return
+                if self.stale is None and before and page.age > before.age + AGE_ERROR:
+                    self.stale = cursor
                 visited.add(cursor)
+                last, before, fullest = page.last or last, page, max(fullest, len(page.ids))
                 yield page
-                last = page.last or last
                 if page.next in visited:
                     if self.is_whole or (page.is_new and cursor == last):
                         return
                     raise self._repeated()
                 cursor = page.next
 
-        return self.read(pages(first))
+        with closing(Seen()) as seen:
+            try:
+                yield from self._read(pages(first), seen)
+            except RepeatedPages:
+                if not (trusts_end or repeat_is_end()):
+                    raise
+            if last and last not in visited and not trusts_end:
+                self._check_last(fetch, last, seen)
 
     def read(self, pages: Iterable[Page[T]]) -> Iterator[Page[T]]:
         """For pages that something else fetches one after another. Raises Incomplete at any limit."""
-        idle, was_guess, repeats = 0, False, set[str]()
         with closing(Seen()) as seen:
-            for number, page in enumerate(pages, 1):
-                repeats |= self._count(page, seen)
-                idle = 0 if page.is_new else idle + 1
-                patience = MAX_REPEATED_PAGES if page.ids or self.is_whole else MAX_EMPTY_PAGES
-                is_stuck = idle >= (1 if was_guess or page.is_guess else patience)
-                if is_stuck and page.ids and page.next is not None and not self.is_whole:
-                    raise self._repeated()
-                self.is_over, was_guess = is_stuck or page.next is None, page.is_guess
-                if page.is_new or (self.is_over and not is_stuck):  # repeats past the end displace nothing
-                    self.repeats |= repeats
-                    repeats.clear()
-                yield page
-                if self.is_over:
-                    return
-                self._check_limits(number)
+            yield from self._read(pages, seen)
+
+    def _read(self, pages: Iterable[Page[T]], seen: Seen) -> Iterator[Page[T]]:
+        idle, was_guess, repeats = 0, False, set[str]()
+        for number, page in enumerate(pages, 1):
+            repeats |= self._count(page, seen)
+            idle = 0 if page.is_new else idle + 1
+            patience = MAX_REPEATED_PAGES if page.ids or self.is_whole else MAX_EMPTY_PAGES
+            is_stuck = idle >= (1 if was_guess or page.is_guess else patience)
+            if is_stuck and page.ids and page.next is not None and not self.is_whole:
+                raise self._repeated()
+            self.is_over, was_guess = is_stuck or page.next is None, page.is_guess
+            if page.is_new or (self.is_over and not is_stuck):  # repeats past the end displace nothing
+                self.repeats |= repeats
+                repeats.clear()
+            yield page
+            if self.is_over:
+                return
+            self._check_limits(number)
+
+    def _check_last(self, fetch: Callable[[Any], Page[T] | None], last: Any, seen: Seen) -> None:
+        """The reading may have met that page under another address, or it may be one past the end."""
+        page = None
+        with suppress(FetchError):
+            page = fetch(last)
+        if page is None:
+            is_reached = self.is_whole
+        elif self.blank is not None and not (page.ids and (page.is_guess or page.next is None)):
+            is_reached = False  # the same fault may have struck both
+        else:
+            is_reached = not _has_new(page, seen)
+        if not is_reached:
+            raise Incomplete(
+                f"{self.name} names {last} as its last page, but ends before it, after {self.count:,} "
+                "records; run again later, or tell the provider."
+            )
 
     def _repeated(self) -> RepeatedPages:
         return RepeatedPages(
@@ -124,3 +177,8 @@ class Pager:
                 f"{self.name} announces {max(self.totals):,} records, but its list runs on past the limit of "
                 f"{limit:,} for that size; {self._remedy}."
             )
+
+
+def _has_new(page: Page[T], seen: Seen) -> bool:
+    ids = list(set(page.ids))
+    return len(seen.stamps(ids)) < len(ids)

@@ -12,6 +12,7 @@ from haywain.batch import Batch, Item
 from haywain.errors import Incomplete, Refused, Unreadable
 from haywain.http.client import FetchError
 from haywain.http.hosts import ComeBackLater
+from haywain.http.response import header_link
 from haywain.metadata.links import resolve
 from haywain.run import Run
 from nodes.extract.documents import Document, Format, NoRecords, check_totals, fetch_document
@@ -24,7 +25,6 @@ MAX_FAILED_PAGES = 3  # in a row, before a list of numbered pages is given up
 
 _RESUME = "extract.resume at"  # a note: the list and page at which a run was cut short
 _PROVEN = "extract.next found"  # a note: the `next` that has found something, in any run
-_LINK = re.compile(r"""<([^>]*)>((?:"[^"]*"|[^<"])*)""")  # its URL, and its parameters
 _NOT_FOUND, _OUT_OF_RANGE = (404, 410, 416), (400, 422)
 
 Cursor = int | str  # pages or records before this one; or else a token or link, and "" for the first page
@@ -363,12 +363,8 @@ def read_envelope(document: Document, source: ServiceSource, select: Callable[[s
 
 
 def next_link(headers: Mapping[str, str]) -> str | None:
-    """Empty where there are links, but none to a next page. A URL may hold commas and semicolons."""
-    links = _LINK.findall(headers.get("Link", ""))
-    for url, parameters in links:
-        if re.search(r"""(?i);\s*rel\s*=\s*(["'][^"']*?)?(?<![\w-])next(?![\w-])""", parameters):
-            return str(url).strip()
-    return "" if any(re.search(r"first|last|prev", parameters) for _, parameters in links) else None
+    """Empty where there are links, but none to a next page."""
+    return header_link(headers, "next") or ("" if header_link(headers, "first|last|prev|previous") else None)
 
 
 def whole_number(text: str | None) -> int | None:

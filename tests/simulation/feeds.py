@@ -64,6 +64,12 @@ class FeedProvider(Provider):
             is_behind_old_page |= all(entry.serial <= self.serial_at_last_run for entry in page)
         return ids
 
+    def may_have_gap(self, harvested):
+        first, *rest = self._pages()
+        lower = [entry for entry in first if entry.title]
+        lower = lower[len(lower) // 2 :] + [entry for page in rest for entry in page if entry.title]
+        return not any(self.id_of(entry.number) in harvested for entry in lower)
+
     def run_ended(self):
         super().run_ended()
         self.serial_at_last_run = self.serial

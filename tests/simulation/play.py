@@ -72,6 +72,7 @@ class Simulation:
         self.is_held = self.is_incomplete = self.was_killed = False
         self.live_throughout = set()
         self.maybe_stored = set()  # every id that the ledger may hold as live
+        self.harvested = set()  # by the last complete run
         self.fewest_exported = 0  # since the last complete run
         self.current = None  # the state of the run under way
 
@@ -159,12 +160,14 @@ class Simulation:
                 raise Violation("exact", f"A quiet run exited 0, but {'; '.join(wrong)}.")
         if result.code == 0:
             self.maybe_stored, self.fewest_exported = set(self.exported), len(self.exported)
+            self.harvested = set(self.exported)
 
     def _check_guard(self, result, options, state, before):
         """Records that came since the last complete run may be counted or not, whichever suits the run."""
         gone, total = len(self.maybe_stored - self.live_throughout), self.fewest_exported
         asks_to_accept = result.code == 1 and "--accept-deletions" in result.text
         self.is_held = asks_to_accept and is_mass_deletion(gone, total)
+        self.is_held |= asks_to_accept and self.provider.may_have_gap(self.harvested)
         # A disturbed run may have other doubts about a deletion, which the next run must settle unaided.
         if asks_to_accept and not self.is_held and state.is_quiet and not state.outage.kind:
             raise Violation("guarded", f"Deletions were held, but only {gone} of {total} have gone.")

@@ -109,6 +109,10 @@ class Provider(ABC):
         """The ids that an incremental run may get wrong for now."""
         return set()
 
+    def may_have_gap(self, harvested):
+        """Whether its list may truly end before all of these ids, so that only the user can go on."""
+        return False
+
     def describe(self, reply):
         """A reply in a few words, for the log."""
         found = re.findall(self.WORTH_LOGGING, reply.body) if reply.body else []

@@ -62,7 +62,11 @@ class Feed:
         self.home = without_scheme(resolve(self._base, self._link("alternate"))).rstrip("/")
         self.id = next(((one.text or "").strip() for one in self._head.get("id", ())), "")
         self.next = self._address("next") or self._address("prev-archive")
-        self.last = self._address("last")
+        self.previous = self._address("previous") or self._address("prev")
+        self.first, self.last = self._address("first"), self._address("last")
+        total = (channel.findtext("{*}totalResults") or "").strip()  # of OpenSearch
+        self.size = len(self._entries)
+        self.total = int(total) if re.fullmatch("[0-9]{1,12}", total) else 0
         self.leads_to_archive = bool(self.next) and not self._link("next")
         self.tombstones = [  # the guid of each, and its time
             (without_scheme(one.get("ref", "").strip()), sortable_time(one.get("when", "").strip()))

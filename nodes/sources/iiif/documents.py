@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from haywain.decoding import REPAIR, REPAIR_MARK, decode, encoding_of
 from haywain.errors import Incomplete, Refused, Unreadable
-from haywain.http.response import Response
+from haywain.http.response import Response, header_link
 from haywain.metadata.links import is_web, resolve
 from haywain.run import Run
 from nodes.extract.files import read_file
@@ -29,6 +29,9 @@ class Location(NamedTuple):
     parents: tuple[int, ...] = ()  # the collections that lead to it, as numbered by the walk
     thumbnail: str = ""  # that its entry in a collection gives it
 
+    def __str__(self) -> str:
+        return self.address
+
 
 class Resource(NamedTuple):
     """A manifest or a collection."""
@@ -38,6 +41,8 @@ class Resource(NamedTuple):
     raw: bytes = b""  # empty for a collection that is embedded in another
     validators: str | None = None
     repairs: list[str] | None = None
+    next: str = ""  # the page that its Link header names
+    age: int = 0  # seconds for which a cache has kept it
 
     def follow(self, link: str) -> Location:
         """Only a file can lead to another file."""
@@ -103,9 +108,10 @@ def folder_of(path: Path) -> Path:
 
 
 def _parse(location: Location, response: Response) -> Resource:
-    return parse_resource(
+    resource = parse_resource(
         location._replace(address=response.url), response.body, response.validators, response.charset
     )
+    return resource._replace(next=header_link(response.headers, "next"), age=response.age)
 
 
 def _parse_member(location: Location, response: Response) -> Resource:

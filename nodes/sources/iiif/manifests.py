@@ -104,7 +104,9 @@ class Manifests:
             elif (stand_in := self._stand_in) and (
                 stand_in in self._mislabelled or self._is_served(self._claims.unlisted_address(entry.id))
             ):
-                doubt = f"{run.http.redact(stand_in)} gave another collection or an empty list"
+                doubt = (
+                    f"{run.http.redact(stand_in)} gave another collection, an empty list or a cache's copy"
+                )
             else:
                 continue
             run.fall_short(f"{entry.id} is not listed, but {doubt}; {remedy}")

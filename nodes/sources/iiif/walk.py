@@ -16,7 +16,7 @@ from haywain.metadata.links import is_web
 from haywain.parallel import in_parallel
 from haywain.run import Run
 from nodes.extract.looks import Look
-from nodes.extract.pager import Page, Pager, RepeatedPages
+from nodes.extract.pager import Page, Pager
 from nodes.sources.iiif.documents import Location, Member, Resource, location_of, read_listing
 from nodes.sources.iiif.settings import IiifSource
 from nodes.sources.iiif.shapes import (
@@ -56,7 +56,7 @@ class Walk:
         """`mislabelled` holds the addresses of collections that are listed as manifests."""
         self._run, self._start, self._look, self._mislabelled = run, start, look, mislabelled
         self._read_listing = partial(read_listing, run, afresh=look.number > 0)
-        self._page_size = max(1, run.source.page_size - look.number)
+        self._page_size = max(min(2, run.source.page_size), run.source.page_size - look.number)
         self._stack = list(reversed(start.collections))
         self._visited = Seen()
         self._numbers, self._too_deep = count(), 0
@@ -166,23 +166,28 @@ class Walk:
             self._stack += links[1:]
             page = _page(resource, next(iter(links or named), None))
             if last := _link_id(resource.json.get("last")):
-                page.last = resource.follow(last)
+                page.last = (
+                    location if self._run.path and last == id_of(resource.json) else resource.follow(last)
+                )
+            whole = first_of(resource.json.get("within"))
+            names = id_of(first.json), first.location.address
+            if not (is_first or page.total) and resource.follow(id_of(whole)).address in names:
+                page.total = total_of(whole)
             if is_first and not links:  # on a lone page a repeat is no shift, and the total counts it
                 page.total = page.total and page.total - len(page.ids) + len(set(page.ids))
             return page
 
         visited: set[Location] = set()
-        try:
-            yield from pager.follow(fetch, first.location._replace(thumbnail=""))
-        except RepeatedPages:
-            if not self._run.options.accept_deletions:
-                raise
+        start = first.location._replace(thumbnail="")
+        yield from pager.follow(fetch, start, trusts_end=self._run.options.accept_deletions)
+        if (doubtful := pager.blank or pager.stale) and not pager.is_whole:
+            self.stand_in = doubtful.address
 
     def _links(self, page: Resource, is_first: bool) -> list[Location]:
         first = is_first and page.json.get("first")
         if (id := _link_id(first)) and page.follow(id).address == page.location.address:
             first = None
-        links = [page.json.get("next") or first]
+        links = [page.json.get("next") or first or page.next]
         links += [member for kind, member in members_of(page.json) if is_next_page(kind, member)]
         ids = [_link_id(link) for link in links if link]
         if not all(ids):
@@ -191,31 +196,52 @@ class Walk:
 
     def _by_offset(self, pager: Pager, parents: tuple[int, ...]) -> Iterator[Page[Resource]]:
         """The offset grows by what came, since servers cap or ignore the limit that they are given."""
-        fetch, offset, length = partial(self._page_at, pager.name, parents), 0, 0
-        last: Sequence[str] = ()
-        try:
-            for page in pager.follow(fetch, 0):
-                if offset and not (page.ids or pager.is_whole):
-                    self._check_end(pager.name, fetch(offset - 1), last)
-                offset, length, last = page.next, len(page.ids), page.ids
-                yield page
-        except (FetchError, RepeatedPages) as error:
-            if isinstance(error, FetchError) and not (offset and error.status in _NOTHING_THERE):
-                raise
-            if isinstance(error, RepeatedPages) and length != self._page_size:
-                return
-            # An error or a repeated page is the end only if one member is left when we step back by one.
-            if not (pager.is_whole or len(fetch(offset - 1).ids) == 1):
-                raise
+        offset = fullest = 0
+        last: Sequence[str] = ()  # the ids of the page before
+        answer: Sequence[str] = ()  # those at `offset`
 
-    def _check_end(self, name: str, stepped_back: Page[Resource], last: Sequence[str]) -> None:
-        """An empty page is the end only if a step back by one shows the last member, and none after it."""
-        if not stepped_back.ids:
-            self.stand_in = stepped_back.content.location.address
-        elif stepped_back.ids[0] == last[-1] and not set(stepped_back.ids) <= set(last):
+        def fetch(at: int) -> Page[Resource] | None:
+            nonlocal answer
+            try:
+                page = self._page_at(pager.name, parents, at)
+            except FetchError as error:
+                if at and error.status in _NOTHING_THERE and (pager.is_whole or step_back() == [last[-1]]):
+                    return None
+                raise
+            answer = page.ids
+            if at and not (answer or pager.is_whole):
+                check_empty(page)
+            return page
+
+        def step_back() -> Sequence[str]:
+            """Where the list has ended, and the server goes by the offset, this is the last member alone."""
+            return self._page_at(pager.name, parents, offset - 1).ids
+
+        def check_empty(page: Page[Resource]) -> None:
+            ids = step_back()
+            has_more = ids and ids[0] == last[-1] and not set(ids) <= set(last)
+            if has_more or (not ids and len(last) == fullest):
+                raise Incomplete(
+                    f"{pager.name} gave an empty page before its end; check that {{offset}} stands for a "
+                    "number of members, run again later, or tell its provider."
+                )
+            if not ids:
+                self.stand_in = page.content.location.address
+
+        def repeat_is_end() -> bool:
+            is_tail = len(answer) < len(last) and answer[-1] == last[-1]  # as where offsets count from 1
+            if len(last) < fullest or is_tail or (fullest > 1 and step_back() == [last[-1]]):
+                return True
             raise Incomplete(
-                f"{name} gave an empty page before its end; run again later, or tell its provider."
+                f"{pager.name} repeats itself after {pager.count:,} members, so it ignores {{offset}}; "
+                "correct that parameter's name, or take it out of `url` if one page holds all members."
             )
+
+        for page in pager.follow(fetch, 0, repeat_is_end=repeat_is_end):
+            offset, last, fullest = page.next, page.ids, max(fullest, len(page.ids))
+            if page.age and pager.stale is not None and not pager.is_whole:
+                self.stand_in = page.content.location.address
+            yield page
 
     def _page_at(self, template: str, parents: tuple[int, ...], offset: int) -> Page[Resource]:
         url = template.replace("{offset}", str(offset)).replace("{limit}", str(self._page_size))
@@ -303,4 +329,4 @@ def _page(resource: Resource, next: Location | None = None) -> Page[Resource]:
     if kind_of(resource.json) == "manifest":
         return Page(resource, [resource.location.address])
     ids = [id_of(member) or str(member) for _, member in _listed(resource)]
-    return Page(resource, ids, next, total_of(resource.json))
+    return Page(resource, ids, next, total_of(resource.json), age=resource.age)

@@ -1,43 +1,93 @@
 """How far back a feed must be read."""
 
 import time
-from datetime import UTC, datetime
+from collections.abc import Sequence
 from statistics import median_low
 from typing import Any
 
-from haywain.run import Run
-from nodes.extract.feeds import Receipt
-from nodes.sources.rss.settings import FeedSource
+import msgspec
 
+from haywain.run import Run
+from nodes.extract.feeds import Receipt, feed_pager, has_items
+from nodes.sources.rss.settings import FeedSource
+from nodes.sources.rss.versions import utc
+
+SEAM_ITEMS = 500  # from the end of a page; enough to find a known one
 OVERLAP = 36 * 3600  # seconds: an item may appear a day late, with its time in the wrong zone
 READ_ALL_EVERY = 6.5 * 24 * 3600  # so that a weekly schedule never just misses it
+
+
+class _Known(msgspec.Struct, kw_only=True):
+    """What the complete readings of a feed have shown."""
+
+    paged: bool | None = None
+    horizon: str | None = None  # items older than this were there at the last run
+    is_oldest_first: bool = False  # edits to its first page could make it look otherwise later
+    pages: int = 0  # the most that it has had
+    next_key: int = 0  # records with a lower key were harvested by then
+    seam: int = 0  # the page on which new items last met known ones
+    blank: str | None = None  # a page that gave nothing after a full one
 
 
 class Increment:
     """One run's reading of the feed at one URL."""
 
     def __init__(self, run: Run[FeedSource], url: str) -> None:
-        self.note_name, self._paged, self._clock = f"extract.walked {url}", run.source.paged, time.time()
-        self.is_due_in_full, self._read_all_at = True, self._clock
-        self._horizon: str | None = None  # items older than this were there at the last run
-        self.known_pages = 0  # how many it had when it was last read to its end
-        self._was_oldest_first = False  # edits to its first page could make it look otherwise later
-        match None if run.options.full else run.ledger.note(self.note_name):
-            case [self._paged, read_all_at, horizon, pages, was_oldest_first]:
-                self.known_pages, self._was_oldest_first = pages, was_oldest_first
-                if 0 <= self._clock - read_all_at < READ_ALL_EVERY:
-                    self.is_due_in_full, self._read_all_at, self._horizon = False, read_all_at, horizon
+        self._run, self._url = run, url
+        self._clock = time.time()
+        # The first is forgotten when all must be read again. The second must outlast that, to show a gap.
+        self._read_all_note, self._known_note = f"extract.read all of {url}", f"known of feed {url}"
+        known = msgspec.convert(run.ledger.note(self._known_note, {}), _Known)
+        read_all_at = run.ledger.note(self._read_all_note, 0) if known.paged == run.source.paged else 0
+        self._known = known = known if known.paged == run.source.paged else _Known(paged=run.source.paged)
+        known.is_oldest_first &= not run.options.full
+        self.is_due_in_full = run.options.full or not 0 <= self._clock - read_all_at < READ_ALL_EVERY
+        self._read_all_at = self._clock if self.is_due_in_full else read_all_at
+        self._horizon = None if self.is_due_in_full else known.horizon
+        if self._horizon and known.blank and has_items(run, known.blank):
+            self._horizon = None
         self.pages: list[Receipt] = []
 
     def begin(self, *, to_the_end: bool) -> None:
         """For each look. A later one reads further than the one before, to cover all that it had."""
-        self._fewest_pages, self.pages = len(self.pages) + 1, []
+        self._fewest_pages, self.pages = max(len(self.pages) + 1, self._known.seam), []
+        self.pager = feed_pager(self._url)
         self.followed: list[Receipt] = []  # the pages that the reading went on from
         self._newest: list[str] = []  # the latest time on each page
         self._middles: list[str] = []  # the median date of publication on each, which an edit does not move
+        self.length = 0  # pages with something new
+        self.seam = 0  # the first page that has gone back to items which were harvested earlier
         self.has_stopped = False
         if to_the_end:
             self.is_due_in_full, self._horizon = True, None
+
+    def add_page(self, receipt: Receipt, ids: Sequence[str], *, is_new: bool) -> None:
+        """A known item at the top of the feed may be pinned or edited, with more new ones below it."""
+        lower = ids if self.pages else ids[len(ids) // 2 :]
+        self.pages.append(receipt)
+        self.length += is_new
+        if is_new and self._known.next_key > 1 and not self.seam:
+            known = self._run.ledger.entries(lower[-SEAM_ITEMS:]).values()
+            self.seam = len(self.pages) if any(one.key < self._known.next_key for one in known) else 0
+
+    @property
+    def has_gap(self) -> bool:
+        """It ended before any known item, and is not just a feed whose window has moved on."""
+        known, pages = self._known, self.length
+        if (
+            self.seam
+            or self.has_stopped
+            or known.next_key <= 1
+            or not self.pages
+            or self._run.options.accept_deletions
+        ):
+            return False
+        return max(pages, 1) < known.pages or (pages > 1 and self.pager.blank not in (None, known.blank))
+
+    def is_outdated(self, age: int, server_time: float | None) -> bool:
+        """Whether a cache has kept this page since before the first page's latest item came."""
+        now = server_time or time.time()
+        return bool(age and self._newest) and utc(now - age) < self._newest[0] <= utc(now)
 
     def observe(self, times: list[str], dates: list[str], server_time: float | None) -> None:
         self._newest += [max(times)] if times else []
@@ -48,13 +98,27 @@ class Increment:
         """For a page on which nothing is new or changed. `reached` is how far back it goes."""
         return len(self.pages) >= self._fewest_pages and reached < (self._horizon or "")
 
-    def note(self) -> list[Any]:
-        """Only a feed that has shown its newest items on the first of several pages can be read in part."""
+    def notes_until_done(self) -> dict[str, Any]:
+        """If this run is cut short, the next reads to the end."""
+        return {self._read_all_note: None}
+
+    def notes(self) -> dict[str, Any]:
+        """Once all is stored. Only a feed with its newest items on the first page can be read in part."""
+        known = self._known
         newest, middles, horizon = self._newest, self._middles or [""], None
-        is_oldest_first = self._was_oldest_first or middles[0] < middles[-1]
+        is_oldest_first = known.is_oldest_first or middles[0] < middles[-1]
         falls = middles[0] > middles[-1] and middles[0] == max(middles)
         if (self.has_stopped or falls) and not is_oldest_first and newest[0] == max(newest):
-            overlap = datetime.fromtimestamp(self._clock - OVERLAP, UTC).strftime("%Y-%m-%dT%H:%M:%S")
+            overlap = utc(self._clock - OVERLAP)
             horizon = min(overlap, newest[0] or overlap)
-        pages = self.known_pages if self.has_stopped else len(self.pages)
-        return [self._paged, self._read_all_at, horizon, pages, is_oldest_first]
+        is_reset = self._run.options.accept_deletions and not self.has_stopped
+        known = _Known(
+            paged=known.paged,
+            horizon=horizon,
+            is_oldest_first=is_oldest_first,
+            pages=max(self.length, 0 if is_reset else known.pages),
+            next_key=self._run.ledger.next_key(),
+            seam=self.seam,
+            blank=self.pager.blank or (known.blank if self.has_stopped else None),
+        )
+        return {self._read_all_note: self._read_all_at, self._known_note: msgspec.to_builtins(known)}

@@ -94,13 +94,14 @@ class _Reader:
             )
         if stale := self._versions.stale:
             self._run.result.messages.append(
-                f"Records that are newer than the feed's copies are kept ({len(stale):,}, such as "
-                f"{min(stale)}). To go back to those copies, run "
+                f"Records that were changed or deleted after the feed's copies of them stay as they are "
+                f"({len(stale):,}, such as {min(stale)}). To go back to those copies, run "
                 f"`haywain run {self._run.source.name} --full --accept-deletions`."
             )
         yield from self._correct_encodings()
+        yield from self._run.until_stored()
         done = (one for url, one in self._increments.items() if url not in self._failed)
-        yield Batch(notes={increment.note_name: increment.note() for increment in done})
+        yield from (Batch(notes=increment.notes()) for increment in done)
 
     def restore_returned_feeds(self) -> Iterator[Batch]:
         """Before they are read, so that their edits and tombstones apply as to any record."""
@@ -134,9 +135,8 @@ class _Reader:
 
     def _read_pages(self, url: str, look: Look) -> Iterator[Batch]:
         run, versions, identified = self._run, self._versions, list[Identified]()
-        increment = self._increments.setdefault(url, Increment(run, url))
+        increment = self._increments[url] = self._increments.get(url) or Increment(run, url)
         increment.begin(to_the_end=self._overturns)
-        has_gap = False
 
         def identify(feed: Feed) -> list[str]:
             """With their times, since a page of earlier revisions is no repeat, and so not the end."""
@@ -149,19 +149,25 @@ class _Reader:
         yield from run.until_stored() if versions.has_read else ()
         afresh = increment.is_due_in_full
         known = None if afresh or versions.has_doubts else self._only_page.signature
-        for page in feed_pages(run, url, identify, run.source.paged, afresh=afresh, unless=known):
+        pages = feed_pages(
+            run, url, identify, run.source.paged, afresh=afresh, unless=known, pager=increment.pager
+        )
+        is_outdated = False
+        for page in pages:
             (feed, receipt), found = page.content, identified.pop()
             versions.set_clock(receipt.server_time)
             ids = [item.id for item in found.items]
             look.add(url, ids + [f"deleted {guid}" for guid, _ in feed.tombstones])
             if not increment.pages:
                 found.notes.update(self._feeds.observe(url, feed))
-            increment.pages.append(receipt)
+            # Known items that a stale page skips were on an earlier page when they were harvested.
+            is_outdated |= not increment.seam and increment.is_outdated(page.age, receipt.server_time)
+            increment.add_page(receipt, ids, is_new=page.is_new)
             if len(increment.pages) == 1 and not page.next:  # spares a long single page the work below
                 ids = yield from self._hand_on(found)
                 if len(run.source.url) == 1 and not (look.number or versions.has_doubts):
                     yield Batch(notes=self._only_page.notes(receipt, len(ids)))
-                return
+                continue
             times = [sortable_time(entry.time) for entry in found.features]
             deletions = [when for _, when in feed.tombstones]
             dates = [date for entry in found.features if (date := sortable_time(entry.date or entry.updated))]
@@ -169,22 +175,26 @@ class _Reader:
             may_stop = (
                 page.next and page.is_new and times and increment.may_stop_at(max([times[-1], *deletions]))
             )
-            may_end_early = page.is_guess and page.is_new and len(increment.pages) < increment.known_pages
-            before = run.ledger.entries(ids) if may_stop or may_end_early else {}
-            has_gap = may_end_early and not before
-            found.notes[increment.note_name] = None  # if this run is cut short, the next reads to the end
+            before = run.ledger.entries(ids) if may_stop else {}
+            found.notes.update(increment.notes_until_done())
             sent = yield from self._hand_on(found, receipt.is_archive)
             yield from run.until_stored()
             if may_stop and _are_as_before(run.ledger.entries(sent), before):
                 increment.has_stopped = True
-                return
+                break
             increment.followed += [receipt] if page.next and page.is_new else []
         if known and not increment.pages:
             self._only_page.count_again()
-        if has_gap:
+        if is_outdated:
             raise Incomplete(
-                f"{run.http.redact(url)} has no page {len(increment.pages) + 1} any more, and ends before "
-                "the items that were harvested earlier, so some may be missing; run again later."
+                f"A cache has kept a later page of {run.http.redact(url)} since before its latest item came, "
+                "so some may be missing; run again later."
+            )
+        if increment.has_gap:
+            raise Incomplete(
+                f"{run.http.redact(url)} ends on page {max(increment.length, 1)}, before the items that were "
+                "harvested earlier, so some may be missing; run again later. If the provider has dropped "
+                f"them, run `haywain run {run.source.name} --accept-deletions`."
             )
 
     def _hand_on(self, page: Identified, is_archive: bool = False) -> Generator[Batch, None, list[str]]:

@@ -42,7 +42,7 @@ class Versions:
 
     def __init__(self, run: Run[Any]) -> None:
         self._run = run
-        self.now = _utc(time.time())  # by the provider's clock, once it has told its time
+        self.now = utc(time.time())  # by the provider's clock, once it has told its time
         self._newest: dict[str, str] = {}  # by id, its time as written
         self._tombstones: Tombstones = {}
         self._deleted_at: dict[str, str] = {}  # by guid, in any feed
@@ -60,7 +60,7 @@ class Versions:
         self.encodings = Encodings(run)
 
     def set_clock(self, server_time: float | None) -> None:
-        self.now = _utc(server_time) if server_time else self.now
+        self.now = utc(server_time) if server_time else self.now
 
     @property
     def has_doubts(self) -> bool:
@@ -149,14 +149,15 @@ class Versions:
         return {_LEFT_BEHIND.format(id): True for id in ids if id in self._newest}
 
     def _stale_copies(self, items: dict[str, Item]) -> set[str]:
-        """The ids of those that are older than a live record, as from a cache."""
+        """The ids of those that are older than their record or its tombstone, as from a cache."""
         if self._run.options.accept_deletions or not items:
             return set()
-        return {
-            id
-            for id, entry in self._run.ledger.entries(items).items()
-            if entry.state != "deleted" and "" < (items[id].datestamp or "") < self._written(entry)
-        }
+        stale = set()
+        for id, entry in self._run.ledger.entries(items).items():
+            time = sortable_time(self._newest[id]) if entry.state == "deleted" else items[id].datestamp
+            if "" < (time or "") < self._written(entry):
+                stale.add(id)
+        return stale
 
     def _written(self, entry: Entry) -> str:
         """A time that lay in the future when it was read says nothing of when the entry was written."""
@@ -188,7 +189,7 @@ class Versions:
                 yield _Removal(key, when, id, is_live)
 
 
-def _utc(instant: float) -> str:
+def utc(instant: float) -> str:
     return datetime.fromtimestamp(instant, UTC).strftime("%Y-%m-%dT%H:%M:%S")
 
 

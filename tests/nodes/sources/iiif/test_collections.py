@@ -148,7 +148,7 @@ OFFSETS = {
     "obeys": lambda urls, offset, limit: collection(urls[offset : offset + limit]),
     "caps the limit": lambda urls, offset, limit: collection(urls[offset : offset + 3]),
     "ignores the limit": lambda urls, offset, limit: collection(urls[offset:]),
-    "ignores both": lambda urls, offset, limit: collection(urls),
+    "ignores both": lambda urls, offset, limit: collection(urls, total=len(urls)),
     "counts from 1": lambda urls, offset, limit: collection(urls[max(offset - 1, 0) :][:limit]),
     "ends with 404": lambda urls, offset, limit: urls[offset : offset + limit] or Reply(status=404),
     "starts again": lambda urls, offset, limit: urls[offset : offset + limit] or urls[:limit],
@@ -174,6 +174,7 @@ def test_offset_templates(library, server, count):
     "server",
     [
         lambda urls, offset, limit: collection(urls[:limit]),
+        lambda urls, offset, limit: collection(urls[:6]),
         lambda urls, offset, limit: Reply(status=404) if offset == 4 else urls[offset : offset + limit],
         lambda urls, offset, limit: collection(urls[:3], total=10),
     ],

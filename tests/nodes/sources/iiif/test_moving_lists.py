@@ -329,3 +329,74 @@ def test_a_filter_on_the_title_sees_every_language_of_the_label(library):
     library.configure(exclude={"title": "Geheim"})
     library.run()
     assert library.titles() == titles([0])
+
+
+@pytest.mark.parametrize("page_size", [1, 2, 3, 100])
+@pytest.mark.parametrize("served", [1, 3])
+@pytest.mark.parametrize("later", ["the same", "nothing"])
+def test_a_server_that_does_not_go_by_the_offset_has_not_shown_its_end(library, page_size, served, later):
+    pages = Pages(library, "offsets")
+    library.configure(url=library.web.url + "/top?at={offset}&n={limit}", page_size=page_size)
+    library.run()
+    pages.page = lambda at, size: [] if at and later == "nothing" else pages.members[:served]
+    if (served, later) != (1, "nothing"):  # which is a sound list of one member
+        library.run(expect=1)
+        assert library.titles() == titles(range(10))
+
+
+@pytest.mark.parametrize("second", ["no next", "empty", "endlessly empty"])
+def test_a_collection_has_not_ended_before_its_last_page(library, second):
+    library.routes["/top"] = {"@type": "sc:Collection", "first": "/p1", "last": {"@id": "/p3"}}
+    library.routes["/p1"] = collection(library.add([1]), next="/p2")
+    library.routes["/p2"] = collection(library.add([2]), next="/p3")
+    library.routes["/p3"] = collection(library.add([3]))
+    library.run()
+    library.routes["/p2"] = {
+        "no next": collection(library.add([2])),
+        "empty": collection(),
+        "endlessly empty": lambda request: collection(next=f"?n={request.query.get('n', '')}1"),
+    }[second]
+    assert "/p3" in library.run(expect=1).text
+    assert library.titles() == titles([1, 2, 3])
+
+
+@pytest.mark.parametrize("last", ["/p2?the=same", "/beyond"])
+def test_the_last_page_may_be_named_another_way_or_be_empty(library, last):
+    library.routes["/top"] = collection(library.add([1]), next="/p2", last=last)
+    library.routes |= {"/p2": collection(library.add([2])), "/beyond": collection()}
+    library.run()
+    assert library.titles() == titles([1, 2])
+
+
+@STYLES
+def test_a_page_that_a_cache_has_kept_removes_nothing(library, style):
+    pages = Pages(library, style)
+    library.run()
+    pages.page = lambda at, size: (pages.members if at else [10, *pages.members])[at : at + size]
+    library.routes["/top"] = lambda request: Reply(
+        pages(request), headers={"Age": "600"} if int(request.query.get("at", 0)) else {}
+    )
+    library.run(expect=int(style == "links"))  # pages of another size bring the member that slipped
+    assert library.titles() == titles(range(11))
+
+
+@pytest.mark.parametrize("empty", [3, 6, 9])
+def test_an_empty_page_after_a_full_one_removes_nothing(library, empty):
+    pages = Pages(library, "links")
+    library.run()
+    pages.page = lambda at, size: [] if at == empty else pages.members[at : at + size]
+    library.run(expect=1)
+    assert library.titles() == titles(range(10))
+
+
+def test_a_next_link_in_the_header_is_followed(library):
+    library.routes["/top"] = Reply(collection(library.add([1])), headers={"Link": '</p2>; rel="next"'})
+    library.routes["/p2"] = collection(library.add([2]))
+    library.run()
+    assert library.titles() == titles([1, 2])
+
+
+def test_a_page_may_give_the_total_of_the_collection_that_it_is_within(library):
+    library.routes["/top"] = {"@type": "sc:Collection", "first": "/p1"}
+    library.routes["/p1"] = collection(library.add([1]), within={"@id": "/top", "total": 2})
+    assert "announces 2 members" in library.run(expect=1).text

@@ -185,10 +185,14 @@ def test_an_older_page_does_not_undo_a_deletion_when_its_tombstone_expires(site,
     assert site.harvest(Paged([entry(1, day(4)), *pages], 1, relation)) == ["T1", "T2"]
 
 
-def test_a_deleted_entry_that_had_gone_comes_back_when_it_is_listed_again(site):
+@pytest.mark.parametrize(("updated", "options"), [(2, []), (3, []), (1, ["--full", "--accept-deletions"])])
+def test_a_deleted_entry_comes_back_but_not_from_a_stale_copy(site, workspace, updated, options):
     site.harvest(atom(entry(1, day(1))))
     assert site.harvest(atom(tombstone(1, day(2)))) == []
-    assert site.harvest(atom(entry(1, day(1)))) == ["T1"]
+    for _ in range(2):
+        assert site.harvest(atom(entry(1, day(1)))) == []
+        assert "such as urn:1" in str(workspace.summary()["messages"])
+    assert site.harvest(atom(entry(1, day(updated))), *options) == ["T1"]
 
 
 def test_a_numbered_page_of_earlier_revisions_is_not_the_end(site):

@@ -34,13 +34,13 @@ def archive(count, head="", *, linked=True, faults=None, **elements):
 )
 def test_all_pages_at_first_and_later_only_those_with_news(site, keys, options):
     site.configure(**keys)
-    assert site.harvest(archive(12, **options)) == titles(range(12))
+    assert site.harvest(archive(11, **options)) == titles(range(11))
     site.harvest()
     assert len(site.web.requests) == 1
-    assert site.harvest(archive(16, **options)) == titles(range(16))
+    assert site.harvest(archive(15, **options)) == titles(range(15))
     assert len({request.target for request in site.web.requests}) == 3
     site.harvest(None, "--full")
-    assert len(site.web.requests) >= 6
+    assert len(site.web.requests) >= 5
 
 
 def test_no_page_is_guessed_for_an_ordinary_feed_and_paging_can_be_turned_off(site):
