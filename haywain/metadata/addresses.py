@@ -53,9 +53,10 @@ _PATHS = {
     r"|portal\.issn\.org/|wikidata\.org/|vocab\.getty\.edu/)",
 }
 _PATH = re.compile("/(?:" + "|".join(f"({pattern})" for pattern in _PATHS.values()) + ")").search
-# Pages that are the item's only where it has no other: a finding aid, or one on the provider's own machine.
+# Pages that are the item's only where it has no other: a finding aid, a collection, or one on localhost.
 _LAST_RESORT = re.compile(
     r"find(?:ing)?[-_]?aids?\b|/repositories/\d+/resources/\d+/?$|/ead(?:\w{3}\.|/)|://localhost[:/]"
+    r"|/(?:digital/collection|cdm/landingpage/collection)/[^/]+(?:/search)?/?$|/collections?(?:/[a-z_-]+)?/?$"
 ).search
 # A site's root, in any of its languages.
 _LANGUAGE = (
@@ -105,9 +106,16 @@ _NAMES_ANOTHER_THING = re.compile(
     r" (?:home ?page|web ?site|guide)$|^(?:home ?page|web ?site) of\b|^about (?!this (?:item|object|book))"
     r"|book ?plate|ex ?libris|\bgift of\b|finding aid|^terms of use"
     r"|^(?:rights|licen[cs]e|help|contact(?: us)?)$|^(?:order|request|purchase) |^related\b"
+    r"|^(?:parent|host|source) collection|^collection (?:page|url|link)$|^part of\b|^more (?:from|items)\b"
     r"|^companion\b|^donor\b|^report (?:a|an|broken)\b",
     re.IGNORECASE,
 ).search
+# This is the item's own page only in the record of a collection.
+_NAMES_A_COLLECTION = re.compile(
+    r"collection"
+    r"|(?:view|browse|visit|explore|search|see) (?!.*\b(?:in|at|on|via|from|through)\b).*\bcollection",
+    re.IGNORECASE,
+).fullmatch
 _DOI = re.compile(r"(?:doi: ?|info:doi/)?(10\.\d{4,9}/\S+)", re.IGNORECASE).fullmatch
 
 
@@ -147,6 +155,8 @@ def labelled_kind(url: str, labels: list[str], media_type: str = "", *, is_vouch
         return kind
     if any(map(_NAMES_ANOTHER_THING, labels)):
         return Kind.RELATED
+    if any(map(_NAMES_A_COLLECTION, labels)):
+        return Kind.UNSURE
     return kind if is_vouched or any(map(names_the_item, labels)) else Kind.UNSURE
 
 
@@ -188,9 +198,10 @@ def classified(texts: Iterable[str]) -> list[Address]:
     return [(kind_of(url), url) for url in urls if url]
 
 
-def best_url(addresses: Iterable[Address]) -> str | None:
-    """The first address of the best kind."""
-    usable = [address for address in addresses if address[0] < Kind.THUMBNAIL]
+def best_url(addresses: Iterable[Address], hosts: Iterable[str] = ()) -> str | None:
+    """The first address of the best kind, other than those of the collections that hold the item."""
+    others = {url.rstrip("/") for url in hosts}
+    usable = [one for one in addresses if one[0] < Kind.THUMBNAIL and one[1].rstrip("/") not in others]
     best = min(usable, key=_rank) if len(usable) > 1 else next(iter(usable), None)
     if not best:
         return None

@@ -10,11 +10,12 @@ from functools import lru_cache
 from lxml import etree
 
 from haywain.errors import Unreadable
+from haywain.metadata.coverage import coverage_place
 from haywain.metadata.identifiers import scheme_named, scheme_of_type
-from haywain.metadata.mods import WHOLE_PARTS, M, agent_kind, display_name, display_title
+from haywain.metadata.mods import WHOLE_PARTS, M, agent_kinds, display_name, display_title
 from haywain.metadata.mods_dates import work_dates
 from haywain.metadata.mods_writer.document import from_structure
-from haywain.metadata.placement import COVERAGE, coverage_place, routes
+from haywain.metadata.placement import COVERAGE, routes
 from haywain.metadata.rights import read_sentence
 from haywain.metadata.rights_agreement import is_claim, is_scope, speaks_of_rights
 from haywain.metadata.roles import ROLES, is_creator
@@ -64,8 +65,7 @@ def values_of(record: Record, overrides: Overrides) -> Values:
     if "rights" in found:
         found["all"] = _all_texts(record, overrides, mods)
     for text in found.get(COVERAGE, ()):
-        if place := coverage_place(text):
-            found[_GROUPS[place]] = [*found.get(_GROUPS[place], ()), text]
+        _add(found, [(_GROUPS[coverage_place(text) or "subject"], text)])  # it is a subject of some kind
     for group in _WORDED:
         if group in found and any(map(is_no_value, found[group])):
             found[group] = [text for text in found[group] if not is_no_value(text)]
@@ -115,6 +115,7 @@ def _plan(fields: tuple[str, ...], overrides: Overrides, has_structure: bool) ->
 
 
 def _from_mods(mods: Element) -> Iterator[tuple[str, str]]:
+    kinds = agent_kinds(mods)
     for element in mods.iterchildren(f"{M}*"):
         name = local_name(element)
         if name in _PLAIN:
@@ -122,7 +123,7 @@ def _from_mods(mods: Element) -> Iterator[tuple[str, str]]:
         elif name == "titleInfo":
             yield "other_titles", display_title(element)
         elif name == "name":
-            yield f"{agent_kind(element)}s", display_name(element)
+            yield f"{kinds[element]}s", display_name(element)
         elif name == "typeOfResource":
             yield "types", text_of(element)
             yield "types", "Collection" if element.get("collection") == "yes" else ""

@@ -1,7 +1,8 @@
 """Telling the date of a work from the other dates in its description."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from math import inf
 
 from haywain.metadata.dates import is_placeholder, to_edtf
@@ -11,16 +12,20 @@ from haywain.metadata.dates.calendars import (
     names_other_calendar,
 )
 from haywain.metadata.edtf import is_edtf, year_range
+from haywain.record import Fields
 
 Reading = tuple[str, str | None]  # a text and its EDTF
 
+# The events by which a copy of the work came to be online.
+_COPYING = (
+    r"digiti[sz]|digitalis|^\s*(?:date )?digital\s*$|num[ée]ris|\bscan|captur|deposit|accession|ingest"
+    r"|(?:digital|electronic|online) (?:version|edition|copy|reproduction|surrogate|object|file|publi)"
+    r"|upload|reformat|microf[io]|availab"
+)
+names_copying = re.compile(_COPYING, re.IGNORECASE).search
 # Searches a date's label, type or own words for an event that is not the making or issuing of the work.
 names_other_event = re.compile(
-    r"digiti[sz]|digitalis|^\s*digital\s*$|num[ée]ris|\bscan|captur|deposit|accession|ingest"
-    r"|(?:digital|electronic|online) (?:version|edition|copy|reproduction|surrogate|object|file|publi)"
-    r"|upload|reformat|microf[io]|embargo|availab|modif|updat|harvest|acqui"
-    r"|\bbirth|\bborn\b|\bdeath|\bdied\b|\blife\b",
-    re.IGNORECASE,
+    rf"{_COPYING}|embargo|modif|updat|harvest|acqui|\bbirth|\bborn\b|\bdeath|\bdied\b|\blife\b", re.IGNORECASE
 ).search
 # AACR2 1.4F1: the Gregorian year follows that of another calendar, in square brackets.
 _SUPPLIED_YEAR = re.compile(r"(\d{4})[^\d\[,;]{0,12}\[(\d{4})(?:(?:[-/]| or )\d{1,4})?\??\]").search
@@ -54,6 +59,39 @@ def deposit_dates(texts: list[str], deposits: Iterable[str]) -> set[str]:
     days = {deposit[:10] for deposit in deposits if len(deposit) >= 10}
     repeats = {text for text in texts if text[:10] in days and text[10:11] in ("", "T", " ")}
     return repeats if set(texts) - {"", *repeats} else {text for text in repeats if text not in days}
+
+
+def copy_events(fields: Fields) -> Iterator[str]:
+    """The values of the fields that date a scan or a deposit."""
+    return (text for name in fields if _dates_copying(name) for text in fields[name])
+
+
+@lru_cache(maxsize=4096)
+def _dates_copying(name: str) -> bool:
+    label = re.sub(r"[._]", " ", name.partition("@")[0])
+    return bool(names_copying(label)) and not re.search(r"number|\b(?:no|id)\b|^accession$", label)
+
+
+def copy_dates(texts: list[str], events: Iterable[str]) -> set[str]:
+    """The texts that give the date of a scan or a deposit, where another text shows the work to be older."""
+    readings = (to_edtf(text) or to_edtf(re.sub(r"^\D+", "", text)) for text in events)
+    if not (known := {edtf[:10] for edtf in readings if edtf}):
+        return set()
+    dates = {text: (to_edtf(text) or "").partition("T")[0] for text in texts if text}
+    repeats = {
+        text
+        for text, edtf in dates.items()
+        if edtf and "/" not in edtf and any(edtf.startswith(one) or one.startswith(edtf) for one in known)
+    }
+    others = (edtf for text, edtf in dates.items() if text not in repeats and (edtf or not _numbers(text)))
+    years = [year_range(edtf)[0] for edtf in others]  # None for words alone, such as "undated"
+
+    def gives_way(edtf: str) -> bool:
+        # A new work is often made in one year, and both issued and deposited in the next.
+        is_exact, year = edtf in known, year_range(edtf)[0] or 0
+        return any(is_exact if other is None else other < year - (not is_exact) for other in years)
+
+    return {text for text in repeats if gives_way(dates[text])}
 
 
 def qualified(edtf: str | None, qualifier: str) -> str | None:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from haywain.metadata.date_agreement import agreed, reader_for
-from haywain.metadata.date_kinds import best_reading, joined
+from haywain.metadata.date_kinds import best_reading, copy_dates, copy_events, joined
 from haywain.metadata.dates import from_coded, to_edtf, words
 from haywain.metadata.dates.spelling import fold
 from haywain.metadata.summary import work_dates
@@ -53,6 +53,9 @@ def labelled_date(fields: Fields, last_resort: list[str]) -> str | None:
     # "Published" may give only a place or a publisher, which says nothing of the date.
     events = [text for text in events if re.search(r"\d", text) or to_edtf(text) or _NO_DATE(fold(text))]
     stated = dates + starts + ends + events
+    if len(stated) > 1 and (copies := copy_dates(stated, copy_events(fields))):
+        dates, events = ([text for text in side if text not in copies] for side in (dates, events))
+        stated = dates + starts + ends + events
     if stated and not any(re.search(r"\d", text) for text in stated):
         last_resort = []
     return best_reading(

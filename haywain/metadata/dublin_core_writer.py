@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from haywain import xml
-from haywain.metadata.mods import M, agent_kind, display_name, display_title
+from haywain.metadata.mods import M, agent_kinds, display_name, display_title
 from haywain.metadata.mods_dates import range_of
 from haywain.metadata.mods_writer.markup import leaf
 from haywain.metadata.values import XML_LANG, text_of
@@ -34,7 +34,7 @@ def to_dublin_core(mods: bytes) -> bytes:
 
 
 def _statements(parent: xml.Element, inherited: str | None) -> Iterator[tuple[str, str, str | None]]:
-    in_subject = parent.tag == f"{M}subject"
+    in_subject, kinds = parent.tag == f"{M}subject", agent_kinds(parent)
     for element in parent.iterchildren("*"):
         name, language = xml.local_name(element), element.get(XML_LANG, inherited)
         if name == "language" and element.get("objectPart"):  # such as the original of a translation
@@ -44,7 +44,7 @@ def _statements(parent: xml.Element, inherited: str | None) -> Iterator[tuple[st
         elif name == "titleInfo":
             yield "subject" if in_subject else "title", display_title(element), language
         elif name == "name":
-            yield "subject" if in_subject else agent_kind(element), display_name(element), language
+            yield "subject" if in_subject else kinds[element], display_name(element), language
         elif name == "relatedItem":
             found = (
                 text

@@ -7,7 +7,7 @@ from typing import Any
 
 from haywain.metadata.addresses import best_url, classified
 from haywain.metadata.crosswalk import override_for, place_of, split_language
-from haywain.metadata.date_kinds import best_date
+from haywain.metadata.date_kinds import best_date, copy_dates, copy_events
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.links import is_web, resolve
 from haywain.metadata.nesting import OTHER, WRAPPERS, own_values, typed_name
@@ -164,8 +164,12 @@ def summarise_fields(
     title = fields[titles[0]][0] if titles else ""
     record.title = one_line(plain_title(title) or title if "<" in title or "&" in title else title) or None
     record.date = record.url = None
+    stated = [text for name in dates for text in fields[name]]
+    copies = copy_dates(stated, copy_events(fields)) if len(stated) > 1 else ()
     for name in dates:
         texts = fields[name]
+        if copies and name not in map(field_name, chosen) and not override_for(name, crosswalk):
+            texts = [text for text in texts if text not in copies]
         if date := to_edtf(texts[0]) if len(texts) == 1 and len(texts[0]) <= 10 else best_date(texts):
             record.date = date
             break

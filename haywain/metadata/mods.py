@@ -36,6 +36,11 @@ _NOT_OF_THE_WORK = etree.XPath(
     " | m:language[@objectPart]",
     namespaces={"m": NAMESPACE},
 )
+_OF_HOSTS = etree.XPath(
+    "m:relatedItem[@type='host' or @type='series']/*[self::m:location or self::m:identifier]"
+    "/descendant-or-self::*[not(*)]",
+    namespaces={"m": NAMESPACE},
+)
 WHOLE_PARTS = ("text", "content", "body", "sung or spoken text")  # values of objectPart that mean the work
 _PLAIN_NAMES = {"subject_topic": "subject", "languageterm": "language"}
 # The parts of a title in their order, each with the punctuation before it.
@@ -58,11 +63,12 @@ def read(mods: Element) -> Description:
         if not each.get("invalid")
         and not (text_of(each).startswith("10.") and scheme_of_type(each.get("type", "")) == LOCAL)
     )
+    hosts = map(text_of, _OF_HOSTS(mods))
     return Description(
         [*_values(mods), *images],
         title=None if title is None else display_title(title),
         date=date_of(mods),
-        url=best_url(addresses),
+        url=best_url(addresses, hosts),
     )
 
 
@@ -78,7 +84,7 @@ def _kind_of(url: Element) -> Kind:
 
 
 def _values(mods: Element) -> Iterator[Value]:
-    language = mods.get(XML_LANG)
+    language, kinds = mods.get(XML_LANG), agent_kinds(mods)
     owners = {
         element: f"{name_of(owner.tag)}_"
         for owner in _NOT_OF_THE_WORK(mods)
@@ -90,7 +96,7 @@ def _values(mods: Element) -> Iterator[Value]:
         prefix = f"{name_of(top.tag)}_" if top.tag in _PREFIXED else ""
         if top.tag == f"{M}name" and (name := display_name(top)):
             parts = top.findall(f"{M}namePart")
-            yield Value(agent_kind(top), name, parts[0] if len(parts) == 1 else top, whole=top)
+            yield Value(kinds[top], name, parts[0] if len(parts) == 1 else top, whole=top)
         for value in leaves(top, language, attributes=_is_link):
             if prefix and value.element is not top:
                 value.name = prefix + value.name
@@ -196,15 +202,31 @@ def display_name(name: Element) -> str:
     return one_line(joined.rstrip(",") or text_of(name.find(f"{M}displayForm")))
 
 
-def agent_kind(name: Element) -> str:
-    """Dublin Core's word for this name."""
+def agent_kinds(mods: Element) -> dict[Element, str]:
+    """Dublin Core's word for each name. One without a role is a creator only if no other is marked as one."""
+    stated = {name: _stated_kind(name) for name in mods.iterchildren(f"{M}name")}
+    groups: dict[object, set[str | None]] = {}  # the forms of one name
+    for name, kind in stated.items():
+        groups.setdefault(name.get("altRepGroup") or name, set()).add(kind)
+    has_creator = any(kind == "creator" and display_name(name) for name, kind in stated.items())
+    kinds = {}
+    for name in stated:
+        group = groups[name.get("altRepGroup") or name]
+        kinds[name] = (
+            "creator" if "creator" in group or (group == {None} and not has_creator) else "contributor"
+        )
+    return kinds
+
+
+def _stated_kind(name: Element) -> str | None:
     roles = [
         role for term in name.iter(f"{M}roleTerm") for role in (text_of(term), term.get("valueURI")) if role
     ]
-    if not roles and has_no_part_in_work([name.get("displayLabel", "")]):
+    if has_no_part_in_work(roles or [name.get("displayLabel", "")]):
         return "contributor"
-    is_main = name.get("usage") == "primary" and not has_no_part_in_work(roles)
-    return "creator" if not roles or is_main or is_creator(roles) else "contributor"
+    if name.get("usage") == "primary" or is_creator(roles or [name.get("displayLabel", "")]):
+        return "creator"
+    return "contributor" if roles else None
 
 
 def _is_link(attribute: str) -> bool:

@@ -1,13 +1,17 @@
 """The date of the work among those in a MODS record. Source: the MODS User Guidelines for originInfo."""
 
 import re
+from collections.abc import Iterator
+from itertools import chain
 
 from haywain.metadata.date_agreement import MAX_DATES, common_date
 from haywain.metadata.date_kinds import (
     best_reading,
+    copy_dates,
     deposit_dates,
     is_miscoded,
     joined,
+    names_copying,
     names_other_event,
     qualified,
     spanning,
@@ -131,7 +135,17 @@ def work_dates(mods: Element) -> list[Element]:
     if events := [text_of(each) for each in mods.iterfind("{*}extension/*") if local_name(each) in _DEPOSITS]:
         deposits = deposit_dates([*map(text_of, dates)], events)
         dates = [date for date in dates if text_of(date) not in deposits]
+    if len(dates) > 1 and (copies := copy_dates([*map(text_of, dates)], chain(events, _copy_events(mods)))):
+        dates = [date for date in dates if text_of(date) not in copies]
     return sorted(dates, key=_order)
+
+
+def _copy_events(mods: Element) -> Iterator[str]:
+    for origin in mods.iterchildren("{*}originInfo"):
+        is_scan = "lectronic" in origin.findtext("{*}edition", "")
+        for date in origin.iterchildren(*(f"{{*}}{name}" for name in (*DATES, "dateCaptured"))):
+            if is_scan or any(map(names_copying, (local_name(date), *origin.values(), *date.values()))):
+                yield text_of(date)
 
 
 def _order(date: Element) -> tuple[bool, bool, int]:

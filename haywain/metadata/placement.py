@@ -1,17 +1,13 @@
 """A record's values by their place in the crosswalk, for MODS and for the common record alike."""
 
-import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from haywain.metadata.crosswalk import override_for, place_of, split_language
-from haywain.metadata.dates import to_edtf, words
-from haywain.metadata.dates.spelling import fold
 
 COVERAGE = "coverage"  # not a place: `coverage_place` decides for each value
 # A thumbnail or manifest that was found in one of these places counts only as what it is.
 _VAGUE = (None, "abstract", "relation", "url")
-_PERIOD = re.compile(words.whole(f"(?:{words.CENTURY}|{words.NAMED_PERIOD})")).search
 
 
 class Route(NamedTuple):
@@ -35,16 +31,6 @@ def routes(fields: tuple[str, ...], overrides: tuple[tuple[str, str], ...]) -> t
             route = route._replace(place=None)
         found.append(route)
     return tuple(found)
-
-
-@lru_cache(maxsize=4096)
-def coverage_place(text: str) -> str | None:
-    """Dublin Core has one element for places and times. What is both, as "Paris, 1900", has no place."""
-    if "://" in text or not (re.search(r"\d{3}|\d B", text) or _PERIOD(fold(text))):
-        return "geographic"
-    start = re.split(",|--", text)[0]
-    is_period = _PERIOD(fold(start)) and not re.search(r"\d", start)
-    return "temporal" if is_period or (re.search(r"\d", start) and to_edtf(text)) else None
 
 
 @lru_cache(maxsize=4096)

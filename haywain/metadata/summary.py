@@ -16,7 +16,14 @@ from haywain.metadata.addresses import (
     may_be_image,
 )
 from haywain.metadata.date_agreement import agreed, reader_for
-from haywain.metadata.date_kinds import best_reading, deposit_dates, names_other_event
+from haywain.metadata.date_kinds import (
+    best_reading,
+    copy_dates,
+    copy_events,
+    deposit_dates,
+    names_copying,
+    names_other_event,
+)
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import year_range
 from haywain.metadata.links import is_web, split_links
@@ -29,6 +36,7 @@ _ISSUED = ("issued", "date.issued", "dateissued", "date_issued", "dateofissue", 
 _DATES = (*_ISSUED, "created", "date.created", "date", "publicationdate", "publication_date", "year")
 _DATES_OR_COPYRIGHT = (*_DATES, "datecopyrighted", "date.copyright")
 _DEPOSITS = ("date.accessioned", "date.available")
+_HOSTS = ("ispartof", "relation.ispartof")
 _URLS = ("identifier.uri", "identifier", "identifier.url", "url", "doi", "identifier.doi")
 
 _SIMPLE_LINKS = ("identifier", "relation", "description")  # where simple Dublin Core may have a thumbnail
@@ -50,7 +58,10 @@ def summarise(record: Record, coded: Mapping[str, str | None] | None = None) -> 
     fields = in_any_language(record.fields)
     if titles := [*filterfalse(is_no_value, _values(fields, _TITLES))]:
         record.title = one_line(titles[0])
-    deposits = deposit_dates(_values(fields, _DATES_OR_COPYRIGHT), _values(fields, _DEPOSITS))
+    dates = _values(fields, _DATES_OR_COPYRIGHT)
+    deposits = deposit_dates(dates, _values(fields, _DEPOSITS))
+    if len(dates) > 1:
+        deposits |= copy_dates([text for text in dates if text not in deposits], copy_events(fields))
     stated = (fields[name] for name in _DATES_OR_COPYRIGHT if name in fields)
     kinds = (work_dates([text for text in texts if text not in deposits], fields) for texts in stated)
     read, known = reader_for(record.fields), coded or {}
@@ -58,7 +69,9 @@ def summarise(record: Record, coded: Mapping[str, str | None] | None = None) -> 
     record.date = best_reading(chain.from_iterable(readings)) or record.date
     # Europeana's ESE and EDM say what each address is.
     page = best_url(classified(fields["isshownat"])) if "isshownat" in fields else None
-    page = page or _url(record.id, _values(fields, _URLS), fields.get("relation", []))
+    hosts = _values(fields, _HOSTS)
+    own = [text for text in _values(fields, _URLS) if text not in hosts]
+    page = page or _url(record.id, own, fields.get("relation", []))
     record.url = page or next(filter(is_web, fields.get("isshownby", ())), record.url)
     if "isshownat" in fields or "isshownby" in fields:
         for url in filter(is_web, fields.get("preview") or fields.get("object", [])):
@@ -121,6 +134,9 @@ def work_dates(texts: list[str], fields: Fields) -> list[str]:
             moments.append(text)
         elif len(text) <= _DAY or not names_other_event(text):
             days.append(text)
+    if len(days) > 1 and len(days) + len(moments) < len(texts):
+        copies = copy_dates(days, filter(names_copying, texts))
+        days = [text for text in days if text not in copies]
     # The day on which an embargo ends stands in place of the second moment.
     if len(moments) == 1 and _is_deposit(moments[0], fields):
         days = [text for text in days if not (to_edtf(text) == text > moments[0] and len(text) == _DAY)]

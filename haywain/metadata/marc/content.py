@@ -165,7 +165,9 @@ def name(field: Field) -> str:
 
 
 def roles(field: Field) -> tuple[list[str], list[str]]:
-    """A name's relator terms, and its relator codes or their URIs."""
+    """A name's relator terms, and its relator codes or their URIs. An 880 has those of its twin, if any."""
+    if field.twin and any(of_twin := roles(field.twin)):
+        return of_twin
     if not field.has("je4"):
         return [], []
     return field.texts("j" if name_type(field) == "conference" else "e"), field.texts("4")

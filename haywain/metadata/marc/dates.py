@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from haywain.metadata.date_kinds import best_reading, is_miscoded
+from haywain.metadata.date_kinds import best_reading, copy_dates, is_miscoded
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.dates.calendars import may_be_hijri, with_plain_eras
 from haywain.metadata.dates.periods import LAST_YEAR
@@ -34,7 +34,7 @@ _STATEMENTS = (
     ("264", "4", "c"),  # copyright
     ("264", "3", "c"),  # manufacture
 )
-DATE_TAGS = frozenset(tag for tag, _, _ in _STATEMENTS)
+DATE_TAGS = frozenset(("533", *(tag for tag, _, _ in _STATEMENTS)))
 _YEAR = re.compile(r"\d+[ux?-]*", re.IGNORECASE | re.ASCII).fullmatch
 
 
@@ -58,7 +58,7 @@ def coded_dates(marc: Marc) -> CodedDates:
         any(is_miscoded(year, text) for text in _statements(marc) if text != year)
         or (year < "1500" and _is_in_arabic_script(marc, year))
     )
-    if kind in ("b", "n") or is_other_calendar:
+    if kind in ("b", "n") or is_other_calendar or (year and _dates_reproduction(marc, year)):
         return CodedDates(kind, None, None, "")
     return CodedDates(kind, year, _year(second), second)
 
@@ -83,6 +83,12 @@ def date_of(marc: Marc) -> str | None:
         elif edtf and (stated == edtf or _agrees(stated, coded, edtf)):
             return stated
     return edtf
+
+
+def _dates_reproduction(marc: Marc, year: str) -> bool:
+    """Whether the coded year is that of the microfilm or scan in 533, and the imprint that of the work."""
+    events = [text for field in marc.tagged("533") for text in field.texts("d")]
+    return bool(events) and year in copy_dates([year, *filter(to_edtf, _statements(marc))], events)
 
 
 def _is_in_arabic_script(marc: Marc, edtf: str) -> bool:

@@ -43,6 +43,7 @@ class Field(msgspec.Struct, gc=False):
     pair: str | None = None  # the number that it shares with its twin
     script: str | None = None  # ISO 15924
     is_alternate: bool = False
+    twin: "Field | None" = None  # of one in another script
 
     def parts(self, codes: str) -> list[Subfield]:
         return [part for part in self.subfields if part.code in codes]
@@ -80,9 +81,16 @@ class Marc(msgspec.Struct, gc=False):
         for part in field.subfields:
             if part.code == "6":
                 _link(field, part.text)
+                self._pair(field)
                 break
         self.fields.append(field)
         self.by_tag.setdefault(field.tag, []).append(field)
+
+    def _pair(self, field: Field) -> None:
+        for other in self.tagged(field.tag) if field.pair else ():
+            if other.pair == field.pair and other.is_alternate != field.is_alternate:
+                alternate, twin = (field, other) if field.is_alternate else (other, field)
+                alternate.twin = twin
 
     def tagged(self, tag: str) -> Sequence[Field]:
         return self.by_tag.get(tag, ())

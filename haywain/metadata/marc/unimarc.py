@@ -5,6 +5,8 @@ Source: IFLA's UNIMARC Bibliographic, and the Library of Congress's UNIMARC to M
 
 import re
 
+from msgspec.structs import replace
+
 from haywain.metadata.marc.fields import Field, Marc, Subfield
 
 _PERSON = "a b>a c d>b f>d g>q p>u 4"
@@ -24,7 +26,6 @@ _FIELDS = [
     ("073", "0243", "a z"),
     ("101", "041", "a c>h d>b"),
     ("200", "245", f"{_TITLE} c>a f>c g>c"),
-    ("200", "246", "d>a"),
     ("205", "250", "a b"),
     ("210", "260", _IMPRINT),
     ("214", "264", _IMPRINT),
@@ -46,7 +47,8 @@ _FIELDS = [
     ("461 463", "773", _LINK),
     ("464", "774", _LINK),
     ("500", "240", "a h>n i>p k>f m>l"),
-    ("510 512 513 514 515 516 517", "246", _TITLE),
+    ("510", "246", _TITLE),
+    ("512 513 514 515 516 517", "246", _TITLE),
     ("531", "210", "a b"),
     ("541", "242", _TITLE),
     ("600 602", "600", f"{_PERSON} {_SUBDIVISIONS}"),
@@ -73,11 +75,20 @@ _JOINT_CREATORS = ("701", "711", "721")
 _RECORD_TYPES = {"b": "t", "l": "m", "m": "o"}  # position 6 of the leader, where the formats differ
 _CARRIERS = {"a": "m", "b": "g", "c": "v"}  # 115 $a/0 as 007/00: film, slide or video
 _DATE_TYPES = dict(zip("abcdefghijklu", "cdusrqmtpesin", strict=True))  # 100 $a/8 as 008/06
+_RELATOR_CODES = """
+005>act 010>adp 018>anm 020>ann 030>arr 040>art 050>asg 060>asn 065>auc 070>aut 072>aqt 075>aft 080>aui
+090>aud 100>ant 110>bnd 120>bdd 130>bkd 140>bjd 150>bpd 160>bsl 170>cll 180>ctg 190>cns 200>chr 205>ctb
+210>cmm 212>cwt 220>com 230>cmp 240>cmt 245>ccp 250>cnd 255>csp 260>cph 270>crr 273>cur 275>dnc 280>dte
+290>dto 295>dgg 300>drt 305>dis 310>dst 320>dnr 330>dub 340>edt 350>egr 360>etr 365>exp 370>flm 380>frg
+390>fmo 400>fnd 420>hnr 430>ilu 440>ill 450>ins 460>ive 470>ivr 475>isb 480>lbt 490>lse 500>lso 510>ltg
+520>lyr 530>mte 540>mon 545>mus 550>nrt 555>opn 557>orm 560>org 570>oth 580>ppm 582>pta 584>inv 587>pth
+590>prf 595>res 600>pht 605>pre 610>prt 620>pop 630>pro 635>prg 640>pfr 650>pbl 651>pbd 660>rcp 670>rce
+673>rth 675>rev 677>rtm 680>rbr 690>aus 695>sad 700>scr 705>scl 710>sec 720>sgn 721>sng 723>spn 725>stn
+727>ths 730>trl 740>tyd 750>tyg 755>voc 760>wde 770>wam
+"""
 _RELATORS = {
-    **{"040": "art", "070": "aut", "080": "aui", "180": "ctg", "220": "com", "230": "cmp", "300": "drt"},
-    **{"340": "edt", "350": "egr", "390": "fmo", "440": "ill", "460": "ive", "470": "ivr", "600": "pht"},
-    **{"610": "prt", "650": "pbl", "700": "scr", "727": "ths", "730": "trl"},
-}
+    code: pair[4:] for pair in _RELATOR_CODES.split() for code in pair.split(">")
+}  # or MARC 21's own
 
 _RULES: dict[str, list[tuple[str, dict[str, str]]]] = {}
 for _tags, _target, _codes in _FIELDS:
@@ -105,11 +116,27 @@ def to_marc21(marc: Marc) -> Marc:
         "007": next((_CARRIERS.get(field.joined("a")[:1], "") for field in marc.tagged("115")), ""),
         "008": _coded_dates(marc),
     }
-    fields = [_convert(field, *rule) for field in marc.fields for rule in _RULES.get(field.tag, ())]
+    parted = (one for field in marc.fields for one in (_titles(field) if field.tag == "200" else [field]))
+    fields = [_convert(field, *rule) for field in parted for rule in _RULES.get(field.tag, ())]
     converted = Marc(controls, [], marc.element, {})
     for field in (field for field in fields if field.subfields):
         converted.add(field)
     return converted
+
+
+def _titles(field: Field) -> list[Field]:
+    """200, and a 510 for each parallel title in it, with the subtitle and parts that follow that title."""
+    titles = [replace(field, subfields=[])]
+    current = titles[0]
+    for part in field.subfields:
+        if part.code == "d":
+            parallel = Subfield("a", part.text.removeprefix("=").strip(), part.element)
+            titles.append(current := replace(field, tag="510", subfields=[parallel]))
+            continue
+        if part.code in "ac":
+            current = titles[0]
+        (current if part.code in "ehi" else titles[0]).subfields.append(part)
+    return titles
 
 
 def _coded_dates(marc: Marc) -> str:
@@ -130,9 +157,9 @@ def _convert(field: Field, target: str, codes: dict[str, str]) -> Field:
         for part in source
         if part.code in codes and (text := _RELATORS.get(part.text) if part.code == "4" else part.text)
     ]
-    if field.tag in _JOINT_CREATORS and subfields and not field.parts("4"):
+    if field.tag in _JOINT_CREATORS and subfields and all(part.code != "4" for part in subfields):
         subfields.append(Subfield("4", "cre", field.element))
-    second = _SECOND_INDICATORS.get(field.tag, {}).get(field.second, " ")
+    second = "1" if field.tag == "510" else _SECOND_INDICATORS.get(field.tag, {}).get(field.second, " ")
     return Field(tag, first, second, subfields, field.element)
 
 

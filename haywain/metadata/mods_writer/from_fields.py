@@ -5,10 +5,11 @@ from functools import lru_cache
 from operator import itemgetter
 
 from haywain.metadata.addresses import Kind, kind_of
+from haywain.metadata.coverage import coverage_place
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.mods_writer.markup import box, escape, language_attribute, leaf
 from haywain.metadata.mods_writer.places import PLACES, resource_type, url_element
-from haywain.metadata.placement import COVERAGE, coverage_place, routes
+from haywain.metadata.placement import COVERAGE, routes
 from haywain.metadata.text import is_no_value, one_line
 from haywain.record import Record
 

@@ -57,6 +57,7 @@ _PAGE_LABEL = re.compile(
     r"(?:permalink|purl|ur[il]|link|record|handle|doi|home_?page|landing_page|available_online)"
     r"(?:_to_(?:this_|the_)?(?:item|record))?:?(?:_link|@.*)?"
 ).fullmatch
+_HOSTS = ("within", "part_of", "collection_link", "part_of_link")
 _YEARS = re.compile(r"(\d{4}) ?[-–] ?\d{4}").fullmatch
 _CONTENTDM_PAGE = re.compile(r"/digital/collection/[^/]+/id/\d+/?$").search
 _HAS_KEY = re.compile(r"[?&][\w-]*(?:signature|sig|token|key|auth|expires)=", re.IGNORECASE).search
@@ -67,6 +68,11 @@ _LIFE = re.compile(
     r"(?:,? (?:\(|\d|(?:born|died|active|about|founded|established|b|d|fl|ca?)\b(?!\. [^\W\d]|\.,|\.$)).*)?",
     re.IGNORECASE,
 ).fullmatch
+# A line that needs the next to be a name: an attribution, a label, or a surname with its comma.
+_UNFINISHED = re.compile(r"(?i:after|.*\b(?:of|to|by))|[^:]*:|[^\s,]+,").fullmatch
+_ABOUT_A_NAME = re.compile(
+    r"(?:born|died|active|flourished) |(?:Born|Died|Active) (?:in |\d)|[^\d,(]+ \d{4}[-–]\D*\d{4} \w"
+).match
 # Those that are not also the name of a language.
 _NATIONALITY = re.compile(
     "american|argentin(?:e|ian)|australian|austrian|belgian|bohemian|brazilian|british|canadian|chilean|colombian"
@@ -137,7 +143,7 @@ def _add_texts(fields: Fields, label: str, value: Any, base: str) -> None:
         is_list = is_parted and place in (*_NAMES, "subject", "language")
         parted = _ADJOINING.sub("<br/>", _WORD_LINK.sub(_unless_register, markup)) if is_list else markup
         text = plain_text(parted, is_title=label.lower() in ("label", "title"))
-        for entry in _entries(text) if is_list and text else [text]:
+        for entry in _entries(text, are_names=place in _NAMES) if is_list and text else [text]:
             if place in _NAMES and name in fields and _is_nationality(entry):
                 fields[name][-1] += f", {entry}"
             else:
@@ -153,15 +159,18 @@ def _unless_register(link: re.Match[str]) -> str:
     return "" if link[2].lower() in link[1].lower() and kind_of(link[1]) is Kind.RELATED else link[0]
 
 
-def _entries(lines: str) -> list[str]:
+def _entries(lines: str, *, are_names: bool) -> list[str]:
     """Each line, except that one such as "(1606-1669)" belongs to the name above."""
     entries: list[str] = []
     for line in lines.split("\n"):
-        if entries and (line[0] in "([" or line[0].isdigit() or re.match(r"(?:b|d|fl|ca?)\. ?\d", line)):
+        is_aside = line[0] in "([" or line[0].isdigit() or re.match(r"(?:b|d|fl|ca?)\. ?\d", line)
+        if entries and (is_aside or (are_names and _UNFINISHED(entries[-1]))):
             entries[-1] += f" {line}"
+        elif entries and are_names and (_ABOUT_A_NAME(line) or line.lower().strip(" .,;") in ROLES):
+            entries[-1] = f"{entries[-1].rstrip(',')}, {line}"
         else:
             entries.append(line)
-    return [entry.rstrip(" ;") for entry in entries]
+    return [entry.rstrip(" ;,") for entry in entries]
 
 
 def _is_nationality(text: str) -> bool:
@@ -234,9 +243,8 @@ def _page(manifest: Json, fields: Fields, base: str, address: str) -> str | None
         if not re.search(r"//[^/]*/.*\d", url)
     }
     return best_url(
-        (kind, url)
-        for kind, url in pages
-        if not is_site_root(url) and url.rstrip("/") not in providers and _if_reachable(url, address)
+        ((kind, url) for kind, url in pages if not is_site_root(url) and _if_reachable(url, address)),
+        [*providers, *(url for name in _HOSTS for url in fields.get(name, ()))],
     )
 
 
