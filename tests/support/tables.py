@@ -17,8 +17,8 @@ def zipped(files):
     return data.getvalue()
 
 
-def xlsx(stray="", **sheets):
-    """Each sheet is a list of rows. `stray` is the XML of further rows."""
+def xlsx(stray="", merged=(), **sheets):
+    """Each sheet is a list of rows. `stray` is the XML of further rows, and `merged` has ranges."""
 
     def cell(place, value):
         if isinstance(value, bytes):  # the rest of its XML
@@ -29,6 +29,8 @@ def xlsx(stray="", **sheets):
             return f'<c r="{place}" s="1"><v>{(value - date(1899, 12, 30)).days}</v></c>'
         return f'<c r="{place}" t="{"b" if isinstance(value, bool) else "n"}"><v>{value + 0}</v></c>'
 
+    merges = "".join(f'<mergeCell ref="{one}"/>' for one in merged)
+    merges = merges and f"<mergeCells>{merges}</mergeCells>"
     files, names, relations = {}, "", ""
     for n, (name, rows) in enumerate(sheets.items(), 1):
         data = "".join(
@@ -36,7 +38,7 @@ def xlsx(stray="", **sheets):
             for r, row in enumerate(rows, 1)
         )
         files[f"xl/worksheets/sheet{n}.xml"] = (
-            f'<worksheet xmlns="{_MAIN}"><sheetData>{data}{stray}</sheetData></worksheet>'
+            f'<worksheet xmlns="{_MAIN}"><sheetData>{data}{stray}</sheetData>{merges}</worksheet>'
         )
         names += f'<sheet name="{name}" sheetId="{n}" r:id="r{n}"/>'
         relations += (
@@ -55,6 +57,10 @@ def xlsx(stray="", **sheets):
 
 def ods(**sheets):
     def cell(value):
+        if value is None:
+            return "<table:covered-table-cell/>"
+        if isinstance(value, tuple):  # a value, and the number of rows that it is merged over
+            return cell(value[0]).replace(" ", f' table:number-rows-spanned="{value[1]}" ', 1)
         if isinstance(value, bytes):  # a formula without a result
             return f'<table:table-cell table:formula="{value.decode()}"/>'
         if isinstance(value, str):

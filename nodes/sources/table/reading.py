@@ -27,9 +27,11 @@ from nodes.sources.table.layout import Layout, unescape_formula
 from nodes.sources.table.settings import TableSource
 from nodes.sources.table.survey import Survey
 from nodes.sources.table.table import SUFFIXES, Table, grouped, open_table
+from nodes.transform.filters import Rules, has_excluded_value
 
 _ACCEPT = "text/csv, text/tab-separated-values, */*;q=0.8"
 _NUMERIC_DATE = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{2,4}|\d{4,5}").fullmatch
+_MAX_FOOTER = 3  # rows
 _encode = msgspec.json.Encoder().encode
 
 
@@ -60,7 +62,7 @@ def split_table(survey: Survey, document: Document, run: Run[TableSource]) -> It
             survey.sheets[note] = now
         document.names_files = bool(layout.files)
         last = None
-        for item in _items(table, layout, document, path and path.parent):
+        for item in _items(table, layout, document, path and path.parent, run.source.exclude):
             if last:
                 yield last
             last = item
@@ -102,10 +104,13 @@ def _check_guesses(table: Table, layout: Layout, run: Run[TableSource]) -> None:
         )
 
 
-def _items(table: Table, layout: Layout, document: Document, folder: Path | None) -> Iterator[Item]:
+def _items(
+    table: Table, layout: Layout, document: Document, folder: Path | None, exclude: Rules
+) -> Iterator[Item]:
     headings, width, last_id = table.headings, len(table.headings), " "
     id_at, has_repeats = headings.index(layout.id), len(set(headings)) < width
     header, has_errors, has_bare_id = rows.folded(table.header), False, False
+    waiting: list[tuple[int, bool, Item]] = []  # rows that may be a footer, unless a record follows
     names = set(header) - {""}
     misquoted = table.text.misquoted if table.text else set()
     # Some programs end every row but the header with a separator.
@@ -120,6 +125,8 @@ def _items(table: Table, layout: Layout, document: Document, folder: Path | None
         if last_id == " " and is_name_of(layout.id, id) and rows.is_second_header(cells, headings):
             table.notes.append(f"has further headings in row {number:,}, which is no record: '{id[:60]}'")
             continue
+        if last_id == " " and id == layout.id:  # as where that heading is merged over both
+            raise Refused(f"has a second row of headings in row {number:,}; put all headings in one row")
         if len(cells) != width or number in misquoted:
             if fault := rows.misfit(cells, width, usual, number in misquoted):
                 yield _unidentified("BAD_ROW", f"Row {number:,} {fault}")
@@ -158,8 +165,8 @@ def _items(table: Table, layout: Layout, document: Document, folder: Path | None
             yield _unidentified(
                 "MISSING_ID", f"Row {number:,} has nothing under '{layout.id}'; give it an id."
             )
-        elif ((" " in id or id.lower() in rows.SUMS) and rows.is_sum(id, cells)) or (
-            is_alone and rows.is_note(id, last_id, width)
+        elif ((" " in id or id.lower() in rows.SUMS) and rows.is_sum(id, last_id, cells)) or (
+            (is_alone or id[-1] == ":") and rows.is_note(id, last_id, width, is_alone)
         ):
             table.notes.append(f"has a note or a sum in row {number:,}, which is no record: '{id[:60]}'")
             if is_short and is_alone:  # a spreadsheet would have saved the empty cells too
@@ -168,15 +175,36 @@ def _items(table: Table, layout: Layout, document: Document, folder: Path | None
             detail = f"Row {number:,} does not look like the others, so the table may be damaged: '{id[:60]}'"
             yield _unidentified("BAD_ROW", f"{detail}. Export it again, or give that row all its cells.")
         else:
-            if is_alone and len(names) > 1 and not has_bare_id:
-                table.notes.append(
-                    f"has only an id in row {number:,}, '{id[:60]}'. Such a row is taken for a record; "
-                    "if it is a heading, remove it or name its id under `exclude`"
-                )
-                has_bare_id = True
-            last_id = id = unescape_formula(id) if layout.dialect == "export" else id
+            is_doubtful = (
+                len(names) > 1 and 2 * len(row) <= max(width, 4) and rows.may_be_footer(id, last_id, cells)
+            )
+            id = unescape_formula(id) if layout.dialect == "export" else id
             context = layout.context(row, folder) if layout.has_context else None
-            yield Item(id, _encode(row), context=context, media_type=JSON)
+            item = Item(id, _encode(row), context=context, media_type=JSON)
+            if not (is_doubtful or is_alone or waiting):  # the usual case
+                last_id = id
+                yield item
+                continue
+            waiting.append((number, is_alone, item))
+            if is_doubtful and len(waiting) <= _MAX_FOOTER:
+                continue
+            for at, is_bare, item in waiting:
+                if is_bare and len(names) > 1 and not has_bare_id:
+                    table.notes.append(
+                        f"has only an id in row {at:,}, '{item.id[:60]}'. Such a row is taken for a record; "
+                        "if it is a heading, remove it or name its id under `exclude`"
+                    )
+                    has_bare_id = True
+                yield item
+            waiting, last_id = [], id
+    for number, _, item in waiting:
+        if any(
+            is_name_of(name, "id") and has_excluded_value([item.id], ids) for name, ids in exclude.items()
+        ):
+            yield item
+        else:
+            remedy = "If it is a footer, remove it or name its id under `exclude`; if not, give it a title"
+            yield _unidentified("BAD_ROW", f"Row {number:,}, '{item.id[:60]}', is unlike the rest. {remedy}.")
 
 
 def _unidentified(reason: str, detail: str) -> Item:

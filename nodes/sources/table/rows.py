@@ -39,22 +39,37 @@ def is_second_header(cells: list[str], headings: list[str]) -> bool:
     return sum(map(is_name_of, headings, cells)) > 1
 
 
-def is_sum(id: str, cells: list[str]) -> bool:
-    """As in `Total` and `Box 1 Total`, with nothing but numbers beside it."""
-    others = (cell for cell in cells if cell.strip() != id)
-    return id.rpartition(" ")[2].lower() in SUMS and not any(map(str.isalpha, "".join(others)))
+def is_sum(id: str, last_id: str, cells: list[str]) -> bool:
+    """As in `Total` and `Box 1 Total`, with nothing but numbers beside it, or among ids of another kind."""
+    if id.rpartition(" ")[2].lower() not in SUMS:
+        return id.partition(" ")[0].lower() in SUMS and may_be_footer(id, last_id, cells)
+    return not _has_words(id, cells) or bool(_DIGIT(last_id) and not _DIGIT(id))
 
 
-def is_note(id: str, last_id: str, width: int) -> bool:
-    """For a cell that is alone in its row: words, or a rule."""
+def is_note(id: str, last_id: str, width: int, is_alone: bool) -> bool:
+    """A label such as "Exported by:", or words or a rule that are alone in their row."""
+    if id.endswith(":") and not last_id.endswith(":") and _is_unlike(id, last_id):
+        return True
     is_prose = (id.count(" ") > 1 or ": " in id) and " " not in last_id and width > 1
-    return (is_prose and not _MARKUP(id)) or not any(map(str.isalnum, id))
+    return is_alone and bool((is_prose and not _MARKUP(id)) or not any(map(str.isalnum, id)))
+
+
+def _is_unlike(id: str, last_id: str) -> bool:
+    return (" " in id and " " not in last_id) or bool(_DIGIT(last_id) and not _DIGIT(id))
 
 
 def is_foreign(id: str, last_id: str, is_short: bool) -> bool:
     """Such as the error message of a server that gave up halfway through the table."""
-    is_unlike = (" " in id and " " not in last_id) or (_DIGIT(last_id) and not _DIGIT(id))
-    return bool(_MARKUP(id) or (is_short and is_unlike))
+    return bool(_MARKUP(id) or (is_short and _is_unlike(id, last_id)))
+
+
+def may_be_footer(id: str, last_id: str, cells: list[str]) -> bool:
+    """For the last rows: the id is of another kind than the one before, and has no word beside it."""
+    return _is_unlike(id, last_id) and not _has_words(id, cells)
+
+
+def _has_words(id: str, cells: list[str]) -> bool:
+    return any(map(str.isalpha, "".join(cell for cell in cells if cell.strip() != id)))
 
 
 def misfit(cells: list[str], width: int, usual: int, is_misquoted: bool) -> str | None:

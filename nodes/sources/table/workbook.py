@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from io import BytesIO
@@ -10,16 +11,19 @@ from itertools import islice
 from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
+from lxml import etree
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from haywain.errors import Refused, Unreadable, suggest
 from nodes.sources.table.header import SEARCHED_ROWS, Row, find_header
 from nodes.sources.table.limits import MAX_SHEET, MAX_UNPACKED
+from nodes.sources.table.merges import Merge, filled_down, merges_in_ods
 from nodes.sources.table.rows import NO_RESULT
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 SIGNATURES = (_ZIP, _OLD_EXCEL)
 
+_SPANS_ROWS = re.compile(rb"""number-rows-spanned=["'](?!1["'])""").search
 _FILLED_CELLS = re.compile(rb'c r="([A-Z]{1,3})([0-9]{1,7})"[^>]*(?<!/)>(?!</)').findall
 # A formula without a result in XLSX and in ODS, and the cell that replaces it. An empty text is a result.
 _UNSAVED = {
@@ -35,20 +39,29 @@ _TOO_MANY_CELLS = f"has a sheet that spans more than the limit of {MAX_SHEET:,} 
 _TOO_MANY_CELLS += "clear any stray cell far from the table, or save the sheet as CSV"
 
 
+@dataclass
+class _Signs:
+    """What a workbook's XML shows."""
+
+    has_negatives: bool = False
+    has_merges: bool = False  # that calamine can read, at the price of parsing the sheet again
+    ods_merges: dict[str, list[Merge]] = field(default_factory=dict)
+    unsaved: set[str] = field(default_factory=set)  # the parts that have formulas without a result
+
+
 def sheet_rows(data: bytes, sheet: str | None, id: str | None, candidates: list[str]) -> Iterator[Row]:
     """Of the named sheet, or else the first visible one with the id column.
 
     That one goes to `candidates`, and then those before it and the later ones with an id column.
     """
     try:
-        has_negatives, unsaved = _inspect(data) if data.startswith(_ZIP) else (False, set())
-        book = CalamineWorkbook.from_filelike(_with_results(data, unsaved) if unsaved else BytesIO(data))
+        signs = _inspect(data) if data.startswith(_ZIP) else _Signs(has_merges=True)
+        file = _with_results(data, signs.unsaved) if signs.unsaved else BytesIO(data)
+        book = CalamineWorkbook.from_filelike(file)
         if sheet:
-            return iter(_Sheet(book, _named(book.sheet_names, sheet), has_negatives))
+            return iter(_Sheet(book, _named(book.sheet_names, sheet), signs))
         shown = (one for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible)
-        sheets = (
-            _Sheet(book, one.name, has_negatives) for one in shown if one.typ == SheetTypeEnum.WorkSheet
-        )
+        sheets = (_Sheet(book, one.name, signs) for one in shown if one.typ == SheetTypeEnum.WorkSheet)
         first, chosen = None, None
         for one in sheets:
             if head := list(islice(one, SEARCHED_ROWS)):
@@ -62,7 +75,16 @@ def sheet_rows(data: bytes, sheet: str | None, id: str | None, candidates: list[
         if not chosen:
             candidates.clear()
         return iter(chosen or first or ())
-    except (CalamineError, BadZipFile, EOFError, OSError, RuntimeError, ValueError, zlib.error) as error:
+    except (
+        CalamineError,
+        BadZipFile,
+        EOFError,
+        OSError,
+        RuntimeError,
+        ValueError,
+        zlib.error,
+        etree.XMLSyntaxError,
+    ) as error:
         if "Cell limit" in str(error):
             raise Refused(_TOO_MANY_CELLS) from None
         raise Unreadable(f"is not a workbook that can be read ({error}); save it again") from None
@@ -77,18 +99,26 @@ def _named(names: list[str], sheet: str) -> str:
 
 
 class _Sheet:
-    def __init__(self, book: CalamineWorkbook, name: str, has_negatives: bool) -> None:
-        self._has_negatives = has_negatives
-        self.name, self._sheet = name, book.get_sheet_by_name(name, load_merged_cells=False)
+    def __init__(self, book: CalamineWorkbook, name: str, signs: _Signs) -> None:
+        self._signs = signs
+        self.name, self._sheet = name, book.get_sheet_by_name(name, load_merged_cells=signs.has_merges)
         if self._sheet.height * self._sheet.width > MAX_SHEET:
             raise Refused(_TOO_MANY_CELLS)
 
     def __iter__(self) -> Iterator[Row]:
+        ranges = self._sheet.merged_cell_ranges if self._signs.has_merges else []
+        merges = [Merge(top + 1, bottom + 1, left) for (top, left), (bottom, _) in ranges if bottom > top]
+        if not (merges := merges or self._signs.ods_merges.get(self.name, [])):
+            return self._rows()
+        margin = (self._sheet.start or (0, 0))[1]  # calamine leaves out the empty columns on the left
+        return filled_down(self._rows(), (one._replace(column=one.column - margin) for one in merges))
+
+    def _rows(self) -> Iterator[Row]:
         if not self._sheet.height:
             return
         rows: Iterator[list[Any]] = self._sheet.iter_rows(preserve_errors=True)
         for number, row in enumerate(rows, 1):
-            if self._has_negatives and time() in row:  # calamine gives a negative date as midnight
+            if self._signs.has_negatives and time() in row:  # calamine gives a negative date as midnight
                 remedy = "store such dates as text, or save the sheet as ODS"
                 raise Refused(f"has a date before 1900 in row {number:,}, which Excel lacks; {remedy}")
             cells = [cell if type(cell) is str else _as_text(cell) for cell in row]
@@ -114,12 +144,9 @@ def _as_text(cell: Any) -> str:
     return str(cell)
 
 
-def _inspect(data: bytes) -> tuple[bool, set[str]]:
-    """Refuses what is too large for calamine, which takes memory for all the cells from first to last.
-
-    Returns whether a cell holds a negative number, and the parts that have formulas without a result.
-    """
-    has_negatives, unsaved = False, set()
+def _inspect(data: bytes) -> _Signs:
+    """Refuses what is too large for calamine, which takes memory for all the cells from first to last."""
+    signs, spans_rows = _Signs(), False
     with ZipFile(BytesIO(data)) as package:
         if sum(entry.file_size for entry in package.infolist()) > MAX_UNPACKED:
             limit = f"{MAX_UNPACKED // 10**6:,} MB"
@@ -128,17 +155,20 @@ def _inspect(data: bytes) -> tuple[bool, set[str]]:
             columns, height, tail = {b"A"}, 0, b""
             with package.open(entry) as part:  # this also fails where the stated size is false
                 while block := part.read(1 << 20):
-                    has_negatives |= b"<v>-" in block
+                    signs.has_negatives |= b"<v>-" in block
                     has_formulas = b"<f" in (joined := tail + block) or b":formula=" in joined
                     if has_formulas and any(pattern.search(joined) for pattern in _UNSAVED):
-                        unsaved.add(entry.filename)
+                        signs.unsaved.add(entry.filename)
+                    signs.has_merges |= "worksheets/" in entry.filename and b"mergeCell " in joined
+                    spans_rows |= entry.filename == "content.xml" and bool(_SPANS_ROWS(joined))
                     tail = block[-20_000:]  # longer than a formula may be
                     if "worksheets/" in entry.filename and (cells := _FILLED_CELLS(block)):
                         columns.update(column for column, _ in cells)
                         height = max(height, int(cells[-1][1]))
             if height * max(map(_column_number, columns)) > MAX_SHEET:
                 raise Refused(_TOO_MANY_CELLS)
-    return has_negatives, unsaved
+    signs.ods_merges = merges_in_ods(data) if spans_rows else {}
+    return signs
 
 
 def _with_results(data: bytes, unsaved: set[str]) -> BytesIO:

@@ -225,3 +225,50 @@ def test_an_empty_text_is_a_result(workspace, harvest):
 def test_a_second_row_of_headings_is_no_record(workspace, harvest):
     assert "further headings in row 2" in harvest("Identifier,Title\ndc:identifier,dc:title\n1,A\n")
     assert workspace.titles() == {"1": "A"}
+
+
+@pytest.mark.parametrize("note", ["Exported by:,Jane\n", "ID:,P-12\n", "Sorted by,id\n\n", "id,P-12\n\n"])
+@pytest.mark.parametrize("table", ["id,title\n1,A\n", "id,title,date\n1,A,1900\n"])
+def test_a_note_as_wide_as_the_table_is_not_its_header(workspace, harvest, note, table):
+    harvest(note + table)
+    assert workspace.titles() == {"1": "A"}
+
+
+def test_add_passes_over_a_note_above_the_header(workspace):
+    file = workspace.write("t.csv", "Exported by:, Jane\nAccession no.,Title\nP-12,A\nP-15,B\n")
+    assert workspace.haywain("add", file, "--name", "s").code == 0
+    workspace.run()
+    assert workspace.titles() == {"P-12": "A", "P-15": "B"}
+
+
+@pytest.mark.parametrize("footer", ["Count,30,", "Confidential,,", "30 records,,"])
+def test_a_row_that_may_be_a_footer_is_no_record(workspace, harvest, footer):
+    assert "If it is a footer" in harvest(f"{WHOLE}\n{footer}\n", expect=1)
+    assert len(workspace.records()) == 30
+    harvest(f"{WHOLE}\n{footer}\n", exclude={"id": footer.partition(",")[0]})
+    assert len(workspace.records()) == 30
+
+
+def test_an_unusual_id_in_the_last_row_is_a_record_if_it_is_described(workspace, harvest):
+    harvest(f"{HEADER}r1,A,1900\nno number,B,\n")
+    assert workspace.titles() == {"r1": "A", "no number": "B"}
+
+
+@pytest.mark.parametrize("margin", [[], ["", ""]])
+@pytest.mark.parametrize("is_ods", [False, True])
+def test_a_cell_that_is_merged_over_rows_counts_for_each(workspace, harvest, is_ods, margin):
+    first, covered = (("Closed", 3), None) if is_ods else ("Closed", "")
+    rows = [[], ["id", "access", "title"], ["a", first, "A"], ["b", covered, "B"], ["c", covered, "C"]]
+    rows = [margin + row for row in [*rows, ["d", "", "D"]]]
+    book = (
+        ods(Notes=[["Read me"]], One=rows)
+        if is_ods
+        else xlsx(merged=["D3:D5" if margin else "B3:B5"], One=rows)
+    )
+    harvest(book, exclude={"access": "Closed"})
+    assert workspace.titles() == {"d": "D"}
+
+
+def test_a_heading_that_is_merged_over_two_rows_makes_no_record(harvest):
+    rows = [["id", "Creator", "", "Title"], ["", "First", "Last", "Main"], ["a", "Ann", "Lee", "A"]]
+    assert "headings in row 2" in harvest(xlsx(merged=["A1:A2", "B1:C1"], One=rows), expect=1)

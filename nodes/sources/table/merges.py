@@ -1,0 +1,59 @@
+"""Cells that are merged over several rows. A workbook stores the value only in the first."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from io import BytesIO
+from typing import NamedTuple
+from zipfile import ZipFile
+
+from lxml import etree
+
+from nodes.sources.table.header import Row
+from nodes.sources.table.limits import MAX_COLUMNS
+
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+
+class Merge(NamedTuple):
+    first: int  # the number of its first row, from 1
+    last: int
+    column: int  # from 0
+
+
+def filled_down(rows: Iterable[Row], merges: Iterable[Merge]) -> Iterator[Row]:
+    starting = defaultdict(list)
+    for merge in merges:
+        starting[merge.first].append(merge)
+    reaching: list[tuple[Merge, str]] = []
+    for number, cells in rows:
+        reaching = [(merge, text) for merge, text in reaching if merge.last >= number]
+        for merge, text in reaching:
+            cells[merge.column] = text
+        own = (merge for merge in starting.get(number, ()) if 0 <= merge.column < len(cells))
+        reaching += [(merge, cells[merge.column]) for merge in own]
+        yield number, cells
+
+
+def merges_in_ods(data: bytes) -> dict[str, list[Merge]]:
+    """By sheet. Calamine reads those of the other formats."""
+    merges, number = defaultdict[str, list[Merge]](list), 1
+    with ZipFile(BytesIO(data)) as package, package.open("content.xml") as file:
+        tags = f"{_TABLE}table", f"{_TABLE}table-row"
+        for _, row in etree.iterparse(file, tag=tags, resolve_entities=False):
+            if row.tag == tags[0]:
+                number = 1
+                continue
+            sheet, column = next(row.iterancestors(tags[0]), row).get(f"{_TABLE}name", ""), 0
+            for cell in row:
+                repeats = _count(cell, "columns-repeated")
+                if (height := _count(cell, "rows-spanned")) > 1:
+                    columns = range(column, min(column + repeats, MAX_COLUMNS))
+                    merges[sheet] += [Merge(number, number + height - 1, one) for one in columns]
+                column += repeats
+            number += _count(row, "rows-repeated")
+            row.clear()
+    return merges
+
+
+def _count(element: etree._Element, what: str) -> int:
+    return int(element.get(f"{_TABLE}number-{what}", 1))
