@@ -1,5 +1,6 @@
 """Decides between the copies of a record: in a full export, in its updates, and in the ledger."""
 
+from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from io import BytesIO
 from typing import NamedTuple
@@ -11,7 +12,9 @@ from nodes.extract.documents import Document
 from nodes.sources.marc.keys import Keys
 from nodes.sources.marc.parts import parts_of
 from nodes.sources.marc.settings import MarcSource
+from nodes.sources.marc.works import different_titles
 
+REWRITTEN = "rewritten records"  # a note: the ids whose copies the user has accepted as one record
 STORED = "The ledger"  # in place of a file's name
 
 _GAP = "\x1f"
@@ -54,6 +57,12 @@ class Copies:
         self.foreign: set[str] = (
             set()
         )  # the ids under which a file of changes has another record than the ledger
+        self.other_works: dict[str, str] = {}  # the two titles, by an id that different works have
+        self.rewritten: set[str] = set(run.ledger.note(REWRITTEN, []))
+
+    def has_met(self, items: list[Item]) -> bool:
+        """If so, the earlier copies must be in the ledger before these are ranked."""
+        return bool(self._seen.stamps([item.id for item in items]))
 
     def rank(self, items: list[Item]) -> list[Item]:
         """Those that may count, each with the datestamp by which `drop_duplicates` keeps the newest."""
@@ -61,6 +70,7 @@ class Copies:
         newest = self._seen.stamps(ids)
         stored = self._run.ledger.entries(ids) if self._uses_ledger else {}
         kept, strangers = [], self._strangers(items, stored)
+        taken = self._stored_copies(items, newest, stored)
         for item in items:
             label, item.datestamp = item.datestamp or "", None
             if item.state == "unfetched":  # damaged, so its age is not known
@@ -72,27 +82,59 @@ class Copies:
             if was_deleted and item.state == "ok" and _Copy.of(label).file not in self.applied:
                 self.sent_again.add(item.id)
             if earlier := newest.get(item.id):
-                rank = self._after(item.id, _Copy.of(earlier), _Copy.of(label))
+                rank = self._after(item.id, first := _Copy.of(earlier), _Copy.of(label))
+                is_ordered = rank and rank != first.changed and first.status != "d"
+                if is_ordered and self._is_other_work(item, taken.get(item.id)):
+                    rank = None
             elif (item.id, label) in strangers:
                 rank = None
                 if item.state == "deleted":
                     self._report_foreign(item.id, _Copy.of(label).file)
                 else:
                     self.foreign.add(item.id)
-            elif (entry := stored.get(item.id)) and not self._may_replace(entry, changed, label, item):
-                rank = None
+            elif entry := stored.get(item.id):
+                rank = rank if self._may_replace(entry, changed, label, item) else None
+                # A full export may put another record in the place of one that it no longer has.
+                if (rank is None or self._run.source.changes_only) and self._is_other_work(
+                    item, taken.get(item.id)
+                ):
+                    rank = None
             if rank is None:
                 self._run.result.outcomes.add("duplicate")
                 continue
             if item.state == "deleted" and rank and not rank.endswith(_LATER):
                 rank += _LATER  # which tells it, in the ledger, from a record that was only left out
             if not earlier or rank > earlier.partition(_GAP)[0]:
-                newest[item.id] = f"{rank}{_GAP}{rest}"
+                newest[item.id], taken[item.id] = f"{rank}{_GAP}{rest}", item
             self.outdated.discard(item.id)
             item.datestamp = rank or None
             kept.append(item)
         self._seen.add(newest)
         return kept
+
+    def _stored_copies(
+        self, items: list[Item], met: Collection[str], stored: dict[str, Entry]
+    ) -> dict[str, Item]:
+        """Those that these items may have to be compared with."""
+        ledger, entries = self._run.ledger, self._run.ledger.entries(met) if met else {}
+        for item in items:
+            if entry := stored.get(item.id):
+                is_newest = (item.datestamp or "").partition(_GAP)[0] >= (entry.datestamp or "")
+                entries |= {item.id: entry} if self._run.source.changes_only or not is_newest else {}
+        live = [one for one in entries.values() if one.block is not None and one.state != "deleted"]
+        return {one.id: one for one in ledger.items(live)} if live else {}
+
+    def _is_other_work(self, item: Item, earlier: Item | None) -> bool:
+        run = self._run
+        if item.state != "ok" or item.id in self.rewritten:
+            return False
+        if not (earlier and (titles := different_titles(earlier, item, run.source))):
+            return False
+        if run.options.accept_deletions:
+            self.rewritten.add(item.id)
+        else:
+            self.other_works[item.id] = titles
+        return not run.options.accept_deletions
 
     def _strangers(self, items: list[Item], stored: dict[str, Entry]) -> set[tuple[str, str]]:
         """The ids and labels of changes whose 003 or 008 shows another record than the stored one."""

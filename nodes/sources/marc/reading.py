@@ -12,7 +12,7 @@ from haywain.run import Run
 from nodes.extract.documents import Document, Format
 from nodes.extract.records import read_records
 from nodes.extract.unpaged import identified
-from nodes.sources.marc.copies import STORED, Copies, label_of
+from nodes.sources.marc.copies import REWRITTEN, STORED, Copies, label_of
 from nodes.sources.marc.deletions import APPLIED, forgotten_deletions
 from nodes.sources.marc.parts import parts_of
 from nodes.sources.marc.settings import MarcSource
@@ -68,10 +68,21 @@ def read_marc(run: Run[MarcSource]) -> Iterator[Batch]:
         copies = Copies(run, seen, uses_ledger=not (is_first or run.pushed or has_new_ids or may_go_back))
         for batch in batches:
             if batch.items:
+                if copies.has_met(batch.items):
+                    yield from run.until_stored()
                 *earlier, last = [*in_batches(copies.rank(batch.items), _BATCH)] or [Batch()]
                 batch.items = last.items
                 yield from earlier
             yield batch
+    if copies.rewritten:
+        yield Batch(notes={REWRITTEN: sorted(copies.rewritten)})
+    if copies.other_works:
+        id, titles = min(copies.other_works.items())
+        run.fall_short(
+            f"Different works have the same id ({len(copies.other_works):,}, such as {id} for {titles}), "
+            "and only the first is kept. Give each an id of its own or, if the newer is an update, "
+            f"run `haywain run {source.name} --accept-deletions`."
+        )
     if copies.foreign:
         run.fall_short(
             f"The 003 or 008 of some records ({len(copies.foreign):,}, such as {min(copies.foreign)}) shows "

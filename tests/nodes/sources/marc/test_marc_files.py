@@ -227,19 +227,21 @@ def test_later_runs_follow_the_file(workspace, harvest):
 
 def test_a_file_of_changes_deletes_only_what_it_says(workspace, harvest):
     harvest(WHOLE, changes_only=True)
-    harvest(book(0, status="d") + book(1, "New"), changes_only=True)
-    assert workspace.titles() == {id: title for id, title in TITLES.items() if id != "b0"} | {"b1": "New"}
+    harvest(book(0, status="d") + book(1, "Title, new"), changes_only=True)
+    assert workspace.titles() == {id: title for id, title in TITLES.items() if id != "b0"} | {
+        "b1": "Title, new"
+    }
 
 
 def test_updates_beside_a_full_export_apply_whatever_their_names(workspace):
     old, new = "005 20200101000000.0", "005 20210101000000.0"
     workspace.write("in/full.mrc", b"".join(book(n, None, old) for n in range(5)))
-    workspace.write("in/daily.mrc", book(0, "New", new) + book(1, None, new, status="d"))
+    workspace.write("in/daily.mrc", book(0, "Title, new", new) + book(1, None, new, status="d"))
     workspace.write(
-        "in/later.mrc", book(2, status="d") + book(3, None, old, status="d") + book(3, "Back", old)
+        "in/later.mrc", book(2, status="d") + book(3, None, old, status="d") + book(3, "Title, back", old)
     )
     workspace.source(type="marc", path="in").run()
-    assert workspace.titles() == {"b0": "New", "b3": "Back", "b4": "Title 4"}
+    assert workspace.titles() == {"b0": "Title, new", "b3": "Title, back", "b4": "Title 4"}
 
 
 def test_objects_hold_the_source_bytes_and_outlast_the_ledger(workspace, harvest):
@@ -336,32 +338,32 @@ def test_marc8_is_known_by_the_rest_of_the_file_and_despite_the_leader(workspace
 @pytest.mark.parametrize("changes_only", [True, False])
 def test_an_older_copy_never_replaces_the_stored_one(workspace, changes_only):
     workspace.write("in/a.mrc", b"".join(book(n, None, OLD) for n in range(3)))
-    workspace.write("in/b.mrc", book(0, "New", NEW) + book(1, None, NEW, status="d"))
+    workspace.write("in/b.mrc", book(0, "Title, new", NEW) + book(1, None, NEW, status="d"))
     workspace.source(type="marc", path="in", changes_only=changes_only).run()
     workspace.run("--full")
     (workspace.folder / "in/b.mrc").unlink()
     for _ in range(2):
         workspace.run(expect=int(not changes_only))
-        assert workspace.titles() == {"b0": "New", "b2": "Title 2"}
+        assert workspace.titles() == {"b0": "Title, new", "b2": "Title 2"}
     workspace.run("--accept-deletions")
-    assert workspace.titles()["b0"] == ("New" if changes_only else "Title 0")
+    assert workspace.titles()["b0"] == ("Title, new" if changes_only else "Title 0")
 
 
 def test_a_file_of_changes_without_005_is_applied_once(workspace):
     workspace.write("in/a.mrc", b"".join(BOOKS[:3]))
     workspace.source(type="marc", path="in", changes_only=True).run()
-    update = workspace.write("in/b.mrc", book(0, "New") + book(1, status="d"))
+    update = workspace.write("in/b.mrc", book(0, "Title, new") + book(1, status="d"))
     workspace.run()
     update.unlink()
     workspace.run()
-    assert workspace.titles() == {"b0": "New", "b2": "Title 2"}
+    assert workspace.titles() == {"b0": "Title, new", "b2": "Title 2"}
 
 
 def test_another_id_replaces_the_records_of_files_that_have_gone_too(workspace, harvest):
     harvest(b"".join(book(n, None, f"907 ## $a s{n}") for n in range(30)), changes_only=True)
     for keys, letter in (({"id": "907a"}, "s"), ({"id": "907a"}, "s"), ({}, "b")):
-        harvest(book(0, "New", "907 ## $a s0"), changes_only=True, **keys)
-        assert workspace.titles() == {f"{letter}{n}": f"Title {n}" if n else "New" for n in range(30)}
+        harvest(book(0, "Title, new", "907 ## $a s0"), changes_only=True, **keys)
+        assert workspace.titles() == {f"{letter}{n}": f"Title {n}" if n else "Title, new" for n in range(30)}
 
 
 @pytest.mark.parametrize("order", ["before", "after", "next run"])
@@ -376,10 +378,10 @@ def test_only_its_own_deletion_deletes_a_record(workspace, harvest, order):
 
 def test_copies_that_no_005_puts_in_order_are_reported(workspace):
     workspace.write("in/9.mrc", b"".join(book(n, None, OLD) for n in range(4)))
-    workspace.write("in/10.mrc", book(0, "New", "005 2021-01-01T00:00:00") + book(1, status="d"))
+    workspace.write("in/10.mrc", book(0, "Title, new", "005 2021-01-01T00:00:00") + book(1, status="d"))
     workspace.write("in/1.mrc", book(2, None, OLD, status="d"))
     workspace.source(type="marc", path="in").run()
-    assert workspace.titles() == {"b0": "New", "b3": "Title 3"}
+    assert workspace.titles() == {"b0": "Title, new", "b3": "Title 3"}
     workspace.write("in/2.mrc", book(3, status="d"))
     assert "no 005 says which is newer" in " ".join(workspace.run(expect=1).text.split())
     workspace.write("in/2.mrc", book(3, "Undated"))
@@ -517,3 +519,33 @@ def test_a_record_that_an_old_deletion_outranks_is_named(workspace):
     assert "stay deleted" not in workspace.source(type="marc", path="in", changes_only=True).run().text
     workspace.write("in/2021.mrc", book(2, None, NEW))
     assert "stay deleted" in workspace.run().text
+
+
+SALT = ("Salt : a history", fixed("s1923"), "100 1# $a Müller, Jörg")
+BIRDS = ("Birds of Kent", fixed("s1923"), "100 1# $a Lee, Ann")
+
+
+@pytest.mark.parametrize("stamps", [(OLD, NEW), (NEW, OLD)])
+@pytest.mark.parametrize("way", ["one file", "far apart", "next run", "changes only"])
+def test_another_book_with_the_same_001_and_008_is_no_update(workspace, harvest, stamps, way):
+    first, second = book(1, *SALT, stamps[0]), book(1, *BIRDS, stamps[1])
+    between = b"".join(book(n) for n in range(2, 700)) if way == "far apart" else b""
+    keys = {"changes_only": way == "changes only"}
+    if way in ("next run", "changes only"):
+        harvest(first, **keys)
+    content = second if keys["changes_only"] else first + between + second
+    for _ in range(2):
+        harvest(content, expect=1, **keys)
+        assert "b1 for 'Salt : a history' and 'Birds of Kent'" in workspace.summary()["cause"]
+        assert workspace.titles()["b1"] == SALT[0]
+    for options in (["--accept-deletions"], ["--full"]):
+        workspace.run(*options)
+        assert workspace.titles()["b1"] == (BIRDS if stamps[1] == NEW else SALT)[0]
+
+
+@pytest.mark.parametrize(
+    "edited", [("Salt", *BIRDS[1:]), (BIRDS[0], *SALT[1:]), (*BIRDS, "020 ## $a 9780306406157")]
+)
+def test_an_update_may_change_much_of_a_record(workspace, harvest, edited):
+    harvest(book(1, *SALT, "020 ## $a 9780306406157", OLD) + book(1, *edited, NEW))
+    assert workspace.titles() == {"b1": edited[0]}
