@@ -50,10 +50,19 @@ def _is_from_hijri_country(record: Record) -> bool:
 
 def drop_sorting_marks(record: Record, source: bytes) -> None:
     """MARC's marks outlive its conversion to any format. Most records need only a look at the bytes."""
-    if b"\xc2\x9c" in source or b"\xc2\x89" in source or b"&#" in source or b"\\u00" in source:
+    if _may_have_marks(source):
         record.title = record.title and _unmarked(record.title)
         for name, texts in record.fields.items():
             record.fields[name] = [*filter(None, map(_unmarked, texts))] or texts
+
+
+def _may_have_marks(source: bytes) -> bool:
+    """A search for one byte is many times as quick as a search for two."""
+    return (
+        (0xC2 in source and (b"\xc2\x9c" in source or b"\xc2\x89" in source))
+        or (ord("#") in source and b"&#" in source)
+        or (ord("\\") in source and b"\\u00" in source)
+    )
 
 
 def _unmarked(text: str) -> str:
