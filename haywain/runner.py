@@ -174,7 +174,7 @@ def _begin_harvest(ledger: Ledger, source: Source, task: Task, number: int, grap
 def _conclude(run: Run[Any], task: Task, judge: Judge) -> Summary:
     result, is_harvest = run.result, task.mode == "harvest"
     if is_harvest and not task.offline:
-        verdict.save_unidentified(run)
+        verdict.note_reading(run)
     if task.dry_run and not result.crash:
         result.messages[:0] = describe_changes(run)
         result.messages += [f"would fail {failed.id}: {failed.detail}" for failed in verdict.failures(run)]

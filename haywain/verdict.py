@@ -19,7 +19,7 @@ from haywain.result import OUTCOMES, Problem
 from haywain.run import Run
 
 INTERRUPTED = 130
-_UNIDENTIFIED = "unidentified"  # a note
+READ_AT, _UNIDENTIFIED = "read at", "unidentified"  # notes
 _NONE = dict.fromkeys(OUTCOMES, 0)
 
 
@@ -118,10 +118,11 @@ def problems(run: Run[Any]) -> Iterator[Problem]:
     yield from msgspec.convert(run.ledger.note(_UNIDENTIFIED, []), list[Problem])
 
 
-def save_unidentified(run: Run[Any]) -> None:
-    """No row of the ledger holds these, and only another harvest can tell that they are mended."""
+def note_reading(run: Run[Any]) -> None:
+    """What stands until the provider is read again, whatever other runs come between."""
+    unidentified = msgspec.to_builtins(run.result.unidentified)
     with run.ledger.deferred_commit():
-        run.ledger.save_notes({_UNIDENTIFIED: msgspec.to_builtins(run.result.unidentified) or None})
+        run.ledger.save_notes({_UNIDENTIFIED: unidentified or None, READ_AT: run.started.timestamp()})
 
 
 def failures(run: Run[Any]) -> Iterator[Problem]:

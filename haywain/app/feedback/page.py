@@ -163,9 +163,10 @@ def _coverage(surveys: list[Survey], records: int) -> Iterator[Element]:
 
 def _basis(surveys: list[Survey], counts: Counter[str]) -> Iterator[str]:
     for survey in surveys:
-        last, which = survey.last_run, survey.source.name if len(surveys) > 1 else "your records"
-        if last and last.started:
-            yield f"We last updated our copy of {which} on {_day(last.started)}."
+        which = survey.source.name if len(surveys) > 1 else "your records"
+        if survey.read_at:
+            day = _day(datetime.fromtimestamp(survey.read_at, UTC))
+            yield f"We last updated our copy of {which} on {day}."
         if not survey.is_complete:
             yield f"Our last harvest of {which} was not complete, so we may lack some records or edits."
     if counts["asked"]:

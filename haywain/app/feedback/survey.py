@@ -22,7 +22,7 @@ from haywain.config.workspace import Workspace
 from haywain.ledger.ledger import Ledger
 from haywain.ledger.links import Links
 from haywain.metadata.common import Common
-from haywain.verdict import last_summary, standing_causes
+from haywain.verdict import READ_AT, last_summary, standing_causes
 from nodes.load.published import common_records
 
 EXAMPLES = 100  # the most that are kept for one issue
@@ -78,7 +78,7 @@ def advice() -> dict[str, dict[str, Any]]:
 class Survey:
     def __init__(self, workspace: Workspace, source: Source) -> None:
         folder = workspace.output / source.name
-        self.source, self.last_run = source, last_summary(folder)
+        self.source, last = source, last_summary(folder)
         self.issues: dict[Issue, Affected] = {}
         self.counts: Counter[str] = Counter()  # by section, and "records", "withheld", "all links", "asked"
         self.filled: Counter[str] = Counter()  # records, by key
@@ -88,7 +88,7 @@ class Survey:
             self._read_links(ledger, self._read_records(ledger))
             self._read_repairs(ledger)
             self._read_failures(ledger, folder)
-            last = self.last_run
+            self.read_at: float | None = ledger.note(READ_AT)
             self.is_complete = bool(last and last.status == "complete" and not standing_causes(last, ledger))
 
     def _read_records(self, ledger: Ledger) -> Iterator[Common]:

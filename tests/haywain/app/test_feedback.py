@@ -1,8 +1,12 @@
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import orjson
 from lxml import html
 
+from haywain.ledger.ledger import Ledger
+from haywain.verdict import READ_AT
 from tests.haywain.app.test_report import MARKUP, words
 from tests.support.browser import json_shown_at, needs_chromium
 from tests.support.oai import DC, id_of
@@ -182,3 +186,15 @@ def test_rows_without_an_id_are_told_of_until_a_harvest_finds_them_mended(worksp
     workspace.write("t.csv", "id,title\n1,Mill\n2,Weir\n")
     workspace.run()
     assert not said(pages(workspace)[0], "failures")
+
+
+def test_the_date_is_that_of_the_last_harvest_and_not_of_a_replay(workspace, provide):
+    provide(1)
+    workspace.run()
+    with closing(Ledger(next(workspace.output.glob("*/run.json")).parent)) as ledger:
+        ledger.save_notes({READ_AT: ledger.note(READ_AT) - 400 * 86400})
+    workspace.run("--offline")
+    then, now = (f"{day.day} {day:%B %Y}" for day in (datetime.now(UTC) - timedelta(400), datetime.now(UTC)))
+    assert f"our copy of your records on {then}" in said(pages(workspace)[0], "basis")
+    workspace.run()
+    assert f"our copy of your records on {now}" in said(pages(workspace)[0], "basis")
