@@ -50,11 +50,16 @@ def command(
     from haywain.app.inspection.table import table_chunks
     from haywain.config.workspace import load_workspace
     from haywain.files import replacing
+    from haywain.verdict import last_summary
 
     if not (sources or common):
         raise click.UsageError("Name the sources to export, or give --tag; '*' stands for all of them.")
     workspace = load_workspace(config)
     chosen, wanted = harvested(workspace, sources), fields or None
+    for source in workspace.select(sources):
+        if not (last := last_summary(workspace.output / source.name)) or last.status != "complete":
+            state = "its last run was not complete" if last else "it has not run"
+            click.echo(f"The table may lack records of '{source.name}', since {state}.", err=True)
     folders = [workspace.output / source.name for source in chosen]
     pieces = common_chunks(workspace, chosen, wanted) if common else table_chunks(folders, wanted)
     form = form or ("parquet" if output and output.suffix.lower() == ".parquet" else "csv")
