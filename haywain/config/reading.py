@@ -19,10 +19,12 @@ _BOOLEANS = {"yes": True, "true": True, "on": True, "no": False, "false": False,
 _HINTS = {
     "'\\t'": "a tab cannot indent; use spaces",
     "'`'": "take out the ``` lines, which are Markdown",
+    "unknown escape character": "between double quotes, a backslash starts an escape; use single quotes",
     "mapping values are not allowed": "check the indentation, and that a space follows each key's colon",
 }
 _MERGE, _NULL = "tag:yaml.org,2002:merge", "tag:yaml.org,2002:null"
 _PASTED_SPACE = re.compile(rb"(?:^|(?<=[:-])) *\xc2\xa0(?: |\xc2\xa0)*", re.MULTILINE)  # no-break spaces
+_ACCIDENTAL_ESCAPE = re.compile("[\0\a\b\f\v\x1b]").search  # as in the pattern "\bword" or the path "a\b"
 _type_info = cache(inspect.type_info)
 
 
@@ -45,6 +47,13 @@ class _Loader(yaml.SafeLoader):
             if str(key.value) in keys:
                 raise yaml.MarkedYAMLError(None, None, f"'{key.value}' is given twice", key.start_mark)
             keys.add(str(key.value))
+        return node
+
+    def compose_scalar_node(self, anchor: Any) -> yaml.ScalarNode:
+        node = super().compose_scalar_node(anchor)
+        if _ACCIDENTAL_ESCAPE(node.value):
+            problem = "between double quotes, a backslash makes a control character; use single quotes"
+            raise yaml.MarkedYAMLError(None, None, problem, node.start_mark)
         return node
 
     def mapping_with_lines(self, node: yaml.MappingNode) -> Iterator[_Mapping]:

@@ -1,7 +1,10 @@
 """The common record: one shape for the records of every source and format."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
+from itertools import product
+from string import ascii_lowercase
 from typing import NamedTuple
 
 import msgspec
@@ -12,7 +15,8 @@ from haywain.metadata.edtf import year_range
 from haywain.metadata.identifiers import LOCAL, normalised, split_identifiers
 from haywain.metadata.language_codes import iso_codes
 from haywain.metadata.links import is_web, unescaped
-from haywain.metadata.resource_types import dcmi_types
+from haywain.metadata.resource_types import DCMI_TYPES, dcmi_types
+from haywain.metadata.rights import all_addresses
 from haywain.metadata.rights_agreement import agreed_rights
 from haywain.metadata.rights_elsewhere import contradictions
 from haywain.metadata.text import as_read, one_line
@@ -54,6 +58,7 @@ decode_common = msgspec.json.Decoder(Common).decode
 class StandardForm(NamedTuple):
     read: Callable[[str], list[str]]  # a value in the config; empty where it is not understood
     fault: str
+    possible: Callable[[], Iterable[str]] = tuple  # every value of this form, where they can be listed
 
 
 _CACHED = 8192  # distinct values for each key
@@ -64,17 +69,25 @@ STANDARD_FORMS = {
         lambda text: [edtf] if (edtf := to_edtf(text)) else [], "is not a date; write it as 1603/1868."
     ),
     "languages": StandardForm(
-        partial(iso_codes, is_trusted=True), "is not a language; give its ISO 639-3 code."
+        partial(iso_codes, is_trusted=True),
+        "is not a language; give its ISO 639-3 code.",
+        lambda: map("".join, product(ascii_lowercase, repeat=3)),
     ),
-    "types": StandardForm(_cached(dcmi_types), "is not a DCMI type, such as Text, StillImage or Sound."),
+    "types": StandardForm(
+        _cached(dcmi_types), "is not a DCMI type, such as Text, StillImage or Sound.", lambda: DCMI_TYPES
+    ),
     "rights": StandardForm(
         lambda text: [address] if (address := _agreed_rights((text,))) else [],
         "is not a Creative Commons licence with its version, or a statement of RightsStatements.org.",
+        all_addresses,
     ),
 }
 _FROM_A_RECORD = {"languages": _cached(iso_codes)}  # where a provider is trusted less than the config
 _NONE = "none"  # in `vocabulary`, for a value that means nothing
 _LAST_ANCIENT_GREEK = 1453  # as ISO 639 divides the language
+_IS_MODERN = re.compile(r"modern|neugriech|nieuwgriek|639-3|1453-", re.IGNORECASE).search
+_LIST_KEYS = ("languages", "types")
+_LIST_PARTS = re.compile(r"[;|,/&+]|\s(?:and|und|et|y|e|en)\s").split
 
 
 def vocabulary_faults(vocabulary: Vocabulary) -> Iterator[str]:
@@ -94,6 +107,7 @@ class CommonMapper:
         self._source, self._provider, self._overrides = source, provider, tuple(crosswalk.items())
         self._read = {key: _reader(key, vocabulary.get(key, {})) for key in STANDARD_FORMS}
         self._own_rights = {_spelling(text) for text in vocabulary.get("rights", ())}
+        self._own_languages = {_spelling(text) for text in vocabulary.get("languages", ())}
         self._dates = {_spelling(text) for text in vocabulary.get("dates", ())}
 
     def __call__(self, record: Record) -> tuple[Common, Unplaced]:
@@ -105,9 +119,6 @@ class CommonMapper:
             [] if titles == [title] else [one for one in _distinct([*map(one_line, titles)]) if one != title]
         )
         first, last = years(date)
-        languages = self._placed("languages", get("languages", ()), unplaced)
-        if "ell" in languages and last is not None and last <= _LAST_ANCIENT_GREEK:
-            languages = _distinct(["grc" if code == "ell" else code for code in languages])
         thumbnail, manifest = _first_link(get("thumbnails")), _first_link(get("manifests"))
         descriptions = _distinct(get("descriptions"))
         if thumbnail or manifest:  # some providers give these as a description
@@ -129,7 +140,7 @@ class CommonMapper:
             date,
             first,
             last,
-            languages,
+            self._languages(get("languages", []), last, unplaced),
             self._types(values, unplaced),
             *self._rights(values, unplaced),
             identifiers_of(record.id, url, values, unplaced),
@@ -170,6 +181,15 @@ class CommonMapper:
             return dates[0]
         unplaced += missed
         return None
+
+    def _languages(self, texts: list[str], year: int | None, unplaced: Unplaced) -> list[str]:
+        """Catalogues write "Greek" or `gre` for the language of any age."""
+        codes = self._placed("languages", texts, unplaced)
+        if "ell" not in codes or year is None or year > _LAST_ANCIENT_GREEK:
+            return codes
+        if any(_IS_MODERN(text) or _spelling(text) in self._own_languages for text in texts):
+            return codes
+        return _distinct(["grc" if code == "ell" else code for code in codes])
 
     def _types(self, values: Values, unplaced: Unplaced) -> list[str]:
         """A genre counts only without a type, since a book with the genre "Maps" is a text all the same."""
@@ -221,13 +241,22 @@ def _reader(key: str, own: dict[str, list[str]]) -> Callable[[str], list[str] | 
         _spelling(text): [value for one in given if one.lower() != _NONE for value in form.read(one)]
         for text, given in own.items()
     }
-    return _cached(
-        lambda text: meanings[known] if (known := _spelling(text)) in meanings else read(text) or None
-    )
+
+    def meaning(text: str) -> list[str] | None:
+        if (known := _spelling(text)) in meanings:
+            return meanings[known]
+        parts = [part for part in _LIST_PARTS(text) if part.strip()] if meanings and key in _LIST_KEYS else []
+        if not any(_spelling(part) in meanings for part in parts):
+            return read(text) or None
+        found = [meanings.get(_spelling(part), read(part.strip()) or None) for part in parts]
+        # A list of languages that lacks one is wrong, whereas a type is true by itself.
+        return None if None in found and key == "languages" else [one for some in found for one in some or ()]
+
+    return _cached(meaning)
 
 
 def _spelling(text: str) -> str:
-    return as_read(text).casefold()
+    return as_read(text).casefold().strip(" .")
 
 
 def identifiers_of(id: str, url: str | None, values: Values, unplaced: Unplaced) -> list[str]:

@@ -38,6 +38,7 @@ _WORDS = {
     "Event": "",
     "Service": "",
 }
+DCMI_TYPES = tuple(_WORDS)
 _LONGEST = 200  # characters; more is prose, and slow to search
 _COAR = {
     "Text": "18cf 6501 2df8fbb1 dcae04bc 2f33 3248 46ec db06 bdcc 7a1f 93fc 18gh 8042"

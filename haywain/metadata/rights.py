@@ -1,7 +1,9 @@
 """The canonical address of a Creative Commons licence or a RightsStatements.org statement."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from haywain.metadata.dates.spelling import fold
@@ -126,6 +128,12 @@ def rights_name(address: str) -> str:
     if address in _BY_CODE.values():
         return _LABELS[steps[1]]
     return {_ZERO: "CC0 1.0", _MARK: "Public Domain Mark"}.get(address, address)
+
+
+def all_addresses() -> Iterator[str]:
+    yield from (_ZERO, _MARK, *_BY_CODE.values())
+    for port, version, *terms in product(["", *_PORTS.split()], _VERSIONS, ("by", "nc"), ("by", "nd", "sa")):
+        yield _licence({"by", *terms}, version, port) or ""
 
 
 def _from_address(found: re.Match[str]) -> str | None:

@@ -83,18 +83,27 @@ def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], 
         allowed = _standard(key, given)
         listed = ", ".join(sorted(allowed)[:10]) + (", …" if len(allowed) > 10 else "")
         return allowed.__contains__, f" It must be one of: {listed}."
-    try:
-        search = re.compile(normalize("NFC", given).replace("\xa0", " ")).search
-    except re.error as error:
-        raise ConfigError(f"'{given}' is not a regular expression ({error}); correct it.") from None
+    search = _searcher(key, given)
     for word in _alternatives(given) if key in STANDARD_FORMS else ():
-        meant = STANDARD_FORMS[key].read(word)
-        if not any(map(search, meant)) if meant else " " in word:
-            example = f"such as {meant[0]}" if meant else "which have no spaces"
-            raise ConfigError(f"'{word}' can never match; write a pattern for standard {key}, {example}.")
+        form = STANDARD_FORMS[key]
+        meant = form.read(word)
+        if not (any(map(search, meant)) if meant else any(map(_searcher(key, word), form.possible()))):
+            example = next(iter(meant or form.possible()))
+            raise ConfigError(
+                f"'{word}' can never match; write a pattern for standard {key}, such as {example}."
+            )
     if kind == "match":
         return search, f" It must match the pattern {given}"
     return lambda value: not search(value), f" It must not match the pattern {given}"
+
+
+def _searcher(key: str, pattern: str) -> Callable[[str], object]:
+    """Nobody remembers the letter case of a standard form, such as `by-nc` and `InC-NC`."""
+    flags = re.IGNORECASE if key in STANDARD_FORMS else 0
+    try:
+        return re.compile(normalize("NFC", pattern).replace("\xa0", " "), flags).search
+    except re.error as error:
+        raise ConfigError(f"'{pattern}' is not a regular expression ({error}); correct it.") from None
 
 
 def _alternatives(pattern: str) -> list[str]:
@@ -169,4 +178,5 @@ def _standard(key: str, given: list[str]) -> set[str]:
     if not (standard := STANDARD_FORMS.get(key)):
         return set(map(as_read, given))
     Faults(f"'{one}' {standard.fault}" for one in given if not standard.read(one)).raise_any()
-    return {value for one in given for value in standard.read(one)}
+    values = {value for one in given for value in standard.read(one)}
+    return values | {"StillImage", "MovingImage"} if "Image" in values else values  # as DCMI defines it

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 from functools import partial
 
 import orjson
@@ -80,3 +81,39 @@ def test_no_source_is_left_out_for_want_of_its_latest_ledger(harvested, fate):
     assert len(haywain.read("stored", harvested.config)) == 2
     harvested.run()
     assert len(haywain.read(config=harvested.config, common=True)) == 4
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "expected"),
+    [
+        ("language", "se; en", ["swe", "eng"]),
+        ("language", "Gaelic and English", ["gle", "eng"]),
+        ("language", "se, Elvish", []),
+        ("language", "Greek", ["grc"]),
+        ("language", "Modern Greek", ["ell"]),
+        ("language", "Romaic", ["ell"]),
+        ("type", "Film; Text", ["StillImage", "Text"]),
+        ("type", "Film.", ["StillImage"]),
+    ],
+)
+def test_what_the_config_or_the_record_says_outweighs_the_usual_meaning(workspace, column, value, expected):
+    vocabulary = {
+        "languages": {"se": "swe", "Gaelic": "gle", "Romaic": "ell"},
+        "types": {"Film": "StillImage"},
+    }
+    workspace.write("t.csv", f'id,title,date,{column}\n1,One,1300,"{value}"\n')
+    workspace.source(type="table", path="t.csv", vocabulary=vocabulary, load=["common"]).run()
+    assert json.loads((workspace.output / "s/common.jsonl").read_text())[f"{column}s"] == expected
+
+
+def test_an_export_names_the_sources_that_may_be_short(workspace):
+    workspace.write("a.csv", "id,title\n1,One\n")
+    workspace.write("b.csv", "id,title\n1,One\n,Two\n")
+    workspace.configure(
+        {name: {"type": "table", "path": f"{file}.csv", "id": "id"} for name, file in ["aa", "bb", "ca"]}
+    )
+    workspace.run("a", "b", expect=1)
+    assert workspace.haywain("export", "--common").text.splitlines()[:-1] == [
+        "The table may lack records of 'b', since its last run was not complete.",
+        "The table may lack records of 'c', since it has not run.",
+    ]

@@ -245,6 +245,9 @@ def test_forbid_fails_what_could_not_be_placed(workspace, provide):
     [
         {"rights": "CC BY-NC 4.0"},
         {"rights": "CC BY"},
+        {"rights": "NonCommercial"},
+        {"types": "Confidential"},
+        {"languages": "Elvish"},
         {"languages": "French"},
         {"languages": "^fr$"},
         {"languages": "^(en|de)$"},
@@ -274,3 +277,29 @@ def test_a_rule_sees_a_column_about_access(workspace):
     rules = {"forbid": {"rights_text": "Staff"}, "withhold": True}
     workspace.source(type="table", path="a.csv", load=["common"], rules=rules).run()
     assert list(workspace.common()) == ["1"]
+
+
+@pytest.mark.parametrize("pattern", ["BY-NC", "-NC|-ND", "by-nc"])
+def test_a_pattern_for_a_standard_form_ignores_letter_case(workspace, provide, pattern):
+    provider = provide(0, {"rules": {"forbid": {"rights": pattern}}})
+    for number, rights in enumerate([BY, "CC BY-NC 4.0"]):
+        put(provider, number, rights=rights)
+    workspace.run()
+    assert rules_broken(workspace) == {id_of(1): ["forbid rights"]}
+
+
+def test_a_rule_for_images_holds_for_still_and_moving_ones(workspace, provide):
+    provider = provide(0, {"rules": {"when": [{"where": {"types": "Image"}, "require": "places"}]}})
+    for number, kind in enumerate(["Text", "Image", "Photograph", "Film"]):
+        put(provider, number, type=kind)
+    workspace.run()
+    assert list(rules_broken(workspace)) == [id_of(1), id_of(2), id_of(3)]
+
+
+@pytest.mark.parametrize("pattern", [r'"\bSecret\b"', r'"\d+"'])
+def test_a_pattern_that_double_quotes_would_spoil_is_refused(workspace, pattern):
+    workspace.write("t.csv", "id,title\n1,Secret\n")
+    rules = f"{{forbid: {{title: {pattern}}}}}"
+    workspace.write("sources.yaml", f"sources:\n  s: {{type: table, path: t.csv, rules: {rules}}}")
+    text = workspace.run(expect=2).text
+    assert "line 2" in text and "use single quotes" in text
