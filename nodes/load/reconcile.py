@@ -16,8 +16,8 @@ from haywain.ledger.queries import Selection
 from haywain.node import once
 from haywain.record import Record, decode
 from haywain.run import CURSOR, FULL, Run
+from nodes.filters.fields import check_missed_fields, judged
 from nodes.load.store import Changes
-from nodes.transform.filter_fields import check_missed_fields, judged
 
 _LET_THROUGH = "lost since settled"
 _LOSSES = {

@@ -18,8 +18,8 @@ from haywain.run import HAS_FINDINGS, Run
 from haywain.transforms import Function, TransformFile, where_raised
 from haywain.verdict import explain
 from haywain.workers import Job
-from nodes.transform.filter_fields import FilterFields
-from nodes.transform.filters import check_filters
+from nodes.filters.fields import FilterFields
+from nodes.filters.rules import check_filters
 from nodes.transform.mapping import Mapper, Mapping, Summarise, input_of
 from nodes.transform.outlines import PublishedOutlines
 

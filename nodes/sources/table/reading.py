@@ -20,6 +20,7 @@ from haywain.metadata.text import field_name
 from haywain.run import Run
 from nodes.extract.documents import Document, Format, NoRecords
 from nodes.extract.records import read_records
+from nodes.filters.rules import Rules, has_excluded_value
 from nodes.sources.table import rows
 from nodes.sources.table.corrections import find_corrections
 from nodes.sources.table.header import USUAL_IDS, find_column
@@ -27,7 +28,6 @@ from nodes.sources.table.layout import Layout, unescape_formula
 from nodes.sources.table.settings import TableSource
 from nodes.sources.table.survey import Survey
 from nodes.sources.table.table import SUFFIXES, Table, grouped, open_table
-from nodes.transform.filters import Rules, has_excluded_value
 
 _ACCEPT = "text/csv, text/tab-separated-values, */*;q=0.8"
 _NUMERIC_DATE = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{2,4}|\d{4,5}").fullmatch

@@ -10,7 +10,7 @@ from haywain.batch import NOT_INCLUDED, Entry, Item
 from haywain.errors import RecordError
 from haywain.record import Record, decode
 from haywain.run import Run
-from nodes.transform.filters import excludes_by, has_excluded_value, values_of
+from nodes.filters.rules import excludes_by, has_excluded_value, values_of
 
 _NOTE = "filter fields"
 
