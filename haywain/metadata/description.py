@@ -10,7 +10,7 @@ from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, kind_of
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.marc import reader as marc
 from haywain.metadata.marc.fields import is_marc
-from haywain.metadata.privacy import is_internal, remove_all_private
+from haywain.metadata.privacy.in_xml import is_internal, remove_all_private
 from haywain.metadata.text import add
 from haywain.metadata.values import Description, leaves, name_of
 from haywain.record import Record

@@ -18,7 +18,7 @@ from haywain.metadata.addresses import (
 from haywain.metadata.identifiers import LOCAL, scheme_of_type
 from haywain.metadata.links import is_web
 from haywain.metadata.mods_dates import date_of
-from haywain.metadata.privacy import remove_private
+from haywain.metadata.privacy.in_xml import remove_private
 from haywain.metadata.roles import has_no_part_in_work, is_creator
 from haywain.metadata.text import is_no_value, one_line, without_markup
 from haywain.metadata.values import XML_LANG, Description, Value, leaves, name_of, text_of

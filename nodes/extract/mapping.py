@@ -7,7 +7,7 @@ from haywain.metadata.description import describe, is_known_format, withhold_pri
 from haywain.metadata.generic import json_fields, summarise_fields, xml_fields
 from haywain.metadata.marc import iso2709
 from haywain.metadata.marc.reader import describe_binary
-from haywain.metadata.privacy import public_json
+from haywain.metadata.privacy.in_json import public_json
 from haywain.record import Record
 
 

@@ -25,10 +25,14 @@ _RECEIPTS = "extract.documents"  # a note: what the last harvest read, if it was
 def read_records(run: Run[DocumentSource], format: Format) -> Iterator[Batch]:
     """A record is gone only if further looks at the source confirm that, and nothing else could be it."""
     is_paged = isinstance(run.source, ServiceSource) and run.source.is_paged and not run.path
-    format = replace(format, split=partial(_split_with_signs, format))
+    deleted: set[str] = set()
+    format = replace(format, split=partial(_split_with_signs, format, deleted))
     with closing(Details(run, format)) as details:
         empty = yield from (_read_pages if is_paged else _read_documents)(run, format, details)
         yield from details.finish()
+    if deleted:
+        yield from run.until_stored()
+        _report_undeleted(run, deleted)
     if run.pushed or empty is None:
         return
     yield from run.until_stored()
@@ -46,11 +50,13 @@ def read_records(run: Run[DocumentSource], format: Format) -> Iterator[Batch]:
     run.listed_everything()
 
 
-def _split_with_signs(format: Format, document: Document, run: Run[Any]) -> Iterator[Item]:
-    """An answer in any format may be one page of several."""
+def _split_with_signs(format: Format, deleted: set[str], document: Document, run: Run[Any]) -> Iterator[Item]:
+    """An answer in any format may be one page of several. The ids of undated tombstones go to `deleted`."""
     count = 0
     for item in format.split(document, run):
         count += 1
+        if item.state == "deleted" and not item.datestamp:
+            deleted.add(item.id)
         yield item
     read_signs(document, run.source, count)
 
@@ -121,6 +127,16 @@ def _unmet(run: Run[Any], batches: Iterator[Batch], *, only_known: bool = False)
         settled = {id for id, entry in entries.items() if entry.listed >= run.number} - twins
         items = [item for item in batch.items if item.id in entries or not only_known]
         yield Batch([item for item in items if item.id not in settled], notes=batch.notes)
+
+
+def _report_undeleted(run: Run[Any], deleted: set[str]) -> None:
+    """Nothing orders the copies of these records, so a live one has outlasted its deletion."""
+    entries = run.ledger.entries(deleted).values()
+    if ids := [one.id for one in entries if one.listed == run.number and not one.gone and one.state == "ok"]:
+        run.fall_short(
+            f"Some records come both as live and as deleted or internal ({len(ids):,}, such as {min(ids)}), "
+            "so they stay. Remove the outdated copy or, for MARC files and their updates, use `type: marc`."
+        )
 
 
 def _report_doubts(run: Run[Any], doubts: list[str]) -> None:

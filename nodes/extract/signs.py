@@ -7,6 +7,7 @@ Names serve to rule out what is harmless, so that an unknown name ends in a ques
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from haywain.errors import Unreadable
@@ -49,6 +50,11 @@ _UNPAGED = (
 _NOTHING = ("", "0", "false", "-1", "null", "none", "*")
 
 
+class _Sign(NamedTuple):
+    finding: str  # completes "<document> ..."
+    remedy: str = _NUMBERED  # for a type that turns pages
+
+
 def read_signs(document: Document, source: DocumentSource, count: int) -> None:
     """Notes what the envelope says of further records. Raises Unreadable if the answer is only a part."""
     if not document.base:
@@ -70,11 +76,12 @@ def read_signs(document: Document, source: DocumentSource, count: int) -> None:
         count += len(document.left_out)
         totals = [document.total, *(whole_number(one.text) for one in clues if _is_total(one))]
         document.is_all = max(total or 0 for total in totals) == count > 0
-        document.sign_of_more = None if document.is_all else _sign_of_more(document, clues, count)
-        if not (document.is_all or document.sign_of_more or source.next):
-            document.sign_of_more = _sign_of_full_page(clues, document.base, count)
-        if document.sign_of_more and not isinstance(source, ServiceSource):
-            document.sign_of_more = f"{document.sign_of_more.partition('; ')[0]}; {_UNPAGED}"
+        sign = None if document.is_all else _sign_of_more(document, clues, count)
+        if not (document.is_all or sign or source.next):
+            sign = _sign_of_full_page(clues, document.base, count)
+        if sign:
+            remedy = f"{sign.remedy}, {_ONLY}" if isinstance(source, ServiceSource) else _UNPAGED
+            document.sign_of_more = f"{sign.finding}; {remedy}"
         document.first_link = next((one.text for one in clues if "first" in _words(one.selector)), "")
 
 
@@ -111,22 +118,24 @@ def bare(name: str) -> str:
     return re.sub(r"[\W_]", "", name.rpartition(":")[2].lower())
 
 
-def _sign_of_more(document: Document, clues: Sequence[Clue], count: int) -> str | None:
+def _sign_of_more(document: Document, clues: Sequence[Clue], count: int) -> _Sign | None:
     if following := next_among(clues, document.base):
         more = "" if is_link(following.text) else " and {token} in `url`"
-        return f'has a next page; set `next: "{following.selector}"`{more}, {_ONLY}'
+        return _Sign("has a next page", f'set `next: "{following.selector}"`{more}')
     for one in sorted(clues, key=lambda one: not _is_total(one)):
         name, number = bare(one.name), whole_number(one.text) or 0
         if PAGES(name) and number > 1:
-            return f'announces {number:,} pages; {_NUMBERED} and set `total_pages: "{one.selector}"`, {_ONLY}'
+            return _Sign(
+                f"announces {number:,} pages", f'{_NUMBERED} and set `total_pages: "{one.selector}"`'
+            )
         is_other = _NOT_A_COUNT(name) or {"id", "ms"} & {*_words(one.name)} or "params" in one.selector
         if count < number < 10**9 and (_is_total(one) or bare(one.name) == "totalsize" or not is_other):
-            return (
-                f"seems to announce {number:,} records but holds {count:,}; "
-                f'{_NUMBERED} and set `total: "{one.selector}"`, {_ONLY}'
+            return _Sign(
+                f"seems to announce {number:,} records but holds {count:,}",
+                f'{_NUMBERED} and set `total: "{one.selector}"`',
             )
         if _says_more(one) or (one.text.lower() == "true" and not _HARMLESS_FLAG(name)):
-            return f"says `{one.name}: {one.text.lower()}`, so there may be more; {_NUMBERED}, {_ONLY}"
+            return _Sign(f"says `{one.name}: {one.text.lower()}`, so there may be more")
     return None
 
 
@@ -139,11 +148,9 @@ def page_size_reached(clues: Sequence[Clue], url: str, count: int) -> Clue | Non
     return next((one for one in sizes if whole_number(one.text) == count > 0), None)
 
 
-def _sign_of_full_page(clues: Sequence[Clue], url: str, count: int) -> str | None:
+def _sign_of_full_page(clues: Sequence[Clue], url: str, count: int) -> _Sign | None:
     if size := page_size_reached(clues, url, count):
-        return (
-            f"holds as many records as its `{size.name}` allows, so there may be more; {_NUMBERED}, {_ONLY}"
-        )
+        return _Sign(f"holds as many records as its `{size.name}` allows, so there may be more")
     return None
 
 

@@ -5,7 +5,8 @@ from haywain.batch import Item, syntax_of
 from haywain.config.source import Source
 from haywain.errors import ConfigError, Faults, RecordError
 from haywain.field_usage import Usage
-from haywain.metadata.privacy import public_json, remove_all_private
+from haywain.metadata.privacy.in_json import public_json
+from haywain.metadata.privacy.in_xml import remove_all_private
 from haywain.metadata.text import add, field_name
 from haywain.metadata.values import text_of
 from haywain.record import Record

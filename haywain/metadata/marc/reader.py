@@ -7,7 +7,8 @@ from haywain.metadata.links import is_web
 from haywain.metadata.marc import content, iso2709, tags, unimarc
 from haywain.metadata.marc.dates import DATE_TAGS, date_of
 from haywain.metadata.marc.fields import NO_ELEMENT, Field, Marc, Subfield, parse, trim
-from haywain.metadata.privacy import remove_private, without_private
+from haywain.metadata.privacy.in_marc import without_private
+from haywain.metadata.privacy.in_xml import remove_private
 from haywain.metadata.roles import is_creator
 from haywain.metadata.text import field_name
 from haywain.metadata.values import Description, Value, text_of

@@ -15,9 +15,9 @@ from haywain.metadata.marc.fields import parse
 from haywain.metadata.marc.iso2709 import is_mostly_utf8
 from haywain.metadata.values import text_of
 from haywain.record import Fields
-from nodes.extract.documents import BLOCK, Clue, Document, NoRecords, is_paging_header
+from nodes.extract.documents import BLOCK, Document, NoRecords
 from nodes.extract.service_errors import check_xml
-from nodes.extract.signs import TOTAL, bare
+from nodes.extract.xml_clues import clues_in
 from nodes.sources.marc.keys import MAX_RECORD, Keys, Part, damaged
 
 _PART = rb"<(?:[\w.-]+:)?(?:leader|controlfield|datafield)[\s>/]"
@@ -32,18 +32,15 @@ _DIAGNOSTIC = re.compile(rb"<(?:[\w.-]+:)?diagnostic[\s>]").search
 _HEADERS = re.compile(rb"<(?:[\w.-]+:)?header(\s[^<>]*)?>").findall
 _DELETED = re.compile(rb"""\sstatus\s*=\s*["']deleted""").search
 _ROOT = re.compile(rb"<([\w.:-]+)(?:\s[^<>]*?)?(/?)>").search
-_VALUES = re.compile(r"""<([\w.:-]+)(?:\s[^<>]*)?(?<!/)>(?=([^<>]+)</)""").findall
-_ATTRIBUTES = re.compile(r"""\s([\w.:-]+)\s*=\s*["']([^"'<>]*)""").findall
 
 
 def xml_records(document: Document, file: IO[bytes], id: str) -> Iterator[Part]:
     declared: dict[bytes, bytes] = {}
-    root, line, outside, count = None, 1, b"", 0
+    root, line, head, outside, count = None, 1, b"", b"", 0
     for start, text in _pieces(_as_utf8(file, document.charset)):
         if start:
             headers = _HEADERS(outside)  # of OAI-PMH, in a saved response
-            if not count:
-                document.clues = _clues_in(outside)
+            head = head if count else outside
             root, outside, count = root or start, b"", count + 1
             own = dict(_DECLARATIONS(text[: text.index(b">")])) if declared else {}
             added = b"".join([b" %b=%b" % pair for pair in declared.items() if pair[0] not in own])
@@ -61,7 +58,6 @@ def xml_records(document: Document, file: IO[bytes], id: str) -> Iterator[Part]:
             declared.update(_DECLARATIONS(text))
             root, outside = root or ((found := _ROOT(text)) and found[1]), outside[-BLOCK:] + text
         line += text.count(b"\n")
-    document.clues += _clues_in(outside)
     if not count:
         check_xml(element := xml.read(outside).root)
         if xml.local_name(element) != "collection" or len(element):
@@ -70,17 +66,10 @@ def xml_records(document: Document, file: IO[bytes], id: str) -> Iterator[Part]:
         not outside and not (root or b"").endswith(b"record")
     ):
         raise Unreadable(f"is cut off at line {line:,}")
-
-
-def _clues_in(envelope: bytes) -> list[Clue]:
-    """What the text before or after the records says of their list, as SRU and OAI-PMH do."""
-    text = envelope.decode(errors="replace")
-    attributes = _ATTRIBUTES(text)
-    return [
-        Clue(name, name, value.strip())
-        for name, value in [*_VALUES(text), *attributes]
-        if is_paging_header(name) or TOTAL(bare(name)) or bare(name) == "resumptiontoken"
-    ] + [Clue("link", "next", "?") for pair in attributes if pair == ("rel", "next")]
+    if document.base and _ROOT(head + outside):
+        # What is before the first record and after the last is the envelope, with one empty wrapper.
+        envelope = xml.read(head + outside, "utf-8").root
+        document.clues = list(clues_in(envelope, list(envelope.iter("{*}record"))))
 
 
 def root_name(start: bytes) -> str:

@@ -9,7 +9,7 @@ import orjson
 
 from haywain.batch import Item
 from haywain.errors import RecordError
-from haywain.metadata.privacy import public_json
+from haywain.metadata.privacy.in_json import public_json
 from haywain.metadata.roles import ROLES
 from haywain.metadata.text import field_name
 from haywain.record import Record

@@ -10,8 +10,9 @@ from haywain.pipeline import Detector, Offer
 from nodes.extract.clues import LIST_NAME, propose_id, propose_paging
 from nodes.extract.service_errors import check_xml
 from nodes.extract.signs import header_clues
+from nodes.extract.xml_clues import clues_in
 from nodes.sources.xml import sru
-from nodes.sources.xml.shapes import clues_in, likely_list, others_like, single_values, usual_id
+from nodes.sources.xml.shapes import likely_list, others_like, single_values, usual_id
 
 SAMPLE = 1_000  # records
 

@@ -14,36 +14,24 @@ from haywain.decoding import decode
 from haywain.errors import Refused, Unreadable
 from haywain.metadata.links import resolve
 from haywain.metadata.marc.status import is_deleted
-from haywain.metadata.privacy import is_internal
+from haywain.metadata.privacy.in_xml import is_internal
 from haywain.run import Run
 from nodes.extract.clues import remark_among
 from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, read_whole, streamed_or_whole
 from nodes.extract.paging import read_envelope, whole_number
 from nodes.extract.records import read_records
 from nodes.extract.service_errors import check_xml
+from nodes.extract.xml_clues import clues_in
 from nodes.sources.xml import sru
 from nodes.sources.xml.settings import XmlSource
-from nodes.sources.xml.shapes import clues_in, clues_in_web_page, likely_list, likely_record, usual_id
+from nodes.sources.xml.shapes import clues_in_web_page, likely_list, likely_record, usual_id
 from nodes.sources.xml.streaming import select_while_reading
 
 _ACCEPT = "application/xml, text/xml, */*;q=0.1"
 
 
 def read_xml(run: Run[XmlSource]) -> Iterator[Batch]:
-    deleted: set[str] = set()
-    for batch in read_records(run, Format(split, (".xml",), _ACCEPT, _value_of)):
-        deleted.update(item.id for item in batch.items if item.state == "deleted")
-        yield batch
-    if not deleted:
-        return
-    yield from run.until_stored()
-    # Nothing orders the copies of a record here, so a live one has outlasted its deletion.
-    entries = run.ledger.entries(deleted).values()
-    if ids := [one.id for one in entries if one.listed == run.number and not one.gone and one.state == "ok"]:
-        run.fall_short(
-            f"Some records come both as live and as deleted or internal ({len(ids):,}, such as {min(ids)}), "
-            "so they stay. Remove the outdated copy or, for MARC files and their updates, use `type: marc`."
-        )
+    return read_records(run, Format(split, (".xml",), _ACCEPT, _value_of))
 
 
 def split(document: Document, run: Run[XmlSource]) -> Iterator[Item]:

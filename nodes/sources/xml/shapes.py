@@ -4,14 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from lxml import etree
-
 from haywain.metadata.description import is_known_format
 from haywain.xml import Element, local_name
 from nodes.extract.clues import LIST_NAME
 from nodes.extract.documents import Clue
-
-MAX_DEPTH = 4
+from nodes.extract.xml_clues import below
 
 # Where records usually have their id, best first.
 _OWN_IDS = ("{*}controlfield[@tag='001']", "{*}recordInfo/{*}recordIdentifier", "{*}header/{*}identifier")
@@ -23,7 +20,7 @@ def likely_list(root: Element) -> tuple[str, list[Element]] | None:
     """The selector and the elements that look most like the records. None for a lone record."""
     groups = defaultdict(list)
     for path, element in (
-        () if is_known_format(root, or_wrapped=False) else _below(root, f"/{local_name(root)}")
+        () if is_known_format(root, or_wrapped=False) else below(root, f"/{local_name(root)}")
     ):
         if len(element) or len(element.keys()) > 1:
             groups[path].append(element)
@@ -66,7 +63,7 @@ def others_like(root: Element, records: list[Element]) -> list[str]:
         return is_among or one.tag == first.tag or 2 * len(names & own) > len(names | own)
 
     paths = dict.fromkeys(
-        path for path, one in _below(root, f"/{local_name(root)}", taken, 20) if is_like(one)
+        path for path, one in below(root, f"/{local_name(root)}", taken, 20) if is_like(one)
     )
     return [path for path in paths if not any(path.startswith(f"{other}/") for other in paths)]
 
@@ -74,7 +71,7 @@ def others_like(root: Element, records: list[Element]) -> list[str]:
 def likely_record(root: Element) -> str | None:
     """The selector of an element that has parts, and an id or a title among them."""
     top = f"/{local_name(root)}"
-    for path, one in [*_below(root, top), (top, root)]:
+    for path, one in [*below(root, top), (top, root)]:
         if len(one) and ("title" in map(str.lower, _names_in(one)) or (usual_id(one) and one is not root)):
             return path
     return None
@@ -94,19 +91,6 @@ def usual_id(record: Element, stated: str = "") -> str:
     return next(filter(None, ((text or "").strip() for text in candidates())), "")
 
 
-def clues_in(root: Element, records: Sequence[Element]) -> Iterator[Clue]:
-    top = f"/{local_name(root)}"
-    for path, element in [(top, root), *_below(root, top, frozenset(records))]:
-        if kind := element.get("rel"):
-            yield Clue(f"{path}[@rel='{kind}']/@href", kind, element.get("href", ""))
-            continue
-        if (named := element.get("name")) and element.text and not len(element):  # as Solr writes values
-            yield Clue(f"{path}[@name='{named}']", named, element.text.strip())
-        elif not len(element):
-            yield Clue(path, local_name(element), (element.text or "").strip())
-        yield from (Clue(f"{path}/@{name}", name, text) for name, text in element.items() if "{" not in name)
-
-
 def clues_in_web_page(root: Element, records: Sequence[Element]) -> set[Clue]:
     """Its links, other than those to records."""
     clues, listed = set(), {link for record in records for link in record.iter()}
@@ -123,19 +107,7 @@ def clues_in_web_page(root: Element, records: Sequence[Element]) -> set[Clue]:
 def single_values(record: Element) -> dict[str, str]:
     """The first at each selector."""
     values = {f"@{name}": text for name, text in record.items() if "{" not in name}
-    for path, element in _below(record, "."):
+    for path, element in below(record, "."):
         if not len(element) and element.text:
             values.setdefault(path.removeprefix("./"), element.text.strip())
     return values
-
-
-def _below(
-    parent: Element, path: str, skip: frozenset[Element] = frozenset(), depth: int = MAX_DEPTH
-) -> Iterator[tuple[str, Element]]:
-    """Outer ones first."""
-    children = [
-        (f"{path}/{local_name(one)}", one) for one in parent.iterchildren(etree.Element) if one not in skip
-    ]
-    yield from children
-    for child_path, child in children if depth > 1 else ():
-        yield from _below(child, child_path, skip, depth - 1)

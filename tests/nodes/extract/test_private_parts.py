@@ -76,8 +76,9 @@ def in_json(value):
         ("xml", f'<bib id="1"><title>Map</title><marc>{" ".join(MNEMONIC)}</marc></bib>', "marc"),
         ("json", in_json(INVENIO), "marc"),
         ("table", COLUMNS, "866"),
+        ("json", in_json([*ARRAYS, {"linked": ARRAYS}, MARCXML, *KEYED]), "marc"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_marc_within_another_record(workspace, kind, content, selector):
     keys = {"records": "/*"} if kind == "xml" else {}

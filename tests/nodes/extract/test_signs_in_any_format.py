@@ -31,6 +31,7 @@ def test_headers_that_announce_more(workspace, serve, form, headers):
         ("<s:numberOfRecords>45</s:numberOfRecords>", "", 1),
         ("", "<nextRecordPosition>3</nextRecordPosition>", 1),
         ("", '<resumptionToken cursor="0">abc</resumptionToken>', 1),
+        ("<found>45</found>", "", 1),
         ("", '<link rel="next" href="/more"/>', 1),
         ("<s:numberOfRecords>2</s:numberOfRecords>", "", 0),
         ("", '<resumptionToken cursor="0"/>', 0),

@@ -1,0 +1,80 @@
+"""Private parts in XML, as elements or as the text of a value."""
+
+import re
+
+from lxml import etree
+
+from haywain import xml
+from haywain.errors import Unreadable
+from haywain.metadata.privacy.in_marc import public_marc_text
+from haywain.metadata.privacy.rules import (
+    TAGS,
+    Field,
+    cuts_in,
+)
+from haywain.xml import Element
+
+_MAY_BE_UNSHAREABLE = ("{*}abstract", "{*}tableOfContents")
+
+_SUSPECTS = etree.XPath(
+    "descendant-or-self::*[@audience or text()[contains(., '<') or contains(., '$') or contains(., '#30;')]]"
+)
+_MARKUP = re.compile(r"<[^<>]*(?:datafield|audience=|shareable=)").search
+_MAY_BE_MARKED = re.compile(rf"""(?i)(?:tag|audience|shareable)=\W*(?:{"|".join(TAGS)}|internal|no)""").search
+
+
+def remove_private(root: Element) -> None:
+    """From each MARCXML and MODS record in the tree."""
+    for part in [one for one in root.iter(*_MAY_BE_UNSHAREABLE) if one.get("shareable")]:
+        if part.get("shareable", "").strip().lower() == "no" and (parent := part.getparent()) is not None:
+            parent.remove(part)
+    for record in {one.getparent() for one in root.iter("{*}datafield") if one.get("tag") in TAGS}:
+        if record is None:
+            continue
+        fields = record[:]
+        tags = [one.get("tag") or "" for one in fields]
+        suspects = {
+            at: Field(tag, one.get("ind1", ""), [(part.get("code") or "", part.text or "") for part in one])
+            for at, (tag, one) in enumerate(zip(tags, fields, strict=True))
+            if tag in TAGS
+        }
+        for at, kept in cuts_in(suspects, tags):
+            fields[at][:] = [fields[at][one] for one in kept]
+            if not kept:
+                record.remove(fields[at])
+
+
+def is_internal(element: Element) -> bool:
+    """Whether EAD's `audience` closes all that it describes."""
+    return any(map(_says_internal, (element, *element.iterancestors(), *element.iterchildren("{*}archdesc"))))
+
+
+def remove_all_private(root: Element) -> None:
+    """For XML of any format, which may have EAD's marks, and may hold a record as elements or as text."""
+    remove_private(root)
+    if is_internal(root):
+        root.clear(keep_tail=True)
+    for one in _SUSPECTS(root):
+        one.text = one.text and public_text(one.text)
+        if _says_internal(one):
+            # Many finding aids mark their whole header so, though its eadid is their public address.
+            kept = one.findall("{*}eadid")
+            one.clear(keep_tail=True)
+            one.extend(kept)
+
+
+def public_text(text: str) -> str:
+    """A record that may have private parts, and cannot be taken apart, is left out whole."""
+    text = public_marc_text(text)
+    if not ("<" in text and _MARKUP(text) and _MAY_BE_MARKED(text)):
+        return text
+    try:
+        root = xml.parse(re.sub(r"^\s*<\?xml[^>]*>", "", text).strip())
+    except Unreadable:
+        return ""
+    remove_all_private(root)
+    return etree.tostring(root, encoding="unicode")
+
+
+def _says_internal(element: Element) -> bool:
+    return element.get("audience", "").strip().lower() == "internal"
