@@ -45,15 +45,17 @@ def json_fields(record: dict[str, Any]) -> Fields:
 
 def _members(record: dict[str, Any]) -> Fields:
     fields: Fields = {}
+    wrapped: list[tuple[str, list[str]]] = []
     for key, value in record.items():
         if type(value) is str and (name := field_name(key)) not in fields:  # the usual case, without a call
             if value := value.strip():
                 fields[name] = [value]
         elif key in WRAPPERS and isinstance(value, dict):
-            for name, texts in _members(value).items():
-                fields.setdefault(name, []).extend(texts)
+            wrapped += _members(value).items()
         elif key != "@context":
             _collect(fields, key, None, value)
+    for name, texts in wrapped:  # last, so that a title beside the wrapper comes before one within it
+        fields.setdefault(name, []).extend(texts)
     return fields
 
 

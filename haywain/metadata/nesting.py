@@ -65,6 +65,8 @@ def _walk(
     language = element.get(XML_LANG) or element.get("lang") or language
     described = rdf.described(element) if element.tag == rdf.ROOT else None
     own = None if is_holder else _own_value(element, name)
+    if is_holder:  # so that a title beside a wrapper or list comes before one within it
+        children.sort(key=lambda child: len(child) > 0 and _name(child) in (*WRAPPERS, "titles"))
     for child in children:
         inner = _typed_name(child)
         if described is not None:

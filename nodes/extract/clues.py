@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 from urllib.parse import urlsplit
 
-from haywain.errors import Incomplete, Unreadable
+from haywain.errors import HaywainError, Incomplete, Unreadable
 from haywain.metadata.nesting import WRAPPERS
 from nodes.extract.documents import Clue
 from nodes.extract.paging import whole_number
@@ -31,8 +31,9 @@ _ID_NAMES = (
 _PARAMETERS = {
     "page": "p|sp|paged|(current[_-]?)?(page|pg)([_.-]?(no|nr|num|number|index|idx))?|page(\\[|%5B)number",
     "offset": "offset|start(_?index|_?at)?|skip|from",
-    "token": ".*(token|cursor(mark)?)",
+    "token": "(?![^&=]*(?:access|api|auth))[^&=]*(token|cursor(mark)?)|after",
 }
+_FIRST_TOKENS = ("", "*", "%2a", "0", "-1", "start", "first")
 
 
 def remark_among(clues: Iterable[Clue]) -> str | None:
@@ -54,13 +55,18 @@ def propose_paging(
             rf"(?i)[?&](?:[$_]|%24|page\[|page%5B)?(?:{names})(?:\]|%5D)?=(?P<value>[^&]*)", query
         )
         is_token = placeholder == "token"
+        if is_token and found and _is_later_token(found[0][1:], following):
+            raise HaywainError(
+                f"Its {found[0][1:].partition('=')[0]} seems to name a later page, so records would be "
+                "missed. Give the address of the first page; if that value is a key, see `query_env`."
+            )
         if not found or not (following if is_token else re.fullmatch(r"\d{1,3}|\d{5,}", found["value"])):
             continue
         if is_token and following:
             keys |= {"next": following.selector, "first_token": found["value"]}
         filled = found[0].removesuffix(found["value"]) + f"{{{placeholder}}}"
         if not (is_token and following and is_link(following.text)):
-            return keys | _numbered(url.replace(found[0], filled, 1), records_at)
+            return keys | _numbered(url.replace(found[0], filled, 1), records_at, found["value"])
     if following and is_link(following.text):
         return keys | {"next": following.selector, "first_token": None}
     # A service that says which page this is mostly takes a parameter of that name.
@@ -72,8 +78,19 @@ def propose_paging(
     return keys
 
 
-def _numbered(url: str, records_at: Callable[[str], set[bytes]]) -> dict[str, Any]:
-    """Pages count from 0 if that page has records of its own, unless the service itself starts at 1."""
+def _is_later_token(parameter: str, following: Clue | None) -> bool:
+    """A plain `token` may be a key, which the link to the next page repeats. `after` may be a day."""
+    name, _, value = parameter.lower().partition("=")
+    if value in _FIRST_TOKENS or (re.match(r"\d{4}(-\d\d|$)", value) and name == "after"):
+        return False
+    return parameter not in following.text if following else name not in ("token", "after")
+
+
+def _numbered(url: str, records_at: Callable[[str], set[bytes]], given: str = "0") -> dict[str, Any]:
+    """Pages count from 0 if that page has records of its own, unless the service itself starts at 1.
+
+    Records count from 1 if the `given` start is not 0, and starting at 0 brings no further one.
+    """
 
     def records(page: str) -> set[bytes]:
         try:
@@ -81,6 +98,9 @@ def _numbered(url: str, records_at: Callable[[str], set[bytes]]) -> dict[str, An
         except (Incomplete, Unreadable):
             return set()
 
+    if "{offset}" in url and given != "0":
+        zero, one = (records(url.replace("{offset}", start)) for start in "01")
+        return {"url": url.replace("{offset}", "{position}") if one and zero <= one else url}
     if "{page}" not in url or not (zero := records(url.replace("{page}", "0"))):
         return {"url": url}
     one, unnumbered = records(url.replace("{page}", "1")), re.sub(r"[^?&]+=\{page\}&?", "", url).rstrip("?&")

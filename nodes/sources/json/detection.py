@@ -18,7 +18,7 @@ from nodes.extract.documents import STREAM_FROM
 from nodes.extract.service_errors import check_json
 from nodes.extract.signs import header_clues
 from nodes.sources.json.reading import has_lines
-from nodes.sources.json.shapes import clues_in, likely_list, rival_of, single_values
+from nodes.sources.json.shapes import clues_in, is_keyed_at, likely_list, rival_of, single_values
 
 SAMPLE = 1_000  # records
 
@@ -52,8 +52,18 @@ def recognise(url: str, response: Response, http: Client) -> Offer | None:
         detail = _detail_url(url, selector, str(sample[0]), http)
         if detail or re.search(r"(?i)(ids?|identifiers)\W*$", selector):
             return Offer("a list of ids in JSON", keys | {"detail": detail})
+    if sample and all(isinstance(one, list) for one in sample):
+        raise HaywainError(
+            f"Its rows at {selector} are arrays, whose values have no names. "
+            "Give the address of the same data as CSV, or as JSON objects."
+        )
     keys |= {"id": propose_id(list(map(single_values, sample)))}
-    is_listed = selector and (selector == "$" or LIST_NAME(re.findall(r"\w+", selector)[-1]))
+    if selector and not keys["id"] and is_keyed_at(value, selector):
+        raise HaywainError(
+            f"Its records at {selector} have their ids only as keys, which `id` cannot select. "
+            "Ask for a form in which each record holds its id."
+        )
+    is_listed = selector and (selector in ("$", "$[*]") or LIST_NAME(re.findall(r"\w+", selector)[-1]))
     if not (is_listed or (keys["id"] and (selector or url.startswith("file:")))):
         return None
     if selector and (rival := rival_of(value, selector, records)):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from nodes.extract.clues import LIST_NAME, propose_id
@@ -12,17 +13,36 @@ MAX_DEPTH = 4
 
 
 def likely_list(value: Any) -> tuple[str, list[Any]] | None:
-    """The selector and members of the array that looks most like the records. None for a lone record."""
+    """The selector and members of the list that looks most like the records. None for a lone record."""
     if isinstance(value, list):
         return "$", value
-    lists = [
-        (bool(LIST_NAME(name.rpartition(":")[2])), isinstance(member[0], dict), len(member), selector, member)
-        for selector, name, member in _members(value, "$", MAX_DEPTH)
-        if isinstance(member, list) and member and isinstance(member[0], dict | int | str)
-    ]
+    members = [("$", "", value), *_members(value, "$", MAX_DEPTH)]
+    keyed = {selector: [*member.values()] for selector, _, member in members if _is_keyed(member)}
+    lists = []
+    for selector, name, member in members:
+        member, is_named = keyed.get(selector, member), bool(LIST_NAME(name.rpartition(":")[2]))
+        is_part = not is_named and any(selector.startswith((f"{one}.", f"{one}[")) for one in keyed)
+        if isinstance(member, list) and member and not is_part:
+            has_records = isinstance(member[0], dict) or (is_named and isinstance(member[0], list))
+            if has_records or isinstance(member[0], int | str):
+                lists.append((is_named, has_records, len(member), selector, member))
     best = max(lists, key=lambda one: (one[0] and one[1], *one[1:3]), default=None)
     is_record = isinstance(value, dict) and {"id", "@id"} & value.keys()
     return None if not best or (is_record and not (best[0] and best[1])) else (f"{best[3]}[*]", best[4])
+
+
+def is_keyed_at(value: Any, selector: str) -> bool:
+    members = [("$", "", value), *_members(value, "$", MAX_DEPTH)]
+    return any(f"{path}[*]" == selector and isinstance(member, dict) for path, _, member in members)
+
+
+def _is_keyed(value: Any) -> bool:
+    """Whether it is an object whose members are like records, as where their ids are its keys."""
+    members = [*islice(value.values(), 100)] if isinstance(value, dict) else []
+    if len(members) < 2 or not all(isinstance(one, dict) for one in members):
+        return False
+    shared = set(members[0]).intersection(*members)
+    return any(re.search("(?i)title|^name$|^label$|^_?id$", name) for name in shared)
 
 
 def rival_of(value: Any, selector: str, records: list[Any]) -> str | None:

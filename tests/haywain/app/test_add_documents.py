@@ -115,3 +115,56 @@ def test_a_service_that_names_its_page(workspace, serve):
     added(workspace, serve({"/": answer}).url)
     workspace.run()
     assert len(workspace.records()) == 3
+
+
+MAPS = [{"id": f"m{n}", "title": f"Map {n}"} for n in range(7)]
+MAP_TITLES = {one["id"]: one["title"] for one in MAPS}
+
+
+@pytest.mark.parametrize("key", [None, "objects", "maps"])
+def test_records_in_an_object_that_is_keyed_by_id(workspace, key):
+    keyed = {one["id"]: one | {"tags": [{"id": n} for n in range(9)]} for one in MAPS}
+    added(workspace, workspace.write("a.json", json.dumps({key: keyed} if key else keyed)))
+    workspace.run()
+    assert workspace.titles() == MAP_TITLES
+
+
+@pytest.mark.parametrize(
+    ("value", "said"),
+    [
+        ({"a": {"title": "A", "tags": [{"id": 1}]}, "b": {"title": "B"}}, "only as keys"),
+        ({"meta": {"view": {"columns": [{"id": 1}, {"id": 2}]}}, "data": [["a", "A"]]}, "are arrays"),
+    ],
+)
+def test_records_that_cannot_be_selected_are_not_replaced_by_others(workspace, value, said):
+    result = workspace.configure({}).haywain("add", workspace.write("a.json", json.dumps(value)))
+    assert result.code and said in " ".join(result.text.split())
+    assert "a.json" not in workspace.config.read_text()
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("total", [{}, {"total": 7}])
+def test_start_may_count_from_0_or_1(workspace, serve, first, total):
+    def page(request):
+        start = max(0, int(request.query["start"]) - first)
+        return {"results": MAPS[start : start + 3]} | total
+
+    keys, _ = added(workspace, serve({"*": page}).url + "/?start=1")
+    assert keys["url"].endswith("{position}" if first else "{offset}")
+    workspace.run()
+    assert workspace.titles() == MAP_TITLES
+
+
+@pytest.mark.parametrize("onward", ["at{}", "/?cursor=at{}"])
+@pytest.mark.parametrize("cursor", ["*", "at3", "at6"])
+def test_the_cursor_of_a_later_page_is_not_taken_for_the_first(workspace, serve, onward, cursor):
+    def page(request):
+        start = int(request.query["cursor"].strip("at*") or 0)
+        return {"results": MAPS[start : start + 3], "next": onward.format(start + 3) if start < 6 else None}
+
+    result = workspace.haywain("add", f"{serve({'*': page}).url}/?cursor={cursor}", "--name", "s")
+    if cursor == "*":
+        workspace.run()
+        assert workspace.titles() == MAP_TITLES
+    else:
+        assert result.code and "the first page" in " ".join(result.text.split())

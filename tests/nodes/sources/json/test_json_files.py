@@ -200,3 +200,17 @@ def test_a_folder_is_read_through_links_and_without_our_own_files(workspace, tmp
     assert workspace.counts() == {"unchanged": 2}
     elsewhere.rename(f"{elsewhere}-unmounted")
     assert "leads nowhere" in workspace.run(expect=1).text and len(workspace.records()) == 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "content"),
+    [
+        ("json", '[{"id": 1, "metadata": {"title": "Nested"}, "title": "Own"}]'),
+        ("xml", "<r><id>1</id><metadata><title>Nested</title></metadata><title>Own</title></r>"),
+        ("xml", "<r><id>1</id><titles><title>Nested</title></titles><title>Own</title></r>"),
+    ],
+)
+def test_a_records_own_title_comes_before_a_nested_one(workspace, kind, content):
+    workspace.write("in", content)
+    workspace.source(type=kind, path="in", records="/*" if kind == "xml" else "$").run()
+    assert workspace.titles() == {"1": "Own"}
