@@ -14,7 +14,7 @@ from haywain.task import Task
 from haywain.verdict import Summary
 
 _UNDER_WAY = "The run is under way, or was killed; in that case, run again to go on from there."
-_NEW_ORIGIN = "The config names another origin than the records came from; run without --offline."
+_NEW_ORIGIN = "The config names another origin than the last harvest did; run without --offline."
 _EDITED = "The config was edited during the run, so exports and targets were left behind; run again."
 _STANDS = "The verdict of the last harvest stands until a run without --offline overturns it."
 

@@ -27,6 +27,7 @@ class Suspect(NamedTuple):
     id: str
     status: str | None  # "deleted" or "outside"; None where no list has it
     has_live_row: bool  # an older one
+    datestamp: str | None = None  # of that evidence
 
 
 class ListRows:
@@ -94,7 +95,8 @@ class ListRows:
     def contradicted(self, lists: Iterable[str]) -> list[Suspect]:
         """Ids with a tombstone or out of scope, unless a list has them live with a datestamp as new."""
         live = _ROWS_OF.format("own.id") + " WHERE other.status = 'live'"
-        sql = f"""SELECT own.id, min(status), EXISTS ({live}) FROM list_rows own LEFT JOIN records USING (id)
+        sql = f"""SELECT own.id, min(status), EXISTS ({live}), max(own.datestamp)
+                  FROM list_rows own LEFT JOIN records USING (id)
                   WHERE status != 'live' AND NOT EXISTS ({live} AND other.datestamp >= own.datestamp)
                   AND iif(status = 'deleted', state IS NOT 'deleted', state NOT IN ('deleted', 'excluded'))
                   AND pushed IS NOT 1 GROUP BY own.id"""

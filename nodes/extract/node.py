@@ -84,7 +84,7 @@ def _replay_outdated(run: Run[Any]) -> Iterator[Batch]:
 
 def _replay_all(run: Run[Any]) -> Iterator[Batch]:
     if not run.ledger.note("extract.completed") and (run.path or run.source.url):
-        run.fall_short("No harvest has been complete yet, so records may be missing; run without --offline.")
+        run.fall_short("A full harvest is still due, so records may be missing; run without --offline.")
     return _replay(run, run.ledger.select.mapped())
 
 

@@ -133,6 +133,8 @@ def _count_unintended(run: Run[Any], kind: str, chosen: Selection) -> int:
     count, origin = chosen.count(), run.baseline.earlier_origin
     if not (count and origin) or run.baseline.has_hold:
         return count
+    if kind == "gone" and count >= run.ledger.live_count and not run.ledger.select.held("new").count():
+        return count  # nobody edits a source in order to harvest nothing
     if kind == "gone" and run.source.replaces(origin):
         count = _count_unreplaced(run, count)
     if kind == "spoiled" and run.source.has_other_format(origin):

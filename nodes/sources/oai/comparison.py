@@ -12,7 +12,7 @@ from haywain.errors import Incomplete
 from haywain.http.client import FetchError
 from haywain.parallel import in_parallel
 from nodes.sources.oai.chain import IGNORE_SIZES, ChainBroken, DatesIgnored, Window, follow
-from nodes.sources.oai.datestamps import datestamp, moment, within
+from nodes.sources.oai.datestamps import datestamp, is_older, moment, step, within
 from nodes.sources.oai.lists import Lists, Reading
 from nodes.sources.oai.scope import OUTSIDE, ways_to_ask
 from nodes.sources.oai.server import OaiError
@@ -50,7 +50,7 @@ class Comparison:
             if self._agrees(set, reading, previous):
                 if not self._stops_early(set, reading):
                     return self._accept(set, reading, reading.number, is_exact=False)
-                fault = "stops before its end"
+                fault = "stops before its end, or gives no sign that it has ended"
         raise Incomplete(
             f"{self._shown(set)} {fault}, so records may be missing; "
             "run again later, or ask the provider to check its paging and keep its pages in one order."
@@ -61,14 +61,20 @@ class Comparison:
         middle, whole = moment(self._middle), reading.whole or Window(set)
         if not (middle and reading.unsure) or self._lists.announced(reading):
             return False
-        cut = datestamp(middle, seconds=self._server.has_seconds)
-        for half in (Window(set, start=cut), Window(set, end=cut)):
+        seconds = self._server.has_seconds
+        cut, before = datestamp(middle, seconds), datestamp(middle - step(seconds), seconds)
+        for half in (Window(set, start=cut), Window(set, end=before)):
             with suppress(DatesIgnored, OaiError, FetchError, ChainBroken):
-                for step in follow(self._server, self._verb, half):
-                    found = {item.id: item.datestamp or "" for item in step.page.items}
+                sizes = []
+                for one in follow(self._server, self._verb, half):
+                    found = {item.id: item.datestamp or "" for item in one.page.items}
                     asked = {id: when for id, when in found.items() if within(when, whole.start, whole.end)}
                     if not self._rows.has_all(set or "", asked):
                         return True
+                    sizes += [len(found)] if found else []
+                # A half that is the whole list again would be cut at the same place, after a full page.
+                if sizes and sum(sizes) >= reading.rows and sizes[-1] == max(sizes) and one.window.unsure:
+                    return not self._run.options.accept_deletions
         return False
 
     def _cover_it_together(self, name: str, readings: list[Reading]) -> bool:
@@ -175,7 +181,8 @@ class Comparison:
         def get(header: Item) -> Item:
             item, specs, _ = self._server.record(header.id)
             listed, given = moment(header.datestamp), moment(item.datestamp)
-            if listed and given and listed - given > _SAME_COPY:
+            is_old_tombstone = item.state == "deleted" and is_older(item.datestamp, header.datestamp)
+            if is_old_tombstone or (listed and given and listed - given > _SAME_COPY):
                 detail = (
                     f"The list stamps it {header.datestamp}, but GetRecord gives a copy of {item.datestamp}; "
                     "run again later, or with --full."

@@ -49,7 +49,10 @@ class OaiSource(Source, kw_only=True):
     def has_given_up(self, origin: list[Any], datestamp: str | None, fields: dict[str, Any]) -> bool:
         sets = origin[-3]
         has_sets = not self.set or (sets and all(is_in([name], self.set) for name in sets))
-        is_in_sets = has_sets or is_in(fields.get("set_spec", []), self.set)
+        specs = fields.get("set_spec", [])
+        # A header that names none of the earlier sets does not show that it came from one that was dropped.
+        may_be_in = any(is_in([name], self.set) for name in sets) and not is_in(specs, sets)
+        is_in_sets = has_sets or may_be_in or is_in(specs, self.set)
         return not is_in_sets or bool(datestamp and not within(datestamp, self.start, self.until))
 
     def _take_arguments_from_url(self) -> dict[str, str]:

@@ -10,7 +10,7 @@ from haywain.ledger.lists import Suspect
 from haywain.parallel import in_parallel
 from nodes.load.reconcile import is_held
 from nodes.sources.oai.comparison import MAX_READINGS, Comparison
-from nodes.sources.oai.datestamps import within
+from nodes.sources.oai.datestamps import is_older, within
 from nodes.sources.oai.lists import Lists
 from nodes.sources.oai.scope import OUTSIDE_DATES, OUTSIDE_SET
 from nodes.sources.oai.server import MADE_UP, NOT_FOUND
@@ -93,6 +93,9 @@ class Suspects:
         item.confirmed = True
         if item.state == "deleted" or (item.reason == NOT_FOUND and self._knows_its_records):
             return _tombstone(suspect.id)
+        is_only_buried = suspect.status == "deleted" and not suspect.has_live_row
+        if is_only_buried and is_older(item.datestamp, suspect.datestamp):
+            return None  # a copy from before the tombstone, as from a cache
         if item.datestamp:  # it exists, so the question is whether it is still asked for
             self._lists.scope.check(item, specs, [] if suspect.has_live_row else self._source.set)
             if item.reason == OUTSIDE_SET and is_wanted:
@@ -146,7 +149,8 @@ class Suspects:
                 yield from comparison.compare(name)
             if has_looked and not any(comparison.lost.values()):
                 suspects = yield from self._find()
-                yield from in_batches(_tombstone(one.id) for one in suspects if one.id in doubtful)
+                gone = (one.id for one in suspects if one.id in doubtful and not one.has_live_row)
+                yield from in_batches(map(_tombstone, gone))
                 return
         self._run.fall_short(
             f"{len(doubtful):,} records seem to have gone, but {self._lists.server.url} kept changing while "

@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
+from itertools import takewhile
 from operator import ne
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -284,8 +285,15 @@ class _Matcher:
             changed = changed._replace(guid=False)
         if changed.guid and (changed.title or changed.date or not item.date):
             return self._is_steady or not (kept.link and kept.title and kept.body)
+        if not (item.guid or item.time) and (not kept.link or (changed.body and self._is_among_new(item))):
+            return True  # nothing tells a correction from a notice that recurs
         margin = sum(kept) - sum(changed)
         return margin < 0 or (margin == 0 and (changed.guid or changed.link or changed.date))
+
+    def _is_among_new(self, item: Features) -> bool:
+        """It stands above an unknown item, and both above all that are known."""
+        top = list(takewhile(lambda one: not one.id, self._items))
+        return len(top) < len(self._items) and any(one is item for one in top[:-1])
 
     def _match(
         self,

@@ -2,6 +2,7 @@
 
 import re
 import time
+from xml.sax.saxutils import escape
 
 import pytest
 
@@ -537,3 +538,78 @@ def test_a_set_that_comes_to_hold_everything_loses_no_record_to_its_headers(work
     provider.delete(3)
     assert "take `set` out" in workspace.run(expect=1).text
     assert len(workspace.records()) == 3
+
+
+@pytest.mark.parametrize("wanted", [(), ("a",), ("a", "b")])
+@pytest.mark.parametrize("seconds", [True, False])
+def test_a_tombstone_outweighs_an_older_copy_from_get_record(workspace, provide, wanted, seconds):
+    provider = in_sets(provide, wanted=wanted, deletions="persistent", seconds=seconds)
+    workspace.run()
+    kept = Reply(provider.envelope(provider._GetRecord({"identifier": id_of(3)})))
+    provider.fault = lambda query, reply: kept if query.get("identifier") == id_of(3) else reply
+    provider.delete(3)
+    workspace.run()
+    assert workspace.counts()["deleted"] == 1
+    assert id_of(3) not in workspace.records()
+
+
+def test_an_older_tombstone_from_get_record_does_not_outweigh_the_list(workspace, provide):
+    provider = provide(30, deletions="transient")
+    workspace.run()
+    buried = Held(id_of(3), "2020-01-01T05:00:00Z", "", deleted=True)
+    kept = Reply(provider.envelope(f"<GetRecord>{buried.record()}</GetRecord>"))
+    provider.fault = lambda query, reply: kept if query.get("identifier") == id_of(3) else reply
+    provider.put(3, stamp="2020-01-01T06:00:00Z")
+    workspace.run(expect=1)
+    assert id_of(3) in workspace.records()
+
+
+@pytest.mark.parametrize(("count", "code"), [(7, 0), (30, 1)])
+def test_halves_by_date_prove_nothing_where_all_have_one_datestamp(workspace, provide, count, code):
+    provider = provide(0, sizes=False)
+    for number in range(count):
+        provider.put(number, stamp="2020-01-01T00:00:00Z")
+    provider.page = min(count, 10) if code else 4
+
+    def fault(query, reply):
+        if offset_of(query) >= (20 if code else 8):
+            return Reply(provider.envelope(error("noRecordsMatch")))
+        token = f"<resumptionToken>{escape(provider.token)}/0/8</resumptionToken>"
+        return Reply(reply.body.replace("<resumptionToken></resumptionToken>", token))
+
+    provider.fault = fault
+    for _ in range(2):
+        workspace.run(expect=code)
+    provider.fault = lambda query, reply: reply
+    workspace.run()
+    assert len(workspace.records()) == count
+
+
+def test_a_change_to_an_empty_set_is_held(workspace, provide):
+    provider = in_sets(provide, wanted=("a",))
+    provider.sets["c"] = "Empty"
+    workspace.run()
+    workspace.source(**provider.keys | {"set": "c"}).run(expect=1)
+    assert len(workspace.records()) == 30
+    workspace.run("--accept-deletions")
+    assert not workspace.records()
+
+
+def test_a_swap_of_one_set_does_not_excuse_the_losses_of_another(workspace, provide):
+    provider = in_sets(provide)
+    provider.sets["c"] = "Charts"
+    provider.put(60, sets=("c",))
+    provider.fault = lambda query, reply: Reply(reply.body.replace("<setSpec>a</setSpec>", ""))
+    workspace.run()
+    for number in range(1, 30):
+        provider.delete(number)
+    workspace.source(**provider.keys | {"set": ["a", "c"]}).run(expect=1)
+    assert id_of(1) in workspace.records()
+
+
+def test_offline_does_not_deny_an_earlier_complete_harvest(workspace, provide):
+    provider = provide(5)
+    workspace.run()
+    provider.fault = lambda query, reply: Reply(status=500)
+    workspace.run("--full", expect=1)
+    assert "A full harvest is still due" in " ".join(workspace.run("--offline", expect=1).text.split())

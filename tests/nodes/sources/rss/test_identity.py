@@ -402,3 +402,16 @@ def test_items_without_a_text_are_told_apart_by_their_authors(site, workspace, h
     assert sorted(record["fields"]["author"][0] for record in workspace.records().values()) == [
         f"A{n}" for n in (1, 1, 2, 3, 4)
     ]
+
+
+@pytest.mark.parametrize("link", [None, HOME, SHARED])
+def test_notices_without_guid_or_date_do_not_overwrite_one_another(site, link):
+    for week in range(3):
+        notice = item(9, title="Hours", guid=None, pubDate=None, link=link, description=f"Week {week}")
+        assert site.harvest(rss([notice, item(week + 1), item(week)])).count("Hours") == week + 1
+
+
+def test_an_item_without_guid_or_date_is_corrected_at_its_own_link(site):
+    for new, text in enumerate(["Teh text", "The text", "The whole text"]):
+        edited = item(9, guid=None, pubDate=None, description=text)
+        assert site.harvest(rss([*[item(1)] * (new > 1), edited, item(0)])).count("T9") == 1
