@@ -83,6 +83,7 @@ STANDARD_FORMS = {
     ),
 }
 _FROM_A_RECORD = {"languages": _cached(iso_codes)}  # where a provider is trusted less than the config
+_JOINTS = str.maketrans("", "", " .,:;")
 _NONE = "none"  # in `vocabulary`, for a value that means nothing
 _LAST_ANCIENT_GREEK = 1453  # as ISO 639 divides the language
 _IS_MODERN = re.compile(r"modern|neugriech|nieuwgriek|639-3|1453-", re.IGNORECASE).search
@@ -115,9 +116,7 @@ class CommonMapper:
         get = values.get
         title, date, url = self.summary(record, values, unplaced)
         titles = get("titles", []) + get("other_titles", [])
-        others = (
-            [] if titles == [title] else [one for one in _distinct([*map(one_line, titles)]) if one != title]
-        )
+        others = [] if titles == [title] else _other_titles(titles, title or "")
         first, last = years(date)
         thumbnail, manifest = _first_link(get("thumbnails")), _first_link(get("manifests"))
         descriptions = _distinct(get("descriptions"))
@@ -291,6 +290,15 @@ _year_range = _cached(year_range)
 
 def _distinct(texts: list[str] | None) -> list[str]:
     return [] if not texts else texts if len(texts) == 1 else [*dict.fromkeys(texts)]
+
+
+def _other_titles(titles: list[str], main: str) -> list[str]:
+    """MODS joins the parts of the main title with other punctuation than MARC does."""
+    return [
+        one
+        for one in _distinct([*map(one_line, titles)])
+        if one.translate(_JOINTS) != main.translate(_JOINTS)
+    ]
 
 
 def _names(texts: list[str] | None) -> list[str]:

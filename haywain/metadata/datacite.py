@@ -51,9 +51,10 @@ def _values(resource: Element) -> Iterator[Value]:
                 value.name = f"relateditem_{value.name}"
             elif not value.attribute and local_name(value.element) in ("creatorName", "contributorName"):
                 value.name, value.whole = value.name.replace("name", "", 1), value.element.getparent()
+                value.parts = value.element.xpath("../*[contains(local-name(), 'Name')]")
             yield value
         if local_name(top) == "file" and (name := FIELD_NAMES.get(file_kind(top))):
-            yield Value(name, text_of(top), top)
+            yield Value(name, text_of(top), top, parts=[top])
 
 
 def _url(resource: Element) -> str | None:

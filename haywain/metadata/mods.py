@@ -54,7 +54,9 @@ def read(mods: Element) -> Description:
     remove_private(mods)
     title = main_title(mods)
     urls = [(_kind_of(url), url) for url in mods.iterfind(f"{M}location/{M}url") if is_web(text_of(url))]
-    images = [Value(FIELD_NAMES[kind], text_of(url), url) for kind, url in urls if kind in FIELD_NAMES]
+    images = [
+        Value(FIELD_NAMES[kind], text_of(url), url, parts=[url]) for kind, url in urls if kind in FIELD_NAMES
+    ]
     urls.sort(key=lambda pair: (not pair[1].get("usage"), pair[1].get("access") != "object in context"))
     addresses: list[Address] = [(kind, text_of(url)) for kind, url in urls]
     addresses += classified(
@@ -96,7 +98,9 @@ def _values(mods: Element) -> Iterator[Value]:
         prefix = f"{name_of(top.tag)}_" if top.tag in _PREFIXED else ""
         if top.tag == f"{M}name" and (name := display_name(top)):
             parts = top.findall(f"{M}namePart")
-            yield Value(kinds[top], name, parts[0] if len(parts) == 1 else top, whole=top)
+            forms = top.iterchildren(f"{M}namePart", f"{M}displayForm")
+            shown = [part for part in forms if one_line(text_of(part)).rstrip(",") in name]
+            yield Value(kinds[top], name, parts[0] if len(parts) == 1 else top, None, top, shown or parts)
         for value in leaves(top, language, attributes=_is_link):
             if prefix and value.element is not top:
                 value.name = prefix + value.name

@@ -1,6 +1,6 @@
 """The values in a piece of XML, each with the place that it came from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import msgspec
@@ -22,6 +22,7 @@ class Value(msgspec.Struct, gc=False):
     element: Element
     attribute: str | None = None
     whole: Element | None = None  # what to remove with it, such as the <name> that also holds its role
+    parts: Sequence[Element] = ()  # what it is made of, if those elements give values of their own too
 
 
 class Description(msgspec.Struct, gc=False):

@@ -187,6 +187,13 @@ def heading(field: Field) -> str:
     return field.text("abcd") if field.tag in tags.SUBJECT_TERMS else title(field)
 
 
+def heading_parts(field: Field) -> list[Subfield]:
+    """The subfields of which `heading` is made."""
+    if name_type(field):
+        return name_parts(field) + (field.split_at("t")[1].parts(TITLE_CODES) if field.has("t") else [])
+    return field.parts("abcd" if field.tag in tags.SUBJECT_TERMS else TITLE_CODES)
+
+
 def identifiers(field: Field, codes: str = "a") -> Iterator[tuple[str, str, Subfield]]:
     """The type and text of each identifier in these subfields."""
     kind = tags.IDENTIFIERS.get(field.tag + field.first) or tags.IDENTIFIERS[field.tag] or field.text("2")
@@ -206,17 +213,16 @@ def language_codes(part: Subfield) -> list[str]:
     return re.findall("[a-z]{3}", text.lower())
 
 
-def work_languages(marc: Marc) -> dict[str, Subfield | None]:
-    """The work's languages, each with the subfield of 041 that gives it. None stands for 008."""
-    listed: dict[str, Subfield | None] = {
-        code: part
-        for field in marc.tagged("041")
-        for part in field.parts("ad")
-        for code in language_codes(part)
-    }
+def work_languages(marc: Marc) -> list[str]:
+    """From 008 and 041."""
+    listed = [
+        code for field in marc.tagged("041") for part in field.parts("ad") for code in language_codes(part)
+    ]
     coded = marc.code("008", 35, 3).lower()
     is_vague = listed and coded in ("mul", "und", "zxx")
-    return {coded: None, **listed} if len(coded) == 3 and coded.isalpha() and not is_vague else listed
+    return [
+        *dict.fromkeys([coded, *listed] if len(coded) == 3 and coded.isalpha() and not is_vague else listed)
+    ]
 
 
 def links(marc: Marc) -> list[Link]:

@@ -1,6 +1,6 @@
 """Reading MARC: each subfield under its tag and code, as in `245a`, and the main values by name too."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from haywain.metadata.addresses import FIELD_NAMES, best_url, classified
 from haywain.metadata.links import is_web
@@ -55,11 +55,11 @@ def _by_name(marc: Marc) -> Description:
         if rule := _NAMED.get(field.tag):
             (alternates if field.is_alternate else values).extend(rule(field))
     values = [value for value in values + alternates if value.text]
-    values += _languages(marc)
+    values += [Value("language", code, NO_ELEMENT) for code in content.work_languages(marc)]
     addresses = []
     for kind, url, _ in content.links(marc):
         if kind in FIELD_NAMES:
-            values.append(Value(FIELD_NAMES[kind], url.text, url.element))
+            values.append(_single(FIELD_NAMES[kind], url.text, url))
         if is_web(url.text):
             addresses.append((kind, url.text))
     for field in marc.tagged("024"):
@@ -80,26 +80,17 @@ def _by_tag(marc: Marc) -> list[Value]:
     return values
 
 
-def _languages(marc: Marc) -> Iterator[Value]:
-    for code, part in content.work_languages(marc).items():
-        element = part.element if part else _field_008(marc.element)
-        yield Value("language", code, element, None, None if part and part.text == code else element)
-
-
-def _field_008(record: Element) -> Element:
-    for element in record:
-        if element.get("tag") == "008":
-            return element
-    return NO_ELEMENT
-
-
 def _whole(name: str, text: str, field: Field, parts: list[Subfield]) -> list[Value]:
     """A value that stands for its whole field, and may be put together from several subfields."""
-    return [Value(name, text, parts[0].element if len(parts) == 1 else field.element, None, field.element)]
+    return [Value(name, text, field.element, None, field.element, [part.element for part in parts])]
+
+
+def _single(name: str, text: str, part: Subfield) -> Value:
+    return Value(name, text, part.element, None, None, [part.element])
 
 
 def _each(name: str, field: Field, codes: str) -> list[Value]:
-    return [Value(name, trim(part.text), part.element) for part in field.parts(codes)]
+    return [_single(name, trim(part.text), part) for part in field.parts(codes)]
 
 
 def _joined(name: str, codes: str) -> Callable[[Field], list[Value]]:
@@ -127,12 +118,13 @@ def _name(field: Field) -> list[Value]:
 
 
 def _related_work(field: Field) -> list[Value]:
-    return _whole("has_part" if field.second == "2" else "relation", content.heading(field), field, [])
+    name = "has_part" if field.second == "2" else "relation"
+    return _whole(name, content.heading(field), field, content.heading_parts(field))
 
 
 def _subject(field: Field) -> list[Value]:
     terms = [content.heading(field), *field.texts("vxyz")]
-    parts = [part for part in field.subfields if part.code.isalpha()]
+    parts = content.heading_parts(field) + field.parts("vxyz")
     return _whole("subject", " -- ".join(filter(None, terms)), field, parts)
 
 
@@ -142,7 +134,7 @@ def _imprint(field: Field) -> list[Value]:
     )
     names = {"a": "place_of_origin", "b": agent} if agent in ("publisher", "producer") else {"b": agent}
     return [
-        Value(names[part.code], content.imprint_text(part), part.element)
+        _single(names[part.code], content.imprint_text(part), part)
         for part in field.subfields
         if part.code in names
     ]
@@ -150,7 +142,7 @@ def _imprint(field: Field) -> list[Value]:
 
 def _identifiers(field: Field) -> list[Value]:
     found = content.identifiers(field)
-    return [Value(kind, text, part.element) for kind, text, part in found if kind in ("doi", "isbn", "issn")]
+    return [_single(kind, text, part) for kind, text, part in found if kind in ("doi", "isbn", "issn")]
 
 
 _NAMED: dict[str, Callable[[Field], Iterable[Value]]] = {

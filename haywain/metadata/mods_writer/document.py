@@ -5,10 +5,13 @@ from collections.abc import Mapping
 from lxml import etree
 
 from haywain import xml
+from haywain.metadata.addresses import best_url, classified
 from haywain.metadata.crosswalk import override_for
 from haywain.metadata.description import structure_reader
+from haywain.metadata.links import unescaped
 from haywain.metadata.marc import fields as marc
-from haywain.metadata.mods import NAMESPACE, ROOT, M, display_title, main_title
+from haywain.metadata.mods import NAMESPACE, ROOT, M, agent_kinds, display_title, main_title
+from haywain.metadata.mods_dates import date_of
 from haywain.metadata.mods_writer.conform import XSI, conform
 from haywain.metadata.mods_writer.edits import apply_edits
 from haywain.metadata.mods_writer.from_datacite import from_datacite
@@ -17,10 +20,12 @@ from haywain.metadata.mods_writer.from_marc import from_marc
 from haywain.metadata.mods_writer.grammar import RULES
 from haywain.metadata.mods_writer.key_date import remove_repeated_dates, set_key_date
 from haywain.metadata.mods_writer.markup import web_address
-from haywain.record import Record
+from haywain.metadata.mods_writer.name_edits import settle_names
+from haywain.record import Fields, Record
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _SCHEMA = f"{NAMESPACE} http://www.loc.gov/standards/mods/v3/mods-3-8.xsd"
+_URLS = ("url", "856u")  # the fields of MODS and MARC that hold addresses
 _START = (
     f'<mods xmlns="{NAMESPACE}" xmlns:xlink="http://www.w3.org/1999/xlink" xmlns:xsi="{XSI[1:-1]}"'
     f' version="3.8" xsi:schemaLocation="{_SCHEMA}">'
@@ -43,19 +48,22 @@ def from_structure(record: Record, crosswalk: Mapping[str, str], handle: str | N
     reader = structure_reader(source)
     if reader is None:
         raise ValueError("A record's structure must be MODS, MARCXML or DataCite.")
-    read = reader(source)
+    read, is_marc, kinds = reader(source), marc.is_marc(source), agent_kinds(source)
 
     # A field that the crosswalk sends elsewhere leaves the structure, as if it had been renamed.
     moved = {name: texts for name, texts in record.fields.items() if override_for(name, crosswalk)}
     staying = {name: texts for name, texts in record.fields.items() if name not in moved}
-    extra = Record("", fields=apply_edits(read.values, staying) | moved, relations=record.relations)
+    if read.url and record.url != read.url:
+        staying = _without_replaced_url(staying, read.url, record.url)
+    added, is_edited = apply_edits(source, read, staying, moved=moved, keeps_title=record.title == read.title)
+    extra = Record("", fields=added | moved, relations=record.relations)
 
     if is_mods := source.tag == ROOT:
         mods = source
         mods.set("version", "3.8")
         mods.set(f"{XSI}schemaLocation", _SCHEMA)
     else:
-        mods = _convert(source)
+        mods = _convert(source, is_marc)
         extra.id = record.id
 
     if record.title and record.title != read.title:
@@ -65,9 +73,12 @@ def from_structure(record: Record, crosswalk: Mapping[str, str], handle: str | N
         if title is not None and extra.title:
             title.attrib.pop("usage", None)
             title.set("type", "alternative")
-    if (record.date != read.date or not is_mods) and not set_key_date(mods, record.date):
+    # The record's own date and address stay, even if the fields that they came from do not.
+    has_lost_date = is_edited and is_mods and not date_of(mods)
+    has_lost_url = is_edited and is_mods and "url" not in staying
+    if (record.date != read.date or not is_mods or has_lost_date) and not set_key_date(mods, record.date):
         extra.date = record.date
-    if record.url != read.url or not is_mods:
+    if record.url != read.url or not is_mods or has_lost_url:
         extra.url = _set_url(mods, record.url)
     if handle and handle in (each.text for each in mods.iterfind(f"{M}identifier[@type='hdl']")):
         handle = None
@@ -75,16 +86,28 @@ def from_structure(record: Record, crosswalk: Mapping[str, str], handle: str | N
     additions = _parse(from_fields(extra, crosswalk, handle))
     if extra.title:
         mods.insert(0, additions[0])
+    if extra.url and is_edited and (first := mods.find(f"{M}location")) is not None:
+        for location in additions.findall(f"{M}location"):
+            first.addprevious(location)
     mods.extend(additions[:])
+    if is_edited or (kinds and extra.fields):
+        settle_names(mods, kinds, record.fields)
     if not is_mods:
         _merge_record_info(mods, record.id)
         _tidy(mods)
     return mods
 
 
-def _convert(source: xml.Element) -> xml.Element:
+def _without_replaced_url(fields: Fields, old: str, new: str | None) -> Fields:
+    """Another of the record's own addresses replaces none, and nor does a page that is put before a file."""
+    is_own = any(new in texts and old in texts for texts in fields.values())
+    if is_own or unescaped(old) == new or best_url(classified([old, new or ""])) != old:
+        return fields
+    return fields | {name: [url for url in fields[name] if url != old] for name in _URLS if name in fields}
+
+
+def _convert(source: xml.Element, is_marc: bool) -> xml.Element:
     """MODS from MARC or DataCite, with the whole source record in an <extension>."""
-    is_marc = marc.is_marc(source)
     mods = _parse(from_marc(source) if is_marc else from_datacite(source))
     remove_repeated_dates(mods)
     if is_marc:

@@ -1,47 +1,20 @@
 """Changing a name in MODS or DataCite, where parts and identifiers stand beside it."""
 
-import re
-from difflib import SequenceMatcher
-
-from haywain.metadata.dates.spelling import fold
-from haywain.metadata.mods import M, name_parts
-from haywain.metadata.mods_writer.markup import legal
+from haywain.metadata.mods import M, agent_kinds, display_name, name_parts
 from haywain.metadata.values import Value
+from haywain.record import Fields
 from haywain.xml import Element, local_name
 
-_MOST_PAIRS = 10_000  # beyond this, names are compared only by position
+NAMES = ("creator", "contributor")
 
 
 def is_name(value: Value) -> bool:
     return value.whole is not None and local_name(value.whole) in ("name", "creator", "contributor")
 
 
-def correct_names(old: list[Value], new: list[str]) -> tuple[list[Value], list[str]]:
-    """Applies each new name that corrects exactly one old name. Returns the others."""
-    if len(old) == len(new) and all(map(_is_same_agent, (value.text for value in old), new)):
-        pairs = [(n, n) for n in range(len(old))]
-    elif len(old) * len(new) > _MOST_PAIRS:
-        pairs = []
-    else:
-        pairs = [
-            (n, m)
-            for n, value in enumerate(old)
-            for m, text in enumerate(new)
-            if _is_same_agent(value.text, text)
-        ]
-        pairs = [(n, m) for n, m in pairs if sum(n == i or m == j for i, j in pairs) == 1]
-    for n, m in pairs:
-        set_name(old[n], new[m], is_same_agent=True)
-    done_old, done_new = {n for n, _ in pairs}, {m for _, m in pairs}
-    return (
-        [value for n, value in enumerate(old) if n not in done_old],
-        [text for m, text in enumerate(new) if m not in done_new],
-    )
-
-
 def set_name(value: Value, text: str, *, is_same_agent: bool) -> None:
     """No part of the old name stays. Another agent keeps only the type and the role."""
-    agent, text = value.whole, legal(text)
+    agent = value.whole
     assert agent is not None
     if is_mods := agent.tag == f"{M}name":
         parts = name_parts(agent)
@@ -73,23 +46,21 @@ def _fits(part: Element, piece: str) -> bool:
     return (part.get("type") == "date") == any(map(str.isdigit, piece))
 
 
-def _is_same_agent(old: str, new: str) -> bool:
-    """Each word of the shorter name is in the longer, in any order: as it is, as an initial, or misspelt."""
-    fewer, more = sorted((re.findall(r"\w+", fold(text)) for text in (old, new)), key=len)
-    shares_word = False
-    for word in sorted(fewer, key=lambda word: (word not in more, -len(word))):
-        match = word if word in more else next((other for other in more if _is_like(word, other)), None)
-        if match is None:
-            return False
-        more.remove(match)
-        shares_word = shares_word or min(len(word), len(match)) > 1 or (word == match and not word.isascii())
-    return shares_word
+def settle_names(mods: Element, kinds: dict[Element, str], fields: Fields) -> None:
+    """Names take the order of their fields, and stay of the `kinds` that they had beside other names."""
+    now = agent_kinds(mods)
+    if any(kinds.get(name, kind) != kind and _has_no_role(name) for name, kind in now.items()):
+        for name in filter(_has_no_role, now):
+            name.append(role := name.makeelement(f"{M}role"))
+            role.append(term := name.makeelement(f"{M}roleTerm", type="text", authority="marcrelator"))
+            term.text = now[name] = kinds.get(name, now[name])
+    for kind in NAMES:
+        ranks = {text: n for n, text in reversed([*enumerate(fields.get(kind, ()))])}
+        names = {name: ranks.get(display_name(name), -1) for name in now if now[name] == kind}
+        if -1 not in names.values() and (ordered := sorted(names, key=names.__getitem__)) != [*names]:
+            places = dict(zip(names, ordered, strict=True))
+            mods[:] = [places.get(child, child) for child in mods]
 
 
-def _is_like(one: str, other: str) -> bool:
-    if not (one.isalpha() and other.isalpha()):
-        return False
-    if min(len(one), len(other)) == 1:
-        return one[0] == other[0]
-    is_transposed = one[0] == other[0] and sorted(one) == sorted(other)
-    return is_transposed or SequenceMatcher(None, one, other).ratio() > 0.8
+def _has_no_role(name: Element) -> bool:
+    return not any(term.text or term.keys() for term in name.iter(f"{M}roleTerm"))

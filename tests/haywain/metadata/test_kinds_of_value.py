@@ -68,6 +68,7 @@ def test_a_parallel_title_in_unimarc_keeps_its_own_parts(described, written):
     assert record.fields["alternative_title"] == ["Mills : a history. Wind", "Mühlen"]
     assert written(record)("titleInfo[@type='translated']/*") == ["Mills", "a history", "Wind", "Mühlen"]
     assert written(record)("note") == ["A. B"]
+    assert common(record).other_titles == ["Mills: a history. Wind", "Mühlen"]
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,8 @@ def test_only_a_corrected_name_keeps_its_identity(described, written, source, na
     record = described(source)
     record.fields["creator"] = names
     mods = written(record)
-    assert sorted(mods("name[@type='personal'][role/roleTerm='creator']/namePart")) == parts
+    kind = "@type='personal'" if is_same else "not(@type)"
+    assert sorted(mods(f"name[{kind}][role/roleTerm='creator']/namePart")) == parts
     assert mods("name/nameIdentifier | name/affiliation") == (["1", "MIT"] if is_same else [])
     assert bool(mods("name/@valueURI")) == (is_same and source == MODS)
     assert "Smtih" not in "".join(mods("//text()"))

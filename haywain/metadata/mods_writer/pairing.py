@@ -1,0 +1,103 @@
+"""What became of each value of a field, told from its lists before and after a transform."""
+
+import re
+from collections.abc import Callable
+from difflib import SequenceMatcher
+
+from haywain.metadata.dates.spelling import fold
+from haywain.metadata.links import is_web
+
+Alike = Callable[[str, str], bool]
+
+_MOST_PAIRS = 10_000  # beyond this, only texts with the same words are paired
+
+
+def by_text(before: list[str], after: list[str], is_alike: Alike) -> tuple[list[list[str]], list[str]]:
+    """For each old text itself, its correction, its pieces or nothing; and the texts that are new."""
+    old, new = dict.fromkeys(before), dict.fromkeys(after)
+    became = {text: [text] for text in old if text in new}
+    fresh = [text for text in new if text not in old]
+    spellings: dict[tuple[str, ...], list[str]] = {}
+    for text in fresh:
+        spellings.setdefault(words(text), []).append(text)
+    for text in old:
+        if text not in became and len(same := spellings.get(words(text), [])) == 1:
+            became[text] = same
+
+    def unpaired() -> tuple[list[str], list[str]]:
+        taken = {text for texts in became.values() for text in texts}
+        return [text for text in old if text not in became], [text for text in fresh if text not in taken]
+
+    gone, left = unpaired()
+    if left and len(gone) * len(new) <= _MOST_PAIRS:
+        became |= {
+            text: pieces for text in gone if (pieces := [p for p in _pieces(text, after) if p in left])
+        }
+        gone, left = unpaired()
+        pairs = [(one, other) for one in gone for other in left if is_alike(one, other)]
+        became |= {one: [other] for one, other in pairs if sum(a == one or b == other for a, b in pairs) == 1}
+    return [[*became.get(text, ())] for text in before], unpaired()[1]
+
+
+def is_in_step(before: list[str], after: list[str]) -> bool:
+    """Whether texts were replaced where they stand, and none has moved."""
+    if len(before) != len(after):
+        return False
+    changed = [
+        (old, new) for old, new in zip(map(words, before), map(words, after), strict=True) if old != new
+    ]
+    return {old for old, _ in changed}.isdisjoint(new for _, new in changed)
+
+
+def _pieces(text: str, candidates: list[str]) -> list[str]:
+    """Those that it was split into: two or more that stand side by side, and leave out none of its words."""
+    rest, found = text, {}
+    for piece in sorted(set(candidates), key=len, reverse=True):
+        if (at := rest.find(piece)) >= 0:
+            found[at] = piece
+            rest = rest.replace(piece, "\0" * len(piece))
+    is_whole = set(words(rest)) <= {"and", "et", "und", "y"}
+    return [found[at] for at in sorted(found)] if len(found) > 1 and is_whole else []
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", fold(text)))
+
+
+def is_correction(old: str, new: str) -> bool:
+    """Each word of the shorter text is in the longer, in any order: as it is, as an initial, or misspelt."""
+    if is_web(old) and is_web(new):
+        return _has_same_path(old, new)
+    fewer, more = sorted((list(words(text)) for text in (old, new)), key=len)
+    shares_word = False
+    for word in sorted(fewer, key=lambda word: (word not in more, -len(word))):
+        match = word if word in more else next((other for other in more if _is_like(word, other)), None)
+        if match is None:
+            return False
+        more.remove(match)
+        shares_word = shares_word or min(len(word), len(match)) > 1 or (word == match and not word.isascii())
+    return shares_word
+
+
+def is_respelling(old: str, new: str) -> bool:
+    """A correction that neither adds nor drops a word."""
+    return words(old) == words(new) or (len(words(old)) == len(words(new)) and is_correction(old, new))
+
+
+def is_same_name(old: str, new: str) -> bool:
+    """A correction, whatever it does to the years."""
+    return is_correction(re.sub(r"\d+", "", old), re.sub(r"\d+", "", new))
+
+
+def _has_same_path(old: str, new: str) -> bool:
+    one, other = (url.split("/", 3)[3:] for url in (old, new))
+    return one == other and any(one)
+
+
+def _is_like(one: str, other: str) -> bool:
+    if not (one.isalpha() and other.isalpha()):
+        return False
+    if min(len(one), len(other)) == 1:
+        return one[0] == other[0]
+    is_transposed = one[0] == other[0] and sorted(one) == sorted(other)
+    return is_transposed or SequenceMatcher(None, one, other).ratio() > 0.8

@@ -1,0 +1,217 @@
+"""What is published after a transform has edited the fields of a MARC, MODS or DataCite record."""
+
+import pytest
+
+from haywain.metadata.common import CommonMapper
+from haywain.metadata.mods_writer.document import to_mods
+from tests.support.marc import fixed, marc
+
+PAGE, NEW = "https://example.org/old", "https://example.org/new"
+MARC = marc(
+    fixed("s1798"),
+    "041 0# $a eng $a lat",
+    "100 1# $a Herschel, Carolin, $d 1750-1848, $e astronomer. $0 n1",
+    "245 14 $a The stars : $b a catalogue",
+    "260 ## $a London : $b Elmsly, $c 1798.",
+    "600 10 $a Flamsteed, Jon, $d 1646-1719 $v Catalogs.",
+    "650 #0 $a Cometts $z England $x History.",
+    "650 #0 $a Stars $z England $x History.",
+    "650 #7 $a Stars $z France. $2 fast",
+    "651 #0 $a Slough $x History.",
+    "700 1# $a Smith, John, $d 1700-1780, $e author.",
+    "700 1# $a Smith, John, $d 1750-1848, $e engraver.",
+    "700 12 $a Halley, Edmond. $t Synopsis.",
+    f"856 40 $u {PAGE}",
+    "856 4# $u https://example.org/toc $z Table of contents",
+    "999 ## $6 880-01 $a Secret",
+    "880 ## $6 999-01 $a Секрет",
+)
+MODS = f"""<mods xmlns="http://www.loc.gov/mods/v3">
+  <titleInfo><nonSort>The</nonSort><title>stars</title><subTitle>a catalogue</subTitle></titleInfo>
+  <name usage="primary"><namePart type="family">Herschel</namePart>
+    <namePart type="given">John</namePart></name>
+  <name><namePart type="family">Smith</namePart><namePart type="given">John</namePart>
+    <role><roleTerm>editor</roleTerm></role></name>
+  <name><namePart>Doe, Jane</namePart><role><roleTerm>editor</roleTerm></role></name>
+  <name><namePart>Roe, Ann</namePart></name>
+  <subject authority="lcsh"><topic>Comets</topic>
+    <geographic>England</geographic><topic>History</topic></subject>
+  <subject authority="lcsh"><topic>Stars</topic>
+    <geographic>England</geographic><topic>History</topic></subject>
+  <identifier type="isbn">9780306406157</identifier><language><languageTerm>eng</languageTerm></language>
+  <originInfo><dateIssued>1798</dateIssued></originInfo><location><url>{PAGE}</url></location></mods>"""
+DATACITE = """<resource xmlns="http://datacite.org/schema/kernel-4"><publicationYear>1798</publicationYear>
+  <identifier identifierType="DOI">10.1000/182</identifier><titles><title>Stars</title></titles><creators>
+  <creator><creatorName>Li, Wei</creatorName><givenName>Wei</givenName><familyName>Li</familyName></creator>
+  <creator><creatorName>Li, Na</creatorName><givenName>Na</givenName><familyName>Li</familyName></creator>
+  </creators><contributors><contributor contributorType="Editor"><contributorName>Doe</contributorName>
+  </contributor></contributors></resource>"""
+UNIMARC = marc(
+    "200 1# $a Moulins", "606 ## $a Moulin $y Normandie $2 rameau", "701 #1 $a Second $b Paul $4 070"
+)
+SOURCES = pytest.mark.parametrize(
+    "source", [MARC, MODS, DATACITE, UNIMARC], ids=["marc", "mods", "datacite", "unimarc"]
+)
+
+
+def common(record):
+    return CommonMapper("s", None, {}, {})(record)[0]
+
+
+def replace(record, name, old, new):
+    assert any(old in text for text in record.fields[name])
+    record.fields[name] = [text.replace(old, new) for text in record.fields[name]]
+
+
+@SOURCES
+def test_removing_repeats_changes_nothing(described, source):
+    record = described(source)
+    before = to_mods(record)
+    record.fields = {name: [*dict.fromkeys(texts)] for name, texts in record.fields.items()}
+    assert to_mods(record) == before
+
+
+@SOURCES
+@pytest.mark.parametrize("edit", [str, str.upper])
+def test_sorting_pairs_no_value_with_another(described, written, source, edit):
+    record = described(source)
+    before = common(record)
+    record.fields = {name: sorted({*map(edit, texts)}, reverse=True) for name, texts in record.fields.items()}
+    after = common(record)
+    for key in ("creators", "contributors", "subjects", "places"):
+        assert {*map(str.upper, getattr(after, key))} == {*map(str.upper, getattr(before, key))}
+    assert after.creators == record.fields["creator"]
+    assert written(record)("titleInfo")
+
+
+@SOURCES
+def test_chosen_fields_are_published_whole(described, written, source):
+    record = described(source)
+    before, whole = common(record), written(record)
+    chosen = ("creator", "contributor", "subject", "subject_geographic", "language")
+    record.fields = {name: texts for name, texts in record.fields.items() if name in chosen}
+    after, mods = common(record), written(record)
+    for key in ("title", "creators", "contributors", "subjects", "languages"):
+        assert getattr(after, key) == getattr(before, key)
+    for path in ("titleInfo/*", "name/namePart", "name/role/*", "subject/@authority", "subject/geographic"):
+        assert mods(path) == whole(path)
+    assert mods("location/url") == [*filter(None, [record.url])]
+    assert mods("originInfo/*[@keyDate]") == [*filter(None, [record.date])]
+    assert not after.publishers
+
+
+def test_marc_may_be_chosen_by_tag(described, written):
+    record = described(MARC)
+    record.fields = {name: record.fields[name] for name in ("100a", "651a", "856u")}
+    mods = written(record)
+    assert mods("name/namePart") == ["Herschel, Carolin"]
+    assert mods("subject/*") == ["Slough"]
+    assert mods("location/url") == [PAGE]
+
+
+@pytest.mark.parametrize("source", [MARC, MODS], ids=["marc", "mods"])
+def test_a_removed_name_goes_with_its_parts(described, source):
+    record = described(source)
+    contributors = record.fields["contributor"]
+    del record.fields["creator"]
+    assert b"Herschel" not in to_mods(record)
+    assert (common(record).creators, common(record).contributors) == ([], contributors)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "path", "terms"),
+    [
+        ("Cometts", "Comets", "[@authority='lcsh'][geographic='England']", ["Comets", "England", "History"]),
+        ("Cometts -- England", "Cometts -- Wales", "[@authority='lcsh'][geographic='Wales']", None),
+        (
+            "Cometts -- England -- History",
+            "Cometts -- England",
+            "[@authority='lcsh']",
+            ["Cometts", "England"],
+        ),
+        ("Cometts", "Poetry", "[not(@authority)][geographic='England']", ["Poetry", "England", "History"]),
+        ("Slough", "Poetry", "[not(@authority)][not(geographic)]", ["Poetry", "History"]),
+        ("Jon", "John", "[@authority='lcsh'][name/namePart[@type='date']='1646-1719'][genre]", None),
+    ],
+)
+@pytest.mark.parametrize("is_alone", [False, True])
+def test_a_corrected_heading_keeps_its_kinds(described, written, old, new, path, terms, is_alone):
+    record = described(MARC)
+    if is_alone:
+        record.fields = {"subject": record.fields["subject"]}
+    replace(record, "subject", old, new)
+    assert sorted(common(record).subjects) == sorted(record.fields["subject"])
+    found = written(record)(f"subject{path}" + (f"[*[1]='{terms[0]}']/*" if terms else ""))
+    assert found == terms if terms else len(found) == 1
+
+
+def test_a_heading_in_another_script_can_be_changed(described):
+    record = described(marc("650 #0 $6 880-01 $a Komety", "880 #0 $6 650-01 $a Кометы"))
+    record.fields["subject"][1] += " -- История"
+    assert common(record).subjects == ["Komety", "Кометы -- История"]
+
+
+def test_a_corrected_heading_in_unimarc(described, written):
+    record = described(UNIMARC)
+    record.fields["subject"] = ["Moulins -- Normandie -- 1900", "Ponts -- France"]
+    mods = written(record)
+    assert mods("subject[@authority='rameau'][temporal='1900']/geographic") == ["Normandie"]
+    assert mods("subject[not(@authority)][topic='Ponts']/geographic") == ["France"]
+
+
+@pytest.mark.parametrize(("old", "new", "ids"), [("Carolin", "Caroline", ["n1"]), ("1750", "1751", [])])
+def test_a_corrected_name_keeps_its_role_and_dates(described, written, old, new, ids):
+    record = described(MARC)
+    replace(record, "creator", old, new)
+    mods = written(record)
+    parts = [part.replace(old, new) for part in ("Herschel, Carolin", "1750-1848")]
+    assert mods("name[role/roleTerm='astronomer']/namePart") == parts
+    assert mods("name/nameIdentifier") == ids
+
+
+def test_a_subfield_is_corrected_where_it_stands(described):
+    record = described(MARC)
+    record.fields["650z"] = ["France", "Wales", "France."]
+    assert common(record).subjects[1:3] == ["Cometts -- France -- History", "Stars -- Wales -- History"]
+
+
+def test_another_value_takes_nothing_from_a_removed_one(described, written):
+    record = described(MODS)
+    record.fields["contributor"][1] = "Poe, Edgar"
+    record.fields["identifier"] = ["MS 17"]
+    record.fields["subject"] = ["Poetry", "History", "Stars", "History"]
+    mods = written(record)
+    assert common(record).contributors == ["Smith, John", "Poe, Edgar", "Roe, Ann"]
+    assert mods("name[role/roleTerm='editor']/namePart") == ["Smith", "John"]
+    assert mods("identifier[not(@type)]") == ["MS 17"]
+    assert mods("subject[not(@authority)]") == ["Poetry"]
+    assert common(record).subjects == ["History", "Stars -- England -- History", "Poetry"]
+
+
+def test_an_added_creator_leaves_the_others_creators(described):
+    record = described(
+        '<mods xmlns="http://www.loc.gov/mods/v3"><name><namePart>Roe</namePart></name></mods>'
+    )
+    record.fields["creator"].append("Poe")
+    assert common(record).creators == ["Roe", "Poe"]
+
+
+@pytest.mark.parametrize("source", [MARC, MODS], ids=["marc", "mods"])
+def test_a_replaced_address_goes(described, written, source):
+    record = described(source)
+    record.url = NEW
+    assert written(record)("location/url") == [NEW]
+    assert PAGE.encode() not in to_mods(record)
+
+
+def test_the_twin_of_a_removed_field_goes(described):
+    record = described(MARC)
+    del record.fields["999a"]
+    assert "Секрет" not in to_mods(record).decode()
+
+
+@pytest.mark.parametrize("name", ["language", "041a"])
+def test_a_corrected_language_is_in_neither_008_nor_041(described, name):
+    record = described(MARC)
+    replace(record, name, "eng", "ger")
+    assert sorted(common(record).languages) == ["deu", "lat"]
