@@ -19,6 +19,7 @@ from haywain.record import Record, Relation, decode, encode, version_of, version
 from haywain.result import Stage
 from haywain.run import Run
 from nodes.cascade import chain, spread
+from nodes.filters.fields import missed_fields
 from nodes.load.reconcile import hold, is_held
 from nodes.load.store import store
 from nodes.load.withdrawals import WITHDRAWN
@@ -69,6 +70,8 @@ def spread_exclusions(unlink: Unlink | None = None) -> Node:
 
     def with_cascade(kind: type[_Cascade]) -> Callable[[Run[Any]], None]:
         def spread_exclusions(run: Run[Any]) -> None:
+            if not run.pushed and missed_fields(run):  # a filter has not judged the records that wait
+                return
             with run.result.outcomes.transaction(), run.ledger.transaction():
                 kind(run, unlink).settle()
             run.result.stage = None

@@ -8,6 +8,7 @@ import msgspec
 
 from haywain.batch import NOT_INCLUDED, Entry, Item
 from haywain.errors import RecordError
+from haywain.ledger.relations import Relations
 from haywain.record import Record, decode
 from haywain.run import Run
 from nodes.filters.rules import excludes_by, has_excluded_value, values_of
@@ -82,10 +83,13 @@ def check_missed_fields(run: Run[Any], *, is_replay: bool = False) -> None:
     _save(run, fields)
 
 
+def missed_fields(run: Run[Any]) -> set[str]:
+    return {name for name, field in _load(run).items() if field.is_missed}
+
+
 def judged(run: Run[Any], items: list[Item]) -> list[Item]:
     """Those of these held changes that no missing field would have decided."""
-    missed = {name for name, field in _load(run).items() if field.is_missed}
-    if not missed:
+    if not (missed := missed_fields(run)):
         return items
     is_include_idle = not missed.isdisjoint(run.source.include)
     return [one for one in items if not (one.output or (is_include_idle and one.reason == NOT_INCLUDED))]
@@ -98,8 +102,10 @@ def _has_field(run: Run[Any], name: str, since: int) -> Iterator[bool]:
         entries = [one for one in chunk if one.listed >= since and not one.gone]
         held = ledger.held_items(one for one in entries if one.held)
         yield from (excludes_by(one.detail, name) for one in chain[Entry | Item](entries, held))
-        live = ledger.outputs(one for one in entries if one.version and one.state == "ok" and not one.held)
-        for output in chain(live, (one.output for one in held if one.output)):
+        latest = Relations(ledger).as_mapped(
+            [one.id for one in entries if one.state == "ok" and not one.held]
+        )
+        for output in chain(latest.values(), (one.output for one in held if one.output)):
             yield any(values_of(decode(*output), name))
 
 

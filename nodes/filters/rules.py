@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from unicodedata import normalize
 
 from haywain.errors import Excluded
 from haywain.field_names import OWN_FIELDS, is_name_of
@@ -64,4 +65,4 @@ def _pattern(patterns: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def _folded(text: str) -> str:
-    return as_read(text).casefold()
+    return normalize("NFKC", as_read(text)).casefold()

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.oai import DC, id_of
+from tests.support.push import LOCAL, Service
 
 EXCLUDE = {"exclude": {"access": "Closed"}}
 sizes = pytest.mark.parametrize("size", [3, 30])
@@ -101,3 +102,18 @@ def test_of_two_new_rows_with_one_id_the_first_counts(workspace, harvest, is_fir
         harvest([*rows(2), *(pair if is_first else pair[::-1])], expect=1)
         assert workspace.problems()["x"]["reason"] == "DUPLICATE_ID"
         assert workspace.titles().get("x") == (None if is_first else "Map")
+
+
+def test_a_push_with_a_renamed_column_is_refused(workspace):
+    service = Service(workspace.source(type="table", push=LOCAL, **EXCLUDE))
+    try:
+        assert service.push("/s", "id,title,access\na,Map,Open\n", type="text/csv").status < 300
+        assert service.push("/s", "id,title,state\nb,Secret,Closed\n", type="text/csv").status >= 400
+    finally:
+        service.stop()
+    assert workspace.titles() == {"a": "Map"}
+
+
+def test_a_value_in_full_width_letters_meets_a_filter(workspace, harvest):
+    harvest([*rows(1), "x,Secret,Ann,Ｃｌｏｓｅｄ"])
+    assert list(workspace.records()) == ["r0"]

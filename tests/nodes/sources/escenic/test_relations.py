@@ -338,3 +338,16 @@ def test_what_follows_from_a_users_own_exclusion_is_not_held(workspace, way):
     else:
         assert workspace.haywain("withdraw", "s", "x:p").code == 0
     assert workspace.records() == {}
+
+
+def test_records_with_relations_wait_while_the_field_of_a_filter_is_gone(workspace):
+    def stories(ids, field, value):
+        marked = (item(id, ["p"], more=f'<field name="{field}">{value}</field>') for id in ids)
+        return export(workspace, item("p"), *marked, exclude={"access": "closed"})
+
+    stories("a", "access", "open").run()
+    for _ in range(2):
+        assert "used to have" in " ".join(stories("ab", "visibility", "staff").run(expect=1).text.split())
+        assert set(workspace.records()) == {"x:p", "x:a"}
+    stories("ab", "access", "open").run()
+    assert set(workspace.records()) == {"x:p", "x:a", "x:b"}
