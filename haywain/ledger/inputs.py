@@ -12,13 +12,16 @@ from haywain.ledger.database import Database
 DATESTAMP = re.compile(rb"(?<=datestamp>)[^<]+")
 DELETION = "deletion"  # in place of a digest, where there is no input
 TURN = "#"  # may follow a digest, with the number of a delivery that repeats the same content
+_XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml\s[^>]*>|(?=<))")
 
 
 def input_digest(raw: bytes) -> str:
-    """It stays the same if only the datestamp changes, or the order of JSON keys or a row's cells."""
+    """It stays the same if only the datestamp changes, XML's layout, or the order of JSON keys or cells."""
     if raw.startswith(b"{"):
         with suppress(ValueError, RecursionError):
             raw = msgspec.json.encode(msgspec.json.decode(raw), order="sorted")
+    elif start := _XML_START.match(raw):
+        raw = b" ".join(raw[start.end() :].split()).replace(b"> <", b"><").replace(b" />", b"/>")
     return xxh3_64_hexdigest(DATESTAMP.sub(b"", raw, count=1))
 
 

@@ -84,6 +84,11 @@ class JobLog:
         """A rebuilt ledger has them of input that has not come again under the same id."""
         return self._jobs("state = 'undone' AND NOT EXISTS (SELECT 1 FROM records WHERE id = jobs.id)")
 
+    def undone_in_batch_sets(self) -> list[Job]:
+        """Those whose undo has not been ended."""
+        ids = "SELECT id FROM submissions WHERE scope != ''"
+        return self._jobs(f"state = 'undone' AND {NEWEST} AND id IN ({ids})")
+
     def last_write(self, id: str) -> int | None:
         sql = "SELECT max(key) FROM jobs WHERE id = ? AND +state = 'done' AND before NOT NULL"
         key: int | None = self.ledger.value(sql, id)

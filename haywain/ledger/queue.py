@@ -113,6 +113,11 @@ class Queue:
             if known:
                 self._start_over(target)
 
+    def compare_all(self, target: str) -> None:
+        """The next set has a job in this target for every record."""
+        if target in (cursors := self.ledger.note("queue.cursors", {})):
+            self.ledger.save_notes({"queue.cursors": cursors | {target: [0, cursors[target][1]]}})
+
     def places(self) -> dict[str, list[str | None]]:
         """The type, URL, path and identity that each target had when it was last sent to."""
         return {

@@ -116,10 +116,12 @@ def _then_indexes(step: Step, action: Action) -> Action:
 
 def _changing_objects(run: Run[Any], action: Action) -> None:
     if targets_of(run.workspace, run.source):
+        from nodes.load.repository.rollback import notice_rollbacks
         from nodes.load.repository.undo_log import save_undo_log
 
         with run.publishing:
             bookmark.advance(run)
+            notice_rollbacks(run)
             action(run)
             merge_stale(run)
             if run.ledger.note(EXPORTS_DUE):

@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from hashlib import sha256, sha512
 from pathlib import Path
@@ -22,7 +22,7 @@ from msgspec.structs import replace
 from haywain.config.repository import Repository
 from haywain.config.workspace import Workspace
 from haywain.errors import Incomplete, RecordError
-from haywain.files import safe_name
+from haywain.files import replacing, safe_name
 from nodes.load.repository.fixity import AuditedTarget, digest_of
 from nodes.load.repository.inventory import (
     DECLARATION,
@@ -84,6 +84,20 @@ class Ocfl(AuditedTarget):
 
     def identity(self) -> str | None:
         return (self.root / ROOT_ID).read_text() if (self.root / ROOT_ID).exists() else None
+
+    def change_count(self, writer: str) -> int | None:
+        if not self.identity():
+            return None
+        with suppress(FileNotFoundError, ValueError):
+            return int(self._count_file(writer).read_bytes())
+        return 0
+
+    def save_change_count(self, writer: str, count: int) -> None:
+        with replacing(self._count_file(writer)) as file:
+            file.write(b"%d\n" % count)
+
+    def _count_file(self, writer: str) -> Path:
+        return self.root / f"haywain_changes_{sha256(writer.encode()).hexdigest()[:16]}.txt"
 
     def _folder(self, pid: str) -> Path:
         return self.root.joinpath(*object_path(pid))

@@ -85,6 +85,10 @@ class Assembler:
         """What the object must store for `recovered`."""
         return item.context
 
+    def read_back(self, item: Item, held: Object, target: Target) -> Item:
+        """Adds what `recovered` needs from the object's other streams."""
+        return item
+
     def recovered(self, item: Item, held: Object) -> Item:
         """Completes the input that has been read back from an object, for a ledger that has lost it."""
         return item
@@ -103,6 +107,10 @@ class Assembler:
     def recovered_locally(self) -> Iterator[Item]:
         """The input that the source has kept, for when no repository can give it back."""
         return iter(())
+
+    def lost_input(self) -> list[str]:
+        """After `recovered_locally`: names what went in once, and is at hand no longer."""
+        return ["every push"] if self.run.source.push else []
 
     def namespaces(self) -> set[str]:
         """Of its PIDs, besides those that sources.yaml names."""

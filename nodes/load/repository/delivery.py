@@ -32,6 +32,7 @@ from nodes.load.repository.planning import Planner, Undone
 from nodes.load.repository.received import Received, lacking, update_lost
 from nodes.load.repository.registration import Registrar
 from nodes.load.repository.remake import Remaker, Twin
+from nodes.load.repository.rollback import count_change
 from nodes.load.repository.roster import save_roster
 from nodes.load.repository.session import TRIES, Stopped, TargetSession, open_sessions
 from nodes.load.repository.shared_objects import look_up_shared
@@ -109,6 +110,7 @@ class Delivery:
         take_back_failed_restores(self.run, self.targets)
         bookmark.advance(self.run, namespaces=self.namespaces)
         save_roster(self.run)
+        count_change(self.sessions[name] for name, sent in self.sent.items() if sent)
         if self.assembler.hides_failures:
             hide_failures(self.run)
         if added:

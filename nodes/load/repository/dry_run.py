@@ -54,6 +54,9 @@ class DryRunTarget(Target):
     def identity(self) -> str | None:
         return self._real.identity()
 
+    def change_count(self, writer: str) -> int | None:
+        return self._real.change_count(writer)
+
 
 class PlannedDelivery(Delivery):
     """Goes on past every fault, in order to list them all."""

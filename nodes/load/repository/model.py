@@ -24,6 +24,8 @@ class AppliedUpdate(msgspec.Struct, omit_defaults=True):
     arrived: float  # of two updates to one part, the later wins
     parts: list[str]
     displaced: list[str] = []  # the checksums or digests of the files that it replaced or removed
+    # Of each file that it removed: the file before it, and whether that was on the same page.
+    gaps: dict[str, tuple[str, bool]] = {}
     context: dict[str, Any] | None = None  # what a rebuild of the ledger needs to know of it
     label: str | None = None  # that it gave the object
 
@@ -188,3 +190,10 @@ class Target(ABC):
     def identity(self) -> str | None:
         """Something that changes if the repository is replaced by an empty one, where that can be told."""
         return None
+
+    def change_count(self, writer: str) -> int | None:
+        """What `save_change_count` last stored, or else 0. It shows a repository that is from a backup."""
+        return None
+
+    def save_change_count(self, writer: str, count: int) -> None:  # noqa: B027
+        """Store it with the objects, so that a backup has both."""

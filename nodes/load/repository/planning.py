@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from posixpath import dirname
 from shlex import quote
 from typing import Any
 
@@ -174,18 +175,24 @@ class Planner:
             *standing_undos(earlier, of_content=bool(record)),
         ]
         if record and not any(one.is_decided for one in earlier):
-            last += self._undone_without_record.get(job.content, ())
+            for folder in (None, dirname(job.id)):
+                last += self._undone_under_other_ids.get((job.content, folder), ())
         marks = provenance.undone if provenance else {}
         undone = [*marks.values()] if record else [marks.get(undo_key(self.owner.name, job), "")]
         undone += [one.input or "" for one in last]
         return next(filter(None, (mark_that_holds(one, job, record) for one in undone if one)), None)
 
     @cached_property
-    def _undone_without_record(self) -> dict[str, list[Job]]:
-        """By content, since a file that is renamed while the ledger is lost gives its record another id."""
-        jobs = defaultdict(list)
+    def _undone_under_other_ids(self) -> dict[tuple[str, str | None], list[Job]]:
+        """By content and batch set.
+
+        A file gets another id if it is renamed while the ledger is lost, or laid out anew in a batch set.
+        """
+        jobs = defaultdict[tuple[str, str | None], list[Job]](list)
         for job in self.log.undone_without_record():
-            jobs[job.content].append(job)
+            jobs[job.content, None].append(job)
+        for job in self.log.undone_in_batch_sets():
+            jobs[job.content, dirname(job.id)].append(job)
         return jobs
 
     def _wanted(self, transfer: Transfer, held: Object, pids: Pids, handle: str | None) -> Object | None:

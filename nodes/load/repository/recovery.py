@@ -28,6 +28,7 @@ from nodes.load.repository.pids import default_namespace
 from nodes.load.repository.planning import Planner, undo_key
 from nodes.load.repository.received import Received
 from nodes.load.repository.remake import Remaker
+from nodes.load.repository.rollback import is_rolled_back
 from nodes.load.repository.roster import listed_objects
 from nodes.load.repository.session import TargetSession, open_sessions
 from nodes.load.repository.shared_objects import save_updated_parts, updated_parts
@@ -67,8 +68,16 @@ class Recovery:
         with run.publishing:
             for session in self.sessions.values():
                 self._scan(session)
-            for items in () if self.has_objects else chunks(self.assembler.recovered_locally(), PAGE):
-                self._store(items)
+            # Where the repository is as old as the ledger, what has come since is in neither.
+            is_all_older = all(map(is_rolled_back, self.sessions.values())) and self.has_objects
+            if is_all_older or not self.has_objects:
+                for items in chunks(self.assembler.recovered_locally(), PAGE):
+                    self._store(items)
+            if is_all_older and (lost := self.assembler.lost_input()):
+                run.fall_short(
+                    "Its ledger and its repository are both in an earlier state, and lack what has come "
+                    f"since: {', '.join(lost[:20])}{', and more' * (len(lost) > 20)}. Hand that in again."
+                )
             with ledger.transaction():
                 self.queue.adopt([*self.adopted, *self._undos()], self.last_set + 1)
                 if self.bookmark and self.is_older:
@@ -163,6 +172,7 @@ class Recovery:
             context = provenance.context
             item = Item(id, raw, base=provenance.base, context=context, media_type=stream.media_type)
             item.datestamp, item.pushed = provenance.datestamp, pushed
+            item = self.assembler.read_back(item, held, target)
         found[pid] = held, item, updated_parts(target, held, provenance.updates, set(), [])
 
     def _input_in(self, target: Target, held: Object) -> list[tuple[Stream, bytes]]:

@@ -114,11 +114,15 @@ def _read(
     if parts and parts.parent:
         parts.parent = planner.log.owner_of(parts.parent) or parts.parent
     if own and any(one.input for one in updates):
-        # Only the object tells where the pages of several documents have ended up.
+        # Only the object tells where the pages have ended up, and which files of metadata are superseded.
         record, pages = with_updates(own[0], applied), planner.assembler.pages_in(session.target, held)
         files = (merged(record, parts) if parts else record).files
-        if arranged(files, pages) != files:
+        names, claims, present = Names(record.documents), Claims(updates), parts_of(held)
+        named = {FILE + names.take(file.name): file.name for file in files if file.is_local}
+        gone = [name for part, name in named.items() if part in claims and part not in present]
+        if gone or arranged(files, pages) != files:
             parts = parts or Record(ELSEWHERE + pid, pid=pid, update="all")
+            parts.remove = [*parts.remove, *gone]
             parts.documents[PAGES] = orjson.dumps(pages).decode()
     return held, updates, parts
 

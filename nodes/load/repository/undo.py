@@ -24,6 +24,7 @@ from nodes.load.repository.model import Object
 from nodes.load.repository.planning import Planner
 from nodes.load.repository.received import Received
 from nodes.load.repository.remake import Remaker
+from nodes.load.repository.rollback import count_change
 from nodes.load.repository.session import TargetSession, open_sessions
 from nodes.load.repository.shared_objects import look_up_shared
 from nodes.load.repository.undo_marks import mark_that_holds
@@ -39,6 +40,8 @@ def undo_set(run: Run[Any], assembler: type[Assembler] | None) -> None:
             f"{name}: of ingest set {run.options.set}, {tally['withdraw']:,} withdrawn, "
             f"{tally['restore']:,} restored, {tally['cancel']:,} taken off the queue."
         )
+        if name in sessions and (tally["withdraw"] or tally["restore"]):
+            count_change([sessions[name]])
     look_up_shared(run, Planner(run, (assembler or Assembler)(run)), list(sessions.values()), is_quick=True)
 
 

@@ -24,17 +24,18 @@ from nodes.extract.locations import check_within, signature_of
 from nodes.load.repository.assemble import Assembler, Transfer
 from nodes.load.repository.content import Names, document
 from nodes.load.repository.model import Object, Provenance, Target, Unsupported
-from nodes.load.repository.parts import DOCUMENT, FILE, Claims
+from nodes.load.repository.parts import DOCUMENT, FILE, Claims, part_of
 from nodes.load.repository.pids import Pids
 from nodes.load.repository.stream import Stream
 from nodes.sources.mets.claims import CONTESTED
-from nodes.sources.mets.contents import files_in_order, pages_of
+from nodes.sources.mets.contents import files_in_order, href_of, pages_of
 from nodes.sources.mets.documents import UPDATES
 from nodes.sources.mets.items import PUSHED
-from nodes.sources.mets.manifest import FileManifest, completed_manifest
-from nodes.sources.mets.mapping import header_of
-from nodes.sources.mets.merge import MAP, PAGE, is_described_by_a_part, merge
+from nodes.sources.mets.manifest import FileManifest, completed_manifest, is_description
+from nodes.sources.mets.mapping import header_of, wrap_references
+from nodes.sources.mets.merge import MAP, PAGE, gaps_left, is_described_by_a_part, merge
 from nodes.sources.mets.recover import Recoverer
+from nodes.sources.mets.references import metadata_parts, referenced_files
 from nodes.sources.mets.settings import MetsSource
 from nodes.sources.mets.space import sets_of
 
@@ -81,6 +82,17 @@ class MetsAssembler(Assembler):
         """The object's METS and files say it all, but for the header of an update."""
         return header_of(item.xml()) if (item.context or {}).get("command") in UPDATES else None
 
+    def read_back(self, item: Item, held: Object, target: Target) -> Item:
+        """A description may lie in a file of its own."""
+        descriptions = {}
+        with suppress(Unreadable):
+            for reference, stream in referenced_files(item.xml(), held.streams).items():
+                with suppress(Unreadable):
+                    if is_description(reference) and not stream.edited:
+                        root = xml.read(b"".join(target.read(held, stream))).root
+                        descriptions[href_of(reference)] = xml.to_bytes(root).decode()
+        return replace(item, context={"descriptions": descriptions})
+
     def recovered(self, item: Item, held: Object) -> Item:
         return self.recoverer.from_object(item, held)
 
@@ -99,6 +111,9 @@ class MetsAssembler(Assembler):
 
     def recovered_locally(self) -> Iterator[Item]:
         return self.recoverer.from_completed()
+
+    def lost_input(self) -> list[str]:
+        return [*super().lost_input(), *self.recoverer.lost()]
 
     def namespaces(self) -> set[str]:
         return {batch_set.institution for batch_set in sets_of(self.run)}
@@ -159,7 +174,8 @@ class MetsAssembler(Assembler):
             places = {name: (stream.role, stream.page) for name, stream in placed.items()}
         elif (root := self._merged(transfer, record, wanted, old.get("METS"))) is not None:
             content = etree.tostring(root.getroottree(), xml_declaration=True, encoding="UTF-8")
-            streams["METS"], pages = document("METS", content), pages_of(root)
+            streams = {stream.name: stream for stream in wanted.streams} | {"METS": document("METS", content)}
+            pages = pages_of(root)
             named = {_name(file): file for file in files_in_order(root) if _name(file) in streams}
             roles = {name: streams[name].role or (name in old and old[name].role) or None for name in named}
             places = {name: (roles[name], pages.get(file)) for name, file in named.items()}
@@ -182,6 +198,8 @@ class MetsAssembler(Assembler):
             (wanted.provenance or Provenance()).updates,
         )
         if record.update:
+            if record.update == "meta" and transfer.source:  # it brings no file for an mdRef to name
+                wrap_references(own, msgspec.convert(transfer.source.context, FileManifest).descriptions)
             *_, me = (
                 one for one in updates if (one.source, one.record) == (self.run.source.owner, record.id)
             )
@@ -218,9 +236,15 @@ class MetsAssembler(Assembler):
                 return _INSIDE + name not in later and (record.update != "pco" or not name.startswith(PAGE))
             return _INSIDE + name in claims or (name.startswith(MAP) and f"{FILE}*" in claims)
 
-        taken = merge(base, update, files, gone, describes or DOCUMENT + "MODS" in claims, may_take)
+        gaps = {id: gap for one in transfer.updates for id, gap in one.gaps.items()}
+        left, described = gaps_left(base, gone), metadata_parts(base, wanted.streams)
+        describes |= DOCUMENT + "MODS" in claims
+        taken = merge(base, update, files, gone, describes, may_take, gaps, is_held=not record.update)
         if record.update:
-            me.parts = list(dict.fromkeys([*me.parts, *(_INSIDE + name for name in taken)]))
+            superseded = described - metadata_parts(base, wanted.streams) - {*me.parts}
+            wanted.streams = [one for one in wanted.streams if part_of(one) not in superseded]
+            me.parts = list(dict.fromkeys([*me.parts, *sorted(superseded), *(_INSIDE + n for n in taken)]))
+            me.gaps = {**me.gaps, **left}
         return base
 
     def _held_mets(self, transfer: Transfer, stream: Stream | None) -> xml.Element | None:

@@ -15,11 +15,15 @@ from haywain.errors import HaywainError
 from haywain.files import replacing
 from haywain.ledger.submissions import SetFile, Submission, Submissions
 from haywain.run import Run
+from nodes.extract.locations import signature_of
 from nodes.sources.mets.items import PUSHED
+from nodes.sources.mets.moved import PLACES
+from nodes.sources.mets.reports import reported_failures
 from nodes.sources.mets.settings import MetsSource
-from nodes.sources.mets.space import sets_of
+from nodes.sources.mets.space import documents_beside, file_name, sets_of
 
 _COUNT = "mets.journal"  # a note: the count of the last `_Pending` that the ledger has seen
+FORGOTTEN = "forgotten"  # the command of a failure, if nothing tells whether it came as an add or an update
 
 
 class Completed(msgspec.Struct, tag="document"):
@@ -43,6 +47,7 @@ class _Pending(msgspec.Struct):
     replaced: dict[str, dict[str, str]] = {}  # by batch set
     logged: int = 0  # the size of the log
     leftovers: dict[str, dict[str, tuple[str, int]]] = {}  # by batch set
+    places: dict[str, str] = {}  # of the moved documents of a plain folder, by id
 
 
 class Journal:
@@ -77,8 +82,9 @@ class Journal:
             {one.key: replaced for one in sets if (replaced := one.replaced(ledger))},
             self._log.stat().st_size if self._log.exists() else 0,
             {one.key: files for one in sets if (files := one.leftovers(ledger))},
+            ledger.note(PLACES, {}),
         )
-        if new != old:
+        if new != old or (sets and not self._path.exists()):
             new.count = max(old.count, ledger.note(_COUNT, 0)) + 1
             with ledger.transaction():
                 ledger.save_notes({_COUNT: new.count})
@@ -89,6 +95,8 @@ class Journal:
     def restore(self) -> None:
         """Into a ledger that is new, or older than the journal."""
         ledger, pending = self.run.ledger, self._read()
+        if not (pending.count or ledger.note(_COUNT)) and (ledger.note("rebuilt") or not ledger.revision):
+            self._find_failures()
         if pending.count <= ledger.note(_COUNT, 0):
             return
         with ledger.transaction():
@@ -104,7 +112,23 @@ class Journal:
             for one in sets_of(self.run):
                 one.save_replaced(ledger, pending.replaced.get(one.key, {}))
                 one.save_leftovers(ledger, pending.leftovers.get(one.key, {}))
-            ledger.save_notes({_COUNT: pending.count})
+            ledger.save_notes({_COUNT: pending.count, PLACES: pending.places or None})
+
+    def _find_failures(self) -> None:
+        """With the journal lost too, only the reports tell Haywain's failures from another program's."""
+        for one in sets_of(self.run):
+            known = {file.name for page in self.submissions.files(one.key) for file in page}
+            paths = [path for path in documents_beside(one.failed) if one.name_of(path) not in known]
+            if paths and not self.run.ledger.note("rebuilt"):
+                reported = reported_failures(one)
+                paths = [path for path in paths if file_name(path) in reported]
+            with self.run.ledger.transaction():
+                for path in paths:
+                    id, signature = f"{one.key}/{file_name(path)}@", signature_of(path)
+                    self.submissions.save([Submission(id, one.key, "")])
+                    self.submissions.save_files(
+                        [SetFile(one.key, one.name_of(path), id, signature, 0, FORGOTTEN, True)]
+                    )
 
     def _read(self) -> _Pending:
         try:

@@ -167,8 +167,7 @@ class FileScanner:
         href = href_of(reference)
         if not href or is_url(href) or not (href.lower().endswith(".xml") or self._distance(href) == 0):
             return
-        section = next(reference.iterancestors())
-        describes = xml.local_name(section) == "dmdSec" or _use(section) == "DESCRIPTIVE"
+        section, describes = next(reference.iterancestors()), is_description(reference)
         if self.manifest.command == ("pco" if describes else "meta"):
             return
         path = self._add(reference, href, section.get("ID"), reference.get("LABEL"))
@@ -237,6 +236,11 @@ class FileScanner:
 
     def _place(self, href: str) -> tuple[Path | None, str]:
         return locate(href, self.context.locator, self.context.workspace, self.context.url)
+
+
+def is_description(reference: xml.Element) -> bool:
+    section = next(reference.iterancestors())
+    return xml.local_name(section) == "dmdSec" or _use(section) == "DESCRIPTIVE"
 
 
 def _is_removal(file: xml.Element) -> bool:

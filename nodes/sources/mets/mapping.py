@@ -17,10 +17,10 @@ from haywain.record import File, Record
 from nodes.sources.mets.contents import href_of, pages_of, uses_of
 from nodes.sources.mets.documents import UPDATES
 from nodes.sources.mets.manifest import FileManifest
-from nodes.sources.mets.merge import removals, without_parts
+from nodes.sources.mets.merge import format_of, removals, without_parts
 
 _HEADER_FIELDS = {"OBJID": "objid", "LABEL": "mets_label", "TYPE": "mets_type", "PROFILE": "mets_profile"}
-_MADE_FOR_EVERY_OBJECT = ("METS", "MODS", "DC")
+MADE_FOR_EVERY_OBJECT = ("METS", "MODS", "DC")
 
 
 def map_document(item: Item) -> Record:
@@ -31,7 +31,7 @@ def map_document(item: Item) -> Record:
     if record.files and not any(file.role or file.page for file in record.files):
         _place_files(record.files, root)
     record.documents["METS"] = _as_text(item.raw or b"", root)
-    _wrap_references(root, manifest.descriptions)
+    wrap_references(root, manifest.descriptions)
     if is_update := manifest.command in UPDATES:
         root = without_parts(root)
     describe(record, root)
@@ -104,12 +104,14 @@ def _as_text(raw: bytes, root: xml.Element) -> str:
     return xml.to_bytes(root).decode()
 
 
-def _wrap_references(root: xml.Element, descriptions: dict[str, str]) -> None:
+def wrap_references(root: xml.Element, descriptions: dict[str, str]) -> None:
     """Puts each description that lay in a file of its own where a wrapped one would be."""
     namespace = etree.QName(root).namespace
     for reference in list(root.iter("{*}mdRef")) if descriptions else ():
         if text := descriptions.get(href_of(reference)):
             reference.tag = f"{{{namespace}}}mdWrap"
+            for name in {*reference.keys()} - {"ID", "LABEL", "MDTYPE", "OTHERMDTYPE"}:
+                del reference.attrib[name]
             etree.SubElement(reference, f"{{{namespace}}}xmlData").append(xml.parse(text))
 
 
@@ -118,12 +120,10 @@ def _sections(root: xml.Element) -> Iterator[tuple[str, str]]:
     by_type = defaultdict(list)
     for data in root.iterfind(".//{*}mdWrap/{*}xmlData"):
         wrap, section, *_ = data.iterancestors()
-        kind = wrap.get("MDTYPE", "OTHER").upper()
         if len(children := data.findall("*")) and section.get("ID") != "dmdAlliance":
-            kind = wrap.get("OTHERMDTYPE", kind) if kind == "OTHER" else kind
-            by_type[kind.replace(":", "_")].append(children[0] if len(children) == 1 else data)
+            by_type[format_of(wrap)].append(children[0] if len(children) == 1 else data)
     for kind, contents in by_type.items():
-        if kind.upper() not in _MADE_FOR_EVERY_OBJECT:
+        if kind.upper() not in MADE_FOR_EVERY_OBJECT:
             own = contents[0] if len(contents) == 1 else main_description(root)
             if own is not None and own in contents:
                 yield kind, xml.to_bytes(own).decode()

@@ -1,8 +1,9 @@
 """Merges an update into an object's METS document, so that it goes on describing what the object holds."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
 from copy import deepcopy
-from itertools import count
+from itertools import count, product
 
 from lxml import etree
 
@@ -11,6 +12,8 @@ from haywain.metadata.mets_levels import description_ids, is_part
 from haywain.xml import Element, local_name
 
 MAP, PAGE = "map ", "page of "  # before the TYPE of a map, and the ID of a file
+
+Gaps = Mapping[str, tuple[str, bool]]  # by removed file: the file before it, and whether on the same page
 
 _REFERENCES = ("ADMID", "DMDID", "MDID")
 _SECTIONS = ("dmdSec", "amdSec", "techMD", "rightsMD", "sourceMD", "digiprovMD", "md", "mdGrp")
@@ -29,9 +32,26 @@ def without_parts(update: Element) -> Element:
     return copy
 
 
+def format_of(content: Element) -> str:
+    """Of an mdWrap or mdRef."""
+    kind = content.get("MDTYPE", "OTHER").upper()
+    return (content.get("OTHERMDTYPE", kind) if kind == "OTHER" else kind).replace(":", "_")
+
+
+def formats_in(element: Element) -> set[str]:
+    return set(map(format_of, element.iter("{*}mdWrap", "{*}mdRef")))
+
+
 def is_described_by_a_part(mets: Element) -> bool:
     """As a work of one page may be."""
     return _description(mets) in _of_parts(mets).values()
+
+
+def gaps_left(mets: Element, gone: Collection[str]) -> Gaps:
+    """Where these files are, for when they come back."""
+    pages = list(_divs(mets).items())
+    pairs = zip([("", None), *pages], pages, strict=False)
+    return {id: (before, div is other) for (before, other), (id, div) in pairs if id in gone}
 
 
 def merge(
@@ -41,10 +61,14 @@ def merge(
     gone: Collection[str],
     describes: bool,
     may_take: Callable[[str], bool] = lambda name: True,
+    gaps: Gaps | None = None,
+    *,
+    is_held: bool = False,
 ) -> list[str]:
     """Gives `base` these files of the update, and with `describes` its metadata. Both are changed.
 
     Returns names for the maps and the descriptions of pages that it has taken. `may_take` is asked for each.
+    With `is_held`, the update is the object's present METS, whose maps are whole whatever `base` has become.
     """
     theirs, ours = (f"{{{etree.QName(root).namespace}}}" for root in (update, base))
     for element in list(update.iter(f"{theirs}*")):
@@ -59,10 +83,13 @@ def merge(
         _remove_file(base, before.pop(id))
     for file in [file for file in _files(update) if file.get("ID") in files]:
         _take_file(base, update, file, before.get(file.get("ID", "")))
-    taken = _take_maps(base, update, may_take, has_files=bool(files))
-    placed = {one.get("FILEID") for top in _maps(base)[:1] for one in _pointers(top)}
+    own = deepcopy(base) if is_held else base
+    taken = _take_maps(base, update, may_take, has_files=bool(files), is_held=is_held)
+    placed = _divs(base)
+    for id in [id for id in _divs(own) if id in before and id not in placed]:
+        _add_to_pages(base, own, id, {})
     for id in [id for id in _pointed_to(update) if id in files and id not in before and id not in placed]:
-        _add_to_pages(base, update, id)
+        _add_to_pages(base, update, id, gaps or {})
     for id, page in _pages(base).items():
         if references := brought.get(id) or (not description_ids(page) and of_pages.get(id)):
             page.set(_description_attribute(base), " ".join(references))
@@ -75,13 +102,21 @@ def merge(
 
 
 def _take_metadata(base: Element, update: Element) -> None:
-    """The work's description keeps its ID, by which the structMap names it. Others are matched by ID."""
+    """The work's description keeps its ID, by which the structMap names it.
+
+    So does one in another format, if each document has just one of that. The rest are matched by ID.
+    """
     old, new = _description(base), _description(update)
     if new in _of_parts(update).values():
         new = None
+    ours, theirs = _by_format(base), _by_format(update)
+    for kind in [kind for kind in theirs if kind in ours and ours[kind] is not old]:
+        if theirs[kind] is not new:
+            _take_section(base, ours[kind], theirs[kind])
+        elif old is not None:
+            _remove(ours[kind])
     if old is not None and new is not None:
-        old[:] = new[:]
-        _remove(new)
+        _take_section(base, old, new)
     if new is not None and update.get("LABEL"):
         base.set("LABEL", update.get("LABEL", ""))
     of_files = {id for mets in (base, update) for file in _files(mets) for id in _references(file)}
@@ -90,12 +125,39 @@ def _take_metadata(base: Element, update: Element) -> None:
         "*[local-name() = 'dmdSec' or local-name() = 'amdSec'] | */*[local-name() = 'md']"
     ):
         namesake = known.get(section.get("ID", ""))
-        if of_files.intersection(_sections(section)) or (namesake is not None and namesake is old):
+        if of_files.intersection(_sections(section)):
             continue
-        if namesake is not None:
+        if namesake is not None and namesake is old:
+            section.set("ID", _free_id(base, section.get("ID", "")))
+            _add_section(base, section)
+        elif namesake is not None:
             _parent(namesake).replace(namesake, section)
         else:
             _add_section(base, section)
+
+
+def _take_section(base: Element, old: Element, new: Element) -> None:
+    old[:] = map(deepcopy, new)
+    id, known, holder = new.get("ID"), _sections(base), _parent(new)
+    if id and id not in known and new.find("{*}mdRef") is not None:  # its file's stream has that name
+        for element, name in product(_own(base), _REFERENCES):
+            if old.get("ID") in (ids := element.get(name, "").split()):
+                element.set(name, " ".join(id if one == old.get("ID") else one for one in ids))
+        old.set("ID", id)
+    is_in_group = local_name(holder) == "amdSec"
+    if not (is_in_group and holder.get("ID") in known):  # that will take the place of its namesake
+        _remove(holder if is_in_group and len(holder.findall("*")) == 1 else new)
+
+
+def _by_format(mets: Element) -> dict[str, Element]:
+    """The descriptions and rights that are the only ones in their format, and that no part or file names."""
+    others = {*_of_parts(mets), *(id for file in _files(mets) for id in _references(file)), "dmdAlliance"}
+    found = defaultdict(list)
+    for id, section in _sections(mets).items():
+        if id not in others and local_name(section) in ("dmdSec", "rightsMD"):
+            for kind in formats_in(section) - {"OTHER"}:
+                found[f"{local_name(section)} {kind}"].append(section)
+    return {kind: one for kind, (one, *more) in found.items() if not more}
 
 
 def _take_page_descriptions(
@@ -199,7 +261,12 @@ def _remove_file(base: Element, file: Element) -> None:
     _remove(file)
     if local_name(group) == "fileGrp" and group.find("*") is None:
         _remove(group)
-    for pointer in [one for one in _pointers(base) if one.get("FILEID") == id]:
+    _remove_pointers([one for one in _pointers(base) if one.get("FILEID") == id])
+
+
+def _remove_pointers(pointers: list[Element]) -> None:
+    """With the divs that this leaves empty."""
+    for pointer in pointers:
         div = next(pointer.iterancestors("{*}div"))
         while (above := _parent(pointer)) is not div and len(above) == 1 and not above.get("FILEID"):
             pointer = above
@@ -213,11 +280,11 @@ def _remove_file(base: Element, file: Element) -> None:
 
 
 def _take_maps(
-    base: Element, update: Element, may_take: Callable[[str], bool], *, has_files: bool
+    base: Element, update: Element, may_take: Callable[[str], bool], *, has_files: bool, is_held: bool
 ) -> list[str]:
     """Maps that cover every file say how all are ordered. Of a partial update, only whole contents count."""
     files, pointed = {file.get("ID") for file in _files(base)}, set(_pointed_to(update))
-    is_whole = pointed and set(_pointed_to(base)) <= pointed <= files
+    is_whole = pointed and (is_held or set(_pointed_to(base)) <= pointed <= files)
     earlier, of_pages, taken = {_kind(one): one for one in _maps(base)}, _maps(base)[:1], []
     for new in map(deepcopy, _maps(update)):
         old = earlier.pop(_kind(new), None)
@@ -236,8 +303,7 @@ def _take_maps(
 def _take_map(base: Element, update: Element, new: Element, old: Element | None) -> None:
     """With the links from its divs, and the descriptions of its parts."""
     files, known = {file.get("ID") for file in _files(base)}, _sections(base)
-    for pointer in [one for one in _pointers(new) if one.get("FILEID") not in files]:
-        _remove(pointer)
+    _remove_pointers([one for one in _pointers(new) if one.get("FILEID") not in files])
     if old is None:
         (base if update.find("{*}structSec") is None else _child(base, "structSec")).append(new)
     else:
@@ -274,60 +340,69 @@ def _marks(struct_map: Element) -> set[str | None]:
     return files or {div.get("ID") or div.get("LABEL") for div in struct_map.iterfind(".//{*}div/{*}div")}
 
 
-def _add_to_pages(base: Element, update: Element, id: str) -> None:
+def _add_to_pages(base: Element, update: Element, id: str, gaps: Gaps) -> None:
     """A new file joins the page that it shares with a known file. Or else its page is a new one.
 
-    That goes beside a known page that the update lists next to it, or where its ORDER says, or last.
+    That goes beside a known page that the update lists next to it, where its ORDER says, where it was
+    before it was removed, or last.
     """
-    if any(
-        one.get("FILEID") == id for top in _maps(base)[:1] for one in _pointers(top)
-    ):  # it has come already
+    if id in (divs := _divs(base)):  # its page has come with another new file
         return
     pointer = next(one for one in _pointers(update) if one.get("FILEID") == id)
     page = next(pointer.iterancestors("{*}div"))
     if not (maps := _maps(base)):
         base.append(_maps(update)[0])
         return
-    divs = {
-        one.get("FILEID"): next(one.iterancestors("{*}div")) for one in reversed(list(_pointers(maps[0])))
-    }
+    previous, is_same_page = _gap_of(id, gaps, divs)
 
     def known(div: Element) -> Element | None:
-        shared = (divs.get(one.get("FILEID")) for own in div.findall("{*}fptr") for one in own.iter("*"))
+        shared = (divs.get(one.get("FILEID", "")) for own in div.findall("{*}fptr") for one in own.iter("*"))
         named = (one for one in maps[0].iter("{*}div") if div.get("ID") and one.get("ID") == div.get("ID"))
         return next((one for one in (*shared, *named) if one is not None), None)
 
     copy = etree.fromstring(etree.tostring(page, with_tail=False))
-    if (same := known(page)) is not None:
+    same = known(page)
+    if (same := divs.get(previous or "") if same is None and is_same_page else same) is not None:
         same.insert(
             len(same.findall("{*}mptr") + same.findall("{*}fptr")), same.makeelement(copy[0].tag, FILEID=id)
         )
         return
     pages = [div for div in divs.values() if local_name(_parent(div)) == "div"]
-    parent = _parent(pages[0]) if pages else _child(maps[0], "div")
+    parent = _parent(pages[-1]) if pages else _child(maps[0], "div")
     before, after = (
         next(
             (one for one in map(known, page.itersiblings("{*}div", preceding=side)) if one is not None), None
         )
         for side in (True, False)
     )
+    # An update that counts from 1 may be counting only its own pages.
+    is_numbered = all((_order(one) or 0) > 1 for one in _parent(page).findall("{*}div"))
+    if before is None and after is None and previous is not None and pages and not is_numbered:
+        before, after = divs[previous] if divs.get(previous) in pages else None, pages[0]
     neighbour = before if before is not None else after
     parent = parent if neighbour is None else _parent(neighbour)
     orders = [div.get("ORDER") for div in parent.findall("{*}div")]
     _renumber(parent, keep=True)
     if neighbour is not None:
         parent.insert(parent.index(neighbour) + (neighbour is before), copy)
-    elif copy.get("ORDER") in orders and all(
-        (_order(one) or 0) > 1 for one in _parent(page).findall("{*}div")
-    ):
-        # An update that counts from 1 may be counting only its own pages.
-        next(one for one in parent.findall("{*}div") if one.get("ORDER") == copy.get("ORDER")).addprevious(
-            copy
-        )
+    elif is_numbered and copy.get("ORDER") in orders:
+        parent.findall("{*}div")[orders.index(copy.get("ORDER"))].addprevious(copy)
     else:
         parent.append(copy)
     is_gap = neighbour is None and copy.get("ORDER") not in orders and _order(copy) is not None
     _renumber(parent, keep=is_gap, sort=is_gap)
+
+
+def _gap_of(id: str, gaps: Gaps, present: Collection[str]) -> tuple[str | None, bool]:
+    """The nearest file that came before a removed one and is still there. Empty if it was the first."""
+    is_same_page = True
+    for _ in gaps:
+        if id not in gaps:
+            break
+        id, is_same_page = gaps[id][0], is_same_page and gaps[id][1]
+        if not id or id in present:
+            return id, is_same_page
+    return None, False
 
 
 def _renumber(parent: Element, *, keep: bool = False, sort: bool = True) -> None:
@@ -366,11 +441,16 @@ def _kind(struct_map: Element) -> str:
     return struct_map.get("TYPE", "").lower()
 
 
+def _divs(mets: Element) -> dict[str, Element]:
+    """Those of the first map, by the IDs of their files."""
+    divs: dict[str, Element] = {}
+    for pointer in (one for top in _maps(mets)[:1] for one in _pointers(top)):
+        divs.setdefault(pointer.get("FILEID", ""), next(pointer.iterancestors("{*}div")))
+    return divs
+
+
 def _pages(mets: Element) -> dict[str, Element]:
-    """By the IDs of their files."""
-    pointers = (one for top in _maps(mets)[:1] for one in _pointers(top))
-    divs = {one.get("FILEID", ""): next(one.iterancestors("{*}div")) for one in pointers}
-    return {id: div for id, div in divs.items() if is_part(div)}
+    return {id: div for id, div in _divs(mets).items() if is_part(div)}
 
 
 def _pointers(within: Element) -> Iterator[Element]:

@@ -12,7 +12,7 @@ from haywain.run import Run
 from nodes.sources.mets.folder import Found, MetsFile
 from nodes.sources.mets.settings import MetsSource
 
-_PLACES = "mets.places"  # a note: where each moved document was last seen, by id
+PLACES = "mets.places"  # a note: where each moved document was last seen, by id
 
 
 class Known(NamedTuple):
@@ -31,7 +31,7 @@ class Ids:
 
     def __init__(self, run: Run[MetsSource], files: list[MetsFile], unread: tuple[str, ...] = ()) -> None:
         """`unread` are the folders that were not looked into, so nothing has gone from them."""
-        self._run, self._places = run, dict[str, str](run.ledger.note(_PLACES, {}))
+        self._run, self._places = run, dict[str, str](run.ledger.note(PLACES, {}))
         self.by_place: dict[str, str] = {}  # lacks those that may be any of several that have gone
         self.copies: dict[str, str] = {}  # by id, the id of the document that is still there too
         self._found = {file.place_of(one): one for file in files if not file.fault for one in file.found}
@@ -55,8 +55,8 @@ class Ids:
             lambda place, one: objids[one.objid] == gone[one.objid] == 1 and one.objid,
         )
         self._name_new(known)
-        if self._places != run.ledger.note(_PLACES, {}):
-            run.ledger.save_notes({_PLACES: self._places or None})
+        if self._places != run.ledger.note(PLACES, {}):
+            run.ledger.save_notes({PLACES: self._places or None})
 
     def under(self, prefix: str) -> list[str]:
         """The ids of the moved documents whose places now start so."""

@@ -23,10 +23,12 @@ from nodes.extract.locations import Locator, signature_of
 from nodes.load.repository.content import Names, digest_in, signature_digest
 from nodes.load.repository.model import Object
 from nodes.load.repository.parts import DOCUMENT, Claims, part_of
+from nodes.load.repository.received import Received
 from nodes.sources.mets.documents import ADDS, MetsDocument, document_at, documents_of
 from nodes.sources.mets.items import PUSHED, ItemBuilder
 from nodes.sources.mets.journal import Completed, Journal
 from nodes.sources.mets.manifest import FileContext, FileScanner
+from nodes.sources.mets.moved import PLACES
 from nodes.sources.mets.moves import names_like
 from nodes.sources.mets.settings import MetsSource
 from nodes.sources.mets.space import BatchSet, files_in, is_xml, printable_name, sets_of
@@ -48,7 +50,9 @@ class Recoverer:
         context = FileContext(self.run.workspace.file.parent, every_group)
         context.locator = Locator(nowhere := self.run.folder / "files", [nowhere])
         manifest = FileScanner(document, context).manifest
-        streams, names = {stream.name: stream for stream in held.streams}, Names()
+        manifest.descriptions = (item.context or {}).get("descriptions", {})
+        streams = {stream.name: stream for stream in held.streams}
+        names = Names(one.name for one in held.streams if one.content_version and not one.is_file)
         manifest.faults, manifest.signatures, manifest.left_by_update = [], {}, is_update
         manifest.inactive = (
             held.provenance.written.get("state") if held.provenance else held.state
@@ -123,6 +127,17 @@ class Recoverer:
             builder = ItemBuilder(self.run, batch_set.key, institution)
             for batch in builder.batches(self._completed_in(batch_set, builder, logged)):
                 yield from batch.items
+
+    def lost(self) -> Iterator[str]:
+        """The ids that only the journal has: of completed documents, and of updates taken from a folder."""
+        ids = {one.id for one in Journal(self.run).logged() if isinstance(one, Completed)}
+        updates = [one for one in self.submissions.pending_or_updates(besides=PUSHED) if not one.scope]
+        places, folder = self.run.ledger.note(PLACES, {}), self.run.path
+        for one in updates if folder and folder.is_dir() else ():
+            is_in = any(update.record == one.id for update in Received(self.run).of(one.pid or ""))
+            if folder and not (is_in or (folder / places.get(one.id, one.id).rpartition("#")[0]).exists()):
+                ids.add(one.id)
+        return iter(sorted(ids - self.run.ledger.entries(ids).keys()))
 
     def _completed_in(
         self, batch_set: BatchSet, builder: ItemBuilder, logged: dict[tuple[str, str], Completed]

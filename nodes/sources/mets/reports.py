@@ -1,6 +1,7 @@
 """The main report and the PID report of one run in one batch set."""
 
 import csv
+import re
 from datetime import UTC, datetime, timedelta
 from io import StringIO
 from itertools import chain, count
@@ -12,6 +13,12 @@ from haywain.ledger.submissions import SetFile
 from haywain.progress import as_cell, printable
 from haywain.run import Run
 from nodes.sources.mets.space import BatchSet
+
+
+def reported_failures(batch_set: BatchSet) -> set[str]:
+    """The names in `failed` that the set's reports give."""
+    texts = (path.read_text(errors="replace") for path in batch_set.logs.glob("*.txt"))
+    return {name for text in texts for name in re.findall(r"(?m)^  (.+?): [A-Z_]+: ", text)}
 
 
 class Reports:

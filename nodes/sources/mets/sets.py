@@ -22,6 +22,7 @@ from nodes.sources.mets.claims import Claims, content_of
 from nodes.sources.mets.corrections import Corrections
 from nodes.sources.mets.documents import ADDS, Command, MetsDocument, document_at, documents_in
 from nodes.sources.mets.items import BATCH_ITEMS, ItemBuilder
+from nodes.sources.mets.journal import FORGOTTEN
 from nodes.sources.mets.manifest import FileContext, FileScanner, Namings, namings
 from nodes.sources.mets.outline import Outline
 from nodes.sources.mets.settings import MetsSource
@@ -184,7 +185,12 @@ class SetReader:
             if not (path := self.set.path_of(file.name)).is_relative_to(self.set.failed_batches):
                 again = self._file(path, signature_of(path), file.command)
                 again.in_failed_folder = True
-                yield self._read(again, file)
+                if file.command != FORGOTTEN:
+                    yield self._read(again, file)
+                else:  # it may also have been corrected since, and would then make a twin
+                    inboxes = " or ".join(map(self.set.shown, (self.set.new, self.set.updates)))
+                    complaint = f"failed before the ledger was lost; move it to {inboxes}, or take it away."
+                    yield self._unreadable(again, file if file.run else None, "FAILED_EARLIER", complaint)
 
     # One file. `before` is the failure that it repeats or corrects.
 

@@ -10,6 +10,12 @@ from tests.nodes.sources.mets.test_order import FIRST, PID, UPDATE, Library
 ADD = ("A", "pidInOBJID")
 CONTENTS = '<structMap TYPE="logical"><div TYPE="book">{}</div></structMap></mets>'
 
+MARC = (
+    '<record xmlns="http://www.loc.gov/MARC21/slim"><leader>00000nam a2200000 a 4500</leader>'
+    '<datafield tag="245" ind1="0" ind2="0"><subfield code="a">{}</subfield></datafield></record>'
+)
+REFERENCE = '<dmdSec ID="{}"><mdRef LOCTYPE="URL" MDTYPE="MARC" xlink:href="{}"/></dmdSec>'
+
 
 def held(library):
     return library.repository.objects()[PID]
@@ -32,6 +38,10 @@ def with_chapters(document, **chapters):
 
 def chapters(library):
     return etree.fromstring(held(library).streams["METS"]).xpath("//*[@TYPE='chapter']/@LABEL")
+
+
+def with_section(document, section):
+    return document.replace("<fileSec>", f"{section}<fileSec>")
 
 
 def with_caption(document, title, id):
@@ -165,3 +175,85 @@ def test_a_withdrawn_work_is_known_by_every_page_that_it_has_had(space, workspac
         (workspace.output / "s/ledger.sqlite").unlink()
     hand_in("new/again", book("Renamed", "xy", "work"), "xy", content, expect=1)
     assert space.reasons()["again.xml"] == "LIKE_WITHDRAWN"
+
+
+@pytest.mark.parametrize("is_ledger_lost", [False, True])
+@pytest.mark.parametrize("removed", [["aa"], ["bb"], ["bb", "aa"], ["cc", "aa", "bb"]])
+def test_a_removed_page_comes_back_to_its_place(workspace, removed, is_ledger_lost):
+    library = Library(workspace)
+    library.hand_in("more", book(None, ["cc"], PID, orders=[3]), {"cc": "new"})
+    library.hand_in("remove", book(None, [], PID, remove=removed), {})
+    library.run()
+    if is_ledger_lost:
+        library.ledger.unlink()
+    for id in removed:
+        library.hand_in(id, book(None, [id], PID), {id: "rescan"})
+        library.run()
+    assert described(held(library))[1] == ["aa", "bb", "cc"]
+    assert pages(library) == [("aa", 1), ("bb", 2), ("cc", 3)]
+
+
+@pytest.mark.parametrize(("first", "expected"), [("aa dd bb cc", "cc bb aa dd"), ("aa cc", "cc aa")])
+def test_a_corrected_order_stays_when_the_first_document_has_other_pages(workspace, first, expected):
+    library = Library(workspace, "plain")
+    library.hand_in("add", book("Diary", ["aa", "bb", "cc"], PID, ADD), {"cc": "new", "dd": "new"})
+    library.run()
+    turned = book(None, ["cc", "bb", "aa"], PID, ("U", "meta"))
+    library.hand_in("turn", turned, {})
+    library.run()
+    library.hand_in("add", book("Diary", first.split(), PID, ADD), {})
+    library.run()
+    assert described(held(library))[1] == [name for name, _ in pages(library)] == expected.split()
+
+
+@pytest.mark.parametrize("command", ["all", "meta"])
+@pytest.mark.parametrize("first", [None, "Diary"])
+def test_a_replaced_description_leaves_nothing_behind(space, workspace, first, command):
+    def check(title, *gone):
+        (found,) = space.objects().values()
+        assert [found.label] == list(workspace.titles().values()) == [title]
+        assert not any(word.encode() in content for content in found.streams.values() for word in gone)
+        assert len(next(iter(workspace.records().values()))["files"]) == 1 + sum(
+            name.startswith("ref") for name in found.streams
+        )
+
+    space.put("mets/new/a.xml", with_section(book(first, ["aa"], PID, ADD), REFERENCE.format("ref", "0.xml")))
+    space.put("files/aa.tif", "scan")
+    space.put("files/0.xml", MARC.format("Zero"))
+    space.run()
+    for id, title, earlier in [("ref", "Primo", "Zero"), ("ref2", "Secundo", "Primo")]:
+        update = with_section(book(None, [], PID, ("U", command)), REFERENCE.format(id, f"{title}.xml"))
+        space.put("mets/updates/u.xml", update)
+        space.put(f"files/{title}.xml", MARC.format(title))
+        space.run()
+        check(title, earlier)
+        (workspace.output / "s/ledger.sqlite").unlink()
+        space.run()
+        check(title, earlier)
+    space.put("mets/updates/u.xml", book("Journal", [], PID, ("U", command)))
+    space.run()
+    check("Journal", "Secundo")
+
+
+def test_a_description_in_a_file_outlasts_the_ledger(space, workspace):
+    space.put("mets/new/a.xml", with_section(book(None, ["aa"]), REFERENCE.format("marc", "record.xml")))
+    space.put("files/aa.tif", "scan")
+    space.put("files/record.xml", MARC.format("Diary"))
+    space.run()
+    before = space.objects()
+    (workspace.output / "s/ledger.sqlite").unlink()
+    space.run()
+    assert (space.objects(), list(workspace.titles().values())) == (before, ["Diary"])
+
+
+@pytest.mark.parametrize("ids", [("a", "r"), ("a", "r2"), ("a2", "r"), ("a2", "r2")])
+def test_new_rights_replace_the_old_whatever_their_id(workspace, ids):
+    library = Library(workspace)
+    wrapped = '<mdWrap MDTYPE="METSRIGHTS"><xmlData><rights xmlns="urn:x">{}</rights></xmlData></mdWrap>'
+    for values in [("a", "r", "open"), (*ids, "closed")]:
+        section = f'<amdSec ID="{{}}"><rightsMD ID="{{}}">{wrapped}</rightsMD></amdSec>'.format(*values)
+        library.hand_in("rights", with_section(book(None, [], PID), section), {})
+        library.run()
+    for stream in ("METS", "METSRIGHTS"):
+        root = etree.fromstring(held(library).streams[stream])
+        assert [one.text for one in root.iter("{urn:x}rights")] == ["closed"]

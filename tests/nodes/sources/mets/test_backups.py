@@ -1,0 +1,119 @@
+"""Deliveries and decisions outlast a backup that is put back, and the loss of what remembers them."""
+
+import json
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+from tests.nodes.sources.mets.books import book, scans
+from tests.nodes.sources.mets.test_order import FIRST, PID, UPDATE, Library
+from tests.support.repositories import Ocfl
+
+RESCAN = book("Journal", [("aa", "fix.tif")], PID, UPDATE)
+
+
+@contextmanager
+def put_back(folder):
+    backup = shutil.copytree(folder, folder.with_name("backup"))
+    yield
+    shutil.rmtree(folder)
+    backup.rename(folder)
+
+
+def undo_last(workspace):
+    number = json.loads(workspace.haywain("status", "--json").text)[0]["sets"][-1]["number"]
+    assert workspace.haywain("undo", "s", "--set", number).code == 0
+
+
+@pytest.mark.parametrize("change", ["undo", "withdraw", "update"])
+def test_an_ordinary_run_brings_an_older_repository_up_to_date(workspace, change):
+    library = Library(workspace)
+    library.hand_in("rescan", RESCAN, {"fix": "better"})
+    library.run()
+    with put_back(workspace.output / "repository"):
+        if change == "undo":
+            undo_last(workspace)
+        elif change == "withdraw":
+            workspace.haywain("withdraw", "s", PID)
+        else:
+            library.hand_in("title", book("Log", [], PID), {})
+        library.run()
+        expected = library.repository.objects()[PID]
+    assert "earlier state" in library.run().text
+    assert library.repository.objects()[PID] == expected
+    assert "earlier state" not in library.run().text
+    library.repository.validate()
+
+
+@pytest.mark.parametrize("kind", ["set", "plain"])
+def test_an_older_output_folder_gets_what_has_come_since(workspace, kind):
+    library = Library(workspace, kind)
+    with put_back(workspace.output):
+        library.hand_in("rescan", RESCAN, {"fix": "better"})
+        library.hand_in("map", book("Map", ["map"], "map"), {"map": "a map"}, inbox="new")
+        library.run()
+    library.run(expect=1)
+    assert [one["reason"] for one in workspace.problems().values()] == ["CONFLICT"]
+    assert workspace.haywain("restore", "s", "--conflicts").code == 0
+    library.run()
+    found = {label: scans(held) for label, held in library.objects().items()}
+    assert found == {"Journal": FIRST | {"aa": "better"}, "Map": {"map": "a map"}}
+
+
+@pytest.mark.parametrize("kind", ["set", "plain"])
+def test_an_update_that_only_the_newer_output_folder_had_is_named(workspace, kind):
+    library = Library(workspace, kind)
+    with put_back(workspace.output):
+        library.hand_in("rescan", RESCAN, {"fix": "better"})
+        library.run()
+    next(workspace.folder.rglob("rescan.xml")).unlink()
+    assert "rescan.xml" in library.run(expect=1).text
+    library.hand_in("rescan", RESCAN, {"fix": "better"})
+    library.run()
+    assert library.state() == ("Journal", FIRST | {"aa": "better"})
+
+
+@pytest.mark.parametrize("kind", ["set", "plain"])
+@pytest.mark.parametrize("inbox", ["new", "updates"])
+def test_other_white_space_ends_no_undo(workspace, kind, inbox):
+    library = Library(workspace, kind)
+    wrong = book("Wrong", ["cc"], *([PID, UPDATE] if inbox == "updates" else ["other"]))
+    library.hand_in("wrong", wrong, {"cc": "scan"}, inbox)
+    library.run()
+    undo_last(workspace)
+    for text in (f'<?xml version="1.0"?>\n{wrong}\r\n', wrong.replace("><f", ">\n  <f")):
+        library.hand_in("wrong", text, {"cc": "scan"}, inbox)
+        library.run()
+        assert [one.label for one in library.objects().values() if one.state == "active"] == ["Diary"]
+
+
+def test_a_moved_document_without_an_objid_keeps_its_pid_when_it_is_edited(workspace):
+    workspace.source(type="mets", path="in")
+    workspace.write("in/a/work.xml", book("Diary", objid=""))
+    workspace.run()
+    (pid,) = (repository := Ocfl(workspace.output / "repository")).objects()
+    (workspace.folder / "in/a").rename(workspace.folder / "in/b")
+    workspace.run()
+    (workspace.output / "s/ledger.sqlite").unlink()
+    workspace.write("in/b/work.xml", book("Journal", objid=""))
+    workspace.run()
+    assert [(one.pid, one.label) for one in repository.objects().values()] == [(pid, "Journal")]
+
+
+@pytest.mark.parametrize("lost", ["output/s/ledger.sqlite", "output"])
+def test_a_failure_stands_when_nothing_remembers_it(space, workspace, lost):
+    space.put("mets/new/letter.xml", book("Letter", ["front", "back"]))
+    space.put("files/front.tif", "the letter")
+    space.run(expect=1)
+    shutil.rmtree(workspace.folder / ".haywain")
+    shutil.rmtree(workspace.output) if lost == "output" else (workspace.folder / lost).unlink()
+    space.run(expect=1)
+    space.put("mets/new/map.xml", book("Map", ["front"], "map"))
+    space.run(expect=1)
+    assert space.reasons() == {"letter.xml": "FAILED_EARLIER", "map.xml": "CONTESTED_FILE"}
+    (space.root / "failed/map.xml").unlink()
+    space.put("files/back.tif", "its back")
+    space.move("failed/letter.xml", "mets/new/letter.xml")
+    space.run()
+    assert scans(space.objects()["Letter"]) == {"front": "the letter", "back": "its back"}
