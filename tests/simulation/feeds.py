@@ -6,6 +6,8 @@ from tests.simulation.provider import Provider, http_date, iso_date, tag
 from tests.support.feeds import HOME, atom, item, rss
 from tests.support.web import Reply
 
+OPENSEARCH = "http://a9.com/-/spec/opensearch/1.1/"
+
 
 class Entry(NamedTuple):
     number: int
@@ -26,6 +28,7 @@ class FeedProvider(Provider):
         "back_dates": (False, False, False, True),  # new items may appear among the old
         "validators": ("etag", "last-modified", "none"),
     }
+    SIGNS = {"end": ("none", "last", "total"), "links_in": ("body", "body", "header")}  # of `next` pages
     WORTH_LOGGING = r'(deleted)-entry ref="[^"]*(:\d+)|Record (\d+) (v)ersion (\d+)'
 
     def __init__(self, *arguments):
@@ -146,18 +149,36 @@ class FeedProvider(Provider):
             index = int(request.query.get("paged" if paging == "wordpress" else "page", 1)) - 1
         if index >= len(pages) and paging != "next":
             return Reply("Not found", 404)
+        in_header = paging == "next" and self.habits.links_in == "header"
         if index + 1 < len(pages) and paging == "next":
-            link = f'link rel="next" href="{self.url}/feed?page={index + 2}"'
+            link = "" if in_header else f'link rel="next" href="{self.url}/feed?page={index + 2}"'
         elif index + 1 < len(pages) and paging == "prev-archive":
             link = (
                 f'link rel="prev-archive" href="{self.url}/feed?archive={self._newest_archive() - index - 1}"'
             )
         entries = pages[index] if index < len(pages) else []
         body = self._atom(entries, link) if self.habits.format == "atom" else self._rss(entries, link)
-        return self.with_validators(request, body, f"application/{self.habits.format}+xml")
+        reply = self.with_validators(request, body, f"application/{self.habits.format}+xml")
+        if in_header and index + 1 < len(pages):
+            reply.headers["Link"] = f'</feed?page={index + 2}>; rel="next"'
+        return reply
+
+    def _sign_of_end(self):
+        pages, end = self._pages(), self.habits.end if self.habits.paging == "next" else "none"
+        if end == "last":
+            return f'<link xmlns="http://www.w3.org/2005/Atom" rel="last" href="/feed?page={len(pages)}"/>'
+        total = sum(bool(entry.title) for page in pages for entry in page)
+        return f'<totalResults xmlns="{OPENSEARCH}">{total}</totalResults>' if end == "total" else ""
+
+    def cut_short(self, request):
+        is_inner = 1 < int(request.query.get("page", 1)) < len(self._pages())
+        is_contradicted = self.habits.end == "last" or (
+            self.habits.end == "total" and not self.has_tombstones
+        )
+        return Reply(atom("")) if is_inner and is_contradicted else None
 
     def _rss(self, entries, link):
-        head = f"<atom:{link}/>" if link else ""
+        head = self._sign_of_end() + (f"<atom:{link}/>" if link else "")
         if self.habits.paging == "wordpress":
             head += tag("generator", "https://wordpress.org/?v=6.4")
         items = (
@@ -167,7 +188,7 @@ class FeedProvider(Provider):
         return rss(items, head)
 
     def _atom(self, entries, link):
-        head = f"<{link}/>" if link else ""
+        head = self._sign_of_end() + (f"<{link}/>" if link else "")
         if self.habits.paging == "wordpress":
             head += '<generator uri="https://wordpress.org/" version="6.4">WordPress</generator>'
         body = "".join(map(self._atom_entry, entries))

@@ -67,6 +67,8 @@ class History:
 def draw(type, seed):
     random = Random(f"{type} {seed}")
     habits = {name: random.choice(choices) for name, choices in PROVIDERS[type].HABITS.items()}
+    for name, choices in PROVIDERS[type].SIGNS.items():
+        habits[name] = Random(f"{type} {seed} {name}").choice(choices)
     size = habits["size"]
     pages = PROVIDERS[type].list_requests(habits)
     steps = [Wait(random.choice(WAITS))]
@@ -117,7 +119,7 @@ def simpler(history):
     for index in reversed(range(len(steps))):
         for fewer in [(), *((step,) for step in _simpler_steps(steps[index]))]:
             yield replace(history, steps=steps[:index] + fewer + steps[index + 1 :])
-    for name, (plainest, *_) in PROVIDERS[history.type].HABITS.items():
+    for name, (plainest, *_) in (PROVIDERS[history.type].HABITS | PROVIDERS[history.type].SIGNS).items():
         if history.habits[name] != plainest:
             yield replace(history, habits=history.habits | {name: plainest})
 

@@ -25,6 +25,7 @@ class IiifProvider(Provider):
         "edits_reorder": (False, False, True),
         "serves_unlisted": (False, True),
     }
+    SIGNS = {"names_last": (False, True)}
     WORTH_LOGGING = r'/m/(\d+)|"(total)"(:) (\d+)'
 
     def __init__(self, *arguments):
@@ -78,13 +79,25 @@ class IiifProvider(Provider):
             return Reply("Not found", 404)
         return self.with_validators(request, json.dumps(document), "application/json")
 
+    def _last_offset(self, name):
+        return max(len(self.members[name]) - 1, 0) // self.page * self.page
+
+    def cut_short(self, request):
+        name, offset = request.path.rpartition("/")[2], int(request.query.get("offset", 0))
+        if not (offset and offset < self._last_offset(name)):
+            return None
+        if self.habits.paging == "template":  # the offset is ignored
+            return Reply(json.dumps(self._collection(name, request.query | {"offset": "0"})))
+        return Reply(json.dumps(collection())) if self.habits.names_last else None
+
     def _collection(self, name, query):
         url, members = f"{self.url}/c/{name}", self.members[name]
         if self.children[name] or self.habits.paging == "none":
             return self._document(url, members, self.children[name], self.habits.version)
         total = {"total": len(members)} if self.habits.totals else {}
         if "offset" not in query:
-            return {"@id": url, "@type": "sc:Collection", "first": f"{url}?offset=0", **total}
+            last = {"last": f"{url}?offset={self._last_offset(name)}"} if self.habits.names_last else {}
+            return {"@id": url, "@type": "sc:Collection", "first": f"{url}?offset=0", **total, **last}
         start = int(query["offset"])
         end = start + min(self.page, int(query.get("limit", self.page)))
         page = self._document(f"{url}?offset={start}", members[start:end])

@@ -219,7 +219,8 @@ class Simulation:
         reply, note = self.provider.answer(request), ""
         if state.outage.requests:
             state.outage = replace(state.outage, requests=state.outage.requests - 1)
-            reply, note = spoil(reply, state.outage.kind), f" (outage: {state.outage.kind})"
+            cut = state.outage.kind in ("cut off", "maintenance page") and self.provider.cut_short(request)
+            reply, note = cut or spoil(reply, state.outage.kind), f" (outage: {state.outage.kind})"
         self.log.append(f"    {unquote(request.target)} -> {self.provider.describe(reply)}{note}")
         return reply
 

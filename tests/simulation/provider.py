@@ -24,6 +24,7 @@ class Provider(ABC):
         "client_skew_hours": (0, 0, -13, -3, 3, 13),
         "connections": (1, 1, 1, 4),
     }
+    SIGNS = {}  # habits of showing where a list ends; each is drawn apart, so a new one changes no history
     WORTH_LOGGING: str  # a pattern whose groups pick out of a reply what the log shows
 
     def __init__(self, habits, url, seed):
@@ -108,6 +109,10 @@ class Provider(ABC):
     def excused(self):
         """The ids that an incremental run may get wrong for now."""
         return set()
+
+    def cut_short(self, request):
+        """A faulty page that looks like the end, where another sign of the list contradicts it."""
+        return None
 
     def may_have_gap(self, harvested):
         """Whether its list may truly end before all of these ids, so that only the user can go on."""
