@@ -19,7 +19,7 @@ from haywain.record import Output
 State = Literal["ok", "failed", "unfetched", "excluded", "deleted", "pending"]
 
 # The changes, besides deletions, that a provider can make by accident to many records at once.
-Risk = Literal["new", "excluded", "spoiled", "withheld", "unmarked", "unjudged"]
+Risk = Literal["new", "excluded", "spoiled", "retitled", "withheld", "unmarked", "unjudged"]
 
 DUPLICATE_ID = "DUPLICATE_ID"  # the reason of a record whose id another record has too
 NOT_INCLUDED = "NOT_INCLUDED"

@@ -1,7 +1,9 @@
 """The files and packages that a user's code has read, each with a digest of what it held then."""
 
+import re
 import stat
 import time
+from codecs import BOM_UTF8
 from contextlib import suppress
 from hashlib import file_digest
 from pathlib import Path
@@ -16,8 +18,10 @@ STATUS = "/?"  # after a path of which the code has only asked whether it exists
 PROCESS = "process ?"  # in place of a path: what this process may have kept of files that have changed since
 UNSTEADY = "unsteady"  # in place of a digest: it was read in two states, so it equals neither
 WRITTEN = "written"  # in place of a digest: the code's own log or cache, which is no input
+EMPTY = " empty"  # after the digest of a file that holds no data
 
 _DATABASES = (".sqlite", ".sqlite3", ".db")
+_IS_CONTENT = re.compile("[0-9a-f]{16}").fullmatch
 _THIS_PROCESS = uuid4().hex
 _SETTLED = 2_000_000_000  # nanoseconds, after which no edit can leave a file's times as they are
 _digests: dict[str, tuple[list[int], str]] = {}  # with the file's size and times, by path
@@ -40,6 +44,11 @@ class Dependencies:
         digests = list(self.digests.items())
         return all(self.is_written(name) or digest == digest_now(name) for name, digest in digests)
 
+    def emptied(self) -> list[str]:
+        """The files that held data when they were read, and hold none now."""
+        had_data = (name for name, digest in self.digests.items() if _IS_CONTENT(digest))
+        return [name for name in had_data if is_empty(name)]
+
     def renewed(self) -> "Dependencies":
         """After a change, for code that cannot be loaded again. What it makes holds only for this process."""
         fresh = Dependencies()
@@ -49,6 +58,10 @@ class Dependencies:
 
     def is_written(self, name: str) -> bool:
         return self.digests.get(name.removesuffix(STATUS)) == WRITTEN
+
+
+def is_empty(name: str) -> bool:
+    return digest_now(name).endswith(EMPTY)
 
 
 def digest_now(name: str) -> str:
@@ -78,11 +91,21 @@ def digest_now(name: str) -> str:
         is_settled = time.time_ns() - status.st_ctime_ns > _SETTLED
         with path.open("rb") as file:
             digest = file_digest(file, xxh3_64).hexdigest()
+            file.seek(0)
+            digest += EMPTY if status.st_size < 4096 and _has_no_data(file.read(), path.suffix) else ""
     except (OSError, ValueError):
         return "missing"
     if is_settled:
         _digests[name] = signature, digest
     return digest
+
+
+def _has_no_data(content: bytes, suffix: str) -> bool:
+    """A table may still have its headings. An empty module is ordinary."""
+    text = content.removeprefix(BOM_UTF8).strip()
+    if suffix.lower() in (".csv", ".tsv"):
+        return len(text.splitlines()) <= 1
+    return suffix != ".py" and text in (b"", b"{}", b"[]")
 
 
 def _write_ahead_log(path: Path) -> list[int]:

@@ -7,7 +7,8 @@ from itertools import chain
 from pathlib import Path
 from uuid import uuid4
 
-from haywain.dependencies import PACKAGE, PROCESS, WRITTEN, Dependencies
+from haywain.dependencies import PACKAGE, PROCESS, WRITTEN, Dependencies, is_empty
+from haywain.errors import ConfigError
 from haywain.ledger.ledger import Ledger
 
 
@@ -29,6 +30,7 @@ class Edition:
     def __post_init__(self) -> None:
         self.home = Path(os.path.normpath(self.home))
         self._name_note, self._read_note = f"{self.kind} edition", f"{self.kind} read"
+        self._emptied_note = f"{self.kind} emptied"
 
     def choose(self, ledger: Ledger) -> None:
         """Within a transaction."""
@@ -40,11 +42,27 @@ class Edition:
         for name, digest in chain.from_iterable(ledger.notes(parts).values()):
             read.add(name if name.startswith((PACKAGE, PROCESS)) else str(self.home / name), digest)
         if code != self.code or not read.are_current():
+            emptied = {name.removeprefix(f"{self.home}{os.sep}") for name in read.emptied()}
+            ledger.save_notes({self._emptied_note: sorted({*emptied, *self._emptied(ledger)}) or None})
             self.name, read = uuid4().hex if self.code else "", Dependencies()
         for name, digest in chain.from_iterable(logs := [list(one.log) for one in self.readers]):
             read.add(name, digest)
         ledger.save_notes(dict.fromkeys(parts) | {self._name_note: [self.code, self.name]})
         self._save_part(ledger, 0, read.digests.items(), list(map(len, logs)))
+
+    def check_tables(self, ledger: Ledger, source: str, *, is_accepted: bool = False) -> None:
+        """After `choose`. A failed export empties a table more often than its owner does."""
+        if is_accepted:
+            ledger.save_notes({self._emptied_note: None})
+        elif emptied := self._emptied(ledger):
+            raise ConfigError(
+                f"{emptied[0]}, which the {self.kind} read, has been emptied; restore it or, if that is "
+                f"intended, run `haywain run {source} --accept-deletions`."
+            )
+
+    def _emptied(self, ledger: Ledger) -> list[str]:
+        names = ledger.note(self._emptied_note, []) if self.code else []
+        return [name for name in names if is_empty(str(self.home / name))]
 
     def save_dependencies(self, ledger: Ledger) -> None:
         """Call before storing records that the code has made."""

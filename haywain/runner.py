@@ -101,6 +101,9 @@ def open_run(
                 _begin_harvest(ledger, source, task, number, graph)
             for edition in (editions := [transforms.edition, package]):
                 edition.choose(ledger)
+        if task.mode == "harvest":
+            with ledger.deferred_commit():
+                transforms.edition.check_tables(ledger, source.name, is_accepted=task.accept_deletions)
         if task.mode == "push":
             ledger.flush()  # each push makes its own transaction
         mapping = mapping_fingerprint(graph, source, editions)
@@ -121,6 +124,7 @@ def with_current_transforms(run: Run[Any]) -> Run[Any]:
     )
     for edition in (editions := [transforms.edition, package]):
         edition.choose(run.ledger)
+    transforms.edition.check_tables(run.ledger, run.source.name)
     mapping = run.mapping
     if (transforms.edition.name, package.name) != (run.transforms.edition.name, run.package_edition.name):
         mapping = mapping_fingerprint(plugins.load("pipelines", run.source.type).graph, run.source, editions)

@@ -1,13 +1,13 @@
 """The guard: lets a provider's deletions and other risky changes through, unless there are too many."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import msgspec
 
-from haywain.baseline import COMPLETED, HELD_SHARE, READ_TO_END, Baseline, note_hold, settle
+from haywain.baseline import COMPLETED, HELD_NUMBER, HELD_SHARE, READ_TO_END, Baseline, note_hold, settle
 from haywain.batch import IF_COMPLETE, Entry
 from haywain.field_usage import why_not_to_publish
 from haywain.ledger.ledger import Ledger
@@ -24,12 +24,13 @@ _LOSSES = {
     "gone": "have gone from the source",
     "excluded": "are newly excluded",
     "spoiled": "have come back blank or in another format",
+    "retitled": "have come back with one title in place of their own",
     "withheld": "no longer meet the source's rules",
     "unmarked": "were excluded, and have lost the field that `exclude` names",
     "cascaded": "would be excluded for their relations or files",
 }
 _HELD_LISTING = "held listing"  # a note: the run that began the last listing whose deletions were held
-_STAGED = ("excluded", "spoiled", "withheld", "unmarked")
+_STAGED = ("excluded", "spoiled", "retitled", "withheld", "unmarked")
 
 _decode_lines = msgspec.json.Decoder(Record).decode_lines
 
@@ -68,6 +69,7 @@ def reconcile_replay(run: Run[Any]) -> None:
 
 def _guard(run: Run[Any], gone: Selection) -> None:
     ledger, select = run.ledger, run.ledger.select
+    _release_own_titles(run)
     at_risk = {"gone": gone.guarded()} | {risk: select.held(risk) for risk in _STAGED}
     losses = {kind: _count_unintended(run, kind, chosen) for kind, chosen in at_risk.items()}
     # What unfinished runs have let through counts too, or many of them could pass any loss.
@@ -81,6 +83,21 @@ def _guard(run: Run[Any], gone: Selection) -> None:
         delete(run, gone)
         _release_staged(run)
         ledger.save_notes({_LET_THROUGH: None if run.options.accept_deletions else loss} if loss else {})
+
+
+def _release_own_titles(run: Run[Any]) -> None:
+    """A new title is an ordinary edit, unless it replaces many different ones, as a placeholder does."""
+    ledger = run.ledger
+    replaced: dict[int, dict[int, int]] = defaultdict(dict)  # by the new title: the old one of each key
+    for entries in ledger.select.held("retitled"):
+        published, keys = ledger.records(entries), {entry.id: entry.key for entry in entries}
+        for item in ledger.held_items(entries):
+            old = published.get(item.id)
+            replaced[hash(item.output and decode(*item.output).title)][keys[item.id]] = hash(
+                old and old.title
+            )
+    edits = (key for old in replaced.values() if len({*old.values()}) <= HELD_NUMBER for key in old)
+    _release(run, ledger.select.with_keys({*edits}))
 
 
 def _release_staged(run: Run[Any]) -> None:

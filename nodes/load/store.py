@@ -207,10 +207,12 @@ class Changes:
         record = decode(*item.output)
         if self.check and self.check(record).is_withheld and not self.check(published).is_withheld:
             return "withheld"
-        if item.is_spoiled is None:
-            return "spoiled" if is_spoiled(Outline.of(published), Outline.of(record)) else None
-        # Its input is sound, so fewer fields are the doing of an edit. A transform may make the title.
-        return "spoiled" if published.title and not record.title else None
+        # Where its input is sound, fewer fields are the doing of an edit. A transform may make the title.
+        if item.is_spoiled is None and is_spoiled(Outline.of(published), Outline.of(record)):
+            return "spoiled"
+        if published.title and record.title != published.title:
+            return "retitled" if record.title else "spoiled"
+        return None
 
     def _postpone(self, item: Item, entry: Entry, risk: Risk | None) -> None:
         """The record stays as it is published, until the guard or a later node decides."""

@@ -34,6 +34,7 @@ _WAITING = {
     "new": "It is new, and may be another record under a new id.",
     "excluded": "It would now be excluded.",
     "spoiled": "It has come back blank or in another format.",
+    "retitled": "It has come back with the same title as many others.",
     "withheld": "It no longer meets the source's rules.",
     "unmarked": "It was excluded, and has lost the field that `exclude` names.",
     "unjudged": "It lacks a field that `include` or `exclude` names, and that records used to have.",

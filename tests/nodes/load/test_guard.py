@@ -37,6 +37,7 @@ ACCIDENTS = {
     "newly excluded": lambda number: described(number, "ara"),
     "blank": lambda number: DC.format("<dc:title/>"),
     "back blank": lambda number: DC.format("<dc:title>Error</dc:title>"),
+    "one title": lambda number: described("unavailable"),
     "another format": lambda number: MODS,
 }
 
@@ -218,7 +219,7 @@ def test_a_transforms_fallbacks_do_not_hide_blank_records(workspace, provider, l
         workspace.run(*options, expect=1)
         assert workspace.records() == published
     for number in range(20 if ending == "recovers" else 0):
-        provider.put(number, metadata=described("mended"))
+        provider.put(number, metadata=described(f"{number}, mended"))
     workspace.run(*(["--accept-deletions"] if ending == "accepted" else []))
     assert workspace.counts()["changed"] == 20
 
@@ -408,3 +409,52 @@ def test_records_do_not_escape_a_filter_by_losing_its_field(workspace, heading, 
         assert harvest("access") == 30 - closed
     else:
         assert harvest(heading, exclude="availability") == (30 - closed if heading else 30)
+
+
+@pytest.mark.parametrize("title", ["{} revised", "of a series"])
+def test_new_titles_that_are_no_placeholder_go_through(workspace, provide, title):
+    provider = provide(0)
+    for edition in ("first", "second"):
+        for number in range(30):
+            provider.put(number, metadata=described(f"{title.format(number)}, {edition}"))
+        workspace.run()
+    assert workspace.counts() == {"changed": 30}
+
+
+@pytest.mark.parametrize("key", ["in", "not in"])
+@pytest.mark.parametrize("emptied", ["", "id\n"])
+def test_an_emptied_lookup_table_is_no_edit(workspace, provide, key, emptied):
+    provider = provide(30)
+    table = "\n".join(["id", *map(id_of, range(20))])
+    workspace.write("ids.csv", table)
+    workspace.write(
+        "choose.py",
+        "from pathlib import Path\nfrom haywain import transform\n"
+        "IDS = Path(__file__).with_name('ids.csv').read_text().split()\n"
+        f"@transform('s')\ndef choose(record):\n    return record if record.id {key} IDS else None\n",
+    )
+    workspace.source(**provider.keys, transforms=["choose.py"]).run()
+    published = workspace.records()
+    workspace.write("ids.csv", emptied)
+    for options in ([], [], ["--offline"]):
+        assert "ids.csv" in workspace.run(*options, expect=2).text
+        assert workspace.records() == published
+    workspace.write("ids.csv", table)
+    workspace.run()
+    assert workspace.records() == published
+    workspace.write("ids.csv", emptied)
+    workspace.run("--accept-deletions")
+    workspace.run()
+    assert len(workspace.records()) == (0 if key == "in" else 30)
+
+
+@pytest.mark.parametrize(("title", "left"), [("'New'", ["New"]), ("None", None)])
+def test_a_title_that_a_transform_replaces_leaves_the_fields_too(workspace, provide, title, left):
+    provider = provide(0)
+    provider.put(1, "Old secret")
+    code = f"from haywain import transform\n@transform('s')\ndef f(r):\n    r.title = {title}\n    return r\n"
+    workspace.write("retitle.py", code)
+    workspace.source(**provider.keys, transforms=["retitle.py"], load=["json", "mods", "common"]).run()
+    assert workspace.records()[id_of(1)]["fields"].get("title") == left
+    exports = [*workspace.output.glob("s/*.jsonl"), *workspace.output.glob("s/mods/**/*.xml")]
+    assert len(exports) > 2 and not [file for file in exports if "Old secret" in file.read_text()]
