@@ -31,7 +31,11 @@ class Page(Generic[T]):
     age: int = 0  # seconds for which a cache has kept it
 
 
-class RepeatedPages(Incomplete):
+class DoubtfulEnd(Incomplete):
+    """The list stopped, but something that it says contradicts that."""
+
+
+class RepeatedPages(DoubtfulEnd):
     """The pages began to repeat before the list was known to be whole."""
 
 
@@ -146,7 +150,7 @@ class Pager:
         else:
             is_reached = not _has_new(page, seen)
         if not is_reached:
-            raise Incomplete(
+            raise DoubtfulEnd(
                 f"{self.name} names {last} as its last page, but ends before it, after {self.count:,} "
                 "records; run again later, or tell the provider."
             )

@@ -1,7 +1,6 @@
 """The second route to a provider's records: all its identifiers, and GetRecord for what we lack."""
 
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import suppress
 from datetime import timedelta
 from statistics import median_low
 
@@ -28,6 +27,7 @@ class Comparison:
         self._run, self._server, self._rows = lists.run, lists.server, lists.run.ledger.lists
         self._verb = "ListIdentifiers"
         self._middle = ""  # among the datestamps of the last page that was read
+        self._ends_full = False  # that page was as long as any of its reading
         self._has_stale_copy = False
         self.proofs: dict[str, str | None] = {}  # the lists whose rows are known to be exact, and since when
         self.lost: dict[str, int] = {}  # how many rows the last comparison of each list has dropped
@@ -57,25 +57,29 @@ class Comparison:
         )
 
     def _stops_early(self, set: str | None, reading: Reading) -> bool:
-        """Without a size, an empty answer to a token may be the end or a fault. Two halves by date tell."""
+        """Without a size, an empty answer to a token may be the end or a fault. Two halves by date tell.
+
+        Where they cannot, only a last page that is not full shows the end.
+        """
         middle, whole = moment(self._middle), reading.whole or Window(set)
-        if not (middle and reading.unsure) or self._lists.announced(reading):
+        if not reading.unsure or self._lists.announced(reading):
             return False
-        seconds = self._server.has_seconds
+        is_unproven = self._ends_full and not self._run.options.accept_deletions
+        if not middle:
+            return is_unproven
+        seconds, has_told = self._server.has_seconds, True
         cut, before = datestamp(middle, seconds), datestamp(middle - step(seconds), seconds)
         for half in (Window(set, start=cut), Window(set, end=before)):
-            with suppress(DatesIgnored, OaiError, FetchError, ChainBroken):
-                sizes = []
+            try:
                 for one in follow(self._server, self._verb, half):
                     found = {item.id: item.datestamp or "" for item in one.page.items}
                     asked = {id: when for id, when in found.items() if within(when, whole.start, whole.end)}
                     if not self._rows.has_all(set or "", asked):
                         return True
-                    sizes += [len(found)] if found else []
-                # A half that is the whole list again would be cut at the same place, after a full page.
-                if sizes and sum(sizes) >= reading.rows and sizes[-1] == max(sizes) and one.window.unsure:
-                    return not self._run.options.accept_deletions
-        return False
+                    has_told &= one.window.rows < reading.rows  # or it would be cut at the same place
+            except (DatesIgnored, OaiError, FetchError, ChainBroken):
+                has_told = False
+        return is_unproven and not has_told
 
     def _cover_it_together(self, name: str, readings: list[Reading]) -> bool:
         """Readings that each skipped something may have seen every id between them."""
@@ -134,9 +138,12 @@ class Comparison:
         ways = list(ways_to_ask(self._run.source, self._server, set, None))
         while True:
             reading = self._lists.begin(ways[0] if may_skip else replace(ways[0], latest=None))
+            fullest, self._ends_full = 0, False
             try:
                 for items, page in self._lists.read(self._verb, reading):
                     self._middle = median_low([row[1] for row in page.rows] or [self._middle])
+                    if page.rows:
+                        fullest, self._ends_full = max(fullest, len(page.rows)), len(page.rows) >= fullest
                     yield from self._catch_up(items)
                     yield Batch(listed=[page])
                 yield from self._run.until_stored()

@@ -12,7 +12,7 @@ from haywain.run import Run
 from nodes.extract.feeds import are_unchanged, feed_pages
 from nodes.extract.files import find_files, read_file
 from nodes.extract.looks import MAX_LOOKS, TO_REMOVE, Look, until_still
-from nodes.extract.pager import RepeatedPages
+from nodes.extract.pager import DoubtfulEnd
 from nodes.sources.rss.dropped import HarvestedFeeds
 from nodes.sources.rss.increments import Increment
 from nodes.sources.rss.settings import FeedSource
@@ -69,7 +69,7 @@ class _Reader:
             except Incomplete as error:
                 self._failed.add(url)
                 advice = " If the feed has only one page, set `paged: false`."
-                run.fall_short(f"{error}{advice if isinstance(error, RepeatedPages) else ''}")
+                run.fall_short(f"{error}{advice if isinstance(error, DoubtfulEnd) else ''}")
         yield from self._weigh()
         increments = [one for url, one in self._increments.items() if url not in self._failed]
         followed = [receipt for one in increments for receipt in one.followed]

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from haywain.batch import Entry, Item
@@ -14,8 +15,11 @@ from nodes.sources.rss.features import Features, feed_key
 from nodes.sources.rss.identity import Origin, identify
 from nodes.sources.rss.index import RecordsByContent, id_of
 
+MAX_UNMET = 1000  # the latest; a stale copy is seldom old
+
 _PENDING = "pending tombstones"
 _LEFT_BEHIND = "listed beside its tombstone {}"
+_UNMET = "tombstones of unknown entries"
 _AHEAD = "dated ahead {}"
 
 Tombstones = dict[tuple[str, str], str]  # the time of each, by its guid and its feed's key
@@ -50,6 +54,9 @@ class Versions:
         self._saved = {(guid, feed): when for guid, feed, when in run.ledger.note(_PENDING, ())}
         self._pending = self._threats(self._saved)
         self._remembers = bool(self._pending)
+        # Those of entries that were deleted before any run met them, which a stale copy may yet list.
+        self._unmet = {(guid, feed): when for guid, feed, when in run.ledger.note(_UNMET, ())}
+        self._buried: set[str] = set()  # the ids of such copies
         self._outdated: dict[str, Item] = {}  # entries that wait, since something newer is known
         # A push is not the whole feed, so it cannot show that an item's former guid and link are gone.
         self._lookalikes = None if run.pushed else RecordsByContent(run.ledger)
@@ -104,9 +111,16 @@ class Versions:
                     self._outdated[item.id] = item
             elif entry.guid in self._deleted_at and _is_before(entry.time, self._deleted_at[entry.guid]):
                 self._outdated[item.id] = item
+            elif self._unmet and item.id not in known and self._is_buried(entry):
+                self._outdated[item.id] = item
+                self._buried.add(item.id)
             else:
                 winners.append(item)
         return winners, duplicates
+
+    def _is_buried(self, entry: Features) -> bool:
+        times = (self._unmet.get((entry.guid, feed), "") for feed in entry.feeds or [""])
+        return any(_is_before(entry.time, when) for when in times)
 
     def remember(self, page: Identified, is_archive: bool) -> dict[str, Any]:
         """After `winners`: the notes to save. An entry that is listed again takes its tombstone back."""
@@ -120,6 +134,12 @@ class Versions:
         notes: dict[str, Any] = {
             _AHEAD.format(item.id): item.datestamp for item in page.items if (item.datestamp or "") > tomorrow
         }
+        ledger = self._run.ledger
+        news = (key for key, when in page.tombstones.items() if self._unmet.get(key, "") < when <= tomorrow)
+        if unmet := {key: page.tombstones[key] for key in news if not id_of(ledger, *key)}:
+            self._unmet |= unmet
+            latest = sorted(self._unmet.items(), key=itemgetter(1))[-MAX_UNMET:]
+            notes[_UNMET] = [[*key, when] for key, when in latest]
         if self._pending != self._saved:
             self._saved = dict(self._pending)
             notes[_PENDING] = [[*key, when] for key, when in self._pending.items()] or None
@@ -152,7 +172,7 @@ class Versions:
         """The ids of those that are older than their record or its tombstone, as from a cache."""
         if self._run.options.accept_deletions or not items:
             return set()
-        stale = set()
+        stale = self._buried & items.keys()
         for id, entry in self._run.ledger.entries(items).items():
             time = sortable_time(self._newest[id]) if entry.state == "deleted" else items[id].datestamp
             if "" < (time or "") < self._written(entry):

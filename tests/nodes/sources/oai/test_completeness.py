@@ -613,3 +613,17 @@ def test_offline_does_not_deny_an_earlier_complete_harvest(workspace, provide):
     provider.fault = lambda query, reply: Reply(status=500)
     workspace.run("--full", expect=1)
     assert "A full harvest is still due" in " ".join(workspace.run("--offline", expect=1).text.split())
+
+
+@pytest.mark.parametrize(("count", "code"), [(17, 0), (30, 1)])
+def test_a_cut_list_at_a_server_that_ignores_dates(workspace, provide, count, code):
+    provider = provide(count, sizes=False)
+    provider.dates = "ignored"
+    token = f"<resumptionToken>{escape(provider.token)}/0/20</resumptionToken>"
+    provider.fault = lambda query, reply: Reply(
+        provider.envelope(error("noRecordsMatch"))
+        if offset_of(query) >= 20
+        else reply.body.replace("<resumptionToken></resumptionToken>", token)
+    )
+    workspace.run(expect=code)
+    workspace.run("--accept-deletions")

@@ -271,3 +271,10 @@ def test_a_remembered_tombstone_waits_where_the_entry_may_have_come_and_gone_sin
 def test_a_date_in_the_future_does_not_outweigh_a_tombstone(site, read_on):
     site.harvest(Reply(atom(entry(1, day(20))), headers={"Date": "Wed, 01 Jan 2020 10:00:00 GMT"}))
     assert site.harvest(Reply(atom(tombstone(1, day(2))), headers={"Date": f"{read_on} 10:00:00 GMT"})) == []
+
+
+def test_a_stale_copy_does_not_publish_an_entry_whose_tombstone_came_first(site):
+    site.harvest(atom(tombstone(1, day(2)) + entry(2, day(1))))
+    for _ in range(2):
+        assert site.harvest(atom(entry(1, day(1)) + entry(2, day(1)))) == ["T2"]
+    assert site.harvest(atom(entry(1, day(3)))) == titles([1, 2])
