@@ -39,7 +39,9 @@ class Prober:
     ) -> None:
         def client(method: str, retries: int) -> Client:
             # With the source's key in its query, the address would not be the one that is published.
-            settings = replace(source, retries=min(source.retries, retries), query_env={})
+            # And its `Accept` would ask for data, where a reader asks for a page.
+            headers = {name: value for name, value in source.headers.items() if name.lower() != "accept"}
+            settings = replace(source, retries=min(source.retries, retries), query_env={}, headers=headers)
             # Whoever can push a record must not be able to send us around the local network.
             return Client(workspace, settings, hosts, cancelled, method=method, private_links=not source.push)
 

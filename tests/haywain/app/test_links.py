@@ -191,3 +191,12 @@ def test_one_check_of_a_source_at_a_time(workspace, linking):
             1,
             "s: Its links are being checked already; wait for that to end.\n",
         )
+
+
+def test_a_page_is_not_asked_for_as_the_data_that_the_harvest_wants(workspace, serve):
+    web = serve({"/1": lambda request: Reply(status=404 if "json" in request.headers["Accept"] else 200)})
+    web.routes["/all"] = {"items": [{"id": "1", "title": "A", "url": f"{web.url}/1"}]}
+    headers = {"Accept": "application/json"}
+    workspace.source(type="json", url=f"{web.url}/all", records="items", headers=headers).run()
+    result = workspace.haywain("links")
+    assert result.code == 0 and "1 working" in result.text
