@@ -28,7 +28,11 @@ def check_filters(record: Record, include: Rules, exclude: Rules) -> None:
 
 def has_excluded_value(values: Iterable[str], patterns: list[str]) -> bool:
     """A pattern that any value meets says nothing of these."""
-    matches = _pattern(tuple(pattern for pattern in patterns if pattern.strip("*"))).fullmatch
+    return any_matches(values, [pattern for pattern in patterns if pattern.strip("*")])
+
+
+def any_matches(values: Iterable[str], patterns: Iterable[str]) -> bool:
+    matches = _pattern(tuple(patterns)).fullmatch
     return any(value and matches(_folded(value)) for value in values)
 
 

@@ -12,6 +12,7 @@ from haywain.errors import ConfigError, Faults
 from haywain.metadata.common import STANDARD_FORMS, Common, Unplaced
 from haywain.metadata.text import as_read
 from haywain.record import Finding
+from nodes.filters.rules import any_matches
 
 Check = Callable[[Common, Unplaced], list[Finding] | None]
 Setting = list[str] | Rules | None
@@ -153,12 +154,8 @@ def _placed(key: str, is_required: bool, rule: str, explanation: str) -> Check:
 
 
 def _only_where(where: dict[str, set[str]], check: Check) -> Check:
-    folded = [(key, set(map(str.casefold, wanted))) for key, wanted in where.items()]
-
     def conditional(record: Common, unplaced: Unplaced) -> list[Finding] | None:
-        applies = all(
-            not wanted.isdisjoint(map(str.casefold, _values(record, key))) for key, wanted in folded
-        )
+        applies = all(any_matches(_values(record, key), wanted) for key, wanted in where.items())
         return check(record, unplaced) if applies else None
 
     return conditional

@@ -303,3 +303,11 @@ def test_a_pattern_that_double_quotes_would_spoil_is_refused(workspace, pattern)
     workspace.write("sources.yaml", f"sources:\n  s: {{type: table, path: t.csv, rules: {rules}}}")
     text = workspace.run(expect=2).text
     assert "line 2" in text and "use single quotes" in text
+
+
+def test_a_star_in_where_stands_for_any_text(workspace, provide):
+    provider = provide(0, {"rules": {"when": [{"where": {"subjects": "secret*"}, "require": "places"}]}})
+    for number, subject in enumerate(["Secret papers", "No secret"]):
+        put(provider, number, subject=subject)
+    workspace.run()
+    assert list(rules_broken(workspace)) == [id_of(0)]
