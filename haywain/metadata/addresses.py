@@ -144,6 +144,10 @@ def kind_of(url: str, label: str = "", media_type: str = "") -> Kind:
     return described
 
 
+def may_name_another_thing(label: str) -> bool:
+    return bool(_NAMES_ANOTHER_THING(label := label.strip(" .:")) or _NAMES_A_COLLECTION(label))
+
+
 def labelled_kind(url: str, labels: list[str], media_type: str = "", *, is_vouched: bool = False) -> Kind:
     """As `kind_of`, but a link with a label ranks below the others unless the label says it is the item's.
 

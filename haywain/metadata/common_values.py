@@ -10,6 +10,7 @@ from functools import lru_cache
 from lxml import etree
 
 from haywain.errors import Unreadable
+from haywain.metadata.addresses import may_name_another_thing
 from haywain.metadata.coverage import coverage_place
 from haywain.metadata.identifiers import scheme_named, scheme_of_type
 from haywain.metadata.mods import WHOLE_PARTS, M, agent_kinds, display_name, display_title
@@ -198,5 +199,5 @@ def _subject(subject: Element) -> Iterator[tuple[str, str]]:
 
 
 def _identifier(element: Element) -> Iterator[tuple[str, str]]:
-    if not element.get("invalid"):
+    if not (element.get("invalid") or may_name_another_thing(element.get("displayLabel", ""))):
         yield f"identifiers:{scheme_of_type(element.get('type', ''))}", text_of(element)

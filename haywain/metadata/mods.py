@@ -59,12 +59,13 @@ def read(mods: Element) -> Description:
     ]
     urls.sort(key=lambda pair: (not pair[1].get("usage"), pair[1].get("access") != "object in context"))
     addresses: list[Address] = [(kind, text_of(url)) for kind, url in urls]
-    addresses += classified(
-        text_of(each)
+    addresses += [
+        (labelled_kind(url, [label], is_vouched=True) if (label := each.get("displayLabel")) else kind, url)
         for each in mods.iterchildren(f"{M}identifier")
         if not each.get("invalid")
         and not (text_of(each).startswith("10.") and scheme_of_type(each.get("type", "")) == LOCAL)
-    )
+        for kind, url in classified([text_of(each)])
+    ]
     hosts = map(text_of, _OF_HOSTS(mods))
     return Description(
         [*_values(mods), *images],

@@ -128,6 +128,8 @@ def _agrees(text: str, sentence: Sentence, address: str) -> bool:
     if _OTHER_SCOPE(rest) or _IS_FREE.search(rest):
         return False
     names_rights = bool(sentence.addresses or sentence.unversioned)
+    if names_rights and re.search(r"\?(?!\w)", text):  # the cataloguer's doubt, and no query of an address
+        return False
     if names_rights and (label := _SHORT_LABEL(text)) and is_scope(label[1]) and label[1].lower() in rest:
         return False
     if "rightsstatements" in address and not names_rights:

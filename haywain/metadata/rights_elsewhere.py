@@ -7,7 +7,7 @@ from html import unescape
 from unicodedata import normalize
 
 from haywain.metadata.dates.spelling import fold
-from haywain.metadata.rights import IN_COPYRIGHT, conditions_of, read_sentence
+from haywain.metadata.rights import IN_COPYRIGHT, conditions_of, read_sentence, without_own_words
 from haywain.metadata.rights_agreement import sentences_of
 from haywain.metadata.text import as_read
 
@@ -16,7 +16,9 @@ _SHORT = 200  # characters; of a longer text, only the sentence is given
 _HINTS = (
     *("commons", "rightsstat", "licensebutt", "cc0", "cc ", "cc&", "cc-", "ccby", "attribution", "domain"),
     *("reserv", "réserv", "riserv", "rbeh", "©", "&copy", "(c)", "copyr"),
-    *("reprodu", "riprodu", "commerc", "nachdruck"),
+    *("reprodu", "riprodu", "nachdruck", "vervielf", "republish", "redistrib", "licen", "lizenz"),
+    *("commerc", "kommerz", "comerc", " only", "nur ", "usage", "uso "),
+    *("urheber", "auteur", "de autor", "autora", "autore"),
 )
 _TAG = re.compile(r"</?[a-zA-Z]+(?:\s[^<>]*)?/?>")
 _ADDRESS = re.compile(r"""//[^\s"'>]+""")
@@ -30,15 +32,35 @@ _PROHIBITION = re.compile(
     r"|\b(?:pro?h?ibida|vietata) (?:\w+ )?r[ei]produ"
 ).search
 _NOT_FOR_GAIN = re.compile(r"non.?commercial (?:use|purposes) only|not for commercial use").search
-_NOTICE = re.compile(
-    r"©|\(c\) ?\d{4}|(?<!not )(?<!no longer )\b(?:(?:in|under) copyright"
-    r"|copyright(?:ed\b|:|,? (?:\(c\)|\d{4}|by\b|held\b|holder)))"
+# A short sentence that has one of the terms and one of the limits is taken for a restriction.
+_TERM_WORDS = 16
+_OF_COPYING = re.compile(
+    r"r[ei]produ[ckzs](?!tiv)|vervielf|nachdruck|republish|redistribut|licen[csz]|lizenz"
 ).search
-_NAMES_HOLDER = re.compile(r"\bCopyright (?!(?:Act|Law|Office|Status|Not|Un)\w*\b)[A-ZÀ-Þ]").search
+_OF_PURPOSE = re.compile(
+    r"[ck]omm?er[csz]i|\b(?:education|person|priva|research|study|scholarly|academic|wissenschaft)\w*"
+    r" (?:use|study|purpose|gebr[au]|zweck|nutzung)|\b(?:usage|uso|fin\w*) (?:priv|person|pedag|educa|didat)"
+).search
+_LIMIT = re.compile(
+    r"\b(?:only|not|no(?! \d| longer)|never|nur|nicht|kein\w*|pas|uniquement|solo|geen|niet|alleen|nao)\b"
+    r"|permission|genehmigung|autori[sz]a|toestemming|pro?h?ibi|forbid|restrict"
+    r"|verbo[td]|untersagt|interdi|vietat"
+).search
+_NAMES_COPYRIGHT = re.compile(
+    r"©|\(c\) ?(?:\w+ ){0,4}\d{4}|urheberrechtlich"
+    r"|(?<!history of )(?<!about )\bcopyright(?! (?:act|law|office|status|not\b|un\w+))"
+    r"|droits? d.auteur|derechos de autor|diritt[oi] d.autore|direitos (?:autorais|de autor)|auteursrecht"
+).search
+_DENIES_COPYRIGHT = re.compile(
+    r"\b(?:not|no|no longer|out of|free (?:of|from))"
+    r" (?:known |in |under |protected by |subject to )?copyright\w*"
+    r"|copyright(?: has)? expired|copyright.free"
+)
+_IS_FREE_OF_COPYRIGHT = re.compile("/publicdomain/|/NoC-|/NKC/").search
 
 
 def contradictions(texts: Sequence[str], address: str) -> Iterator[str]:
-    """Another licence, a reservation or, where the address waives copyright, a copyright notice."""
+    """Another licence, a reservation, a restriction or, where there is said to be none, a copyright."""
     if "/InC" not in address and _has_hint("\n".join(texts)):
         for text in filter(_has_hint, texts):
             parts = [text] if len(text) <= _SHORT else filter(_has_hint, sentences_of(_plain(text)))
@@ -63,7 +85,24 @@ def _contradicts(text: str, address: str) -> bool:
         not implied.issuperset(sentence.addresses)
         or any(other != conditions for other in sentence.unversioned)
         or _RESERVATION(folded)
-        or ("creativecommons" in address and _PROHIBITION(folded))
-        or ("creativecommons" in address and "nc" not in conditions and _NOT_FOR_GAIN(folded))
-        or ("/publicdomain/" in address and (_NOTICE(folded) or _NAMES_HOLDER(text)))
+        or ("creativecommons" in address and _restricts(text, address))
+        or (_IS_FREE_OF_COPYRIGHT(address) and _claims_copyright(folded, sentence.addresses))
     )
+
+
+def _restricts(text: str, address: str) -> bool:
+    allows_gain = "nc" not in conditions_of(address)
+    if _PROHIBITION(folded := fold(text)) or (allows_gain and _NOT_FOR_GAIN(folded)):
+        return True
+    return any(
+        len(words.split()) <= _TERM_WORDS
+        and _LIMIT(words)
+        and (_OF_COPYING(words) or (allows_gain and _OF_PURPOSE(words)))
+        for words in (without_own_words(read_sentence(part).rest, address) for part in sentences_of(text))
+    )
+
+
+def _claims_copyright(folded: str, addresses: list[str]) -> bool:
+    """Any mention that does not deny it. The name of the record's own statement is none."""
+    is_own_name = addresses and "rightsstatements" in addresses[0]
+    return not is_own_name and bool(_NAMES_COPYRIGHT(_DENIES_COPYRIGHT.sub("", folded)))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from haywain.metadata.common import CommonMapper, years
+from haywain.metadata.common import CommonMapper, decode_common, years
 from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.metadata.edtf import year_range
 from haywain.metadata.identifiers import normalised
@@ -423,3 +423,64 @@ def test_what_mods_says_of_other_things_is_left_out_and_a_transform_is_heeded(de
     assert common(record).languages == ["cym"]
     record.structure = "<spoiled"
     assert common(record).languages == ["cym"]
+
+
+def rights_beside(rights, description):
+    return common(Record("1", fields={"rights": [rights], "description": [description]})).rights
+
+
+@pytest.mark.parametrize("address", [f"{CC}publicdomain/mark/1.0/", f"{RS}NoC-US/1.0/"])
+@pytest.mark.parametrize(
+    ("text", "contradicts"),
+    [
+        ("Copyright retained by the photographer.", True),
+        ("The author retains copyright.", True),
+        ("This item is protected by copyright.", True),
+        ("(c) DACS 2020", True),
+        ("Crown copyright.", True),
+        ("Urheberrechtlich geschützt.", True),
+        ("Protégé par le droit d'auteur.", True),
+        ("The copyright has expired.", False),
+        ("It is no longer in copyright.", False),
+        ("No known copyright restrictions.", False),
+        ("Shows (a) a mill, (b) a weir and (c) a lock.", False),
+    ],
+)
+def test_a_mention_of_copyright_in_any_field_contradicts_the_public_domain(address, text, contradicts):
+    assert rights_beside(address, text) == (None if contradicts else address)
+
+
+@pytest.mark.parametrize(
+    ("text", "contradicted"),
+    [
+        ("Keine kommerzielle Nutzung.", ["by"]),
+        ("Usage commercial interdit.", ["by"]),
+        ("Prohibido el uso comercial.", ["by"]),
+        ("Geen commercieel gebruik.", ["by"]),
+        ("A mill. For educational use only.", ["by"]),
+        ("For private study only.", ["by"]),
+        ("Do not reproduce.", ["by", "by-nc"]),
+        ("The CC licence applies only to the metadata, not to the image.", ["by", "by-nc"]),
+        ("Reproduction no. 12 of a commercial street.", []),
+        ("Only one species reproductively isolated.", []),
+        ("We use only three samples, and do not claim more.", []),
+    ],
+)
+def test_a_restriction_in_any_field_contradicts_a_licence_that_allows_more(text, contradicted):
+    licences = ["by", "by-nc"]
+    assert [one for one in licences if not rights_beside(f"{CC}licenses/{one}/4.0/", text)] == contradicted
+
+
+@pytest.mark.parametrize("text", ["[CC0?]", "CC BY 4.0?"])
+def test_a_licence_with_a_question_mark_is_none(text):
+    assert agreed_rights([text]) is None
+
+
+@pytest.mark.parametrize("label", ["Finding aid", "Collection", "Related dataset"])
+def test_an_identifier_that_is_labelled_as_another_things_is_not_the_items(workspace, label):
+    other = f'<identifier type="uri" displayLabel="{label}">http://hdl.handle.net/2027/other</identifier>'
+    own = '<identifier type="uri">https://example.org/1</identifier>'
+    workspace.write("1.xml", MODS.format(f"<titleInfo><title>A</title></titleInfo>{other}{own}"))
+    workspace.source(type="xml", path="1.xml", records="/*", id="*[3]", load=["common"]).run()
+    found = decode_common((workspace.output / "s/common.jsonl").read_bytes())
+    assert (found.url, found.identifiers) == ("https://example.org/1", [])
