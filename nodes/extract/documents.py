@@ -77,6 +77,7 @@ class Document:
     is_total_a_minimum: bool = False
     is_all: bool = False  # a total in it agrees with its records
     first_link: str = ""  # to the first page
+    last_link: str = ""
 
     @property
     def suffix(self) -> str:

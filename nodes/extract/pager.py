@@ -28,6 +28,7 @@ class Page(Generic[T]):
     is_guess: bool = False  # `next` is only counted on, so a page with nothing new is the end
     is_new: bool = True  # set by the pager: it has an id that no earlier page had
     last: Any = None  # the link to the last page, where the list gives one
+    address: Any = None  # its own link, which `last` may name
     age: int = 0  # seconds for which a cache has kept it
 
 
@@ -49,6 +50,8 @@ class Pager:
         self.totals: set[int] = set()
         self.repeats: set[str] = set()  # ids on more than one page
         self.is_over = False  # the page at hand is the last
+        self._last: Any = None  # as last named
+        self._addresses: set[Hashable] = set()  # of the pages that were read
         # Set by `follow`:
         self.blank: Any = None  # the first page that gave nothing after a full one: the end, or a fault
         self.stale: Any = None  # the first that is older than the one before it, and so may not join on
@@ -81,11 +84,8 @@ class Pager:
         should, so it is the end only once the total is reached, after the page that the list names as its
         last, or where `repeat_is_end` has other evidence. With `trusts_end`, the user vouches for any end.
         """
-        visited: set[Hashable] = set()
-        last = None
 
         def pages(cursor: Hashable) -> Iterator[Page[T]]:
-            nonlocal last
             before: Page[T] | None = None
             fullest = 0
             while cursor is not None:
@@ -97,11 +97,10 @@ class Pager:
                     return
                 if self.stale is None and before and page.age > before.age + AGE_ERROR:
                     self.stale = cursor
-                visited.add(cursor)
-                last, before, fullest = page.last or last, page, max(fullest, len(page.ids))
+                page.address, before, fullest = cursor, page, max(fullest, len(page.ids))
                 yield page
-                if page.next in visited:
-                    if self.is_whole or (page.is_new and cursor == last):
+                if page.next in self._addresses:
+                    if self.is_whole or (page.is_new and cursor == self._last):
                         return
                     raise self._repeated()
                 cursor = page.next
@@ -110,20 +109,26 @@ class Pager:
             try:
                 yield from self._read(pages(first), seen)
             except RepeatedPages:
-                if not (trusts_end or repeat_is_end()):
+                if not (repeat_is_end() or trusts_end):
                     raise
-            if last and last not in visited and not trusts_end:
-                self._check_last(fetch, last, seen)
+            if not trusts_end:
+                self._check_last(fetch, seen)
 
-    def read(self, pages: Iterable[Page[T]]) -> Iterator[Page[T]]:
+    def read(
+        self, pages: Iterable[Page[T]], fetch_last: Callable[[Any], Page[T] | None] | None = None
+    ) -> Iterator[Page[T]]:
         """For pages that something else fetches one after another. Raises Incomplete at any limit."""
         with closing(Seen()) as seen:
             yield from self._read(pages, seen)
+            if fetch_last and not self.is_whole:
+                self._check_last(fetch_last, seen)
 
     def _read(self, pages: Iterable[Page[T]], seen: Seen) -> Iterator[Page[T]]:
         idle, was_guess, repeats = 0, False, set[str]()
         for number, page in enumerate(pages, 1):
             repeats |= self._count(page, seen)
+            self._last = page.last or self._last
+            self._addresses.add(page.address)
             idle = 0 if page.is_new else idle + 1
             patience = MAX_REPEATED_PAGES if page.ids or self.is_whole else MAX_EMPTY_PAGES
             is_stuck = idle >= (1 if was_guess or page.is_guess else patience)
@@ -138,8 +143,10 @@ class Pager:
                 return
             self._check_limits(number)
 
-    def _check_last(self, fetch: Callable[[Any], Page[T] | None], last: Any, seen: Seen) -> None:
+    def _check_last(self, fetch: Callable[[Any], Page[T] | None], seen: Seen) -> None:
         """The reading may have met that page under another address, or it may be one past the end."""
+        if not (last := self._last) or last in self._addresses:
+            return
         page = None
         with suppress(FetchError):
             page = fetch(last)

@@ -83,7 +83,7 @@ class PagedLists:
     def _read_list(self, one: "_List", index: int, start: Cursor | None, look: Look) -> Iterator[Batch]:
         run, is_announced = self._run, bool(look.number)
         with closing(one.pages(start)) as pages:
-            for page in one.pager.read(pages):
+            for page in one.pager.read(pages, None if run.options.accept_deletions else one.page_at):
                 if page.total is not None and not is_announced:
                     run.announce(page.total)
                     is_announced = True
@@ -180,6 +180,12 @@ class _List:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
+    def page_at(self, link: str) -> Page[list[Item]]:
+        """Only its ids."""
+        document = self._fetch(self._first, link)
+        items = identified(self.run, document.name, document.items or [], self.name)
+        return Page([], [item.id for item in items] + document.left_out)
+
     def _follow(self, pool: ThreadPoolExecutor, cursor: Any) -> Iterator[Page[list[Item]]]:
         is_from_top, failures, number = cursor == self._first, 0, 0
         last: list[str] = []  # the ids of the page before
@@ -226,6 +232,7 @@ class _List:
             if self._is_counted and following is not None and found == self._size:
                 self._fetch_ahead(pool, following, number)
             page = Page(items, ids, following, document.total, is_guess=self._is_counted and bool(ids))
+            page.address, page.last = document.name, resolve(document.base, document.last_link)
             yield page
             previous, cursor, last = cursor, page.next if following is not None else None, ids
 
@@ -320,9 +327,11 @@ class _List:
             url = url.replace(f"{{{name}}}", str(value))
         return url
 
-    def _fetch(self, cursor: Cursor) -> Document:
+    def _fetch(self, cursor: Cursor, link: str = "") -> Document:
+        """A `link` stands in for the cursor's URL."""
+
         def split(document: Document, size: int) -> None:
-            document.is_first = cursor == self._first
+            document.is_first = cursor == self._first and not link
             try:
                 document.items = list(self.format.split(document, self.run))
             except NoRecords as error:
@@ -338,7 +347,9 @@ class _List:
                     raise Unreadable("has no list of records")
 
         retries = 0 if self._is_beyond_total(cursor) else None
-        document = fetch_document(self.run, self._url(cursor), self.format.accept, split, retries=retries)
+        document = fetch_document(
+            self.run, link or self._url(cursor), self.format.accept, split, retries=retries
+        )
         assert document
         document.close()
         return document

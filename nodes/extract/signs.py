@@ -11,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from haywain.errors import Unreadable
+from haywain.http.response import header_link
 from haywain.metadata.links import resolve, without_session
 from nodes.extract.documents import Clue, Document, is_paging_header
 from nodes.extract.paging import next_link, whole_number
@@ -39,6 +40,7 @@ _HARMLESS_FLAG = re.compile(
     "|connected|auth|public|licen[cs]|prev|^result$"
 ).search
 _ENDED = re.compile("(is)?(last(page)?|complete|done|finished|endofrecords)").fullmatch
+_LAST_PAGE = re.compile(r"\blast( page)?( (url|link|href))?$").search
 _MORE = re.compile("more|next|truncated|exceeded").search
 _PARTIAL = re.compile("partial|incomplete|timedout|terminatedearly|degraded").search
 _PAGE_SIZE = re.compile("(page)?limit|pagesize|.*perpage|max(results|records)").fullmatch
@@ -71,6 +73,8 @@ def read_signs(document: Document, source: DocumentSource, count: int) -> None:
         document.announced = _largest(clues, lambda name: TOTAL(name) or name in MAYBE_TOTAL)
         document.announced_pages = _largest(clues, PAGES)
     document.links_on = bool((following := next_among(clues, document.base)) and is_link(following.text))
+    lasts = (one.text for one in clues if is_link(one.text) and _LAST_PAGE(" ".join(_words(one.selector))))
+    document.last_link = header_link(document.headers, "last") or next(lasts, "")
     document.says_more = next((one.name for one in clues if _says_more(one)), None)
     if document.is_first:
         count += len(document.left_out)

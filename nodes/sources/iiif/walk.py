@@ -200,8 +200,10 @@ class Walk:
         last: Sequence[str] = ()  # the ids of the page before
         answer: Sequence[str] = ()  # those at `offset`
 
-        def fetch(at: int) -> Page[Resource] | None:
+        def fetch(at: int | Location) -> Page[Resource] | None:
             nonlocal answer
+            if isinstance(at, Location):  # the page that it names as its last
+                return _page(self._read_listing(at))
             try:
                 page = self._page_at(pager.name, parents, at)
             except FetchError as error:
@@ -237,7 +239,8 @@ class Walk:
                 "correct that parameter's name, or take it out of `url` if one page holds all members."
             )
 
-        for page in pager.follow(fetch, 0, repeat_is_end=repeat_is_end):
+        trusts_end = self._run.options.accept_deletions
+        for page in pager.follow(fetch, 0, repeat_is_end=repeat_is_end, trusts_end=trusts_end):
             offset, last, fullest = page.next, page.ids, max(fullest, len(page.ids))
             if page.age and pager.stale is not None and not pager.is_whole:
                 self.stand_in = page.content.location.address
@@ -248,6 +251,8 @@ class Walk:
         page = _page(self._read_listing(Location(url, parents=parents)))
         if kind_of(page.content.json) != "collection":
             raise Incomplete(f"{url} is a manifest, not a list of them; take {{offset}} out of the `url`.")
+        if last := _link_id(page.content.json.get("last")):
+            page.last = page.content.follow(last)
         page.next, page.is_guess = offset + len(page.ids), True
         return page
 

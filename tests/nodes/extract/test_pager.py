@@ -5,6 +5,7 @@ import pytest
 from haywain.errors import Incomplete
 from nodes.extract import pager as limits
 from nodes.extract.pager import Page, Pager, RepeatedPages
+from tests.support.web import Reply
 
 
 def read(pages, totals=(), **options):
@@ -55,3 +56,25 @@ def test_an_endless_list_meets_a_limit(monkeypatch, total, told):
     monkeypatch.setattr(limits, "MIN_OVERRUN", 100)
     with pytest.raises(Incomplete, match=told):
         list(Pager("The list", max_pages=500).follow(lambda n: Page(n, [str(n)], n + 1, total), 0))
+
+
+@pytest.mark.parametrize("in_header", [False, True])
+@pytest.mark.parametrize("is_counted", [False, True])
+def test_a_service_has_not_ended_before_its_last_page(workspace, serve, in_header, is_counted):
+    def page(request):
+        number = int(request.query.get("page", 1))
+        items = [{"id": f"{number} {n}", "title": "T"} for n in range(3) if number not in (4, 5, 6, 7, blank)]
+        links = {"last": "/a?page=3"} | ({"next": f"/a?page={number + 1}"} if items and number < 3 else {})
+        header = ", ".join(f'<{link}>; rel="{name}"' for name, link in links.items())
+        if in_header:
+            return Reply({"items": items}, headers={"Link": header})
+        return {"items": items, "links": links}
+
+    web = serve({"/a": page})
+    keys = {"url": web.url + "/a", "next": "header Link" if in_header else "links.next"}
+    workspace.source(
+        type="json", records="items", id="id", **({"url": web.url + "/a?page={page}"} if is_counted else keys)
+    )
+    for blank in (0, 2):
+        workspace.run(expect=int(bool(blank)))
+        assert len(workspace.records()) == 9

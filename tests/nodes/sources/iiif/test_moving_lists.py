@@ -400,3 +400,13 @@ def test_a_page_may_give_the_total_of_the_collection_that_it_is_within(library):
     library.routes["/top"] = {"@type": "sc:Collection", "first": "/p1"}
     library.routes["/p1"] = collection(library.add([1]), within={"@id": "/top", "total": 2})
     assert "announces 2 members" in library.run(expect=1).text
+
+
+def test_a_list_by_offset_has_not_ended_before_its_last_page(library):
+    pages = Pages(library, "offsets")
+    library.routes["/end"] = collection(library.add([9]))
+    library.routes["/top"] = lambda request: pages(request) | {"last": "/end"}
+    library.run()
+    del pages.members[7:]
+    library.run(expect=1)
+    assert library.titles() == titles(range(10))
