@@ -39,7 +39,7 @@ def is_part(div: Element) -> bool:
         return True
     if above.tag != div.tag or _UNIT(kind) or _WHOLE(kind) or div.find("{*}fptr") is None:
         return False
-    return bool(div.get("ORDER")) or "physical" in map(_type, div.iterancestors("{*}structMap"))
+    return not kind or bool(div.get("ORDER")) or "physical" in map(_type, div.iterancestors("{*}structMap"))
 
 
 def own_divs(mets: Element) -> list[Element]:

@@ -4,6 +4,7 @@ A delivery is all that waits in a set when a run lists it. It is known by the ne
 """
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -18,9 +19,9 @@ from haywain.record import File
 from nodes.content.checks import content_fault
 from nodes.extract.locations import signature_of
 from nodes.sources.mets.documents import ADDS
-from nodes.sources.mets.manifest import FileContext, FileScanner
+from nodes.sources.mets.manifest import FileContext, FileManifest, FileScanner
 from nodes.sources.mets.outline import Outline
-from nodes.sources.mets.space import BatchSet, files_in, printable_name
+from nodes.sources.mets.space import BatchSet, Leftover, files_in, printable_name
 
 CONTESTED = "CONTESTED_FILE"
 
@@ -55,6 +56,8 @@ class Claims:
             for location, signature in content_of(file).items():
                 self._known[location].append(_Claim(path, delivery, signature))
                 self._vouched.update([(location, delivery)] * is_touched)
+                if signature and file.in_failed_folder and not path.exists():  # it may have been given up
+                    self._leftovers[location] = Leftover(signature, delivery, is_named=True)
 
     def delivery_of(self, path: Path) -> int:
         """Of a file that has not been read. An earlier run may have listed it, and then stopped."""
@@ -70,7 +73,7 @@ class Claims:
             self._vouched.update((location, delivery) for location in scanner.signatures())
         had, own = content_of(before) if before else {}, scanner.signatures()
         files = {file.location: file for file in scanner.manifest.files}
-        left = set() if before or is_repeat else self._left_behind(scanner, path)
+        left = set() if is_repeat else self._left_behind(scanner.manifest, delivery, had)
         self._named.update(own)
         for location, signature in own.items():
             if signature in ("", had.get(location)):
@@ -91,35 +94,43 @@ class Claims:
                     scanner.manifest.faults.append((CONTESTED, fault))
         return own
 
-    def leftovers(self, present: dict[str, str]) -> dict[str, tuple[str, int]]:
+    def leftovers(self, present: dict[str, str]) -> dict[str, Leftover]:
         """After reading. `present` is what `in_files` gave before."""
-        left = {name: (state, self._newest) for name, state in present.items() if name not in self._named}
-        home = self._context.workspace
-        return left | {
-            name: one for name, one in self._leftovers.items() if signature_of(home / name) == one[0]
+        series = set(map(_series, self._named))
+        unnamed = (one for one in present if one not in self._named)
+        found = {
+            one: Leftover(present[one], self._newest, is_named=False)
+            for one in unnamed
+            if _series(one) in series or self._is_common_name(one)
+        }
+        return {
+            name: one
+            for name, one in (found | self._leftovers).items()
+            if signature_of(self._context.workspace / name) == one.signature
+            and not self._submissions.is_taken(name, one.signature)
         }
 
     def in_files(self) -> dict[str, str]:
-        """The signatures of the files with common names that lie beside a delivery, and are no one's yet."""
-        locations = map(self._context.location, files_in(self._set.files) if self._newest else ())
-        common = (one for one in locations if one == printable_name(one) and self._is_common_name(one))
-        found = ((one, signature_of(self._context.workspace / one)) for one in common)
-        return {one: state for one, state in found if not self._submissions.is_taken(one, state)}
+        """The signatures of the files that lie beside a delivery."""
+        paths = files_in(self._set.files) if self._newest else ()
+        found = ((self._context.location(path), signature_of(path)) for path in paths)
+        return {location: state for location, state in found if location == printable_name(location)}
 
-    def _left_behind(self, scanner: FileScanner, path: Path) -> set[str]:
-        """The files of a new document that an earlier delivery seems to have left.
+    def _left_behind(self, manifest: FileManifest, delivery: int, had: dict[str, str]) -> set[str]:
+        """The files of a document that an earlier delivery seems to have left."""
+        own = {location: state for location, state in manifest.signatures.items() if state}
+        noted = {one: old for one in own if (old := self._leftovers.get(one)) and old.delivery < delivery}
+        left = {one for one in noted if noted[one].signature == own[one]}
+        # If it has neither overwritten one nor been refused one, they may be its own: sent ahead, say.
+        if left and left == noted.keys() and "" not in map(had.get, left):
+            left = {one for one in left if not noted[one].is_named}
+            if not any(map(self._submissions.was_used, own.keys() - self._shared(own, own))):
+                left = set() if left == own.keys() else set(filter(self._is_number, left))
+        return left | self._shared(filter(self._is_number, own if manifest.command in ADDS else ()), own)
 
-        If all of them lay beside that delivery, and their names are new, they have only been sent ahead.
-        """
-        own = {location: state for location, state in scanner.manifest.signatures.items() if state}
-        noted = {location: self._leftovers.get(location, ("", 0)) for location in own}
-        left = {
-            one for one, (state, then) in noted.items() if state == own[one] and then < self._changed(path)
-        }
-        if left == own.keys():
-            left = set(filter(self._submissions.was_used, left))
-        numbered = filter(self._is_number, own) if scanner.manifest.command in ADDS else ()
-        return left | {one for one in numbered if self._submissions.is_taken(one, own[one])}
+    def _shared(self, locations: Iterable[str], signatures: dict[str, str]) -> set[str]:
+        """Those that a completed document has too."""
+        return {one for one in locations if self._submissions.is_taken(one, signatures[one])}
 
     def _is_common_name(self, location: str) -> bool:
         """Whether the next delivery may well use it too."""
@@ -171,6 +182,11 @@ class Claims:
             steps = [path, *path.parents[: len(path.parts) - len(inbox.parts) - 1]]
             return max(os.lstat(step).st_ctime_ns for step in steps)
         return 0
+
+
+def _series(location: str) -> str:
+    """Without its last number."""
+    return re.sub(r"\d+(?=\D*$)", "", str(Path(location).with_suffix("")))
 
 
 def content_of(file: SetFile) -> dict[str, str]:

@@ -32,7 +32,7 @@ from nodes.sources.mets.contents import files_in_order, href_of, pages_of
 from nodes.sources.mets.documents import UPDATES
 from nodes.sources.mets.items import PUSHED
 from nodes.sources.mets.manifest import FileManifest, completed_manifest, is_description
-from nodes.sources.mets.mapping import header_of, wrap_references
+from nodes.sources.mets.mapping import header_of, sections_of, wrap_references
 from nodes.sources.mets.merge import MAP, PAGE, gaps_left, is_described_by_a_part, merge
 from nodes.sources.mets.recover import Recoverer
 from nodes.sources.mets.references import metadata_parts, referenced_files
@@ -238,11 +238,18 @@ class MetsAssembler(Assembler):
 
         gaps = {id: gap for one in transfer.updates for id, gap in one.gaps.items()}
         left, described = gaps_left(base, gone), metadata_parts(base, wanted.streams)
+        sections = dict(sections_of(base))
         describes |= DOCUMENT + "MODS" in claims
         taken = merge(base, update, files, gone, describes, may_take, gaps, is_held=not record.update)
         if record.update:
             superseded = described - metadata_parts(base, wanted.streams) - {*me.parts}
             wanted.streams = [one for one in wanted.streams if part_of(one) not in superseded]
+            # A stream may hold the metadata of a single file, which the update has replaced.
+            changed = ((kind, text) for kind, text in sections_of(base) if sections.get(kind, text) != text)
+            streams = (document(_name_of(kind), text.encode()) for kind, text in changed)
+            renewed = {part_of(one): one for one in streams if part_of(one) not in me.parts}
+            superseded.update(renewed.keys() & set(map(part_of, wanted.streams)))
+            wanted.streams = [renewed.get(part_of(one), one) for one in wanted.streams]
             me.parts = list(dict.fromkeys([*me.parts, *sorted(superseded), *(_INSIDE + n for n in taken)]))
             me.gaps = {**me.gaps, **left}
         return base

@@ -20,7 +20,7 @@ from nodes.sources.mets.items import PUSHED
 from nodes.sources.mets.moved import PLACES
 from nodes.sources.mets.reports import reported_failures
 from nodes.sources.mets.settings import MetsSource
-from nodes.sources.mets.space import documents_beside, file_name, sets_of
+from nodes.sources.mets.space import Leftover, documents_beside, file_name, sets_of
 
 _COUNT = "mets.journal"  # a note: the count of the last `_Pending` that the ledger has seen
 FORGOTTEN = "forgotten"  # the command of a failure, if nothing tells whether it came as an add or an update
@@ -46,7 +46,7 @@ class _Pending(msgspec.Struct):
     submissions: list[Submission] = []  # of those files, and every update for its place in the order
     replaced: dict[str, dict[str, str]] = {}  # by batch set
     logged: int = 0  # the size of the log
-    leftovers: dict[str, dict[str, tuple[str, int]]] = {}  # by batch set
+    leftovers: dict[str, dict[str, Leftover]] = {}  # by batch set
     places: dict[str, str] = {}  # of the moved documents of a plain folder, by id
 
 

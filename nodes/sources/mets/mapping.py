@@ -35,7 +35,7 @@ def map_document(item: Item) -> Record:
     if is_update := manifest.command in UPDATES:
         root = without_parts(root)
     describe(record, root)
-    record.documents.update(_sections(root))
+    record.documents.update(sections_of(root))
     record.sequence = _sequence(root) if record.parent or is_update else None
     for name, value in (manifest.header or header_of(root)).items():
         add(record.fields, name, value)
@@ -115,7 +115,7 @@ def wrap_references(root: xml.Element, descriptions: dict[str, str]) -> None:
             etree.SubElement(reference, f"{{{namespace}}}xmlData").append(xml.parse(text))
 
 
-def _sections(root: xml.Element) -> Iterator[tuple[str, str]]:
+def sections_of(root: xml.Element) -> Iterator[tuple[str, str]]:
     """One for each MDTYPE: the work's own, or the only one. All of them stay within METS too."""
     by_type = defaultdict(list)
     for data in root.iterfind(".//{*}mdWrap/{*}xmlData"):

@@ -26,8 +26,8 @@ def removals(mets: Element) -> list[str]:
 
 
 def without_parts(update: Element) -> Element:
-    """A copy without the descriptions of pages and chapters, of which an update may well show just one."""
-    for section in _of_parts(copy := deepcopy(update)).values():
+    """A copy without the metadata of pages, chapters and files, of which an update may well show just one."""
+    for section in _only_of_parts(copy := deepcopy(update), _files(copy)).values():
         _remove(section)
     return copy
 
@@ -151,7 +151,8 @@ def _take_section(base: Element, old: Element, new: Element) -> None:
 
 def _by_format(mets: Element) -> dict[str, Element]:
     """The descriptions and rights that are the only ones in their format, and that no part or file names."""
-    others = {*_of_parts(mets), *(id for file in _files(mets) for id in _references(file)), "dmdAlliance"}
+    of_parts = _only_of_parts(mets, _files(mets)).values()
+    others = {"dmdAlliance", *(id for section in of_parts for id in _sections(section))}
     found = defaultdict(list)
     for id, section in _sections(mets).items():
         if id not in others and local_name(section) in ("dmdSec", "rightsMD"):
@@ -189,12 +190,15 @@ def _page_descriptions(mets: Element) -> dict[str, list[str]]:
 
 def _of_parts(mets: Element) -> dict[str, Element]:
     """The sections that only parts name as their description."""
-    divs = [div for top in _maps(mets) for div in top.iter("{*}div") if description_ids(div)]
-    parts, others = ({id for d in divs if is_part(d) == wish for id in description_ids(d)} for wish in (1, 0))
-    ids = parts - others
-    return {
-        id: one for id, one in _sections(mets).items() if id in ids and local_name(one) in ("dmdSec", "md")
-    }
+    return {id: one for id, one in _only_of_parts(mets).items() if local_name(one) in ("dmdSec", "md")}
+
+
+def _only_of_parts(mets: Element, files: Collection[Element] = ()) -> dict[str, Element]:
+    """The sections that only parts, or these files, name."""
+    divs = [div for top in _maps(mets) for div in top.iter("{*}div") if _references(div)]
+    parts, others = ({id for d in divs if is_part(d) == wish for id in _references(d)} for wish in (1, 0))
+    ids = parts.union(*map(_references, files)) - others
+    return {id: one for id, one in _sections(mets).items() if id in ids}
 
 
 def _description_attribute(mets: Element) -> str:

@@ -23,6 +23,14 @@ SCRATCH_FILE = "foxmlforingest.xml"  # FedoraApp leaves it in `work`
 SUFFIXES = (".xml", ".mets")
 
 
+class Leftover(msgspec.Struct, array_like=True):
+    """A file that stayed in `files` after a delivery."""
+
+    signature: str
+    delivery: int
+    is_named: bool  # by a document that failed and was taken away
+
+
 class BatchSet:
     def __init__(self, root: Path, source: MetsSource) -> None:
         self.root = root = Path(os.path.normpath(root))
@@ -109,12 +117,12 @@ class BatchSet:
     def save_replaced(self, ledger: Ledger, more: dict[str, str]) -> None:
         ledger.save_notes({f"mets.replaced.{self.key}": self.replaced(ledger) | more or None})
 
-    def leftovers(self, ledger: Ledger) -> dict[str, tuple[str, int]]:
-        """By location, the signature of each file that a delivery did not name, and that delivery."""
-        return {name: tuple(one) for name, one in ledger.note(f"mets.leftovers.{self.key}", {}).items()}
+    def leftovers(self, ledger: Ledger) -> dict[str, Leftover]:
+        """By location."""
+        return msgspec.convert(ledger.note(f"mets.leftovers.{self.key}", {}), dict[str, Leftover])
 
-    def save_leftovers(self, ledger: Ledger, files: dict[str, tuple[str, int]]) -> None:
-        ledger.save_notes({f"mets.leftovers.{self.key}": files or None})
+    def save_leftovers(self, ledger: Ledger, files: dict[str, Leftover]) -> None:
+        ledger.save_notes({f"mets.leftovers.{self.key}": msgspec.to_builtins(files) or None})
 
     def check_readable(self, path: Path) -> None:
         if path.is_symlink() and not is_within(path, self.root):

@@ -368,3 +368,37 @@ def test_files_may_all_come_ahead_of_their_documents(space):
         space.put("mets/new/work.xml", mets(f"Work {number}", f"{number}.tif"))
         space.run()
     assert scans(space) == {"Work 1": "scan 1", "Work 2": "scan 2"}
+
+
+@pytest.mark.parametrize("is_given_up", [False, True])
+@pytest.mark.parametrize("name", ["000{}.tif", "page{}.jp2", "master/000{}.tif"])
+def test_a_leftover_is_known_under_any_scheme_of_names(space, name, is_given_up):
+    first, second, third = map(name.format, (1, 2, 3))
+    space.put("mets/new/letter.xml", mets("Letter", first, *[second, third] * is_given_up))
+    for one in (first, second):
+        space.put(f"files/{one}", "the letter")
+    space.run(expect=int(is_given_up))
+    (space.root / "failed/letter.xml").unlink(missing_ok=True)
+    space.run()
+    another_day()
+    space.put("mets/new/map.xml", mets("Map", first, second, objid="M2"))
+    space.put(f"files/{first}", "the map")
+    space.run(expect=1)
+    space.move("failed/map.xml", "mets/new/map.xml")
+    space.run(expect=1)
+    assert space.reasons() == {"map.xml": "CONTESTED_FILE"}
+
+
+def test_a_failure_that_is_deleted_and_written_anew_keeps_its_files(space):
+    space.put("mets/new/first.xml", mets("First", "0001.tif"))
+    space.put("files/0001.tif", "first")
+    space.run()
+    another_day()
+    space.put("mets/new/second.xml", mets("Second", "0001.tif", "typo.tif"))
+    space.put("files/0001.tif", "second")
+    space.run(expect=1)
+    another_day()
+    (space.root / "failed/second.xml").unlink()
+    space.put("mets/new/second.xml", mets("Second", "0001.tif"))
+    space.run()
+    assert scans(space) == {"First": "first", "Second": "second"}

@@ -257,3 +257,41 @@ def test_new_rights_replace_the_old_whatever_their_id(workspace, ids):
     for stream in ("METS", "METSRIGHTS"):
         root = etree.fromstring(held(library).streams[stream])
         assert [one.text for one in root.iter("{urn:x}rights")] == ["closed"]
+
+
+def rights(document, id, text, named_by=None):
+    wrapped = f'<mdWrap MDTYPE="METSRIGHTS"><xmlData><rights xmlns="urn:x">{text}</rights></xmlData></mdWrap>'
+    document = with_section(
+        document, f'<amdSec ID="all-{id}"><rightsMD ID="{id}">{wrapped}</rightsMD></amdSec>'
+    )
+    return document.replace(f" {named_by}", f' ADMID="{id}" {named_by}') if named_by else document
+
+
+@pytest.mark.parametrize("named_by", ['ID="aa"', 'ORDER="1"'])
+def test_the_rights_of_a_page_do_not_replace_those_of_the_work(workspace, named_by):
+    library = Library(workspace)
+    library.hand_in("1", rights(book(None, [], PID), "work", "closed"), {})
+    library.hand_in("2", rights(book(None, ["aa"], PID), "page", "open", named_by), {"aa": "better"})
+    library.run()
+    assert all(b"closed" in held(library).streams[name] for name in ("METS", "METSRIGHTS"))
+
+
+def test_the_rights_of_an_only_file_are_replaced_with_it(space):
+    for inbox, command, text in [("new", ADD, "open"), ("updates", UPDATE, "closed")]:
+        space.put(
+            f"mets/{inbox}/a.xml", rights(book("Photograph", ["aa"], PID, command), "r", text, 'ID="aa"')
+        )
+        space.put("files/aa.tif", text)
+        space.run()
+    space.run("--full")
+    assert b"closed" in held(space).streams["METSRIGHTS"]
+
+
+def test_a_page_needs_neither_type_nor_order_to_keep_its_description(workspace):
+    library = Library(workspace)
+    update = with_caption(book(None, ["aa"], PID), "Plate", "page")
+    library.hand_in(
+        "page", update.replace(' ORDER="1"', "").replace(' TYPE="physical"', ""), {"aa": "better"}
+    )
+    library.run()
+    assert held(library).label == "Diary" and b"Plate" in held(library).streams["METS"]
