@@ -28,7 +28,7 @@ def test_no_change_is_missed(workspace, provide, deletions, seconds, dates):
     workspace.run()
     provider.put(100, stamp=provider.tick())  # in the very second of the harvest
     for number in range(14):
-        provider.put(number, "Changed")
+        provider.put(number, f"Changed {number}")
     provider.delete(20)
     provider.delete(21, silently=True)
     workspace.run()
