@@ -12,6 +12,7 @@ from haywain.config.connection import Connection, check_url
 from haywain.config.push import Push
 from haywain.config.repository import NAMESPACE
 from haywain.decoding import encoding_of
+from haywain.record import Record
 
 _XML_PREFIX = re.compile(r"[^\W\d][\w.-]*")
 LABELS = frozenset({"description", "tags"})  # for people and for choosing sources; no record depends on them
@@ -114,6 +115,10 @@ class Source(Connection, kw_only=True):
     def also_watched(self, path: Path) -> list[Path]:
         """Further folders, in which even a file that goes during a run calls for another."""
         return []
+
+    def page_order(self, record: Record, updates: list[Record]) -> dict[str, int | None]:
+        """The page of each file, in order, once these updates are applied. Empty if only the files tell."""
+        return {}
 
     def origin(self) -> list[Any]:
         """What is harvested. When this changes, the stored positions of incremental harvests are reset."""

@@ -196,7 +196,11 @@ def _current(run: Run[Any], base: Contribution) -> tuple[Output, str] | None:
     """The record with the updates merged in, and its version. None if there are none."""
     if not (updates := [one for one in applied_updates(run, base.pid) if one.id != base.id]):
         return None
-    output = encode(with_updates(base.record(), updates))
+    record = with_updates(base.record(), updates)
+    if not targets_of(run.workspace, run.source):  # otherwise the object tells
+        pages = run.source.page_order(base.record(), [one.record() for one in updates])
+        record = replace(record, files=arranged(record.files, pages))
+    output = encode(record)
     return output, version_of(output, 0, "".join(one.version for one in [base, *updates]))
 
 

@@ -9,11 +9,12 @@ from typing import Any
 import msgspec
 
 from haywain import bookmark
+from haywain.config.targets import targets_of
 from haywain.errors import HaywainError
 from haywain.files import replacing
 from haywain.ledger.queue import Queue
 from haywain.run import Run
-from nodes.load.repository.session import TargetSession, open_sessions
+from nodes.load.repository.session import TargetSession
 
 
 def is_rolled_back(session: TargetSession) -> bool:
@@ -23,7 +24,9 @@ def is_rolled_back(session: TargetSession) -> bool:
 
 def notice_rollbacks(run: Run[Any]) -> None:
     """Under the publish lock, before any object is changed."""
-    for session in filter(is_rolled_back, open_sessions(run).values()):
+    counted = {key.rpartition(" ")[0] for key in _counts(run)}  # opening any other may need its password
+    targets = targets_of(run.workspace, run.source).items()
+    for session in filter(is_rolled_back, (TargetSession(run, *one) for one in targets if one[0] in counted)):
         Queue(run.ledger).compare_all(session.name)
         count_change([session])
         run.result.messages.append(f"{session.name} is in an earlier state, so every object is compared.")

@@ -107,3 +107,9 @@ def _is_current(section: Element) -> bool:
     uses = (element.get("USE") for element in (section, *section.iterancestors()))
     is_technical = local_name(section) == "techMD" or next(filter(None, uses), "").upper() == "TECHNICAL"
     return is_technical and section.get("STATUS", "").lower() != "superseded"
+
+
+def pages_by_id(mets: Element) -> dict[str, int | None]:
+    """Of every file, in order."""
+    pages = pages_of(mets)
+    return {file.get("ID", ""): pages.get(file) for file in files_in_order(mets)}

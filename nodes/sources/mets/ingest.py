@@ -28,12 +28,12 @@ from nodes.load.repository.parts import DOCUMENT, FILE, Claims, part_of
 from nodes.load.repository.pids import Pids
 from nodes.load.repository.stream import Stream
 from nodes.sources.mets.claims import CONTESTED
-from nodes.sources.mets.contents import files_in_order, href_of, pages_of
+from nodes.sources.mets.contents import files_in_order, href_of, pages_by_id, pages_of
 from nodes.sources.mets.documents import UPDATES
 from nodes.sources.mets.items import PUSHED
 from nodes.sources.mets.manifest import FileManifest, completed_manifest, is_description
 from nodes.sources.mets.mapping import header_of, sections_of, wrap_references
-from nodes.sources.mets.merge import MAP, PAGE, gaps_left, is_described_by_a_part, merge
+from nodes.sources.mets.merge import MAP, PAGE, gaps_left, is_described_by_a_part, merge, merged_records
 from nodes.sources.mets.recover import Recoverer
 from nodes.sources.mets.references import metadata_parts, referenced_files
 from nodes.sources.mets.settings import MetsSource
@@ -105,8 +105,7 @@ class MetsAssembler(Assembler):
     def pages_in(self, target: Target, held: Object) -> dict[str, int | None]:
         for stream in (one for one in held.streams if one.name == "METS" and not one.edited):
             with suppress(Unsupported, Unreadable):
-                pages = pages_of(root := xml.parse(b"".join(target.read(held, stream))))
-                return {file.get("ID", ""): pages.get(file) for file in files_in_order(root)}
+                return pages_by_id(xml.parse(b"".join(target.read(held, stream))))
         return {one.name: one.page for one in held.streams if one.is_file}
 
     def recovered_locally(self) -> Iterator[Item]:
@@ -275,10 +274,7 @@ class MetsAssembler(Assembler):
         found = Objects(self.run.ledger).as_mapped(self.run.ledger.entries(ids).values())
         if not (records := [found[id] for id in ids if id in found]):
             return None
-        root, *others = (xml.parse(record.documents["METS"].encode()) for record in records)
-        present = {stream.name for stream in held.streams}
-        for record, update in zip(records[1:], others, strict=True):
-            merge(root, update, [file.name for file in record.files], record.remove, record.update != "pco")
+        root, present = merged_records(records), {stream.name for stream in held.streams}
         local = (file.name for record in records for file in record.files if file.is_local)
         merge(
             root, root.makeelement(root.tag), (), [id for id in local if _name_of(id) not in present], False

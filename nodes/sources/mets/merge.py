@@ -9,7 +9,8 @@ from lxml import etree
 
 from haywain.metadata.mets import main_description
 from haywain.metadata.mets_levels import description_ids, is_part
-from haywain.xml import Element, local_name
+from haywain.record import Record
+from haywain.xml import Element, local_name, parse
 
 MAP, PAGE = "map ", "page of "  # before the TYPE of a map, and the ID of a file
 
@@ -96,6 +97,17 @@ def merge(
     _drop_unused(base, outdated.union(*brought.values()))
     base[:] = sorted(base, key=_rank)
     return [*taken, *(PAGE + id for id in brought)]
+
+
+def merged_records(records: list[Record]) -> Element:
+    """The METS of the first, with the updates that follow it."""
+    base, *others = (parse(record.documents["METS"].encode()) for record in records)
+    gaps: dict[str, tuple[str, bool]] = {}
+    for record, update in zip(records[1:], others, strict=True):
+        files, left = [file.name for file in record.files], gaps_left(base, record.remove)
+        merge(base, update, files, record.remove, record.update != "pco", gaps=gaps)
+        gaps.update(left)
+    return base
 
 
 # Metadata

@@ -12,6 +12,7 @@ from haywain.config.reading import convert
 from haywain.config.source import Source
 from haywain.decoding import decode
 from haywain.errors import ConfigError
+from haywain.record import Record
 
 
 class Folders(msgspec.Struct, kw_only=True):
@@ -91,6 +92,13 @@ class MetsSource(Source, kw_only=True):
         from nodes.sources.mets.space import find_sets
 
         return [folder for found in find_sets(path, self) for folder in found.holding_folders()]
+
+    def page_order(self, record: Record, updates: list[Record]) -> dict[str, int | None]:
+        from nodes.sources.mets.contents import pages_by_id
+        from nodes.sources.mets.merge import merged_records
+
+        records = [one for one in (record, *updates) if "METS" in one.documents]  # a transform may drop it
+        return pages_by_id(merged_records(records)) if len(records) > len(updates) else {}
 
 
 _OPTIONS = {

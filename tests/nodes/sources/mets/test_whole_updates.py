@@ -295,3 +295,17 @@ def test_a_page_needs_neither_type_nor_order_to_keep_its_description(workspace):
     )
     library.run()
     assert held(library).label == "Diary" and b"Plate" in held(library).streams["METS"]
+
+
+def test_the_export_has_the_pages_without_a_repository_too(workspace):
+    library = Library(workspace, load=["json"])
+    steps = {
+        "aa cc bb": book(None, ["cc"], PID, orders=[2]),
+        "cc bb": book(None, [], PID, remove=["aa"]),
+        "bb cc": book(None, ["bb", "cc"], PID, ("U", "meta")),
+        "aa bb cc": book(None, ["aa"], PID),
+    }
+    for names, update in steps.items():
+        library.hand_in("update", update, {"aa": "new", "cc": "new"})
+        library.run()
+        assert pages(library) == [(name, page) for page, name in enumerate(names.split(), 1)]
