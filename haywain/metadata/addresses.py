@@ -50,6 +50,7 @@ _PATHS = {
     r"|id\.loc\.gov/authorities/|researcherid\.com/|creativecommons\.org/(?:licenses|publicdomain)/"
     r"|rightsstatements\.org/(?:vocab|page)/|(?:opensource|spdx|gnu|apache|opendatacommons)\.org/licenses/"
     r"|(?:\w+\.)?(?:scopus|webofscience|webofknowledge|isiknowledge)\.com/|scholar\.google\."
+    r"|researchgate\.net/(?:profile/[^/]+/?$|scientific-contributions/)|linkedin\.com/in/|idref\.fr/"
     r"|portal\.issn\.org/|wikidata\.org/|vocab\.getty\.edu/)",
 }
 _PATH = re.compile("/(?:" + "|".join(f"({pattern})" for pattern in _PATHS.values()) + ")").search

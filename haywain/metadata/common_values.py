@@ -20,7 +20,7 @@ from haywain.metadata.placement import COVERAGE, routes
 from haywain.metadata.rights import read_sentence
 from haywain.metadata.rights_agreement import is_claim, is_scope, speaks_of_rights
 from haywain.metadata.roles import ROLES, is_creator
-from haywain.metadata.text import is_no_value
+from haywain.metadata.text import is_no_value, without_markup
 from haywain.metadata.values import text_of
 from haywain.record import Record
 from haywain.xml import Element, local_name
@@ -42,6 +42,7 @@ _GROUPS = {
     **{"thumbnail": "thumbnails", "manifest": "manifests", "copyright_date": "copyright dates"},
 }
 _WORDED = ("titles", "other_titles", "creators", "contributors", "publishers", "descriptions", "subjects")
+_NAMES = ("creators", "contributors", "publishers", "subjects", "places", "origins")
 _PLAIN = {"abstract": "descriptions", "genre": "genres"}
 _LINKS = ("{http://www.w3.org/1999/xlink}href", "href", "valueURI")
 _ATTRIBUTES = etree.XPath(
@@ -67,6 +68,9 @@ def values_of(record: Record, overrides: Overrides) -> Values:
         found["all"] = _all_texts(record, overrides, mods)
     for text in found.get(COVERAGE, ()):
         _add(found, [(_GROUPS[coverage_place(text) or "subject"], text)])  # it is a subject of some kind
+    for group in _NAMES:
+        if group in found and ("&" in (joined := "".join(found[group])) or "<" in joined):
+            found[group] = [*map(without_markup, found[group])]
     for group in _WORDED:
         if group in found and any(map(is_no_value, found[group])):
             found[group] = [text for text in found[group] if not is_no_value(text)]

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, classified, kind_of
-from haywain.metadata.date_kinds import best_date, names_other_event
+from haywain.metadata.date_kinds import best_date, late_makings, names_other_event
 from haywain.metadata.links import is_web
-from haywain.metadata.text import is_no_value, one_line, plain_title
+from haywain.metadata.text import is_no_value, one_line, plain_title, without_markup
 from haywain.metadata.values import Description, Value, leaves, text_of
 from haywain.xml import Element, local_name
 
@@ -26,15 +26,25 @@ _DATES = (
 def read(resource: Element) -> Description:
     titles = sorted(resource.iterfind("{*}titles/{*}title"), key=lambda title: "titleType" in title.attrib)
     texts = (text for text in map(text_of, titles) if text and not is_no_value(text))
-    dates = (date for path in _DATES for date in resource.iterfind(path))
     return Description(
         list(_values(resource)),
         title=next((one_line(plain_title(text) or text) for text in texts), None),
-        date=best_date(
-            text_of(date) for date in dates if not names_other_event(date.get("dateInformation", ""))
-        ),
+        date=_date(resource),
         url=_url(resource),
     )
+
+
+def _date(resource: Element) -> str | None:
+    issued, made, year, copyrighted = (
+        [
+            text_of(one)
+            for one in resource.iterfind(path)
+            if not names_other_event(one.get("dateInformation", ""))
+        ]
+        for path in _DATES
+    )
+    late = late_makings(made, issued + year)
+    return best_date([*issued, *(text for text in made if text not in late), *year, *copyrighted])
 
 
 def file_kind(file: Element) -> Kind:
@@ -51,6 +61,7 @@ def _values(resource: Element) -> Iterator[Value]:
                 value.name = f"relateditem_{value.name}"
             elif not value.attribute and local_name(value.element) in ("creatorName", "contributorName"):
                 value.name, value.whole = value.name.replace("name", "", 1), value.element.getparent()
+                value.text = without_markup(value.text)
                 value.parts = value.element.xpath("../*[contains(local-name(), 'Name')]")
             yield value
         if local_name(top) == "file" and (name := FIELD_NAMES.get(file_kind(top))):

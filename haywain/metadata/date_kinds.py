@@ -11,7 +11,7 @@ from haywain.metadata.dates.calendars import (
     is_calendar_pair,
     names_other_calendar,
 )
-from haywain.metadata.edtf import is_edtf, year_range
+from haywain.metadata.edtf import bounds, is_edtf, year_range
 from haywain.record import Fields
 
 Reading = tuple[str, str | None]  # a text and its EDTF
@@ -92,6 +92,24 @@ def copy_dates(texts: list[str], events: Iterable[str]) -> set[str]:
         return any(is_exact if other is None else other < year - (not is_exact) for other in years)
 
     return {text for text in repeats if gives_way(dates[text])}
+
+
+def late_makings(made: list[str], stated: list[str]) -> set[str]:
+    """The texts in `made` that are after another of the stated dates."""
+    others = [to_edtf(text) for text in stated if text not in made] if made else []
+    return {text for text in made if others and made_after_issue(to_edtf(text), others)}
+
+
+def made_after_issue(made: str | None, issued: Iterable[str | None]) -> bool:
+    """A work is not made after it was issued, so such a date is that of a copy or of the record.
+
+    An approximate date proves nothing, and an earlier year may be the same one in another calendar.
+    """
+    if not made or not (span := bounds(made)) or not (start := span[0]):
+        return False
+    limits = (bounds(edtf) for edtf in issued if edtf and not re.search("[?~%]", edtf))
+    ends = (limit[1] for limit in limits if limit and limit[1])
+    return any(end < start and not is_calendar_pair(str(end[0]), str(start[0])) for end in ends)
 
 
 def qualified(edtf: str | None, qualifier: str) -> str | None:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from haywain.metadata.date_agreement import agreed, reader_for
-from haywain.metadata.date_kinds import best_reading, copy_dates, copy_events, joined
+from haywain.metadata.date_kinds import best_reading, copy_dates, copy_events, joined, late_makings
 from haywain.metadata.dates import from_coded, to_edtf, words
 from haywain.metadata.dates.spelling import fold
 from haywain.metadata.summary import work_dates
@@ -22,6 +22,8 @@ _MAKING = re.compile(
     r"|copied|copying|composition|taken|imprint|copyright|entstehung|erschienen|publicacion|creacion|publicacao"
     r"|pubblicazione|creazione|uitgave|wydania|powstania|vydani|издания|создания|النشر|النسخ"
 ).fullmatch
+_SAYS_MADE = re.compile("crea|made|entstehung|powstania|создания").search
+_SAYS_ISSUED = re.compile("issue|pub|imprint|ersch|veroffentlich|uitgave|wydania|vydani|издания").search
 _NEUTRAL = re.compile(
     r"[sd]|of|the|and|or|de|di|del|der|van|dc|dcterms|origin|original|origine|edition|edicion|edizione|work|item"
     r"|object|manuscript|document|statement|range|text|display|normali[sz]ed|sort|inclusive|approximate|estimated"
@@ -53,7 +55,7 @@ def labelled_date(fields: Fields, last_resort: list[str]) -> str | None:
     # "Published" may give only a place or a publisher, which says nothing of the date.
     events = [text for text in events if re.search(r"\d", text) or to_edtf(text) or _NO_DATE(fold(text))]
     stated = dates + starts + ends + events
-    if len(stated) > 1 and (copies := copy_dates(stated, copy_events(fields))):
+    if len(stated) > 1 and (copies := copy_dates(stated, copy_events(fields)) | _made_too_late(fields)):
         dates, events = ([text for text in side if text not in copies] for side in (dates, events))
         stated = dates + starts + ends + events
     if stated and not any(re.search(r"\d", text) for text in stated):
@@ -66,6 +68,15 @@ def labelled_date(fields: Fields, last_resort: list[str]) -> str | None:
             *((text, from_coded(text)) for text in last_resort),
         ]
     )
+
+
+def _made_too_late(fields: Fields) -> set[str]:
+    labels = [name for name in fields if dates_the_work(name.partition("@")[0])]
+    made, issued = (
+        [text for name in labels if says(fold(name)) for text in fields[name]]
+        for says in (_SAYS_MADE, _SAYS_ISSUED)
+    )
+    return late_makings(made, issued)
 
 
 def dates_the_work(label: str) -> bool:

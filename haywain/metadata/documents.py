@@ -4,20 +4,20 @@ Sources: the JATS, EAD 2002 and EAD3 tag libraries, Crossref's metadata schema, 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from itertools import takewhile
 from typing import NamedTuple
 
 from haywain.metadata.addresses import Address, best_url, classified, kind_of
 from haywain.metadata.crosswalk import place_of
-from haywain.metadata.date_kinds import joined, names_other_event, qualified, spanning
+from haywain.metadata.date_kinds import joined, made_after_issue, names_other_event, qualified, spanning
 from haywain.metadata.dates import first_date, from_coded, to_edtf
 from haywain.metadata.edtf import overlaps
 from haywain.metadata.links import is_web
-from haywain.metadata.roles import is_creator
+from haywain.metadata.roles import is_contributor, is_creator
 from haywain.metadata.summary import summarise
-from haywain.metadata.text import add, one_line
+from haywain.metadata.text import add, one_line, without_markup
 from haywain.metadata.values import leaves, name_of, text_of
 from haywain.record import Record
 from haywain.xml import Element
@@ -34,6 +34,7 @@ class Paths(NamedTuple):
     others: str
     subjects: str = ""  # titles of other works, which this one is about
     periods: str = ""  # dates that each cover only a part of the work
+    made: str = ""  # dates that count only if they are not after the others
     agents: str = ""  # within a creator that may hold several names
     date_types: str = ""  # a pattern for the types of date that count, where only some do
 
@@ -77,6 +78,7 @@ _TEI = Paths(
     links="fileDesc/publicationStmt/idno",
     others="fileDesc/titleStmt/* profileDesc/langUsage/* .//msDesc/msIdentifier/*",
     periods=".//msPart//origin//origDate",
+    made=".//creation/date",
 )
 # A TEI document whose whole text is one bibliographic description is a record of that work.
 _TEI_RECORD = Paths(
@@ -141,11 +143,12 @@ def describe(record: Record, root: Element, paths: Paths) -> None:
     ):
         add(record.fields, "language", code)
     summarise(record)
-    record.title = _own_text(titles[0]) if titles else record.title
+    record.title = one_line(without_markup(_own_text(titles[0]))) if titles else record.title
     record.date = _date(work, paths)
     record.url = best_url(_addresses(_find(work, paths.links))) or record.url
-    for name in dict.fromkeys(_name(agent) for creator in creators for agent in _agents(creator, paths)):
-        add(record.fields, "creator", name)
+    agents = ((kind, _name(agent)) for creator in creators for kind, agent in _agents(creator, paths))
+    for kind, name in dict.fromkeys(agents):
+        add(record.fields, kind, without_markup(name))
 
 
 def _find(root: Element, paths: str) -> list[Element]:
@@ -170,7 +173,7 @@ def _addresses(links: list[Element]) -> Iterable[Address]:
 
 
 def _has_creator_role(creator: Element) -> bool:
-    roles = _attributes(creator, "contrib-type role").split()
+    roles = _attributes(creator, "contrib-type contributor_role role").split()
     return not roles or is_creator(roles)
 
 
@@ -199,17 +202,19 @@ def _own_text(element: Element) -> str:
     return one_line(text_of(element))
 
 
-def _agents(creator: Element, paths: Paths) -> list[Element]:
-    """Where a creator may hold several names, they may be those of donors and subjects too."""
+def _agents(creator: Element, paths: Paths) -> Iterator[tuple[str, Element]]:
+    """Where a creator may hold several names, they may be those of editors, donors and subjects too."""
     if not paths.agents:
-        return [creator]
+        yield "creator", creator
+        return
     label = creator.get("label", "")
-    return [
-        agent
-        for agent in [each for each in creator if name_of(str(each.tag)) in paths.agents.split()] or [creator]
-        if is_creator([label.rstrip(": ")])
-        or not _OTHER_AGENT(f"{label} {_attributes(agent, 'role relator')}")
-    ]
+    for agent in [each for each in creator if name_of(str(each.tag)) in paths.agents.split()] or [creator]:
+        role = _attributes(agent, "role relator")
+        if is_creator([label]):
+            yield "creator", agent
+        elif not _OTHER_AGENT(f"{label} {role}"):
+            is_other = not is_creator(re.split("[()]", role)) if role else is_contributor(label)
+            yield "contributor" if is_other else "creator", agent
 
 
 def _name(agent: Element) -> str:
@@ -238,6 +243,9 @@ def _date(work: Element, paths: Paths) -> str | None:
         [date for date in _find(work, path) if _dates_the_work(date, paths)]
         for path in (paths.dates, paths.periods)
     )
+    if made := _find(work, paths.made):
+        others = [_reading(date) for date in dates if date not in made]
+        dates = [date for date in dates if not (date in made and made_after_issue(_reading(date), others))]
     periods = [date for date in periods if not _is_bulk(date)]
     span = _span(periods) if len(periods) > 1 else None
     return span or next(filter(None, map(_reading, sorted(dates, key=_is_bulk))), None)

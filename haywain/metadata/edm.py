@@ -27,6 +27,7 @@ _CONTEXT = (
 )
 # On an aggregation, these are about the record and not the work.
 _OF_THE_RECORD = ("title", "creator", "contributor", "date", "created", "issued")
+_PROVIDERS_LANGUAGE = "{http://www.europeana.eu/schemas/edm/}language"
 
 
 def is_edm(root: Element) -> bool:
@@ -83,7 +84,9 @@ def _properties(
         target = named.get(link) if link else next((each for each in statement if each in classes), None)
         if tag == f"{RDF}type":
             continue
-        if target is None:
+        if tag == _PROVIDERS_LANGUAGE and _class_of(resource) == "Aggregation":
+            yield "europeana_language", text_of(statement)
+        elif target is None:
             yield from ((value.name, value.text) for value in values_of(statement, resource.get(XML_LANG)))
         elif label := _label(target):
             yield name_of(tag), label

@@ -33,7 +33,8 @@ def drop_hijri_date(record: Record) -> None:
     # The year with its era, or in the order in which Iran writes a day.
     spelling = re.compile(rf"(?<![\w/]){first}(?:[-–/.\d]* ah\b|/\d\d?/\d\d?(?![\w/]))")
     has_time_of_day = re.search(r"T(?!00:00:00|23:59:59)", date)
-    if has_time_of_day or any(map(spelling.search, texts)) or _is_from_hijri_country(record):
+    is_modern = has_time_of_day or "isbn" in record.fields
+    if is_modern or any(map(spelling.search, texts)) or _is_from_hijri_country(record):
         record.date = None
 
 

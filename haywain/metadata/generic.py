@@ -7,10 +7,10 @@ from typing import Any
 
 from haywain.metadata.addresses import best_url, classified
 from haywain.metadata.crosswalk import override_for, place_of, split_language
-from haywain.metadata.date_kinds import best_date, copy_dates, copy_events
+from haywain.metadata.date_kinds import best_date, copy_dates, copy_events, late_makings
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.links import is_web, resolve
-from haywain.metadata.nesting import OTHER, WRAPPERS, own_values, typed_name
+from haywain.metadata.nesting import CREATORS, OTHER, WRAPPERS, own_values, typed_name
 from haywain.metadata.text import add, field_name, one_line, plain_title
 from haywain.metadata.values import name_of
 from haywain.record import Fields, Record
@@ -99,7 +99,10 @@ def _is_code(value: Any, place: str) -> bool:
 
 def _typed(path: str, value: dict[str, Any], own: str | None) -> str:
     """A date or title that its object calls another kind is named like `date.acquisition`."""
-    if "date" not in (place := _place(name := field_name(path), ())) and place != "title":
+    if (place := _place(name := field_name(path), ())) in CREATORS:
+        roles = _members({key: value[key] for key in value if key.lower() in ("role", "roles")})
+        return typed_name(name, ((key, text) for key, texts in roles.items() for text in texts))
+    if "date" not in place and place != "title":
         return path
     kinds = _members({key: member for key, member in value.items() if key != own})
     return typed_name(name, ((key, texts[0]) for key, texts in kinds.items() if not texts[0].isdigit()))
@@ -167,7 +170,10 @@ def summarise_fields(
     record.title = one_line(plain_title(title) or title if "<" in title or "&" in title else title) or None
     record.date = record.url = None
     stated = [text for name in dates for text in fields[name]]
-    copies = copy_dates(stated, copy_events(fields)) if len(stated) > 1 else ()
+    copies: set[str] = set()
+    if len(stated) > 1:
+        made = [text for name in dates if _place(name, ()) == "date_created" for text in fields[name]]
+        copies = copy_dates(stated, copy_events(fields)) | late_makings(made, stated)
     for name in dates:
         texts = fields[name]
         if copies and name not in map(field_name, chosen) and not override_for(name, crosswalk):

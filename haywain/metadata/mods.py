@@ -19,7 +19,7 @@ from haywain.metadata.identifiers import LOCAL, scheme_of_type
 from haywain.metadata.links import is_web
 from haywain.metadata.mods_dates import date_of
 from haywain.metadata.privacy.in_xml import remove_private
-from haywain.metadata.roles import has_no_part_in_work, is_creator
+from haywain.metadata.roles import has_no_part_in_work, is_contributor, is_creator
 from haywain.metadata.text import is_no_value, one_line, without_markup
 from haywain.metadata.values import XML_LANG, Description, Value, leaves, name_of, text_of
 from haywain.xml import Element
@@ -204,7 +204,7 @@ def display_name(name: Element) -> str:
             joined += f" {text}"
         else:
             joined = f"{joined}. {text}" if is_body else f"{joined.rstrip(',')}, {text}"
-    return one_line(joined.rstrip(",") or text_of(name.find(f"{M}displayForm")))
+    return one_line(without_markup(joined.rstrip(",") or text_of(name.find(f"{M}displayForm"))))
 
 
 def agent_kinds(mods: Element) -> dict[Element, str]:
@@ -224,14 +224,15 @@ def agent_kinds(mods: Element) -> dict[Element, str]:
 
 
 def _stated_kind(name: Element) -> str | None:
-    roles = [
-        role for term in name.iter(f"{M}roleTerm") for role in (text_of(term), term.get("valueURI")) if role
-    ]
+    # Before MODS 3 a role had no roleTerm, and some providers still write it so.
+    terms = [term for role in name.iter(f"{M}role") for term in role.findall("*") or [role]]
+    terms += name.iterchildren(f"{M}roleTerm")
+    roles = [role for term in terms for role in (text_of(term), term.get("valueURI")) if role]
     if has_no_part_in_work(roles or [name.get("displayLabel", "")]):
         return "contributor"
     if name.get("usage") == "primary" or is_creator(roles or [name.get("displayLabel", "")]):
         return "creator"
-    return "contributor" if roles else None
+    return "contributor" if roles or is_contributor(name.get("displayLabel", "")) else None
 
 
 def _is_link(attribute: str) -> bool:

@@ -11,6 +11,7 @@ from haywain.metadata.date_kinds import (
     deposit_dates,
     is_miscoded,
     joined,
+    made_after_issue,
     names_copying,
     names_other_event,
     qualified,
@@ -137,6 +138,12 @@ def work_dates(mods: Element) -> list[Element]:
         dates = [date for date in dates if text_of(date) not in deposits]
     if len(dates) > 1 and (copies := copy_dates([*map(text_of, dates)], chain(events, _copy_events(mods)))):
         dates = [date for date in dates if text_of(date) not in copies]
+    if 1 < len(dates) <= MAX_DATES and (
+        made := [date for date in dates if local_name(date) == "dateCreated"]
+    ):
+        issued = [_weighed(date, dates) for date in dates if local_name(date) == "dateIssued"]
+        late = [date for date in made if issued and made_after_issue(_reading(date), issued)]
+        dates = [date for date in dates if date not in late]
     return sorted(dates, key=_order)
 
 

@@ -13,12 +13,14 @@ from haywain.metadata.addresses import Kind, kind_of
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.date_labels import dates_the_work
 from haywain.metadata.inline import is_formula
+from haywain.metadata.roles import is_contributor
 from haywain.metadata.text import field_name
 from haywain.metadata.values import XML_LANG, Value, is_data, leaves, name_of, text_of
 from haywain.xml import Element
 
 WRAPPERS = ("attributes", "_source", "metadata", "fields", "properties")  # of the record's own values
 OTHER = "other."  # before a path that would otherwise read as a field of the work
+CREATORS = ("creator", "author")  # places in the crosswalk
 
 # The places from which a record's title, date and URL come.
 _SINGLE = ("title", "date", "date_issued", "date_created", "copyright_date", "url")
@@ -88,12 +90,20 @@ def _name(element: Element) -> str:
 
 
 def _typed_name(element: Element) -> str:
-    return typed_name(_name(element), element.items())
+    name = _name(element)
+    roles = element.iterchildren("{*}role") if _place(name) in CREATORS else ()
+    return typed_name(name, [*element.items(), *(("role", text_of(role)) for role in roles)])
 
 
 def typed_name(name: str, attributes: Iterable[tuple[str, str]]) -> str:
-    """A title, date or link that an attribute calls another kind is named like `date.available`."""
-    if (place := _place(name)) not in _SINGLE:
+    """A title, date or link that an attribute calls another kind is named like `date.available`.
+
+    The provider's word "creator" stands, unless the role beside it is an editor's, a donor's or the like.
+    """
+    if (place := _place(name) or "") in CREATORS:
+        roles = [value for key, value in attributes if name_of(key) in ("role", "roles") and value.strip()]
+        return "contributor" if roles and all(map(is_contributor, roles)) else name
+    if place not in _SINGLE:
         return name
     endings = (
         "type",

@@ -11,6 +11,8 @@ ROLES = {
 }
 _CREATOR_TERMS = ("creator", "author", "artist", "cartographer", "composer", "photographer")
 _CREATORS = {*_CREATOR_TERMS, *(ROLES[term] for term in _CREATOR_TERMS), "joint author", "dissertant", "dis"}
+_HELPER_TERMS = ("contributor", "editor", "translator", "thesis advisor", "funder")
+_HELPERS = {*_HELPER_TERMS, *(ROLES[term] for term in _HELPER_TERMS)}
 # Those who only owned or handled one copy, or whom the work is for or about.
 _NO_PART = {
     *("former owner", "fmo", "owner", "own", "donor", "dnr", "depositor", "dpt", "bookseller", "bsl"),
@@ -27,6 +29,11 @@ _NO_PART = {
 def is_creator(roles: Iterable[str]) -> bool:
     """Whether any of these terms, codes or relator URIs makes a name a creator and not a contributor."""
     return any(_term(role) in _CREATORS for role in roles)
+
+
+def is_contributor(role: str) -> bool:
+    """Whether a label or role is known not to be a maker's, unlike "engraver" or one that we do not know."""
+    return _term(role) in _HELPERS or _term(role) in _NO_PART
 
 
 def has_no_part_in_work(roles: list[str]) -> bool:

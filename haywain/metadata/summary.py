@@ -21,6 +21,7 @@ from haywain.metadata.date_kinds import (
     copy_dates,
     copy_events,
     deposit_dates,
+    late_makings,
     names_copying,
     names_other_event,
 )
@@ -33,7 +34,8 @@ from haywain.record import Fields, Record
 # Where to look, best first.
 _TITLES = ("title", "entry_title", "unittitle", "titl", "article-title")
 _ISSUED = ("issued", "date.issued", "dateissued", "date_issued", "dateofissue", "dateofissued")
-_DATES = (*_ISSUED, "created", "date.created", "date", "publicationdate", "publication_date", "year")
+_CREATED = ("created", "date.created")
+_DATES = (*_ISSUED, *_CREATED, "date", "publicationdate", "publication_date", "year")
 _DATES_OR_COPYRIGHT = (*_DATES, "datecopyrighted", "date.copyright")
 _DEPOSITS = ("date.accessioned", "date.available")
 _HOSTS = ("ispartof", "relation.ispartof")
@@ -62,6 +64,7 @@ def summarise(record: Record, coded: Mapping[str, str | None] | None = None) -> 
     deposits = deposit_dates(dates, _values(fields, _DEPOSITS))
     if len(dates) > 1:
         deposits |= copy_dates([text for text in dates if text not in deposits], copy_events(fields))
+        deposits |= late_makings(_values(fields, _CREATED), [text for text in dates if text not in deposits])
     stated = (fields[name] for name in _DATES_OR_COPYRIGHT if name in fields)
     kinds = (work_dates([text for text in texts if text not in deposits], fields) for texts in stated)
     read, known = reader_for(record.fields), coded or {}

@@ -30,7 +30,7 @@ _TAG = re.compile(
     r"""</?(?P<name>[a-z][\w:-]*+)(?P<rest>(?:\s(?:="[^"<]*+"|='[^'<]*+'|[^<>])*+)?/?)>""", re.IGNORECASE
 )
 _NEEDS_NO_END = {"br", "dd", "dt", "hr", "img", "li", "p", "td", "th", "tr", "wbr"}
-_NAMED_AS_TAG = re.compile(r"[ -](?:tag|element)s?\b", re.IGNORECASE).match
+_NAMED_AS_TAG = re.compile(r"(?:(?:,| and| or) <\w+>){0,9}[ -](?:tag|element)s?\b", re.IGNORECASE).match
 _START_TAG = re.compile(r"<([\w:-]+)")
 _END_TAG = re.compile(r"</([\w:-]+)")
 # Only with its semicolon, or "?a=1&copy=2" would gain a copyright sign.

@@ -35,6 +35,7 @@ def with_plain_eras(text: str) -> str:
     """Each era as bce, ce or ah, after its year."""
     for era, pattern in _ERAS.items():
         text = re.sub(rf" ?(?<!<){words.whole(pattern)}", f" <{era}>", text)
+    text = re.sub(r"(?<=\d) ?[(\[] ?(<(?:b?ce|ah)>)[)\]]", r" \1", text)  # as in 2000 (Samvat)
     text = re.sub(rf"(?<![\w.?>]) ?<(b?ce|ah)> ?({_YEARS})(?!\d|[a-z]{{2}})", r" \2 <\1>", text)
     text = re.sub(rf"(?<=[^\W\d]|\.)(?<!\d\.) <(b?ce|ah)> ?({_YEARS})(?![\w ]*<)", r" \2 <\1>", text)
     return re.sub("<(b?ce|ah)>", r"\1", text).strip()

@@ -107,6 +107,8 @@ def _corrections(text: str) -> Iterator[str]:
     if not (parts := re.fullmatch(rf"(.*?)[ ,.]*[\[(]?{whole(words.THAT_IS)},? ?(.+)", text)):
         yield text
         return
+    if text.startswith("i. e."):  # with nothing to correct, it may be Hungarian for BCE
+        return
     wrong, right = parts[1], re.sub(r"[\])]", "", parts[2], count=1)
     if (last := re.search(r"\d+$", wrong)) and (first := re.match(r"\d+", right)):
         is_whole = len(first[0]) >= len(last[0])

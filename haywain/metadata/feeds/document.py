@@ -15,7 +15,7 @@ from haywain.decoding import REPAIR, REPAIR_MARK, choose_encoding, declared_char
 from haywain.errors import Unreadable
 from haywain.metadata.feeds.names import base_of, is_atom, is_feed_tag, name_of, relation_of
 from haywain.metadata.feeds.texts import prose_of
-from haywain.metadata.feeds.times import sortable_time
+from haywain.metadata.feeds.times import OWN_ZONES, has_own_zones, sortable_time
 from haywain.metadata.links import is_web, resolve, unescaped, without_scheme, without_session
 from haywain.xml import Element
 
@@ -122,12 +122,14 @@ class Feed:
     def _context(self) -> dict[str, Any] | None:
         """Fields for the items that lack them. In Atom, the feed's author and rights are theirs.
 
-        `home` is no field: it tells an item's own page from the feed's. Nor is the encoding.
+        `home` is no field: it tells an item's own page from the feed's. Nor are the encoding and zones.
         """
         rights = (prose_of(one) for one in self._head.get("rights", ()) if is_atom(str(one.tag)))
         titles = (prose_of(title, is_title=True) for title in self._head.get("title", [])[:1])
         authors = ((author.findtext("{*}name") or "").strip() for author in self._head.get("author", ()))
+        languages = ((one.text or "").strip() for one in self._head.get("language", ()))
         found = {
+            OWN_ZONES: filter(has_own_zones, languages),
             "feed_title": titles,
             "author": authors,
             "rights": rights,

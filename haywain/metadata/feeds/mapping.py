@@ -14,6 +14,7 @@ from haywain.metadata.date_kinds import best_date
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.feeds.names import RDF_ABOUT, UNKNOWN, base_of, is_atom, name_of, relation_of
 from haywain.metadata.feeds.texts import prose_of, sentence_of
+from haywain.metadata.feeds.times import OWN_ZONES, without_shared_zone
 from haywain.metadata.links import is_web, resolve_value, without_scheme
 from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title
 from haywain.record import Fields, File, Record
@@ -63,13 +64,13 @@ def map_item(item: Item) -> Record:
             _inherit(fields, name, fields[other])
     context = item.context or {}
     for name, values in context.items():
-        if name not in ("home", "encoding"):
+        if name not in ("home", "encoding", OWN_ZONES):
             _inherit(fields, name, values)
     if "thumbnail" not in fields:
         add(fields, "thumbnail", _thumbnail(record, entry, base))
     record.title = one_line(_first(fields, TITLES)) or None
     record.url = _page(entry, fields, base, context.get("home", []))
-    record.date = _date(fields)
+    record.date = _date(fields, OWN_ZONES in context)
     return record
 
 
@@ -185,13 +186,14 @@ def _first(fields: Fields, names: tuple[str, ...]) -> str:
     return next((values[0] for name, values in fields.items() if name.partition("@")[0] in names), "")
 
 
-def _date(fields: Fields) -> str | None:
-    for name in DATES:
+def _date(fields: Fields, has_own_zones: bool) -> str | None:
+    for name in () if has_own_zones else DATES:
         if name in fields:
             if date := to_edtf(fields[name][0]):
                 return date
             break
-    return best_date(_in_any_language(fields, DATES) or _in_any_language(fields, CHANGES))
+    texts = _in_any_language(fields, DATES) or _in_any_language(fields, CHANGES)
+    return best_date(map(without_shared_zone, texts) if has_own_zones else texts)
 
 
 def _in_any_language(fields: Fields, names: tuple[str, ...]) -> list[str]:

@@ -1,8 +1,17 @@
-"""The times in a feed, as text that sorts."""
+"""The times in a feed, as text that sorts, and their zones."""
 
+import re
 from datetime import UTC, datetime
 
 from haywain.metadata.dates import literal_date
+
+# RFC 822 gives CST, EST and PST to North America, but China, Australia and others use them too.
+OWN_ZONES = "own_zones"  # in an item's context: its feed's language, if that is of such a country
+has_own_zones = re.compile(r"zh\b|\w+[-_](?:au|cn|cu|ph|pk|tw)\b", re.IGNORECASE).match
+
+
+def without_shared_zone(text: str) -> str:
+    return re.sub(r" [CEP]ST\b(?![+-])", "", text)
 
 
 def sortable_time(text: str) -> str:

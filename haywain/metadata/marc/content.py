@@ -19,6 +19,7 @@ from haywain.metadata.text import one_line
 # The subfields that begin a part of a title, with the punctuation before it where the record has none.
 _TITLE_PARTS = {"b": ("subTitle", " : "), "n": ("partNumber", ". "), "p": ("partName", ". ")}
 TITLE_CODES = "abdfgklmnoprst"
+TITLE_START = "tk"  # after a name: a title, or a form such as "Treaties, etc."
 _PUNCTUATION = ".,:;/=?!،؛"
 _CLOSINGS = tuple(_PUNCTUATION)
 # The words that say a link leads to the whole work. Parts and companions have too many names to list.
@@ -137,7 +138,7 @@ def name_parts(field: Field) -> list[Subfield]:
     codes = "acdegnq" if name_type(field) == "conference" else "abcdgjnq"
     parts = []
     for part in field.subfields:
-        if part.code == "t":
+        if part.code in TITLE_START:
             break
         if part.code in codes:
             parts.append(part)
@@ -182,7 +183,7 @@ def is_main_entry(field: Field) -> bool:
 def heading(field: Field) -> str:
     """A subject or an added entry without its subdivisions: a name, a title, both, or a term."""
     if name_type(field):
-        work = title(field.split_at("t")[1]) if field.has("t") else ""
+        work = title(field.split_at(TITLE_START)[1]) if field.has(TITLE_START) else ""
         return ". ".join(filter(None, (name(field), work))).replace(".. ", ". ")
     return field.text("abcd") if field.tag in tags.SUBJECT_TERMS else title(field)
 
@@ -190,7 +191,9 @@ def heading(field: Field) -> str:
 def heading_parts(field: Field) -> list[Subfield]:
     """The subfields of which `heading` is made."""
     if name_type(field):
-        return name_parts(field) + (field.split_at("t")[1].parts(TITLE_CODES) if field.has("t") else [])
+        return name_parts(field) + (
+            field.split_at(TITLE_START)[1].parts(TITLE_CODES) if field.has(TITLE_START) else []
+        )
     return field.parts("abcd" if field.tag in tags.SUBJECT_TERMS else TITLE_CODES)
 
 

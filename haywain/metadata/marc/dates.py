@@ -35,6 +35,7 @@ _STATEMENTS = (
     ("264", "3", "c"),  # manufacture
 )
 DATE_TAGS = frozenset(("533", *(tag for tag, _, _ in _STATEMENTS)))
+_HIJRI_LANGUAGES = ("ara", "ota", "per", "pus", "urd")
 _YEAR = re.compile(r"\d+[ux?-]*", re.IGNORECASE | re.ASCII).fullmatch
 
 
@@ -56,7 +57,7 @@ def coded_dates(marc: Marc) -> CodedDates:
     year = _year(first)
     is_other_calendar = year and (
         any(is_miscoded(year, text) for text in _statements(marc) if text != year)
-        or (year < "1500" and _is_in_arabic_script(marc, year))
+        or (year < "1500" and _may_be_hijri(marc, year))
     )
     if kind in ("b", "n") or is_other_calendar or (year and _dates_reproduction(marc, year)):
         return CodedDates(kind, None, None, "")
@@ -70,7 +71,7 @@ def date_of(marc: Marc) -> str | None:
     readings = ((text, to_edtf(text, c_is_copyright=True)) for text in _statements(marc))
     if not edtf and coded.kind != "b":
         date = best_reading(readings)
-        return None if date and date < "1500" and _is_in_arabic_script(marc, date) else date
+        return None if date and date < "1500" and _may_be_hijri(marc, date) else date
     inclusive = [part.text for field in marc.tagged("245") for part in field.parts("f")]
     for text, stated in ((text, stated) for text, stated in readings if stated):
         if coded.kind == "b":
@@ -91,11 +92,13 @@ def _dates_reproduction(marc: Marc, year: str) -> bool:
     return bool(events) and year in copy_dates([year, *filter(to_edtf, _statements(marc))], events)
 
 
-def _is_in_arabic_script(marc: Marc, edtf: str) -> bool:
-    """Whether an imprint in that script gives this early year, with no mark of the common era."""
+def _may_be_hijri(marc: Marc, edtf: str) -> bool:
+    """Whether an imprint in Arabic script, or romanised from it, gives this early year with no era."""
+    # Nothing in these languages had a publisher before 1500.
+    is_printed = marc.code("leader", 6) == "a" and marc.code("008", 35, 3) in _HIJRI_LANGUAGES
     imprints = (field for field in marc.fields if field.tag in ("260", "264"))
     return any(
-        re.search("[\u0600-\u06ff]", field.text("abc"))
+        ((is_printed and field.has("b")) or re.search("[\u0600-\u06ff]", field.text("abc")))
         and edtf[:4] in (text := with_plain_eras(fold(field.text("c"))))
         and may_be_hijri(edtf, text, is_arabic_script=True)
         for field in imprints

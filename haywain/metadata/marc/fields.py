@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 import msgspec
 from lxml import etree
 
-from haywain.metadata.text import add, field_name, one_line
+from haywain.metadata.text import add, field_name, one_line, without_markup
 from haywain.metadata.values import text_of
 from haywain.record import Fields
 from haywain.xml import Element, local_name
@@ -64,9 +64,9 @@ class Field(msgspec.Struct, gc=False):
     def text(self, codes: str) -> str:
         return trim(self.joined(codes))
 
-    def split_at(self, code: str) -> tuple["Field", "Field"]:
+    def split_at(self, codes: str) -> tuple["Field", "Field"]:
         """What comes before the first such subfield, and the rest."""
-        at = next((n for n, part in enumerate(self.subfields) if part.code == code), len(self.subfields))
+        at = next((n for n, part in enumerate(self.subfields) if part.code in codes), len(self.subfields))
         replace = msgspec.structs.replace
         return replace(self, subfields=self.subfields[:at]), replace(self, subfields=self.subfields[at:])
 
@@ -127,7 +127,9 @@ def parse(record: Element, only: Container[str] | None = None, values: Fields | 
                 code = code or "?"
                 values.setdefault(name + code.lower(), []).append(text)
                 if is_wanted:
-                    subfields.append(Subfield(code, text, part))
+                    subfields.append(
+                        Subfield(code, plain(text) if "&" in text or "<" in text else text, part)
+                    )
         if is_wanted:
             marc.add(Field(tag, element.get("ind1") or " ", element.get("ind2") or " ", subfields, element))
     return marc
@@ -140,6 +142,15 @@ def _link(field: Field, linkage: str) -> None:
             script = link[3] or ""
             field.tag, field.is_alternate = link[1], True
             field.script = script if len(script) == 4 and script.isalpha() else _SCRIPTS.get(script)
+
+
+def plain(text: str) -> str:
+    """Without the character references that stand in for what MARC-8 lacks, or a vendor's HTML."""
+    if text.startswith(("http://", "https://")):
+        return text
+    # Of the marks for sorting, only ¬ cannot be taken for a tag or a control character.
+    marked = NON_SORTING.sub(lambda match: f"¬{match[match.lastindex or 0]}¬", text)
+    return text if (cleaned := without_markup(marked)) == marked else one_line(cleaned)
 
 
 def without_marks(text: str) -> str:

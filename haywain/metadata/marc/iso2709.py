@@ -11,7 +11,7 @@ from typing import NamedTuple
 from haywain.decoding import REPAIR, REPAIR_MARK, is_western
 from haywain.errors import Unreadable
 from haywain.metadata.marc import marc8
-from haywain.metadata.marc.fields import NAMESPACE, NO_ELEMENT, Field, Marc, Subfield
+from haywain.metadata.marc.fields import NAMESPACE, NO_ELEMENT, Field, Marc, Subfield, plain
 from haywain.metadata.text import add
 from haywain.record import Fields
 
@@ -161,7 +161,7 @@ def read(record: Decoded, only: Container[str] | None = None) -> tuple[Marc, Fie
                 else:
                     values[name] = [value]
                 if is_wanted:
-                    subfields.append(Subfield(part[0], value, NO_ELEMENT))
+                    subfields.append(Subfield(part[0], value if is_plain else plain(value), NO_ELEMENT))
         xml.append("</datafield>")
         if is_wanted:
             marc.add(Field(tag, indicators[0], indicators[1], subfields, NO_ELEMENT))

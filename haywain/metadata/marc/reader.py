@@ -76,7 +76,9 @@ def _by_tag(marc: Marc) -> list[Value]:
     ]
     for field in marc.fields:
         tag = "880" if field.is_alternate else field_name(field.tag)
-        values += (Value(tag + part.code.lower(), part.text, part.element) for part in field.subfields)
+        values += (
+            Value(tag + one.code.lower(), text_of(one.element), one.element) for one in field.subfields
+        )
     return values
 
 

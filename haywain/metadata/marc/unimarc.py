@@ -4,6 +4,7 @@ Source: IFLA's UNIMARC Bibliographic, and the Library of Congress's UNIMARC to M
 """
 
 import re
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -76,19 +77,21 @@ _RECORD_TYPES = {"b": "t", "l": "m", "m": "o"}  # position 6 of the leader, wher
 _CARRIERS = {"a": "m", "b": "g", "c": "v"}  # 115 $a/0 as 007/00: film, slide or video
 _DATE_TYPES = dict(zip("abcdefghijklu", "cdusrqmtpesin", strict=True))  # 100 $a/8 as 008/06
 _RELATOR_CODES = """
-005>act 010>adp 018>anm 020>ann 030>arr 040>art 050>asg 060>asn 065>auc 070>aut 072>aqt 075>aft 080>aui
-090>aud 100>ant 110>bnd 120>bdd 130>bkd 140>bjd 150>bpd 160>bsl 170>cll 180>ctg 190>cns 200>chr 205>ctb
-210>cmm 212>cwt 220>com 230>cmp 240>cmt 245>ccp 250>cnd 255>csp 260>cph 270>crr 273>cur 275>dnc 280>dte
-290>dto 295>dgg 300>drt 305>dis 310>dst 320>dnr 330>dub 340>edt 350>egr 360>etr 365>exp 370>flm 380>frg
-390>fmo 400>fnd 420>hnr 430>ilu 440>ill 450>ins 460>ive 470>ivr 475>isb 480>lbt 490>lse 500>lso 510>ltg
-520>lyr 530>mte 540>mon 545>mus 550>nrt 555>opn 557>orm 560>org 570>oth 580>ppm 582>pta 584>inv 587>pth
-590>prf 595>res 600>pht 605>pre 610>prt 620>pop 630>pro 635>prg 640>pfr 650>pbl 651>pbd 660>rcp 670>rce
-673>rth 675>rev 677>rtm 680>rbr 690>aus 695>sad 700>scr 705>scl 710>sec 720>sgn 721>sng 723>spn 725>stn
-727>ths 730>trl 740>tyd 750>tyg 755>voc 760>wde 770>wam
+005>act 010>adp 018>anm 020>ann 030>arr 040>art 050>asg 060>asn 062>att 065>auc 070>aut 072>aqt 075>aft
+080>aui 090>aud 100>ant 110>bnd 120>bdd 130>bkd 140>bjd 150>bpd 160>bsl 170>cll 180>ctg 190>cns 200>chr
+205>ctb 206>col 210>cmm 212>cwt 220>com 230>cmp 240>cmt 245>ccp 250>cnd 255>csp 260>cph 270>crr 273>cur
+275>dnc 280>dte 290>dto 295>dgg 300>drt 305>dis 310>dst 320>dnr 330>dub 340>edt 350>egr 355>abr 360>etr
+365>exp 370>flm 380>frg 390>fmo 400>fnd 420>hnr 430>ilu 440>ill 450>ins 460>ive 470>ivr 475>isb 480>lbt
+490>lse 500>lso 510>ltg 520>lyr 530>mte 540>mon 545>mus 550>nrt 555>opn 557>orm 560>org 570>oth 580>ppm
+582>pta 584>inv 587>pth 590>prf 595>res 600>pht 605>pre 610>prt 620>pop 630>pro 635>prg 640>pfr 650>pbl
+651>pbd 655>ppt 660>rcp 670>rce 673>rth 675>rev 677>rtm 678>rsr 680>rbr 690>sce 695>sad 700>scr 705>scl
+710>sec 720>sgn 721>sng 723>spn 725>stn 727>ths 730>trl 740>tyd 750>tyg 753>sll 755>voc 760>wde 770>wam
+920>own
 """
-_RELATORS = {
-    code: pair[4:] for pair in _RELATOR_CODES.split() for code in pair.split(">")
-}  # or MARC 21's own
+# Some catalogues use MARC 21's own codes. In France, 000 says that the role is yet to be stated.
+_RELATORS = {code: pair[4:] for pair in _RELATOR_CODES.split() for code in pair.split(">")}
+_RELATORS |= {"cre": "cre", "000": ""}
+_OTHER_ROLE = "oth"  # MARC 21's code for a role that its list lacks
 
 _RULES: dict[str, list[tuple[str, dict[str, str]]]] = {}
 for _tags, _target, _codes in _FIELDS:
@@ -155,12 +158,25 @@ def _convert(field: Field, target: str, codes: dict[str, str]) -> Field:
     subfields = [
         Subfield(codes[part.code], _without_sbn_marks(field.tag, text), part.element)
         for part in source
-        if part.code in codes and (text := _RELATORS.get(part.text) if part.code == "4" else part.text)
+        if part.code in codes
+        and (text := _RELATORS.get(part.text.lower(), _OTHER_ROLE) if part.code == "4" else part.text)
     ]
+    if tag[1:] in ("10", "11") and tag[0] in "167":
+        _bracket_qualifiers(subfields)
     if field.tag in _JOINT_CREATORS and subfields and all(part.code != "4" for part in subfields):
         subfields.append(Subfield("4", "cre", field.element))
     second = "1" if field.tag == "510" else _SECOND_INDICATORS.get(field.tag, {}).get(field.second, " ")
     return Field(tag, first, second, subfields, field.element)
+
+
+def _bracket_qualifiers(name: list[Subfield]) -> None:
+    """UNIMARC leaves out the punctuation of "Congress (3 ; 1988 ; Paris)"."""
+    for is_qualifier, group in groupby(name, lambda part: part.code in "cdgn"):
+        run = list(group)
+        if is_qualifier and not any(set(part.text) & set("()<>") for part in run):
+            run[0].text = f"({run[0].text}"
+            for part in run:
+                part.text = part.text.rstrip(" ,:;") + (")" if part is run[-1] else " ;")
 
 
 def _without_sbn_marks(tag: str, text: str) -> str:

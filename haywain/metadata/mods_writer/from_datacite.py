@@ -8,11 +8,12 @@ from collections.abc import Callable
 from haywain.metadata.datacite import file_kind
 from haywain.metadata.mods_writer.markup import box, leaf
 from haywain.metadata.mods_writer.places import language_term, resource_type, role, url_element
-from haywain.metadata.text import is_no_value
+from haywain.metadata.text import is_no_value, without_markup
 from haywain.metadata.values import XML_LANG, text_of
 from haywain.xml import Element, local_name
 
 _TITLE_TYPES = {"TranslatedTitle": "translated", "AlternativeTitle": "alternative", "Other": "alternative"}
+_NAMES = ("namePart", "displayForm", "publisher")
 _NAME_TYPES = {"Personal": "personal", "Organizational": "corporate"}
 _DATES = {
     **{"Issued": "dateIssued", "Created": "dateCreated", "Updated": "dateModified"},
@@ -45,7 +46,8 @@ def _has_no_value(element: Element) -> bool:
 
 def _text(name: str, element: Element | None, /, **attributes: str | None) -> str:
     language = None if element is None else element.get(XML_LANG)
-    return leaf(name, text_of(element), xml_lang=language, **attributes)
+    text = without_markup(text_of(element)) if name in _NAMES else text_of(element)
+    return leaf(name, text, xml_lang=language, **attributes)
 
 
 def _name(agent: Element, term: str) -> str:
@@ -73,7 +75,7 @@ def _name(agent: Element, term: str) -> str:
 
 def _title(title: Element) -> str:
     kind = title.get("titleType", "")
-    text = leaf("subTitle" if kind == "Subtitle" else "title", text_of(title))
+    text = leaf("subTitle" if kind == "Subtitle" else "title", without_markup(text_of(title)))
     return box("titleInfo", text, type=_TITLE_TYPES.get(kind), xml_lang=title.get(XML_LANG))
 
 
@@ -130,7 +132,7 @@ def _coordinates(element: Element) -> str:
 _RULES: dict[str, Callable[[Element], str]] = {
     "title": _title,
     "creator": lambda e: _name(e, "creator"),
-    "contributor": lambda e: _name(e, e.get("contributorType", "contributor")),
+    "contributor": lambda e: _name(e, e.get("contributorType") or "contributor"),
     "resourceType": _type,
     "publisher": lambda e: box("originInfo", _text("publisher", e)),
     "publicationYear": _publication_year,

@@ -4,6 +4,7 @@ Source: the Library of Congress's MARC to MODS mapping. What the tags mean is in
 """
 
 from collections.abc import Callable, Iterator
+from itertools import groupby
 
 from haywain.metadata.addresses import Kind
 from haywain.metadata.marc import content, tags
@@ -92,7 +93,8 @@ def _name_parts(field: Field) -> str:
     if content.name_type(field) == "personal":
         return part("aq") + part("bcj", "termsOfAddress") + part("d", "date")
     if content.name_type(field) == "corporate":  # each subordinate unit is a part of its own
-        return "".join(leaf("namePart", trim(p.text)) for p in parts if p.code in "ab") + part("cdgn")
+        runs = groupby(parts, lambda one: id(one) if one.code in "ab" else None)  # so are its qualifiers
+        return "".join(leaf("namePart", content.join_name(field, list(run))) for _, run in runs)
     return part(_WORDS)
 
 
@@ -122,7 +124,9 @@ def _work(field: Field) -> str:
     """The name and the title in a heading that may have either or both."""
     if not (kind := content.name_type(field)):
         return box("titleInfo", _title_parts(field))
-    return box("name", _name_parts(field), type=kind) + box("titleInfo", _title_parts(field.split_at("t")[1]))
+    return box("name", _name_parts(field), type=kind) + box(
+        "titleInfo", _title_parts(field.split_at(content.TITLE_START)[1])
+    )
 
 
 def _related_work(field: Field) -> str:

@@ -9,6 +9,7 @@ from haywain.metadata.languages import code_authority, normalise_case
 from haywain.metadata.links import is_web
 from haywain.metadata.mods_writer.markup import box, escape, leaf, web_address
 from haywain.metadata.roles import ROLES
+from haywain.metadata.text import without_markup
 
 # Writes a value, given the attribute that holds its language. An empty result means that it does not fit.
 Writer = Callable[[str, str], str]
@@ -58,7 +59,9 @@ def role(term: str) -> str:
 
 def name_with_role(term: str) -> Writer:
     end = f"</namePart>{role(term)}</name>"
-    return lambda text, language: "" if is_web(text) else f"<name{language}><namePart>{escape(text)}{end}"
+    return lambda text, language: (
+        "" if is_web(text) else f"<name{language}><namePart>{escape(without_markup(text))}{end}"
+    )
 
 
 def url_element(text: str, kind: Kind | None, *, is_primary: bool = False, **attributes: str) -> str:

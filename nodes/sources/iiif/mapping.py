@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from haywain.batch import Item
@@ -48,8 +49,10 @@ LINKS = {
 
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:[-_][a-zA-Z0-9]{1,8})*").fullmatch
 _HREF = re.compile(r"""<a\s[^<>]*?href\s*=\s*(?:"([^"<>]*)"|'([^'<>]*)'|([^\s<>]+))""", re.IGNORECASE)
-# Between two elements of one kind with no text around them, as in a list of names.
-_ADJOINING = re.compile(r"(?<=</span>)(?=<span\b)|(?<=</a>)\s*(?=<a\b)", re.IGNORECASE)
+# Between the items of a list, or two elements of one kind with no text around them.
+_ADJOINING = re.compile(
+    r"(?=</li>)|(?<=</span>)(?=<span\b)|(?<=</a>)\s*+(?:<br ?/?>\s*+)?(?=<a\b)", re.IGNORECASE
+)
 _WORD_LINK = re.compile(r"""[(\[]?<a\s[^<>]*?href=["']([^"'<>]*)[^<>]*>(\w+)</a>[)\]]?""", re.IGNORECASE)
 # Metadata labels under which providers give the item's own page.
 _PAGE_LABEL = re.compile(
@@ -69,7 +72,8 @@ _LIFE = re.compile(
     re.IGNORECASE,
 ).fullmatch
 # A line that needs the next to be a name: an attribution, a label, or a surname with its comma.
-_UNFINISHED = re.compile(r"(?i:after|.*\b(?:of|to|by))|[^:]*:|[^\s,]+,").fullmatch
+_UNFINISHED = re.compile(r"(?i:after|.*\b(?:of|to|by))|[^:]*:|[^,]+,").fullmatch
+_INVERTED = re.compile(r"(?:[a-z]{2,3} )*[^\s,]+(?: [A-Z][^\s,]+)?, [^\W\d_]").match  # Mill, Ann
 _ABOUT_A_NAME = re.compile(
     r"(?:born|died|active|flourished) |(?:Born|Died|Active) (?:in |\d)|[^\d,(]+ \d{4}[-–]\D*\d{4} \w"
 ).match
@@ -141,7 +145,7 @@ def _add_texts(fields: Fields, label: str, value: Any, base: str) -> None:
         is_parted = "<" in markup or "\n" in markup
         place = place_of(field_name(label), {}) if is_parted or name in fields else None
         is_list = is_parted and place in (*_NAMES, "subject", "language")
-        parted = _ADJOINING.sub("<br/>", _WORD_LINK.sub(_unless_register, markup)) if is_list else markup
+        parted = _ADJOINING.sub(";<br/>", _WORD_LINK.sub(_unless_register, markup)) if is_list else markup
         text = plain_text(parted, is_title=label.lower() in ("label", "title"))
         for entry in _entries(text, are_names=place in _NAMES) if is_list and text else [text]:
             if place in _NAMES and name in fields and _is_nationality(entry):
@@ -160,17 +164,36 @@ def _unless_register(link: re.Match[str]) -> str:
 
 
 def _entries(lines: str, *, are_names: bool) -> list[str]:
-    """Each line, except that one such as "(1606-1669)" belongs to the name above."""
+    """Each line, except that one such as "(1606-1669)" belongs to the name above.
+
+    A line below a name may as well be the rest of it, or a job title. So names part only at a semicolon or
+    a list item, or where every line is a surname with its given names.
+    """
     entries: list[str] = []
-    for line in lines.split("\n"):
-        is_aside = line[0] in "([" or line[0].isdigit() or re.match(r"(?:b|d|fl|ca?)\. ?\d", line)
-        if entries and (is_aside or (are_names and _UNFINISHED(entries[-1]))):
-            entries[-1] += f" {line}"
-        elif entries and are_names and (_ABOUT_A_NAME(line) or line.lower().strip(" .,;") in ROLES):
-            entries[-1] = f"{entries[-1].rstrip(',')}, {line}"
-        else:
-            entries.append(line)
-    return [entry.rstrip(" ;,") for entry in entries]
+    closed = set()  # the number of entries before each such end
+    for written in lines.split("\n"):
+        if line := written.rstrip(" ;"):
+            _add_line(entries, line, are_names=are_names)
+        if line != written:
+            closed.add(len(entries))
+    entries = [entry.rstrip(" ,") for entry in entries]
+    if not are_names or all(map(_INVERTED, entries)):
+        return entries
+    return ["; ".join(entries[start:end]) for start, end in pairwise(sorted({0, *closed, len(entries)}))]
+
+
+def _add_line(entries: list[str], line: str, *, are_names: bool) -> None:
+    is_aside = line[0] in "([" or line[0].isdigit() or re.match(r"(?:b|d|fl|ca?)\. ?\d", line)
+    if entries and (is_aside or (are_names and _UNFINISHED(entries[-1]))):
+        entries[-1] += f" {line}"
+    elif (
+        entries
+        and are_names
+        and (_ABOUT_A_NAME(line) or _is_nationality(line) or line.lower().strip(" .,;") in ROLES)
+    ):
+        entries[-1] = f"{entries[-1].rstrip(',')}, {line}"
+    else:
+        entries.append(line)
 
 
 def _is_nationality(text: str) -> bool:

@@ -147,3 +147,10 @@ def test_a_link_that_is_escaped_too_often_is_mended(ampersand):
 def test_so_is_the_link_to_the_next_page():
     feed = f'<feed xmlns="{ATOM}"><link rel="next" href="/feed?a=1&amp;amp;page=2"/></feed>'
     assert Feed(feed.encode(), url=f"{SITE}/feed").next == f"{SITE}/feed?a=1&page=2"
+
+
+@pytest.mark.parametrize(("language", "offset"), [("zh-CN", ""), ("en-au", ""), ("en-us", "-06:00")])
+def test_a_zone_name_that_the_feeds_country_uses_for_its_own(language, offset):
+    date = "<pubDate>Mon, 05 Jan 2026 10:00:00 CST</pubDate>"
+    record = record_of(f"<rss><channel><language>{language}</language><item>{date}</item></channel></rss>")
+    assert (record.date, list(record.fields)) == (f"2026-01-05T10:00:00{offset}", ["pubdate"])

@@ -24,6 +24,11 @@ def test_a_life_is_not_the_date_of_the_work(label):
     assert mapped([(label, "1790-1862"), ("Created by", "Mill, Ann, 1790-1862")]).date is None
 
 
+@pytest.mark.parametrize(("made", "date"), [("2021", "1987"), ("1950", "1950")])
+def test_a_work_is_not_made_after_it_was_published(made, date):
+    assert mapped([("Date created", made), ("Published", "1987")]).date == date
+
+
 @pytest.mark.parametrize("label", ["Date de mise en ligne", "Date (AH)", "Date of donation", "Metadata date"])
 def test_an_unknown_label_does_not_date_the_work(label):
     assert mapped([(label, "1280"), ("Date", "1650")]).date == "1650"
@@ -172,13 +177,19 @@ def test_nav_date_counts_only_where_nothing_speaks_against_it(metadata, nav_date
     [
         ("author", "<b>Mill, Ann</b>;<br>Roe, J.", ["Mill, Ann", "Roe, J."]),
         ("subject", "<ul><li>Hay</li><li>Carts</li></ul>", ["Hay", "Carts"]),
-        ("artist", "Ann Mill<br/>(1790-1862)<br/>Roe", ["Ann Mill (1790-1862)", "Roe"]),
+        ("artist", "Ann Mill<br/>(1790-1862)<br/>Roe", ["Ann Mill (1790-1862); Roe"]),
         ("artist", "Ann Mill\nDutch, 1790-1862", ["Ann Mill, Dutch, 1790-1862"]),
         ("artist", "Mill, Ann<br>Dutch, 1790-1862", ["Mill, Ann, Dutch, 1790-1862"]),
         ("artist", ["Ann Mill", "British, b. 1950", "Roe"], ["Ann Mill, British, b. 1950", "Roe"]),
         ("artist", "Ann\nSouth Netherlandish, active 1450", ["Ann, South Netherlandish, active 1450"]),
-        ("artist", "Giorgione\nTitian, 1488-1576", ["Giorgione", "Titian, 1488-1576"]),
-        ("artist", "Roe\nFrench, D. C., 1850-1931", ["Roe", "French, D. C., 1850-1931"]),
+        ("artist", "Giorgione\nTitian, 1488-1576", ["Giorgione; Titian, 1488-1576"]),
+        ("artist", "Roe\nFrench, D. C., 1850-1931", ["Roe; French, D. C., 1850-1931"]),
+        ("author", "Mill, Ann<br>van Roe, J.", ["Mill, Ann", "van Roe, J."]),
+        ("author", "Ann Mill;<br>Jo Roe", ["Ann Mill", "Jo Roe"]),
+        ("author", "<ul><li>Ann Mill<br>Miller</li><li><p>Roe</p></li></ul>", ["Ann Mill; Miller", "Roe"]),
+        ("author", "<span>Ann Mill</span><span>Jo Roe</span>", ["Ann Mill", "Jo Roe"]),
+        ("author", "<p>Mill, Ann</p><p>Professor of History</p>", ["Mill, Ann; Professor of History"]),
+        ("author", "College of Kent,\nWye. School of\nArt", ["College of Kent, Wye. School of Art"]),
         ("language", "Latin\nDutch", ["Latin", "Dutch"]),
         ("note", "One<br/>Two", ["One\nTwo"]),
     ],

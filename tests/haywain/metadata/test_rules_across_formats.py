@@ -1,0 +1,207 @@
+"""Rules that hold in every format: stated roles, escaped text, and making before issue."""
+
+import pytest
+
+from haywain.metadata.addresses import Kind, kind_of
+from haywain.metadata.common import CommonMapper
+from haywain.metadata.dates import to_edtf
+from haywain.metadata.final_checks import drop_hijri_date
+from haywain.metadata.generic import json_fields, summarise_fields
+from haywain.metadata.marc import iso2709
+from haywain.metadata.marc.reader import describe_binary
+from haywain.metadata.text import plain_title
+from haywain.record import Record
+from tests.support.marc import binary, fixed, marc
+
+MODS = '<mods xmlns="http://www.loc.gov/mods/v3">{}</mods>'.format
+DATACITE = '<resource xmlns="http://datacite.org/schema/kernel-4">{}</resource>'.format
+DC = "<oai_dc:dc>{}</oai_dc:dc>".format
+EAD = "<ead><archdesc><did>{}</did></archdesc></ead>".format
+ESCAPED, NAME = "Wa&amp;#x0142;&amp;#x0119;sa", "Wałęsa"
+
+
+def common(record):
+    return CommonMapper("s", None, {}, {})(record)[0]
+
+
+def from_binary(*lines):
+    describe_binary(record := Record("x"), iso2709.decode(binary(*lines)))
+    return record
+
+
+@pytest.mark.parametrize(("role", "is_creator"), [("author", True), ("editor", False), ("jury", False)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        MODS("<name><namePart>Roe</namePart><role>{}</role></name>"),
+        MODS("<name><namePart>Roe</namePart><role><text>{}</text></role></name>"),
+        EAD('<origination><persname role="{}">Roe</persname></origination>'),
+    ],
+)
+def test_only_a_creators_role_makes_a_creator(described, text, role, is_creator):
+    found = common(described(text.format(role)))
+    assert (found.creators, found.contributors) == ((["Roe"], []) if is_creator else ([], ["Roe"]))
+
+
+@pytest.mark.parametrize(
+    ("role", "kind"), [("painter", "creator"), ("trl", "contributor"), ("Donor", "contributor")]
+)
+def test_a_role_beside_the_providers_own_word(described, role, kind):
+    for text in (
+        DC(f'<dc:creator role="{role}">Roe</dc:creator>'),
+        f"<book><title>T</title><creator><name>Roe</name><role>{role}</role></creator></book>",
+    ):
+        assert described(text).fields[kind] == ["Roe"]
+
+
+def test_a_role_in_json_or_in_a_label(described):
+    authors = [{"name": "Mill", "role": "Author"}, {"name": "Roe", "role": "editor"}, {"name": "Doe"}]
+    found = common(Record("x", fields=json_fields({"authors": authors})))
+    assert (found.creators, found.contributors) == (["Mill", "Doe"], ["Roe"])
+    for text in (
+        MODS('<name displayLabel="Editor"><namePart>Roe</namePart></name>'),
+        EAD('<origination label="Editor:"><persname>Roe</persname></origination>'),
+    ):
+        assert described(text).fields["contributor"] == ["Roe"]
+
+
+@pytest.mark.parametrize(
+    ("written_as", "title", "article"),
+    [
+        ("Z dziej&#243;w &#x0141;odzi", "Z dziejów Łodzi", []),
+        ("Cats &amp; dogs : $b <i>Felis</i> in H<sub>2</sub>O", "Cats & dogs : Felis in H₂O", []),
+        ("<<I>> promessi &amp; sposi", "I promessi & sposi", ["I "]),
+        ("\x98The \x9cB&amp;O", "The B&O", ["The "]),
+        ("AT&T in Frankfurt <Main>", "AT&T in Frankfurt <Main>", []),
+    ],
+)
+def test_references_and_html_in_marc(described, written, written_as, title, article):
+    lines = ("100 1# $a Wa&#x0142;&#x0119;sa", f"245 10 $a {written_as}")
+    as_xml = described(
+        marc(*(line.replace("#x", "%x").replace("#2", "%2") for line in lines)).replace("%", "#")
+    )
+    for record in (from_binary(*lines), as_xml):
+        assert (record.title, record.fields["creator"]) == (title, [NAME])
+        assert (written(record)("name/namePart"), written(record)("titleInfo/nonSort")) == ([NAME], article)
+        assert common(record).other_titles == []
+
+
+@pytest.mark.parametrize(("field", "text"), [("title", "Cats & mice"), ("245a", "Cats &amp; mice")])
+def test_an_escaped_marc_title_can_be_corrected(written, field, text):
+    record = from_binary("245 10 $a Cats &amp; dogs")
+    record.fields[field] = [text]
+    record.title = "Cats & mice"
+    assert written(record)("titleInfo/title") == ["Cats & mice"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        MODS("<name><namePart>{}</namePart></name>"),
+        DATACITE("<creators><creator><creatorName>{}</creatorName></creator></creators>"),
+        EAD("<origination>{}</origination>"),
+    ],
+)
+def test_references_in_a_name(described, text):
+    record = described(text.format(ESCAPED))
+    assert record.fields["creator"] == common(record).creators == [NAME]
+
+
+def test_references_in_plain_fields_and_other_titles(described, written):
+    record = Record("x", fields={"creator": ["Wa&#x0142;&#x0119;sa"], "publisher": ["Mill &amp; Roe"]})
+    assert written(record)("name/namePart") == common(record).creators == [NAME]
+    assert common(record).publishers == ["Mill & Roe"]
+    assert described(EAD(f"<unittitle>{ESCAPED}</unittitle>")).title == NAME
+    assert written(described(DATACITE(f"<titles><title>{ESCAPED}</title></titles>")))("titleInfo/*") == [NAME]
+
+
+@pytest.mark.parametrize(
+    ("made", "issued", "date"),
+    [
+        ("2021-05-05", "1987", "1987"),
+        ("1987-05-05", "1987", "1987-05-05"),
+        ("1950", "1987", "1950"),
+        ("2019", "1398", "2019"),
+    ],
+)
+def test_a_work_is_not_made_after_it_was_issued(described, made, issued, date):
+    for text in (
+        DATACITE(
+            f"<publicationYear>{issued}</publicationYear>"
+            f'<dates><date dateType="Created">{made}</date></dates>'
+        ),
+        DC(f"<terms:created>{made}</terms:created><dc:date>{issued}</dc:date>"),
+        MODS(
+            f'<originInfo><dateCreated keyDate="yes">{made}</dateCreated>'
+            f"<dateIssued>{issued}</dateIssued></originInfo>"
+        ),
+        "<TEI><teiHeader><fileDesc><sourceDesc>"
+        f"<bibl><date>{issued}</date></bibl></sourceDesc></fileDesc>"
+        f"<profileDesc><creation><date>{made}</date></creation></profileDesc></teiHeader></TEI>",
+    ):
+        assert described(text).date == date, text
+    summarise_fields(record := Record("x", fields={"date_created": [made], "year": [issued]}), {})
+    assert record.date == date
+
+
+@pytest.mark.parametrize(
+    ("lines", "name"),
+    [
+        (
+            ["110 2# $a League. $b Assembly $n (3rd : $d 1922). $b Board."],
+            "League. Assembly (3rd : 1922). Board",
+        ),
+        (["110 1# $a France. $k Treaties, etc. $g Germany, $d 1940."], "France"),
+        (["200 1# $a T", "710 02 $a Sorbonne $c 1896-1968 $b Lettres"], "Sorbonne (1896-1968). Lettres"),
+        (["200 1# $a T", "710 12 $a Congrès $d 3 $f 1988 $e Paris"], "Congrès (3 ; 1988 ; Paris)"),
+    ],
+)
+def test_a_bodys_name_keeps_its_order(lines, name):
+    record = from_binary(*lines)
+    assert record.fields["creator"] == common(record).creators == [name]
+
+
+def test_a_form_after_a_name_stays_in_a_subject():
+    record = from_binary("610 20 $a Abbey Library. $k Manuscript. $n Codex 12.")
+    assert record.fields["subject"] == ["Abbey Library. Manuscript. Codex 12"]
+
+
+@pytest.mark.parametrize(
+    ("text", "date"),
+    [("2000 (Vikram Samvat)", None), ("500 (BC)", "-0499"), ("i. e. 1200", None), ("[i.e. 1967]", "1967")],
+)
+def test_an_era_in_brackets_or_like_a_correction(text, date):
+    assert to_edtf(text) == date
+
+
+@pytest.mark.parametrize(
+    ("kind", "language", "date"), [("a", "ara", None), ("t", "ara", "1405"), ("a", "lat", "1405")]
+)
+def test_an_early_year_in_a_romanised_imprint(described, kind, language, date):
+    assert (
+        described(marc(fixed("s1405", language), "260 ## $a Bayrut : $b Sadir, $c 1405.", kind=kind)).date
+        == date
+    )
+
+
+def test_a_book_with_an_isbn_is_not_medieval():
+    drop_hijri_date(record := Record("x", date="1405", fields={"isbn": ["9780306406157"]}))
+    assert record.date is None
+
+
+def test_a_profile_is_not_the_items_page():
+    assert kind_of("https://www.researchgate.net/profile/Ann-Mill") is Kind.RELATED
+    assert kind_of("https://www.researchgate.net/publication/1_Hay") is Kind.PAGE
+
+
+def test_the_language_of_an_aggregation_is_the_providers(described):
+    record = described(
+        '<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://www.europeana.eu/schemas/edm/">'
+        "<ProvidedCHO><dc:language>la</dc:language></ProvidedCHO>"
+        "<Aggregation><language>nl</language></Aggregation></r:RDF>"
+    )
+    assert common(record).languages == ["lat"]
+
+
+def test_a_title_that_lists_tags():
+    assert plain_title("Using <br> and <b> tags") == "Using <br> and <b> tags"
