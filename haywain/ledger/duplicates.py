@@ -17,8 +17,8 @@ CREATE TABLE IF NOT EXISTS sources (
     number INTEGER PRIMARY KEY, name TEXT UNIQUE, settings, revision, key, mark_row, mark_time
 );
 CREATE TABLE IF NOT EXISTS keys (
-    source INTEGER, key INTEGER, hash INTEGER, title INTEGER, why TEXT, doi INTEGER, day TEXT, forename TEXT,
-    PRIMARY KEY (source, key, hash)
+    source INTEGER, key INTEGER, hash INTEGER, title INTEGER, why TEXT, doi INTEGER, day TEXT, volume INTEGER,
+    forename TEXT, PRIMARY KEY (source, key, hash)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS keys_by_hash ON keys (hash, source);
 CREATE TABLE IF NOT EXISTS shared (hash INTEGER PRIMARY KEY);
@@ -32,6 +32,7 @@ _MATCHING = f"""INSERT INTO matching SELECT hash FROM shared WHERE (
         FROM keys INDEXED BY keys_by_hash WHERE hash = shared.hash GROUP BY source))"""
 # A DOI settles it. Any other shared key counts only if nothing tells the two records apart.
 _AGREE = """(one.why LIKE 'doi:%' OR (coalesce(one.doi = other.doi, 1)
+    AND coalesce(one.volume = other.volume, 1)
     AND coalesce(one.day LIKE other.day || '%' OR other.day LIKE one.day || '%', 1)
     AND (one.forename LIKE other.forename || '%' OR other.forename LIKE one.forename || '%')))"""
 # Of a pair's keys, an identifier says most, then the title; the digit is for that order.
@@ -46,8 +47,8 @@ _PAIRS = f"""SELECT one.key, name, other.key,
     GROUP BY one.key, other.source, other.key LIMIT ?"""
 
 # The record's key in its ledger, hashes of the key and of its title, why, and what tells records apart:
-# a hash of the DOI, the day, and the creator's forename.
-Key = tuple[int, int, int, str, int | None, str | None, str]
+# a hash of the DOI, the day, the volume, and the creator's forename.
+Key = tuple[int, int, int, str, int | None, str | None, int | None, str]
 
 
 class RecordRef(NamedTuple):

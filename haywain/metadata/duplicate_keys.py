@@ -13,6 +13,7 @@ from haywain.record import Record
 WORK = "title, creator and year"
 _CREATORS = 3  # of a record, any of whom may match
 
+_VOLUMES = ("volume", "vol", "band", "tome")  # fields
 _ADDRESS = re.compile(r"https?://(?:www\.)?([^/?#\s]+)([/?#]\S+)", re.IGNORECASE).fullmatch
 _TRACKING = re.compile(r"(?<=[?&])utm_\w+=[^&#]*&?")
 # These are the same at every repository that has not been given its own address or prefix.
@@ -29,6 +30,7 @@ _NOT_OF_A_NAME = re.compile(
 _IS_NOBODY = re.compile(
     r"\b(?:(?:un|not )(?:known|identified|named|attributed|stated)|various)\b"
     r"|\b(?:anon(?:y|ie?)m|unbekannt|onbekend|inconnu|desconoc|desconhec|sconosciut)"
+    r"|\b(?:okand|ukjent|ukendt)|^(?:n +n|admin|staff) *$"
 ).search
 _IS_A_BODY = re.compile(
     r"\b(?:of|for|and|the|fur|und|council|county|city|company|co|inc|ltd|gmbh|board|office|dept|department"
@@ -59,6 +61,7 @@ class Keys(NamedTuple):
     # What tells apart two records that share a key, where both have it.
     doi: str | None
     day: str | None
+    volume: int | None
     forenames: dict[str, str]  # by key
 
 
@@ -91,7 +94,12 @@ def duplicate_keys(record: Record, mapper: CommonMapper) -> Keys:
                 key = f"{title} {name} {year}"
                 keys[key], forenames[key] = WORK, forename
     doi = min((key for key in keys if key.startswith("doi:")), default=None)
-    return Keys(title, keys, doi, day[0] if (day := _DAY(date or "")) else None, forenames)
+    return Keys(title, keys, doi, day[0] if (day := _DAY(date or "")) else None, _volume(record), forenames)
+
+
+def _volume(record: Record) -> int | None:
+    texts = (text for name in _VOLUMES for text in record.fields.get(name, ()))
+    return next((int(found[0]) for text in texts if (found := re.search(r"\d{1,9}", text))), None)
 
 
 def _letters(text: str, also: str = "") -> str:
@@ -125,4 +133,5 @@ def _name_key(name: str) -> tuple[str, str]:
     forename = given[0] if given else ""
     is_initials = len(forename) <= 3 and forename.upper() in name  # as in "Smith, JA"
     middle = given[1][0] if len(given) > 1 else ""
-    return f"{surname[-1]} {forename[:1]}", "" if is_initials else forename + middle
+    generation = "".join(re.findall(r" [js]r\b", folded))
+    return f"{surname[-1]} {forename[:1]}", "" if is_initials else forename + middle + generation

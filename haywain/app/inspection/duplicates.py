@@ -145,10 +145,10 @@ def _keys_of(rows: list[Any], source: Source) -> list[Key]:
     mapper, found = mapper_of(source), []
     for _, key, version, line, xml in rows:
         if version:
-            title, keys, doi, day, forenames = duplicate_keys(decode(line, xml), mapper)
+            title, keys, doi, day, volume, forenames = duplicate_keys(decode(line, xml), mapper)
             title_hash, doi_hash = _hash(title) >> 32, _hash(doi) >> 32 if doi else None
             found += [
-                (key, _hash(text), title_hash, why, doi_hash, day, forenames.get(text, ""))
+                (key, _hash(text), title_hash, why, doi_hash, day, volume, forenames.get(text, ""))
                 for text, why in keys.items()
             ]
     return found
