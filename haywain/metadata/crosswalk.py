@@ -126,7 +126,7 @@ _NARROWER = {
 }
 
 # The title of an attachment is not the item's, so media:title keeps its prefix.
-_PREFIX = r"^(?:dc|dcterms|prism|media(?!.content|.title)|itunes|atom)[:_.]"
+_PREFIX = r"^(?:dc|dcterms|prism|media(?!.content|.title|.license)|itunes|atom)[:_.]"
 _IGNORED = re.compile(rf"{_PREFIX}|\((?:e?[sn]|x)\)|[\W_]")
 _QUALIFIED = re.compile(rf"(?:{_PREFIX})?([^.(]+)[.(]([^.()]+)\)?").fullmatch
 _PLACE_OF = {

@@ -31,6 +31,8 @@ def iso_codes(text: str, *, is_trusted: bool = False) -> list[str]:
         return [code]
     if code := _code(re.sub(r"^([a-z]{2})/(?=[A-Z]{2}$)", r"\1-", text)) or _named(text):  # fr/CA is a region
         return [code]
+    if re.search(r"[a-z], ?[A-Z]{2}$", text):  # "English, UK" need not name Ukrainian
+        return []
     parts = [part.removeprefix("and ") for part in _JOINT.split(text.strip()) if part]
     if len(parts) == 1 and re.fullmatch(r"[a-z]{2,3}(?: [a-z]{2,3})+", text):
         parts = text.split()

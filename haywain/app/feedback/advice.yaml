@@ -9,7 +9,7 @@ keys:  # of the common record
   subjects: [subject, "Add subject terms, one in each field, preferably from a published vocabulary."]
   places: [place, "Name the places that the item is about, one in each field."]
   date: [date, "Give the date of the original, year first, as 1884, 1884-05-17 or 1880/1889."]
-  languages: [language, "Give each language as an ISO 639 code, such as eng or fr."]
+  languages: [language, "Give each language as an ISO 639 code, such as eng or fr, and a rare one with its standard, as iso639-3:yua."]
   types: [type, "Give a term from the DCMI Type Vocabulary, such as Text, StillImage or Sound."]
   rights: [standard rights statement, "Give the address of one statement from rightsstatements.org or creativecommons.org, in a field of its own."]
   rights_text: [rights note, "Say in words who holds the rights, and give no more than one standard rights address."]

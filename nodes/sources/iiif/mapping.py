@@ -46,6 +46,8 @@ LINKS = {
     "partOf": "part_of",
     "logo": "logo",
 }
+_TERMS = ("license", "rights", "attribution", "requiredStatement")
+_PARTS = ("sequences", "canvases", "images", "resource", "default", "item", "items", "body")
 
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:[-_][a-zA-Z0-9]{1,8})*").fullmatch
 _HREF = re.compile(r"""<a\s[^<>]*?href\s*=\s*(?:"([^"<>]*)"|'([^'<>]*)'|([^\s<>]+))""", re.IGNORECASE)
@@ -93,6 +95,7 @@ def map_manifest(item: Item) -> Record:
     for label, _ in _metadata(manifest.get("requiredStatement")):
         if names_other_thing(_preferred(label) or ""):  # or the metadata's licence would pass for the item's
             _add_texts(fields, "required_statement", label, item.base)
+    _add_terms_of_parts(fields, item)
     address = _address(item)
     for link in stated_thumbnails(manifest):
         add(fields, "thumbnail", _if_reachable(resolve(item.base, link), address))
@@ -116,6 +119,26 @@ def map_manifest(item: Item) -> Record:
         date=_date(fields),
         fields=fields,
     )
+
+
+def _add_terms_of_parts(fields: Fields, item: Item) -> None:
+    """They grant nothing for the whole, and so go in no field of rights. But they can contradict one."""
+    manifest = item.json()
+    stated = sum((item.raw or b"").count(f'"{key}"'.encode()) for key in _TERMS)
+    if stated > sum(key in manifest for key in _TERMS):  # walking every canvas takes far longer
+        own, found = {text for texts in fields.values() for text in texts}, Fields()
+        for part in _parts(manifest):
+            _add_texts(found, "canvas terms", [part.get(key) for key in _TERMS], item.base)
+        for text in dict.fromkeys(text for texts in found.values() for text in texts if text not in own):
+            add(fields, "canvas_terms", text)
+
+
+def _parts(whole: Json) -> Iterator[Json]:
+    for key in _PARTS:
+        for part in as_list(whole.get(key)):
+            if isinstance(part, dict):
+                yield part
+                yield from _parts(part)
 
 
 def _address(item: Item) -> str:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -484,3 +486,37 @@ def test_an_identifier_that_is_labelled_as_another_things_is_not_the_items(works
     workspace.source(type="xml", path="1.xml", records="/*", id="*[3]", load=["common"]).run()
     found = decode_common((workspace.output / "s/common.jsonl").read_bytes())
     assert (found.url, found.identifiers) == ("https://example.org/1", [])
+
+
+@pytest.mark.parametrize(
+    ("of_image", "stands"), [("publicdomain/zero/1.0/", True), ("licenses/by-nc/4.0/", False)]
+)
+@pytest.mark.parametrize("version", [2, 3])
+def test_the_licence_of_an_image_can_contradict_its_manifests(workspace, version, of_image, stands):
+    manifest, zero = (
+        {"id": "https://example.org/1", "type": "Manifest", "label": "A"},
+        f"{CC}publicdomain/zero/1.0/",
+    )
+    if version == 2:
+        canvas = {"images": [{"resource": {"license": CC + of_image}}]}
+        manifest |= {"license": zero, "sequences": [{"canvases": [canvas]}]}
+    else:
+        manifest |= {"rights": zero, "items": [{"items": [{"items": [{"body": {"rights": CC + of_image}}]}]}]}
+    workspace.write("1.json", json.dumps(manifest))
+    workspace.source(type="iiif", path="1.json", load=["common"]).run()
+    found = decode_common((workspace.output / "s/common.jsonl").read_bytes())
+    assert (found.rights, found.rights_text) == ((zero, []) if stands else (None, [zero, CC + of_image]))
+
+
+@pytest.mark.parametrize("markup", ["<m:content url='a.jpg'>{}</m:content>", "<m:content url='a.jpg'/>{}"])
+def test_the_licence_of_a_picture_is_not_that_of_its_article(workspace, markup):
+    picture = markup.format(f"<m:license href='{CC}licenses/by/4.0/'/>")
+    item = f"<item xmlns:m='http://search.yahoo.com/mrss/'><guid>1</guid><title>A</title>{picture}</item>"
+    workspace.write("f.xml", f"<rss version='2.0'><channel>{item}</channel></rss>")
+    workspace.source(type="rss", path="f.xml", load=["common"]).run()
+    assert decode_common((workspace.output / "s/common.jsonl").read_bytes()).rights is None
+
+
+@pytest.mark.parametrize("text", ["English, UK", "pt, BR"])
+def test_a_country_is_no_second_language(text):
+    assert iso_codes(text) == []
