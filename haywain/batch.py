@@ -95,7 +95,8 @@ class Item(msgspec.Struct, array_like=True, gc=False):
     output: Output | None = None  # its record, encoded
     version: str | None = None  # digest of `output`, set by the transform node
     is_spoiled: bool | None = None  # before transforms; None where there is no input to compare it with
-    is_unmarked: bool = False  # it was excluded, and has lost a field that `exclude` names
+    is_unmarked: bool = False  # a filter kept it out, until its provider changed it
+    odd_fields: tuple[str, ...] = ()  # its table has these, and lacks a column of `exclude` that others have
     is_unjudged: bool = False  # it lacks a field that a filter names, and that records have had
     map_input: Any = None  # for a rival: makes the record of any item, as it is before transforms and filters
 

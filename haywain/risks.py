@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from haywain.field_names import is_name_of
+from haywain.field_names import OWN_FIELDS, is_name_of
 from haywain.record import Fields, Record
 
 # These describe the copy that a provider sent, not the work.
@@ -24,7 +24,7 @@ class Outline(NamedTuple):
         return cls(bool(record.title), _format(record), sorted(names))
 
     def has(self, name: str) -> bool:
-        return any(is_name_of(name.partition("@")[0], field) for field in self.names)
+        return any(is_name_of(name.partition("@")[0], field) for field in (*OWN_FIELDS, *self.names))
 
 
 def is_spoiled(before: Outline, after: Outline) -> bool:

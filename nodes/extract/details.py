@@ -9,12 +9,13 @@ from urllib.parse import quote
 
 from haywain import jsonpaths, xml, xpaths
 from haywain.batch import JSON, XML, Batch, Item
-from haywain.errors import Refused, Unreadable
+from haywain.errors import Excluded, RecordError, Refused, Unreadable
 from haywain.http.response import Response
 from haywain.ledger.seen import Seen
 from haywain.metadata.links import is_web, resolve, without_session
 from haywain.metadata.marc import iso2709
 from haywain.metadata.marc.status import is_deleted
+from haywain.record import Record
 from haywain.run import Run
 from nodes.extract.documents import Format
 from nodes.extract.fetcher import Download, Fetcher
@@ -22,6 +23,7 @@ from nodes.extract.likeness import SAMPLE, Likeness
 from nodes.extract.service_errors import check_json, check_xml
 from nodes.extract.settings import PLACEHOLDER, DocumentSource
 from nodes.extract.unpaged import withhold_secrets
+from nodes.filters.rules import LISTED, check_filters
 
 _ACCEPT = "application/json, application/xml, text/xml, application/ld+json, */*;q=0.1"
 
@@ -30,18 +32,20 @@ class Details:
     def __init__(self, run: Run[DocumentSource], format: Format) -> None:
         self._run, self._format, self._urls = run, format, Seen()
         self._owners = Seen()  # by URL, the id of the record that is there
+        self._open = Seen()  # the ids whose first row meets no `exclude`
         self._fetcher = Fetcher(run, resume=not run.pushed) if run.source.detail else None
 
     def close(self) -> None:
         self._urls.close()
         self._owners.close()
+        self._open.close()
 
     def of(self, listed: Iterator[Batch]) -> Iterator[Batch]:
         """Without `detail`, the listed records are the records."""
         if not self._fetcher:
             return listed
         fetched = self._fetcher.fetch(self._downloads(batch.items) for batch in listed)
-        return (Batch([self._checked(download) for download in downloads]) for downloads in fetched)
+        return (Batch(self._with_rows([*map(self._checked, downloads)])) for downloads in fetched)
 
     def finish(self) -> Iterator[Batch]:
         if self._fetcher and not self._run.pushed:
@@ -51,6 +55,30 @@ class Details:
     def _likeness(self) -> Likeness:
         ledger = self._run.ledger
         return Likeness(ledger.items(ledger.select.live().first(SAMPLE // 2).all()))
+
+    def _with_rows(self, items: list[Item]) -> list[Item]:
+        """A row in the list counts even if its `detail` has not changed, or cannot be fetched."""
+        ledger, unchanged = self._run.ledger, {item.id: item for item in items if item.unchanged}
+        entries = ledger.entries(unchanged)
+        for stored in ledger.items(one for one in entries.values() if one.block is not None):
+            item, entry = unchanged[stored.id], entries[stored.id]
+            if item.context != stored.context or entry.mapping is None:
+                item.raw, item.base, item.media_type = stored.raw, stored.base, stored.media_type
+                item.unchanged, item.validators = False, entry.validators
+                item.repairs = entry.repairs.split("\n") if entry.repairs else None
+        for item in items:
+            if item.state == "unfetched" and (error := self._exclusion(item)):
+                item.set_aside("excluded", error.reason, str(error))
+        return items
+
+    def _exclusion(self, item: Item) -> Excluded | None:
+        """By its row alone."""
+        row = Record(item.id, fields=(item.context or {}).get(LISTED, {}))
+        try:
+            check_filters(row, {}, self._run.source.exclude)
+        except Excluded as error:
+            return error
+        return None
 
     def _checked(self, download: Download) -> Item:
         run, item = self._run, download.item
@@ -79,12 +107,19 @@ class Details:
         run, downloads = self._run, []
         urls = self._urls.stamps([item.id for item in items])
         for item in items:
-            url = self._url(item) if item.state == "ok" else ""
+            if url := self._url(item) if item.state == "ok" else "":
+                item = self._to_fetch(item)
             if item.id not in urls:
                 urls[item.id] = url
-                downloads.append(_Detail(Item(item.id) if url else item, url))
+                downloads.append(_Detail(item, url))
+                if run.source.exclude and not self._exclusion(item):
+                    self._open.add({item.id: None})
             elif urls[item.id] == url:
                 run.result.outcomes.add("duplicate")
+                if self._exclusion(item) and self._open.stamps([item.id]):
+                    run.fall_short(
+                        f"{item.id} is listed again in a row that meets `exclude`; remove one row."
+                    )
             else:
                 run.fall_short(
                     f"Two different records have the id {item.id}: {urls[item.id]} and {url}. "
@@ -99,6 +134,14 @@ class Details:
                 )
         self._owners.add({**owners})
         return downloads
+
+    def _to_fetch(self, listed: Item) -> Item:
+        """It keeps the whole row, so that a filter which is added later finds it in the ledger."""
+        try:
+            fields = self._format.fields_of(listed, self._run.source)
+        except (RecordError, Unreadable):  # a row need not be a sound record
+            fields = {}
+        return Item(listed.id, context={LISTED: fields} if fields else None, is_unmarked=listed.is_unmarked)
 
     def _url(self, item: Item) -> str:
         """Empty, with the item set aside, where it lacks a value."""

@@ -19,7 +19,9 @@ from haywain.batch import Item
 from haywain.errors import Refused, Unreadable
 from haywain.http.client import MAX_BYTES
 from haywain.http.response import Response
+from haywain.record import Fields
 from haywain.run import Run
+from nodes.extract.mapping import listed_fields
 
 BLOCK = 1 << 20
 STREAM_FROM = 16_000_000  # bytes
@@ -134,6 +136,7 @@ class Format:
     accept: str = "*/*"
     # An item's value for a placeholder in `detail`, other than {id}.
     value_of: Callable[[Item, str, Any], str | None] = lambda item, name, source: None
+    fields_of: Callable[[Item, Any], Fields] = listed_fields  # for filters, where `detail` replaces the item
 
 
 def fetch_document(

@@ -8,7 +8,7 @@ from haywain.metadata.generic import json_fields, summarise_fields, xml_fields
 from haywain.metadata.marc import iso2709
 from haywain.metadata.marc.reader import describe_binary
 from haywain.metadata.privacy.in_json import public_json
-from haywain.record import Record
+from haywain.record import Fields, Record
 
 
 def map_document(item: Item) -> Record:
@@ -23,6 +23,12 @@ def map_document(item: Item) -> Record:
         withhold_private(record, item.xml())
         record.fields = xml_fields(item.xml())
     return record
+
+
+def listed_fields(item: Item, source: Source) -> Fields:
+    """Those of a record in a list, which may be a bare id."""
+    is_bare = item.media_type == JSON and not (item.raw or b"").startswith(b"{")
+    return {} if is_bare else map_document(item).fields
 
 
 def summarise_record(record: Record, item: Item, source: Source) -> None:

@@ -1,6 +1,6 @@
 """The reader of every source type whose documents each hold many records."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -12,6 +12,7 @@ from haywain.errors import Incomplete
 from haywain.run import Run
 from nodes.extract.details import Details
 from nodes.extract.documents import Document, Format
+from nodes.extract.left_out import LeftOut
 from nodes.extract.link_ids import with_lasting_ids
 from nodes.extract.looks import TO_REMOVE, Look, until_still
 from nodes.extract.paging import PagedLists
@@ -21,20 +22,25 @@ from nodes.extract.unpaged import Documents
 
 _RECEIPTS = "extract.documents"  # a note: what the last harvest read, if it was complete
 
+Complete = Callable[[Iterator[Batch]], Iterator[Batch]]  # from what is listed to the records
+
 
 def read_records(run: Run[DocumentSource], format: Format) -> Iterator[Batch]:
     """A record is gone only if further looks at the source confirm that, and nothing else could be it."""
     is_paged = isinstance(run.source, ServiceSource) and run.source.is_paged and not run.path
     deleted: set[str] = set()
-    format = replace(format, split=partial(_split_with_signs, format, deleted))
+    left_out = LeftOut(run)
+    format = replace(format, split=partial(_split_with_signs, format, deleted, left_out))
     with closing(Details(run, format)) as details:
-        empty = yield from (_read_pages if is_paged else _read_documents)(run, format, details)
+        read = _read_pages if is_paged else _read_documents
+        empty = yield from read(run, format, lambda listed: details.of(left_out.marked(listed)))
         yield from details.finish()
     if deleted:
         yield from run.until_stored()
         _report_undeleted(run, deleted)
     if run.pushed or empty is None:
         return
+    yield from left_out.finish()
     yield from run.until_stored()
     if _has_absent(run) and not run.result.causes:
         if twin := next(_twins(run), None):
@@ -50,7 +56,9 @@ def read_records(run: Run[DocumentSource], format: Format) -> Iterator[Batch]:
     run.listed_everything()
 
 
-def _split_with_signs(format: Format, deleted: set[str], document: Document, run: Run[Any]) -> Iterator[Item]:
+def _split_with_signs(
+    format: Format, deleted: set[str], left_out: LeftOut, document: Document, run: Run[Any]
+) -> Iterator[Item]:
     """An answer in any format may be one page of several. The ids of undated tombstones go to `deleted`."""
     count = 0
     for item in format.split(document, run):
@@ -58,16 +66,17 @@ def _split_with_signs(format: Format, deleted: set[str], document: Document, run
         if item.state == "deleted" and not item.datestamp:
             deleted.add(item.id)
         yield item
+    left_out.add(document.left_out)
     read_signs(document, run.source, count)
 
 
 def _read_documents(
-    run: Run[DocumentSource], format: Format, details: Details
+    run: Run[DocumentSource], format: Format, complete: Complete
 ) -> Generator[Batch, None, list[str] | None]:
     """Returns the names of the documents that are empty, or None if all are as last time."""
     with closing(Documents(run, format)) as documents:
         if run.pushed:
-            yield from details.of(documents.read())
+            yield from complete(documents.read())
             if documents.empty and not run.result.causes:
                 raise Incomplete(f"{documents.empty[0]} holds no records; send at least one.")
             return None
@@ -76,13 +85,13 @@ def _read_documents(
             _count_as_unchanged(run)
             return None
         run.ledger.save_notes({_RECEIPTS: None})
-        yield from details.of(with_lasting_ids(run, documents.read()))
+        yield from complete(with_lasting_ids(run, documents.read()))
         yield from run.until_stored()
         _report_doubts(run, documents.doubts)
         if _has_absent(run) and not run.result.causes and not documents.are_as(documents.receipts):
             # Either reading keeps a record alive, so the ledger then matches neither. This one adds none,
             # because ids that change with every request would give each record twice.
-            yield from details.of(_unmet(run, documents.read(), only_known=True))
+            yield from complete(_unmet(run, documents.read(), only_known=True))
         elif run.source.is_self_contained and not (documents.name_files or run.result.causes):
             yield Batch(notes={IF_COMPLETE: {_RECEIPTS: [run.mapping, documents.receipts]}})
         if documents.empty and len(documents.empty) == len(documents.receipts):
@@ -93,12 +102,14 @@ def _read_documents(
         return documents.empty
 
 
-def _read_pages(run: Run[Any], format: Format, details: Details) -> Generator[Batch, None, list[str] | None]:
+def _read_pages(
+    run: Run[Any], format: Format, complete: Complete
+) -> Generator[Batch, None, list[str] | None]:
     lists = PagedLists(run, format)
 
     def read(look: Look) -> Iterator[Batch]:
         batches = with_lasting_ids(run, lists.read(look), is_second_look=look.number > 0)
-        yield from details.of(_unmet(run, batches) if look.number else batches)
+        yield from complete(_unmet(run, batches) if look.number else batches)
         yield from run.until_stored()
         if run.result.causes:
             look.confirmations_needed = 0

@@ -42,7 +42,8 @@ class FilterFields:
             elif field.was_present and field.first_run < run.number and not item.pushed:
                 item.is_unjudged = field.is_missed = True
             if is_present or field.first_run == run.number or run.options.accept_deletions:
-                field.others.update(record.fields)
+                odd = () if is_present or run.options.accept_deletions else item.odd_fields
+                field.others.update(record.fields.keys() - odd)
 
     def refuse_renamed(self, record: Record) -> None:
         """Where a source sends only changes, its older records go on having the field by its old name."""

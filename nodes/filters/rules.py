@@ -8,9 +8,16 @@ from unicodedata import normalize
 from haywain.errors import Excluded
 from haywain.field_names import OWN_FIELDS, is_name_of
 from haywain.metadata.text import as_read
-from haywain.record import Record
+from haywain.metadata.yes_no import synonyms
+from haywain.record import Fields, Record
 
 Rules = dict[str, list[str]]
+
+LISTED = "listed"  # in an item's context: the fields of the row that led to its `detail`
+# There `no`, `ja`, `si` and `1` are names.
+_HOLDS_CODES = re.compile(
+    r"(?i)^(id|identifier|title)$|lang|lingua|idioma|sprache|taal|country|land$|pays"
+).search
 
 
 def check_filters(record: Record, include: Rules, exclude: Rules) -> None:
@@ -24,6 +31,16 @@ def check_filters(record: Record, include: Rules, exclude: Rules) -> None:
             raise Excluded(
                 "EXCLUDED_BY_RULE", f"Its {name} is '{value}'; change the source's `exclude` to keep it."
             )
+
+
+def add_listed(record: Record, listed: Fields, include: Rules, exclude: Rules) -> None:
+    """Gives the record those values of its row in the list by which a filter must judge it."""
+    row = Record("", fields=listed)
+    for name, patterns in (*include.items(), *exclude.items()):
+        meets_only_row = _first_match(row, name, patterns) and not _first_match(record, name, patterns)
+        if meets_only_row or not values_of(record, name):
+            for field in (field for field in listed if is_name_of(name, field)):
+                record.fields[field] = [*dict.fromkeys([*record.fields.get(field, ()), *listed[field]])]
 
 
 def has_excluded_value(values: Iterable[str], patterns: list[str]) -> bool:
@@ -52,13 +69,21 @@ def values_of(record: Record, name: str) -> list[str]:
 
 
 def _first_match(record: Record, name: str, patterns: list[str]) -> str | None:
-    matches = _pattern(tuple(patterns)).fullmatch
+    matches = _pattern_for(name, tuple(patterns)).fullmatch
     return next((value for value in values_of(record, name) if matches(_folded(value))), None)
 
 
 def _labels(record: Record) -> list[str]:
     fields = record.fields.items()
     return [_folded(value) for field, values in fields if is_name_of("label", field) for value in values]
+
+
+@cache
+def _pattern_for(name: str, patterns: tuple[str, ...]) -> re.Pattern[str]:
+    """A file that is saved again may say yes and no in other words."""
+    if _HOLDS_CODES(name):
+        return _pattern(patterns)
+    return _pattern(tuple(word for pattern in patterns for word in synonyms(_folded(pattern))))
 
 
 @cache

@@ -26,7 +26,7 @@ _LOSSES = {
     "spoiled": "have come back blank or in another format",
     "retitled": "have come back with one title in place of their own",
     "withheld": "no longer meet the source's rules",
-    "unmarked": "were excluded, and have lost the field that `exclude` names",
+    "unmarked": "were kept out by a filter, and would now be published",
     "cascaded": "would be excluded for their relations or files",
 }
 _HELD_LISTING = "held listing"  # a note: the run that began the last listing whose deletions were held
@@ -71,6 +71,8 @@ def _guard(run: Run[Any], gone: Selection) -> None:
     ledger, select = run.ledger, run.ledger.select
     _release_own_titles(run)
     at_risk = {"gone": gone.guarded()} | {risk: select.held(risk) for risk in _STAGED}
+    if unmarked := {*at_risk["unmarked"].keys()}:  # a filter in `records` may have left them out again
+        at_risk["unmarked"] = select.with_keys(unmarked - {*gone.keys()})
     losses = {kind: _count_unintended(run, kind, chosen) for kind, chosen in at_risk.items()}
     # What unfinished runs have let through counts too, or many of them could pass any loss.
     loss = sum(losses.values()) and sum(losses.values()) + ledger.note(_LET_THROUGH, 0)

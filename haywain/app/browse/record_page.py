@@ -36,7 +36,7 @@ _WAITING = {
     "spoiled": "It has come back blank or in another format.",
     "retitled": "It has come back with the same title as many others.",
     "withheld": "It no longer meets the source's rules.",
-    "unmarked": "It was excluded, and has lost the field that `exclude` names.",
+    "unmarked": "A filter kept it out, until its provider changed it.",
     "unjudged": "It lacks a field that `include` or `exclude` names, and that records used to have.",
 }
 _LABELS = {

@@ -39,7 +39,7 @@ def read_json(run: Run[JsonSource]) -> Iterator[Batch]:
 
 
 def split(document: Document, run: Run[JsonSource]) -> Iterator[Item]:
-    source = run.source
+    source, document.left_out = run.source, []
     with document.open() as file:
         start = file.read(STREAM_FROM)
         file.seek(0)
@@ -49,7 +49,7 @@ def split(document: Document, run: Run[JsonSource]) -> Iterator[Item]:
         file.seek(len(_BOM) if start.startswith(_BOM) else 0)
         if document.suffix in LINE_SUFFIXES or has_lines(start):
             read_envelope(document, source, lambda selector: None)
-            yield from _lines(file, source)
+            yield from _lines(file, source, document.left_out)
         elif len(start) < STREAM_FROM or source.is_paged:
             yield from _whole(document, source, read_whole(file, "ask for smaller pages"))
         else:
@@ -72,7 +72,7 @@ def _whole(document: Document, source: JsonSource, data: bytes) -> Iterator[Item
     is_lone = bool(records) and records is not None and records[0] is value
     check_json(value, is_record=is_lone)
     read_envelope(document, source, partial(_text_at, value))
-    if document.base and (left_out := _left_out(value, records or [], source)):
+    if left_out := _left_out(value, records or [], source):
         document.left_out, records = left_out, records or []
     if records is None and document.total == 0:
         records = []
@@ -105,15 +105,16 @@ def _is_within_records(selector: str, source: JsonSource) -> bool:
     return not rest.startswith("..") and jsonpaths.leading_names(selector)[0][: len(names)] == names
 
 
-def _left_out(value: Any, records: list[Any], source: JsonSource) -> list[str]:
-    if not source.records or (whole := jsonpaths.without_filters(source.records)) == source.records:
+def _left_out(value: Any, records: list[Any], source: JsonSource, selector: str | None = None) -> list[str]:
+    selector = selector or source.records
+    if not selector or (whole := jsonpaths.without_filters(selector)) == selector:
         return []
     taken = set(map(id, records))
     others = (one for one in jsonpaths.records_in(value, whole) or [] if id(one) not in taken)
     return [_id_of(one, source) or xxh3_64_hexdigest(ascii(one).encode()) for one in others]
 
 
-def _lines(file: IO[bytes], source: JsonSource) -> Iterator[Item]:
+def _lines(file: IO[bytes], source: JsonSource, left_out: list[str]) -> Iterator[Item]:
     """Each line is a document of its own, so a damaged one fails alone."""
     is_plain = source.records in (None, "$", "$[*]")
     names: set[str] = set()  # of the first record's members
@@ -135,6 +136,7 @@ def _lines(file: IO[bytes], source: JsonSource) -> Iterator[Item]:
             elif (records := jsonpaths.records_in(value, source.records)) is None:
                 raise Unreadable(f"has no list at `records: {source.records}`")
             else:
+                left_out += _left_out(value, records, source)
                 yield from (_item(record, source, repairs=repairs) for record in records)
         except Unreadable as error:
             yield Item("", reason="UNREADABLE", detail=f"Line {number:,} {error}; correct that line.")
@@ -149,6 +151,8 @@ def _stream(document: Document, source: JsonSource, file: IO[bytes]) -> Iterator
         for member in ijson.items(_DepthGuard(file), ".".join([*names, "item"]), map_type=JsonObject):
             count += 1
             records = [member] if rest in ("", "[*]") else jsonpaths.records_in([member], f"${rest}") or []
+            if rest.startswith("[?"):
+                document.left_out += _left_out([member], records, source, f"${rest}")
             yield from (_item(record, source) for record in records)
         if not count and rest == "[*]":
             file.seek(start)

@@ -12,7 +12,7 @@ from haywain.errors import RecordError
 from haywain.metadata.privacy.in_json import public_json
 from haywain.metadata.roles import ROLES
 from haywain.metadata.text import field_name
-from haywain.record import Record
+from haywain.record import Fields, Record
 from nodes.extract.mapping import map_document, summarise_record
 from nodes.sources.table.corrections import apply_corrections
 from nodes.sources.table.exported import from_export
@@ -56,6 +56,10 @@ def map_row(item: Item, source: TableSource) -> Record:
     return record
 
 
+def row_fields(item: Item, source: TableSource) -> Fields:
+    return _plain(item.id, public_json(orjson.loads(raw := item.raw or b""), raw), source).fields
+
+
 def summarise_row(record: Record, item: Item, source: TableSource) -> None:
     """An export states its title, URL and date."""
     if not (item.context and item.context.get("dialect") == "export"):
@@ -74,7 +78,7 @@ def _plain(id: str, row: dict[str, Any], source: TableSource) -> Record:
     fields: dict[str, list[str]] = {}
     to_split = _to_split(tuple(row), source.id, tuple(source.split_columns)) if source.split else ()
     for heading, cell in row.items():
-        name = _field_of(heading)
+        name = field_of(heading)
         if type(cell) is str and name not in fields and heading not in to_split:  # the usual case
             if cell := cell.strip():
                 fields[name] = [cell]
@@ -84,7 +88,7 @@ def _plain(id: str, row: dict[str, Any], source: TableSource) -> Record:
 
 
 @lru_cache(maxsize=4096)
-def _field_of(heading: str) -> str:
+def field_of(heading: str) -> str:
     """DSpace writes a language after the name, as in dc.title[en_US]."""
     return field_name(*found.groups()) if (found := _DSPACE_HEADING(heading)) else field_name(heading)
 

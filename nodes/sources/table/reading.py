@@ -25,6 +25,7 @@ from nodes.sources.table import rows
 from nodes.sources.table.corrections import find_corrections
 from nodes.sources.table.header import USUAL_IDS, find_column
 from nodes.sources.table.layout import Layout, unescape_formula
+from nodes.sources.table.mapping import field_of, row_fields
 from nodes.sources.table.settings import TableSource
 from nodes.sources.table.survey import Survey
 from nodes.sources.table.table import SUFFIXES, Table, grouped, open_table
@@ -61,8 +62,9 @@ def split_table(survey: Survey, document: Document, run: Run[TableSource]) -> It
                 )
             survey.sheets[note] = now
         document.names_files = bool(layout.files)
-        last = None
+        last, odd = None, tuple(map(field_of, survey.odd_headings(table.named)))
         for item in _items(table, layout, document, path and path.parent, run.source.exclude):
+            item.odd_fields = odd
             if last:
                 yield last
             last = item
@@ -244,7 +246,9 @@ def _cell(item: Item, name: str, source: TableSource) -> str | None:
 
 def read_table(run: Run[TableSource]) -> Iterator[Batch]:
     finder, survey = None, Survey(run)
-    for batch in read_records(run, Format(partial(split_table, survey), SUFFIXES, _ACCEPT, _cell)):
+    for batch in read_records(
+        run, Format(partial(split_table, survey), SUFFIXES, _ACCEPT, _cell, row_fields)
+    ):
         if exported := [
             item for item in batch.items if item.context and item.context.get("dialect") == "export"
         ]:

@@ -12,6 +12,7 @@ from haywain.run import Run
 from nodes.extract.documents import Document
 from nodes.extract.files import find_files
 from nodes.extract.locations import Locator, is_absolute, is_url, steps_of
+from nodes.sources.table.header import find_column
 from nodes.sources.table.layout import Layout, cells_of
 from nodes.sources.table.settings import TableSource
 from nodes.sources.table.table import SUFFIXES, grouped, open_table
@@ -54,6 +55,16 @@ class Survey:
             return False
         return any(path.is_relative_to(table.parent) for table in self._tables_with_files - {path})
 
+    def odd_headings(self, headings: list[str]) -> set[str]:
+        """Those that may stand for a column under `exclude` which this table lacks, and another has."""
+        odd = set[str]()
+        for name in self._run.source.exclude if self._has_several else ():
+            if not find_column(name, headings) and (
+                have := [x for x in self._headings if find_column(name, x)]
+            ):
+                odd |= {one for one in headings if not any(find_column(one, theirs) for theirs in have)}
+        return odd
+
     def namesakes(self, href: str) -> list[str]:
         """The other absolute paths with its file name."""
         steps = steps_of(href)
@@ -89,6 +100,15 @@ class Survey:
     @property
     def _has_several(self) -> bool:
         return len(self._paths) > 1
+
+    @cached_property
+    def _headings(self) -> list[list[str]]:
+        headings = []
+        for path in self._paths:
+            document = Document(path.name, path, charset=self._run.source.charset)
+            with suppress(Unreadable), open_table(document, self._run.source) as table:
+                headings.append(table.named)
+        return headings
 
     @cached_property
     def _named(self) -> _Named:

@@ -59,7 +59,7 @@ def _whole(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]
     is_lone = records == [root]
     if not source.records and is_lone and (likely := likely_list(root)):
         raise NoRecords(f'may be one record or a list; set `records: "{likely[0]}"`, or "/*" if it is one')
-    others = _left_out(root, records, source) if document.base or not records else []
+    others = _left_out(root, records, source)
     document.left_out = [_item(one, source).id or xxh3_64_hexdigest(xml.to_bytes(one)) for one in others]
     if not (records or others):
         document.remark = remark_among(clues_in(root, ()))
@@ -91,12 +91,15 @@ def _stream(document: Document, source: XmlSource, file: IO[bytes]) -> Iterator[
         if (records := _select(root, source, {})) == [root] and not source.records:
             likely = likely_list(root)
             raise Unreadable(f"needs `records`, such as {likely[0] if likely else '//record'}")
+        left_out.update(_item(one, source).id for one in _left_out(root, records, source))
         return records
 
-    roots, count = list[xml.Element](), 0
+    roots, count, left_out = list[xml.Element](), 0, set[str]()
     for record in select_while_reading(file, source.records, select, source.charset):
         count += 1
-        yield _item(record, source)
+        yield (item := _item(record, source))
+        left_out.discard(item.id)  # it was unfinished when the filter first met it
+    document.left_out = [*left_out - {""}]
     if not count:
         raise Unreadable(f"has nothing at `records: {source.records}`")
     # What is left of the tree is the envelope, with the last few records.

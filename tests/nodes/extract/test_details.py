@@ -1,5 +1,6 @@
 import gzip
 import json
+import shutil
 from zlib import crc32
 
 import pytest
@@ -180,3 +181,27 @@ def test_a_key_is_kept_in_no_spelling(workspace, serve, monkeypatch, key):
     assert set(workspace.records()["1"]["fields"]["note"]) == {"REDACTED"}
     kept = b"".join(path.read_bytes() for path in workspace.output.rglob("*") if path.is_file())
     assert b"Ef12345" not in kept + said.encode()
+
+
+@pytest.mark.parametrize("filter", [{"exclude": {"access": "closed"}}, {"include": {"access": "open"}}])
+@pytest.mark.parametrize("kind", ["table", "json"])
+def test_a_filter_sees_the_row_in_the_list(workspace, prints, kind, filter):
+    def run(closed, *options, **keys):
+        rows = [{"id": id, "access": "closed" if id in closed else "open"} for id in prints.held]
+        text = "id,access\n" + "".join(f"{row['id']},{row['access']}\n" for row in rows)
+        workspace.write("list", text if kind == "table" else json.dumps(rows))
+        workspace.source(type=kind, path="list", detail=prints.keys["detail"], **keys).run(*options)
+        return prints.held.keys() - workspace.records().keys()
+
+    shutil.rmtree(workspace.output)
+    shutil.rmtree(workspace.output.with_name(".haywain"))
+    assert not run(["1"])
+    assert run(["1"], "--offline", **filter) == {"1"}
+    prints.requests.clear()
+    assert run(["2"], **filter) == {"2"}
+    assert all("If-None-Match" in request.headers for request in prints.requests)
+    if "exclude" in filter:
+        before, prints.held["3"] = prints.held["3"], Reply("Gone", 404)
+        assert run(["3"], **filter) == {"3"}
+        prints.held["3"] = before
+        assert not run([], **filter)

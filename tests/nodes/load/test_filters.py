@@ -1,5 +1,7 @@
 """A filter whose field has gone, and an excluded record that has the id of another."""
 
+import json
+
 import pytest
 
 from tests.support.oai import DC, id_of
@@ -117,3 +119,86 @@ def test_a_push_with_a_renamed_column_is_refused(workspace):
 def test_a_value_in_full_width_letters_meets_a_filter(workspace, harvest):
     harvest([*rows(1), "x,Secret,Ann,Ｃｌｏｓｅｄ"])
     assert list(workspace.records()) == ["r0"]
+
+
+@pytest.mark.parametrize(("yes", "no"), [("WAHR", "FALSCH"), ("1", "0"), ("Oui", "Non"), ("t", "f")])
+def test_yes_and_no_match_in_any_words(workspace, harvest, yes, no):
+    for keys in ({"exclude": {"access": "TRUE"}}, {"include": {"access": "no"}}):
+        harvest([*rows(1, no), f"x,Secret,Ann,{yes}"], keys=keys)
+        assert list(workspace.records()) == ["r0"]
+
+
+@pytest.mark.parametrize(("heading", "wanted", "other"), [("language", "ja", "si"), ("series", "N", "F")])
+def test_codes_are_not_yes_or_no(workspace, harvest, heading, wanted, other):
+    harvest([*rows(1, wanted), f"x,Other,Ann,{other}"], heading=heading, keys={"include": {heading: wanted}})
+    assert list(workspace.records()) == ["r0"]
+
+
+@pytest.mark.parametrize("keys", [EXCLUDE, {"include": {"access": ["Open", "Gesperrt"]}}])
+@pytest.mark.parametrize("ending", ["recovers", "accepted", "unfiltered"])
+def test_many_excluded_rows_do_not_come_in_at_once(workspace, harvest, keys, ending):
+    def table(mark):
+        return [*rows(3), *(f"x{n},Secret {n},Ann,{mark}" for n in range(20))]
+
+    harvest(table("Closed"), keys=keys)
+    for options in ([], [], ["--offline"], ["--full"]):
+        harvest(table("Gesperrt"), *options, keys=keys, expect=1)
+        assert len(workspace.records()) == 3
+    if ending == "recovers":
+        harvest(table("Closed"), keys=keys)
+    elif ending == "accepted":
+        harvest(table("Gesperrt"), "--accept-deletions", keys=keys)
+    else:
+        harvest(table("Gesperrt"), keys={})
+    assert len(workspace.records()) == (3 if ending == "recovers" else 23)
+
+
+def test_a_few_rows_are_opened_and_an_edit_opens_any_number(workspace, harvest):
+    harvest(rows(30, "Closed"))
+    harvest([*rows(5), *rows(30, "Closed")[5:]])
+    assert len(workspace.records()) == 5
+    harvest([row.replace("Ann", "Bob") for row in rows(30, "Closed")], keys={"exclude": {"access": "Staff"}})
+    assert len(workspace.records()) == 30
+
+
+@pytest.mark.parametrize("form", ["json", "xml", "streamed json", "streamed xml"])
+@pytest.mark.parametrize("ending", ["recovers", "corrected", "accepted"])
+def test_many_that_records_left_out_do_not_come_in_at_once(workspace, monkeypatch, form, ending):
+    kind = form.split()[-1]
+    if form != kind:
+        monkeypatch.setattr(f"nodes.sources.{kind}.reading.STREAM_FROM", 100)
+
+    def run(name, *options, asked="shut", expect=0, size=30, **keys):
+        items = [{"id": n, "title": f"Map {n}", name: int(2 < n < 30)} for n in range(size)]
+        if kind == "json":
+            text, records = json.dumps({"items": items}), f"$.items[?@.{asked}!=1]"
+        else:
+            text = "".join(
+                f"<o id='{x['id']}' {name}='{x[name]}'><title>{x['title']}</title></o>" for x in items
+            )
+            text, records = f"<all>{text}</all>", f"//o[not(@{asked}='1')]"
+        workspace.write(f"a.{kind}", text)
+        workspace.source(type=kind, path=f"a.{kind}", records=records, **keys).run(*options, expect=expect)
+        return len(workspace.records())
+
+    assert run("shut") == 3
+    assert run("is_shut", expect=1) == run("is_shut", expect=1, model="Map") == run("is_shut", expect=1) == 3
+    if ending == "recovers":
+        assert run("shut", size=60) == 33
+    elif ending == "corrected":
+        assert run("is_shut", asked="is_shut") == 3
+    else:
+        assert run("is_shut", "--accept-deletions") == 30
+
+
+@pytest.mark.parametrize("name", ["a", "z"])
+def test_a_table_of_a_folder_names_the_column_otherwise(workspace, name):
+    workspace.write("d/m.csv", "id,title,access,road\n1,A,Open,Open\n2,B,Closed,\n")
+    workspace.write(f"d/{name}.csv", "id,title,Access status,road\n3,C,Open,Closed\n4,D,Closed,\n")
+    workspace.source(type="table", path="d", **EXCLUDE)
+    for _ in range(2):
+        workspace.run(expect=1)
+        assert set(workspace.records()) == {"1", "3"}
+        assert workspace.problems()["4"]["reason"] == "FIELD_RENAMED"
+    workspace.run("--accept-deletions")
+    assert "4" in workspace.records()
