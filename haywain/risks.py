@@ -20,7 +20,7 @@ class Outline(NamedTuple):
 
     @classmethod
     def of(cls, record: Record) -> "Outline":
-        names = {name.partition("@")[0] for name in _description(record)}
+        names = {name.partition("@")[0] for name in description(record)}
         return cls(bool(record.title), _format(record), sorted(names))
 
     def has(self, name: str) -> bool:
@@ -36,11 +36,11 @@ def is_spoiled(before: Outline, after: Outline) -> bool:
 
 def is_same_record(one: Record, other: Record) -> bool:
     return all(getattr(one, key) == getattr(other, key) for key in ("title", "url", "date")) and (
-        _description(one) == _description(other)
+        description(one) == description(other)
     )
 
 
-def _description(record: Record) -> Fields:
+def description(record: Record) -> Fields:
     return {name: values for name, values in record.fields.items() if name not in _HEADER_FIELDS}
 
 

@@ -28,6 +28,8 @@ from haywain.xml import Element, local_name
 Overrides = tuple[tuple[str, str], ...]
 Values = dict[str, list[str]]  # by group; the lists may be the record's own, so they are never changed
 
+SUMMARY = "summary"  # the title, date and url of a record with a structure, which follow its fields
+
 # The group of each place that has one. An identifier's group is followed by its scheme, if that is stated.
 _GROUPS = {
     **{term.replace(" ", "_"): "creators" if is_creator([term]) else "contributors" for term in ROLES},
@@ -54,8 +56,13 @@ _ATTRIBUTES = etree.XPath(
 
 def values_of(record: Record, overrides: Overrides) -> Values:
     found: Values = {}
+    mods = None
+    if record.structure:
+        # Where a transform has spoiled the structure, the record's fields still hold its values.
+        with suppress(ValueError, SyntaxError, Unreadable):
+            mods, record = from_structure(record, dict(overrides))
+            found[SUMMARY] = [record.title or "", record.date or "", record.url or ""]
     fields = record.fields
-    mods = _mods_of(record, overrides) if record.structure else None
     for field, group in _plan(tuple(fields), overrides, mods is not None):
         if group in ("rights", "rights note"):
             for text in fields[field]:
@@ -94,13 +101,6 @@ def _add(found: Values, pairs: Iterable[tuple[str, str]]) -> None:
     for group, text in pairs:
         if text:
             found[group] = [*found.get(group, ()), text]
-
-
-def _mods_of(record: Record, overrides: Overrides) -> Element | None:
-    """None where a transform has spoiled the structure. The record's fields still hold its values."""
-    with suppress(ValueError, SyntaxError, Unreadable):
-        return from_structure(record, dict(overrides))
-    return None
 
 
 @lru_cache(maxsize=4096)

@@ -12,6 +12,10 @@ from typing import Any
 import orjson
 
 from haywain import bookmark
+from haywain.chunks import chunks
+from haywain.files import replacing
+from haywain.ledger.offers import Offers
+from haywain.ledger.queries import CHUNK
 from haywain.run import Run
 
 
@@ -27,6 +31,15 @@ def note_offered(run: Run[Any], is_live: Mapping[str, bool]) -> None:
             file.write(b"\n" + orjson.dumps(is_live))
             file.flush()
             os.fsync(file.fileno())
+
+
+def restore_offered(run: Run[Any], offers: Offers) -> None:
+    """A lost list is made again from the ledger."""
+    if not (path := offered_path(run)).exists() and offers.count(0, offers.now()):
+        bookmark.make_folder(path.parent)
+        with replacing(path) as file:
+            for some in chunks(offers.between(0, offers.now(), with_documents=False), CHUNK):
+                file.write(b"\n" + orjson.dumps({one.name: one.documents is not None for one in some}))
 
 
 def read_offered(run: Run[Any]) -> Iterator[tuple[str, bool]]:

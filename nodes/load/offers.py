@@ -24,7 +24,7 @@ from haywain.result import Stage
 from haywain.run import Run
 from haywain.workers import Job, in_order
 from nodes.load.forgotten import has_caught_up, why_to_keep
-from nodes.load.offered import note_offered, offered_path, read_offered
+from nodes.load.offered import note_offered, offered_path, read_offered, restore_offered
 from nodes.load.published import describe_outdated
 
 _ALLOWED = ";/?:@&=+$,!*'()"  # in an OAI identifier, beside what `quote` always leaves
@@ -39,6 +39,7 @@ def update_offers(run: Run[Any]) -> None:
     if not (run.source.publish or stored or (rebuilt and offered_path(run).exists())):
         return
     offering = _follow_config(run, offers, stored)
+    restore_offered(run, offers)
     if offering.is_open and (offering.sent != view.last_sequence or offering.again):
         _follow_view(run, offers, offering)
     if offering.recalled == rebuilt or (offering.is_open and not has_caught_up(run)):

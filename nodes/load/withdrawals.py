@@ -2,30 +2,82 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from shlex import quote
 from typing import Any
 
 from haywain.batch import OUTDATED, Item
 from haywain.config.targets import targets_of
 from haywain.errors import ConfigError
+from haywain.ledger.inputs import input_digest
 from haywain.ledger.job_log import JobLog
 from haywain.ledger.jobs import OVERRIDE, REINSTATE, RESEND
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
+from haywain.record import Record, decode
+from haywain.risks import description
 from haywain.run import Run
 from nodes.load.updates import EXPORTS_DUE
 
 WITHDRAWN = "WITHDRAWN"
 RESTORED = "restored"  # a note: the ids that `haywain restore` has ever been given
+_KEYS = "withdrawn keys"  # a note: by id, what tells each withdrawn record under another id
 _RESTORING = "restoring"  # a note: the withdrawn records that it has queued, and that no target has taken yet
 
 
 def keep_withdrawn(run: Run[Any], items: list[Item]) -> None:
     """Before these items are stored."""
-    withdrawn = Objects(run.ledger).withdrawn(item.id for item in items)
-    for item in items if withdrawn else ():
+    if not (items and (withdrawn := Objects(run.ledger).withdrawn())):
+        return
+    if run.source.type != "mets":  # whose documents are told apart by their files too
+        _refuse_lookalikes(run, items, withdrawn)
+    for item in items:
         if item.id in withdrawn and item.state not in ("deleted", "pending"):
             item.set_aside("excluded", WITHDRAWN, _detail(run))
             item.is_intended = True
+
+
+def _refuse_lookalikes(run: Run[Any], items: list[Item], withdrawn: set[str]) -> None:
+    """A withdrawn record must not come back under another id. Only a person can tell it from a duplicate."""
+    ledger = run.ledger
+    due = [item for item in items if item.state == "ok" and item.output]
+    if not due:
+        return
+    # They are noted before the id can be given to another record, and with each change to the record.
+    keys: dict[str, list[str]] = ledger.note(_KEYS, {})
+    known = {id: keys.get(id, []) for id in withdrawn}
+    entries = ledger.entries(withdrawn - keys.keys()).values()
+    records = ledger.records(entries)
+    for item in ledger.items(entries):
+        known[item.id] = _keys(item, records.get(item.id))
+    for item in (item for item in due if item.id in withdrawn and item.output):
+        known[item.id] = sorted({*known[item.id], *_keys(item, item.output and decode(*item.output))})
+    if known != keys:
+        ledger.save_notes({_KEYS: known})
+    if ledger.note("rebuilt") == run.number:  # every record is new to it, a known duplicate too
+        return
+    originals = {key: id for id in sorted(known) for key in known[id]}
+    settled, entries_due = {*withdrawn, *ledger.note(RESTORED, ())}, ledger.entries(item.id for item in due)
+    for item in due:
+        entry = entries_due.get(item.id)
+        if item.id in settled or (entry and entry.version and entry.accepted == item.digest):
+            continue
+        found = map(originals.get, _keys(item, item.output and decode(*item.output)))
+        if original := next(filter(None, found), None):
+            names = f"{quote(run.source.name)} {quote(item.id)}"
+            detail = (
+                f"It looks like {original}, which is withdrawn. If it is the same record, run "
+                f"`haywain withdraw {names}`; if it is another, run `haywain restore {names}`."
+            )
+            item.set_aside("failed", "LIKE_WITHDRAWN", detail)
+
+
+def _keys(item: Item, record: Record | None) -> list[str]:
+    """Its source bytes; and its title and date, with its address or with all its other values."""
+    keys: list[object] = [[input_digest(item.raw), item.context]] if item.raw else []
+    if record and record.title:
+        values = {text for texts in description(record).values() for text in texts} - {record.id}
+        keys += ([record.title, record.date, rest] for rest in (record.url, sorted(values)) if rest)
+    return [input_digest(repr(key).encode()) for key in keys]
 
 
 def withdraw_chosen(run: Run[Any]) -> None:

@@ -1,6 +1,7 @@
 """The node that makes records: the format's mapping, then the source's fields, transforms and filters."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from inspect import signature
 from typing import Any
@@ -13,6 +14,7 @@ from haywain.field_names import OWN_FIELDS
 from haywain.field_usage import Usage, save_usage
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.dates import from_coded, literal_date
+from haywain.metadata.mods_writer.twins import parse_structure, with_fresh_twins
 from haywain.metadata.text import one_line
 from haywain.node import Node, in_own_thread, maps, node
 from haywain.record import Output, Record, decode, encode, version_of, version_seed
@@ -194,13 +196,22 @@ def _checked(record: Record, id: str, date: str | None) -> Record:
         raise TypeError(f"it is a {type(record).__name__}, not a Record")
     if record.id != id:
         raise ValueError("its id cannot change, so put the new one in a field")
-    record.fields = {name: texts for name, values in record.fields.items() if (texts := _as_texts(values))}
+    record.fields = {name: _as_texts(values) for name, values in record.fields.items()}
     if record.date and record.date != date:
         text = str(record.date)
         if not (edtf := from_coded(text) or literal_date(text)):  # a transform may mean 1970-01-01
             raise ValueError(f"'{record.date}' is not a date in EDTF")
         record.date = edtf
-    return msgspec.convert(msgspec.to_builtins(record), Record)
+    record = msgspec.convert(msgspec.to_builtins(record), Record)
+    if all(record.fields.values()):
+        return record
+    # Once it is dropped, an emptied field cannot be told from one that a list of fields to keep left out.
+    with suppress(ValueError, SyntaxError, Unreadable):
+        if record.structure:
+            source, reader = parse_structure(record)
+            record, _ = with_fresh_twins(record, reader(source))
+    record.fields = {name: texts for name, texts in record.fields.items() if texts}
+    return record
 
 
 def _as_texts(values: Any) -> list[Any]:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from lxml import etree
+from msgspec.structs import replace
 
 from haywain import xml
 from haywain.metadata.addresses import best_url, classified
 from haywain.metadata.crosswalk import override_for
-from haywain.metadata.description import structure_reader
 from haywain.metadata.links import unescaped
 from haywain.metadata.marc import fields as marc
 from haywain.metadata.mods import NAMESPACE, ROOT, M, agent_kinds, display_title, main_title
@@ -21,6 +21,7 @@ from haywain.metadata.mods_writer.grammar import RULES
 from haywain.metadata.mods_writer.key_date import remove_repeated_dates, set_key_date
 from haywain.metadata.mods_writer.markup import web_address
 from haywain.metadata.mods_writer.name_edits import settle_names
+from haywain.metadata.mods_writer.twins import parse_structure, with_fresh_twins
 from haywain.record import Fields, Record
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -35,27 +36,32 @@ _START = (
 def to_mods(record: Record, crosswalk: Mapping[str, str] | None = None, handle: str | None = None) -> bytes:
     """A valid MODS 3.8 document. `crosswalk` is the source's `mods:` setting."""
     if record.structure:
-        mods = from_structure(record, crosswalk or {}, handle)
+        mods, _ = from_structure(record, crosswalk or {}, handle)
         conform(mods)
         return _DECLARATION.encode() + xml.to_bytes(mods) + b"\n"
     elements = from_fields(record, crosswalk or {}, handle) or "<recordInfo><recordIdentifier/></recordInfo>"
     return f"{_DECLARATION}{_START}\n  {elements}\n</mods>\n".encode()
 
 
-def from_structure(record: Record, crosswalk: Mapping[str, str], handle: str | None = None) -> xml.Element:
-    """The source's own description, with whatever has since been done to the record. It may not be valid."""
-    source = xml.parse((record.structure or "").encode())
-    reader = structure_reader(source)
-    if reader is None:
-        raise ValueError("A record's structure must be MODS, MARCXML or DataCite.")
+def from_structure(
+    record: Record, crosswalk: Mapping[str, str], handle: str | None = None
+) -> tuple[xml.Element, Record]:
+    """The source's own description, with whatever has since been done to the record. It may not be valid.
+
+    Also returns the record without what is stale in it. Nothing else of it may be published.
+    """
+    source, reader = parse_structure(record)
     read, is_marc, kinds = reader(source), marc.is_marc(source), agent_kinds(source)
+    fields, keeps_title = record.fields, record.title == read.title
+    if read.url and record.url != read.url:
+        fields = _without_replaced_url(fields, read.url, record.url)
+    record, edited = with_fresh_twins(replace(record, fields=fields), read)
 
     # A field that the crosswalk sends elsewhere leaves the structure, as if it had been renamed.
-    moved = {name: texts for name, texts in record.fields.items() if override_for(name, crosswalk)}
-    staying = {name: texts for name, texts in record.fields.items() if name not in moved}
-    if read.url and record.url != read.url:
-        staying = _without_replaced_url(staying, read.url, record.url)
-    added, is_edited = apply_edits(source, read, staying, moved=moved, keeps_title=record.title == read.title)
+    leaving = [name for name in fields if override_for(name, crosswalk)]
+    moved = {name: record.fields[name] for name in leaving if name in record.fields}
+    staying = {name: texts for name, texts in fields.items() if name not in leaving}
+    added, is_edited = apply_edits(source, read, staying, moved=leaving, keeps_title=keeps_title)
     extra = Record("", fields=added | moved, relations=record.relations)
 
     if is_mods := source.tag == ROOT:
@@ -66,7 +72,7 @@ def from_structure(record: Record, crosswalk: Mapping[str, str], handle: str | N
         mods = _convert(source, is_marc)
         extra.id = record.id
 
-    if record.title and record.title != read.title:
+    if record.title and record.title != edited.title:
         title = main_title(mods)
         if title is None or display_title(title) != record.title:
             extra.title = record.title
@@ -91,11 +97,11 @@ def from_structure(record: Record, crosswalk: Mapping[str, str], handle: str | N
             first.addprevious(location)
     mods.extend(additions[:])
     if is_edited or (kinds and extra.fields):
-        settle_names(mods, kinds, record.fields)
+        settle_names(mods, kinds, fields)
     if not is_mods:
         _merge_record_info(mods, record.id)
         _tidy(mods)
-    return mods
+    return mods, record
 
 
 def _without_replaced_url(fields: Fields, old: str, new: str | None) -> Fields:

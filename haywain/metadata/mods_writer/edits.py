@@ -1,23 +1,29 @@
 """Applying what transforms did to a record's fields to the XML that they were read from.
 
 A text can be in two fields: as a part (`650z`, `namepart`), and within a value that is made of parts
-(`subject`, `creator`). The made value decides whether its parts stay. A part can only correct it.
+(`subject`, `creator`). Two rules hold for every format:
+
+- What was taken out of either field leaves the XML, and so the other field too.
+- What was put in is published. It keeps the parts beside an old text only if it surely stands for that text.
 """
 
-from collections.abc import Container
+from collections.abc import Collection, Iterable
 from copy import deepcopy
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.languages import code_authority
 from haywain.metadata.marc.fields import is_marc, parse
-from haywain.metadata.mods import M, main_title
-from haywain.metadata.mods_writer import marc_edits, pairing
+from haywain.metadata.mods import M, agent_kinds, main_title
+from haywain.metadata.mods_writer import marc_edits, name_edits, pairing
 from haywain.metadata.mods_writer.markup import legal
-from haywain.metadata.mods_writer.name_edits import NAMES, is_name, set_name
 from haywain.metadata.values import Description, Value
 from haywain.record import Fields
 from haywain.xml import Element, local_name
+
+_IDENTITY = ("valueURI", "href", "Identifier", "rightsURI", "awardURI")  # how such attributes end
 
 
 class _Edit(NamedTuple):
@@ -29,69 +35,105 @@ class _Edit(NamedTuple):
         return self.texts != [self.value.text]
 
 
+def fields_of(read: Description) -> Fields:
+    fields: Fields = {}
+    for value in read.values:
+        if value.text:
+            fields.setdefault(value.name, []).append(value.text)
+    return fields
+
+
+def unchosen(before: Fields, fields: Fields) -> set[str]:
+    """The fields that a list of fields to keep may have left out. That says nothing against their values.
+
+    In MARC such a list shows by what no correction drops: the leader, or the title's first subfield.
+    """
+    dropped = before.keys() - fields.keys()
+    telling = before.keys() & {"leader", "245a", "200a"}
+    return dropped if not telling or telling & dropped else set()
+
+
 def apply_edits(
-    source: Element, read: Description, fields: Fields, *, moved: Container[str], keeps_title: bool
+    source: Element, read: Description, fields: Fields, *, moved: Collection[str] = (), keeps_title: bool
 ) -> tuple[Fields, bool]:
     """Change and remove values where they stand. Returns those with no place there, and if any was edited.
 
     The `moved` fields leave even if other values need them.
     """
-    values: dict[str, list[Value]] = {}
-    for value in read.values:
-        if value.text:
-            values.setdefault(value.name, []).append(value)
-    before = {name: [value.text for value in old] for name, old in values.items()}
-    added = {name: list(texts) for name, texts in fields.items() if name not in values}
+    before = fields_of(read)
+    added = {name: list(texts) for name, texts in fields.items() if name not in before}
     if all(texts == fields.get(name) for name, texts in before.items()):
         return added, False
     marc = parse(source) if is_marc(source) else None
-    if marc:
-        values.pop("language", None)
-    # A transform that lists the fields to keep may name a value's subfields in place of its own field.
-    is_choice = "leader" in before and "leader" not in fields
+    values: dict[str, list[Value]] = {}
+    for value in read.values:
+        if value.text and not (marc and value.name == "language"):
+            values.setdefault(value.name, []).append(value)
+    left_out = unchosen(before, fields | {name: [] for name in moved})
     held = _title_parts(source, read) if keeps_title else set()
+    kinds = name_edits.kinds_of_new_parts(agent_kinds(source), values, fields)
 
     edits: list[_Edit] = []
     for name, old in values.items():
         outcomes, added[name] = _pair_up(name, old, fields.get(name, []))
         for value, texts in zip(old, outcomes, strict=True):
-            is_dropped = name not in fields and name not in moved
-            is_held = _holder(value) in held and name not in moved
-            if texts or is_held or (is_dropped and _only_qualifies(value)):
-                edits.append(_Edit(value, texts or [value.text]))
-            elif not (is_choice and is_dropped and value.parts):
-                edits.append(_Edit(value, []))
+            is_needed = _holder(value) in held and name not in fields and name not in moved
+            if is_needed or (name in left_out and _only_qualifies(value)):
+                edits.append(_Edit(value, [value.text]))
+            elif not (marc and name in left_out and value.parts):  # its subfields may be the chosen ones
+                edits.append(_Edit(value, texts))
 
     made = [edit for edit in edits if edit.value.parts]
     kept = {part for value, texts in made if texts for part in value.parts}
     rewritten = {part for edit in made if edit.is_change for part in edit.value.parts}
     plain = [
-        _Edit(value, texts)
-        for value, texts in edits
-        if not value.parts and texts != [value.text]
-        if value.attribute or value.element not in rewritten
-        if value.attribute or texts or value.name in moved or value.element not in kept
+        edit
+        for edit in edits
+        if edit.is_change and not edit.value.parts
+        if edit.value.attribute or not (edit.value.name in left_out and edit.value.element in kept)
     ]
-    for edit in sorted(plain, key=lambda edit: len(edit.texts) > 1):  # a copy has the other edits in it
-        added[edit.value.name] += _apply(edit)
+    # A copy has the other edits in it, and a new text may take its element's attributes away.
+    for edit in sorted(plain, key=lambda edit: (len(edit.texts) > 1, bool(edit.value.attribute))):
+        if edit.value.attribute or edit.value.element not in rewritten:
+            added[edit.value.name] += _apply(edit)
     if marc and added.get("subject"):
         gone = {value.whole for value, texts in made if value.name == "subject" and not texts}
         added["subject"] = marc_edits.add_headings(marc, added["subject"], gone)
     for edit in made:
         if edit.is_change:
             added[edit.value.name] += _apply(edit)
+    for value, texts in plain:  # a new text outlives what it was put into
+        if value.element in rewritten or source not in value.element.iterancestors():
+            added[value.name] += [text for text in texts if not _says_no_more(text, [value.text])]
+
+    owners = {part: value.name for value, _ in made for part in value.parts}
+    twins = {(value.name, owners.get(value.element)) for value, _ in edits if not value.parts}
+    for part, whole in twins:  # a correction that was made in both fields is published once
+        if whole and added[part]:
+            new = [text for text in fields.get(whole, ()) if text not in before[whole]]
+            added[part] = [text for text in dict.fromkeys(added[part]) if not _is_within(text, new)]
+    for name, kind in kinds.items():
+        added[kind] = [*added.get(kind, ()), *added.pop(name)]
     if marc:
         marc_edits.finish(marc, kept)
+        added = {name: marc_edits.add_subfields(marc, name, texts) for name, texts in added.items()}
         if "language" in before:
-            added["language"] = marc_edits.set_languages(source, before, fields)
+            added["language"] = marc_edits.set_languages(source, before, fields, {*left_out, *moved})
     return {name: texts for name, texts in added.items() if texts}, True
 
 
+def _is_within(text: str, others: Iterable[str]) -> bool:
+    return any({*pairing.words(text)} <= {*pairing.words(other)} for other in others)
+
+
+def _says_no_more(text: str, others: list[str]) -> bool:
+    return _is_within(text, others) or any(pairing.is_respelling(other, text) for other in others)
+
+
 def _pair_up(name: str, old: list[Value], after: list[str]) -> tuple[list[list[str]], list[str]]:
-    """Position counts only where a new text could not stand alone, and so is no further value."""
+    """What each old value has become, and the texts that stand for none of them."""
     before, place = [value.text for value in old], place_of(name, {}) or ""
-    is_part = name[0].isdigit() or place in ("", "title") or "date" in place
-    if before == after or (is_part and pairing.is_in_step(before, after)):
+    if before == after:
         return [[text] for text in after], []
     if name == "subject" and any(map(marc_edits.is_field, old)):
         outcomes, new = pairing.by_text(before, after, lambda *_: False)
@@ -100,8 +142,35 @@ def _pair_up(name: str, old: list[Value], after: list[str]) -> tuple[list[list[s
                 new += texts
                 texts.clear()
         return outcomes, [*dict.fromkeys(new)]
-    is_names = name.partition("@")[0] in NAMES
-    return pairing.by_text(before, after, pairing.is_same_name if is_names else pairing.is_correction)
+    is_alike = pairing.is_correction
+    if name.partition("@")[0] in name_edits.NAMES:
+        is_alike = pairing.is_same_name
+    elif any(marc_edits.states_rights(value.element) for value in old):  # one more word is another licence
+        is_alike = pairing.is_respelling
+    outcomes, _ = pairing.by_text(before, after, is_alike)
+    # Position counts only where a new text could not stand alone, and so is no further value.
+    if name[0].isdigit() or place in ("", "title", "url", "thumbnail") or "date" in place:
+        for n, text in pairing.replaced_in_place(before, after).items():
+            if not _is_head(old[n]):
+                outcomes[n] = [text]
+    for value, texts in zip(old, outcomes, strict=True):
+        if len(texts) > 1 and _is_head(value) and _outermost(value) is value.element:
+            texts.clear()  # nothing tells which piece the other parts belong to
+    placed = {*before, *(text for texts in outcomes for text in texts)}
+    return outcomes, [text for text in dict.fromkeys(after) if text not in placed]
+
+
+def _is_head(value: Value) -> bool:
+    """Whether it is the part of a name, heading or licence that the other parts belong to."""
+    element = value.element
+    if value.attribute or value.parts:
+        return False
+    return marc_edits.is_head(element) or name_edits.is_head(element) or _is_main_term(_outermost(value))
+
+
+def _is_main_term(term: Element) -> bool:
+    parent = term.getparent()
+    return parent is not None and parent.tag == f"{M}subject" and term is parent.find("*")
 
 
 def _title_parts(source: Element, read: Description) -> set[Element]:
@@ -136,20 +205,21 @@ def _apply(edit: _Edit) -> list[str]:
 def _can_set(value: Value, text: str) -> bool:
     if marc_edits.is_field(value):
         return marc_edits.can_correct(value, text)
-    return bool(value.attribute) or is_name(value) or not len(value.element)
+    return bool(value.attribute) or name_edits.is_name(value) or not len(value.element)
 
 
 def _set(value: Value, text: str, *, is_piece: bool) -> None:
     is_same = not is_piece and pairing.is_correction(value.text, text)
     if value.attribute:
         value.element.set(value.attribute, text)
-    elif is_name(value):
-        set_name(value, text, is_same_agent=is_same)
+    elif name_edits.is_name(value):
+        name_edits.set_name(value, text, is_same_agent=is_same)
     elif marc_edits.is_field(value):
         marc_edits.correct(value, text, is_same=is_same, is_piece=is_piece)
     else:
         value.element.text = text
-        if not pairing.is_respelling(value.text, text):
+        name_edits.follow_part(value, text)
+        if is_piece or not pairing.is_respelling(value.text, text):
             _remove_identity(value.element)
         if local_name(value.element) == "languageTerm":  # another text may be of another standard
             value.element.attrib.pop("authority", None)
@@ -158,24 +228,35 @@ def _set(value: Value, text: str, *, is_piece: bool) -> None:
 
 
 def _remove(value: Value) -> None:
+    element = value.element
     if value.attribute:
-        value.element.attrib.pop(value.attribute, None)
-    elif (parent := (outer := _outermost(value)).getparent()) is not None:
-        _remove_identity(outer)
-        is_main_term = parent.tag == f"{M}subject" and outer is parent.find("*")
+        element.attrib.pop(value.attribute, None)
+        return
+    _remove_identity(element)
+    if value.whole is None and marc_edits.is_head(element):
+        marc_edits.dissolve(element)
+    elif value.whole is None and (name_edits.is_head(element) or element.tag == f"{M}title"):
+        value = replace(value, whole=element.getparent())  # what is left would pass for a name or title
+    elif value.whole is None:
+        name_edits.follow_part(value, "")
+    outer = _outermost(value)
+    if (parent := outer.getparent()) is not None:
+        is_main_term = _is_main_term(outer)
         parent.remove(outer)
-        for term in (
-            parent.findall("*")[:-1] if is_main_term else ()
-        ):  # the rest is no heading that was stated
+        for term in parent.findall("*")[:-1] if is_main_term else ():  # the rest is no stated heading
             parent.addprevious(single := parent.makeelement(parent.tag, dict(parent.items())))
             single.attrib.pop("ID", None)
             single.append(term)
 
 
 def _remove_identity(term: Element) -> None:
-    """The address of a term, and of its heading, stood for what they said before."""
+    """The identifiers of a term, and of its name or heading, stood for what they said before."""
+    marc_edits.remove_identity(term)
+    name_edits.remove_identity(term)
     for element in (term, *term.iterancestors(f"{M}subject")):
-        element.attrib.pop("valueURI", None)
+        for key in element.keys():  # noqa: SIM118, as an element iterates over its children
+            if key.endswith(_IDENTITY):
+                del element.attrib[key]
 
 
 def _holder(value: Value) -> Element:

@@ -19,6 +19,9 @@ _DASH = " -- "
 _WORD = re.compile(r"(?<!\S)\S*\w\S*")
 _IDENTITY = ("0", "1", "3", "u")  # a name's or heading's identifiers, and an affiliation
 _LANGUAGE = slice(35, 38)  # of 008
+_HEADINGS = re.compile(r"1[01][01]|6\d\d|7[012][012]|8[01][01]").fullmatch  # names and subjects
+_RIGHTS = ("506", "540", "542")
+_STANDS_ALONE = re.compile(r"(?!880)\d{3}a|856u|26[04][bc]|6\d\d[vxyz]|540[fu]").fullmatch
 _SUBDIVISION_CODES = {place: code for code, place in tags.SUBDIVISIONS.items()}
 _IN_UNIMARC = {"v": "j", "y": "z", "z": "y", "648": "606", "650": "606", "651": "607"}
 
@@ -33,10 +36,54 @@ def is_heading(value: Value, texts: list[str]) -> bool:
     return len(value.parts) > 1 or (_DASH not in value.text and any(_DASH in text for text in texts))
 
 
+def _tag(part: Element) -> str:
+    """Of a subfield's field."""
+    field = part.getparent()
+    return "" if field is None else field.get("tag", "")
+
+
+def states_rights(part: Element) -> bool:
+    return _tag(part) in _RIGHTS
+
+
+def is_head(part: Element) -> bool:
+    return part.get("code") == "a" and (states_rights(part) or bool(_HEADINGS(_tag(part))))
+
+
+def dissolve(head: Element) -> None:
+    """Before a name or heading loses its head. Each subdivision, and a work's title, gets a field."""
+    field = head.getparent()
+    if field is None or states_rights(head) or len(field.findall("*[@code='a']")) > 1:
+        return
+    tag = field.get("tag", "")
+    for part in field.findall("*"):
+        if part.get("code", "?") in ("tvxyz" if tag[0] == "6" else "t"):
+            field.addprevious(single := field.makeelement(field.tag, dict(field.items())))
+            single.extend([part, *map(deepcopy, field.findall("*[@code='2']"))])
+        elif part is not head:
+            field.remove(part)
+
+
+def remove_identity(part: Element) -> None:
+    """Of the name or heading that a subfield is a part of."""
+    if _HEADINGS(_tag(part)) and not is_qualifier(part) and part.get("code") not in _IDENTITY:
+        _remove(part.xpath("../*[@code='0' or @code='1']"))
+
+
+def add_subfields(marc: Marc, name: str, texts: list[str]) -> list[str]:
+    """Each text gets a field of its own. Returns those that would mean nothing there."""
+    if not _STANDS_ALONE(name) or not (others := marc.tagged(name[:3])):
+        return texts
+    for text in texts:
+        field = _new_field(marc.element, name[:3], legal(text), name[3])
+        if name[:3] == "264" and len(events := {other.second for other in others}) == 1:
+            field.set("ind2", events.pop())
+    return []
+
+
 def is_qualifier(part: Element) -> bool:
     """Whether a subfield gives only the source, scope, role or twin of the others in its field."""
-    field = part.getparent()
-    tag = "" if field is None else field.get("tag", "")
+    tag = _tag(part)
     is_name = tag[:1] in "167" and tag[1:] in tags.NAME_TYPES
     role = ("j" if tag[1:] == "11" else "e") if is_name else ""
     return part.get("code", "?") in set("6" if tag[:1] == "9" else f"23468{role}")
@@ -134,10 +181,10 @@ def _subdivision_code(term: str, fields: list[Field]) -> str:
     return _known_code(term, fields) or _SUBDIVISION_CODES[coverage_place(term) or "topic"]
 
 
-def _new_field(record: Element, tag: str, text: str) -> Element:
+def _new_field(record: Element, tag: str, text: str, code: str = "a") -> Element:
     name = str(record.tag).removesuffix("record") + "datafield"
     record.append(field := record.makeelement(name, tag=tag, ind1=" ", ind2=" "))
-    _append(field, "a", text)
+    _append(field, code, text)
     return field
 
 
@@ -202,10 +249,10 @@ def _remove(elements: Iterable[Element]) -> None:
             parent.remove(element)
 
 
-def set_languages(record: Element, before: Fields, after: Fields) -> list[str]:
+def set_languages(record: Element, before: Fields, after: Fields, left_out: set[str]) -> list[str]:
     """A code may be in both 008 and 041, or packed with others. Returns those that the record lacks."""
     lost = set(before["language"]).difference(after.get("language", ()))
-    if "language" not in after and "leader" not in after:  # 008 or 041 may be among the chosen fields
+    if "language" not in after and "language" in left_out:  # 008 or 041 may be among the chosen fields
         lost = set()
     if before["language"] == after.get("language"):  # then a correction of either counts for both
         for name in after.keys() & before.keys() & {"008", "041a", "101a"}:
@@ -218,6 +265,8 @@ def set_languages(record: Element, before: Fields, after: Fields) -> list[str]:
         if (text := fixed.text or "")[_LANGUAGE].lower() in lost:
             fixed.text = f"{text[: _LANGUAGE.start]}|||{text[_LANGUAGE.stop :]}"
     present = content.work_languages(content.as_marc21(parse(record)))
+    if not left_out:  # the others were taken out of 008 or 041
+        lost.update(before["language"])
     return [code for code in after.get("language", ()) if code not in present and code not in lost]
 
 
@@ -239,7 +288,7 @@ def finish(before: Marc, kept: Container[Element]) -> None:
             had = {part.code for one in twins for part in one.subfields if not is_qualifier(part.element)}
             _remove([part.element for part in alternate.subfields if not left or part.code in had - left])
     for kind, _, field in content.links(content.as_marc21(before)):
-        if kind >= Kind.MANIFEST and any(part.element.getparent() is None for part in field.parts("qxyz")):
+        if kind >= Kind.MANIFEST and any(part.element.getparent() is None for part in field.parts("3qxyz")):
             field.element.set("ind2", "2")  # without its label, it would pass for the item's page
     _remove([field.element for field in before.fields if not _codes(field.element)])
     if unimarc.is_unimarc(before) and not unimarc.is_unimarc(parse(record)):

@@ -1,9 +1,11 @@
 """What became of each value of a field, told from its lists before and after a transform."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from difflib import SequenceMatcher
 
+from haywain.metadata.addresses import kind_of
 from haywain.metadata.dates.spelling import fold
 from haywain.metadata.links import is_web
 
@@ -39,14 +41,24 @@ def by_text(before: list[str], after: list[str], is_alike: Alike) -> tuple[list[
     return [[*became.get(text, ())] for text in before], unpaired()[1]
 
 
-def is_in_step(before: list[str], after: list[str]) -> bool:
-    """Whether texts were replaced where they stand, and none has moved."""
+def replaced_in_place(before: list[str], after: list[str]) -> dict[int, str]:
+    """By position, each new text that surely took the place of the old one there.
+
+    A list may have been sorted, so of several such pairs each must share a word that no other has.
+    """
     if len(before) != len(after):
-        return False
-    changed = [
-        (old, new) for old, new in zip(map(words, before), map(words, after), strict=True) if old != new
-    ]
-    return {old for old, _ in changed}.isdisjoint(new for _, new in changed)
+        return {}
+    pairs = {(old, new) for old, new in zip(before, after, strict=True) if words(old) != words(new)}
+    if {words(old) for old, _ in pairs} & {*map(words, after)}:  # one has moved, or was a repeat
+        return {}
+    uses = Counter(word for pair in pairs for word in {*words(" ".join(pair))})
+    sure = {
+        (old, new)
+        for old, new in pairs
+        if len(pairs) == 1 or any(uses[word] == 1 for word in {*words(old)} & {*words(new)})
+        if not is_web(old) or (is_web(new) and kind_of(old) is kind_of(new))
+    }
+    return {n: pair[1] for n, pair in enumerate(zip(before, after, strict=True)) if pair in sure}
 
 
 def _pieces(text: str, candidates: list[str]) -> list[str]:
@@ -68,6 +80,8 @@ def is_correction(old: str, new: str) -> bool:
     """Each word of the shorter text is in the longer, in any order: as it is, as an initial, or misspelt."""
     if is_web(old) and is_web(new):
         return _has_same_path(old, new)
+    if old.endswith(".") and old.islower() and new.startswith(old[:-1]) and new.isalpha():
+        return True  # such as a role, written out
     fewer, more = sorted((list(words(text)) for text in (old, new)), key=len)
     shares_word = False
     for word in sorted(fewer, key=lambda word: (word not in more, -len(word))):

@@ -169,10 +169,69 @@ def test_a_corrected_name_keeps_its_role_and_dates(described, written, old, new,
     assert mods("name/nameIdentifier") == ids
 
 
-def test_a_subfield_is_corrected_where_it_stands(described):
+@pytest.mark.parametrize(
+    ("name", "texts", "subjects", "places"),
+    [
+        ("650z", ["Wales", "Wales", "France."], ["Cometts -- Wales -- History"], []),
+        ("650z", ["Kent", "Kent", "Wales"], ["Cometts -- History", "Stars -- History"], ["Kent", "Wales"]),
+        ("650a", ["Comets", "Stars"], ["Comets -- England -- History", "Stars -- France"], []),
+        ("650a", ["Poetry", "Stars", "Stars"], ["History", "Poetry"], ["England"]),
+    ],
+)
+def test_a_subfield_is_corrected_where_it_stands_if_that_is_sure(described, name, texts, subjects, places):
     record = described(MARC)
-    record.fields["650z"] = ["France", "Wales", "France."]
-    assert common(record).subjects[1:3] == ["Cometts -- France -- History", "Stars -- Wales -- History"]
+    record.fields[name] = texts
+    assert {*subjects} <= {*common(record).subjects} and {*places} <= {*common(record).places}
+
+
+def test_a_correction_in_both_fields_is_published_once(described):
+    record = described(marc("650 #0 $a Aliens $z Ohio."))
+    record.fields |= {"650a": ["Noncitizens"], "subject": ["Noncitizens -- Ohio"]}
+    assert common(record).subjects == ["Noncitizens -- Ohio"]
+
+
+def test_roles_that_are_written_out_stay_with_their_names(described, written):
+    record = described(marc("700 1# $a Roe, $e ill.", "700 1# $a Doe, $e ed."))
+    record.fields["700e"] = ["editor", "illustrator"]
+    assert written(record)("name[namePart='Doe']/role/roleTerm") == ["editor"]
+
+
+@pytest.mark.parametrize("name", ["rights", "540a"])
+def test_a_corrected_licence_is_the_only_one(described, name):
+    record = described(marc("540 ## $a CC BY 4.0"))
+    record.fields[name] = ["CC BY-NC 4.0"]
+    assert common(record).rights == "http://creativecommons.org/licenses/by-nc/4.0/"
+    assert common(record).rights_text == ["CC BY-NC 4.0"]
+
+
+def test_url_and_thumbnail_follow_their_subfields(described):
+    record = described(marc(f"856 40 $u {PAGE}", f"856 42 $u {PAGE}.jpg $3 Thumbnail"))
+    record.fields["856u"] = [NEW, f"{PAGE}.jpg"]
+    assert (common(record).url, common(record).thumbnail) == (NEW, f"{PAGE}.jpg")
+    record.fields["856u"] = [PAGE, f"{NEW}.jpg"]
+    assert (common(record).url, common(record).thumbnail) == (PAGE, f"{NEW}.jpg")
+    del record.fields["856u"]
+    assert (common(record).url, common(record).thumbnail) == (None, None)
+
+
+@pytest.mark.parametrize(("parts", "creators"), [(["Anonymous"], ["Anonymous"]), ([], [])])
+def test_a_name_goes_with_its_only_part(workspace, parts, creators):
+    workspace.write(
+        "in.xml",
+        '<all><mods xmlns="http://www.loc.gov/mods/v3" ID="a"><titleInfo><title>T</title></titleInfo>'
+        '<name valueURI="https://example.org/Doe"><namePart>Doe, Jane</namePart>'
+        "<displayForm>Jane Doe</displayForm></name></mods></all>",
+    )
+    workspace.write(
+        "fix.py",
+        "from haywain import transform\n@transform('s')\ndef fix(record):\n"
+        f"    record.fields['namepart'] = {parts}\n    return record",
+    )
+    keys = {"records": "//mods", "id": "@ID", "transforms": "fix.py", "load": ["json", "mods", "common"]}
+    workspace.source(type="xml", path="in.xml", **keys).run()
+    [document] = workspace.output.glob("s/mods/*.xml")
+    assert "Doe" not in document.read_text()
+    assert workspace.common()["a"]["creators"] == creators
 
 
 def test_another_value_takes_nothing_from_a_removed_one(described, written):

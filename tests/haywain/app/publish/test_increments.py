@@ -439,6 +439,17 @@ def test_deletions_outlive_a_ledger(archive, workspace, hub, tmp_path, age):
     assert hub.titles(since=since) == ABC | {"s:d": None, "s:e": None}
 
 
+def test_deletions_outlive_the_loss_of_their_list_and_later_of_the_ledger(archive, workspace, hub):
+    archive.set("d")
+    archive.run()
+    del archive.records["d"]
+    archive.run()
+    for lost in workspace.folder / ".haywain", workspace.output:
+        shutil.rmtree(lost)
+        archive.run()
+    assert hub.titles() == ABC | {"s:d": None}
+
+
 def test_a_lost_ledger_announces_many_deletions_only_when_asked(archive, workspace, hub):
     for id in (many := [f"r{number}" for number in range(12)]):
         archive.set(id)
