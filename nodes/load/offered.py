@@ -34,8 +34,9 @@ def note_offered(run: Run[Any], is_live: Mapping[str, bool]) -> None:
 
 
 def restore_offered(run: Run[Any], offers: Offers) -> None:
-    """A lost list is made again from the ledger."""
+    """A lost list is made again from the ledger, with the bookmark that shows when it is needed."""
     if not (path := offered_path(run)).exists() and offers.count(0, offers.now()):
+        bookmark.advance(run)
         bookmark.make_folder(path.parent)
         with replacing(path) as file:
             for some in chunks(offers.between(0, offers.now(), with_documents=False), CHUNK):
