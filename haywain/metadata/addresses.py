@@ -79,7 +79,7 @@ _PATH_KINDS = dict(enumerate(_PATHS, 1))
 
 # What cataloguers write beside a link. The first that matches counts.
 _LABELS = {
-    Kind.THUMBNAIL: r"(?<!click on )(?<!click on the )thumbnail|^icon\b|vignette|miniatur|vorschaubild"
+    Kind.THUMBNAIL: r"(?<!click on )(?<!click on the )thumbnail(?!s? and )|^icon\b|vignette|miniatur|vorschaubild"
     r"|preview image|cover (?:image|art)|^cover$|couverture|umschlagbild"
     r"|^(?:book |dust )?jacket$|omslag|^portada$|^cubierta$|^capa$|kansikuva|copertina|okładka|обложка",
     Kind.MANIFEST: r"iiif.{0,20}manifest|^manifest$",
@@ -105,7 +105,8 @@ names_the_item = re.compile(
 _NAMES_ANOTHER_THING = re.compile(
     r"\b(?:collections?|repository|library|institution|project|museum|archives?|series|journal|author)(?:'s)?"
     r" (?:home ?page|web ?site|guide)$|^(?:home ?page|web ?site) of\b|^about (?!this (?:item|object|book))"
-    r"|book ?plate|ex ?libris|\bgift of\b|finding aid|^terms of use"
+    r"|book ?plate|ex ?libris|\bgift of\b|finding aid|^(?:terms|conditions) of use"
+    r"|^(?:rights|copyright) (?:statement|information|notice)|\bfund\b|^access instructions"
     r"|^(?:rights|licen[cs]e|help|contact(?: us)?)$|^(?:order|request|purchase) |^related\b"
     r"|^(?:parent|host|source) collection|^collection (?:page|url|link)$|^part of\b|^more (?:from|items)\b"
     r"|^companion\b|^donor\b|^report (?:a|an|broken)\b",

@@ -16,6 +16,7 @@ NO_ELEMENT = etree.Element("none")  # for the parts of a record that was not rea
 
 # $6 links a field to its twin in another script: tag, occurrence number, script.
 _LINKAGE = re.compile(r"(\d{3})(?:-(\d+))?(?:/([^/]*))?").search
+_IS_STAND_IN = re.compile(r"<>\W*").fullmatch  # OCLC's, for text that is only in another script
 _SCRIPTS = {"(2": "Hebr", "(3": "Arab", "(4": "Arab", "(B": "Latn", "(N": "Cyrl", "(S": "Grek"}
 
 # Around words that do not sort: the control characters of MARC 21 and UNIMARC, and German practice.
@@ -148,6 +149,8 @@ def plain(text: str) -> str:
     """Without the character references that stand in for what MARC-8 lacks, or a vendor's HTML."""
     if text.startswith(("http://", "https://")):
         return text
+    if _IS_STAND_IN(text):
+        return ""
     # Of the marks for sorting, only ¬ cannot be taken for a tag or a control character.
     marked = NON_SORTING.sub(lambda match: f"¬{match[match.lastindex or 0]}¬", text)
     return text if (cleaned := without_markup(marked)) == marked else one_line(cleaned)

@@ -151,3 +151,18 @@ def test_a_manuscript_is_not_in_the_language_of_its_description(described):
     usage = '<profileDesc><langUsage><language ident="en">English</language></langUsage></profileDesc>'
     header = f"<fileDesc><sourceDesc><msDesc>{contents}</msDesc></sourceDesc></fileDesc>{usage}"
     assert common(described(f"<TEI><teiHeader>{header}</teiHeader></TEI>")).languages == ["lat", "fra"]
+
+
+def test_oclcs_mark_for_text_in_another_script_gives_way_to_that_text(described, written):
+    mark = "&lt;&gt;."
+    lines = [f"1001 $6880-01$a{mark}", f"24510$6880-02$a{mark}"]
+    record = described(marc(*lines, "8801 $6100-01/(N$aТолстой, Лев.", "88010$6245-02/(N$aДетство."))
+    assert (record.title, record.fields["creator"]) == ("Детство", ["Толстой, Лев"])
+    assert written(record)("titleInfo/title | name/namePart | note") == ["Детство", "Толстой, Лев"]
+
+
+@pytest.mark.parametrize("label", ["Rights statement", "Conditions of use", "The Smith Book Fund Home Page"])
+def test_a_page_about_rights_or_a_donor_is_not_the_items(described, label):
+    assert (
+        described(mods(f'{TITLE}<location><url displayLabel="{label}">{PAGE}</url></location>')).url is None
+    )
