@@ -29,6 +29,9 @@ class Look:
             self.members[member & 255].append(member)
         self.repeats.update([hash((list_name, id)) for id in repeats])
 
+    def has(self, list_name: str, id: str) -> bool:
+        return (member := hash((list_name, id))) in self.members[member & 255]
+
     def confirms(self, earlier: "Look") -> bool:
         """Additions hide nothing. A member that leaves or moves can, and shows as a loss or a new repeat."""
         has_all = all(

@@ -103,6 +103,20 @@ def read_if_changed(run: Run[Any], member: Member, validators: str | None) -> Re
     return resource
 
 
+def collection_note(address: str) -> str:
+    """The name of the note which says that this address has given a collection."""
+    return f"iiif.collection {address}"
+
+
+def refuse_if_was_collection(run: Run[Any], address: str) -> None:
+    """For an address that gives a manifest, which may be a notice that stands in for all its members."""
+    if is_web(address) and not run.options.accept_deletions and run.ledger.note(collection_note(address)):
+        raise Incomplete(
+            f"{run.http.redact(address)} was a collection, but gives a manifest; if that has replaced it, "
+            f"run `haywain run {run.source.name} --accept-deletions`."
+        )
+
+
 def folder_of(path: Path) -> Path:
     return path if path.is_dir() else path.parent
 

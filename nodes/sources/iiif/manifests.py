@@ -15,7 +15,14 @@ from haywain.metadata.links import is_web, without_scheme
 from haywain.run import Run
 from nodes.extract.fetcher import Download, Fetcher
 from nodes.extract.looks import Look
-from nodes.sources.iiif.documents import Member, Resource, location_of, read_if_changed
+from nodes.sources.iiif.documents import (
+    Member,
+    Resource,
+    collection_note,
+    location_of,
+    read_if_changed,
+    refuse_if_was_collection,
+)
 from nodes.sources.iiif.identity import Claim, Claims, as_notes
 from nodes.sources.iiif.mapping import label_of
 from nodes.sources.iiif.shapes import kind_of
@@ -40,6 +47,8 @@ class _Manifest(Download):
             claim = self.claims.claim(address, resource, earlier)
             if earlier and self.is_record and self.url:
                 _refuse_placeholder(run, earlier, claim, resource)
+            elif self.is_record and self.url and run.number > 1:
+                refuse_if_was_collection(run, address)
             self.claim = claim
             # Of manifests that ask for one id, the first in the list gets it.
             self.keeps_its_place = claim.own_id != claim.address and claim.id != self.item.id
@@ -79,6 +88,7 @@ class Manifests:
             for members in walk.rounds():
                 for manifests in self._fetcher.fetch(self._downloads(members)):
                     yield reduce(Batch.joined, map(self._settle, manifests), Batch())
+        yield Batch(notes=walk.notes)
         self._stand_in = walk.stand_in or self._stand_in
         look.confirmations_needed = int(walk.has_shifted())
 
@@ -153,7 +163,7 @@ class Manifests:
         if resource and not manifest.is_record:
             self._run.announce(-1)
             self._walk.add_collection(claim.address, resource)
-            return Batch(notes={f"iiif.collection {claim.address}": True})
+            return Batch(notes={collection_note(claim.address): True})
         if claims.is_repeat(claim):
             self._count_duplicate()
             return Batch()
@@ -178,7 +188,7 @@ class Manifests:
         base = next(filter(is_web, (resource.location.address, claim.own_id)), "")
         item = Item(claim.id, resource.raw, resource.json, base, media_type=JSON)
         item.validators, item.repairs = resource.validators, resource.repairs
-        notes = as_notes(claim) | {f"iiif.collection {claim.address}": None}
+        notes = as_notes(claim) | {collection_note(claim.address): None}
         if (thumbnail := location_of(manifest.member).thumbnail) and not stated_thumbnail(resource.json):
             item.context = {"thumbnail": thumbnail}
         if manifest.has_new_thumbnail:
@@ -187,7 +197,7 @@ class Manifests:
 
     def _fail(self, manifest: _Manifest) -> Batch:
         item, (address, _, parents, _) = manifest.item, location_of(manifest.member)
-        if not (parents or manifest.claim) or self._run.ledger.note(f"iiif.collection {address}"):
+        if not (parents or manifest.claim) or self._run.ledger.note(collection_note(address)):
             self._run.fall_short(item.detail or "")  # it may be a collection, whose members are then not gone
         notes = {}
         if not manifest.claim and is_web(address):

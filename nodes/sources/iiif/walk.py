@@ -12,12 +12,20 @@ from xxhash import xxh3_64_hexdigest
 from haywain.errors import Incomplete
 from haywain.http.client import FetchError
 from haywain.ledger.seen import Seen
-from haywain.metadata.links import is_web
+from haywain.metadata.links import is_web, without_scheme
 from haywain.parallel import in_parallel
 from haywain.run import Run
 from nodes.extract.looks import Look
-from nodes.extract.pager import Page, Pager
-from nodes.sources.iiif.documents import Location, Member, Resource, location_of, read_listing
+from nodes.extract.pager import MAX_EMPTY_PAGES, Page, Pager
+from nodes.sources.iiif.documents import (
+    Location,
+    Member,
+    Resource,
+    collection_note,
+    location_of,
+    read_listing,
+    refuse_if_was_collection,
+)
 from nodes.sources.iiif.settings import IiifSource
 from nodes.sources.iiif.shapes import (
     Json,
@@ -64,6 +72,8 @@ class Walk:
         self._nesting: set[int] = set()  # collections that have sub-collections
         self._sharing: set[int] = set()  # those with one that was already counted elsewhere
         self._suspect: dict[int, Pager] = {}  # lists that showed signs of a shift
+        self._stated_totals: dict[str, int] = {}  # by address, as the entry in a parent gives them
+        self.notes: dict[str, bool | None] = {}  # for the ledger: which addresses give collections
         self.stand_in = ""  # the address of a member whose answer may stand in for what it really holds
 
     def close(self) -> None:
@@ -112,7 +122,9 @@ class Walk:
             for member, resource in zip(due, in_parallel(self._read, due, lanes), strict=True):
                 if resource:
                     self._note_stand_in(location_of(member), resource)
-                    yield from self._members(Pager(resource.location.address or "The collection"), resource)
+                    total = self._stated_totals.pop(location_of(member).address, 0) if resource.raw else 0
+                    pager = Pager(resource.location.address or "The collection")
+                    yield from self._members(pager, resource, total)
 
     def _note_stand_in(self, asked: Location, answer: Resource) -> None:
         """A failing member may answer with another collection, by a redirect or in place, or with none."""
@@ -123,15 +135,18 @@ class Walk:
         if (asked.parents and (is_sent_back or is_copy)) or (answer.raw and is_blank(answer.json)):
             self.stand_in = asked.address
 
-    def _members(self, pager: Pager, first: Resource | None = None) -> Iterator[list[Member]]:
+    def _members(self, pager: Pager, first: Resource | None = None, total: int = 0) -> Iterator[list[Member]]:
+        """`total` is what its parent says. That can show a shortfall, but is too remote to confirm an end."""
         parents = (*(first.location.parents if first else ()), number := next(self._numbers))
         if first and kind_of(first.json) == "manifest":
             yield [first]
             return
         first = first and first._replace(location=first.location._replace(parents=parents))
+        listed = 0
         try:
             for page in self._by_links(pager, first) if first else self._by_offset(pager, parents):
                 self._look.add(pager.name, page.ids)
+                listed += len(page.ids)
                 members = self._locate_all(page.content) if page.is_new else []
                 self._nesting.update([number] if any(nests for nests, _ in members) else [])
                 manifests = self._take(members)
@@ -140,6 +155,8 @@ class Walk:
         except Incomplete as error:
             self._run.fall_short(str(error))
         self._look.add(pager.name, (), pager.repeats)
+        if total > listed:
+            pager.totals.add(total)
         if pager.has_shifted:
             self._suspect[number] = pager
 
@@ -160,6 +177,7 @@ class Walk:
             self._is_new(location.address)  # so that "Previous page" is no sub-collection
             resource = first if is_first else self._read_listing(location)
             if not is_first:
+                self._check_kind(location, resource, is_page=True)
                 self._note_stand_in(location, resource)
             named = self._links(resource, is_first)
             links = [link for link in named if link not in visited]
@@ -245,6 +263,27 @@ class Walk:
             if page.age and pager.stale is not None and not pager.is_whole:
                 self.stand_in = page.content.location.address
             yield page
+        if not (pager.is_whole or trusts_end):
+            self._look_beyond(pager.name, parents, offset, fullest or self._page_size)
+
+    def _look_beyond(self, template: str, parents: tuple[int, ...], end: int, step: int) -> None:
+        """A server that hides members after it has cut its pages can send an empty one anywhere.
+
+        The first look tries one further page. Later ones, which may remove records, go as far as those reach.
+        """
+        reach = max(end + step, self._run.baseline.size if self._look.number else 0)
+        for offset in range(end + step, reach + 1, step)[:MAX_EMPTY_PAGES]:
+            try:
+                ids = self._page_at(template, parents, offset).ids
+            except FetchError as error:
+                if error.status in _NOTHING_THERE:
+                    return
+                raise
+            if not all(self._look.has(template, id) for id in ids):
+                raise Incomplete(
+                    f"{template} seems to end at offset {end:,}, but has further members at {offset:,}; "
+                    "run again later, or raise `page_size` so that no page is empty."
+                )
 
     def _page_at(self, template: str, parents: tuple[int, ...], offset: int) -> Page[Resource]:
         url = template.replace("{offset}", str(offset)).replace("{limit}", str(self._page_size))
@@ -265,6 +304,8 @@ class Walk:
 
     def _locate(self, page: Resource, member: Json) -> Member | None:
         link, kind = id_of(member), kind_of(member)
+        if link and (total := total_of(member)):
+            self._stated_totals[page.follow(link).address] = total
         if kind == "collection" and members_of(member):
             return self._embedded(page, member)
         is_written_out = kind == "manifest" and (member.get("sequences") or member.get("items"))
@@ -312,10 +353,30 @@ class Walk:
 
     def _read(self, member: Member) -> Resource | None:
         try:
-            return self._read_listing(member)
+            resource = self._read_listing(member)
+            if isinstance(member, Location):
+                self._check_kind(member, resource)
         except Incomplete as error:
             self._run.fall_short(str(error))
             return None
+        return resource
+
+    def _check_kind(self, asked: Location, answer: Resource, *, is_page: bool = False) -> None:
+        """A manifest in place of a collection may be a notice. One that is only mislabelled has that id."""
+        address, is_manifest = asked.address, kind_of(answer.json) == "manifest"
+        if not is_web(address):
+            return
+        if is_manifest:
+            refuse_if_was_collection(self._run, address)
+            own = answer.follow(id_of(answer.json)).address if id_of(answer.json) else ""
+            is_other = is_page or (asked.parents and without_scheme(own) != without_scheme(address))
+            if is_other and not self._run.options.accept_deletions:
+                raise Incomplete(
+                    f"{self._run.http.redact(address)} is listed as a collection or a page of one, but gives "
+                    "a manifest; run again later, or tell its provider."
+                )
+        if not is_page:
+            self.notes[collection_note(address)] = not is_manifest or None
 
     def _has_no_id(self, page: Resource, what: str) -> None:
         where = page.location.address or "The collection"

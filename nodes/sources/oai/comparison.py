@@ -31,11 +31,13 @@ class Comparison:
         self._has_stale_copy = False
         self.proofs: dict[str, str | None] = {}  # the lists whose rows are known to be exact, and since when
         self.lost: dict[str, int] = {}  # how many rows the last comparison of each list has dropped
+        self.short: dict[str, str] = {}  # by list, the shortfall that its last comparison has accepted
 
     def compare(self, set: str | None) -> Iterator[Batch]:
         """Makes the ledger's rows those of the whole list, or raises Incomplete."""
         name, readings = set or "", list[Reading]()
         self.proofs.pop(name, None)
+        self.short.pop(name, None)
         yield from self._run.until_stored()
         ids_before = self._rows.counts(name).ids
         fault = "shifted each time that it was read"
@@ -110,7 +112,9 @@ class Comparison:
             return False
         if rows < size:
             message = f"{self._shown(set)} announces {size:,} records, but lists {rows:,} each time."
-            self._run.result.messages.append(message)
+            self.short[set or ""] = message
+            if message not in self._run.result.messages:
+                self._run.result.messages.append(message)
         return True
 
     def accept(self, set: str | None, reading: Reading) -> None:

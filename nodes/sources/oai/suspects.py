@@ -149,13 +149,24 @@ class Suspects:
                 yield from comparison.compare(name)
             if has_looked and not any(comparison.lost.values()):
                 suspects = yield from self._find()
-                gone = (one.id for one in suspects if one.id in doubtful and not one.has_live_row)
-                yield from in_batches(map(_tombstone, gone))
+                gone = [one for one in suspects if one.id in doubtful and not one.has_live_row]
+                self._require_whole_lists(gone)
+                yield from in_batches(_tombstone(one.id) for one in gone)
                 return
         self._run.fall_short(
             f"{len(doubtful):,} records seem to have gone, but {self._lists.server.url} kept changing while "
             "that was checked; run again later."
         )
+
+    def _require_whole_lists(self, gone: list[Suspect]) -> None:
+        """A list that is short of its size may lack the same live records each time."""
+        absent = [one.id for one in gone if not one.status or len(self._lists.sets) > 1]
+        if absent and self._comparison.short and not self._run.options.accept_deletions:
+            raise Incomplete(
+                f"{min(self._comparison.short.values())} GetRecord does not confirm that those it lacks have "
+                f"gone ({len(absent):,}, such as {absent[0]}); if they have, run "
+                f"`haywain run {self._source.name} --accept-deletions`."
+            )
 
 
 def _tombstone(id: str) -> Item:

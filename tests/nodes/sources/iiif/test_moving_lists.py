@@ -410,3 +410,53 @@ def test_a_list_by_offset_has_not_ended_before_its_last_page(library):
     del pages.members[7:]
     library.run(expect=1)
     assert library.titles() == titles(range(10))
+
+
+@pytest.mark.parametrize("answer", ["redirect", "urn:notice", "/a"])
+@pytest.mark.parametrize("role", ["collections", "manifests", "next", "url"])
+def test_a_collection_that_answers_with_a_manifest_changes_nothing(library, role, answer):
+    library.routes["/top"] = collection() | {role: "/a" if role == "next" else [{"@id": "/a"}]}
+    library.routes["/a"] = collection(library.add([1, 2]))
+    if role == "url":
+        library.configure(url=library.web.url + "/a")
+    library.run()
+    library.routes["/notice"] = manifest("/notice" if answer == "redirect" else answer, "Unavailable")
+    redirect = Reply(status=302, headers={"Location": "/notice"})
+    library.routes["/a"] = redirect if answer == "redirect" else library.routes["/notice"]
+    for _ in range(2):
+        assert "gives a manifest" in " ".join(library.run(expect=1).text.split())
+        assert library.titles() == titles([1, 2])
+    library.run("--accept-deletions")
+    assert library.titles() == ["Unavailable"]
+
+
+@pytest.mark.parametrize(("id", "kept"), [("/a", [1, 2]), ("urn:notice", [1])])
+def test_a_manifest_that_is_listed_as_a_collection_must_have_that_id(library, id, kept):
+    library.routes |= {"/top": collection(library.add([1]), ["/a"]), "/a": manifest(id, "M2")}
+    for _ in range(2):
+        library.run(expect=int(id != "/a"))
+        assert library.titles() == titles(kept)
+
+
+@pytest.mark.parametrize("left", [[], [1]])
+@pytest.mark.parametrize("has_own_total", [False, True])
+def test_the_total_that_a_parent_gives_must_hold(library, workspace, left, has_own_total):
+    library.routes["/top"] = collection() | {"collections": [entry := {"@id": "/a", "total": 3}]}
+    library.routes["/a"] = collection(library.add([1, 2, 3]))
+    library.run()
+    library.routes["/a"] = collection(library.add(left), total=len(left) if has_own_total else None)
+    library.run(expect=1)
+    assert "/a announces 3 members" in workspace.summary()["cause"]
+    assert library.titles() == titles([1, 2, 3])
+    entry["total"] = len(left)
+    library.run()
+    assert library.titles() == titles(left)
+
+
+@pytest.mark.parametrize("hidden", [range(3), range(3, 6), range(3, 9), [3, 6]])
+def test_members_that_are_hidden_after_paging_do_not_end_the_list(library, hidden):
+    pages = Pages(library, "offsets")
+    library.run()
+    pages.page = lambda at, size: [one for one in pages.members[at : at + size] if one not in hidden]
+    library.run(expect=1)
+    assert library.titles() == titles(range(10))

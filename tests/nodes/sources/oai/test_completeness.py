@@ -627,3 +627,26 @@ def test_a_cut_list_at_a_server_that_ignores_dates(workspace, provide, count, co
     )
     workspace.run(expect=code)
     workspace.run("--accept-deletions")
+
+
+@pytest.mark.parametrize("answer", [error("idDoesNotExist"), error("badVerb")])
+def test_absence_from_a_short_list_removes_nothing_unconfirmed(workspace, provide, answer):
+    provider = provide()
+    workspace.run()
+    provider._GetRecord = lambda query: answer
+    provider.delete(14)
+    provider.size_error = 1
+    for _ in range(2):
+        assert "does not confirm" in " ".join(workspace.run(expect=1).text.split())
+        assert id_of(14) in workspace.records()
+    workspace.run("--accept-deletions")
+    assert workspace.titles() == provider.titles()
+
+
+def test_get_record_confirms_an_absence_from_a_short_list(workspace, provide):
+    provider = provide()
+    provider.size_error = 1
+    workspace.run()
+    provider.delete(14)
+    workspace.run()
+    assert workspace.titles() == provider.titles()
