@@ -79,7 +79,8 @@ _PATH_KINDS = dict(enumerate(_PATHS, 1))
 
 # What cataloguers write beside a link. The first that matches counts.
 _LABELS = {
-    Kind.THUMBNAIL: r"(?<!click on )(?<!click on the )thumbnail(?!s? and )|^icon\b|vignette|miniatur|vorschaubild"
+    Kind.THUMBNAIL: r"(?<!click on )(?<!click on the )thumbnail(?!s? and )|^icon\b"
+    r"|vignette|miniatur|vorschaubild"
     r"|preview image|cover (?:image|art)|^cover$|couverture|umschlagbild"
     r"|^(?:book |dust )?jacket$|omslag|^portada$|^cubierta$|^capa$|kansikuva|copertina|okładka|обложка",
     Kind.MANIFEST: r"iiif.{0,20}manifest|^manifest$",

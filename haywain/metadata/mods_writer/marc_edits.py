@@ -258,9 +258,10 @@ def set_languages(record: Element, before: Fields, after: Fields, left_out: set[
         for name in after.keys() & before.keys() & {"008", "041a", "101a"}:
             lost |= _languages(name, before) - _languages(name, after)
     for field in content.as_marc21(parse(record)).tagged("041"):
-        _remove(
-            [part.element for part in field.parts("ad") if lost.intersection(content.language_codes(part))]
-        )
+        for part in field.parts("ad"):
+            if lost.intersection(codes := content.language_codes(part)):
+                part.element.text = "".join(code for code in codes if code not in lost)
+                _remove([] if part.element.text else [part.element])
     for fixed in record.iterfind("*[@tag='008']"):
         if (text := fixed.text or "")[_LANGUAGE].lower() in lost:
             fixed.text = f"{text[: _LANGUAGE.start]}|||{text[_LANGUAGE.stop :]}"
