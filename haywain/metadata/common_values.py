@@ -87,7 +87,11 @@ def values_of(record: Record, overrides: Overrides) -> Values:
 def _all_texts(record: Record, overrides: Overrides, mods: Element | None) -> list[str]:
     """Less those of a field about rights that the config has given another place."""
     fields = record.fields
-    texts = [text for field in _heeded(tuple(fields), overrides) for text in fields[field]]
+    texts = [
+        f"{field}: {text}" if "domain" in field else text  # as in "public_domain: false"
+        for field in _heeded(tuple(fields), overrides)
+        for text in fields[field]
+    ]
     return texts if mods is None else texts + _ATTRIBUTES(mods)
 
 

@@ -51,6 +51,8 @@ _IS_FREE = re.compile(
     r"\b(?:public domain(?: dedication)?|gemeinfrei|domaine public|no rights reserved"
     r"|(?:not in|out of|no known|no) copyright(?: restrictions)?)\b"
 )
+denies_freedom = re.compile(r"\bnot (?:in )?(?:the )?public domain|public ?domain (?:no?|false|0)$").search
+_DENIES_COPYRIGHT = re.compile(r"\bnot in copyright|\bcopyright (?:has )?expired").search
 _CLAIM = re.compile(
     r"copyr|\b(?:copr|c \d{4}|own(?:s|ed)|retain\w*|rights? (?:\w+ )?(?:held|holders?|owners?))\b|protect"
     r"|\b(?:all|the|their|literary) rights\b(?! statement)|\bbelongs? to|property"
@@ -119,6 +121,10 @@ def _agrees(text: str, sentence: Sentence, address: str) -> bool:
         return False
     rest = _HARMLESS_PHRASE.sub("", without_own_words(sentence.rest, address))
     is_in_copyright = "/InC" in address
+    if _DENIES_COPYRIGHT(as_words(text)) if is_in_copyright else denies_freedom(as_words(text)):
+        return False
+    if "/NoC" in address and "not evaluated" in rest:
+        return False
     if is_in_copyright:
         rest = rest.replace("all rights reserved", "")
     if not (is_in_copyright or "/licenses/" in address):

@@ -7,8 +7,8 @@ from html import unescape
 from unicodedata import normalize
 
 from haywain.metadata.dates.spelling import fold
-from haywain.metadata.rights import IN_COPYRIGHT, conditions_of, read_sentence, without_own_words
-from haywain.metadata.rights_agreement import sentences_of
+from haywain.metadata.rights import IN_COPYRIGHT, as_words, conditions_of, read_sentence, without_own_words
+from haywain.metadata.rights_agreement import denies_freedom, sentences_of
 from haywain.metadata.text import as_read
 
 _SHORT = 200  # characters; of a longer text, only the sentence is given
@@ -105,4 +105,5 @@ def _restricts(text: str, address: str) -> bool:
 def _claims_copyright(folded: str, addresses: list[str]) -> bool:
     """Any mention that does not deny it. The name of the record's own statement is none."""
     is_own_name = addresses and "rightsstatements" in addresses[0]
-    return not is_own_name and bool(_NAMES_COPYRIGHT(_DENIES_COPYRIGHT.sub("", folded)))
+    names_copyright = not is_own_name and _NAMES_COPYRIGHT(_DENIES_COPYRIGHT.sub("", folded))
+    return bool(names_copyright or denies_freedom(as_words(folded)))

@@ -520,3 +520,21 @@ def test_the_licence_of_a_picture_is_not_that_of_its_article(workspace, markup):
 @pytest.mark.parametrize("text", ["English, UK", "pt, BR"])
 def test_a_country_is_no_second_language(text):
     assert iso_codes(text) == []
+
+
+@pytest.mark.parametrize(
+    ("rights", "field", "text"),
+    [
+        ("No Copyright - United States", "rights", "This item is NOT in the public domain."),
+        ("No Copyright - United States", "public_domain", "No"),
+        ("No Copyright - United States", "rights_status", "Not evaluated"),
+        ("CC0", "ispublicdomain", "false"),
+        ("In Copyright", "rights", "Not in copyright"),
+        ("In Copyright", "rights", "Copyright expired"),
+    ],
+)
+def test_a_statement_that_the_record_denies_is_none(rights, field, text):
+    record = Record("1", fields={"rights": [rights]})
+    assert common(record).rights
+    record.fields.setdefault(field, []).append(text)
+    assert common(record).rights is None and text in common(record).rights_text[-1]
