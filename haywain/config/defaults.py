@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from haywain.errors import Faults
+from haywain.field_names import is_name_of
 
 _OPT_OUT = "without_defaults"
 
@@ -35,6 +36,15 @@ def inherit(defaults: dict[str, Any], own: dict[str, Any], where: str, faults: F
                     f"{where}, key 'include': the {field} '{wider[0]}' is not among those that `defaults` "
                     "includes; add it there, or move that line from `defaults` to the sources that need it."
                 )
+    selectors, filters = defaults.get("fields"), [keys.get(key) for key in ("include", "exclude")]
+    if isinstance(selectors, dict) and "fields" in own:
+        names = [str(name) for one in filters if isinstance(one, dict) for name in one]
+        needed = {
+            field: one
+            for field, one in selectors.items()
+            if any(is_name_of(name, str(field)) for name in names)
+        }
+        keys["fields"] = _overlaid(needed, own["fields"] or {})
     return keys
 
 
@@ -90,6 +100,7 @@ def _add_rules(theirs: Any, ours: Any) -> Any:
 
 
 _ADD: dict[str, Callable[[Any, Any], Any]] = {
+    "mods": _overlaid,
     "rules": _add_rules,
     "transforms": _add_files,
     "vocabulary": _add_vocabularies,

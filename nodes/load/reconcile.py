@@ -26,7 +26,7 @@ _LOSSES = {
     "spoiled": "have come back blank or in another format",
     "retitled": "have come back with one title in place of their own",
     "withheld": "no longer meet the source's rules",
-    "unmarked": "were kept out by a filter, and would now be published",
+    "unmarked": "were kept out by a filter or rule, and would now be published",
     "cascaded": "would be excluded for their relations or files",
 }
 _HELD_LISTING = "held listing"  # a note: the run that began the last listing whose deletions were held

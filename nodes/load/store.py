@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from haywain.batch import DUPLICATE_ID, NOT_INCLUDED, Batch, Entry, Item, Risk
 from haywain.node import in_own_thread, node, sees_whole_batches
@@ -205,8 +205,17 @@ class Changes:
         if not (published := self.published.get(entry.id)):
             return None
         record = decode(*item.output)
-        if self.check and self.check(record).is_withheld and not self.check(published).is_withheld:
-            return "withheld"
+        if (
+            self.check
+            and (now := self.check(record)).is_withheld != (was := self.check(published)).is_withheld
+        ):
+            if now.is_withheld:
+                return "withheld"
+            # One that has gained or changed a value may be mended. One that has lost it only evades the rule.
+            if any(
+                old and not new for old, new in zip(astuple(was.common), astuple(now.common), strict=True)
+            ):
+                return "unmarked"
         # Where its input is sound, fewer fields are the doing of an edit. A transform may make the title.
         if item.is_spoiled is None and is_spoiled(Outline.of(published), Outline.of(record)):
             return "spoiled"
@@ -289,7 +298,9 @@ def _is_unjudged(item: Item, entry: Entry) -> bool:
     is_change = (item.version if item.state == "ok" else None) != entry.version
     is_accepted = (entry.digest if item.replayed else item.digest) == entry.accepted
     is_decided = item.state == "ok" or (item.reason == NOT_INCLUDED and not item.is_intended)
-    return item.is_unjudged and is_change and is_decided and not (is_accepted or entry.pushed)
+    # The user's own edit may take the field away too, and must not thereby let out what it excluded.
+    is_excused = (is_accepted and not (entry.state == "excluded" or entry.held)) or entry.pushed
+    return item.is_unjudged and is_change and is_decided and not is_excused
 
 
 def _mapped(item: Item, map_input: Callable[[Item], Record]) -> Record | None:

@@ -311,3 +311,22 @@ def test_a_star_in_where_stands_for_any_text(workspace, provide):
         put(provider, number, subject=subject)
     workspace.run()
     assert list(rules_broken(workspace)) == [id_of(0)]
+
+
+def test_the_guard_holds_withheld_records_that_lose_what_a_rule_forbids(workspace):
+    def deliver(heading, forbidden="Secret"):
+        rows = (f"{number},T{number},{forbidden if number < 15 else 'Cats'}\n" for number in range(30))
+        workspace.write("t.csv", f"id,title,{heading}\n{''.join(rows)}")
+
+    rules = {"forbid": {"subjects": "Secret"}, "withhold": True}
+    deliver("Subject")
+    workspace.source(type="table", path="t.csv", load=["common"], rules=rules).run()
+    deliver("Index terms")
+    for _ in range(2):
+        assert "kept out by a filter or rule" in " ".join(workspace.run(expect=1).text.split())
+        assert len(workspace.common()) == 15
+    deliver("Subject")
+    workspace.run()
+    deliver("Subject", "Dogs")
+    workspace.run()
+    assert len(workspace.common()) == 30
