@@ -23,6 +23,8 @@ MISREAD = re.compile(
     rf"(?:[^\W\d]{REPAIR_MARK}){{4}}|\ufffd{REPAIR_MARK}|[a-z][‚ƒˆ‰ŽŠŸ¤¦¨¯¸¼¾]{REPAIR_MARK}"
     rf"|[A-Za-z][¹³¡¢£¥„”†‡‹•±¶¿]{REPAIR_MARK}[a-z]|[£¥³]{REPAIR_MARK}[^\W\d]{REPAIR_MARK}"
     rf"|[a-z]{{3}}[ýþ]{REPAIR_MARK}(?!\w)"
+    # Mac Roman's quotation marks and dashes
+    rf"|[a-z]{{2}}[ÕÓÐÑ]{REPAIR_MARK}|[A-Z]Õ{REPAIR_MARK}[a-z]|\dÐ{REPAIR_MARK}\d"
 )
 
 

@@ -10,7 +10,16 @@ from haywain.errors import HaywainError, Incomplete, Unreadable
 from haywain.metadata.nesting import WRAPPERS
 from nodes.extract.documents import Clue
 from nodes.extract.paging import whole_number
-from nodes.extract.signs import MAYBE_TOTAL, PAGES, TOTAL, bare, is_link, next_among, page_size_reached
+from nodes.extract.signs import (
+    MAYBE_TOTAL,
+    PAGE_IN_PATH,
+    PAGES,
+    TOTAL,
+    bare,
+    is_link,
+    next_among,
+    page_size_reached,
+)
 
 LIST_NAME = re.compile(
     r"(?i)(item|record|result|entry|entrie|doc|hit|row|member|object|feature|binding)s?|data"
@@ -69,6 +78,8 @@ def propose_paging(
             return keys | _numbered(url.replace(found[0], filled, 1), records_at, found["value"])
     if following and is_link(following.text):
         return keys | {"next": following.selector, "first_token": None}
+    if PAGE_IN_PATH.search(url):
+        return keys | _numbered(PAGE_IN_PATH.sub("{page}", url, 1), records_at)
     # A service that says which page this is mostly takes a parameter of that name.
     has_more = (whole_number(total.text) or 0) > count if total else pages and pages.text != "1"
     if has_more or (not total and page_size_reached(clues, url, count)):
@@ -103,7 +114,10 @@ def _numbered(url: str, records_at: Callable[[str], set[bytes]], given: str = "0
         return {"url": url.replace("{offset}", "{position}") if one and zero <= one else url}
     if "{page}" not in url or not (zero := records(url.replace("{page}", "0"))):
         return {"url": url}
-    one, unnumbered = records(url.replace("{page}", "1")), re.sub(r"[^?&]+=\{page\}&?", "", url).rstrip("?&")
+    one, unnumbered = (
+        records(url.replace("{page}", "1")),
+        re.sub(r"(?<=[?&])[^?&]+=\{page\}&?|(?i:/page)/\{page\}", "", url).rstrip("?&"),
+    )
     is_from_zero = zero.isdisjoint(one) and not (one and records(unnumbered) == one)
     return {"url": url, "first_page": "0" if is_from_zero else None}
 

@@ -19,7 +19,7 @@ from haywain.record import Record
 from haywain.run import Run
 from nodes.extract.documents import Format
 from nodes.extract.fetcher import Download, Fetcher
-from nodes.extract.likeness import SAMPLE, Likeness
+from nodes.extract.likeness import SAMPLE, Likeness, OwnIds
 from nodes.extract.service_errors import check_json, check_xml
 from nodes.extract.settings import PLACEHOLDER, DocumentSource
 from nodes.extract.unpaged import withhold_secrets
@@ -52,9 +52,10 @@ class Details:
             yield self._fetcher.finish()
 
     @cached_property
-    def _likeness(self) -> Likeness:
+    def _learnt(self) -> tuple[Likeness, OwnIds]:
         ledger = self._run.ledger
-        return Likeness(ledger.items(ledger.select.live().first(SAMPLE // 2).all()))
+        stored = ledger.items(ledger.select.live().first(SAMPLE // 2).all())
+        return Likeness(stored), OwnIds(stored)
 
     def _with_rows(self, items: list[Item]) -> list[Item]:
         """A row in the list counts even if its `detail` has not changed, or cannot be fetched."""
@@ -85,14 +86,15 @@ class Details:
         withhold_secrets(run, item)
         if download.url and item.base and item.base != download.url:
             if (owner := self._owners.stamps([item.base]).get(item.base, item.id)) != item.id:
-                detail = (
-                    f"Its `detail` leads to the record {owner}; ask the provider to list only one of them."
-                )
-                return Item(item.id, state="unfetched", reason="SAME_AS_ANOTHER", detail=detail)
+                return _same_as(item, owner or "")
             self._owners.add({item.base: item.id})
         if item.raw and is_deleted(item.raw):
             return Item(item.id, state="deleted")
-        if item.raw and not (run.options.accept_deletions or self._likeness.accepts(item)):
+        likeness, own_ids = self._learnt
+        other = item.raw and own_ids.other_id(item)
+        if other and (self._urls.stamps([other]) or run.ledger.select.with_ids([other]).live().count()):
+            return _same_as(item, other)
+        if item.raw and not (run.options.accept_deletions or likeness.accepts(item)):
             begins = " ".join(item.raw[:100].decode(errors="ignore").split())
             item.raw = item.validators = item.repairs = None
             item.set_aside(
@@ -165,6 +167,11 @@ class Details:
         item.raw = item.parsed = None
         item.set_aside("unfetched", "NO_DETAIL_URL", f"It {fault} in `detail`; correct it, or that key.")
         return ""
+
+
+def _same_as(item: Item, other: str) -> Item:
+    detail = f"Its `detail` leads to the record {other}; ask the provider to mend that, or to list only one."
+    return Item(item.id, context=item.context, state="unfetched", reason="SAME_AS_ANOTHER", detail=detail)
 
 
 @dataclass(eq=False)

@@ -78,6 +78,9 @@ class Document:
     announced_pages: int = 0
     is_total_a_minimum: bool = False
     is_all: bool = False  # a total in it agrees with its records
+    earlier_link: str = ""  # to the page before
+    says_not_first: str | None = None  # the name of a flag which says that earlier pages exist
+    has_offset: bool = False  # of this page, or of the next
     first_link: str = ""  # to the first page
     last_link: str = ""
 

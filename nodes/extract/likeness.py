@@ -1,10 +1,10 @@
-"""Tells a record from a message that a service sends with status 200 in its place."""
+"""Tells a record from a message, or another record, that a service sends with status 200 in its place."""
 
 import re
 from collections import Counter
 
 from haywain.batch import JSON, XML, Item
-from haywain.errors import Unreadable
+from haywain.errors import RecordError, Unreadable
 from haywain.metadata.description import is_known_format
 from haywain.record import Fields
 from nodes.extract.mapping import map_document
@@ -13,6 +13,7 @@ SAMPLE = 200  # records whose field names are learnt
 ENOUGH = 3  # records, before the first run knows what one looks like
 MAX_MESSAGE_FIELDS, MAX_MESSAGE_BYTES = 12, 20_000
 
+_ID_FIELDS = ("id", "001", "record_identifier", "identifier")
 _COMPLAINS = re.compile(
     r"error|exception|diagnostic|(?<![a-z])(fault\w*|messages?|msg|reason|warnings?)(?![a-z])|^detail$"
 ).search
@@ -62,6 +63,26 @@ class Likeness:
             earlier = self._constants if self._count else paths
             self._constants = {path: texts for path, texts in earlier.items() if paths.get(path) == texts}
             self._count += 1
+
+
+class OwnIds:
+    """The ids that fetched records state. They count only where they mostly are those of the list."""
+
+    def __init__(self, stored: list[Item]) -> None:
+        self._lead = 0  # of the records that state their listed id over those that state another
+        for item in stored:
+            self.other_id(item)
+
+    def other_id(self, item: Item) -> str | None:
+        try:
+            fields = map_document(Item(item.id, item.raw, media_type=item.media_type)).fields
+        except (RecordError, Unreadable, AttributeError):  # the mapping will say what is wrong with it
+            return None
+        if not (stated := [id for name in _ID_FIELDS for id in fields.get(name, ())]):
+            return None
+        counts, is_own = self._lead > 0, item.id in stated
+        self._lead += 1 if is_own else -1
+        return stated[0] if counts and not is_own else None
 
 
 def _paths(item: Item) -> Fields:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import unquote
@@ -34,6 +35,11 @@ def is_absolute(href: str) -> bool:
 def steps_of(location: str) -> tuple[str, ...]:
     """Its folders and file name, in the form in which they are compared."""
     return tuple(_fold(as_path(unquote(location))).split("/"))
+
+
+def fit(href: str, location: str) -> int:
+    """How many steps they have in common at their ends."""
+    return len([*takewhile(bool, map(str.__eq__, steps_of(href)[::-1], steps_of(location)[::-1]))])
 
 
 def signature_of(path: Path) -> str:
@@ -91,6 +97,32 @@ class Locator:
             return found
         # In file://server/share/a.tif, the first step may be a server.
         return self._by_ending(href, spellings) if is_absolute(href) else expected
+
+    def check_folder(self, href: str, found: Path) -> None:
+        """For a file that no checksum proves. Raises RecordError if its folder contradicts the location."""
+        stated = [step for step in steps_of(href) if step and not re.fullmatch("[a-z][:|]", step)]
+        shared = fit(href, str(found))
+        if not (is_absolute(href) and 0 < shared < min(len(stated), len(found.parents))):
+            return
+        wanted, folder = stated[-shared - 1], found.parents[shared - 1]  # where the two paths part
+        if not folder.is_relative_to(self._join(self.bounds, "")):
+            return
+        if any(
+            folder == self._join(root, "")
+            for root in (self._search or self.bounds, *self._roots, *self._bases)
+        ):
+            is_other = wanted in self._listing(folder) and not any(
+                _fold(root.name) == wanted for root in self._roots
+            )
+        else:  # a delivery may wrap the stated folders in one of its own, such as a disk's
+            is_in_series = re.sub(r"\d+", "0", wanted) == re.sub(r"\d+", "0", _fold(folder.name))
+            is_other = shared == 1 or is_in_series or wanted in self._listing(folder.parent)
+        if is_other:
+            raise RecordError(
+                "AMBIGUOUS_LOCATION",
+                f"The location {href} fits only {os.path.relpath(found, self.bounds)}, which is in another "
+                "folder; supply the file, correct the location, or state its checksum.",
+            )
 
     def _from(self, bases: Sequence[Path], href: str, spellings: Sequence[str]) -> Path | None:
         for search in (self._exact, self._alike):

@@ -77,7 +77,7 @@ class PagedLists:
     def report_gaps(self) -> None:
         """After the last look."""
         for one in () if self._run.result.causes else self._lists:
-            if gap := one.gap():
+            if gap := one.gap() or one.gap_at_start():
                 self._run.fall_short(f"{one.name} {gap}.")
 
     def _read_list(self, one: "_List", index: int, start: Cursor | None, look: Look) -> Iterator[Batch]:
@@ -108,6 +108,7 @@ class _List:
     has_next: bool = False  # `next` has found its place in a page
     doubt: str | None = None  # about a page that may have been cut short
     _last: Document | None = None  # the latest page with records, for what it announces
+    _top: Document | None = None  # the first page, for what it says of earlier ones
     _total_pages: int | None = None
     _size: int = 0  # of its fullest page
     _shape: str | None = None
@@ -150,6 +151,30 @@ class _List:
         if selector and not is_known and self.run.ledger.note(_PROVEN, "") != selector:
             return f"has nothing at `next: {selector}`; correct that key, or remove it if there is one page"
         return None
+
+    def gap_at_start(self) -> str | None:
+        """Once its records are stored. Some first pages link to an earlier one, so that is looked at."""
+        top, is_from_one = self._top, self._by_page and self._is_counted and self._source.first_page
+        if not top or self.pager.is_whole:
+            return None
+        remedy = "set `first_page: 0`" if is_from_one else "give the address of the first page in `url`"
+        if is_from_one and (top.earlier_link or top.says_not_first or top.has_offset):
+            link = self._url(-1)
+        elif top.earlier_link:
+            link = resolve(top.base, top.earlier_link)
+        else:
+            return (
+                top.says_not_first and f"says by `{top.says_not_first}` that it has earlier pages; {remedy}"
+            )
+        try:
+            items = self._fetch(self._first, link).items or []
+        except Incomplete as error:
+            if getattr(error, "status", None) in (*_NOT_FOUND, *_OUT_OF_RANGE):
+                return None
+            return f"seems to have an earlier page, which cannot be read ({error}); run again, or add `total`"
+        ids = {item.id for item in identified(self.run, link, items, self.name)}
+        listed = [one for one in self.run.ledger.entries(ids).values() if one.listed >= self.run.number]
+        return f"has an earlier page with further records; {remedy}" if len(listed) < len(ids) else None
 
     @property
     def _pages(self) -> int:
@@ -245,6 +270,8 @@ class _List:
         self.doubt = self.doubt or (document.doubt and f"{document.name} {document.doubt}")
         if count:
             self._last = replace(document, items=None)
+        if cursor == self._first:
+            self._top = replace(document, items=None)
         says_more = document.says_more or (
             self._last and not self._has_all_announced and self._last.says_more
         )

@@ -44,6 +44,11 @@ _LAST_PAGE = re.compile(r"\blast( page)?( (url|link|href))?$").search
 _MORE = re.compile("more|next|truncated|exceeded").search
 _PARTIAL = re.compile("partial|incomplete|timedout|terminatedearly|degraded").search
 _PAGE_SIZE = re.compile("(page)?limit|pagesize|.*perpage|max(results|records)").fullmatch
+_SIZE_OF_A_PAGE = re.compile("size|rows|take|top|length|num").fullmatch  # where the answer is a page
+_PAGE_NUMBER = re.compile("(current)?page(no|nr|num|number|index)?").fullmatch
+_OFFSET = re.compile("offset|skip|start(index|at)?|from").fullmatch
+_NOT_FIRST = re.compile("(is)?first(page)? false|has(prev|previous)(page)? true").fullmatch
+PAGE_IN_PATH = re.compile(r"(?i)(?<=/page/)\d{1,6}(?=(?:/|\.\w+)?(?:\?|$))")
 _NUMBERED, _ONLY = "put {page} or {offset} in `url`", 'or `next: ""` to read only this page'
 _UNPAGED = (
     "this type turns no pages, so ask for all records in one answer, use `type: xml` if it is XML, "
@@ -83,10 +88,36 @@ def read_signs(document: Document, source: DocumentSource, count: int) -> None:
         sign = None if document.is_all else _sign_of_more(document, clues, count)
         if not (document.is_all or sign or source.next):
             sign = _sign_of_full_page(clues, document.base, count)
+        _read_earlier(document, clues)
+        if not (document.is_all or sign or getattr(source, "is_paged", False) or len(source.url) > 1):
+            sign = _sign_of_one_page(document, clues)
         if sign:
             remedy = f"{sign.remedy}, {_ONLY}" if isinstance(source, ServiceSource) else _UNPAGED
             document.sign_of_more = f"{sign.finding}; {remedy}"
         document.first_link = next((one.text for one in clues if "first" in _words(one.selector)), "")
+
+
+def _read_earlier(document: Document, clues: Sequence[Clue]) -> None:
+    links = (x.text for x in clues if is_link(x.text) and {"prev", "previous"} & {*_words(x.selector)})
+    document.earlier_link = header_link(document.headers, "prev|previous") or next(links, "")
+    flags = (one.name for one in clues if _NOT_FIRST(f"{bare(one.name)} {one.text.lower()}"))
+    document.says_not_first = next(flags, None)
+    document.has_offset = any(_OFFSET(bare(x.name)) and (whole_number(x.text) or 0) > 1 for x in clues)
+
+
+def _sign_of_one_page(document: Document, clues: Sequence[Clue]) -> _Sign | None:
+    """For a source's only URL, where nothing turns the page."""
+    url, earlier = document.base, document.earlier_link
+    if document.says_not_first or (earlier and _turns_page(resolve(url, earlier), url)):
+        return _Sign("has earlier pages")
+    is_numbered = PAGE_IN_PATH.search(url) or any(
+        _PAGE_NUMBER(bare(name)) and text.isdigit() for name, text in parse_qsl(urlsplit(url).query)
+    )
+    return (
+        _Sign("asks for one page, so there may be more")
+        if is_numbered and not any(map(_says_last, clues))
+        else None
+    )
 
 
 def header_clues(headers: Mapping[str, str]) -> list[Clue]:
@@ -147,8 +178,9 @@ def page_size_reached(clues: Sequence[Clue], url: str, count: int) -> Clue | Non
     """The size of a page, in the envelope or the request, if this one is full and may not be the last."""
     if any(map(_says_last, clues)):
         return None
-    asked = (Clue(name, name, text) for name, text in parse_qsl(urlsplit(url).query))
-    sizes = (one for one in (*clues, *asked) if _PAGE_SIZE(bare(one.name)))
+    clues = [*clues, *(Clue(name, name, text) for name, text in parse_qsl(urlsplit(url).query))]
+    is_page = any(_PAGE_NUMBER(bare(one.name)) or _OFFSET(bare(one.name)) for one in clues)
+    sizes = (x for x in clues if _PAGE_SIZE(bare(x.name)) or (is_page and _SIZE_OF_A_PAGE(bare(x.name))))
     return next((one for one in sizes if whole_number(one.text) == count > 0), None)
 
 

@@ -45,7 +45,9 @@ def xlsx(stray="", merged=(), **sheets):
             f'<Relationship Id="r{n}" Type="{_RELATIONS}/worksheet" Target="worksheets/sheet{n}.xml"/>'
         )
     book = f'<Relationship Id="r" Type="{_RELATIONS}/officeDocument" Target="xl/workbook.xml"/>'
-    styles = '<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs>'
+    own = '<numFmt numFmtId="164" formatCode="000"/><numFmt numFmtId="165" formatCode="yyyy"/>'
+    formats = "".join(f'<xf numFmtId="{number}"/>' for number in (0, 14, 2, 17, 164, 165))
+    styles = f"<numFmts>{own}</numFmts><cellXfs>{formats}</cellXfs>"
     files["_rels/.rels"] = f'<Relationships xmlns="{_PACKAGE}">{book}</Relationships>'
     files["xl/_rels/workbook.xml.rels"] = f'<Relationships xmlns="{_PACKAGE}">{relations}</Relationships>'
     files["xl/styles.xml"] = f'<styleSheet xmlns="{_MAIN}">{styles}</styleSheet>'
@@ -61,6 +63,8 @@ def ods(**sheets):
             return "<table:covered-table-cell/>"
         if isinstance(value, tuple):  # a value, and the number of rows that it is merged over
             return cell(value[0]).replace(" ", f' table:number-rows-spanned="{value[1]}" ', 1)
+        if isinstance(value, bytes) and value.startswith(b"<"):  # its XML
+            return value.decode()
         if isinstance(value, bytes):  # a formula without a result
             return f'<table:table-cell table:formula="{value.decode()}"/>'
         if isinstance(value, str):

@@ -21,7 +21,7 @@ def different_titles(one: Item, other: Item, source: MarcSource) -> str | None:
         first, second = (map_marc(Item(x.id, x.raw, media_type=x.media_type), source) for x in (one, other))
     except (RecordError, Unreadable):
         return None  # it fails when it is mapped
-    if not (first.title and second.title) or _folded(first.title) == _folded(second.title):
+    if not (first.title and second.title):
         return None
     ours, theirs = _values(first, *_NUMBERS), _values(second, *_NUMBERS)
     if ours & theirs:
@@ -32,7 +32,13 @@ def different_titles(one: Item, other: Item, source: MarcSource) -> str | None:
         if (ours := _values(first, name)) and (theirs := _values(second, name)):
             agreements.append(_are_alike(ours, theirs))
     is_other = agreements.count(False) > 1 or not any(agreements)
+    if is_other and _folded(first.title) == _folded(second.title):
+        return " and ".join(f"'{one.title}' ({_maker(one)})" for one in (first, second))
     return f"'{first.title}' and '{second.title}'" if is_other else None
+
+
+def _maker(record: Record) -> str:
+    return ", ".join(text for name in ("creator", "publisher") for text in record.fields.get(name, ())[:1])
 
 
 def _values(record: Record, *names: str) -> set[str]:

@@ -194,6 +194,8 @@ class FileScanner:
             signature = signature_of(path) if path else ""
             if path and signature and is_absolute(href) and not (checksum and verifies):
                 self._check_rivals(href, path)
+                if self.context.locator:
+                    self.context.locator.check_folder(href, path)
         except RecordError as error:
             self.manifest.faults.append((error.reason, str(error)))
             return None

@@ -18,6 +18,7 @@ from nodes.sources.table.limits import CELL_TOO_LONG, MAX_CELL, MAX_LINE
 SEPARATORS = ",;\t|"
 
 _STATED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE).fullmatch  # Excel's first line
+_TEXT_FORMULA = re.compile(r'="([^"]*)"').fullmatch  # keeps Excel from making a number of 001
 _NO_TABLE = re.compile(r"\s*(?:<[!?a-zA-Z][^,;\t]*[>\n]|\{\s*[\"\n]|\[\s*\{|%PDF)").match
 _SWALLOWED = (
     "has quotation marks in rows {:,} and {:,} that make one cell of what look like whole rows; put such "
@@ -124,6 +125,8 @@ def _parse(lines: Iterable[str], separator: str, misquoted: set[int]) -> Iterato
                     break
                 if len(taken) > 1 and has_swallowed_rows():
                     raise Refused(_SWALLOWED.format(number, number + len(taken) - 1))
+                if '="' in taken[0]:
+                    cells = [found[1] if (found := _TEXT_FORMULA(cell)) else cell for cell in cells]
                 if cells:
                     yield number, cells
                     if len(cells) > widest:

@@ -1,7 +1,6 @@
 """Finds and checks the content files that rows name."""
 
 from contextlib import suppress
-from itertools import takewhile
 from pathlib import Path
 
 import msgspec
@@ -15,7 +14,7 @@ from haywain.record import File
 from haywain.run import Run
 from nodes.content.checks import as_checksum, content_fault, digest_of, empty_fault, locate, location_of
 from nodes.content.downloads import Downloads
-from nodes.extract.locations import Locator, is_absolute, is_url, signature_of, steps_of
+from nodes.extract.locations import Locator, fit, is_absolute, is_url, signature_of, steps_of
 from nodes.sources.table.layout import RowContext
 from nodes.sources.table.settings import TableSource
 from nodes.sources.table.survey import Survey
@@ -140,10 +139,10 @@ class FileFinder:
         if before:
             context.places[href] = before
             then = context.signatures[before] = earlier.signatures.get(before, "")
-            if not signature or _fit(href, found) < _fit(href, before):
+            if not signature or fit(href, found) < fit(href, before):
                 return before
             if (
-                _fit(href, found) == _fit(href, before)
+                fit(href, found) == fit(href, before)
                 and steps_of(found) != steps_of(before)
                 and signature != then
             ):
@@ -152,24 +151,21 @@ class FileFinder:
             return found
         elif is_absolute(href):
             for old, place in earlier.places.items():
-                if place == found and _fit(href, found) < _fit(old, found):
+                if place == found and fit(href, found) < fit(old, found):
                     raise _ambiguous(f"The location {href} has replaced {old}, but only {found} fits it")
         for other in self._survey.namesakes(href) if is_absolute(href) and found != before else ():
             with suppress(RecordError):
-                if location_of(locator.find(other), self._home) == found and _fit(other, found) >= _fit(
+                if location_of(locator.find(other), self._home) == found and fit(other, found) >= fit(
                     href, found
                 ):
                     break
         else:
+            if found != before and is_absolute(href):
+                locator.check_folder(href, locator.find(href))
             context.signatures.pop(before or "", None)
             context.places[href] = found
             return found
         raise _ambiguous(f"The locations {href} and {other} both fit {found}")
-
-
-def _fit(href: str, location: str) -> int:
-    """How many steps they have in common at their ends."""
-    return len([*takewhile(bool, map(str.__eq__, steps_of(href)[::-1], steps_of(location)[::-1]))])
 
 
 def _ambiguous(fault: str) -> RecordError:

@@ -9,6 +9,8 @@ import msgspec
 
 from haywain.errors import Refused, suggest
 from haywain.field_names import is_name_of
+from haywain.metadata.crosswalk import place_of
+from haywain.metadata.text import field_name
 from haywain.record import File
 from nodes.sources.table.header import find_column, id_column
 from nodes.sources.table.settings import Dialect, TableSource
@@ -20,6 +22,10 @@ EXPORT_COLUMNS = ["id", "source", "title", "url", "date"]
 _ESCAPED_FORMULA = re.compile(r"'('*(?:\s*[=+\-@＝＋－＠]|[\t\r\n]))").match
 _DRUPAL_FIELD = re.compile(r"field_[a-z0-9_]+", re.IGNORECASE).fullmatch
 _VITAL = {"workbench": ["published", "file", "parent_id"], "export": ["inactive", "files", "parent"]}
+_IDENTIFIES = re.compile(
+    r"identifier|is[bsm]n|barcode|oclc|lccn|(?<![a-z])(id|ean|upc|no|nr|number)\W*$"
+).search
+_CHECKSUMS = ("checksum", "sha512", "sha256", "sha1", "md5")
 _WEIGHT = re.compile(r"-?[0-9]{1,9}").fullmatch
 
 
@@ -85,6 +91,7 @@ class Layout:
             self.files = [one for one in dict.fromkeys(headings) if one.lower() == own]
         self.is_surely_workbench = not self.is_guess or any(map(_DRUPAL_FIELD, headings))
         self._weight = None
+        self._checksum = next(filter(None, (find_column(name, headings) for name in _CHECKSUMS)), None)
         if self.dialect == "workbench":
             self._parent = self._parent or find_column("parent_id", headings)
             self._weight = find_column("field_weight", headings)
@@ -98,9 +105,15 @@ class Layout:
 
     def is_vital(self, heading: str) -> bool:
         """Whether an empty cell there would change what the row's object is, or who may see it."""
-        if any(is_name_of(name, heading) for name in (*self._source.include, *self._source.exclude)):
-            return True
-        return heading in (self.id, self._parent, *self.files) or _is_vital(heading, self.dialect)
+        is_own = heading in (self.id, self._parent, *self.files)
+        return is_own or self.is_filtered(heading) or _is_vital(heading, self.dialect)
+
+    def is_filtered(self, heading: str) -> bool:
+        return any(is_name_of(name, heading) for name in (*self._source.include, *self._source.exclude))
+
+    def holds_identifiers(self, heading: str) -> bool:
+        names = (name := field_name(heading)), place_of(name, self._source.mods) or ""
+        return self.is_vital(heading) or any(map(_IDENTIFIES, names))
 
     def context(self, row: dict[str, Any], folder: Path | None) -> dict[str, Any]:
         """Rows must come in order."""
@@ -125,9 +138,7 @@ class Layout:
             for href in cells_of(row, heading, self._source.split)
         ]
         # The checksums are those of the first column's files, in their order.
-        checksums = (
-            cells_of(row, find_column("checksum", self._headings), self._source.split) if files else []
-        )
+        checksums = cells_of(row, self._checksum, self._source.split) if files else []
         for file, checksum in zip(
             (one for one in files if one.role == self.files[0]), checksums, strict=False
         ):

@@ -1,7 +1,7 @@
-"""Cells that are merged over several rows. A workbook stores the value only in the first."""
+"""Cells that are merged over several rows or columns. A workbook stores the value only in the first."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
 from typing import NamedTuple
 from zipfile import ZipFile
@@ -18,6 +18,7 @@ class Merge(NamedTuple):
     first: int  # the number of its first row, from 1
     last: int
     column: int  # from 0
+    width: int = 1
 
 
 def filled_down(rows: Iterable[Row], merges: Iterable[Merge]) -> Iterator[Row]:
@@ -34,6 +35,19 @@ def filled_down(rows: Iterable[Row], merges: Iterable[Merge]) -> Iterator[Row]:
         yield number, cells
 
 
+def filled_across(rows: Iterable[Row], merges: Sequence[Merge], columns: Sequence[int]) -> Iterator[Row]:
+    """Only these columns, for rows that are filled down already."""
+    covering = defaultdict[int, list[tuple[Merge, int]]](list)
+    for one in merges:
+        covering[one.first] += [(one, at) for at in columns if 0 <= one.column < at < one.column + one.width]
+    reaching: list[tuple[Merge, int]] = []
+    for number, cells in rows:
+        reaching = [pair for pair in (*reaching, *covering.get(number, ())) if pair[0].last >= number]
+        for merge, at in reaching:
+            cells[at] = cells[merge.column]
+        yield number, cells
+
+
 def merges_in_ods(data: bytes) -> dict[str, list[Merge]]:
     """By sheet. Calamine reads those of the other formats."""
     merges, number = defaultdict[str, list[Merge]](list), 1
@@ -46,9 +60,10 @@ def merges_in_ods(data: bytes) -> dict[str, list[Merge]]:
             sheet, column = next(row.iterancestors(tags[0]), row).get(f"{_TABLE}name", ""), 0
             for cell in row:
                 repeats = _count(cell, "columns-repeated")
-                if (height := _count(cell, "rows-spanned")) > 1:
+                height, width = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
+                if height > 1 or width > 1:
                     columns = range(column, min(column + repeats, MAX_COLUMNS))
-                    merges[sheet] += [Merge(number, number + height - 1, one) for one in columns]
+                    merges[sheet] += [Merge(number, number + height - 1, one, width) for one in columns]
                 column += repeats
             number += _count(row, "rows-repeated")
             row.clear()

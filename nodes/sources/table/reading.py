@@ -26,6 +26,7 @@ from nodes.sources.table.corrections import find_corrections
 from nodes.sources.table.header import USUAL_IDS, find_column
 from nodes.sources.table.layout import Layout, unescape_formula
 from nodes.sources.table.mapping import field_of, row_fields
+from nodes.sources.table.merges import filled_across
 from nodes.sources.table.settings import TableSource
 from nodes.sources.table.survey import Survey
 from nodes.sources.table.table import SUFFIXES, Table, grouped, open_table
@@ -117,7 +118,11 @@ def _items(
     misquoted = table.text.misquoted if table.text else set()
     # Some programs end every row but the header with a separator.
     usual = max(Counter(len(cells) for _, cells in table.sample).most_common(1) or [(0, 0)])[0]
-    for number, cells in table.rows:
+    identifiers = [at for at, heading in enumerate(headings) if layout.holds_identifiers(heading)]
+    # What is merged with the id is a heading. In other columns than a filter's, a value is better said once.
+    merges = [one for one in table.merges if one.width > 1 and one.column != id_at]
+    filtered = [at for at, heading in enumerate(headings) if layout.is_filtered(heading) and at != id_at]
+    for number, cells in filled_across(table.rows, merges, filtered) if merges else table.rows:
         table.last_width, is_short = len(cells), len(cells) < width
         id = cells[id_at].strip() if id_at < len(cells) else ""
         if (layout.id in cells or id.casefold() in names) and rows.is_header(cells, header, layout.id):
@@ -151,6 +156,9 @@ def _items(
                     "which count as empty"
                 )
             cells, has_errors = ["" if cell in rows.ERROR_VALUES else cell for cell in cells], True
+        if fault := _rounded_identifier(table, cells, identifiers):
+            yield _unidentified("BAD_ROW", f"Row {number:,} {fault}")
+            continue
         row: dict[str, Any] = dict(compress(zip(headings, cells, strict=True), cells))
         if has_repeats:
             row = grouped(headings, cells)
@@ -180,6 +188,11 @@ def _items(
             is_doubtful = (
                 len(names) > 1 and 2 * len(row) <= max(width, 4) and rows.may_be_footer(id, last_id, cells)
             )
+            if id.lower() in rows.SUMS:
+                table.notes.append(
+                    f"has the id '{id}' in row {number:,}. That row is taken for a record; if it is a sum, "
+                    "remove it or name its id under `exclude`"
+                )
             id = unescape_formula(id) if layout.dialect == "export" else id
             context = layout.context(row, folder) if layout.has_context else None
             item = Item(id, _encode(row), context=context, media_type=JSON)
@@ -207,6 +220,16 @@ def _items(
         else:
             remedy = "If it is a footer, remove it or name its id under `exclude`; if not, give it a title"
             yield _unidentified("BAD_ROW", f"Row {number:,}, '{item.id[:60]}', is unlike the rest. {remedy}.")
+
+
+def _rounded_identifier(table: Table, cells: list[str], columns: list[int]) -> str | None:
+    for at in columns:
+        if ("+" in (cell := cells[at]) and rows.is_scientific(cell)) or cell in table.rounded:
+            return (
+                f"has {cell} under '{table.headings[at]}', a number that a spreadsheet has rounded; take the "
+                "digits from the original, and format that column as text."
+            )
+    return None
 
 
 def _unidentified(reason: str, detail: str) -> Item:

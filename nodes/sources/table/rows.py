@@ -20,6 +20,7 @@ SUMS = frozenset(word + colon for word in _WORDS_FOR_SUM for colon in ("", ":"))
 
 _MARKUP = re.compile(r'</?[!?a-zA-Z][a-zA-Z0-9]*(?:\s|/?>)|\[?\{\s*"').match
 _IS_QUOTED = re.compile(r'\s*"(?![^"]*[^"\s\\]"\s[^"]*\s"[^"]+"\s*$).*"\s*').fullmatch  # unlike "A" and "B"
+is_scientific = re.compile(r"\s*[1-9](?:[.,][0-9]+)?[Ee]\+[0-9]{2,3}\s*").fullmatch  # unlike a typed 1e5
 _DIGIT = re.compile("[0-9]").search
 
 
@@ -40,10 +41,11 @@ def is_second_header(cells: list[str], headings: list[str]) -> bool:
 
 
 def is_sum(id: str, last_id: str, cells: list[str]) -> bool:
-    """As in `Total` and `Box 1 Total`, with nothing but numbers beside it, or among ids of another kind."""
+    """As in `Total` and `Box 1 Total`, with nothing but numbers beside it, or amounts such as "2 prints"."""
     if id.rpartition(" ")[2].lower() not in SUMS:
         return id.partition(" ")[0].lower() in SUMS and may_be_footer(id, last_id, cells)
-    return not _has_words(id, cells) or bool(_DIGIT(last_id) and not _DIGIT(id))
+    has_text = any(cell.strip()[:1].isalpha() for cell in cells if cell.strip() != id)
+    return not _has_words(id, cells) or bool(_DIGIT(last_id) and not _DIGIT(id) and not has_text)
 
 
 def is_note(id: str, last_id: str, width: int, is_alone: bool) -> bool:

@@ -20,9 +20,15 @@ class Table:
     """The rows of a document below its header."""
 
     def __init__(
-        self, rows: Iterator[Row], id: str | None, text: Delimited | None, sheets: list[str]
+        self,
+        rows: Iterator[Row],
+        id: str | None,
+        text: Delimited | None,
+        sheets: list[str],
+        sheet: workbook.Sheet | None = None,
     ) -> None:
         self.text, self.notes = text, list[str]()  # each note completes "<document> ..."
+        self.merges, self.rounded = (sheet.merges, sheet.rounded) if sheet else ([], set())
         self.sheets = sheets  # that could be the table, where the source names none; the first is read
         if unread := ", ".join(f"'{name}'" for name in sheets[1:]):
             self.notes.append(
@@ -47,7 +53,8 @@ def open_table(document: Document, source: TableSource) -> Iterator[Table]:
         file.seek(0)
         if is_workbook:
             data = read_whole(file, "save the sheet as CSV")
-            yield Table(workbook.sheet_rows(data, source.sheet, source.id, sheets), source.id, None, sheets)
+            sheet = workbook.find_sheet(data, source.sheet, source.id, sheets)
+            yield Table(iter(sheet or ()), source.id, None, sheets, sheet)
         else:
             text = Delimited(file, document.charset, source.encoding)
             yield Table(text.rows(source.id, source.separator), source.id, text, sheets)

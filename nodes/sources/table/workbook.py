@@ -15,6 +15,7 @@ from lxml import etree
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from haywain.errors import Refused, Unreadable, suggest
+from nodes.sources.table.formats import rewrites
 from nodes.sources.table.header import SEARCHED_ROWS, Row, find_header
 from nodes.sources.table.limits import MAX_SHEET, MAX_UNPACKED
 from nodes.sources.table.merges import Merge, filled_down, merges_in_ods
@@ -23,7 +24,7 @@ from nodes.sources.table.rows import NO_RESULT
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 SIGNATURES = (_ZIP, _OLD_EXCEL)
 
-_SPANS_ROWS = re.compile(rb"""number-rows-spanned=["'](?!1["'])""").search
+_SPANS_ROWS = re.compile(rb"""number-(?:rows|columns)-spanned=["'](?!1["'])""").search
 _FILLED_CELLS = re.compile(rb'c r="([A-Z]{1,3})([0-9]{1,7})"[^>]*(?<!/)>(?!</)').findall
 # A formula without a result in XLSX and in ODS, and the cell that replaces it. An empty text is a result.
 _UNSAVED = {
@@ -49,32 +50,33 @@ class _Signs:
     unsaved: set[str] = field(default_factory=set)  # the parts that have formulas without a result
 
 
-def sheet_rows(data: bytes, sheet: str | None, id: str | None, candidates: list[str]) -> Iterator[Row]:
-    """Of the named sheet, or else the first visible one with the id column.
+def find_sheet(data: bytes, sheet: str | None, id: str | None, candidates: list[str]) -> "Sheet | None":
+    """The named sheet, or else the first visible one with the id column.
 
-    That one goes to `candidates`, and then those before it and the later ones with an id column.
+    That one goes to `candidates`, and then those before it and the later ones that share a heading with it.
     """
     try:
         signs = _inspect(data) if data.startswith(_ZIP) else _Signs(has_merges=True)
-        file = _with_results(data, signs.unsaved) if signs.unsaved else BytesIO(data)
+        file = _as_shown(data, signs.unsaved) if data.startswith(_ZIP) else BytesIO(data)
         book = CalamineWorkbook.from_filelike(file)
         if sheet:
-            return iter(_Sheet(book, _named(book.sheet_names, sheet), signs))
+            return Sheet(book, _named(book.sheet_names, sheet), signs)
         shown = (one for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible)
-        sheets = (_Sheet(book, one.name, signs) for one in shown if one.typ == SheetTypeEnum.WorkSheet)
-        first, chosen = None, None
+        sheets = (Sheet(book, one.name, signs) for one in shown if one.typ == SheetTypeEnum.WorkSheet)
+        first, chosen, headings = None, None, set[str]()
         for one in sheets:
             if head := list(islice(one, SEARCHED_ROWS)):
                 first = first or one
-                has_id = find_header(head, id)[1]
+                at, has_id = find_header(head, id)
+                own = {cell.strip().casefold() for cell in head[at][1]} - {""}
                 if has_id and not chosen:
-                    chosen = one
+                    chosen, headings = one, own
                     candidates.insert(0, one.name)
-                elif has_id or not chosen:
+                elif has_id or not chosen or own & headings:
                     candidates.append(one.name)
         if not chosen:
             candidates.clear()
-        return iter(chosen or first or ())
+        return chosen or first
     except (
         CalamineError,
         BadZipFile,
@@ -98,20 +100,22 @@ def _named(names: list[str], sheet: str) -> str:
     raise Refused(f"has no sheet '{sheet}'. {suggest(sheet, names).rstrip('.')}")
 
 
-class _Sheet:
+class Sheet:
     def __init__(self, book: CalamineWorkbook, name: str, signs: _Signs) -> None:
         self._signs = signs
         self.name, self._sheet = name, book.get_sheet_by_name(name, load_merged_cells=signs.has_merges)
         if self._sheet.height * self._sheet.width > MAX_SHEET:
             raise Refused(_TOO_MANY_CELLS)
+        ranges = (self._sheet.merged_cell_ranges if signs.has_merges else None) or []
+        merges = [
+            Merge(top + 1, bottom + 1, left, right - left + 1) for (top, left), (bottom, right) in ranges
+        ]
+        margin = (self._sheet.start or (0, 0))[1]  # calamine leaves out the empty columns on the left
+        self.merges = [x._replace(column=x.column - margin) for x in merges or signs.ods_merges.get(name, [])]
+        self.rounded: set[str] = set()  # the cells so far whose numbers are too long to have all their digits
 
     def __iter__(self) -> Iterator[Row]:
-        ranges = self._sheet.merged_cell_ranges if self._signs.has_merges else []
-        merges = [Merge(top + 1, bottom + 1, left) for (top, left), (bottom, _) in ranges if bottom > top]
-        if not (merges := merges or self._signs.ods_merges.get(self.name, [])):
-            return self._rows()
-        margin = (self._sheet.start or (0, 0))[1]  # calamine leaves out the empty columns on the left
-        return filled_down(self._rows(), (one._replace(column=one.column - margin) for one in merges))
+        return filled_down(self._rows(), self.merges) if self.merges else self._rows()
 
     def _rows(self) -> Iterator[Row]:
         if not self._sheet.height:
@@ -121,9 +125,15 @@ class _Sheet:
             if self._signs.has_negatives and time() in row:  # calamine gives a negative date as midnight
                 remedy = "store such dates as text, or save the sheet as ODS"
                 raise Refused(f"has a date before 1900 in row {number:,}, which Excel lacks; {remedy}")
-            cells = [cell if type(cell) is str else _as_text(cell) for cell in row]
+            cells = [cell if type(cell) is str else self._text(cell) for cell in row]
             if any(cells):
                 yield number, cells
+
+    def _text(self, cell: Any) -> str:
+        text = _as_text(cell)
+        if len(text) > 15 and text.isdigit() and (len(text) > 16 or text[-1] == "0"):
+            self.rounded.add(text)
+        return text
 
 
 def _as_text(cell: Any) -> str:
@@ -171,11 +181,13 @@ def _inspect(data: bytes) -> _Signs:
     return signs
 
 
-def _with_results(data: bytes, unsaved: set[str]) -> BytesIO:
-    """Scripts write formulas without their results, and calamine would give those cells as empty."""
+def _as_shown(data: bytes, unsaved: set[str]) -> BytesIO:
+    """Calamine would ignore cell formats, and give a formula that has no saved result as empty."""
     with ZipFile(BytesIO(data)) as old, ZipFile(copy := BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as new:
+        if not ((formats := rewrites(old)) or unsaved):
+            return BytesIO(data)
         for name in old.namelist():
-            content = old.read(name)
+            content = formats.get(name, bytes)(old.read(name))
             for pattern, cell in _UNSAVED.items() if name in unsaved else ():
                 content = pattern.sub(cell % NO_RESULT.encode(), content)
             new.writestr(name, content)

@@ -205,3 +205,15 @@ def test_a_filter_sees_the_row_in_the_list(workspace, prints, kind, filter):
         assert run(["3"], **filter) == {"3"}
         prints.held["3"] = before
         assert not run([], **filter)
+
+
+@pytest.mark.parametrize("are_own", [True, False])
+def test_a_detail_that_states_the_id_of_another_record(workspace, prints, are_own):
+    def record(id, title):
+        return json.dumps({"id": id, "title": title})
+
+    prints.held = {str(n): record(n if are_own else n + 1, f"Print {n}") for n in range(12)}
+    workspace.run()
+    prints.held["3"] = record(5, "Other")
+    workspace.run(expect=int(are_own))
+    assert workspace.titles()["3"] == ("Print 3" if are_own else "Other")

@@ -100,3 +100,34 @@ def test_a_total_in_content_range(workspace, serve, range, status):
 def test_paging_is_proposed(workspace, serve, query, envelope, proposed):
     url = serve({"/": {"rows": ROWS} | envelope}).url + "/" + query
     assert proposed in workspace.haywain("add", url, "--dry-run").text
+
+
+@pytest.mark.parametrize(
+    "envelope", [{"first": False}, {"pageable": {"offset": 4}}, {"prev": "/?page=0"}], ids=str
+)
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_first_page_that_says_it_is_not_the_first(workspace, serve, envelope, first):
+    def answer(request):
+        page = int(request.query["page"])
+        return {"rows": ROWS[max(page - first, 0) * 4 :][:4]} | (envelope if page == 1 else {})
+
+    keys = {"type": "json", "url": serve({"/": answer}).url + "/?page={page}", "records": "rows"}
+    if not first:
+        assert "`first_page: 0`" in " ".join(workspace.source(**keys).run(expect=1).text.split())
+    workspace.source(**keys, first_page=first).run()
+    assert len(workspace.records()) == 10
+
+
+@pytest.mark.parametrize(
+    ("path", "envelope"),
+    [("/l", {"page": 1, "size": 4}), ("/l", {"offset": 0, "rows": 4}), ("/l/page/1", {}), ("/l?page=1", {})],
+)
+def test_an_answer_that_is_a_page_is_not_the_list(workspace, serve, path, envelope):
+    def answer(request):
+        page = int(request.query.get("page", request.path.partition("page/")[2] or 1))
+        return {"items": ROWS[int(request.query.get("offset", max(page - 1, 0) * 4)) :][:4]} | envelope
+
+    url = serve({"*": answer}).url + path
+    workspace.source(type="json", url=url, records="items").run(expect=1)
+    assert workspace.haywain("add", url, "--name", "all").code == 0
+    assert "complete. 10 new" in workspace.haywain("run", "all").text

@@ -549,3 +549,16 @@ def test_another_book_with_the_same_001_and_008_is_no_update(workspace, harvest,
 def test_an_update_may_change_much_of_a_record(workspace, harvest, edited):
     harvest(book(1, *SALT, "020 ## $a 9780306406157", OLD) + book(1, *edited, NEW))
     assert workspace.titles() == {"b1": edited[0]}
+
+
+def test_two_works_with_one_title_and_number(workspace, harvest):
+    leeds = book(1, "Annual report", "005 20200101000000.0", "110 2# $a Leeds Library", "260 ## $b Leeds")
+    york = book(1, "Annual report", "005 20210101000000.0", "110 2# $a York Museum", "260 ## $b York Press")
+    assert "(York Museum, York Press)" in harvest(leeds + york, expect=1)
+    assert workspace.records()["b1"]["fields"]["publisher"] == ["Leeds"]
+
+
+def test_a_new_ledger_lacks_the_changes_that_were_cleared_away(workspace, harvest):
+    assert "are missing" not in harvest(WHOLE, changes_only=True)
+    shutil.rmtree(workspace.output)
+    assert "cleared away are missing" in harvest(book(99), changes_only=True)

@@ -1,6 +1,7 @@
 """Tables that can be read in more than one way, and rows that are not what they seem."""
 
 from datetime import date
+from hashlib import md5
 
 import pytest
 
@@ -272,3 +273,91 @@ def test_a_cell_that_is_merged_over_rows_counts_for_each(workspace, harvest, is_
 def test_a_heading_that_is_merged_over_two_rows_makes_no_record(harvest):
     rows = [["id", "Creator", "", "Title"], ["", "First", "Last", "Main"], ["a", "Ann", "Lee", "A"]]
     assert "headings in row 2" in harvest(xlsx(merged=["A1:A2", "B1:C1"], One=rows), expect=1)
+
+
+@pytest.mark.parametrize(
+    ("stated", "present", "is_taken"),
+    [
+        ("box1/2.tif", ["box2/2.tif"], False),
+        ("box1/2.tif", ["2.tif", "box1/1.tif"], False),
+        ("box1/tif/2.tif", ["box2/tif/2.tif"], False),
+        ("maps/tif/2.tif", ["prints/tif/2.tif", "maps/tif/1.tif"], False),
+        ("box1/2.tif", ["files/2.tif"], True),
+        ("box1/2.tif", ["disk/box1/2.tif"], True),
+    ],
+)
+def test_a_file_does_not_come_from_another_folder_than_stated(workspace, harvest, stated, present, is_taken):
+    for name in present:
+        workspace.write(name, "Scan")
+    harvest(f"id,scan\n1,C:/scans/{stated}\n", files="scan", expect=int(not is_taken))
+    assert locations(workspace) == ({"1": present[0]} if is_taken else {})
+    harvest(f"id,scan,MD5\n1,C:/scans/{stated},{md5(b'Scan').hexdigest()}\n", files="scan")
+    assert locations(workspace) == {"1": present[0]}
+
+
+@pytest.mark.parametrize(
+    "rounded",
+    [
+        "id,title,ISBN\n9.91001E+17,A,9780306406157\n",
+        "id;title;ISBN\n991001234567890123;A;9,78031E+12\n",
+        xlsx(One=[["id", "title", "ISBN"], [991001234567890000, "A", "9780306406157"]]),
+    ],
+    ids=["id", "isbn", "workbook"],
+)
+def test_a_rounded_number_is_no_identifier(workspace, harvest, rounded):
+    harvest("id,title,ISBN,mass\n991001234567890123,A,9780306406157,5.97E+24\n")
+    before = workspace.records()
+    assert "format that column as text" in harvest(rounded, expect=1)
+    assert workspace.records() == before and len(before) == 1
+
+
+@pytest.mark.parametrize(
+    ("style", "value", "shown", "read"),
+    [
+        (2, 1990.1, "1990,10", "1990.10"),
+        (2, 1.256, "1.26", "1.256"),
+        (4, 7, "007", "007"),
+        (3, date(1931, 3, 1), "Mar-31", "1931-03"),
+        (3, date(1931, 3, 9), "Mar-31", "1931-03-09"),
+        (5, date(1931, 1, 1), "1931", "1931"),
+        (1, date(1931, 3, 1), "01/03/31", "1931-03-01"),
+    ],
+)
+def test_a_format_gives_zeros_and_precision(workspace, harvest, style, value, shown, read):
+    is_date = isinstance(value, date)
+    number = (value - date(1899, 12, 30)).days if is_date else value
+    kind = f'"date" office:date-value="{value}"' if is_date else f'"float" office:value="{value}"'
+    cell = f"<table:table-cell office:value-type={kind}><text:p>{shown}</text:p></table:table-cell>"
+    for book, one in ((xlsx, f' s="{style}"><v>{number}</v>'), (ods, cell)):
+        harvest(book(One=[["id", "value"], ["a", one.encode()]]))
+        assert workspace.records()["a"]["fields"]["value"] == [read]
+
+
+def test_a_cell_that_is_merged_into_the_column_of_a_filter(workspace, harvest):
+    wide = '<table:table-cell table:number-columns-spanned="2" office:value-type="string">'
+    wide += "<text:p>yes</text:p></table:table-cell>"
+    rows = [["id", "title", "embargo", "shut"], ["a", "A", "yes", ""]]
+    for book in (
+        xlsx(merged=["C3:D3"], One=[*rows, ["b", "B", "yes", ""]]),
+        ods(One=[*rows, ["b", "B", wide.encode(), None]]),
+    ):
+        harvest(book, exclude={"shut": "yes"})
+        assert list(workspace.records()) == ["a"]
+
+
+def test_a_further_sheet_of_records_is_named(harvest):
+    book = xlsx(One=[["id", "title"], ["a", "A"]], Two=[["ID no", "title"], ["b", "B"]], Notes=[["Read me"]])
+    assert "and not from 'Two';" in harvest(book)
+
+
+def test_ids_that_look_like_a_sum_or_a_formula(workspace, harvest):
+    said = harvest('id,title,date\n="001",A,1900\nSUM,Sumerian tablets,1901\n"=""002""",B,\nTotal,3 items,\n')
+    assert set(workspace.records()) == {"001", "002", "SUM"} and "the id 'SUM'" in said
+
+
+@pytest.mark.parametrize("title", ["Ford’s mill", "Mill 1900–1910", "The “Mill”"])
+def test_mac_roman_does_not_pass_for_windows(workspace, harvest, title):
+    table = f"id,title\n1,{title}\n".encode("mac_roman")
+    assert "`encoding`" in harvest(table, expect=1)
+    harvest(table, encoding="macintosh")
+    assert workspace.titles() == {"1": title}

@@ -1,0 +1,76 @@
+"""What a cell's format says of its value: the zeros around a number, and that a date has no day.
+
+Calamine reads no formats, so such cells are turned into text first. No digit of a value is dropped.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import date, timedelta
+from functools import partial
+from zipfile import ZipFile
+
+from lxml import etree
+
+Rewrite = Callable[[bytes], bytes]
+
+_BUILT_IN = {"2": "0.00", "17": "mmm-yy"}
+_LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|\\.|;.*')
+_ZEROS = re.compile(r"(0+)(?:\.(0+))?").fullmatch
+_XLSX_NUMBER = re.compile(
+    rb'<c( r="\w+")? s="(\d+)"(?: t="n")?>(?:<f[^>]*>(?:[^<]*</f>)?)?<v>([0-9.]+)</v></c>'
+)
+_ODS_VALUE = re.compile(
+    rb'office:value-type="(?:float" office:value="([0-9.]+)|date" office:date-value="(\d{4}-\d\d)-01)"'
+    rb"([^>]*>\s*<text:p>([^<]*)</text:p>)"
+)
+
+
+def rewrites(package: ZipFile) -> dict[str, Rewrite]:
+    """By the name of the part."""
+    names = package.namelist()
+    if "content.xml" in names:
+        return {"content.xml": partial(_ODS_VALUE.sub, _ods_cell)}
+    if not ({"xl/styles.xml", "xl/workbook.xml"} <= {*names} and (codes := _codes(package))):
+        return {}
+    is_from_1904 = re.search(rb'date1904="(1|true)"', package.read("xl/workbook.xml"))
+    cell = partial(_xlsx_cell, codes, date(1904, 1, 1) if is_from_1904 else date(1899, 12, 30))
+    return {name: partial(_XLSX_NUMBER.sub, cell) for name in names if "worksheets/" in name}
+
+
+def _codes(package: ZipFile) -> dict[bytes, str]:
+    """By the number of each style that matters: its zeros, or "my" for a month, or "y" for a year."""
+    styles = etree.fromstring(package.read("xl/styles.xml"), etree.XMLParser(resolve_entities=False))
+    own = {one.get("numFmtId"): one.get("formatCode", "") for one in styles.iterfind("{*}numFmts/*")}
+    codes = {}
+    for number, style in enumerate(styles.iterfind("{*}cellXfs/*")):
+        code = own.get(id := style.get("numFmtId", "")) or _BUILT_IN.get(id, "")
+        letters = "".join(sorted({*filter(str.isalpha, _LITERALS.sub("", code).lower())}))
+        if letters in ("my", "y") or (_ZEROS(code) and code != "0"):
+            codes[b"%d" % number] = letters or code
+    return codes
+
+
+def _xlsx_cell(codes: dict[bytes, str], epoch: date, cell: re.Match[bytes]) -> bytes:
+    if not (code := codes.get(cell[2])) or (number := float(cell[3])) >= 1e15 or 0 < number < 1e-4:
+        return cell[0]
+    if zeros := _ZEROS(code):
+        whole, _, fraction = f"{number:.15g}".partition(".")
+        text = f"{whole.zfill(len(zeros[1]))}.{fraction.ljust(len(zeros[2] or ''), '0')}".rstrip(".")
+    elif number.is_integer() and 60 < number < 2e6 and (day := epoch + timedelta(number)).day == 1:
+        text = day.isoformat()[: 4 if code == "y" and day.month == 1 else 7]
+    else:
+        return cell[0]
+    return b'<c%b t="str"><v>%b</v></c>' % (cell[1] or b"", text.encode())
+
+
+def _ods_cell(cell: re.Match[bytes]) -> bytes:
+    """ODS stores the text that is shown beside the value."""
+    number, month, rest, shown = cell.groups()
+    if month:
+        parts = len(re.findall(r"\d{1,4}|[^\W\d年月]+", shown.decode(errors="replace")))
+        text = month[:4] if shown == month[:4] and month.endswith(b"01") else month if 0 < parts < 3 else b""
+    else:
+        text = shown.replace(b",", b".")
+        is_padded = re.fullmatch(rb"\d+(\.\d+)?", text) and float(text) == float(number)
+        text = text if is_padded and text != number else b""
+    return b'office:value-type="string" office:string-value="%b"%b' % (text, rest) if text else cell[0]
