@@ -116,7 +116,7 @@ class Locator:
             )
         else:  # a delivery may wrap the stated folders in one of its own, such as a disk's
             is_in_series = re.sub(r"\d+", "0", wanted) == re.sub(r"\d+", "0", _fold(folder.name))
-            is_other = shared == 1 or is_in_series or wanted in self._listing(folder.parent)
+            is_other = is_in_series or wanted in self._listing(folder.parent)
         if is_other:
             raise RecordError(
                 "AMBIGUOUS_LOCATION",

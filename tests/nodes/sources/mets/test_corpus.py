@@ -79,7 +79,7 @@ def test_pages_and_roles_with_the_paths_of_another_machine(space, corpus, name):
     def moved(match):
         path = re.sub(r"^\w+://[^/]*/", "", match[2]).replace("//", "/")
         space.put(f"files/disk/{path}", path)
-        return f"{match[1]}file:///D:/scans/disk/{path}"
+        return f"{match[1]}file:///D:/scans/{path}"
 
     text = (corpus / "mets" / f"{name}.xml").read_text()
     space.put("mets/new/a.xml", re.sub(r'(FLocat\s[^>]*?href=")([^"]+)', moved, text))

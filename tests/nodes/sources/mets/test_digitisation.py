@@ -60,20 +60,16 @@ def test_an_ending_that_fits_two_files_or_two_locations_fails(space):
 
 
 def test_a_document_in_a_folder_finds_only_the_files_of_its_own_delivery(workspace):
-    for book in ("one", "two", "three", "four"):
+    for book in ("one", "two", "three"):
         workspace.write(f"in/{book}/mets/mets.xml", mets(book, entry("D:\\scan\\images\\1.tif")))
     workspace.write("in/one/images/1.tif", "one")
-    workspace.write("in/two/1.tif", "two")
-    workspace.write("in/four/thumbs/1.tif", "four")
+    workspace.write("in/two/tiff/1.tif", "two")
     workspace.source(type="mets", path="in").run(expect=1)
     assert {name: held.streams["FILE"] for name, held in objects(workspace).items()} == {
         "one": b"one",
         "two": b"two",
     }
-    assert reasons(workspace) == {
-        "three/mets/mets.xml": "LOCATION_OUTSIDE",
-        "four/mets/mets.xml": "AMBIGUOUS_LOCATION",
-    }
+    assert reasons(workspace) == {"three/mets/mets.xml": "LOCATION_OUTSIDE"}
 
 
 @pytest.mark.parametrize("path", ["in", "in/a.xml"])
