@@ -1,6 +1,7 @@
 """What holds for a record of any format, and can be judged only once all its values are there."""
 
 import re
+import time
 
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.dates.calendars import is_calendar_pair, with_plain_eras
@@ -11,17 +12,27 @@ from haywain.metadata.text import without_controls
 from haywain.record import Record
 
 # The years of the Hijri calendars, solar and lunar, from which most of their printed works come.
-_FIRST_HIJRI_YEAR, _LAST_HIJRI_YEAR = "1300", "1460"
+_FIRST_HIJRI_YEAR, _FIRST_WITHOUT_PUBLISHER, _LAST_HIJRI_YEAR = "1200", "1300", "1460"
+_LATEST_YEAR = str(time.gmtime().tm_year + 10)
 _LONGEST_RANGE = 20  # years; a longer one is a cataloguer's estimate, in the cataloguer's calendar
-_SOLAR_HIJRI_LANGUAGES = {"fas", "pes", "prs", "pus"}
+_HIJRI_LANGUAGES = {"ota", "fas", "pes", "prs", "pus"}
 _GARBLED = re.compile("[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}").search
 _ARABIC_SCRIPT = re.compile("[\u0600-\u06ff]").search
 
 
-def drop_hijri_date(record: Record) -> None:
+def drop_other_calendars_date(record: Record) -> None:
+    """A year far ahead is a placeholder, or of a calendar such as Nepal's."""
+    if (year := (record.date or "")[:4]).isdecimal() and year > _LATEST_YEAR:
+        record.date = None
+    _drop_hijri_date(record)
+
+
+def _drop_hijri_date(record: Record) -> None:
     """A date such as 1398-05-12 looks Gregorian, and only the rest of the record shows that it may not be."""
     date = record.date
     if not date or not _FIRST_HIJRI_YEAR <= date[:4] <= _LAST_HIJRI_YEAR:
+        return
+    if date < _FIRST_WITHOUT_PUBLISHER and "publisher" not in record.fields:
         return
     first, last = year_range(date)
     if not first or (last and last - first > _LONGEST_RANGE):
@@ -46,7 +57,7 @@ def _shows_common_era(text: str, year: int) -> bool:
 def _is_from_hijri_country(record: Record) -> bool:
     names = (name for name in record.fields if place_of(name.partition("@")[0], {}) == "language")
     codes = {code for name in names for text in record.fields[name] for code in iso_codes(text)}
-    return bool(codes & _SOLAR_HIJRI_LANGUAGES or _ARABIC_SCRIPT(record.title or ""))
+    return bool(codes & _HIJRI_LANGUAGES or _ARABIC_SCRIPT(record.title or ""))
 
 
 def drop_sorting_marks(record: Record, source: bytes) -> None:

@@ -8,7 +8,7 @@ from haywain import plugins
 from haywain.batch import Item
 from haywain.config.source import Source
 from haywain.field_usage import Usage
-from haywain.metadata.final_checks import drop_hijri_date, drop_sorting_marks
+from haywain.metadata.final_checks import drop_other_calendars_date, drop_sorting_marks
 from haywain.record import Output, Record, encode
 from nodes.filters.rules import LISTED, add_listed
 from nodes.transform.selectors import add_selected
@@ -42,7 +42,7 @@ class Mapper(NamedTuple):
         if item.context and (listed := item.context.get(LISTED)) and getattr(source, "detail", None):
             add_listed(record, listed, source.include, source.exclude)
         if not self.check:
-            drop_hijri_date(record)
+            drop_other_calendars_date(record)
             drop_sorting_marks(record, item.raw or b"")
         return record
 

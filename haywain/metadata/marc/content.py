@@ -130,7 +130,7 @@ def non_sorting(field: Field, text: str) -> tuple[str, str]:
 
 
 def name_type(field: Field) -> str | None:
-    return tags.NAME_TYPES.get(field.tag[1:])
+    return "family" if field.first == "3" and field.tag[1:] == "00" else tags.NAME_TYPES.get(field.tag[1:])
 
 
 def name_parts(field: Field) -> list[Subfield]:
@@ -152,7 +152,7 @@ def join_name(field: Field, parts: list[Subfield]) -> str:
         code, part = one.code, one.text
         if not text or text[-1] in ",:;(،" or part[0] == "(":
             joint = " "
-        elif name_type(field) == "personal":
+        elif name_type(field) in ("personal", "family"):
             joint = ", " if code in "acdj" and not text.endswith(("\u200f", "\u202c")) else " "
         else:
             joint = ". " if code == "b" and text[-1] != "." else " "

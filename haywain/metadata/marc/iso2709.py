@@ -26,6 +26,8 @@ UNSURE_ENCODING = (
 _BY_CHANCE = 12  # bytes
 _CONTROL_BYTES = bytes(set(range(0x1D)) - set(b"\t\n\r"))  # which XML cannot hold
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1d\ufffe\uffff]")
+_NAMES_ISO_5426 = re.compile(rb"\x1e  \x1fa[\d ]{8}[ -~]{18}0103").search
+_ACCENT_FIRST = re.compile(rb"[a-z][\xc1-\xcf][a-z]").search
 _TAGS = re.compile("([0-9A-Za-z]{3})[0-9]{9}").findall
 _STARTS = re.compile(".{7}(.{5})").findall
 
@@ -71,6 +73,8 @@ def _in_directory_order(fields: list[str], body: bytes, starts: list[str], order
 
 def _text(body: bytes, leader: str, tags: list[str], encoding: str | None) -> tuple[str, list[str]]:
     """Many a leader names the wrong character set, but other bytes are hardly ever valid UTF-8 by chance."""
+    if "245" not in tags and is_iso5426(body):
+        raise Unreadable("is in ISO 5426; convert its file with `yaz-marcdump -f iso5426 -t utf8 -o marc`")
     repairs: list[str] = []
     is_plain = len(body.translate(None, _CONTROL_BYTES)) == len(body)
     try:
@@ -88,6 +92,11 @@ def _text(body: bytes, leader: str, tags: list[str], encoding: str | None) -> tu
         text, count = _CONTROLS.subn(" ", text)
         repairs += ["Control characters were replaced by spaces."] if count else []
     return text, repairs
+
+
+def is_iso5426(raw: bytes) -> bool:
+    """UNIMARC's 100 $a names that set, and an accent stands before its letter. Either alone may mislead."""
+    return bool(_NAMES_ISO_5426(raw) and _ACCENT_FIRST(raw))
 
 
 def _is_utf8_instead(body: bytes, leader: str, encoding: str) -> bool:

@@ -62,6 +62,7 @@ _PAGE_LABEL = re.compile(
     r"(?:permalink|purl|ur[il]|link|record|handle|doi|home_?page|landing_page|available_online)"
     r"(?:_to_(?:this_|the_)?(?:item|record))?:?(?:_link|@.*)?"
 ).fullmatch
+_REGISTERS = ("gnd", "viaf", "isni", "orcid", "ulan", "idref", "wikidata", "wikipedia")
 _HOSTS = ("within", "part_of", "collection_link", "part_of_link")
 _YEARS = re.compile(r"(\d{4}) ?[-–] ?\d{4}").fullmatch
 _CONTENTDM_PAGE = re.compile(r"/digital/collection/[^/]+/id/\d+/?$").search
@@ -183,7 +184,12 @@ def _add_texts(fields: Fields, label: str, value: Any, base: str) -> None:
 
 def _unless_register(link: re.Match[str]) -> str:
     """A link such as "VIAF" names the register that it leads to, and no person or subject."""
-    return "" if link[2].lower() in link[1].lower() and kind_of(link[1]) is Kind.RELATED else link[0]
+    word = link[2].lower()
+    return (
+        ""
+        if word in _REGISTERS or (word in link[1].lower() and kind_of(link[1]) is Kind.RELATED)
+        else link[0]
+    )
 
 
 def _entries(lines: str, *, are_names: bool) -> list[str]:

@@ -25,7 +25,7 @@ def binary_records(document: Document, file: IO[bytes], id: str, encoding: str |
     balance, weighed = 0, b""  # the file's evidence of MARC-8, and the last block that went into it
     for item, keys, block in _records(document, file, id, encoding):
         raw = item.raw or b""
-        if not (encoding or raw.isascii() or _is_utf8(raw)):
+        if not (encoding or raw.isascii() or _is_utf8(raw) or iso2709.is_iso5426(raw)):
             balance += (own := marc8.evidence(raw))
             if not own and balance <= 0 and block is not weighed:
                 balance, weighed = balance + marc8.evidence(block), block

@@ -5,7 +5,7 @@ import pytest
 from haywain.metadata.addresses import Kind, kind_of
 from haywain.metadata.common import CommonMapper
 from haywain.metadata.dates import to_edtf
-from haywain.metadata.final_checks import drop_hijri_date
+from haywain.metadata.final_checks import drop_other_calendars_date
 from haywain.metadata.generic import json_fields, summarise_fields
 from haywain.metadata.marc import iso2709
 from haywain.metadata.marc.reader import describe_binary
@@ -185,7 +185,7 @@ def test_an_early_year_in_a_romanised_imprint(described, kind, language, date):
 
 
 def test_a_book_with_an_isbn_is_not_medieval():
-    drop_hijri_date(record := Record("x", date="1405", fields={"isbn": ["9780306406157"]}))
+    drop_other_calendars_date(record := Record("x", date="1405", fields={"isbn": ["9780306406157"]}))
     assert record.date is None
 
 
@@ -205,3 +205,19 @@ def test_the_language_of_an_aggregation_is_the_providers(described):
 
 def test_a_title_that_lists_tags():
     assert plain_title("Using <br> and <b> tags") == "Using <br> and <b> tags"
+
+
+@pytest.mark.parametrize(
+    ("date", "fields", "stays"),
+    [
+        ("2065-03-12", {}, False),
+        ("2099-12-31", {}, False),
+        ("2028", {}, True),
+        ("1288", {"language": ["ota"], "publisher": ["Matbaa-i Amire"]}, False),
+        ("1288", {"language": ["lat"], "publisher": ["A library"]}, True),
+        ("1288", {"language": ["fas"]}, True),
+    ],
+)
+def test_a_year_that_the_record_cannot_have_in_our_calendar_is_no_date(date, fields, stays):
+    drop_other_calendars_date(record := Record("x", date=date, fields=fields))
+    assert record.date == (date if stays else None)

@@ -166,3 +166,8 @@ def test_a_page_about_rights_or_a_donor_is_not_the_items(described, label):
     assert (
         described(mods(f'{TITLE}<location><url displayLabel="{label}">{PAGE}</url></location>')).url is None
     )
+
+
+def test_a_family_is_no_person(described, written):
+    mods = written(described(marc("24510$aPapers.", "1003 $aAdams (Family :$d1735-1927 :$cQuincy, Mass.)")))
+    assert mods("name[@type='family']/namePart") == ["Adams (Family : 1735-1927 : Quincy, Mass.)"]

@@ -562,3 +562,11 @@ def test_a_new_ledger_lacks_the_changes_that_were_cleared_away(workspace, harves
     assert "are missing" not in harvest(WHOLE, changes_only=True)
     shutil.rmtree(workspace.output)
     assert "cleared away are missing" in harvest(book(99), changes_only=True)
+
+
+@pytest.mark.parametrize("encoding", [None, "marc-8", "windows-1252"])
+def test_unimarc_in_iso_5426_is_refused_by_that_name(workspace, encoding):
+    record = binary("001 b1", "100 ## $a 19950101d1995    m  y0frey0103    ba", "200 1# $a Les mis~erables")
+    workspace.write("a.mrc", record.replace(b"~", b"\xc2"))
+    result = workspace.source(type="marc", path="a.mrc", encoding=encoding).run(expect=1)
+    assert "ISO 5426" in " ".join(result.text.split())
