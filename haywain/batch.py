@@ -1,7 +1,7 @@
 """What travels along a graph's edges."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
@@ -132,6 +132,7 @@ class ListPage(NamedTuple):
     list: str
     reading: int
     rows: Sequence[tuple[str, str, str]]  # id, datestamp, and "live", "deleted" or "outside"
+    sets: Mapping[str, str] = {}  # by id, those that its header names
 
 
 class Batch(msgspec.Struct):

@@ -38,13 +38,15 @@ class ListRows:
 
     def save(self, page: ListPage) -> None:
         """It is only appended for now. Sorting many pages into the index at once is four times as quick."""
-        parts: dict[tuple[str, int], dict[str, str]] = defaultdict(dict)
+        parts: dict[tuple[str, str, int], dict[str, str]] = defaultdict(dict)
         for id, datestamp, status in page.rows:
-            copy = 0
-            while id in parts[status, copy]:
+            copy, sets = 0, page.sets.get(id, "")
+            while id in parts[status, sets, copy]:
                 copy += 1
-            parts[status, copy][id] = datestamp
-        rows = [(page.list, page.reading, key[0], orjson.dumps(part).decode()) for key, part in parts.items()]
+            parts[status, sets, copy][id] = datestamp
+        rows = [
+            (page.list, page.reading, *key[:2], orjson.dumps(part).decode()) for key, part in parts.items()
+        ]
         self._ledger.insert("INSERT INTO list_pages VALUES {}", rows)
 
     def _indexed(self) -> Database:
@@ -57,7 +59,8 @@ class ListRows:
                     sql = f"""DELETE FROM list_rows WHERE list = ?1 AND reading < ?2
                               AND id IN (SELECT key FROM {pages})"""
                     database.execute(sql, *reading)
-                sql = f"REPLACE INTO list_rows SELECT ?1, key, value, status, ?2 FROM {pages} ORDER BY key"
+                sql = f"""REPLACE INTO list_rows SELECT ?1, key, value, status, ?2, sets
+                          FROM {pages} ORDER BY key"""
                 database.execute(sql, *reading)
                 database.execute("DELETE FROM list_pages WHERE list = ? AND reading = ?", *reading)
         return database
@@ -75,6 +78,14 @@ class ListRows:
                      SELECT 1 FROM list_rows WHERE list = ?1 AND list_rows.id = key
                      AND substr(datestamp, 1, length(value)) = substr(value, 1, length(datestamp)))"""
         return not self._indexed().value(sql, name, orjson.dumps(datestamps).decode())
+
+    def sets_of(self, name: str, ids: Iterable[str]) -> dict[str, str]:
+        """For those that the list has, the sets that their headers named. Pages saved since the last other
+        query do not count, so that this can be asked while a reading is being stored.
+        """
+        sql = """SELECT list_rows.id, sets FROM json_each(?2)
+                 CROSS JOIN list_rows ON list = ?1 AND list_rows.id = value ORDER BY datestamp"""
+        return dict(self._ledger.rows(sql, name, each(ids)))
 
     def forget_before(self, name: str, reading: int) -> int:
         """Returns how many rows have gone."""

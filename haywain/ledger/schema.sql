@@ -28,11 +28,13 @@ CREATE TABLE held_changes (key INTEGER PRIMARY KEY, state TEXT NOT NULL, reason 
 -- What each of a provider's lists last said of each id: see lists.py.
 CREATE TABLE list_rows (
     list TEXT NOT NULL, id TEXT NOT NULL, datestamp TEXT NOT NULL, status TEXT NOT NULL, reading INTEGER NOT NULL,
-    PRIMARY KEY (list, id, datestamp, status)
+    sets TEXT NOT NULL, PRIMARY KEY (list, id, datestamp, status)
 ) WITHOUT ROWID;
 
 -- Pages that are not yet in `list_rows`. `datestamps` is a JSON object, by id.
-CREATE TABLE list_pages (list TEXT NOT NULL, reading INTEGER NOT NULL, status TEXT NOT NULL, datestamps TEXT NOT NULL);
+CREATE TABLE list_pages (
+    list TEXT NOT NULL, reading INTEGER NOT NULL, status TEXT NOT NULL, sets TEXT NOT NULL, datestamps TEXT NOT NULL
+);
 
 -- When live records came, changed and went. `keys` is a JSON array.
 CREATE TABLE history (revision INTEGER NOT NULL, run INTEGER NOT NULL, time REAL NOT NULL, change TEXT NOT NULL, keys TEXT NOT NULL);

@@ -6,7 +6,7 @@ from statistics import median_low
 
 from msgspec.structs import replace
 
-from haywain.batch import DUPLICATE_ID, Batch, Entry, Item, in_batches
+from haywain.batch import DUPLICATE_ID, Batch, Entry, Item, ListPage, in_batches
 from haywain.errors import Incomplete
 from haywain.http.client import FetchError
 from haywain.parallel import in_parallel
@@ -148,7 +148,7 @@ class Comparison:
                     self._middle = median_low([row[1] for row in page.rows] or [self._middle])
                     if page.rows:
                         fullest, self._ends_full = max(fullest, len(page.rows)), len(page.rows) >= fullest
-                    yield from self._catch_up(items)
+                    yield from self._catch_up(items, page)
                     yield Batch(listed=[page])
                 yield from self._run.until_stored()
                 return reading
@@ -160,16 +160,17 @@ class Comparison:
                 else:
                     raise
 
-    def _catch_up(self, items: list[Item]) -> Iterator[Batch]:
+    def _catch_up(self, items: list[Item], page: ListPage) -> Iterator[Batch]:
         known = self._run.ledger.entries(item.id for item in items)
-        due = {item.id: item for item in items if self._is_due(item, known.get(item.id))}.values()
+        moved = self._lists.with_other_sets(page.list, items, page.sets)
+        due = {one.id: one for one in items if self._is_due(one, known.get(one.id), one.id in moved)}.values()
         if self._verb == "ListRecords":
             yield Batch(list(due))
         else:
             yield Batch([header for header in due if header.state != "ok"])
             yield from self.fetch(header for header in due if header.state == "ok")
 
-    def _is_due(self, header: Item, entry: Entry | None) -> bool:
+    def _is_due(self, header: Item, entry: Entry | None, has_other_sets: bool) -> bool:
         if (
             entry is None
             or entry.state == "deleted"
@@ -179,6 +180,8 @@ class Comparison:
             return True
         if entry.pushed or header.state == "excluded":
             return bool(entry.pushed) and (header.datestamp or "") > (entry.datestamp or "")
+        if has_other_sets:
+            return True
         if entry.listed == self._run.number or entry.reason == DUPLICATE_ID:
             return (header.datestamp or "") > (entry.datestamp or "")
         if entry.state == "unfetched" or not _is_same_moment(header.datestamp, entry.datestamp):

@@ -11,7 +11,7 @@ from haywain.batch import DUPLICATE_ID, IF_COMPLETE, Batch, Item
 from haywain.errors import Incomplete, Refused
 from haywain.http.client import FetchError
 from haywain.run import CURSOR, Run
-from nodes.sources.oai.chain import ChainBroken, DatesIgnored, Window
+from nodes.sources.oai.chain import ChainBroken, DatesIgnored, Window, follow
 from nodes.sources.oai.comparison import Comparison, refuses_dates
 from nodes.sources.oai.datestamps import datestamp, moment, step
 from nodes.sources.oai.lists import OVERLAP, Lists, Reading
@@ -59,6 +59,7 @@ class Harvest:
         self.errors: dict[str | None, Incomplete] = {}  # why a set's records could not be listed
         self.empty: set[str | None] = set()  # the sets of which the last pass brought nothing
         self._has_answered_from = False
+        self._left: set[str] | None = None  # the sets that a record may have left, once that has been asked
 
     def batches(self) -> Iterator[Batch]:
         ledger, owed = self.ledger, list[tuple[str | None, int]]()
@@ -175,12 +176,35 @@ class Harvest:
             or self.ledger.select.gone(None).count()
         ):
             return False
-        with suppress(FetchError, OaiError):
+        with suppress(FetchError, OaiError, DatesIgnored, ChainBroken):
             page, rows = self.server.first_page(name), self.ledger.lists
             datestamps = {item.id: item.datestamp or "" for item in page.items}
-            is_as_expected = bool(page.token) and page.size == rows.counts(name or "").rows
-            return is_as_expected and rows.has_all(name or "", datestamps) and self._answers_from(name)
+            return (
+                bool(page.token)
+                and page.size == rows.counts(name or "").rows
+                and rows.has_all(name or "", datestamps)
+                and not self.lists.with_other_sets(name or "", page.items, page.joined_sets())
+                and self._answers_from(name)
+                and not (name and self._may_have_left(name, cursor))
+            )
         return False
+
+    def _may_have_left(self, name: str, cursor: Cursor) -> bool:
+        """A record that leaves a set has no tombstone there, but shows among the changes of all sets."""
+        rows = self.ledger.lists
+        if self._left is None:
+            self._left, left = set(self.lists.names), set[str]()  # all, unless this reading gets to its end
+            most = sum(rows.counts(one).rows for one in self.lists.names)  # past this, comparing is cheaper
+            changes = next(ways_to_ask(self.source, self.server, None, cursor.since))
+            for read in follow(self.server, "ListIdentifiers", changes):
+                if max(read.window.size or 0, read.window.rows) > most:
+                    return True
+                datestamps = {item.id: item.datestamp or "" for item in read.page.items}
+                for one in self.lists.names:
+                    if not rows.has_all(one, {id: datestamps[id] for id in rows.sets_of(one, datestamps)}):
+                        left.add(one)
+            self._left = left
+        return name in self._left
 
     def _answers_from(self, name: str | None) -> bool:
         """An empty increment says that nothing has changed only if an earlier `from` does find something."""

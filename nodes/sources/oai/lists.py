@@ -1,6 +1,6 @@
 """Reads one list, notes what it says of each id, and judges whether it held still."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
@@ -70,7 +70,16 @@ class Lists:
             items = step.page.items
             rows = [(item.id, item.datestamp or "", _STATUSES.get(item.state, "live")) for item in items]
             _count(reading, step, rows)
-            yield self._to_hand_on(items), ListPage(step.window.set or "", reading.number, rows)
+            page = ListPage(step.window.set or "", reading.number, rows, step.page.joined_sets())
+            yield self._to_hand_on(items), page
+
+    def with_other_sets(self, name: str, items: list[Item], sets: Mapping[str, str]) -> set[str]:
+        """The ids whose headers name other sets than before. Providers often keep the datestamp for that.
+
+        A page that names no set at all says nothing, since some servers name them only with whole records.
+        """
+        before = self.run.ledger.lists.sets_of(name, (item.id for item in items)) if sets else {}
+        return {id for id, named in before.items() if named != sets.get(id, "")}
 
     def _to_hand_on(self, items: list[Item]) -> list[Item]:
         """What would remove a record waits until all lists are read, and is then confirmed."""

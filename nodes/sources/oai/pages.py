@@ -41,6 +41,10 @@ class OaiPage(msgspec.Struct):
     def complaint(self) -> str:
         return ", ".join(f"{code} ({text[:200]})" if text else code for code, text in self.errors.items())
 
+    def joined_sets(self) -> dict[str, str]:
+        """Each header's setSpecs as one text, whatever their order."""
+        return {id: " ".join(sorted(set(specs))) for id, specs in self.sets.items()}
+
     @property
     def xml(self) -> xml.Element:
         """What Sickle's iterator looks at. It would search a whole page, payloads and all, for the token."""

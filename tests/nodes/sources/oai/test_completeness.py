@@ -245,7 +245,7 @@ def test_a_resumed_harvest_costs_only_what_was_left(workspace, provide):
     assert workspace.titles() == provider.titles()
     assert (len(provider.requests("ListRecords")), len(provider.requests("ListIdentifiers"))) == (
         3 + 2 + 1,
-        2,
+        2 + 1,
     )
 
 
@@ -650,3 +650,40 @@ def test_get_record_confirms_an_absence_from_a_short_list(workspace, provide):
     provider.delete(14)
     workspace.run()
     assert workspace.titles() == provider.titles()
+
+
+@pytest.mark.parametrize("wanted", [(), ("a",), ("a", "b")])
+@pytest.mark.parametrize("deletions", ["no", "persistent"])
+def test_a_header_with_other_sets_is_a_change(workspace, provide, wanted, deletions):
+    provider = in_sets(provide, wanted=wanted, deletions=deletions)
+    provider.held[id_of(1)].sets = ("a", "private")
+    workspace.source(**provider.keys | {"exclude": {"set_spec": "private"}}).run()
+    provider.held[id_of(1)].sets, provider.held[id_of(25)].sets = ("a",), ("a", "private")
+    for fetched in ([id_of(1), id_of(25)], []):
+        provider.asked.clear()
+        workspace.run()
+        assert id_of(1) in workspace.records() and id_of(25) not in workspace.records()
+        assert [query["identifier"] for query in provider.requests("GetRecord")] == fetched
+        provider.held[id_of(25)].sets = ("private", "a")
+
+
+def test_identifiers_that_name_no_sets_are_no_change(workspace, provide):
+    provider = in_sets(provide, wanted=())
+    provider.fault = lambda query, reply: (
+        Reply(re.sub(r"<setSpec>\w</setSpec>", "", reply.body))
+        if query["verb"] == "ListIdentifiers"
+        else reply
+    )
+    for _ in range(2):
+        workspace.run()
+    assert not provider.requests("GetRecord")
+
+
+def test_a_record_that_leaves_the_set_is_seen_though_another_joins_it(workspace, provide):
+    provider = in_sets(provide, wanted=["a"], deletions="persistent")
+    workspace.run()
+    provider.held[id_of(45)].sets = ("a",)
+    provider.held[id_of(45)].stamp = provider.held[id_of(15)].stamp
+    provider.put(15, sets=("b",))
+    workspace.run()
+    assert set(workspace.records()) == set(map(id_of, {*range(30), 45} - {15}))
