@@ -25,6 +25,7 @@ class _Harvested(msgspec.Struct):
     names: set[str]  # digests of its id and of the URLs that led to it
     beside: set[str]  # the keys of the source's feeds when it was last read
     removed: set[str] = set()  # the ids of the records that went when it was dropped
+    added_later: set[str] = set()  # the keys of those that the config gained while it named this one
 
 
 class HarvestedFeeds:
@@ -41,6 +42,7 @@ class HarvestedFeeds:
         key = feed_key(url)
         feed = self._feeds.setdefault(key, _Harvested(self._run.http.redact(url), {key}, set(), set()))
         feed.names = {key, feed_key(first_page.id), feed_key(first_page.url)} - {""}
+        feed.added_later |= self._current - (feed.beside or self._current)
         feed.beside = self._current
         return {_NOTE: msgspec.to_builtins(self._feeds)}
 
@@ -82,7 +84,8 @@ class HarvestedFeeds:
             }
             for successor in related & new:
                 self._feeds[successor].keys |= old.keys
-            may_have_moved = related or not all(_is_another(items[key], items.get(one, [])) for one in new)
+            later = (items.get(one, []) for one in new | (old.added_later & self._current))
+            may_have_moved = related or not all(_is_another(items[key], other) for other in later)
             if may_have_moved and not (related & new or self._run.options.accept_deletions):
                 in_doubt.append((old.url, old_ids))
             else:

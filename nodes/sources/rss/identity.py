@@ -23,6 +23,7 @@ from nodes.sources.rss.index import PageIndex, RecordsByContent, index_rebuilt_r
 T = TypeVar("T")
 
 _IS_URI = re.compile(r"(tag|urn|doi|oai|info):|/*[\w.-]+\.\w+(:\d+)?/", re.IGNORECASE).match  # without http:
+_CLOCK = re.compile(r"\d?\d:\d\d(:\d\d)?").search
 
 
 class Traits(NamedTuple, Generic[T]):
@@ -159,7 +160,8 @@ class _Matcher:
         self._match(_before_authors)
         self._match(self._own_names, unless=self._is_unlike_earlier_page)
         self._is_steady = self._keeps_names()
-        self._match(self._content_at_link)
+        self._match(self._content_at_link())
+        self._match(self._guid_and_time, unless=lambda item, record: record.id in self._met)
         self._match(self._atom_ids(), unless=self._is_no_revision)
         if by_content:
             self._match_moved(by_content)
@@ -197,8 +199,16 @@ class _Matcher:
         pairs = zip(_values(item)[2:], _values(record)[2:], strict=True)
         return record.id in self._met and not item.updated and not any(a and a == b for a, b in pairs)
 
-    def _content_at_link(self, one: Features) -> Hashable:
-        return (self._own(one).link or not self._is_steady) and _traits(one)[1:]
+    def _content_at_link(self) -> Callable[[Features], Hashable]:
+        """Without an own link it may be a notice that recurs, unless the feed renews its guids."""
+        known = {_traits(record)[1:] for record in self._free.values()}
+        alike = [item for item in self._unmatched if _traits(item)[1:] in known]
+        is_renewed = not self._is_steady and self._is_whole_page(alike)
+        return lambda one: (is_renewed or self._own(one).link) and _traits(one)[1:]
+
+    def _guid_and_time(self, one: Features) -> Hashable:
+        is_sure = self._own(one).guid and _has_exact_time(one) and self._origin.may_own(one)
+        return is_sure and (untracked(one.guid), published(one))
 
     def _atom_ids(self) -> Callable[[Features], Hashable]:
         may_own = self._origin.may_own
@@ -211,7 +221,10 @@ class _Matcher:
         return atom_id
 
     def _is_no_revision(self, item: Features, record: Features) -> bool:
-        """Of an entry on an earlier page, since it has no other time."""
+        """Of a record that only shares its id, or of an entry on an earlier page with no other time."""
+        is_redated = item.date and record.date and published(item) != published(record)
+        if is_redated and all(map(ne, _traits(item)[1:3], _traits(record)[1:3])):
+            return True
         return record.id in self._met and (not item.updated or item.time == self._met[record.id])
 
     def _match_moved(self, by_content: RecordsByContent) -> None:
@@ -246,11 +259,17 @@ class _Matcher:
             return True
         if len(pairs) == 1 and _host(pairs[0][0]) == _host(pairs[0][1]):
             return False
-        times = sorted(published(item) for item, _ in pairs)
+        return self._is_whole_page([item for item, _ in pairs])
+
+    def _is_whole_page(self, alike: list[Features]) -> bool:
+        """Whether these lookalikes of records are most of the unknown items, as front matter is not.
+
+        Only exact times can show that the others are newer or older, and so need not count.
+        """
         unknown = [item for item in self._unmatched if not item.id]
-        if not times[-1]:  # without dates, their places on the page stand in
-            unknown = unknown[unknown.index(pairs[0][0]) : unknown.index(pairs[-1][0]) + 1]
-        return 2 * len(pairs) > sum(times[0] <= published(item) <= times[-1] for item in unknown)
+        if not (times := sorted(published(item) for item in alike if _has_exact_time(item))):
+            return 3 * len(alike) > 2 * len(unknown)
+        return 2 * len(times) > sum(times[0] <= published(item) <= times[-1] for item in unknown)
 
     def _match_by_vote(self) -> None:
         """Candidates share a guid, or a link, or else a title or a text."""
@@ -283,12 +302,12 @@ class _Matcher:
             return True  # as when a notice recurs
         if renews_guids:
             changed = changed._replace(guid=False)
-        if changed.guid and (changed.title or changed.date or not item.date):
+        if changed.guid:
             return self._is_steady or not (kept.link and kept.title and kept.body)
         if not (item.guid or item.time) and (not kept.link or (changed.body and self._is_among_new(item))):
             return True  # nothing tells a correction from a notice that recurs
         margin = sum(kept) - sum(changed)
-        return margin < 0 or (margin == 0 and (changed.guid or changed.link or changed.date))
+        return margin < 0 or (margin == 0 and (changed.link or changed.date))
 
     def _is_among_new(self, item: Features) -> bool:
         """It stands above an unknown item, and both above all that are known."""
@@ -327,6 +346,11 @@ def _before_authors(one: Features) -> Hashable:
 
 def _has_first_name(item: Features) -> bool:
     return untracked(item.id).endswith(untracked(item.guid or item.link))
+
+
+def _has_exact_time(one: Features) -> bool:
+    """Midnight stands for a whole day, or for a month or a year."""
+    return bool((clock := _CLOCK(one.date)) and clock[0].strip("0:"))
 
 
 def _host(one: Features) -> str:

@@ -132,7 +132,10 @@ def indexed_features(ledger: Ledger) -> Iterator[Features]:
 def id_of(ledger: Ledger, guid: str, feed: str) -> str:
     """The record that a feed means by this guid: its own, or else another feed's. Empty if in doubt."""
     rows = [row for row in ledger.note(f"feed {guid}", ()) if row[0] == guid]
-    rows = [row for row in rows if feed in row[6:]] or rows
+    if len(own := [row for row in rows if feed in row[6:]]) > 1:  # it has used the guid again
+        times = [sortable_time(row[3]) for row in own]
+        own = [row for row, time in zip(own, times, strict=True) if time == max(times)]
+    rows = own or rows
     return rows[0][5] if len(rows) == 1 else ""
 
 

@@ -87,3 +87,12 @@ def test_an_old_pinned_post_does_not_make_a_moved_feed_another(site):
     harvest(site, a=[2, 4])
     assert harvest(site, b=[11, 10, 0]) == titles([0, 2, 4, 10, 11])
     assert harvest(site, b=[11, 10, 3]) == titles([0, 2, 3, 4, 10, 11])
+
+
+def test_a_feed_may_have_moved_to_one_that_was_added_before_it_was_dropped(site, workspace):
+    harvest(site, a=[1, 2])
+    for _ in range(2):
+        harvest(site, a=[1, 2], b=[8, 9])
+    assert harvest(site, b=[8, 9]) == titles([1, 2, 8, 9])
+    assert "--accept-deletions" in str(workspace.summary()["messages"])
+    assert harvest(site, "--accept-deletions", b=[8, 9]) == titles([8, 9])

@@ -415,3 +415,44 @@ def test_an_item_without_guid_or_date_is_corrected_at_its_own_link(site):
     for new, text in enumerate(["Teh text", "The text", "The whole text"]):
         edited = item(9, guid=None, pubDate=None, description=text)
         assert site.harvest(rss([*[item(1)] * (new > 1), edited, item(0)])).count("T9") == 1
+
+
+@pytest.mark.parametrize("link", [{}, {"link": HOME}, {"link": None}])
+@pytest.mark.parametrize("date", ["2026", "2026-01-01", "Thu, 01 Jan 2026 00:00:00 +0100", None])
+@pytest.mark.parametrize("papers", [1, 8])
+def test_the_front_matter_of_the_next_issue_is_new(site, workspace, papers, date, link):
+    def issue(first):
+        alike = {"pubDate": date, "description": "No abstract"} | link
+        front = [item(first + n, title=title, **alike) for n, title in enumerate(["Cover", "Board"])]
+        return rss(front + [item(first + 2 + n) for n in range(papers)])
+
+    site.harvest(issue(0))
+    before = workspace.records()
+    assert len(site.harvest(issue(20))) == 2 * len(before)
+    assert before.items() <= workspace.records().items()
+
+
+@pytest.mark.parametrize("beside", [[], [0]])
+@pytest.mark.parametrize(
+    ("date", "is_same"), [("2024-01-01T09:30:00Z", True), ("2024-01-01T00:00:00Z", False)]
+)
+def test_a_guid_with_its_exact_time_is_the_same_item(site, workspace, date, is_same, beside):
+    for number in (1, 2):
+        found = site.harvest(rss([item(number, guid="a", pubDate=date), *map(item, beside)]))
+    assert found == titles([*beside, 2] if is_same else [*beside, 1, 2])
+    assert workspace.titles()["a"] == ("T2" if is_same else "T1")
+
+
+def test_an_atom_id_that_is_used_again_overwrites_nothing(site):
+    for word, day in (("Old", 1), ("New", 2), ("New", 2)):
+        date = f"<published>2024-01-0{day}T00:00:00Z</published></entry>"
+        found = site.harvest(atom(story("a", word, day).replace("</entry>", date)))
+    assert found == ["New", "Old"]
+    assert site.harvest(atom(deleted("a", 3))) == ["Old"]
+
+
+@pytest.mark.parametrize("beside", [[], [0]])
+def test_a_new_guid_with_a_new_text_is_a_new_item(site, beside):
+    for number in (1, 2):
+        bulletin = item(number, title="News", link=SHARED, pubDate="2024-01-01")
+        assert site.harvest(rss([bulletin, *map(item, beside)])).count("News") == number
