@@ -26,6 +26,7 @@ class Suspects:
         self._run, self._source, self._ledger = lists.run, lists.run.source, lists.run.ledger
         self._kept: list[str] = []
         self._has_dropped_rows = False
+        self._has_unweighed = False  # records that left a list after the suspects were found
 
     def settle(self) -> Iterator[Batch]:
         """Call it only when every list has been read or vouched for."""
@@ -51,8 +52,9 @@ class Suspects:
             )
         if doubtful:
             yield from self._look_again(doubtful)
-        if self._kept:
+        if self._kept or self._has_unweighed:  # so that the next run compares, and meets them
             self._comparison.proofs.clear()
+        if self._kept:
             yield from self._settle_kept()
 
     def _settle_kept(self) -> Iterator[Batch]:
@@ -147,6 +149,7 @@ class Suspects:
             has_looked = len(comparison.lost) == len(self._lists.sets)
             for name in self._lists.sets:
                 yield from comparison.compare(name)
+            self._has_unweighed |= any(comparison.lost.values())
             if has_looked and not any(comparison.lost.values()):
                 suspects = yield from self._find()
                 gone = [one for one in suspects if one.id in doubtful and not one.has_live_row]

@@ -681,9 +681,28 @@ def test_identifiers_that_name_no_sets_are_no_change(workspace, provide):
 
 def test_a_record_that_leaves_the_set_is_seen_though_another_joins_it(workspace, provide):
     provider = in_sets(provide, wanted=["a"], deletions="persistent")
+    provider.put(29, sets=("a",))  # so that the increments begin after the other set's records
     workspace.run()
     provider.held[id_of(45)].sets = ("a",)
     provider.held[id_of(45)].stamp = provider.held[id_of(15)].stamp
     provider.put(15, sets=("b",))
     workspace.run()
     assert set(workspace.records()) == set(map(id_of, {*range(30), 45} - {15}))
+
+
+def test_a_record_that_leaves_during_a_second_look_goes_in_the_next_run(workspace, provide):
+    provider = in_sets(provide, wanted=["a"], deletions="persistent")
+    provider.put(29, sets=("a",))  # so that the increments begin after the other set's records
+    workspace.run()
+    provider.put(5, sets=("b",))
+
+    def fault(query, reply):
+        if query.get("identifier") == id_of(5):
+            provider.delete(25, silently=True)
+        return reply
+
+    provider.fault = fault
+    workspace.run()
+    provider.fault = lambda query, reply: reply
+    workspace.run()
+    assert set(workspace.records()) == set(map(id_of, set(range(30)) - {5, 25}))
