@@ -3,6 +3,7 @@
 A record with a structure is read from its MODS, as Dublin Core is. Any other needs no XML.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -46,6 +47,8 @@ _GROUPS = {
 _WORDED = ("titles", "other_titles", "creators", "contributors", "publishers", "descriptions", "subjects")
 _NAMES = ("creators", "contributors", "publishers", "subjects", "places", "origins")
 _PLAIN = {"abstract": "descriptions", "genre": "genres"}
+# Fields whose value says nothing without their name, as in "public_domain: false".
+_ASKS_OF_RIGHTS = re.compile("domain|reprodu|commerc").search
 _LINKS = ("{http://www.w3.org/1999/xlink}href", "href", "valueURI")
 _ATTRIBUTES = etree.XPath(
     "m:accessCondition/*/descendant-or-self::*/@* | m:extension//@* | m:note/@* | m:location//@*",
@@ -88,7 +91,7 @@ def _all_texts(record: Record, overrides: Overrides, mods: Element | None) -> li
     """Less those of a field about rights that the config has given another place."""
     fields = record.fields
     texts = [
-        f"{field}: {text}" if "domain" in field else text  # as in "public_domain: false"
+        f"{field}: {text}" if _ASKS_OF_RIGHTS(field) else text
         for field in _heeded(tuple(fields), overrides)
         for text in fields[field]
     ]

@@ -9,6 +9,7 @@ from haywain.metadata.languages import DOUBTFUL_CODES
 
 # The languages in which the names of languages are understood, besides English.
 _CATALOGUING = "ar ca cs cy da de el es fa fi fr he hu it ja ko nl no pl pt ro ru sv tr uk zh"
+_ENGLISH_TOO = ("tai", "roman")  # foreign names that mean something else in English
 _LONGEST = 500  # characters; more is prose, and slow to search
 _RETIRED = {"iw": "heb", "in": "ind", "ji": "yid", "mo": "ron", "mol": "ron", "scc": "srp", "scr": "hrv"}
 _TAG = re.compile(
@@ -60,8 +61,8 @@ def _code(text: str) -> str | None:
 
     if not (tag := _TAG(text.strip())) or (code := tag[1].lower()) in (*DOUBTFUL_CODES, "mis", "und"):
         return None
-    # Mon is not Mongolian, and the abbreviation Mal. need not be Malayalam.
-    if text.istitle() and (text.endswith(".") or (len(text) == 3 and is_language(text, "name"))):
+    # Mon is not Mongolian, nor Ga Irish, and the abbreviation Mal. need not be Malayalam.
+    if text.istitle() and text != "En" and (text.endswith(".") or text == "Yi" or is_language(text, "name")):
         return None
     for kind in ("pt1", "pt2b", "pt2t", "pt3"):
         if is_language(code, kind) and (kind != "pt3" or tag[1] in _widely_known()):  # ASL is not Asilulu
@@ -115,7 +116,7 @@ def _english_names() -> dict[str, str]:
     names = [(name, one.pt3) for one in known for name in (one.name, *one.other_names())]
     # Best last: without the aside of "Malay (macrolanguage)", as ISO has them, and as people say them.
     found = _unambiguous((_ASIDE.sub("", name), code) for name, code in names) | _unambiguous(names)
-    found |= _unambiguous(_names_in("en")) | {"farsi": "fas"}
+    found |= _unambiguous(_names_in("en")) | {"farsi": "fas", "irish gaelic": "gle", "manx gaelic": "glv"}
     return {name: code for name, code in found.items() if code not in ("und", "mis")}
 
 
@@ -124,7 +125,7 @@ def _foreign_names() -> dict[str, str]:
     from iso639 import Lang
 
     names = _unambiguous(pair for locale in _CATALOGUING.split() for pair in _names_in(locale))
-    return {name: code for name, code in names.items() if Lang(pt3=code).pt2b}
+    return {name: code for name, code in names.items() if Lang(pt3=code).pt2b and name not in _ENGLISH_TOO}
 
 
 def _names_in(locale: str) -> list[tuple[str, str]]:

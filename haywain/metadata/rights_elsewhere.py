@@ -17,7 +17,7 @@ _HINTS = (
     *("commons", "rightsstat", "licensebutt", "cc0", "cc ", "cc&", "cc-", "ccby", "attribution", "domain"),
     *("reserv", "réserv", "riserv", "rbeh", "©", "&copy", "(c)", "copyr"),
     *("reprodu", "riprodu", "nachdruck", "vervielf", "republish", "redistrib", "licen", "lizenz"),
-    *("commerc", "kommerz", "comerc", " only", "nur ", "usage", "uso "),
+    *("to publish", "commerc", "kommerz", "comerc", " only", "nur ", "usage", "uso "),
     *("urheber", "auteur", "de autor", "autora", "autore"),
 )
 _TAG = re.compile(r"</?[a-zA-Z]+(?:\s[^<>]*)?/?>")
@@ -35,19 +35,20 @@ _NOT_FOR_GAIN = re.compile(r"non.?commercial (?:use|purposes) only|not for comme
 # A short sentence that has one of the terms and one of the limits is taken for a restriction.
 _TERM_WORDS = 16
 _OF_COPYING = re.compile(
-    r"r[ei]produ[ckzs](?!tiv)|vervielf|nachdruck|republish|redistribut|licen[csz]|lizenz"
+    r"r[ei]produ[ckzs](?!tiv)|vervielf|nachdruck|republish|to publish|redistribut|licen[csz]|lizenz"
 ).search
 _OF_PURPOSE = re.compile(
     r"[ck]omm?er[csz]i|\b(?:education|person|priva|research|study|scholarly|academic|wissenschaft)\w*"
     r" (?:use|study|purpose|gebr[au]|zweck|nutzung)|\b(?:usage|uso|fin\w*) (?:priv|person|pedag|educa|didat)"
 ).search
 _LIMIT = re.compile(
-    r"\b(?:only|not|no(?! \d| longer)|never|nur|nicht|kein\w*|pas|uniquement|solo|geen|niet|alleen|nao)\b"
-    r"|permission|genehmigung|autori[sz]a|toestemming|pro?h?ibi|forbid|restrict"
+    r"\b(?:only|not|no(?! \d| longer)|never|false|nur|nicht|kein\w*|pas|uniquement|solo"
+    r"|geen|niet|alleen|nao)\b"
+    r"|permission|\bfees?\b|genehmigung|autori[sz]a|toestemming|pro?h?ibi|forbid|restrict"
     r"|verbo[td]|untersagt|interdi|vietat"
 ).search
 _NAMES_COPYRIGHT = re.compile(
-    r"©|\(c\) ?(?:\w+ ){0,4}\d{4}|urheberrechtlich"
+    r"©|^(?!.*\(b\)).*(?<!\w)\(c\) ?\w|urheberrechtlich"
     r"|(?<!history of )(?<!about )\bcopyright(?! (?:act|law|office|status|not\b|un\w+))"
     r"|droits? d.auteur|derechos de autor|diritt[oi] d.autore|direitos (?:autorais|de autor)|auteursrecht"
 ).search

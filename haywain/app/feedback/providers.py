@@ -27,7 +27,7 @@ def write_pages(workspace: Workspace, typed: Sequence[str], providers: Sequence[
         content = provider_page(name, [Survey(workspace, source) for source in sources], len(everyone[key]))
         # A page for some of its sources must not replace the one for all of them.
         part = [] if len(sources) == len(everyone[key]) else sorted(source.name for source in sources)
-        path = workspace.file.parent / "exports" / "feedback" / f"{safe_name(' '.join([key, *part]))}.html"
+        path = workspace.file.parent / "exports" / "feedback" / f"{safe_name(' / '.join([key, *part]))}.html"
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path, durable=False) as file:
             file.write(content)

@@ -172,6 +172,11 @@ def _key(typed: str) -> str:
 
 def _standard(key: str, given: list[str]) -> set[str]:
     """As the common record spells them, since `en` or `CC BY 4.0` would otherwise match no record."""
+    if key.startswith("year_"):
+        wrong = (one for one in given if not re.fullmatch(r"-?[\d*]+", one))
+        Faults(
+            f"'{one}' is not a year; list the years, or write 19* for a century." for one in wrong
+        ).raise_any()
     if not (standard := STANDARD_FORMS.get(key)):
         return set(map(as_read, given))
     Faults(f"'{one}' {standard.fault}" for one in given if not standard.read(one)).raise_any()

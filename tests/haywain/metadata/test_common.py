@@ -440,6 +440,8 @@ def rights_beside(rights, description):
         ("This item is protected by copyright.", True),
         ("(c) DACS 2020", True),
         ("Crown copyright.", True),
+        ("Photo (c) Jane Doe", True),
+        ("A view by its author(s) (c. 1900).", False),
         ("Urheberrechtlich geschützt.", True),
         ("Protégé par le droit d'auteur.", True),
         ("The copyright has expired.", False),
@@ -461,6 +463,8 @@ def test_a_mention_of_copyright_in_any_field_contradicts_the_public_domain(addre
         ("Geen commercieel gebruik.", ["by"]),
         ("A mill. For educational use only.", ["by"]),
         ("For private study only.", ["by"]),
+        ("Permission to publish must be obtained from the Archivist.", ["by", "by-nc"]),
+        ("Commercial use requires a fee.", ["by"]),
         ("Do not reproduce.", ["by", "by-nc"]),
         ("The CC licence applies only to the metadata, not to the image.", ["by", "by-nc"]),
         ("Reproduction no. 12 of a commercial street.", []),
@@ -528,6 +532,8 @@ def test_a_country_is_no_second_language(text):
         ("No Copyright - United States", "rights", "This item is NOT in the public domain."),
         ("No Copyright - United States", "public_domain", "No"),
         ("No Copyright - United States", "rights_status", "Not evaluated"),
+        ("CC BY 4.0", "reproduction", "Not permitted"),
+        ("CC BY 4.0", "allow_commercial", "false"),
         ("CC0", "ispublicdomain", "false"),
         ("In Copyright", "rights", "Not in copyright"),
         ("In Copyright", "rights", "Copyright expired"),
@@ -538,3 +544,18 @@ def test_a_statement_that_the_record_denies_is_none(rights, field, text):
     assert common(record).rights
     record.fields.setdefault(field, []).append(text)
     assert common(record).rights is None and text in common(record).rights_text[-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("Twi, Ga, Ewe", []),
+        ("Yi", []),
+        ("Ho", []),
+        ("Tai", []),
+        ("Gaelic, Irish", ["gle"]),
+        ("En; Fr", ["eng", "fra"]),
+    ],
+)
+def test_a_short_name_is_not_the_code_of_another_language(text, codes):
+    assert iso_codes(text) == codes

@@ -4,7 +4,7 @@ import pytest
 from lxml import html
 
 import haywain
-from haywain.config.common import Rules
+from haywain.config.common import Condition, Rules
 from haywain.errors import ConfigError
 from nodes.load.rules import check_rules
 from tests.support.oai import DC, id_of
@@ -330,3 +330,9 @@ def test_the_guard_holds_withheld_records_that_lose_what_a_rule_forbids(workspac
     deliver("Subject", "Dogs")
     workspace.run()
     assert len(workspace.common()) == 30
+
+
+@pytest.mark.parametrize("years", [">1925", "1925-2030"])
+def test_a_condition_on_years_that_can_never_hold_is_refused(years):
+    with pytest.raises(ConfigError, match="is not a year"):
+        check_rules(Rules(when=[Condition(where={"year_from": [years]}, require=["title"])]))
