@@ -16,6 +16,7 @@ from haywain.backoff import backoff
 from haywain.chunks import chunks
 from haywain.errors import Incomplete, RecordError
 from haywain.ledger.indexes import DiskMap
+from haywain.ledger.objects import Objects
 from haywain.ledger.published import Row
 from haywain.parallel import in_parallel
 from haywain.result import Stage
@@ -44,10 +45,12 @@ class Sync:
         self.done = Counter[str]()
         self._has_answered = False
         self._outdated = self._unconfirmed = 0
+        # A withdrawal may be of a record that had left the view before, and whose deletion is still waiting.
+        self._withdrawn = Objects(self.run.ledger).withdrawn() if self.run.options.ids else set()
 
     def update(self) -> None:
         state = self.state
-        has_old_work = not self.is_quick and (state.deferred or state.failures)
+        has_old_work = (not self.is_quick or self._withdrawn) and (state.deferred or state.failures)
         has_work = state.must_compare or state.sent < self.view.last_sequence or has_old_work
         if not has_work and (self.is_quick or self._seems_untouched()):
             return
@@ -144,13 +147,16 @@ class Sync:
         state = self.state
         start = state.sent if self.is_quick and not state.must_compare else state.start
         self.run.result.stage = Stage(self.index.name, self.view.count_since(start))
-        failed = [] if self.is_quick else list(state.failures)
+        failed = [id for id in state.failures if not self.is_quick or id in self._withdrawn]
         yield from filter(self._is_allowed, chain.from_iterable(self.view.pages_since(start)))
         for ids in chunks(failed, BATCH):
             rows = self.view.with_ids(ids)
             for id in {*ids} - {row.id for row in rows}:
                 del state.failures[id]
             yield from (row for row in rows if row.sequence <= start)
+        for ids in chunks(sorted(self._withdrawn.difference(failed)), BATCH):
+            queued = (row for row in self.view.with_ids(ids) if state.is_deferred(row.sequence))
+            yield from (row for row in queued if row.sequence <= start)
 
     def _differing(self, listing: DiskMap) -> Iterator[Row]:
         """Takes the key of each record out of the listing."""
@@ -173,7 +179,7 @@ class Sync:
         state, self._unconfirmed = self.state, 0
         is_sure = not state.doubted or has_caught_up(self.run, state.doubted)
         for row in rows:
-            if is_sure or row.sequence > state.sent:
+            if is_sure or row.sequence > state.sent or row.id in self._withdrawn:
                 yield row
             else:
                 self._unconfirmed += 1
@@ -186,7 +192,7 @@ class Sync:
             yield from (row for row in some if row.id not in outdated)
 
     def _is_allowed(self, row: Row) -> bool:
-        return not (self.is_quick and self.state.is_deferred(row.sequence))
+        return row.id in self._withdrawn or not (self.is_quick and self.state.is_deferred(row.sequence))
 
     def _send(self, rows: Iterable[Row]) -> None:
         failures = self.state.failures
