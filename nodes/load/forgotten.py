@@ -4,6 +4,8 @@ from shlex import quote
 from typing import Any
 
 from haywain.baseline import COMPLETED, Baseline
+from haywain.config.source import Source
+from haywain.ledger.ledger import Ledger
 from haywain.run import Run
 
 UNTIL_HARVESTED = "They stay until a harvest is complete."
@@ -11,8 +13,12 @@ UNTIL_HARVESTED = "They stay until a harvest is complete."
 
 def has_caught_up(run: Run[Any], doubted: int = 0) -> bool:
     """Whether a harvest has been complete since the last rebuild, and since the run `doubted`."""
-    since = max(doubted, run.ledger.note("rebuilt", 0))
-    return not (run.source.url or run.source.path) or bool(run.ledger.note(COMPLETED, -1) >= since)
+    return is_harvested_since(max(doubted, run.ledger.note("rebuilt", 0)), run.source, run.ledger)
+
+
+def is_harvested_since(number: int, source: Source, ledger: Ledger) -> bool:
+    """Whether that run or a later one was a complete harvest. A source that is only pushed to needs none."""
+    return not (source.url or source.path) or bool(ledger.note(COMPLETED, -1) >= number)
 
 
 def why_to_keep(run: Run[Any], forgotten: int, known: int, doubted: int = 0) -> str | None:

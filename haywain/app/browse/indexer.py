@@ -12,9 +12,10 @@ from msgspec.structs import replace
 
 from haywain.app.browse.documents import document_of
 from haywain.app.browse.index_file import IndexFault, IndexFile
+from haywain.app.browse.ledgers import current_ledger
 from haywain.app.browse.live_config import LiveConfig
 from haywain.app.browse.search import Query, Results, search
-from haywain.app.inspection.ledgers import latest_ledger, was_harvested
+from haywain.app.inspection.ledgers import was_harvested
 from haywain.bookmark import path_of
 from haywain.code_digest import files_digest
 from haywain.config.source import Source
@@ -126,7 +127,7 @@ class Indexer:
             return True
         is_old = bool(signature) and signature[-1] / 1e9 < time.time() - CLOCK_STEP
         try:
-            with latest_ledger(self._workspace, source) as ledger:
+            with current_ledger(self._workspace, source) as ledger:
                 self._expected[name] = ledger.live_count
                 is_done = self._catch_up(name, ledger, check)
         except IndexFault:

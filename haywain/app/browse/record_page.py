@@ -8,10 +8,10 @@ import msgspec
 
 from haywain.app.browse.documents import card_of
 from haywain.app.browse.layout import address_of, block, cover, label_of, notice, page, web_address
+from haywain.app.browse.ledgers import current_ledger
 from haywain.app.browse.pictures import Pictures
 from haywain.app.browse.search import Query
 from haywain.app.inspection.display import indented
-from haywain.app.inspection.ledgers import latest_ledger
 from haywain.app.inspection.record import RecordView, look_up
 from haywain.app.inspection.stored import stored_item
 from haywain.app.report.markup import E, classed, is_web_address, link, note, section, table, text, when
@@ -49,7 +49,7 @@ _LABELS = {
 
 def record_page(workspace: Workspace, source: Source, name: str) -> bytes:
     """`name` is an id, a PID or a handle. A record that is not live is shown as it last was."""
-    with latest_ledger(workspace, source) as ledger:
+    with current_ledger(workspace, source) as ledger:
         view = look_up(workspace, source, name)
         entry = ledger.entries([view.id]).get(view.id)
         record = ledger.records([entry]).get(view.id) if entry else None

@@ -13,12 +13,13 @@ from falcon import Request, Response
 from haywain.app.browse.documents import Card
 from haywain.app.browse.indexer import Indexer
 from haywain.app.browse.layout import page
+from haywain.app.browse.ledgers import current_ledger
 from haywain.app.browse.pictures import Pictures
 from haywain.app.browse.record_page import record_page
 from haywain.app.browse.results_page import results_page
 from haywain.app.browse.search import BadQuery, Query
 from haywain.app.browse.sources_page import sources_page
-from haywain.app.inspection.ledgers import latest_ledger, was_harvested
+from haywain.app.inspection.ledgers import was_harvested
 from haywain.app.inspection.stored import stored_item
 from haywain.app.report.markup import POLICY as REPORT_POLICY
 from haywain.app.report.markup import E, classed, text
@@ -87,7 +88,7 @@ class _Site:
     def _picture_of(self, name: str, card: Card) -> int | None:
         workspace = self._indexer.config.workspace()
         if card.has_picture and (source := workspace.sources.get(name)):
-            with suppress(HaywainError, sqlite3.Error), latest_ledger(workspace, source) as ledger:
+            with suppress(HaywainError, sqlite3.Error), current_ledger(workspace, source) as ledger:
                 return next(Pictures(workspace, source, ledger, card.id).servable(), None)
         return None
 
@@ -99,7 +100,7 @@ class _Site:
 
     def document(self, request: Request, response: Response) -> None:
         workspace, source, id = self._named(request)
-        with latest_ledger(workspace, source) as ledger:
+        with current_ledger(workspace, source) as ledger:
             if not (item := stored_item(ledger, id)):
                 raise falcon.HTTPNotFound(description="The ledger has no source document with this id.")
         response.data, response.content_type = item.raw, "application/octet-stream"
@@ -108,7 +109,7 @@ class _Site:
     def picture(self, request: Request, response: Response) -> None:
         """The address names a live record and a place among its files, and never a path."""
         workspace, source, id = self._named(request)
-        with latest_ledger(workspace, source) as ledger:
+        with current_ledger(workspace, source) as ledger:
             found = Pictures(workspace, source, ledger, id).open(request.get_param_as_int("file", default=-1))
         if not found:
             raise falcon.HTTPNotFound(description="No live record has this picture, or its file has changed.")

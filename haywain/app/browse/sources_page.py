@@ -4,8 +4,9 @@ import sqlite3
 from urllib.parse import quote
 
 from haywain.app.browse.layout import block, notice, page
+from haywain.app.browse.ledgers import current_ledger
 from haywain.app.browse.search import Query
-from haywain.app.inspection.ledgers import latest_ledger, was_harvested
+from haywain.app.inspection.ledgers import was_harvested
 from haywain.app.inspection.status import Status, status_of, tally
 from haywain.app.report.index import WORST_FIRST
 from haywain.app.report.markup import E, classed, counted, note, text, verdict_label, when
@@ -35,7 +36,7 @@ def _status(workspace: Workspace, source: Source) -> Status:
     status = status_of(workspace, source)
     try:
         if was_harvested(workspace, source):
-            with latest_ledger(workspace, source):
+            with current_ledger(workspace, source):
                 pass
     except (HaywainError, sqlite3.Error) as error:
         status.status, status.cause, status.records = "incomplete", explain(error), None

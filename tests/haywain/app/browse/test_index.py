@@ -76,6 +76,21 @@ def test_a_replaced_or_restored_ledger_is_read_afresh(workspace, table, browse, 
         assert site.titles() == [*common, title] and site.titles(q="lost") == []
 
 
+def test_an_older_ledger_stays_hidden_until_a_harvest_is_complete(workspace, table, browse):
+    publish = {"name": "Hub", "identifier": "example.org", "admin_email": "a@example.org"}
+    workspace.configure({"s": table(["kept", "gone"]) | {"publish": True}}, publish=publish).run()
+    backup = (ledger := workspace.output / "s" / "ledger.sqlite").read_bytes()
+    table(["kept"])
+    workspace.run()
+    ledger.write_bytes(backup)
+    workspace.run("--offline")
+    site = browse()
+    assert titles(page := site.search()) == [] and "out of date" in notices(page)
+    assert site.get("/record", source="s", id="gone").status_code == 503
+    workspace.run()
+    assert site.titles() == ["kept"]
+
+
 def test_a_damaged_ledger_is_named_and_the_others_are_shown(workspace, table, browse):
     workspace.configure({"a": table(["mill"], "a"), "b": table(["ford"], "b")}).run()
     assert total((site := browse()).search()) == 2
