@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from haywain.metadata.common_values import SUMMARY, Values, values_of
+from haywain.metadata.common_values import Values, values_of
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import year_range
 from haywain.metadata.identifiers import LOCAL, normalised, split_identifiers
@@ -156,11 +156,10 @@ class CommonMapper:
         self, record: Record, values: Values, unplaced: Unplaced
     ) -> tuple[str | None, str | None, str | None]:
         """Title, date and URL. Where the record has none, the source's crosswalk may supply them."""
-        title, date, url = values.get(SUMMARY) or (record.title, record.date, record.url)
         return (
-            title or next(map(one_line, values.get("titles", ())), None),
-            date or self._date(values, unplaced),
-            url or _first_link(values.get("chosen urls")),
+            record.title or next(map(one_line, values.get("titles", ())), None),
+            record.date or self._date(values, unplaced),
+            record.url or _first_link(values.get("chosen urls")),
         )
 
     def _placed(self, key: str, texts: Iterable[str], unplaced: Unplaced) -> list[str]:

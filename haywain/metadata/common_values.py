@@ -29,8 +29,6 @@ from haywain.xml import Element, local_name
 Overrides = tuple[tuple[str, str], ...]
 Values = dict[str, list[str]]  # by group; the lists may be the record's own, so they are never changed
 
-SUMMARY = "summary"  # the title, date and url of a record with a structure, which follow its fields
-
 # The group of each place that has one. An identifier's group is followed by its scheme, if that is stated.
 _GROUPS = {
     **{term.replace(" ", "_"): "creators" if is_creator([term]) else "contributors" for term in ROLES},
@@ -63,8 +61,7 @@ def values_of(record: Record, overrides: Overrides) -> Values:
     if record.structure:
         # Where a transform has spoiled the structure, the record's fields still hold its values.
         with suppress(ValueError, SyntaxError, Unreadable):
-            mods, record = from_structure(record, dict(overrides))
-            found[SUMMARY] = [record.title or "", record.date or "", record.url or ""]
+            mods = from_structure(record, dict(overrides))
     fields = record.fields
     for field, group in _plan(tuple(fields), overrides, mods is not None):
         if group in ("rights", "rights note"):

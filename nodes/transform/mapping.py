@@ -11,6 +11,7 @@ from haywain.field_usage import Usage
 from haywain.metadata.final_checks import drop_other_calendars_date, drop_sorting_marks
 from haywain.record import Output, Record, encode
 from nodes.filters.rules import LISTED, add_listed
+from nodes.transform.following import follow_edits, snapshot
 from nodes.transform.selectors import add_selected
 
 Mapping = Callable[..., Record]
@@ -36,7 +37,9 @@ class Mapper(NamedTuple):
             record.collections = list(source.collections)
         record.model = record.model or source.model
         if source.fields:
+            before = snapshot(record) if record.structure else None
             add_selected(record, item, source, usage)
+            record = follow_edits(record, before) if before else record
         if self.summarise:
             self.summarise(record, item, source)
         if item.context and (listed := item.context.get(LISTED)) and getattr(source, "detail", None):

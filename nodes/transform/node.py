@@ -1,7 +1,6 @@
 """The node that makes records: the format's mapping, then the source's fields, transforms and filters."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from inspect import signature
 from typing import Any
@@ -14,7 +13,6 @@ from haywain.field_names import OWN_FIELDS
 from haywain.field_usage import Usage, save_usage
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.dates import from_coded, literal_date
-from haywain.metadata.mods_writer.twins import parse_structure, with_fresh_twins
 from haywain.metadata.text import one_line
 from haywain.node import Node, in_own_thread, maps, node
 from haywain.record import Output, Record, decode, encode, version_of, version_seed
@@ -24,6 +22,7 @@ from haywain.verdict import explain
 from haywain.workers import Job
 from nodes.filters.fields import FilterFields
 from nodes.filters.rules import check_filters
+from nodes.transform.following import follow_edits, snapshot, without_empty_fields
 from nodes.transform.mapping import Mapper, Mapping, Summarise, input_of
 from nodes.transform.outlines import PublishedOutlines
 
@@ -135,7 +134,7 @@ def _filter_last_good_versions(items: list[Item], run: Run[Any]) -> None:
 
 def _checked_mapping(record: Record, item: Item) -> Record:
     try:
-        return _checked(record, item.id, None)
+        return without_empty_fields(_checked(record, item.id, None))
     except (ValueError, TypeError, AttributeError) as error:
         raise RecordError(
             "MAPPING_FAILED", f"Its mapping gave a wrong record: {error}. Correct it."
@@ -149,8 +148,15 @@ def _salt_of(item: Item) -> str:
 
 def _customise(record: Record, run: Run[Any]) -> Record:
     """A user's transforms run in this process and in order, since they may keep state."""
-    for file, function in run.transforms.functions:
-        record = _apply(file, function, record)
+    if functions := run.transforms.functions:
+        before, emptied = snapshot(record), set[str]()
+        for file, function in functions:
+            record = _apply(file, function, record)
+            emptied.update(name for name, texts in record.fields.items() if not texts)
+            record = without_empty_fields(record)
+        # To empty a field takes its values out, while a dropped one may only be renamed or unwanted.
+        record.fields |= {name: [] for name in sorted(emptied - record.fields.keys())}
+        record = follow_edits(record, before)
     if record.findings and not run.ledger.note(HAS_FINDINGS):
         with run.ledger.deferred_commit():
             run.ledger.save_notes({HAS_FINDINGS: True})
@@ -202,16 +208,7 @@ def _checked(record: Record, id: str, date: str | None) -> Record:
         if not (edtf := from_coded(text) or literal_date(text)):  # a transform may mean 1970-01-01
             raise ValueError(f"'{record.date}' is not a date in EDTF")
         record.date = edtf
-    record = msgspec.convert(msgspec.to_builtins(record), Record)
-    if all(record.fields.values()):
-        return record
-    # Once it is dropped, an emptied field cannot be told from one that a list of fields to keep left out.
-    with suppress(ValueError, SyntaxError, Unreadable):
-        if record.structure:
-            source, reader = parse_structure(record)
-            record, _ = with_fresh_twins(record, reader(source))
-    record.fields = {name: texts for name, texts in record.fields.items() if texts}
-    return record
+    return msgspec.convert(msgspec.to_builtins(record), Record)
 
 
 def _as_texts(values: Any) -> list[Any]:

@@ -3,12 +3,9 @@
 from collections.abc import Mapping
 
 from lxml import etree
-from msgspec.structs import replace
 
 from haywain import xml
-from haywain.metadata.addresses import best_url, classified
 from haywain.metadata.crosswalk import override_for
-from haywain.metadata.links import unescaped
 from haywain.metadata.marc import fields as marc
 from haywain.metadata.mods import NAMESPACE, ROOT, M, agent_kinds, display_title, main_title
 from haywain.metadata.mods_dates import date_of
@@ -21,12 +18,11 @@ from haywain.metadata.mods_writer.grammar import RULES
 from haywain.metadata.mods_writer.key_date import remove_repeated_dates, set_key_date
 from haywain.metadata.mods_writer.markup import web_address
 from haywain.metadata.mods_writer.name_edits import settle_names
-from haywain.metadata.mods_writer.twins import parse_structure, with_fresh_twins
-from haywain.record import Fields, Record
+from haywain.metadata.mods_writer.twins import parse_structure
+from haywain.record import Record
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _SCHEMA = f"{NAMESPACE} http://www.loc.gov/standards/mods/v3/mods-3-8.xsd"
-_URLS = ("url", "856u")  # the fields of MODS and MARC that hold addresses
 _START = (
     f'<mods xmlns="{NAMESPACE}" xmlns:xlink="http://www.w3.org/1999/xlink" xmlns:xsi="{XSI[1:-1]}"'
     f' version="3.8" xsi:schemaLocation="{_SCHEMA}">'
@@ -36,30 +32,22 @@ _START = (
 def to_mods(record: Record, crosswalk: Mapping[str, str] | None = None, handle: str | None = None) -> bytes:
     """A valid MODS 3.8 document. `crosswalk` is the source's `mods:` setting."""
     if record.structure:
-        mods, _ = from_structure(record, crosswalk or {}, handle)
+        mods = from_structure(record, crosswalk or {}, handle)
         conform(mods)
         return _DECLARATION.encode() + xml.to_bytes(mods) + b"\n"
     elements = from_fields(record, crosswalk or {}, handle) or "<recordInfo><recordIdentifier/></recordInfo>"
     return f"{_DECLARATION}{_START}\n  {elements}\n</mods>\n".encode()
 
 
-def from_structure(
-    record: Record, crosswalk: Mapping[str, str], handle: str | None = None
-) -> tuple[xml.Element, Record]:
-    """The source's own description, with whatever has since been done to the record. It may not be valid.
-
-    Also returns the record without what is stale in it. Nothing else of it may be published.
-    """
+def from_structure(record: Record, crosswalk: Mapping[str, str], handle: str | None = None) -> xml.Element:
+    """The source's own description, with whatever has since been done to the record. It may not be valid."""
     source, reader = parse_structure(record)
     read, is_marc, kinds = reader(source), marc.is_marc(source), agent_kinds(source)
     fields, keeps_title = record.fields, record.title == read.title
-    if read.url and record.url != read.url:
-        fields = _without_replaced_url(fields, read.url, record.url)
-    record, edited = with_fresh_twins(replace(record, fields=fields), read)
 
     # A field that the crosswalk sends elsewhere leaves the structure, as if it had been renamed.
     leaving = [name for name in fields if override_for(name, crosswalk)]
-    moved = {name: record.fields[name] for name in leaving if name in record.fields}
+    moved = {name: fields[name] for name in leaving}
     staying = {name: texts for name, texts in fields.items() if name not in leaving}
     added, is_edited = apply_edits(source, read, staying, moved=leaving, keeps_title=keeps_title)
     extra = Record("", fields=added | moved, relations=record.relations)
@@ -72,7 +60,7 @@ def from_structure(
         mods = _convert(source, is_marc)
         extra.id = record.id
 
-    if record.title and record.title != edited.title:
+    if record.title and record.title != read.title:
         title = main_title(mods)
         if title is None or display_title(title) != record.title:
             extra.title = record.title
@@ -92,7 +80,7 @@ def from_structure(
     additions = _parse(from_fields(extra, crosswalk, handle))
     if extra.title:
         mods.insert(0, additions[0])
-    if extra.url and is_edited and (first := mods.find(f"{M}location")) is not None:
+    if extra.url and (first := mods.find(f"{M}location[{M}url]")) is not None:
         for location in additions.findall(f"{M}location"):
             first.addprevious(location)
     mods.extend(additions[:])
@@ -101,15 +89,7 @@ def from_structure(
     if not is_mods:
         _merge_record_info(mods, record.id)
         _tidy(mods)
-    return mods, record
-
-
-def _without_replaced_url(fields: Fields, old: str, new: str | None) -> Fields:
-    """Another of the record's own addresses replaces none, and nor does a page that is put before a file."""
-    is_own = any(new in texts and old in texts for texts in fields.values())
-    if is_own or unescaped(old) == new or best_url(classified([old, new or ""])) != old:
-        return fields
-    return fields | {name: [url for url in fields[name] if url != old] for name in _URLS if name in fields}
+    return mods
 
 
 def _convert(source: xml.Element, is_marc: bool) -> xml.Element:

@@ -147,7 +147,8 @@ def _pair_up(name: str, old: list[Value], after: list[str]) -> tuple[list[list[s
         is_alike = pairing.is_same_name
     elif any(marc_edits.states_rights(value.element) for value in old):  # one more word is another licence
         is_alike = pairing.is_respelling
-    outcomes, _ = pairing.by_text(before, after, is_alike)
+    key = pairing.role_words if _only_qualifies(old[0]) else pairing.words
+    outcomes, _ = pairing.by_text(before, after, is_alike, key)
     # Position counts only where a new text could not stand alone, and so is no further value.
     if name[0].isdigit() or place in ("", "title", "url", "thumbnail") or "date" in place:
         for n, text in pairing.replaced_in_place(before, after).items():

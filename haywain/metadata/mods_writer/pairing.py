@@ -8,23 +8,40 @@ from difflib import SequenceMatcher
 from haywain.metadata.addresses import kind_of
 from haywain.metadata.dates.spelling import fold
 from haywain.metadata.links import is_web
+from haywain.metadata.roles import ROLES
 
 Alike = Callable[[str, str], bool]
 
 _MOST_PAIRS = 10_000  # beyond this, only texts with the same words are paired
 
 
-def by_text(before: list[str], after: list[str], is_alike: Alike) -> tuple[list[list[str]], list[str]]:
+def words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", fold(text)))
+
+
+def role_words(text: str) -> tuple[str, ...]:
+    """A role is the same as a term and as a code."""
+    return (code,) if (code := ROLES.get(" ".join(words(text)))) else words(text)
+
+
+def by_text(
+    before: list[str], after: list[str], is_alike: Alike, key: Callable[[str], tuple[str, ...]] = words
+) -> tuple[list[list[str]], list[str]]:
     """For each old text itself, its correction, its pieces or nothing; and the texts that are new."""
+    if _is_respelt_in_place(before, after):
+        return [[text] for text in after], []
     old, new = dict.fromkeys(before), dict.fromkeys(after)
     became = {text: [text] for text in old if text in new}
     fresh = [text for text in new if text not in old]
     spellings: dict[tuple[str, ...], list[str]] = {}
     for text in fresh:
-        spellings.setdefault(words(text), []).append(text)
-    for text in old:
-        if text not in became and len(same := spellings.get(words(text), [])) == 1:
+        spellings.setdefault(key(text), []).append(text)
+    tidied = {_bare(text): text for text in new}  # tidying may make a text equal to one that was there
+    for text in (text for text in old if text not in new):
+        if len(same := spellings.get(key(text), [])) == 1:
             became[text] = same
+        elif _bare(text) in tidied:
+            became[text] = [tidied[_bare(text)]]
 
     def unpaired() -> tuple[list[str], list[str]]:
         taken = {text for texts in became.values() for text in texts}
@@ -39,6 +56,22 @@ def by_text(before: list[str], after: list[str], is_alike: Alike) -> tuple[list[
         pairs = [(one, other) for one in gone for other in left if is_alike(one, other)]
         became |= {one: [other] for one, other in pairs if sum(a == one or b == other for a, b in pairs) == 1}
     return [[*became.get(text, ())] for text in before], unpaired()[1]
+
+
+def _bare(text: str) -> str:
+    return " ".join(text.casefold().split()).strip(" .,:;/[]()")
+
+
+def _is_respelt_in_place(before: list[str], after: list[str]) -> bool:
+    """Texts that are alike, such as Austria and Australia, may instead have changed places."""
+    if len(before) != len(after) or not all(map(is_respelling, before, after)):
+        return False
+    for form in (str, words):
+        old, new = [*map(form, before)], [*map(form, after)]
+        staying = {*old} & {*new}
+        if any(one != other and {one, other} <= staying for one, other in zip(old, new, strict=True)):
+            return False
+    return True
 
 
 def replaced_in_place(before: list[str], after: list[str]) -> dict[int, str]:
@@ -70,10 +103,6 @@ def _pieces(text: str, candidates: list[str]) -> list[str]:
             rest = rest.replace(piece, "\0" * len(piece))
     is_whole = set(words(rest)) <= {"and", "et", "und", "y"}
     return [found[at] for at in sorted(found)] if len(found) > 1 and is_whole else []
-
-
-def words(text: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"\w+", fold(text)))
 
 
 def is_correction(old: str, new: str) -> bool:

@@ -1,17 +1,27 @@
-"""Bringing a record up to date with itself, where a transform has edited only one of two twins."""
+"""Bringing a MARC, MODS or DataCite record up to date with itself, where one of two twins was edited."""
 
 from collections.abc import Callable
 
+from lxml import etree
 from msgspec.structs import replace
 
 from haywain import xml
+from haywain.errors import Unreadable
 from haywain.metadata.addresses import best_url, classified
 from haywain.metadata.crosswalk import place_of
+from haywain.metadata.date_agreement import agreed
+from haywain.metadata.date_kinds import best_reading
 from haywain.metadata.description import structure_reader
+from haywain.metadata.links import unescaped
+from haywain.metadata.mods import agent_kinds
 from haywain.metadata.mods_writer.edits import apply_edits, fields_of, unchosen
+from haywain.metadata.mods_writer.name_edits import settle_names
+from haywain.metadata.mods_writer.pairing import words
 from haywain.metadata.text import one_line
 from haywain.metadata.values import Description
 from haywain.record import Fields, Record
+
+_URLS = ("url", "856u")  # the fields of MODS and MARC that hold addresses
 
 
 def parse_structure(record: Record) -> tuple[xml.Element, Callable[[xml.Element], Description]]:
@@ -21,38 +31,70 @@ def parse_structure(record: Record) -> tuple[xml.Element, Callable[[xml.Element]
     return source, reader
 
 
-def with_fresh_twins(record: Record, read: Description) -> tuple[Record, Description]:
-    """Each field, title, date and url that was left as it was `read` follows the edits to the others.
+def with_fresh_twins(record: Record) -> Record:
+    """The structure takes the edits to the fields. Whatever was left as it was read then follows it.
 
-    Also returns what the structure gives once it has those edits.
+    The writers are left with the values that have no place in the structure, and with `unchosen` fields.
     """
-    before = fields_of(read)
-    fields = record.fields | {name: before[name] for name in unchosen(before, record.fields)}
+    try:
+        source, reader = parse_structure(record)
+    except (ValueError, SyntaxError, Unreadable):  # whatever writes its MODS reports that
+        return record
+    read = reader(source)
+    before, own = fields_of(read), record.fields
+    if read.url and record.url != read.url:
+        own = _without_replaced_url(own, read.url, record.url)
+    left_out = unchosen(before, own)
+    fields = own | {name: before[name] for name in left_out}
     if all(texts == fields.get(name) for name, texts in before.items()):
-        return record, read
-    source, reader = parse_structure(record)
-    added, _ = apply_edits(source, reader(source), fields, keeps_title=record.title == read.title)
+        return record
+    added = _edit(source, read, fields, record)
     edited = reader(source)
     after = fields_of(edited)
+    # A list of MARC fields to keep has no use for subfields that an edited heading has brought.
+    gained = [name for name in after | added if name not in before and not (left_out and name[0].isdigit())]
     fields = {
-        name: _followed(texts, before.get(name, []), after.get(name, []))
-        for name, texts in record.fields.items()
+        name: _followed(own.get(name, []), before.get(name, []), after.get(name, []), added.get(name, []))
+        for name in dict.fromkeys([*own, *gained, *added])
     }
-    record = replace(record, fields={name: texts for name, texts in fields.items() if texts})
+    fresh = replace(record, fields=fields, structure=etree.tostring(source, encoding="unicode"))
     if record.title == read.title != edited.title:
-        record.title = edited.title or next(map(one_line, _in_places(added, "title")), None)
-    if record.date == read.date:
-        record.date = edited.date
+        fresh.title = edited.title or next(map(one_line, _in_places(added, "title")), None)
+    if before.keys() - own.keys() - left_out and (read.date, read.url) != (edited.date, edited.url):
+        source, _ = parse_structure(record)  # a field that is dropped as a whole takes neither with it
+        added = _edit(source, reader(source), before | own, record)
+        edited = reader(source)
+    if record.date == read.date != edited.date:
+        dates = _in_places(added, "date_issued") or _in_places(added, "date_created", "date")
+        fresh.date = edited.date or best_reading(agreed(dates))
     if record.url == read.url != edited.url:
-        record.url = edited.url or best_url(classified(_in_places(added, "url", "identifier")))
-    return record, edited
+        fresh.url = edited.url or best_url(classified(_in_places(added, "url", "identifier")))
+    return fresh
 
 
-def _followed(own: list[str], before: list[str], after: list[str]) -> list[str]:
+def _edit(source: xml.Element, read: Description, fields: Fields, record: Record) -> Fields:
+    kinds = agent_kinds(source)
+    added, _ = apply_edits(source, read, fields, keeps_title=record.title == read.title)
+    settle_names(source, kinds, fields)
+    return added
+
+
+def _followed(own: list[str], before: list[str], after: list[str], added: list[str]) -> list[str]:
     """A field's own texts, less those that the structure has lost and with those that it has gained."""
     if own == before:
-        return after
-    return [text for text in own if text in after or text not in before]
+        return after + added
+    present, old, spellings = {*after, *added}, set(before), {*map(words, after)}
+    kept = [text for text in own if text in present or (text not in old and words(text) in spellings)]
+    known = {*map(words, kept)}
+    return kept + [text for text in after + added if text not in old and words(text) not in known]
+
+
+def _without_replaced_url(fields: Fields, old: str, new: str | None) -> Fields:
+    """Another of the record's own addresses replaces none, and nor does a page that is put before a file."""
+    is_own = any(new in texts and old in texts for texts in fields.values())
+    if is_own or unescaped(old) == new or best_url(classified([old, new or ""])) != old:
+        return fields
+    return fields | {name: [url for url in fields[name] if url != old] for name in _URLS if name in fields}
 
 
 def _in_places(fields: Fields, *places: str) -> list[str]:

@@ -7,6 +7,7 @@ from haywain.metadata.description import describe
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import Record
 from nodes.sources.oai.mapping import map_record
+from tests.support.edits import followed
 
 OAI = "{http://www.openarchives.org/OAI/2.0/}"
 PREFIXES = {
@@ -68,4 +69,4 @@ def read_mods(check_mods):
 @pytest.fixture(scope="session")
 def written(read_mods):
     """Writes a record as MODS, and reads it with `read_mods`."""
-    return lambda record, **options: read_mods(to_mods(record, **options))
+    return lambda record, **options: read_mods(to_mods(followed(record), **options))

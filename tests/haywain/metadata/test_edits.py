@@ -3,7 +3,8 @@
 import pytest
 
 from haywain.metadata.common import CommonMapper
-from haywain.metadata.mods_writer.document import to_mods
+from haywain.metadata.mods_writer import document
+from tests.support.edits import followed
 from tests.support.marc import fixed, marc
 
 PAGE, NEW = "https://example.org/old", "https://example.org/new"
@@ -55,7 +56,11 @@ SOURCES = pytest.mark.parametrize(
 
 
 def common(record):
-    return CommonMapper("s", None, {}, {})(record)[0]
+    return CommonMapper("s", None, {}, {})(followed(record))[0]
+
+
+def to_mods(record):
+    return document.to_mods(followed(record))
 
 
 def replace(record, name, old, new):
@@ -211,6 +216,8 @@ def test_url_and_thumbnail_follow_their_subfields(described):
     record.fields["856u"] = [PAGE, f"{NEW}.jpg"]
     assert (common(record).url, common(record).thumbnail) == (PAGE, f"{NEW}.jpg")
     del record.fields["856u"]
+    assert (common(record).url, common(record).thumbnail) == (PAGE, None)
+    record.fields["856u"] = []
     assert (common(record).url, common(record).thumbnail) == (None, None)
 
 
@@ -261,6 +268,44 @@ def test_a_replaced_address_goes(described, written, source):
     record.url = NEW
     assert written(record)("location/url") == [NEW]
     assert PAGE.encode() not in to_mods(record)
+
+
+@pytest.mark.parametrize(
+    ("texts", "subjects"),
+    [
+        (["France", "France"], ["Rails -- France", "Canals -- France"]),
+        (["France"], ["Rails -- France", "Canals -- France"]),
+        (["Frances", "Frances"], ["Rails -- Frances", "Canals -- Frances"]),
+    ],
+)
+def test_a_term_that_is_tidied_into_another_stays_in_its_heading(described, texts, subjects):
+    record = described(marc("650 #0 $a Rails $z France", "650 #0 $a Canals $z France."))
+    record.fields["650z"] = texts
+    assert common(record).subjects == subjects
+
+
+def test_sorted_terms_that_are_alike_stay_in_their_headings(described):
+    record = described(marc("650 #0 $a Alps $z Austria", "650 #0 $a Reefs $z Australia"))
+    record.fields["650z"].sort()
+    assert common(record).subjects == ["Alps -- Austria", "Reefs -- Australia"]
+
+
+@pytest.mark.parametrize("codes", [["edt", "aut", "edt"], ["aut", "edt"]])
+def test_roles_that_become_codes_stay_with_their_names(described, written, codes):
+    record = described(
+        marc("700 1# $a Roe, $e editor.", "700 1# $a Wu, $e author.", "700 1# $a Doe, $e editor,")
+    )
+    record.fields["700e"] = codes
+    assert (common(record).creators, common(record).contributors) == (["Wu"], ["Roe", "Doe"])
+    assert written(record)("name[role/roleTerm='edt']/namePart") == ["Roe", "Doe"]
+
+
+def test_one_date_takes_the_place_of_a_range(described, written):
+    points = '<dateCreated point="start">1900</dateCreated><dateCreated point="end">1910</dateCreated>'
+    record = described(f'<mods xmlns="http://www.loc.gov/mods/v3"><originInfo>{points}</originInfo></mods>')
+    record.fields["datecreated"] = ["1905"]
+    assert common(record).date == "1905"
+    assert written(record)("originInfo/*") == ["1905"]
 
 
 def test_the_twin_of_a_removed_field_goes(described):

@@ -13,6 +13,8 @@ from lxml import etree
 from haywain.metadata.common import CommonMapper, encode_common
 from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.metadata.mods_writer.document import to_mods
+from haywain.record import encode
+from tests.support.edits import followed
 from tests.support.marc import marc
 
 markers = re.compile(r"Q[a-z]{6}").findall
@@ -128,11 +130,12 @@ def test_what_goes_out_is_nowhere_and_what_goes_in_is_published_alone(described,
         put_in = {word for name in names for word in words(fresh[name])}
         taken = {word for name in names for word in words(before[name]) - words(record.fields[name])}
         old = words(lines)
-        mods = to_mods(record)
-        common = encode_common(CommonMapper("s", None, {}, {})(record)[0])
+        stored = followed(record)
+        mods = to_mods(stored)
+        common = encode_common(CommonMapper("s", None, {}, {})(stored)[0])
         outputs = [{*markers(output.decode())} for output in (mods, to_dublin_core(mods), common)]
 
-        for output in outputs:
+        for output in [*outputs, {*markers(b"".join(encode(stored)).decode())}]:
             assert not (taken - put_in) & output, case
         for name in names:
             for output in outputs if name in EVERYWHERE else outputs[:1]:
@@ -144,3 +147,37 @@ def test_what_goes_out_is_nowhere_and_what_goes_in_is_published_alone(described,
         for element in etree.fromstring(mods).xpath("*[local-name() != 'extension'] | //*[@ind1]"):
             together = {*markers(etree.tostring(element, encoding="unicode"))}
             assert not together & heads or len(together) == 1, case
+
+
+HEADINGS = {
+    "marc": ("650 #0 $a {} $z {} $x {}", ["650a", "650z", "650x"]),
+    "mods": (
+        "<subject><topic>{}</topic><geographic>{}</geographic><temporal>{}</temporal></subject>",
+        ["subject", "subject_geographic", "subject_temporal"],
+    ),
+}
+
+
+@pytest.mark.parametrize("format", HEADINGS)
+def test_tidying_loses_no_term(described, format):
+    """Few terms in several spellings, so that a tidied one often equals another."""
+    line, names = HEADINGS[format]
+    for seed in range(300):
+        chance = random.Random(seed)
+        terms = [[marker(chance), marker(chance)] for _ in names]
+        spellings = [str, "{}.".format, str.upper, "{}s".format]
+        headings = [[chance.choice(spellings)(chance.choice(some)) for some in terms] for _ in range(4)]
+        record = described(FORMATS[format][1]([line.format(*heading) for heading in headings]))
+        table = {f"{term}s": term for some in terms for term in some}
+        for name in chance.sample(names, chance.randint(1, 3)):
+            tidy = chance.choice(["strip", "case", "look up"])
+            texts = record.fields[name]
+            if tidy == "look up":
+                texts = [table.get(text, text) for text in texts]
+            else:
+                texts = [text.rstrip(".") if tidy == "strip" else text.capitalize() for text in texts]
+                texts = chance.choice([list, sorted, lambda texts: [*dict.fromkeys(texts)]])(texts)
+            record.fields[name] = texts
+        subjects = etree.fromstring(to_mods(followed(record))).iterfind("{*}subject")
+        found = {tuple(term.text[:7].lower() for term in subject) for subject in subjects}
+        assert found == {tuple(term[:7].lower() for term in heading) for heading in headings}, seed

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.archive import TRANSFORM, Archive
 from tests.support.indexes import EXAMPLE, Catalogue, first
+from tests.support.marc import marc
 from tests.support.push import LOCAL, Service, eventually, page, record, tombstone
 from tests.support.workspace import PROJECT, Workspace
 
@@ -72,6 +73,17 @@ def test_queue_only_waits_for_ingest_and_a_withdrawal_does_not(archive, index):
     archive.command("restore", "s", "b")
     assert index.titles()["b"] == "B"
     assert "There is no set 1" in archive.command("ingest", "--set", 1, expect=2).text
+
+
+def test_a_withdrawal_sends_a_deletion_that_was_queued(archive, index):
+    archive.run()
+    archive.set("a", "A2")
+    archive.delete("b")
+    archive.run("--queue-only")
+    assert "search: 1 deleted." in archive.command("withdraw", "s", "b").text
+    assert index.titles() == {"a": "A", "c": "C"}
+    archive.command("ingest")
+    assert index.titles() == {"a": "A2", "c": "C"}
 
 
 def test_a_target_that_is_added_later_gets_every_record_from_ingest(archive, index):
@@ -172,6 +184,16 @@ def test_a_mistake_in_the_settings_is_named(archive, index, keys, message):
     archive.configure({"search": index.settings | keys})
     assert message in archive.run(expect=2).text
     assert message in archive.command("check", expect=2).text
+
+
+def test_a_source_field_loses_what_a_transform_took_from_its_twin(workspace, index):
+    workspace.write("in.xml", marc("001 a", "245 10 $a A", "520 ## $a Secret", "520 ## $a Open"))
+    fix = "@transform('s')\ndef fix(record):\n    del record.fields['520a'][0]\n    return record"
+    workspace.write("fix.py", f"from haywain import transform\n{fix}")
+    source = {"type": "marc", "path": "in.xml", "transforms": "fix.py", "load": ["search"]}
+    search = index.settings | {"source_fields": {"description": "summary_ss"}}
+    workspace.configure({"s": source}, repositories={"search": search}).run()
+    assert [one["summary_ss"] for one in index.documents().values()] == [["Open"]]
 
 
 def test_a_source_field_that_no_record_has_is_named(archive, index):
