@@ -14,7 +14,7 @@ REPAIR_MARK = "\U0010fff0"
 
 _DECLARED = re.compile(rb"""(?:\xef\xbb\xbf)?\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.-]+)""")
 # Servers add this to any text. A source's own `encoding` never has this spelling, and so always counts.
-_SERVER_DEFAULT = "iso-8859-1"
+_IS_SERVER_DEFAULT = re.compile(r"iso.?8859.?1|latin.?1", re.IGNORECASE).fullmatch
 _FEW_STRAYS = 2
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]{5,}")
 
@@ -64,7 +64,7 @@ def choose_encoding(
         raise Unreadable(f"is in an unknown encoding, '{label or charset}'")
     if declared and declared.startswith("utf-16"):  # cannot be true: we have just read it as single bytes
         declared = "utf-8"
-    if declared and declared != "utf-8" and (charset or "").lower() == _SERVER_DEFAULT:
+    if declared and declared != "utf-8" and _IS_SERVER_DEFAULT(charset or ""):
         return declared
     declared = declared or encoding_of(default)
     if header and declared and (header == "utf-8") != (declared == "utf-8"):

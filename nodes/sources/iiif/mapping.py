@@ -51,18 +51,27 @@ _PARTS = ("sequences", "canvases", "images", "resource", "default", "item", "ite
 
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:[-_][a-zA-Z0-9]{1,8})*").fullmatch
 _HREF = re.compile(r"""<a\s[^<>]*?href\s*=\s*(?:"([^"<>]*)"|'([^'<>]*)'|([^\s<>]+))""", re.IGNORECASE)
+_REFERENCE = re.compile(r"&#?\w+;")  # in an address, "&section=3" holds none
+_SHORTENED = re.compile(
+    r"""(<a\s[^<>]*?href=["']([^"'<>]*)[^<>]*>)"""
+    r"""\s*(?:https?://|www\.)[^\s<>]*?(?:\.\.\.|…|&hellip;)[^\s<>]*\s*(?=</a>)""",
+    re.IGNORECASE,
+)
 # Between the items of a list, or two elements of one kind with no text around them.
 _ADJOINING = re.compile(
-    r"(?=</li>)|(?<=</span>)(?=<span\b)|(?<=</a>)\s*+(?:<br ?/?>\s*+)?(?=<a\b)", re.IGNORECASE
+    r"(?=</li>)|(?<=</span>)(?=<span\b)|(?<=</a>),?\s*+(?:<br ?/?>\s*+)?(?=<a\b)", re.IGNORECASE
 )
-_WORD_LINK = re.compile(r"""[(\[]?<a\s[^<>]*?href=["']([^"'<>]*)[^<>]*>(\w+)</a>[)\]]?""", re.IGNORECASE)
+_WORD_LINK = re.compile(r"""[(\[]?<a\s[^<>]*?href=["']([^"'<>]*)[^<>]*>([^<>]+)</a>[)\]]?""", re.IGNORECASE)
 # Metadata labels under which providers give the item's own page.
 _PAGE_LABEL = re.compile(
     r"(?:(?:permanent|persistente?|stable|citable|item|object|record|catalog(?:ue)?|full|view)_)*"
     r"(?:permalink|purl|ur[il]|link|record|handle|doi|home_?page|landing_page|available_online)"
     r"(?:_to_(?:this_|the_)?(?:item|record))?:?(?:_link|@.*)?"
 ).fullmatch
-_REGISTERS = ("gnd", "viaf", "isni", "orcid", "ulan", "idref", "wikidata", "wikipedia")
+_LEADS_ELSEWHERE = re.compile(
+    r"gnd|viaf|isni|orcid|ulan|idref|wikidata|wikipedia|normdaten|notice d.autorité|authority record"
+    r"|profile|search|more (?:by|from|about) .*"
+).fullmatch
 _HOSTS = ("within", "part_of", "collection_link", "part_of_link")
 _YEARS = re.compile(r"(\d{4}) ?[-–] ?\d{4}").fullmatch
 _CONTENTDM_PAGE = re.compile(r"/digital/collection/[^/]+/id/\d+/?$").search
@@ -166,6 +175,7 @@ def _metadata(metadata: Any) -> Iterator[tuple[Any, Any]]:
 def _add_texts(fields: Fields, label: str, value: Any, base: str) -> None:
     for language, markup in _texts(value):
         name = field_name(label, language)
+        markup = _SHORTENED.sub(r"\1\2", markup) if "<" in markup else markup
         is_parted = "<" in markup or "\n" in markup
         place = place_of(field_name(label), {}) if is_parted or name in fields else None
         is_list = is_parted and place in (*_NAMES, "subject", "language")
@@ -177,7 +187,7 @@ def _add_texts(fields: Fields, label: str, value: Any, base: str) -> None:
             else:
                 add(fields, name, entry)
         for quoted in _HREF.findall(markup):  # or "View the record" would lose its point
-            link = resolve_value(base, html.unescape("".join(quoted)))
+            link = resolve_value(base, _REFERENCE.sub(lambda one: html.unescape(one[0]), "".join(quoted)))
             if is_web(link) and link not in text:
                 add(fields, f"{field_name(label)}_link", link)
 
@@ -187,7 +197,7 @@ def _unless_register(link: re.Match[str]) -> str:
     word = link[2].lower()
     return (
         ""
-        if word in _REGISTERS or (word in link[1].lower() and kind_of(link[1]) is Kind.RELATED)
+        if _LEADS_ELSEWHERE(word) or (word in link[1].lower() and kind_of(link[1]) is Kind.RELATED)
         else link[0]
     )
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from haywain.decoding import decode
 from haywain.metadata.common import CommonMapper
 from haywain.metadata.dates import to_edtf
 from tests.haywain.metadata.test_doubtful_values import manifest
@@ -171,3 +172,26 @@ def test_a_page_about_rights_or_a_donor_is_not_the_items(described, label):
 def test_a_family_is_no_person(described, written):
     mods = written(described(marc("24510$aPapers.", "1003 $aAdams (Family :$d1735-1927 :$cQuincy, Mass.)")))
     assert mods("name[@type='family']/namePart") == ["Adams (Family : 1735-1927 : Quincy, Mass.)"]
+
+
+@pytest.mark.parametrize("text", ["View record", "https://example.org/vi...", "https://example.org/…=3"])
+def test_a_link_leads_where_a_browser_would_go(text):
+    url = "https://example.org/view?id=12&section=3"
+    assert manifest({"Permalink": f'<a href="{url}">{text}</a>'}).url == url
+
+
+@pytest.mark.parametrize(
+    ("joint", "text", "others"),
+    [(", ", "Doe, Jane", ["Doe, Jane"]), (" ", "Normdaten", []), (" ", "More by this author", [])],
+)
+def test_links_part_names_and_are_not_always_names(joint, text, others):
+    value = (
+        f'<a href="https://example.org/1">Smith, John</a>{joint}<a href="https://example.org/2">{text}</a>'
+    )
+    assert manifest({"Author": value}).fields["author"] == ["Smith, John", *others]
+
+
+@pytest.mark.parametrize("header", ["ISO-8859-1", "latin1", "ISO8859-1", "ISO_8859-1"])
+def test_a_servers_default_charset_does_not_stand_in_for_a_declared_one(header):
+    document = '<?xml version="1.0" encoding="windows-1251"?><a>Привет</a>'
+    assert decode(document.encode("cp1251"), header) == document
