@@ -21,13 +21,16 @@ def safe_name(identifier: str) -> str:
 def file_signature(path: Path | str, *, with_ctime: bool = False) -> list[int]:
     """Size and modification time, which a move keeps. Empty where there is no regular file.
 
-    `with_ctime` also notices a rewrite that restores the time. Ledgers and repositories store these values.
+    `with_ctime` adds the ctime and the inode, to notice a rewrite that restores the time, or another file in
+    its place. A copy keeps neither, so they only say when to read a file again. Ledgers store these values.
     """
     try:
         status = os.stat(path)  # noqa: PTH116 (takes a str, which is quicker for large trees)
     except (OSError, ValueError):
         return []
-    signature = [status.st_size, status.st_mtime_ns, *([status.st_ctime_ns] if with_ctime else [])]
+    signature = [status.st_size, status.st_mtime_ns]
+    if with_ctime:
+        signature += [status.st_ctime_ns, status.st_ino % 2**63]
     return signature if S_ISREG(status.st_mode) else []
 
 

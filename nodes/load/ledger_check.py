@@ -4,7 +4,7 @@ from shlex import quote
 from typing import Any
 
 from haywain.bookmark import is_behind, read_bookmark
-from haywain.config.targets import all_targets_of
+from haywain.config.targets import all_targets_of, targets_of
 from haywain.errors import ConfigError, Incomplete
 from haywain.ledger.indexes import index_states
 from haywain.ledger.objects import traces_in
@@ -81,10 +81,17 @@ def why_behind(run: Run[Any]) -> str | None:
     if run.ledger.note("behind"):
         return "older than the repository"
     if bookmark := read_bookmark(run.workspace, run.source):
-        return "new, or older than the last run" if is_behind(run, bookmark) else None
-    if not run.ledger.revision and not run.ledger.note("rebuilt") and _has_run_before(run):
+        if is_behind(run, bookmark):
+            return "new, or older than the last run"
+    elif not run.ledger.revision and not run.ledger.note("rebuilt") and _has_run_before(run):
         run.ledger.save_notes({"from release": True, "behind": True})
         return "new"
+    if targets_of(run.workspace, run.source):
+        from nodes.load.repository.listing import has_unknown_work  # slow to import
+
+        if has_unknown_work(run):
+            run.ledger.save_notes({"behind": True})
+            return "older than the repository"
     return None
 
 

@@ -47,6 +47,13 @@ LAYOUT_CONFIG = {"extensionName": LAYOUT, "digestAlgorithm": "sha256", "tupleSiz
 INVENTORY_TYPE = "https://ocfl.io/1.1/spec/#inventory"
 DESCRIPTION = "object.json"
 ROOT_ID = "haywain_root_id.txt"
+ROOT_DECLARATION, ROOT_LAYOUT = "0=ocfl_1.1", "ocfl_layout.json"
+ROOT_FILES = {
+    ROOT_DECLARATION: b"ocfl_1.1\n",
+    ROOT_LAYOUT: orjson.dumps(
+        {"extension": LAYOUT, "description": "Three levels of the id's SHA-256, then the id"}
+    ),
+}
 
 
 class Ocfl(AuditedTarget):
@@ -71,13 +78,12 @@ class Ocfl(AuditedTarget):
     def prepare(self) -> None:
         self.writing = True
         shutil.rmtree(self.staging, ignore_errors=True)
-        if (self.root / "0=ocfl_1.1").exists():
+        if (self.root / ROOT_DECLARATION).exists():
             return
         with self._stage() as stage:
             draft = stage / self.root.name
-            layout = {"extension": LAYOUT, "description": "Three levels of the id's SHA-256, then the id"}
-            _write(draft / "0=ocfl_1.1", [b"ocfl_1.1\n"])
-            _write(draft / "ocfl_layout.json", [orjson.dumps(layout)])
+            for name, content in ROOT_FILES.items():
+                _write(draft / name, [content])
             _write(draft / "extensions" / LAYOUT / "config.json", [orjson.dumps(LAYOUT_CONFIG)])
             _write(draft / ROOT_ID, [uuid4().hex.encode()])
             _move(stage, self.root.parent, [self.root.name])
@@ -197,6 +203,22 @@ class Ocfl(AuditedTarget):
         for fault in structure_faults(self._folder(pid)):
             for path, content in fault.remedy.items():
                 self._replace(path, [content])
+
+    def root_faults(self) -> list[str]:
+        return [f"Its file {name} is missing or damaged." for name in self._damaged_root_files()]
+
+    def mend_root(self) -> None:
+        for name in self._damaged_root_files():
+            self._replace(self.root / name, [ROOT_FILES[name]])
+
+    def _damaged_root_files(self) -> list[str]:
+        """Another program may have made the root, and described its layout in other words."""
+        if not (self.root / "extensions" / LAYOUT).exists():
+            return []
+        sound = {ROOT_DECLARATION: bytes_of(self.root / ROOT_DECLARATION) == ROOT_FILES[ROOT_DECLARATION]}
+        with suppress(ValueError, KeyError, TypeError):
+            sound[ROOT_LAYOUT] = orjson.loads(bytes_of(self.root / ROOT_LAYOUT) or b"")["extension"] == LAYOUT
+        return [name for name in ROOT_FILES if not sound.get(name)]
 
     def _publish(self, folder: Path) -> None:
         """Make the object's inventory that of its newest version, even if another arrives meanwhile."""

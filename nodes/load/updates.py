@@ -186,8 +186,8 @@ def applied_updates(run: Run[Any], pid: str) -> list[Contribution]:
         return updates
     done = JobLog(run.ledger).ever_done(one.id for one in updates)
     # An edit to an update gives it another time of arrival, and has yet to go in.
-    if received := orjson.loads(Objects(run.ledger).received(pid) or "[]"):
-        known = {one["arrived"] if one["input"] else one["record"] for one in received}
+    if received := Objects(run.ledger).received(pid):  # an empty list too: all may have been undone
+        known = {one["arrived"] if one["input"] else one["record"] for one in orjson.loads(received)}
         done &= {one.id for one in updates if one.from_release or {one.arrived, one.id} & known}
     return [one for one in updates if one.id in done or one.id.startswith(ELSEWHERE)]
 

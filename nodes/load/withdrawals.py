@@ -112,7 +112,7 @@ def withdraw(run: Run[Any], ids: Iterable[str]) -> None:
 def restore_chosen(run: Run[Any]) -> None:
     ledger, objects, queue = run.ledger, Objects(run.ledger), Queue(run.ledger)
     with ledger.transaction():
-        ids = _chosen(run) or queue.log.in_conflict()
+        ids = _chosen(run) or sorted({*queue.log.in_conflict(), *objects.reported() - objects.withdrawn()})
         entries = ledger.entries(ids)
         for id in sorted(unable := {*ids} - entries.keys()):
             run.fall_short(f"{id} cannot be made active until its source has sent it again.")

@@ -30,6 +30,7 @@ from haywain.task import Task
 from nodes.load.export import export_differences, write_exports
 from nodes.load.index.verify import verify_index
 from nodes.load.ledger_check import refuse_older_ledger
+from nodes.load.repository.fixity import AuditedTarget
 from nodes.load.repository.repair import MENDABLE, Repairer
 from nodes.load.repository.session import TargetSession, open_sessions
 from nodes.load.repository.verify import Difference, Inspection, Verifier
@@ -106,6 +107,13 @@ class _Verification:
     def _verify_target(self, name: str, session: TargetSession) -> None:
         """The source's objects, the objects of others that it has updated, and the collections of both."""
         session.target.check()
+        if isinstance(target := session.target, AuditedTarget) and (faults := target.root_faults()):
+            if self.repair:
+                target.mend_root()
+            for text in faults:
+                self._report(
+                    f"{name}: {text}", is_repaired=text not in target.root_faults(), is_mendable=True
+                )
         for id in self.queue.log.never_queued(name):
             self._report(
                 f"{name}: {id}: It has not been sent. Run `haywain ingest {quote(self.run.source.name)}`."

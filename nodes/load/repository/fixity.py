@@ -35,6 +35,10 @@ class AuditedTarget(Target):
         """Damage to the files in which the target describes the object, each as a clause."""
         return []
 
+    def root_faults(self) -> list[str]:
+        """Damage to the files in which the target describes itself, each as a sentence."""
+        return []
+
     def serves_content(self, held: Object) -> bool:
         """Of a withdrawn object. `put` of the same object ends that."""
         return False
@@ -49,6 +53,9 @@ class AuditedTarget(Target):
 
     def mend_structure(self, pid: str) -> None:
         raise Unsupported
+
+    def mend_root(self) -> None:
+        """As far as it can."""
 
 
 def is_half_withdrawn(target: Target, held: Object) -> bool:

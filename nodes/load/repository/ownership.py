@@ -58,5 +58,9 @@ class Ownership:
         return set_named(held.change, self.name)
 
     def is_known_version(self, held: Object, jobs: list[Job]) -> bool:
-        """Whether one of these jobs has written it, or found it so."""
-        return any(held.change in (job.change(self.name), job.written) for job in jobs)
+        """Whether one of these jobs has written it, or found it so.
+
+        A job that has sent nothing may bear the name of one that a later state of the ledger has sent.
+        """
+        sent = (job for job in jobs if job.before is not None or job.is_decided or job.force)
+        return held.change in (*(job.change(self.name) for job in sent), *(job.written for job in jobs))

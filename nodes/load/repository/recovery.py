@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from math import inf
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,7 +14,7 @@ from haywain.chunks import chunks
 from haywain.errors import Incomplete
 from haywain.ledger.inputs import input_digest
 from haywain.ledger.job_log import PAGE
-from haywain.ledger.jobs import ABSENT, GONE, Job
+from haywain.ledger.jobs import ABSENT, GONE, REINSTATE, Job
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
 from haywain.record import Record
@@ -22,13 +23,13 @@ from haywain.run import Run
 from nodes.load.reconcile import delete
 from nodes.load.repository.assemble import Assembler
 from nodes.load.repository.dry_run import DryRunTarget
+from nodes.load.repository.listing import UNLISTED, namespaces_of
 from nodes.load.repository.model import Object, Provenance, Target, Unsupported
 from nodes.load.repository.ownership import Ownership, set_named
-from nodes.load.repository.pids import default_namespace
 from nodes.load.repository.planning import Planner, undo_key
 from nodes.load.repository.received import Received
 from nodes.load.repository.remake import Remaker
-from nodes.load.repository.rollback import is_rolled_back
+from nodes.load.repository.rollback import accept_count, is_counted, lead
 from nodes.load.repository.roster import listed_objects
 from nodes.load.repository.session import TargetSession, open_sessions
 from nodes.load.repository.shared_objects import save_updated_parts, updated_parts
@@ -37,6 +38,15 @@ from nodes.load.repository.undo_log import read_undo_log, undone_jobs
 from nodes.load.withdrawals import restore, withdraw
 
 Found = tuple[Object, Item | None, Record | None]  # with its input, and what updates have changed
+
+
+class Decision(NamedTuple):
+    """What one target's object says of its record's withdrawal. The greatest is the latest."""
+
+    number: float  # of the set that wrote it
+    is_withdrawn: bool
+    is_restored: bool  # since the withdrawal that the workspace knows of
+    target: str
 
 
 class Recovery:
@@ -52,7 +62,11 @@ class Recovery:
         self.bookmark = bookmark.read_bookmark(run.workspace, run.source)
         self.adopted: list[Job] = []
         self.recovered: set[str] = set()
-        self.withdrawn: set[str] = set()
+        self.decisions: dict[str, list[Decision]] = {}
+        self.read_only, self.unlisted = read_only, {*run.ledger.note(UNLISTED, ())}
+        self.leads = {name: lead(session) for name, session in self.sessions.items()}
+        # The targets that are known to be newer than `.haywain/` too.
+        self.newer = {name for name, one in self.sessions.items() if self.leads[name] > 0 and is_counted(one)}
         self.received, self.seen = Received(run), set[str]()  # the PIDs of the updated objects
         self.is_older = bool(self.bookmark and bookmark.is_behind(run, self.bookmark))
         self.undone = read_undo_log(run) if self.is_older else list(undone_jobs(run))
@@ -69,7 +83,7 @@ class Recovery:
             for session in self.sessions.values():
                 self._scan(session)
             # Where the repository is as old as the ledger, what has come since is in neither.
-            is_all_older = all(map(is_rolled_back, self.sessions.values())) and self.has_objects
+            is_all_older = all(count < 0 for count in self.leads.values()) and self.has_objects
             if is_all_older or not self.has_objects:
                 for items in chunks(self.assembler.recovered_locally(), PAGE):
                     self._store(items)
@@ -80,24 +94,64 @@ class Recovery:
                 )
             with ledger.transaction():
                 self.queue.adopt([*self.adopted, *self._undos()], self.last_set + 1)
+                self._settle_withdrawals()
                 if self.bookmark and self.is_older:
-                    restore(run, self.objects.withdrawn() - {*self.bookmark.withdrawn})
-                    self.withdrawn.update(self.bookmark.withdrawn)
                     self.received.restore(self.bookmark.released)
                     bookmark.catch_up(run, self.bookmark)
-                withdraw(run, self.withdrawn - self.objects.withdrawn())
-                ledger.save_notes({"behind": None, "rebuilt": run.number})
+                for name in self.unlisted & self.sessions.keys():
+                    self.queue.compare_all(name)
+                unlisted = sorted(self.unlisted - self.sessions.keys()) or None
+                ledger.save_notes({"behind": None, "rebuilt": run.number, UNLISTED: unlisted})
+            for session in self.sessions.values():
+                accept_count(session, read_only=self.read_only)
         run.result.stage = None
         if self.recovered:
             run.result.messages.append(
                 f"Its ledger was lost or out of date; {len(self.recovered):,} records are rebuilt."
             )
 
+    def _settle_withdrawals(self) -> None:
+        """The workspace's withdrawals stand, but for what the objects show to have been decided since."""
+        known = self.objects.withdrawn()
+        withdrawn = {*self.bookmark.withdrawn} if self.bookmark and self.is_older else {*known}
+        missed = defaultdict[str, dict[str, int]](dict)
+        for id, decisions in self.decisions.items():
+            if (latest := max(decisions)).is_withdrawn:
+                withdrawn.add(id)
+            elif any(one.is_restored for one in decisions if one.number == latest.number):
+                withdrawn.discard(id)
+            for one in (one for one in decisions if one.is_withdrawn and id not in withdrawn):
+                missed[one.target][id] = REINSTATE
+        restore(self.run, known - withdrawn)
+        withdraw(self.run, withdrawn - known)
+        for target, forces in missed.items():
+            self.queue.resend_on_return(target, forces)
+
+    def _decision(self, target: str, held: Object, jobs: list[Job]) -> Decision:
+        is_new, number = not self.owner.is_known_version(held, jobs), self.owner.set_of(held) or 0
+        if held.provenance and held.provenance.withdrawn:
+            # One that the workspace has never seen cannot have been ended by it.
+            return Decision(inf if is_new and self.leads[target] > 0 else number, True, False, target)
+        last = next((job for job in reversed(jobs) if job.id == held.record and job.state == "done"), None)
+        was_sent = target in self.newer if self.is_older else bool(last and last.standing == "withdrawn")
+        return Decision(number, False, is_new and was_sent, target)
+
+    def _is_outdated(self, target: str, held: Object) -> bool:
+        """Whether the ledger has as late a state of this record, from a target that has stayed in `load`."""
+        id = held.record or ""
+        jobs = [job for job in self.queue.log.jobs_of([id]) if job.target != target and job.is_decided]
+        numbers = [set_named(job.written, self.owner.name) or job.number for job in jobs]
+        return (
+            target in self.unlisted
+            and max(numbers, default=-1) >= (self.owner.set_of(held) or 0)
+            and bool(jobs[-1].standing == "withdrawn" or self.run.ledger.entries([id]))
+        )
+
     def _undos(self) -> Iterator[Job]:
         """They come after what was found in the targets, so that they still stand."""
         ids, adopted = {job.id for job in self.undone}, {job.id for job in self.adopted}
         # Where `.haywain/` is as old as the ledger, an undo may have been ended since.
-        found = {job.id: job.written for job in self.adopted if not self.is_older}
+        found = {job.id: job.written for job in self.adopted if self.newer or not self.is_older}
         jobs = [*self.queue.log.jobs_of(ids), *self.adopted]
         states = {(job.id, job.target): job.standing for job in jobs if job.is_decided}
         known = {(job.id, job.target, job.input) for job in undone_jobs(self.run) if job.id not in adopted}
@@ -114,13 +168,12 @@ class Recovery:
             self.queue.resend_on_return(target, forces)
 
     def _scan(self, session: TargetSession) -> None:
-        namespaces = {default_namespace(self.run), *self.assembler.namespaces(), *self.queue.log.namespaces()}
-        namespaces.update(self.bookmark.namespaces if self.bookmark else ())
+        namespaces = namespaces_of(self.run, self.assembler.namespaces())
         session.consequence = "The ledger must be rebuilt from it before the source can run."
         stage = self.run.result.stage = Stage("rebuilding the ledger", None)
         present: set[str] = set()
         try:
-            for pids in chunks(session.target.pids(sorted(namespaces)) if session.is_up() else (), PAGE):
+            for pids in chunks(session.target.pids(namespaces) if session.is_up() else (), PAGE):
                 found: dict[str, Found] = {}
                 read = partial(session.each, partial(self._read, session, found))
                 for pid, error in session.retry(pids, read):
@@ -158,8 +211,7 @@ class Recovery:
             remaker = Remaker(self.planner, session, self.sessions.values())
             held = remaker.without_undone(held, undone, lambda _: None) or held
         self.has_objects, provenance = True, held.provenance or Provenance()
-        if provenance.withdrawn:
-            self.withdrawn.add(id)
+        self.decisions.setdefault(id, []).append(self._decision(session.name, held, jobs))
         # An undo gives the object back the name of an earlier change.
         states = {undo_key(self.owner.name, job): job.state for job in jobs}
         has_missed_undo = any(states.get(key, "undone") != "undone" for key in provenance.undone)
@@ -189,7 +241,7 @@ class Recovery:
         return []
 
     def _adopt(self, target: str, found: list[Found]) -> None:
-        items, gone = [], []
+        items, gone, outdated = [], [], []
         for held, item, parts in found:
             id, state = held.record or "", _written_state(held)
             self.last_set = max(self.last_set, self.owner.set_of(held) or 0)
@@ -199,6 +251,9 @@ class Recovery:
             job.written, job.object_state = held.change, state
             job.turn = self.queue.log.next_turn(held.pid)
             self.adopted.append(job)
+            if self._is_outdated(target, held):
+                outdated.append(id)
+                continue
             self.queue.pids.save({id: held.pid})
             # The object has all its updates in it, so those that the ledger remembers would be applied twice.
             earlier = self.objects.contributions_to(held.pid)
@@ -218,6 +273,14 @@ class Recovery:
                 items.append(self.assembler.recovered(item, held))
         delete(self.run, self.run.ledger.select.with_ids(gone), outcome=None)
         self._store(items)
+        self._enter_as_deleted(outdated)
+
+    def _enter_as_deleted(self, ids: list[str]) -> None:
+        """Those that have no entry, since only a record that has one gets a job to withdraw its object."""
+        ledger = self.run.ledger
+        lacking = enumerate(sorted({*ids} - ledger.entries(ids).keys()), ledger.next_key())
+        revision = ledger.revision + 1
+        ledger.save_entries([Entry(id, key=key, state="deleted", revision=revision) for key, id in lacking])
 
     def _store(self, items: list[Item]) -> None:
         ledger = self.run.ledger

@@ -164,6 +164,8 @@ class Undo:
     def _save(self, jobs: list[Job]) -> None:
         with self.ledger.transaction():
             self.queue.save(jobs)
+            objects = Objects(self.ledger)  # an undo settles a conflict in the curator's favour
+            objects.save_reported(objects.reported() - {job.id for job in jobs if job.key in self.verbs})
             for job in (job for job in jobs if job.key in self.verbs):
                 Received(self.session.run).take_back(job.pid or "", job.id, job.input or "")
 

@@ -21,7 +21,7 @@ from nodes.load.repository.planning import Planner
 from nodes.load.repository.received import Received, lacking
 from nodes.load.repository.session import OUTAGES, TargetSession
 from nodes.load.repository.stream import Stream
-from nodes.load.repository.undone import left_in
+from nodes.load.repository.undone import bears, left_in
 
 # A "decision" is what a person has done in the repository. Only `haywain restore` overrules one.
 Kind = Literal["missing", "structure", "content", "exposed", "behind", "decision"]
@@ -150,7 +150,7 @@ class Verifier:
         restore = f"`haywain {verb} {self._source} {quote(one.pid or job.id)}` writes it as Haywain has it."
         if job.state == "failed" and job.reason != CONFLICT:
             one.add("behind", "its last change has failed", job.detail or "")
-        elif job.reason != CONFLICT and (job.state in OPEN or job.version != version):
+        elif job.reason != CONFLICT and (_is_change(job, jobs) or job.version != version):
             one.add("behind", "its last change has not been sent", f"Run `haywain ingest {self._source}`.")
         if held is None or held.deleted:
             is_forgotten = any(earlier.object_state == GONE for earlier in jobs)
@@ -197,7 +197,15 @@ class Verifier:
         if not writers:
             fault = "it has a version that the ledger does not know"
             one.add("behind", fault, f"Run `haywain run {self._source} --full`.")
-        elif any(
-            job.write_order > max(writers) and job.state == "done" and job.before is not None for job in jobs
-        ):
+            return
+        # A ledger from a backup learns of an undo only from the object, and notes it in a later job.
+        undone = {job.id: job.state == "undone" and bears(held, job.input) for job in jobs if job.is_decided}
+        written = (job for job in jobs if job.state == "done" and job.before is not None)
+        if any(job.write_order > max(writers) and not undone[job.id] for job in written):
             one.add("decision", "it has been put back to an earlier version", restore)
+
+
+def _is_change(job: Job, jobs: list[Job]) -> bool:
+    """Whether it waits, and for more than to compare the version that the target has been sent."""
+    last = [(one.state, one.version) for one in jobs if one.id == job.id and one.is_decided][-1:]
+    return job.state in OPEN and bool(job.force or job.before is not None or last != [("done", job.version)])

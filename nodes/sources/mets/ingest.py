@@ -34,7 +34,7 @@ from nodes.sources.mets.items import PUSHED
 from nodes.sources.mets.manifest import FileManifest, completed_manifest, is_description
 from nodes.sources.mets.mapping import header_of, sections_of, wrap_references
 from nodes.sources.mets.merge import MAP, PAGE, gaps_left, is_described_by_a_part, merge, merged_records
-from nodes.sources.mets.recover import Recoverer
+from nodes.sources.mets.recover import GONE, Recoverer
 from nodes.sources.mets.references import metadata_parts, referenced_files
 from nodes.sources.mets.settings import MetsSource
 from nodes.sources.mets.space import sets_of
@@ -134,6 +134,8 @@ class MetsAssembler(Assembler):
         )
 
         def locate(file: File) -> Path | None:
+            if now.get(file.location) == GONE and _name_of(file.name) in held:
+                return None
             if (signature := then.get(location := file.location)) is not None and signature == now.get(
                 location
             ):

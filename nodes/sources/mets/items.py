@@ -208,7 +208,8 @@ class ItemBuilder:
             is_same = not now and bool(file.checksum or manifest.command not in UPDATES)
             with suppress(OSError):
                 is_same |= signature_of(kept) == then and cmp(kept, workspace / file.location, shallow=False)
-            if is_same:
+            digests = {manifest.digests.get(file.location), earlier.digests.get(old.location)} - {None}
+            if is_same and len(digests) < 2:  # `kept` may be the new file itself, with the old one's times
                 manifest.signatures.pop(file.location, None)
                 manifest.digests.pop(file.location, None)
                 if digest := earlier.digests.get(old.location):

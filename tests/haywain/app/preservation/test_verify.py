@@ -296,3 +296,13 @@ def test_a_repair_counts_what_it_has_brought_back(archive, repository, pid, loss
         (repository.folder(pid) / "inventory.json").unlink()
     lines = archive.command("verify", "--repair").text.splitlines()
     assert checked in lines and "No differences left; 1 repaired" in lines[-1]
+
+
+@on_ocfl
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("name", ["0=ocfl_1.1", "ocfl_layout.json"])
+def test_a_damaged_file_of_the_root_is_named_and_mended(archive, repository, name, damage):
+    DAMAGE[damage](repository.root / name)
+    assert name in archive.command("verify", expect=1).text
+    assert "1 repaired" in archive.command("verify", "--repair").text
+    repository.validate()

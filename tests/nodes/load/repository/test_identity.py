@@ -61,12 +61,12 @@ def test_two_workspaces_do_not_touch_each_others_objects(repository, workspace, 
     }
 
 
-@pytest.mark.parametrize("what", ["lost", "older", "older, with its bookmark"])
+@pytest.mark.parametrize("what", ["lost", "older", "older, with all of .haywain"])
 def test_a_lost_or_older_ledger_makes_no_twin_and_misses_no_deletion(
     archive, repository, workspace, before, what
 ):
-    files = [workspace.output / "s/ledger.sqlite", *workspace.folder.glob(".haywain/*.json")]
-    backup = {path: path.read_bytes() for path in files[: 1 + ("bookmark" in what)]}
+    files = [workspace.output / "s/ledger.sqlite", *workspace.folder.glob(".haywain/*")]
+    backup = {path: path.read_bytes() for path in (files if ".haywain" in what else files[:1])}
     archive.set("c")
     archive.set("d")
     archive.run()
@@ -74,8 +74,8 @@ def test_a_lost_or_older_ledger_makes_no_twin_and_misses_no_deletion(
     for path, content in backup.items():
         path.unlink() if what == "lost" else path.write_bytes(content)
     del archive.records["c"]
-    if "bookmark" in what:
-        assert "that the ledger does not know" in archive.run(expect=1).text
+    if ".haywain" in what:
+        assert "older than the repository" in archive.command("verify", expect=1).text
     assert "to rebuild it" in archive.command("ingest", expect=1).text
     archive.run()
     assert standing(repository) == wanted | {"c": (*wanted["c"][:2], "withdrawn")}

@@ -213,3 +213,11 @@ def test_no_file_is_taken_away_whose_acl_may_not_be_read(archive, repository, pi
     assert (repository.read(pid).streams["scan"], list(archive.workspace.records())) == (b"pixels", ["b"])
     archive.run()
     assert repository.read(pid).state == "withdrawn"
+
+
+def test_the_conflicts_to_restore_include_those_that_verify_has_reported(archive, repository, pid):
+    before = seen(repository, pid)
+    EDITS["redaction"](curator_of(repository), pid)
+    archive.command("verify", expect=1)
+    archive.command("restore", "s", "--conflicts")
+    assert seen(repository, pid) == before

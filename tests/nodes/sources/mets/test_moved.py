@@ -1,5 +1,6 @@
 """Documents in a plain folder keep their objects when they are moved."""
 
+import os
 import shutil
 
 import pytest
@@ -162,3 +163,25 @@ def test_an_edited_copy_of_a_withdrawn_document_waits_in_a_batch_set(space):
         "WITHDRAWN",
     ]
     assert (space.objects()["Letter"].state, space.workspace.titles()) == ("withdrawn", {})
+
+
+def test_files_that_differ_only_in_their_inodes_are_told_apart(workspace, monkeypatch):
+    def stat(path, real=os.stat, **options):
+        status = real(path, **options)
+        times = {"st_mtime_ns": 1, "st_ctime_ns": 1}
+        return os.stat_result(status, times) if str(path).endswith(".tif") else status
+
+    monkeypatch.setattr(os, "stat", stat)
+    for name, scan in "ab", "ba":
+        workspace.write(f"in/{name}/mets.xml", mets(name, "img/1.tif", objid=name))
+        workspace.write(f"in/{name}/img/1.tif", scan)
+    workspace.source(type="mets", path="in").run()
+    for old, new in ("a/img", "img"), ("b/img", "a/img"), ("img", "b/img"):
+        move(workspace, old, new)
+    workspace.run()
+    before = (repository := Ocfl(workspace.output / "repository")).records()
+    assert {held.label: held.streams["F1"] for held in before.values()} == {"a": b"a", "b": b"b"}
+    move(workspace, "a/img", "img")
+    shutil.copytree(workspace.folder / "in/img", workspace.folder / "in/a/img")
+    workspace.run()
+    assert repository.records() == before
