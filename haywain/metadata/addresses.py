@@ -41,7 +41,8 @@ _PATHS = {
     Kind.PAGE: r"wiki/[^/]+(?::|%3a)[^/]+$",  # MediaWiki's page about a file, as in File:A.jpg
     Kind.DOI: r"/(?:(?:dx\.|www\.)?doi\.org/|pubmed\.ncbi\.|www\.ncbi\.nlm\.nih\.gov/pubmed)",
     Kind.MANIFEST: r"manifest(?:\.json(?:ld)?)?/?$|manifests?/.*\.json$|iiif\b.*/manifests?/",
-    Kind.THUMBNAIL: r"getthumbnail\b|thumb(?:nail)?(?:\.\w{3,4}|/)?$|datastreams?/tn\b",
+    Kind.THUMBNAIL: r"getthumbnail\b|thumb(?:nail)?(?:\.\w{3,4}|/)?$|datastreams?/tn\b"
+    r"|/covers\.openlibrary\.org/",
     Kind.FILE: r"bitstreams?/|viewcontent\.cgi|getfile/|datastreams?/obj\b|article/download/|download$"
     r"|(?<=\d/)(?:document|pdf|epub)$|/arxiv\.org/pdf/",  # below the item's page, as in HAL
     # The Library of Congress's contents and samples, registers of people, licences, and citation indexes.

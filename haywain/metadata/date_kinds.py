@@ -11,6 +11,7 @@ from haywain.metadata.dates.calendars import (
     is_calendar_pair,
     names_other_calendar,
 )
+from haywain.metadata.dates.spelling import fold
 from haywain.metadata.edtf import bounds, is_edtf, year_range
 from haywain.record import Fields
 
@@ -27,6 +28,8 @@ names_copying = re.compile(_COPYING, re.IGNORECASE).search
 names_other_event = re.compile(
     rf"{_COPYING}|embargo|modif|updat|harvest|acqui|\bbirth|\bborn\b|\bdeath|\bdied\b|\blife\b", re.IGNORECASE
 ).search
+# Of South Asia, Ethiopia and Thailand. Their years are as high as Gregorian ones.
+_NAMES_AN_ERA = re.compile(r"\b(?:sh?aka|samvat|vikram|bikram)|\b(?:[bv]\.? ?s|e\.? ?c|b\.? ?e)\b").search
 # AACR2 1.4F1: the Gregorian year follows that of another calendar, in square brackets.
 _SUPPLIED_YEAR = re.compile(r"(\d{4})[^\d\[,;]{0,12}\[(\d{4})(?:(?:[-/]| or )\d{1,4})?\??\]").search
 _LEAST_ERA_OFFSET = 7  # years, in the Ethiopian calendar
@@ -132,6 +135,8 @@ def is_miscoded(coded: str, statement: str) -> bool:
         return False
     supplied = _SUPPLIED_YEAR(statement) if "[" in statement else None
     if supplied and int(supplied[1]) == year and abs(int(supplied[2]) - year) >= _LEAST_ERA_OFFSET:
+        return True
+    if {*_numbers(statement)} == {year} and _NAMES_AN_ERA(fold(statement)):
         return True
     if year >= FIRST_CERTAIN_YEAR:
         return False

@@ -120,8 +120,9 @@ class Documents:
     def _receipt(self, document: Document) -> list[str | None]:
         """A list can grow in its headers alone, and a 304 need not repeat those."""
         headers = paging_headers(document.headers, self._run.source)
+        reading = ascii([headers, document.charset]).encode()  # a corrected charset changes every record
         return [
-            document.digest() + (xxh3_64_hexdigest(ascii(headers).encode()) if headers else ""),
+            document.digest() + (xxh3_64_hexdigest(reading) if headers or document.charset else ""),
             None if headers else document.validators,
         ]
 

@@ -11,7 +11,7 @@ from nodes.sources.marc.settings import MarcSource
 def map_marc(item: Item, source: MarcSource) -> Record:
     record = Record(item.id)
     if item.media_type == iso2709.MEDIA_TYPE:
-        decoded = iso2709.decode(item.raw or b"", source.encoding)
+        decoded = iso2709.decode(item.raw or b"", source.encoding or (item.context or {}).get("encoding"))
         item.repairs = decoded.repairs or None
         describe_binary(record, decoded)
     else:

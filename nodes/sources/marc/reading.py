@@ -7,7 +7,9 @@ from itertools import chain
 
 from haywain.baseline import settled_origin
 from haywain.batch import Batch, Item, in_batches
+from haywain.decoding import encoding_of
 from haywain.ledger.seen import Seen
+from haywain.metadata.marc.iso2709 import MEDIA_TYPE
 from haywain.run import Run
 from nodes.extract.documents import Document, Format
 from nodes.extract.records import read_records
@@ -25,7 +27,10 @@ _BATCH = 170  # records; fewer than usual, since each grows fivefold as it is ma
 def split_marc(document: Document, run: Run[MarcSource]) -> Iterator[Item]:
     id, name, left_out = run.source.id or "001", run.http.redact(document.name), dict[str, int]()
     document.left_out = []
-    for number, (item, keys) in enumerate(parts_of(document, id, run.source.encoding), 1):
+    stated = None if run.source.encoding else _stated_encoding(document)
+    for number, (item, keys) in enumerate(parts_of(document, id, run.source.encoding or stated), 1):
+        if stated and item.media_type == MEDIA_TYPE:
+            item.context = {"encoding": stated}
         if kind := _LEFT_OUT.get(keys.kind):
             left_out[kind] = left_out.get(kind, 0) + 1
             document.left_out += [keys.id] if document.base else []  # they count towards an announced total
@@ -40,6 +45,12 @@ def split_marc(document: Document, run: Run[MarcSource]) -> Iterator[Item]:
         yield item
     messages = (f"{name} has {kind} records ({n:,}), which are left out." for kind, n in left_out.items())
     run.result.messages += [message for message in messages if message not in run.result.messages]
+
+
+def _stated_encoding(document: Document) -> str | None:
+    """Servers add UTF-8 or Latin-1 to any file, and one in MARC-8 too. Any other charset is meant."""
+    encoding = encoding_of(document.charset)
+    return None if encoding in ("utf-8", "cp1252") else encoding
 
 
 SUFFIXES = (".mrc", ".marc", ".dat", ".iso", ".utf8", ".xml", ".marcxml")
@@ -115,5 +126,6 @@ def _under_new_ids(run: Run[MarcSource]) -> Iterator[Item]:
     """The stored records, whose files may be gone. With these, the run has listed all that is to stay."""
     for entries in run.ledger.select.unlisted_since(run.number):
         for old in run.ledger.items(entries):
-            items = split_marc(Document(STORED, BytesIO(old.raw or b"")), run)
+            charset = (old.context or {}).get("encoding")
+            items = split_marc(Document(STORED, BytesIO(old.raw or b""), charset=charset), run)
             yield from identified(run, f"The stored record {old.id}", items, old.base)

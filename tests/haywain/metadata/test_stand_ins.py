@@ -195,3 +195,17 @@ def test_links_part_names_and_are_not_always_names(joint, text, others):
 def test_a_servers_default_charset_does_not_stand_in_for_a_declared_one(header):
     document = '<?xml version="1.0" encoding="windows-1251"?><a>Привет</a>'
     assert decode(document.encode("cp1251"), header) == document
+
+
+@pytest.mark.parametrize(
+    ("imprint", "date"),
+    [
+        ("Śaka 1950", None),
+        ("Saṃvat 1950", None),
+        ("1950 B.S.", None),
+        ("1950 E.C.", None),
+        ("c1950.", "1950"),
+    ],
+)
+def test_a_coded_year_of_the_imprints_other_calendar_is_no_date(described, imprint, date):
+    assert described(marc("24500$aT", f"260  $c{imprint}", year="1950")).date == date

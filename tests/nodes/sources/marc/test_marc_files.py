@@ -17,7 +17,7 @@ from tests.support.marc import SLIM, binary, fixed, marc
 from tests.support.push import LOCAL, Service
 from tests.support.repositories import Ocfl
 from tests.support.tables import zipped
-from tests.support.web import MAINTENANCE
+from tests.support.web import MAINTENANCE, Reply
 
 LINES = (
     "001 b1",
@@ -570,3 +570,14 @@ def test_unimarc_in_iso_5426_is_refused_by_that_name(workspace, encoding):
     workspace.write("a.mrc", record.replace(b"~", b"\xc2"))
     result = workspace.source(type="marc", path="a.mrc", encoding=encoding).run(expect=1)
     assert "ISO 5426" in " ".join(result.text.split())
+
+
+@pytest.mark.parametrize("is_binary", [True, False])
+def test_the_charset_of_a_response_counts_also_when_it_comes_later(workspace, serve, is_binary):
+    lines = ("001 b1", "245 10 $a D~jiny")
+    body = (binary(*lines) if is_binary else marc(*lines).encode()).replace(b"~", "ě".encode("cp1250"))
+    web = serve({"/a": Reply(body, headers={"Content-Type": "application/marc"})})
+    workspace.source(type="marc", url=f"{web.url}/a").run(expect=None)
+    web.routes["/a"] = Reply(body, headers={"Content-Type": "application/marc; charset=windows-1250"})
+    workspace.run()
+    assert workspace.records()["b1"]["title"] == "Dějiny"
