@@ -16,6 +16,7 @@ from haywain.errors import ConfigError
 from haywain.ledger.queue import Queue
 from haywain.runner import alone_in
 from haywain.transforms import functions_in
+from nodes.load.rules import applying_to
 
 
 def rename_source(config: Path, old: str, new: str) -> None:
@@ -28,6 +29,10 @@ def rename_source(config: Path, old: str, new: str) -> None:
     check_free(new, [name for name in workspace.sources if name != source.name])
     before, after = workspace.output / old, workspace.output / new
     _check_transforms(workspace, source, old, new)
+    if applying_to(source.rules, old) != applying_to(source.rules, new):
+        raise ConfigError(
+            f"A `where` in its rules names only one of '{old}' and '{new}'; add the other first."
+        )
     is_moved = not before.exists()
     if is_edited and is_moved and not has_ledger(after):
         raise ConfigError(f"There is no source '{old}', in {config.name} or in output/.")

@@ -74,7 +74,8 @@ def _has_hint(text: str) -> bool:
 
 def _plain(text: str) -> str:
     """A tag becomes a space, and the addresses in it stay, since they may be those of a licence."""
-    return as_read(unescape(_TAG.sub(lambda tag: f" {' '.join(_ADDRESS.findall(tag[0]))} ", text)))
+    text = _TAG.sub(lambda tag: f" {' '.join(_ADDRESS.findall(tag[0]))} ", text)
+    return as_read(unescape(text) if ";" in text else text)  # "&copy=2" is part of an address
 
 
 @lru_cache(maxsize=4096)

@@ -10,6 +10,7 @@ from haywain.config.common import Checks, Condition, Rules
 from haywain.config.reading import choose, convert, read_yaml
 from haywain.errors import ConfigError, Faults
 from haywain.metadata.common import STANDARD_FORMS, Common, Unplaced
+from haywain.metadata.identifiers import normalised
 from haywain.metadata.text import as_read
 from haywain.record import Finding
 from nodes.filters.rules import any_matches
@@ -44,6 +45,13 @@ def compile_rules(setting: Setting) -> list[Check]:
     ]
     faults.raise_any()
     return checks
+
+
+def applying_to(setting: Setting, name: str) -> list[bool]:
+    """Whether each condition on the source's name holds for this name."""
+    conditions = setting.when if isinstance(setting, Rules) else []
+    wanted = (given for one in conditions for typed, given in one.where.items() if _key(typed) == "source")
+    return [any_matches([name], given) for given in wanted]
 
 
 @cache
@@ -93,6 +101,10 @@ def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], 
             raise ConfigError(
                 f"'{word}' can never match; write a pattern for standard {key}, such as {example}."
             )
+    for word in _alternatives(given) if key == "identifiers" else ():
+        identifier = normalised(word.replace("\\", ""))
+        if not search(identifier) if identifier else re.match(r"\^(?:\d|http)", given):
+            raise ConfigError(f"'{word}' can never match; write it as in {identifier or 'doi:10.5555/1'}.")
     if kind == "match":
         return search, f" It must match the pattern {given}"
     return lambda value: not search(value), f" It must not match the pattern {given}"
@@ -100,7 +112,7 @@ def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], 
 
 def _searcher(key: str, pattern: str) -> Callable[[str], object]:
     """Nobody remembers the letter case of a standard form, such as `by-nc` and `InC-NC`."""
-    flags = re.IGNORECASE if key in STANDARD_FORMS else 0
+    flags = re.IGNORECASE if key in (*STANDARD_FORMS, "identifiers") else 0
     try:
         return re.compile(normalize("NFC", pattern).replace("\xa0", " "), flags).search
     except re.error as error:
@@ -177,8 +189,19 @@ def _standard(key: str, given: list[str]) -> set[str]:
         Faults(
             f"'{one}' is not a year; list the years, or write 19* for a century." for one in wrong
         ).raise_any()
+    if key == "identifiers":
+        wrong = (one for one in given if not (normalised(one) or re.match(r"\*|\w+:(?!//)", one)))
+        Faults(
+            f"'{one}' is no standard identifier; write it as in doi:10.5555/1." for one in wrong
+        ).raise_any()
+        return {one if "*" in one else normalised(one) or one for one in given}
     if not (standard := STANDARD_FORMS.get(key)):
         return set(map(as_read, given))
     Faults(f"'{one}' {standard.fault}" for one in given if not standard.read(one)).raise_any()
     values = {value for one in given for value in standard.read(one)}
+    for one in given if key == "types" else ():
+        if (meant := standard.read(one)[0]).lower() not in one.lower().replace(" ", ""):
+            raise ConfigError(
+                f"Rules see only DCMI types, so '{one}' would stand for every {meant}; write that."
+            )
     return values | {"StillImage", "MovingImage"} if "Image" in values else values  # as DCMI defines it

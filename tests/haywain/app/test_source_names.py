@@ -38,3 +38,12 @@ def test_a_source_whose_folder_is_lost_is_named_until_it_has_run_again(tables):
         assert result.code == 1 and "The ledger of other is missing" in result.text
     tables.run()
     assert tables.haywain("export", "--common").code == 0
+
+
+def test_a_rename_may_not_change_which_rules_apply(workspace):
+    workspace.write("t.csv", "id,title\n1,One\n")
+    rules = {"when": [{"where": {"source": "uni-*"}, "require": "rights"}], "withhold": True}
+    workspace.configure({"uni-a": {"type": "table", "path": "t.csv", "rules": rules}}).run()
+    result = workspace.haywain("rename", "uni-a", "city")
+    assert result.code == 2 and "A `where` in its rules" in result.text
+    assert workspace.haywain("rename", "uni-a", "uni-b").code == 0

@@ -559,3 +559,10 @@ def test_a_statement_that_the_record_denies_is_none(rights, field, text):
 )
 def test_a_short_name_is_not_the_code_of_another_language(text, codes):
     assert iso_codes(text) == codes
+
+
+@pytest.mark.parametrize(
+    ("start", "has_begun"), [("20950101", False), ("2095-01-01", False), ("2015-01-01", True)]
+)
+def test_a_licence_that_has_not_begun_is_none(start, has_begun):
+    assert agreed_rights(["CC BY 4.0", start]) == (f"{CC}licenses/by/4.0/" if has_begun else None)

@@ -80,7 +80,7 @@ def test_own_rules_are_read_as_people_write_them(workspace, provide):
         "Require": "Creator",
         "allow": {"language": ["English", "fr"], "rights": "CC BY 4.0"},
         "match": {"url": "^https:"},
-        "when": [{"where": {"type": "map"}, "require": ["year_from or places"]}],
+        "when": [{"where": {"type": "still image"}, "require": ["year_from or places"]}],
     }
     provider = provide(0, {"rules": rules})
     put(provider, 0, creator="Ann")
@@ -246,6 +246,8 @@ def test_forbid_fails_what_could_not_be_placed(workspace, provide):
         {"rights": "CC BY-NC 4.0"},
         {"rights": "CC BY"},
         {"rights": "NonCommercial"},
+        {"identifiers": "0-262-03384-4"},
+        {"identifiers": "^10.1016/"},
         {"types": "Confidential"},
         {"languages": "Elvish"},
         {"languages": "French"},
@@ -336,3 +338,17 @@ def test_the_guard_holds_withheld_records_that_lose_what_a_rule_forbids(workspac
 def test_a_condition_on_years_that_can_never_hold_is_refused(years):
     with pytest.raises(ConfigError, match="is not a year"):
         check_rules(Rules(when=[Condition(where={"year_from": [years]}, require=["title"])]))
+
+
+def test_a_word_that_is_narrower_than_its_type_is_refused():
+    with pytest.raises(ConfigError, match="'thesis' would stand for every Text"):
+        check_rules(Rules(allow={"types": ["thesis"]}))
+
+
+def test_rules_know_an_identifier_as_its_provider_spells_it(workspace, provide):
+    when = [{"where": {"identifiers": "10.5555/B"}, "require": "places"}]
+    provider = provide(0, {"rules": {"forbid": {"identifiers": "5555/A"}, "when": when}})
+    for number, letter in enumerate("ABC"):
+        put(provider, number, identifier=f"https://doi.org/10.5555/{letter}")
+    workspace.run()
+    assert rules_broken(workspace) == {id_of(0): ["forbid identifiers"], id_of(1): ["require places"]}
