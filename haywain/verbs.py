@@ -1,8 +1,11 @@
 """Small steps that many transforms need."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from haywain.record import Record
+
+_STATES_RIGHTS = re.compile(r"(?:rights|accesscondition|licen[cs]e)(?:@.*)?").fullmatch
 
 
 def split(values: Iterable[str], on: str = ";") -> list[str]:
@@ -28,7 +31,8 @@ def rename(record: Record, old: str, new: str) -> Record:
 
 
 def default(record: Record, name: str, *values: str) -> Record:
-    """Give a field these values where it has none."""
-    if not record.fields.get(name):
+    """Give a field these values where it has none. A default for `rights` yields to rights by any name."""
+    names = [*filter(_STATES_RIGHTS, record.fields)] if name == "rights" else [name]
+    if not any(map(record.fields.get, names)):
         record.fields[name] = list(values)
     return record

@@ -16,7 +16,7 @@ from haywain.metadata.identifiers import LOCAL, normalised, split_identifiers
 from haywain.metadata.language_codes import iso_codes
 from haywain.metadata.links import is_web, unescaped
 from haywain.metadata.resource_types import DCMI_TYPES, dcmi_types
-from haywain.metadata.rights import all_addresses
+from haywain.metadata.rights import all_addresses, read_sentence
 from haywain.metadata.rights_agreement import agreed_rights
 from haywain.metadata.rights_elsewhere import contradictions
 from haywain.metadata.text import as_read, one_line
@@ -214,7 +214,9 @@ class CommonMapper:
         others += [date if "©" in date else f"© {date}" for date in values.get("copyright dates", ())]
         if against := [one for one in contradictions(others, rights) if not self._is_harmless(one, rights)]:
             unplaced += [("rights", text) for text in _distinct(against)]
-            return None, _distinct(texts + against)
+            # Bare, the licence of a part or of the metadata would read as the item's.
+            quoted = [f"Another field has: {one}" if read_sentence(one).addresses else one for one in against]
+            return None, _distinct(texts + quoted)
         return rights, _distinct(
             [one for one in texts if " " in one or "/" not in one or read(one) != [rights]]
         )

@@ -65,8 +65,7 @@ def from_structure(record: Record, crosswalk: Mapping[str, str], handle: str | N
         if title is None or display_title(title) != record.title:
             extra.title = record.title
         if title is not None and extra.title:
-            title.attrib.pop("usage", None)
-            title.set("type", "alternative")
+            mods.remove(title)  # it may have been replaced to hide a word
     # The record's own date and address stay, even if the fields that they came from do not.
     has_lost_date = is_edited and is_mods and not date_of(mods)
     has_lost_url = is_edited and is_mods and "url" not in staying

@@ -307,7 +307,7 @@ def test_a_value_of_any_name_may_contradict_a_licence(text, stand):
     for address in (BY, ZERO):
         record = Record("1", fields={"license": [address], "diritti": [text]})
         mapped = common(record)
-        assert (mapped.rights, text in mapped.rights_text) == (
+        assert (mapped.rights, any(one.endswith(text) for one in mapped.rights_text)) == (
             (address, False) if address in stand else (None, True)
         )
         assert CommonMapper("s", None, {}, {"rights": {text: ["none"]}})(record)[0].rights == address
@@ -509,7 +509,9 @@ def test_the_licence_of_an_image_can_contradict_its_manifests(workspace, version
     workspace.write("1.json", json.dumps(manifest))
     workspace.source(type="iiif", path="1.json", load=["common"]).run()
     found = decode_common((workspace.output / "s/common.jsonl").read_bytes())
-    assert (found.rights, found.rights_text) == ((zero, []) if stands else (None, [zero, CC + of_image]))
+    assert (found.rights, found.rights_text) == (
+        (zero, []) if stands else (None, [zero, f"Another field has: {CC}{of_image}"])
+    )
 
 
 @pytest.mark.parametrize("markup", ["<m:content url='a.jpg'>{}</m:content>", "<m:content url='a.jpg'/>{}"])

@@ -5,6 +5,7 @@ import pytest
 from haywain.decoding import decode
 from haywain.metadata.common import CommonMapper
 from haywain.metadata.dates import to_edtf
+from haywain.verbs import default
 from tests.haywain.metadata.test_doubtful_values import manifest
 from tests.haywain.metadata.test_feed_values import SITE, item, record_of
 from tests.haywain.metadata.test_misleading_values import PAGE, dc, marc, mods
@@ -209,3 +210,19 @@ def test_a_servers_default_charset_does_not_stand_in_for_a_declared_one(header):
 )
 def test_a_coded_year_of_the_imprints_other_calendar_is_no_date(described, imprint, date):
     assert described(marc("24500$aT", f"260  $c{imprint}", year="1950")).date == date
+
+
+def test_a_title_that_is_replaced_goes_with_all_its_parts(described, written):
+    record = described(mods("<titleInfo><title>Jane Roe</title><subTitle>letters</subTitle></titleInfo>"))
+    record.title = record.title.replace("Jane Roe", "J. R.")
+    assert written(record)("titleInfo") == ["J. R.: letters"]
+
+
+def test_a_default_for_rights_yields_to_those_of_mods(described):
+    stated, silent = (
+        described(mods(TITLE + more)) for more in ("<accessCondition>CC0</accessCondition>", "")
+    )
+    assert [common(default(one, "rights", "In copyright")).rights_text for one in (stated, silent)] == [
+        ["CC0"],
+        ["In copyright"],
+    ]
