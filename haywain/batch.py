@@ -12,7 +12,7 @@ from haywain import xml
 from haywain.chunks import chunks
 from haywain.decoding import decode
 from haywain.errors import Unreadable
-from haywain.record import Output
+from haywain.record import Fields, Output
 
 # "unfetched" is a failure that only the provider can mend: it is asked for again, not replayed.
 # "pending" is for items alone: the input is stored now, and a later node gives the outcome.
@@ -97,6 +97,8 @@ class Item(msgspec.Struct, array_like=True, gc=False):
     is_spoiled: bool | None = None  # before transforms; None where there is no input to compare it with
     is_unmarked: bool = False  # a filter kept it out, until its provider changed it
     odd_fields: tuple[str, ...] = ()  # its table has these, and lacks a column of `exclude` that others have
+    columns: tuple[str, ...] = ()  # the fields for which its table has a column, filled or not
+    unpublished: Fields | None = None  # set by mapping: values that only the filters see
     is_unjudged: bool = False  # it lacks a field that a filter names, and that records have had
     map_input: Any = None  # for a rival: makes the record of any item, as it is before transforms and filters
 

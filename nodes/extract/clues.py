@@ -25,6 +25,12 @@ LIST_NAME = re.compile(
     r"(?i)(item|record|result|entry|entrie|doc|hit|row|member|object|feature|binding)s?|data"
 ).fullmatch
 
+# The start of a bare name whose number is that of a place in a list, or of another thing than the record.
+OTHER_ID = re.compile(
+    "row|line|seq|serial|page|vol|issue|parent|collection|series|box|folder|batch|location|place|post|zip"
+    "|donor|owner|creator|author|artist|maker|photographer|publisher|person|user|subject|phone"
+).match
+
 _OWN_PARTS = {*WRAPPERS, "$", "header", "admin", "meta", "recordInfo"}  # not about another thing
 _ID_NAMES = (
     "id",
@@ -126,7 +132,8 @@ def propose_id(records: Sequence[Mapping[str, str]]) -> str | None:
     """Given each record's single values by selector: one that all have, and no two share."""
     steps = {selector: re.split(r"[/.]", selector) for selector in (records[0] if records else ())}
     own = [selector for selector in steps if _OWN_PARTS.issuperset(steps[selector][:-1])]
-    for selectors, pattern in product((own, steps), _ID_NAMES):
+    likely = [selector for selector in own if not OTHER_ID(bare(steps[selector][-1]))]
+    for selectors, pattern in product((likely, own, steps), _ID_NAMES):
         for selector in selectors:
             if re.fullmatch(pattern, bare(steps[selector][-1])):
                 values = {record.get(selector) for record in records}

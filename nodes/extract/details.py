@@ -19,7 +19,7 @@ from haywain.record import Record
 from haywain.run import Run
 from nodes.extract.documents import Format
 from nodes.extract.fetcher import Download, Fetcher
-from nodes.extract.likeness import SAMPLE, Likeness, OwnIds
+from nodes.extract.likeness import SAMPLE, Likeness, OwnIds, has_lost_most_fields
 from nodes.extract.service_errors import check_json, check_xml
 from nodes.extract.settings import PLACEHOLDER, DocumentSource
 from nodes.extract.unpaged import withhold_secrets
@@ -45,7 +45,8 @@ class Details:
         if not self._fetcher:
             return listed
         fetched = self._fetcher.fetch(self._downloads(batch.items) for batch in listed)
-        return (Batch(self._with_rows([*map(self._checked, downloads)])) for downloads in fetched)
+        checked = (self._refuse_shrunken([*map(self._checked, downloads)]) for downloads in fetched)
+        return (Batch(self._with_rows(items)) for items in checked)
 
     def finish(self) -> Iterator[Batch]:
         if self._fetcher and not self._run.pushed:
@@ -94,16 +95,30 @@ class Details:
         other = item.raw and own_ids.other_id(item)
         if other and (self._urls.stamps([other]) or run.ledger.select.with_ids([other]).live().count()):
             return _same_as(item, other)
+        if other and not run.options.accept_deletions:
+            self._refuse(item, f"states another id, {other}")
         if item.raw and not (run.options.accept_deletions or likeness.accepts(item)):
-            begins = " ".join(item.raw[:100].decode(errors="ignore").split())
-            item.raw = item.validators = item.repairs = None
-            item.set_aside(
-                "unfetched",
-                "NOT_A_RECORD",
-                f"Its `detail` looks like a message, not a record: {begins}. Run again later, or, "
-                f"if it is the record, run `haywain run {run.source.name} --accept-deletions`.",
-            )
+            self._refuse(item, "looks like a message, not a record")
         return item
+
+    def _refuse_shrunken(self, items: list[Item]) -> list[Item]:
+        """An edit to the source may ask for other documents, and is left to the guard."""
+        run, fetched = self._run, {item.id: item for item in items if item.raw}
+        entries = [] if run.options.accept_deletions else run.ledger.entries(fetched).values()
+        for stored in run.ledger.items(one for one in entries if one.version and one.mapping == run.mapping):
+            if has_lost_most_fields(stored, fetched[stored.id]):
+                self._refuse(fetched[stored.id], "has lost most of its fields")
+        return items
+
+    def _refuse(self, item: Item, fault: str) -> None:
+        begins = " ".join((item.raw or b"")[:100].decode(errors="ignore").split())
+        item.raw = item.validators = item.repairs = None
+        item.set_aside(
+            "unfetched",
+            "NOT_A_RECORD",
+            f"Its `detail` {fault}: {begins}. Run again later, or, "
+            f"if it is the record, run `haywain run {self._run.source.name} --accept-deletions`.",
+        )
 
     def _downloads(self, items: list[Item]) -> list["_Detail"]:
         run, downloads = self._run, []
@@ -143,7 +158,8 @@ class Details:
             fields = self._format.fields_of(listed, self._run.source)
         except (RecordError, Unreadable):  # a row need not be a sound record
             fields = {}
-        return Item(listed.id, context={LISTED: fields} if fields else None, is_unmarked=listed.is_unmarked)
+        context = {LISTED: fields} if fields else None
+        return Item(listed.id, context=context, is_unmarked=listed.is_unmarked, columns=listed.columns)
 
     def _url(self, item: Item) -> str:
         """Empty, with the item set aside, where it lacks a value."""

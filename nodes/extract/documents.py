@@ -63,6 +63,7 @@ class Document:
     total_pages: int | None = None
     next: str | None = None  # empty where its place is there, but names no page
     left_out: list[str] = field(default_factory=list)  # the ids of those that a filter in `records` rejects
+    marks: list[str] = field(default_factory=list)  # of those: see `left_out.marks_of`
     clues: list[Clue] = field(default_factory=list)  # the values around its records; a file needs none
     shape: str | None = None  # what an empty page has in common with a full one, and an error message has not
     names_files: bool = False  # so its records may change while it stays as it is

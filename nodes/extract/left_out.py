@@ -1,17 +1,21 @@
-"""Remembers which records a filter in `records` left out, so that the guard sees them come in."""
+"""Remembers which records a filter in `records` left out, and by which fields, to see them come in."""
 
+import re
 from array import array
 from base64 import b64decode, b64encode
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
-from haywain.batch import Batch
+from haywain import jsonpaths, xml, xpaths
+from haywain.batch import JSON, Batch, Item
 from haywain.run import Run
 
-_NOTE = "extract.left out"  # the selector, and the sorted hashes of the ids
+_NOTE = "extract.left out"  # the selector, and the sorted hashes of the ids and marks
 
 
 class LeftOut:
@@ -21,6 +25,7 @@ class LeftOut:
         self._is_noted = bool(hashes)
         self._before = array("Q", b64decode(hashes) if selector == self._selector else b"")
         self._now = array("Q")
+        self._has_refused = False
 
     def add(self, ids: Iterable[str]) -> None:
         self._now.extend(map(_hash, ids))
@@ -33,6 +38,7 @@ class LeftOut:
                 }
                 for item in known:
                     item.is_unmarked = item.id not in live
+                batch.items = [item for item in batch.items if not (item.is_unmarked and self._refuses(item))]
             yield batch
 
     def finish(self) -> Iterator[Batch]:
@@ -41,9 +47,60 @@ class LeftOut:
             hashes = array("Q", sorted({*self._now, *(self._before if self._run.result.causes else ())}))
             yield Batch(notes={_NOTE: [self._selector, b64encode(hashes).decode()] if hashes else None})
 
+    def _refuses(self, item: Item) -> bool:
+        """It stays out if it has lost a field that the filter asks for."""
+        run, is_json = self._run, item.media_type == JSON
+        if run.options.accept_deletions or not item.raw:
+            return False
+        record = jsonpaths.decode_exactly(item.raw) if is_json else item.xml()
+        absent = _asked_for(self._selector, is_json) - set(_names_in(record))
+        lost = sorted(name for name in absent if self._was_left_out(_mark(item.id, name)))
+        if lost and not self._has_refused:
+            self._has_refused = True
+            run.fall_short(
+                f"Records such as {item.id} have lost the field '{lost[0]}' by which `records` left them "
+                "out, so they stay out. If it was renamed, correct `records`; to publish them, "
+                f"run `haywain run {run.source.name} --accept-deletions`."
+            )
+        return bool(lost)
+
     def _was_left_out(self, id: str) -> bool:
         at = bisect_left(self._before, wanted := _hash(id))
         return wanted in self._before[at : at + 1]
+
+
+def marks_of(id: str, record: Any, selector: str | None) -> list[str]:
+    """For a JSON value or an element that is left out: one for each of its fields that the filter names."""
+    asked = _asked_for(selector, not isinstance(record, xml.Element))
+    return [_mark(id, name) for name in asked.intersection(_names_in(record))]
+
+
+def _mark(id: str, name: str) -> str:
+    return f"{id}\n{name}"
+
+
+@cache
+def _asked_for(selector: str | None, is_json: bool) -> frozenset[str]:
+    """The words and quoted texts of its filters, among which are the names of fields."""
+    whole = (jsonpaths if is_json else xpaths).without_filters(selector or "")
+    return frozenset(_words(selector or "") - _words(whole))
+
+
+def _words(selector: str) -> Counter[str]:
+    quoted = (text[1:-1] for text in re.findall(r"""(?:'[^']*'|"[^"]*")""", selector))
+    return Counter([*re.findall(r"[\w-]+", selector), *quoted])
+
+
+def _names_in(record: Any) -> Iterator[str]:
+    if isinstance(record, xml.Element):
+        for one in record.iter("*"):
+            yield from (str(name).rpartition("}")[2] for name in (one.tag, *one.attrib))
+    elif isinstance(record, dict):
+        yield from (name for name, value in record.items() if value is not None)
+        yield from _names_in(list(record.values()))
+    elif isinstance(record, list):
+        for one in record:
+            yield from _names_in(one)
 
 
 def _hash(id: str) -> int:

@@ -74,15 +74,27 @@ class OwnIds:
             self.other_id(item)
 
     def other_id(self, item: Item) -> str | None:
-        try:
-            fields = map_document(Item(item.id, item.raw, media_type=item.media_type)).fields
-        except (RecordError, Unreadable, AttributeError):  # the mapping will say what is wrong with it
-            return None
+        fields = _fields(item)
         if not (stated := [id for name in _ID_FIELDS for id in fields.get(name, ())]):
             return None
         counts, is_own = self._lead > 0, item.id in stated
         self._lead += 1 if is_own else -1
         return stated[0] if counts and not is_own else None
+
+
+def has_lost_most_fields(stored: Item, item: Item) -> bool:
+    """Its id does not count, since a message may repeat that."""
+    if stored.raw == item.raw or not (now := _fields(item)):
+        return False
+    had = _fields(stored).keys() - _ID_FIELDS
+    return 2 * len(had & now.keys()) < len(had)
+
+
+def _fields(item: Item) -> Fields:
+    try:
+        return map_document(Item(item.id, item.raw, media_type=item.media_type)).fields
+    except (RecordError, Unreadable, AttributeError):  # the mapping will say what is wrong with it
+        return {}
 
 
 def _paths(item: Item) -> Fields:

@@ -66,7 +66,7 @@ def _split_with_signs(
         if item.state == "deleted" and not item.datestamp:
             deleted.add(item.id)
         yield item
-    left_out.add(document.left_out)
+    left_out.add(chain(document.left_out, document.marks))
     read_signs(document, run.source, count)
 
 

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from functools import cache
 from unicodedata import normalize
 
+from msgspec.structs import replace
+
+from haywain.batch import Item
 from haywain.errors import Excluded
 from haywain.field_names import OWN_FIELDS, is_name_of
 from haywain.metadata.text import as_read
@@ -31,6 +34,18 @@ def check_filters(record: Record, include: Rules, exclude: Rules) -> None:
             raise Excluded(
                 "EXCLUDED_BY_RULE", f"Its {name} is '{value}'; change the source's `exclude` to keep it."
             )
+
+
+def rules_met(record: Record, rules: Rules) -> set[str]:
+    return {name for name, patterns in rules.items() if _first_match(record, name, patterns) is not None}
+
+
+def as_filtered(record: Record, item: Item) -> Record:
+    """With the values of its input that only the filters see."""
+    if not item.unpublished:
+        return record
+    more = {name: [*record.fields.get(name, ()), *values] for name, values in item.unpublished.items()}
+    return replace(record, fields=record.fields | more)
 
 
 def add_listed(record: Record, listed: Fields, include: Rules, exclude: Rules) -> None:

@@ -23,7 +23,7 @@ _LET_THROUGH = "lost since settled"
 _LOSSES = {
     "gone": "have gone from the source",
     "excluded": "are newly excluded",
-    "spoiled": "have come back blank or in another format",
+    "spoiled": "have come back blank, garbled, without their files or in another format",
     "retitled": "have come back with one title in place of their own",
     "withheld": "no longer meet the source's rules",
     "unmarked": "were kept out by a filter or rule, and would now be published",

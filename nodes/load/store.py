@@ -15,6 +15,7 @@ from haywain.run import Run
 from nodes.load.published import Checker
 from nodes.load.updates import merging_updates
 from nodes.load.withdrawals import WITHDRAWN, keep_withdrawn
+from nodes.load.withheld import keep_withheld
 
 
 @in_own_thread(length=24, linger=0.02)
@@ -29,6 +30,7 @@ def store(batch: Batch, run: Run[Any]) -> Batch | None:
                 ledger.mark_listed(batch.present, run.number)
             for items in _rounds(batch.items):
                 keep_withdrawn(run, items)
+                keep_withheld(run, items)
                 with merging_updates(run, items):
                     Changes(run, items).save()
             for page in batch.listed:
@@ -205,6 +207,8 @@ class Changes:
         if not (published := self.published.get(entry.id)):
             return None
         record = decode(*item.output)
+        if item.columns and published.inactive and not record.inactive:
+            return "unmarked"
         if (
             self.check
             and (now := self.check(record)).is_withheld != (was := self.check(published)).is_withheld

@@ -11,6 +11,7 @@ from haywain.field_usage import Usage
 from haywain.metadata.final_checks import drop_other_calendars_date, drop_sorting_marks
 from haywain.record import Output, Record, encode
 from nodes.filters.rules import LISTED, add_listed
+from nodes.filters.unpublished import add_private_marc
 from nodes.transform.following import follow_edits, snapshot
 from nodes.transform.selectors import add_selected
 
@@ -44,6 +45,8 @@ class Mapper(NamedTuple):
             self.summarise(record, item, source)
         if item.context and (listed := item.context.get(LISTED)) and getattr(source, "detail", None):
             add_listed(record, listed, source.include, source.exclude)
+        if source.include or source.exclude:
+            add_private_marc(item, source)
         if not self.check:
             drop_other_calendars_date(record)
             drop_sorting_marks(record, item.raw or b"")
@@ -57,7 +60,7 @@ class Mapper(NamedTuple):
             item, output = Item(id, raw, None, base, context, media_type=media_type), None
             with suppress(Exception):
                 output = encode(self.record(item, source, usage))
-            outputs.append(output if item.state == "ok" and not item.repairs else None)
+            outputs.append(output if item.state == "ok" and not (item.repairs or item.unpublished) else None)
         return outputs, usage
 
 

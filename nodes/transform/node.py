@@ -21,7 +21,9 @@ from haywain.transforms import Function, TransformFile, where_raised
 from haywain.verdict import explain
 from haywain.workers import Job
 from nodes.filters.fields import FilterFields
-from nodes.filters.rules import check_filters
+from nodes.filters.kept_out import excluded_before
+from nodes.filters.rules import as_filtered, check_filters
+from nodes.filters.unpublished import include_of_published
 from nodes.transform.following import follow_edits, snapshot, without_empty_fields
 from nodes.transform.mapping import Mapper, Mapping, Summarise, input_of
 from nodes.transform.outlines import PublishedOutlines
@@ -58,6 +60,7 @@ def transform(
         is_final = not (source.transforms or source.include or source.exclude)
         seed, outlines = version_seed(source.mods), PublishedOutlines(run, mapper, due)
         fields = FilterFields(run)
+        kept_out = excluded_before(run, due, partial(mapper.record, source=source, usage=Usage()))
         for item, output in zip(due, _from_other_cores(due, usage), strict=True):
             item.output = None
             if item.rival:
@@ -66,12 +69,15 @@ def transform(
                 if not (output and is_final):
                     record = decode(*output) if output else mapper.record(item, source, usage)
                     outlines.judge(item, record)
+                    kept_out.observe(as_filtered(record, item))
                     record = _customise(record, run)
                     if source.include or source.exclude:
-                        usage.fields.update(OWN_FIELDS, record.fields)
-                        fields.observe(item, record)
-                        check_filters(record, source.include, source.exclude)
-                        fields.refuse_renamed(record)
+                        seen = as_filtered(record, item)
+                        usage.fields.update(OWN_FIELDS, seen.fields)
+                        fields.observe(item, seen)
+                        check_filters(seen, source.include, source.exclude)
+                        fields.refuse_renamed(seen)
+                        kept_out.refuse(item.id)
                     output = encode(record)
                 item.version = version_of(output, seed, (version_salt or _salt_of)(item))
                 item.output = output
@@ -92,6 +98,7 @@ def transform(
         if due:
             outlines.save()
             fields.save()
+            kept_out.save()
             save_usage(run, usage)
             for edition in run.transforms.edition, run.package_edition:
                 edition.save_dependencies(run.ledger)
@@ -125,7 +132,7 @@ def _filter_last_good_versions(items: list[Item], run: Run[Any]) -> None:
     live = [one for one in live if aside[one.id].state != "ok" or aside[one.id].version != one.version]
     for id, record in run.ledger.records(live).items() if live else ():
         try:
-            check_filters(record, source.include, source.exclude)
+            check_filters(record, include_of_published(source), source.exclude)
         except Excluded as error:
             if aside[id].state == "failed":  # or it would keep that version
                 aside[id].set_aside("excluded", error.reason, str(error))

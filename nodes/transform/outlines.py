@@ -10,7 +10,7 @@ from haywain.field_usage import Usage
 from haywain.record import Record
 from haywain.risks import Outline, is_spoiled
 from haywain.run import Run
-from nodes.filters.rules import check_filters
+from nodes.filters.rules import as_filtered, check_filters
 from nodes.transform.mapping import Mapper
 
 _NOTE = "published outline {}"
@@ -50,7 +50,9 @@ class PublishedOutlines:
         for stored in run.ledger.items(changed):
             with suppress(Exception):  # the guard still compares the finished records
                 self._outlines[stored.id] = Outline.of(record := mapper.record(stored, source, Usage()))
-                if stored.id in excluded and _stays_out(record, excluded[stored.id], source):
+                if stored.id in excluded and _stays_out(
+                    as_filtered(record, stored), excluded[stored.id], source
+                ):
                     self._kept_out.add(stored.id)
 
     def judge(self, item: Item, mapped: Record) -> None:

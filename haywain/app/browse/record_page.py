@@ -33,7 +33,7 @@ _WAITING = {
     "gone": "The source no longer has it.",
     "new": "It is new, and may be another record under a new id.",
     "excluded": "It would now be excluded.",
-    "spoiled": "It has come back blank or in another format.",
+    "spoiled": "It has come back blank, garbled, without its files or in another format.",
     "retitled": "It has come back with the same title as many others.",
     "withheld": "It no longer meets the source's rules.",
     "unmarked": "A filter kept it out, until its provider changed it.",

@@ -20,6 +20,7 @@ from haywain.jsonpaths import JsonObject, encode_exactly, first_text, parse_exac
 from haywain.run import Run
 from nodes.extract.clues import remark_among
 from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, read_whole, streamed_or_whole
+from nodes.extract.left_out import marks_of
 from nodes.extract.paging import read_envelope
 from nodes.extract.records import read_records
 from nodes.extract.service_errors import check_json
@@ -49,7 +50,7 @@ def split(document: Document, run: Run[JsonSource]) -> Iterator[Item]:
         file.seek(len(_BOM) if start.startswith(_BOM) else 0)
         if document.suffix in LINE_SUFFIXES or has_lines(start):
             read_envelope(document, source, lambda selector: None)
-            yield from _lines(file, source, document.left_out)
+            yield from _lines(file, source, document)
         elif len(start) < STREAM_FROM or source.is_paged:
             yield from _whole(document, source, read_whole(file, "ask for smaller pages"))
         else:
@@ -72,8 +73,9 @@ def _whole(document: Document, source: JsonSource, data: bytes) -> Iterator[Item
     is_lone = bool(records) and records is not None and records[0] is value
     check_json(value, is_record=is_lone)
     read_envelope(document, source, partial(_text_at, value))
-    if left_out := _left_out(value, records or [], source):
-        document.left_out, records = left_out, records or []
+    _note_left_out(document, value, records or [], source, source.records)
+    if document.left_out:
+        records = records or []
     if records is None and document.total == 0:
         records = []
     if records is None or (is_lone and not source.records):
@@ -105,16 +107,18 @@ def _is_within_records(selector: str, source: JsonSource) -> bool:
     return not rest.startswith("..") and jsonpaths.leading_names(selector)[0][: len(names)] == names
 
 
-def _left_out(value: Any, records: list[Any], source: JsonSource, selector: str | None = None) -> list[str]:
-    selector = selector or source.records
+def _note_left_out(
+    document: Document, value: Any, records: list[Any], source: JsonSource, selector: str | None
+) -> None:
     if not selector or (whole := jsonpaths.without_filters(selector)) == selector:
-        return []
+        return
     taken = set(map(id, records))
-    others = (one for one in jsonpaths.records_in(value, whole) or [] if id(one) not in taken)
-    return [_id_of(one, source) or xxh3_64_hexdigest(ascii(one).encode()) for one in others]
+    for one in (one for one in jsonpaths.records_in(value, whole) or [] if id(one) not in taken):
+        document.left_out.append(key := _id_of(one, source) or xxh3_64_hexdigest(ascii(one).encode()))
+        document.marks += marks_of(key, one, source.records)
 
 
-def _lines(file: IO[bytes], source: JsonSource, left_out: list[str]) -> Iterator[Item]:
+def _lines(file: IO[bytes], source: JsonSource, document: Document) -> Iterator[Item]:
     """Each line is a document of its own, so a damaged one fails alone."""
     is_plain = source.records in (None, "$", "$[*]")
     names: set[str] = set()  # of the first record's members
@@ -136,7 +140,7 @@ def _lines(file: IO[bytes], source: JsonSource, left_out: list[str]) -> Iterator
             elif (records := jsonpaths.records_in(value, source.records)) is None:
                 raise Unreadable(f"has no list at `records: {source.records}`")
             else:
-                left_out += _left_out(value, records, source)
+                _note_left_out(document, value, records, source, source.records)
                 yield from (_item(record, source, repairs=repairs) for record in records)
         except Unreadable as error:
             yield Item("", reason="UNREADABLE", detail=f"Line {number:,} {error}; correct that line.")
@@ -152,7 +156,7 @@ def _stream(document: Document, source: JsonSource, file: IO[bytes]) -> Iterator
             count += 1
             records = [member] if rest in ("", "[*]") else jsonpaths.records_in([member], f"${rest}") or []
             if rest.startswith("[?"):
-                document.left_out += _left_out([member], records, source, f"${rest}")
+                _note_left_out(document, [member], records, source, f"${rest}")
             yield from (_item(record, source) for record in records)
         if not count and rest == "[*]":
             file.seek(start)

@@ -54,6 +54,7 @@ class Copies:
         self.applied: set[str] = set()  # the files of changes that an earlier run has had as they are
         self.outdated: set[str] = set()  # the ids of which the files have only an older copy than the ledger
         self.sent_again: set[str] = set()  # the ids of deleted records that a new file of changes holds
+        self.passed_over: set[str] = set()  # the ids whose deletion comes later, but has an older 005
         self.foreign: set[str] = (
             set()
         )  # the ids under which a file of changes has another record than the ledger
@@ -169,6 +170,8 @@ class Copies:
             self._report_foreign(id, copy.file if copy.status == "d" else earlier.file)
             return None if copy.status == "d" else earlier.changed + _LATER
         if is_in_order:
+            if copy.status == "d" and copy.changed < then:
+                self.passed_over.add(id)
             return copy.changed
         # A deletion often keeps the 005 of the version that it deletes, or has none.
         if earlier.status == "d" and earlier.file != copy.file:

@@ -110,6 +110,11 @@ def read_marc(run: Run[MarcSource]) -> Iterator[Batch]:
                 f"Some records stay deleted although a new file holds them ({len(ids):,}, such as "
                 f"{min(ids)}). To bring one back, give it a later 005, and remove any file that deletes it."
             )
+    if copies.passed_over:
+        run.result.messages.append(
+            f"Some deletions are ignored, since a copy has a later 005 ({len(copies.passed_over):,}, such as "
+            f"{min(copies.passed_over)}). To delete such a record, give its deletion a later 005."
+        )
     if digests and not run.result.causes:
         yield Batch(notes={APPLIED: sorted(digests)})
     if source.changes_only and not has_new_ids:

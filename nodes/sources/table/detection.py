@@ -7,6 +7,7 @@ from haywain.errors import Refused, Unreadable
 from haywain.http.client import Client
 from haywain.http.response import Response
 from haywain.pipeline import Detector, Offer
+from nodes.extract.clues import OTHER_ID
 from nodes.extract.documents import Document
 from nodes.sources.table.header import id_column
 from nodes.sources.table.layout import dialect_of
@@ -18,10 +19,6 @@ _ID = re.compile(r".*(id|identifier|key|no|nr|number|shelfmark|code|ref|referenc
 _ACCESSION = re.compile("accession|inv(entory|entar)?n").match
 _OWN_ID = re.compile(
     "accession|inv|object|item|record|cat|call|shelfmark|ref|local|unique|(uu|gu|p)id$"
-).match
-_OTHER_ID = re.compile(
-    "row|line|seq|serial|page|vol|issue|parent|collection|series|box|folder|batch|location|place|post|zip"
-    "|donor|owner|creator|author|artist|maker|photographer|publisher|person|user|subject|phone"
 ).match
 _FILES = re.compile(r".*(file|filename|filepath|scan|image)s?").fullmatch
 _PARENT = re.compile(r"(is)?(parent|partof)(id)?").fullmatch
@@ -57,10 +54,7 @@ def _proposed_id(columns: dict[str, list[str]], bare: dict[str, str]) -> str | N
     fitting = [
         heading
         for heading, cells in columns.items()
-        if all(cells)
-        and len(set(cells)) == len(cells)
-        and _ID(bare[heading])
-        and not _OTHER_ID(bare[heading])
+        if all(cells) and len(set(cells)) == len(cells) and _ID(bare[heading]) and not OTHER_ID(bare[heading])
         if _ACCESSION(bare[heading]) or not _is_running(cells)
     ]
     for is_likely in (_ACCESSION, _OWN_ID, lambda name: name not in ("url", "uri"), bool):

@@ -15,7 +15,9 @@ Rewrite = Callable[[bytes], bytes]
 
 _BUILT_IN = {"2": "0.00", "17": "mmm-yy"}
 _LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|\\.|;.*')
-_ZEROS = re.compile(r"(0+)(?:\.(0+))?").fullmatch
+# Outside quoted text: padding, colours, and the forms for numbers that are not positive.
+_LAYOUT = re.compile(r'("[^"]*")|[_*].|\[[a-zA-Z]+\]|;.*')
+_ZEROS = re.compile(r"""(?:"([^"<>&]*)")?(0+)(?:\.(0+))?""").fullmatch  # with any text before them
 _XLSX_NUMBER = re.compile(
     rb'<c( r="\w+")? s="(\d+)"(?: t="n")?>(?:<f[^>]*>(?:[^<]*</f>)?)?<v>([0-9.]+)</v></c>'
 )
@@ -45,6 +47,7 @@ def _codes(package: ZipFile) -> dict[bytes, str]:
     for number, style in enumerate(styles.iterfind("{*}cellXfs/*")):
         code = own.get(id := style.get("numFmtId", "")) or _BUILT_IN.get(id, "")
         letters = "".join(sorted({*filter(str.isalpha, _LITERALS.sub("", code).lower())}))
+        code = _LAYOUT.sub(r"\1", code)
         if letters in ("my", "y") or (_ZEROS(code) and code != "0"):
             codes[b"%d" % number] = letters or code
     return codes
@@ -55,7 +58,8 @@ def _xlsx_cell(codes: dict[bytes, str], epoch: date, cell: re.Match[bytes]) -> b
         return cell[0]
     if zeros := _ZEROS(code):
         whole, _, fraction = f"{number:.15g}".partition(".")
-        text = f"{whole.zfill(len(zeros[1]))}.{fraction.ljust(len(zeros[2] or ''), '0')}".rstrip(".")
+        text = f"{whole.zfill(len(zeros[2]))}.{fraction.ljust(len(zeros[3] or ''), '0')}".rstrip(".")
+        text = (zeros[1] or "") + text
     elif number.is_integer() and 60 < number < 2e6 and (day := epoch + timedelta(number)).day == 1:
         text = day.isoformat()[: 4 if code == "y" and day.month == 1 else 7]
     else:

@@ -48,7 +48,9 @@ def find_header(rows: Sequence[Row], id: str | None) -> tuple[int, bool]:
     above = wide[0] - 1
     if above >= 0 and filled[above] != 2 and id_column(id, headings_in(rows[above][1])):
         return above, True
-    return next((at for at in wide if filled[at] > 2), wide[0]), False
+    # A column of row numbers often has no heading.
+    heads = (at for at in wide if filled[at] > 2 or (filled[at] == 2 and rows[at][1] == ["", *texts[at]]))
+    return next(heads, wide[0]), False
 
 
 def _has_labels(cells: list[str]) -> bool:

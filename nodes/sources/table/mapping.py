@@ -9,11 +9,14 @@ import orjson
 
 from haywain.batch import Item
 from haywain.errors import RecordError
+from haywain.metadata.crosswalk import place_of
+from haywain.metadata.links import is_web
 from haywain.metadata.privacy.in_json import public_json
 from haywain.metadata.roles import ROLES
 from haywain.metadata.text import field_name
 from haywain.record import Fields, Record
 from nodes.extract.mapping import map_document, summarise_record
+from nodes.filters.unpublished import add_unpublished
 from nodes.sources.table.corrections import apply_corrections
 from nodes.sources.table.exported import from_export
 from nodes.sources.table.flags import flag
@@ -36,6 +39,8 @@ def map_row(item: Item, source: TableSource) -> Record:
     if source.detail:
         return map_document(item)
     row = public_json(orjson.loads(raw := item.raw or b""), raw)
+    if (source.include or source.exclude) and (source.split or item.context):
+        add_unpublished(item, _whole_cells(row, source), source)
     if not (item.context or source.files or source.parent):
         return _plain(item.id, row, source)
     context = msgspec.convert(item.context or {}, RowContext)
@@ -57,7 +62,20 @@ def map_row(item: Item, source: TableSource) -> Record:
 
 
 def row_fields(item: Item, source: TableSource) -> Fields:
-    return _plain(item.id, public_json(orjson.loads(raw := item.raw or b""), raw), source).fields
+    row = public_json(orjson.loads(raw := item.raw or b""), raw)
+    fields = _plain(item.id, row, source).fields
+    for name, cells in _whole_cells(row, source).items():
+        fields[name] = list(dict.fromkeys([*fields.get(name, ()), *cells]))
+    return fields
+
+
+def _whole_cells(row: dict[str, Any], source: TableSource) -> Fields:
+    """Those that may be split, since a filter may name such a cell as it stands."""
+    fields: Fields = {}
+    for heading in row:
+        if cells := [cell for cell in cells_of(row, heading) if (source.split or "|") in cell]:
+            fields.setdefault(field_of(heading), []).extend(cells)
+    return fields
 
 
 def summarise_row(record: Record, item: Item, source: TableSource) -> None:
@@ -82,7 +100,9 @@ def _plain(id: str, row: dict[str, Any], source: TableSource) -> Record:
         if type(cell) is str and name not in fields and heading not in to_split:  # the usual case
             if cell := cell.strip():
                 fields[name] = [cell]
-        elif values := cells_of(row, heading, source.split if heading in to_split else None):
+        elif values := cells_of(
+            row, heading, _separator(row, heading, source) if heading in to_split else None
+        ):
             fields.setdefault(name, []).extend(values)
     return Record(id, fields=fields)
 
@@ -100,13 +120,29 @@ def _to_split(headings: tuple[str, ...], id: str | None, chosen: tuple[str, ...]
     return {heading for heading in headings if heading != id_column(id, headings)}
 
 
+def _separator(row: dict[str, Any], heading: str, source: TableSource) -> str | None:
+    """A title or a URL may have the separator in it, so it is split only by the user's express wish."""
+    if source.split_columns or not source.split:
+        return source.split
+    if (place := place_of(field_of(heading), source.mods)) == "title":
+        return None
+    is_cut = place == "url" and not all(map(is_web, cells_of(row, heading, source.split)))
+    return None if is_cut else source.split
+
+
 def _from_workbench(id: str, row: dict[str, Any], source: TableSource) -> Record:
     """Drupal's fields hold several values, links with labels, and names with their roles."""
     record = Record(id, inactive=not flag(row, "published", default=True))
     to_split = _to_split(tuple(row), source.id, tuple(source.split_columns))
     for heading in row:
         is_field = heading.lower().startswith("field_")
-        split = (source.split or "|") if is_field else source.split if heading in to_split else None
+        split = (
+            (source.split or "|")
+            if is_field
+            else _separator(row, heading, source)
+            if heading in to_split
+            else None
+        )
         for value in cells_of(row, heading, split):
             name = "node_created" if heading.lower() == "created" else heading  # not the date of the work
             if is_field and (agent := _AGENT(value)):

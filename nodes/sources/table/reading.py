@@ -63,9 +63,11 @@ def split_table(survey: Survey, document: Document, run: Run[TableSource]) -> It
                 )
             survey.sheets[note] = now
         document.names_files = bool(layout.files)
+        prefix = "fields." if layout.dialect == "export" else ""
+        columns = tuple(field_of(heading.removeprefix(prefix)) for heading in table.named)
         last, odd = None, tuple(map(field_of, survey.odd_headings(table.named)))
         for item in _items(table, layout, document, path and path.parent, run.source.exclude):
-            item.odd_fields = odd
+            item.odd_fields, item.columns = odd, columns
             if last:
                 yield last
             last = item
@@ -118,6 +120,10 @@ def _items(
     misquoted = table.text.misquoted if table.text else set()
     # Some programs end every row but the header with a separator.
     usual = max(Counter(len(cells) for _, cells in table.sample).most_common(1) or [(0, 0)])[0]
+    # Where rows do not leave out their last cells, a short one may lack any, and the rest have moved.
+    whole = sum(len(cells) >= width for _, cells in table.sample)
+    short = sum(1 < len(cells) < width for _, cells in table.sample)
+    are_whole = bool(table.text) and whole >= 3 * max(short, 1)
     identifiers = [at for at, heading in enumerate(headings) if layout.holds_identifiers(heading)]
     # What is merged with the id is a heading. In other columns than a filter's, a value is better said once.
     merges = [one for one in table.merges if one.width > 1 and one.column != id_at]
@@ -184,6 +190,9 @@ def _items(
         elif (is_short or is_alone) and rows.is_foreign(id, last_id, is_short):
             detail = f"Row {number:,} does not look like the others, so the table may be damaged: '{id[:60]}'"
             yield _unidentified("BAD_ROW", f"{detail}. Export it again, or give that row all its cells.")
+        elif is_short and not is_alone and are_whole:
+            detail = f"Row {number:,} has {table.last_width:,} cells, but the others have {width:,}"
+            yield _unidentified("BAD_ROW", f"{detail}; add a separator for each cell that is missing.")
         else:
             is_doubtful = (
                 len(names) > 1 and 2 * len(row) <= max(width, 4) and rows.may_be_footer(id, last_id, cells)

@@ -18,6 +18,7 @@ from haywain.metadata.privacy.in_xml import is_internal
 from haywain.run import Run
 from nodes.extract.clues import remark_among
 from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, read_whole, streamed_or_whole
+from nodes.extract.left_out import marks_of
 from nodes.extract.paging import read_envelope, whole_number
 from nodes.extract.records import read_records
 from nodes.extract.service_errors import check_xml
@@ -61,6 +62,8 @@ def _whole(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]
         raise NoRecords(f'may be one record or a list; set `records: "{likely[0]}"`, or "/*" if it is one')
     others = _left_out(root, records, source)
     document.left_out = [_item(one, source).id or xxh3_64_hexdigest(xml.to_bytes(one)) for one in others]
+    for id, one in zip(document.left_out, others, strict=True):
+        document.marks += marks_of(id, one, source.records)
     if not (records or others):
         document.remark = remark_among(clues_in(root, ()))
         _check_selector(root, source, known, is_file=not document.base)
@@ -91,15 +94,18 @@ def _stream(document: Document, source: XmlSource, file: IO[bytes]) -> Iterator[
         if (records := _select(root, source, {})) == [root] and not source.records:
             likely = likely_list(root)
             raise Unreadable(f"needs `records`, such as {likely[0] if likely else '//record'}")
-        left_out.update(_item(one, source).id for one in _left_out(root, records, source))
+        for one in _left_out(root, records, source):
+            id = _item(one, source).id
+            left_out[id] = marks_of(id, one, source.records)
         return records
 
-    roots, count, left_out = list[xml.Element](), 0, set[str]()
+    roots, count, left_out = list[xml.Element](), 0, dict[str, list[str]]()
     for record in select_while_reading(file, source.records, select, source.charset):
         count += 1
         yield (item := _item(record, source))
-        left_out.discard(item.id)  # it was unfinished when the filter first met it
-    document.left_out = [*left_out - {""}]
+        left_out.pop(item.id, None)  # it was unfinished when the filter first met it
+    document.left_out = [*left_out.keys() - {""}]
+    document.marks = [mark for marks in left_out.values() for mark in marks]
     if not count:
         raise Unreadable(f"has nothing at `records: {source.records}`")
     # What is left of the tree is the envelope, with the last few records.

@@ -7,6 +7,7 @@ import shutil
 import pytest
 import yaml
 
+from nodes.extract.clues import propose_id
 from tests.support.workspace import PROJECT
 
 
@@ -168,3 +169,8 @@ def test_the_cursor_of_a_later_page_is_not_taken_for_the_first(workspace, serve,
         assert workspace.titles() == MAP_TITLES
     else:
         assert result.code and "the first page" in " ".join(result.text.split())
+
+
+def test_the_id_of_another_thing_is_the_last_choice():
+    records = [{"$.artist_id": f"50{n}", "$.accession_number": f"1990.{n}"} for n in range(3)]
+    assert propose_id(records) == "$.accession_number"

@@ -217,3 +217,22 @@ def test_a_detail_that_states_the_id_of_another_record(workspace, prints, are_ow
     prints.held["3"] = record(5, "Other")
     workspace.run(expect=int(are_own))
     assert workspace.titles()["3"] == ("Print 3" if are_own else "Other")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"id": "unlisted", "title": "Another", "creator": "Bo", "date": "2000"},
+        {"id": "3", "title": "Access denied", "message": "You must log in"},
+    ],
+)
+def test_a_detail_with_another_id_or_few_of_its_fields_fails(workspace, prints, answer):
+    for id in prints.held:
+        prints.held[id] = json.dumps({"id": id, "title": f"Print {id}", "creator": "Ann", "date": "1900"})
+    workspace.run()
+    prints.held["3"] = json.dumps(answer)
+    for _ in range(2):
+        workspace.run(expect=1)
+        assert workspace.problems()["3"]["reason"] == "NOT_A_RECORD" and workspace.titles()["3"] == "Print 3"
+    workspace.run("--accept-deletions")
+    assert workspace.titles()["3"] == answer["title"]

@@ -581,3 +581,10 @@ def test_the_charset_of_a_response_counts_also_when_it_comes_later(workspace, se
     web.routes["/a"] = Reply(body, headers={"Content-Type": "application/marc; charset=windows-1250"})
     workspace.run()
     assert workspace.records()["b1"]["title"] == "Dějiny"
+
+
+def test_a_deletion_with_an_older_005_is_named(workspace):
+    workspace.write("in/a.mrc", book(1, None, NEW))
+    workspace.write("in/b.mrc", book(1, None, OLD, status="d"))
+    said = " ".join(workspace.source(type="marc", path="in").run().text.split())
+    assert "deletions are ignored" in said and "such as b1" in said and list(workspace.records()) == ["b1"]

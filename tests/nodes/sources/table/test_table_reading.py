@@ -294,3 +294,17 @@ def test_a_table_of_ids_leads_to_marcxml(workspace, corpus, serve, mods_schema, 
     assert any(title.startswith("Kit") for title in workspace.titles().values())
     for document in (workspace.output / "s" / "mods").rglob("*.xml"):
         mods_schema.assertValid(etree.parse(document))
+
+
+def test_split_spares_a_title_and_a_url(workspace, harvest):
+    one, two = "https://example.org/a;b=1", "https://example.org/c;https://example.org/d"
+    harvest(f"id,title,url\n1,Mill; north side,{one}\n2,Ford,{two}\n", split=";")
+    first, second = workspace.records().values()
+    assert (first["title"], first["url"]) == ("Mill; north side", one)
+    assert second["fields"]["url"] == two.split(";")
+
+
+def test_a_short_row_among_whole_ones_fails(workspace, harvest):
+    table = "id,title,creator,date\n1,A,Ann,1900\n2,B,1901\n3,C,Cy,\n4,D,Di,1903\n"
+    assert "Row 3 has 3 cells, but the others have 4" in harvest(table, expect=1)
+    assert list(workspace.records()) == ["1", "3", "4"]
