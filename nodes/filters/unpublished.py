@@ -23,7 +23,8 @@ def add_private_marc(item: Item, source: Source) -> None:
         return
     fields: Fields = {}
     if item.media_type == iso2709.MEDIA_TYPE:
-        fields = iso2709.read(iso2709.decode(item.raw or b"", getattr(source, "encoding", None)))[1]
+        encoding = getattr(source, "encoding", None) or (item.context or {}).get("encoding")
+        fields = iso2709.read(iso2709.decode(item.raw or b"", encoding))[1]
     elif item.content_type() == XML or item.content_type().endswith("+xml"):
         root = xml.read(item.raw or b"").root  # the item's own tree has lost them
         for record in dict.fromkeys(one.getparent() for one in root.iter("{*}datafield")):
