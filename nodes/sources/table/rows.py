@@ -71,7 +71,7 @@ def may_be_footer(id: str, last_id: str, cells: list[str]) -> bool:
 
 
 def _has_words(id: str, cells: list[str]) -> bool:
-    return any(map(str.isalpha, "".join(cell for cell in cells if cell.strip() != id)))
+    return any(map(str.isalpha, "".join(cells).replace(id, "", 1)))
 
 
 def misfit(cells: list[str], width: int, usual: int, is_misquoted: bool) -> str | None:
