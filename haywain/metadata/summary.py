@@ -34,8 +34,9 @@ from haywain.record import Fields, Record
 # Where to look, best first.
 _TITLES = ("title", "entry_title", "unittitle", "titl", "article-title")
 _ISSUED = ("issued", "date.issued", "dateissued", "date_issued", "dateofissue", "dateofissued")
-_CREATED = ("created", "date.created")
-_DATES = (*_ISSUED, *_CREATED, "date", "publicationdate", "publication_date", "year")
+_PUBLISHED = ("date.published", "date.publication")
+_CREATED = ("created", "date.created", "date.creation", "date.original")
+_DATES = (*_ISSUED, *_PUBLISHED, *_CREATED, "date", "publicationdate", "publication_date", "year")
 _DATES_OR_COPYRIGHT = (*_DATES, "datecopyrighted", "date.copyright")
 _DEPOSITS = ("date.accessioned", "date.available")
 _HOSTS = ("ispartof", "relation.ispartof")
@@ -148,7 +149,8 @@ def work_dates(texts: list[str], fields: Fields) -> list[str]:
         years = {text: year_range(to_edtf(text) or "")[0] for text in days}
         first = min(filter(years.get, days), key=lambda text: years[text] or 0, default=None)
         return [text for text in days if not years[text]] + ([first] if first else [])
-    return days or [moment for moment in moments if not _is_deposit(moment, fields)]
+    deposit = min((moment for moment in moments if _is_deposit(moment, fields)), default=None)
+    return days or [one for one in moments if not _is_deposit(one, fields) and (not deposit or one < deposit)]
 
 
 def _is_deposit(moment: str, fields: Fields) -> bool:

@@ -37,7 +37,8 @@ _END_TAG = re.compile(r"</([\w:-]+)")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|(\w+));")
 # Elements whose tags are part of what they say.
 _NOTATION = re.compile(
-    r"<((?:\w+:)?(?:math|su[bp]|inf)(?=[\s>])|span(?=\s[^<>]*vertical-align: ?su))[^<>]*(?<!/)>",
+    rf"<((?:\w+:)?(?:math|{'|'.join(SCRIPT_SIGNS)})(?=[\s>])"
+    r"|span(?=\s[^<>]*vertical-align: ?su))[^<>]*(?<!/)>",
     re.IGNORECASE,
 ).search
 _STRAY_BRACKET = re.compile(f"(?!{_TAG.pattern})<", re.IGNORECASE)

@@ -5,6 +5,8 @@ import pytest
 from haywain.decoding import decode
 from haywain.metadata.common import CommonMapper
 from haywain.metadata.dates import to_edtf
+from haywain.metadata.summary import summarise
+from haywain.record import Record
 from haywain.verbs import default
 from tests.haywain.metadata.test_doubtful_values import manifest
 from tests.haywain.metadata.test_feed_values import SITE, item, record_of
@@ -226,3 +228,20 @@ def test_a_default_for_rights_yields_to_those_of_mods(described):
         ["CC0"],
         ["In copyright"],
     ]
+
+
+@pytest.mark.parametrize("tag", ["sup", "super", "superscript"])
+def test_a_raised_number_stays_raised_under_any_tag(described, tag):
+    assert described(dc(title=[f"Re = 10&lt;{tag}&gt;5&lt;/{tag}&gt;"])).title == "Re = 10⁵"
+
+
+@pytest.mark.parametrize("qualifier", ["original", "creation", "published", "publication"])
+def test_the_day_of_deposit_gives_way_to_the_date_of_the_work(qualifier):
+    dates = {"accessioned": "2010-05-06T10:11:12Z", "issued": "2010-05-06", qualifier: "1895"}
+    summarise(record := Record("x", fields={f"date.{name}": [text] for name, text in dates.items()}))
+    assert record.date == "1895"
+
+
+def test_a_moment_after_the_deposit_is_not_the_works(described):
+    dates = ["2015-03-02T10:11:12Z", "2017-03-02T05:00:00Z"]
+    assert described(dc(date=dates, identifier=["http://hdl.handle.net/1/2"])).date is None
