@@ -19,6 +19,7 @@ class Checks(msgspec.Struct, kw_only=True):
     allow: dict[str, list[str]] = {}  # the only values
     match: dict[str, str] = {}  # a regular expression that each value must contain
     forbid: dict[str, str] = {}  # one that none may contain
+    at_most_one: dict[str, str] = {}  # one that no two may contain
     explain: dict[str, str] = {}  # a sentence to add to the findings about a key
 
 

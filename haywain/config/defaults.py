@@ -88,7 +88,11 @@ def _add_rules(theirs: Any, ours: Any) -> Any:
     def add(key: str, one: Any, other: Any) -> Any:
         if key in ("use", "require", "when"):
             return _add_lists(one, other)
-        if key in ("allow", "match", "forbid") and isinstance(one, dict) and isinstance(other, dict):
+        if (
+            key in ("allow", "match", "forbid", "at_most_one")
+            and isinstance(one, dict)
+            and isinstance(other, dict)
+        ):
             displaced[key] = {name: test for name, test in one.items() if other.get(name, test) != test}
         return other if key == "withhold" else _overlaid(one, other)
 

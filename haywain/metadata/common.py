@@ -205,6 +205,11 @@ class CommonMapper:
             return None, []
         read, meant = self._read["rights"], self._as_meant(texts)
         scopes = [scope for scope in values.get("rights scopes", ()) if read(scope) != []]
+        scopes += [
+            one
+            for one in values.get("scoped if rights", ())
+            if _spelling(one) in self._own_rights and read(one)
+        ]
         is_claimed = any(_spelling(one) not in self._own_rights for one in values.get("copyright claims", ()))
         if scopes or not (rights := _agreed_rights((*meant, "Copyright") if is_claimed else meant)):
             unknown = scopes or [text for text in texts if read(text) is None] or meant

@@ -19,7 +19,7 @@ from haywain.metadata.mods_dates import work_dates
 from haywain.metadata.mods_writer.document import from_structure
 from haywain.metadata.placement import COVERAGE, routes
 from haywain.metadata.rights import read_sentence
-from haywain.metadata.rights_agreement import is_claim, is_scope, speaks_of_rights
+from haywain.metadata.rights_agreement import is_claim, is_scope, names_other_thing, speaks_of_rights
 from haywain.metadata.roles import ROLES, is_creator
 from haywain.metadata.text import is_no_value, without_markup
 from haywain.metadata.values import text_of
@@ -174,11 +174,16 @@ def _rights(element: Element) -> Iterator[tuple[str, str]]:
 @lru_cache(maxsize=4096)
 def _labelled_rights(label: str, text: str, is_note: bool) -> list[tuple[str, str]]:
     """A licence in a note or field such as `metadata_license` is not known to be the item's."""
-    is_scoped = is_note and is_scope(label) and read_sentence(text).addresses
+    may_be_scoped = is_note and is_scope(label)
+    is_scoped = may_be_scoped and read_sentence(text).addresses
     return [
         ("rights", text),
         ("rights scopes", label if is_scoped else ""),
-        ("rights with scopes", f"{label}: {text}" if is_scoped else text),
+        (
+            "rights with scopes",
+            f"{label}: {text}" if is_scoped or (is_note and names_other_thing(label)) else text,
+        ),
+        ("scoped if rights", text if may_be_scoped else ""),  # `vocabulary` may make a licence of it
         ("copyright claims", text if is_claim(label, text) else ""),
     ]
 

@@ -20,7 +20,7 @@ from haywain.metadata.rights import (
 
 _LONGEST = 5000  # characters; more is a contract, and slow to search
 sentences_of = re.compile(r"(?<=[.!?])\s+(?=[A-Z©])|(?<![:\s])[ \r]*\n").split
-_DAY = re.compile(r"2\d{3}(?:-?[01]\d(?:-?[0-3]\d(?:T.*)?)?)?\.?").fullmatch
+_days = re.compile(r"(?<![\w=.-])20\d\d(?:-?[01]\d(?:-?[0-3]\d)?)?(?![\d-])").findall
 _SHORT_LABEL = re.compile(r"(\w+(?: \w+)?):\s").match  # as in "Images: CC0"
 
 # The words of a label that says only that these are rights, and not what they are the rights of.
@@ -110,7 +110,7 @@ def agreed_rights(texts: Sequence[str]) -> str | None:
     if sum(map(len, texts)) > _LONGEST:
         return None
     today = time.strftime("%Y%m%d", time.gmtime())
-    if any(_DAY(text) and text.replace("-", "")[:8] > today for text in texts):  # the terms start then
+    if any(day.replace("-", "") > today for text in texts for day in _days(text)):  # the terms start then
         return None
     sentences = [(part, read_sentence(part)) for text in texts for part in sentences_of(text)]
     addresses = {address for _, sentence in sentences for address in sentence.addresses}

@@ -40,9 +40,9 @@ COVERED = [
 ]
 
 _BASIC_RULES = Rules(require=["title", "url", "rights or rights_text"])  # for a source that has none
-_RULE = re.compile(r"(?:\w+: )?(require|allow|match|forbid) (\w+(?: or \w+)*)")
+_RULE = re.compile(r"(?:\w+: )?(require|allow|match|forbid|at_most_one) (\w+(?: or \w+)*)")
 # Findings that are no gap of the provider's, such as those of keys that the config sets.
-_OUR_OWN = re.compile(r"inactive|(?:\w+: )?(?:require|allow|match|forbid) (?:provider|source)")
+_OUR_OWN = re.compile(r"inactive|(?:\w+: )?(?:require|allow|match|forbid|at_most_one) (?:provider|source)")
 _PATTERN = re.compile(r" It must (?:not )?match the pattern .*", re.DOTALL)
 _SECRET_PARAMETER = re.compile(r"[^&=]*(?:key|token|secret|pass|auth|sig)[^&=]*=([^&{]+)", re.IGNORECASE)
 _HELD = ("spoiled", "withheld")

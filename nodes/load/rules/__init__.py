@@ -79,9 +79,16 @@ def _checks(part: Checks, prefix: str, faults: Faults) -> list[Check]:
                 rule, explanation = f"{prefix}{kind} {key}", explained.get(key, fault)
                 checks.append(_each(key, is_right, rule, explanation))
                 checks.append(_placed(key, [key] in required, rule, explanation))
+    for typed, pattern in part.at_most_one.items():
+        with faults.collect():
+            key = _key(typed)
+            checks.append(_at_most_one(key, pattern, f"{prefix}at_most_one {key}", explained.get(key, "")))
     if isinstance(part, Condition):
         with faults.collect():
-            where = {_key(typed): _standard(_key(typed), given) for typed, given in part.where.items()}
+            where = {
+                _key(typed): {"*"} if given == ["*"] else _standard(_key(typed), given)
+                for typed, given in part.where.items()
+            }
             return [_only_where(where, check) for check in checks]
     return checks
 
@@ -145,6 +152,16 @@ def _each(key: str, is_right: Callable[[str], object], rule: str, explanation: s
             for value in _values(record, key)
             if not is_right(value)
         ]
+
+    return check
+
+
+def _at_most_one(key: str, pattern: str, rule: str, explanation: str) -> Check:
+    search = _searcher(key, pattern)
+
+    def check(record: Common, _: Unplaced) -> list[Finding] | None:
+        found = [f"'{value[:_SHOWN]}'" for value in _values(record, key) if search(value)]
+        return [Finding(rule, f"It has {' and '.join(found)} in {key}.{explanation}")] if found[1:] else None
 
     return check
 

@@ -568,3 +568,18 @@ def test_a_short_name_is_not_the_code_of_another_language(text, codes):
 )
 def test_a_licence_that_has_not_begun_is_none(start, has_begun):
     assert agreed_rights(["CC BY 4.0", start]) == (f"{CC}licenses/by/4.0/" if has_begun else None)
+
+
+@pytest.mark.parametrize(("start", "rights"), [("20950101", None), ("20950000", None), ("20150101", ZERO)])
+def test_marc_gives_the_start_of_a_licence(described, start, rights):
+    fields = datafield("245", a="A") + datafield("540", a="CC0", g=start)
+    assert (
+        common(described(f'<record xmlns="http://www.loc.gov/MARC21/slim">{fields}</record>')).rights
+        == rights
+    )
+
+
+def test_a_licence_that_the_vocabulary_knows_keeps_its_scope():
+    mapper = CommonMapper("s", None, {}, {"rights": {"CC BY": ["CC BY 4.0"]}})
+    own, other = (mapper(Record("1", fields={name: ["CC BY"]}))[0] for name in ("rights", "metadata_license"))
+    assert (own.rights, other.rights, other.rights_text) == (BY, None, ["metadata_license: CC BY"])

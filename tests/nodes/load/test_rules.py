@@ -46,6 +46,9 @@ def reported(workspace, section):
                 ),
                 ({"identifier": "http://192.0.2.1:8080/1"}, ["forbid url"]),
                 ({"rights": [BY, "http://rightsstatements.org/vocab/InC/1.0/"]}, ["forbid rights_text"]),
+                ({"rights": [BY, "For larger copies, write to the archivist."]}, []),
+                ({"rights": [BY, BY.replace("by", "by-nc")]}, ["at_most_one rights_text"]),
+                ({"rights": "https://creativecommons.org/about"}, ["forbid rights_text"]),
             ],
         ),
         (
