@@ -20,6 +20,7 @@ from haywain.config.workspace import Workspace
 from haywain.edition import Edition
 from haywain.errors import Cancelled
 from haywain.http.client import Client
+from haywain.http.copies import Copies
 from haywain.http.hosts import Hosts
 from haywain.ledger.ledger import Ledger
 from haywain.result import Outcomes, Result
@@ -83,10 +84,20 @@ class Run(Generic[S]):
         return self.pushed or (self.workspace.path(self.source.path) if self.source.path else None)
 
     @cached_property
+    def copies(self) -> Copies:
+        return Copies(self.ledger.note, self.ledger.save_notes, may_go_back=self.options.accept_deletions)
+
+    @cached_property
     def http(self) -> Client:
         variant = self.source.request_digest(self.ledger.identity)
         return Client(
-            self.workspace, self.source, self.hosts, self.cancelled, bool(self.pushed), variant=variant
+            self.workspace,
+            self.source,
+            self.hosts,
+            self.cancelled,
+            bool(self.pushed),
+            variant=variant,
+            copies=self.copies,
         )
 
     @cached_property

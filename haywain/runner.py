@@ -108,9 +108,11 @@ def open_run(
             ledger.flush()  # each push makes its own transaction
         mapping = mapping_fingerprint(graph, source, editions)
         hosts = hosts or Hosts(workspace.output, read_only=task.is_read_only)
-        yield Run(
+        run = Run(
             workspace, source, task, folder, ledger, transforms, package, hosts, mapping, number, task.pushed
         )
+        yield run
+        run.copies.save()
         ledger.flush()
 
 

@@ -15,6 +15,7 @@ from urllib.parse import quote, urljoin, urlsplit
 
 import requests
 import urllib3
+from xxhash import xxh3_64
 
 from haywain.backoff import backoff
 from haywain.config.connection import secret
@@ -22,6 +23,7 @@ from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import Cancelled, ConfigError, Incomplete, Refused, Unreadable
 from haywain.http.addresses import AddressPolicy, host_of
+from haywain.http.copies import Copies, Stale
 from haywain.http.headers import RequestHeaders
 from haywain.http.hosts import ComeBackLater, Hosts
 from haywain.http.response import Response, conditional_headers
@@ -52,7 +54,7 @@ class FetchError(Incomplete):
     def __init__(self, message: str, response: Response | None, cause: Unreadable) -> None:
         super().__init__(message)
         self.response, self.cause = response, cause
-        self.status = response.status if response else None
+        self.status = response.status if response and not isinstance(cause, Stale) else None
 
 
 class _TimedOut(Unreadable):
@@ -73,6 +75,7 @@ class Client:
         method: str = "GET",
         private_links: bool = True,
         variant: str = "",
+        copies: Copies | None = None,
     ) -> None:
         """Validators hold only for requests of the same `variant`: the source's `request_digest`."""
         ca_bundle = source.ca_bundle and str(workspace.path(source.ca_bundle))
@@ -82,7 +85,7 @@ class Client:
         self._policy = AddressPolicy(
             source.addresses(), named_only=named_hosts_only, private_links=private_links
         )
-        self._method, self._variant = method, variant
+        self._method, self._variant, self._copies = method, variant, copies
         self._headers = RequestHeaders(source, source.own_urls())
         self._query = {name: secret(variable) for name, variable in source.query_env.items()}
         self._query_secrets = Secrets(self._query)
@@ -127,16 +130,20 @@ class Client:
             try:
                 response = self._follow(url, accept, validators, save)
                 response.was_retried = attempt > 0
+                if self._copies:
+                    self._copies.check(response)
                 if not response.not_modified:
                     if response.status not in (200, 203):
                         raise Unreadable(f"answered {response.status} {responses.get(response.status, '')}")
                     response.parsed = parse(response) if parse else None
+                if self._copies:
+                    self._copies.add(response)
                 self._failures[host] = self._unanswered[host] = 0
                 return response
             except Unreadable as fault:
                 time_outs += isinstance(fault, _TimedOut)
                 is_permanent = isinstance(fault, Refused) or (
-                    response is not None and _is_final(response.status)
+                    response is not None and _is_final(response.status) and not isinstance(fault, Stale)
                 )
                 if is_permanent or attempt >= retries or time_outs > 1:
                     if not is_permanent:
@@ -189,9 +196,9 @@ class Client:
                     secrets = self._query_secrets if name.lower() == "location" else self.secrets
                     reply.headers[name] = secrets.redact(text)
                 if save and response.status in (200, 203):
-                    save(_blocks(reply, MAX_FILE_BYTES))
+                    save(_blocks(reply, MAX_FILE_BYTES, response))
                 else:
-                    response.body = b"".join(self.secrets.redact_body(_blocks(reply, MAX_BYTES)))
+                    response.body = b"".join(self.secrets.redact_body(_blocks(reply, MAX_BYTES, response)))
             if response.status in (429, 503):
                 host.slow_down(response.retry_after)
         return response
@@ -221,6 +228,8 @@ class Client:
         return Unreadable(f"broke off its answer{through} ({type(error).__name__})")
 
     def _explain(self, url: str, fault: Unreadable, response: Response | None) -> str:
+        if isinstance(fault, Stale):
+            return self.redact(f"{url} {fault}; run again later, or ask the provider to clear that cache.")
         excerpt = self.redact(response.excerpt())[:100] if response else ""
         said = f' (it begins "{excerpt}")' if excerpt else ""
         remedy = _REMEDIES.get(response.status if response else 0, "run again later")
@@ -236,12 +245,14 @@ def _is_final(status: int) -> bool:
     return 300 <= status < 500 and status not in (408, 425, 429)
 
 
-def _blocks(reply: requests.Response, limit: int) -> Iterator[bytes]:
-    size = 0
+def _blocks(reply: requests.Response, limit: int, response: Response) -> Iterator[bytes]:
+    size, digest = 0, xxh3_64()
     for block in reply.iter_content(1 << 20):
         if (size := size + len(block)) > limit:
             raise Refused(f"is larger than the limit of {limit // 10**6:,} MB")
+        digest.update(block)
         yield block
+    response.digest = digest.hexdigest()
 
 
 def _as_url(location: bytes) -> str:

@@ -29,6 +29,7 @@ class Response:
     encoding: str | None = None  # from the source's settings, which outweigh the header
     variant: str = ""  # a digest of the request's headers, keys and login
     was_retried: bool = False
+    digest: str = ""  # of the body as it came, even where that went straight to disk
 
     @property
     def charset(self) -> str | None:
@@ -46,8 +47,8 @@ class Response:
 
     def contradicts(self, conditions: Mapping[str, str]) -> bool:
         """Whether it says "not modified" of an older file than ours, as when one has been put back."""
-        ours, theirs = conditions.get("If-Modified-Since", ""), self.headers.get("Last-Modified", "")
-        return self.not_modified and 0 < (_instant(theirs) or 0) < (_instant(ours) or 0)
+        ours = _instant(conditions.get("If-Modified-Since", ""))
+        return self.not_modified and 0 < (self.modified or 0) < (ours or 0)
 
     @property
     def validators(self) -> str | None:
@@ -57,7 +58,7 @@ class Response:
         asked. So does an ETag that is made from that time, as nginx's is.
         """
         values = {name: " ".join(self.headers.get(name, "").split()) for name in _VALIDATORS}
-        modified = int(_instant(values["Last-Modified"]) or 0)
+        modified = int(self.modified or 0)
         if modified and modified >= (self.date or time.time() - _CLOCK_ERROR):
             signs = (values["Last-Modified"], f"{modified:x}", str(modified))
             values = {name: text for name, text in values.items() if not any(sign in text for sign in signs)}
@@ -68,6 +69,10 @@ class Response:
     def date(self) -> float | None:
         """When it was sent, by the server's clock."""
         return _instant(self.headers.get("Date", ""))
+
+    @property
+    def modified(self) -> float | None:
+        return _instant(self.headers.get("Last-Modified", ""))
 
     @property
     def age(self) -> int:

@@ -45,11 +45,13 @@ def extract(read: Reader, *, pushed: Reader | None = None, unprepared: Reader | 
 
 
 def _read(read: Reader, run: Run[Any]) -> Iterator[Batch]:
+    copies = run.copies  # before any thread asks for them
     try:
         if run.path or run.source.url:  # a source may have nothing but pushes
             yield from _up_to_limit(read(run), run.options)
     except Incomplete as error:
         run.fall_short(str(error))
+    copies.save()  # before anything that they gave is published
 
 
 def _receive(read: Reader, run: Run[Any]) -> Iterator[Batch]:
