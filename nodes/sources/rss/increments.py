@@ -27,6 +27,7 @@ class _Known(msgspec.Struct, kw_only=True):
     next_key: int = 0  # records with a lower key were harvested by then
     seam: int = 0  # the page on which new items last met known ones
     blank: str | None = None  # a page that gave nothing after a full one
+    total: int | None = None  # as announced
 
 
 class Increment:
@@ -58,6 +59,7 @@ class Increment:
         self.length = 0  # pages with something new
         self.seam = 0  # the first page that has gone back to items which were harvested earlier
         self.has_stopped = False
+        self._added: set[str] = set()  # the ids on these pages that are new since the last complete reading
         if to_the_end:
             self.is_due_in_full, self._horizon = True, None
 
@@ -66,6 +68,9 @@ class Increment:
         lower = ids if self.pages else ids[len(ids) // 2 :]
         self.pages.append(receipt)
         self.length += is_new
+        if self._horizon and self.pager.totals:
+            held = self._run.ledger.entries(ids)
+            self._added.update(id for id in ids if id not in held or held[id].key >= self._known.next_key)
         if is_new and self._known.next_key > 1 and not self.seam:
             known = self._run.ledger.entries(lower[-SEAM_ITEMS:]).values()
             self.seam = len(self.pages) if any(one.key < self._known.next_key for one in known) else 0
@@ -96,7 +101,9 @@ class Increment:
 
     def may_stop_at(self, reached: str) -> bool:
         """For a page on which nothing is new or changed. `reached` is how far back it goes."""
-        return len(self.pages) >= self._fewest_pages and reached < (self._horizon or "")
+        is_far_enough = len(self.pages) >= self._fewest_pages and reached < (self._horizon or "")
+        # A total that the new items do not explain tells of a change further down.
+        return is_far_enough and self.pager.totals <= {(self._known.total or 0) + len(self._added)}
 
     def notes_until_done(self) -> dict[str, Any]:
         """If this run is cut short, the next reads to the end."""
@@ -119,6 +126,7 @@ class Increment:
             pages=max(self.length, 0 if is_reset else known.pages),
             next_key=self._run.ledger.next_key(),
             seam=self.seam,
+            total=max(self.pager.totals, default=None),
             blank=self.pager.blank or (known.blank if self.has_stopped else None),
         )
         return {self._read_all_note: self._read_all_at, self._known_note: msgspec.to_builtins(known)}

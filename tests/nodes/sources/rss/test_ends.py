@@ -121,3 +121,19 @@ def test_a_second_page_from_a_cache_hides_nothing_for_good(site, headers):
     site.harvest(paged(13, faults={2: kept}), expect=int(bool(headers)))
     assert site.harvest(paged(13)) == titles(range(13))
     assert {request.headers["Cache-Control"] for request in site.web.requests} <= {"no-cache", "max-age=0"}
+
+
+def test_a_total_that_new_items_do_not_explain_is_read_on(site):
+    numbers = list(range(12, 0, -1))
+
+    def page(request):
+        end = 3 * (number := int(request.query.get("paged", 1)))
+        onward = link("next", number + 1) if end < len(numbers) else ""
+        return rss(map(item, numbers[end - 3 : end]), total(len(numbers)) + onward)
+
+    site.harvest(page)
+    numbers.append(0)
+    assert site.harvest() == titles(range(13))
+    numbers.insert(0, 200)
+    assert site.harvest() == titles(numbers)
+    assert "4" not in {request.query.get("paged") for request in site.web.requests}
