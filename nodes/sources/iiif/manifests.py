@@ -115,7 +115,8 @@ class Manifests:
                 stand_in in self._mislabelled or self._is_served(self._claims.unlisted_address(entry.id))
             ):
                 doubt = (
-                    f"{run.http.redact(stand_in)} gave another collection, an empty list or a cache's copy"
+                    f"{run.http.redact(stand_in)} gave another collection, an error, an empty list "
+                    "or a cache's copy"
                 )
             else:
                 continue

@@ -11,6 +11,7 @@ from haywain.errors import Refused, Unreadable
 Json = dict[str, Any]
 
 _LISTS = {"manifests": "manifest", "collections": "collection", "members": "", "items": ""}
+_CANVASES = ("items", "sequences", "mediaSequences")
 _NEXT_PAGE = re.compile(r"\bnext page\b|'next'", re.IGNORECASE).search
 
 
@@ -25,6 +26,8 @@ def read_iiif(data: bytes) -> Json:
         return {"members": document}
     if not isinstance(document, dict) or not kind_of(document):
         raise Unreadable("is JSON, but neither a IIIF manifest nor a collection")
+    if reports_error(document) and kind_of(document) == "manifest" and not any(map(document.get, _CANVASES)):
+        raise Unreadable("reports an error in place of a manifest")
     return document
 
 
@@ -81,11 +84,15 @@ def members_of(collection: Json) -> list[tuple[str, Json]]:
 
 
 def is_blank(document: Json) -> bool:
-    """It lists nothing, yet is not plainly empty: `[]`, an error, or a list that is null or missing."""
+    """It lists nothing, yet is not plainly empty: `[]`, or a list that is null or missing."""
     if kind_of(document) != "collection" or members_of(document) or document.get("first"):
         return False
     has_list = any(isinstance(document.get(key), list) for key in _LISTS)
-    return document == {"members": []} or "error" in document or not has_list
+    return document == {"members": []} or not has_list
+
+
+def reports_error(document: Json) -> bool:
+    return bool(document.get("error") or document.get("errors"))
 
 
 def is_next_page(kind: str, member: Json) -> bool:

@@ -35,6 +35,7 @@ from nodes.sources.iiif.shapes import (
     is_next_page,
     kind_of,
     members_of,
+    reports_error,
     total_of,
 )
 from nodes.sources.iiif.thumbnails import stated_thumbnail
@@ -131,8 +132,10 @@ class Walk:
         address = answer.location.address
         is_sent_back = address != asked.address and self._visited.stamps([address])
         ids = answer.raw and [id_of(member) for _, member in members_of(answer.json)]
-        is_copy = ids and not self._is_new(xxh3_64_hexdigest(orjson.dumps([answer.json.get("label"), ids])))
-        if (asked.parents and (is_sent_back or is_copy)) or (answer.raw and is_blank(answer.json)):
+        name = answer.json.get("label") or id_of(answer.json)
+        is_copy = ids and not self._is_new(xxh3_64_hexdigest(orjson.dumps([name, ids])))
+        is_faulty = answer.raw and (is_blank(answer.json) or reports_error(answer.json))
+        if (asked.parents and (is_sent_back or is_copy)) or is_faulty:
             self.stand_in = asked.address
 
     def _members(self, pager: Pager, first: Resource | None = None, total: int = 0) -> Iterator[list[Member]]:
@@ -183,6 +186,9 @@ class Walk:
             links = [link for link in named if link not in visited]
             self._stack += links[1:]
             page = _page(resource, next(iter(links or named), None))
+            is_cover = is_first and resource.json.get("first") and not resource.json.get("next")
+            if links and not (page.ids or is_cover):
+                empty.append(location)
             if last := _link_id(resource.json.get("last")):
                 page.last = (
                     location if self._run.path and last == id_of(resource.json) else resource.follow(last)
@@ -196,9 +202,10 @@ class Walk:
             return page
 
         visited: set[Location] = set()
+        empty: list[Location] = []  # pages that list nothing, though the list goes on
         start = first.location._replace(thumbnail="")
         yield from pager.follow(fetch, start, trusts_end=self._run.options.accept_deletions)
-        if (doubtful := pager.blank or pager.stale) and not pager.is_whole:
+        if (doubtful := pager.blank or pager.stale or next(iter(empty), None)) and not pager.is_whole:
             self.stand_in = doubtful.address
 
     def _links(self, page: Resource, is_first: bool) -> list[Location]:

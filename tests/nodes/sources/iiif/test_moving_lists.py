@@ -460,3 +460,35 @@ def test_members_that_are_hidden_after_paging_do_not_end_the_list(library, hidde
     pages.page = lambda at, size: [one for one in pages.members[at : at + size] if one not in hidden]
     library.run(expect=1)
     assert library.titles() == titles(range(10))
+
+
+@pytest.mark.parametrize("has_cover", [False, True])
+def test_an_empty_first_page_removes_nothing(library, has_cover):
+    first = "/p1" if has_cover else "/top"
+    library.routes |= {"/top": collection(first="/p1"), "/p2": collection(library.add([2, 3]))}
+    library.routes[first] = collection(library.add([1]), next="/p2")
+    library.run()
+    library.routes[first] = collection(next="/p2")
+    library.run(expect=1)
+    assert library.titles() == titles([1, 2, 3])
+
+
+@pytest.mark.parametrize("error", [{"error": "Time-out"}, {"errors": [{"status": 500}]}])
+@pytest.mark.parametrize("left", [None, [], [2]])
+def test_a_document_that_reports_an_error_changes_nothing(library, error, left):
+    library.routes |= {"/top": collection(library.add([1]), ["/a"]), "/a": collection(library.add([2, 3]))}
+    library.run()
+    if left is None:
+        library.routes["/m/1"] = {"id": library.url(1), "type": "Manifest"} | error
+    else:
+        library.routes["/a"] = collection(library.add(left)) | error
+    library.run(expect=1)
+    assert library.titles() == titles([1, 2, 3])
+
+
+def test_unlabelled_collections_with_their_own_ids_are_no_copies(library):
+    library.routes |= {name: collection(library.add([1]), **{"@id": name}) for name in ("/a", "/b")}
+    for listed in ([2, 3], [2]):
+        library.routes["/top"] = collection(library.add(listed), ["/a", "/b"])
+        library.run()
+        assert library.titles() == titles([1, *listed])
