@@ -91,6 +91,11 @@ def is_blank(document: Json) -> bool:
     return document == {"members": []} or not has_list
 
 
+def lists_in(document: Json) -> set[str]:
+    """The names of those that it has, even if they are empty."""
+    return {key for key in _LISTS if document.get(key) is not None}
+
+
 def reports_error(document: Json) -> bool:
     return bool(document.get("error") or document.get("errors"))
 

@@ -34,6 +34,7 @@ from nodes.sources.iiif.shapes import (
     is_blank,
     is_next_page,
     kind_of,
+    lists_in,
     members_of,
     reports_error,
     total_of,
@@ -74,7 +75,7 @@ class Walk:
         self._sharing: set[int] = set()  # those with one that was already counted elsewhere
         self._suspect: dict[int, Pager] = {}  # lists that showed signs of a shift
         self._stated_totals: dict[str, int] = {}  # by address, as the entry in a parent gives them
-        self.notes: dict[str, bool | None] = {}  # for the ledger: which addresses give collections
+        self.notes: dict[str, object] = {}  # for the ledger: which addresses give collections, and what lists
         self.stand_in = ""  # the address of a member whose answer may stand in for what it really holds
 
     def close(self) -> None:
@@ -134,9 +135,20 @@ class Walk:
         ids = answer.raw and [id_of(member) for _, member in members_of(answer.json)]
         name = answer.json.get("label") or id_of(answer.json)
         is_copy = ids and not self._is_new(xxh3_64_hexdigest(orjson.dumps([name, ids])))
-        is_faulty = answer.raw and (is_blank(answer.json) or reports_error(answer.json))
+        is_faulty = answer.raw and (
+            self._has_lost_list(answer) or is_blank(answer.json) or reports_error(answer.json)
+        )
         if (asked.parents and (is_sent_back or is_copy)) or is_faulty:
             self.stand_in = asked.address
+
+    def _has_lost_list(self, answer: Resource) -> bool:
+        """A list that had members is null. One that always was is only how its provider writes "none"."""
+        name, document = f"iiif.lists {answer.location.address}", answer.json
+        before = set(self._run.ledger.note(name, []))
+        lost = set() if self._run.options.accept_deletions else before & document.keys() - lists_in(document)
+        if (now := lost | {key for key in lists_in(document) if document[key]}) != before:
+            self.notes[name] = sorted(now) or None
+        return bool(lost)
 
     def _members(self, pager: Pager, first: Resource | None = None, total: int = 0) -> Iterator[list[Member]]:
         """`total` is what its parent says. That can show a shortfall, but is too remote to confirm an end."""

@@ -492,3 +492,16 @@ def test_unlabelled_collections_with_their_own_ids_are_no_copies(library):
         library.routes["/top"] = collection(library.add(listed), ["/a", "/b"])
         library.run()
         assert library.titles() == titles([1, *listed])
+
+
+def test_a_null_list_is_a_fault_only_if_it_had_members(library):
+    top = library.routes["/top"] = {"members": library.add([1]), "collections": None}
+    for listed in ([2, 3], [2]):
+        top["manifests"] = library.add(listed)
+        library.run()
+    top["manifests"] = None
+    for _ in range(2):
+        library.run(expect=1)
+        assert library.titles() == titles([1, 2])
+    library.run("--accept-deletions")
+    assert library.titles() == titles([1])
