@@ -73,6 +73,11 @@ class JobLog:
         floor = self.ledger.note("queue.floors", {}).get(target, 0)
         return dict(orjson.loads(self.ledger.value(sql, target, floor)))
 
+    def taken_down(self, target: str) -> list[str]:
+        """The records whose objects in this target were last left withdrawn."""
+        sql = f"SELECT id FROM jobs WHERE target = ? AND object_state = 'withdrawn' AND {NEWEST}"
+        return [id for (id,) in self.ledger.rows(sql, target)]
+
     def ever_done(self, ids: Iterable[str]) -> set[str]:
         sql = f"SELECT id FROM jobs WHERE id IN {EACH} AND +state = 'done' AND version NOT NULL"
         return {id for (id,) in self.ledger.rows(sql, each(ids))}

@@ -87,6 +87,9 @@ class Objects:
         updates: bytes | None = self.ledger.value("SELECT updates FROM received WHERE pid = ?", pid)
         return updates
 
+    def all_received(self) -> dict[str, bytes]:
+        return dict(self.ledger.rows("SELECT pid, updates FROM received"))
+
     def save_received(self, pid: str, updates: bytes, *, is_shared: bool) -> None:
         self.ledger.insert("REPLACE INTO received VALUES {}", [(pid, updates, is_shared, True)])
 

@@ -117,6 +117,7 @@ def _then_indexes(step: Step, action: Action) -> Action:
 def _changing_objects(run: Run[Any], action: Action) -> None:
     if targets_of(run.workspace, run.source):
         from nodes.load.repository.rollback import notice_rollbacks
+        from nodes.load.repository.roster import save_roster
         from nodes.load.repository.undo_log import save_undo_log
 
         with run.publishing:
@@ -129,6 +130,7 @@ def _changing_objects(run: Run[Any], action: Action) -> None:
                 run.ledger.save_notes({EXPORTS_DUE: None})
             bookmark.advance(run)
             save_undo_log(run)
+            save_roster(run)
             write_objects(run)
 
 

@@ -190,8 +190,11 @@ def restore(run: Run[Any], ids: Iterable[str]) -> None:
 
 
 def _chosen(run: Run[Any]) -> list[str]:
-    queue = Queue(run.ledger)
-    return list(dict.fromkeys(queue.log.id_named(name, run.source.name) for name in run.options.ids))
+    from nodes.load.repository.roster import lost_ids  # slow to import
+
+    log, lost = JobLog(run.ledger), lost_ids(run)
+    ids = (lost.get(name) or log.id_named(name, run.source.name) for name in run.options.ids)
+    return list(dict.fromkeys(ids))
 
 
 def _detail(run: Run[Any]) -> str:

@@ -32,6 +32,7 @@ from nodes.load.index.verify import verify_index
 from nodes.load.ledger_check import refuse_older_ledger
 from nodes.load.repository.fixity import AuditedTarget
 from nodes.load.repository.repair import MENDABLE, Repairer
+from nodes.load.repository.roster import lost_objects, remedy_for_lost
 from nodes.load.repository.session import TargetSession, open_sessions
 from nodes.load.repository.verify import Difference, Inspection, Verifier
 
@@ -118,6 +119,8 @@ class _Verification:
             self._report(
                 f"{name}: {id}: It has not been sent. Run `haywain ingest {quote(self.run.source.name)}`."
             )
+        for id, pid in lost_objects(self.run, name).items():
+            self._report(f"{name}: {pid} of {id}: It was lost with the ledger. {remedy_for_lost(self.run)}")
         verifier, counts, seen = Verifier(session), Counter[str](), set[str | None]()
         members: dict[str, str] = {}  # one for each collection
 

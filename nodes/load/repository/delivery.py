@@ -33,7 +33,7 @@ from nodes.load.repository.received import Received, lacking, update_lost
 from nodes.load.repository.registration import Registrar
 from nodes.load.repository.remake import Remaker, Twin
 from nodes.load.repository.rollback import count_change
-from nodes.load.repository.roster import save_roster
+from nodes.load.repository.roster import lost_objects, remedy_for_lost
 from nodes.load.repository.session import TRIES, Stopped, TargetSession, open_sessions
 from nodes.load.repository.shared_objects import look_up_shared
 from nodes.load.repository.undone import bears, has_input_of, left_in
@@ -85,6 +85,8 @@ class Delivery:
             self._notice_emptied()
             self._conclude(added if added == queue.last_set else None)
             result.problems += queue.failures(self.targets, number)
+            if states == OPEN and not number:  # a push is answered for itself alone
+                self._name_lost()
         for name, sent in self.sent.items():
             if counts := [text.format(sent[verb]) for verb, text in self.verbs.items() if sent[verb]]:
                 result.messages.append(self.tally.format(name=name, counts=", ".join(counts)))
@@ -93,6 +95,15 @@ class Delivery:
             result.messages.append(f"{len(self.held_back):,} not sent, since they were undone; {remedy}.")
         for group in sorted(filter(None, self.stopped)):
             result.messages.append(f"{group} stopped at its first error; the rest of it stays queued.")
+
+    def _name_lost(self) -> None:
+        for name in self.targets:
+            if pids := [*lost_objects(self.run, name).values()]:
+                listed = ", ".join(pids[:20]) + ", and more that `haywain verify` lists" * (len(pids) > 20)
+                self.run.fall_short(
+                    f"{name} was lost with the ledger, and these objects have not been made again: {listed}. "
+                    f"{remedy_for_lost(self.run)}"
+                )
 
     def _is_recheck_due(self, states: tuple[State, ...]) -> bool:
         """Whether to compare every object. A corrected MODS writer changes no record, but changes objects."""
@@ -109,7 +120,6 @@ class Delivery:
     def _conclude(self, added: int | None) -> None:
         take_back_failed_restores(self.run, self.targets)
         bookmark.advance(self.run, namespaces=self.namespaces)
-        save_roster(self.run)
         count_change(self.sessions[name] for name, sent in self.sent.items() if sent)
         if self.assembler.hides_failures:
             hide_failures(self.run)

@@ -19,6 +19,10 @@ class Received:
     def of(self, pid: str) -> list[AppliedUpdate]:
         return msgspec.json.decode(self.objects.received(pid) or b"[]", type=list[AppliedUpdate])
 
+    def all(self) -> dict[str, list[AppliedUpdate]]:
+        decode = msgspec.json.Decoder(list[AppliedUpdate]).decode
+        return {pid: decode(updates) for pid, updates in self.objects.all_received().items()}
+
     def from_release(self, pid: str) -> list[AppliedUpdate]:
         return [one for one in self.of(pid) if not one.input]
 

@@ -30,7 +30,7 @@ from nodes.load.repository.planning import Planner, undo_key
 from nodes.load.repository.received import Received
 from nodes.load.repository.remake import Remaker
 from nodes.load.repository.rollback import accept_count, is_counted, lead
-from nodes.load.repository.roster import listed_objects
+from nodes.load.repository.roster import listed_objects, recall_missing
 from nodes.load.repository.session import TargetSession, open_sessions
 from nodes.load.repository.shared_objects import save_updated_parts, updated_parts
 from nodes.load.repository.stream import Stream
@@ -62,6 +62,7 @@ class Recovery:
         self.bookmark = bookmark.read_bookmark(run.workspace, run.source)
         self.adopted: list[Job] = []
         self.recovered: set[str] = set()
+        self.present: set[str] = set()  # the PIDs that some target has
         self.decisions: dict[str, list[Decision]] = {}
         self.read_only, self.unlisted = read_only, {*run.ledger.note(UNLISTED, ())}
         self.leads = {name: lead(session) for name, session in self.sessions.items()}
@@ -93,6 +94,8 @@ class Recovery:
                     f"since: {', '.join(lost[:20])}{', and more' * (len(lost) > 20)}. Hand that in again."
                 )
             with ledger.transaction():
+                if self.is_older:
+                    recall_missing(run, self.sessions.values(), self.present)
                 self.queue.adopt([*self.adopted, *self._undos()], self.last_set + 1)
                 self._settle_withdrawals()
                 if self.bookmark and self.is_older:
@@ -188,6 +191,7 @@ class Recovery:
             raise Incomplete(self.run.result.causes[-1])
         with self.run.ledger.transaction():
             self._adopt_missing(session, present)
+        self.present |= present
 
     def _adopt_missing(self, session: TargetSession, present: set[str]) -> None:
         """Someone may have purged them on purpose, so their records are conflicts if they come again."""

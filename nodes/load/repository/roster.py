@@ -1,9 +1,11 @@
-"""A list, outside output/, of the objects that each target has been given.
+"""A list, outside output/, of the objects that each target has been given, and of their updates.
 
 A purge leaves no trace in the repository, so without this list a rebuilt ledger would make the object again.
+If the repository is lost with the ledger, nothing else tells what is missing.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
+from shlex import quote
 from typing import Any
 
 import msgspec
@@ -11,25 +13,40 @@ import msgspec
 from haywain import bookmark
 from haywain.errors import HaywainError
 from haywain.files import file_signature, replacing
+from haywain.ledger.jobs import OPEN
+from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
 from haywain.run import Run
+from nodes.load.repository.model import AppliedUpdate
+from nodes.load.repository.received import Received
 from nodes.load.repository.session import TargetSession
 
+_LOST = "lost objects"  # a note: by target and record id, the PIDs that went with the ledger
 
-class _Roster(msgspec.Struct):
+
+class _Roster(msgspec.Struct, omit_defaults=True):
     """Of one target."""
 
     place: list[str | None]  # its type, URL, path and identity
     pids: dict[str, str]  # by record id
+    withdrawn: list[str] = []  # those of the ids whose objects serve no content
+    lost: dict[str, str] = {}  # PIDs by record id, of an earlier repository in this place
+    updates: dict[str, list[AppliedUpdate]] = {}  # by PID
 
 
 def save_roster(run: Run[Any]) -> None:
     """Under the publish lock, and only with a ledger that is not behind."""
     path, queue = bookmark.path_of(run.workspace, run.source.owner, "objects"), Queue(run.ledger)
-    places = queue.places()
-    if run.ledger.note("roster") == [queue.edition, places, file_signature(path)]:
+    places, lost = queue.places(), _still_lost(run)
+    if lost != run.ledger.note(_LOST, {}):
+        run.ledger.save_notes({_LOST: lost or None})
+    elif run.ledger.note("roster") == [queue.edition, places, file_signature(path)]:
         return
-    rosters = {name: _Roster(place, queue.log.delivered(name)) for name, place in places.items()}
+    rosters, updates = {}, Received(run).all()
+    for name in sorted(places | lost):
+        one = rosters[name] = _Roster(places.get(name, []), queue.log.delivered(name))
+        one.withdrawn, one.lost = queue.log.taken_down(name), lost.get(name, {})
+        one.updates = {pid: updates[pid] for pid in (one.lost | one.pids).values() if updates.get(pid)}
     with replacing(path) as file:
         file.write(msgspec.json.encode(rosters))
     run.ledger.save_notes({"roster": [queue.edition, places, file_signature(path)]})
@@ -37,12 +54,64 @@ def save_roster(run: Run[Any]) -> None:
 
 def listed_objects(session: TargetSession) -> Iterator[tuple[str, str]]:
     """Record ids and PIDs. A target that has been moved or emptied since has none."""
-    run, target = session.run, session.repository
+    roster = _read(session.run).get(session.name)
+    if roster and roster.place == _place(session):
+        yield from roster.pids.items()
+
+
+def recall_missing(run: Run[Any], sessions: Iterable[TargetSession], present: Container[str]) -> None:
+    """Into a rebuilt ledger: the objects of emptied targets, and the updates of those that none has."""
+    rosters = _read(run)
+    for roster in rosters.values():
+        for pid in (pid for pid in roster.updates if pid not in present):
+            Received(run).save(pid, roster.updates[pid])
+    lost = {name: dict(roster.lost) for name, roster in rosters.items()}
+    for session in (one for one in sessions if one.name in rosters):
+        roster, place = rosters[session.name], _place(session)
+        if roster.place != place and roster.place[:3] == place[:3]:
+            withdrawn = {*roster.withdrawn}
+            lost[session.name] |= {id: pid for id, pid in roster.pids.items() if id not in withdrawn}
+    run.ledger.save_notes({_LOST: {name: pids for name, pids in lost.items() if pids} or None})
+
+
+def lost_objects(run: Run[Any], target: str) -> dict[str, str]:
+    """PIDs by record id, without those that a job is still to make."""
+    lost = _still_lost(run).get(target, {})
+    jobs = Queue(run.ledger).log.newest(lost).values()
+    due = {job.id for job in jobs if job.target == target and job.state in OPEN}
+    return {id: pid for id, pid in sorted(lost.items()) if id not in due}
+
+
+def lost_ids(run: Run[Any]) -> dict[str, str]:
+    """By PID and by id, since the ledger has no other trace of them."""
+    pairs = (pair for pids in _still_lost(run).values() for pair in pids.items())
+    return {name: id for id, pid in pairs for name in (id, pid)}
+
+
+def remedy_for_lost(run: Run[Any]) -> str:
+    withdraw = f"haywain withdraw {quote(run.source.name)} PID"
+    return f"Put output/ back from a backup, hand the input in again, or give an object up with `{withdraw}`."
+
+
+def _still_lost(run: Run[Any]) -> dict[str, dict[str, str]]:
+    """Neither made again nor given up."""
+    lost = {}
+    for name, pids in run.ledger.note(_LOST, {}).items():
+        made, withdrawn = Queue(run.ledger).log.delivered(name), Objects(run.ledger).withdrawn()
+        taken, settled = {*made.values()}, {*made, *withdrawn}
+        if left := {id: pid for id, pid in pids.items() if id not in settled and pid not in taken}:
+            lost[name] = left
+    return lost
+
+
+def _place(session: TargetSession) -> list[str | None]:
+    target = session.repository
+    return [target.type, target.url, target.path, session.target.identity()]
+
+
+def _read(run: Run[Any]) -> dict[str, _Roster]:
     path = bookmark.path_of(run.workspace, run.source.owner, "objects")
     try:
-        rosters = msgspec.json.decode(path.read_bytes(), type=dict[str, _Roster]) if path.exists() else {}
+        return msgspec.json.decode(path.read_bytes(), type=dict[str, _Roster]) if path.exists() else {}
     except ValueError:
         raise HaywainError(f"{path} cannot be read; restore it from a backup, or remove it.") from None
-    roster = rosters.get(session.name)
-    if roster and roster.place == [target.type, target.url, target.path, session.target.identity()]:
-        yield from roster.pids.items()

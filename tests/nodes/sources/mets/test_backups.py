@@ -75,6 +75,59 @@ def test_an_update_that_only_the_newer_output_folder_had_is_named(workspace, kin
 
 
 @pytest.mark.parametrize("kind", ["set", "plain"])
+@pytest.mark.parametrize("is_undone", [False, True])
+def test_a_lost_output_folder_is_made_again_with_the_updates_that_stand(workspace, kind, is_undone):
+    library = Library(workspace, kind)
+    library.hand_in("rescan", RESCAN, {"fix": "better"})
+    library.run()
+    if is_undone:
+        undo_last(workspace)
+    shutil.rmtree(workspace.output)
+    library.run()
+    assert library.state() == (("Diary", FIRST) if is_undone else ("Journal", FIRST | {"aa": "better"}))
+    assert workspace.haywain("verify").code == 0
+
+
+@pytest.mark.parametrize("kind", ["set", "plain"])
+def test_a_lost_output_folder_makes_no_object_without_its_update(workspace, kind):
+    library = Library(workspace, kind)
+    library.hand_in("rescan", RESCAN, {"fix": "better"})
+    library.run()
+    next(workspace.folder.rglob("rescan.xml")).unlink()
+    for is_lost in (True, False, True):
+        if is_lost:
+            shutil.rmtree(workspace.output)
+        assert "rescan.xml" in library.run(expect=1).text
+        assert PID not in library.repository.objects()
+        assert workspace.haywain("verify").code == 1
+    library.hand_in("rescan", RESCAN, {"fix": "better"})
+    library.run()
+    assert library.state() == ("Journal", FIRST | {"aa": "better"})
+
+
+@pytest.mark.parametrize("kind", ["set", "plain"])
+@pytest.mark.parametrize("remedy", ["hand in", "withdraw"])
+def test_an_object_that_went_with_the_output_folder_is_named_until_it_is_settled(workspace, kind, remedy):
+    library = Library(workspace, kind)
+    library.hand_in("map", book("Map", ["map"], "map"), {"map": "a map"}, inbox="new")
+    library.run()
+    (document := next(workspace.folder.rglob("add.xml"))).rename(kept := workspace.folder / "kept")
+    for is_lost in (True, False, True):
+        if is_lost:
+            shutil.rmtree(workspace.output)
+        assert PID in library.run(expect=1).text
+        verified = workspace.haywain("verify")
+        assert (verified.code, PID in verified.text) == (1, True)
+    if remedy == "withdraw":
+        assert workspace.haywain("withdraw", "s", PID).code == 0
+    else:
+        library.hand_in(document.stem, kept.read_text(), FIRST, inbox="new")
+    library.run()
+    assert {*library.objects()} == ({"Map"} if remedy == "withdraw" else {"Map", "Diary"})
+    assert workspace.haywain("verify").code == 0
+
+
+@pytest.mark.parametrize("kind", ["set", "plain"])
 @pytest.mark.parametrize("inbox", ["new", "updates"])
 def test_other_white_space_ends_no_undo(workspace, kind, inbox):
     library = Library(workspace, kind)
