@@ -172,10 +172,8 @@ class _Verification:
 
     def _report_object(self, name: str, one: Inspection, tried: dict[Difference, str]) -> None:
         for found in dict.fromkeys([*tried, *one.differences]):
-            text, is_left = (
-                f"{name}: {one.name}: {found.text[0].upper()}{found.text[1:]}.",
-                found in one.differences,
-            )
+            text = f"{name}: {one.name}: {found.text[0].upper()}{found.text[1:]}."
+            is_left = found in one.differences or not one.held  # what cannot be read is not found right
             remedies = filter(None, [found.remedy, tried.get(found)] if is_left else [])
             self._report(
                 " ".join([text, *remedies]), is_repaired=not is_left, is_mendable=found.kind in MENDABLE

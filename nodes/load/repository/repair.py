@@ -70,8 +70,16 @@ class Repairer:
                 return
         if one.member:
             self._make_collection(pid, one.member)
+        elif job and self._is_update(job):
+            raise RecordError(
+                "UNKNOWN_PID",
+                "An update cannot make it again; repair its own source, or restore it from a backup.",
+            )
         elif job and job.state == "done" and job.version:
             self.to_send.append(job)
+
+    def _is_update(self, job: Job) -> bool:
+        return any(one.is_update for one in self.verifier.planner.objects.contributions([job.id]).values())
 
     def _make_collection(self, pid: str, member: str) -> None:
         ledger = self.run.ledger

@@ -111,6 +111,15 @@ def test_without_a_good_copy_nothing_is_written(library, fate):
     assert library.held(library.later) == UPDATED
 
 
+def test_a_source_that_only_updated_a_missing_object_does_not_claim_to_repair_it(library):
+    library.update("elsewhere")
+    curator_of(library.main).erase(library.pid)
+    for arguments in (["--repair"], []):
+        text = library.command("verify", "u", *arguments, expect=1)
+        assert "It is missing" in text and "Repaired" not in text
+    assert library.pid not in library.main.objects()
+
+
 @pytest.mark.parametrize("fate", ["tidied", "edited", "elsewhere"])
 def test_a_repair_never_falls_back_to_the_first_document(library, fate):
     library.update(fate)
