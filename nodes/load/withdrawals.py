@@ -10,7 +10,7 @@ from haywain.config.targets import targets_of
 from haywain.errors import ConfigError
 from haywain.ledger.inputs import input_digest
 from haywain.ledger.job_log import JobLog
-from haywain.ledger.jobs import OVERRIDE, REINSTATE, RESEND
+from haywain.ledger.jobs import OVERRIDE, REINSTATE, RESEND, standing_undos
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
 from haywain.record import Record, decode
@@ -125,12 +125,35 @@ def restore_chosen(run: Run[Any]) -> None:
                 unable.add(entry.id)
         staying = objects.withdrawn(unable)  # or they would come back unasked, when their source sends them
         ids = [id for id in ids if id not in staying]
+        ids += _updates_undone_with(run, ids)
         ledger.save_entries(entries.values())
         for note, added in (RESTORED, ids), (_RESTORING, objects.withdrawn(ids)):
             ledger.save_notes({note: sorted({*ledger.note(note, ()), *added})})
         _queue_restore(queue, objects, {*ids}, targets_of(run.workspace, run.source))
         restore(run, ids)
     run.result.messages.append(f"{len(ids):,} to restore.")
+
+
+def _updates_undone_with(run: Run[Any], ids: list[str]) -> list[str]:
+    """An object comes back with the updates that the same undo took out, or not at all."""
+    log, objects, source = JobLog(run.ledger), Objects(run.ledger), quote(run.source.name)
+    updates = {one.id for one in objects.contributions(ids).values() if one.is_update}
+    chosen = {*ids}
+    for id in sorted({*ids} - updates - objects.withdrawn(ids)):  # the end of a withdrawal ends no undo
+        for own in standing_undos(log.jobs_of([id]), of_content=True):
+            for job in log.jobs_for(own.pid, own.target) if own.pid else ():
+                if job.number != own.number or job.content == own.content or job.id in chosen:
+                    continue
+                if job not in standing_undos(log.jobs_of([job.id]), of_content=True):
+                    continue
+                # A rebuilt ledger has all undos in one set, so it cannot tell which belong together.
+                if job.undid or not log.versions([job.id]).get(job.id):
+                    raise ConfigError(
+                        f"The update {job.id} of {own.pid} was undone too. Hand it in again if it is gone, "
+                        f"and restore both: `haywain restore {source} {quote(id)} {quote(job.id)}`."
+                    )
+                chosen.add(job.id)
+    return sorted(chosen - {*ids})
 
 
 def _queue_restore(queue: Queue, objects: Objects, ids: set[str], targets: Collection[str]) -> None:

@@ -1,6 +1,7 @@
 """Deliveries and decisions outlast a backup that is put back, and the loss of what remembers them."""
 
 import json
+import shlex
 import shutil
 from contextlib import contextmanager
 
@@ -170,3 +171,32 @@ def test_a_failure_stands_when_nothing_remembers_it(space, workspace, lost):
     space.move("failed/letter.xml", "mets/new/letter.xml")
     space.run()
     assert scans(space.objects()["Letter"]) == {"front": "the letter", "back": "its back"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "fate"), [("set", "kept"), ("plain", "kept"), ("plain", "gone"), ("plain", "rebuilt")]
+)
+def test_a_restore_brings_back_the_updates_that_were_undone_with_the_object(workspace, kind, fate):
+    library, pid = Library(workspace, kind), f"{PID}2"
+    library.hand_in(
+        "map", book("Map", ["x", "y"], pid, ("A", "pidInOBJID")), {"x": "x", "y": "secret"}, "new"
+    )
+    library.hand_in("redact", update := book("Atlas", [("y", "z.tif")], pid, UPDATE), {"z": "redacted"})
+    library.run()
+    undo_last(workspace)
+    if fate == "gone":
+        next(workspace.folder.rglob("redact.xml")).unlink()
+    elif fate == "rebuilt":
+        library.ledger.unlink()
+    library.run()
+    result = workspace.haywain("restore", "s", pid)
+    if fate != "kept":
+        assert (result.code, library.repository.objects()[pid].state) == (2, "withdrawn")
+        library.hand_in("redact", update, {})
+        library.run()
+        result = workspace.haywain(*shlex.split(result.text.split("`")[1])[1:])
+    assert result.code == 0, result.text
+    library.run()
+    held = library.repository.objects()[pid]
+    assert (held.label, scans(held)) == ("Atlas", {"x": "x", "y": "redacted"})
+    assert workspace.haywain("verify").code == 0
