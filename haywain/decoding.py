@@ -68,7 +68,8 @@ def choose_encoding(
         return declared
     declared = declared or encoding_of(default)
     if header and declared and (header == "utf-8") != (declared == "utf-8"):
-        return "utf-8" if _is_utf8(data) else declared if header == "utf-8" else header
+        other = declared if header == "utf-8" else header
+        return "utf-8" if _is_utf8(data, 1 if other == "cp1252" else 3) else other
     return header or declared
 
 
@@ -83,11 +84,12 @@ def encoding_of(label: str | None) -> str | None:
     return encoding if encoding and encoding != "replacement" else None  # that one decodes nothing
 
 
-def _is_utf8(data: bytes) -> bool:
+def _is_utf8(data: bytes, for_each_stray: int = 3) -> bool:
     """Whether the bytes are UTF-8, but for a few strays, which must not garble a whole page."""
     plain, valid = len(data.decode("ascii", "ignore")), len(data.decode("utf-8", "ignore"))
     strays = len(data.decode("utf-8", "replace")) - valid
-    return valid - plain >= max(1, 3 * strays)  # in GBK text, up to half is valid UTF-8 by chance
+    # In GBK text, up to half is valid UTF-8 by chance. In Western text, next to nothing is.
+    return valid - plain >= max(1, for_each_stray * strays)
 
 
 def is_western(repaired: str) -> bool:

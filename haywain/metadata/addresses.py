@@ -80,7 +80,7 @@ _PATH_KINDS = dict(enumerate(_PATHS, 1))
 
 # What cataloguers write beside a link. The first that matches counts.
 _LABELS = {
-    Kind.THUMBNAIL: r"(?<!click on )(?<!click on the )thumbnail(?!s? and )|^icon\b"
+    Kind.THUMBNAIL: r"(?<!click on )(?<!click on the )thumbnail|^icon\b"
     r"|vignette|miniatur|vorschaubild"
     r"|preview image|cover (?:image|art)|^cover$|couverture|umschlagbild"
     r"|^(?:book |dust )?jacket$|omslag|^portada$|^cubierta$|^capa$|kansikuva|copertina|okładka|обложка",
@@ -96,6 +96,10 @@ _LABELS = {
 }
 _LABEL_SEARCHES = [(kind, re.compile(pattern, re.IGNORECASE).search) for kind, pattern in _LABELS.items()]
 # A label such as "Cover" may as well stand beside a page of text.
+_IS_PROSE = re.compile(
+    r"(?:miniature|vignette)(?:s\b| (?!de couverture))|\w (?:miniature|vignette)|thumbnail.* and ",
+    re.IGNORECASE,
+).search
 _NAMES_AN_IMAGE = re.compile(r"thumb|icon|vignette|miniatur|image|bild|kuva|\bart\b", re.IGNORECASE).search
 # A label that says the link leads to the item, and one that names the site or owner of the item.
 names_the_item = re.compile(
@@ -143,6 +147,8 @@ def kind_of(url: str, label: str = "", media_type: str = "") -> Kind:
         return kind
     described = _as_described(kind, label.strip(" .:"), media_type.lower())
     if described is Kind.THUMBNAIL and kind is not described and not is_shown_image(url, media_type):
+        if _IS_PROSE(label.strip(" .:")):  # such as the title "Vignettes of Manhattan"
+            return kind
         is_image = _NAMES_AN_IMAGE(label) and "/" not in media_type and not is_other_than_image(url)
         return described if is_image else Kind.RELATED
     return described

@@ -245,3 +245,22 @@ def test_the_day_of_deposit_gives_way_to_the_date_of_the_work(qualifier):
 def test_a_moment_after_the_deposit_is_not_the_works(described):
     dates = ["2015-03-02T10:11:12Z", "2017-03-02T05:00:00Z"]
     assert described(dc(date=dates, identifier=["http://hdl.handle.net/1/2"])).date is None
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        "Connect to Miniature painting",
+        "Vignettes of Manhattan",
+        "Miniature score",
+        "Thumbnail images and text",
+    ],
+)
+def test_a_title_in_a_links_label_does_not_make_its_page_a_thumbnail(described, label):
+    record = described(marc("24500$aT", f"85640$u{PAGE}$z{label}"))
+    assert record.url == PAGE and "thumbnail" not in record.fields
+
+
+def test_one_cut_character_does_not_give_a_servers_default_charset_the_last_word():
+    document = '<?xml version="1.0" encoding="UTF-8"?><a>café'.encode()
+    assert "café" in decode(document + b" caf\xc3</a>", "ISO-8859-1")
