@@ -122,7 +122,9 @@ def note_reading(run: Run[Any]) -> None:
     """What stands until the provider is read again, whatever other runs come between."""
     unidentified = msgspec.to_builtins(run.result.unidentified)
     with run.ledger.deferred_commit():
-        run.ledger.save_notes({_UNIDENTIFIED: unidentified or None, READ_AT: run.started.timestamp()})
+        run.ledger.save_notes({_UNIDENTIFIED: unidentified or None})
+        if run.result.outcomes.done or not (run.result.causes or run.result.crash):
+            run.ledger.save_notes({READ_AT: run.started.timestamp()})
 
 
 def failures(run: Run[Any]) -> Iterator[Problem]:

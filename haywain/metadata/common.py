@@ -103,8 +103,16 @@ class CommonMapper:
     """Makes the common records of one source. It reads each distinct value once."""
 
     def __init__(
-        self, source: str, provider: str | None, crosswalk: Mapping[str, str], vocabulary: Vocabulary
+        self,
+        source: str,
+        provider: str | None,
+        crosswalk: Mapping[str, str],
+        vocabulary: Vocabulary,
+        *,
+        minds_every_type: bool = False,
     ) -> None:
+        """Beside a type that is placed, others are mostly its narrower words, and go untold unless minded."""
+        self._minds_every_type = minds_every_type
         self._source, self._provider, self._overrides = source, provider, tuple(crosswalk.items())
         self._read = {key: _reader(key, vocabulary.get(key, {})) for key in STANDARD_FORMS}
         self._own_rights = {_spelling(text) for text in vocabulary.get("rights", ())}
@@ -158,7 +166,7 @@ class CommonMapper:
         """Title, date and URL. Where the record has none, the source's crosswalk may supply them."""
         return (
             record.title or next(map(one_line, values.get("titles", ())), None),
-            record.date or self._date(values, unplaced),
+            self._as_corrected(record.date, values) if record.date else self._date(values, unplaced),
             record.url or _first_link(values.get("chosen urls")),
         )
 
@@ -170,6 +178,13 @@ class CommonMapper:
             else:
                 found += meanings
         return _distinct(found)
+
+    def _as_corrected(self, date: str, values: Values) -> str | None:
+        """What `vocabulary` says of the text that gave the date outweighs our reading of it."""
+        for text in values.get("dates", ()) if self._dates else ():
+            if _spelling(text) in self._dates and to_edtf(text) == date:
+                return next(iter(self._read["dates"](text) or ()), None)
+        return date
 
     def _date(self, values: Values, unplaced: Unplaced) -> str | None:
         """For a record without one. Its mapping has judged the usual fields, so only the config adds any."""
@@ -196,7 +211,7 @@ class CommonMapper:
         types = self._placed("types", values.get("types", ()), missed)
         if not types or types == ["Collection"]:
             types = _distinct(types + self._placed("types", values.get("genres", ()), missed))
-        if not types:
+        if not types or self._minds_every_type:
             unplaced += missed
         return types
 

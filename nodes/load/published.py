@@ -29,7 +29,7 @@ from haywain.record import Finding, Record, decode
 from haywain.result import Stage
 from haywain.run import HAS_FINDINGS, Run
 from haywain.workers import Job, in_order
-from nodes.load.rules import compile_rules
+from nodes.load.rules import compile_rules, tests_types
 
 _LIBRARIES = ("babel", "iso639-lang", "python-stdnum")
 INACTIVE = Finding("inactive", "It is marked as inactive, so it is not published.")
@@ -69,7 +69,11 @@ class Checker:
 
 def mapper_of(source: Source) -> CommonMapper:
     return CommonMapper(
-        source.name, source.provider, source.mods, msgspec.to_builtins(source.vocabulary or {})
+        source.name,
+        source.provider,
+        source.mods,
+        msgspec.to_builtins(source.vocabulary or {}),
+        minds_every_type=tests_types(source.rules),
     )
 
 

@@ -54,6 +54,12 @@ def applying_to(setting: Setting, name: str) -> list[bool]:
     return [any_matches([name], given) for given in wanted]
 
 
+def tests_types(setting: Setting) -> bool:
+    """Whether the user's own rules allow or forbid some types."""
+    parts = (setting, *setting.when) if isinstance(setting, Rules) else ()
+    return any(_key(typed) == "types" for one in parts for typed in (*one.allow, *one.match, *one.forbid))
+
+
 @cache
 def _shipped(name: str) -> Rules:
     return convert(read_yaml(_SHIPPED[name]), Rules, _SHIPPED[name].name)

@@ -198,3 +198,8 @@ def test_the_date_is_that_of_the_last_harvest_and_not_of_a_replay(workspace, pro
     assert f"our copy of your records on {then}" in said(pages(workspace)[0], "basis")
     workspace.run()
     assert f"our copy of your records on {now}" in said(pages(workspace)[0], "basis")
+
+
+def test_a_run_that_read_nothing_is_no_update(workspace, serve):
+    workspace.source(type="rss", url=f"{serve({}).url}/feed").run(expect=1)
+    assert "We last updated" not in pages(workspace)[0]

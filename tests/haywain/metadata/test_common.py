@@ -583,3 +583,9 @@ def test_a_licence_that_the_vocabulary_knows_keeps_its_scope():
     mapper = CommonMapper("s", None, {}, {"rights": {"CC BY": ["CC BY 4.0"]}})
     own, other = (mapper(Record("1", fields={name: ["CC BY"]}))[0] for name in ("rights", "metadata_license"))
     assert (own.rights, other.rights, other.rights_text) == (BY, None, ["metadata_license: CC BY"])
+
+
+@pytest.mark.parametrize(("text", "date"), [("1900-01-01", None), ("1901-02", "1901/1902"), ("1903", "1903")])
+def test_the_vocabulary_outweighs_the_reading_of_a_date(text, date):
+    mapper = CommonMapper("s", None, {}, {"dates": {"1900-01-01": ["none"], "1901-02": ["1901/1902"]}})
+    assert mapper(Record("1", date=text, fields={"date": [text]}))[0].date == date

@@ -355,3 +355,11 @@ def test_rules_know_an_identifier_as_its_provider_spells_it(workspace, provide):
         put(provider, number, identifier=f"https://doi.org/10.5555/{letter}")
     workspace.run()
     assert rules_broken(workspace) == {id_of(0): ["forbid identifiers"], id_of(1): ["require places"]}
+
+
+@pytest.mark.parametrize(("kind", "test"), [("allow", "Text"), ("forbid", "Sound")])
+def test_an_unplaced_type_fails_a_rule_beside_a_placed_one_too(workspace, provide, kind, test):
+    provider = provide(0, {"rules": {kind: {"types": test}}})
+    put(provider, 0), put(provider, 1, type=["Text", "Audio cassette"])
+    workspace.run()
+    assert rules_broken(workspace) == {id_of(1): [f"{kind} types"]}
