@@ -21,7 +21,7 @@ from haywain.metadata.mods_dates import date_of
 from haywain.metadata.privacy.in_xml import remove_private
 from haywain.metadata.roles import has_no_part_in_work, is_contributor, is_creator
 from haywain.metadata.text import is_no_value, one_line, without_markup
-from haywain.metadata.values import XML_LANG, Description, Value, leaves, name_of, text_of
+from haywain.metadata.values import XML_LANG, Description, Value, is_data, leaves, name_of, text_of
 from haywain.xml import Element
 
 NAMESPACE = "http://www.loc.gov/mods/v3"
@@ -110,6 +110,17 @@ def _values(mods: Element) -> Iterator[Value]:
             bare, at, tag = value.name.partition("@")
             value.name = _PLAIN_NAMES.get(bare, bare) + at + tag
             yield value
+    yield from _extension_attributes(mods)
+
+
+def _extension_attributes(mods: Element) -> Iterator[Value]:
+    """Other schemas keep data in attributes, which a transform must see if it is to withhold them."""
+    for extension in mods.iter(f"{M}extension"):
+        for element in extension.iterdescendants("*"):
+            for key, text in element.items():
+                if is_data(key) and not _is_link(key) and key != "lang" and text.strip():
+                    name = f"extension_{name_of(str(element.tag))}_{name_of(key)}"
+                    yield Value(name, text.strip(), element, key)
 
 
 def main_title(mods: Element) -> Element | None:

@@ -1,10 +1,11 @@
 """Applying what transforms did to a record's fields to the XML that they were read from.
 
 A text can be in two fields: as a part (`650z`, `namepart`), and within a value that is made of parts
-(`subject`, `creator`). Two rules hold for every format:
+(`subject`, `creator`). Three rules hold for every format:
 
 - What was taken out of either field leaves the XML, and so the other field too.
 - What was put in is published. It keeps the parts beside an old text only if it surely stands for that text.
+- What was put in the place of another keeps that one's role and limits.
 """
 
 from collections.abc import Collection, Iterable
@@ -16,8 +17,9 @@ from msgspec.structs import replace
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.languages import code_authority
 from haywain.metadata.marc.fields import is_marc, parse
-from haywain.metadata.mods import M, agent_kinds, main_title
-from haywain.metadata.mods_writer import marc_edits, name_edits, pairing
+from haywain.metadata.marc.unimarc import is_unimarc
+from haywain.metadata.mods import ROOT, M, agent_kinds, main_title
+from haywain.metadata.mods_writer import marc_edits, name_edits, pairing, replacing
 from haywain.metadata.mods_writer.markup import legal
 from haywain.metadata.values import Description, Value
 from haywain.record import Fields
@@ -29,6 +31,7 @@ _IDENTITY = ("valueURI", "href", "Identifier", "rightsURI", "awardURI")  # how s
 class _Edit(NamedTuple):
     value: Value
     texts: list[str]  # what it has become
+    is_replaced: bool = False  # by a text that shares only its place
 
     @property
     def is_change(self) -> bool:
@@ -65,6 +68,7 @@ def apply_edits(
     if all(texts == fields.get(name) for name, texts in before.items()):
         return added, False
     marc = parse(source) if is_marc(source) else None
+    in_unimarc = bool(marc and is_unimarc(marc))
     values: dict[str, list[Value]] = {}
     for value in read.values:
         if value.text and not (marc and value.name == "language"):
@@ -75,16 +79,16 @@ def apply_edits(
 
     edits: list[_Edit] = []
     for name, old in values.items():
-        outcomes, added[name] = _pair_up(name, old, fields.get(name, []))
-        for value, texts in zip(old, outcomes, strict=True):
+        outcomes, added[name], replaced = _pair_up(name, old, fields.get(name, []))
+        for n, (value, texts) in enumerate(zip(old, outcomes, strict=True)):
             is_needed = _holder(value) in held and name not in fields and name not in moved
             if is_needed or (name in left_out and _only_qualifies(value)):
                 edits.append(_Edit(value, [value.text]))
             elif not (marc and name in left_out and value.parts):  # its subfields may be the chosen ones
-                edits.append(_Edit(value, texts))
+                edits.append(_Edit(value, texts, n in replaced))
 
     made = [edit for edit in edits if edit.value.parts]
-    kept = {part for value, texts in made if texts for part in value.parts}
+    kept = {part for value, texts, _ in made if texts for part in value.parts}
     rewritten = {part for edit in made if edit.is_change for part in edit.value.parts}
     plain = [
         edit
@@ -92,22 +96,21 @@ def apply_edits(
         if edit.is_change and not edit.value.parts
         if edit.value.attribute or not (edit.value.name in left_out and edit.value.element in kept)
     ]
-    # A copy has the other edits in it, and a new text may take its element's attributes away.
-    for edit in sorted(plain, key=lambda edit: (len(edit.texts) > 1, bool(edit.value.attribute))):
+    for edit in sorted(plain, key=_turn):
         if edit.value.attribute or edit.value.element not in rewritten:
-            added[edit.value.name] += _apply(edit)
+            added[edit.value.name] += _apply(edit, in_unimarc=in_unimarc)
     if marc and added.get("subject"):
-        gone = {value.whole for value, texts in made if value.name == "subject" and not texts}
+        gone = {value.whole for value, texts, _ in made if value.name == "subject" and not texts}
         added["subject"] = marc_edits.add_headings(marc, added["subject"], gone)
-    for edit in made:
+    for edit in sorted(made, key=lambda edit: edit.is_replaced):
         if edit.is_change:
-            added[edit.value.name] += _apply(edit)
-    for value, texts in plain:  # a new text outlives what it was put into
+            added[edit.value.name] += _apply(edit, in_unimarc=in_unimarc)
+    for value, texts, _ in plain:  # a new text outlives what it was put into
         if value.element in rewritten or source not in value.element.iterancestors():
             added[value.name] += [text for text in texts if not _says_no_more(text, [value.text])]
 
-    owners = {part: value.name for value, _ in made for part in value.parts}
-    twins = {(value.name, owners.get(value.element)) for value, _ in edits if not value.parts}
+    owners = {part: value.name for value, *_ in made for part in value.parts}
+    twins = {(value.name, owners.get(value.element)) for value, *_ in edits if not value.parts}
     for part, whole in twins:  # a correction that was made in both fields is published once
         if whole and added[part]:
             new = [text for text in fields.get(whole, ()) if text not in before[whole]]
@@ -119,7 +122,25 @@ def apply_edits(
         added = {name: marc_edits.add_subfields(marc, name, texts) for name, texts in added.items()}
         if "language" in before:
             added["language"] = marc_edits.set_languages(source, before, fields, {*left_out, *moved})
+    elif left_out and source.tag == ROOT:
+        _remove_unseen(source, read)
     return {name: texts for name, texts in added.items() if texts}, True
+
+
+def _turn(edit: _Edit) -> tuple[bool, bool, bool]:
+    """A copy has the other edits in it, and a new text may take its element's attributes away."""
+    may_copy = edit.is_replaced and not _only_qualifies(edit.value)
+    return len(edit.texts) > 1, may_copy, bool(edit.value.attribute)
+
+
+def _remove_unseen(mods: Element, read: Description) -> None:
+    """An element that gives no field cannot be among the chosen ones, whatever its attributes say."""
+    seen = {one.element for one in read.values if one.attribute and one.element.get(one.attribute)}
+    seen.update(mods.iter(f"{M}etal", f"{M}typeOfResource"))  # these have a meaning when they are empty
+    for element in reversed(mods.findall(".//*")):
+        is_empty = not (len(element) or (element.text or "").strip() or (element.tail or "").strip())
+        if is_empty and element not in seen and (parent := element.getparent()) is not None:
+            parent.remove(element)
 
 
 def _is_within(text: str, others: Iterable[str]) -> bool:
@@ -130,18 +151,18 @@ def _says_no_more(text: str, others: list[str]) -> bool:
     return _is_within(text, others) or any(pairing.is_respelling(other, text) for other in others)
 
 
-def _pair_up(name: str, old: list[Value], after: list[str]) -> tuple[list[list[str]], list[str]]:
-    """What each old value has become, and the texts that stand for none of them."""
+def _pair_up(name: str, old: list[Value], after: list[str]) -> tuple[list[list[str]], list[str], set[int]]:
+    """What each old value has become, the texts that stand for none, and which values were replaced."""
     before, place = [value.text for value in old], place_of(name, {}) or ""
     if before == after:
-        return [[text] for text in after], []
+        return [[text] for text in after], [], set()
     if name == "subject" and any(map(marc_edits.is_field, old)):
         outcomes, new = pairing.by_text(before, after, lambda *_: False)
         for value, texts in zip(old, outcomes, strict=True):
             if texts != [value.text] and marc_edits.is_heading(value, texts):  # `add_headings` makes it anew
                 new += texts
                 texts.clear()
-        return outcomes, [*dict.fromkeys(new)]
+        return outcomes, [*dict.fromkeys(new)], set()
     is_alike = pairing.is_correction
     if name.partition("@")[0] in name_edits.NAMES:
         is_alike = pairing.is_same_name
@@ -149,16 +170,19 @@ def _pair_up(name: str, old: list[Value], after: list[str]) -> tuple[list[list[s
         is_alike = pairing.is_respelling
     key = pairing.role_words if _only_qualifies(old[0]) else pairing.words
     outcomes, _ = pairing.by_text(before, after, is_alike, key)
-    # Position counts only where a new text could not stand alone, and so is no further value.
+    replaced = replacing.by_position(old, after, outcomes)
+    # Otherwise position counts only where a new text could not stand alone, and so is no further value.
     if name[0].isdigit() or place in ("", "title", "url", "thumbnail") or "date" in place:
         for n, text in pairing.replaced_in_place(before, after).items():
             if not _is_head(old[n]):
                 outcomes[n] = [text]
+    for n, text in replaced.items():
+        outcomes[n] = [text]
     for value, texts in zip(old, outcomes, strict=True):
         if len(texts) > 1 and _is_head(value) and _outermost(value) is value.element:
             texts.clear()  # nothing tells which piece the other parts belong to
     placed = {*before, *(text for texts in outcomes for text in texts)}
-    return outcomes, [text for text in dict.fromkeys(after) if text not in placed]
+    return outcomes, [text for text in dict.fromkeys(after) if text not in placed], {*replaced}
 
 
 def _is_head(value: Value) -> bool:
@@ -188,18 +212,23 @@ def _only_qualifies(value: Value) -> bool:
     return local_name(value.element) == "roleTerm" or marc_edits.is_qualifier(value.element)
 
 
-def _apply(edit: _Edit) -> list[str]:
+def _apply(edit: _Edit, *, in_unimarc: bool) -> list[str]:
     """Returns the texts that cannot take the value's place."""
-    value, texts = edit
+    value, texts, is_replaced = edit
     is_split = len(texts) > 1
     if not texts or not all(_can_set(value, text) for text in texts) or (is_split and value.attribute):
         _remove(value)
         return texts
+    if is_replaced and local_name(value.element) in ("subfield", "datafield"):
+        marc_edits.replace(value, legal(texts[0]), is_unimarc=in_unimarc)
+        return []
     outer = _outermost(value)
     for n, text in enumerate(texts, 1):
         _set(value, legal(text), is_piece=is_split)
         if n < len(texts):
             outer.addprevious(deepcopy(outer))
+    if is_replaced:
+        replacing.remove_traits(value, legal(texts[0]))
     return []
 
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Container, Iterable, Sequence
 from copy import deepcopy
+from itertools import takewhile
 
-from haywain.metadata.addresses import Kind
+from haywain.metadata.addresses import Kind, kind_of
 from haywain.metadata.coverage import coverage_place
 from haywain.metadata.marc import content, tags, unimarc
 from haywain.metadata.marc.fields import NO_ELEMENT, Field, Marc, Subfield, parse, trim
@@ -62,6 +63,44 @@ def dissolve(head: Element) -> None:
             single.extend([part, *map(deepcopy, field.findall("*[@code='2']"))])
         elif part is not head:
             field.remove(part)
+
+
+def is_limited(value: Value) -> bool:
+    """Whether its field gives it a role or a scope, or may do so by an indicator or a label."""
+    part = value.parts[0] if value.parts else value.element
+    if _tag(part).startswith("6"):
+        return False
+    if value.name in ("creator", "contributor"):
+        return True
+    if value.parts or states_rights(part):
+        is_scoped = bool(part.xpath("../*[@code='3' or @code='5']"))
+        return is_scoped and value.name not in ("relation", "has_part")
+    return bool(_STANDS_ALONE(value.name)) or is_qualifier(part)
+
+
+def replace(value: Value, text: str, *, is_unimarc: bool) -> None:
+    """Set an unrelated text. Its field keeps the indicators, and the subfields that give a role or scope."""
+    parts = value.parts or [value.element]
+    if (field := parts[0].getparent()) is None:
+        return
+    if is_field(value):
+        _correct_parts(parts, value.text, text)
+    else:
+        parts[0].text = text
+    others = [part for part in field.iterchildren("*") if part not in parts]
+    if states_rights(parts[0]):  # the rest states the old terms, within the same scope
+        scope = [part for part in others if part.get("code") in ("3", "5")]
+        if parts[0].get("code") in ("a", "f", "u") and not all(part in scope for part in others):
+            field.addprevious(single := field.makeelement(field.tag, dict(field.items())))
+            single.extend([*map(deepcopy, scope), parts[0]])
+    elif is_head(parts[0]) or value.name in ("creator", "contributor"):
+        is_meeting = "11" in (_tag(parts[0])[1:], field.findtext("*[@code='6']", "")[1:3])
+        staying = set("456" if is_unimarc else "34568ij" if is_meeting else "34568ije")
+        work = takewhile(lambda part: part.get("code") not in tuple(content.TITLE_START), others)
+        _remove([part for part in work if part.get("code") not in staying])
+        _remove(field.xpath("*[@code='0' or @code='1']"))
+    elif _tag(parts[0]) == "856" and kind_of(value.text) is not kind_of(text):
+        _remove(field.xpath("*[@code='q']") if value.name == "856u" else [])
 
 
 def remove_identity(part: Element) -> None:

@@ -86,7 +86,7 @@ def set_name(value: Value, text: str, *, is_same_agent: bool) -> None:
     if not is_same_agent:
         kept = (value.element.tag, f"{M}namePart", f"{M}role")
         stale += [child for child in agent if child.tag not in kept]
-        for key in set(agent.keys()) - {"type", "usage", "contributorType"}:
+        for key in set(agent.keys()) - {"type", "usage", "displayLabel", "contributorType"}:
             del agent.attrib[key]
     for child in set(stale):
         agent.remove(child)

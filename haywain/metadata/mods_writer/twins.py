@@ -26,6 +26,8 @@ _URLS = ("url", "856u")  # the fields of MODS and MARC that hold addresses
 
 def parse_structure(record: Record) -> tuple[xml.Element, Callable[[xml.Element], Description]]:
     source = xml.parse((record.structure or "").encode())
+    # No field shows these, so no transform could keep them from being published.
+    etree.strip_elements(source, etree.Comment, etree.ProcessingInstruction, with_tail=False)
     if (reader := structure_reader(source)) is None:
         raise ValueError("A record's structure must be MODS, MARCXML or DataCite.")
     return source, reader

@@ -241,14 +241,14 @@ def test_a_name_goes_with_its_only_part(workspace, parts, creators):
     assert workspace.common()["a"]["creators"] == creators
 
 
-def test_another_value_takes_nothing_from_a_removed_one(described, written):
+def test_another_value_takes_only_the_role_of_a_replaced_one(described, written):
     record = described(MODS)
     record.fields["contributor"][1] = "Poe, Edgar"
     record.fields["identifier"] = ["MS 17"]
     record.fields["subject"] = ["Poetry", "History", "Stars", "History"]
     mods = written(record)
     assert common(record).contributors == ["Smith, John", "Poe, Edgar", "Roe, Ann"]
-    assert mods("name[role/roleTerm='editor']/namePart") == ["Smith", "John"]
+    assert mods("name[role/roleTerm='editor']/namePart") == ["Smith", "John", "Poe, Edgar"]
     assert mods("identifier[not(@type)]") == ["MS 17"]
     assert mods("subject[not(@authority)]") == ["Poetry"]
     assert common(record).subjects == ["History", "Stars -- England -- History", "Poetry"]

@@ -1,6 +1,7 @@
 """Random edits to fields whose texts have marker words: what goes out is nowhere, and what goes in is alone.
 
 A marker is a capital Q, and six letters. Those of one name, heading or statement are a family.
+A new name may have the role of the one that it replaces.
 """
 
 import random
@@ -146,6 +147,7 @@ def test_what_goes_out_is_nowhere_and_what_goes_in_is_published_alone(described,
         heads = {word for name in HEADS.intersection(names) for word in words(fresh[name])} - old
         for element in etree.fromstring(mods).xpath("*[local-name() != 'extension'] | //*[@ind1]"):
             together = {*markers(etree.tostring(element, encoding="unicode"))}
+            together -= words(element.xpath(".//*[local-name() = 'roleTerm' or @code = 'e']/text()"))
             assert not together & heads or len(together) == 1, case
 
 
