@@ -33,6 +33,7 @@ _NAMES_AN_ERA = re.compile(r"\b(?:sh?aka|samvat|vikram|bikram)|\b(?:[bv]\.? ?s|e
 # AACR2 1.4F1: the Gregorian year follows that of another calendar, in square brackets.
 _SUPPLIED_YEAR = re.compile(r"(\d{4})[^\d\[,;]{0,12}\[(\d{4})(?:(?:[-/]| or )\d{1,4})?\??\]").search
 _LEAST_ERA_OFFSET = 7  # years, in the Ethiopian calendar
+_MOST_ERROR = 20  # years, of an approximate date
 _OPEN_ENDS = ("9999", "..", "open", "present")
 # The qualifiers of MODS and EAD. An inferred date has no mark in EDTF.
 _MARKS = {"approximate": "~", "circa": "~", "questionable": "?"}
@@ -106,13 +107,17 @@ def late_makings(made: list[str], stated: list[str]) -> set[str]:
 def made_after_issue(made: str | None, issued: Iterable[str | None]) -> bool:
     """A work is not made after it was issued, so such a date is that of a copy or of the record.
 
-    An approximate date proves nothing, and an earlier year may be the same one in another calendar.
+    An approximate date may be too early, and an earlier year may be the same one in another calendar.
     """
     if not made or not (span := bounds(made)) or not (start := span[0]):
         return False
-    limits = (bounds(edtf) for edtf in issued if edtf and not re.search("[?~%]", edtf))
-    ends = (limit[1] for limit in limits if limit and limit[1])
-    return any(end < start and not is_calendar_pair(str(end[0]), str(start[0])) for end in ends)
+    limits = ((bounds(edtf), re.search("[?~%]", edtf)) for edtf in issued if edtf)
+    return any(
+        (start[0] - end[0] > _MOST_ERROR if is_approximate else end < start)
+        and not is_calendar_pair(str(end[0]), str(start[0]))
+        for limit, is_approximate in limits
+        if limit and (end := limit[1])
+    )
 
 
 def qualified(edtf: str | None, qualifier: str) -> str | None:

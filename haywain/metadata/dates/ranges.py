@@ -29,6 +29,9 @@ def _until(text: str, start: str = "..") -> str | None:
 
 def _since(text: str, end: str = "..") -> str | None:
     start = read_period(text)
+    # In "[197-]-", 1970 would read as the exact first year, and not every reader of EDTF takes 197X/..
+    if start and start.endswith("X") and not re.search(r"[a-tv-wyz]", text):
+        return None
     return start and f"{ends(start)[0]}/{end}"
 
 

@@ -264,3 +264,17 @@ def test_a_title_in_a_links_label_does_not_make_its_page_a_thumbnail(described, 
 def test_one_cut_character_does_not_give_a_servers_default_charset_the_last_word():
     document = '<?xml version="1.0" encoding="UTF-8"?><a>café'.encode()
     assert "café" in decode(document + b" caf\xc3</a>", "ISO-8859-1")
+
+
+@pytest.mark.parametrize(("created", "date"), [("2012-05-01", "1920~"), ("1923", "1923")])
+def test_a_scan_is_too_late_to_be_meant_by_circa(created, date):
+    summarise(record := Record("x", fields={"date": ["ca. 1920"], "created": [created]}))
+    assert record.date == date
+
+
+@pytest.mark.parametrize(
+    ("text", "coded", "date"), [("[197-]-", "197u", "197X"), ("[19--]-", "19uu", "19XX")]
+)
+def test_an_unknown_first_year_stays_unknown(described, text, coded, date):
+    assert to_edtf(text) is None
+    assert described(marc("24500$aT", f"260  $c{text}", year=coded)).date == date
