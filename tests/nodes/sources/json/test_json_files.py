@@ -86,7 +86,7 @@ def test_values_stay_as_written_and_find_their_place(workspace, check_mods):
         ("[]", "holds no records"),
         ("", "is not valid JSON"),
         ('{"error": "No such list"}', "No such list"),
-        ("[" * 5_000, "nested too deeply"),
+        ("[" * 100_000, "nested too deeply"),
     ],
     ids=range(9),
 )

@@ -158,10 +158,11 @@ def test_an_update_from_another_source_is_not_exported_while_its_object_is_withd
 def test_a_lost_ledger_is_rebuilt(space, workspace, lost):
     hand_in(space, "updates/u.xml", book("Corrected", [], space.pid), {})
     space.run()
-    path = workspace.folder / lost
+    path, held_in_output = workspace.folder / lost, (workspace.output / "repository").exists()
     shutil.rmtree(path) if path.is_dir() else path.unlink()
     assert "rebuilt" in space.run().text
-    assert (exported(space), held(space).versions) == ([("Corrected", list(FIRST))], 2)
+    versions = 1 if held_in_output and lost == "output" else 2  # made again, and never without its update
+    assert (exported(space), held(space).versions) == ([("Corrected", list(FIRST))], versions)
     shutil.copy(space.root / "completed/diary.xml", space.root / "mets/new/again.xml")
     space.run()
     assert [(one.label, scans(one)) for one in space.repository.objects().values()] == [("Corrected", FIRST)]
