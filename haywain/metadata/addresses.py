@@ -95,11 +95,12 @@ _LABELS = {
     Kind.FILE: r"^(?:pdf|epub)\b|\((?:pdf|epub)\)",
 }
 _LABEL_SEARCHES = [(kind, re.compile(pattern, re.IGNORECASE).search) for kind, pattern in _LABELS.items()]
-# A label such as "Cover" may as well stand beside a page of text.
+# A title that only has such a word, as "Vignettes of Manhattan" does.
 _IS_PROSE = re.compile(
     r"(?:miniature|vignette)(?:s\b| (?!de couverture))|\w (?:miniature|vignette)|thumbnail.* and ",
     re.IGNORECASE,
 ).search
+# A label such as "Cover" may as well stand beside a page of text.
 _NAMES_AN_IMAGE = re.compile(r"thumb|icon|vignette|miniatur|image|bild|kuva|\bart\b", re.IGNORECASE).search
 # A label that says the link leads to the item, and one that names the site or owner of the item.
 names_the_item = re.compile(
@@ -147,7 +148,7 @@ def kind_of(url: str, label: str = "", media_type: str = "") -> Kind:
         return kind
     described = _as_described(kind, label.strip(" .:"), media_type.lower())
     if described is Kind.THUMBNAIL and kind is not described and not is_shown_image(url, media_type):
-        if _IS_PROSE(label.strip(" .:")):  # such as the title "Vignettes of Manhattan"
+        if _IS_PROSE(label.strip(" .:")):
             return kind
         is_image = _NAMES_AN_IMAGE(label) and "/" not in media_type and not is_other_than_image(url)
         return described if is_image else Kind.RELATED

@@ -60,11 +60,12 @@ def transform(
         is_final = not (source.transforms or source.include or source.exclude)
         seed, outlines = version_seed(source.mods), PublishedOutlines(run, mapper, due)
         fields = FilterFields(run)
-        kept_out = excluded_before(run, due, partial(mapper.record, source=source, usage=Usage()))
+        map_input = partial(mapper.record, source=source, usage=Usage())  # what it shows is not counted
+        kept_out = excluded_before(run, due, map_input)
         for item, output in zip(due, _from_other_cores(due, usage), strict=True):
             item.output = None
             if item.rival:
-                item.map_input = partial(mapper.record, source=source, usage=Usage())
+                item.map_input = map_input
             try:
                 if not (output and is_final):
                     record = decode(*output) if output else mapper.record(item, source, usage)
