@@ -56,6 +56,17 @@ def without_empty_fields(record: Record) -> Record:
     return record
 
 
+def retitled(record: Record, old: str | None) -> Record:
+    """The field that gave the title would otherwise publish the old one beside the new."""
+    for name, values in list(record.fields.items()) if old and record.title != old else ():
+        if place_of(name, {}) == "title":
+            titles = (record.title if one_line(value) == old else value for value in values)
+            record.fields[name] = list(dict.fromkeys(filter(None, titles)))
+            if not record.fields[name]:
+                del record.fields[name]
+    return record
+
+
 def follow_edits(record: Record, before: Record) -> Record:
     """A field that has been emptied comes as an empty list."""
     changed = [name for name, texts in before.fields.items() if record.fields.get(name) != texts]

@@ -11,9 +11,7 @@ from haywain.batch import JSON, XML, Batch, Item
 from haywain.errors import Excluded, RecordError, Unreadable
 from haywain.field_names import OWN_FIELDS
 from haywain.field_usage import Usage, save_usage
-from haywain.metadata.crosswalk import place_of
 from haywain.metadata.dates import from_coded, literal_date
-from haywain.metadata.text import one_line
 from haywain.node import Node, in_own_thread, maps, node
 from haywain.record import Output, Record, decode, encode, version_of, version_seed
 from haywain.run import HAS_FINDINGS, Run
@@ -24,7 +22,7 @@ from nodes.filters.fields import FilterFields
 from nodes.filters.kept_out import excluded_before
 from nodes.filters.rules import as_filtered, check_filters
 from nodes.filters.unpublished import include_of_published
-from nodes.transform.following import follow_edits, snapshot, without_empty_fields
+from nodes.transform.following import follow_edits, retitled, snapshot, without_empty_fields
 from nodes.transform.mapping import Mapper, Mapping, Summarise, input_of
 from nodes.transform.outlines import PublishedOutlines
 
@@ -186,22 +184,11 @@ def _apply(file: TransformFile, function: Function, record: Record) -> Record:
             "EXCLUDED_BY_TRANSFORM", f"{name}() returned None; have it return the record to keep it."
         )
     try:
-        return _retitled(_checked(result, id, date), title)
+        return retitled(_checked(result, id, date), title)
     except (ValueError, TypeError, AttributeError) as error:
         raise RecordError(
             "TRANSFORM_FAILED", f"{name}() returned a wrong record: {error}. Correct it."
         ) from None
-
-
-def _retitled(record: Record, old: str | None) -> Record:
-    """The field that gave the title would otherwise publish the old one beside the new."""
-    for name, values in list(record.fields.items()) if old and record.title != old else ():
-        if place_of(name, {}) == "title":
-            titles = (record.title if one_line(value) == old else value for value in values)
-            record.fields[name] = list(dict.fromkeys(filter(None, titles)))
-            if not record.fields[name]:
-                del record.fields[name]
-    return record
 
 
 def _checked(record: Record, id: str, date: str | None) -> Record:
