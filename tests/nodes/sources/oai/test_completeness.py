@@ -340,6 +340,15 @@ def test_two_different_records_with_one_id_are_a_problem_until_one_goes(workspac
     assert workspace.titles() == provider.titles()
 
 
+def test_a_record_that_is_edited_during_a_harvest_and_keeps_its_datestamp_is_one_record(workspace, provide):
+    provider = provide(0, seconds=False, keys={"connections": 1})
+    for number in range(15):
+        provider.put(number, stamp=provider.tick(seconds=1))
+    once_at(provider, 0, lambda: provider.put(0, "Edited", stamp=provider.tick(seconds=1)))
+    workspace.run()
+    assert workspace.titles() == provider.titles() and workspace.titles()[id_of(0)] == "Edited"
+
+
 def test_one_record_that_is_listed_twice_is_no_problem(workspace, provide):
     provider = provide()
     one = provider.held[id_of(7)]
