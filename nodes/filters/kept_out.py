@@ -13,8 +13,7 @@ from haywain.field_names import is_name_of
 from haywain.record import Record
 from haywain.run import Run
 from nodes.filters.rules import as_filtered, rules_met
-
-_FLAGS = ("published", "inactive")  # the columns by which a table makes a record inactive
+from nodes.filters.withholding import FLAGS
 
 
 class _Earlier(msgspec.Struct):
@@ -103,7 +102,7 @@ def _restored(now: Record, earlier: _Earlier) -> Record:
         return any(is_name_of(column, name) for column in earlier.columns)
 
     was = earlier.record
-    if was.inactive and earlier.columns and not any(map(is_column, _FLAGS)):
+    if was.inactive and earlier.columns and not any(map(is_column, FLAGS)):
         now = replace(now, inactive=True)
     lost = {name: one for name, one in was.fields.items() if not (now.fields.get(name) or is_column(name))}
     if not lost:

@@ -8,6 +8,7 @@ from haywain.errors import RecordError
 from haywain.record import Record, decode
 from haywain.run import Run
 from nodes.filters.kept_out import KeptOut
+from nodes.filters.withholding import may_have_flag
 from nodes.load.published import INACTIVE, Checker
 
 
@@ -19,9 +20,8 @@ def keep_withheld(run: Run[Any], items: list[Item]) -> None:
         findings = checker()(record).findings if withholds else [INACTIVE] * record.inactive
         return {finding.rule for finding in findings}
 
-    # Only the rows of a table with a dialect have a column that makes them inactive.
     changed = (one for one in items if not one.unchanged)
-    due = [one for one in changed if withholds or (one.context and (one.columns or one.replayed))]
+    due = [one for one in changed if withholds or may_have_flag(one) or (one.context and one.replayed)]
     kept_out = KeptOut(
         run, due, "withheld", lambda entries: run.ledger.records(x for x in entries if x.version), reasons
     )

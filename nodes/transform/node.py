@@ -55,7 +55,6 @@ def transform(
 
     def transforming(batch: Batch, run: Run[Any]) -> Batch:
         source, usage, due = run.source, Usage(), _due(batch)
-        is_final = not (source.transforms or source.include or source.exclude)
         seed, outlines = version_seed(source.mods), PublishedOutlines(run, mapper, due)
         fields = FilterFields(run)
         map_input = partial(mapper.record, source=source, usage=Usage())  # what it shows is not counted
@@ -65,12 +64,13 @@ def transform(
             if item.rival:
                 item.map_input = map_input
             try:
-                if not (output and is_final):
+                is_watched = fields.watch(item)
+                if is_watched or source.transforms or not output:
                     record = decode(*output) if output else mapper.record(item, source, usage)
                     outlines.judge(item, record)
                     kept_out.observe(as_filtered(record, item))
                     record = _customise(record, run)
-                    if source.include or source.exclude:
+                    if is_watched:
                         seen = as_filtered(record, item)
                         usage.fields.update(OWN_FIELDS, seen.fields)
                         fields.observe(item, seen)

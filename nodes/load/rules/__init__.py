@@ -22,6 +22,7 @@ _SHIPPED = {file.stem: file for file in sorted(Path(__file__).parent.glob("*.yam
 # People write "language" as often as "languages".
 _KEYS = {name: key for key in Common.__struct_fields__ for name in (key.removesuffix("s"), key)}
 _UNPLACED_AS = dict.fromkeys(("date", "year_from", "year_to"), "dates")
+_ALWAYS_FILLED = ("id", "source", "provider")
 _SHOWN = 200  # characters of a value
 
 
@@ -58,6 +59,18 @@ def tests_types(setting: Setting) -> bool:
     """Whether the user's own rules allow or forbid some types."""
     parts = (setting, *setting.when) if isinstance(setting, Rules) else ()
     return any(_key(typed) == "types" for one in parts for typed in (*one.allow, *one.match, *one.forbid))
+
+
+def tested_keys(setting: Setting) -> list[str]:
+    """The keys for which the user's own rules find more once a record has a value."""
+    parts = (setting, *setting.when) if isinstance(setting, Rules) else ()
+    where = (typed for one in parts if isinstance(one, Condition) for typed in one.where)
+    tested = (typed for one in parts for typed in (*one.forbid, *one.allow, *one.match))
+    return [key for key in dict.fromkeys(map(_key, (*tested, *where))) if key not in _ALWAYS_FILLED]
+
+
+def has_value(key: str, record: Common, unplaced: Unplaced) -> bool:
+    return bool(_values(record, key)) or any(kind == _UNPLACED_AS.get(key, key) for kind, _ in unplaced)
 
 
 @cache

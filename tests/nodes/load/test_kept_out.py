@@ -39,6 +39,56 @@ def test_a_row_whose_table_loses_the_column(workspace, keys, heading, shut, free
         assert run("remark", "", "--accept-deletions") == run("remark", "") == 2
 
 
+@pytest.mark.parametrize(
+    ("keys", "heading", "shut", "free"),
+    [(CLOSED, "access", "Closed", "Open"), (RULES, "subject", "Closed", "Cats"), ({}, "published", "0", "1")],
+)
+@pytest.mark.parametrize("file", ["a", "b"])
+def test_a_new_row_under_a_renamed_column(workspace, keys, heading, shut, free, file):
+    def run(column, *options, expect=0):
+        first = f"1,A,,{free}\n" * (file == "a")
+        workspace.write(f"d/{file}.csv", f"id,title,file,{column}\n{first}2,B,,{shut}\n")
+        workspace.run(*options, expect=expect)
+        return public(workspace)
+
+    workspace.write("d/a.csv", f"id,title,file,{heading}\n1,A,,{free}\n")
+    workspace.source(type="table", path="d", load=["json", "common"], **keys).run()
+    for options in ([], [], ["--offline"], ["--full"]):
+        assert run("remark", *options, expect=1) == 1
+    assert run(heading) == 1
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"forbid": {"subjects": "Closed"}},
+        {"allow": {"subjects": ["Cats"]}},
+        {"when": [{"where": {"subjects": "Closed"}, "require": ["rights"]}]},
+    ],
+)
+@pytest.mark.parametrize("ending", ["understood", "mapped", "accepted", "unruled"])
+def test_a_field_that_rules_test_is_renamed(workspace, rules, ending):
+    def run(name, *options, expect=0, **keys):
+        records = [{"id": "a", "title": "A", name: "Cats"}]
+        records += [{"id": "b", "title": "B", name: "Closed"}] * (name != "subject")
+        workspace.write("a.json", json.dumps(records))
+        keys = {"rules": rules | {"withhold": True}} | keys
+        workspace.source(type="json", path="a.json", load=["common"], **keys).run(*options, expect=expect)
+        return public(workspace)
+
+    assert run("subject") == 1
+    if ending == "understood":
+        assert run("keywords") == run("keywords") == 1
+        return
+    assert run("shelf", expect=1) == run("shelf", expect=1) == 1
+    if ending == "mapped":
+        assert run("shelf", mods={"shelf": "subject"}) == run("shelf", mods={"shelf": "subject"}) == 1
+    elif ending == "accepted":
+        assert run("shelf", "--accept-deletions") == run("shelf") == 2
+    else:
+        assert run("shelf", rules=["dpla"]) == 2
+
+
 def test_many_rows_whose_published_is_emptied_are_held(workspace):
     workspace.source(type="table", path="a.csv", load=["common"])
     for cell, code in (("0", 0), ("", 1), ("", 1)):
