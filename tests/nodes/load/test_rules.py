@@ -328,7 +328,7 @@ def test_the_guard_holds_withheld_records_that_lose_what_a_rule_forbids(workspac
     workspace.source(type="table", path="t.csv", load=["common"], rules=rules).run()
     deliver("Index terms")
     for _ in range(2):
-        assert "its new field 'Index terms'" in " ".join(workspace.run(expect=1).text.split())
+        assert "its new field 'index_terms'" in " ".join(workspace.run(expect=1).text.split())
         assert len(workspace.common()) == 15
     deliver("Subject")
     workspace.run()
