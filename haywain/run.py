@@ -31,7 +31,6 @@ S = TypeVar("S", bound=Source, covariant=True)
 PUBLISH_LOCK = ".publish.lock"
 CURSOR = "extract.cursor"  # a note: where a reader goes on
 HAS_FINDINGS = "transforms add findings"  # a note, which makes the source keep its published view
-FULL = "full"  # a note: the harvest that is under way began with --full
 FIRST_RUN = "first run"  # a note: the run in which the harvest that is under way began
 
 
@@ -85,7 +84,7 @@ class Run(Generic[S]):
 
     @cached_property
     def copies(self) -> Copies:
-        return Copies(self.ledger.note, self.ledger.save_notes, may_go_back=self.options.accept_deletions)
+        return Copies(self.ledger, may_go_back=self.options.accept_deletions)
 
     @cached_property
     def http(self) -> Client:

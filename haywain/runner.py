@@ -26,7 +26,7 @@ from haywain.http.hosts import Hosts
 from haywain.judge import Judge
 from haywain.ledger.ledger import FILE_NAME, Ledger
 from haywain.node import for_steps, openings
-from haywain.run import CURSOR, FIRST_RUN, FULL, Run
+from haywain.run import CURSOR, FIRST_RUN, Run
 from haywain.task import Task
 from haywain.transforms import load_transforms
 from haywain.verdict import Summary, last_summary
@@ -161,18 +161,16 @@ def _begin_harvest(ledger: Ledger, source: Source, task: Task, number: int, grap
     # A harvest that goes on from a cursor has named part of its list in the runs before.
     first_run = None if ledger.is_settled or not ledger.note(CURSOR) else ledger.note(FIRST_RUN)
     begin_harvest(ledger)
-    # A --full run that was cut short is resumed, with or without the option.
-    origin, begins_full = source.origin(), task.full and not ledger.note(FULL)
     # What one login was shown says nothing of what another is.
     request = source.request_digest(ledger.identity) if source.own_urls() else ""
     asked = {
-        "origin": origin,
+        "origin": source.origin(),
         _READING_NODES: reading_fingerprint(graph, source) or None,
         _REQUEST: request or None,
     }
-    if begins_full or any(ledger.note(name) != value for name, value in asked.items()):
+    if task.full or any(ledger.note(name) != value for name, value in asked.items()):
         ledger.start_afresh()
-        ledger.save_notes(asked | {FULL: task.full or None})
+        ledger.save_notes(asked)
         first_run = None
     ledger.save_notes({IF_COMPLETE: None, FIRST_RUN: first_run or number})
 
@@ -181,6 +179,8 @@ def _conclude(run: Run[Any], task: Task, judge: Judge) -> Summary:
     result, is_harvest = run.result, task.mode == "harvest"
     if is_harvest and not task.offline:
         verdict.note_reading(run)
+        if not (result.causes or result.crash):
+            run.copies.forget_unused()
     if task.dry_run and not result.crash:
         result.messages[:0] = describe_changes(run)
         result.messages += [f"would fail {failed.id}: {failed.detail}" for failed in verdict.failures(run)]

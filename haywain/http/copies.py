@@ -3,18 +3,19 @@
 import re
 import threading
 import time
-from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
 from haywain.errors import Unreadable
 from haywain.http.response import Response
+from haywain.ledger.ledger import Ledger
 
 NOTE = "http.copy "  # and a digest of the URL, since that may hold a key
 MAX_AGE = 24 * 3600  # seconds
 AGE_ERROR = 60  # seconds; an age is rounded, and a slow answer has one too
 SAVE_EVERY = 500  # URLs
+KEEP_FOR = 30 * 24 * 3600  # seconds since a URL was last asked for; many, as with a token, never are again
 
 _ABSENT = (404, 410)  # these too can remove a record
 _IS_MARKED_STALE = re.compile(r"(^|,)\s*11[01]\b").search
@@ -33,11 +34,9 @@ class Copy(NamedTuple):
 class Copies:
     """The latest answer from each URL. Threads may share it."""
 
-    def __init__(
-        self, load: Callable[[str], Any], save: Callable[[Mapping[str, Any]], None], *, may_go_back: bool
-    ) -> None:
+    def __init__(self, ledger: Ledger, *, may_go_back: bool) -> None:
         """With `may_go_back`, the user vouches for a copy that is older than ours."""
-        self._load, self._save, self._may_go_back = load, save, may_go_back
+        self._ledger, self._may_go_back = ledger, may_go_back
         self._unsaved: dict[str, Any] = {}
         self._lock = threading.Lock()
 
@@ -64,20 +63,25 @@ class Copies:
     def add(self, response: Response) -> None:
         copy = _copy(response, self._held(response) if response.age or response.not_modified else None)
         with self._lock:
-            self._unsaved[_name(response)] = list(copy)
+            self._unsaved[_name(response)] = [*copy, int(time.time())]
         if len(self._unsaved) >= SAVE_EVERY:
             self.save()
 
     def save(self) -> None:
         with self._lock:
             if self._unsaved:
-                self._save(self._unsaved)
+                self._ledger.save_notes(self._unsaved)
                 self._unsaved = {}
+
+    def forget_unused(self) -> None:
+        """After a harvest that has missed nothing, and so has asked for all that it goes by."""
+        self.save()
+        self._ledger.forget_notes(NOTE, before=time.time() - KEEP_FOR)
 
     def _held(self, response: Response) -> Copy | None:
         name = _name(response)
-        values = self._unsaved.get(name) or self._load(name)
-        return Copy(*values) if values else None
+        values = self._unsaved.get(name) or self._ledger.note(name)
+        return Copy(*values[:3]) if values else None
 
 
 def _name(response: Response) -> str:

@@ -78,6 +78,14 @@ class Ledger(Database):
             if removed := [name for name, value in notes.items() if value is None]:
                 self.execute(f"DELETE FROM notes WHERE name IN {EACH}", each(removed))
 
+    def forget_notes(self, prefix: str, *, before: float) -> None:
+        """Of notes that are lists and end with a time."""
+        sql = (
+            "DELETE FROM notes WHERE name > ? AND name < ? AND json_extract(CAST(json AS TEXT), '$[#-1]') < ?"
+        )
+        with self.transaction():
+            self.execute(sql, prefix, prefix + chr(0x10FFFF), before)
+
     def start_afresh(self) -> None:
         """Forgets all that would spare a provider's records from being read."""
         self.execute("UPDATE records SET validators = NULL WHERE validators IS NOT NULL")

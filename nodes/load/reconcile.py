@@ -15,7 +15,7 @@ from haywain.ledger.published import Published
 from haywain.ledger.queries import Selection
 from haywain.node import once
 from haywain.record import Record, decode
-from haywain.run import CURSOR, FULL, Run
+from haywain.run import CURSOR, Run
 from nodes.filters.fields import check_missed_fields, judged
 from nodes.load.store import Changes
 
@@ -48,7 +48,7 @@ def reconcile_harvest(run: Run[Any]) -> None:
         if run.result.listed_since:  # a listing that went on from here would name nothing
             ledger.save_notes({CURSOR: None})
         if not run.result.causes:
-            closing = {IF_COMPLETE: None, _LET_THROUGH: None, FULL: None, COMPLETED: run.number}
+            closing = {IF_COMPLETE: None, _LET_THROUGH: None, COMPLETED: run.number}
             ledger.save_notes(ledger.note(IF_COMPLETE, {}) | closing)
             if why_not_to_publish(run):  # a mistyped filter would empty the baseline
                 ledger.save_notes({READ_TO_END: True})

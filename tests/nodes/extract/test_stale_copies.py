@@ -1,7 +1,12 @@
 """A cache's outdated copy is no answer, whatever the type of source."""
 
+import time
+from contextlib import closing
+
 import pytest
 
+from haywain.http.copies import NOTE
+from haywain.ledger.ledger import Ledger
 from tests.support.feeds import item, rss
 from tests.support.iiif import Library, collection, manifest, titles
 from tests.support.web import Reply
@@ -81,3 +86,14 @@ def test_a_stale_404_does_not_confirm_a_removal(workspace, serve):
     library.routes |= {"/a": Reply("[]"), "/m/2": Reply(status=404, headers=DAYS)}
     library.run(expect=1)
     assert library.titles() == titles([1, 2])
+
+
+def test_urls_that_are_no_longer_asked_for_are_forgotten(workspace, serve, monkeypatch):
+    library, now, counts = Library(serve({}), workspace), time.time, []
+    for days, members in ((0, range(5)), (20, range(2)), (100, range(2))):
+        monkeypatch.setattr(time, "time", lambda days=days: now() + days * 86400)
+        library.routes["/top"] = collection(library.add(members))
+        library.run()
+        with closing(Ledger(workspace.output / "s")) as ledger:
+            counts.append(len(list(ledger.notes_starting_with(NOTE))))
+    assert counts == [6, 6, 3]

@@ -688,13 +688,14 @@ def test_identifiers_that_name_no_sets_are_no_change(workspace, provide):
     assert not provider.requests("GetRecord")
 
 
-def test_a_record_that_leaves_the_set_is_seen_though_another_joins_it(workspace, provide):
-    provider = in_sets(provide, wanted=["a"], deletions="persistent")
+@pytest.mark.parametrize(("stamped", "sizes"), [(15, True), (45, True), (None, False)])
+def test_a_record_that_leaves_the_set_is_seen_though_another_joins_it(workspace, provide, stamped, sizes):
+    provider = in_sets(provide, wanted=["a"], deletions="persistent", sizes=sizes)
     provider.put(29, sets=("a",))  # so that the increments begin after the other set's records
     workspace.run()
-    provider.held[id_of(45)].sets = ("a",)
-    provider.held[id_of(45)].stamp = provider.held[id_of(15)].stamp
-    provider.put(15, sets=("b",))
+    stamp = provider.held[id_of(15)].stamp
+    for number, name in ((45, "a"), (15, "b")):
+        provider.put(number, sets=(name,), stamp=None if number == stamped else stamp)
     workspace.run()
     assert set(workspace.records()) == set(map(id_of, {*range(30), 45} - {15}))
 

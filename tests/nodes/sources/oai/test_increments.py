@@ -190,3 +190,17 @@ def test_a_provider_that_finds_nothing_for_any_from_is_compared(workspace, provi
     provider.fault = lambda query, reply: nothing if "from" in query else reply
     workspace.run()
     assert workspace.titles() == provider.titles()
+
+
+@pytest.mark.parametrize("options", [[], ["--full"]])
+def test_a_full_run_that_was_cut_off_starts_again_only_if_asked_for(workspace, provide, options):
+    provider = provide()
+    workspace.run()
+    provider.fault = lambda query, reply: Reply(status=403) if "resumptionToken" in query else reply
+    workspace.run("--full", expect=1)
+    provider.fault = lambda query, reply: reply
+    for number in (3, 13):
+        provider.put(number, "Silently edited", stamp=provider.held[id_of(number)].stamp)
+    workspace.run(*options)
+    assert workspace.titles()[id_of(13)] == "Silently edited"
+    assert (workspace.titles()[id_of(3)] == "Silently edited") == bool(options)
