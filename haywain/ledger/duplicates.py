@@ -17,8 +17,8 @@ CREATE TABLE IF NOT EXISTS sources (
     number INTEGER PRIMARY KEY, name TEXT UNIQUE, settings, revision, key, mark_row, mark_time
 );
 CREATE TABLE IF NOT EXISTS keys (
-    source INTEGER, key INTEGER, hash INTEGER, title INTEGER, why TEXT, doi INTEGER, day TEXT, volume INTEGER,
-    forename TEXT, PRIMARY KEY (source, key, hash)
+    source INTEGER, key INTEGER, hash INTEGER, title INTEGER, why TEXT, distinctions BLOB,
+    PRIMARY KEY (source, key, hash)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS keys_by_hash ON keys (hash, source);
 CREATE TABLE IF NOT EXISTS shared (hash INTEGER PRIMARY KEY);
@@ -30,11 +30,8 @@ _MATCHING = f"""INSERT INTO matching SELECT hash FROM shared WHERE (
     SELECT count(*) > 1 AND NOT max(is_vague) FROM (
         SELECT count(*) > {MOST_COPIES} OR min(title) != max(title) AS is_vague
         FROM keys INDEXED BY keys_by_hash WHERE hash = shared.hash GROUP BY source))"""
-# A DOI settles it. Any other shared key counts only if nothing tells the two records apart.
-_AGREE = """(one.why LIKE 'doi:%' OR (coalesce(one.doi = other.doi, 1)
-    AND coalesce(one.volume = other.volume, 1)
-    AND coalesce(one.day LIKE other.day || '%' OR other.day LIKE one.day || '%', 1)
-    AND (one.forename LIKE other.forename || '%' OR other.forename LIKE one.forename || '%')))"""
+# A shared key counts only if nothing tells the two records apart.
+_AGREE = "(one.distinctions = other.distinctions OR agree(one.distinctions, other.distinctions))"
 # Of a pair's keys, an identifier says most, then the title; the digit is for that order.
 _PAIRS = f"""SELECT one.key, name, other.key,
         substr(min(CASE WHEN one.why LIKE 'url:%' THEN 3 WHEN one.why LIKE '%:%' THEN 1 ELSE 2 END
@@ -46,9 +43,8 @@ _PAIRS = f"""SELECT one.key, name, other.key,
         AND {_AGREE}
     GROUP BY one.key, other.source, other.key LIMIT ?"""
 
-# The record's key in its ledger, hashes of the key and of its title, why, and what tells records apart:
-# a hash of the DOI, the day, the volume, and the creator's forename.
-Key = tuple[int, int, int, str, int | None, str | None, int | None, str]
+# The record's key in its ledger, hashes of the key and of its title, why, and its distinctions as JSON.
+Key = tuple[int, int, int, str, bytes]
 
 
 class RecordRef(NamedTuple):
@@ -67,6 +63,7 @@ class Duplicates(Database):
 
     def prepare(self, sources: list[str]) -> None:
         self.create(_SCHEMA)
+        self._connection.create_function("agree", 2, _agree, deterministic=True)
         self.execute("PRAGMA cache_size = -96000")  # hashes come in no order
         for (number,) in self.rows(f"SELECT number FROM sources WHERE name NOT IN {EACH}", each(sources)):
             self._forget(number)
@@ -134,3 +131,12 @@ class Duplicates(Database):
         self.execute("DELETE FROM described")
         self.execute("DELETE FROM keys WHERE source = ?", source)
         self.execute("DELETE FROM sources WHERE number = ?", source)
+
+
+def _agree(one: bytes, other: bytes) -> bool:
+    """Whether they have a value in common under each name under which both have any."""
+    theirs = orjson.loads(other)
+    return not any(
+        values and theirs.get(name) and set(values).isdisjoint(theirs[name])
+        for name, values in orjson.loads(one).items()
+    )

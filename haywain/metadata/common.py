@@ -113,7 +113,7 @@ class CommonMapper:
     ) -> None:
         """Beside a type that is placed, others are mostly its narrower words, and go untold unless minded."""
         self._minds_every_type = minds_every_type
-        self._source, self._provider, self._overrides = source, provider, tuple(crosswalk.items())
+        self._source, self._provider, self.overrides = source, provider, tuple(crosswalk.items())
         self._read = {key: _reader(key, vocabulary.get(key, {})) for key in STANDARD_FORMS}
         self._own_rights = {_spelling(text) for text in vocabulary.get("rights", ())}
         self._own_languages = {_spelling(text) for text in vocabulary.get("languages", ())}
@@ -147,8 +147,8 @@ class CommonMapper:
             date,
             first,
             last,
-            self._languages(get("languages", []), last, unplaced),
-            self._types(values, unplaced),
+            self.languages(values, last, unplaced),
+            self.types(values, unplaced),
             *self._rights(values, unplaced),
             identifiers_of(record.id, url, values, unplaced),
             url,
@@ -158,7 +158,7 @@ class CommonMapper:
         return common, unplaced
 
     def values(self, record: Record) -> Values:
-        return values_of(record, self._overrides)
+        return values_of(record, self.overrides)
 
     def summary(
         self, record: Record, values: Values, unplaced: Unplaced
@@ -196,16 +196,16 @@ class CommonMapper:
         unplaced += missed
         return None
 
-    def _languages(self, texts: list[str], year: int | None, unplaced: Unplaced) -> list[str]:
+    def languages(self, values: Values, year: int | None, unplaced: Unplaced) -> list[str]:
         """Catalogues write "Greek" or `gre` for the language of any age."""
-        codes = self._placed("languages", texts, unplaced)
+        codes = self._placed("languages", texts := values.get("languages", []), unplaced)
         if "ell" not in codes or year is None or year > _LAST_ANCIENT_GREEK:
             return codes
         if any(_IS_MODERN(text) or _spelling(text) in self._own_languages for text in texts):
             return codes
         return _distinct(["grc" if code == "ell" else code for code in codes])
 
-    def _types(self, values: Values, unplaced: Unplaced) -> list[str]:
+    def types(self, values: Values, unplaced: Unplaced) -> list[str]:
         """A genre counts only without a type, since a book with the genre "Maps" is a text all the same."""
         missed = Unplaced()
         types = self._placed("types", values.get("types", ()), missed)

@@ -158,6 +158,9 @@ def _from_mods(mods: Element) -> Iterator[tuple[str, str]]:
         elif name == "relatedItem" and element.get("type") == "host":
             for identifier in element.iterfind(f"{M}identifier[@type='issn']"):
                 yield from _identifier(identifier)
+            yield from (pair for part in element.iterchildren(f"{M}part") for pair in _part(part))
+        elif name == "part":
+            yield from _part(element)
     yield from (("dates", text_of(date)) for date in work_dates(mods))
 
 
@@ -188,8 +191,17 @@ def _labelled_rights(label: str, text: str, is_note: bool) -> list[tuple[str, st
     ]
 
 
+def _part(part: Element) -> Iterator[tuple[str, str]]:
+    yield from (("citation", text_of(text)) for text in part.iterchildren(f"{M}text"))
+    yield "first_page", text_of(part.find(f"{M}extent/{M}start"))
+    for detail in part.iterchildren(f"{M}detail"):
+        if (kind := detail.get("type", "")) in ("volume", "issue", "part"):
+            yield kind, text_of(detail.find(f"{M}number"))
+
+
 def _origin(origin: Element) -> Iterator[tuple[str, str]]:
     if origin.get("eventType") not in ("manufacture", "distribution", "digitization", "capture"):
+        yield from (("edition", text_of(edition)) for edition in origin.iterchildren(f"{M}edition"))
         yield from (("copyright dates", text_of(date)) for date in origin.iterchildren(f"{M}copyrightDate"))
         yield from (("publishers", text_of(name)) for name in origin.iterchildren(f"{M}publisher"))
         terms = origin.iterfind(f"{M}place/{M}placeTerm")
@@ -204,7 +216,9 @@ def _subject(subject: Element) -> Iterator[tuple[str, str]]:
         if name in ("geographic", "hierarchicalGeographic"):
             places.append(" -- ".join(filter(None, map(text_of, part.iterchildren("*")))) or text_of(part))
             terms.append(places[-1])
-        elif name not in ("cartographics", "geographicCode"):
+        elif name == "cartographics":
+            yield "scale", text_of(part.find(f"{M}scale"))
+        elif name != "geographicCode":
             terms.append({"name": display_name, "titleInfo": display_title}.get(name, text_of)(part))
     yield from (("places", place) for place in places)
     if len(terms) > len(places):

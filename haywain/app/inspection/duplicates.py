@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
+import msgspec
 from filelock import FileLock
 from xxhash import xxh3_64_intdigest
 
@@ -145,11 +146,11 @@ def _keys_of(rows: list[Any], source: Source) -> list[Key]:
     mapper, found = mapper_of(source), []
     for _, key, version, line, xml in rows:
         if version:
-            title, keys, doi, day, volume, forenames = duplicate_keys(decode(line, xml), mapper)
-            title_hash, doi_hash = _hash(title) >> 32, _hash(doi) >> 32 if doi else None
+            title, keys = duplicate_keys(decode(line, xml), mapper)
+            title_hash = _hash(title) >> 32
             found += [
-                (key, _hash(text), title_hash, why, doi_hash, day, volume, forenames.get(text, ""))
-                for text, why in keys.items()
+                (key, _hash(text), title_hash, why, msgspec.json.encode(distinctions))
+                for text, (why, distinctions) in keys.items()
             ]
     return found
 

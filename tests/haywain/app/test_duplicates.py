@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -166,3 +167,75 @@ def test_a_ledger_that_cannot_be_read_is_an_error_and_not_a_shorter_list(workspa
     (workspace.output / "second" / "ledger.sqlite").write_bytes(b"damaged" * 200)
     with pytest.raises(haywain.errors.HaywainError, match="damaged"):
         pairs(workspace, "first")
+
+
+# What two records with one title, creator and year state, and whether they are a pair all the same.
+STATEMENTS = [
+    ("issue", "1", "2", False),
+    ("issue", "No. 02", "2", True),
+    ("issue", "3a", "3b", False),
+    ("issue", "1", "", True),
+    ("volume", "v. XIV", "14", True),
+    ("volume", "IV", "VI", False),
+    ("part", "A", "B", False),
+    ("sheet", "1.12", "11.2", False),
+    ("edition", "2nd ed.", "3rd ed.", False),
+    ("edition", "2nd ed.", "Second edition", True),
+    ("scale", "1:10,000", "1:10,560", False),
+    ("scale", "1:10,000", "Scale 1 : 10 000", True),
+    ("scale", "1:10,000", "Scale not given", True),
+    ("subtitle", "North", "South", False),
+    ("journal", "Nature", "Science", False),
+    ("journal", "The Lancet", "Lancet.", True),
+    ("starting_page", "5", "17", False),
+    ("source", "Gazette; Vol. 3 No. 1 (1898)", "Gazette; Vol. 3 No. 2 (1898)", False),
+    ("isbn", "9780306406157", "9780262033848", False),
+    ("type", "Text", "Moving image", False),
+    ("type", "Image", "Photograph", True),
+    ("language", "eng", "German", False),
+    ("language", "eng", "English and German", True),
+    ("title", "Sheet 1.12", "Sheet 11.2", False),
+    ("title", "War, 1914-18", "War 1914–18", True),
+    ("creator", "Dumas, Alexandre, 1802-1870", "Dumas, Alexandre, 1824-1895", False),
+    ("creator", "Dumas, Alexandre, 1802-1870", "Dumas, Alexandre (b. 1824)", False),
+    ("creator", "Dumas, Alexandre, 1802-1870", "Dumas, A., -1895", False),
+    ("creator", "Dumas, Alexandre, 1802-1870", "Dumas, Alexandre, 1802-", True),
+    ("creator", "Dumas, Alexandre, 1802-1870", "Dumas, Alexandre, active 1830-1860", True),
+    ("creator", "Smith, Paul", "Smith, Paula", False),
+    ("creator", "Smith, J. A.", "Smith JB", False),
+    ("creator", "Not recorded", "Not recorded", False),
+]
+
+
+def test_what_both_records_state_must_agree(workspace):
+    for side, name in enumerate("ab"):
+        records = [
+            {"id": f"{field}: {texts}", **work(f"Tides {n}"), field: texts[side]}
+            for n, (field, *texts, _) in enumerate(STATEMENTS)
+        ]
+        workspace.write(f"{name}.json", json.dumps(records))
+    workspace.configure({name: {"type": "json", "path": f"{name}.json", "id": "id"} for name in "ab"}).run()
+    expected = {f"{field}: {texts}" for field, *texts, is_pair in STATEMENTS if is_pair}
+    assert {row[1] for row in pairs(workspace)} == expected
+
+
+@pytest.mark.parametrize(
+    ("tag", "code", "text", "field", "same", "other"),
+    [
+        ("250", "a", "2nd ed.", "edition", "2", "3"),
+        ("255", "a", "Scale 1:63,360", "scale", "1:63360", "1:25000"),
+        ("773", "g", "Vol. 3, no. 2 (1898)", "issue", "2", "1"),
+    ],
+)
+def test_marc_is_told_apart_from_any_format(workspace, tag, code, text, field, same, other):
+    parts = [("100", "a", "Darwin, George"), ("245", "a", "Tides"), ("260", "c", "1898"), (tag, code, text)]
+    data = "".join(
+        f'<datafield tag="{tag}" ind1=" " ind2=" "><subfield code="{code}">{text}</subfield></datafield>'
+        for tag, code, text in parts
+    )
+    start = '<leader>00000nam a2200000 a 4500</leader><controlfield tag="001">1</controlfield>'
+    workspace.write("a.xml", f'<record xmlns="http://www.loc.gov/MARC21/slim">{start}{data}</record>')
+    workspace.write("b.json", json.dumps([work(id=one, **{field: one}) for one in (same, other)]))
+    sources = {"a": {"type": "marc", "path": "a.xml"}, "b": {"type": "json", "path": "b.json", "id": "id"}}
+    workspace.configure(sources).run()
+    assert [row[3] for row in pairs(workspace)] == [same]

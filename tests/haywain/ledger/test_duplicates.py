@@ -9,9 +9,7 @@ def filled(sources, count):
     for source in sources:
         position = index.position(source, "", bool)
         for key in range(count):
-            index.save(
-                source, [key], [(key, key, 0, "doi:10.5555/a", None, None, None, "")], position, (0, 0)
-            )
+            index.save(source, [key], [(key, key, 0, "doi:10.5555/a", b"{}")], position, (0, 0))
     return index, steps
 
 
