@@ -40,6 +40,7 @@ class Options:
     limit: int | None = None
     sample: int | None = None  # a preview may stop after this many records, so read no further ahead
     accept_deletions: bool = False
+    claim_indexes: bool = False
     watching: bool = False  # under --watch, where no person has asked for this run
     set: int | None = None  # the ingest set to send or to undo
     ids: tuple[str, ...] = ()  # the records to withdraw or to restore

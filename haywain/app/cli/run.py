@@ -16,6 +16,7 @@ from haywain.app.cli import config_option, sources_argument
 @click.option("--offline", is_flag=True, help="Map the stored source bytes again; ask no provider.")
 @click.option("--queue-only", is_flag=True, help="Leave repository objects for `haywain ingest`.")
 @click.option("--accept-deletions", is_flag=True, help="Carry out deletions that were held.")
+@click.option("--claim-indexes", is_flag=True, help="Let a moved or restored workspace write to its indexes.")
 @click.option("--watch", is_flag=True, help="Keep going, and take in local files as they arrive.")
 def command(sources: tuple[str, ...], config: Path, watch: bool, **options: Any) -> None:
     """Harvest the named sources, or all of them.

@@ -107,6 +107,6 @@ class Index:
                 raise Incomplete(
                     f"It holds documents of a source '{self.owner}' of another workspace. Give this source "
                     "an `original_name` that no other has; or, if this workspace replaces that one, "
-                    f"write {stamp.split('/')[1]} into {identity}."
+                    f"write {stamp.split('/')[1]} into {identity} and run with --claim-indexes."
                 )
             yield key, stamp

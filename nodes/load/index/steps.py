@@ -18,6 +18,7 @@ from haywain.result import Problem
 from haywain.run import Run
 from haywain.verdict import explain
 from nodes.load.export import catch_up_view
+from nodes.load.index.claims import claim
 from nodes.load.index.index import Index
 from nodes.load.index.sync import PlannedSync, Sync
 from nodes.load.published import update_view
@@ -92,12 +93,12 @@ def _leave_old_indexes(run: Run[Any], kind: type[Sync]) -> None:
 
 def _empty(run: Run[Any], name: str, repository: Repository, kind: type[Sync]) -> None:
     index = Index(run, name, repository)
-    # A copy made for tests cannot be told from a restored workspace, and its user may always give the option.
-    if not run.options.accept_deletions or index.state.doubted == run.number:
+    claim(index, is_dry_run=kind.is_dry_run)
+    if not run.options.accept_deletions:
         index.save()
         raise Incomplete(
             "`load` no longer names it. To delete this source's documents from it, run "
-            f"`haywain run {quote(run.source.name)} --accept-deletions`, but not in a copy of the workspace."
+            f"`haywain run {quote(run.source.name)} --accept-deletions`."
         )
     doubt_indexes(run.ledger)  # another name or address may lead to the same index
     told = [f"`load` no longer names {name}."]

@@ -22,6 +22,7 @@ from haywain.parallel import in_parallel
 from haywain.result import Stage
 from nodes.load.forgotten import UNTIL_HARVESTED, has_caught_up, why_to_keep
 from nodes.load.index.batches import in_halves
+from nodes.load.index.claims import claim
 from nodes.load.index.commits import commit_together
 from nodes.load.index.index import Index
 from nodes.load.index.model import Document, Refusals
@@ -35,6 +36,7 @@ Batch = tuple[list[Row], list[Document]]
 
 
 class Sync:
+    is_dry_run = False
     tally = "{name}: {counts}."
     verbs = {"send": "{:,} sent", "delete": "{:,} deleted"}
 
@@ -97,6 +99,7 @@ class Sync:
 
     def _attempt(self) -> None:
         state = self.state
+        claim(self.index, is_dry_run=self.is_dry_run)
         self._prepare()
         state.must_compare |= not self._is_as_we_left_it()
         self._has_answered = True
@@ -283,6 +286,7 @@ class Sync:
 class PlannedSync(Sync):
     """A dry run only reads from the target."""
 
+    is_dry_run = True
     tally = "Dry run: in {name}, {counts}."
     verbs = {verb: f"would {verb} {{:,}}" for verb in Sync.verbs}
 

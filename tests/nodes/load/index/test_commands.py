@@ -345,7 +345,7 @@ def test_a_namesake_in_another_workspace_is_refused_until_it_has_a_name_or_takes
     heir = Archive(Workspace(tmp_path / "heir"), {"search": index.settings})
     heir.set("a", "A")
     heir.workspace.write(".haywain/workspace", re.search(r"write (\w+) into", text)[1])
-    assert "search: 2 deleted." in heir.run().text
+    assert "search: 2 deleted." in heir.run("--claim-indexes").text
 
 
 def test_the_manual_shows_the_whole_example_in_30_lines():
@@ -377,19 +377,63 @@ def test_only_what_the_present_transforms_made_is_sent(archive, workspace, index
     assert index.titles()["b"] == "B"
 
 
-def test_a_copy_lists_the_index_and_the_original_finds_what_it_wrote(
-    archive, workspace, index, tmp_path_factory
-):
+def copied(archive, folder, *left_out):
+    copy = Archive(Workspace(folder), {})
+    shutil.copytree(
+        archive.workspace.folder, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(*left_out)
+    )
+    copy.records = dict(archive.records)
+    return copy
+
+
+@pytest.mark.parametrize("left_out", ["nothing", ".haywain", "output", ".claims"])
+def test_a_copy_changes_nothing_in_the_index(archive, index, tmp_path_factory, left_out):
     archive.run()
-    copy = Workspace(tmp_path_factory.mktemp("copy"))
-    shutil.copytree(workspace.folder, copy.folder, dirs_exist_ok=True)
+    copy, before = copied(archive, tmp_path_factory.mktemp("copy"), left_out), index.documents()
+    copy.set("a", "Test")
+    copy.delete("b")
+    assert "--claim-indexes" in copy.run("--full", "--accept-deletions", expect=1).text
+    copy.run("--dry-run", "--claim-indexes")
+    for command in ["run"], ["ingest"], ["verify", "--repair"], ["withdraw", "s", "c"]:
+        assert "--claim-indexes" in copy.command(*command, expect=1).text
+    copy.configure({"search": index.settings}, load=["json"])
+    copy.run("--accept-deletions", expect=1)
+    assert index.documents() == before
+    assert "search" not in archive.run().text
+
+
+def test_a_claim_holds_for_one_index(archive, workspace, index, new_index, tmp_path_factory):
+    archive.run()
+    copy = copied(archive, tmp_path_factory.mktemp("copy"))
+    copy.configure({"search": (own := new_index()).settings})
+    copy.run("--claim-indexes")
+    copy.set("a", "Test")
+    copy.run()
+    assert own.titles() == ABC | {"a": "Test"}
+    source = {"type": "oai", "path": "page.xml", "load": ["search"]}
+    copy.workspace.configure({"s": source, "new": source}, repositories={"search": index.settings})
+    copy.workspace.run(expect=1)
+    assert index.titles() == ABC and len(index.documents()) == 3
+
+
+def test_a_restored_workspace_claims_the_index_once(archive, index, tmp_path_factory):
+    archive.run()
+    restored = copied(archive, tmp_path_factory.mktemp("restored"))
     archive.set("a", "A2")
     archive.run()
-    assert "search: 1 sent." in copy.run().text
-    assert index.titles() == ABC
-    assert "a: Its document is out of date." in archive.command("verify", expect=1).text
-    archive.command("verify", "--repair")
-    assert index.titles() == ABC | {"a": "A2"}
+    assert "search: 1 sent." in restored.run("--claim-indexes").text
+    restored.delete("b")
+    restored.run()
+    assert index.titles() == {"a": "A", "c": "C"}
+
+
+def test_a_change_of_permissions_makes_no_copy(archive, workspace, index):
+    archive.run()
+    for path in workspace.folder.rglob("*"):
+        path.chmod(path.stat().st_mode | 0o020)
+    archive.delete("b")
+    archive.run()
+    assert index.titles() == {"a": "A", "c": "C"}
 
 
 def test_one_index_under_two_names_is_refused(archive, index):
@@ -413,9 +457,9 @@ def test_a_copy_that_drops_the_index_leaves_it_alone(archive, workspace, index, 
     archive.run()
     archive.workspace = Workspace(tmp_path_factory.mktemp("copy"))
     shutil.copytree(workspace.folder, archive.workspace.folder, dirs_exist_ok=True)
-    has_run and archive.run()
+    has_run and archive.run(expect=1)
     archive.configure({"search": index.settings}, load=["json"])
-    for options in [] if has_run else ["--accept-deletions"], []:
+    for options in ["--accept-deletions"], []:
         assert "remove it from `repositories`" in archive.run(*options, expect=1).text
     archive.configure({})
     archive.run()
