@@ -8,11 +8,12 @@ from math import inf
 from haywain.metadata.dates import is_placeholder, to_edtf
 from haywain.metadata.dates.calendars import (
     FIRST_CERTAIN_YEAR,
+    LEAST_ERA_OFFSET,
     is_calendar_pair,
     names_other_calendar,
 )
 from haywain.metadata.dates.spelling import fold
-from haywain.metadata.edtf import bounds, is_edtf, year_range
+from haywain.metadata.edtf import bounds, ends, interval, is_edtf, marked, year_range
 from haywain.record import Fields
 
 Reading = tuple[str, str | None]  # a text and its EDTF
@@ -32,7 +33,6 @@ names_other_event = re.compile(
 _NAMES_AN_ERA = re.compile(r"\b(?:sh?aka|samvat|vikram|bikram)|\b(?:[bv]\.? ?s|e\.? ?c|b\.? ?e)\b").search
 # AACR2 1.4F1: the Gregorian year follows that of another calendar, in square brackets.
 _SUPPLIED_YEAR = re.compile(r"(\d{4})[^\d\[,;]{0,12}\[(\d{4})(?:(?:[-/]| or )\d{1,4})?\??\]").search
-_LEAST_ERA_OFFSET = 7  # years, in the Ethiopian calendar
 _MOST_ERROR = 20  # years, of an approximate date
 _OPEN_ENDS = ("9999", "..", "open", "present")
 # The qualifiers of MODS and EAD. An inferred date has no mark in EDTF.
@@ -124,14 +124,7 @@ def qualified(edtf: str | None, qualifier: str) -> str | None:
     """The date, marked as approximate or uncertain if the qualifier says so."""
     if not edtf or not (mark := _MARKS.get(qualifier.lower())):
         return edtf
-    marked = "/".join(_marked(end.partition("T")[0], mark) for end in edtf.split("/"))
-    return marked if is_edtf(marked) else edtf
-
-
-def _marked(date: str, mark: str) -> str:
-    if date in ("", "..") or date.endswith((mark, "%")):
-        return date
-    return f"{date[:-1]}%" if date.endswith(("?", "~")) else date + mark
+    return with_mark if is_edtf(with_mark := marked(edtf, mark)) else edtf
 
 
 def is_miscoded(coded: str, statement: str) -> bool:
@@ -139,7 +132,7 @@ def is_miscoded(coded: str, statement: str) -> bool:
     if not (year := year_range(coded)[0]):
         return False
     supplied = _SUPPLIED_YEAR(statement) if "[" in statement else None
-    if supplied and int(supplied[1]) == year and abs(int(supplied[2]) - year) >= _LEAST_ERA_OFFSET:
+    if supplied and int(supplied[1]) == year and abs(int(supplied[2]) - year) >= LEAST_ERA_OFFSET:
         return True
     if {*_numbers(statement)} == {year} and _NAMES_AN_ERA(fold(statement)):
         return True
@@ -156,7 +149,7 @@ def joined(first: str | None, last: str | None, written_end: str = "") -> str | 
         return first
     start = _end_of(first, 0)
     end = ".." if written_end.lower() in _OPEN_ENDS else _end_of(last, -1)
-    return (start or None) if start == end else edtf if is_edtf(edtf := f"{start}/{end}") else None
+    return interval(start, end)
 
 
 def spanning(periods: list[str]) -> str | None:
@@ -165,14 +158,12 @@ def spanning(periods: list[str]) -> str | None:
         return next(iter(periods), None)
     first = min(periods, key=lambda period: year_range(period)[0] or -inf)
     last = max(periods, key=lambda period: year_range(period)[1] or inf)
-    if first == last:
-        return first
-    # Many readers of EDTF refuse X in a range, so 18XX gives 1800 or 1899.
-    return joined(first[:4].replace("X", "0") + first[4:], last[:4].replace("X", "9") + last[4:])
+    return first if first == last else interval(ends(_end_of(first, 0))[0], ends(_end_of(last, -1))[1])
 
 
 def _end_of(edtf: str | None, side: int) -> str:
-    return re.split(r"/|,|\.\.", (edtf or "").strip("[]{}"))[side].partition("T")[0]
+    end = re.split(r"/|,|\.\.", (edtf or "").strip("[]{}"))[side].partition("T")[0]
+    return "" if end == "XXXX" else end
 
 
 def _may_stand_in(edtf: str, unread: str) -> bool:

@@ -43,6 +43,42 @@ def overlaps(edtf: str, other: str) -> bool:
     return bool(one and two and _in_order(one[0], two[1]) and _in_order(two[0], one[1]))
 
 
+def ends(period: str) -> tuple[str, str]:
+    """Where a period starts and ends: 192X is 1920 to 1929, and a season is its year."""
+    start, _, end = re.sub(r"(?<=^\d{4})-2[1-4]$", "", period).partition("/")
+    end = end or start
+    return start[:4].replace("X", "0") + start[4:], end[:4].replace("X", "9") + end[4:]
+
+
+def marked(edtf: str, mark: str) -> str:
+    """With ?, ~ or % on each end. Many readers of EDTF refuse a mark after X, or after a season."""
+    pair = edtf.replace("XXXX", "").split("/") if "/" in edtf else ends(edtf.partition("T")[0])
+    start, end = ends(pair[0])[0], ends(pair[1])[1]
+    return _with_mark(start, mark) if start == end else f"{_with_mark(start, mark)}/{_with_mark(end, mark)}"
+
+
+def _with_mark(date: str, mark: str) -> str:
+    if date in ("", "..") or date.endswith((mark, "%")):
+        return date
+    return f"{date[:-1]}%" if date.endswith(("?", "~")) else date + mark
+
+
+def interval(start: str, end: str) -> str | None:
+    """The range between two dates, or None if it is not valid. An end may be open (..) or unknown (empty).
+
+    Unknown digits are of level 2, and the other signs of level 1. Many readers refuse a mix of the two.
+    """
+    if start == end:
+        return start if is_edtf(start) else None
+    if "X" in start + end:
+        if mark := re.search("[?~%]", start + end):
+            start = _with_mark(ends(start)[0], mark[0]) if "X" in start else start
+            end = _with_mark(ends(end)[1], mark[0]) if "X" in end else end
+        else:
+            start, end = ("XXXX" if one in ("", "..") else one for one in (start, end))
+    return edtf if is_edtf(edtf := f"{start}/{end}") else None
+
+
 def bounds(edtf: str) -> Bounds | None:
     """The first and last day that the value covers, or None if it is not valid."""
     if edtf[:1] + edtf[-1:] in ("[]", "{}"):

@@ -1,7 +1,6 @@
 """What holds for a record of any format, and can be judged only once all its values are there."""
 
 import re
-import time
 
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.dates.calendars import is_calendar_pair, with_plain_eras
@@ -13,7 +12,8 @@ from haywain.record import Record
 
 # The years of the Hijri calendars, solar and lunar, from which most of their printed works come.
 _FIRST_HIJRI_YEAR, _FIRST_WITHOUT_PUBLISHER, _LAST_HIJRI_YEAR = "1200", "1300", "1460"
-_LATEST_YEAR = str(time.gmtime().tm_year + 10)
+# Fixed, since a record must map alike on every day. A release that raises it maps all records again.
+_LATEST_YEAR = "2040"
 _LONGEST_RANGE = 20  # years; a longer one is a cataloguer's estimate, in the cataloguer's calendar
 _HIJRI_LANGUAGES = {"ota", "fas", "pes", "prs", "pus"}
 _GARBLED = re.compile("[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}").search

@@ -9,6 +9,7 @@ from haywain.metadata.dates.spelling import fold
 from haywain.metadata.edtf import year_range
 
 FIRST_CERTAIN_YEAR = 1500  # no Hijri or Persian year is as high yet
+LEAST_ERA_OFFSET = 7  # years, in the Ethiopian calendar
 _LUNAR_YEAR, _HIJRI_EPOCH = 0.970224, 621.5774  # in Gregorian years
 # Solar calendars: the first year that is met in print, and what to add for the Gregorian years that it spans.
 _SOLAR_CALENDARS = {
@@ -48,9 +49,21 @@ def read_gregorian(text: str) -> str | None:
     text = re.sub(
         rf"({words.whole(words.OTHER_MONTH)}[^,/(\[]*),", r"\1", text
     )  # Rajab 12, 1234 is one clause
+    if _has_shared_era(text):
+        return None
     rest = _without_pairs(re.sub(_CLAUSE, lambda one: "" if re.search(_OTHER, one[0]) else one[0], text))
     rest = re.sub(r"[][()]", "", rest) if rest == text else re.sub(r"[][()]", " ", rest).strip(" /=,;")
     return read_dates(" ".join(re.sub(words.whole(words.YEAR), "", rest).split()).strip(" ,;:="))
+
+
+def _has_shared_era(text: str) -> bool:
+    """Whether another calendar's era is that of the years before its clause too, as in 1950/51 Samvat."""
+    if " ce" in text or is_century(text) or not re.search(r"\bah\b", text):
+        return False
+    others = " ".join(one for one in re.findall(_CLAUSE, text) if re.search(_OTHER, one))
+    years = [int(year) for year in re.findall(r"\d{3,4}", others)]
+    rest = [int(year) for year in re.findall(r"\d{3,4}", text) if int(year) not in years]
+    return not years or any(abs(one - year) < LEAST_ERA_OFFSET for one in rest for year in years)
 
 
 def may_be_hijri(edtf: str, text: str, *, is_arabic_script: bool) -> bool:
@@ -89,6 +102,8 @@ def _is_century_pair(hijri: int, gregorian: int) -> bool:
 
 def _without_pairs(text: str) -> str:
     """Takes out what only arithmetic shows to be of another calendar: 1016/1607-08, 8th/14th century."""
+    if "bce" in text:
+        return text
     text = re.sub(_YEAR_PAIR, lambda pair: "" if is_calendar_pair(pair[1], pair[3]) else pair[0], text)
     text = re.sub(
         r"(\d{4})(?: ?[/=;] ?| [\[(])(\d{3,4})[\])]?$",

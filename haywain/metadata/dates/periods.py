@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from haywain.metadata.dates import words
 from haywain.metadata.dates.spelling import fold, number
+from haywain.metadata.edtf import marked
 
 LAST_YEAR = 2100  # a higher number is a placeholder, a shelfmark or a year of another calendar
 
@@ -35,14 +36,12 @@ def read_period(text: str) -> str | None:
     mark = "%" if doubts and circas else "~" if circas else "?" if doubts else ""
     if not mark or not (edtf := _unqualified(text)):
         return None
-    start, end = ends(edtf)  # many readers of EDTF refuse a mark after X, or after a season
-    return start + mark if start == end else f"{start}{mark}/{end}{mark}"
+    return marked(edtf, mark)
 
 
-def ends(period: str) -> tuple[str, str]:
-    """Where a period starts and ends: 192X is 1920 to 1929."""
-    start, _, end = re.sub(r"(?<=^\d{4})-2[1-4]$", "", period).partition("/")
-    return start.replace("X", "0"), (end or start).replace("X", "9")
+def is_part(text: str) -> bool:
+    """Whether it names only a part of the period that `read_period` gives, as "late 1950s" does."""
+    return bool(re.search(words.whole(words.PART), text))
 
 
 def may_be_short_range(text: str) -> bool:
@@ -77,7 +76,8 @@ def calendar_date(
 
 
 def parts_in_words(text: str) -> Parts | None:
-    if re.search(r"[^\w\s.,/'°-]|^[-/]|[-/]$|^\d\d?\.\d{4}", text):  # the last is a volume and its year
+    # 3.1887 is a volume and its year. German "um" is "at" before a time, but "about" before a date.
+    if re.search(r"[^\w\s.,/'°-]|^[-/]|[-/]$|^\d\d?\.\d{4}|^um ", text):
         return None
     text = re.sub(r"(كانون|تشرين) ", r"\1_", re.sub(r"\bd'", "", text))
     tokens = [one for one in re.findall(r"\d+|[^\W\d]+", text) if not re.fullmatch(words.FILLER, one)]
@@ -87,6 +87,8 @@ def parts_in_words(text: str) -> Parts | None:
     years = [int(token) for token in tokens if token.isdecimal() and len(token) in (3, 4)]
     days = [int(token) for token in tokens if token.isdecimal() and len(token) <= 2]
     months = [words.MONTHS[token] for token in tokens if token in words.MONTHS]
+    if not days and words.DOUBTFUL_MONTHS.intersection(tokens):
+        return None
     found = (years, months, days)
     if not tokens or sum(map(len, found)) != len(tokens) or max(map(len, found)) > 1:
         return None

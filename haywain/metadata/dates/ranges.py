@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 
 from haywain.metadata.dates import words
-from haywain.metadata.dates.periods import calendar_date, ends, is_century, parts_in_words, read_period
-from haywain.metadata.edtf import is_edtf
+from haywain.metadata.dates.periods import calendar_date, is_century, is_part, parts_in_words, read_period
+from haywain.metadata.edtf import ends, interval, year_range
 
 _TO = rf" ?(?:--|[-–/]|\.\.) ?| {words.TO} "
 _AND = ",? (?:and|&|und|et|y) |[,;] "
 # One day in numbers. Where its order is not known, it is still no range.
 _NUMERIC_DAY = re.compile(r"\D*(?:\d\d?([-/])\d\d?\1\d{1,4}|\d{3,4}([-/])\d\d?\2\d\d?)\D*").fullmatch
+_HAS_WORDS = re.compile(r"[^\W\d_xu]").search  # x and u stand for digits
 _MAX_SIGNS = 7  # two ISO dates and the dash between them have five
 _MAX_YEARS_OVER_CENTURY = 15  # 1998/02 is a range, but 2020/13 is a mistake
 
@@ -22,28 +23,68 @@ def read_dates(text: str) -> str | None:
     return None
 
 
-def _until(text: str, start: str = "..") -> str | None:
+def _until(text: str) -> str | None:
     end = read_period(text)
-    return end and f"{start}/{ends(end)[1]}"
+    return end and f"../{ends(end)[1]}"
 
 
-def _since(text: str, end: str = "..") -> str | None:
+def _since(text: str) -> str | None:
     start = read_period(text)
-    # In "[197-]-", 1970 would read as the exact first year, and not every reader of EDTF takes 197X/..
-    if start and start.endswith("X") and not re.search(r"[a-tv-wyz]", text):
+    return start and f"{ends(start)[0]}/.."
+
+
+def _before(text: str) -> str | None:
+    """A year itself stays possible, but nothing of a decade or century does."""
+    if not _is_long(text):
+        return _until(text)
+    years = _whole_period(text)
+    return years and f"../{years[0] - 1:04}"
+
+
+def _after(text: str) -> str | None:
+    if not _is_long(text):
+        return _since(text)
+    years = None if re.search(r"\d00", text) else _whole_period(text)  # the 1900s end in 1909 or in 1999
+    return years and f"{years[1] + 1:04}/.."
+
+
+def _after_and_before(text: str) -> str | None:
+    pairs = _pairs(text, rf",? (?:(?:{words.AND}|but) )?(?:{words.NOT_AFTER}|{words.BEFORE}) ")
+    return next((_interval(*pair) for pair in pairs if not any(map(_spans_years, pair))), None)
+
+
+def _is_long(text: str) -> bool:
+    return _spans_years(read_period(text) or "")
+
+
+def _spans_years(period: str) -> bool:
+    return "X" in period or "/" in period
+
+
+def _whole_period(text: str) -> tuple[int, int] | None:
+    """The first and last year of a decade or century that is named with no doubt, and is not only a part."""
+    period = read_period(text) or ""
+    if not period.endswith("X") or period == "00XX" or is_part(text) or not _HAS_WORDS(text):
         return None
-    return start and f"{ends(start)[0]}/{end}"
+    return int(ends(period)[0]), int(ends(period)[1])
+
+
+def _one_end(first: str, last: str) -> str | None:
+    """A range whose other end is open (..) or unknown (empty)."""
+    start, end = (one if one in ("", "..") else read_period(one) for one in (first, last))
+    return None if start is None or end is None else _interval(start, end)
 
 
 def _range(text: str, sign: str = _TO) -> str | None:
-    return next(filter(None, (_interval(*pair) for pair in _pairs(text, sign))), None)
+    return next(filter(None, (_interval(*pair, text) for pair in _pairs(text, sign))), None)
 
 
-def _interval(first: str, last: str) -> str | None:
-    start, end = ends(first)[0], ends(last)[1]
-    if start == end:
-        return start
-    return f"{start}/{end}" if is_edtf(f"{start}/{end}") else None
+def _interval(first: str, last: str, text: str = "") -> str | None:
+    """An end keeps its unknown digits, except that two periods in words, as in 1920s-1930s, are one span."""
+    is_span = _spans_years(first) and _spans_years(last) and _HAS_WORDS(text)
+    start = first if first.endswith("X") and not is_span else ends(first)[0]
+    end = last if last.endswith("X") and not is_span else ends(last)[1]
+    return interval(start, end)
 
 
 def _with_short_end(start: str, end: str) -> str | None:
@@ -52,13 +93,15 @@ def _with_short_end(start: str, end: str) -> str | None:
 
 
 def _alternatives(text: str) -> str | None:
-    if re.fullmatch(rf"\d{{4}}(?:(?:,|,? {words.OR}) \d{{4}})+", text):
+    if re.fullmatch(rf"(?:\d{{4}}(?:,|,? {words.OR}) )*\d{{4}},? {words.OR} \d{{4}}", text):
         return "[" + ",".join(re.findall(r"\d{4}", text)) + "]"
     for first, last in _pairs(text, rf",? {words.OR} "):
+        end, start = year_range(first)[1], year_range(last)[0]
+        is_next = end is not None and start is not None and 0 <= start - end <= 1
         if any(ends(one) != (one, one) for one in (first, last)):  # the 15th or 16th century
-            return _interval(first, last)
+            return interval(ends(first)[0], ends(last)[1]) if is_next else None
         if re.fullmatch(r"\d{4}-[-\d]+", first) and len(last) == 4:  # 3 May 1900 or 1901
-            last += first[4:]
+            return f"[{first},{last}{first[4:]}]" if is_next else None
         return f"[{first},{last}]"
     return None
 
@@ -120,7 +163,7 @@ def _completed(first: str, last: str, sign: str) -> tuple[str, str]:
     if re.fullmatch(r"\d\d?\.", first) and (month := re.fullmatch(r"\d\d?\.( ?\d\d?\. ?\d{4})", last)):
         return first + month[1], last  # 12.-14.3.1900
     year = re.fullmatch(r"\D*(\d{3,4})('?s)?\??", first)
-    short = re.fullmatch(r"(\d{1,3})('?s)?(\D*)", last)
+    short = re.fullmatch(r"(\d{1,3})('?s)?(?![-xu])(\D*)", last)
     if year and short and len(short[1]) < len(year[1]) and not re.search("[a-z]{3}", short[3]):  # 1914-18
         has_month = re.search(r"\d{4}-[01]", read_period(first) or "")
         end = None if has_month or (short[2] and not year[2]) else _full_year(year[1], short[1], sign)
@@ -157,17 +200,22 @@ _RULES: list[tuple[str, Callable[..., str | None]]] = [
     # RDA 1.9.2: between 1906 and 1912, not before 1479, not after 1492, 1971 or 1972.
     (rf"{words.BETWEEN} (.+)", lambda text: _range(text, rf" {words.AND} |{_TO}")),
     (rf"{words.FROM} (.+)", _range),
-    (rf"{words.AFTER} (.+)", lambda text: _range(text, rf",? (?:(?:{words.AND}|but) )?{words.BEFORE} ")),
-    (rf"{words.BEFORE}[ -](.+)", _until),
+    (rf"(?:{words.NOT_BEFORE}|{words.AFTER}) (.+)", _after_and_before),
+    (rf"{words.NOT_AFTER}[ -](.+)", _until),
+    (rf"{words.BEFORE}[ -](.+)", _before),
     (rf"(.+) {words.OR_EARLIER}", _until),
-    (rf"{words.AFTER}[ -](.+)", _since),
+    (rf"{words.NOT_BEFORE}[ -](.+)", _since),
+    (rf"{words.AFTER}[ -](.+)", _after),
     (rf"(?:{words.FROM} )?(.+?) ?{words.ONWARDS}", _since),
     (rf"(.+ {words.OR} .+)", _alternatives),
     # AACR2 1.4F8: 1968- for a work that is still appearing, with <1975> for the latest part so far.
     (r"<([^<>]+)>", read_dates),
-    (rf"(.+?)(?: ?[-–] ?(?:<[^<>]*>|9999)?|/9999|/\.\.|(?:{_TO}){words.PRESENT})", _since),
-    (r"(.+?) ?[-–] ?(?:\?+|uuuu|unknown)", lambda text: _since(text, end="")),
-    (r"(?:\?+|uuuu|unknown) ?[-–] ?(.+)", lambda text: _until(text, start="")),
+    (
+        rf"(.+?)(?: ?[-–] ?(?:<[^<>]*>|9999)?|/9999|/\.\.|(?:{_TO}){words.PRESENT})",
+        lambda text: _one_end(text, ".."),
+    ),
+    (r"(.+?) ?[-–] ?(?:\?+|uuuu|unknown)", lambda text: _one_end(text, "")),
+    (r"(?:\?+|uuuu|unknown) ?[-–] ?(.+)", lambda text: _one_end("", text)),
     (r"(\d{4}(?:-\d\d){1,2})/(\d\d(?:-\d\d)?)", _with_short_end),
     (r"\.\./(.+)", _until),
     # Two bare numbers below 1000 are as likely to be pages, and 197-1980 has lost a digit.

@@ -13,7 +13,7 @@ from haywain.metadata.edtf import year_range
 _MADE, _COPYRIGHT = whole(words.MADE), rf"(?:[©℗]|\([cp]\)|{whole(words.COPYRIGHT)})"
 _NTH = whole(f"({'|'.join(sorted(words.NTH, key=len, reverse=True))})")
 # Without an era, 191. and [193 ] are likelier decades than years of the second century.
-_LACKS_A_DIGIT = re.compile(r"0(?:1\d|20)\d[?~%]?").fullmatch
+_LACKS_A_DIGIT = re.compile(r"0(?:1\d|20)\d[?~%]?(?:/(?:\.\.|1\d{3}.*)?)?").fullmatch
 
 # What to take out, or to write otherwise, in this order.
 _REWRITES = [
@@ -60,20 +60,26 @@ _REWRITES = [
     (r"(?<=\d) \(an (?:[ivx]+|\d\d?)\)$", ""),
     (r"^(?:l')?an (?:[ivx]+|\d\d?)(?: de la republique)?(?: \(|, | ?[=/-] ?)(?=1[78]\d\d)", ""),
 ]
-# Words before a date: up to a preposition, or up to the comma after a place or publisher (ISBD area 4).
-_LEAD_INS = [
+# Words before a date, up to a preposition. They may as well say "until" or "perhaps", in any language.
+_PHRASES = [
     rf"(\D*?)(?:{whole(words.YEAR)}|{_MADE}:?) ?(.+)",
     rf"(\D*?){whole(words.IN)} (.+)",
     rf"(\D*){whole(words.IN)} (.+)",
+]
+_LINKING = whole(f"{words.IN}|{words.ARTICLE}|this|l|nell|sometime")
+# Words before a date that has a qualifier of its own, or that explains the name of a period.
+_LEAD_INS = [
     r"(\D+ )((?:circa|ca\.|between|zwischen|entre) .*\d{4}.*)",
     rf"(\D*{whole(words.NAMED_PERIOD)}[^\d(]*)[,(] ?([^(),;]+)\)?",
 ]
+# A place or a publisher, up to a comma (ISBD area 4).
 _IMPRINT = r"((?:[^\d:]+ ?: |[^\d,]+, (?=chez|apud|bey|printed|typis))?[^\d,:]+), (.*(?:\d{4}|century).*)"
 
 
 def read_statement(written: str) -> str | None:
     # A capital R marks the Ottoman Rumi calendar, and a small one is Polish for "year".
-    text = fold(re.sub(r"(?<=\b1[23]\d\d) ?R\b\.?", " Rumi", written))
+    text = re.sub(r"(?<=\b1[23]\d\d) ?R\b\.?", " Rumi", written)
+    text = fold(re.sub(r"\b[Dd]ès\b", "depuis", text))  # without its accent, it is short for December
     # In Lithuanian, m. and d. are "year" and "day", and no era or death.
     text = re.sub(r"^(\d{4}) m\. ([a-z]{4,})(?: men\.)?( \d\d?)?(?: d\.?)?$", r"\1 \2\3", text)
     if re.search(r"://|\b10\.\d{4,}/", text):  # an address or a DOI
@@ -84,7 +90,7 @@ def read_statement(written: str) -> str | None:
     for corrected in _corrections(text):
         for pattern, replacement in _REWRITES:
             corrected = re.sub(pattern, replacement, corrected).strip()
-        if edtf := read_gregorian(corrected) or _supplied(corrected) or _in_phrase(corrected):
+        if edtf := read_gregorian(corrected) or _supplied(corrected) or _in_phrase(corrected, written):
             if _LACKS_A_DIGIT(edtf) and not re.search(r"\bce\b|\b0[12]\d\d", text):
                 return None
             is_arabic_script = bool(re.search("[\u0600-\u06ff]", written))
@@ -111,9 +117,12 @@ def _corrections(text: str) -> Iterator[str]:
         return
     wrong, right = parts[1], re.sub(r"[\])]", "", parts[2], count=1)
     if (last := re.search(r"\d+$", wrong)) and (first := re.match(r"\d+", right)):
-        is_whole = len(first[0]) >= len(last[0])
-        yield wrong[: last.start() if is_whole else -len(first[0])] + right
-    if re.search(r"\d{4}", right):
+        if len(first[0]) < len(last[0]):
+            if re.fullmatch(r"\d\d?(?:[-–/]\d+)?\??[].]*", right):  # 1978 [i.e. 79]
+                yield wrong[: -len(first[0])] + right
+        elif not re.fullmatch(r"\d{4}|\[.*", read_gregorian(wrong) or ""):  # a pair, or alternatives
+            yield wrong[: last.start()] + right
+    if re.search(r"\d{4}|\d{3}-|\d\d--", right):
         yield right
 
 
@@ -136,12 +145,16 @@ def _is_early(edtf: str | None) -> bool:
     return (year_range(edtf or "")[0] or FIRST_CERTAIN_YEAR) < FIRST_CERTAIN_YEAR
 
 
-def _in_phrase(text: str) -> str | None:
+def _in_phrase(text: str, written: str) -> str | None:
+    names = {fold(word) for word in re.findall(r"[^\W\d]+", written) if not word.islower()}
     place = re.search(r"(?<=\d{4}),? (?:in|at|a|zu|en|te) (\D+)$", text)
-    if place and _is_neutral(place[1]) and (edtf := read_gregorian(text := text[: place.start()])):
+    is_place = place and _ends_in_name(place[1], names) and _is_neutral(place[1])
+    if place and is_place and (edtf := read_gregorian(text := text[: place.start()])):
         return edtf
-    for pattern in _LEAD_INS:
+    for pattern in _PHRASES + _LEAD_INS:
         parts = re.fullmatch(pattern, text)
+        if parts and pattern in _PHRASES and not _tells_of_making(parts[1], text, names):
+            continue
         if parts and _is_neutral(parts[1]) and (edtf := read_gregorian(parts[2])):
             is_after_name = parts[2].startswith(("circa", "ca.")) and not re.search(_MADE, text)
             return None if is_after_name and _may_be_life_dates(parts[1], edtf) else edtf
@@ -153,13 +166,29 @@ def _in_phrase(text: str) -> str | None:
     return None
 
 
+def _tells_of_making(phrase: str, text: str, names: set[str]) -> bool:
+    """Whether the words before a date are only those of an imprint, as in "Printed at Leeds in the year"."""
+    if re.match(_MADE, text[len(phrase) :]):  # the verb stands next to the date
+        return True
+    phrase = re.sub(rf"(?:{_LINKING}[ ']*)+$", "", phrase).strip(" [(")
+    if not phrase or re.search(rf"(?:{_MADE}|[,:.])$", phrase):
+        return True
+    # A first word has a capital whatever it is.
+    return _ends_in_name(phrase, names) and " " in phrase
+
+
+def _ends_in_name(phrase: str, names: set[str]) -> bool:
+    return any(word in names for word in re.findall(r"[^\W\d]+", phrase)[-1:])
+
+
 def _is_part_of_year(word: str) -> bool:
     return word.strip("[].") in words.MONTHS or bool(re.fullmatch(words.PART, word.strip("[].")))
 
 
 def _is_neutral(phrase: str) -> bool:
     """Whether these words can be left out without changing what the date means."""
-    qualifiers = f"(?:{words.PROBABLY}|{words.BEFORE}|{words.AFTER}|{words.CIRCA}|or|ah|bce)"
+    limits = f"{words.NOT_AFTER}|{words.BEFORE}|{words.NOT_BEFORE}|{words.AFTER}"
+    qualifiers = f"(?:{words.PROBABLY}|{limits}|{words.CIRCA}|or|ah|bce)"
     plain = re.sub(r"\b(?:by|from|na|po|um|c)\b", "", phrase)  # mostly prepositions and initials here
     return not (_is_about_something_else(phrase) or re.search(whole(qualifiers), plain))
 

@@ -82,16 +82,21 @@ PROBABLY = _any_of(
 )
 
 # Ranges.
+NOT_AFTER = _any_of(
+    "not? (?:after|later than)|by|until|non post|nicht nach|bis|spatestens|pas apres|non dopo il",
+    "не позднее",
+)
 BEFORE = _any_of(
-    "not? (?:after|later than)|before|prior to|pre|by|until|non post|ante|nicht nach|vor|bis|spatestens",
-    "pas apres|avant|antes del?|anterior a|prima del|non dopo il|voor|før|fore|innan",
-    "przed|pred|prije|pirms|до|не позднее|terminus ante quem:?",
-    "قبل(?: از)?",
+    "before|prior to|pre|ante|vor|avant|antes del?|anterior a|prima del|voor|før|fore|innan",
+    "przed|pred|prije|pirms|до|terminus ante quem:?|قبل(?: از)?",
+)
+NOT_BEFORE = _any_of(
+    "not? (?:before|earlier than)|since|from|non ante|nicht vor|seit|ab|fruhestens|pas avant|depuis|desde",
+    "non prima del|sinds|vanaf|не ранее",
 )
 AFTER = _any_of(
-    "not? (?:before|earlier than)|after|since|from|non ante|post|nicht vor|nach|seit|ab|fruhestens|pas avant",
-    "apres|depuis|despues del?|desde|posterior a|depois de|apos|dopo(?: il)?|non prima del|na|sinds|vanaf",
-    "terminus post quem:?|efter|etter|poslije|po|после|не ранее|بعد(?: از)?",
+    "after|post|nach|apres|despues del?|posterior a|depois de|apos|dopo(?: il)?|na",
+    "terminus post quem:?|efter|etter|poslije|po|после|بعد(?: از)?",
 )
 BETWEEN = _any_of("between|zwischen|entre|[tf]ra(?: il)?|tussen|mell[ae]n|mellem|inter|miedzy|mezi|между|بين")
 FROM = _any_of("from|von|vom|de|du|del|desde|dal|van|fran|fra|od|с|من|از")
@@ -251,6 +256,8 @@ def _month_numbers() -> dict[str, int]:
 
 
 MONTHS = _month_numbers()
+# Short forms that are also words, or short for one. They are months only beside a day.
+DOUBTFUL_MONTHS = frozenset(("vel", "tra", "pro", "sub", "med", "lie", "sie", "kol", "stud", "bre"))
 NTH = {word.replace("_", " "): index % 21 + 1 for index, word in enumerate(fold(_ORDINALS).split())}
 WEEKDAYS = {name[:length] for name in fold(_WEEKDAYS).split() for length in range(2, len(name) + 1)}
 

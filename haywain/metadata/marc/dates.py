@@ -13,7 +13,7 @@ from haywain.metadata.dates import to_edtf
 from haywain.metadata.dates.calendars import may_be_hijri, with_plain_eras
 from haywain.metadata.dates.periods import LAST_YEAR
 from haywain.metadata.dates.spelling import fold
-from haywain.metadata.edtf import is_edtf, overlaps, year_range
+from haywain.metadata.edtf import interval, is_edtf, marked, overlaps, year_range
 from haywain.metadata.marc.fields import Marc
 
 # Types of date (008/06) by what Date 2 holds. With any other type, Date 1 stands alone.
@@ -123,17 +123,14 @@ def _as_edtf(coded: CodedDates) -> str | None:
     if kind not in RANGES or not (first or second):
         return first
     if kind == "q":
-        if not first or not second or first == second:
-            forms = [f"{first}?"] if first else [f"../{second}"]
-        else:
-            forms = [f"{first}/{second}", f"{first}?"]
-    elif written == "9999" or (kind == "c" and not second):
-        forms = [f"{first}/.."]
-    elif first == second or (not second and kind in "ikm" and "u" not in written):
+        if not first:
+            return interval("..", second or "")
+        return (first != second and second and interval(first, second)) or marked(first, "?")
+    if written == "9999" or (kind == "c" and not second):
+        return interval(first or "", "..")
+    if not second and kind in "ikm" and "u" not in written:
         return first
-    else:
-        forms = [f"{first or ''}/{second or ''}", first or ""]  # an empty end is an unknown one
-    return next(filter(is_edtf, forms), None)
+    return interval(first or "", second or "") or first  # an empty end is an unknown one
 
 
 @lru_cache(maxsize=4096)

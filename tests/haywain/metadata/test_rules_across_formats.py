@@ -212,7 +212,8 @@ def test_a_title_that_lists_tags():
     [
         ("2065-03-12", {}, False),
         ("2099-12-31", {}, False),
-        ("2028", {}, True),
+        ("2040", {}, True),
+        ("2041", {}, False),
         ("1288", {"language": ["ota"], "publisher": ["Matbaa-i Amire"]}, False),
         ("1288", {"language": ["lat"], "publisher": ["A library"]}, True),
         ("1288", {"language": ["fas"]}, True),

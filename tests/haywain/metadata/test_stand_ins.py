@@ -273,8 +273,8 @@ def test_a_scan_is_too_late_to_be_meant_by_circa(created, date):
 
 
 @pytest.mark.parametrize(
-    ("text", "coded", "date"), [("[197-]-", "197u", "197X"), ("[19--]-", "19uu", "19XX")]
+    ("text", "coded", "date"), [("[197-]-", "197u", "197X/XXXX"), ("[19--]-", "19uu", "19XX/XXXX")]
 )
 def test_an_unknown_first_year_stays_unknown(described, text, coded, date):
-    assert to_edtf(text) is None
+    assert to_edtf(text) == date
     assert described(marc("24500$aT", f"260  $c{text}", year=coded)).date == date
