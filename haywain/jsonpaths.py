@@ -19,6 +19,9 @@ _PLAIN_STEP = re.compile(r"""\[(?:"([^"\\]*)"|'([^'\\]*)')\]""")
 _STEP = re.compile(
     r"""(?P<dots>\.{0,2})(?:(?P<brackets>\[(?:'[^']*'|"[^"]*"|\[[^][]*\]|[^]['"])*+\])|(?P<name>[^][./()|=$]+))"""
 )
+_NAME = re.compile(
+    r"""(?<=[\w@$\]])\[\s*(?:'([^']*)'|"([^"]*)")\s*\]|'[^']*'|"[^"]*"|=~\s*/.*?/|\.([^\W\d][\w-]*)"""
+)
 
 
 @cache
@@ -143,6 +146,11 @@ def without_filters(expression: str) -> str:
         lambda step: f"{step['dots']}[*]" if (step["brackets"] or "").startswith("[?") else step[0],
         expression,
     )
+
+
+def names_in(expression: str) -> Iterator[str]:
+    """Those of the members that it asks for after a dot or in brackets."""
+    return (found[found.lastindex] for found in _NAME.finditer(expression) if found.lastindex)
 
 
 def texts(found: Any) -> Iterator[str]:

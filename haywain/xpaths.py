@@ -92,6 +92,14 @@ def without_filters(expression: str) -> str:
     return kept
 
 
+def names_in(expression: str) -> Iterator[str]:
+    """Those of the elements and, after `@`, of the attributes that it asks for, without prefixes."""
+    plain = re.sub(r"""\*\[(?:local-)?name\(\)\s*=\s*['"]([\w.:-]+)['"]\]""", r"\1", expression)
+    plain = _PREFIX.sub(lambda found: "" if found[1] else found[0], plain)
+    for at, name in re.findall(r"(@?)\*\[local-name\(\)='([^']+)'\]\[not\(", _in_any_namespace(plain)):
+        yield at + name
+
+
 @cache
 def fault_in(expression: str) -> str | None:
     try:

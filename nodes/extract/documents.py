@@ -57,13 +57,16 @@ class Document:
     items: list[Item] | None = None  # where it was split as it arrived
     is_first: bool = True  # of its list's pages
     was_retried: bool = False
+    # Takes its tree or JSON value, or each piece of that, before any record of it is yielded. Raises Refused.
+    check_names: Callable[[Any], None] = lambda content: None
 
     # Set by the function that splits it.
     total: int | None = None
     total_pages: int | None = None
     next: str | None = None  # empty where its place is there, but names no page
     left_out: list[str] = field(default_factory=list)  # the ids of those that a filter in `records` rejects
-    marks: list[str] = field(default_factory=list)  # of those: see `left_out.marks_of`
+    marks: list[str] = field(default_factory=list)  # of those, nested ones too: see `left_out.marks_of`
+    nested: int = 0  # how many of its records lie within others, and so have no place in the provider's list
     clues: list[Clue] = field(default_factory=list)  # the values around its records; a file needs none
     shape: str | None = None  # what an empty page has in common with a full one, and an error message has not
     names_files: bool = False  # so its records may change while it stays as it is

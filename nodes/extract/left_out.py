@@ -1,21 +1,19 @@
 """Remembers which records a filter in `records` left out, and by which fields, to see them come in."""
 
-import re
 from array import array
 from base64 import b64decode, b64encode
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
-from haywain import jsonpaths, xml, xpaths
+from haywain import jsonpaths
 from haywain.batch import JSON, Batch, Item
 from haywain.run import Run
+from nodes.extract.filter_names import asked_for, names_in
 
-_NOTE = "extract.left out"  # the selector, and the sorted hashes of the ids and marks
+_NOTE = "left out"  # the selector, and the sorted hashes of the ids and marks
 
 
 class LeftOut:
@@ -53,7 +51,7 @@ class LeftOut:
         if run.options.accept_deletions or not item.raw:
             return False
         record = jsonpaths.decode_exactly(item.raw) if is_json else item.xml()
-        absent = _asked_for(self._selector, is_json) - set(_names_in(record))
+        absent = asked_for(self._selector, record).difference(names_in(record))
         lost = sorted(name for name in absent if self._was_left_out(_mark(item.id, name)))
         if lost and not self._has_refused:
             self._has_refused = True
@@ -70,37 +68,12 @@ class LeftOut:
 
 
 def marks_of(id: str, record: Any, selector: str | None) -> list[str]:
-    """For a JSON value or an element that is left out: one for each of its fields that the filter names."""
-    asked = _asked_for(selector, not isinstance(record, xml.Element))
-    return [_mark(id, name) for name in asked.intersection(_names_in(record))]
+    """For a JSON value or an element that is left out: its id, and a mark for each field of the filter."""
+    return [id, *(_mark(id, name) for name in asked_for(selector, record).intersection(names_in(record)))]
 
 
 def _mark(id: str, name: str) -> str:
     return f"{id}\n{name}"
-
-
-@cache
-def _asked_for(selector: str | None, is_json: bool) -> frozenset[str]:
-    """The words and quoted texts of its filters, among which are the names of fields."""
-    whole = (jsonpaths if is_json else xpaths).without_filters(selector or "")
-    return frozenset(_words(selector or "") - _words(whole))
-
-
-def _words(selector: str) -> Counter[str]:
-    quoted = (text[1:-1] for text in re.findall(r"""(?:'[^']*'|"[^"]*")""", selector))
-    return Counter([*re.findall(r"[\w-]+", selector), *quoted])
-
-
-def _names_in(record: Any) -> Iterator[str]:
-    if isinstance(record, xml.Element):
-        for one in record.iter("*"):
-            yield from (str(name).rpartition("}")[2] for name in (one.tag, *one.attrib))
-    elif isinstance(record, dict):
-        yield from (name for name, value in record.items() if value is not None)
-        yield from _names_in(list(record.values()))
-    elif isinstance(record, list):
-        for one in record:
-            yield from _names_in(one)
 
 
 def _hash(id: str) -> int:

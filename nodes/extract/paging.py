@@ -239,7 +239,7 @@ class _List:
                     f'{document.name} has no records, and says "{document.remark[:100]}"; run again later, '
                     "or add `total` if the list ends there."
                 )
-            found, failures = len(document.items or []) + len(document.left_out), 0
+            found, failures = len(document.items or []) + len(document.left_out) - document.nested, 0
             items = list(identified(self.run, document.name, document.items or [], self.name))
             ids = [item.id for item in items] + document.left_out
             if self._is_counted and ids and ids == last and (is_short or self._is_beyond_total(cursor)):

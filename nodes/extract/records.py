@@ -12,6 +12,7 @@ from haywain.errors import Incomplete
 from haywain.run import Run
 from nodes.extract.details import Details
 from nodes.extract.documents import Document, Format
+from nodes.extract.filter_names import FilterNames
 from nodes.extract.left_out import LeftOut
 from nodes.extract.link_ids import with_lasting_ids
 from nodes.extract.looks import TO_REMOVE, Look, until_still
@@ -29,12 +30,13 @@ def read_records(run: Run[DocumentSource], format: Format) -> Iterator[Batch]:
     """A record is gone only if further looks at the source confirm that, and nothing else could be it."""
     is_paged = isinstance(run.source, ServiceSource) and run.source.is_paged and not run.path
     deleted: set[str] = set()
-    left_out = LeftOut(run)
-    format = replace(format, split=partial(_split_with_signs, format, deleted, left_out))
+    left_out, names = LeftOut(run), FilterNames(run)
+    format = replace(format, split=partial(_split_with_signs, format, deleted, left_out, names))
     with closing(Details(run, format)) as details:
         read = _read_pages if is_paged else _read_documents
         empty = yield from read(run, format, lambda listed: details.of(left_out.marked(listed)))
         yield from details.finish()
+    yield from names.finish()
     if deleted:
         yield from run.until_stored()
         _report_undeleted(run, deleted)
@@ -57,16 +59,21 @@ def read_records(run: Run[DocumentSource], format: Format) -> Iterator[Batch]:
 
 
 def _split_with_signs(
-    format: Format, deleted: set[str], left_out: LeftOut, document: Document, run: Run[Any]
+    format: Format,
+    deleted: set[str],
+    left_out: LeftOut,
+    names: FilterNames,
+    document: Document,
+    run: Run[Any],
 ) -> Iterator[Item]:
     """An answer in any format may be one page of several. The ids of undated tombstones go to `deleted`."""
-    count = 0
+    count, document.check_names = 0, names.check
     for item in format.split(document, run):
         count += 1
         if item.state == "deleted" and not item.datestamp:
             deleted.add(item.id)
         yield item
-    left_out.add(chain(document.left_out, document.marks))
+    left_out.add(document.marks)
     read_signs(document, run.source, count)
 
 

@@ -82,7 +82,7 @@ def read_signs(document: Document, source: DocumentSource, count: int) -> None:
     document.last_link = header_link(document.headers, "last") or next(lasts, "")
     document.says_more = next((one.name for one in clues if _says_more(one)), None)
     if document.is_first:
-        count += len(document.left_out)
+        count += len(document.left_out) - document.nested
         totals = [document.total, *(whole_number(one.text) for one in clues if _is_total(one))]
         document.is_all = max(total or 0 for total in totals) == count > 0
         sign = None if document.is_all else _sign_of_more(document, clues, count)

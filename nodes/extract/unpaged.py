@@ -168,7 +168,7 @@ class Documents:
             self.empty.append(name)
         if document.total == 0:
             run.announce(0)
-        count += len(document.left_out)
+        count += len(document.left_out) - document.nested
         if document.base and count < (document.total or 0):
             run.fall_short(
                 f"{name} announces {document.total:,} records but holds {count:,}; if it has pages, "

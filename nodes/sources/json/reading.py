@@ -20,10 +20,12 @@ from haywain.jsonpaths import JsonObject, encode_exactly, first_text, parse_exac
 from haywain.run import Run
 from nodes.extract.clues import remark_among
 from nodes.extract.documents import STREAM_FROM, Document, Format, NoRecords, read_whole, streamed_or_whole
+from nodes.extract.filter_names import Misspelt
 from nodes.extract.left_out import marks_of
 from nodes.extract.paging import read_envelope
 from nodes.extract.records import read_records
 from nodes.extract.service_errors import check_json
+from nodes.sources.json import nesting
 from nodes.sources.json.settings import JsonSource
 from nodes.sources.json.shapes import clues_in, likely_list
 
@@ -40,7 +42,7 @@ def read_json(run: Run[JsonSource]) -> Iterator[Batch]:
 
 
 def split(document: Document, run: Run[JsonSource]) -> Iterator[Item]:
-    source, document.left_out = run.source, []
+    source, document.left_out, document.nested = run.source, [], 0
     with document.open() as file:
         start = file.read(STREAM_FROM)
         file.seek(0)
@@ -73,7 +75,7 @@ def _whole(document: Document, source: JsonSource, data: bytes) -> Iterator[Item
     is_lone = bool(records) and records is not None and records[0] is value
     check_json(value, is_record=is_lone)
     read_envelope(document, source, partial(_text_at, value))
-    _note_left_out(document, value, records or [], source, source.records)
+    own = _own_parts(document, value, records or [], source, source.records)
     if document.left_out:
         records = records or []
     if records is None and document.total == 0:
@@ -94,7 +96,7 @@ def _whole(document: Document, source: JsonSource, data: bytes) -> Iterator[Item
     if document.base and not is_lone:
         document.clues = [one for one in clues_in(value) if not _is_within_records(one.selector, source)]
     repairs = jsonpaths.repairs_of(data)
-    return (_item(record, source, repairs=repairs) for record in records)
+    return (_item(record, source, repairs=repairs) for record in own)
 
 
 def _text_at(value: Any, selector: str) -> str | None:
@@ -107,15 +109,28 @@ def _is_within_records(selector: str, source: JsonSource) -> bool:
     return not rest.startswith("..") and jsonpaths.leading_names(selector)[0][: len(names)] == names
 
 
-def _note_left_out(
+def _own_parts(
     document: Document, value: Any, records: list[Any], source: JsonSource, selector: str | None
-) -> None:
-    if not selector or (whole := jsonpaths.without_filters(selector)) == selector:
-        return
-    taken = set(map(id, records))
-    for one in (one for one in jsonpaths.records_in(value, whole) or [] if id(one) not in taken):
-        document.left_out.append(key := _id_of(one, source) or xxh3_64_hexdigest(ascii(one).encode()))
-        document.marks += marks_of(key, one, source.records)
+) -> list[Any]:
+    """The records, each without those within it. Notes in the document what a filter rejects."""
+    selector, rejected = selector or "", []
+    if (whole := jsonpaths.without_filters(selector)) != selector:
+        document.check_names(value)
+        taken = set(map(id, records))
+        rejected = [one for one in jsonpaths.records_in(value, whole) or [] if id(one) not in taken]
+    if not nesting.may_nest(selector):
+        listed, own = rejected, records
+    else:
+        selection = nesting.Selection(records, rejected, selector)
+        listed, own, rejected = selection.left_out, selection.taken, selection.rejected
+        document.nested += selection.nested
+
+    def key(record: Any) -> str:
+        return _id_of(record, source) or xxh3_64_hexdigest(ascii(record).encode())
+
+    document.left_out += map(key, listed)
+    document.marks += (mark for one in rejected for mark in marks_of(key(one), one, source.records))
+    return own
 
 
 def _lines(file: IO[bytes], source: JsonSource, document: Document) -> Iterator[Item]:
@@ -140,8 +155,10 @@ def _lines(file: IO[bytes], source: JsonSource, document: Document) -> Iterator[
             elif (records := jsonpaths.records_in(value, source.records)) is None:
                 raise Unreadable(f"has no list at `records: {source.records}`")
             else:
-                _note_left_out(document, value, records, source, source.records)
-                yield from (_item(record, source, repairs=repairs) for record in records)
+                own = _own_parts(document, value, records, source, source.records)
+                yield from (_item(record, source, repairs=repairs) for record in own)
+        except Misspelt:
+            raise
         except Unreadable as error:
             yield Item("", reason="UNREADABLE", detail=f"Line {number:,} {error}; correct that line.")
 
@@ -155,8 +172,8 @@ def _stream(document: Document, source: JsonSource, file: IO[bytes]) -> Iterator
         for member in ijson.items(_DepthGuard(file), ".".join([*names, "item"]), map_type=JsonObject):
             count += 1
             records = [member] if rest in ("", "[*]") else jsonpaths.records_in([member], f"${rest}") or []
-            if rest.startswith("[?"):
-                _note_left_out(document, [member], records, source, f"${rest}")
+            if rest not in ("", "[*]"):
+                records = _own_parts(document, [member], records, source, f"${rest}")
             yield from (_item(record, source) for record in records)
         if not count and rest == "[*]":
             file.seek(start)

@@ -24,6 +24,7 @@ from nodes.extract.records import read_records
 from nodes.extract.service_errors import check_xml
 from nodes.extract.xml_clues import clues_in
 from nodes.sources.xml import sru
+from nodes.sources.xml.nesting import Selection
 from nodes.sources.xml.settings import XmlSource
 from nodes.sources.xml.shapes import clues_in_web_page, likely_list, likely_record, usual_id
 from nodes.sources.xml.streaming import select_while_reading
@@ -60,30 +61,33 @@ def _whole(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]
     is_lone = records == [root]
     if not source.records and is_lone and (likely := likely_list(root)):
         raise NoRecords(f'may be one record or a list; set `records: "{likely[0]}"`, or "/*" if it is one')
-    others = _left_out(root, records, source)
-    document.left_out = [_item(one, source).id or xxh3_64_hexdigest(xml.to_bytes(one)) for one in others]
-    for id, one in zip(document.left_out, others, strict=True):
-        document.marks += marks_of(id, one, source.records)
+    document.check_names(root)
+    selection = _selection(root, records, source)
+    others, rejected = selection.left_out, _rejected(selection, source)
+    document.left_out, document.nested = [rejected[one][0] for one in others], selection.nested
+    document.marks = [mark for marks in rejected.values() for mark in marks]
     if not (records or others):
         document.remark = remark_among(clues_in(root, ()))
         _check_selector(root, source, known, is_file=not document.base)
     if document.base and not is_lone:
         document.clues = list(clues_in(root, [*records, *others]))
     name = document.name.removesuffix(".gz") if is_lone and document.is_named else ""
-    return (_item(record, source, parsed.repairs_in(record), name) for record in records)
+    return (_item(one, source, selection.own_part(one), parsed.repairs_in(one), name) for one in records)
 
 
-def _left_out(root: xml.Element, records: list[xml.Element], source: XmlSource) -> list[xml.Element]:
-    """The list's members that a predicate rejects. Parts of a member, and bare values, are not members."""
-    if not source.records or (whole := xpaths.without_filters(source.records)) == source.records:
-        return []
-    members = _select(root, source, {}, whole)
-    listed, taken = set(members), {outer for one in records for outer in (one, *one.iterancestors())}
-    return [
-        one
-        for one in members
-        if one not in taken and listed.isdisjoint(one.iterancestors()) and (len(one) or _item(one, source).id)
-    ]
+def _selection(root: xml.Element, records: list[xml.Element], source: XmlSource) -> Selection:
+    whole = xpaths.without_filters(selector := source.records or "")
+    members = [] if whole == selector else _select(root, source, {}, whole)
+    return Selection(records, members, selector, lambda one: _item(one, source, one).id)
+
+
+def _rejected(selection: Selection, source: XmlSource) -> dict[xml.Element, list[str]]:
+    """The marks of each, which start with its id."""
+    marks = {}
+    for one in selection.rejected:
+        id = _item(one, source, own := selection.own_part(one)).id or xxh3_64_hexdigest(xml.to_bytes(own))
+        marks[one] = marks_of(id, own, source.records)
+    return marks
 
 
 def _stream(document: Document, source: XmlSource, file: IO[bytes]) -> Iterator[Item]:
@@ -94,18 +98,21 @@ def _stream(document: Document, source: XmlSource, file: IO[bytes]) -> Iterator[
         if (records := _select(root, source, {})) == [root] and not source.records:
             likely = likely_list(root)
             raise Unreadable(f"needs `records`, such as {likely[0] if likely else '//record'}")
-        for one in _left_out(root, records, source):
-            id = _item(one, source).id
-            left_out[id] = marks_of(id, one, source.records)
+        document.check_names(root)
+        selections[:] = [selection := _selection(root, records, source)]
+        rejected = _rejected(selection, source)
+        marks.update((one[0], one) for one in rejected.values())
+        left_out.update(rejected[one][0] for one in selection.left_out)
         return records
 
-    roots, count, left_out = list[xml.Element](), 0, dict[str, list[str]]()
+    roots, selections, count = list[xml.Element](), list[Selection](), 0
+    marks, left_out = dict[str, list[str]](), set[str]()
     for record in select_while_reading(file, source.records, select, source.charset):
         count += 1
-        yield (item := _item(record, source))
-        left_out.pop(item.id, None)  # it was unfinished when the filter first met it
-    document.left_out = [*left_out.keys() - {""}]
-    document.marks = [mark for marks in left_out.values() for mark in marks]
+        yield (item := _item(record, source, selections[0].own_part(record)))
+        marks.pop(item.id, None)  # it was unfinished when the filter first met it
+    document.left_out = [*left_out.intersection(marks)]
+    document.marks = [mark for one in marks.values() for mark in one]
     if not count:
         raise Unreadable(f"has nothing at `records: {source.records}`")
     # What is left of the tree is the envelope, with the last few records.
@@ -123,17 +130,19 @@ def _links(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]
     if not re.search(r"(?i)</(body|html)", text):
         document.doubt = "is a web page without an end tag, and may have been cut off"
     base = resolve(document.base, root.xpath("string(//base/@href)")) or document.base
-    for link in root.iterfind(".//*[@href]"):
-        link.set("href", resolve(base, link.get("href", "")))
+    for one in root.iterfind(".//*[@href]"):
+        one.set("href", resolve(base, one.get("href", "")))
     _read_envelope(document, source, root)
     selector = (source.records or "").removesuffix("/@href")
     if not (elements := _select(root, source, {}, selector)):
         raise NoRecords(f"is a web page with nothing at `records: {source.records}`; correct that key")
+    document.check_names(root)
     document.clues = sorted(clues_in_web_page(root, elements))
     for element in elements:
         if not (source.id or element.get("id") is None):
             del element.attrib["id"]  # it names a place in the page
-        yield _item(element, source, fallback_id=str(element.xpath("string(descendant-or-self::*/@href)")))
+        link = str(element.xpath("string(descendant-or-self::*/@href)"))
+        yield _item(element, source, element, fallback_id=link)
 
 
 def _select(
@@ -169,14 +178,19 @@ def _check_selector(root: xml.Element, source: XmlSource, known: dict[str, bool]
 
 
 def _item(
-    element: xml.Element, source: XmlSource, repairs: list[str] | None = None, fallback_id: str = ""
+    element: xml.Element,
+    source: XmlSource,
+    own: xml.Element,
+    repairs: list[str] | None = None,
+    fallback_id: str = "",
 ) -> Item:
+    """`own` is the element without the records within it."""
     try:
         is_sru = (parent := element.getparent()) is not None and xml.local_name(parent) in (
             "recordData",
             "record",
         )
-        raw = xml.to_bytes(sru.unpacked(element) if is_sru else element)
+        raw = xml.to_bytes(sru.unpacked(own) if is_sru else own)
         record = xml.parse(raw)  # a document of its own, so that a selector with `//` stays within it
     except Unreadable as error:
         return Item("", reason="UNREADABLE", detail=f"It {error}; tell its provider.")

@@ -116,7 +116,7 @@ def test_one_record_loses_its_field(workspace, keys):
         return set(workspace.records())
 
     assert run(access="Closed") == run(state="Staff", expect=1) == run(expect=1) == {"a"}
-    assert run(access="Closed") == {"a"}
+    assert run(access="Closed") == run("--full", expect=1) == run(access="Closed") == {"a"}
     assert run(access="Open") == {"a", "b"}
 
 

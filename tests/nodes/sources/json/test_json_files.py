@@ -214,3 +214,35 @@ def test_a_records_own_title_comes_before_a_nested_one(workspace, kind, content)
     workspace.write("in", content)
     workspace.source(type=kind, path="in", records="/*" if kind == "xml" else "$").run()
     assert workspace.titles() == {"1": "Own"}
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"records": "$..parts[*]", "exclude": {"access": "closed"}},
+        {"records": "$..parts[?@.access=='open']"},
+        {"records": "$..[?@.access=='open']"},
+    ],
+    ids=range(3),
+)
+def test_a_record_is_no_part_of_another(workspace, keys):
+    parts = [{"id": "b", "title": "Secret", "access": "closed"}, {"id": "c", "title": "C", "access": "open"}]
+    top = {"id": "a", "title": "A", "access": "open", "maker": {"id": 7, "name": "Ann"}, "parts": parts}
+    workspace.write("a.json", json.dumps({"parts": [top]}))
+    workspace.source(type="json", path="a.json", **keys).run()
+    assert workspace.titles() == {"a": "A", "c": "C"}
+    assert "Secret" not in str(workspace.records()) and "Ann" in str(workspace.records()["a"])
+
+
+@pytest.mark.parametrize("form", ["whole", "streamed", "lines"])
+@pytest.mark.parametrize("name", [".restrcted", "['Restricted']"])
+def test_a_misspelt_name_in_a_filter_publishes_nothing(workspace, monkeypatch, form, name):
+    if form == "streamed":
+        monkeypatch.setattr("nodes.sources.json.reading.STREAM_FROM", 50)
+    rows = [{"id": n, "title": "A", "restricted": bool(n), "until": None} for n in range(3)]
+    workspace.write("a", "\n".join(json.dumps([x]) for x in rows) if form == "lines" else json.dumps(rows))
+    workspace.source(type="json", path="a", records=f"$[?@{name}!=true]")
+    assert "but has 'restricted'" in " ".join(workspace.run(expect=1).text.split())
+    assert not workspace.records()
+    workspace.source(type="json", path="a", records="$[?@.restricted!=true && @.until!='a.b']")
+    assert "No record has" not in workspace.run().text and list(workspace.records()) == ["0"]

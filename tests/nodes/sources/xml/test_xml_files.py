@@ -52,11 +52,72 @@ def test_a_selector_with_a_condition(workspace, either_way, records, count):
     assert workspace.counts() == {"new": count}
 
 
-def test_records_within_records_keep_their_parts(workspace, either_way):
-    parts = "".join(f'<c id="{n}"><note>{n}</note></c>' for n in range(50))
-    workspace.write("a.xml", f'<list><c id="top">{parts}</c></list>')
-    workspace.source(type="xml", path="a.xml", records="//c").run()
-    assert len(workspace.records()["top"]["fields"]["c.note"]) == 50 and workspace.counts() == {"new": 51}
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"records": "//c", "exclude": {"access": "closed"}},
+        {"records": "//c[access='open']"},
+        {"records": "//c[not(access='closed')]"},
+        {"records": "//*[self::c][access='open']"},
+        {"records": "//*[access='open']"},
+    ],
+    ids=range(5),
+)
+def test_a_record_is_no_part_of_another(workspace, either_way, keys):
+    part = "<c id='{}'><title>{}</title><access>{}</access>{}</c>\n".format
+    parts = part("shut", "Secret", "closed", part("deep", "Deep", "open", ""))
+    parts += "".join(part(n, "Letter", "open", "") for n in range(9))
+    own = "<note id='n'>Two <b>boxes</b></note>"
+    workspace.write("a.xml", f"<list>{part('top', 'Papers', 'open', f'<dsc>{parts}</dsc>{own}')}</list>")
+    workspace.source(type="xml", path="a.xml", load=["json", "mods"], **keys).run()
+    assert workspace.titles() == {"top": "Papers", "deep": "Deep"} | dict.fromkeys("012345678", "Letter")
+    top = str(workspace.records()["top"])
+    assert "boxes" in top and not any(word in top for word in ("Secret", "Deep", "Letter"))
+
+
+@pytest.mark.parametrize(("records", "is_part"), [("[@type='letter']", True), ("[not(@type='note')]", False)])
+def test_a_rejected_element_without_an_id_is_a_part_unless_it_is_excluded(workspace, records, is_part):
+    workspace.write("a.xml", "<all><div id='a' type='letter'><div type='note'><p>Aside</p></div></div></all>")
+    workspace.source(type="xml", path="a.xml", records=f"//div{records}").run()
+    assert ("Aside" in str(workspace.records()["a"])) == is_part
+
+
+def test_a_nested_record_stays_out_when_it_loses_its_field(workspace, either_way):
+    text = "<all><c id='a' access='open'><t>A</t><c id='b' access='closed'><t>B</t></c></c></all>"
+    workspace.write("a.xml", text)
+    workspace.source(type="xml", path="a.xml", records="//c[not(@access='closed')]").run()
+    workspace.write("a.xml", text.replace("access", "use"))
+    workspace.run(expect=1)
+    assert list(workspace.records()) == ["a"]
+
+
+def test_nested_records_do_not_move_the_offset(workspace, serve):
+    tops = [f"<c id='{n}'><t>A</t><c id='{n}.1'><t>B</t></c></c>" for n in range(7)]
+    web = serve({"*": lambda request: f"<r>{''.join(tops[int(request.query['at']) :][:2])}</r>"})
+    workspace.source(type="xml", url=web.url + "/?at={offset}", records="//c").run()
+    assert len(workspace.records()) == 14
+
+
+@pytest.mark.parametrize(
+    ("condition", "meant"),
+    [("not(@knid=1)", "@kind"), ("not(kind=1)", "@kind"), ("@kind=1 or titel='x'", "title")],
+)
+def test_a_misspelt_name_in_a_condition_publishes_nothing(workspace, either_way, condition, meant):
+    workspace.write("a.xml", LIST)
+    workspace.source(type="xml", path="a.xml", records=f"//item[{condition}]")
+    assert f"but has '{meant}'" in " ".join(workspace.run(expect=1).text.split())
+    assert not workspace.records()
+    workspace.run("--accept-deletions")
+    workspace.run("--full")
+    assert workspace.records()
+
+
+def test_a_name_that_is_like_no_other_is_named_in_each_run(workspace, either_way):
+    workspace.write("a.xml", LIST)
+    workspace.source(type="xml", path="a.xml", records="/list[n=300]//item[not(@embargo) and title!='or']")
+    for _ in range(2):
+        said = " ".join(workspace.run().text.split())
+        assert "the field '@embargo'" in said and said.count("No record has") == 1
 
 
 def test_a_bad_spot_is_repaired(workspace, either_way):
