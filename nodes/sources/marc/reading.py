@@ -16,6 +16,7 @@ from nodes.extract.records import read_records
 from nodes.extract.unpaged import identified
 from nodes.sources.marc.copies import REWRITTEN, STORED, Copies, label_of
 from nodes.sources.marc.deletions import APPLIED, forgotten_deletions
+from nodes.sources.marc.exports import Exports
 from nodes.sources.marc.parts import parts_of
 from nodes.sources.marc.settings import MarcSource
 
@@ -63,14 +64,16 @@ def read_marc(run: Run[MarcSource]) -> Iterator[Batch]:
     if not run.pushed and run.options.sample is None:
         yield from forgotten_deletions(run)
     is_first = run.number <= 1 and not (run.ledger.live_count or run.ledger.select.deleted().count())
-    applied, digests = run.ledger.note(APPLIED, []), set[str]()
+    applied, digests, exports = run.ledger.note(APPLIED, []), set[str](), Exports()
+    is_folder = bool(run.path and run.path.is_dir()) and not source.changes_only
 
     def split(document: Document, run: Run[MarcSource]) -> Iterator[Item]:
         if source.changes_only and not run.pushed:
             digests.add(digest := document.digest())
             if digest in applied:
                 copies.applied.add(run.http.redact(document.name))
-        return split_marc(document, run)
+        items = split_marc(document, run)
+        return exports.noting(document.name, items) if is_folder else items
 
     batches = read_records(run, Format(split, SUFFIXES, _ACCEPT))
     if source.changes_only and has_new_ids:
@@ -85,6 +88,9 @@ def read_marc(run: Run[MarcSource]) -> Iterator[Batch]:
                 batch.items = last.items
                 yield from earlier
             yield batch
+    if is_folder:
+        yield from run.until_stored()
+        exports.check(run)
     if copies.rewritten:
         yield Batch(notes={REWRITTEN: sorted(copies.rewritten)})
     if copies.other_works:

@@ -588,3 +588,35 @@ def test_a_deletion_with_an_older_005_is_named(workspace):
     workspace.write("in/b.mrc", book(1, None, OLD, status="d"))
     said = " ".join(workspace.source(type="marc", path="in").run().text.split())
     assert "deletions are ignored" in said and "such as b1" in said and list(workspace.records()) == ["b1"]
+
+
+@pytest.mark.parametrize("ending", ["removed", "changes_only", "deleted"])
+@pytest.mark.parametrize("stamp", [(), ("005 20200101000000.0",)])
+def test_a_second_full_export_in_the_folder_that_lacks_a_record(workspace, ending, stamp):
+    books = [book(n, None, *stamp) for n in range(30)]
+    workspace.write("d/full1.mrc", b"".join(books[:29]))
+    workspace.write("d/full2.mrc", b"".join(books))
+    workspace.source(type="marc", path="d").run()
+    workspace.write("d/full3a.mrc", b"".join(books[1:15]))
+    workspace.write("d/full3b.mrc", b"".join(books[15:]))
+    for _ in range(2):
+        said = " ".join(workspace.run(expect=1).text.split())
+        assert "repeat most of full2.mrc" in said and "(1, such as b0)" in said
+    if ending == "removed":
+        for number in (1, 2):
+            (workspace.folder / f"d/full{number}.mrc").unlink()
+    elif ending == "deleted":
+        workspace.write("d/gone.mrc", books[0][:5] + b"d" + books[0][6:])
+    workspace.source(type="marc", path="d", changes_only=ending == "changes_only").run()
+    assert len(workspace.records()) == 29 + (ending == "changes_only")
+
+
+def test_an_update_of_most_records_is_no_full_export(workspace):
+    workspace.write("d/full.mrc", b"".join(book(n, None, "005 20200101000000.0") for n in range(30)))
+    for name, count in (("update1", 12), ("update2", 9)):
+        workspace.write(
+            f"d/{name}.mrc", b"".join(book(n, None, "005 20210101000000.0") for n in range(count))
+        )
+    workspace.write("d/update3.mrc", b"".join(book(n, None, "005 20220101000000.0") for n in range(25)))
+    workspace.source(type="marc", path="d").run()
+    assert workspace.titles() == TITLES
