@@ -13,6 +13,8 @@ from lxml import etree
 
 Rewrite = Callable[[bytes], bytes]
 
+DATE_MARK = "\ufdd0"  # before the text of a cell that is a date; Unicode keeps it for such use
+
 _BUILT_IN = {"2": "0.00", "17": "mmm-yy"}
 _LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|\\.|;.*')
 # Outside quoted text: padding, colours, and the forms for numbers that are not positive.
@@ -61,7 +63,7 @@ def _xlsx_cell(codes: dict[bytes, str], epoch: date, cell: re.Match[bytes]) -> b
         text = f"{whole.zfill(len(zeros[2]))}.{fraction.ljust(len(zeros[3] or ''), '0')}".rstrip(".")
         text = (zeros[1] or "") + text
     elif number.is_integer() and 60 < number < 2e6 and (day := epoch + timedelta(number)).day == 1:
-        text = day.isoformat()[: 4 if code == "y" and day.month == 1 else 7]
+        text = str(day.year) if code == "y" and day.month == 1 else DATE_MARK + day.isoformat()[:7]
     else:
         return cell[0]
     return b'<c%b t="str"><v>%b</v></c>' % (cell[1] or b"", text.encode())
@@ -73,6 +75,7 @@ def _ods_cell(cell: re.Match[bytes]) -> bytes:
     if month:
         parts = len(re.findall(r"\d{1,4}|[^\W\d年月]+", shown.decode(errors="replace")))
         text = month[:4] if shown == month[:4] and month.endswith(b"01") else month if 0 < parts < 3 else b""
+        text = DATE_MARK.encode() + text if text == month else text
     else:
         text = shown.replace(b",", b".")
         is_padded = re.fullmatch(rb"\d+(\.\d+)?", text) and float(text) == float(number)

@@ -25,6 +25,7 @@ _VITAL = {"workbench": ["published", "file", "parent_id"], "export": ["inactive"
 _IDENTIFIES = re.compile(
     r"identifier|is[bsm]n|barcode|oclc|lccn|(?<![a-z])(id|ean|upc|no|nr|number)\W*$"
 ).search
+_NAMES_DATE = re.compile(r"(?<![a-z])(date|datum|day|month)|(?<!candi)date$").search
 _CHECKSUMS = ("checksum", "sha512", "sha256", "sha1", "md5")
 _WEIGHT = re.compile(r"-?[0-9]{1,9}").fullmatch
 
@@ -112,8 +113,16 @@ class Layout:
         return any(is_name_of(name, heading) for name in (*self._source.include, *self._source.exclude))
 
     def holds_identifiers(self, heading: str) -> bool:
-        names = (name := field_name(heading)), place_of(name, self._source.mods) or ""
-        return self.is_vital(heading) or any(map(_IDENTIFIES, names))
+        return self.is_vital(heading) or any(map(_IDENTIFIES, self._meanings(heading)))
+
+    def may_hold_dates(self, heading: str) -> bool:
+        """The issues of a newspaper may be identified by a column of dates, and a filter may name one."""
+        names = self._meanings(heading)
+        is_own = heading in (self.id, self._parent, *self.files)
+        return any(map(_NAMES_DATE, names)) or not (is_own or any(map(_IDENTIFIES, names)))
+
+    def _meanings(self, heading: str) -> tuple[str, str]:
+        return (name := field_name(heading)), place_of(name, self._source.mods) or ""
 
     def context(self, row: dict[str, Any], folder: Path | None) -> dict[str, Any]:
         """Rows must come in order."""

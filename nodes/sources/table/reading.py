@@ -26,6 +26,7 @@ from nodes.sources.table.corrections import find_corrections
 from nodes.sources.table.header import USUAL_IDS, find_column
 from nodes.sources.table.layout import Layout, unescape_formula
 from nodes.sources.table.mapping import field_of, row_fields
+from nodes.sources.table.margins import Foot, instructions_in
 from nodes.sources.table.merges import filled_across
 from nodes.sources.table.settings import TableSource
 from nodes.sources.table.survey import Survey
@@ -33,7 +34,6 @@ from nodes.sources.table.table import SUFFIXES, Table, grouped, open_table
 
 _ACCEPT = "text/csv, text/tab-separated-values, */*;q=0.8"
 _NUMERIC_DATE = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{2,4}|\d{4,5}").fullmatch
-_MAX_FOOTER = 3  # rows
 _encode = msgspec.json.Encoder().encode
 
 
@@ -117,6 +117,8 @@ def _items(
     header, has_errors, has_bare_id = rows.folded(table.header), False, False
     waiting: list[tuple[int, bool, Item]] = []  # rows that may be a footer, unless a record follows
     names = set(header) - {""}
+    foot, instructions = Foot(width), instructions_in(table.sample, id_at) if len(names) > 1 else set()
+    last_number, last_cells = 0, list[str]()  # of the last row that may be a record
     misquoted = table.text.misquoted if table.text else set()
     # Some programs end every row but the header with a separator.
     usual = max(Counter(len(cells) for _, cells in table.sample).most_common(1) or [(0, 0)])[0]
@@ -124,7 +126,9 @@ def _items(
     whole = sum(len(cells) >= width for _, cells in table.sample)
     short = sum(1 < len(cells) < width for _, cells in table.sample)
     are_whole = bool(table.text) and whole >= 3 * max(short, 1)
-    identifiers = [at for at, heading in enumerate(headings) if layout.holds_identifiers(heading)]
+    identifiers = {
+        at: layout.may_hold_dates(one) for at, one in enumerate(headings) if layout.holds_identifiers(one)
+    }
     # What is merged with the id is a heading. In other columns than a filter's, a value is better said once.
     merges = [one for one in table.merges if one.width > 1 and one.column != id_at]
     filtered = [at for at, heading in enumerate(headings) if layout.is_filtered(heading) and at != id_at]
@@ -162,7 +166,7 @@ def _items(
                     "which count as empty"
                 )
             cells, has_errors = ["" if cell in rows.ERROR_VALUES else cell for cell in cells], True
-        if fault := _rounded_identifier(table, cells, identifiers):
+        if fault := _altered_identifier(table, number, cells, identifiers):
             yield _unidentified("BAD_ROW", f"Row {number:,} {fault}")
             continue
         row: dict[str, Any] = dict(compress(zip(headings, cells, strict=True), cells))
@@ -194,9 +198,12 @@ def _items(
             detail = f"Row {number:,} has {table.last_width:,} cells, but the others have {width:,}"
             yield _unidentified("BAD_ROW", f"{detail}; add a separator for each cell that is missing.")
         else:
-            is_doubtful = (
-                len(names) > 1 and 2 * len(row) <= max(width, 4) and rows.may_be_footer(id, last_id, cells)
+            # In a text file, rows are numbered by their lines.
+            is_apart = number > last_number + 1 and (
+                not table.text or number > last_number + 1 + "".join(last_cells).count("\n")
             )
+            last_number, last_cells = number, cells
+            is_doubtful = len(names) > 1 and foot.takes(id, last_id, cells, len(row), is_apart)
             if id.lower() in rows.SUMS:
                 table.notes.append(
                     f"has the id '{id}' in row {number:,}. That row is taken for a record; if it is a sum, "
@@ -205,12 +212,15 @@ def _items(
             id = unescape_formula(id) if layout.dialect == "export" else id
             context = layout.context(row, folder) if layout.has_context else None
             item = Item(id, _encode(row), context=context, media_type=JSON)
+            if number in instructions:
+                yield _unless_excluded(item, number, exclude, "instructions", "move it below another record")
+                continue
             if not (is_doubtful or is_alone or waiting):  # the usual case
                 last_id = id
                 yield item
                 continue
             waiting.append((number, is_alone, item))
-            if is_doubtful and len(waiting) <= _MAX_FOOTER:
+            if is_doubtful:
                 continue
             for at, is_bare, item in waiting:
                 if is_bare and len(names) > 1 and not has_bare_id:
@@ -222,22 +232,30 @@ def _items(
                 yield item
             waiting, last_id = [], id
     for number, _, item in waiting:
-        if any(
-            is_name_of(name, "id") and has_excluded_value([item.id], ids) for name, ids in exclude.items()
-        ):
-            yield item
-        else:
-            remedy = "If it is a footer, remove it or name its id under `exclude`; if not, give it a title"
-            yield _unidentified("BAD_ROW", f"Row {number:,}, '{item.id[:60]}', is unlike the rest. {remedy}.")
+        yield _unless_excluded(item, number, exclude, "a footer or a legend", "move it above another record")
 
 
-def _rounded_identifier(table: Table, cells: list[str], columns: list[int]) -> str | None:
-    for at in columns:
+def _unless_excluded(item: Item, number: int, exclude: Rules, what: str, otherwise: str) -> Item:
+    if any(is_name_of(name, "id") and has_excluded_value([item.id], ids) for name, ids in exclude.items()):
+        return item
+    remedy = f"If it is {what}, remove it or name its id under `exclude`; if not, {otherwise}"
+    return _unidentified("BAD_ROW", f"Row {number:,}, '{item.id[:60]}', is unlike the rest. {remedy}.")
+
+
+def _altered_identifier(table: Table, number: int, cells: list[str], columns: dict[int, bool]) -> str | None:
+    """`columns` says for each whether it may hold dates."""
+    for at, may_be_date in columns.items():
         if ("+" in (cell := cells[at]) and rows.is_scientific(cell)) or cell in table.rounded:
-            return (
-                f"has {cell} under '{table.headings[at]}', a number that a spreadsheet has rounded; take the "
-                "digits from the original, and format that column as text."
-            )
+            what, remedy = "a number that a spreadsheet has rounded", ""
+        elif not may_be_date and (rows.is_short_date(cell) if table.text else (number, at) in table.dates):
+            what = "a date, as a spreadsheet makes of 1-2"
+            remedy = " If it is right, keep the table as XLSX." if table.text else ""
+        else:
+            continue
+        return (
+            f"has {cell} under '{table.headings[at]}', {what}; take the value from the original, "
+            f"and format that column as text.{remedy}"
+        )
     return None
 
 

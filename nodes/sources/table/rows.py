@@ -21,7 +21,16 @@ SUMS = frozenset(word + colon for word in _WORDS_FOR_SUM for colon in ("", ":"))
 _MARKUP = re.compile(r'</?[!?a-zA-Z][a-zA-Z0-9]*(?:\s|/?>)|\[?\{\s*"').match
 _IS_QUOTED = re.compile(r'\s*"(?![^"]*[^"\s\\]"\s[^"]*\s"[^"]+"\s*$).*"\s*').fullmatch  # unlike "A" and "B"
 is_scientific = re.compile(r"\s*[1-9](?:[.,][0-9]+)?[Ee]\+[0-9]{2,3}\s*").fullmatch  # unlike a typed 1e5
-_DIGIT = re.compile("[0-9]").search
+_MONTH = (
+    "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mrz|mär|mai|okt|dez|janv|févr|mars|avr|juin|juil|août|sept|"
+    "déc|ene|abr|ago|dic|gen|mag|giu|lug|set|ott|fev|out|mrt|mei"
+)
+_SHOWN_MONTH = f"(?:{_MONTH}|{_MONTH.title()})"  # never in capitals, as the id MAR-01 is
+# How a spreadsheet saves what it has made of 1-2 or 3/50: 2-Jan, 01. Feb or Mar-50.
+is_short_date = re.compile(
+    rf"\s*(?:[0-3]?[0-9](?:[-/]|\. ?){_SHOWN_MONTH}\.?(?:-[0-9]{{2}})?|(?:{_MONTH.title()})[- ][0-9]{{2}})\s*"
+).fullmatch
+has_digit = re.compile("[0-9]").search
 
 
 def folded(cells: list[str]) -> list[str]:
@@ -45,29 +54,29 @@ def is_sum(id: str, last_id: str, cells: list[str]) -> bool:
     if id.rpartition(" ")[2].lower() not in SUMS:
         return id.partition(" ")[0].lower() in SUMS and may_be_footer(id, last_id, cells)
     has_text = any(cell.strip()[:1].isalpha() for cell in cells if cell.strip() != id)
-    return not _has_words(id, cells) or bool(_DIGIT(last_id) and not _DIGIT(id) and not has_text)
+    return not _has_words(id, cells) or bool(has_digit(last_id) and not has_digit(id) and not has_text)
 
 
 def is_note(id: str, last_id: str, width: int, is_alone: bool) -> bool:
     """A label such as "Exported by:", or words or a rule that are alone in their row."""
-    if id.endswith(":") and not last_id.endswith(":") and _is_unlike(id, last_id):
+    if id.endswith(":") and not last_id.endswith(":") and is_unlike(id, last_id):
         return True
     is_prose = (id.count(" ") > 1 or ": " in id) and " " not in last_id and width > 1
     return is_alone and bool((is_prose and not _MARKUP(id)) or not any(map(str.isalnum, id)))
 
 
-def _is_unlike(id: str, last_id: str) -> bool:
-    return (" " in id and " " not in last_id) or bool(_DIGIT(last_id) and not _DIGIT(id))
+def is_unlike(id: str, last_id: str) -> bool:
+    return (" " in id and " " not in last_id) or bool(has_digit(last_id) and not has_digit(id))
 
 
 def is_foreign(id: str, last_id: str, is_short: bool) -> bool:
     """Such as the error message of a server that gave up halfway through the table."""
-    return bool(_MARKUP(id) or (is_short and _is_unlike(id, last_id)))
+    return bool(_MARKUP(id) or (is_short and is_unlike(id, last_id)))
 
 
 def may_be_footer(id: str, last_id: str, cells: list[str]) -> bool:
     """For the last rows: the id is of another kind than the one before, and has no word beside it."""
-    return _is_unlike(id, last_id) and not _has_words(id, cells)
+    return is_unlike(id, last_id) and not _has_words(id, cells)
 
 
 def _has_words(id: str, cells: list[str]) -> bool:

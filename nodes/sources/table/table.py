@@ -29,6 +29,7 @@ class Table:
     ) -> None:
         self.text, self.notes = text, list[str]()  # each note completes "<document> ..."
         self.merges, self.rounded = (sheet.merges, sheet.rounded) if sheet else ([], set())
+        self.dates = sheet.dates if sheet else set()
         self.sheets = sheets  # that could be the table, where the source names none; the first is read
         if unread := ", ".join(f"'{name}'" for name in sheets[1:]):
             self.notes.append(

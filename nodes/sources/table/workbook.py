@@ -15,7 +15,7 @@ from lxml import etree
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from haywain.errors import Refused, Unreadable, suggest
-from nodes.sources.table.formats import rewrites
+from nodes.sources.table.formats import DATE_MARK, rewrites
 from nodes.sources.table.header import SEARCHED_ROWS, Row, find_header
 from nodes.sources.table.limits import MAX_SHEET, MAX_UNPACKED
 from nodes.sources.table.merges import Merge, filled_down, merges_in_ods
@@ -113,6 +113,7 @@ class Sheet:
         margin = (self._sheet.start or (0, 0))[1]  # calamine leaves out the empty columns on the left
         self.merges = [x._replace(column=x.column - margin) for x in merges or signs.ods_merges.get(name, [])]
         self.rounded: set[str] = set()  # the cells so far whose numbers are too long to have all their digits
+        self.dates: set[tuple[int, int]] = set()  # the row and column of each date or time so far
 
     def __iter__(self) -> Iterator[Row]:
         return filled_down(self._rows(), self.merges) if self.merges else self._rows()
@@ -126,14 +127,17 @@ class Sheet:
                 remedy = "store such dates as text, or save the sheet as ODS"
                 raise Refused(f"has a date before 1900 in row {number:,}, which Excel lacks; {remedy}")
             cells = [cell if type(cell) is str else self._text(cell) for cell in row]
-            if any(cells):
+            if DATE_MARK in (joined := "".join(cells)):
+                self.dates.update((number, at) for at, cell in enumerate(cells) if cell[:1] == DATE_MARK)
+                cells = [cell.removeprefix(DATE_MARK) for cell in cells]
+            if joined:
                 yield number, cells
 
     def _text(self, cell: Any) -> str:
         text = _as_text(cell)
         if len(text) > 15 and text.isdigit() and (len(text) > 16 or text[-1] == "0"):
             self.rounded.add(text)
-        return text
+        return DATE_MARK + text if isinstance(cell, date | time | timedelta) else text
 
 
 def _as_text(cell: Any) -> str:

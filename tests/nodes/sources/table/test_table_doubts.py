@@ -361,3 +361,76 @@ def test_mac_roman_does_not_pass_for_windows(workspace, harvest, title):
     assert "`encoding`" in harvest(table, expect=1)
     harvest(table, encoding="macintosh")
     assert workspace.titles() == {"1": title}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        *(f"id,title\n{id},A\n" for id in ("2-Jan", "01. Feb", "Jan-50", "02-janv")),
+        *(book(One=[["id", "title"], [date(2027, 1, 2), "A"]]) for book in (xlsx, ods)),
+        xlsx(One=[["id", "title"], [b' s="3"><v>18264</v>', "A"]]),
+        xlsx(One=[["id", "title", "Box no."], ["1-2", "A", date(2027, 3, 4)]]),
+    ],
+    ids=range(8),
+)
+def test_a_date_is_no_identifier(workspace, harvest, table):
+    harvest("id,title\n1-2,A\n")
+    assert "a date, as a spreadsheet makes of 1-2" in harvest(table, expect=1)
+    assert workspace.titles() == {"1-2": "A"}
+
+
+def test_identifiers_that_are_meant_to_be_like_dates(workspace, harvest):
+    harvest("id,title\nMAR-01,A\n1923-04-01,B\n")
+    rows = [
+        ["id", "Issue date", "until"],
+        *([id, date(1923, 4, n), date(2030, 1, n)] for n, id in ((1, "1923-04-01"), (2, "2-Jan"))),
+    ]
+    harvest(xlsx(One=rows), "--accept-deletions")
+    assert set(workspace.records()) == {"1923-04-01", "2-Jan"}
+    harvest(xlsx(One=rows), id="Issue date", exclude={"until": "2030-01-02"})
+    assert set(workspace.records()) == {"1923-04-01"}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Required. Unique identifier,Required. Title of the item,YYYY-MM-DD\n",
+        "Required,Required,Optional\ne.g. 1998.1,e.g. The mill,e.g. 1900\n",
+        "string,string,date\n",
+        "Object number,Name of the object,\n",
+    ],
+)
+def test_instructions_below_the_header_are_no_records(workspace, harvest, rows):
+    table = HEADER + rows + "".join(ROWS)
+    assert "If it is instructions" in harvest(table, expect=1)
+    assert len(workspace.records()) == 30
+    harvest(table, exclude={"id": [row.partition(",")[0] for row in rows.splitlines()]})
+    assert len(workspace.records()) == 30
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "\nCode,Meaning,\nph,Photograph,\n",
+        ",,\nph,Photograph,Any process\nms,Manuscript,\npr,Print,\ndr,Drawing,\nmp,Map,\n",
+        "Legend,,\n1,Good,\n2,Poor,\n",
+        "Abbreviations:,,\nn.d.,no date,\n",
+    ],
+)
+def test_a_legend_below_the_table_is_no_records(workspace, harvest, rows):
+    assert "a legend" in harvest(WHOLE + rows, expect=1)
+    assert len(workspace.records()) == 30
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Smith papers,Papers,undated,\ns1,A,1900,Smith papers\ns2,B,1901,\n",
+        "album,Album,1900,\np1,A,1900,\n\np2,B,,\n",
+        'p1,A,1900,\np2,"B\nC",1900,\nloose,D,1900,\n',
+        "p1,A,1900,\n\nloose,B,,\np2,C,1900,\n",
+    ],
+)
+def test_unusual_first_and_last_rows_that_are_records(workspace, harvest, rows):
+    harvest(f"id,title,date,part of\n{rows}")
+    assert len(workspace.records()) == 3
