@@ -19,11 +19,12 @@ _MARKUP = re.compile(
     r"""<img\b[^<>]*?\bsrc=["']?(?:[^"'<>?\s]*/)?([^"'<>?\s]*)[^<>]*>|</?[a-z][^<>]*>""", re.I
 )
 _HOST = re.compile(r"//[\w.-]+(?::\d+)?/")
+_NUMBER = re.compile(r"[1-9]\d*").search
 _BYLINE = "by "
 
 _IDENTIFYING = {
     *("guid", "id", "title", "description", "summary", "content"),
-    *("pubdate", "published", "issued", "date", "updated"),
+    *("pubdate", "published", "issued", "date", "updated", "volume", "number"),
 }
 
 
@@ -35,6 +36,7 @@ class Features(msgspec.Struct, gc=False):
     body: str  # for an item without a text, its authors
     id: str = ""
     feeds: Sequence[str] = ()  # the keys of those that have listed it
+    issue: str = ""  # of a journal: its volume and number, either of which may be empty, with / between
     url: str = ""
     updated: str = ""
     is_atom: bool = False
@@ -42,10 +44,17 @@ class Features(msgspec.Struct, gc=False):
 
     @classmethod
     def from_row(cls, row: list[str]) -> "Features":
-        return cls(row[0], row[1], row[2], row[3], row[4], row[5], row[6:])
+        body, _, issue = row[4].partition("|")
+        return cls(row[0], row[1], row[2], row[3], body, row[5], row[6:], issue)
 
     def row(self) -> list[str]:
-        return [self.guid, self.link, self.title, self.date, self.body, self.id, *self.feeds]
+        body = f"{self.body}|{self.issue}" if self.issue else self.body
+        return [self.guid, self.link, self.title, self.date, body, self.id, *self.feeds]
+
+    def may_be_in(self, issue: str) -> bool:
+        """An article that is published ahead of its issue gets one later."""
+        parts = zip(self.issue.split("/"), issue.split("/"), strict=False)
+        return self.issue == issue or all(own == other for own, other in parts if own and other)
 
     @property
     def has_only_authors(self) -> bool:
@@ -96,11 +105,17 @@ def features_of(item: Item, feeds: Sequence[str] = (), *, as_shown: bool = False
         get("pubdate") or get("published") or get("issued") or get("date") or "",
         xxh3_64_hexdigest(body.replace("https:", "http:").encode()) if body else _byline(entry),
         feeds=feeds,
+        issue=_issue(get("volume", ""), get("number", "")) if "volume" in texts or "number" in texts else "",
         url=link,
         updated=get("updated", ""),
         is_atom=entry.tag.endswith("entry"),
         item=item,
     )
+
+
+def _issue(*parts: str) -> str:
+    """Only numbers above 0 count, since "0" or "ahead-of-print" stands for no issue yet."""
+    return "/".join(found[0] if (found := _NUMBER(part)) else "" for part in parts)
 
 
 def _byline(entry: Element) -> str:

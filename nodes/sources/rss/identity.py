@@ -77,7 +77,9 @@ def identify(
         for wrong, right in zip(misread, features, strict=True)
     ]
     index = PageIndex(ledger, distinct + [wrong for wrong, _ in garbled])
-    matcher = _Matcher(distinct, _corrected(index.records(), garbled), origin, met)
+    issues = {one.issue for one in distinct}
+    records = [one for one in index.records() if not one.issue or any(map(one.may_be_in, issues))]
+    matcher = _Matcher(distinct, _corrected(records, garbled), origin, met)
     matcher.recognise(by_content)
     index.extend(matcher.renamed)
     for item, own, kept in zip(items, features, newest, strict=True):
@@ -111,7 +113,7 @@ def _newest_copies(features: list[Features], origin: Origin) -> list[Features]:
             return one.guid, one.link, one.date, one.title
         return _values(one)
 
-    keys, newest = list(map(key_of, features)), dict[Hashable, Features]()
+    keys, newest = [(key_of(one), one.issue) for one in features], dict[Hashable, Features]()
     for key, one in zip(keys, features, strict=True):
         other = newest.setdefault(key, one)
         if other is not one and sortable_time(one.updated) > sortable_time(other.updated):
@@ -237,7 +239,9 @@ class _Matcher:
                 continue
             if self._is_steady and not self._own(item).date:  # it may be a notice that recurs
                 continue
-            match list(filter(self._origin.may_own, by_content(item))):
+            match [
+                one for one in by_content(item) if self._origin.may_own(one) and item.may_be_in(one.issue)
+            ]:
                 case [record] if record.id not in taken and record.id not in self._met:
                     taken.add(record.id)
                     names = zip(self._own(item)[:2], _traits(record)[:2], strict=True)
@@ -257,9 +261,19 @@ class _Matcher:
             return False
         if as_earlier_page:
             return True
-        if len(pairs) == 1 and _host(pairs[0][0]) == _host(pairs[0][1]):
+        alike = [item for item, _ in pairs]
+        is_same_site = all(_host(item) == _host(record) for item, record in pairs)
+        if is_same_site and len(pairs) == 1:
             return False
-        return self._is_whole_page([item for item, _ in pairs])
+        if is_same_site and self._may_be_front_matter(alike):
+            return len(alike) == sum(not item.id for item in self._unmatched)
+        return self._is_whole_page(alike)
+
+    def _may_be_front_matter(self, items: list[Features]) -> bool:
+        """They have one date, which is not exact. Without a date, they have no texts of their own."""
+        if not any(item.date for item in items):
+            return all(self._own(item).body in ("", item.title) for item in items)
+        return len(set(map(published, items))) == 1 and not _has_exact_time(items[0])
 
     def _is_whole_page(self, alike: list[Features]) -> bool:
         """Whether these lookalikes of records are most of the unknown items, as front matter is not.
@@ -327,8 +341,10 @@ class _Matcher:
             if key := key_of(record):
                 by_key[key].append(record)
         for item in self._unmatched:
-            if (alike := by_key.get(key_of(item))) and not unless(item, alike[-1]):
-                self._assign(item, alike.pop())
+            alike = by_key.get(key_of(item), [])
+            places = (place for place in reversed(range(len(alike))) if item.may_be_in(alike[place].issue))
+            if (place := next(places, None)) is not None and not unless(item, alike[place]):
+                self._assign(item, alike.pop(place))
         self._unmatched = [item for item in self._unmatched if not item.id]
 
     def _assign(self, item: Features, record: Features) -> None:

@@ -432,6 +432,31 @@ def test_the_front_matter_of_the_next_issue_is_new(site, workspace, papers, date
     assert before.items() <= workspace.records().items()
 
 
+@pytest.mark.parametrize("date", ["2026", None])
+@pytest.mark.parametrize(
+    ("reused", "has_numbers"),
+    [([], False), ([], True), (["guid"], True), (["link"], True), (["guid", "link"], True)],
+)
+def test_front_matter_is_new_though_it_is_most_of_the_issue(site, workspace, date, reused, has_numbers):
+    def issue(number):
+        stated = {"pubDate": date, "prism:number": str(number) if has_numbers else None}
+        names = [dict.fromkeys(reused, f"{HOME}{title}") | {"title": title} for title in "ABC"]
+        front = [item(10 * number + n, description="None", **names[n] | stated) for n in range(3)]
+        return [*front, item(10 * number + 3, **stated)]
+
+    site.harvest(rss(issue(1)))
+    before = workspace.records()
+    for items in (issue(2), issue(2), issue(2) + issue(1)):
+        assert len(site.harvest(rss(items))) == 8
+        assert before.items() <= workspace.records().items()
+
+
+@pytest.mark.parametrize("early", [None, "0", "ahead-of-print"])
+def test_an_article_keeps_its_record_when_it_gets_an_issue(site, early):
+    for number in (early, "4"):
+        assert site.harvest(rss([item(1, **{"prism:volume": "12", "prism:number": number})])) == ["T1"]
+
+
 @pytest.mark.parametrize("beside", [[], [0]])
 @pytest.mark.parametrize(
     ("date", "is_same"), [("2024-01-01T09:30:00Z", True), ("2024-01-01T00:00:00Z", False)]
