@@ -158,6 +158,10 @@ class Source(Connection, kw_only=True):
         ignored = _NOT_MAPPING - _COMMON if self.withholds else _NOT_MAPPING
         return {key: value for key, value in msgspec.to_builtins(self).items() if key not in ignored}
 
+    @property
+    def may_exclude(self) -> bool:
+        return bool(self.include or self.exclude or self.transforms)
+
     def content_keys(self) -> dict[str, Any]:
         """Those of the mapping's settings that decide what a stored record holds."""
         return {key: value for key, value in self.mapping_keys().items() if key not in _NOT_MAPPING}

@@ -1,6 +1,7 @@
 """Finding the files under a source's `path:`."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NoReturn
@@ -14,6 +15,11 @@ _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
 def is_litter(name: str) -> bool:
     """What file managers and editors leave behind."""
     return name.startswith((".", "~$")) or name.endswith("~") or name.lower() in _LITTER
+
+
+def in_natural_order(name: str) -> list[str]:
+    """So that update10 comes after update9."""
+    return re.sub("[0-9]+", lambda number: number[0].zfill(20), name).split("/")
 
 
 def walk_files(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:

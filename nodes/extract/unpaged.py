@@ -1,6 +1,5 @@
 """The records in a source's documents, with a problem for each that cannot be identified."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from functools import partial
@@ -24,7 +23,7 @@ from nodes.extract.documents import (
     fetch_document,
     paging_headers,
 )
-from nodes.extract.files import find_files
+from nodes.extract.files import find_files, in_natural_order
 
 MAX_PROBLEMS = 1_000  # records without an id that are named one by one
 
@@ -61,11 +60,6 @@ def identified(run: Run[Any], name: str, items: Iterable[Item], base: str) -> It
         if is_first:
             run.fall_short(f"{place}: {detail}")
             is_first = False
-
-
-def _in_natural_order(name: str) -> list[str]:
-    """So that update10 comes after update9."""
-    return re.sub("[0-9]+", lambda number: number[0].zfill(20), name).split("/")
 
 
 class Documents:
@@ -108,7 +102,7 @@ class Documents:
             )
             messages += [] if message in messages else [message]
         names = [path.name] if files == [path] else [file.relative_to(path).as_posix() for file in files]
-        return sorted(names, key=_in_natural_order)
+        return sorted(names, key=in_natural_order)
 
     def _is_as(self, name: str, digest: str | None, validators: str | None) -> bool:
         if not (document := self._open(name, validators)):

@@ -62,6 +62,7 @@ class Changes:
         self.inputs: dict[int, Item] = {}
         self.outputs: list[tuple[Entry, Output]] = []
         self.superseded: list[int] = []
+        self.notes: dict[str, Any] = {}
         self.held: dict[int, Item] = {}
         self.history: dict[str, list[int]] = {"new": [], "changed": [], "deleted": []}
         self.revision = run.ledger.revision + 1
@@ -93,6 +94,7 @@ class Changes:
         ledger.save_entries(self.entries.values(), self.inputs)
         ledger.save_outputs(self.outputs, self.superseded)
         ledger.hold(self.held)
+        ledger.save_notes(self.notes)
         ledger.save_history(self.revision, self.run.number, self.history)
 
     def _take(self, item: Item, entry: Entry) -> None:
@@ -109,7 +111,7 @@ class Changes:
             )
         again = result.outcomes.reopen(entry)
         is_rival = item.rival and entry.digest
-        clash = self._clash(item, entry) if is_rival else None
+        clash = self._clash(item, entry) if is_rival and not item.is_copy else None
         is_taken = not is_rival or _outweighs(item, entry, is_same=not clash)
         if is_taken and item.state == "deleted":
             self._take_input(item, entry)
@@ -140,6 +142,7 @@ class Changes:
     def _take_input(self, item: Item, entry: Entry) -> None:
         entry.listed, entry.gone, entry.pushed = self.run.number, 0, int(item.pushed)
         entry.datestamp = item.datestamp or entry.datestamp
+        self.notes.update(item.notes or ())
         if item.raw is not None:
             entry.validators = item.validators
             entry.repairs = "\n".join(item.repairs) if item.repairs else None

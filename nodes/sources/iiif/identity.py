@@ -2,18 +2,19 @@
 
 A record takes the manifest's own id. Where different manifests give the same id, the first keeps it and
 the others take their addresses. The ledger remembers who holds each id, so that none changes hands.
+A manifest at several addresses is one record, also while one copy's description is ahead of another's.
 """
 
 from typing import Any, NamedTuple
 
 import orjson
-from xxhash import xxh3_128_hexdigest
+from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
 from haywain.ledger.ledger import Ledger
 from haywain.ledger.seen import Seen
 from haywain.metadata.links import is_web, resolve, without_scheme
 from nodes.sources.iiif.documents import Resource
-from nodes.sources.iiif.shapes import id_of
+from nodes.sources.iiif.shapes import Json, id_of
 
 # Without what servers add for each request, such as services and times of generation.
 _IDENTIFYING = (
@@ -27,7 +28,10 @@ class Claim(NamedTuple):
     id: str  # of the record
     address: str
     own_id: str
-    fingerprint: str  # the same for one manifest at two addresses
+    fingerprint: str  # of all that describes it
+    likeness: str = (
+        ""  # two digests: of its id with its label, and of its id with its canvases, if it has any
+    )
 
 
 class Claims:
@@ -56,14 +60,13 @@ class Claims:
         """The id that a manifest asks for: the one that it has had, or else its own."""
         own_id, base = id_of(resource.json), resource.location.address
         own_id = resolve(base, own_id) if is_web(base) and own_id.startswith(("/", ".")) else own_id
-        identifying = orjson.dumps(list(map(resource.json.get, _IDENTIFYING)), option=orjson.OPT_SORT_KEYS)
-        fingerprint = xxh3_128_hexdigest(identifying.replace(b'"https:', b'"http:'))
-        address = address or fingerprint
+        fingerprint = xxh3_128_hexdigest(_as_bytes(list(map(resource.json.get, _IDENTIFYING))))
+        address, likeness = address or fingerprint, _likeness(own_id, resource.json)
         if earlier and without_scheme(earlier.own_id) == without_scheme(own_id):
-            return Claim(earlier.id, address, own_id, fingerprint)
+            return Claim(earlier.id, address, own_id, fingerprint, likeness)
         twin = self._holder(self._note(f"iiif.fingerprint {fingerprint}"))
         id = twin.id if twin and twin.fingerprint == fingerprint else own_id or address
-        return Claim(id, address, own_id, fingerprint)
+        return Claim(id, address, own_id, fingerprint, likeness)
 
     def list_once(self, addresses: list[str]) -> set[str]:
         """Returns those that were not yet listed in this run."""
@@ -88,8 +91,23 @@ class Claims:
     def is_taken(self, id: str) -> bool:
         return self._has(f"id {id}")
 
-    def is_repeat(self, claim: Claim) -> bool:
-        return self._has(f"fingerprint {claim.fingerprint}")
+    def original_of(self, claim: Claim) -> str | None:
+        """The record that this run has given to another copy of the manifest.
+
+        An address that has been a copy before stays one if it keeps either the label or the canvases.
+        """
+        names = [f"fingerprint {claim.fingerprint}", f"likeness {claim.likeness}"]
+        if found := self._this_run.stamps(names):
+            return found.get(names[0]) or found[names[1]]
+        if id := self._note(f"iiif.copy {claim.address}"):
+            likeness = self._this_run.stamps([f"id {id}"]).get(f"id {id}") or ""
+            return str(id) if set(likeness.split()) & set(claim.likeness.split()) else None
+        return None
+
+    def copy_notes(self, claim: Claim) -> dict[str, Any]:
+        """For a copy, under its record's id. Either address may be the one that waits next time."""
+        first = self._this_run.stamps([f"address {claim.id}"])[f"address {claim.id}"]
+        return {f"iiif.copy {address}": claim.id for address in (first, claim.address)}
 
     def should_wait(self, claim: Claim) -> bool:
         """Whether a manifest with a better right to the id may be still to come."""
@@ -101,7 +119,14 @@ class Claims:
     def grant(self, claim: Claim) -> Claim:
         choices = (claim.id, claim.address, f"{claim.address}#{claim.fingerprint[:12]}")
         claim = claim._replace(id=next((id for id in choices if not self.is_taken(id)), choices[-1]))
-        self._this_run.add({f"id {claim.id}": None, f"fingerprint {claim.fingerprint}": None})
+        stamps: dict[str, str | None] = {
+            f"id {claim.id}": claim.likeness,
+            f"address {claim.id}": claim.address,
+            f"fingerprint {claim.fingerprint}": claim.id,
+        }
+        self._this_run.add(
+            stamps | ({f"likeness {claim.likeness}": claim.id} if " " in claim.likeness else {})
+        )
         return claim
 
     def _holder(self, id: str) -> Claim | None:
@@ -113,6 +138,15 @@ class Claims:
 
     def _has(self, key: str) -> bool:
         return bool(self._this_run.stamps([key]))
+
+
+def _likeness(own_id: str, manifest: Json) -> str:
+    parts = manifest.get("label"), manifest.get("items") or manifest.get("sequences")
+    return " ".join(xxh3_64_hexdigest(_as_bytes([own_id, part])) for part in parts if part and own_id)
+
+
+def _as_bytes(values: list[Any]) -> bytes:
+    return orjson.dumps(values, option=orjson.OPT_SORT_KEYS).replace(b'"https:', b'"http:')
 
 
 def as_notes(claim: Claim) -> dict[str, Any]:

@@ -165,10 +165,12 @@ class Manifests:
             self._run.announce(-1)
             self._walk.add_collection(claim.address, resource)
             return Batch(notes={collection_note(claim.address): True})
-        if claims.is_repeat(claim):
-            self._count_duplicate()
-            return Batch()
-        if claims.should_wait(claim):
+        if original := claims.original_of(claim):
+            claim = claim._replace(id=original)
+            if not self._run.source.may_exclude:
+                self._count_duplicate()
+                return Batch(notes=claims.copy_notes(claim))
+        elif claims.should_wait(claim):
             if may_wait and len(self._waiting) < MAX_WAITING:
                 self._waiting.append(manifest)
                 return Batch()
@@ -183,13 +185,17 @@ class Manifests:
             except Incomplete as error:
                 manifest.fail(error)
             return self._settle(manifest, may_wait=False)
-        claim = claims.grant(claim)
+        claim = claim if original else claims.grant(claim)
         if not resource:
             return Batch([Item(claim.id, unchanged=True)])
         base = next(filter(is_web, (resource.location.address, claim.own_id)), "")
         item = Item(claim.id, resource.raw, resource.json, base, media_type=JSON)
         item.validators, item.repairs = resource.validators, resource.repairs
-        notes = as_notes(claim) | {collection_note(claim.address): None}
+        item.notes, notes = as_notes(claim), dict[str, Any]({collection_note(claim.address): None})
+        if original:  # the filters see it too, and the record follows the address whose copy prevails
+            self._count_duplicate()
+            item.confirmed = item.rival = item.is_copy = True
+            notes |= claims.copy_notes(claim)
         if (thumbnail := location_of(manifest.member).thumbnail) and not stated_thumbnail(resource.json):
             item.context = {"thumbnail": thumbnail}
         if manifest.has_new_thumbnail:

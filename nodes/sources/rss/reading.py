@@ -10,7 +10,7 @@ from haywain.metadata.feeds.document import Feed
 from haywain.metadata.feeds.times import sortable_time
 from haywain.run import Run
 from nodes.extract.feeds import are_unchanged, feed_pages
-from nodes.extract.files import find_files, read_file
+from nodes.extract.files import find_files, in_natural_order, read_file
 from nodes.extract.looks import MAX_LOOKS, TO_REMOVE, Look, until_still
 from nodes.extract.pager import DoubtfulEnd
 from nodes.sources.rss.dropped import HarvestedFeeds
@@ -47,7 +47,7 @@ class _Reader:
     def read_files(self, path: Path) -> Iterator[Batch]:
         # Of copies that are named by date, the latest comes first, and so wins a tie.
         files = find_files(path, [".xml", ".rss", ".atom", ".rdf"], skip=[self._run.workspace.output])
-        for file in reversed(files):
+        for file in sorted(files, key=lambda file: in_natural_order(file.as_posix()), reverse=True):
             try:
                 feed = Feed(read_file(file), self._run.source.charset)
             except Unreadable as error:
@@ -177,9 +177,10 @@ class _Reader:
             )
             before = run.ledger.entries(ids) if may_stop else {}
             found.notes.update(increment.notes_until_done())
+            versions.copies.has_news = False
             sent = yield from self._hand_on(found, receipt.is_archive)
             yield from run.until_stored()
-            if may_stop and _are_as_before(run.ledger.entries(sent), before):
+            if may_stop and not versions.copies.has_news and _are_as_before(run.ledger.entries(sent), before):
                 increment.has_stopped = True
                 break
             increment.followed += [receipt] if page.next and page.is_new else []
@@ -204,24 +205,35 @@ class _Reader:
             yield Batch(notes=notes)
         page.items.clear()
         page.features.clear()
-        for _ in range(duplicates if self._is_first_look else 0):
-            self._run.announce(1)
-            self._run.result.outcomes.add("duplicate")
+        self._count_duplicates(duplicates)
         ids = [item.id for item in winners]
         yield from self._send(winners)
         return ids
 
+    def _count_duplicates(self, count: int) -> None:
+        if count and self._is_first_look:
+            self._run.announce(count)
+            self._run.result.outcomes.add("duplicate", count)
+
     def _send(self, items: list[Item]) -> Iterator[Batch]:
-        for item in items if self._handed_on else ():
-            item.confirmed = item.id in self._handed_on
         before = len(self._handed_on)
-        self._handed_on.update([item.id for item in items])
+        for item in items:
+            item.confirmed = item.id in self._handed_on
+            self._handed_on.add(item.id)
         self._run.announce(len(self._handed_on) - before)
         items.reverse()
         # Each is let go of, or its record would stay in memory until the end of the feed.
         return in_batches(items.pop() for _ in range(len(items)))
 
     def _weigh(self) -> Iterator[Batch]:
+        if self._versions.copies.waiting:
+            yield from self._run.until_stored()
+            copies, notes = self._versions.other_copies()
+            self._count_duplicates(
+                len(self._versions.copies.waiting) - len({one.id for one in copies} - self._handed_on)
+            )
+            yield from self._send(copies)
+            yield Batch(notes=notes)
         yield from self._run.until_stored() if self._versions.has_doubts else ()
         self._verdicts, self._overturns = self._versions.verdicts()
 

@@ -10,6 +10,7 @@ from haywain.batch import Entry, Item
 from haywain.metadata.feeds.document import Feed
 from haywain.metadata.feeds.times import sortable_time
 from haywain.run import Run
+from nodes.sources.rss.copies import Copies
 from nodes.sources.rss.encodings import Encodings
 from nodes.sources.rss.features import Features, feed_key
 from nodes.sources.rss.identity import Origin, identify
@@ -32,6 +33,7 @@ class Identified(NamedTuple):
     features: list[Features]
     notes: dict[str, Any]  # the ledger must hold these before the next page is identified
     tombstones: Tombstones
+    feed: str  # its key
 
 
 class _Removal(NamedTuple):
@@ -64,7 +66,7 @@ class Versions:
         self.unconfirmed: list[str] = []  # the ids of records whose remembered tombstones are in doubt
         self.stale: set[str] = set()  # the ids of records that are newer than what the feed lists
         self.has_read = False
-        self.encodings = Encodings(run)
+        self.encodings, self.copies = Encodings(run), Copies(run)
 
     def set_clock(self, server_time: float | None) -> None:
         self.now = utc(server_time) if server_time else self.now
@@ -88,13 +90,15 @@ class Versions:
             times = [*(sortable_time(one.time) for one in features), *(when for _, when in feed.tombstones)]
             self._oldest[key] = min(filter(None, [*times, self._oldest.get(key, "")]), default="")
         tombstones = {(guid, key): self._tombstones[guid, key] for guid, _ in feed.tombstones}
-        return Identified(items, features, notes | used, tombstones)
+        return Identified(items, features, notes | used, tombstones, key)
 
     def winners(self, page: Identified, is_archive: bool) -> tuple[list[Item], int]:
         """The items to hand on now, and how many duplicates there were."""
         ledger, winners, duplicates = self._run.ledger, [], 0
         known = ledger.entries(item.id for item in page.items) if ledger.next_key() > 1 else {}
         for item, entry in zip(page.items, page.features, strict=True):
+            if self.copies.put_off(item, entry, page.feed, known.get(item.id)):
+                continue
             if item.repeat or item.id in self._newest:
                 duplicates += 1
                 if item.repeat or sortable_time(entry.time) <= sortable_time(self._newest[item.id]):
@@ -117,6 +121,9 @@ class Versions:
             else:
                 winners.append(item)
         return winners, duplicates
+
+    def other_copies(self) -> tuple[list[Item], dict[str, Any]]:
+        return self.copies.release(self._newest, self._outdated)
 
     def _is_buried(self, entry: Features) -> bool:
         times = (self._unmet.get((entry.guid, feed), "") for feed in entry.feeds or [""])

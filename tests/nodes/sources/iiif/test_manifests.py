@@ -9,7 +9,8 @@ from lxml import etree
 from haywain.batch import Item
 from nodes.sources.iiif.mapping import map_manifest
 from nodes.sources.iiif.shapes import id_of, is_next_page, kind_of, members_of, read_iiif
-from tests.support.iiif import collection, manifest
+from tests.support.iiif import collection, manifest, with_etag
+from tests.support.web import Reply
 
 BASE = "https://example.org/iiif/1/manifest"
 
@@ -176,3 +177,27 @@ def test_garbled_documents_each_get_an_outcome(workspace, seed):
     assert workspace.summary()["status"] == "incomplete"
     assert sum(workspace.counts().values()) >= 200
     assert len(workspace.records()) == workspace.counts()["new"] > 150
+
+
+@pytest.mark.parametrize("private", [1, 2])
+@pytest.mark.parametrize("also", [{}, {"label": "Closed"}, {"sequences": []}], ids=str)
+def test_one_private_copy_of_a_manifest_keeps_its_record_out(library, workspace, private, also):
+    def harvest(access, listed=(1, 2), **more):
+        for number in (1, 2):
+            own = {"attribution": access} | more if number == private else {"attribution": "open"}
+            library.routes[f"/m/{number}"] = with_etag(manifest("urn:m", "M") | own)
+        library.routes["/top"] = collection([*library.add([0]), *map(library.url, listed)])
+        for _ in range(2):
+            library.run()
+        assert workspace.counts().keys() <= {"unchanged", "excluded", "duplicate"}
+        return library.titles()
+
+    library.configure(exclude={"attribution": "restricted"}, retries=0)
+    assert harvest("open") == ["M", "M0"]
+    assert harvest("restricted", **also) == ["M0"]
+    library.routes[f"/m/{private}"] = Reply(status=500)
+    library.run(expect=1)
+    assert library.titles() == ["M0"]
+    assert harvest("open") == ["M", "M0"]
+    assert harvest("restricted") == ["M0"]
+    assert harvest("restricted", [3 - private]) == ["M", "M0"]

@@ -1,0 +1,71 @@
+"""The filters see each feed's copy of an item."""
+
+import pytest
+
+from tests.support.feeds import item, rss
+from tests.support.web import Reply
+
+PRIVATE = {"exclude": {"category": "private"}}
+
+
+@pytest.fixture(params=["url", "path"])
+def way(request):
+    return request.param
+
+
+@pytest.fixture(params=[1, -1])
+def harvest(request, site, workspace, way):
+    """Takes what each of two feeds says of item 1, and returns the titles. The feeds come in either order."""
+
+    def harvest(keys, *copies):
+        for name, copy in zip("ab"[:: request.param], copies, strict=True):
+            feed = rss([item(0), item(1, **copy)] if copy else [item(0)]).replace(
+                "<link>", f"<link>{name}", 1
+            )
+            site.web.routes[f"/{name}"] = feed
+            workspace.write(f"in/{name}.xml", feed)
+        where = {"url": [f"{site.web.url}/{name}" for name in "ab"], "path": "in"}
+        workspace.source(type="rss", **{way: where[way]} | keys)
+        found = site.harvest()
+        assert site.harvest() == found
+        assert workspace.counts().keys() <= {"unchanged", "excluded", "duplicate"}
+        return found
+
+    return harvest
+
+
+def test_one_private_copy_keeps_the_record_out(harvest):
+    public, private = {"category": "public"}, {"category": "private"}
+    assert harvest(PRIVATE, public, public) == ["T0", "T1"]
+    assert harvest(PRIVATE, public, private) == ["T0"]
+    assert harvest(PRIVATE, private, public) == ["T0"]
+    assert harvest(PRIVATE, None, public | {"title": "Edited"}) == ["T0"]
+    assert harvest(PRIVATE, public, public) == ["T0", "T1"]
+
+
+def test_one_included_copy_lets_the_record_in(harvest):
+    keys, art, science = {"include": {"category": "science"}}, {"category": "art"}, {"category": "science"}
+    assert harvest(keys, art, science) == harvest(keys, art, None) == ["T1"]
+    assert harvest(keys, science, science) == ["T1"]
+    assert harvest(keys, art, art | {"title": "Edited"}) == []
+
+
+def test_the_feed_that_still_lists_an_item_may_edit_it(harvest):
+    public = {"category": "public"}
+    harvest(PRIVATE, public, public)
+    assert harvest(PRIVATE, None, public | {"title": "Edited"}) == ["Edited", "T0"]
+
+
+def test_an_outage_of_the_feed_with_the_private_copy_publishes_nothing(site):
+    site.configure(url=[f"{site.web.url}/feed", f"{site.web.url}/second"], retries=0, **PRIVATE)
+    site.web.routes["/second"] = rss([item(1, category="private")])
+    assert site.harvest(rss([item(0), item(1, category="public")])) == ["T0"]
+    site.web.routes["/second"] = Reply(status=500)
+    assert site.harvest(expect=1) == ["T0"]
+
+
+def test_files_are_in_the_order_of_their_numbers(site, workspace):
+    workspace.source(type="rss", path="in")
+    for number in (9, 10):
+        workspace.write(f"in/feed-{number}.xml", rss([item(1, title=f"From {number}")]))
+    assert site.harvest() == ["From 10"]
