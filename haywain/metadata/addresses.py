@@ -26,10 +26,11 @@ Address = tuple[Kind, str]
 # The fields in which every format gives these kinds.
 FIELD_NAMES = {Kind.THUMBNAIL: "thumbnail", Kind.MANIFEST: "manifest"}
 
-_IMAGES = "gif jp2 jpeg jpg png svg tif tiff webp"
+_IMAGES = "bmp gif jp2 jpeg jpg png svg tif tiff webp"
 _OTHER_FILES = (
     "7z aac avi bz2 csv djvu doc docx dvi epub flac gz json jsonld m4a m4v mkv mobi mov mp3 mp4 mpeg mpg nc"
     " odp ods odt ogg ogv pdf ppt pptx ps rar rdf rtf tar tex tgz tsv txt wav webm wmv xls xlsx xml zip"
+    " css mrc n3 rss ttl xsd"
 )
 _IMAGE_EXTENSIONS = frozenset(_IMAGES.split())
 _NOT_SHOWN_AS_IMAGES = frozenset(f"{_OTHER_FILES} htm html jp2 tif tiff".split())
@@ -45,14 +46,15 @@ _PATHS = {
     r"|/covers\.openlibrary\.org/",
     Kind.FILE: r"bitstreams?/|viewcontent\.cgi|getfile/|datastreams?/obj\b|article/download/|download$"
     r"|(?<=\d/)(?:document|pdf|epub)$|/arxiv\.org/pdf/",  # below the item's page, as in HAL
-    # The Library of Congress's contents and samples, registers of people, licences, and citation indexes.
-    Kind.RELATED: r"catdir/"
+    # The Library of Congress's contents and samples, registers of people, licences, and indexes of works.
+    Kind.RELATED: r"catdir/|/(?:[\w-]+\.)*worldcat\.org/"
     r"|/(?:www\.)?(?:(?:orcid|isni|viaf|ror)\.org/[\dvi]|lattes\.cnpq\.br/|d-nb\.info/gnd/"
     r"|id\.loc\.gov/authorities/|researcherid\.com/|creativecommons\.org/(?:licenses|publicdomain)/"
     r"|rightsstatements\.org/(?:vocab|page)/|(?:opensource|spdx|gnu|apache|opendatacommons)\.org/licenses/"
     r"|(?:\w+\.)?(?:scopus|webofscience|webofknowledge|isiknowledge)\.com/|scholar\.google\."
     r"|researchgate\.net/(?:profile/[^/]+/?$|scientific-contributions/)|linkedin\.com/in/|idref\.fr/"
-    r"|portal\.issn\.org/|wikidata\.org/|vocab\.getty\.edu/)",
+    r"|portal\.issn\.org/|wikidata\.org/|vocab\.getty\.edu/|amazon\.[a-z.]{2,6}/|get\.adobe\.com/"
+    r"|purl\.org/(?:dc|coar|eprint)/|id\.loc\.gov/vocabulary/|loc\.gov/standards/|(?:sws\.)?geonames\.org/)",
 }
 _PATH = re.compile("/(?:" + "|".join(f"({pattern})" for pattern in _PATHS.values()) + ")").search
 # Pages that are the item's only where it has no other: a finding aid, a collection, or one on localhost.
@@ -71,7 +73,18 @@ _FRONT_PAGE = re.compile(
     re.IGNORECASE,
 ).fullmatch
 # A resolver with nothing to resolve, or with the prefix of every DSpace that has registered none.
-_LEADS_NOWHERE = re.compile(r"[/.](?:doi\.org/?$|handle\.net(?:/?$|/123456789/))").search
+# A word after "http://" is an identifier that only looks like an address.
+_LEADS_NOWHERE = re.compile(r"[/.](?:doi\.org/?$|handle\.net(?:/?$|/123456789/))|://(?:[\w-]*|n/a)/?$").search
+# A deposit's licence and the text that DSpace extracts for its index.
+_IS_BYPRODUCT = re.compile(r"/licen[cs]e(?:\.txt|_rdf|_text|_url)$|\.(?:pdf|docx?|html?)\.txt$").search
+# A site's page for all its items, which therefore has no number.
+_IS_SERVICE_PAGE = re.compile(
+    r"https?://[^/]+/(?:[^\d?]*/)?(?:about(?:[-_]?us)?|contact(?:[-_]?us)?|copyright|disclaimer|faqs?|help"
+    r"|impressum|licen[cs]e|licensing|order(?:ing)?|permissions?|polic(?:y|ies)|privacy|reproductions?|rights"
+    r"|takedown|terms(?:[-_]?of[-_]?use)?)(?:/index)?(?:\.[a-z]{3,5})?/?(?:#\D*)?",
+    re.IGNORECASE,
+).fullmatch
+_IS_OAI_REQUEST = re.compile(r"[?&]verb=(?:GetRecord|Identify|List)").search
 _REPEATED_RESOLVER = re.compile(
     r"^https?://(?:dx\.)?doi\.org/(?=https?://)|(?<=doi\.org/)doi: ?", re.IGNORECASE
 )
@@ -134,7 +147,7 @@ def kind_of(url: str, label: str = "", media_type: str = "") -> Kind:
     extension = path.rpartition(".")[2]
     if "?" in url and _THUMBNAIL_QUERY(url):
         kind = Kind.THUMBNAIL
-    elif _LEADS_NOWHERE(path):
+    elif _LEADS_NOWHERE(path) or _IS_BYPRODUCT(path) or _IS_SERVICE_PAGE(url) or _IS_OAI_REQUEST(url):
         kind = Kind.RELATED
     elif match := _PATH(path):
         kind = _PATH_KINDS[match.lastindex or 0]
@@ -179,6 +192,11 @@ def is_page(url: str) -> bool:
     """Most of a provider's pages differ only in a final number, so one answer serves them all."""
     stem = url.rstrip("0123456789")
     return _is_numbered_page(stem) if stem != url and stem[-1] in "/=:-_" else _is_inner_page(url)
+
+
+def has_item_number(url: str) -> bool:
+    """Whether it has a digit after its host, as nearly every address of one item among many does."""
+    return bool(re.search(r"://[^/?#]*[/?#]\D*\d", url))
 
 
 def is_site_root(url: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, classified, kind_of
 from haywain.metadata.date_kinds import best_date, late_makings, names_other_event
 from haywain.metadata.links import is_web
-from haywain.metadata.text import is_no_value, one_line, plain_title, without_markup
+from haywain.metadata.text import is_no_value, one_line, without_html, without_markup
 from haywain.metadata.values import Description, Value, leaves, text_of
 from haywain.xml import Element, local_name
 
@@ -28,7 +28,7 @@ def read(resource: Element) -> Description:
     texts = (text for text in map(text_of, titles) if text and not is_no_value(text))
     return Description(
         list(_values(resource)),
-        title=next((one_line(plain_title(text) or text) for text in texts), None),
+        title=next((one_line(without_markup(text)) for text in texts), None),
         date=_date(resource),
         url=_url(resource),
     )
@@ -63,6 +63,8 @@ def _values(resource: Element) -> Iterator[Value]:
                 value.name, value.whole = value.name.replace("name", "", 1), value.element.getparent()
                 value.text = without_markup(value.text)
                 value.parts = value.element.xpath("../*[contains(local-name(), 'Name')]")
+            elif not value.attribute and local_name(value.element) == "description":
+                value.text = without_html(value.text)
             yield value
         if local_name(top) == "file" and (name := FIELD_NAMES.get(file_kind(top))):
             yield Value(name, text_of(top), top, parts=[top])

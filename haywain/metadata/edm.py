@@ -12,7 +12,7 @@ from haywain.metadata.nesting import values_of
 from haywain.metadata.rdf import RDF, address
 from haywain.metadata.summary import summarise
 from haywain.metadata.text import add
-from haywain.metadata.values import XML_LANG, name_of, text_of
+from haywain.metadata.values import XML_LANG, is_local_reference, name_of, text_of
 from haywain.record import Record
 from haywain.xml import Element, local_name
 
@@ -92,7 +92,8 @@ def _properties(
             yield name_of(tag), label
             yield f"{name_of(tag)}_resource", address(target)
         else:
-            yield name_of(tag), address(target)
+            suffix = "_resource" if is_local_reference(tag, address(target)) else ""
+            yield name_of(tag) + suffix, address(target)
 
 
 def _label(resource: Element) -> str:

@@ -11,7 +11,7 @@ from haywain.metadata.date_kinds import best_date, copy_dates, copy_events, late
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.links import is_web, resolve
 from haywain.metadata.nesting import CREATORS, OTHER, WRAPPERS, own_values, typed_name
-from haywain.metadata.text import add, field_name, one_line, plain_title
+from haywain.metadata.text import add, field_name, one_line, without_markup
 from haywain.metadata.values import name_of
 from haywain.record import Fields, Record
 from haywain.xml import Element
@@ -167,7 +167,7 @@ def summarise_fields(
     fields = record.fields
     titles, dates, urls, identifiers = _sources(tuple(fields), tuple(crosswalk.items()), tuple(chosen))
     title = fields[titles[0]][0] if titles else ""
-    record.title = one_line(plain_title(title) or title if "<" in title or "&" in title else title) or None
+    record.title = one_line(without_markup(title)) or None
     record.date = record.url = None
     stated = [text for name in dates for text in fields[name]]
     copies: set[str] = set()

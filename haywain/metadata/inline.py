@@ -9,6 +9,7 @@ import re
 from haywain.xml import Element
 
 _LINE_BREAKS = {"br", "lb", "break", "p", "div", "li", "item", "tr", "row", "td", "th", "cell"}
+_RUBY_TEXT = ("rt", "rtc", "rp")  # how the text beside it is pronounced
 _AS_IN_SOURCE = ("sic", "orig", "abbr", "am")
 _FORMULAS = ("math", "textual-form", "tex-math")  # best first
 _TEX_BODY = re.compile(r"\\begin\{document\}(.*)\\end\{document\}", re.DOTALL).search
@@ -59,8 +60,13 @@ def inner_text(element: Element) -> str:
     return "".join(parts)
 
 
-def is_formula(element: Element) -> bool:
-    return isinstance(tag := element.tag, str) and tag.endswith(("}math", "}inline-formula"))
+def is_notation(element: Element) -> bool:
+    """Whether it is part of a sentence even where no text stands beside it."""
+    if not isinstance(tag := element.tag, str):
+        return False
+    return tag.endswith(("}math", "}inline-formula")) or (
+        tag.endswith("ruby") and element.find("{*}rt") is not None
+    )
 
 
 def _name(element: Element) -> str:
@@ -69,7 +75,9 @@ def _name(element: Element) -> str:
 
 
 def _in_sentence(element: Element) -> str:
-    name, text = _name(element), inner_text(element)
+    if (name := _name(element)) in _RUBY_TEXT:
+        return ""
+    text = inner_text(element)
     if name in _LINE_BREAKS and element.get("break") != "no":
         return f"\n{text}\n" if text else "\n"
     styles = (element.get(key, "") for key in ("rend", "rendition", "render", "style"))

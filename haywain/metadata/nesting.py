@@ -12,7 +12,7 @@ from haywain.metadata import rdf
 from haywain.metadata.addresses import Kind, kind_of
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.date_labels import dates_the_work
-from haywain.metadata.inline import is_formula
+from haywain.metadata.inline import is_notation
 from haywain.metadata.roles import is_contributor
 from haywain.metadata.text import field_name
 from haywain.metadata.values import XML_LANG, Value, is_data, leaves, name_of, text_of
@@ -54,7 +54,7 @@ def _walk(
         return
     children = element.findall("*")
     has_text = any(text and text.strip() for text in (element.text, *(child.tail for child in element)))
-    has_text = has_text or any(map(is_formula, children))
+    has_text = has_text or any(map(is_notation, children))
     bare, field = _name(element), _apart(path, name)
     for value in leaves(element, language, is_shallow=not has_text):
         if value.element is element:

@@ -9,6 +9,7 @@ from haywain.metadata.addresses import (
     Kind,
     best_url,
     classified,
+    has_item_number,
     is_other_than_image,
     is_page,
     is_site_root,
@@ -28,7 +29,7 @@ from haywain.metadata.date_kinds import (
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import year_range
 from haywain.metadata.links import is_web, split_links
-from haywain.metadata.text import add, is_no_value, one_line, without_markup
+from haywain.metadata.text import add, is_no_value, one_line, without_html, without_markup
 from haywain.record import Fields, Record
 
 # Where to look, best first.
@@ -44,8 +45,12 @@ _URLS = ("identifier.uri", "identifier", "identifier.url", "url", "doi", "identi
 
 _SIMPLE_LINKS = ("identifier", "relation", "description")  # where simple Dublin Core may have a thumbnail
 
-_TYPED = ("title", "alternative", "creator", "contributor")
-_TYPED_FIELD = re.compile(rf"(?:{'|'.join(_TYPED)})(?:[.@]|$)").match
+# Repositories let depositors type HTML into these, and pass it on escaped.
+_TYPED = {
+    **dict.fromkeys(("title", "alternative", "creator", "contributor"), without_markup),
+    **dict.fromkeys(("description", "abstract"), without_html),
+}
+_TYPED_FIELD = re.compile(rf"({'|'.join(_TYPED)})(?:[.@]|$)").match
 _WEB = ("http://", "https://")
 _DAY = len("YYYY-MM-DD")
 _HANDLE = re.compile(r"hdl\.handle\.net/|/handle/").search
@@ -56,8 +61,8 @@ _EPRINTS_FILE = re.compile(r"\d+/[^/]+").fullmatch  # after the page's address
 def summarise(record: Record, coded: Mapping[str, str | None] | None = None) -> None:
     """`coded` has the EDTF of any texts that the format gave as coded dates."""
     for name, texts in record.fields.items():
-        if name.startswith(_TYPED) and _TYPED_FIELD(name):
-            _remove_html(texts)
+        if typed := _TYPED_FIELD(name):
+            texts[:] = map(_TYPED[typed[1]], texts)
     fields = in_any_language(record.fields)
     if titles := [*filterfalse(is_no_value, _values(fields, _TITLES))]:
         record.title = one_line(titles[0])
@@ -90,10 +95,10 @@ def summarise(record: Record, coded: Mapping[str, str | None] | None = None) -> 
 def summarise_simple(record: Record) -> None:
     """For the fifteen plain elements, which need fewer look-ups. This is the hot path of a large harvest."""
     fields = record.fields
-    for name in _TYPED:
+    for name, clean in _TYPED.items():
         for text in fields.get(name, ()):
             if "<" in text or "&" in text or "\x9c" in text:
-                _remove_html(fields[name])
+                fields[name] = [*map(clean, fields[name])]
                 break
     for title in fields.get("title", ()):
         if title[0] not in "(:" or not is_no_value(title):
@@ -119,11 +124,6 @@ def in_any_language(fields: Fields) -> Fields:
             merged[name] = merged.get(name, []) + texts
             del merged[tagged]
     return merged
-
-
-def _remove_html(texts: list[str]) -> None:
-    """Repositories let depositors type HTML into a title or a name, and pass it on escaped."""
-    texts[:] = map(without_markup, texts)
 
 
 def _values(fields: Fields, names: tuple[str, ...]) -> list[str]:
@@ -178,7 +178,7 @@ def _url(record_id: str, identifiers: Sequence[str], relations: Sequence[str]) -
             if url.endswith(ending) and is_page(url):
                 return url
         if len(urls) > 1:  # a handle is the item's own, and the rest may be anything
-            urls.sort(key=lambda url: not _HANDLE(url))
+            urls.sort(key=lambda url: (not _HANDLE(url), not has_item_number(url)))
     for url in urls:
         if is_page(url):
             return url

@@ -31,13 +31,17 @@ _TAG = re.compile(
 )
 _NEEDS_NO_END = {"br", "dd", "dt", "hr", "img", "li", "p", "td", "th", "tr", "wbr"}
 _NAMED_AS_TAG = re.compile(r"(?:(?:,| and| or) <\w+>){0,9}[ -](?:tag|element)s?\b", re.IGNORECASE).match
+_SHOWS_HTML = re.compile(
+    rf"</(?:\w+:)?(?:{_BLOCK.pattern}|{_INLINE.pattern}|italic|math|ruby)>|<br ?/?>|^<p>", re.IGNORECASE
+).search
 _START_TAG = re.compile(r"<([\w:-]+)")
+_CDATA = re.compile(r"\A<!\[CDATA\[(.*)\]\]>\Z", re.DOTALL)  # round a whole value that was then escaped
 _END_TAG = re.compile(r"</([\w:-]+)")
 # Only with its semicolon, or "?a=1&copy=2" would gain a copyright sign.
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|(\w+));")
 # Elements whose tags are part of what they say.
 _NOTATION = re.compile(
-    rf"<((?:\w+:)?(?:math|{'|'.join(SCRIPT_SIGNS)})(?=[\s>])"
+    rf"<((?:\w+:)?(?:math|ruby|{'|'.join(SCRIPT_SIGNS)})(?=[\s>])"
     r"|span(?=\s[^<>]*vertical-align: ?su))[^<>]*(?<!/)>",
     re.IGNORECASE,
 ).search
@@ -92,6 +96,13 @@ def without_markup(text: str) -> str:
     return (plain_title(text) or text) if "<" in text or "&" in text or "\x9c" in text else text
 
 
+def without_html(text: str) -> str:
+    """For prose that need not be HTML. Only a tag that nothing else could be shows that it is."""
+    if "<" in text and _SHOWS_HTML(text):
+        return plain_text(text) or text
+    return _ENTITY.sub(_character, text).strip() or text if "&" in text else text
+
+
 def without_controls(text: str) -> str:
     """Without marks for sorting, and with what any other such control character stands for."""
     if "\x9c" in text or "\x89" in text:
@@ -119,6 +130,7 @@ def plain_text(markup: str, is_title: bool = False) -> str:
 
 
 def _without_tags(markup: str, is_title: bool) -> str:
+    markup = _CDATA.sub(r"\1", markup) if markup.endswith("]]>") else markup
     closed = {name.lower() for name in _END_TAG.findall(markup)}
     if is_title:
         closed &= {name.lower() for name in _START_TAG.findall(markup)} - {"script", "style"}
@@ -141,7 +153,7 @@ def _without_tags(markup: str, is_title: bool) -> str:
 
 
 def _with_plain_notation(markup: str) -> str:
-    """Each formula, superscript and subscript that has its end tag becomes the text that it would in XML."""
+    """Each formula, ruby, superscript and subscript with an end tag becomes the text that it would in XML."""
     spans: list[tuple[int, int]] = []
     opened: dict[str, list[re.Match[str]]] = {}
     for tag in _TAG.finditer(markup):

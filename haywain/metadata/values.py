@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import msgspec
 
-from haywain.metadata.inline import inner_text, is_formula
+from haywain.metadata.inline import inner_text, is_notation
 from haywain.metadata.text import field_name
 from haywain.xml import Element
 
@@ -50,6 +50,12 @@ def is_data(attribute: str) -> bool:
     return not attribute.startswith(_ABOUT_XML)
 
 
+def is_local_reference(tag: str, link: str) -> bool:
+    """Whether a Dublin Core property has a link such as #agent, which says nothing outside its document."""
+    is_local = ":" not in link or link.startswith(("#", "_:", "urn:uuid:"))
+    return is_local and tag.startswith("{http://purl.org/dc/") and not tag.endswith("}identifier")
+
+
 def leaves(
     element: Element,
     language: str | None = None,
@@ -81,14 +87,15 @@ def _collect(
         if value and key in (XML_LANG, "lang"):
             language = element.get(XML_LANG) or value
     for child in children:
-        if text or ((tail := child.tail) and tail.strip()) or is_formula(child):
+        if text or ((tail := child.tail) and tail.strip()) or is_notation(child):
             text = text_of(element)
             break
     if text and not in_sentence:
         found.append(Value(name_of(tag, language), text, element))
     for key, value in own_attributes:
         if attributes(key) and (value := value.strip()):
-            name = name_of(tag) if key in _LINKS and not text else f"{name_of(tag)}_{name_of(key)}"
+            is_value = key in _LINKS and not text and not is_local_reference(tag, value)
+            name = name_of(tag) if is_value else f"{name_of(tag)}_{name_of(key)}"
             found.append(Value(name, value, element, key))
     for child in () if is_shallow else children:
         _collect(found, child, language, attributes, skip, in_sentence or bool(text))

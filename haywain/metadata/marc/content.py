@@ -61,14 +61,22 @@ def is_related_work(field: Field) -> bool:
 def title_parts(field: Field) -> list[tuple[str, str]]:
     """Each part under its name in MODS, with the punctuation that leads to the next."""
     parts: list[tuple[str, str]] = []
+    opening = ""  # a bracket that opens in what is left out
     closing = None  # of a statement of responsibility, which replaces the slash that led to it
     for part in field.subfields:
         code, text = part.code, part.text
+        if code in "ch" and parts and _unclosed(text) < 0 < sum(_unclosed(each) for _, each in parts):
+            # The title's bracket closes in what is left out, as in "[Mill $h [graphic]]".
+            words = parts[-1][1].rstrip(" ,:;/=")
+            parts[-1] = parts[-1][0], f"{words}]{parts[-1][1][len(words) :]}"
+        if code in "ch":
+            opening = "[" * _unclosed(text)
         if code == "c":
             closing = text[len(text.rstrip(" .;:=")) :]
         elif code == "h" and parts:  # "[microform] :" is no part of the title, but its punctuation is
             parts[-1] = parts[-1][0], parts[-1][1] + text[len(text.rstrip(" " + _PUNCTUATION)) :]
         elif code in TITLE_CODES:
+            text, opening = opening + text, ""
             if not parts:
                 parts.append(("title", text))
                 continue
@@ -99,11 +107,16 @@ def parallel_titles(field: Field) -> list[list[tuple[str, str]]]:
 
 def imprint_text(part: Subfield) -> str:
     """Brackets may span several subfields, as in [London : Smith, 1990]. Each end gets a pair."""
-    text = trim(part.text)
-    if "[" not in text and "]" not in text:
-        return text
-    unclosed = text.count("[") - text.count("]")
+    return _balanced(trim(part.text))
+
+
+def _balanced(text: str) -> str:
+    unclosed = _unclosed(text)
     return "[" * -unclosed + text + "]" * unclosed
+
+
+def _unclosed(text: str) -> int:
+    return text.count("[") - text.count("]")
 
 
 def title(field: Field) -> str:
@@ -158,7 +171,7 @@ def join_name(field: Field, parts: list[Subfield]) -> str:
             joint = ". " if code == "b" and text[-1] != "." else " "
         is_fuller_form = code == "q" and name_type(field) == "personal"
         text += f" ({part})" if is_fuller_form and "(" not in part else joint + part
-    return trim(one_line(text))
+    return _balanced(trim(one_line(text)))
 
 
 def name(field: Field) -> str:

@@ -8,10 +8,10 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from haywain.metadata.marc.fields import Field, Marc, Subfield
+from haywain.metadata.marc.fields import NON_SORTING, Field, Marc, Subfield
 
 _PERSON = "a b>a c d>b f>d g>q p>u 4"
-_BODY = "a b c>g d>n e>c f>d p>u 4"
+_BODY = "a b c>g d>n e>c f>d g>a h>a p>u 4"
 _SUBDIVISIONS = "j>v x y>z z>y 2"
 _IMPRINT = "a c>b d>c"
 _TITLE = "a e>b h>n i>p"
@@ -75,6 +75,7 @@ _FIELDS = [
 ]
 _SECOND_INDICATORS = {"214": {"0": "1", "1": "0", "2": "2", "3": "3", "4": "4"}, "856": {"0": "0", "2": "2"}}
 _CODED_DATA = re.compile(r"\d{8}[a-z |]").match
+_SBN_TITLE = re.compile(rf"^((?:{NON_SORTING.pattern}) ?|(?:\d+: |\W)?\w{{1,5}}[ '’]|\W)?\*(?=\w[^*]*$)")
 _JOINT_CREATORS = ("701", "711", "721")
 _RECORD_TYPES = {"b": "t", "l": "m", "m": "o"}  # position 6 of the leader, where the formats differ
 _CARRIERS = {"a": "m", "b": "g", "c": "v"}  # 115 $a/0 as 007/00: film, slide or video
@@ -185,8 +186,10 @@ def _bracket_qualifiers(name: list[Subfield]) -> None:
 def _without_sbn_marks(tag: str, text: str) -> str:
     """Italy's SBN starts a subfield with its punctuation, and puts * before the word to file under."""
     if tag[0] in "67":
-        text = re.sub(r"^[,:] +(?=\S)", "", text)
-    return re.sub(r"^(\w{1,5}[ '’])?\*(?=\w[^*]*$)", r"\1", text) if tag[0] in "24567" else text
+        text = re.sub(r"^(\w{1,5})_(?=[A-Z][a-z])", r"\1 ", re.sub(r"^[,:] +(?=\S)", "", text))  # De_Amicis
+        # A body's name has up to four. Those of "M*A*S*H" and "Madame de ***" do not start a word.
+        return text if re.search(r"\w\*|\*(?!\w)", text) else text.replace("*", "")
+    return _SBN_TITLE.sub(r"\1", text) if tag[0] in "245" else text
 
 
 def _embedded_title(link: Field) -> list[Subfield]:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from haywain.metadata.datacite import file_kind
 from haywain.metadata.mods_writer.markup import box, leaf
 from haywain.metadata.mods_writer.places import language_term, resource_type, role, url_element
-from haywain.metadata.text import is_no_value, without_markup
+from haywain.metadata.text import is_no_value, without_html, without_markup
 from haywain.metadata.values import XML_LANG, text_of
 from haywain.xml import Element, local_name
 
@@ -47,6 +47,8 @@ def _has_no_value(element: Element) -> bool:
 def _text(name: str, element: Element | None, /, **attributes: str | None) -> str:
     language = None if element is None else element.get(XML_LANG)
     text = without_markup(text_of(element)) if name in _NAMES else text_of(element)
+    if element is not None and local_name(element) == "description":
+        text = without_html(text)
     return leaf(name, text, xml_lang=language, **attributes)
 
 
