@@ -37,10 +37,7 @@ class Edition:
         code, self.name = ledger.note(self._name_note, ([], ""))
         if not (code or self.code):
             return
-        parts = [f"{self._read_note} {number}" for number in range(ledger.note(self._read_note, [0])[0])]
-        read = Dependencies()
-        for name, digest in chain.from_iterable(ledger.notes(parts).values()):
-            read.add(name if name.startswith((PACKAGE, PROCESS)) else str(self.home / name), digest)
+        parts, read = self._stored(ledger)
         if code != self.code or not read.are_current():
             emptied = {name.removeprefix(f"{self.home}{os.sep}") for name in read.emptied()}
             ledger.save_notes({self._emptied_note: sorted({*emptied, *self._emptied(ledger)}) or None})
@@ -49,6 +46,19 @@ class Edition:
             read.add(name, digest)
         ledger.save_notes(dict.fromkeys(parts) | {self._name_note: [self.code, self.name]})
         self._save_part(ledger, 0, read.digests.items(), list(map(len, logs)))
+
+    def name_if_current(self, ledger: Ledger) -> str | None:
+        """The ledger's name for this edition, or None for a new one. It neither writes nor loads code."""
+        code, name = ledger.note(self._name_note, ([], ""))
+        return name if code == self.code and self._stored(ledger)[1].are_current() else None
+
+    def _stored(self, ledger: Ledger) -> tuple[list[str], Dependencies]:
+        """The names of the notes, and what they say has been read."""
+        parts = [f"{self._read_note} {number}" for number in range(ledger.note(self._read_note, [0])[0])]
+        read = Dependencies()
+        for name, digest in chain.from_iterable(ledger.notes(parts).values()):
+            read.add(name if name.startswith((PACKAGE, PROCESS)) else str(self.home / name), digest)
+        return parts, read
 
     def check_tables(self, ledger: Ledger, source: str, *, is_accepted: bool = False) -> None:
         """After `choose`. A failed export empties a table more often than its owner does."""

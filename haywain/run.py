@@ -74,8 +74,7 @@ class Run(Generic[S]):
     recipe: int = field(init=False)
 
     def __post_init__(self) -> None:
-        parts = [self.transforms.edition.name, self.source.content_keys()]
-        self.recipe = xxh3_64_intdigest(msgspec.json.encode(parts)) >> 1
+        self.recipe = recipe_of(self.source, self.transforms.edition.name)
         self.result = Result(Outcomes(self.number), stored={} if self.pushed else None)
 
     @property
@@ -142,3 +141,7 @@ class Run(Generic[S]):
         if self.result.crash is None:
             self.result.crash = error
         self.cancelled.set()
+
+
+def recipe_of(source: Source, edition: str | None) -> int:
+    return xxh3_64_intdigest(msgspec.json.encode([edition, source.content_keys()])) >> 1

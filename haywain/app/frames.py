@@ -9,6 +9,7 @@ import gc
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -164,7 +165,7 @@ def _sources(workspace: Workspace, source: Sources, tag: Sources) -> list[Source
     names, tags = (None if given is None else _as_list(given) for given in (source, tag))
     if [] in (names, tags):  # an empty list chooses nothing, and None everything
         return []
-    return harvested(workspace, [*(names or ()), *map(Tag, tags or ())])
+    return harvested(workspace, [*(names or ()), *map(Tag, tags or ())], partial(warnings.warn, stacklevel=4))
 
 
 def _as_list(names: str | Iterable[str]) -> list[str]:

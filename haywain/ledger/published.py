@@ -10,7 +10,8 @@ from haywain.ledger.database import EACH, each
 from haywain.ledger.ledger import Ledger
 from haywain.ledger.queries import CHUNK
 
-_POSITION = "common position"
+_POSITION, _EXPIRY = "common position", "common expiry"
+_MADE_OTHERWISE = "+mapping NOT NULL AND made_with IS NOT ?"
 _ROWS = "SELECT sequence, id, CASE WHEN common.digest NOT NULL THEN line END, common.digest"
 # Each member of a column's JSON arrays. Equal arrays are counted in an index, and parsed once.
 _EACH_OF = """(SELECT CAST({0} AS TEXT) AS list, count(*) AS records
@@ -77,8 +78,13 @@ class Published:
 
     def made_otherwise(self, rows: Iterable[Row], recipe: int) -> set[str]:
         """The ids of those published rows that other transforms or config made from a stored input."""
-        sql = f"SELECT id FROM records WHERE id IN {EACH} AND +mapping NOT NULL AND made_with IS NOT ?"
+        sql = f"SELECT id FROM records WHERE id IN {EACH} AND {_MADE_OTHERWISE}"
         return {id for (id,) in self._ledger.rows(sql, each(row.id for row in rows if row.line), recipe)}
+
+    def has_any_made_otherwise(self, recipe: int) -> bool:
+        """The same of all live records."""
+        sql = f"SELECT 1 FROM records WHERE +version NOT NULL AND {_MADE_OTHERWISE} LIMIT 1"
+        return bool(self._ledger.value(sql, recipe))
 
     def lines(self) -> Iterator[bytes]:
         """The published records as JSON Lines, in order of id, many at a time."""
@@ -136,11 +142,24 @@ class Published:
     def position(self) -> Position:
         return Position(*self._ledger.note(_POSITION, ()))
 
-    def is_current(self, settings: str) -> bool:
-        position = self.position
-        return position.settings == settings and not self._ledger.outputs_after(*position[1:], 1)
+    @property
+    def expiry(self) -> str | None:
+        """The first day on which a record's licence may begin."""
+        day: str | None = self._ledger.note(_EXPIRY)
+        return day
 
-    def save(self, records: Sequence[tuple[int, Stored]], position: Position) -> None:
+    @property
+    def state(self) -> str:
+        """Another value whenever the view may be another."""
+        return f"{self.position} {self.expiry}"
+
+    def is_made_with(self, settings: str, today: str) -> bool:
+        return self.position.settings == settings and not (self.expiry and self.expiry <= today)
+
+    def is_current(self, settings: str, today: str) -> bool:
+        return self.is_made_with(settings, today) and not self._ledger.outputs_after(*self.position[1:], 1)
+
+    def save(self, records: Sequence[tuple[int, Stored]], position: Position, expiry: str | None) -> None:
         """Within a transaction. Each record comes after its key."""
         sql = f"SELECT key, sequence, digest FROM common WHERE key IN {EACH}"
         known = {row[0]: row[1:] for row in self._ledger.rows(sql, each(key for key, _ in records))}
@@ -152,4 +171,4 @@ class Published:
             if stored.line or key in known:
                 rows.append((key, sequence, *stored))
         self._ledger.insert("REPLACE INTO common VALUES {}", rows)
-        self._ledger.save_notes({_POSITION: tuple(position)})
+        self._ledger.save_notes({_POSITION: tuple(position), _EXPIRY: expiry})

@@ -13,11 +13,11 @@ from haywain.metadata.common_values import Values, values_of
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import year_range
 from haywain.metadata.identifiers import LOCAL, normalised, split_identifiers
-from haywain.metadata.language_codes import iso_codes
+from haywain.metadata.language_codes import iso_codes, list_parts
 from haywain.metadata.links import is_web, unescaped
 from haywain.metadata.resource_types import DCMI_TYPES, dcmi_types
 from haywain.metadata.rights import all_addresses, read_sentence
-from haywain.metadata.rights_agreement import agreed_rights
+from haywain.metadata.rights_agreement import agreed_rights, days_to_come
 from haywain.metadata.rights_elsewhere import contradictions
 from haywain.metadata.text import as_read, one_line
 from haywain.record import Record
@@ -88,7 +88,6 @@ _NONE = "none"  # in `vocabulary`, for a value that means nothing
 _LAST_ANCIENT_GREEK = 1453  # as ISO 639 divides the language
 _IS_MODERN = re.compile(r"modern|neugriech|nieuwgriek|639-3|1453-", re.IGNORECASE).search
 _LIST_KEYS = ("languages", "types")
-_LIST_PARTS = re.compile(r"[;|,/&+]|\s(?:and|und|et|y|e|en)\s").split
 
 
 def vocabulary_faults(vocabulary: Vocabulary) -> Iterator[str]:
@@ -199,7 +198,10 @@ class CommonMapper:
     def languages(self, values: Values, year: int | None, unplaced: Unplaced) -> list[str]:
         """Catalogues write "Greek" or `gre` for the language of any age."""
         codes = self._placed("languages", texts := values.get("languages", []), unplaced)
-        if "ell" not in codes or year is None or year > _LAST_ANCIENT_GREEK:
+        if "ell" not in codes:
+            return codes
+        is_called_ancient = any(iso_codes(name) == ["grc"] for name in values.get("language names", ()))
+        if not is_called_ancient and (year is None or year > _LAST_ANCIENT_GREEK):
             return codes
         if any(_IS_MODERN(text) or _spelling(text) in self._own_languages for text in texts):
             return codes
@@ -226,8 +228,10 @@ class CommonMapper:
             if _spelling(one) in self._own_rights and read(one)
         ]
         is_claimed = any(_spelling(one) not in self._own_rights for one in values.get("copyright claims", ()))
-        if scopes or not (rights := _agreed_rights((*meant, "Copyright") if is_claimed else meant)):
-            unknown = scopes or [text for text in texts if read(text) is None] or meant
+        embargoes = [text for text in values.get("dates", ()) if "embargo" in text]  # as OpenAIRE has them
+        limits = scopes or [text for text in (*meant, *embargoes) if days_to_come(text)]
+        if limits or not (rights := _agreed_rights((*meant, "Copyright") if is_claimed else meant)):
+            unknown = limits or [text for text in texts if read(text) is None] or meant
             unplaced += [("rights", text) for text in unknown]
             return None, _distinct(values.get("rights with scopes", texts))
         others = [text for text in values["all"] if text not in texts]
@@ -266,10 +270,10 @@ def _reader(key: str, own: dict[str, list[str]]) -> Callable[[str], list[str] | 
     def meaning(text: str) -> list[str] | None:
         if (known := _spelling(text)) in meanings:
             return meanings[known]
-        parts = [part for part in _LIST_PARTS(text) if part.strip()] if meanings and key in _LIST_KEYS else []
+        parts = list_parts(text) if meanings and key in _LIST_KEYS else []
         if not any(_spelling(part) in meanings for part in parts):
             return read(text) or None
-        found = [meanings.get(_spelling(part), read(part.strip()) or None) for part in parts]
+        found = [meanings.get(_spelling(part), read(part) or None) for part in parts]
         # A list of languages that lacks one is wrong, whereas a type is true by itself.
         return None if None in found and key == "languages" else [one for some in found for one in some or ()]
 
@@ -281,20 +285,20 @@ def _spelling(text: str) -> str:
 
 
 def identifiers_of(id: str, url: str | None, values: Values, unplaced: Unplaced) -> list[str]:
-    found = []
+    found, local = [], values.get(f"identifiers:{LOCAL}", ())
     for group in values:
         if group.startswith("identifiers:"):
             scheme = group[len("identifiers:") :]
             for text in split_identifiers(values[group]):
                 if text == url and not scheme:
                     continue
-                if identifier := normalised(text, scheme):
+                if identifier := normalised(text, scheme or (LOCAL if text in local else "")):
                     found.append(identifier)
                 elif scheme and scheme != LOCAL:
                     unplaced.append(("identifiers", text))
     for text in split_identifiers([url or "", id]):
         # An id of digits alone is the provider's own number, even where it could be an ISBN.
-        if not text.isdigit() and (identifier := normalised(text)):
+        if not text.isdigit() and (identifier := normalised(text, LOCAL if text in local else "")):
             found.append(identifier)
     return _distinct(found)
 

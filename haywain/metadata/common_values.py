@@ -144,7 +144,8 @@ def _from_mods(mods: Element) -> Iterator[tuple[str, str]]:
                 element.iterchildren(f"{M}languageTerm"), key=lambda term: term.get("type") != "code"
             )
             kind = terms[0].get("type") if terms else None
-            yield from (("languages", text_of(term)) for term in terms if term.get("type") == kind)
+            for term in terms:
+                yield "languages" if term.get("type") == kind else "language names", text_of(term)
         elif name == "subject":
             yield from _subject(element)
         elif name == "accessCondition":

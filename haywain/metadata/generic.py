@@ -9,6 +9,7 @@ from haywain.metadata.addresses import best_url, classified
 from haywain.metadata.crosswalk import override_for, place_of, split_language
 from haywain.metadata.date_kinds import best_date, copy_dates, copy_events, late_makings
 from haywain.metadata.dates import to_edtf
+from haywain.metadata.identifiers import is_local_number, scheme_named
 from haywain.metadata.links import is_web, resolve
 from haywain.metadata.nesting import CREATORS, OTHER, WRAPPERS, own_values, typed_name
 from haywain.metadata.text import add, field_name, one_line, without_markup
@@ -186,7 +187,8 @@ def summarise_fields(
         if url := next(filter(is_web, links), None):
             record.url = url
             return
-    if texts := [text for name in identifiers for text in fields[name] if "/" in text]:
+    slashed = ((name, text) for name in identifiers for text in fields[name] if "/" in text)
+    if texts := [text for name, text in slashed if not is_local_number(text, scheme_named(name))]:
         record.url = best_url(classified(texts))
 
 

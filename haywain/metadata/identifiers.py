@@ -33,7 +33,9 @@ _SCHEME = re.compile(
 ).search
 
 
-_IS_LOCAL = re.compile(r"local|accession|(?:^|[._ ])(?:pid|govdoc)$", re.IGNORECASE).search
+_IS_LOCAL = re.compile(
+    r"local|accession|inventory|object.?n[uor]|(?:^|[._ ])(?:pid|govdoc)$", re.IGNORECASE
+).search
 _IS_GENERAL = re.compile(r"|ur[iln]|purl|ark|ean|other|identifier|publisher.*", re.IGNORECASE).fullmatch
 # A DOI may hold a semicolon or a comma, so a list is divided only where another identifier starts.
 _NEXT = re.compile(
@@ -51,13 +53,18 @@ def scheme_of_type(type: str) -> str:
     return scheme_named(type) or ("" if _IS_GENERAL(type) else LOCAL)
 
 
+def is_local_number(text: str, scheme: str) -> bool:
+    """Such as the accession number 10.1985/23, which only looks like a DOI."""
+    return scheme == LOCAL and text[:1].isdigit()
+
+
 def split_identifiers(texts: Iterable[str]) -> Iterator[str]:
     return (part.strip() for text in texts for part in _NEXT.split(text))
 
 
 def normalised(text: str, scheme: str = "") -> str | None:
     """With its scheme in front, as in `isbn:9780306406157`. None for any other, or a wrong check digit."""
-    if len(text) > _LONGEST or (scheme == LOCAL and text[:1].isdigit()):  # it only looks like a DOI or ISBN
+    if len(text) > _LONGEST or is_local_number(text, scheme):
         return None
     found = _IDENTIFIER(text) if _HINT(text) else None
     if scheme and not found:
@@ -85,6 +92,8 @@ def normalised(text: str, scheme: str = "") -> str | None:
 def _with_check_digit(kind: str, value: str) -> str | None:
     from stdnum import isbn, issn
 
+    if len(set(filter(str.isalnum, value))) == 1:  # a placeholder, though its check digit is right
+        return None
     if kind == "issn":
         return f"issn:{issn.format(value)}" if issn.is_valid(value) else None
     number = isbn.compact(value, convert=True) if isbn.is_valid(value) else None

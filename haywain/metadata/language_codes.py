@@ -17,7 +17,7 @@ _TAG = re.compile(
     r"([a-z]{2,3})(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3}))*(?:\.html|\.)?",
     re.IGNORECASE,
 ).fullmatch
-_JOINT = re.compile(r"\s*(?:[;,/|&+\n]|\s(?:and|with(?: some)?|und|et|y|e)\s)\s*")
+_JOINT = re.compile(r"\s*(?:[;,/|&+\n]|\s(?:and|with(?: some)?|und|et|y|e)\s|(?<=\w{4})\sen\s(?=\w{4}))\s*")
 _ASIDE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]")
 
 
@@ -34,11 +34,15 @@ def iso_codes(text: str, *, is_trusted: bool = False) -> list[str]:
         return [code]
     if re.search(r"[a-z], ?[A-Z]{2}$", text):  # "English, UK" need not name Ukrainian
         return []
-    parts = [part.removeprefix("and ") for part in _JOINT.split(text.strip()) if part]
+    parts = list_parts(text)
     if len(parts) == 1 and re.fullmatch(r"[a-z]{2,3}(?: [a-z]{2,3})+", text):
         parts = text.split()
     codes = [_code(part) or _named(part) for part in parts]
     return list(dict.fromkeys(filter(None, codes))) if all(codes) else []
+
+
+def list_parts(text: str) -> list[str]:
+    return [part.removeprefix("and ") for part in _JOINT.split(text.strip()) if part]
 
 
 def _any_code(text: str) -> str | None:
@@ -61,6 +65,8 @@ def _code(text: str) -> str | None:
 
     if not (tag := _TAG(text.strip())) or (code := tag[1].lower()) in (*DOUBTFUL_CODES, "mis", "und"):
         return None
+    if (second := text.strip().lower().partition(f"{code}-")[2]) and _is_no_region(second, code):
+        return None
     # Mon is not Mongolian, nor Ga Irish, and the abbreviation Mal. need not be Malayalam.
     if text.istitle() and text != "En" and (text.endswith(".") or text == "Yi" or is_language(text, "name")):
         return None
@@ -68,6 +74,13 @@ def _code(text: str) -> str | None:
         if is_language(code, kind) and (kind != "pt3" or tag[1] in _widely_known()):  # ASL is not Asilulu
             return Lang(**{kind: code}).pt3 or None  # a family of languages has none
     return _RETIRED.get(code)
+
+
+def _is_no_region(subtag: str, code: str) -> bool:
+    """In es-en it is a second language, whereas en-EN and en-UK are common mistakes for English."""
+    from babel import Locale
+
+    return len(subtag) == 2 and subtag not in (code, "uk") and subtag.upper() not in Locale("en").territories
 
 
 def _named(text: str) -> str | None:

@@ -15,7 +15,7 @@ from haywain.metadata.addresses import (
     is_other_than_image,
     labelled_kind,
 )
-from haywain.metadata.identifiers import LOCAL, scheme_of_type
+from haywain.metadata.identifiers import is_local_number, scheme_of_type
 from haywain.metadata.links import is_web
 from haywain.metadata.mods_dates import date_of
 from haywain.metadata.privacy.in_xml import remove_private
@@ -63,7 +63,7 @@ def read(mods: Element) -> Description:
         (labelled_kind(url, [label], is_vouched=True) if (label := each.get("displayLabel")) else kind, url)
         for each in mods.iterchildren(f"{M}identifier")
         if not each.get("invalid")
-        and not (text_of(each).startswith("10.") and scheme_of_type(each.get("type", "")) == LOCAL)
+        and not is_local_number(text_of(each), scheme_of_type(each.get("type", "")))
         for kind, url in classified([text_of(each)])
     ]
     hosts = map(text_of, _OF_HOSTS(mods))

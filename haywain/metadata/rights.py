@@ -61,7 +61,8 @@ _LINK = re.compile(r"https?://[^\s;,|()<>]+|\b[\w.-]+\.(?:org|com|edu|net)\b[^\s
 _TERMS = "|".join(_CONDITIONS.values())
 # In a text that is reduced to words.
 _NAME = re.compile(
-    rf"""(?:(?P<cc>\bcc[ ]?|creative[ ]commons[ ](?:licen[sc]e[ ]|lizenz[ ])?(?:cc[ ])?)|^|\b(?=attribution))
+    rf"""(?:(?P<cc>\bcc[ ]?|creative[ ]commons[ ](?:licen[sc]e[ ]|lizenz[ ])?(?:cc[ ])?)
+           |^|\b(?=attribution|by[ ](?:nc|nd|sa)\b))
          (?P<terms>(?:{_CONDITIONS["by"]})(?:[ ]?(?:{_TERMS.replace(" ", "[ ]")}))*)
          (?:[ ]?(?:licen[sc]e[ ])?(?:version[ ]|v[ ]?)?(?P<version>\d\.\d)\b[ ]?(?=(?P<rest>.{{0,40}}))|\b)
        | (?P<zero>\bcc[ ]?(?:0|zero)\b|creative[ ]commons[ ]zero)

@@ -54,7 +54,11 @@ _IS_FREE = re.compile(
     r"|(?:not in|out of|no known|no) copyright(?: restrictions)?)\b"
 )
 denies_freedom = re.compile(r"\bnot (?:in )?(?:the )?public domain|public ?domain (?:no?|false|0)$").search
-_DENIES_COPYRIGHT = re.compile(r"\bnot in copyright|\bcopyright (?:has )?expired").search
+DENIAL_OF_COPYRIGHT = re.compile(
+    r"\b(?:not|no|no longer|out of|free (?:of|from))"
+    r" (?:known |in |under |protected by |subject to )?copyright\w*"
+    r"(?!\w| (?:holder|owner|infring))|copyright(?: has)? expired|copyright.free"
+)
 _CLAIM = re.compile(
     r"copyr|\b(?:copr|c \d{4}|own(?:s|ed)|retain\w*|rights? (?:\w+ )?(?:held|holders?|owners?))\b|protect"
     r"|\b(?:all|the|their|literary) rights\b(?! statement)|\bbelongs? to|property"
@@ -106,11 +110,18 @@ def names_other_thing(label: str) -> bool:
     return bool(_OTHER_SCOPE(fold(label)))
 
 
+def today() -> str:
+    return time.strftime("%Y%m%d", time.gmtime())
+
+
+def days_to_come(text: str, after: str = "") -> list[str]:
+    """Beside a licence, it may start only then. Each sorts as `today` does, though it may be only a year."""
+    days = (day.replace("-", "") for day in _days(text)) if "20" in text else ()
+    return [day for day in days if day > (after or today())]
+
+
 def agreed_rights(texts: Sequence[str]) -> str | None:
     if sum(map(len, texts)) > _LONGEST:
-        return None
-    today = time.strftime("%Y%m%d", time.gmtime())
-    if any(day.replace("-", "") > today for text in texts for day in _days(text)):  # the terms start then
         return None
     sentences = [(part, read_sentence(part)) for text in texts for part in sentences_of(text)]
     addresses = {address for _, sentence in sentences for address in sentence.addresses}
@@ -126,7 +137,12 @@ def _agrees(text: str, sentence: Sentence, address: str) -> bool:
         return False
     rest = _HARMLESS_PHRASE.sub("", without_own_words(sentence.rest, address))
     is_in_copyright = "/InC" in address
-    if _DENIES_COPYRIGHT(as_words(text)) if is_in_copyright else denies_freedom(as_words(text)):
+    words = as_words(text)
+    if (
+        DENIAL_OF_COPYRIGHT.search(words) or _DOUBT.search(words)
+        if is_in_copyright
+        else denies_freedom(words)
+    ):
         return False
     if "/NoC" in address and "not evaluated" in rest:
         return False

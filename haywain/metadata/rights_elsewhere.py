@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from haywain.metadata.dates.spelling import fold
 from haywain.metadata.rights import IN_COPYRIGHT, as_words, conditions_of, read_sentence, without_own_words
-from haywain.metadata.rights_agreement import denies_freedom, sentences_of
+from haywain.metadata.rights_agreement import DENIAL_OF_COPYRIGHT, denies_freedom, sentences_of
 from haywain.metadata.text import as_read
 
 _SHORT = 200  # characters; of a longer text, only the sentence is given
@@ -17,7 +17,19 @@ _HINTS = (
     *("commons", "rightsstat", "licensebutt", "cc0", "cc ", "cc&", "cc-", "ccby", "attribution", "domain"),
     *("reserv", "réserv", "riserv", "rbeh", "©", "&copy", "(c)", "copyr"),
     *("reprodu", "riprodu", "nachdruck", "vervielf", "republish", "redistrib", "licen", "lizenz"),
-    *("to publish", "commerc", "kommerz", "comerc", " only", "nur ", "usage", "uso "),
+    *(
+        "to publish",
+        "for publication",
+        "by-n",
+        "by-sa",
+        "commerc",
+        "kommerz",
+        "comerc",
+        " only",
+        "nur ",
+        "usage",
+        "uso ",
+    ),
     *("urheber", "auteur", "de autor", "autora", "autore"),
 )
 _TAG = re.compile(r"</?[a-zA-Z]+(?:\s[^<>]*)?/?>")
@@ -36,6 +48,7 @@ _NOT_FOR_GAIN = re.compile(r"non.?commercial (?:use|purposes) only|not for comme
 _TERM_WORDS = 16
 _OF_COPYING = re.compile(
     r"r[ei]produ[ckzs](?!tiv)|vervielf|nachdruck|republish|to publish|redistribut|licen[csz]|lizenz"
+    r"|(?:permission|fee) (?:\w+ ){0,2}for publication"
 ).search
 _OF_PURPOSE = re.compile(
     r"[ck]omm?er[csz]i|\b(?:education|person|priva|research|study|scholarly|academic|wissenschaft)\w*"
@@ -52,11 +65,6 @@ _NAMES_COPYRIGHT = re.compile(
     r"|(?<!history of )(?<!about )\bcopyright(?! (?:act|law|office|status|not\b|un\w+))"
     r"|droits? d.auteur|derechos de autor|diritt[oi] d.autore|direitos (?:autorais|de autor)|auteursrecht"
 ).search
-_DENIES_COPYRIGHT = re.compile(
-    r"\b(?:not|no|no longer|out of|free (?:of|from))"
-    r" (?:known |in |under |protected by |subject to )?copyright\w*"
-    r"|copyright(?: has)? expired|copyright.free"
-)
 _IS_FREE_OF_COPYRIGHT = re.compile("/publicdomain/|/NoC-|/NKC/").search
 
 
@@ -107,5 +115,5 @@ def _restricts(text: str, address: str) -> bool:
 def _claims_copyright(folded: str, addresses: list[str]) -> bool:
     """Any mention that does not deny it. The name of the record's own statement is none."""
     is_own_name = addresses and "rightsstatements" in addresses[0]
-    names_copyright = not is_own_name and _NAMES_COPYRIGHT(_DENIES_COPYRIGHT.sub("", folded))
+    names_copyright = not is_own_name and _NAMES_COPYRIGHT(DENIAL_OF_COPYRIGHT.sub("", folded))
     return bool(names_copyright or denies_freedom(as_words(folded)))

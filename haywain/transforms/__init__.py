@@ -26,10 +26,12 @@ class Transforms:
     notices: list[str] = field(default_factory=list)  # for each run's summary
 
 
+def transforms_edition(workspace: Workspace, source: Source) -> Edition:
+    return Edition("transforms", workspace.file.parent, list(dict.fromkeys(source.transforms)), [])
+
+
 def load_transforms(workspace: Workspace, source: Source) -> Transforms:
-    loaded = Transforms(
-        Edition("transforms", workspace.file.parent, list(dict.fromkeys(source.transforms)), [])
-    )
+    loaded = Transforms(transforms_edition(workspace, source))
     faults, own_names = Faults(), (source.name.lower(), source.type)
     for name in loaded.edition.code:
         with faults.collect():

@@ -15,4 +15,4 @@ _FILE = LineFile("common.jsonl", "export.common", lambda run: common_lines(run.l
 @removed_by(_FILE.remove)
 @checked_by(_FILE.check)
 def write_common(run: Run[Any]) -> None:
-    _FILE.write(run, str(Published(run.ledger).position))
+    _FILE.write(run, Published(run.ledger).state)

@@ -26,7 +26,7 @@ def write_findings(run: Run[Any]) -> None:
         _FILE.remove(run)
         return
     view = Published(run.ledger)
-    _FILE.write(run, str(view.position))
+    _FILE.write(run, view.state)
     found, withheld = view.count_findings()
     message = f"Records with findings: {found:,}, of which {withheld:,} withheld. {_FILE.name} lists them."
     if found and message not in run.result.messages:

@@ -25,13 +25,15 @@ from haywain.metadata.common import (
     encode_common,
     vocabulary_faults,
 )
+from haywain.metadata.rights_agreement import days_to_come, today
 from haywain.record import Finding, Record, decode
 from haywain.result import Stage
 from haywain.run import HAS_FINDINGS, Run
 from haywain.workers import Job, in_order
-from nodes.load.rules import compile_rules, tests_types
+from nodes.load.rules import compile_rules, tested_keys
 
 _LIBRARIES = ("babel", "iso639-lang", "python-stdnum")
+_KEYS = "common keys"
 INACTIVE = Finding("inactive", "It is marked as inactive, so it is not published.")
 _NOT_LIVE = Stored(None, None, None, None)
 _decode_findings = msgspec.json.Decoder(list[Finding]).decode
@@ -73,7 +75,7 @@ def mapper_of(source: Source) -> CommonMapper:
         source.provider,
         source.mods,
         msgspec.to_builtins(source.vocabulary or {}),
-        minds_every_type=tests_types(source.rules),
+        minds_every_type="types" in tested_keys(source.rules),
     )
 
 
@@ -94,7 +96,7 @@ def has_view(run: Run[Any]) -> bool:
 
 
 def is_view_current(run: Run[Any]) -> bool:
-    return Published(run.ledger).is_current(_settings(run.source))
+    return Published(run.ledger).is_current(_settings(run.source), today())
 
 
 def describe_outdated(run: Run[Any], count: int) -> str:
@@ -106,16 +108,21 @@ def describe_outdated(run: Run[Any], count: int) -> str:
 
 
 def update_view(run: Run[Any]) -> None:
-    """Under the publish lock. Other code or config starts it over, but renumbers only what differs."""
+    """Under the publish lock. Other code or config starts it over, but renumbers only what differs.
+
+    So does the day on which a licence begins.
+    """
+    ledger, view, settings, day = run.ledger, Published(run.ledger), _settings(run.source), today()
+    if ledger.note(_KEYS) != (keys := _common_keys(run.source)):
+        with ledger.deferred_commit():
+            ledger.save_notes({_KEYS: keys})
+        ledger.flush()
     if not has_view(run):
         return
-    ledger, view, settings = run.ledger, Published(run.ledger), _settings(run.source)
-    start = (
-        view.position if view.position.settings == settings and not run.options.full else Position(settings)
-    )
-    if start != view.position:
+    if run.options.full or not view.is_made_with(settings, day):
         with ledger.deferred_commit():
-            view.save([], start)
+            view.save([], Position(settings), None)
+    start, expiry = view.position, view.expiry
     run.result.stage = stage = Stage("Common records", None)
     jobs = (
         (position, Job(_stored, rows, run.source, records=len(rows)))
@@ -123,11 +130,27 @@ def update_view(run: Run[Any]) -> None:
     )
     for position, stored in in_order(jobs):
         run.check_cancelled()
+        expiry = min(filter(None, [expiry, *_starts(stored, day)]), default=None)
         with ledger.deferred_commit(delay=1):
-            view.save(stored, position)
+            view.save(stored, position, expiry)
         stage.done += len(stored)
     run.result.stage = None
     ledger.flush()  # no file or index may tell of what the view could still lose
+
+
+def _starts(stored: list[tuple[int, Stored]], day: str) -> Iterator[str]:
+    for unplaced in {one.unplaced for _, one in stored if one.unplaced}:
+        for key, text in _decode_unplaced(unplaced):
+            yield from days_to_come(text, day) if key == "rights" else ()
+
+
+def has_other_keys(ledger: Ledger, source: Source) -> bool:
+    """Whether the last run published under another `provider`, `vocabulary` or `rules`."""
+    return ledger.note(_KEYS) not in (None, _common_keys(source))
+
+
+def _common_keys(source: Source) -> str:
+    return xxh3_64_hexdigest(encode_common([source.provider, source.vocabulary, source.rules]))
 
 
 def changed_chunks(ledger: Ledger, position: Position) -> Iterator[tuple[Position, list[Any]]]:
@@ -139,7 +162,7 @@ def changed_chunks(ledger: Ledger, position: Position) -> Iterator[tuple[Positio
 
 def common_records(ledger: Ledger, source: Source, *, with_findings: bool = False) -> Iterator[Checked]:
     """Of every live record, withheld or not, in order of id. `with_findings` leaves out those with none."""
-    if not (view := Published(ledger)).is_current(_settings(source)):
+    if not (view := Published(ledger)).is_current(_settings(source), today()):
         checked = map(Checker(source), ledger.live_records())
         yield from (one for one in checked if one.findings or not with_findings)
         return
@@ -155,7 +178,7 @@ def common_records(ledger: Ledger, source: Source, *, with_findings: bool = Fals
 
 def common_lines(ledger: Ledger, source: Source) -> Iterator[bytes]:
     """What common.jsonl holds, or would, in pieces that each end with a line."""
-    if (view := Published(ledger)).is_current(_settings(source)):
+    if (view := Published(ledger)).is_current(_settings(source), today()):
         return view.lines()
     records = common_records(ledger, source)
     return (encode_common(one.common) + b"\n" for one in records if not one.is_withheld)

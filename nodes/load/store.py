@@ -254,7 +254,9 @@ class Changes:
         version = None if item.state == "excluded" else entry.version
         if item.state == "ok" and item.output and (version := item.version) != entry.version:
             self.outputs.append((entry, item.output))
-            if entry.version and entry.version == entry.prior:
+            if entry.version and entry.version == entry.prior and entry.id in self.renamed:
+                entry.prior = version  # no change, so the version before its last change is kept
+            elif entry.version and entry.version == entry.prior:
                 self.superseded.append(entry.key)
         self._set_version(entry, version)
         if item.state != "unfetched":

@@ -21,9 +21,11 @@ def command(source: str, id: str, config: Path, as_json: bool) -> None:
     """
     import msgspec
 
+    from haywain.app.inspection.ledgers import harvested
     from haywain.app.inspection.record import lines_of, look_up
     from haywain.config.workspace import load_workspace
 
     workspace = load_workspace(config, [source])
-    found = look_up(workspace, workspace.select_one(source), id)
+    (chosen,) = harvested(workspace, [workspace.select_one(source).name])
+    found = look_up(workspace, chosen, id)
     click.echo(msgspec.json.format(msgspec.json.encode(found)) if as_json else "\n".join(lines_of(found)))

@@ -19,9 +19,11 @@ from haywain.config.common import Rules
 from haywain.config.reading import read_yaml
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
+from haywain.http.secrets import REDACTED
 from haywain.ledger.ledger import Ledger
 from haywain.ledger.links import Links
 from haywain.metadata.common import Common
+from haywain.metadata.rights_agreement import days_to_come
 from haywain.verdict import READ_AT, last_summary, standing_causes
 from nodes.load.published import common_records
 
@@ -97,7 +99,11 @@ class Survey:
             self.filled.update(key for key in COVERED if getattr(record, key))
             gaps = dict(_gap(one.rule, one.detail) for one in findings if not _OUR_OWN.fullmatch(one.rule))
             self.counts["withheld"] += is_withheld and self.source.withholds and bool(gaps)
-            gaps |= {_not_understood(key): f"It has “{value}”." for key, value in unplaced}
+            gaps |= {
+                _not_understood(key): f"It has “{value}”."
+                for key, value in unplaced
+                if not (key == "rights" and days_to_come(value))
+            }
             self.counts.update(records=1, gaps=bool(gaps))
             for issue, detail in gaps.items():
                 self._add(issue, record.id, record.title, record.url, detail)
@@ -105,6 +111,8 @@ class Survey:
 
     def _read_links(self, ledger: Ledger, records: Iterator[Common]) -> None:
         for record, kind, url, answer in chain.from_iterable(links_of(Links(ledger), records)):
+            if REDACTED in url:  # it is not the link that they gave
+                continue
             self.counts.update({"all links": 1, "asked": bool(answer)})
             self.last_checked = max(self.last_checked, answer.checked if answer else 0)
             if answer and answer.result != OK:

@@ -99,7 +99,8 @@ def last_changed_fields(ledger: Ledger, entry: Entry) -> tuple[int, dict[str, tu
     if not before:
         return None
     fields = differences(before[entry.id], after[entry.id])
-    return None if list(fields) == ["source"] else (run, fields)  # a rename has displaced that version
+    fields.pop("source", None)  # a rename is no change to the record
+    return run, fields
 
 
 def local_time(time: datetime) -> str:

@@ -1,7 +1,11 @@
 """Opens a source's ledger only if it is the latest. An older one may show what has since been withdrawn."""
 
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+
+import click
 
 from haywain.app.inspection.stored import has_ledger, ledger_in
 from haywain.bookmark import HARVESTED, out_of_date, path_of, read_bookmark
@@ -9,7 +13,13 @@ from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.files import file_signature
 from haywain.ledger.ledger import Ledger
+from haywain.ledger.published import Published
+from haywain.run import recipe_of
+from haywain.transforms import transforms_edition
 from haywain.verdict import last_summary
+from nodes.load.published import has_other_keys
+
+_to_stderr = partial(click.echo, err=True)
 
 
 def chosen_sources(workspace: Workspace, typed: Sequence[str]) -> list[Source]:
@@ -17,13 +27,26 @@ def chosen_sources(workspace: Workspace, typed: Sequence[str]) -> list[Source]:
     return [one for one in workspace.select(typed) if typed or was_harvested(workspace, one)]
 
 
-def harvested(workspace: Workspace, typed: Sequence[str]) -> list[Source]:
+def harvested(
+    workspace: Workspace, typed: Sequence[str], warn: Callable[[str], object] = _to_stderr
+) -> list[Source]:
     """The chosen sources, for reading together. Raises unless each has its latest ledger."""
-    sources = chosen_sources(workspace, typed)
+    sources, edited = chosen_sources(workspace, typed), []
     for source in sources:
-        with latest_ledger(workspace, source):
-            pass
+        with latest_ledger(workspace, source) as ledger:
+            edited += [source.name] if _is_edited(workspace, source, ledger) else []
+    if edited:
+        warn(
+            "The config or transforms have changed since these records were made, so this may differ from "
+            "what is published, and show what the change is meant to hide; "
+            f"run `haywain run --offline {shlex.join(edited)}`, and mend any records that fail."
+        )
     return sources
+
+
+def _is_edited(workspace: Workspace, source: Source, ledger: Ledger) -> bool:
+    recipe = recipe_of(source, transforms_edition(workspace, source).name_if_current(ledger))
+    return has_other_keys(ledger, source) or Published(ledger).has_any_made_otherwise(recipe)
 
 
 def was_harvested(workspace: Workspace, source: Source) -> bool:

@@ -14,6 +14,7 @@ from haywain.errors import Incomplete, Refused
 from haywain.http.addresses import host_of
 from haywain.http.client import Client, FetchError
 from haywain.http.hosts import ComeBackLater, Hosts
+from haywain.http.secrets import REDACTED
 from haywain.ledger.links import Answer
 
 OK = "ok"
@@ -54,6 +55,8 @@ class Prober:
     def _judge(self, url: str, kind: str) -> tuple[str, int | None, str | None]:
         if not (host_of(url) and url.lower().startswith(("http://", "https://"))):
             return INVALID, None, "It is not a valid http or https address."
+        if REDACTED in url:
+            return NOT_FOLLOWED, None, "It held the source's key or password, which Haywain took out."
         try:
             return self._image(url) if kind == "thumbnail" else (OK, self._page(url), None)
         except ComeBackLater as error:

@@ -62,7 +62,7 @@ def write_report(run: Run[Any], summary: Summary) -> None:
     report.verdict = render(verdict_section(summary))
     report.problems = render(*problem_sections(last_problems(run.folder)), *repair_sections(summary))
     view = Published(ledger)
-    if (position := str(view.position) if has_view(run) else "") != report.common_position or not is_same:
+    if (position := view.state if has_view(run) else "") != report.common_position or not is_same:
         report.common, report.common_position = position and render(*common_sections(view)), position
     report.objects = render(*object_sections(ledger))
     report.history = render(*history_sections(ledger, summary), footer)

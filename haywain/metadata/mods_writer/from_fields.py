@@ -7,6 +7,7 @@ from operator import itemgetter
 from haywain.metadata.addresses import Kind, kind_of
 from haywain.metadata.coverage import coverage_place
 from haywain.metadata.dates import to_edtf
+from haywain.metadata.identifiers import LOCAL, is_local_number, scheme_named
 from haywain.metadata.mods_writer.markup import box, escape, language_attribute, leaf
 from haywain.metadata.mods_writer.places import PLACES, resource_type, url_element
 from haywain.metadata.placement import COVERAGE, routes
@@ -51,6 +52,8 @@ def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None
                 if value != date:
                     put("date_issued" if place == "date" else place, value, language)
                 date = None
+            elif place == "identifier" and "/" in value and is_local_number(value, scheme_named(route.name)):
+                found[leaf("identifier", value, type=LOCAL)] = _ORDER[place]
             elif place == "genre":
                 put(place, value, language)
                 if kind := resource_type(value, ""):

@@ -55,12 +55,6 @@ def applying_to(setting: Setting, name: str) -> list[bool]:
     return [any_matches([name], given) for given in wanted]
 
 
-def tests_types(setting: Setting) -> bool:
-    """Whether the user's own rules allow or forbid some types."""
-    parts = (setting, *setting.when) if isinstance(setting, Rules) else ()
-    return any(_key(typed) == "types" for one in parts for typed in (*one.allow, *one.match, *one.forbid))
-
-
 def tested_keys(setting: Setting) -> list[str]:
     """The keys for which the user's own rules find more once a record has a value."""
     parts = (setting, *setting.when) if isinstance(setting, Rules) else ()
@@ -70,7 +64,7 @@ def tested_keys(setting: Setting) -> list[str]:
 
 
 def has_value(key: str, record: Common, unplaced: Unplaced) -> bool:
-    return bool(_values(record, key)) or any(kind == _UNPLACED_AS.get(key, key) for kind, _ in unplaced)
+    return bool(_values(record, key) or _unplaced(key, unplaced))
 
 
 @cache
@@ -187,26 +181,35 @@ def _at_most_one(key: str, pattern: str, rule: str, explanation: str) -> Check:
 
 def _placed(key: str, is_required: bool, rule: str, explanation: str) -> Check:
     """A value that could not be placed is not known to be right."""
-    unplaced_as = _UNPLACED_AS.get(key, key)
 
     def check(record: Common, unplaced: Unplaced) -> list[Finding] | None:
         if not unplaced or (is_required and not _values(record, key)):  # `require` names that gap
             return None
         return [
             Finding(rule, f"It has '{text[:_SHOWN]}' for {key}, which is not understood.{explanation}")
-            for kind, text in unplaced
-            if kind == unplaced_as
+            for text in _unplaced(key, unplaced)
         ]
 
     return check
 
 
 def _only_where(where: dict[str, set[str]], check: Check) -> Check:
+    """A value that could not be placed may be one of those that are meant. `*` asks for a placed one."""
+
     def conditional(record: Common, unplaced: Unplaced) -> list[Finding] | None:
-        applies = all(any_matches(_values(record, key), wanted) for key, wanted in where.items())
-        return check(record, unplaced) if applies else None
+        doubts = ""
+        for key, wanted in where.items():
+            if not any_matches(_values(record, key), wanted):
+                if wanted == {"*"} or not (texts := _unplaced(key, unplaced)):
+                    return None
+                doubts += f" This may apply, since '{texts[0][:_SHOWN]}' for {key} is not understood."
+        return [Finding(one.rule, one.detail + doubts) for one in check(record, unplaced) or ()]
 
     return conditional
+
+
+def _unplaced(key: str, unplaced: Unplaced) -> list[str]:
+    return [text for kind, text in unplaced if kind == _UNPLACED_AS.get(key, key)]
 
 
 def _values(record: Common, key: str) -> list[str]:

@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+from datetime import date
 from functools import partial
+from unittest.mock import Mock
 
 import orjson
 import pandas as pd
@@ -9,6 +11,7 @@ import pytest
 
 import haywain
 from haywain.errors import ConfigError, HaywainError
+from haywain.metadata import rights_agreement
 
 
 @pytest.fixture
@@ -44,7 +47,61 @@ def test_keys_can_be_chosen_and_joined(harvested):
 
 def test_an_edit_to_the_config_shows_before_the_next_run(harvested):
     harvested.config.write_text(harvested.config.read_text().replace("provider: A", "provider: B"))
-    assert set(haywain.read(config=harvested.config, common=True)["provider"]) == {"B"}
+    with pytest.warns(UserWarning, match="run --offline computed stored"):
+        assert set(haywain.read(config=harvested.config, common=True)["provider"]) == {"B"}
+
+
+@pytest.mark.parametrize(
+    "edit", [{"exclude": {"status": "private"}}, {"rules": {"require": "url"}}, {"transforms": []}, "code"]
+)
+def test_reading_says_that_an_edit_has_not_been_run(workspace, edit):
+    code = 'from haywain import transform\n@transform("s")\ndef note(record):\n'
+    code += '    record.title += "{}"\n    return record\n'
+    workspace.write("t.py", code.format("."))
+    workspace.write("t.csv", "id,title,status\n1,One,public\n2,Two,private\n")
+    keys = {"type": "table", "path": "t.csv", "transforms": ["t.py"]}
+
+    def told():
+        commands = (["export", "--common"], ["export", "s"], ["feedback"], ["show", "s", "1"])
+        return {"run --offline s`" in workspace.haywain(*command).text for command in commands}
+
+    workspace.source(**keys).run()
+    workspace.source(**keys, description="This changes no record.")
+    assert told() == {False}
+    workspace.write("t.py", code.format("!!")) if edit == "code" else workspace.source(**keys | edit)
+    assert told() == {True}
+    workspace.run("--offline")
+    assert told() == {False}
+
+
+def test_a_licence_counts_from_its_first_day(workspace, monkeypatch):
+    workspace.write("t.csv", "id,title,license,license_start\n1,A,CC0,2095-03-02\n2,B,CC0,2096-01-01\n")
+    workspace.source(
+        type="table", path="t.csv", load=["common"], rules={"require": "rights", "withhold": True}
+    )
+    for day, ids in (((2095, 3, 1), []), ((2095, 3, 2), ["1"]), ((2096, 1, 1), ["1", "2"])):
+        monkeypatch.setattr(
+            rights_agreement, "time", Mock(strftime=lambda form, _, day=day: f"{date(*day):{form}}")
+        )
+        workspace.run()
+        assert list(workspace.common("s")) == ids
+
+
+def test_a_value_that_is_not_placed_may_meet_a_condition(workspace):
+    workspace.write("t.csv", "id,title,type\n1,A,Text\n2,B,Lichtbildwerk\n3,C,Text|Lichtbildwerk\n4,D,\n")
+    rules = {"when": [{"where": {"types": "StillImage"}, "require": "rights"}], "withhold": True}
+    workspace.source(type="table", path="t.csv", split="|", load=["common"], rules=rules).run()
+    assert list(workspace.common("s")) == ["1", "4"]
+    assert "'Lichtbildwerk' for types" in (workspace.output / "s/findings.jsonl").read_text()
+
+
+@pytest.mark.parametrize("column", ["Accession number", "Object number", "dc.identifier.local"])
+def test_a_local_number_is_no_doi(workspace, column):
+    workspace.write("t.csv", f"title,{column}\nVase,10.1985/23\n")
+    workspace.source(type="table", path="t.csv", id=column, load=["common", "mods"]).run()
+    (record,) = workspace.common("s").values()
+    assert (record["identifiers"], record["url"]) == ([], None)
+    assert "doi" not in next((workspace.output / "s/mods").rglob("*.xml")).read_text()
 
 
 def test_export_for_a_spreadsheet(harvested):

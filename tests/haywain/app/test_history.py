@@ -116,3 +116,14 @@ def test_a_date_is_never_guessed(workspace, provide, words):
     provide()
     result = workspace.haywain("changes", "--since", *words.split())
     assert result.code == 2 and words.split()[0] in result.text
+
+
+def test_a_rename_keeps_the_last_change(workspace):
+    for title in ("One", "Uno"):
+        workspace.write("t.csv", f"id,title\n1,{title}\n")
+        workspace.source(type="table", path="t.csv").run()
+    before = workspace.haywain("show", "s", "1").text
+    assert workspace.haywain("rename", "s", "t").code == 0
+    assert "1 unchanged" in workspace.run().text
+    assert workspace.haywain("show", "t", "1").text == before and '"One" -> "Uno"' in before
+    assert '"source":"t"' in (workspace.output / "t/records.jsonl").read_text()

@@ -62,7 +62,9 @@ def test_a_link_that_works_only_with_our_key_does_not_work(workspace, serve, mon
     workspace.configure({"s": {"type": "json", "url": f"{web.url}/list", "query_env": {"key": "KEY"}}})
     workspace.run()
     assert workspace.haywain("links").code == 1
-    assert results(workspace) == {"1": ("could_not_ask", 403)}
+    assert results(workspace) == {"1": ("not_followed", None)} and asked(web) == [("/list", "GET")]
+    assert workspace.haywain("feedback").code == 0  # nor is that the provider's fault
+    assert "Pages that" not in next((workspace.folder / "exports/feedback").iterdir()).read_text()
 
 
 def test_a_host_that_refuses_head_soon_gets_only_get(workspace, serve, linking):

@@ -567,7 +567,11 @@ def test_a_short_name_is_not_the_code_of_another_language(text, codes):
     ("start", "has_begun"), [("20950101", False), ("2095-01-01", False), ("2015-01-01", True)]
 )
 def test_a_licence_that_has_not_begun_is_none(start, has_begun):
-    assert agreed_rights(["CC BY 4.0", start]) == (f"{CC}licenses/by/4.0/" if has_begun else None)
+    for fields in (
+        {"rights": ["CC BY 4.0", start]},
+        {"rights": ["CC BY 4.0"], "date": [f"info:eu-repo/date/embargoEnd/{start}"]},
+    ):
+        assert common(Record("1", fields=fields)).rights == (BY if has_begun else None)
 
 
 @pytest.mark.parametrize(("start", "rights"), [("20950101", None), ("20950000", None), ("20150101", ZERO)])
@@ -589,3 +593,34 @@ def test_a_licence_that_the_vocabulary_knows_keeps_its_scope():
 def test_the_vocabulary_outweighs_the_reading_of_a_date(text, date):
     mapper = CommonMapper("s", None, {}, {"dates": {"1900-01-01": ["none"], "1901-02": ["1901/1902"]}})
     assert mapper(Record("1", date=text, fields={"date": [text]}))[0].date == date
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"rights": ["CC BY 4.0"], "note": ["Permission required for publication"]},
+        {"rights": ["CC BY 4.0"], "note": ["Images: BY-NC-ND"]},
+        {"rights": ["In Copyright", "Copyright status unknown"]},
+        {"rights": ["In Copyright", "No longer protected by copyright"]},
+    ],
+)
+def test_rights_that_another_text_puts_in_doubt(fields):
+    assert common(Record("1", fields=fields)).rights is None
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [("es-en", []), ("en-EN", ["eng"]), ("en-uk", ["eng"]), ("Frans en Duits", ["fra", "deu"])],
+)
+def test_a_second_language_is_no_region(text, codes):
+    assert iso_codes(text) == codes
+
+
+def test_a_name_says_which_greek_its_code_means(described):
+    terms = '<languageTerm type="code">gre</languageTerm><languageTerm>Greek, Ancient</languageTerm>'
+    record = described(f'<mods xmlns="http://www.loc.gov/mods/v3"><language>{terms}</language></mods>')
+    assert common(record).languages == ["grc"]
+
+
+def test_a_placeholder_is_no_identifier():
+    assert common(Record("1", fields={"isbn": ["0000000000"], "issn": ["0000-0000"]})).identifiers == []
