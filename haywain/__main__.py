@@ -1,3 +1,3 @@
-from haywain.app.cli import main
+from haywain.app.cli import start
 
-main(prog_name="haywain")
+start()

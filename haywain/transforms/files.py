@@ -1,5 +1,7 @@
 """The decorator, and the loading of a file of transforms: once for all sources, and again after an edit."""
 
+import atexit
+import gc
 import sys
 import threading
 import traceback
@@ -45,6 +47,7 @@ class TransformFile:
         module = ModuleType(f"haywain_transforms_{xxh3_64_hexdigest(bytes(path))}")
         module.__file__ = str(path)
         sys.modules[module.__name__] = module
+        atexit.unregister(gc.freeze)  # it may leave a file open, which only the last collection closes
         _registered.clear()
         try:
             scope.call(self.dependencies, lambda: exec(scope.compile(path, self.dependencies), vars(module)))

@@ -190,3 +190,10 @@ def test_a_link_that_is_pointed_elsewhere_is_noticed(workspace, listed, link, ta
         (workspace.folder / link).symlink_to(target.format(word))
         workspace.run()
         assert workspace.titles() == {"a": word}
+
+
+def test_a_file_that_a_module_leaves_open_is_written_at_exit(workspace):
+    workspace.write("notes.py", "log = open('log.txt', 'w')\ndef note(text): log.write(text)\n")
+    workspace.write("t.py", code("import notes", "record.title", "notes.note(record.title)"))
+    assert workspace.source(**SOURCE, transforms=["t.py"]).call("haywain", "run").code == 0
+    assert (workspace.folder / "log.txt").read_text() == "Tides"

@@ -3,6 +3,8 @@
 They import the rest of Haywain only when they run, so that `--help` is quick.
 """
 
+import atexit
+import gc
 import io
 import pkgutil
 import sys
@@ -83,3 +85,10 @@ def main() -> None:
       haywain add https://example.org/oai --name theses
       haywain run
     """
+
+
+def start() -> None:
+    """As a program of its own. A short command would spend a third of its time looking for cycles."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    main(prog_name="haywain")
