@@ -59,7 +59,7 @@ def summarise(run: Run[Any], *, with_earlier_failures: bool, standing: Sequence[
     else:
         causes = dict.fromkeys([*why_not_to_publish(run), *standing, *run.result.causes])
         summary = _verdict(run, list(causes), failed, counts)
-    summary.counts, summary.messages = counts, [*run.result.messages, *idle_settings(run)]
+    summary.counts, summary.messages = counts, [*dict.fromkeys(run.result.messages), *idle_settings(run)]
     summary.run, summary.started = run.number, run.started.replace(microsecond=0)
     summary.seconds = round((datetime.now(UTC) - run.started).total_seconds(), 3)
     summary.records = run.ledger.live_count

@@ -20,7 +20,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _OPERAND_END = re.compile(r"""[\w.*)\]'"]$""").search
-_NAMES_OR_COUNTS = re.compile(r"\[\s*(\d|last\(|position\(|(local-)?name\(|self::)").match
+_NAMES_OR_COUNTS = re.compile(r"(?s)\[\s*(\d|last\(|position\(|((local-)?name\(|self::)(?!.*\sand\s))").match
 _WRAPPERS = ("collection", "modsCollection")
 
 
@@ -81,7 +81,7 @@ def records_in(
 
 @cache
 def without_filters(expression: str) -> str:
-    """The selector of the whole list from which this one picks. Predicates that name or count stay."""
+    """The selector of the whole list from which this one picks. Predicates that count or only name stay."""
     kept, depth, predicate = "", 0, ""
     for token in re.findall(r"""'[^']*'|"[^"]*"|.""", expression, re.DOTALL):
         depth += token == "["
@@ -96,6 +96,7 @@ def names_in(expression: str) -> Iterator[str]:
     """Those of the elements and, after `@`, of the attributes that it asks for, without prefixes."""
     plain = re.sub(r"""\*\[(?:local-)?name\(\)\s*=\s*['"]([\w.:-]+)['"]\]""", r"\1", expression)
     plain = _PREFIX.sub(lambda found: "" if found[1] else found[0], plain)
+    plain = re.sub(rf"self::{_NAME}", ".", plain)  # those tell the kinds of record
     for at, name in re.findall(r"(@?)\*\[local-name\(\)='([^']+)'\]\[not\(", _in_any_namespace(plain)):
         yield at + name
 

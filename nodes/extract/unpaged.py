@@ -96,11 +96,10 @@ class Documents:
         own = [workspace.output, workspace.file, workspace.file.with_name("sources.schema.json")]
         files = find_files(path, self._format.suffixes, gzipped=True, skip=own, on_other=others.append)
         if others and self._run.source.is_self_contained:  # otherwise the records may name those files
-            message = (
+            messages.append(
                 f"Only {', '.join(self._format.suffixes)} files are read, which leaves out {len(others):,}, "
                 f"such as {min(others).relative_to(path)}."
             )
-            messages += [] if message in messages else [message]
         names = [path.name] if files == [path] else [file.relative_to(path).as_posix() for file in files]
         return sorted(names, key=in_natural_order)
 

@@ -118,7 +118,7 @@ def _own_parts(
         document.check_names(value)
         taken = set(map(id, records))
         rejected = [one for one in jsonpaths.records_in(value, whole) or [] if id(one) not in taken]
-    if not nesting.may_nest(selector):
+    if not nesting.may_nest(whole):
         listed, own = rejected, records
     else:
         selection = nesting.Selection(records, rejected, selector)

@@ -44,8 +44,8 @@ def split_marc(document: Document, run: Run[MarcSource]) -> Iterator[Item]:
             item = Item(item.id, state="deleted")
         item.datestamp = label_of(keys, name)
         yield item
-    messages = (f"{name} has {kind} records ({n:,}), which are left out." for kind, n in left_out.items())
-    run.result.messages += [message for message in messages if message not in run.result.messages]
+    for kind, count in left_out.items():
+        run.result.messages.append(f"{name} has {kind} records ({count:,}), which are left out.")
 
 
 def _stated_encoding(document: Document) -> str | None:

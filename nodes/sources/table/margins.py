@@ -8,21 +8,24 @@ from collections.abc import Sequence
 from itertools import islice
 
 from nodes.sources.table.header import Row
-from nodes.sources.table.rows import has_digit, is_unlike, may_be_footer
+from nodes.sources.table.rows import has_digit, is_second_header, is_unlike, may_be_footer
 
 _MAX_FOOT = 100  # rows
 _MAX_INSTRUCTIONS = 3
 
 _INSTRUCTS = re.compile(
-    r"(?i)[(\[<*]|(required|optional|mandatory|example|enter|do not|pflicht\w*|obligatoire)(?![\w-])|e\.g\."
+    r"(?i)[(\[<].*[)\]>]$|"
+    r"\W*(required|optional|mandatory|example|enter|do not|pflicht\w*|obligatoire)(?![\w-])|e\.g\."
 ).match
 _HEADS_LEGEND = re.compile(r"(?i)(legende?|légende|key|codes?|notes?|abbreviations?)\W*").fullmatch
 
 
-def instructions_in(sample: Sequence[Row], id_at: int) -> set[int]:
+def instructions_in(sample: Sequence[Row], headings: list[str], id_at: int) -> set[int]:
     """The numbers of the first rows, if they are of another kind than the two that follow."""
     filled = (row for row in sample if len(row[1]) > id_at and row[1][id_at].strip())
-    first = list(islice(filled, _MAX_INSTRUCTIONS + 2))
+    first = list(
+        islice((row for row in filled if not is_second_header(row[1], headings)), _MAX_INSTRUCTIONS + 2)
+    )
     parents = {cell.strip() for _, cells in sample for cell in (*cells[:id_at], *cells[id_at + 1 :])}
     for count in range(min(_MAX_INSTRUCTIONS, len(first) - 1), 0, -1):
         pairs = ((cells, usual) for _, cells in first[:count] for _, usual in first[count : count + 2])

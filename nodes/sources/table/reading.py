@@ -81,8 +81,7 @@ def split_table(survey: Survey, document: Document, run: Run[TableSource]) -> It
         table.notes[:0] = _unread_dates(table, run.source)
         if len(table.notes) > 10:
             table.notes[9:] = [f"has {len(table.notes) - 9:,} further notes, sums or comments"]
-        messages = (f"{run.http.redact(document.name)} {note}." for note in table.notes)
-        run.result.messages += [message for message in messages if message not in run.result.messages]
+        run.result.messages += [f"{run.http.redact(document.name)} {note}." for note in table.notes]
 
 
 def _check_guesses(table: Table, layout: Layout, run: Run[TableSource]) -> None:
@@ -117,7 +116,8 @@ def _items(
     header, has_errors, has_bare_id = rows.folded(table.header), False, False
     waiting: list[tuple[int, bool, Item]] = []  # rows that may be a footer, unless a record follows
     names = set(header) - {""}
-    foot, instructions = Foot(width), instructions_in(table.sample, id_at) if len(names) > 1 else set()
+    is_typed = len(names) > 1 and layout.dialect != "export"  # an export's rows are in order of id
+    foot, instructions = Foot(width), instructions_in(table.sample, headings, id_at) if is_typed else set()
     last_number, last_cells = 0, list[str]()  # of the last row that may be a record
     misquoted = table.text.misquoted if table.text else set()
     # Some programs end every row but the header with a separator.

@@ -9,6 +9,7 @@ from lxml import etree
 from haywain import xml, xpaths
 
 _TAKES_ANY_NAME = re.compile(r"(?<!:)\*\s*(\||\)|$)|::\*").search
+_ASKS_NAME = re.compile(r"name\(|self::").search
 _EXCLUDES = re.compile(r"not\s*\(|!=").search
 _CUT = "{urn:haywain}cut"
 
@@ -30,12 +31,14 @@ class Selection:
         chosen, listed, above = set(taken), set(members), _holders_of(taken)
         kinds = set(map(_kind, taken)) if _TAKES_ANY_NAME(xpaths.without_filters(selector)) else None
         for one in (one for one in members if one not in chosen):
+            is_alike = kinds is None or _kind(one) in kinds
             if one not in above and listed.isdisjoint(one.iterancestors()):
-                if len(one) or id_of(one):  # a bare value is no member
+                # A bare value is no member, nor is what the filter passes over by its name.
+                if (len(one) or id_of(one)) and (is_alike or not _ASKS_NAME(selector)):
                     self.left_out.append(one)
                     self.rejected.append(one)
             # Otherwise it is a part or a wrapper, as a plain `div` is for `//div[@type='letter']`.
-            elif (kinds is None or _kind(one) in kinds) and (_EXCLUDES(selector) or id_of(one)):
+            elif is_alike and (_EXCLUDES(selector) or id_of(one)):
                 self.rejected.append(one)
         self._records = chosen.union(self.rejected)
         self._holders = _holders_of(self._records) & self._records

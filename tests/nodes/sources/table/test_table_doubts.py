@@ -397,6 +397,7 @@ def test_identifiers_that_are_meant_to_be_like_dates(workspace, harvest):
         "Required. Unique identifier,Required. Title of the item,YYYY-MM-DD\n",
         "Required,Required,Optional\ne.g. 1998.1,e.g. The mill,e.g. 1900\n",
         "string,string,date\n",
+        "dc:id,dc:title,dc:date\n(unique),(free text),\n",
         "Object number,Name of the object,\n",
     ],
 )
@@ -426,11 +427,12 @@ def test_a_legend_below_the_table_is_no_records(workspace, harvest, rows):
     "rows",
     [
         "Smith papers,Papers,undated,\ns1,A,1900,Smith papers\ns2,B,1901,\n",
+        "(OCoLC)12,A,1900,\nb1,B,1900,\nb2,C,1900,\n",
         "album,Album,1900,\np1,A,1900,\n\np2,B,,\n",
         'p1,A,1900,\np2,"B\nC",1900,\nloose,D,1900,\n',
         "p1,A,1900,\n\nloose,B,,\np2,C,1900,\n",
     ],
 )
 def test_unusual_first_and_last_rows_that_are_records(workspace, harvest, rows):
-    harvest(f"id,title,date,part of\n{rows}")
+    harvest(f"id,title,date,within\n{rows}")
     assert len(workspace.records()) == 3

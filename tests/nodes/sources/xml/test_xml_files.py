@@ -59,9 +59,10 @@ def test_a_selector_with_a_condition(workspace, either_way, records, count):
         {"records": "//c[access='open']"},
         {"records": "//c[not(access='closed')]"},
         {"records": "//*[self::c][access='open']"},
+        {"records": "//*[local-name()='c' and access='open']"},
         {"records": "//*[access='open']"},
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_record_is_no_part_of_another(workspace, either_way, keys):
     part = "<c id='{}'><title>{}</title><access>{}</access>{}</c>\n".format
