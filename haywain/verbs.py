@@ -2,10 +2,19 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 
 from haywain.record import Record
 
 _STATES_RIGHTS = re.compile(r"(?:rights|accesscondition|licen[cs]e)(?:@.*)?").fullmatch
+_looked_up: ContextVar[list[tuple[str, str]]] = ContextVar("looked_up")
+
+
+def note_look_ups() -> list[tuple[str, str]]:
+    """A list that gets each text that `look_up` replaces in this thread from now on, with the new one."""
+    pairs: list[tuple[str, str]] = []
+    _looked_up.set(pairs)
+    return pairs
 
 
 def split(values: Iterable[str], on: str = ";") -> list[str]:
@@ -16,8 +25,9 @@ def split(values: Iterable[str], on: str = ";") -> list[str]:
 
 def look_up(values: Iterable[str], table: Mapping[str, str]) -> list[str]:
     """Each value as the table has it. One that the table lacks stays as it is."""
-    values = [values] if isinstance(values, str) else values
-    return [table.get(value, value) for value in values]
+    pairs = [(value, table.get(value, value)) for value in ([values] if isinstance(values, str) else values)]
+    _looked_up.get([]).extend((str(old), str(new)) for old, new in pairs if new and new != old)
+    return [new for _, new in pairs]
 
 
 def rename(record: Record, old: str, new: str) -> Record:

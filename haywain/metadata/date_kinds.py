@@ -27,7 +27,8 @@ _COPYING = (
 names_copying = re.compile(_COPYING, re.IGNORECASE).search
 # Searches a date's label, type or own words for an event that is not the making or issuing of the work.
 names_other_event = re.compile(
-    rf"{_COPYING}|embargo|modif|updat|harvest|acqui|\bbirth|\bborn\b|\bdeath|\bdied\b|\blife\b", re.IGNORECASE
+    rf"{_COPYING}|embargo|modif|updat|harvest|acqui|\bbirth|\bborn\b|\bdeath|\bdied\b|\blife\b|^related\b",
+    re.IGNORECASE,
 ).search
 # Of South Asia, Ethiopia and Thailand. Their years are as high as Gregorian ones.
 _NAMES_AN_ERA = re.compile(r"\b(?:sh?aka|samvat|vikram|bikram)|\b(?:[bv]\.? ?s|e\.? ?c|b\.? ?e)\b").search

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 from operator import itemgetter
 
 from lxml import etree
@@ -18,11 +19,12 @@ from haywain.metadata.addresses import (
 from haywain.metadata.identifiers import is_local_number, scheme_of_type
 from haywain.metadata.links import is_web
 from haywain.metadata.mods_dates import date_of
+from haywain.metadata.mods_writer.grammar import is_fixed
 from haywain.metadata.privacy.in_xml import remove_private
 from haywain.metadata.roles import has_no_part_in_work, is_contributor, is_creator
 from haywain.metadata.text import is_no_value, one_line, without_markup
-from haywain.metadata.values import XML_LANG, Description, Value, is_data, leaves, name_of, text_of
-from haywain.xml import Element
+from haywain.metadata.values import XML_LANG, Description, Value, leaves, name_of, text_of
+from haywain.xml import Element, local_name
 
 NAMESPACE = "http://www.loc.gov/mods/v3"
 M = f"{{{NAMESPACE}}}"
@@ -53,7 +55,7 @@ def read(mods: Element) -> Description:
     """The element loses its private parts, so that they are not in a structure that is made from it."""
     remove_private(mods)
     title = main_title(mods)
-    urls = [(_kind_of(url), url) for url in mods.iterfind(f"{M}location/{M}url") if is_web(text_of(url))]
+    urls = [(kind_of_url(url), url) for url in mods.iterfind(f"{M}location/{M}url") if is_web(text_of(url))]
     images = [
         Value(FIELD_NAMES[kind], text_of(url), url, parts=[url]) for kind, url in urls if kind in FIELD_NAMES
     ]
@@ -75,7 +77,7 @@ def read(mods: Element) -> Description:
     )
 
 
-def _kind_of(url: Element) -> Kind:
+def kind_of_url(url: Element) -> Kind:
     access = url.get("access", "").lower()
     if access == "preview":
         return Kind.RELATED if is_other_than_image(text_of(url)) else Kind.THUMBNAIL
@@ -102,7 +104,7 @@ def _values(mods: Element) -> Iterator[Value]:
             forms = top.iterchildren(f"{M}namePart", f"{M}displayForm")
             shown = [part for part in forms if one_line(text_of(part)).rstrip(",") in name]
             yield Value(kinds[top], name, parts[0] if len(parts) == 1 else top, None, top, shown or parts)
-        for value in leaves(top, language, attributes=_is_link):
+        for value in filterfalse(_is_no_data, leaves(top, language)):
             if prefix and value.element is not top:
                 value.name = prefix + value.name
             elif value.element in owners:
@@ -110,17 +112,7 @@ def _values(mods: Element) -> Iterator[Value]:
             bare, at, tag = value.name.partition("@")
             value.name = _PLAIN_NAMES.get(bare, bare) + at + tag
             yield value
-    yield from _extension_attributes(mods)
-
-
-def _extension_attributes(mods: Element) -> Iterator[Value]:
-    """Other schemas keep data in attributes, which a transform must see if it is to withhold them."""
-    for extension in mods.iter(f"{M}extension"):
-        for element in extension.iterdescendants("*"):
-            for key, text in element.items():
-                if is_data(key) and not _is_link(key) and key != "lang" and text.strip():
-                    name = f"extension_{name_of(str(element.tag))}_{name_of(key)}"
-                    yield Value(name, text.strip(), element, key)
+    yield from filterfalse(_is_no_data, (one for one in leaves(mods, is_shallow=True) if one.attribute))
 
 
 def main_title(mods: Element) -> Element | None:
@@ -246,5 +238,9 @@ def _stated_kind(name: Element) -> str | None:
     return "contributor" if roles or is_contributor(name.get("displayLabel", "")) else None
 
 
-def _is_link(attribute: str) -> bool:
-    return attribute.endswith(("}href", "valueURI", "}resource"))
+def _is_no_data(value: Value) -> bool:
+    """Any other attribute is a field, since a transform must see what it is to withhold."""
+    key, element = value.attribute, value.element
+    if key is None or key == "lang" or not str(element.tag).startswith(M):
+        return key == "lang"
+    return (key, element.tag) == ("version", ROOT) or is_fixed(local_name(element), key, value.text)

@@ -11,6 +11,7 @@ from haywain.metadata.date_agreement import agreed
 from haywain.metadata.date_kinds import best_reading
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import overlaps
+from haywain.metadata.mods_writer.edits import LookedUp
 from haywain.metadata.mods_writer.twins import with_fresh_twins
 from haywain.metadata.text import is_no_value, one_line, without_markup
 from haywain.record import Fields, Record
@@ -67,11 +68,11 @@ def retitled(record: Record, old: str | None) -> Record:
     return record
 
 
-def follow_edits(record: Record, before: Record) -> Record:
+def follow_edits(record: Record, before: Record, looked_up: LookedUp = ()) -> Record:
     """A field that has been emptied comes as an empty list."""
     changed = [name for name, texts in before.fields.items() if record.fields.get(name) != texts]
     if record.structure:
-        record = with_fresh_twins(record) if changed or record.url != before.url else record
+        record = with_fresh_twins(record, looked_up) if changed or record.url != before.url else record
     elif places := {place_of(name, {}) for name in changed if name in record.fields}:
         for summary in _SUMMARIES:
             value = getattr(before, summary.key)

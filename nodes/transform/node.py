@@ -16,6 +16,7 @@ from haywain.node import Node, in_own_thread, maps, node
 from haywain.record import Output, Record, decode, encode, version_of, version_seed
 from haywain.run import HAS_FINDINGS, Run
 from haywain.transforms import Function, TransformFile, where_raised
+from haywain.verbs import note_look_ups
 from haywain.verdict import explain
 from haywain.workers import Job
 from nodes.filters.fields import FilterFields
@@ -155,14 +156,14 @@ def _salt_of(item: Item) -> str:
 def _customise(record: Record, run: Run[Any]) -> Record:
     """A user's transforms run in this process and in order, since they may keep state."""
     if functions := run.transforms.functions:
-        before, emptied = snapshot(record), set[str]()
+        before, emptied, looked_up = snapshot(record), set[str](), note_look_ups()
         for file, function in functions:
             record = _apply(file, function, record)
             emptied.update(name for name, texts in record.fields.items() if not texts)
             record = without_empty_fields(record)
         # To empty a field takes its values out, while a dropped one may only be renamed or unwanted.
         record.fields |= {name: [] for name in sorted(emptied - record.fields.keys())}
-        record = follow_edits(record, before)
+        record = follow_edits(record, before, looked_up)
     if record.findings and not run.ledger.note(HAS_FINDINGS):
         with run.ledger.deferred_commit():
             run.ledger.save_notes({HAS_FINDINGS: True})

@@ -4,22 +4,24 @@ A text can be in two fields: as a part (`650z`, `namepart`), and within a value 
 (`subject`, `creator`). Three rules hold for every format:
 
 - What was taken out of either field leaves the XML, and so the other field too.
-- What was put in is published. It keeps the parts beside an old text only if it surely stands for that text.
-- What was put in the place of another keeps that one's role and limits.
+- What surely stands for an old text takes its place, role and limits. Anything else is written plain.
+- No limit is lost: where a plain text might stand for a limited one, the record fails.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from copy import deepcopy
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from haywain.metadata.crosswalk import place_of
+from haywain.errors import RecordError
+from haywain.metadata.addresses import kind_of
 from haywain.metadata.languages import code_authority
-from haywain.metadata.marc.fields import is_marc, parse
+from haywain.metadata.marc.fields import Marc, is_marc, parse
 from haywain.metadata.marc.unimarc import is_unimarc
 from haywain.metadata.mods import ROOT, M, agent_kinds, main_title
-from haywain.metadata.mods_writer import marc_edits, name_edits, pairing, replacing
+from haywain.metadata.mods_writer import limits, marc_edits, name_edits, pairing
 from haywain.metadata.mods_writer.markup import legal
 from haywain.metadata.values import Description, Value
 from haywain.record import Fields
@@ -28,10 +30,13 @@ from haywain.xml import Element, local_name
 _IDENTITY = ("valueURI", "href", "Identifier", "rightsURI", "awardURI")  # how such attributes end
 
 
+LookedUp = Collection[tuple[str, str]]  # each text that `look_up` replaced, with what it gave
+
+
 class _Edit(NamedTuple):
     value: Value
     texts: list[str]  # what it has become
-    is_replaced: bool = False  # by a text that shares only its place
+    is_replaced: bool = False  # by a text of other words
 
     @property
     def is_change(self) -> bool:
@@ -46,18 +51,26 @@ def fields_of(read: Description) -> Fields:
     return fields
 
 
-def unchosen(before: Fields, fields: Fields) -> set[str]:
+def unchosen(read: Description, fields: Fields) -> set[str]:
     """The fields that a list of fields to keep may have left out. That says nothing against their values.
 
     In MARC such a list shows by what no correction drops: the leader, or the title's first subfield.
+    Elsewhere it drops more than qualifiers.
     """
-    dropped = before.keys() - fields.keys()
-    telling = before.keys() & {"leader", "245a", "200a"}
-    return dropped if not telling or telling & dropped else set()
+    dropped = [value for value in read.values if value.text and value.name not in fields]
+    names = {value.name for value in dropped}
+    telling = {value.name for value in read.values} & {"leader", "245a", "200a"}
+    return names if (telling & names if telling else not all(map(limits.only_qualifies, dropped))) else set()
 
 
 def apply_edits(
-    source: Element, read: Description, fields: Fields, *, moved: Collection[str] = (), keeps_title: bool
+    source: Element,
+    read: Description,
+    fields: Fields,
+    *,
+    moved: Collection[str] = (),
+    looked_up: LookedUp = (),
+    keeps_title: bool,
 ) -> tuple[Fields, bool]:
     """Change and remove values where they stand. Returns those with no place there, and if any was edited.
 
@@ -73,19 +86,20 @@ def apply_edits(
     for value in read.values:
         if value.text and not (marc and value.name == "language"):
             values.setdefault(value.name, []).append(value)
-    left_out = unchosen(before, fields | {name: [] for name in moved})
+    left_out = unchosen(read, fields | {name: [] for name in moved})
     held = _title_parts(source, read) if keeps_title else set()
     kinds = name_edits.kinds_of_new_parts(agent_kinds(source), values, fields)
 
     edits: list[_Edit] = []
     for name, old in values.items():
-        outcomes, added[name], replaced = _pair_up(name, old, fields.get(name, []))
-        for n, (value, texts) in enumerate(zip(old, outcomes, strict=True)):
+        paired, added[name] = _pair_up(name, old, fields.get(name, []), looked_up, marc)
+        for edit in paired:
+            value = edit.value
             is_needed = _holder(value) in held and name not in fields and name not in moved
-            if is_needed or (name in left_out and _only_qualifies(value)):
+            if is_needed or (name in left_out and limits.only_qualifies(value)):
                 edits.append(_Edit(value, [value.text]))
             elif not (marc and name in left_out and value.parts):  # its subfields may be the chosen ones
-                edits.append(_Edit(value, texts, n in replaced))
+                edits.append(edit)
 
     made = [edit for edit in edits if edit.value.parts]
     kept = {part for value, texts, _ in made if texts for part in value.parts}
@@ -107,7 +121,7 @@ def apply_edits(
             added[edit.value.name] += _apply(edit, in_unimarc=in_unimarc)
     for value, texts, _ in plain:  # a new text outlives what it was put into
         if value.element in rewritten or source not in value.element.iterancestors():
-            added[value.name] += [text for text in texts if not _says_no_more(text, [value.text])]
+            added[value.name] += [text for text in texts if not _is_within(text, [value.text])]
 
     owners = {part: value.name for value, *_ in made for part in value.parts}
     twins = {(value.name, owners.get(value.element)) for value, *_ in edits if not value.parts}
@@ -129,7 +143,7 @@ def apply_edits(
 
 def _turn(edit: _Edit) -> tuple[bool, bool, bool]:
     """A copy has the other edits in it, and a new text may take its element's attributes away."""
-    may_copy = edit.is_replaced and not _only_qualifies(edit.value)
+    may_copy = edit.is_replaced and not limits.only_qualifies(edit.value)
     return len(edit.texts) > 1, may_copy, bool(edit.value.attribute)
 
 
@@ -147,42 +161,49 @@ def _is_within(text: str, others: Iterable[str]) -> bool:
     return any({*pairing.words(text)} <= {*pairing.words(other)} for other in others)
 
 
-def _says_no_more(text: str, others: list[str]) -> bool:
-    return _is_within(text, others) or any(pairing.is_respelling(other, text) for other in others)
-
-
-def _pair_up(name: str, old: list[Value], after: list[str]) -> tuple[list[list[str]], list[str], set[int]]:
-    """What each old value has become, the texts that stand for none, and which values were replaced."""
-    before, place = [value.text for value in old], place_of(name, {}) or ""
+def _pair_up(
+    name: str, old: list[Value], after: list[str], looked_up: LookedUp, marc: Marc | None
+) -> tuple[list[_Edit], list[str]]:
+    """What each old value has become, and the texts that stand for none."""
+    before = [value.text for value in old]
     if before == after:
-        return [[text] for text in after], [], set()
-    if name == "subject" and any(map(marc_edits.is_field, old)):
-        outcomes, new = pairing.by_text(before, after, lambda *_: False)
-        for value, texts in zip(old, outcomes, strict=True):
-            if texts != [value.text] and marc_edits.is_heading(value, texts):  # `add_headings` makes it anew
-                new += texts
-                texts.clear()
-        return outcomes, [*dict.fromkeys(new)], set()
-    is_alike = pairing.is_correction
-    if name.partition("@")[0] in name_edits.NAMES:
-        is_alike = pairing.is_same_name
-    elif any(marc_edits.states_rights(value.element) for value in old):  # one more word is another licence
-        is_alike = pairing.is_respelling
-    key = pairing.role_words if _only_qualifies(old[0]) else pairing.words
-    outcomes, _ = pairing.by_text(before, after, is_alike, key)
-    replaced = replacing.by_position(old, after, outcomes)
-    # Otherwise position counts only where a new text could not stand alone, and so is no further value.
-    if name[0].isdigit() or place in ("", "title", "url", "thumbnail") or "date" in place:
-        for n, text in pairing.replaced_in_place(before, after).items():
-            if not _is_head(old[n]):
-                outcomes[n] = [text]
-    for n, text in replaced.items():
-        outcomes[n] = [text]
+        return [_Edit(value, [value.text]) for value in old], []
+    key = pairing.role_words if limits.only_qualifies(old[0]) else pairing.address_words
+    key = pairing.name_words if name.partition("@")[0] in name_edits.NAMES else key
+    outcomes, _ = paired = pairing.pair(before, after, looked_up, key)
+    is_heading = name == "subject" and any(map(marc_edits.is_field, old))
+    if len(before) == len(after) == 2 and all(value.element.get("point") for value in old):
+        outcomes = [[text] for text in after] if {*before} != {*after} else outcomes  # sorting keeps a range
+    for n in pairing.sole_replacement(before, after, paired):
+        if not (is_heading or _heads_a_heading(old[n])):  # its subdivisions may not fit another term
+            outcomes[n] = [after[n]]
+    edits = []
     for value, texts in zip(old, outcomes, strict=True):
-        if len(texts) > 1 and _is_head(value) and _outermost(value) is value.element:
-            texts.clear()  # nothing tells which piece the other parts belong to
-    placed = {*before, *(text for texts in outcomes for text in texts)}
-    return outcomes, [text for text in dict.fromkeys(after) if text not in placed], {*replaced}
+        is_replaced = len(texts) == 1 and key(texts[0]) != key(value.text)
+        if is_heading and texts != [value.text] and (is_replaced or marc_edits.is_heading(value, texts)):
+            texts = []  # `add_headings` makes it anew
+        elif len(texts) > 1 and _is_head(value) and _outermost(value) is value.element:
+            is_scoped = marc_edits.states_rights(value.element) and limits.is_limited(value, marc)
+            texts = texts if is_scoped else []  # nothing tells which piece the other parts belong to
+        edits.append(_Edit(value, texts, is_replaced and bool(texts)))
+    placed = {text for edit in edits for text in edit.texts}
+    new = [text for text in dict.fromkeys(after) if text not in placed]
+    fewer = Counter(before) - Counter(after) if len(before) == len(after) else Counter()
+    for value, texts, _ in edits if new else ():
+        if (not texts or (texts == [value.text] and fewer[value.text])) and limits.is_limited(value, marc):
+            raise RecordError(
+                "TRANSFORM_FAILED",
+                f"'{value.text}' has left the field {name} and '{new[0]}' has come. The old text is or has a "
+                "role, scope or label, and nothing shows which text takes its place. Replace it with "
+                "look_up(), which says so.",
+            )
+    return edits, new
+
+
+def _heads_a_heading(value: Value) -> bool:
+    if value.attribute or value.parts:
+        return False
+    return marc_edits.heads_a_subject(value.element) or _is_main_term(_outermost(value))
 
 
 def _is_head(value: Value) -> bool:
@@ -205,13 +226,6 @@ def _title_parts(source: Element, read: Description) -> set[Element]:
     return {_holder(value) for value in titles}
 
 
-def _only_qualifies(value: Value) -> bool:
-    """Without these, the value beside them would mean something else."""
-    if value.attribute:
-        return value.attribute.endswith(("Type", "Scheme"))
-    return local_name(value.element) == "roleTerm" or marc_edits.is_qualifier(value.element)
-
-
 def _apply(edit: _Edit, *, in_unimarc: bool) -> list[str]:
     """Returns the texts that cannot take the value's place."""
     value, texts, is_replaced = edit
@@ -224,11 +238,11 @@ def _apply(edit: _Edit, *, in_unimarc: bool) -> list[str]:
         return []
     outer = _outermost(value)
     for n, text in enumerate(texts, 1):
-        _set(value, legal(text), is_piece=is_split)
+        _set(value, legal(text), is_piece=is_split, is_same=not (is_split or is_replaced))
         if n < len(texts):
             outer.addprevious(deepcopy(outer))
-    if is_replaced:
-        replacing.remove_traits(value, legal(texts[0]))
+    if is_replaced and not value.attribute:
+        _remove_traits(value, legal(texts[0]))
     return []
 
 
@@ -238,18 +252,17 @@ def _can_set(value: Value, text: str) -> bool:
     return bool(value.attribute) or name_edits.is_name(value) or not len(value.element)
 
 
-def _set(value: Value, text: str, *, is_piece: bool) -> None:
-    is_same = not is_piece and pairing.is_correction(value.text, text)
+def _set(value: Value, text: str, *, is_piece: bool, is_same: bool) -> None:
     if value.attribute:
         value.element.set(value.attribute, text)
     elif name_edits.is_name(value):
         name_edits.set_name(value, text, is_same_agent=is_same)
     elif marc_edits.is_field(value):
-        marc_edits.correct(value, text, is_same=is_same, is_piece=is_piece)
+        marc_edits.correct(value, text, is_piece=is_piece)
     else:
         value.element.text = text
         name_edits.follow_part(value, text)
-        if is_piece or not pairing.is_respelling(value.text, text):
+        if not is_same:
             _remove_identity(value.element)
         if local_name(value.element) == "languageTerm":  # another text may be of another standard
             value.element.attrib.pop("authority", None)
@@ -259,6 +272,9 @@ def _set(value: Value, text: str, *, is_piece: bool) -> None:
 
 def _remove(value: Value) -> None:
     element = value.element
+    if limits.is_limit(value):
+        limits.withhold(value)
+        return
     if value.attribute:
         element.attrib.pop(value.attribute, None)
         return
@@ -277,6 +293,27 @@ def _remove(value: Value) -> None:
             parent.addprevious(single := parent.makeelement(parent.tag, dict(parent.items())))
             single.attrib.pop("ID", None)
             single.append(term)
+
+
+def _remove_traits(value: Value, text: str) -> None:
+    """In MODS and DataCite, once another text is set: what else said who or what the old one was."""
+    element, agent = value.element, value.element.getparent()
+    if name_edits.is_head(element) and not value.parts and agent is not None:
+        shown = next(agent.iterchildren("{*}creatorName", "{*}contributorName"), element)
+        value = replace(value, element=shown, whole=agent)
+        name_edits.set_name(value, text, is_same_agent=False)
+    if name_edits.is_name(value) and value.whole is not None:
+        value.whole.attrib.pop("type", None)
+        value.element.attrib.pop("nameType", None)
+    elif element.tag == f"{M}identifier" and not element.get("invalid"):
+        element.attrib.pop("type", None)
+    elif element.tag == f"{M}url":
+        if element.get("access") != "preview" and kind_of(value.text) is not kind_of(text):
+            element.attrib.pop("access", None)
+    elif element.tag not in (f"{M}roleTerm", f"{M}languageTerm"):
+        for each in (element, agent) if agent is not None and _is_main_term(element) else (element,):
+            for key in ("authority", "authorityURI", "subjectScheme", "schemeURI"):
+                each.attrib.pop(key, None)
 
 
 def _remove_identity(term: Element) -> None:

@@ -206,3 +206,10 @@ VALUES: dict[str, Callable[[str], object]] = {
     f"@{XLINK}show": _one_of("new|replace|embed|other|none"),
     f"@{XLINK}actuate": _one_of("onLoad|onRequest|other|none"),
 }
+
+
+def is_fixed(element: str, attribute: str, text: str) -> bool:
+    """Whether the attribute holds one of a list of words that the schema gives, and so no data."""
+    check = VALUES.get(f"{element}@{attribute}") or VALUES.get(f"@{attribute}")
+    choices = getattr(check, "__self__", None)
+    return isinstance(choices, frozenset) and text in choices

@@ -51,6 +51,10 @@ def is_head(part: Element) -> bool:
     return part.get("code") == "a" and (states_rights(part) or bool(_HEADINGS(_tag(part))))
 
 
+def heads_a_subject(part: Element) -> bool:
+    return is_head(part) and _tag(part)[0] == "6"
+
+
 def dissolve(head: Element) -> None:
     """Before a name or heading loses its head. Each subdivision, and a work's title, gets a field."""
     field = head.getparent()
@@ -65,21 +69,8 @@ def dissolve(head: Element) -> None:
             field.remove(part)
 
 
-def is_limited(value: Value) -> bool:
-    """Whether its field gives it a role or a scope, or may do so by an indicator or a label."""
-    part = value.parts[0] if value.parts else value.element
-    if _tag(part).startswith("6"):
-        return False
-    if value.name in ("creator", "contributor"):
-        return True
-    if value.parts or states_rights(part):
-        is_scoped = bool(part.xpath("../*[@code='3' or @code='5']"))
-        return is_scoped and value.name not in ("relation", "has_part")
-    return bool(_STANDS_ALONE(value.name)) or is_qualifier(part)
-
-
 def replace(value: Value, text: str, *, is_unimarc: bool) -> None:
-    """Set an unrelated text. Its field keeps the indicators, and the subfields that give a role or scope."""
+    """Set a text of other words. Its field keeps the indicators, and what gives a role or scope."""
     parts = value.parts or [value.element]
     if (field := parts[0].getparent()) is None:
         return
@@ -93,6 +84,9 @@ def replace(value: Value, text: str, *, is_unimarc: bool) -> None:
         if parts[0].get("code") in ("a", "f", "u") and not all(part in scope for part in others):
             field.addprevious(single := field.makeelement(field.tag, dict(field.items())))
             single.extend([*map(deepcopy, scope), parts[0]])
+    elif heads_a_subject(parts[0]):  # its subdivisions stay, but it may be of no authority
+        _remove([part for part in others if part.get("code") not in tuple("vxyzte468")])
+        field.set("ind2", " " if is_unimarc else "4")
     elif is_head(parts[0]) or value.name in ("creator", "contributor"):
         is_meeting = "11" in (_tag(parts[0])[1:], field.findtext("*[@code='6']", "")[1:3])
         staying = set("456" if is_unimarc else "34568ij" if is_meeting else "34568ije")
@@ -101,6 +95,8 @@ def replace(value: Value, text: str, *, is_unimarc: bool) -> None:
         _remove(field.xpath("*[@code='0' or @code='1']"))
     elif _tag(parts[0]) == "856" and kind_of(value.text) is not kind_of(text):
         _remove(field.xpath("*[@code='q']") if value.name == "856u" else [])
+    else:
+        remove_identity(parts[0])
 
 
 def remove_identity(part: Element) -> None:
@@ -137,14 +133,15 @@ def can_correct(value: Value, text: str) -> bool:
     )
 
 
-def correct(value: Value, text: str, *, is_same: bool, is_piece: bool) -> None:
+def correct(value: Value, text: str, *, is_piece: bool) -> None:
+    """Set the same words in another spelling, or a piece of them."""
     assert value.whole is not None
-    if is_piece:
-        value.parts[0].text = text
-        _remove(value.parts[1:])
-    else:
+    if not is_piece:
         _correct_parts(value.parts, value.text, text)
-    if not is_same and value.name in ("creator", "contributor", "subject", "genre"):
+        return
+    value.parts[0].text = text
+    _remove(value.parts[1:])
+    if value.name in ("creator", "contributor", "subject", "genre"):
         _remove([part for part in value.whole if part.get("code") in _IDENTITY])
 
 
@@ -156,7 +153,8 @@ def add_headings(marc: Marc, texts: list[str], gone: Container[Element | None]) 
     for text in texts:
         main, *terms = legal(text).split(_DASH)
         codes = [renamed.get(code := _subdivision_code(term, fields), code) for term in terms]
-        if not (elements := [_with_main_term(old, main, terms) for old in _corrected(removed, main, terms)]):
+        elements = [_with_main_term(old, main, terms) for old in _with_same_term(removed, main, terms)]
+        if not elements:
             tag = {"z": "651", "y": "648"}.get(_known_code(main, fields) or "", "650")
             if tag == "650" and not terms:
                 topics.append(text)
@@ -168,24 +166,13 @@ def add_headings(marc: Marc, texts: list[str], gone: Container[Element | None]) 
     return topics
 
 
-def _corrected(removed: list[Field], main: str, terms: list[str]) -> list[Field]:
-    """Of the headings with this main term, in any spelling, those that share the most subdivisions."""
-    wanted = set(map(pairing.words, terms))
-    scores = [
-        (
-            (
-                pairing.words(old) == pairing.words(main),
-                len(wanted & {*map(pairing.words, field.texts("vxyz"))}),
-            ),
-            field,
-        )
-        for field in removed
-        if (pairing.is_same_name if content.name_type(field) else pairing.is_respelling)(
-            old := content.heading(field), main
-        )
-    ]
-    best = max((score for score, _ in scores), default=None)
-    return [field for score, field in scores if score == best]
+def _with_same_term(removed: list[Field], main: str, terms: list[str]) -> list[Field]:
+    """The headings of these very words, or else one with this main term if all such are of one kind."""
+    fields = [field for field in removed if pairing.words(content.heading(field)) == pairing.words(main)]
+    wanted = [*map(pairing.words, terms)]
+    same = [field for field in fields if [*map(pairing.words, field.texts("vxyz"))] == wanted]
+    kinds = {(field.tag, field.second, field.text("2")) for field in fields}
+    return same or (fields[:1] if len(kinds) == 1 else [])
 
 
 def _with_main_term(old: Field, main: str, terms: list[str]) -> Element:
@@ -195,9 +182,7 @@ def _with_main_term(old: Field, main: str, terms: list[str]) -> Element:
     parts = [copies[part.element] for part in content.heading_parts(old) if part.element in copies]
     _correct_parts(parts, content.heading(old), main)
     _remove([copies[part.element] for part in old.parts("vxyz") if part.element in copies])
-    if not pairing.is_respelling(
-        " ".join([content.heading(old), *old.texts("vxyz")]), " ".join([main, *terms])
-    ):
+    if [*map(pairing.words, old.texts("vxyz"))] != [*map(pairing.words, terms)]:
         _remove([part for part in element if part.get("code") in (*_IDENTITY, "6")])
         if old.is_alternate:  # it has no twin any more
             element.set("tag", old.tag)
@@ -212,7 +197,6 @@ def _known_code(term: str, fields: list[Field]) -> str | None:
         for field in fields
     ]
     codes = {code for code, text in known if pairing.words(text) == pairing.words(term)}
-    codes = codes or {code for code, text in known if pairing.is_respelling(text, term)}
     return codes.pop() if len(codes) == 1 else None
 
 
@@ -268,7 +252,7 @@ def _respelt(parts: Sequence[Element], new: str) -> list[str]:
     for part in parts:
         end = count + len(_WORD.findall(shown := _shown(part)))
         pieces.append(new[cuts[count] : cuts[end]].strip() if end <= len(starts) else "")
-        if end > len(starts) or not pairing.is_respelling(shown, pieces[-1]):
+        if end > len(starts) or pairing.words(shown) != pairing.words(pieces[-1]):
             return []
         count = end
     return pieces if count == len(starts) else []

@@ -13,12 +13,13 @@ from haywain.metadata.date_agreement import agreed
 from haywain.metadata.date_kinds import best_reading
 from haywain.metadata.description import structure_reader
 from haywain.metadata.links import unescaped
+from haywain.metadata.marc.fields import is_marc
 from haywain.metadata.mods import agent_kinds
-from haywain.metadata.mods_writer.edits import apply_edits, fields_of, unchosen
+from haywain.metadata.mods_writer.edits import LookedUp, apply_edits, fields_of, unchosen
 from haywain.metadata.mods_writer.name_edits import settle_names
 from haywain.metadata.mods_writer.pairing import words
 from haywain.metadata.text import one_line
-from haywain.metadata.values import Description
+from haywain.metadata.values import Description, Value
 from haywain.record import Fields, Record
 
 _URLS = ("url", "856u")  # the fields of MODS and MARC that hold addresses
@@ -33,7 +34,7 @@ def parse_structure(record: Record) -> tuple[xml.Element, Callable[[xml.Element]
     return source, reader
 
 
-def with_fresh_twins(record: Record) -> Record:
+def with_fresh_twins(record: Record, looked_up: LookedUp = ()) -> Record:
     """The structure takes the edits to the fields. Whatever was left as it was read then follows it.
 
     The writers are left with the values that have no place in the structure, and with `unchosen` fields.
@@ -46,11 +47,14 @@ def with_fresh_twins(record: Record) -> Record:
     before, own = fields_of(read), record.fields
     if read.url and record.url != read.url:
         own = _without_replaced_url(own, read.url, record.url)
-    left_out = unchosen(before, own)
+    left_out = unchosen(read, own)
     fields = own | {name: before[name] for name in left_out}
-    if all(texts == fields.get(name) for name, texts in before.items()):
+    # MARC has no named field for its date or address, so a list of fields to keep cannot be against those.
+    spared = left_out if is_marc(source) else set()
+    spared = spared | {name for name in before.keys() - own.keys() if _is_renamed(before, name, own)}
+    if all(texts == own.get(name) for name, texts in before.items() if name not in spared & left_out):
         return record
-    added = _edit(source, read, fields, record)
+    added = _edit(source, read, fields, record, looked_up)
     edited = reader(source)
     after = fields_of(edited)
     # A list of MARC fields to keep has no use for subfields that an edited heading has brought.
@@ -62,9 +66,12 @@ def with_fresh_twins(record: Record) -> Record:
     fresh = replace(record, fields=fields, structure=etree.tostring(source, encoding="unicode"))
     if record.title == read.title != edited.title:
         fresh.title = edited.title or next(map(one_line, _in_places(added, "title")), None)
-    if before.keys() - own.keys() - left_out and (read.date, read.url) != (edited.date, edited.url):
-        source, _ = parse_structure(record)  # a field that is dropped as a whole takes neither with it
-        added = _edit(source, reader(source), before | own, record)
+    if spared != left_out:  # the date and address go with a dropped field, and stay with a renamed one
+        source, _ = parse_structure(record)
+        summarised = {name: texts if name in spared else [] for name, texts in before.items()}
+        if not is_marc(source):  # a whole or a qualifier that is only unchosen takes nothing with it
+            summarised |= {one.name: before[one.name] for one in read.values if _is_dependent(one, left_out)}
+        added = _edit(source, reader(source), summarised | own, record, looked_up)
         edited = reader(source)
     if record.date == read.date != edited.date:
         dates = _in_places(added, "date_issued") or _in_places(added, "date_created", "date")
@@ -74,9 +81,20 @@ def with_fresh_twins(record: Record) -> Record:
     return fresh
 
 
-def _edit(source: xml.Element, read: Description, fields: Fields, record: Record) -> Fields:
+def _is_renamed(before: Fields, name: str, after: Fields) -> bool:
+    """Whether another field has gained all its texts."""
+    return any({*before[name]} <= {*texts} - {*before.get(other, ())} for other, texts in after.items())
+
+
+def _is_dependent(value: Value, left_out: set[str]) -> bool:
+    return value.name in left_out and bool(value.parts or value.attribute)
+
+
+def _edit(
+    source: xml.Element, read: Description, fields: Fields, record: Record, looked_up: LookedUp
+) -> Fields:
     kinds = agent_kinds(source)
-    added, _ = apply_edits(source, read, fields, keeps_title=record.title == read.title)
+    added, _ = apply_edits(source, read, fields, looked_up=looked_up, keeps_title=record.title == read.title)
     settle_names(source, kinds, fields)
     return added
 

@@ -4,7 +4,7 @@ import pytest
 
 from haywain.metadata.common import CommonMapper
 from haywain.metadata.mods_writer import document
-from tests.support.edits import followed
+from tests.support.edits import followed, looked_up
 from tests.support.marc import fixed, marc
 
 PAGE, NEW = "https://example.org/old", "https://example.org/new"
@@ -100,8 +100,9 @@ def test_chosen_fields_are_published_whole(described, written, source):
         assert getattr(after, key) == getattr(before, key)
     for path in ("titleInfo/*", "name/namePart", "name/role/*", "subject/@authority", "subject/geographic"):
         assert mods(path) == whole(path)
-    assert mods("location/url") == [*filter(None, [record.url])]
-    assert mods("originInfo/*[@keyDate]") == [*filter(None, [record.date])]
+    is_marc = source in (MARC, UNIMARC)  # elsewhere they have fields of their own, which were not chosen
+    assert mods("location/url") == [*filter(None, [is_marc and record.url])]
+    assert mods("originInfo/*[@keyDate]") == [*filter(None, [is_marc and record.date])]
     assert not after.publishers
 
 
@@ -126,7 +127,7 @@ def test_a_removed_name_goes_with_its_parts(described, source):
 @pytest.mark.parametrize(
     ("old", "new", "path", "terms"),
     [
-        ("Cometts", "Comets", "[@authority='lcsh'][geographic='England']", ["Comets", "England", "History"]),
+        ("Cometts", "Comets", "[not(@authority)][geographic='England']", ["Comets", "England", "History"]),
         ("Cometts -- England", "Cometts -- Wales", "[@authority='lcsh'][geographic='Wales']", None),
         (
             "Cometts -- England -- History",
@@ -136,7 +137,7 @@ def test_a_removed_name_goes_with_its_parts(described, source):
         ),
         ("Cometts", "Poetry", "[not(@authority)][geographic='England']", ["Poetry", "England", "History"]),
         ("Slough", "Poetry", "[not(@authority)][not(geographic)]", ["Poetry", "History"]),
-        ("Jon", "John", "[@authority='lcsh'][name/namePart[@type='date']='1646-1719'][genre]", None),
+        ("Catalogs", "Biography", "[@authority='lcsh'][name/namePart[@type='date']='1646-1719']", None),
     ],
 )
 @pytest.mark.parametrize("is_alone", [False, True])
@@ -158,13 +159,15 @@ def test_a_heading_in_another_script_can_be_changed(described):
 
 def test_a_corrected_heading_in_unimarc(described, written):
     record = described(UNIMARC)
-    record.fields["subject"] = ["Moulins -- Normandie -- 1900", "Ponts -- France"]
+    record.fields["subject"] = ["Moulin -- Normandie -- 1900", "Ponts -- France"]
     mods = written(record)
     assert mods("subject[@authority='rameau'][temporal='1900']/geographic") == ["Normandie"]
     assert mods("subject[not(@authority)][topic='Ponts']/geographic") == ["France"]
 
 
-@pytest.mark.parametrize(("old", "new", "ids"), [("Carolin", "Caroline", ["n1"]), ("1750", "1751", [])])
+@pytest.mark.parametrize(
+    ("old", "new", "ids"), [("Carolin", "CAROLIN", ["n1"]), ("Carolin", "Caroline", []), ("1750", "1751", [])]
+)
 def test_a_corrected_name_keeps_its_role_and_dates(described, written, old, new, ids):
     record = described(MARC)
     replace(record, "creator", old, new)
@@ -179,7 +182,7 @@ def test_a_corrected_name_keeps_its_role_and_dates(described, written, old, new,
     [
         ("650z", ["Wales", "Wales", "France."], ["Cometts -- Wales -- History"], []),
         ("650z", ["Kent", "Kent", "Wales"], ["Cometts -- History", "Stars -- History"], ["Kent", "Wales"]),
-        ("650a", ["Comets", "Stars"], ["Comets -- England -- History", "Stars -- France"], []),
+        ("650a", ["Comets", "Stars"], ["Comets", "Stars -- France"], ["England"]),
         ("650a", ["Poetry", "Stars", "Stars"], ["History", "Poetry"], ["England"]),
     ],
 )
@@ -195,9 +198,9 @@ def test_a_correction_in_both_fields_is_published_once(described):
     assert common(record).subjects == ["Noncitizens -- Ohio"]
 
 
-def test_roles_that_are_written_out_stay_with_their_names(described, written):
+def test_roles_that_are_looked_up_stay_with_their_names(described, written):
     record = described(marc("700 1# $a Roe, $e ill.", "700 1# $a Doe, $e ed."))
-    record.fields["700e"] = ["editor", "illustrator"]
+    record = looked_up(record, "700e", {"ill.": "illustrator", "ed.": "editor"}, then=sorted)
     assert written(record)("name[namePart='Doe']/role/roleTerm") == ["editor"]
 
 
@@ -216,7 +219,11 @@ def test_url_and_thumbnail_follow_their_subfields(described):
     record.fields["856u"] = [PAGE, f"{NEW}.jpg"]
     assert (common(record).url, common(record).thumbnail) == (PAGE, f"{NEW}.jpg")
     del record.fields["856u"]
-    assert (common(record).url, common(record).thumbnail) == (PAGE, None)
+    assert (common(record).url, common(record).thumbnail) == (None, None)
+    assert PAGE.encode() not in to_mods(record)
+    record.fields["links"] = [PAGE, f"{PAGE}.jpg"]
+    assert common(record).url == PAGE
+    del record.fields["links"]
     record.fields["856u"] = []
     assert (common(record).url, common(record).thumbnail) == (None, None)
 
@@ -319,3 +326,15 @@ def test_a_corrected_language_is_in_neither_008_nor_041(described, name):
     record = described(MARC)
     replace(record, name, "eng", "ger")
     assert sorted(common(record).languages) == ["deu", "lat"]
+
+
+@pytest.mark.parametrize(
+    ("source", "url", "date"), [(MODS, "url", "dateissued"), (DATACITE, "identifier", "publicationyear")]
+)
+def test_url_and_date_go_with_a_dropped_field_and_stay_with_a_renamed_one(described, source, url, date):
+    record = described(source)
+    page, texts = record.url, [record.fields.pop(name) for name in (url, date)]
+    assert (common(record).url, common(record).date) == (None, None)
+    assert not any(text.encode() in to_mods(record) for (text,) in texts)
+    record.fields["my_link"], record.fields["my_year"] = texts
+    assert (common(record).url, common(record).date) == (page, "1798")

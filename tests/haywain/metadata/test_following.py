@@ -67,3 +67,17 @@ def test_what_leaves_marc_leaves_every_field(workspace, line, keys):
     workspace.write("in.xml", marc(*fields))
     texts = run(workspace, [line], type="marc", path="in.xml", **keys)
     assert len(texts) == 3 and all("Oral history" in text and "Roe" not in text for text in texts)
+
+
+def test_look_up_says_which_name_took_which_place(workspace):
+    workspace.write(
+        "in.xml", marc("001 a", "245 10 $a T", "700 1# $a Doe $e author", "700 1# $a Roe $e editor")
+    )
+    table = {"Doe": "Zorn", "Roe": "Astor"}
+    lines = [
+        "from haywain import look_up",
+        f"record.fields['700a'] = sorted(look_up(record.fields['700a'], {table}))",
+    ]
+    run(workspace, lines, type="marc", path="in.xml")
+    common = workspace.common()["a"]
+    assert (common["creators"], common["contributors"]) == (["Zorn"], ["Astor"])

@@ -28,13 +28,14 @@ TEX = r"<tex-math>\documentclass{minimal}\begin{document}$$B_s$$\end{document}</
 @pytest.mark.parametrize(
     ("names", "parts", "is_same"),
     [
-        (["Smith, John"], ["John", "Smith"], True),
-        (["J. Smith"], ["J. Smith"], True),
-        (["Doe, Jane", "Smith, John"], ["John", "Smith"], True),
+        (["SMTIH, JOHN"], ["JOHN", "SMTIH"], True),
+        (["JOHN SMTIH"], ["JOHN SMTIH"], True),
+        (["Doe, Jane", "SMTIH, JOHN"], ["JOHN", "SMTIH"], True),
+        (["Smith, John"], ["Smith, John"], False),
         (["Smith, Jane"], ["Smith, Jane"], False),
     ],
 )
-def test_only_a_corrected_name_keeps_its_identity(described, written, source, names, parts, is_same):
+def test_only_a_respelt_name_keeps_its_identity(described, written, source, names, parts, is_same):
     record = described(source)
     record.fields["creator"] = names
     mods = written(record)

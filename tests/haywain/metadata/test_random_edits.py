@@ -11,10 +11,12 @@ from string import ascii_lowercase
 import pytest
 from lxml import etree
 
+from haywain.errors import RecordError
 from haywain.metadata.common import CommonMapper, encode_common
 from haywain.metadata.dublin_core_writer import to_dublin_core
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import encode
+from haywain.verbs import look_up, note_look_ups
 from tests.support.edits import followed
 from tests.support.marc import marc
 
@@ -131,7 +133,11 @@ def test_what_goes_out_is_nowhere_and_what_goes_in_is_published_alone(described,
         put_in = {word for name in names for word in words(fresh[name])}
         taken = {word for name in names for word in words(before[name]) - words(record.fields[name])}
         old = words(lines)
-        stored = followed(record)
+        try:
+            stored = followed(record)
+        except RecordError:  # only these hold roles or labelled addresses
+            assert {"700e", "roleterm", "856u", "url", "thumbnail"}.intersection(names), case
+            continue
         mods = to_mods(stored)
         common = encode_common(CommonMapper("s", None, {}, {})(stored)[0])
         outputs = [{*markers(output.decode())} for output in (mods, to_dublin_core(mods), common)]
@@ -148,7 +154,7 @@ def test_what_goes_out_is_nowhere_and_what_goes_in_is_published_alone(described,
         for element in etree.fromstring(mods).xpath("*[local-name() != 'extension'] | //*[@ind1]"):
             together = {*markers(etree.tostring(element, encoding="unicode"))}
             together -= words(element.xpath(".//*[local-name() = 'roleTerm' or @code = 'e']/text()"))
-            assert not together & heads or len(together) == 1, case
+            assert not together & heads or (len(together & heads) == 1 and not together & old), case
 
 
 HEADINGS = {
@@ -171,15 +177,16 @@ def test_tidying_loses_no_term(described, format):
         headings = [[chance.choice(spellings)(chance.choice(some)) for some in terms] for _ in range(4)]
         record = described(FORMATS[format][1]([line.format(*heading) for heading in headings]))
         table = {f"{term}s": term for some in terms for term in some}
+        pairs = note_look_ups()
         for name in chance.sample(names, chance.randint(1, 3)):
             tidy = chance.choice(["strip", "case", "look up"])
             texts = record.fields[name]
             if tidy == "look up":
-                texts = [table.get(text, text) for text in texts]
+                texts = look_up(texts, table)
             else:
                 texts = [text.rstrip(".") if tidy == "strip" else text.capitalize() for text in texts]
                 texts = chance.choice([list, sorted, lambda texts: [*dict.fromkeys(texts)]])(texts)
             record.fields[name] = texts
-        subjects = etree.fromstring(to_mods(followed(record))).iterfind("{*}subject")
+        subjects = etree.fromstring(to_mods(followed(record, pairs))).iterfind("{*}subject")
         found = {tuple(term.text[:7].lower() for term in subject) for subject in subjects}
         assert found == {tuple(term[:7].lower() for term in heading) for heading in headings}, seed

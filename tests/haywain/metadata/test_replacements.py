@@ -2,9 +2,10 @@
 
 import pytest
 
+from haywain.errors import RecordError
 from haywain.metadata.common import CommonMapper
 from haywain.metadata.mods_writer.document import to_mods
-from tests.support.edits import followed
+from tests.support.edits import followed, looked_up
 from tests.support.marc import marc
 
 CC0 = "https://creativecommons.org/publicdomain/zero/1.0/"
@@ -105,7 +106,7 @@ def test_a_link_keeps_its_label(described, name, count):
     links = "".join(f'<url displayLabel="Table of contents">{url}</url>' for url in urls)
     fields = [f"856 42 $3 Table of contents $u {url}" for url in urls]
     record = described(marc(*fields) if name == "856u" else mods(f"<location>{links}</location>"))
-    record.fields[name] = [f"{WEB}/p/99{n}" for n in range(count)]
+    record = looked_up(record, name, {url: f"{WEB}/p/99{n}" for n, url in enumerate(urls)})
     assert common(record).url is None
     assert f"{WEB}/p/990" in published(record)
 
@@ -126,12 +127,16 @@ def test_a_link_keeps_its_label(described, name, count):
 def test_a_printer_does_not_become_a_publisher(described, source, name):
     record = described(source)
     record.fields[name] = ["Stationery Office", "Beccles Printworks"]
+    with pytest.raises(RecordError):
+        followed(record)
+    table = {"HMSO": "Stationery Office", "Clowes": "Beccles Printworks"}
+    record = looked_up(described(source), name, table, then=sorted)
     assert common(record).publishers == ["Stationery Office"]
 
 
 def test_translated_roles_stay_with_their_names(described, written):
     record = described(mods(NAME.format("Weber", "Verfasser") + NAME.format("Klein", "Herausgeber")))
-    record.fields["roleterm"] = ["author", "editor"]
+    record = looked_up(record, "roleterm", {"Verfasser": "author", "Herausgeber": "editor"})
     assert written(record)("name[role/roleTerm='author']/namePart") == ["Weber"]
     assert written(record)("name[role/roleTerm='editor']/namePart") == ["Klein"]
 
@@ -161,3 +166,72 @@ def test_chosen_fields_leave_no_attributes_of_others(described):
     record = described(mods(f'{extension}<note displayLabel="Roe"/><acq xmlns="urn:local" donor="Roe"/>'))
     record.fields = {"title": record.fields["title"]}
     assert "Roe" not in published(record)
+
+
+SCOPED = [
+    (marc("540 ## $3 Metadata $a Free", "540 ## $a Ask us"), "540a", "5403"),
+    (marc("540 ## $3 Metadata $a Free", "540 ## $a Ask us"), "rights", "5403"),
+    (
+        mods('<accessCondition displayLabel="Metadata">Free</accessCondition>'),
+        "accesscondition",
+        "accesscondition_displaylabel",
+    ),
+]
+
+
+@pytest.mark.parametrize(("source", "name", "_"), SCOPED)
+def test_a_scope_is_not_lost_in_a_list_of_another_length(described, source, name, _):
+    record = described(source)
+    record.fields[name] = [CC0] if len(record.fields[name]) == 2 else [CC0, "Enjoy"]
+    with pytest.raises(RecordError, match=f"'Free' has left the field {name}"):
+        followed(record)
+    record = looked_up(described(source), name, {"Free": CC0}, then=lambda texts: [texts[0], "One", "Two"])
+    assert common(record).rights is None and f"Metadata: {CC0}" in "".join(common(record).rights_text)
+
+
+@pytest.mark.parametrize(("source", "name", "scope"), SCOPED)
+def test_a_scope_that_is_taken_out_still_limits_its_licence(described, source, name, scope):
+    record = described(source.replace("Free", CC0).replace("Ask us", CC0))
+    del record.fields[scope]
+    assert common(record).rights is None and "Metadata" not in published(record)
+
+
+@pytest.mark.parametrize("name", ["700a", "contributor"])
+def test_names_that_are_replaced_and_sorted_swap_no_roles(described, written, name):
+    source = marc("700 1# $a Doe $e editor.", "700 1# $a Roe $e engraver.")
+    record = described(source)
+    record.fields[name] = ["Astor", "Zorn"]
+    assert written(record)("name/namePart") == ["Astor", "Zorn"]
+    assert "editor" not in published(record) and "engraver" not in published(record)
+    record = looked_up(described(source), name, {"Doe": "Zorn", "Roe": "Astor"}, then=sorted)
+    assert written(record)("name[role/roleTerm='editor']/namePart") == ["Zorn"]
+    assert written(record)("name[role/roleTerm='engraver']/namePart") == ["Astor"]
+
+
+def test_a_heading_whose_first_term_is_looked_up_stays_whole(described, written):
+    record = looked_up(described(marc("650 #0 $a Aliens $z Ohio. $0 sh1")), "650a", {"Aliens": "Noncitizens"})
+    assert common(record).subjects == ["Noncitizens -- Ohio"]
+    assert not written(record)("subject/@authority") and "sh1" not in published(record)
+
+
+@pytest.mark.parametrize(
+    ("body", "name"),
+    [
+        ('<note type="From Roe">Gift</note>', "note_type"),
+        ('<note donor="Roe">Gift</note>', "note_donor"),
+        ('<abstract displayLabel="Roe">Gift</abstract>', "abstract_displaylabel"),
+        ('<name type="Roe"><namePart>Gift</namePart></name>', "name_type"),
+        (f'<location><url note="Gift of Roe">{WEB}/Gift</url></location>', "url_note"),
+        (f'<identifier displayLabel="Donor Roe">{WEB}/Gift</identifier>', "identifier_displaylabel"),
+        (
+            '<originInfo displayLabel="Acquired by Roe"><dateIssued>1999</dateIssued>'
+            "<publisher>Gift</publisher></originInfo>",
+            "origininfo_displaylabel",
+        ),
+    ],
+)
+def test_an_attribute_is_a_field_that_can_be_taken_out(described, body, name):
+    record = described(mods(body))
+    assert "Roe" in record.fields.pop(name)[0]
+    assert "Roe" not in published(record) and "Gift" in published(record)
+    assert (common(record).url, common(record).date) == (None, None)

@@ -78,7 +78,7 @@ def test_a_changed_or_split_value_keeps_its_place(described, written):
     record.fields |= {"subject": ["Comets", "Nebulae"], "creator": ["Herschel\x00"]}
     mods = written(record)
     assert mods("subject[@authority='local']") == ["Comets", "Nebulae"]
-    assert mods("name[@type='personal'][role/roleTerm='author']/namePart") == ["Herschel "]
+    assert mods("name[role/roleTerm='author']/namePart") == ["Herschel "]
 
 
 def test_the_crosswalk_moves_a_field_out_of_source_mods(described, written):

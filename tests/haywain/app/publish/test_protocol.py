@@ -125,7 +125,11 @@ def test_mods_with_a_prefix_or_the_same_ids_stays_valid_in_a_list(archive, hub):
         <m:note ID="n">First</m:note>
         <m:note IDREF="n">Its ID="n"</m:note><m:extension><plain xml:id="p"/></m:extension></m:mods>"""
     for id in "ab":
-        archive.set(id, structure=mods, fields={"note": ["First", 'Its ID="n"']})
+        archive.set(
+            id,
+            structure=mods,
+            fields={"note": ["First", 'Its ID="n"'], "note_id": ["n"], "note_idref": ["n"]},
+        )
     archive.run()
     page = next(hub.pages(metadataPrefix="mods"))
     ids = page.xpath("//@ID")
