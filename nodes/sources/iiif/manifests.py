@@ -42,6 +42,8 @@ class _Manifest(Download):
 
     def fetch(self, run: Run[Any], validators: str | None) -> None:
         address, earlier = location_of(self.member).address, self.claim
+        if earlier and earlier.own_id and not earlier.likeness and run.source.may_exclude:
+            validators = None  # release 0.1.0 noted nothing by which to know its copies
         if resource := read_if_changed(run, self.member, None if self.has_new_thumbnail else validators):
             self.resource, self.is_record = resource, kind_of(resource.json) != "collection"
             claim = self.claims.claim(address, resource, earlier)

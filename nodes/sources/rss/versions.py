@@ -96,7 +96,9 @@ class Versions:
         """The items to hand on now, and how many duplicates there were."""
         ledger, winners, duplicates = self._run.ledger, [], 0
         known = ledger.entries(item.id for item in page.items) if ledger.next_key() > 1 else {}
+        repeats: list[tuple[Item, str]] = []
         for item, entry in zip(page.items, page.features, strict=True):
+            repeats += [(item, entry.time)] if item.repeat and self._run.source.may_exclude else []
             if self.copies.put_off(item, entry, page.feed, known.get(item.id)):
                 continue
             if item.repeat or item.id in self._newest:
@@ -119,6 +121,11 @@ class Versions:
                 self._outdated[item.id] = item
                 self._buried.add(item.id)
             else:
+                winners.append(item)
+        taken = {item.id for item in winners} if repeats else set()
+        for item, written in repeats:  # the filters see each one that is no earlier revision
+            if item.id in taken and written == self._newest[item.id]:
+                item.rival = item.is_copy = True
                 winners.append(item)
         return winners, duplicates
 

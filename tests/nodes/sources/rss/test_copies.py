@@ -69,3 +69,12 @@ def test_files_are_in_the_order_of_their_numbers(site, workspace):
     for number in (9, 10):
         workspace.write(f"in/feed-{number}.xml", rss([item(1, title=f"From {number}")]))
     assert site.harvest() == ["From 10"]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_private_repeat_on_one_page_keeps_the_record_out(site, workspace, step):
+    site.configure(**PRIVATE)
+    feed = rss([item(0), *(item(1, category=one) for one in ["public", "private"][::step])])
+    for outcome in ("new", "unchanged"):
+        assert site.harvest(feed) == ["T0"]
+        assert workspace.counts() == {outcome: 1, "excluded": 1, "duplicate": 1}
