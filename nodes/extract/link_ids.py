@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from haywain.baseline import COMPLETED
 from haywain.batch import Batch
 from haywain.run import Run
 
@@ -20,7 +21,7 @@ def with_lasting_ids(
     """
     ledger, waiting = run.ledger, list[Batch]()
     is_meant = run.options.accept_deletions or run.baseline.has_new_scope
-    if is_second_look or (ledger.note("extract.completed") and not is_meant):
+    if is_second_look or (ledger.note(COMPLETED) and not is_meant):
         for batch in batches:
             waiting.append(batch)
             ids = [item.id for item in batch.items]

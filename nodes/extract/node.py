@@ -5,6 +5,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+from haywain.baseline import COMPLETED
 from haywain.batch import OUTDATED, Batch
 from haywain.chunks import chunks
 from haywain.errors import Incomplete
@@ -85,7 +86,7 @@ def _replay_outdated(run: Run[Any]) -> Iterator[Batch]:
 
 
 def _replay_all(run: Run[Any]) -> Iterator[Batch]:
-    if not run.ledger.note("extract.completed") and (run.path or run.source.url):
+    if not run.ledger.note(COMPLETED) and (run.path or run.source.url):
         run.fall_short("A full harvest is still due, so records may be missing; run without --offline.")
     return _replay(run, run.ledger.select.mapped())
 

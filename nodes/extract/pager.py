@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from haywain.errors import Incomplete
@@ -10,6 +11,7 @@ from haywain.http.client import FetchError
 from haywain.ledger.seen import Seen
 
 T = TypeVar("T")
+C = TypeVar("C")
 
 MAX_PAGES = 100_000
 MAX_REPEATED_PAGES = 5  # in a row
@@ -17,6 +19,8 @@ MAX_EMPTY_PAGES = 50  # in a row; servers that filter after paging send some
 MAX_OVERRUN = 10  # times the announced total, and at least:
 MIN_OVERRUN = 10_000
 AGE_ERROR = 2  # seconds; an age is rounded, and a slow answer has one too
+NOT_FOUND, OUT_OF_RANGE = (404, 410, 416), (400, 422)
+NOTHING_THERE = NOT_FOUND + OUT_OF_RANGE
 
 
 @dataclass
@@ -50,6 +54,8 @@ class Pager:
         self.totals: set[int] = set()
         self.repeats: set[str] = set()  # ids on more than one page
         self.is_over = False  # the page at hand is the last
+        self.pages = 0
+        self.empty: list[int] = []  # the numbers of the pages without ids, from 1
         self._last: Any = None  # as last named
         self._addresses: set[Hashable] = set()  # of the pages that were read
         # Set by `follow`:
@@ -127,6 +133,8 @@ class Pager:
         idle, was_guess, repeats = 0, False, set[str]()
         for number, page in enumerate(pages, 1):
             repeats |= self._count(page, seen)
+            self.pages = number
+            self.empty += [] if page.ids else [number]
             self._last = page.last or self._last
             self._addresses.add(page.address)
             idle = 0 if page.is_new else idle + 1
@@ -188,6 +196,19 @@ class Pager:
                 f"{self.name} announces {max(self.totals):,} records, but its list runs on past the limit of "
                 f"{limit:,} for that size; {self._remedy}."
             )
+
+
+def first_with_more(cursors: Iterable[C], has_more: Callable[[C], bool]) -> C | None:
+    """Of the pages beyond an empty one, which may not be the end: a fault or a filter can empty any page."""
+    for cursor in islice(cursors, MAX_EMPTY_PAGES):
+        try:
+            if has_more(cursor):
+                return cursor
+        except FetchError as error:
+            if error.status not in NOTHING_THERE:
+                raise
+            break
+    return None
 
 
 def _has_new(page: Page[T], seen: Seen) -> bool:

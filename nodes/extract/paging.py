@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
-from haywain.batch import Batch, Item
+from haywain.batch import IF_COMPLETE, Batch, Item
 from haywain.errors import Incomplete, Refused, Unreadable
 from haywain.http.client import FetchError
 from haywain.http.hosts import ComeBackLater
@@ -17,7 +17,15 @@ from haywain.metadata.links import resolve
 from haywain.run import Run
 from nodes.extract.documents import Document, Format, NoRecords, check_totals, fetch_document
 from nodes.extract.looks import Look
-from nodes.extract.pager import Page, Pager, RepeatedPages
+from nodes.extract.pager import (
+    NOT_FOUND,
+    NOTHING_THERE,
+    OUT_OF_RANGE,
+    Page,
+    Pager,
+    RepeatedPages,
+    first_with_more,
+)
 from nodes.extract.settings import COUNTERS, ServiceSource, header_named
 from nodes.extract.unpaged import identified
 
@@ -25,7 +33,7 @@ MAX_FAILED_PAGES = 3  # in a row, before a list of numbered pages is given up
 
 _RESUME = "extract.resume at"  # a note: the list and page at which a run was cut short
 _PROVEN = "extract.next found"  # a note: the `next` that has found something, in any run
-_NOT_FOUND, _OUT_OF_RANGE = (404, 410, 416), (400, 422)
+_LENGTHS = "list lengths"  # a note, by URL: its pages and its empty pages at the last complete run
 
 Cursor = int | str  # pages or records before this one; or else a token or link, and "" for the first page
 
@@ -41,6 +49,7 @@ class PagedLists:
         self._run, self._format = run, format
         self._lists: list[_List] = []
         self._can_resume = run.options.limit is None and not run.source.detail  # details resume by themselves
+        self._lengths: dict[str, list[int]] = run.ledger.note(_LENGTHS, {})
         self.has_started_over = False
 
     @property
@@ -58,7 +67,9 @@ class PagedLists:
             place, start = 0, None
         self._lists = []
         for index in [*range(place, len(urls)), *range(place)]:
-            self._lists.append(one := _List(run, self._format, urls[index]))
+            self._lists.append(
+                one := _List(run, self._format, urls[index], *self._lengths.get(urls[index], ()))
+            )
             resumed_at = start if index == place and start else None
             try:
                 yield from self._read_list(one, index, resumed_at, look)
@@ -69,10 +80,12 @@ class PagedLists:
                     self.has_started_over, look.confirmations_needed = True, 1
             if one.has_next and run.ledger.note(_PROVEN, "") != run.source.next:
                 yield Batch(notes={_PROVEN: run.source.next})
-            if one.pager.has_shifted or one.missing_pages:
+            if one.pager.has_shifted or one.missing_pages or one.hole:
                 look.confirmations_needed = 1
         if self._can_resume and not run.result.causes:
             yield Batch(notes={_RESUME: None})
+        lengths = {one.template: [one.pager.pages, len(one.pager.empty)] for one in self._lists}
+        yield Batch(notes={IF_COMPLETE: {_LENGTHS: lengths}})
 
     def report_gaps(self) -> None:
         """After the last look."""
@@ -93,6 +106,8 @@ class PagedLists:
                 notes = {_RESUME: [run.mapping, index, page.next]}
                 yield Batch(page.content, notes=notes if self._can_resume and not run.result.causes else {})
         look.add(one.name, (), one.pager.repeats)
+        if not run.options.accept_deletions:
+            one.confirm_end(look)
 
 
 @dataclass
@@ -102,11 +117,16 @@ class _List:
     run: Run[ServiceSource]
     format: Format
     template: str
+    known_pages: int = 0  # at the last complete run
+    known_empty: int = 0
     total: int | None = None  # as last announced
     missing_pages: int = 0
     kept: int = 0  # records that the selector took
     has_next: bool = False  # `next` has found its place in a page
     doubt: str | None = None  # about a page that may have been cut short
+    hole: str | None = None  # a page with further records, beyond the empty one that ended the reading
+    _end: int | None = None  # that empty page, in a numbered list
+    _ends_full: bool = False  # the page before it
     _last: Document | None = None  # the latest page with records, for what it announces
     _top: Document | None = None  # the first page, for what it says of earlier ones
     _total_pages: int | None = None
@@ -138,6 +158,8 @@ class _List:
                 f"seems to announce {self._last.announced:,} records but lists {pager.count:,}; check the "
                 'paging in `url`, run again later, or set `total: ""` if that number means something else'
             )
+        if self.hole:
+            return f"seems to end at an empty page, but has further records at {self.hole}; {remedy}"
         if pager.repeats and not pager.is_whole:
             return (
                 f"has {min(pager.repeats)} on more than one page, so it may skip others; "
@@ -151,6 +173,26 @@ class _List:
         if selector and not is_known and self.run.ledger.note(_PROVEN, "") != selector:
             return f"has nothing at `next: {selector}`; correct that key, or remove it if there is one page"
         return None
+
+    def confirm_end(self, look: Look) -> None:
+        """An empty page may be a fault. Later looks, which may remove records, go further beyond it."""
+        pager, end = self.pager, self._end
+        if pager.is_whole:
+            return
+        if not self._is_counted and len(pager.empty) > self.known_empty and pager.empty[0] < self.known_pages:
+            self.doubt = f"{self.name} has nothing on page {pager.empty[0]:,}, where it had records"
+        if end is None or not (self._ends_full or look.number):
+            return
+
+        def has_more(cursor: int) -> bool:
+            return not all(look.has(self.name, id) for id in self.page_at(self._url(cursor)).ids)
+
+        step = 1 if self._by_page else self._size
+        further = max(1, self.known_pages - pager.pages - 1) if look.number else 1
+        cursors = [end - 1] if look.number and not self._by_page else []  # it overlaps the empty page
+        cursors += [end + step * number for number in range(1, further + 1)]
+        if (cursor := first_with_more(cursors, has_more)) is not None:
+            self.hole = self.run.http.redact(self._url(cursor))
 
     def gap_at_start(self) -> str | None:
         """Once its records are stored. Some first pages link to an earlier one, so that is looked at."""
@@ -169,7 +211,7 @@ class _List:
         try:
             items = self._fetch(self._first, link).items or []
         except Incomplete as error:
-            if getattr(error, "status", None) in (*_NOT_FOUND, *_OUT_OF_RANGE):
+            if getattr(error, "status", None) in NOTHING_THERE:
                 return None
             return f"seems to have an earlier page, which cannot be read ({error}); run again, or add `total`"
         ids = {item.id for item in identified(self.run, link, items, self.name)}
@@ -186,7 +228,7 @@ class _List:
         return bool(last and not last.is_total_a_minimum and self._size <= last.announced == self.pager.count)
 
     def advice_on(self, error: Incomplete) -> str:
-        may_be_end = isinstance(error, RepeatedPages) or getattr(error, "status", None) in _OUT_OF_RANGE
+        may_be_end = isinstance(error, RepeatedPages) or getattr(error, "status", None) in OUT_OF_RANGE
         if not (may_be_end and self._size):
             return ""
         has_total = self.total or self._total_pages
@@ -245,6 +287,8 @@ class _List:
             if self._is_counted and ids and ids == last and (is_short or self._is_beyond_total(cursor)):
                 found, items, ids = 0, [], []  # past the end, some servers send the last page again
             self.kept += len(items)
+            if self._is_counted and self._size and not found:
+                self._end, self._ends_full = cursor, not is_short
             following = self._learn(cursor, document, found)
             if document.was_retried and cursor in (previous, following):
                 raise Incomplete(
@@ -328,7 +372,7 @@ class _List:
             return False
         if self._last and self._last.links_on and not self._has_all_announced:
             return False
-        return error.status in _NOT_FOUND or (follows_short_page and error.status in _OUT_OF_RANGE)
+        return error.status in NOT_FOUND or (follows_short_page and error.status in OUT_OF_RANGE)
 
     def _fetch_ahead(self, pool: ThreadPoolExecutor, cursor: Any, pages_read: int) -> None:
         if self.run.options.limit or self.run.options.sample:

@@ -16,7 +16,7 @@ from haywain.metadata.links import is_web, without_scheme
 from haywain.parallel import in_parallel
 from haywain.run import Run
 from nodes.extract.looks import Look
-from nodes.extract.pager import MAX_EMPTY_PAGES, Page, Pager
+from nodes.extract.pager import NOTHING_THERE, Page, Pager, first_with_more
 from nodes.sources.iiif.documents import (
     Location,
     Member,
@@ -44,7 +44,6 @@ from nodes.sources.iiif.thumbnails import stated_thumbnail
 MAX_DEPTH = 50
 MAX_TOO_DEEP = 100  # branches; past this, the provider is making them up
 
-_NOTHING_THERE = (400, 404, 410, 416, 422)
 _ALL = -1  # stands for the whole source among the numbers of collections
 
 
@@ -244,7 +243,7 @@ class Walk:
             try:
                 page = self._page_at(pager.name, parents, at)
             except FetchError as error:
-                if at and error.status in _NOTHING_THERE and (pager.is_whole or step_back() == [last[-1]]):
+                if at and error.status in NOTHING_THERE and (pager.is_whole or step_back() == [last[-1]]):
                     return None
                 raise
             answer = page.ids
@@ -286,23 +285,19 @@ class Walk:
             self._look_beyond(pager.name, parents, offset, fullest or self._page_size)
 
     def _look_beyond(self, template: str, parents: tuple[int, ...], end: int, step: int) -> None:
-        """A server that hides members after it has cut its pages can send an empty one anywhere.
+        """The first look tries one page. Later ones, which may remove records, go as far as those reach."""
 
-        The first look tries one further page. Later ones, which may remove records, go as far as those reach.
-        """
+        def has_more(offset: int) -> bool:
+            return not all(
+                self._look.has(template, id) for id in self._page_at(template, parents, offset).ids
+            )
+
         reach = max(end + step, self._run.baseline.size if self._look.number else 0)
-        for offset in range(end + step, reach + 1, step)[:MAX_EMPTY_PAGES]:
-            try:
-                ids = self._page_at(template, parents, offset).ids
-            except FetchError as error:
-                if error.status in _NOTHING_THERE:
-                    return
-                raise
-            if not all(self._look.has(template, id) for id in ids):
-                raise Incomplete(
-                    f"{template} seems to end at offset {end:,}, but has further members at {offset:,}; "
-                    "run again later, or raise `page_size` so that no page is empty."
-                )
+        if offset := first_with_more(range(end + step, reach + 1, step), has_more):
+            raise Incomplete(
+                f"{template} seems to end at offset {end:,}, but has further members at {offset:,}; "
+                "run again later, or raise `page_size` so that no page is empty."
+            )
 
     def _page_at(self, template: str, parents: tuple[int, ...], offset: int) -> Page[Resource]:
         url = template.replace("{offset}", str(offset)).replace("{limit}", str(self._page_size))
@@ -347,7 +342,7 @@ class Walk:
                 if len(members_of(self._read_listing(location).json)) > len(members_of(member)):
                     return location
             except Incomplete as error:
-                if is_web(location.address) and getattr(error, "status", None) not in _NOTHING_THERE:
+                if is_web(location.address) and getattr(error, "status", None) not in NOTHING_THERE:
                     self._run.fall_short(str(error))
         return Resource(page.location, member)
 

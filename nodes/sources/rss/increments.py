@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from haywain.metadata.feeds.document import numbered_page_after
 from haywain.run import Run
 from nodes.extract.feeds import Receipt, feed_pager, has_items
 from nodes.sources.rss.settings import FeedSource
@@ -53,7 +54,7 @@ class Increment:
         """For each look. A later one reads further than the one before, to cover all that it had."""
         self._fewest_pages, self.pages = max(len(self.pages) + 1, self._known.seam), []
         self.pager = feed_pager(self._url)
-        self.followed: list[Receipt] = []  # the pages that the reading went on from
+        self.followed: list[Receipt] = []  # the pages that the reading went on from, and the first empty one
         self._newest: list[str] = []  # the latest time on each page
         self._middles: list[str] = []  # the median date of publication on each, which an edit does not move
         self.length = 0  # pages with something new
@@ -88,6 +89,17 @@ class Increment:
         ):
             return False
         return max(pages, 1) < known.pages or (pages > 1 and self.pager.blank not in (None, known.blank))
+
+    def has_hole(self, *, is_numbered: bool) -> bool:
+        """A page that gave nothing after a full one is not the end, or the feed had items there."""
+        pager, known = self.pager, self._known
+        if pager.blank in (None, known.blank) or self._run.options.accept_deletions:
+            return False
+        if is_numbered:
+            # A server that ignores the number repeats a page, and would do so for the next one too.
+            is_repeat = pager.pages > self.length + len(pager.empty)
+            return not is_repeat and has_items(self._run, numbered_page_after(pager.blank))
+        return bool(pager.empty) and pager.empty[0] < known.pages and self.length < known.pages
 
     def is_outdated(self, age: int, server_time: float | None) -> bool:
         """Whether a cache has kept this page since before the first page's latest item came."""

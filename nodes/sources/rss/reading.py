@@ -152,7 +152,7 @@ class _Reader:
         pages = feed_pages(
             run, url, identify, run.source.paged, afresh=afresh, unless=known, pager=increment.pager
         )
-        is_outdated = False
+        is_outdated = is_numbered = False
         for page in pages:
             (feed, receipt), found = page.content, identified.pop()
             versions.set_clock(receipt.server_time)
@@ -162,11 +162,12 @@ class _Reader:
                 found.notes.update(self._feeds.observe(url, feed))
             # Known items that a stale page skips were on an earlier page when they were harvested.
             is_outdated |= not increment.seam and increment.is_outdated(page.age, receipt.server_time)
+            is_numbered = page.is_guess
             increment.add_page(receipt, ids, is_new=page.is_new)
             if len(increment.pages) == 1 and not page.next:  # spares a long single page the work below
                 ids = yield from self._hand_on(found)
                 if len(run.source.url) == 1 and not (look.number or versions.has_doubts):
-                    yield Batch(notes=self._only_page.notes(receipt, len(ids)))
+                    yield Batch(notes=self._only_page.notes(receipt, len(set(ids))))
                 continue
             times = [sortable_time(entry.time) for entry in found.features]
             deletions = [when for _, when in feed.tombstones]
@@ -183,7 +184,8 @@ class _Reader:
             if may_stop and not versions.copies.has_news and _are_as_before(run.ledger.entries(sent), before):
                 increment.has_stopped = True
                 break
-            increment.followed += [receipt] if page.next and page.is_new else []
+            if (page.next and page.is_new) or increment.pager.empty == [len(increment.pages)]:
+                increment.followed.append(receipt)
         if known and not increment.pages:
             self._only_page.count_again()
         if is_outdated:
@@ -196,6 +198,11 @@ class _Reader:
                 f"{run.http.redact(url)} ends on page {max(increment.length, 1)}, before the items that were "
                 "harvested earlier, so some may be missing; run again later. If the provider has dropped "
                 f"them, run `haywain run {run.source.name} --accept-deletions`."
+            )
+        if increment.has_hole(is_numbered=is_numbered):
+            raise Incomplete(
+                f"{run.http.redact(increment.pager.blank)} gives no items, but is not the feed's end; run "
+                f"again later. If it stays so, run `haywain run {run.source.name} --accept-deletions`."
             )
 
     def _hand_on(self, page: Identified, is_archive: bool = False) -> Generator[Batch, None, list[str]]:

@@ -274,3 +274,49 @@ def test_a_repeated_request_for_a_scroll_token_is_not_trusted(workspace, serve):
     web = serve({"/": lambda request: replies.pop(0)})
     workspace.source(type="json", url=web.url + "/?s={token}", records="hits", next="scroll", retries=1)
     assert "may have skipped" in workspace.run(expect=1).text
+
+
+EMPTY = Reply({"results": []})
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("empty", [[80], [70, 80]], ids=str)
+def test_an_empty_page_where_records_were_removes_nothing(workspace, service, style, empty):
+    provider = service(95)
+    workspace.source(**provider.keys(style, total="")).run()
+    provider.faults = dict.fromkeys([*empty, empty[0] - 1], EMPTY)
+    assert "held" not in workspace.run(expect=1).text
+    assert workspace.titles() == provider.titles()
+    provider.faults = {}
+    del provider.records[80:]
+    workspace.run()
+    assert workspace.titles() == provider.titles()
+
+
+def test_an_empty_page_that_links_on_removes_nothing_until_that_is_accepted(workspace, service):
+    provider = service(95)
+    workspace.source(**provider.keys("link", total="")).run()
+    provider.faults[40] = Reply({"results": [], "links": {"next": "/list?offset=50"}})
+    assert "nothing on page 5" in " ".join(workspace.run(expect=1).text.split())
+    assert len(workspace.records()) == 95
+    workspace.run("--accept-deletions")
+    del provider.records[-1]
+    workspace.run()
+    assert len(workspace.records()) == 84
+
+
+def test_an_empty_last_page_is_seen_by_a_step_back(workspace, service):
+    provider = service(95)
+    workspace.source(**provider.keys("offset", total="")).run()
+    provider.faults[90] = EMPTY
+    workspace.run(expect=1)
+    assert workspace.titles() == provider.titles()
+
+
+@pytest.mark.parametrize("style", NUMBERED)
+@pytest.mark.parametrize("times", [1, 99])
+def test_a_first_harvest_looks_beyond_an_empty_page(workspace, service, style, times):
+    provider, faults = service(45), iter([EMPTY] * times)
+    provider.faults[20] = lambda request: next(faults, None)
+    workspace.source(**provider.keys(style, total="")).run(expect=int(times > 1))
+    assert len(workspace.records()) == (20 if times > 1 else 45)

@@ -103,14 +103,14 @@ def test_a_gap_can_be_accepted(site):
 
 def test_pages_that_were_away_for_one_run_are_still_expected(site):
     site.harvest(paged(8, by="number"))
-    site.harvest(paged(8, by="number", faults={2: NO_PAGE["404"]}), "--full")
+    site.harvest(paged(8, by="number", faults=dict.fromkeys([2, 3], NO_PAGE["404"])), "--full")
     site.harvest(paged(20, by="number", faults={2: NO_PAGE["404"]}), expect=1)
 
 
 @pytest.mark.parametrize(("by", "fault"), [("next", "empty"), *(("number", fault) for fault in NO_PAGE)])
 def test_an_end_after_a_full_page_is_asked_about_again(site, by, fault):
     for _ in range(2):
-        assert len(site.harvest(paged(14, by=by, faults={3: NO_PAGE[fault]}))) == 6
+        assert len(site.harvest(paged(14, by=by, faults=dict.fromkeys([3, 4], NO_PAGE[fault])))) == 6
     assert site.harvest(paged(14, by=by)) == titles(range(14))
 
 
@@ -137,3 +137,28 @@ def test_a_total_that_new_items_do_not_explain_is_read_on(site):
     numbers.insert(0, 200)
     assert site.harvest() == titles(numbers)
     assert "4" not in {request.query.get("paged") for request in site.web.requests}
+
+
+@pytest.mark.parametrize("fault", ["empty", "404"])
+def test_a_numbered_page_without_items_is_no_end_if_the_next_has_some(site, fault):
+    for _ in range(2):
+        site.harvest(paged(14, by="number", faults={3: NO_PAGE[fault]}), expect=1)
+    assert site.harvest(paged(14, by="number")) == titles(range(14))
+
+
+@pytest.mark.parametrize("onward", ["", link("next", 4)])
+def test_a_linked_page_that_had_items_is_empty(site, onward):
+    site.harvest(paged(14))
+    site.harvest(paged(14, faults={3: rss([], onward)}), "--full", expect=1)
+    site.harvest(None, "--accept-deletions")
+    site.harvest(None, "--full")
+
+
+def test_an_empty_page_is_asked_for_again(site):
+    broken, whole, asked = paged(14, faults={3: rss([])}), paged(14), []
+
+    def page(request):
+        asked.append(request.query.get("paged"))
+        return (broken if asked.count("3") < 2 else whole)(request)
+
+    assert site.harvest(page) == titles(range(14))

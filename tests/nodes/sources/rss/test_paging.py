@@ -92,7 +92,7 @@ def test_empty_pages_are_read_past_up_to_a_limit(site):
         return rss([item(number)] if number in (0, 20) else [], next=f"?n={number + 1}")
 
     assert site.harvest(feed) == titles([0, 20])
-    assert len(site.web.requests) == 73
+    assert len(site.web.requests) == 74
 
 
 def test_endless_paging_meets_its_limit(site, workspace, monkeypatch):
