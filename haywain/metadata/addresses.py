@@ -85,6 +85,7 @@ _IS_SERVICE_PAGE = re.compile(
     re.IGNORECASE,
 ).fullmatch
 _IS_OAI_REQUEST = re.compile(r"[?&]verb=(?:GetRecord|Identify|List)").search
+_IS_ONLY_A_NAME = re.compile(r"https?://[^\W_]+_\w+").fullmatch  # as in http://kant_1784, which is no host
 _REPEATED_RESOLVER = re.compile(
     r"^https?://(?:dx\.)?doi\.org/(?=https?://)|(?<=doi\.org/)doi: ?", re.IGNORECASE
 )
@@ -235,6 +236,7 @@ def best_url(addresses: Iterable[Address], hosts: Iterable[str] = ()) -> str | N
     """The first address of the best kind, other than those of the collections that hold the item."""
     others = {url.rstrip("/") for url in hosts}
     usable = [one for one in addresses if one[0] < Kind.THUMBNAIL and one[1].rstrip("/") not in others]
+    usable = [one for one in usable if not _IS_ONLY_A_NAME(one[1])]
     best = min(usable, key=_rank) if len(usable) > 1 else next(iter(usable), None)
     if not best:
         return None

@@ -21,7 +21,7 @@ _IS_UNCONFIGURED = re.compile(r"localhost\b|hdl\.handle\.net$", re.IGNORECASE).m
 _ARTICLE = re.compile(r"^\W*(?:the|an?) ")
 _SUBTITLE = re.compile(r":| / ")
 _DAY = re.compile(r"(\d{4}-(?:0\d|1[012]))(-\d\d)?(?=T|$)").match  # or only the month
-_BETWEEN_NUMBERS = re.compile(r"(?<=\d)\W+(?=\d)")
+_BETWEEN_NUMBERS = re.compile(r"(\d)\W+(?=\d)")
 _LIFE = re.compile(r"(?:\bb\. ?|born )(\d{3,4})|(?:\bd\. ?|died |[-–] ?)(\d{3,4})|(\d{3,4})\?? ?(?=[-–])")
 _IS_FLOURISHING = re.compile(r"\b(?:fl|active|ca?|circa|approximately)\b").search
 _STROKES = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -95,7 +95,7 @@ def duplicate_keys(record: Record, mapper: CommonMapper) -> Keys:
     # A DOI settles it, and any other identifier outweighs how two catalogues word things.
     numbers = {name: texts for name, texts in stated.items() if name not in WORDED}
     found = {key: (why, {} if key in dois else numbers) for key, why in keys.items()}
-    title = _letters(_BETWEEN_NUMBERS.sub("x", words))
+    title = _letters(_BETWEEN_NUMBERS.sub(lambda found: f"{found[1]}x", words))
     first, last = years(date)
     if title not in _PLACEHOLDERS and (year := last if first is None else first) is not None:
         stated["isbn"] = [why for why in keys.values() if why.startswith("isbn:")]

@@ -197,6 +197,9 @@ def _is_in(text: str, words: set[str]) -> bool:
 
 
 def display_name(name: Element) -> str:
+    parts = [*name.iterchildren(f"{M}namePart")]
+    if len(parts) == 1 and not parts[0].keys() and (text := text_of(parts[0]).rstrip(",")):  # the usual case
+        return one_line(without_markup(text))
     # The parts of a body's name are its units, which full stops keep apart.
     is_body = name.get("type") in ("corporate", "conference")
     joined, previous = "", None
@@ -228,7 +231,7 @@ def agent_kinds(mods: Element) -> dict[Element, str]:
 
 def _stated_kind(name: Element) -> str | None:
     # Before MODS 3 a role had no roleTerm, and some providers still write it so.
-    terms = [term for role in name.iter(f"{M}role") for term in role.findall("*") or [role]]
+    terms = [term for role in name.iter(f"{M}role") for term in [*role.iterchildren("*")] or [role]]
     terms += name.iterchildren(f"{M}roleTerm")
     roles = [role for term in terms for role in (text_of(term), term.get("valueURI")) if role]
     if has_no_part_in_work(roles or [name.get("displayLabel", "")]):

@@ -1,6 +1,7 @@
 """The roles that a name can have. Source: the MARC Code List for Relators."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 # The terms that are places in MODS, and their codes.
 ROLES = {
@@ -40,5 +41,6 @@ def has_no_part_in_work(roles: list[str]) -> bool:
     return bool(roles) and all(_term(role) in _NO_PART for role in roles)
 
 
+@lru_cache(maxsize=1024)
 def _term(role: str) -> str:
     return role.rpartition("/")[2].lower().strip(" .,:")

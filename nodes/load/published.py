@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from functools import cache, cached_property
 from importlib.metadata import version
+from itertools import starmap
 from shlex import quote
 from typing import Any, NamedTuple
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
 
+from haywain.chunks import chunks
 from haywain.code_digest import own_code
 from haywain.config.common import Vocabulary
 from haywain.config.source import Source
@@ -26,7 +28,7 @@ from haywain.metadata.common import (
     vocabulary_faults,
 )
 from haywain.metadata.rights_agreement import days_to_come, today
-from haywain.record import Finding, Record, decode
+from haywain.record import Finding, Output, Record, decode
 from haywain.result import Stage
 from haywain.run import HAS_FINDINGS, Run
 from haywain.workers import Job, in_order
@@ -180,8 +182,16 @@ def common_lines(ledger: Ledger, source: Source) -> Iterator[bytes]:
     """What common.jsonl holds, or would, in pieces that each end with a line."""
     if (view := Published(ledger)).is_current(_settings(source), today()):
         return view.lines()
-    records = common_records(ledger, source)
-    return (encode_common(one.common) + b"\n" for one in records if not one.is_withheld)
+    jobs = (
+        (None, Job(_lines, outputs, source, records=len(outputs)))
+        for outputs in chunks(ledger.live_outputs(), CHUNK)
+    )
+    return (lines for _, lines in in_order(jobs))
+
+
+def _lines(outputs: list[Output], source: Source) -> bytes:
+    checked = map(Checker(source), starmap(decode, outputs))
+    return b"".join(encode_common(one.common) + b"\n" for one in checked if not one.is_withheld)
 
 
 def mapping_settings(source: Source) -> str:

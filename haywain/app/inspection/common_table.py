@@ -10,6 +10,7 @@ from haywain.config.reading import choose
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.metadata.common import Common
+from haywain.workers import using_all_cores
 from nodes.load.published import common_lines
 
 _PIECE = 8 << 20  # bytes
@@ -25,16 +26,17 @@ def common_chunks(
     names = [key for key in _SCHEMA.names if keys is None or key in ("id", "source", *chosen)]
     schema = pa.schema([_SCHEMA.field(name) for name in names])
     yield schema.empty_table()
-    for source in sources:
-        with ledger_in(workspace.output / source.name) as ledger:
-            piece = bytearray()
-            for lines in common_lines(ledger, source):
-                piece += lines
-                if len(piece) > _PIECE:
+    with using_all_cores():
+        for source in sources:
+            with ledger_in(workspace.output / source.name) as ledger:
+                piece = bytearray()
+                for lines in common_lines(ledger, source):
+                    piece += lines
+                    if len(piece) > _PIECE:
+                        yield _parse(piece, schema)
+                        piece = bytearray()
+                if piece:
                     yield _parse(piece, schema)
-                    piece = bytearray()
-            if piece:
-                yield _parse(piece, schema)
 
 
 def _parse(lines: bytearray, schema: pa.Schema) -> pa.Table:

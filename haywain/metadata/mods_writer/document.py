@@ -129,9 +129,12 @@ def _tidy(mods: xml.Element) -> None:
         plain[0].extend(origin[:])
         mods.remove(origin)
     order = RULES["mods"].children
-    primary = f"{M}url[@usage]"
-    mods[:] = sorted(mods, key=lambda each: (order.index(xml.local_name(each)), each.find(primary) is None))
+    mods[:] = sorted(mods, key=lambda each: (order.index(xml.local_name(each)), not _is_primary(each)))
     etree.indent(mods)
+
+
+def _is_primary(element: xml.Element) -> bool:
+    return element.tag == f"{M}location" and element.find(f"{M}url[@usage]") is not None
 
 
 def _parse(elements: str) -> xml.Element:

@@ -27,6 +27,8 @@ def box(name: str, /, *children: str, **attributes: str | None) -> str:
     """An element that holds other elements; nothing if there are none. `xml_lang` is xml:lang."""
     if not (content := "".join(children)):
         return ""
+    if not any(attributes.values()):
+        return f"<{name}>{content}</{name}>"
     pairs = (f' {key.replace("_", ":")}="{escape(value)}"' for key, value in attributes.items() if value)
     return f"<{name}{''.join(pairs)}>{content}</{name}>"
 

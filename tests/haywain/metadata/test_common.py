@@ -624,3 +624,8 @@ def test_a_name_says_which_greek_its_code_means(described):
 
 def test_a_placeholder_is_no_identifier():
     assert common(Record("1", fields={"isbn": ["0000000000"], "issn": ["0000-0000"]})).identifiers == []
+
+
+def test_a_name_after_http_is_no_url(described):
+    identifier = '<identifier type="purl">http://kant_1784</identifier>'
+    assert common(described(f'<mods xmlns="http://www.loc.gov/mods/v3">{identifier}</mods>')).url is None
