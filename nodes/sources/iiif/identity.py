@@ -91,15 +91,16 @@ class Claims:
     def is_taken(self, id: str) -> bool:
         return self._has(f"id {id}")
 
-    def original_of(self, claim: Claim) -> str | None:
+    def original_of(self, claim: Claim, *, may_exclude: bool) -> str | None:
         """The record that this run has given to another copy of the manifest.
 
-        An address that has been a copy before stays one if it keeps either the label or the canvases.
+        An earlier copy that keeps only the label or the canvases may be another manifest. It is taken for
+        one, unless that could publish what its original is excluded for.
         """
         names = [f"fingerprint {claim.fingerprint}", f"likeness {claim.likeness}"]
         if found := self._this_run.stamps(names):
             return found.get(names[0]) or found[names[1]]
-        if id := self._note(f"iiif.copy {claim.address}"):
+        if id := may_exclude and self._note(f"iiif.copy {claim.address}"):
             likeness = self._this_run.stamps([f"id {id}"]).get(f"id {id}") or ""
             return str(id) if set(likeness.split()) & set(claim.likeness.split()) else None
         return None

@@ -167,7 +167,7 @@ class Manifests:
             self._run.announce(-1)
             self._walk.add_collection(claim.address, resource)
             return Batch(notes={collection_note(claim.address): True})
-        if original := claims.original_of(claim):
+        if original := claims.original_of(claim, may_exclude=self._run.source.may_exclude):
             claim = claim._replace(id=original)
             if not self._run.source.may_exclude:
                 self._count_duplicate()
