@@ -3,6 +3,7 @@
 import http.client
 import io
 import logging
+import re
 import socket
 import ssl
 import threading
@@ -25,6 +26,7 @@ from haywain.http.addresses import is_public
 logging.getLogger("urllib3").propagate = False  # its lines hold whole URLs, with any key in them
 
 SLOWEST_RATE = 50_000  # bytes a second; the deadline moves by one second for so many bytes received
+_BARE_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
 
 
 @dataclass
@@ -128,7 +130,8 @@ class Session(requests.Session):
         request = requests.PreparedRequest()
         request.method = method
         request.headers = CaseInsensitiveDict({"Accept": accept, "Accept-Encoding": DEFAULT_ACCEPT_ENCODING})
-        request.prepare_url(url, None)
+        # Beside a bare %, requests would escape the valid escapes too, and so ask for another address.
+        request.prepare_url(_BARE_PERCENT.sub("%25", url), None)
         if "@" in url:
             request.prepare_auth(None, url)
         if self.cookies:

@@ -134,9 +134,8 @@ class Duplicates(Database):
 
 
 def _agree(one: bytes, other: bytes) -> bool:
-    """Whether they have a value in common under each name under which both have any."""
+    """Whether they have a value in common under each name that both have."""
     theirs = orjson.loads(other)
     return not any(
-        values and theirs.get(name) and set(values).isdisjoint(theirs[name])
-        for name, values in orjson.loads(one).items()
+        name in theirs and set(values).isdisjoint(theirs[name]) for name, values in orjson.loads(one).items()
     )

@@ -101,6 +101,7 @@ def duplicate_keys(record: Record, mapper: CommonMapper) -> Keys:
         stated["isbn"] = [why for why in keys.values() if why.startswith("isbn:")]
         stated["language"] = mapper.languages(values, last, [])
         stated["type"] = [_BROADER.get(one, one) for one in mapper.types(values, []) if one != "Collection"]
+        stated = {name: texts for name, texts in stated.items() if texts}
         for name, of_person in map(_name_key, values.get("creators", [])[:_CREATORS]):
             if name:
                 found[f"{title} {name} {year}"] = WORK, stated | of_person

@@ -34,17 +34,21 @@ def harvested(
     sources, edited = chosen_sources(workspace, typed), []
     for source in sources:
         with latest_ledger(workspace, source) as ledger:
-            edited += [source.name] if _is_edited(workspace, source, ledger) else []
+            edited += [source.name] if is_edited(workspace, source, ledger) else []
     if edited:
-        warn(
-            "The config or transforms have changed since these records were made, so this may differ from "
-            "what is published, and show what the change is meant to hide; "
-            f"run `haywain run --offline {shlex.join(edited)}`, and mend any records that fail."
-        )
+        warn(describe_edited(edited))
     return sources
 
 
-def _is_edited(workspace: Workspace, source: Source, ledger: Ledger) -> bool:
+def describe_edited(names: list[str]) -> str:
+    return (
+        "The config or transforms have changed since these records were made, so this may differ from "
+        "what is published, and show what the change is meant to hide; "
+        f"run `haywain run --offline {shlex.join(names)}`, and mend any records that fail."
+    )
+
+
+def is_edited(workspace: Workspace, source: Source, ledger: Ledger) -> bool:
     recipe = recipe_of(source, transforms_edition(workspace, source).name_if_current(ledger))
     return has_other_keys(ledger, source) or Published(ledger).has_any_made_otherwise(recipe)
 

@@ -17,7 +17,7 @@ import orjson
 from filelock import FileLock, Timeout
 from xxhash import xxh3_64_intdigest
 
-from haywain.app.inspection.ledgers import latest_ledger
+from haywain.app.inspection.ledgers import describe_edited, is_edited, latest_ledger
 from haywain.app.links.answers import links_of
 from haywain.app.links.probe import BROKEN, OK, UNKNOWN, Prober
 from haywain.config.source import Source
@@ -83,6 +83,8 @@ class LinkCheck:
                 latest_ledger(self.workspace, source) as ledger,
                 FileLock(folder / ".links.lock", blocking=False),
             ):
+                if is_edited(self.workspace, source, ledger):
+                    click.echo(describe_edited([source.name]), err=True)
                 asked = self._ask(ledger, source, prober)
                 counts = _write_failures(ledger, _records(ledger, source), folder / FILE_NAME)
         except Timeout:

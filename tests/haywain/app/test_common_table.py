@@ -62,7 +62,7 @@ def test_reading_says_that_an_edit_has_not_been_run(workspace, edit):
     keys = {"type": "table", "path": "t.csv", "transforms": ["t.py"]}
 
     def told():
-        commands = (["export", "--common"], ["export", "s"], ["feedback"], ["show", "s", "1"])
+        commands = (["export", "--common"], ["export", "s"], ["feedback"], ["links"], ["show", "s", "1"])
         return {"run --offline s`" in workspace.haywain(*command).text for command in commands}
 
     workspace.source(**keys).run()

@@ -1,5 +1,6 @@
 import json
 import signal
+from urllib.parse import unquote
 
 import pytest
 from filelock import FileLock
@@ -202,3 +203,9 @@ def test_a_page_is_not_asked_for_as_the_data_that_the_harvest_wants(workspace, s
     workspace.source(type="json", url=f"{web.url}/all", records="items", headers=headers).run()
     result = workspace.haywain("links")
     assert result.code == 0 and "1 working" in result.text
+
+
+def test_a_bare_percent_sign_does_not_spoil_the_escapes_beside_it(workspace, serve, linking):
+    web = serve({"*": lambda request: Reply(status=404 if "20" in unquote(request.path) else 200)})
+    linking([f"{web.url}/50%_off%20a"])
+    assert workspace.haywain("links").code == 0
