@@ -1,3 +1,4 @@
+import gc
 import sys
 from pathlib import Path
 
@@ -20,9 +21,11 @@ def command(sources: tuple[str, ...], config: Path, repair: bool) -> None:
     Example:
       haywain verify theses --repair
     """
+    gc.set_threshold(200_000)  # start-up is all that this takes beyond hashing, and imports leave no garbage
     from haywain.app.preservation.verify import verify_source
     from haywain.config.workspace import load_workspace
 
+    gc.freeze()  # or the exit would look through every module for cycles
     workspace = load_workspace(config, needed=sources)
     results = [verify_source(workspace, source, repair, click.echo) for source in workspace.select(sources)]
     sys.exit(0 if all(results) else 1)

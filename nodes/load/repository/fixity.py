@@ -1,12 +1,15 @@
 """What `haywain verify` asks of a target, beyond `get` and `read`."""
 
 import hashlib
+from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from haywain.errors import RecordError
 from nodes.load.repository.model import Object, Target, Unsupported
 from nodes.load.repository.stream import BLOCK, Stream
+
+_AHEAD = 2  # blocks
 
 
 class Elsewhere(RecordError):
@@ -70,15 +73,15 @@ def checksum_in(target: Target, held: Object, stream: Stream, algorithm: str) ->
 
 
 def digest_of(blocks: Iterable[bytes], algorithm: str) -> str:
-    """Hashes each large block while the next is read."""
+    """Large blocks are read ahead, so that hashing never waits for the reader to wake."""
     digest = hashlib.new(algorithm, usedforsecurity=False)
     with ThreadPoolExecutor(1) as pool:  # its thread starts only when it is needed
-        hashing: Future[None] | None = None
+        hashing = deque[Future[None]]()
         for block in blocks:
-            if hashing:
-                hashing.result()
-            if len(block) < BLOCK:
-                digest.update(block)
+            if hashing or len(block) >= BLOCK:
+                hashing.append(pool.submit(digest.update, block))
             else:
-                hashing = pool.submit(digest.update, block)
+                digest.update(block)
+            if len(hashing) > _AHEAD:
+                hashing.popleft().result()
     return digest.hexdigest()
