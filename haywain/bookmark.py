@@ -7,7 +7,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 from shlex import quote
-from typing import Any
+from typing import Any, TypeVar
 from uuid import uuid4
 
 import msgspec
@@ -22,6 +22,8 @@ from haywain.ledger.indexes import IndexState, index_states, save_index_states
 from haywain.ledger.objects import Objects, UpdateName
 from haywain.ledger.offers import Offers
 from haywain.run import Run
+
+T = TypeVar("T")
 
 FOLDER = ".haywain"
 HARVESTED = "harvested"  # the extension of an empty file for each source that has had records
@@ -65,16 +67,23 @@ def workspace_id(run: Run[Any]) -> str:
 
 
 def read_bookmark(workspace: Workspace, source: Source) -> Bookmark | None:
-    return read_file(path_of(workspace, source.owner))
+    return read_state(path_of(workspace, source.owner), Bookmark)
 
 
-def read_file(path: Path) -> Bookmark | None:
+def read_state(path: Path, kind: type[T]) -> T | None:
+    """A file in the state folder."""
     try:
-        return msgspec.json.decode(path.read_bytes(), type=Bookmark)
+        return msgspec.json.decode(path.read_bytes(), type=kind, strict=False)
     except FileNotFoundError:
         return None
     except ValueError:
         raise HaywainError(f"{path} cannot be read; restore it from a backup, or remove it.") from None
+
+
+def write_state(path: Path, state: object) -> None:
+    make_folder(path.parent)
+    with replacing(path) as file:
+        file.write(msgspec.json.encode(state))
 
 
 def updated_by_others(run: Run[Any]) -> dict[str, list[UpdateName]]:
@@ -127,8 +136,7 @@ def advance(run: Run[Any], *, writes: bool = False, namespaces: set[str] | None 
     if writes or new != old:
         new.count += 1
         ledger.save_notes({"bookmark": [new.ledger, new.count], "workspace": identity})
-        with replacing(path_of(run.workspace, run.source.owner)) as file:
-            file.write(msgspec.json.encode(new))
+        write_state(path_of(run.workspace, run.source.owner), new)
 
 
 def _stored_identity(run: Run[Any]) -> str:

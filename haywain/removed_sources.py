@@ -12,14 +12,14 @@ from haywain.bookmark import Bookmark
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.errors import HaywainError
-from haywain.files import replacing
 
 
 def removed_sources(workspace: Workspace) -> Iterator[tuple[Path, Bookmark]]:
     owned = {bookmark.path_of(workspace, source.owner) for source in workspace.sources.values()}
     for path in sorted({*bookmark.state_folder(workspace).glob("*.json")} - owned):
         with suppress(HaywainError, OSError):
-            if (found := bookmark.read_file(path)) and found.name not in ("", *workspace.defined_in):
+            found = bookmark.read_state(path, Bookmark)
+            if found and found.name not in ("", *workspace.defined_in):
                 yield path, found
 
 
@@ -35,8 +35,8 @@ def confirm_removals(workspace: Workspace) -> None:
         if found.is_removed or _indexes_of(workspace, found):
             continue
         if not any(may_be_renamed(workspace, one) for one in workspace.sources.values()):
-            with suppress(OSError), replacing(path) as file:
-                file.write(msgspec.json.encode(msgspec.structs.replace(found, is_removed=True)))
+            with suppress(OSError):
+                bookmark.write_state(path, msgspec.structs.replace(found, is_removed=True))
 
 
 def left_in_indexes(workspace: Workspace) -> Iterator[str]:

@@ -9,6 +9,7 @@ import orjson
 from haywain.batch import Entry
 from haywain.chunks import chunks
 from haywain.ledger.database import EACH, Database, each
+from haywain.ledger.jobs import OPEN
 
 CHUNK = 500
 
@@ -29,6 +30,11 @@ class Selection:
 
     def keys(self) -> list[int]:
         return list(orjson.loads(self._aggregate("json_group_array(key)")))
+
+    def digests(self) -> dict[str, str | None]:
+        """Of their input, by id. That of a deleted one is empty."""
+        digest = "CASE state WHEN 'deleted' THEN '' ELSE digest END"
+        return dict(orjson.loads(self._aggregate(f"json_group_object(id, {digest})")))
 
     def count(self) -> int:
         return int(self._aggregate("count(*)"))
@@ -63,6 +69,18 @@ class Queries:
         return Selection(self._database, condition, *parameters)
 
     # By name
+
+    def pushed(self) -> Selection:
+        """Those that a push has made live, or that have been deleted since."""
+        return self._where("pushed AND (version IS NOT NULL OR state = 'deleted')")
+
+    def pushed_and_unsent(self) -> Selection:
+        """Those whose last push is queued, and is in no repository yet."""
+        sent = """SELECT 1 FROM jobs INDEXED BY jobs_by_id
+                  WHERE id = open.id AND state = 'done' AND version IS open.version"""
+        return self._where(
+            f"pushed AND id IN (SELECT id FROM jobs open WHERE state IN {OPEN} AND NOT EXISTS ({sent}))"
+        )
 
     def with_ids(self, ids: Iterable[str]) -> Selection:
         return self._where(f"id IN {EACH}", each(ids))

@@ -73,6 +73,7 @@ class Queue:
             for name in since.keys() & cursors.keys():
                 if cursors[name][1][:3] != settings[name][:3]:
                     self._start_over(name)
+                    ledger.save_notes({f"queue.identity.{name}": None})
                 elif cursors[name][1] == settings[name] and not everything:
                     since[name] = cursors[name][0]
             ledger.execute(_CANCEL_ABANDONED)

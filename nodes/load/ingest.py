@@ -14,6 +14,7 @@ from haywain.node import Node, Step, once, opening_with
 from haywain.run import Run
 from nodes.load.export import write_exports
 from nodes.load.ledger_check import check_name, notice_lost_ledger, refuse_older_ledger, why_behind
+from nodes.load.lost_pushes import list_pushes, lost_pushes
 from nodes.load.objects_csv import write_objects
 from nodes.load.updates import EXPORTS_DUE, merge_stale
 from nodes.load.withdrawals import restore_chosen, withdraw_chosen
@@ -50,6 +51,11 @@ def ingest_with(assembler: "type[Assembler] | None" = None) -> Node:
         ):
             with run.publishing:
                 bookmark.advance(run)
+        if run.source.push:
+            with run.publishing:
+                list_pushes(run)
+            if states == OPEN and (lost := lost_pushes(run, 20)):  # a push is answered for itself alone
+                run.fall_short(lost)
 
     def plan_ingest(run: Run[Any]) -> None:
         if targets_of(run.workspace, run.source):

@@ -30,10 +30,12 @@ from haywain.task import Task
 from nodes.load.export import export_differences, write_exports
 from nodes.load.index.verify import verify_index
 from nodes.load.ledger_check import refuse_older_ledger
+from nodes.load.lost_pushes import lost_pushes
 from nodes.load.repository.fixity import AuditedTarget
 from nodes.load.repository.repair import MENDABLE, Repairer
-from nodes.load.repository.roster import lost_objects, remedy_for_lost
-from nodes.load.repository.session import TargetSession, open_sessions
+from nodes.load.repository.rollback import accept_identity
+from nodes.load.repository.roster import is_replaced, lost_objects, remedy_for_lost
+from nodes.load.repository.session import REPLACED, TargetSession, open_sessions
 from nodes.load.repository.verify import Difference, Inspection, Verifier
 
 _UNCHECKED = {
@@ -71,6 +73,8 @@ class _Verification:
 
     def verify(self) -> bool:
         self._verify_exports()
+        if self.run.source.push and (lost := lost_pushes(self.run)):
+            self._report(lost)
         checks = {name: partial(self._verify_target, name, one) for name, one in self.sessions.items()}
         for name, repository in record_targets_of(self.run.workspace, self.run.source).items():
             checks[name] = partial(self._verify_index, name, repository)
@@ -108,6 +112,10 @@ class _Verification:
     def _verify_target(self, name: str, session: TargetSession) -> None:
         """The source's objects, the objects of others that it has updated, and the collections of both."""
         session.target.check()
+        if is_other := is_replaced(session):
+            remedy = "" if self.repair else " If it is lost, `--repair` fills this one."
+            text = "It was empty or another repository." if self.repair else REPLACED
+            self._report(f"{name}: {text}{remedy}", is_repaired=self.repair)
         if isinstance(target := session.target, AuditedTarget) and (faults := target.root_faults()):
             if self.repair:
                 target.mend_root()
@@ -136,6 +144,8 @@ class _Verification:
         collections = (Inspection(pid, member=members[pid]) for pid in sorted(members.keys() - seen))
         for one in self._settled(name, verifier, collections):
             counts += one.counts + Counter(objects=bool(one.held))
+        if is_other and self.repair:
+            accept_identity(session)
         objects, checksums = _count(counts["objects"], "object"), _count(counts["checked"], "checksum")
         self.say(f"{name}: Checked {objects} and {checksums}.")
         for key, why in _UNCHECKED.items():

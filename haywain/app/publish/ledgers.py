@@ -13,7 +13,7 @@ def check_ledgers(workspace: Workspace, served: Mapping[str, Offers]) -> None:
     names = {source.owner: name for name, source in workspace.sources.items()}
     owners = {bookmark.path_of(workspace, owner): owner for owner in {*names, *served}}
     for path in bookmark.state_folder(workspace).glob("*.json"):
-        if (found := bookmark.read_file(path)) and found.published:
+        if (found := bookmark.read_state(path, bookmark.Bookmark)) and found.published:
             offers = served.get(owner := owners.get(path, ""))
             if offers and not found.is_ahead_of(offers.note("bookmark")):
                 continue

@@ -96,6 +96,9 @@ class Assembler:
     def remember(self, id: str) -> None:
         """A lost ledger had this record, whose object is gone. If it comes again, it must get this id."""
 
+    def remember_deleted(self, withdrawn: list[Object]) -> None:
+        """A lost ledger had these objects' records as deleted. If one comes back, it must get its id."""
+
     def included_updates(self, item: Item) -> Collection[str]:
         """The inputs of the source's own updates that a recovered item already has in it."""
         return ()
@@ -118,6 +121,8 @@ class Assembler:
 
     def assemble(self, transfer: Transfer, record: Record, pids: Pids, handle: str | None) -> Object:
         """A faulty file is added to `transfer.faults`."""
+        if record.remove and record.update == "meta":
+            raise cannot_remove(record.remove)
         own = _described(record, pids, handle, self.run.source.owner)
         wanted = self._updated(transfer, record, own) if record.update else self._owned(transfer, record, own)
         # What others have added, such as Islandora's thumbnails, stays unless it is named.
@@ -180,7 +185,7 @@ class Assembler:
         brought |= (placing := _placing(own, held) if record.update != "pco" else {})
         brought |= {"label": own.label} if record.describes else {}
         brought |= {"state": "inactive"} if record.inactive else {}
-        removed = [FILE + Names().take(name) for name in record.remove if record.update != "meta"]
+        removed = [FILE + Names().take(name) for name in record.remove]
         if not transfer.is_replay:
             gone = Claims(
                 one for one in transfer.updates if one.record == me.record or one.arrived > me.arrived
@@ -319,6 +324,12 @@ def _check_update(own: Object, held: Object | None) -> Object:
         fault = f"It updates {held.pid}, which is not in {', '.join(own.collections)}"
         raise RecordError("WRONG_COLLECTION", f"{fault}; correct one of them.")
     return held
+
+
+def cannot_remove(names: Iterable[str]) -> RecordError:
+    """A removal may be a takedown, so one that would be ignored fails."""
+    fault = f"It removes {', '.join(names)}, which only an update of the type `all` or `pco` does"
+    return RecordError("CANNOT_REMOVE", f"{fault}; send it as one.")
 
 
 def _check_removals(held: Object, absent: list[str]) -> None:

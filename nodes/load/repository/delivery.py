@@ -32,8 +32,8 @@ from nodes.load.repository.planning import Planner, Undone
 from nodes.load.repository.received import Received, lacking, update_lost
 from nodes.load.repository.registration import Registrar
 from nodes.load.repository.remake import Remaker, Twin
-from nodes.load.repository.rollback import count_change
-from nodes.load.repository.roster import lost_objects, remedy_for_lost
+from nodes.load.repository.rollback import accept_identity, count_change, note_last_write, notice_lost_write
+from nodes.load.repository.roster import is_replaced, lost_objects, remedy_for_lost
 from nodes.load.repository.session import TRIES, Stopped, TargetSession, open_sessions
 from nodes.load.repository.shared_objects import look_up_shared
 from nodes.load.repository.undone import bears, has_input_of, left_in
@@ -71,7 +71,10 @@ class Delivery:
         """Queue what has changed as a set, and process the jobs that are in these states."""
         queue, result, number = self.queue, self.run.result, self.run.options.set
         with self.run.publishing:
-            self._notice_emptied()
+            for session in self.sessions.values():
+                if session.check_identity():
+                    accept_identity(session)
+                    notice_lost_write(session)
             with self.run.ledger.transaction():
                 if number:
                     queue.reopen(number, self.targets)
@@ -82,7 +85,8 @@ class Delivery:
                     self._process(keys)
                 queue.drop_empty_sets()
             look_up_shared(self.run, self.planner, list(self.sessions.values()), is_quick=states != OPEN)
-            self._notice_emptied()
+            for session in (one for one in self.sessions.values() if not is_replaced(one)):
+                accept_identity(session)  # of a repository that this run has made
             self._conclude(added if added == queue.last_set else None)
             result.problems += queue.failures(self.targets, number)
             if states == OPEN and not number:  # a push is answered for itself alone
@@ -121,6 +125,8 @@ class Delivery:
         take_back_failed_restores(self.run, self.targets)
         bookmark.advance(self.run, namespaces=self.namespaces)
         count_change(self.sessions[name] for name, sent in self.sent.items() if sent)
+        for session in self.sessions.values():
+            note_last_write(session)
         if self.assembler.hides_failures:
             hide_failures(self.run)
         if added:
@@ -128,10 +134,6 @@ class Delivery:
         if any(session.down for session in self.sessions.values()):
             self.queue.save_outage(self.run.number)
         self.registrar.register(self.queue)
-
-    def _notice_emptied(self) -> None:
-        for name, session in self.sessions.items():
-            self.queue.save_identity(name, session.target.identity())
 
     def _process(self, keys: Sequence[int]) -> None:
         for _ in range(TRIES):
@@ -261,6 +263,7 @@ class Delivery:
 
     def _count(self, verb: str, transfer: Transfer, wanted: Object) -> None:
         self.sent[transfer.job.target][verb] += 1
+        self.sessions[transfer.job.target].last_written = wanted.pid
         self.namespaces.add(wanted.pid.partition(":")[0])
 
     def _recheck_after_outage(self, session: TargetSession, began: float, jobs: list[Job]) -> None:

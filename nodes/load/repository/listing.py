@@ -13,14 +13,18 @@ from haywain.task import Task
 from nodes.load.repository.model import Busy, Unsupported
 from nodes.load.repository.ownership import Ownership
 from nodes.load.repository.pids import default_namespace
-from nodes.load.repository.rollback import counting_sessions, lead
+from nodes.load.repository.rollback import MAY_BE_NEWER, counting_sessions, lead, notice_copy
+from nodes.load.repository.roster import is_copy
 from nodes.load.repository.session import TargetSession
 
 UNLISTED = "unlisted targets"  # a note: those that were new to the ledger, and have not been listed since
 
 
 def has_unknown_work(run: Run[Any]) -> bool:
-    """Any run compares the counts. A listing costs more, so it is for new targets, `--full` and `verify`."""
+    """Any run compares the counts.
+
+    A listing costs more, so it is for new targets, a copied workspace, `--full` and `verify`.
+    """
     targets, queue = targets_of(run.workspace, run.source), Queue(run.ledger)
     unlisted = {*run.ledger.note(UNLISTED, ())}
     if queue.last_set or ((bookmark := read_bookmark(run.workspace, run.source)) and bookmark.namespaces):
@@ -28,13 +32,19 @@ def has_unknown_work(run: Run[Any]) -> bool:
     if any(lead(session) > 0 for session in counting_sessions(run)):
         return True
     task = run.options if isinstance(run.options, Task) else Task()
+    if task.mode != "push" and is_copy(run):
+        notice_copy(run)
     if task.queue_only or task.mode in ("push", "publish"):  # these wait for no repository
         return False
-    for name in (name for name in targets if name in unlisted or run.options.full or task.mode == "verify"):
+    doubted = {*run.ledger.note(MAY_BE_NEWER, ())}
+    due = targets if run.options.full or task.mode == "verify" else unlisted | doubted
+    for name in (name for name in targets if name in due):
         if (session := TargetSession(run, name, targets[name])).answers():  # or else the ingest reports it
             if _has_unknown_object(session):
                 return True
             _save_unlisted(run, unlisted := unlisted - {name})
+            if name in doubted:
+                run.ledger.save_notes({MAY_BE_NEWER: sorted(doubted := doubted - {name}) or None})
     return False
 
 

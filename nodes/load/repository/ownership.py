@@ -61,6 +61,11 @@ class Ownership:
         """Whether one of these jobs has written it, or found it so.
 
         A job that has sent nothing may bear the name of one that a later state of the ledger has sent.
+        A version from before the one that a rebuild found has come from a backup, and is no news.
         """
+        if (number := self.set_of(held)) and any(
+            number < (set_named(j.written, self.name) or 0) for j in jobs
+        ):
+            return True
         sent = (job for job in jobs if job.before is not None or job.is_decided or job.force)
         return held.change in (*(job.change(self.name) for job in sent), *(job.written for job in jobs))

@@ -29,7 +29,7 @@ from nodes.load.repository.ownership import Ownership, set_named
 from nodes.load.repository.planning import Planner, undo_key
 from nodes.load.repository.received import Received
 from nodes.load.repository.remake import Remaker
-from nodes.load.repository.rollback import accept_count, is_counted, lead
+from nodes.load.repository.rollback import MAY_BE_NEWER, accept_count, is_counted, lead
 from nodes.load.repository.roster import listed_objects, recall_missing
 from nodes.load.repository.session import TargetSession, open_sessions
 from nodes.load.repository.shared_objects import save_updated_parts, updated_parts
@@ -104,7 +104,9 @@ class Recovery:
                 for name in self.unlisted & self.sessions.keys():
                     self.queue.compare_all(name)
                 unlisted = sorted(self.unlisted - self.sessions.keys()) or None
-                ledger.save_notes({"behind": None, "rebuilt": run.number, UNLISTED: unlisted})
+                ledger.save_notes(
+                    {"behind": None, "rebuilt": run.number, UNLISTED: unlisted, MAY_BE_NEWER: None}
+                )
             for session in self.sessions.values():
                 accept_count(session, read_only=self.read_only)
         run.result.stage = None
@@ -276,6 +278,7 @@ class Recovery:
             elif item and id not in self.recovered:
                 items.append(self.assembler.recovered(item, held))
         delete(self.run, self.run.ledger.select.with_ids(gone), outcome=None)
+        self.assembler.remember_deleted([held for held, _, _ in found if not _is_kept(held)])
         self._store(items)
         self._enter_as_deleted(outdated)
 

@@ -6,21 +6,23 @@ If the repository is lost with the ledger, nothing else tells what is missing.
 
 from collections.abc import Container, Iterable, Iterator
 from shlex import quote
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from haywain import bookmark
-from haywain.errors import HaywainError
-from haywain.files import file_signature, replacing
+from haywain.files import file_signature
 from haywain.ledger.jobs import OPEN
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
 from haywain.run import Run
 from nodes.load.repository.model import AppliedUpdate
 from nodes.load.repository.received import Received
-from nodes.load.repository.session import TargetSession
 
+if TYPE_CHECKING:
+    from nodes.load.repository.session import TargetSession
+
+_CTIME = "roster ctime"  # a note
 _LOST = "lost objects"  # a note: by target and record id, the PIDs that went with the ledger
 
 
@@ -47,19 +49,48 @@ def save_roster(run: Run[Any]) -> None:
         one = rosters[name] = _Roster(places.get(name, []), queue.log.delivered(name))
         one.withdrawn, one.lost = queue.log.taken_down(name), lost.get(name, {})
         one.updates = {pid: updates[pid] for pid in (one.lost | one.pids).values() if updates.get(pid)}
-    with replacing(path) as file:
-        file.write(msgspec.json.encode(rosters))
-    run.ledger.save_notes({"roster": [queue.edition, places, file_signature(path)]})
+    bookmark.write_state(path, rosters)
+    run.ledger.save_notes({"roster": [queue.edition, places, file_signature(path)], _CTIME: _ctime(run)})
 
 
-def listed_objects(session: TargetSession) -> Iterator[tuple[str, str]]:
+def is_copy(run: Run[Any]) -> bool:
+    """Whether the workspace has been copied or restored since the last roster. No copy keeps a ctime."""
+    return (now := _ctime(run)) is not None and run.ledger.note(_CTIME, now) != now
+
+
+def accept_copy(run: Run[Any]) -> None:
+    run.ledger.save_notes({_CTIME: _ctime(run)})
+
+
+def _ctime(run: Run[Any]) -> int | None:
+    path = bookmark.path_of(run.workspace, run.source.owner, "objects")
+    return path.stat().st_ctime_ns if path.exists() else None
+
+
+def listed_objects(session: "TargetSession") -> Iterator[tuple[str, str]]:
     """Record ids and PIDs. A target that has been moved or emptied since has none."""
     roster = _read(session.run).get(session.name)
     if roster and roster.place == _place(session):
         yield from roster.pids.items()
 
 
-def recall_missing(run: Run[Any], sessions: Iterable[TargetSession], present: Container[str]) -> None:
+def is_replaced(session: "TargetSession") -> bool:
+    """Whether the target's place is empty or has another repository, as when a volume is not mounted.
+
+    One in output/ may be lost together with the ledger, and is then made again.
+    """
+    run, path = session.run, session.repository.path
+    known = Queue(run.ledger).places().get(session.name)
+    if not known and path and not run.workspace.path(path).is_relative_to(run.workspace.output):
+        known = roster.place if (roster := _read(run).get(session.name)) else None
+    return bool(known and known[3:] != [None] and _is_other_in_same_place(known, _place(session)))
+
+
+def _is_other_in_same_place(known: list[str | None], place: list[str | None]) -> bool:
+    return known != place and known[:3] == place[:3]
+
+
+def recall_missing(run: Run[Any], sessions: Iterable["TargetSession"], present: Container[str]) -> None:
     """Into a rebuilt ledger: the objects of emptied targets, and the updates of those that none has."""
     rosters = _read(run)
     for roster in rosters.values():
@@ -67,8 +98,8 @@ def recall_missing(run: Run[Any], sessions: Iterable[TargetSession], present: Co
             Received(run).save(pid, roster.updates[pid])
     lost = {name: dict(roster.lost) for name, roster in rosters.items()}
     for session in (one for one in sessions if one.name in rosters):
-        roster, place = rosters[session.name], _place(session)
-        if roster.place != place and roster.place[:3] == place[:3]:
+        if _is_other_in_same_place((roster := rosters[session.name]).place, _place(session)):
+            run.result.messages.append(f"{session.name} was lost with the ledger, and is filled again.")
             withdrawn = {*roster.withdrawn}
             lost[session.name] |= {id: pid for id, pid in roster.pids.items() if id not in withdrawn}
     run.ledger.save_notes({_LOST: {name: pids for name, pids in lost.items() if pids} or None})
@@ -104,14 +135,11 @@ def _still_lost(run: Run[Any]) -> dict[str, dict[str, str]]:
     return lost
 
 
-def _place(session: TargetSession) -> list[str | None]:
+def _place(session: "TargetSession") -> list[str | None]:
     target = session.repository
     return [target.type, target.url, target.path, session.target.identity()]
 
 
 def _read(run: Run[Any]) -> dict[str, _Roster]:
     path = bookmark.path_of(run.workspace, run.source.owner, "objects")
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=dict[str, _Roster]) if path.exists() else {}
-    except ValueError:
-        raise HaywainError(f"{path} cannot be read; restore it from a backup, or remove it.") from None
+    return bookmark.read_state(path, dict[str, _Roster]) or {}

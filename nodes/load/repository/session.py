@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from shlex import quote
 from typing import Any, TypeVar
 
 from haywain import plugins
@@ -20,11 +21,13 @@ from haywain.run import Run
 from haywain.task import Task
 from haywain.verdict import explain
 from nodes.load.repository.model import Busy, Target
+from nodes.load.repository.roster import is_replaced
 
 T = TypeVar("T")
 
 TRIES = 3  # for one object, while its server is up
 OUTAGES = ("UNREACHABLE", "UNAVAILABLE")
+REPLACED = "It is empty, or is not the one that the objects went into; mount it, or put it back."
 
 
 class Stopped(Exception):
@@ -45,10 +48,14 @@ class TargetSession:
         self.down = False
         self.consequence = "Its objects stay queued."  # of its being down, for the message
         self.had_outage = False  # it has failed to answer, and so may have been restarted
+        self.last_written: str | None = None  # a PID
+        self.is_unchecked = False  # it has not said whether it still has what earlier runs wrote
         self.creating = threading.Lock()  # held while a collection is created
         self._opened = False
         self._listed: set[str] = set()  # the namespaces whose unmarked objects this run has looked for
-        self._is_for_push = isinstance(run.options, Task) and run.options.mode in ("push", "publish")
+        mode = run.options.mode if isinstance(run.options, Task) else None
+        self._is_for_push = mode in ("push", "publish")
+        self._may_refill = mode == "verify" or run.options.accept_deletions
 
     def is_up(self) -> bool:
         """The first call connects."""
@@ -56,6 +63,15 @@ class TargetSession:
             self._opened = True
             self._recover(min(self.repository.retries, 1))
         return not self.down
+
+    def check_identity(self) -> bool:
+        """A repository that is not the known one counts as down, since it may only not be mounted."""
+        if self._may_refill or not is_replaced(self):
+            return True
+        source = quote(self.run.source.name)
+        remedy = f"`haywain verify {source} --repair` or `haywain run {source} --accept-deletions`"
+        self._give_up(Incomplete(f"{REPLACED} If it is lost, fill this one with {remedy}."))
+        return False
 
     def reserve(self, namespace: str, ids: list[str]) -> list[str] | None:
         """A PID for each record. None from a target that hands out none, and which so need not be up."""
@@ -173,7 +189,7 @@ class TargetSession:
 
     def _recover(self, retries: int) -> None:
         """Wait for the server, as through a restart, and clear up what was cut off."""
-        for attempt in range(retries + 1):
+        for attempt in range(retries + 1) if self.check_identity() else ():
             try:
                 self.target.check()
                 self.target.prepare()

@@ -24,7 +24,7 @@ from nodes.load.repository.model import Object
 from nodes.load.repository.planning import Planner
 from nodes.load.repository.received import Received
 from nodes.load.repository.remake import Remaker
-from nodes.load.repository.rollback import count_change
+from nodes.load.repository.rollback import count_change, note_last_write, notice_lost_write
 from nodes.load.repository.session import TargetSession, open_sessions
 from nodes.load.repository.shared_objects import look_up_shared
 from nodes.load.repository.undo_marks import mark_that_holds
@@ -34,6 +34,8 @@ from nodes.load.repository.undone import as_before, bears, has_moved_on, put_bac
 def undo_set(run: Run[Any], assembler: type[Assembler] | None) -> None:
     sessions = open_sessions(run)
     bookmark.advance(run, writes=True)
+    for session in sessions.values():
+        notice_lost_write(session)
     for name, done in undo_everywhere(sessions, assembler).items():
         tally = Counter(verb for verb, _ in done)
         run.result.messages.append(
@@ -42,6 +44,7 @@ def undo_set(run: Run[Any], assembler: type[Assembler] | None) -> None:
         )
         if name in sessions and (tally["withdraw"] or tally["restore"]):
             count_change([sessions[name]])
+            note_last_write(sessions[name])
     look_up_shared(run, Planner(run, (assembler or Assembler)(run)), list(sessions.values()), is_quick=True)
 
 
@@ -221,3 +224,5 @@ class Undo:
     def _mark_undone(self, job: Job, verb: str, object_state: str) -> None:
         job.state, job.input, job.object_state, job.force = "undone", self.inputs[job.key], object_state, 0
         self.verbs[job.key] = verb
+        if verb in ("withdraw", "restore") and job.target == self.session.name:
+            self.session.last_written = job.pid

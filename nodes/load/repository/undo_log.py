@@ -11,8 +11,7 @@ import msgspec
 
 from haywain import bookmark
 from haywain.chunks import chunks
-from haywain.errors import HaywainError
-from haywain.files import file_signature, replacing
+from haywain.files import file_signature
 from haywain.ledger.job_log import PAGE
 from haywain.ledger.jobs import Job, standing_undos
 from haywain.ledger.queue import Queue
@@ -39,8 +38,7 @@ def save_undo_log(run: Run[Any]) -> None:
     if run.ledger.note("undo log") == [queue.edition, file_signature(path)]:
         return
     if jobs := list(undone_jobs(run)):
-        with replacing(path) as file:
-            file.write(msgspec.json.encode(jobs))
+        bookmark.write_state(path, jobs)
     elif path.exists():
         path.unlink()
     else:
@@ -50,7 +48,4 @@ def save_undo_log(run: Run[Any]) -> None:
 
 def read_undo_log(run: Run[Any]) -> list[Job]:
     path = bookmark.path_of(run.workspace, run.source.owner, "undone")
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=list[Job]) if path.exists() else []
-    except ValueError:
-        raise HaywainError(f"{path} cannot be read; restore it from a backup, or remove it.") from None
+    return bookmark.read_state(path, list[Job]) or []

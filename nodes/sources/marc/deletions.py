@@ -6,9 +6,7 @@ from itertools import chain
 import msgspec
 
 from haywain.batch import Batch, Item, in_batches
-from haywain.bookmark import HARVESTED, path_of
-from haywain.errors import HaywainError
-from haywain.files import replacing
+from haywain.bookmark import HARVESTED, path_of, read_state, write_state
 from haywain.run import Run
 from nodes.sources.marc.copies import is_deletion
 from nodes.sources.marc.settings import MarcSource
@@ -30,9 +28,8 @@ def keep_deletions(run: Run[MarcSource]) -> None:
     if (ranks, applied) != (kept.ranks, kept.applied) and run.ledger.note(_COUNT, 0) >= kept.count:
         run.ledger.save_notes({_COUNT: kept.count + 1})
         run.ledger.flush()
-        (path := path_of(run.workspace, run.source.owner, "deletions")).parent.mkdir(exist_ok=True)
-        with replacing(path) as file:
-            file.write(msgspec.json.encode(_Kept(kept.count + 1, ranks, applied)))
+        path = path_of(run.workspace, run.source.owner, "deletions")
+        write_state(path, _Kept(kept.count + 1, ranks, applied))
 
 
 def forgotten_deletions(run: Run[MarcSource]) -> Iterator[Batch]:
@@ -51,10 +48,4 @@ def forgotten_deletions(run: Run[MarcSource]) -> Iterator[Batch]:
 
 
 def _read(run: Run[MarcSource]) -> _Kept:
-    path = path_of(run.workspace, run.source.owner, "deletions")
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=_Kept)
-    except FileNotFoundError:
-        return _Kept()
-    except ValueError:
-        raise HaywainError(f"{path} cannot be read; restore it from a backup, or remove it.") from None
+    return read_state(path_of(run.workspace, run.source.owner, "deletions"), _Kept) or _Kept()

@@ -34,6 +34,7 @@ class Found(NamedTuple):
     objid: str
     digest: str
     text: str  # a digest of its bytes, as the ledger holds them
+    is_update: bool
 
 
 class MetsFile:
@@ -49,8 +50,8 @@ class MetsFile:
         try:
             for document in read():
                 self.objids[document.objid] += 1
-                self.found.append(Found(document.objid, document.digest, input_digest(document.raw)))
-                self.updates = document.command in UPDATES
+                self.updates, text = document.command in UPDATES, input_digest(document.raw)
+                self.found.append(Found(document.objid, document.digest, text, self.updates))
                 self._note_content(document)
         except Unreadable as error:
             self.fault = error.with_traceback(None)

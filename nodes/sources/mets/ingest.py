@@ -99,6 +99,9 @@ class MetsAssembler(Assembler):
     def remember(self, id: str) -> None:
         self.submissions.save([self.recoverer.submission_of(id, may_be_pushed=bool(self.run.source.push))])
 
+    def remember_deleted(self, withdrawn: list[Object]) -> None:
+        self.recoverer.note_away(withdrawn)
+
     def included_updates(self, item: Item) -> list[str]:
         return list((item.context or {}).get("updates", ()))
 

@@ -10,9 +10,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from haywain.bookmark import make_folder, path_of
-from haywain.errors import HaywainError
-from haywain.files import replacing
+from haywain.bookmark import make_folder, path_of, read_state, write_state
 from haywain.ledger.submissions import SetFile, Submission, Submissions
 from haywain.run import Run
 from nodes.extract.locations import signature_of
@@ -88,9 +86,7 @@ class Journal:
             new.count = max(old.count, ledger.note(_COUNT, 0)) + 1
             with ledger.transaction():
                 ledger.save_notes({_COUNT: new.count})
-            make_folder(self._path.parent)
-            with replacing(self._path) as file:
-                file.write(msgspec.json.encode(new))
+            write_state(self._path, new)
 
     def restore(self) -> None:
         """Into a ledger that is new, or older than the journal."""
@@ -131,9 +127,4 @@ class Journal:
                     )
 
     def _read(self) -> _Pending:
-        try:
-            return msgspec.json.decode(self._path.read_bytes(), type=_Pending, strict=False)
-        except FileNotFoundError:
-            return _Pending()
-        except ValueError:
-            raise HaywainError(f"{self._path} cannot be read; restore it, or remove it.") from None
+        return read_state(self._path, _Pending) or _Pending()

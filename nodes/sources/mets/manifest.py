@@ -22,8 +22,10 @@ from nodes.content.checks import empty_fault, locate, location_of
 from nodes.content.downloads import Downloads
 from nodes.extract.files import read_file
 from nodes.extract.locations import Locator, is_absolute, is_url, signature_of, steps_of
+from nodes.load.repository.assemble import cannot_remove
 from nodes.sources.mets.contents import Fixity, files_in_order, href_of, pages_of, uses_of
 from nodes.sources.mets.documents import Command, MetsDocument
+from nodes.sources.mets.merge import removals
 from nodes.sources.mets.settings import MetsSource
 
 _NAMES_NO_FILE = re.compile(r"(urn|hdl|doi|ark|info):", re.IGNORECASE)
@@ -114,7 +116,8 @@ class FileScanner:
         self._pages, self._left_out = pages_of(document.root), dict[str, str]()
         self.unfound: dict[str, str] = {}  # absolute paths that lead to no file, by the file's name
         files = files_in_order(document.root) if document.command != "meta" else {}
-        for file in self._chosen(file for file in files if not _is_removal(file)):
+        removed = self._removals()
+        for file in self._chosen(file for file in files if file.get("ID", "") not in removed):
             self._take_file(file, files[file])
         if context.downloads and not self.manifest.faults:
             self._download(context.downloads)
@@ -124,6 +127,12 @@ class FileScanner:
     def signatures(self) -> dict[str, str]:
         """Of all local files that came with it, also those of the groups that are left out."""
         return self._left_out | self.manifest.signatures
+
+    def _removals(self) -> list[str]:
+        removed = removals(self.document.root)
+        if removed and self.document.command not in ("all", "pco"):
+            self.manifest.faults.append(((fault := cannot_remove(removed)).reason, str(fault)))
+        return removed
 
     def _chosen(self, files: Iterable[xml.Element]) -> list[xml.Element]:
         globs, chosen, others = [glob.casefold() for glob in self.context.options.file_groups], [], set[str]()
@@ -243,10 +252,6 @@ class FileScanner:
 def is_description(reference: xml.Element) -> bool:
     section = next(reference.iterancestors())
     return xml.local_name(section) == "dmdSec" or _use(section) == "DESCRIPTIVE"
-
-
-def _is_removal(file: xml.Element) -> bool:
-    return file.find("*") is None and file.get("USE", "").strip().lower() == "remove"
 
 
 def _use(section: xml.Element) -> str:

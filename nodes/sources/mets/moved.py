@@ -9,10 +9,12 @@ from haywain.ledger.inputs import input_digest
 from haywain.ledger.objects import Objects
 from haywain.ledger.submissions import Submissions
 from haywain.run import Run
+from nodes.sources.mets.documents import UPDATES
 from nodes.sources.mets.folder import Found, MetsFile
 from nodes.sources.mets.settings import MetsSource
 
 PLACES = "mets.places"  # a note: where each moved document was last seen, by id
+AWAY = "mets.away"  # a note: by id, the text's digest of each document that had gone before a rebuild
 
 
 class Known(NamedTuple):
@@ -20,7 +22,8 @@ class Known(NamedTuple):
     place: str
     text: str  # a digest
     is_deleted: bool
-    undone: str  # the digest of a later text, of which only the object knew
+    undone: str = ""  # the digest of a later text, of which only the object knew
+    is_update: bool = False
 
 
 class Ids:
@@ -35,7 +38,7 @@ class Ids:
         self.by_place: dict[str, str] = {}  # lacks those that may be any of several that have gone
         self.copies: dict[str, str] = {}  # by id, the id of the document that is still there too
         self._found = {file.place_of(one): one for file in files if not file.fault for one in file.found}
-        known = list(self._known())
+        known, self._withdrawn = list(self._known()), Objects(run.ledger).withdrawn()
         faulty = {file.name for file in files if file.fault}
         read = {file.name for file in files} - faulty
         self._free = {
@@ -44,16 +47,16 @@ class Ids:
             if _is_in(one.place, read)
             or not (run.result.causes or _is_in(one.place, faulty) or one.place.startswith(unread))
         }
-        objids = Counter(one.objid for one in self._found.values())
+        objids = Counter((one.objid, one.is_update) for one in self._found.values())
         self._match(lambda one: (one.place, one.text), lambda place, one: (place, one.text))
         self._match(lambda one: one.text, lambda place, one: one.text)
         self._match(lambda one: one.undone, lambda place, one: one.text)
         self._match(lambda one: one.place, lambda place, one: place)
-        gone = Counter(_suffix(one.place) for one in self._free.values() if not one.is_deleted)
-        self._match(
-            lambda one: not one.is_deleted and _suffix(one.place),
-            lambda place, one: objids[one.objid] == gone[one.objid] == 1 and one.objid,
-        )
+        unique = {key for key, count in objids.items() if count == 1 and key[0]}
+        self._match_objids(unique, lambda one: not one.is_deleted)
+        # An update that was taken away is finished with, so a later one to its object is another.
+        # Another work must not vanish into a withdrawal, so there `hold_lookalikes` asks for more.
+        self._match_objids(unique, lambda one: not one.is_update and one.id not in self._withdrawn)
         self._name_new(known)
         if self._places != run.ledger.note(PLACES, {}):
             run.ledger.save_notes({PLACES: self._places or None})
@@ -64,7 +67,7 @@ class Ids:
 
     def _known(self) -> Iterator[Known]:
         ledger = self._run.ledger
-        for entries in ledger.select.with_ids(Submissions(ledger).listed_ids()):
+        for entries in ledger.select.with_ids(listed := Submissions(ledger).listed_ids()):
             deleted = {entry.id for entry in entries if entry.state == "deleted"}
             for item in ledger.items(entries):
                 place = self._places.get(item.id, item.id)
@@ -73,9 +76,18 @@ class Ids:
                 text = "" if context.get("left_by_update") else input_digest(item.raw or b"")
                 # One that was read back from its object may have updates merged into it.
                 first, undone = context.get("input") or text, "".join(context.get("undone", ()))
-                yield Known(
-                    item.id, place, first.partition(" ")[0], item.id in deleted, undone.partition(" ")[0]
-                )
+                text, undone = first.partition(" ")[0], undone.partition(" ")[0]
+                is_update = context.get("command") in UPDATES
+                yield Known(item.id, place, text, item.id in deleted, undone, is_update)
+        away = ledger.note(AWAY, {})
+        for id in sorted(away.keys() - {*listed}):
+            yield Known(id, self._places.get(id, id), away[id], is_deleted=True)
+
+    def _match_objids(self, unique: set[tuple[str, bool]], may_match: Callable[[Known], bool]) -> None:
+        """An update names its object in OBJID, so it is never taken for the document that made it."""
+        keys = {one: (_suffix(one.place), one.is_update) for one in self._free.values() if may_match(one)}
+        unique = unique & {key for key, count in Counter(keys.values()).items() if count == 1}
+        self._match(keys.get, lambda place, one: (key := (one.objid, one.is_update)) in unique and key)
 
     def _match(self, known_key: Callable[[Known], object], key: Callable[[str, Found], object]) -> None:
         """Pairs those with equal keys. An empty key matches nothing."""
@@ -98,12 +110,11 @@ class Ids:
     def _name_new(self, known: list[Known]) -> None:
         taken = {one.id for one in known}
         originals = {one.text: one.id for one in known if one.id not in self._free and not one.is_deleted}
-        withdrawn = Objects(self._run.ledger).withdrawn() if self._found else set()
         for place, found in self._found.items():
             # A new document may lie where a moved one was.
             self._give(place, id := f"{place}@{found.digest}" if place in taken else place)
             # Without an OBJID, equal documents may come from one template and have other files.
-            if (original := originals.get(found.text)) and (found.objid or original in withdrawn):
+            if (original := originals.get(found.text)) and (found.objid or original in self._withdrawn):
                 self.copies[id] = original
 
     def _give(self, place: str, id: str) -> None:

@@ -28,7 +28,7 @@ from nodes.sources.mets.documents import ADDS, MetsDocument, document_at, docume
 from nodes.sources.mets.items import PUSHED, ItemBuilder
 from nodes.sources.mets.journal import Completed, Journal
 from nodes.sources.mets.manifest import FileContext, FileScanner
-from nodes.sources.mets.moved import PLACES
+from nodes.sources.mets.moved import AWAY, PLACES
 from nodes.sources.mets.moves import names_like
 from nodes.sources.mets.settings import MetsSource
 from nodes.sources.mets.space import BatchSet, files_in, is_xml, printable_name, sets_of
@@ -94,6 +94,15 @@ class Recoverer:
         item.pushed = submission.scope == PUSHED
         self.submissions.save([submission])
         return item
+
+    def note_away(self, withdrawn: list[Object]) -> None:
+        away = {
+            one.record: ((one.provenance and one.provenance.input) or "").partition(" ")[0]
+            for one in withdrawn
+            if one.record and not self.submission_of(one.record, may_be_pushed=False).scope
+        }
+        if away:
+            self.run.ledger.save_notes({AWAY: self.run.ledger.note(AWAY, {}) | away})
 
     def submission_of(self, id: str, *, may_be_pushed: bool) -> Submission:
         """The one that the ledger has, or else what the id tells."""

@@ -156,9 +156,10 @@ def test_a_missing_collection_is_made_again(archive, repository, pid):
 def test_a_lost_root_is_filled_again(archive, repository):
     before = repository.objects()
     shutil.rmtree(repository.root)
-    assert "2 differences" in archive.command("verify", expect=1).text
+    assert "3 differences" in archive.command("verify", expect=1).text
     assert not repository.root.exists()
     archive.command("verify", "--repair")
+    archive.run()
     assert repository.objects() == before
 
 

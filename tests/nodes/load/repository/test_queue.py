@@ -89,13 +89,13 @@ def test_a_target_that_is_added_gets_everything_under_the_same_pids(archive, rep
     }
 
 
-@pytest.mark.parametrize("lost", ["s", "repository"])
-def test_running_again_repairs_a_lost_ledger_or_root(archive, repository, workspace, lost):
+@pytest.mark.parametrize(("lost", "options"), [("s", []), ("repository", ["--accept-deletions"])])
+def test_running_again_repairs_a_lost_ledger_or_root(archive, repository, workspace, lost, options):
     archive.set("a", files=[archive.file("scan", b"1")])
     archive.run()
     before = repository.objects()
     shutil.rmtree(workspace.output / lost)
-    archive.run()
+    archive.run(*options)
     assert repository.objects() == before
 
 

@@ -200,3 +200,19 @@ def test_a_restore_brings_back_the_updates_that_were_undone_with_the_object(work
     held = library.repository.objects()[pid]
     assert (held.label, scans(held)) == ("Atlas", {"x": "x", "y": "redacted"})
     assert workspace.haywain("verify").code == 0
+
+
+@pytest.mark.parametrize("kind", ["set", "plain"])
+def test_a_rebuilt_ledger_does_not_take_an_older_repository_for_a_newer_one(workspace, kind):
+    library = Library(workspace, kind)
+    with put_back(workspace.output / "repository"):
+        library.hand_in("rescan", RESCAN, {"fix": "better"})
+        library.run()
+        library.ledger.unlink()
+        library.run()
+    if kind == "set":  # a rebuilt ledger has the update only as a part of the object
+        for _ in range(2):
+            assert "rescan.xml" in library.run(expect=1).text
+        library.hand_in("rescan", RESCAN, {"fix": "better"})
+    library.run()
+    assert library.state() == ("Journal", FIRST | {"aa": "better"})

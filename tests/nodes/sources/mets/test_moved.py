@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.nodes.sources.mets.making import mets
+from tests.nodes.sources.mets.making import batch, mets
 from tests.support.repositories import Ocfl
 
 
@@ -185,3 +185,36 @@ def test_files_that_differ_only_in_their_inodes_are_told_apart(workspace, monkey
     shutil.copytree(workspace.folder / "in/img", workspace.folder / "in/a/img")
     workspace.run()
     assert repository.records() == before
+
+
+@pytest.mark.parametrize(("objid", "title"), [("urn:1", "Edited"), ("", "First")])
+@pytest.mark.parametrize("is_ledger_lost", [False, True])
+def test_a_document_that_was_away_is_known_elsewhere_by_its_objid_or_text(
+    workspace, objid, title, is_ledger_lost
+):
+    put(workspace, "a", "First", objid)
+    put(workspace, "b", "Other", "urn:2")
+    workspace.source(type="mets", path="in").run()
+    (pid,) = (pid for pid, held in objects(workspace).items() if held[1] == "First")
+    shutil.rmtree(workspace.folder / "in/a")
+    workspace.run()
+    if is_ledger_lost:
+        (workspace.output / "s/ledger.sqlite").unlink()
+    put(workspace, "c", title, objid)
+    for _ in range(2):
+        workspace.run()
+        assert len(objects(workspace)) == 2
+        assert objects(workspace)[pid][:3] == ("active", title, b"scan in c")
+
+
+def test_an_update_does_not_hide_the_document_that_made_its_object(workspace):
+    def deliver(name, title, *command):
+        workspace.write(f"in/{name}", batch(mets(title, objid="s:1"), command=command[0], type=command[1]))
+
+    deliver("add.xml", "First", "A", "pidInOBJID")
+    workspace.source(type="mets", path="in").run()
+    (workspace.folder / "in/add.xml").unlink()
+    deliver("moved.xml", "Edited", "A", "pidInOBJID")
+    deliver("update.xml", "Updated", "U", "meta")
+    workspace.run()
+    assert workspace.titles() == {"add.xml#s:1": "Updated"}

@@ -16,12 +16,11 @@ MAP = book("Map", ["map"], "map")
 
 
 @pytest.fixture(params=["with counts", "without counts"])
-def options(request, monkeypatch):
-    """Of the first run after a backup is put back. A Fedora keeps no counts."""
-    if request.param == "with counts":
-        return []
-    monkeypatch.setattr(OcflTarget, "change_count", Target.change_count)
-    return ["--full"]
+def has_counts(request, monkeypatch):
+    """A Fedora keeps none."""
+    if request.param == "without counts":
+        monkeypatch.setattr(OcflTarget, "change_count", Target.change_count)
+    return request.param == "with counts"
 
 
 @contextmanager
@@ -48,7 +47,7 @@ def states(repository):
 
 
 @pytest.mark.parametrize("state", ["active", "withdrawn"])
-def test_a_later_object_is_not_made_twice(workspace, options, state):
+def test_a_later_object_is_not_made_twice(workspace, has_counts, state):
     library = Library(workspace)
     with put_back(workspace):
         library.hand_in("map", MAP, {"map": "a map"}, "new")
@@ -56,7 +55,7 @@ def test_a_later_object_is_not_made_twice(workspace, options, state):
         if state == "withdrawn":
             command(workspace, "withdraw", "s", library.objects()["Map"].pid)
         before = library.objects()
-    library.run(*options)
+    library.run()
     library.hand_in("again", MAP, {"map": "a map"}, "new")
     library.run()
     assert library.objects() == before
@@ -64,7 +63,7 @@ def test_a_later_object_is_not_made_twice(workspace, options, state):
     command(workspace, "verify")
 
 
-def test_verify_notices_a_later_object(workspace, options):
+def test_verify_notices_a_later_object(workspace, has_counts):
     library = Library(workspace)
     with put_back(workspace):
         library.hand_in("map", MAP, {"map": "a map"}, "new")
@@ -74,7 +73,7 @@ def test_verify_notices_a_later_object(workspace, options):
 
 @pytest.mark.parametrize("kind", ["set", "plain"])
 @pytest.mark.parametrize("decision", ["withdraw", "restore", "undo", "update"])
-def test_a_later_decision_holds(workspace, options, kind, decision):
+def test_a_later_decision_holds(workspace, has_counts, kind, decision):
     library = Library(workspace, kind)
     if decision == "restore":
         command(workspace, "withdraw", "s", PID)
@@ -90,10 +89,10 @@ def test_a_later_decision_holds(workspace, options, kind, decision):
         else:
             command(workspace, decision, "s", PID)
         before, titles = library.objects(), workspace.titles()
-    if options:  # it stops at an object that is newer than the ledger
-        workspace.haywain("run", "--full")
+    if not has_counts:  # it stops at an object that is newer than the ledger
+        workspace.haywain("run")
     for _ in range(2):
-        library.run(*options)
+        library.run()
         assert (library.objects(), workspace.titles()) == (before, titles)
     command(workspace, "verify")
 
@@ -116,7 +115,7 @@ def test_lost_counts_are_no_reason_to_rebuild(workspace):
 
 
 @pytest.mark.parametrize("change", ["withdraw", "restore", "delete", "edit"])
-def test_a_target_that_a_rebuilt_ledger_has_not_seen_is_brought_up_to_date(workspace, options, change):
+def test_a_target_that_a_rebuilt_ledger_has_not_seen_is_brought_up_to_date(workspace, has_counts, change):
     both = {
         "repositories": {"second": {"type": "ocfl", "path": "second"}},
         "load": ["json", "ocfl", "second"],

@@ -109,3 +109,13 @@ def test_without_a_repository_the_order_outlasts_the_ledger(workspace, kind):
     library.ledger.unlink()
     library.run()
     assert list(workspace.titles().values()) == ["A"]
+
+
+@pytest.mark.parametrize("kind", ["set", "plain"])
+@pytest.mark.parametrize("command", [("U", "meta"), ("A", "normal")])
+def test_a_removal_that_the_command_would_ignore_fails(workspace, kind, command):
+    library = Library(workspace, kind)
+    library.hand_in("takedown", book("Journal", [], PID, command, remove=["bb"]), {})
+    library.run(expect=1)
+    assert [one["reason"] for one in workspace.problems().values()] == ["CANNOT_REMOVE"]
+    assert library.state() == ("Diary", FIRST)
