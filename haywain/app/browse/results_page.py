@@ -30,16 +30,16 @@ _ANY_YEAR: dict[str, list[str]] = {"from": [], "to": [], "dated": []}
 def results_page(query: Query, results: Results, coverage: Coverage, picture_of: PictureOf) -> bytes:
     heading = [counted(results.total, "record") + ("" if coverage.is_current else " so far")]
     words = [" for ", E.q(text(query.words, 100))] if query.words else []
-    jump = classed("a", "jump", "Filters", {"href": "#filters"})
-    found = E.div(classed("div", "heading", E.h1(*heading, *words), jump), *_chosen(query), id="results")
+    facets = [_facet(query, name, results.counts[name]) for name in HEADINGS]
+    facets.insert(1, _years(query, results))
+    filters = E.aside({"aria-label": "Filters"}, *[one for one in facets if one is not None], id="filters")
+    jump = [classed("a", "jump", "Filters", {"href": "#filters"})] if len(filters) else []
+    found = E.div(classed("div", "heading", E.h1(*heading, *words), *jump), *_chosen(query), id="results")
     if results.cards:
         found.append(classed("ul", "grid", *[_card(*pair, picture_of(*pair)) for pair in results.cards]))
     elif coverage.is_current:
         found.append(classed("p", "empty", *_advice(query, results, coverage)))
     found.extend(_pages(query, results.total))
-    facets = [_facet(query, name, results.counts[name]) for name in HEADINGS]
-    facets.insert(1, _years(query, results))
-    filters = E.aside({"aria-label": "Filters"}, *[one for one in facets if one is not None], id="filters")
     content = classed("div", "search", found, filters)
     return page(query.words or "Records", "Records", *_notices(query, coverage), content, query=query)
 
