@@ -23,12 +23,18 @@ from haywain.metadata.values import Description, Value
 from haywain.record import Fields, Record
 
 _URLS = ("url", "856u")  # the fields of MODS and MARC that hold addresses
+_UNREAD_IN_MARC = etree.XPath(
+    "*/descendant-or-self::*/@*[not(contains(' tag code ind1 ind2 ', concat(' ', name(), ' ')))]"
+    " | @*[not(contains(' type format schemaLocation ', concat(' ', local-name(), ' ')))]"
+)
 
 
 def parse_structure(record: Record) -> tuple[xml.Element, Callable[[xml.Element], Description]]:
     source = xml.parse((record.structure or "").encode())
     # No field shows these, so no transform could keep them from being published.
     etree.strip_elements(source, etree.Comment, etree.ProcessingInstruction, with_tail=False)
+    for attribute in _UNREAD_IN_MARC(source) if is_marc(source) else ():
+        del attribute.getparent().attrib[attribute.attrname]
     if (reader := structure_reader(source)) is None:
         raise ValueError("A record's structure must be MODS, MARCXML or DataCite.")
     return source, reader

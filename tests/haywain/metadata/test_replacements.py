@@ -235,3 +235,8 @@ def test_an_attribute_is_a_field_that_can_be_taken_out(described, body, name):
     assert "Roe" in record.fields.pop(name)[0]
     assert "Roe" not in published(record) and "Gift" in published(record)
     assert (common(record).url, common(record).date) == (None, None)
+
+
+def test_marc_attributes_that_give_no_field_are_never_published(described):
+    record = described(marc("500 ## $a Gift").replace("<datafield", '<datafield donor="Roe"'))
+    assert "Roe" in record.structure and "Roe" not in published(record) and "Gift" in published(record)
