@@ -64,7 +64,9 @@ class Judge:
     def _write_under_way(self) -> None:
         run = self._run
         summary = Summary(source=run.source.name, status="incomplete", cause=_UNDER_WAY)
-        verdict.write_summary(run.folder, self._with_reach(summary))
+        run.ledger.flush()  # or it would hold the ledger while it waits for the lock
+        with run.publishing:  # the push service writes the summary too
+            verdict.write_summary(run.folder, self._with_reach(summary))
 
     def _with_reach(self, summary: Summary) -> Summary:
         """Says what a later run that is no harvest may overturn."""
