@@ -16,7 +16,7 @@ from haywain.errors import ConfigError
 from haywain.ledger.queue import Queue
 from haywain.runner import alone_in
 from haywain.transforms import functions_in
-from nodes.load.rules import applying_to
+from nodes.filters.checks import applying_to
 
 
 def rename_source(config: Path, old: str, new: str) -> None:

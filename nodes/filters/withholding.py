@@ -8,9 +8,9 @@ from haywain.config.source import Source
 from haywain.field_names import is_name_of
 from haywain.metadata.yes_no import synonyms
 from haywain.record import Record
+from nodes.filters.checker import Checker
+from nodes.filters.checks import has_value, tested_keys
 from nodes.filters.rules import any_matches
-from nodes.load.published import Checker
-from nodes.load.rules import has_value, tested_keys
 
 # The columns by which a table makes a record inactive, each with a value that does so.
 FLAGS = {"published": "no", "inactive": "yes"}

@@ -1,11 +1,11 @@
 """Keeps a source's published view up to date, and gives the common records of any source."""
 
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache
 from importlib.metadata import version
 from itertools import starmap
 from shlex import quote
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
@@ -20,65 +20,23 @@ from haywain.ledger.ledger import Ledger
 from haywain.ledger.published import Position, Published, Stored
 from haywain.ledger.queries import CHUNK
 from haywain.metadata.common import (
-    Common,
-    CommonMapper,
     Unplaced,
     decode_common,
     encode_common,
     vocabulary_faults,
 )
 from haywain.metadata.rights_agreement import days_to_come, today
-from haywain.record import Finding, Output, Record, decode
+from haywain.record import Finding, Output, decode
 from haywain.result import Stage
 from haywain.run import HAS_FINDINGS, Run
 from haywain.workers import Job, in_order
-from nodes.load.rules import compile_rules, tested_keys
+from nodes.filters.checker import Checked, Checker
 
 _LIBRARIES = ("babel", "iso639-lang", "python-stdnum")
 _KEYS = "common keys"
-INACTIVE = Finding("inactive", "It is marked as inactive, so it is not published.")
 _NOT_LIVE = Stored(None, None, None, None)
 _decode_findings = msgspec.json.Decoder(list[Finding]).decode
 _decode_unplaced = msgspec.json.Decoder(Unplaced).decode
-
-
-class Checked(NamedTuple):
-    common: Common
-    findings: list[Finding]
-    unplaced: Unplaced
-    is_withheld: bool
-
-
-class Checker:
-    """Makes the common records of one source, and checks them against its rules."""
-
-    def __init__(self, source: Source) -> None:
-        self._map, self._checks = mapper_of(source), compile_rules(source.rules)
-        self._source, self._withholds = source, source.withholds
-
-    @cached_property
-    def settings(self) -> str:
-        """Changes with any code or config that could give a record another result."""
-        return _settings(self._source)
-
-    def __call__(self, record: Record) -> Checked:
-        common, unplaced = self._map(record)
-        findings = list(record.findings)
-        for check in self._checks:
-            findings += check(common, unplaced) or ()
-        if record.inactive:
-            return Checked(common, [*findings, INACTIVE], unplaced, True)
-        return Checked(common, findings, unplaced, self._withholds and bool(findings))
-
-
-def mapper_of(source: Source) -> CommonMapper:
-    return CommonMapper(
-        source.name,
-        source.provider,
-        source.mods,
-        msgspec.to_builtins(source.vocabulary or {}),
-        minds_every_type="types" in tested_keys(source.rules),
-    )
 
 
 def check_vocabulary(vocabulary: Vocabulary) -> None:
@@ -98,7 +56,7 @@ def has_view(run: Run[Any]) -> bool:
 
 
 def is_view_current(run: Run[Any]) -> bool:
-    return Published(run.ledger).is_current(_settings(run.source), today())
+    return Published(run.ledger).is_current(view_settings(run.source), today())
 
 
 def describe_outdated(run: Run[Any], count: int) -> str:
@@ -114,7 +72,7 @@ def update_view(run: Run[Any]) -> None:
 
     So does the day on which a licence begins.
     """
-    ledger, view, settings, day = run.ledger, Published(run.ledger), _settings(run.source), today()
+    ledger, view, settings, day = run.ledger, Published(run.ledger), view_settings(run.source), today()
     if ledger.note(_KEYS) != (keys := _common_keys(run.source)):
         with ledger.deferred_commit():
             ledger.save_notes({_KEYS: keys})
@@ -164,7 +122,7 @@ def changed_chunks(ledger: Ledger, position: Position) -> Iterator[tuple[Positio
 
 def common_records(ledger: Ledger, source: Source, *, with_findings: bool = False) -> Iterator[Checked]:
     """Of every live record, withheld or not, in order of id. `with_findings` leaves out those with none."""
-    if not (view := Published(ledger)).is_current(_settings(source), today()):
+    if not (view := Published(ledger)).is_current(view_settings(source), today()):
         checked = map(Checker(source), ledger.live_records())
         yield from (one for one in checked if one.findings or not with_findings)
         return
@@ -180,7 +138,7 @@ def common_records(ledger: Ledger, source: Source, *, with_findings: bool = Fals
 
 def common_lines(ledger: Ledger, source: Source) -> Iterator[bytes]:
     """What common.jsonl holds, or would, in pieces that each end with a line."""
-    if (view := Published(ledger)).is_current(_settings(source), today()):
+    if (view := Published(ledger)).is_current(view_settings(source), today()):
         return view.lines()
     jobs = (
         (None, Job(_lines, outputs, source, records=len(outputs)))
@@ -200,7 +158,8 @@ def mapping_settings(source: Source) -> str:
     return xxh3_64_hexdigest(encode_common([_code(), keys]))
 
 
-def _settings(source: Source) -> str:
+def view_settings(source: Source) -> str:
+    """Changes with any code or config that could give a record another result."""
     return mapping_settings(source) + xxh3_64_hexdigest(encode_common(source.rules))
 
 

@@ -12,7 +12,7 @@ from haywain.record import Output, Record, decode
 from haywain.result import HELD
 from haywain.risks import Outline, is_same_record, is_spoiled
 from haywain.run import Run
-from nodes.load.published import Checker
+from nodes.filters.checker import Checker
 from nodes.load.updates import merging_updates
 from nodes.load.withdrawals import WITHDRAWN, keep_withdrawn
 from nodes.load.withheld import keep_withheld

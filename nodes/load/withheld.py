@@ -7,9 +7,9 @@ from haywain.batch import Item
 from haywain.errors import RecordError
 from haywain.record import Record, decode
 from haywain.run import Run
+from nodes.filters.checker import INACTIVE, Checker
 from nodes.filters.kept_out import KeptOut
 from nodes.filters.withholding import may_have_flag
-from nodes.load.published import INACTIVE, Checker
 
 
 def keep_withheld(run: Run[Any], items: list[Item]) -> None:

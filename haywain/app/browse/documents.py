@@ -9,7 +9,7 @@ from haywain.app.browse.pictures import pictures_of
 from haywain.app.browse.words import indexed
 from haywain.ledger.search import Document
 from haywain.record import Record
-from nodes.load.published import Checked
+from nodes.filters.checker import Checked
 
 LAST_YEAR = 9999  # years beyond it, either way, count as this one
 NO_YEAR = LAST_YEAR + 1

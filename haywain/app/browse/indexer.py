@@ -25,7 +25,8 @@ from haywain.ledger.queries import CHUNK
 from haywain.ledger.search import Progress
 from haywain.record import decode
 from haywain.verdict import explain
-from nodes.load.published import Checker
+from nodes.filters.checker import Checker
+from nodes.load.published import view_settings
 
 T = TypeVar("T")
 
@@ -51,7 +52,7 @@ class Indexer:
         self.config = LiveConfig(config)
         self._workspace = self.config.workspace()  # as of the latest round
         self._file = IndexFile(self._workspace.output)
-        self._checkers: dict[str, Checker] = {}
+        self._checkers: dict[str, tuple[Checker, str]] = {}
         self._faults: dict[str, str] = {}  # by source; "" for those of the index
         self._expected: dict[str, int] = {}  # live records, by source
         self._unchanged: dict[str, list[Any]] = {}  # what each source that needs no work looked like
@@ -120,16 +121,18 @@ class Indexer:
     def _turn(self, source: Source, opening: int) -> bool:
         """Returns whether nothing is left to do for the source."""
         name, folder = source.name, self._workspace.output / source.name
-        check = self._checkers[name] = self._checkers.get(name) or Checker(source)
+        if name not in self._checkers:
+            self._checkers[name] = Checker(source), view_settings(source)
+        check, settings = self._checkers[name]
         signature = file_signature(folder / FILE_NAME, with_ctime=True)
         bookmark = file_signature(path_of(self._workspace, source.owner), with_ctime=True)
-        if self._unchanged.get(name) == (state := [opening, check.settings, signature, bookmark]):
+        if self._unchanged.get(name) == (state := [opening, settings, signature, bookmark]):
             return True
         is_old = bool(signature) and signature[-1] / 1e9 < time.time() - CLOCK_STEP
         try:
             with current_ledger(self._workspace, source) as ledger:
                 self._expected[name] = ledger.live_count
-                is_done = self._catch_up(name, ledger, check)
+                is_done = self._catch_up(name, ledger, check, settings)
         except IndexFault:
             raise
         except Exception as error:
@@ -140,8 +143,8 @@ class Indexer:
         self._unchanged[name] = state if is_done and is_old else []
         return is_done
 
-    def _catch_up(self, name: str, ledger: Ledger, check: Checker) -> bool:
-        start, deadline = Progress(check.settings + _CODE, ledger.identity), time.monotonic() + TURN
+    def _catch_up(self, name: str, ledger: Ledger, check: Checker, settings: str) -> bool:
+        start, deadline = Progress(settings + _CODE, ledger.identity), time.monotonic() + TURN
         with self._file.use() as index:
             saved = index.progress.get(name)
         if not (progress := saved if saved and _continues(saved, start, ledger) else None):

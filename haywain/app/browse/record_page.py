@@ -22,7 +22,7 @@ from haywain.metadata.common import Common
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import Record
 from haywain.xml import Element
-from nodes.load.published import Checked, Checker
+from nodes.filters.checker import Checked, Checker
 from nodes.load.reconcile import waiting_change
 
 LONGEST = 200_000  # characters of a value or a document

@@ -27,7 +27,8 @@ from haywain.ledger.queries import CHUNK
 from haywain.metadata.duplicate_keys import duplicate_keys
 from haywain.record import decode
 from haywain.workers import Job, in_order, using_all_cores
-from nodes.load.published import changed_chunks, mapper_of, mapping_settings
+from nodes.filters.checker import mapper_of
+from nodes.load.published import changed_chunks, mapping_settings
 
 T = TypeVar("T")
 Use = Callable[[Duplicates, list[str]], T]

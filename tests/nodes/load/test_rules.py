@@ -6,7 +6,7 @@ from lxml import html
 import haywain
 from haywain.config.common import Condition, Rules
 from haywain.errors import ConfigError
-from nodes.load.rules import check_rules
+from nodes.filters.checks import check_rules
 from tests.support.oai import DC, id_of
 
 BY = "https://creativecommons.org/licenses/by/4.0"
@@ -363,3 +363,10 @@ def test_an_unplaced_type_fails_a_rule_beside_a_placed_one_too(workspace, provid
     put(provider, 0), put(provider, 1, type=["Text", "Audio cassette"])
     workspace.run()
     assert rules_broken(workspace) == {id_of(1): [f"{kind} types"]}
+
+
+def test_the_open_end_of_a_range_fails_a_rule_on_that_year(workspace):
+    workspace.write("t.csv", "id,title,date\na,A,1900\nb,B,1995\nc,C,1995-\nd,D,after 1980\ne,E,\n")
+    rules = {"forbid": {"year_to": "^19[3-9]|^2"}, "withhold": True}
+    workspace.source(type="table", path="t.csv", load=["common"], rules=rules).run()
+    assert list(workspace.common()) == ["a", "e"]

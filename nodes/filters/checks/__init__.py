@@ -180,10 +180,14 @@ def _at_most_one(key: str, pattern: str, rule: str, explanation: str) -> Check:
 
 
 def _placed(key: str, is_required: bool, rule: str, explanation: str) -> Check:
-    """A value that could not be placed is not known to be right."""
+    """A value that could not be placed is not known to be right. Nor is the open end of a range."""
 
     def check(record: Common, unplaced: Unplaced) -> list[Finding] | None:
-        if not unplaced or (is_required and not _values(record, key)):  # `require` names that gap
+        if is_required and not _values(record, key):  # `require` names that gap
+            return None
+        if key.startswith("year_") and record.date and getattr(record, key) is None:
+            return [Finding(rule, f"Its date, {record.date}, leaves {key} open.{explanation}")]
+        if not unplaced:
             return None
         return [
             Finding(rule, f"It has '{text[:_SHOWN]}' for {key}, which is not understood.{explanation}")

@@ -1,0 +1,46 @@
+"""Gives a record's common record and findings, and says whether it is withheld."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from haywain.config.source import Source
+from haywain.metadata.common import Common, CommonMapper, Unplaced
+from haywain.record import Finding, Record
+from nodes.filters.checks import compile_rules, tested_keys
+
+INACTIVE = Finding("inactive", "It is marked as inactive, so it is not published.")
+
+
+class Checked(NamedTuple):
+    common: Common
+    findings: list[Finding]
+    unplaced: Unplaced
+    is_withheld: bool
+
+
+class Checker:
+    """Makes the common records of one source, and checks them against its rules."""
+
+    def __init__(self, source: Source) -> None:
+        self._map, self._checks = mapper_of(source), compile_rules(source.rules)
+        self._withholds = source.withholds
+
+    def __call__(self, record: Record) -> Checked:
+        common, unplaced = self._map(record)
+        findings = list(record.findings)
+        for check in self._checks:
+            findings += check(common, unplaced) or ()
+        if record.inactive:
+            return Checked(common, [*findings, INACTIVE], unplaced, True)
+        return Checked(common, findings, unplaced, self._withholds and bool(findings))
+
+
+def mapper_of(source: Source) -> CommonMapper:
+    return CommonMapper(
+        source.name,
+        source.provider,
+        source.mods,
+        msgspec.to_builtins(source.vocabulary or {}),
+        minds_every_type="types" in tested_keys(source.rules),
+    )
