@@ -18,6 +18,11 @@ def safe_name(identifier: str) -> str:
     return f"{readable}-{sha256(identifier.encode()).hexdigest()[:16]}"
 
 
+def ctime_of(path: Path) -> int | None:
+    """No copy keeps it, so a noted ctime tells a restored or copied workspace from the original."""
+    return path.stat().st_ctime_ns if path.exists() else None
+
+
 def file_signature(path: Path | str, *, with_ctime: bool = False) -> list[int]:
     """Size and modification time, which a move keeps. Empty where there is no regular file.
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from haywain import bookmark
 from haywain.chunks import chunks
 from haywain.code_digest import metadata_code
-from haywain.files import replacing
+from haywain.files import ctime_of, replacing
 from haywain.ledger.indexes import DiskMap
 from haywain.ledger.offers import MARK, Offering, Offers
 from haywain.ledger.published import Published, Row
@@ -102,7 +102,7 @@ def _follow_config(run: Run[Any], offers: Offers, stored: Offering | None) -> Of
     earlier = saved.sets if (saved := bookmark.read_bookmark(run.workspace, source)) else []
     new.names = list(dict.fromkeys([*old.names, *earlier, *([source.name] if source.publish else [])]))
     mark = run.folder / MARK
-    is_copy = stored and stored.mark != (mark.stat().st_ctime_ns if mark.exists() else None)
+    is_copy = stored and stored.mark != ctime_of(mark)
     if new == stored and not is_copy:
         return new
     if new.owner != old.owner:
@@ -132,7 +132,7 @@ def _follow_config(run: Run[Any], offers: Offers, stored: Offering | None) -> Of
 def _save_with_new_mark(run: Run[Any], offers: Offers, offering: Offering) -> None:
     with replacing(mark := run.folder / MARK) as file:
         file.write(b"%d\n" % offers.now())
-    offering.mark = mark.stat().st_ctime_ns
+    offering.mark = ctime_of(mark)
     offers.save_offering(offering)
 
 

@@ -12,7 +12,7 @@ from xxhash import xxh3_64_hexdigest
 from haywain import bookmark, plugins
 from haywain.config.repository import STAMP, Repository
 from haywain.errors import ConfigError, Incomplete
-from haywain.files import replacing, safe_name
+from haywain.files import ctime_of, replacing, safe_name
 from haywain.ledger.indexes import DiskMap, IndexState, save_index_states, states_of
 from haywain.ledger.published import Published, Row
 from haywain.run import Run
@@ -55,14 +55,14 @@ class Index:
         self._mark = f".index-{safe_name(name)}"
         mark = run.workspace.output / run.source.name / self._mark  # also for a dry run
         # A workspace that was restored or copied cannot know what the index has been sent since.
-        is_copy = stored and stored.mark != (mark.stat().st_ctime_ns if mark.exists() else None)
+        is_copy = stored and stored.mark != ctime_of(mark)
         if is_rebuilt or is_copy:
             self.state.must_compare, self.state.is_committed, self.state.doubted = True, False, run.number
 
     def save(self) -> None:
         with replacing(mark := self.run.folder / self._mark) as file:
             file.write(b"%d\n" % time.time_ns())
-        self.state.mark = mark.stat().st_ctime_ns
+        self.state.mark = ctime_of(mark)
         save_index_states(self.run.ledger, {self.name: self.state})
 
     def key(self, row: Row) -> str:

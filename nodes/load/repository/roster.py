@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from haywain import bookmark
-from haywain.files import file_signature
+from haywain.files import ctime_of, file_signature
 from haywain.ledger.jobs import OPEN
 from haywain.ledger.objects import Objects
 from haywain.ledger.queue import Queue
@@ -54,7 +54,7 @@ def save_roster(run: Run[Any]) -> None:
 
 
 def is_copy(run: Run[Any]) -> bool:
-    """Whether the workspace has been copied or restored since the last roster. No copy keeps a ctime."""
+    """Whether the workspace has been copied or restored since the last roster."""
     return (now := _ctime(run)) is not None and run.ledger.note(_CTIME, now) != now
 
 
@@ -63,8 +63,7 @@ def accept_copy(run: Run[Any]) -> None:
 
 
 def _ctime(run: Run[Any]) -> int | None:
-    path = bookmark.path_of(run.workspace, run.source.owner, "objects")
-    return path.stat().st_ctime_ns if path.exists() else None
+    return ctime_of(bookmark.path_of(run.workspace, run.source.owner, "objects"))
 
 
 def listed_objects(session: "TargetSession") -> Iterator[tuple[str, str]]:

@@ -40,6 +40,8 @@ def _instructs(cells: list[str], usual: list[str], id_at: int, parents: set[str]
         return not _INSTRUCTS(usual_id)
     if (id in parents and id not in cells[:id_at] + cells[id_at + 1 :]) or not is_unlike(id, usual_id):
         return False
+    if not has_digit(usual_id):  # where ids are words, they differ in every way
+        return False
     if has_digit(id):
         return id.count(" ") > 2
     pairs = zip(cells, usual, strict=False)
