@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from haywain.metadata.identifiers import split_identifiers
-from haywain.metadata.links import is_web, split_links
+from haywain.metadata.links import first_link, is_web, split_links
 
 
 class Kind(IntEnum):
@@ -105,7 +105,12 @@ _LABELS = {
     r"|biographical information|^(?:book )?reviews?(?: \(.*)?$|^(?:abstract|summary|errata)$"
     r"|inhoudsopgave|^s[uo]mm?[aá]rio?\b|spis tre|^obsah|inneh[aå]ll|indhold|innhold|sisällys|tartalomjegyz"
     r"|содержание|оглавление|目次|目录|verlagsinfo|leseprobe|author biography|^supplement|^finding aid"
-    r"|^(?:excerpt|sample(?: chapter| pages)?|extrait)$",
+    r"|^(?:excerpt|sample(?: chapter| pages)?|extrait)$"
+    # An address that is known to be dead.
+    r"|^(?:dead|broken|obsolete|invalid) (?:url|link)(?:$| ?[(,;:]| as of)"
+    r"|^(?:th(?:is|e) )?(?:(?:url|link|(?:electronic )?address|(?:web ?)?site|resource) (?:is )?)?"
+    r"(?:no longer (?:valid|active|available|accessible|work|function)|not available when searched"
+    r"|(?<=\w )(?:dead|broken|obsolete|invalid|not (?:valid|working))\b)",
     Kind.FILE: r"^(?:pdf|epub)\b|\((?:pdf|epub)\)",
 }
 _LABEL_SEARCHES = [(kind, re.compile(pattern, re.IGNORECASE).search) for kind, pattern in _LABELS.items()]
@@ -240,7 +245,7 @@ def best_url(addresses: Iterable[Address], hosts: Iterable[str] = ()) -> str | N
     best = min(usable, key=_rank) if len(usable) > 1 else next(iter(usable), None)
     if not best:
         return None
-    url = next(iter(split_links(best[1])), best[1])
+    url = first_link(best[1])
     return _REPEATED_RESOLVER.sub("", url).rstrip(".,;") if "doi.org/" in url else url
 
 

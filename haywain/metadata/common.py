@@ -14,7 +14,7 @@ from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import year_range
 from haywain.metadata.identifiers import LOCAL, normalised, split_identifiers
 from haywain.metadata.language_codes import iso_codes, list_parts
-from haywain.metadata.links import is_web, unescaped
+from haywain.metadata.links import first_link, is_web
 from haywain.metadata.resource_types import DCMI_TYPES, dcmi_types
 from haywain.metadata.rights import all_addresses, read_sentence
 from haywain.metadata.rights_agreement import agreed_rights, days_to_come
@@ -333,4 +333,4 @@ def _names(texts: list[str] | None) -> list[str]:
 
 
 def _first_link(texts: list[str] | None) -> str | None:
-    return next(map(unescaped, filter(is_web, texts)), None) if texts else None
+    return next(map(first_link, filter(is_web, texts)), None) if texts else None

@@ -26,7 +26,8 @@ CROSSWALK = {
     "publisher": "verlag éditeur editore",
     "date_issued": "issued published pubdate publication_date publish_date publicationyear"
     " date_of_issue date_of_issued first_published cover_date erscheinungsjahr",
-    "date_created": "created creation_date date_of_origin date_statement dating entstehungsjahr",
+    "date_created": "created creation_date date_of_origin date_original date_statement dating"
+    " entstehungsjahr",
     "date_captured": "date_digitized digitization_date",
     "date_modified": "modified updated last_modified date.updated",
     "date_valid": "valid",

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 from haywain.metadata.date_agreement import agreed, reader_for
 from haywain.metadata.date_kinds import best_reading, copy_dates, copy_events, joined, late_makings
-from haywain.metadata.dates import from_coded, to_edtf, words
+from haywain.metadata.dates import from_coded, is_placeholder, to_edtf, words
 from haywain.metadata.dates.spelling import fold
+from haywain.metadata.edtf import overlaps
 from haywain.metadata.summary import work_dates
 from haywain.record import Fields
 
@@ -27,7 +28,7 @@ _SAYS_ISSUED = re.compile("issue|pub|imprint|ersch|veroffentlich|uitgave|wydania
 _NEUTRAL = re.compile(
     r"[sd]|of|the|and|or|de|di|del|der|van|dc|dcterms|origin|original|origine|edition|edicion|edizione|work|item"
     r"|object|manuscript|document|statement|range|text|display|normali[sz]ed|sort|inclusive|approximate|estimated"
-    r"|english|gregorian|ce|ad|ميلادي"
+    r"|single|span|english|gregorian|ce|ad|ميلادي"
 ).fullmatch
 _END = re.compile(
     r"\b(?:(?P<start>start|begin(?:ning)?|earliest|from|not ?before|(?:terminus )?post quem|von|debut|inicio)"
@@ -62,12 +63,31 @@ def labelled_date(fields: Fields, last_resort: list[str]) -> str | None:
         last_resort = []
     return best_reading(
         [
-            *agreed(dates, read),
+            *((text, with_end(date, fields)) for text, date in agreed(dates, read)),
             (" ".join(starts + ends), joined(start, end, "".join(ends[:1]))),
             *((text, read(text)) for text in events),
             *((text, from_coded(text)) for text in last_resort),
         ]
     )
+
+
+def with_end(date: str | None, fields: Fields) -> str | None:
+    """Beside "End date", and with no "Start date", a date is only the start."""
+    if not date or not (names := _lone_ends(tuple(fields))):
+        return date
+    text = fields[names[0]][0]
+    end = reader_for(fields)(text)
+    if end and overlaps(date, end):
+        return date
+    if re.fullmatch(words.PRESENT, fold(text)):
+        return joined(date, None, "..")
+    return joined(date, end, text) if re.search("[1-9]", text) and not is_placeholder(text) else date
+
+
+@lru_cache(maxsize=4096)
+def _lone_ends(names: tuple[str, ...]) -> list[str]:
+    kinds = {name: _kind(name.partition("@")[0]) for name in names}
+    return [] if "start" in kinds.values() else [name for name in names if kinds[name] == "end"]
 
 
 def _made_too_late(fields: Fields) -> set[str]:

@@ -8,6 +8,7 @@ from typing import Any
 from haywain.metadata.addresses import best_url, classified
 from haywain.metadata.crosswalk import override_for, place_of, split_language
 from haywain.metadata.date_kinds import best_date, copy_dates, copy_events, late_makings
+from haywain.metadata.date_labels import with_end
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.identifiers import is_local_number, scheme_named
 from haywain.metadata.links import is_web, resolve
@@ -32,7 +33,8 @@ _OWN_VALUE = (
 # The members that hold the value where a name or label only says what that is.
 _CAPTIONED = {"name": ("value",), "label": ("value", "content", "text")}
 _LANGUAGE = re.compile(r"(?!id$)[a-z]{2}([-_][A-Za-z]{2,4})?|@?none").fullmatch
-_TIME_OF_DAY = re.compile(r"(\d{4}-\d\d-\d\d[T ]|(\w+, )?\d\d? \w+ \d{4} )(?!00:00)\d\d:\d\d").match
+_TIME_OF_DAY = re.compile(r"[^:]*\d,?[T ](?!0?0:00|12:00(:00)? ?[Aa])\d\d?:\d\d").match
+_DATE_TYPES = ("date_type", "datetype", "type_of_date")
 _RECENT_DAY = re.compile(r"(199|20\d)\d-\d\d-\d\d").match
 # Elements that say only what type their value has, as Solr's do. The attribute `name` says what it is.
 _CARRIERS = {"str", "int", "long", "float", "double", "bool", "date", "arr", "field", "property", "column"}
@@ -41,7 +43,7 @@ _RELATIVE = re.compile(r"\.{0,2}/\S*").fullmatch
 
 def json_fields(record: dict[str, Any]) -> Fields:
     """Every value as text. A nested one is named by its path, as in `size.height`."""
-    return _with_row_dates_apart(_members(record))
+    return with_other_dates_apart(_members(record))
 
 
 def _members(record: dict[str, Any]) -> Fields:
@@ -109,26 +111,45 @@ def _typed(path: str, value: dict[str, Any], own: str | None) -> str:
     return typed_name(name, ((key, texts[0]) for key, texts in kinds.items() if not texts[0].isdigit()))
 
 
-def _with_row_dates_apart(fields: Fields) -> Fields:
-    """A database stamps its rows with `created` and `updated`, which say nothing of the work."""
+def with_other_dates_apart(fields: Fields, crosswalk: Collection[str] = ()) -> Fields:
+    """A database stamps its rows with `created` and `updated`, which say nothing of the work.
+
+    A field that the source's own `crosswalk` names stays as it is.
+    """
     created, has_modified = _row_stamps(tuple(fields))
-    for name, bare in created:
-        texts = fields[name]
-        is_stamp = _RECENT_DAY if bare and has_modified else _TIME_OF_DAY
-        if (bare or has_modified) and (stamps := list(filter(is_stamp, texts))):
-            fields.setdefault("record_created", []).extend(stamps)
-            fields[name] = [text for text in texts if text not in stamps]
-            if not fields[name]:
-                del fields[name]
-    return fields
+    for name in created:
+        if (name == "created" or has_modified) and name not in map(field_name, crosswalk):
+            texts = fields[name]
+            if stamps := [text for text in texts if _is_stamp(text, has_modified)]:
+                fields.setdefault("record_created", []).extend(stamps)
+                fields[name] = [text for text in texts if text not in stamps]
+                if not fields[name]:
+                    del fields[name]
+    return with_typed_date_apart(fields)
+
+
+def _is_stamp(text: str, has_modified: bool) -> bool:
+    return bool(_TIME_OF_DAY(text) or (has_modified and _RECENT_DAY(to_edtf(text) or "")))
 
 
 @lru_cache(maxsize=4096)
-def _row_stamps(names: tuple[str, ...]) -> tuple[list[tuple[str, bool]], bool]:
-    """The fields that may hold one, each with whether its name says no more; and whether it has its pair."""
-    created = [name for name in names if "creat" in name and _place(name, ()) == "date_created"]
-    own = [(name, name == "created") for name in created if not name.startswith("dc")]
-    return own, any(re.search("modif|updat|changed|edited", name) for name in names)
+def _row_stamps(names: tuple[str, ...]) -> tuple[list[str], bool]:
+    """The fields that may hold one, and whether it has its pair."""
+    has_pair = any(re.search("(?:modif|updat|changed|edited)(?!.*by$)", name) for name in names)
+    return list(filter(may_hold_stamp, names)), has_pair
+
+
+def may_hold_stamp(name: str) -> bool:
+    """The fields of Dublin Core and Islandora date the work."""
+    return "creat" in name and _place(name, ()) == "date_created" and not name.startswith(("dc", "field_"))
+
+
+def with_typed_date_apart(fields: Fields) -> Fields:
+    """A field such as "Date type" says what `date` is, as an attribute would."""
+    for key in _DATE_TYPES if "date" in fields else ():
+        if key in fields and (name := typed_name("date", (("type", kind) for kind in fields[key]))) != "date":
+            fields[name] = fields.get(name, []) + fields.pop("date", [])
+    return fields
 
 
 def xml_fields(root: Element) -> Fields:
@@ -140,17 +161,17 @@ def xml_fields(root: Element) -> Fields:
             if isinstance(child.tag, str):
                 add(fields, name_of(child.tag), child.text)
         if fields:
-            return _with_row_dates_apart(fields)
+            return with_other_dates_apart(fields)
     if children and all(_is_carrier(child) for child in children):
         for child in children:
             for text in child.itertext():
                 add(fields, field_name(child.get("name", "")), text)
         for key, text in root.items():
             add(fields, f"{name_of(str(root.tag))}_{name_of(key)}", text)
-        return _with_row_dates_apart(fields)
+        return with_other_dates_apart(fields)
     for value in own_values(root):
         add(fields, value.name, value.text)
-    return _with_row_dates_apart(fields)
+    return with_other_dates_apart(fields)
 
 
 def _is_carrier(element: Element) -> bool:
@@ -175,12 +196,14 @@ def summarise_fields(
     if len(stated) > 1:
         made = [text for name in dates if _place(name, ()) == "date_created" for text in fields[name]]
         copies = copy_dates(stated, copy_events(fields)) | late_makings(made, stated)
+    unread: list[str] = []
     for name in dates:
         texts = fields[name]
         if copies and name not in map(field_name, chosen) and not override_for(name, crosswalk):
             texts = [text for text in texts if text not in copies]
+        texts = unread = unread + texts
         if date := to_edtf(texts[0]) if len(texts) == 1 and len(texts[0]) <= 10 else best_date(texts):
-            record.date = date
+            record.date = with_end(date, fields) if _place(name, ()) == "date" else date
             break
     for name in urls:
         links = (resolve(base, text) if base and _RELATIVE(text) else text for text in fields[name])

@@ -27,6 +27,7 @@ _LOCAL_HOST = re.compile(
     r"|(?:0|10|127|169\.254|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.[\d.]+)(?::\d+)?(?:[/?#]|$)",
     re.IGNORECASE,
 ).match
+_MAY_HOLD_MORE = re.compile(r"[\s;,|]").search
 _REMARK = re.compile(r" [(\[][^()\[\]]*[)\]]\.?$|;(?: |$)| \|").split
 
 
@@ -46,9 +47,16 @@ def unescaped(link: str) -> str:
 
 def split_links(text: str) -> list[str]:
     """The addresses in a value that may hold several. A space alone may be part of a file's name."""
+    if not _MAY_HOLD_MORE(text):
+        return [text] if is_web(text) else []
     parts = (part.strip(" \t\r") for part in re.split(r"\n|[\s;,|](?=https?://)", text))
     links = [_without_remark(part) for part in parts if is_web(part)]
     return [link.rstrip(" ;,|") for link in links[:-1]] + links[-1:]
+
+
+def first_link(text: str) -> str:
+    """The one address that a value stands for. What is no web address stays as it is."""
+    return split_links(text)[0] if is_web(text) else text
 
 
 def _without_remark(link: str) -> str:

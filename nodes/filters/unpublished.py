@@ -4,9 +4,11 @@ from haywain import xml
 from haywain.batch import XML, Item
 from haywain.config.source import Source
 from haywain.field_names import is_name_of
+from haywain.metadata.generic import may_hold_stamp
 from haywain.metadata.marc import iso2709
 from haywain.metadata.marc.fields import parse
 from haywain.metadata.privacy.rules import TAGS
+from haywain.metadata.text import field_name
 from haywain.record import Fields
 from nodes.filters.rules import Rules
 
@@ -39,7 +41,8 @@ def include_of_published(source: Source) -> Rules:
     return {
         name: patterns
         for name, patterns in source.include.items()
-        if not (_may_be_private(name) or any(one in pattern for one in separators for pattern in patterns))
+        if not (_may_be_private(name) or may_hold_stamp(field_name(name)))
+        if not any(one in pattern for one in separators for pattern in patterns)
     }
 
 

@@ -9,6 +9,7 @@ from haywain.batch import Item
 from haywain.config.source import Source
 from haywain.field_usage import Usage
 from haywain.metadata.final_checks import drop_other_calendars_date, drop_sorting_marks
+from haywain.metadata.links import first_link
 from haywain.record import Output, Record, encode
 from nodes.filters.rules import LISTED, add_listed
 from nodes.filters.unpublished import add_private_marc
@@ -48,6 +49,7 @@ class Mapper(NamedTuple):
         if source.include or source.exclude:
             add_private_marc(item, source)
         if not self.check:
+            record.url = record.url and first_link(record.url)
             drop_other_calendars_date(record)
             drop_sorting_marks(record, item.raw or b"")
         return record

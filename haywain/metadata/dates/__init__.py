@@ -44,6 +44,8 @@ _ZERO_DATE = re.compile(
 ).fullmatch
 _ZERO_YEARS = ("1601-", "1753-", "1899-", "1900-", "1904-", "1969-", "1970-")
 _YEAR_AS_DECIMAL = re.compile(r"^(\d{4})[.,]0+$")  # as a spreadsheet saves a column of numbers
+# In an imprint, 657 is a Hebrew year without its thousands, or a Hijri one. [197-] is a decade.
+_SHORT_YEAR = re.compile(r"\W*(?:[1-9]\d\d|(?:2[1-9]|[3-9]\d)\d-)[\].,;\s]*").fullmatch
 _TWO_YEARS = re.compile(r"(?!0000)(\d{4})/(\d{4})").fullmatch
 
 
@@ -71,6 +73,8 @@ def is_placeholder(text: str) -> bool:
 def literal_date(text: str, c_is_copyright: bool = False) -> str | None:
     """As `to_edtf`, but a placeholder is a date like any other."""
     if c_is_copyright and not (_PLAIN(text) and text >= _FULL_YEARS_SINCE):
+        if _SHORT_YEAR(text):
+            return None
         text = re.sub(r"\bc ?(?=\[?\d{4})", "©", text)
         text = re.sub(r"^(\D*\d\d(\d\d))-(\d\d\D*)$|^\s*-(?=\d)", _as_range, text)
     if _PLAIN(text):

@@ -23,6 +23,10 @@ _YEARS = r"\d{1,4}(?:(?:[-–]| or )\d{1,4})?"
 # One date among several: it ends at a bracket or a separator, but not at the slashes of 12/7/1234.
 _CLAUSE = r"(?:(?<!\d)\d\d?/|[^][()=;,/])+"
 _OTHER = rf"\bah\b|{words.whole(words.OTHER_MONTH)}"
+# A range with only its start in another calendar. Its end alone would be another date.
+_STARTS_IN_OTHER = re.compile(
+    rf"\bah,? (?:{words.TO}|{words.NOT_AFTER}|{words.BEFORE}) (?![^/(\[=;]*\bah\b)"
+).search
 _RUMI = re.compile(rf"{words.whole(words.TURKISH_MONTH)}.*\b1(?:2\d|3[0-4])\d\b").search
 _YEAR_PAIR = (
     r"(?<![\d/])(\d{3,4})(?:(?:[-–]| or )\d{1,4})?\??( ?[/=,;] ?| [\[(])(?=(?:ca?\. ?)?(\d{3,4})(?!\d))"
@@ -44,6 +48,8 @@ def with_plain_eras(text: str) -> str:
 
 def read_gregorian(text: str) -> str | None:
     """The date, from a text that may give it in another calendar too."""
+    if _STARTS_IN_OTHER(text):
+        return None
     text = re.sub(r"\b(ah)\b(?: ?[-–](?=[^/(\[]* ce\b))?|\b(ce) (?=\d.* ah\b)", r"\1\2/", text)
     text = re.sub(r"\bce ?[-–](?=[\d ]+ ah\b)", "ce/", text)
     text = re.sub(

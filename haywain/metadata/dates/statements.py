@@ -161,6 +161,8 @@ def _in_phrase(text: str, written: str) -> str | None:
     if (parts := re.fullmatch(_IMPRINT, text)) and _is_neutral(parts[1]):
         if _is_part_of_year(parts[1].rpartition(" ")[2]) and _is_part_of_year(parts[2].partition(" ")[0]):
             return None  # "January, March 1920" names no place
+        if re.fullmatch(rf"\W*{words.NAMED_ERA}(?: era)?\W*", parts[1]):
+            return None
         edtf = read_gregorian(parts[2]) or _supplied(parts[2])
         return None if _may_be_life_dates(parts[1], edtf) else edtf
     return None

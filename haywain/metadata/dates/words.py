@@ -166,6 +166,8 @@ OTHER_ERA = _any_of(
     r"(?:vikram )?samvat,?|(?:persian|solar|lunar|islamic|sh?aka|ethiopian|buddhist|hebrew)(?= year)",
     r"ه(?:\.? ?[شق])?|ش|ق|(?:ال)?هجري[ةه]?(?: شمسي| قمري)?|للهجرة|شمسي|قمري|خورشيدي",
 )
+# Eras of East Asia. Before a comma, one would pass for the place in an imprint.
+NAMED_ERA = _any_of("meiji|taisho|showa|heisei|reiwa|minguo|juche|dangi|明治|大正|昭和|平成|令和|民[國国]")
 OTHER_MONTH = _any_of(
     "muharram|safar|rabi|jumada|rajab|sha'?ban|ramad[ah]+n|shawwal|dhu|zu al",
     "farvardin|ordibehesht|khordad|mordad|shahrivar|mehr|aban|azar|bahman|esfand",

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from haywain.metadata import languages
 from haywain.metadata.addresses import Kind, labelled_kind, names_the_item
 from haywain.metadata.dates.spelling import fold
+from haywain.metadata.links import split_links
 from haywain.metadata.marc import tags, unimarc
 from haywain.metadata.marc.fields import NON_SORTING, Field, Marc, Subfield, trim, without_marks
 from haywain.metadata.mods import ATTACHED_ARTICLES
@@ -125,7 +126,7 @@ def title(field: Field) -> str:
 
 def non_sorting(field: Field, text: str) -> tuple[str, str]:
     """The article that begins a title, by its marks or by the indicator's count, and the rest."""
-    if marked := NON_SORTING.match(text):
+    if (marked := NON_SORTING.match(text)) and trim(text[marked.end() :]):
         article, rest = marked[marked.lastindex or 0], text[marked.end() :]
         return f"{article} " if rest.startswith(" ") else article, trim(rest)
     text = trim(text)
@@ -246,7 +247,7 @@ def links(marc: Marc) -> list[Link]:
     found = []
     for field in marc.tagged("856"):
         labels = field.texts("3xyz")
-        for url in field.parts("u"):
+        for url in (one for part in field.parts("u") for one in _each_address(part)):
             is_known = partial(_is_known, marc, field, url.text)
             # `_is_whole` judges $3, and $x is a note for staff.
             is_vouched = field.has("3") or not field.has("yz") or any(map(is_known, field.texts("yz")))
@@ -255,6 +256,10 @@ def links(marc: Marc) -> list[Link]:
                 kind = Kind.RELATED  # a related resource, or only a part of this one
             found.append(Link(kind, url, field))
     return found and sorted(found, key=lambda link: (link.kind, _LINK_ORDER.get(link.field.second, 1)))
+
+
+def _each_address(part: Subfield) -> list[Subfield]:
+    return [Subfield(part.code, link, part.element) for link in split_links(part.text)] or [part]
 
 
 def _is_whole(link: Field, is_known: Callable[[str], bool]) -> bool:

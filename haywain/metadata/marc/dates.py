@@ -58,6 +58,7 @@ def coded_dates(marc: Marc) -> CodedDates:
     is_other_calendar = year and (
         any(is_miscoded(year, text) for text in _statements(marc) if text != year)
         or (year < "1500" and _may_be_hijri(marc, year))
+        or (year < "1000" and _is_published(marc))
     )
     if kind in ("b", "n") or is_other_calendar or (year and _dates_reproduction(marc, year)):
         return CodedDates(kind, None, None, "")
@@ -90,6 +91,11 @@ def _dates_reproduction(marc: Marc, year: str) -> bool:
     """Whether the coded year is that of the microfilm or scan in 533, and the imprint that of the work."""
     events = [text for field in marc.tagged("533") for text in field.texts("d")]
     return bool(events) and year in copy_dates([year, *filter(to_edtf, _statements(marc))], events)
+
+
+def _is_published(marc: Marc) -> bool:
+    imprints = (*marc.tagged("260"), *marc.tagged("264"))
+    return marc.code("leader", 6) == "a" and any(field.has("b") for field in imprints)
 
 
 def _may_be_hijri(marc: Marc, edtf: str) -> bool:

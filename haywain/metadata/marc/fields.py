@@ -20,7 +20,11 @@ _IS_STAND_IN = re.compile(r"<>\W*").fullmatch  # OCLC's, for text that is only i
 _SCRIPTS = {"(2": "Hebr", "(3": "Arab", "(4": "Arab", "(B": "Latn", "(N": "Cyrl", "(S": "Grek"}
 
 # Around words that do not sort: the control characters of MARC 21 and UNIMARC, and German practice.
-NON_SORTING = re.compile(r"[\x88\x98]([^\x89\x9c]*)[\x89\x9c]|<<([^<>]*)>>|¬([^¬]*)¬")
+# << and >> also stand for quotation marks, so they count only around an article or a particle.
+_PARTICLE = r"(?:[^<>\s\u0400-\u04ff]{1,4}|(?i:eine[mnrs]|dell['’aeo]|degli))"
+NON_SORTING = re.compile(
+    rf"[\x88\x98]([^\x89\x9c]*)[\x89\x9c]|<<({_PARTICLE}(?: (?![A-Z]){_PARTICLE}){{0,2}} ?)>>|¬([^¬]*)¬"
+)
 _STRAY_MARKS = re.compile("[\x88\x89\x98\x9c]")
 _SPACE = " \xa0\u200e\u200f\u202a\u202b\u202c"  # with the direction marks around right-to-left text
 _CLOSING = _SPACE + ",:;/=،؛"

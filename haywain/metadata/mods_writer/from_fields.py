@@ -8,6 +8,7 @@ from haywain.metadata.addresses import Kind, kind_of
 from haywain.metadata.coverage import coverage_place
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.identifiers import LOCAL, is_local_number, scheme_named
+from haywain.metadata.links import split_links, unescaped
 from haywain.metadata.mods_writer.markup import box, escape, language_attribute, leaf
 from haywain.metadata.mods_writer.places import PLACES, resource_type, url_element
 from haywain.metadata.placement import COVERAGE, routes
@@ -17,6 +18,7 @@ from haywain.record import Record
 _ORDER = {place: position for position, place in enumerate(PLACES)}
 _WITHIN = [place.within for place in PLACES.values()]
 _DATES = ("date_issued", "date_created", "date")
+_ADDRESSES = ("url", "file", "manifest", "thumbnail")
 _URL_KINDS = {"file": Kind.FILE, "manifest": Kind.MANIFEST}
 
 
@@ -58,10 +60,14 @@ def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None
                 put(place, value, language)
                 if kind := resource_type(value, ""):
                     found[kind] = _ORDER["type_of_resource"]
+            elif place in _ADDRESSES and (addresses := split_links(value)) not in ([], [unescaped(value)]):
+                put("note", value, f' displayLabel="{label}"{language}')
+                for address in addresses:
+                    put(place, None if address == url and place != "thumbnail" else address, language, label)
             elif value == url and place in _URL_KINDS:
                 if field != "rendering":  # in IIIF, that may be a page
                     url_kind = _URL_KINDS[place]
-            elif value != url or place != "url":
+            elif place != "url" or unescaped(value) != url:
                 put(place, value, language, label)
     if title:
         found[PLACES["title"].write(title, "")] = -1

@@ -12,6 +12,7 @@ from haywain.metadata.crosswalk import place_of
 from haywain.metadata.date_kinds import names_other_event
 from haywain.metadata.date_labels import labelled_date
 from haywain.metadata.dates import is_placeholder, to_edtf
+from haywain.metadata.generic import with_typed_date_apart
 from haywain.metadata.language_codes import iso_codes
 from haywain.metadata.links import is_local, is_web, resolve, resolve_value
 from haywain.metadata.rights_agreement import names_other_thing
@@ -348,7 +349,10 @@ def _date(fields: Fields) -> str | None:
     if "nav_date" in fields:  # one that starts a stated range of years only sorts it
         days |= {span[1] for texts in fields.values() for span in map(_YEARS, texts) if span}
     stated = (text for text in fields.get("nav_date", ()) if text[:10] not in days)
-    return labelled_date(fields, [text for text in map(_without_padding, stated) if text not in days])
+    return labelled_date(
+        with_typed_date_apart(fields.copy()),
+        [text for text in map(_without_padding, stated) if text not in days],
+    )
 
 
 def _without_padding(nav_date: str) -> str:

@@ -10,6 +10,7 @@ import orjson
 from haywain.batch import Item
 from haywain.errors import RecordError
 from haywain.metadata.crosswalk import place_of
+from haywain.metadata.generic import may_hold_stamp, with_other_dates_apart
 from haywain.metadata.links import is_web
 from haywain.metadata.privacy.in_json import public_json
 from haywain.metadata.roles import ROLES
@@ -39,7 +40,7 @@ def map_row(item: Item, source: TableSource) -> Record:
     if source.detail:
         return map_document(item)
     row = public_json(orjson.loads(raw := item.raw or b""), raw)
-    if (source.include or source.exclude) and (source.split or item.context):
+    if source.include or source.exclude:
         add_unpublished(item, _whole_cells(row, source), source)
     if not (item.context or source.files or source.parent):
         return _plain(item.id, row, source)
@@ -70,10 +71,11 @@ def row_fields(item: Item, source: TableSource) -> Fields:
 
 
 def _whole_cells(row: dict[str, Any], source: TableSource) -> Fields:
-    """Those that may be split, since a filter may name such a cell as it stands."""
+    """Those that may be split or moved, since a filter may name such a cell as it stands."""
     fields: Fields = {}
     for heading in row:
-        if cells := [cell for cell in cells_of(row, heading) if (source.split or "|") in cell]:
+        is_stamp = may_hold_stamp(field_of(heading))
+        if cells := [cell for cell in cells_of(row, heading) if is_stamp or (source.split or "|") in cell]:
             fields.setdefault(field_of(heading), []).extend(cells)
     return fields
 
@@ -104,7 +106,7 @@ def _plain(id: str, row: dict[str, Any], source: TableSource) -> Record:
             row, heading, _separator(row, heading, source) if heading in to_split else None
         ):
             fields.setdefault(name, []).extend(values)
-    return Record(id, fields=fields)
+    return Record(id, fields=with_other_dates_apart(fields, source.mods))
 
 
 @lru_cache(maxsize=4096)

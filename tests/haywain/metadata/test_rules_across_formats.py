@@ -222,3 +222,60 @@ def test_a_title_that_lists_tags():
 def test_a_year_that_the_record_cannot_have_in_our_calendar_is_no_date(date, fields, stays):
     drop_other_calendars_date(record := Record("x", date=date, fields=fields))
     assert record.date == (date if stays else None)
+
+
+@pytest.mark.parametrize(
+    ("text", "date"),
+    [
+        ("1234 H until 1985", None),
+        ("1234 AH bis 1985 CE", None),
+        ("1234 AH / before 1820", "../1820"),
+        ("1234 AH to 1240 AH / 1819-1825", "1819/1825"),
+        ("Heisei, 1950", None),
+        ("Heisei 2 [1990]", "1990"),
+        ("Edo, 1850", "1850"),
+    ],
+)
+def test_an_era_is_not_passed_over(text, date):
+    assert to_edtf(text) == date
+
+
+@pytest.mark.parametrize(
+    ("coded", "stated", "date"),
+    [
+        ("n", "657.", None),
+        ("n", "[657]", None),
+        ("s0657", "657.", None),
+        ("s0657", "657 [1897]", "1897"),
+        ("n", "657 A.D.", "0657"),
+        ("n", "[197-]", "197X"),
+    ],
+)
+def test_a_year_of_three_digits_in_an_imprint(coded, stated, date):
+    assert from_binary(fixed(coded, "heb"), f"260 ## $a Vilna : $b Romm, $c {stated}").date == date
+
+
+@pytest.mark.parametrize("title", ["<<Война и мир>> Толстого", "<<Мир>> Толстого", "<<Hamlet>> in Paris"])
+def test_quotation_marks_are_no_marks_for_sorting(described, written, title):
+    record = described(marc(f"245 00 $a {title}"))
+    assert (record.title, written(record)("titleInfo/nonSort")) == (title, [])
+
+
+@pytest.mark.parametrize(
+    ("note", "number"),
+    [
+        ("URL no longer valid", 2),
+        ("Dead link", 2),
+        ("Link is broken", 2),
+        ("Online; print no longer available", 1),
+    ],
+)
+def test_an_address_that_is_noted_as_dead(note, number):
+    record = from_binary(f"856 40 $u http://a.example/1 $z {note}", "856 41 $u http://a.example/2")
+    assert record.url == f"http://a.example/{number}"
+
+
+def test_each_address_in_one_subfield(described, written):
+    record = described(marc("856 40 $u http://a.example/1.pdf; http://a.example/2 (accessed 2020)"))
+    assert record.url == "http://a.example/2"
+    assert written(record)("location/url") == ["http://a.example/2", "http://a.example/1.pdf"]
