@@ -11,9 +11,11 @@ from haywain.metadata.dates.calendars import (
     LEAST_ERA_OFFSET,
     is_calendar_pair,
     names_other_calendar,
+    with_plain_eras,
 )
 from haywain.metadata.dates.spelling import fold
 from haywain.metadata.edtf import bounds, ends, interval, is_edtf, marked, year_range
+from haywain.metadata.yes_no import YES
 from haywain.record import Fields
 
 Reading = tuple[str, str | None]  # a text and its EDTF
@@ -32,6 +34,12 @@ names_other_event = re.compile(
 ).search
 # Of South Asia, Ethiopia and Thailand. Their years are as high as Gregorian ones.
 _NAMES_AN_ERA = re.compile(r"\b(?:sh?aka|samvat|vikram|bikram)|\b(?:[bv]\.? ?s|e\.? ?c|b\.? ?e)\b").search
+# A field that gives a date's era or calendar, or flags it as BCE. It may start with the name of that date.
+_ERA_FIELD = re.compile(
+    r"(?:(.+?)[._]?)??(?:(?<![a-z])|(?<=date)|(?<=year))"
+    r"(?:(era|bce?_(?:ad|ce)|(?:ad|ce)_bce?)|(calendar)(?:_?(?:type|system))?|(?:is_?)?bce?)"
+).fullmatch
+_GREGORIAN = re.compile(r"ce$|common era|christian|western|.*gregor|iso|.*Q1985727", re.IGNORECASE).match
 # AACR2 1.4F1: the Gregorian year follows that of another calendar, in square brackets.
 _SUPPLIED_YEAR = re.compile(r"(\d{4})[^\d\[,;]{0,12}\[(\d{4})(?:(?:[-/]| or )\d{1,4})?\??\]").search
 _MOST_ERROR = 20  # years, of an approximate date
@@ -126,6 +134,37 @@ def qualified(edtf: str | None, qualifier: str) -> str | None:
     if not edtf or not (mark := _MARKS.get(qualifier.lower())):
         return edtf
     return with_mark if is_edtf(with_mark := marked(edtf, mark)) else edtf
+
+
+def eras_beside(name: str, fields: Fields) -> list[str]:
+    """What other fields give as the era or calendar of this date, unless that is the usual one."""
+    eras = []
+    for field, is_era, is_calendar, is_own in _era_fields(name, tuple(fields)):
+        for text in fields[field]:
+            plain = with_plain_eras(fold(text))
+            if plain == "bce" or not (is_era or is_calendar):
+                eras += ["BCE"] if plain == "bce" or plain in YES else []
+            elif not _GREGORIAN(plain) and (
+                # A column of eras may as well hold periods, such as Victorian.
+                is_own or is_calendar or re.search(r"\b(?:bce|ah|b\.?p)\b", plain) or _NAMES_AN_ERA(plain)
+            ):
+                eras.append(text)
+    return eras
+
+
+@lru_cache(maxsize=4096)
+def _era_fields(date: str, names: tuple[str, ...]) -> list[tuple[str, bool, bool, bool]]:
+    return [
+        (found[0], bool(found[2]), bool(found[3]), bool(found[1]))
+        for found in filter(None, map(_ERA_FIELD, names))
+        if found[1] in (None, "date", "year") or found[1] in date
+    ]
+
+
+def with_era(text: str, era: str) -> str:
+    """Unless it has one of its own."""
+    has_era = text.startswith("-") or re.search(r"\b(?:b?ce|ah)\b", with_plain_eras(fold(text)))
+    return text if has_era else f"{text} {era}"
 
 
 def is_miscoded(coded: str, statement: str) -> bool:

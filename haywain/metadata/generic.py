@@ -7,7 +7,14 @@ from typing import Any
 
 from haywain.metadata.addresses import best_url, classified
 from haywain.metadata.crosswalk import override_for, place_of, split_language
-from haywain.metadata.date_kinds import best_date, copy_dates, copy_events, late_makings
+from haywain.metadata.date_kinds import (
+    best_date,
+    copy_dates,
+    copy_events,
+    eras_beside,
+    late_makings,
+    with_era,
+)
 from haywain.metadata.date_labels import with_end
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.identifiers import is_local_number, scheme_named
@@ -191,6 +198,7 @@ def summarise_fields(
     title = fields[titles[0]][0] if titles else ""
     record.title = one_line(without_markup(title)) or None
     record.date = record.url = None
+    dates = [name for name in dates if _joined_with_era(name, fields)]
     stated = [text for name in dates for text in fields[name]]
     copies: set[str] = set()
     if len(stated) > 1:
@@ -213,6 +221,18 @@ def summarise_fields(
     slashed = ((name, text) for name in identifiers for text in fields[name] if "/" in text)
     if texts := [text for name, text in slashed if not is_local_number(text, scheme_named(name))]:
         record.url = best_url(classified(texts))
+
+
+def _joined_with_era(name: str, fields: Fields) -> bool:
+    """An era that stands beside a date becomes part of it, so that no export has the bare year.
+
+    False if the field gives no Gregorian date, or has several dates, of which any may be meant.
+    """
+    if not (eras := eras_beside(name, fields)):
+        return True
+    if is_single := len(fields[name]) == len(set(eras)) == 1:
+        fields[name] = [with_era(fields[name][0], eras[0])]
+    return is_single and eras[0] == "BCE"
 
 
 @lru_cache(maxsize=4096)

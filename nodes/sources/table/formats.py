@@ -1,4 +1,4 @@
-"""What a cell's format says of its value: the zeros around a number, and that a date has no day.
+"""What a cell's format says of its value: the zeros and words around a number, and that a date has no day.
 
 Calamine reads no formats, so such cells are turned into text first. No digit of a value is dropped.
 """
@@ -19,7 +19,8 @@ _BUILT_IN = {"2": "0.00", "17": "mmm-yy"}
 _LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|\\.|;.*')
 # Outside quoted text: padding, colours, and the forms for numbers that are not positive.
 _LAYOUT = re.compile(r'("[^"]*")|[_*].|\[[a-zA-Z]+\]|;.*')
-_ZEROS = re.compile(r"""(?:"([^"<>&]*)")?(0+)(?:\.(0+))?""").fullmatch  # with any text before them
+_ZEROS = re.compile(r"""(?:"([^"<>&]*)")?(0+)(?:\.(0+))?(?:"([^"<>&]*)")?""").fullmatch  # and text around
+_PLAIN_NUMBER = re.compile(r'(?i)^("[^"]*")?(?:general|[#,]*#0?)(?=(?:"[^"]*")?$)')
 _XLSX_NUMBER = re.compile(
     rb'<c( r="\w+")? s="(\d+)"(?: t="n")?>(?:<f[^>]*>(?:[^<]*</f>)?)?<v>([0-9.]+)</v></c>'
 )
@@ -49,9 +50,10 @@ def _codes(package: ZipFile) -> dict[bytes, str]:
     for number, style in enumerate(styles.iterfind("{*}cellXfs/*")):
         code = own.get(id := style.get("numFmtId", "")) or _BUILT_IN.get(id, "")
         letters = "".join(sorted({*filter(str.isalpha, _LITERALS.sub("", code).lower())}))
-        code = _LAYOUT.sub(r"\1", code)
+        code = re.sub(r'("[^"]*")|\\(.)|( )', lambda x: x[1] or f'"{x[2] or x[3]}"', _LAYOUT.sub(r"\1", code))
+        code = _PLAIN_NUMBER.sub(r"\g<1>0", code.replace('""', ""))
         if letters in ("my", "y") or (_ZEROS(code) and code != "0"):
-            codes[b"%d" % number] = letters or code
+            codes[b"%d" % number] = code if _ZEROS(code) else letters
     return codes
 
 
@@ -61,7 +63,7 @@ def _xlsx_cell(codes: dict[bytes, str], epoch: date, cell: re.Match[bytes]) -> b
     if zeros := _ZEROS(code):
         whole, _, fraction = f"{number:.15g}".partition(".")
         text = f"{whole.zfill(len(zeros[2]))}.{fraction.ljust(len(zeros[3] or ''), '0')}".rstrip(".")
-        text = (zeros[1] or "") + text
+        text = (zeros[1] or "") + text + (zeros[4] or "")
     elif number.is_integer() and 60 < number < 2e6 and (day := epoch + timedelta(number)).day == 1:
         text = str(day.year) if code == "y" and day.month == 1 else DATE_MARK + day.isoformat()[:7]
     else:
@@ -77,7 +79,8 @@ def _ods_cell(cell: re.Match[bytes]) -> bytes:
         text = month[:4] if shown == month[:4] and month.endswith(b"01") else month if 0 < parts < 3 else b""
         text = DATE_MARK.encode() + text if text == month else text
     else:
-        text = shown.replace(b",", b".")
-        is_padded = re.fullmatch(rb"\d+(\.\d+)?", text) and float(text) == float(number)
-        text = text if is_padded and text != number else b""
+        found = re.fullmatch(rb'([^\d"]*)(\d+(?:[.,]\d+)?)([^\d"]*)', shown)
+        digits = found[2].replace(b",", b".") if found else b""
+        text = found[1] + digits + found[3] if found and float(digits) == float(number) else b""
+        text = b"" if text == number else text
     return b'office:value-type="string" office:string-value="%b"%b' % (text, rest) if text else cell[0]
