@@ -6,16 +6,21 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from haywain.decoding import REPAIR, REPAIR_MARK, decode
 from haywain.errors import Refused, Unreadable
 
+if TYPE_CHECKING:
+    from jsonpath import JSONPathEnvironment
+
 encode_exactly = msgspec.json.Encoder(decimal_format="number").encode
 decode_exactly = msgspec.json.Decoder(float_hook=Decimal).decode  # for what we have stored
 _PLAIN_STEP = re.compile(r"""\[(?:"([^"\\]*)"|'([^'\\]*)')\]""")
+_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?").fullmatch
 _STEP = re.compile(
     r"""(?P<dots>\.{0,2})(?:(?P<brackets>\[(?:'[^']*'|"[^"]*"|\[[^][]*\]|[^]['"])*+\])|(?P<name>[^][./()|=$]+))"""
 )
@@ -34,11 +39,33 @@ def compile_jsonpath(expression: str) -> Callable[[Any], list[Any]]:
 
     with suppress(jsonpath.JSONPathError):
         if expression.startswith("$"):
-            return jsonpath.compile(expression).findall
+            return _environment().compile(expression).findall
     try:
-        return jsonpath.compile(_standard(expression)).findall
+        return _environment().compile(_standard(expression)).findall
     except jsonpath.JSONPathError as error:
         raise ValueError(str(error).splitlines()[0]) from None
+
+
+@cache
+def _environment() -> "JSONPathEnvironment":
+    import jsonpath
+
+    class Lenient(jsonpath.JSONPathEnvironment):
+        def compare(self, left: object, operator: str, right: object) -> bool:
+            if operator not in ("in", "contains", "&&", "||"):
+                left, right = _like(right, left), _like(left, right)
+            return super().compare(left, operator, right)
+
+    return Lenient()
+
+
+def _like(other: object, value: object) -> object:
+    """Services write one flag or number now with quotes and now without, and a filter must hold for both."""
+    if type(other) is bool and type(value) in (str, int):
+        return _FLAGS.get(str(value).strip().lower(), value)
+    if type(other) in (int, float, Decimal) and type(value) is str and _NUMBER(value):
+        return float(value) if type(other) is float else Decimal(value)
+    return value
 
 
 @cache

@@ -212,6 +212,8 @@ def summarise_fields(
         texts = unread = unread + texts
         if date := to_edtf(texts[0]) if len(texts) == 1 and len(texts[0]) <= 10 else best_date(texts):
             record.date = with_end(date, fields) if _place(name, ()) == "date" else date
+            if record.date != date and eras_beside(name, fields):  # its end may be of either era
+                record.date = None
             break
     for name in urls:
         links = (resolve(base, text) if base and _RELATIVE(text) else text for text in fields[name])

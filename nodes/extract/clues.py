@@ -62,6 +62,8 @@ def propose_paging(
     """The keys `url`, `next`, `total` and their like, for `haywain add`. `records_at` fetches a page."""
     total = _total(clues, count) or _total(clues, count + 1, MAYBE_TOTAL)
     keys: dict[str, Any] = {"url": url, "total": total and total.selector}
+    if url.startswith("file:"):  # nothing turns its pages
+        return keys
     if pages := next((one for one in clues if PAGES(bare(one.name)) and whole_number(one.text)), None):
         keys["total_pages"] = None if total else pages.selector
     following, query = next_among(clues, url), f"?{urlsplit(url).query}"

@@ -67,7 +67,7 @@ class Document:
     left_out: list[str] = field(default_factory=list)  # the ids of those that a filter in `records` rejects
     marks: list[str] = field(default_factory=list)  # of those, nested ones too: see `left_out.marks_of`
     nested: int = 0  # how many of its records lie within others, and so have no place in the provider's list
-    clues: list[Clue] = field(default_factory=list)  # the values around its records; a file needs none
+    clues: list[Clue] = field(default_factory=list)  # the values around its records
     shape: str | None = None  # what an empty page has in common with a full one, and an error message has not
     names_files: bool = False  # so its records may change while it stays as it is
     is_content: bool = False  # a record of another document names it as its file, so it has none itself

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import parse_qsl, quote
@@ -90,7 +90,7 @@ class PagedLists:
     def report_gaps(self) -> None:
         """After the last look."""
         for one in () if self._run.result.causes else self._lists:
-            if gap := one.gap() or one.gap_at_start():
+            if gap := one.gap() or one.gap_at_start() or one.gap_in_counting():
                 self._run.fall_short(f"{one.name} {gap}.")
 
     def _read_list(self, one: "_List", index: int, start: Cursor | None, look: Look) -> Iterator[Batch]:
@@ -209,14 +209,37 @@ class _List:
                 top.says_not_first and f"says by `{top.says_not_first}` that it has earlier pages; {remedy}"
             )
         try:
-            items = self._fetch(self._first, link).items or []
+            has_more = self._has_unlisted(link)
         except Incomplete as error:
             if getattr(error, "status", None) in NOTHING_THERE:
                 return None
             return f"seems to have an earlier page, which cannot be read ({error}); run again, or add `total`"
-        ids = {item.id for item in identified(self.run, link, items, self.name)}
-        listed = [one for one in self.run.ledger.entries(ids).values() if one.listed >= self.run.number]
-        return f"has an earlier page with further records; {remedy}" if len(listed) < len(ids) else None
+        return f"has an earlier page with further records; {remedy}" if has_more else None
+
+    def gap_in_counting(self) -> str | None:
+        """Without a total, only another request shows that the service counts otherwise than `url` does."""
+        if not (self._is_counted and self._size) or self.pager.is_whole or self._has_all_announced:
+            return None
+        size, probes = self._size, dict[str, str]()
+        if not self._by_page:
+            probes[self._url(1)] = "seems to count pages and not records; put {page} in `url`"
+        elif self._source.first_page:
+            probes[self._url(-1)] = "has a page 0 with further records; set `first_page: 0`"
+        if self._by_page and "{limit}" in self.template and size < self._source.page_size:
+            probes[self._url(1, size)] = (
+                f"skips records after the {size:,} of a page; set `page_size: {size}`"
+            )
+        for link, gap in probes.items():
+            with suppress(Incomplete):  # services refuse a page that they lack in all manner of ways
+                if self._has_unlisted(link, retries=0):
+                    return gap
+        return None
+
+    def _has_unlisted(self, link: str, retries: int | None = None) -> bool:
+        """Whether that page has a record which this run has not met."""
+        items = self._fetch(self._first, link, retries).items or []
+        ids = {item.id for item in identified(self.run, link, items, self.name) if item.state == "ok"}
+        return sum(one.listed >= self.run.number for one in self.run.ledger.entries(ids).values()) < len(ids)
 
     @property
     def _pages(self) -> int:
@@ -386,7 +409,7 @@ class _List:
             self._ahead.pop(stale).cancel()
         self._ahead |= {one: pool.submit(self._fetch, one) for one in wanted if one not in self._ahead}
 
-    def _url(self, cursor: Cursor) -> str:
+    def _url(self, cursor: Cursor, limit: int = 0) -> str:
         source, url = self._source, self.template
         if isinstance(cursor, str) and cursor and "{token}" not in url:
             return cursor
@@ -394,11 +417,11 @@ class _List:
         if not (token := quote(str(cursor or source.first_token), safe="")):
             url = re.sub(r"(?<=[?&])[^?&=]+=\{token\}(&|$)", "", url).rstrip("?&")
         values = {"page": count + source.first_page, "offset": count, "position": count + 1}
-        for name, value in (values | {"limit": source.page_size, "token": token}).items():
+        for name, value in (values | {"limit": limit or source.page_size, "token": token}).items():
             url = url.replace(f"{{{name}}}", str(value))
         return url
 
-    def _fetch(self, cursor: Cursor, link: str = "") -> Document:
+    def _fetch(self, cursor: Cursor, link: str = "", retries: int | None = None) -> Document:
         """A `link` stands in for the cursor's URL."""
 
         def split(document: Document, size: int) -> None:
@@ -417,7 +440,7 @@ class _List:
                 if not is_all_read:
                     raise Unreadable("has no list of records")
 
-        retries = 0 if self._is_beyond_total(cursor) else None
+        retries = 0 if self._is_beyond_total(cursor) else retries
         document = fetch_document(
             self.run, link or self._url(cursor), self.format.accept, split, retries=retries
         )

@@ -17,6 +17,7 @@ from nodes.extract.left_out import LeftOut
 from nodes.extract.link_ids import with_lasting_ids
 from nodes.extract.looks import TO_REMOVE, Look, until_still
 from nodes.extract.paging import PagedLists
+from nodes.extract.service_errors import unless_stub
 from nodes.extract.settings import DocumentSource, ServiceSource
 from nodes.extract.signs import read_signs
 from nodes.extract.unpaged import Documents
@@ -68,13 +69,15 @@ def _split_with_signs(
 ) -> Iterator[Item]:
     """An answer in any format may be one page of several. The ids of undated tombstones go to `deleted`."""
     count, document.check_names = 0, names.check
-    for item in format.split(document, run):
+    items = format.split(document, run)
+    for item in map(unless_stub, items) if isinstance(run.source, ServiceSource) else items:
         count += 1
         if item.state == "deleted" and not item.datestamp:
             deleted.add(item.id)
         yield item
     left_out.add(document.marks)
-    read_signs(document, run.source, count)
+    if not run.pushed:  # a push never stands for the whole list
+        read_signs(document, run.source, count)
 
 
 def _read_documents(

@@ -1,9 +1,11 @@
-"""Error messages that a service sends with status 200, in place of records."""
+"""Error messages that a service sends with status 200, in place of its records or of one of them."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
 from haywain import jsonpaths, xml
+from haywain.batch import JSON, Item
 from haywain.errors import Refused, Unreadable
 from haywain.metadata.text import one_line
 
@@ -12,6 +14,11 @@ _FLAGS, _STATES = ("success", "ok"), ("status", "stat")
 _FAILED = ("error", "fail", "failed", "failure", "ko")
 _NOTHING = ("", "0", "false", "none", "null", "ok")
 _TEMPORARY = ("info:srw/diagnostic/1/1", "info:srw/diagnostic/1/2")
+_DELETED = re.compile("_?(is_?)?deleted (true|1|yes)|status deleted").fullmatch
+_OF_A_STUB = re.compile(
+    r".*(id|identifier|code|status|message|msg|error|errors|exception)|detail|reason|fault|success|ok|type|ur[il]"
+).fullmatch
+_MAX_STUB = 2_000  # bytes
 
 
 def check_json(value: Any, *, is_record: bool = False) -> None:
@@ -42,6 +49,34 @@ def check_xml(root: xml.Element, *, is_record: bool = False) -> None:
             _check(name, " ".join([*element.itertext(), element.get("code", ""), element.get("message", "")]))
     for name, value in root.items():
         _check(name.lower(), value)
+
+
+def unless_stub(item: Item) -> Item:
+    """A member of a list may say that its record is deleted, or hold nothing but an id and an error."""
+    raw = item.raw or b""
+    may_complain = len(raw) < _MAX_STUB and (b"rror" in raw or b"xception" in raw)
+    if not (may_complain or b"eleted" in raw):  # the usual case
+        return item
+    if item.media_type != JSON:
+        root = xml.parse(raw)
+        parts = [*root.items(), *((xml.local_name(x), " ".join(x.itertext())) for x in root.findall("*"))]
+    elif isinstance(value := jsonpaths.decode_exactly(raw), dict):
+        parts = [(name, " ".join(jsonpaths.texts(one))) for name, one in value.items()]
+    else:
+        return item
+    said = {name.lower(): one_line(text) for name, text in parts if text.strip()}
+    if any(_DELETED(f"{name} {text.lower()}") for name, text in said.items()):
+        return Item(item.id, state="deleted")
+    try:
+        if all(_OF_A_STUB(name) or text == item.id for name, text in said.items()):
+            for name, text in said.items():
+                _check(name, text)
+    except Unreadable as error:
+        item = Item(item.id)
+        item.set_aside(
+            "unfetched", "NOT_A_RECORD", f"It only {error}; run again later, or tell its provider."
+        )
+    return item
 
 
 def describe_diagnostic(diagnostic: xml.Element) -> str:

@@ -25,6 +25,7 @@ MAYBE_TOTAL = ("count", "of", "numresults", "resultcount", "odatacount", "totals
 PAGES = re.compile("(xwp|x)?totalpages|(page|pages)count|(num|nb|numberof)pages|lastpage|pages").fullmatch
 
 _ONWARD = {"next", "continue", "continuation", "resumption", "resumptiontoken", "scroll", "after"}
+_ONWARD |= {"evaluated"}  # DynamoDB's LastEvaluatedKey
 _PLACES = {"cursor", "token", "offset", "marker", "bookmark"}  # of the next page, or of this one
 _NOT_ONWARD = {
     *("self", "first", "prev", "previous", "before", "start", "current", "canonical", "alternate"),
@@ -42,6 +43,7 @@ _HARMLESS_FLAG = re.compile(
 _ENDED = re.compile("(is)?(last(page)?|complete|done|finished|endofrecords)").fullmatch
 _LAST_PAGE = re.compile(r"\blast( page)?( (url|link|href))?$").search
 _MORE = re.compile("more|next|truncated|exceeded").search
+_REMAINING = re.compile("(num|total|items|records|results)?remaining(count|items|records|results)?").fullmatch
 _PARTIAL = re.compile("partial|incomplete|timedout|terminatedearly|degraded").search
 _PAGE_SIZE = re.compile("(page)?limit|pagesize|.*perpage|max(results|records)").fullmatch
 _SIZE_OF_A_PAGE = re.compile("size|rows|take|top|length|num").fullmatch  # where the answer is a page
@@ -54,6 +56,10 @@ _UNPAGED = (
     "this type turns no pages, so ask for all records in one answer, use `type: xml` if it is XML, "
     'or list every page under `url` and set `next: ""`'
 )
+_SAVED = (
+    "save the whole list, or all its pages in one folder, "
+    'and set `next: ""` if they have no total or this is all that you want'
+)
 _NOTHING = ("", "0", "false", "-1", "null", "none", "*")
 
 
@@ -64,8 +70,6 @@ class _Sign(NamedTuple):
 
 def read_signs(document: Document, source: DocumentSource, count: int) -> None:
     """Notes what the envelope says of further records. Raises Unreadable if the answer is only a part."""
-    if not document.base:
-        return
     clues = [*document.clues, *header_clues(document.headers)]
     for one in clues:
         is_flagged = _PARTIAL(bare(one.name)) and one.text.lower() == "true"
@@ -84,7 +88,9 @@ def read_signs(document: Document, source: DocumentSource, count: int) -> None:
     if document.is_first:
         count += len(document.left_out) - document.nested
         totals = [document.total, *(whole_number(one.text) for one in clues if _is_total(one))]
-        document.is_all = max(total or 0 for total in totals) == count > 0
+        # A total may be that of this page. Some services give a token even on the last page, but no link.
+        goes_on = document.is_total_a_minimum or document.links_on or document.says_more
+        document.is_all = max(total or 0 for total in totals) == count > 0 and not goes_on
         sign = None if document.is_all else _sign_of_more(document, clues, count)
         if not (document.is_all or sign or source.next):
             sign = _sign_of_full_page(clues, document.base, count)
@@ -93,7 +99,7 @@ def read_signs(document: Document, source: DocumentSource, count: int) -> None:
             sign = _sign_of_one_page(document, clues)
         if sign:
             remedy = f"{sign.remedy}, {_ONLY}" if isinstance(source, ServiceSource) else _UNPAGED
-            document.sign_of_more = f"{sign.finding}; {remedy}"
+            document.sign_of_more = f"{sign.finding}; {remedy if document.base else _SAVED}"
         document.first_link = next((one.text for one in clues if "first" in _words(one.selector)), "")
 
 
@@ -171,7 +177,7 @@ def _sign_of_more(document: Document, clues: Sequence[Clue], count: int) -> _Sig
             )
         if _says_more(one) or (one.text.lower() == "true" and not _HARMLESS_FLAG(name)):
             return _Sign(f"says `{one.name}: {one.text.lower()}`, so there may be more")
-    return None
+    return _Sign("gives its total as a lower bound") if document.is_total_a_minimum else None
 
 
 def page_size_reached(clues: Sequence[Clue], url: str, count: int) -> Clue | None:
@@ -214,6 +220,8 @@ def _is_total(clue: Clue) -> bool:
 
 def _says_more(clue: Clue) -> bool:
     name, text = bare(clue.name), clue.text.lower()
+    if _REMAINING(name) and whole_number(text):
+        return not re.search("(?i)rate|limit|quota|credit|usage", clue.selector)
     return bool(_MORE(name) if text == "true" else text == "false" and _ENDED(name))
 
 

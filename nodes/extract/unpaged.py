@@ -1,5 +1,6 @@
 """The records in a source's documents, with a problem for each that cannot be identified."""
 
+from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from functools import partial
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from xxhash import xxh3_64_hexdigest
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from haywain.batch import Batch, Item, in_batches
 from haywain.errors import Incomplete, Refused, Unreadable
@@ -72,6 +73,8 @@ class Documents:
         self.name_files = False
         self.empty: list[str] = []  # the names of those without a record
         self.doubts: list[str] = []
+        # Of the documents that hold less than they announce, by that total: the first one's gap, and all ids.
+        self._pages: dict[int, tuple[str, set[int]]] = {}
 
     def close(self) -> None:
         for document in self._fetched.values():
@@ -86,8 +89,11 @@ class Documents:
 
     def read(self) -> Iterator[Batch]:
         """A document that cannot be read makes the run incomplete, and the others go on."""
-        self.receipts, self.empty, self.doubts = {}, [], []
-        return in_batches(item for name in self._names() for item in self._items(name))
+        self.receipts, self.empty, self.doubts, self._pages = {}, [], [], {}
+        yield from in_batches(item for name in self._names() for item in self._items(name))
+        for total, (gap, ids) in self._pages.items():
+            if len(ids) < total:  # otherwise they are all the pages of one list
+                self._run.fall_short(gap)
 
     def _names(self) -> list[str]:
         if not (path := self._run.path):
@@ -136,7 +142,7 @@ class Documents:
             document.items = items if may_keep else None
 
     def _items(self, name: str) -> Iterator[Item]:
-        run, count = self._run, 0
+        run, ids = self._run, array("Q")
         try:
             document = self._fetched.pop(name, None) or self._open(name)
             assert document
@@ -145,9 +151,9 @@ class Documents:
                     self.receipts[name] = self._receipt(document)
                 items = document.items or self._format.split(document, run)
                 for item in identified(run, name, items, document.base):
-                    count += 1
+                    ids.append(_hash(item.id))
                     yield item
-                if count and document.base:
+                if ids and not run.pushed:
                     check_totals(document, run.source)
         except Incomplete as error:
             return run.fall_short(str(error))
@@ -157,20 +163,31 @@ class Documents:
         self.name_files |= document.names_files
         if document.doubt:
             self.doubts.append(f"{run.http.redact(name)} {document.doubt}")
-        if not (count or document.is_content):
+        if not (ids or document.is_content):
             self.empty.append(name)
         if document.total == 0:
             run.announce(0)
-        count += len(document.left_out) - document.nested
-        if document.base and count < (document.total or 0):
-            run.fall_short(
-                f"{name} announces {document.total:,} records but holds {count:,}; if it has pages, "
-                "put {page} or {offset} in `url`, or add `next`."
-            )
-        elif document.base and (document.total_pages or 0) > 1:
-            run.fall_short(
-                f"{name} announces {document.total_pages:,} pages, but nothing turns the page; "
-                "put {page} or {offset} in `url`, or add `next`."
-            )
-        elif document.base and document.sign_of_more:
-            run.fall_short(f"{name} {document.sign_of_more}.")
+        count = len(ids) + len(document.left_out) - document.nested
+        total = document.total or document.announced
+        if run.pushed or not (gap := _gap(document, count)):
+            return
+        if count < total and not (document.is_total_a_minimum or document.nested):
+            ids.extend(map(_hash, document.left_out))
+            self._pages.setdefault(total, (f"{name} {gap}.", set()))[1].update(ids)
+        else:
+            run.fall_short(f"{name} {gap}.")
+
+
+def _hash(id: str) -> int:
+    return xxh3_64_intdigest(id.encode(errors="replace"))
+
+
+def _gap(document: Document, count: int) -> str | None:
+    """Why it is not its whole list. It completes "<document> ..."."""
+    remedy = "put {page} or {offset} in `url`, or add `next`"
+    if count < (document.total or 0):
+        remedy = f"if it has pages, {remedy}" if document.base else "save the whole list, or all its pages"
+        return f"announces {document.total:,} records but holds {count:,}; {remedy}"
+    if (document.total_pages or 0) > 1:
+        return f"announces {document.total_pages:,} pages, but nothing turns the page; {remedy}"
+    return document.sign_of_more

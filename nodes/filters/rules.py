@@ -17,6 +17,7 @@ from haywain.record import Fields, Record
 Rules = dict[str, list[str]]
 
 LISTED = "listed"  # in an item's context: the fields of the row that led to its `detail`
+_CLOSING = " .,;:/=!。،؛"  # as a sentence or a MARC subfield ends; a question mark changes the meaning
 # There `no`, `ja`, `si` and `1` are names.
 _HOLDS_CODES = re.compile(
     r"(?i)^(id|identifier|title)$|lang|lingua|idioma|sprache|taal|country|land$|pays"
@@ -104,8 +105,14 @@ def _pattern_for(name: str, patterns: tuple[str, ...]) -> re.Pattern[str]:
 @cache
 def _pattern(patterns: tuple[str, ...]) -> re.Pattern[str]:
     """Only `*` is special, since catalogue values are full of `?` and brackets."""
-    globs = (".*".join(map(re.escape, _folded(pattern).split("*"))) for pattern in patterns)
-    return re.compile("|".join(globs), re.DOTALL)
+    return re.compile("|".join(_glob(_folded(pattern)) for pattern in patterns), re.DOTALL)
+
+
+def _glob(pattern: str) -> str:
+    """Closing punctuation does not count, unless it is all that is asked for, as in `*.`."""
+    if (bare := pattern.rstrip(_CLOSING))[-1:] in ("", "*"):
+        return ".*".join(map(re.escape, pattern.split("*")))
+    return ".*".join(map(re.escape, bare.split("*"))) + f"[{_CLOSING}]*"
 
 
 def _folded(text: str) -> str:

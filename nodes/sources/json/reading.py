@@ -93,7 +93,7 @@ def _whole(document: Document, source: JsonSource, data: bytes) -> Iterator[Item
             raise NoRecords(f'may be one record or a list; {remedy}, or `records: "$"` if it is one')
     document.shape = "list"
     document.remark = None if records or document.left_out else remark_among(clues_in(value))
-    if document.base and not is_lone:
+    if not is_lone:
         document.clues = [one for one in clues_in(value) if not _is_within_records(one.selector, source)]
     repairs = jsonpaths.repairs_of(data)
     return (_item(record, source, repairs=repairs) for record in own)

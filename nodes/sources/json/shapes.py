@@ -66,6 +66,8 @@ def clues_in(value: Any) -> Iterator[Clue]:
         elif isinstance(member, dict):
             inner = ((key, member.get(key)) for key in ("href", "value"))
             yield from (Clue(f"{selector}.{key}", name, str(text)) for key, text in inner if text)
+        elif isinstance(member, list) and member and name.lower().endswith(("after", "cursor", "next")):
+            yield Clue(selector, name, str(member))  # the sort keys of the last record
         elif name.lower().endswith(("link", "links")) and isinstance(member, list):
             for link in (one for one in member if isinstance(one, dict)):
                 role, address = "rel" if "rel" in link else "relation", "href" if "href" in link else "url"

@@ -66,7 +66,7 @@ def xml_records(document: Document, file: IO[bytes], id: str) -> Iterator[Part]:
         not outside and not (root or b"").endswith(b"record")
     ):
         raise Unreadable(f"is cut off at line {line:,}")
-    if document.base and _ROOT(head + outside):
+    if _ROOT(head + outside):
         # What is before the first record and after the last is the envelope, with one empty wrapper.
         envelope = xml.read(head + outside, "utf-8").root
         document.clues = list(clues_in(envelope, list(envelope.iter("{*}record"))))

@@ -34,7 +34,7 @@ def split_marc(document: Document, run: Run[MarcSource]) -> Iterator[Item]:
             item.context = {"encoding": stated}
         if kind := _LEFT_OUT.get(keys.kind):
             left_out[kind] = left_out.get(kind, 0) + 1
-            document.left_out += [keys.id] if document.base else []  # they count towards an announced total
+            document.left_out.append(keys.id)  # they count towards an announced total
             continue
         if item.state != "ok" and item.id:
             item.detail = f"{name}, record {number:,}: {item.detail}"

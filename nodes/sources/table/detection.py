@@ -74,9 +74,12 @@ def _keys(columns: dict[str, list[str]]) -> dict[str, str | list[str] | None]:
     ids = set(columns.get(id or "", ()))
     files = [one for one, cells in columns.items() if _FILES(bare[one]) and any(map(_FILE_NAME, cells))]
     parents = (one for one, cells in columns.items() if _PARENT(bare[one]) and ids.intersection(cells))
+    is_dspace = {"id", "collection"} <= columns.keys() and any(one.startswith("dc.") for one in columns)
+    has_bars = any("|" in cell for one in files for cell in columns[one])
+    has_double_bars = is_dspace or any("||" in cell for cells in columns.values() for cell in cells)
     return {
         "id": None if id_column(None, list(columns)) else id,
-        "split": "|" if any("|" in cell for one in files for cell in columns[one]) else None,
+        "split": "|" if has_bars else "||" if has_double_bars else None,
         "files": files[0] if len(files) == 1 else files,
         "parent": next(parents, None),
     }

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from html.entities import html5
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from haywain.field_names import is_name_of
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.text import field_name
 from haywain.record import File
+from nodes.filters.rules import has_excluded_value
 from nodes.sources.table.header import find_column, id_column
 from nodes.sources.table.settings import Dialect, TableSource
 
@@ -27,6 +29,7 @@ _IDENTIFIES = re.compile(
 ).search
 _NAMES_DATE = re.compile(r"(?<![a-z])(date|datum|day|month)|(?<!candi)date$").search
 _CHECKSUMS = ("checksum", "sha512", "sha256", "sha1", "md5")
+_OPEN_REFERENCE = re.compile(r"&(?:amp;)*(?:#[0-9]+|#[xX][0-9a-fA-F]+|(\w+))$").search
 _WEIGHT = re.compile(r"-?[0-9]{1,9}").fullmatch
 
 
@@ -62,8 +65,24 @@ def cells_of(row: dict[str, Any], heading: str | None, split: str | None = None)
     found = row.get(heading or "", [])
     cells = [found] if isinstance(found, str) else found
     return [
-        text for cell in cells for part in (cell.split(split) if split else [cell]) if (text := part.strip())
+        text
+        for cell in cells
+        for part in (_parts(cell, split) if split else [cell])
+        if (text := part.strip())
     ]
+
+
+def _parts(cell: str, split: str) -> list[str]:
+    """The semicolon that ends a character reference, such as &uuml;, separates nothing."""
+    if split[0] != ";" or "&" not in cell:
+        return cell.split(split)
+    parts: list[str] = []
+    for part in cell.split(split):
+        if parts and (found := _OPEN_REFERENCE(parts[-1])) and (not found[1] or f"{found[1]};" in html5):
+            parts[-1] += split + part
+        else:
+            parts.append(part)
+    return parts
 
 
 def unescape_formula(cell: str) -> str:
@@ -111,6 +130,14 @@ class Layout:
 
     def is_filtered(self, heading: str) -> bool:
         return any(is_name_of(name, heading) for name in (*self._source.include, *self._source.exclude))
+
+    def decides_by(self, heading: str, cell: str) -> bool:
+        """Whether that very word may keep the row out, so that it must not count as empty."""
+        rules = (*self._source.include.items(), *self._source.exclude.items())
+        is_named = any(
+            is_name_of(name, heading) and has_excluded_value([cell], words) for name, words in rules
+        )
+        return is_named or (self.dialect == "workbench" and is_name_of("published", heading))
 
     def holds_identifiers(self, heading: str) -> bool:
         return self.is_vital(heading) or any(map(_IDENTIFIES, self._meanings(heading)))

@@ -126,6 +126,7 @@ def _items(
     whole = sum(len(cells) >= width for _, cells in table.sample)
     short = sum(1 < len(cells) < width for _, cells in table.sample)
     are_whole = bool(table.text) and whole >= 3 * max(short, 1)
+    used, has_nulls = rows.used_width(table.header, table.sample) if table.text else width, False
     identifiers = {
         at: layout.may_hold_dates(one) for at, one in enumerate(headings) if layout.holds_identifiers(one)
     }
@@ -149,6 +150,21 @@ def _items(
                 yield _unidentified("BAD_ROW", f"Row {number:,} {fault}")
                 continue
             cells = (cells + [""] * width)[:width]
+        if used < width and (stray := "".join(cells[used:]).strip()):
+            detail = f"Row {number:,} has '{stray[:60]}' beyond the last heading, so its cells may have moved"
+            remedy = (
+                "put quotation marks around any cell that holds the separator, or give that column a heading"
+            )
+            yield _unidentified("BAD_ROW", f"{detail}; {remedy}.")
+            continue
+        if not rows.NULLS.isdisjoint(cells) and layout.dialect != "export":
+            if not has_nulls:
+                table.notes.append(f"has NULL or \\N from row {number:,} on, which count as empty")
+            cells = [
+                "" if cell in rows.NULLS and not layout.decides_by(heading, cell) else cell
+                for heading, cell in zip(headings, cells, strict=True)
+            ]
+            id, has_nulls = cells[id_at].strip(), True
         if not rows.ERROR_VALUES.isdisjoint(cells):
             failed = {
                 name: one for name, one in zip(headings, cells, strict=True) if one in rows.ERROR_VALUES

@@ -3,7 +3,7 @@
 import re
 
 from haywain.field_names import is_name_of
-from nodes.sources.table.header import headings_in
+from nodes.sources.table.header import Row, headings_in
 
 NO_RESULT = "a formula without a saved result"  # in place of such a cell
 # What a failed formula leaves in its cell, in Excel's commonest languages and in LibreOffice.
@@ -14,6 +14,7 @@ ERROR_VALUES = frozenset(
     + [f"Err:{number}" for number in range(501, 541)]
     + [NO_RESULT]
 )
+NULLS = frozenset(("NULL", "\\N"))  # what databases export for no value
 
 _WORDS_FOR_SUM = ("total", "totals", "subtotal", "sum", "summe", "gesamt", "ergebnis", "totale", "totaal")
 SUMS = frozenset(word + colon for word in _WORDS_FOR_SUM for colon in ("", ":"))
@@ -81,6 +82,15 @@ def may_be_footer(id: str, last_id: str, cells: list[str]) -> bool:
 
 def _has_words(id: str, cells: list[str]) -> bool:
     return any(map(str.isalpha, "".join(cells).replace(id, "", 1)))
+
+
+def used_width(header: list[str], sample: list[Row]) -> int:
+    """Without the last columns that have no heading and are mostly empty, as a final separator makes."""
+    for width in range(len(header), 0, -1):
+        filled = (bool("".join(cells[width - 1 : width]).strip()) for _, cells in sample)
+        if header[width - 1].strip() or 2 * sum(filled) > len(sample):
+            return width
+    return 0
 
 
 def misfit(cells: list[str], width: int, usual: int, is_misquoted: bool) -> str | None:

@@ -69,7 +69,7 @@ def _whole(document: Document, source: XmlSource, data: bytes) -> Iterator[Item]
     if not (records or others):
         document.remark = remark_among(clues_in(root, ()))
         _check_selector(root, source, known, is_file=not document.base)
-    if document.base and not is_lone:
+    if not is_lone:
         document.clues = list(clues_in(root, [*records, *others]))
     name = document.name.removesuffix(".gz") if is_lone and document.is_named else ""
     return (_item(one, source, selection.own_part(one), parsed.repairs_in(one), name) for one in records)

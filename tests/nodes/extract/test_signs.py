@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.web import Reply
@@ -131,3 +133,54 @@ def test_an_answer_that_is_a_page_is_not_the_list(workspace, serve, path, envelo
     workspace.source(type="json", url=url, records="items").run(expect=1)
     assert workspace.haywain("add", url, "--name", "all").code == 0
     assert "complete. 10 new" in workspace.haywain("run", "all").text
+
+
+@pytest.mark.parametrize("is_file", [False, True])
+@pytest.mark.parametrize(
+    "envelope",
+    [
+        {"total": 10},
+        {"next": "page2.json"},
+        {"total": 9, "next": "/list?page=2"},
+        {"total": 9, "has_more": True},
+        {"total": {"value": 9, "relation": "gte"}},
+        {"Count": 9, "LastEvaluatedKey": {"id": 8}},
+        {"search_after": [1, "8"]},
+        {"remaining": 1},
+    ],
+    ids=str,
+)
+def test_a_part_of_the_list_deletes_nothing(workspace, serve, envelope, is_file):
+    whole = {"rows": ROWS, "total": 10, "rate": {"remaining": 50}}
+    bodies = [whole]
+    place = {"path": "a.json"} if is_file else {"url": serve({"/list": lambda _: bodies[-1]}).url + "/list"}
+    for body, code in ((whole, 0), ({"rows": ROWS[:9]} | envelope, 1)):
+        bodies.append(body)
+        workspace.write("a.json", json.dumps(body))
+        workspace.source(type="json", records="rows", **place).run(expect=code)
+        assert len(workspace.records()) == 10
+
+
+@pytest.mark.parametrize("keys", [{}, {"total": "total"}], ids=str)
+def test_saved_pages_are_whole_together(workspace, keys):
+    workspace.source(type="json", path="pages", records="rows", **keys)
+    for name, start, code in (("1", 0, 1), ("1 copy", 0, 1), ("2", 5, 0)):
+        workspace.write(f"pages/{name}.json", json.dumps({"total": 10, "rows": ROWS[start:][:5]}))
+        workspace.run(expect=code)
+    assert len(workspace.records()) == 10
+
+
+@pytest.mark.parametrize(
+    ("query", "start", "remedy"),
+    [
+        ("n={page}", lambda n, limit: n * 4, "`first_page: 0`"),
+        ("n={page}&limit={limit}", lambda n, limit: max(n - 1, 0) * limit, "`page_size: 4`"),
+        ("n={offset}", lambda n, limit: n * 4, "put {page} in `url`"),
+    ],
+)
+def test_a_service_that_counts_otherwise(workspace, serve, query, start, remedy):
+    def answer(request):
+        return {"rows": ROWS[start(int(request.query["n"]), int(request.query.get("limit", 4))) :][:4]}
+
+    workspace.source(type="json", url=f"{serve({'/': answer}).url}/?{query}", records="rows")
+    assert remedy in " ".join(workspace.run(expect=1).text.split())

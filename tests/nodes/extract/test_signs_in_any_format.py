@@ -53,3 +53,13 @@ def test_add_proposes_the_type_that_turns_pages_of_marcxml(workspace, serve):
     url = serve({"/list": Reply(BODIES["xml"][1], headers=NEXT)}).url + "/list"
     workspace.configure({}).haywain("add", url, "--name", "s")
     assert "type: xml" in (config := workspace.config.read_text()) and "header Link" in config
+
+
+@pytest.mark.parametrize("kind", ["marc", "xml"])
+@pytest.mark.parametrize(("total", "code"), [(2, 0), (45, 1)])
+def test_a_saved_sru_answer(workspace, kind, total, code):
+    records = "".join(f"<record><recordData>{marc(*lines)}</recordData></record>" for lines in LINES)
+    body = f"<numberOfRecords>{total}</numberOfRecords><records>{records}</records>"
+    workspace.write("a.xml", f"<searchRetrieveResponse>{body}</searchRetrieveResponse>")
+    workspace.source(type=kind, path="a.xml").run(expect=code)
+    assert len(workspace.records()) == 2

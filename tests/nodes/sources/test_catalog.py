@@ -223,9 +223,9 @@ def test_a_source_takes_a_few_lines(
 
 def test_the_library_of_congress(workspace, corpus, check_mods):
     file = corpus / "apis/loc-collection-page.json"
-    records = harvest(
-        workspace, check_mods, {"type": "json", "path": str(file), "records": "content.results"}
-    )
+    keys = {"type": "json", "path": str(file), "records": "content.results"}
+    assert "has a next page" in workspace.source(**keys).run(expect=1).text
+    records = harvest(workspace, check_mods, keys | {"next": ""})
     listed = json.loads(file.read_bytes())["content"]["results"]
     assert {id: (one["title"], one["url"]) for id, one in records.items()} == {
         one["id"]: (" ".join(one["title"].split()), one["url"]) for one in listed

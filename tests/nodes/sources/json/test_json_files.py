@@ -246,3 +246,49 @@ def test_a_misspelt_name_in_a_filter_publishes_nothing(workspace, monkeypatch, f
     assert not workspace.records()
     workspace.source(type="json", path="a", records="$[?@.restricted!=true && @.until!='a.b']")
     assert "No record has" not in workspace.run().text and list(workspace.records()) == ["0"]
+
+
+def test_members_that_are_an_error_or_a_deletion(workspace):
+    workspace.write("a.json", ARRAY)
+    workspace.source(type="json", path="a.json").run()
+    stubs = [{"id": "m0", "deleted": True}, {"id": "m1", "error": "could not load"}]
+    sound = [RECORDS[2] | {"deleted": False}, {"id": "m3", "name": "Gauge", "error": "0.5 mm"}]
+    workspace.write("a.json", json.dumps([*stubs, *sound, *RECORDS[4:]]))
+    assert "1 deleted, 1 failed" in workspace.run(expect=1).text
+    records = workspace.records()
+    assert records.keys() == TITLES.keys() - {"m0"} and records["m1"]["title"] == TITLES["m1"]
+
+
+@pytest.mark.parametrize(
+    ("test", "values", "kept"),
+    [
+        ("!=true", [True, "true", "True", 1, False, "false"], [False, "false"]),
+        ("=='false'", [True, False, "false"], [False, "false"]),
+        ("<3", [2, "2", "5", "x"], [2, "2"]),
+        ("==7", ["7", "007"], ["7"]),
+    ],
+)
+def test_a_filter_holds_with_or_without_quotes(test, values, kept):
+    assert compile_jsonpath(f"$[?@.a{test}].a")([{"a": value} for value in values]) == kept
+
+
+@pytest.mark.parametrize(
+    ("record", "date"),
+    [
+        ({"date": {"value": 1200, "era": "BCE"}}, "-1199"),
+        ({"year": 1200, "era": "B.C."}, "-1199"),
+        ({"date": "1200 BC", "dateEra": "BC"}, "-1199"),
+        ({"date": 1200, "is_bce": True}, "-1199"),
+        ({"date": 1200, "bce": False, "era": "AD", "calendar": "Gregorian"}, "1200"),
+        ({"date": 1890, "era": "Victorian", "camera": "BC", "artist": {"era": "BC"}}, "1890"),
+        ({"date": 1200, "end_date": 1100, "era": "BC"}, None),
+        ({"date": 1234, "era": "AH"}, None),
+        ({"date": {"value": 1950, "calendar": "Ethiopian"}}, None),
+        ({"date": [{"value": 1200, "era": "BCE"}, {"value": 1100, "era": "CE"}]}, None),
+    ],
+    ids=str,
+)
+def test_an_era_beside_a_date(workspace, record, date):
+    workspace.write("a.json", json.dumps([{"id": "a"} | record]))
+    workspace.source(type="json", path="a.json").run()
+    assert workspace.records()["a"]["date"] == date

@@ -57,3 +57,8 @@ def test_prose_is_no_table(workspace):
 def test_no_running_number_or_foreign_key_is_proposed_as_the_id(workspace, header, id):
     result = workspace.haywain("add", workspace.write("t.csv", f"{header}\n1,7,x\n2,9,y\n"), "--name", "s")
     assert f"id: {id}" in workspace.config.read_text() if id else "`id`" in result.text
+
+
+def test_the_separator_of_dspace_is_proposed(workspace):
+    file = workspace.write("a.csv", "id,collection,dc.title,dc.creator\n1,123/1,A,Lee||Bo\n")
+    assert add(workspace, file)[0]["split"] == "||"

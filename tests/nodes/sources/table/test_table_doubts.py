@@ -436,3 +436,29 @@ def test_a_legend_below_the_table_is_no_records(workspace, harvest, rows):
 def test_unusual_first_and_last_rows_that_are_records(workspace, harvest, rows):
     harvest(f"id,title,date,within\n{rows}")
     assert len(workspace.records()) == 3
+
+
+def test_a_final_separator_does_not_hide_a_shifted_row(workspace, harvest):
+    table = "id,title,access,\n1,A,open,\n2,B,open,\n3,Letters, diary,closed\n"
+    assert "beyond the last heading" in harvest(table, exclude={"access": "closed"}, expect=1)
+    assert list(workspace.records()) == ["1", "2"]
+
+
+def test_a_character_reference_is_not_split(workspace, harvest):
+    harvest("id,subject\n1,Arts &amp; crafts; Caf&#233;; R&D; M&uuml;ller\n", split=";")
+    subjects = ["Arts &amp; crafts", "Caf&#233;", "R&D", "M&uuml;ller"]
+    assert workspace.records()["1"]["fields"]["subject"] == subjects
+
+
+@pytest.mark.parametrize(("pattern", "ids"), [("closed", "34"), ("closed.", "34"), ("*.", "234")])
+def test_a_filter_ignores_closing_punctuation(workspace, harvest, pattern, ids):
+    harvest("id,access\n1,Closed.\n2,closed ;\n3,closed?\n4,open\n", exclude={"access": pattern})
+    assert list(workspace.records()) == list(ids)
+
+
+def test_a_database_null_is_empty_unless_a_filter_names_it(workspace, harvest):
+    harvest(
+        "id,title,creator,rights\n1,Null,\\N,open\n2,B,NULL,open\n3,C,Lee,NULL\n", exclude={"rights": "NULL"}
+    )
+    found = {id: (one["title"], one["fields"].get("creator")) for id, one in workspace.records().items()}
+    assert found == {"1": ("Null", None), "2": ("B", None)}

@@ -48,7 +48,8 @@ def test_every_shape_gives_the_same_records(workspace, either_way, monkeypatch, 
 @pytest.mark.parametrize(("records", "count"), [("//item[@kind=1]", 150), ("//item[position() < 4]", 3)])
 def test_a_selector_with_a_condition(workspace, either_way, records, count):
     workspace.write("a.xml", LIST)
-    workspace.source(type="xml", path="a.xml", records=records).run()
+    keys = {"next": ""} if "position" in records else {}  # what it passes over does not count towards <n>
+    workspace.source(type="xml", path="a.xml", records=records, **keys).run()
     assert workspace.counts() == {"new": count}
 
 
@@ -256,3 +257,13 @@ def test_a_marc_deletion_beside_a_live_copy_is_reported(workspace, name):
     workspace.write("in/1.xml", f"<collection {SLIM}>{marc('001 b', '245 10 $a Plan')}</collection>")
     workspace.run()
     assert list(workspace.records()) == ["b"]
+
+
+def test_attributes_that_change_what_a_record_says(workspace):
+    records = (
+        '<o id="1"><date era="BCE">1200</date></o><o id="2"><date calendar="hijri">1234</date></o>'
+        '<o id="3" deleted="true"/><o id="4"><error>could not load</error></o>'
+    )
+    workspace.write("a.xml", f"<r>{records}</r>")
+    workspace.source(type="xml", path="a.xml", records="//o").run(expect=1)
+    assert {id: one["date"] for id, one in workspace.records().items()} == {"1": "-1199", "2": None}
