@@ -1,7 +1,7 @@
 """The common record: one shape for the records of every source and format."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 from itertools import product
 from string import ascii_lowercase
@@ -10,11 +10,13 @@ from typing import NamedTuple
 import msgspec
 
 from haywain.metadata.common_values import Values, values_of
+from haywain.metadata.coverage import coverage_place
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import year_range
 from haywain.metadata.identifiers import LOCAL, normalised, split_identifiers
 from haywain.metadata.language_codes import iso_codes, list_parts
 from haywain.metadata.links import first_link, is_web
+from haywain.metadata.placement import COVERAGE
 from haywain.metadata.resource_types import DCMI_TYPES, dcmi_types
 from haywain.metadata.rights import all_addresses, read_sentence
 from haywain.metadata.rights_agreement import agreed_rights, days_to_come
@@ -98,6 +100,9 @@ def vocabulary_faults(vocabulary: Vocabulary) -> Iterator[str]:
                     yield f"{key}, '{spelling}': '{meaning}' {STANDARD_FORMS[key].fault}"
 
 
+MAYBE_PLACE = "maybe a place"  # a kind of unplaced value: coverage that is among the subjects
+
+
 class CommonMapper:
     """Makes the common records of one source. It reads each distinct value once."""
 
@@ -108,10 +113,11 @@ class CommonMapper:
         crosswalk: Mapping[str, str],
         vocabulary: Vocabulary,
         *,
-        minds_every_type: bool = False,
+        tested_keys: Container[str] = (),
     ) -> None:
-        """Beside a type that is placed, others are mostly its narrower words, and go untold unless minded."""
-        self._minds_every_type = minds_every_type
+        """For a key that rules test, it also tells of doubts that are otherwise not worth a word."""
+        # Beside a type that is placed, others are mostly its narrower words.
+        self._minds_every_type, self._minds_coverage = "types" in tested_keys, "places" in tested_keys
         self._source, self._provider, self.overrides = source, provider, tuple(crosswalk.items())
         self._read = {key: _reader(key, vocabulary.get(key, {})) for key in STANDARD_FORMS}
         self._own_rights = {_spelling(text) for text in vocabulary.get("rights", ())}
@@ -154,6 +160,8 @@ class CommonMapper:
             thumbnail,
             manifest,
         )
+        if self._minds_coverage:
+            unplaced += [(MAYBE_PLACE, text) for text in get(COVERAGE, ()) if not coverage_place(text)]
         return common, unplaced
 
     def values(self, record: Record) -> Values:

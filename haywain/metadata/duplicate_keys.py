@@ -142,6 +142,10 @@ def _name_key(name: str) -> tuple[str, Distinctions]:
     stated = {
         "forename": [forename] if forename and not is_initials else [],
         "middle name": [*initials[1:2]] or [one[0] for one in given[1:2]],
+        # As in "Portland (Me.)".
+        "qualifier": []
+        if given
+        else [_letters(one.casefold()) for one in re.findall(r"\(([A-Z].*?)\)", name)],
         "generation": re.findall(r" ([js])n?r\b", folded),
     }
     if (life := _LIFE.findall(name)) and not _IS_FLOURISHING(folded):

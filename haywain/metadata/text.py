@@ -83,12 +83,15 @@ def one_line(text: str) -> str:
     return " ".join(text.split()) if "\n" in text or "  " in text or "\t" in text else text.strip()
 
 
+_PLAIN_MARKS = str.maketrans("‘’ʼ“”„‐‑–—", "'''" + '"""' + "----")
+
+
 def as_read(text: str) -> str:
-    """For comparing with what people type: single spaces, whole letters, and nothing invisible."""
+    """For comparing with what people type: plain spaces and marks, whole letters, nothing invisible."""
     text = " ".join(text.split())
     if not text.isprintable():
         text = " ".join("".join(one for one in text if unicodedata.category(one) not in ("Cc", "Cf")).split())
-    return unicodedata.normalize("NFC", text)
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_PLAIN_MARKS)
 
 
 def without_markup(text: str) -> str:

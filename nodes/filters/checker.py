@@ -5,7 +5,7 @@ from typing import NamedTuple
 import msgspec
 
 from haywain.config.source import Source
-from haywain.metadata.common import Common, CommonMapper, Unplaced
+from haywain.metadata.common import MAYBE_PLACE, Common, CommonMapper, Unplaced
 from haywain.record import Finding, Record
 from nodes.filters.checks import compile_rules, tested_keys
 
@@ -31,6 +31,7 @@ class Checker:
         findings = list(record.findings)
         for check in self._checks:
             findings += check(common, unplaced) or ()
+        unplaced = unplaced and [one for one in unplaced if one[0] != MAYBE_PLACE]
         if record.inactive:
             return Checked(common, [*findings, INACTIVE], unplaced, True)
         return Checked(common, findings, unplaced, self._withholds and bool(findings))
@@ -42,5 +43,5 @@ def mapper_of(source: Source) -> CommonMapper:
         source.provider,
         source.mods,
         msgspec.to_builtins(source.vocabulary or {}),
-        minds_every_type="types" in tested_keys(source.rules),
+        tested_keys=tested_keys(source.rules),
     )

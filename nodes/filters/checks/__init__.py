@@ -4,12 +4,11 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from unicodedata import normalize
 
 from haywain.config.common import Checks, Condition, Rules
 from haywain.config.reading import choose, convert, read_yaml
 from haywain.errors import ConfigError, Faults
-from haywain.metadata.common import STANDARD_FORMS, Common, Unplaced
+from haywain.metadata.common import MAYBE_PLACE, STANDARD_FORMS, Common, Unplaced
 from haywain.metadata.identifiers import normalised
 from haywain.metadata.text import as_read
 from haywain.record import Finding
@@ -23,6 +22,8 @@ _SHIPPED = {file.stem: file for file in sorted(Path(__file__).parent.glob("*.yam
 _KEYS = {name: key for key in Common.__struct_fields__ for name in (key.removesuffix("s"), key)}
 _UNPLACED_AS = dict.fromkeys(("date", "year_from", "year_to"), "dates")
 _ALWAYS_FILLED = ("id", "source", "provider")
+_SPACED_BAR = re.compile(r"(\\.|\[(?:\\.|[^\]])*\])|\s*\|\s*")  # an escape or a class keeps its bar
+_DASH = re.compile("[‐‑–—]")
 _SHOWN = 200  # characters of a value
 
 
@@ -112,7 +113,7 @@ def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], 
         allowed = _standard(key, given)
         listed = ", ".join(sorted(allowed)[:10]) + (", …" if len(allowed) > 10 else "")
         return allowed.__contains__, f" It must be one of: {listed}."
-    search = _searcher(key, given)
+    search = _searcher(key, given := _one_line(given))
     for word in _alternatives(given) if key in STANDARD_FORMS else ():
         form = STANDARD_FORMS[key]
         meant = form.read(word)
@@ -122,7 +123,8 @@ def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], 
                 f"'{word}' can never match; write a pattern for standard {key}, such as {example}."
             )
     for word in _alternatives(given) if key == "identifiers" else ():
-        identifier = normalised(word.replace("\\", ""))
+        literal = word.replace("\\", "")
+        identifier = normalised(literal) or normalised(f"isbn:{literal}")
         if not search(identifier) if identifier else re.match(r"\^(?:\d|http)", given):
             raise ConfigError(f"'{word}' can never match; write it as in {identifier or 'doi:10.5555/1'}.")
     if kind == "match":
@@ -130,11 +132,20 @@ def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], 
     return lambda value: not search(value), f" It must not match the pattern {given}"
 
 
+def _one_line(pattern: str) -> str:
+    """As text reads. People wrap a long pattern, and put spaces around its bars."""
+    pattern = _SPACED_BAR.sub(lambda found: found[1] or "|", pattern.strip("\n"))
+    if "\n" in pattern:
+        raise ConfigError(f"'{as_read(pattern)}' has several lines; put | between its alternatives.")
+    escaped = _DASH.sub(r"\\-", pattern)
+    return as_read(f"({escaped})")[1:-1]  # a space at either end counts
+
+
 def _searcher(key: str, pattern: str) -> Callable[[str], object]:
     """Nobody remembers the letter case of a standard form, such as `by-nc` and `InC-NC`."""
     flags = re.IGNORECASE if key in (*STANDARD_FORMS, "identifiers") else 0
     try:
-        return re.compile(normalize("NFC", pattern).replace("\xa0", " "), flags).search
+        return re.compile(pattern, flags).search
     except re.error as error:
         raise ConfigError(f"'{pattern}' is not a regular expression ({error}); correct it.") from None
 
@@ -159,10 +170,10 @@ def _require(keys: list[str], prefix: str, explanation: str) -> Check:
 
 
 def _each(key: str, is_right: Callable[[str], object], rule: str, explanation: str) -> Check:
-    def check(record: Common, _: Unplaced) -> list[Finding] | None:
+    def check(record: Common, unplaced: Unplaced) -> list[Finding] | None:
         return [
             Finding(rule, f"It has '{value[:_SHOWN]}' in {key}.{explanation}")
-            for value in _values(record, key)
+            for value in _values(record, key, unplaced)
             if not is_right(value)
         ]
 
@@ -170,7 +181,7 @@ def _each(key: str, is_right: Callable[[str], object], rule: str, explanation: s
 
 
 def _at_most_one(key: str, pattern: str, rule: str, explanation: str) -> Check:
-    search = _searcher(key, pattern)
+    search = _searcher(key, _one_line(pattern))
 
     def check(record: Common, _: Unplaced) -> list[Finding] | None:
         found = [f"'{value[:_SHOWN]}'" for value in _values(record, key) if search(value)]
@@ -203,7 +214,7 @@ def _only_where(where: dict[str, set[str]], check: Check) -> Check:
     def conditional(record: Common, unplaced: Unplaced) -> list[Finding] | None:
         doubts = ""
         for key, wanted in where.items():
-            if not any_matches(_values(record, key), wanted):
+            if not any_matches(_values(record, key, [] if wanted == {"*"} else unplaced), wanted):
                 if wanted == {"*"} or not (texts := _unplaced(key, unplaced)):
                     return None
                 doubts += f" This may apply, since '{texts[0][:_SHOWN]}' for {key} is not understood."
@@ -216,8 +227,10 @@ def _unplaced(key: str, unplaced: Unplaced) -> list[str]:
     return [text for kind, text in unplaced if kind == _UNPLACED_AS.get(key, key)]
 
 
-def _values(record: Common, key: str) -> list[str]:
+def _values(record: Common, key: str, unplaced: Unplaced | None = None) -> list[str]:
     value = getattr(record, key)
+    if unplaced and key == "places":
+        value = value + _unplaced(MAYBE_PLACE, unplaced)
     return [*map(as_read, value if isinstance(value, list) else [] if value is None else [str(value)])]
 
 

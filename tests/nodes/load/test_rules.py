@@ -370,3 +370,54 @@ def test_the_open_end_of_a_range_fails_a_rule_on_that_year(workspace):
     rules = {"forbid": {"year_to": "^19[3-9]|^2"}, "withhold": True}
     workspace.source(type="table", path="t.csv", load=["common"], rules=rules).run()
     assert list(workspace.common()) == ["a", "e"]
+
+
+def published_by(workspace, rules, heading, cells):
+    rows = "".join(f"r{number},T,{cell}\n" for number, cell in enumerate(cells))
+    workspace.write("t.csv", f"id,title,{heading}\n{rows}")
+    workspace.source(type="table", path="t.csv", load=["common"], rules=rules | {"withhold": True}).run()
+    return [cells[int(id[1:])] for id in workspace.common()]
+
+
+@pytest.mark.parametrize(
+    "pattern", ["Secret|Sacred\n", "Secret| Sacred\n", "Secret |\nSacred", "^(Secret | Sacred)$"]
+)
+def test_a_pattern_may_be_wrapped(workspace, pattern):
+    rules = {"forbid": {"subjects": pattern}}
+    assert published_by(workspace, rules, "subject", ["Secret", "Sacred", "Cats"]) == ["Cats"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "told"),
+    [
+        ({"subjects": "Secret\nSacred\n"}, "several lines"),
+        ({"identifiers": "0306406152"}, "isbn:9780306406157"),
+    ],
+)
+def test_a_pattern_that_would_miss_its_records_is_refused(workspace, rule, told):
+    workspace.source(type="table", path="t.csv", rules={"forbid": rule})
+    assert told in " ".join(workspace.run(expect=2).text.split())
+
+
+@pytest.mark.parametrize("typed", ["Men's war 1939-45", "Men’s war 1939–45"])
+@pytest.mark.parametrize("kind", ["forbid", "where"])
+def test_rules_see_typographic_marks_as_plain_ones(workspace, typed, kind):
+    rules = {kind: {"subjects": typed}}
+    rules = {"when": [rules | {"require": ["rights"]}]} if kind == "where" else rules
+    cells = ["Men's war 1939-45", "Men’s war 1939–45", "Cats"]
+    assert published_by(workspace, rules, "subject", cells) == ["Cats"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "kept"),
+    [
+        ({"forbid": {"places": "Uluru"}}, ["Slough", "Wales"]),
+        ({"allow": {"places": ["Wales"]}}, ["Wales"]),
+        ({"when": [{"where": {"places": "Uluru*"}, "require": ["rights"]}]}, ["Slough", "Wales"]),
+    ],
+)
+def test_rules_on_places_see_all_coverage(workspace, rules, kept):
+    assert (
+        published_by(workspace, rules, "dc:coverage", ["Uluru", "Uluru (Australia)", "Slough", "Wales"])
+        == kept
+    )
