@@ -89,7 +89,6 @@ _JOINTS = str.maketrans("", "", " .,:;")
 _NONE = "none"  # in `vocabulary`, for a value that means nothing
 _LAST_ANCIENT_GREEK = 1453  # as ISO 639 divides the language
 _IS_MODERN = re.compile(r"modern|neugriech|nieuwgriek|639-3|1453-", re.IGNORECASE).search
-_LIST_KEYS = ("languages", "types")
 
 
 def vocabulary_faults(vocabulary: Vocabulary) -> Iterator[str]:
@@ -122,6 +121,7 @@ class CommonMapper:
         self._read = {key: _reader(key, vocabulary.get(key, {})) for key in STANDARD_FORMS}
         self._own_rights = {_spelling(text) for text in vocabulary.get("rights", ())}
         self._own_languages = {_spelling(text) for text in vocabulary.get("languages", ())}
+        self._own_types = {_spelling(text) for text in vocabulary.get("types", ())}
         self._dates = {_spelling(text) for text in vocabulary.get("dates", ())}
 
     def __call__(self, record: Record) -> tuple[Common, Unplaced]:
@@ -218,12 +218,24 @@ class CommonMapper:
     def types(self, values: Values, unplaced: Unplaced) -> list[str]:
         """A genre counts only without a type, since a book with the genre "Maps" is a text all the same."""
         missed = Unplaced()
-        types = self._placed("types", values.get("types", ()), missed)
+        types = self._placed("types", self._terms(values.get("types", ())), missed)
         if not types or types == ["Collection"]:
-            types = _distinct(types + self._placed("types", values.get("genres", ()), missed))
+            types = _distinct(types + self._placed("types", self._terms(values.get("genres", ())), missed))
         if not types or self._minds_every_type:
             unplaced += missed
         return types
+
+    def _terms(self, texts: Iterable[str]) -> Iterator[str]:
+        """Each type in a list is true by itself, and one that is not known is told of by itself."""
+        for text in texts:
+            if self._own_types and _spelling(text) in self._own_types:
+                yield text
+            elif self._own_types and not self._own_types.isdisjoint(
+                map(_spelling, parts := list_parts(text))
+            ):
+                yield from parts
+            else:
+                yield from filter(None, map(str.strip, text.replace("|", ";").split(";")))
 
     def _rights(self, values: Values, unplaced: Unplaced) -> tuple[str | None, list[str]]:
         if not (texts := values.get("rights")):
@@ -278,12 +290,12 @@ def _reader(key: str, own: dict[str, list[str]]) -> Callable[[str], list[str] | 
     def meaning(text: str) -> list[str] | None:
         if (known := _spelling(text)) in meanings:
             return meanings[known]
-        parts = list_parts(text) if meanings and key in _LIST_KEYS else []
+        parts = list_parts(text) if meanings and key == "languages" else []
         if not any(_spelling(part) in meanings for part in parts):
             return read(text) or None
         found = [meanings.get(_spelling(part), read(part) or None) for part in parts]
-        # A list of languages that lacks one is wrong, whereas a type is true by itself.
-        return None if None in found and key == "languages" else [one for some in found for one in some or ()]
+        # A list of languages that lacks one is wrong.
+        return None if None in found else [one for some in found for one in some or ()]
 
     return _cached(meaning)
 

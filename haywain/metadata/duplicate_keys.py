@@ -45,6 +45,7 @@ _IS_A_BODY = re.compile(
 _IS_PART = re.compile(
     r"chapter|part|section|article|review|paper|conference(?! ?proceedings)", re.IGNORECASE
 ).search
+_IS_UNTITLED = re.compile(r"untitled[a-z]{,11}").fullmatch  # with a word for its kind, as "[Untitled map]"
 _BROADER = {"StillImage": "Image"}
 _PLACEHOLDERS = {
     "",
@@ -97,7 +98,8 @@ def duplicate_keys(record: Record, mapper: CommonMapper) -> Keys:
     found = {key: (why, {} if key in dois else numbers) for key, why in keys.items()}
     title = _letters(_BETWEEN_NUMBERS.sub(lambda found: f"{found[1]}x", words))
     first, last = years(date)
-    if title not in _PLACEHOLDERS and (year := last if first is None else first) is not None:
+    is_titled = title not in _PLACEHOLDERS and not _IS_UNTITLED(title)
+    if is_titled and (year := last if first is None else first) is not None:
         stated["isbn"] = [why for why in keys.values() if why.startswith("isbn:")]
         stated["language"] = mapper.languages(values, last, [])
         stated["type"] = [_BROADER.get(one, one) for one in mapper.types(values, []) if one != "Collection"]

@@ -99,6 +99,12 @@ def _checks(part: Checks, prefix: str, faults: Faults) -> list[Check]:
             checks.append(_at_most_one(key, pattern, f"{prefix}at_most_one {key}", explained.get(key, "")))
     if isinstance(part, Condition):
         with faults.collect():
+            if not (part.require or part.allow or part.match or part.forbid or part.at_most_one):
+                raise ConfigError(
+                    "An entry under `when` checks nothing; add a check such as `require` to it."
+                )
+            if typed := next((one for given in part.where.values() for one in given if "|" in one), ""):
+                raise ConfigError(f"`where` takes no pattern such as '{typed}'; write a list, as in [a, b].")
             where = {
                 _key(typed): {"*"} if given == ["*"] else _standard(_key(typed), given)
                 for typed, given in part.where.items()
@@ -113,7 +119,7 @@ def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], 
         allowed = _standard(key, given)
         listed = ", ".join(sorted(allowed)[:10]) + (", …" if len(allowed) > 10 else "")
         return allowed.__contains__, f" It must be one of: {listed}."
-    search = _searcher(key, given := _one_line(given))
+    search = _searcher(key, given := _one_line(given), in_any_case=kind == "forbid")
     for word in _alternatives(given) if key in STANDARD_FORMS else ():
         form = STANDARD_FORMS[key]
         meant = form.read(word)
@@ -141,9 +147,9 @@ def _one_line(pattern: str) -> str:
     return as_read(f"({escaped})")[1:-1]  # a space at either end counts
 
 
-def _searcher(key: str, pattern: str) -> Callable[[str], object]:
+def _searcher(key: str, pattern: str, *, in_any_case: bool = False) -> Callable[[str], object]:
     """Nobody remembers the letter case of a standard form, such as `by-nc` and `InC-NC`."""
-    flags = re.IGNORECASE if key in (*STANDARD_FORMS, "identifiers") else 0
+    flags = re.IGNORECASE if in_any_case or key in (*STANDARD_FORMS, "identifiers") else 0
     try:
         return re.compile(pattern, flags).search
     except re.error as error:
@@ -214,7 +220,9 @@ def _only_where(where: dict[str, set[str]], check: Check) -> Check:
     def conditional(record: Common, unplaced: Unplaced) -> list[Finding] | None:
         doubts = ""
         for key, wanted in where.items():
-            if not any_matches(_values(record, key, [] if wanted == {"*"} else unplaced), wanted):
+            values = _values(record, key, [] if wanted == {"*"} else unplaced)
+            listed = (part for value in values if ";" in value for part in value.split(";"))
+            if not any_matches([*values, *listed], wanted):
                 if wanted == {"*"} or not (texts := _unplaced(key, unplaced)):
                     return None
                 doubts += f" This may apply, since '{texts[0][:_SHOWN]}' for {key} is not understood."

@@ -421,3 +421,39 @@ def test_rules_on_places_see_all_coverage(workspace, rules, kept):
         published_by(workspace, rules, "dc:coverage", ["Uluru", "Uluru (Australia)", "Slough", "Wales"])
         == kept
     )
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"allow": {"types": ["Text"]}},
+        {"forbid": {"types": "Sound"}},
+        {"when": [{"where": {"types": "Sound"}, "require": ["rights"]}]},
+    ],
+)
+def test_an_unknown_type_within_a_list_is_not_known_to_be_right(workspace, rules):
+    cells = ["Text; Oral history", "Oral history|Text", "Text; Book;"]
+    assert published_by(workspace, rules, "type", cells) == ["Text; Book;"]
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"forbid": {"subjects": "Sacred"}},
+        {"when": [{"where": {"subjects": "Sacred"}, "require": ["rights"]}]},
+    ],
+)
+def test_a_restricted_term_is_found_in_any_case_and_within_a_list(workspace, rules):
+    assert published_by(workspace, rules, "subject", ["SACRED", "Mills; sacred.", "Mills"]) == ["Mills"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "told"),
+    [
+        ({"where": {"subjects": "a"}}, "checks nothing"),
+        ({"where": {"subjects": "a|b"}, "require": "url"}, "a list"),
+    ],
+)
+def test_a_condition_that_would_do_nothing_is_refused(workspace, entry, told):
+    workspace.source(type="table", path="t.csv", rules={"when": [entry]})
+    assert told in " ".join(workspace.run(expect=2).text.split())
