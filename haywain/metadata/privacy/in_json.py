@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from haywain.metadata.privacy.in_xml import public_text
+from haywain.metadata.privacy.in_xml import PRIVATE_NOTE, public_text
 from haywain.metadata.privacy.rules import (
     TAGS,
     WITH_NONPUBLIC_NOTE,
@@ -18,13 +18,15 @@ from haywain.metadata.privacy.rules import (
 
 _JSON_SIGNS = (b"datafield", b"ind1", b"\\u001", b"audience=", b"shareable=", b"#30;")
 _NAMES_A_TAG = re.compile(rf"""["=](?:{"|".join(TAGS)})""".encode()).search
+_NAMES_A_NOTE = re.compile(rf"type=\W*{PRIVATE_NOTE}".encode()).search
 # A key or heading such as 541, 5410_, 852$x or 8520_x.
 _HEADING = re.compile(r"([0-9]{3})(?:[ .]?([0-9_#\\])[0-9_#\\])?[ ._]*\$*([a-z])?").fullmatch
 
 
 def public_json(value: Any, raw: bytes) -> Any:
     """`value` was parsed from `raw`. It may hold a record as text, or MARC in one of its JSON forms."""
-    return _public_value(value) if any(map(raw.__contains__, _JSON_SIGNS)) or _NAMES_A_TAG(raw) else value
+    is_suspect = any(map(raw.__contains__, _JSON_SIGNS)) or _NAMES_A_TAG(raw) or _NAMES_A_NOTE(raw)
+    return _public_value(value) if is_suspect else value
 
 
 def _public_value(value: Any) -> Any:

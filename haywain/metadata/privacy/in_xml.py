@@ -14,20 +14,27 @@ from haywain.metadata.privacy.rules import (
 )
 from haywain.xml import Element
 
-_MAY_BE_UNSHAREABLE = ("{*}abstract", "{*}tableOfContents")
+_MAY_BE_MARKED_PARTS = ("{*}abstract", "{*}tableOfContents", "{*}note")
+_REMOVED = "{urn:haywain}removed"
+PRIVATE_NOTE = r"(?i:private|non[- _]?public|staff|internal)"  # how its `type` starts
+_IS_PRIVATE_NOTE = re.compile(rf"\s*{PRIVATE_NOTE}(?![a-z])").match
 
 _SUSPECTS = etree.XPath(
     "descendant-or-self::*[@audience or text()[contains(., '<') or contains(., '$') or contains(., '#30;')]]"
 )
-_MARKUP = re.compile(r"<[^<>]*(?:datafield|audience=|shareable=)").search
-_MAY_BE_MARKED = re.compile(rf"""(?i)(?:tag|audience|shareable)=\W*(?:{"|".join(TAGS)}|internal|no)""").search
+_MARKUP = re.compile(r"<[^<>]*(?:datafield|audience=|shareable=|note\s[^<>]*type=)").search
+_MAY_BE_MARKED = re.compile(
+    rf"""(?i)(?:tag|audience|shareable)=\W*(?:{"|".join(TAGS)}|internal|no)|type=\W*{PRIVATE_NOTE}"""
+).search
 
 
 def remove_private(root: Element) -> None:
     """From each MARCXML and MODS record in the tree."""
-    for part in [one for one in root.iter(*_MAY_BE_UNSHAREABLE) if one.get("shareable")]:
-        if part.get("shareable", "").strip().lower() == "no" and (parent := part.getparent()) is not None:
-            parent.remove(part)
+    if parts := list(filter(_is_marked, root.iter(*_MAY_BE_MARKED_PARTS))):
+        for part in parts:
+            part.clear(keep_tail=True)
+            part.tag = part.tag if part is root else _REMOVED
+        etree.strip_tags(root, _REMOVED)  # which keeps the text after a note in mixed content
     for record in {one.getparent() for one in root.iter("{*}datafield") if one.get("tag") in TAGS}:
         if record is None:
             continue
@@ -74,6 +81,12 @@ def public_text(text: str) -> str:
         return ""
     remove_all_private(root)
     return etree.tostring(root, encoding="unicode")
+
+
+def _is_marked(part: Element) -> bool:
+    if str(part.tag).endswith("note"):
+        return bool(_IS_PRIVATE_NOTE(part.get("type", "")))
+    return bool(part.get("shareable", "").strip().lower() == "no")
 
 
 def _says_internal(element: Element) -> bool:

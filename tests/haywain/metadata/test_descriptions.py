@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from haywain.batch import Item
+from haywain.metadata.privacy.in_json import public_json
 from nodes.sources.oai.mapping import map_record
 
 DC = "<oai_dc:dc>{}</oai_dc:dc>".format
@@ -43,6 +46,15 @@ def test_what_mods_marks_as_not_shareable_is_left_out(described, tag, place):
     assert list(record.fields.values()) == [["Open"]]
     assert "Open" in record.structure
     assert "Licensed" not in record.structure
+
+
+@pytest.mark.parametrize("kind", ["private", "nonpublic", "Non-public note", "staff", "internal"])
+def test_a_private_note_is_left_out(described, kind):
+    mods = MODS(f'<note type="{kind}">Donor</note><note type="staffing">Open</note>')
+    record = described(mods)
+    assert "Open" in record.structure and "Donor" not in f"{record.structure} {record.fields}"
+    text = f'<p>Open <note type="{kind}">Donor</note>to all</p>'
+    assert public_json([text], json.dumps([text]).encode()) == ["<p>Open to all</p>"]
 
 
 def test_dublin_core_keeps_repeats_languages_and_markup(described):
