@@ -46,6 +46,7 @@ class Progress(msgspec.Struct, frozen=True):
     revision: int = 0
     key: int = 0
     mark: Mark = (0, 0)
+    expiry: str | None = None  # the first day on which a record's licence may begin
 
 
 class Document(NamedTuple):

@@ -100,8 +100,13 @@ def update_view(run: Run[Any]) -> None:
 
 def _starts(stored: list[tuple[int, Stored]], day: str) -> Iterator[str]:
     for unplaced in {one.unplaced for _, one in stored if one.unplaced}:
-        for key, text in _decode_unplaced(unplaced):
-            yield from days_to_come(text, day) if key == "rights" else ()
+        yield from licence_starts(_decode_unplaced(unplaced), day)
+
+
+def licence_starts(unplaced: Unplaced, day: str) -> Iterator[str]:
+    """The later days on which the record may get other rights."""
+    for key, text in unplaced:
+        yield from days_to_come(text, day) if key == "rights" else ()
 
 
 def has_other_keys(ledger: Ledger, source: Source) -> bool:

@@ -22,11 +22,12 @@ from haywain.config.source import Source
 from haywain.files import file_signature
 from haywain.ledger.ledger import FILE_NAME, Ledger
 from haywain.ledger.queries import CHUNK
-from haywain.ledger.search import Progress
+from haywain.ledger.search import Document, Progress
+from haywain.metadata.rights_agreement import today
 from haywain.record import decode
 from haywain.verdict import explain
 from nodes.filters.checker import Checker
-from nodes.load.published import view_settings
+from nodes.load.published import licence_starts, view_settings
 
 T = TypeVar("T")
 
@@ -126,7 +127,7 @@ class Indexer:
         check, settings = self._checkers[name]
         signature = file_signature(folder / FILE_NAME, with_ctime=True)
         bookmark = file_signature(path_of(self._workspace, source.owner), with_ctime=True)
-        if self._unchanged.get(name) == (state := [opening, settings, signature, bookmark]):
+        if self._unchanged.get(name) == (state := [opening, settings, signature, bookmark, today()]):
             return True
         is_old = bool(signature) and signature[-1] / 1e9 < time.time() - CLOCK_STEP
         try:
@@ -156,7 +157,11 @@ class Indexer:
             if not (due := ledger.outputs_after(at.revision, at.key, CHUNK)):
                 return True
             records = ((key, decode(line, xml) if version else None) for _, key, version, line, xml in due)
-            documents = {key: document_of(one, check(one)) if one else None for key, one in records}
+            documents, starts, day = dict[int, Document | None](), [at.expiry], today()
+            for key, record in records:
+                documents[key] = document_of(record, checked := check(record)) if record else None
+                starts += licence_starts(checked.unplaced, day) if record else ()
+            at = replace(at, expiry=min(filter(None, starts), default=None))
             reached = replace(at, revision=due[-1][0], key=due[-1][1], mark=ledger.history_mark())
             with self._file.use() as index:
                 if index.progress.get(name) != progress:  # the index has been replaced meanwhile
@@ -173,6 +178,8 @@ def _with_second_try(work: Callable[[], T]) -> T:
 
 
 def _continues(saved: Progress, start: Progress, ledger: Ledger) -> bool:
-    """False under other settings, for another ledger, and for one that was restored from an older copy."""
+    """False under other settings, for another ledger or an older copy of it, and once a licence begins."""
+    if saved.expiry and saved.expiry <= today():
+        return False
     is_same = (saved.settings, saved.ledger) == (start.settings, start.ledger)
     return is_same and saved.revision <= ledger.revision and ledger.continues(saved.mark)

@@ -12,12 +12,14 @@ from haywain.app.browse.ledgers import current_ledger
 from haywain.app.browse.pictures import Pictures
 from haywain.app.browse.search import Query
 from haywain.app.inspection.display import indented
+from haywain.app.inspection.ledgers import describe_edited, is_edited
 from haywain.app.inspection.record import RecordView, look_up
 from haywain.app.inspection.stored import stored_item
 from haywain.app.report.markup import E, classed, is_web_address, link, note, section, table, text, when
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace
 from haywain.differences import describe_fields
+from haywain.ledger.published import Published
 from haywain.metadata.common import Common
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.record import Record
@@ -56,9 +58,13 @@ def record_page(workspace: Workspace, source: Source, name: str) -> bytes:
         item = stored_item(ledger, view.id)
         pictures = list(Pictures(workspace, source, ledger, view.id).servable())
         waiting = entry and waiting_change(ledger, entry)
+        edited = is_edited(workspace, source, ledger)
+        is_published = any(row.line for row in Published(ledger).with_ids([view.id]))
     trail = E.a(text(source.name), href=Query({"source": [source.name]}).address())
     title, side = view.title or view.id, classed("div", "side")
     top, sections = E.div(classed("p", "trail", trail), block("h1", title, 1000)), []
+    if edited:
+        top.append(notice(text(describe_edited([source.name]), 1000)))
     if view.state != "active":
         last = " What follows is its last good version." if record else ""
         top.append(notice(E.b(f"State: {view.state}. "), text(view.detail or "", 2000), last))
@@ -71,7 +77,7 @@ def record_page(workspace: Workspace, source: Source, name: str) -> bytes:
         card = card_of(record, checked)
         side.append(cover(source.name, card, pictures[0] if pictures else None))
         top.extend(_byline(checked.common))
-        sections += [_common(checked.common), _findings(checked), _fields(record)]
+        sections += [_common(checked.common), _findings(checked, edited or is_published), _fields(record)]
         sections += _files(source, record, set(pictures))
     sections += [_objects(view), _history(view)]
     if item and item.raw:
@@ -133,13 +139,12 @@ def _pairs(rows: Iterable[tuple[str, list[Element]]]) -> Element:
     return element
 
 
-def _findings(checked: Checked) -> Element:
+def _findings(checked: Checked, needs_run: bool) -> Element:
     rows = [(one.rule, [_value(one.detail)]) for one in checked.findings]
     parts = [_pairs(rows) if rows else note("None.")]
     if checked.is_withheld:
-        parts.insert(
-            0, notice("For these findings it is withheld from common.jsonl, indexes and publishing.")
-        )
+        state = "a run has yet to withhold it" if needs_run else "it is withheld"
+        parts.insert(0, notice(f"For these findings {state} from common.jsonl, indexes and publishing."))
     if checked.unplaced:
         lead = note("These values have no standard form, so the common record leaves them out:")
         parts += [lead, _pairs((key, [_value(value)]) for key, value in checked.unplaced)]

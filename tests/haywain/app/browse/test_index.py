@@ -5,9 +5,12 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
+from haywain.app.browse.indexer import Indexer
+from haywain.app.browse.search import Query
 from tests.support.browse import facet, heading, notices, titles, total
 
 
@@ -160,3 +163,18 @@ def test_it_answers_during_a_harvest_and_goes_on_after_a_kill(workspace, provide
     site.process.kill()
     site.process.wait()
     assert total(browse().search()) == 3000
+
+
+def test_it_follows_a_licence_that_begins(workspace, table, monkeypatch):
+    def count_on(day):
+        clock = SimpleNamespace(gmtime=lambda: None, strftime=lambda *_: day)
+        monkeypatch.setattr("haywain.metadata.rights_agreement.time", clock)
+        while not indexer._round():
+            pass
+        return indexer._search(Query({"rights": [licence]}), True)[0].total
+
+    licence = "http://creativecommons.org/licenses/by/4.0/"
+    workspace.source(**table([{"title": "mill", "rights": f"{licence} 2090-06-01"}])).run()
+    monkeypatch.setattr("haywain.app.browse.indexer.CLOCK_STEP", 0)
+    indexer = Indexer(workspace.config)
+    assert [count_on(day) for day in ("20900530", "20900531", "20900601")] == [0, 0, 1]

@@ -184,3 +184,16 @@ def test_any_id_has_an_address(workspace, table, browse, id):
     workspace.source(**table([{"id": id, "title": "mill"}])).run()
     site = browse()
     assert heading(site.page(site.search().xpath("//h2/a/@href")[0])) == "mill"
+
+
+def test_a_record_is_called_withheld_only_once_a_run_has_withheld_it(workspace, table, browse):
+    def told():
+        return notices(site.page("/record", source="s", id="mill")), notices(site.page("/sources"))
+
+    workspace.source(**(keys := table(["mill"], publish=True))).run()
+    site = browse()
+    workspace.source(**keys, rules={"require": ["rights"], "withhold": True})
+    assert all("haywain run --offline s" in one and "is withheld" not in one for one in told())
+    workspace.run()
+    record, sources = told()
+    assert "it is withheld" in record and "haywain run" not in record + sources
