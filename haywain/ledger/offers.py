@@ -28,6 +28,7 @@ class Offering(msgspec.Struct):
     sent: int = 0  # the sequence number of the published view that the offers stand at
     again: list[str] = []  # the ids of records that were ahead of the view, or wait to be mapped again
     code: str = ""  # a digest of the code that wrote the documents
+    made_with: str = ""  # a digest of the config and transforms, if the same ones made all that is offered
     rebuilt: int | None = None  # the run that last rebuilt the ledger, once the offers have caught up with it
     recalled: int | None = None  # the same run, once the deletions that the ledger forgot are offered too
     mark: int | None = None  # the change time of the MARK file

@@ -8,20 +8,24 @@ from urllib.parse import quote
 
 import orjson
 from msgspec.structs import replace
+from xxhash import xxh3_64_hexdigest
 
 from haywain import bookmark
 from haywain.chunks import chunks
 from haywain.code_digest import metadata_code
+from haywain.config.source import Source
 from haywain.files import ctime_of, replacing
 from haywain.ledger.indexes import DiskMap
 from haywain.ledger.offers import MARK, Offering, Offers
 from haywain.ledger.published import Published, Row
 from haywain.ledger.queries import CHUNK
+from haywain.metadata.common import encode_common
 from haywain.metadata.mods_writer.document import to_mods
 from haywain.metadata.oai_formats import Packer
 from haywain.record import Record
 from haywain.result import Stage
 from haywain.run import Run
+from haywain.switch import read_switch
 from haywain.workers import Job, in_order
 from nodes.load.forgotten import has_caught_up, why_to_keep
 from nodes.load.offered import note_offered, offered_path, read_offered, restore_offered
@@ -42,6 +46,10 @@ def update_offers(run: Run[Any]) -> None:
     restore_offered(run, offers)
     if offering.is_open and (offering.sent != view.last_sequence or offering.again):
         _follow_view(run, offers, offering)
+    if not (offering.made_with or offering.again or view.has_any_made_otherwise(run.recipe)):
+        offering.made_with = settings_digest(run.source, run.transforms.edition.name)
+        with run.ledger.exclusive_transaction():
+            offers.save_offering(offering)
     if offering.recalled == rebuilt or (offering.is_open and not has_caught_up(run)):
         return
     if _delete_forgotten(run, offers, offering):
@@ -50,6 +58,12 @@ def update_offers(run: Run[Any]) -> None:
         if offering.rebuilt != rebuilt:  # harvesters may have versions that it does not know
             offering.rebuilt, offering.since = rebuilt, offers.now()
         offers.save_offering(offering)
+
+
+def settings_digest(source: Source, edition: str | None) -> str:
+    """Of all that the user can edit to change what is offered."""
+    keys = [source.origin(), source.content_keys(), source.provider, source.vocabulary, source.rules]
+    return xxh3_64_hexdigest(encode_common([edition, keys]))
 
 
 def _delete_forgotten(run: Run[Any], offers: Offers, offering: Offering) -> bool:
@@ -101,9 +115,12 @@ def _follow_config(run: Run[Any], offers: Offers, stored: Offering | None) -> Of
     new.identifier = publisher.identifier if publisher else old.identifier
     earlier = saved.sets if (saved := bookmark.read_bookmark(run.workspace, source)) else []
     new.names = list(dict.fromkeys([*old.names, *earlier, *([source.name] if source.publish else [])]))
-    mark = run.folder / MARK
-    is_copy = stored and stored.mark != ctime_of(mark)
-    if new == stored and not is_copy:
+    if new.made_with != settings_digest(source, run.transforms.edition.name):
+        new.made_with = ""
+    # Harvesters have been told of deletions, so each record must come back as a new one would.
+    comes_back = (switch := read_switch(run.folder)).is_hidden and source.publish
+    is_copy = stored and stored.mark != ctime_of(run.folder / MARK)
+    if new == stored and not (is_copy or comes_back):
         return new
     if new.owner != old.owner:
         bookmark.path_of(run.workspace, old.owner).unlink(missing_ok=True)
@@ -114,10 +131,10 @@ def _follow_config(run: Run[Any], offers: Offers, stored: Offering | None) -> Of
             offers.complete_names(f"oai:{new.identifier}")
         if is_moved := new.owner != old.owner or old.identifier not in (None, new.identifier):
             run.result.messages.append("Its OAI-PMH identifiers have changed; the old ones are deleted.")
-        if is_moved or not new.is_open:
+        if is_emptied := is_moved or comes_back or not new.is_open:
             for some in chunks(offers.between(0, offers.now(), with_documents=False), CHUNK):
                 note_offered(run, offers.save({offer.name: None for offer in some}))
-        if is_moved or not new.is_open or new.code != old.code:  # only what differs gets a new datestamp
+        if is_emptied or new.code != old.code:  # only what differs gets a new datestamp
             new.sent, new.again = 0, []
         if is_copy:
             new.since = offers.now()
@@ -126,6 +143,9 @@ def _follow_config(run: Run[Any], offers: Offers, stored: Offering | None) -> Of
             )
         _save_with_new_mark(run, offers, new)
     bookmark.advance(run, writes=True)
+    if comes_back:
+        run.ledger.flush()
+        switch.flipped().save(run.folder)
     return new
 
 

@@ -1,7 +1,6 @@
 """Which sources the provider shows, by the config as it is at each request."""
 
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,8 +10,7 @@ from shlex import quote as shell_quote
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-import msgspec
-
+from haywain.app.inspection.stored import ledger_in
 from haywain.app.publish.ledgers import check_ledgers
 from haywain.app.push.log import log
 from haywain.config.includes import read_files, signatures
@@ -20,23 +18,17 @@ from haywain.config.publish import Publisher
 from haywain.config.source import Source
 from haywain.config.workspace import Workspace, read_workspace
 from haywain.errors import ConfigError, Faults
-from haywain.files import replacing
+from haywain.files import file_signature
 from haywain.ledger.ledger import FILE_NAME
 from haywain.ledger.offers import Offering, Offers, open_offers
-
-SWITCH_FILE = ".publish-switch.json"
-
-
-class Switch(msgspec.Struct):
-    """When the config last hid the source, or showed it again, before a run had put that in the ledger."""
-
-    is_hidden: bool = False
-    since: int = 0
+from haywain.switch import SWITCH_FILE, Switch, read_switch
+from haywain.transforms import transforms_edition
+from nodes.load.offers import settings_digest
 
 
 class Opened(NamedTuple):
     offers: Offers
-    source: Source | None  # None unless the config publishes it
+    source: Source | None  # None unless it is shown
     since: int
 
 
@@ -60,13 +52,15 @@ class Catalog:
         self._config, self._lock = config.absolute(), threading.Lock()
         self._main = read_files(self._config, Faults(), {})[0]
         self._signature: list[Any] | None = None
-        self._switches: dict[Path, Switch] = {}  # for where they cannot be written
+        self._switches: dict[Path, Switch] = {}  # also for where they cannot be written
 
     def read(self) -> tuple[Publisher, list[Collection]]:
         """Raises while the config or a ledger has a fault, since it would have to guess what to show."""
         with self._lock:
             ledgers = sorted((self._config.parent / "output").glob(f"*/{FILE_NAME}"))
             signature = [*signatures(self._main), *((path, path.stat().st_ino) for path in ledgers)]
+            for folder in (folder for folder, switch in self._switches.items() if switch.is_hidden):
+                signature += [file_signature(folder / name) for name in (FILE_NAME, SWITCH_FILE)]
             if signature != self._signature:
                 self._main = read_files(self._config, Faults(), {})[0]
                 self._load(read_workspace(self._config), ledgers)
@@ -94,9 +88,8 @@ class Catalog:
             if offering and name not in workspace.sources:
                 source = moving.get(offering.owner)
             if source or offering:
-                opened.append(
-                    Opened(offers, source, self._switch(path.parent, not source, _is_open(offering)))
-                )
+                switch = self._switch(workspace, path.parent, source, offering)
+                opened.append(Opened(offers, None if switch.is_hidden else source, switch.since))
         self._workspace, self._publisher, self._opened = workspace, workspace.publisher, opened
         shown = {one.source.name for one in opened if one.source and _is_open(one.offers.offering())}
         for name in [name for name in published if name not in shown]:
@@ -106,18 +99,27 @@ class Catalog:
         for fault in (fault for invalid in workspace.invalid.values() for fault in invalid.faults):
             log.warning("%s", fault)
 
-    def _switch(self, folder: Path, is_hidden: bool, is_open: bool) -> int:
+    def _switch(
+        self, workspace: Workspace, folder: Path, source: Source | None, offering: Offering | None
+    ) -> Switch:
         """The one thing that the provider writes. Without it, records that come back would keep their old
         datestamps, and a harvester that has deleted them would not ask for them again."""
-        switch = self._switches.get(folder, Switch())
-        with suppress(OSError, ValueError):
-            stored = msgspec.json.decode((folder / SWITCH_FILE).read_bytes(), type=Switch)
-            switch = max(switch, stored, key=lambda one: one.since)
-        if switch.is_hidden != is_hidden and (is_open or not is_hidden):
-            switch = self._switches[folder] = Switch(is_hidden, time.time_ns())
-            with suppress(OSError), replacing(folder / SWITCH_FILE) as file:
-                file.write(msgspec.json.encode(switch))
-        return switch.since
+        switch = max(self._switches.get(folder, Switch()), read_switch(folder), key=lambda one: one.since)
+        if switch.is_hidden:
+            is_due = source and offering and offering.made_with == _settings(workspace, folder, source)
+        else:
+            is_due = not source and _is_open(offering)
+        if is_due:
+            switch = switch.flipped()
+            with suppress(OSError):
+                switch.save(folder)
+        self._switches[folder] = switch
+        return switch
+
+
+def _settings(workspace: Workspace, folder: Path, source: Source) -> str:
+    with ledger_in(folder) as ledger:
+        return settings_digest(source, transforms_edition(workspace, source).name_if_current(ledger))
 
 
 def _is_open(offering: Offering | None) -> bool:

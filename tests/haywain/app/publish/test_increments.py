@@ -96,6 +96,30 @@ def test_a_source_that_is_no_longer_published_is_deleted_and_can_come_back(
     assert news() == ABC
 
 
+@pytest.mark.parametrize("hidden", [{"s": {"publish": False}}, {"other": {"publish": False}}])
+def test_only_what_the_present_config_made_comes_back(archive, workspace, hub, news, hidden):
+    def take_down():
+        archive.publish(**hidden)
+        assert not any(news().values())
+
+    archive.run()
+    take_down()
+    archive.publish(s={"exclude": {"titel": ["B"]}})
+    assert hub.titles() == GONE and "once `haywain run s` has run" in hub.log
+    archive.run(expect=1)
+    assert hub.titles() == GONE
+    archive.publish(s={"exclude": {"title": ["B"]}})
+    assert hub.titles() == GONE
+    archive.run()
+    assert news() == ABC | {"s:b": None}
+    take_down()
+    workspace.write("shape.py", TRANSFORM.replace("| wishes", '| {"title": {"A": "-"}[wishes["title"]]}'))
+    archive.publish(s={"exclude": {"title": ["B"]}})
+    assert hub.titles() == GONE
+    archive.run(expect=1)  # the transform fails on c
+    assert news() == GONE | {"s:a": "-"}
+
+
 def test_a_renamed_source_keeps_its_identifiers_and_its_old_set(archive, workspace, hub, news):
     archive.run()
     news()
