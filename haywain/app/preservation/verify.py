@@ -28,6 +28,7 @@ from haywain.run import Run
 from haywain.runner import open_run
 from haywain.task import Task
 from nodes.load.export import export_differences, write_exports
+from nodes.load.index.steps import TO_LEAVE, describe_dropped, dropped_indexes
 from nodes.load.index.verify import verify_index
 from nodes.load.ledger_check import refuse_older_ledger
 from nodes.load.lost_pushes import lost_pushes
@@ -75,6 +76,8 @@ class _Verification:
         self._verify_exports()
         if self.run.source.push and (lost := lost_pushes(self.run)):
             self._report(lost)
+        for name in dropped_indexes(self.run):
+            self._report(f"{name}: {describe_dropped(self.run)} {TO_LEAVE}")
         checks = {name: partial(self._verify_target, name, one) for name, one in self.sessions.items()}
         for name, repository in record_targets_of(self.run.workspace, self.run.source).items():
             checks[name] = partial(self._verify_index, name, repository)

@@ -23,6 +23,8 @@ from nodes.load.index.index import Index
 from nodes.load.index.sync import PlannedSync, Sync
 from nodes.load.published import update_view
 
+TO_LEAVE = "To leave it as it is, remove it from `repositories`."
+
 
 def serve_indexes(run: Run[Any], step: Step) -> None:
     """Under the publish lock."""
@@ -73,18 +75,35 @@ def _defer(index: Index) -> None:
     index.save()
 
 
+def dropped_indexes(run: Run[Any]) -> dict[str, Repository]:
+    """Those that hold the source's documents, and that the config has, but not in its `load`."""
+    loaded = [one.place for one in record_targets_of(run.workspace, run.source).values()]
+    return {
+        name: one
+        for name, state in index_states(run.ledger).items()
+        if (one := run.workspace.repositories.get(name)) and state.place == one.place not in loaded
+    }
+
+
+def describe_dropped(run: Run[Any]) -> str:
+    return (
+        "`load` no longer names it. To delete this source's documents from it, run "
+        f"`haywain run {quote(run.source.name)} --accept-deletions`."
+    )
+
+
 def _leave_old_indexes(run: Run[Any], kind: type[Sync]) -> None:
     """An index that nothing updates would go on showing records that have been deleted or withdrawn."""
     targets, messages = record_targets_of(run.workspace, run.source), run.result.messages
+    dropped = dropped_indexes(run)
     for name, state in index_states(run.ledger).items():
         if name in targets and state.place == targets[name].place:
             continue
-        repository = run.workspace.repositories.get(name)
         if state.place in (one.place for one in targets.values()):  # it is loaded under another name
             save_index_states(run.ledger, {name: None})
-        elif repository and state.place == repository.place:
-            with _reporting(run, name, "To leave it as it is, remove it from `repositories`."):
-                _empty(run, name, repository, kind)
+        elif name in dropped:
+            with _reporting(run, name, TO_LEAVE):
+                _empty(run, name, dropped[name], kind)
         else:
             where = state.place[1] or state.place[2] or state.place[0]
             messages.append(f"{name} no longer leads to {where}, so what that holds is no longer updated.")
@@ -96,10 +115,7 @@ def _empty(run: Run[Any], name: str, repository: Repository, kind: type[Sync]) -
     claim(index, is_dry_run=kind.is_dry_run)
     if not run.options.accept_deletions:
         index.save()
-        raise Incomplete(
-            "`load` no longer names it. To delete this source's documents from it, run "
-            f"`haywain run {quote(run.source.name)} --accept-deletions`."
-        )
+        raise Incomplete(describe_dropped(run))
     doubt_indexes(run.ledger)  # another name or address may lead to the same index
     told = [f"`load` no longer names {name}."]
     for field in index.state.stamp_fields:
