@@ -12,6 +12,7 @@ HELD_NUMBER = 10
 
 _SIZE, _ORIGIN, _HOLD = "live_when_settled", "origin when settled", "hold stands"
 COMPLETED = "extract.completed"  # a note: the last run that completed a harvest of this origin
+SHOWS_LOSSES = "shows losses"  # a note: the last complete harvest would have named every record there is
 READ_TO_END = "read to its end"  # a note: the last harvest missed nothing, though it may not have settled
 
 

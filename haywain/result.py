@@ -81,6 +81,7 @@ class Result:
     outcomes: Outcomes
     announced: int | None = None  # how many records the source says it will send
     listed_since: int | None = None  # see `Run.listed_everything`
+    shows_losses: bool = False  # without such a listing, the reader still knows of every record there is
     given_up: set[str] = field(default_factory=set)  # ids that go because the config has dropped their URL
     causes: list[str] = field(default_factory=list)  # why the run is incomplete
     problems: list[Problem] = field(default_factory=list)  # beyond the ledger's, such as failed ingests

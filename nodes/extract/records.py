@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+from haywain.baseline import SHOWS_LOSSES
 from haywain.batch import DUPLICATE_ID, IF_COMPLETE, Batch, Entry, Item
 from haywain.errors import Incomplete
 from haywain.run import Run
@@ -93,6 +94,7 @@ def _read_documents(
         mapping, receipts = run.ledger.note(_RECEIPTS, [None, {}])
         if mapping == run.mapping and run.options.limit is None and documents.are_as(receipts):
             _count_as_unchanged(run)
+            run.result.shows_losses = run.ledger.note(SHOWS_LOSSES, False)
             return None
         run.ledger.save_notes({_RECEIPTS: None})
         yield from complete(with_lasting_ids(run, documents.read()))

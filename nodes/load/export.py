@@ -15,6 +15,7 @@ from haywain.ledger.ledger import FILE_NAME
 from haywain.node import F, once
 from haywain.run import Run
 from nodes.load.findings import check_findings, write_findings
+from nodes.load.forgotten import shows_losses
 from nodes.load.offers import update_offers
 from nodes.load.published import is_view_current, update_view
 
@@ -105,7 +106,8 @@ def _would_lose_too_many(run: Run[Any]) -> bool:
         f"{unknown:,} of the {size:,} exported records are unknown to the ledger, which may be lost or old, "
         "or have come back blank"
     )
-    if Baseline(size).is_exceeded_by(unknown) and not run.options.accept_deletions:
+    is_doubtful = Baseline(size).is_exceeded_by(unknown) or (unknown and not shows_losses(run))
+    if is_doubtful and not run.options.accept_deletions:
         run.fall_short(
             f"{told}, so the exports are left as they are. Restore {FILE_NAME} from a backup or, to drop "
             f"those records, run `haywain run {run.source.name} --accept-deletions`."

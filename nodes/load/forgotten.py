@@ -1,9 +1,9 @@
-"""When a ledger that was lost, restored or copied may overrule what an index or a harvester was sent."""
+"""When a ledger that was lost, restored or copied may overrule an export, an index or a harvester."""
 
 from shlex import quote
 from typing import Any
 
-from haywain.baseline import COMPLETED, Baseline
+from haywain.baseline import COMPLETED, SHOWS_LOSSES, Baseline
 from haywain.config.source import Source
 from haywain.ledger.ledger import Ledger
 from haywain.run import Run
@@ -21,6 +21,11 @@ def is_harvested_since(number: int, source: Source, ledger: Ledger) -> bool:
     return not (source.url or source.path) or bool(ledger.note(COMPLETED, -1) >= number)
 
 
+def shows_losses(run: Run[Any]) -> bool:
+    """Whether a record that the ledger lacks has gone. No harvest brings back a push or an old feed item."""
+    return not run.source.push and bool(run.ledger.note(SHOWS_LOSSES))
+
+
 def why_to_keep(run: Run[Any], forgotten: int, known: int, doubted: int = 0) -> str | None:
     """Why so many published records, which the ledger lacks, cannot be taken for deleted."""
     if not (run.ledger.is_settled and has_caught_up(run, doubted)):
@@ -28,6 +33,8 @@ def why_to_keep(run: Run[Any], forgotten: int, known: int, doubted: int = 0) -> 
     if run.options.accept_deletions:
         return None
     remedy = f"To delete them, run `haywain run {quote(run.source.name)} --accept-deletions`."
-    if run.source.push:  # no harvest brings such a record back
+    if run.source.push:
         return f"If they were pushed, have their sender send them again. {remedy}"
+    if not shows_losses(run):
+        return f"The source cannot show that they have gone, so put the latest ledger back. {remedy}"
     return remedy if Baseline(known + forgotten).is_exceeded_by(forgotten) else None

@@ -7,7 +7,16 @@ from typing import Any
 
 import msgspec
 
-from haywain.baseline import COMPLETED, HELD_NUMBER, HELD_SHARE, READ_TO_END, Baseline, note_hold, settle
+from haywain.baseline import (
+    COMPLETED,
+    HELD_NUMBER,
+    HELD_SHARE,
+    READ_TO_END,
+    SHOWS_LOSSES,
+    Baseline,
+    note_hold,
+    settle,
+)
 from haywain.batch import IF_COMPLETE, Entry
 from haywain.field_usage import why_not_to_publish
 from haywain.ledger.ledger import Ledger
@@ -49,6 +58,7 @@ def reconcile_harvest(run: Run[Any]) -> None:
             ledger.save_notes({CURSOR: None})
         if not run.result.causes:
             closing = {IF_COMPLETE: None, _LET_THROUGH: None, COMPLETED: run.number}
+            closing[SHOWS_LOSSES] = bool(run.result.listed_since or run.result.shows_losses)
             ledger.save_notes(ledger.note(IF_COMPLETE, {}) | closing)
             if why_not_to_publish(run):  # a mistyped filter would empty the baseline
                 ledger.save_notes({READ_TO_END: True})

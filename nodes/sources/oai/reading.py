@@ -11,6 +11,7 @@ from nodes.sources.oai.settings import OaiSource
 
 
 def read_oai(run: Run[OaiSource]) -> Iterator[Batch]:
+    run.result.shows_losses = not run.path  # a provider is asked for all that has come since the watermark
     return read_saved(run, run.path) if run.path else Harvest(run).batches()
 
 

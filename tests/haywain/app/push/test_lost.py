@@ -30,9 +30,11 @@ def test_they_are_named_until_they_are_sent_again_or_given_up(workspace, lost):
     shutil.rmtree(workspace.output) if lost == "output" else (workspace.folder / lost).unlink()
     if lost != "output":  # its exports tell the service of the loss, so it waits for a run
         assert named(workspace, "run") == [1, 2, 3]
-    push(workspace, record(1, "Newer"))
+    is_held = lost != "output"  # the exports are the only copy of the rest, so they stay as they are
+    push(workspace, record(1, "Newer"), code=is_held)
     assert named(workspace, "run") == named(workspace, "verify") == [2, 3]
-    push(workspace, record(2))
+    push(workspace, record(2), code=is_held)
+    assert (id_of(3) in workspace.titles()) == is_held
     assert named(workspace, "run") == [3]
     workspace.run("--accept-deletions")
     assert named(workspace, "run") == named(workspace, "verify") == []

@@ -530,3 +530,39 @@ def test_a_removed_source_is_named_while_the_index_holds_its_documents(archive, 
     in_its_place(workspace, index, "t", original_name="t")
     archive.run()
     assert index.titles() == {} and index.titles("t") == ABC
+
+
+def test_verify_names_an_index_that_has_left_load(archive, index):
+    archive.run()
+    archive.configure({"search": index.settings}, load=["json"])
+    assert "search: `load` no longer names it" in archive.command("verify", expect=1).text
+    archive.run("--accept-deletions")
+    assert "No differences" in archive.command("verify").text
+
+
+@pytest.mark.parametrize("lost", ["ledger", "output"])
+@pytest.mark.parametrize("kind", ["feed", "changes only", "increment"])
+def test_one_forgotten_record_stays_if_its_source_cannot_show_a_loss(workspace, index, kind, lost):
+    def harvest(number, *options, expect=0):
+        content = {
+            "feed": f"<rss><channel><item><title>T{number}</title></item></channel></rss>",
+            "changes only": marc(f"001 {number}", "245 00 $a T"),
+            "increment": f"""<OAI-PMH xmlns="http://www.openarchives.org/OAI/2.0/">
+                <request from="2020-01-01"/><ListRecords>{record(number)}</ListRecords></OAI-PMH>""",
+        }
+        workspace.write("in.xml", content[kind])
+        return workspace.run(*options, expect=expect).text
+
+    keys = {"feed": {"type": "rss"}, "changes only": {"type": "marc", "changes_only": True}}
+    source = keys.get(kind, {"type": "oai"}) | {"path": "in.xml", "load": ["json", "search"], "publish": True}
+    workspace.configure({"s": source}, repositories={"search": index.settings})
+    harvest(1)
+    harvest(2)
+    shutil.rmtree(workspace.output) if lost == "output" else (workspace.output / "s/ledger.sqlite").unlink()
+    for _ in range(2):
+        text = harvest(2, expect=1)
+        assert "--accept-deletions" in text and len(index.documents()) == 2
+        assert "harvesters were given 1" in text if lost == "output" else len(workspace.records()) == 2
+    harvest(2, "--accept-deletions")
+    harvest(2)
+    assert len(index.documents()) == len(workspace.records()) == 1
