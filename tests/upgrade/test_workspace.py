@@ -316,7 +316,10 @@ def test_a_remap_spares_what_curators_and_updates_did_to_objects_of_the_release(
 def test_a_ledger_of_the_release_that_is_lost_is_rebuilt_from_its_objects(workspace, before, source):
     titles = {row["id"]: row["title"] for row in current(before.records) if row["source"] == source}
     (workspace.output / source / "ledger.sqlite").unlink()
-    workspace.run(source, expect=None)
+    told = workspace.run(source, expect=None).text
+    if source == "frid":  # the release exported an update and a failed document, and neither has an object
+        assert "2 of the 4 exported records are unknown" in told
+        workspace.run(source, "--accept-deletions", expect=None)
     assert titles.items() <= workspace.titles(source).items()
     now = objects(workspace)
     assert [now[pid].label for pid in now.keys() - before.objects.keys()] == ["Unread"] * (source == "frid")
