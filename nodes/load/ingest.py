@@ -15,6 +15,7 @@ from haywain.run import Run
 from nodes.load.export import write_exports
 from nodes.load.ledger_check import check_name, notice_lost_ledger, refuse_older_ledger, why_behind
 from nodes.load.lost_pushes import list_pushes, lost_pushes
+from nodes.load.lost_records import check_listed_records
 from nodes.load.objects_csv import write_objects
 from nodes.load.updates import EXPORTS_DUE, merge_stale
 from nodes.load.withdrawals import restore_chosen, withdraw_chosen
@@ -51,6 +52,9 @@ def ingest_with(assembler: "type[Assembler] | None" = None) -> Node:
         ):
             with run.publishing:
                 bookmark.advance(run)
+        if states == OPEN and not assembler:  # a type that makes its own objects recovers its own records
+            with run.publishing:
+                check_listed_records(run)
         if run.source.push:
             with run.publishing:
                 list_pushes(run)
