@@ -16,6 +16,9 @@ _DECLARED = re.compile(rb"""(?:\xef\xbb\xbf)?\s*<\?xml[^>]{0,100}?encoding\s*=\s
 # Servers add this to any text. A source's own `encoding` never has this spelling, and so always counts.
 _IS_SERVER_DEFAULT = re.compile(r"iso.?8859.?1|latin.?1", re.IGNORECASE).fullmatch
 _FEW_STRAYS = 2
+_VALUE_START = re.compile(rb'[\x00-\x1f>"]').split
+_VALUE_END = re.compile(rb'[\x00-\x1f<",;]|\.\.\.|\Z').match
+_CUT_MARK = re.compile(f"{REPAIR_MARK}\ufffd(?!{REPAIR_MARK})")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]{5,}")
 
 # What other encodings turn into when they are read as Windows-1252, and Western text does not have.
@@ -94,6 +97,7 @@ def _is_utf8(data: bytes, for_each_stray: int = 3) -> bool:
 
 def is_western(repaired: str) -> bool:
     """Whether Windows-1252 makes sense of the bytes that are not UTF-8, or they are too few to tell."""
+    repaired = _CUT_MARK.sub("", repaired)
     strays = repaired.count(REPAIR_MARK)
     # Some of a text in an encoding of two bytes is valid UTF-8 by chance, and has no marks.
     runs = (run for run in _NOT_ASCII.findall(repaired) if len(set(filter(str.isalpha, run))) > 3)
@@ -101,8 +105,20 @@ def is_western(repaired: str) -> bool:
     return strays <= _FEW_STRAYS or 20 * signs < strays
 
 
+def _is_cut(data: bytes, start: int, end: int) -> bool:
+    """Whether these bytes begin a character of a value in UTF-8 that was cut to a length."""
+    if not 0xC2 <= data[start] <= 0xF4 or not _VALUE_END(data, end):
+        return False
+    before = _VALUE_START(data[max(start - 200, 0) : start])[-1].lstrip(bytes(range(0x80, 0xC0)))
+    text = before.decode("utf-8", "replace")
+    # In Windows-1252, that would be a capital at the end of a small word.
+    return "\ufffd" not in text and (not text.isascii() or (text[-1:].islower() and data[start] <= 0xC5))
+
+
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeDecodeError)
+    if _is_cut(error.object, error.start, error.end):
+        return f"{REPAIR_MARK}\ufffd", error.end
     return error.object[error.start : error.end].decode("cp1252", "replace") + REPAIR_MARK, error.end
 
 

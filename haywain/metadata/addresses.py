@@ -40,27 +40,30 @@ _FILE_EXTENSIONS = _IMAGE_EXTENSIONS | frozenset(_OTHER_FILES.split())
 # Paths by which repository software gives itself away. Each follows a slash, which keeps the search quick.
 _PATHS = {
     Kind.PAGE: r"wiki/[^/]+(?::|%3a)[^/]+$",  # MediaWiki's page about a file, as in File:A.jpg
-    Kind.DOI: r"/(?:(?:dx\.|www\.)?doi\.org/|pubmed\.ncbi\.|www\.ncbi\.nlm\.nih\.gov/pubmed)",
+    Kind.DOI: r"/(?:(?:dx\.|www\.)?doi\.org/(?!10\.13039/)|pubmed\.ncbi\.|www\.ncbi\.nlm\.nih\.gov/pubmed)",
     Kind.MANIFEST: r"manifest(?:\.json(?:ld)?)?/?$|manifests?/.*\.json$|iiif\b.*/manifests?/",
     Kind.THUMBNAIL: r"getthumbnail\b|thumb(?:nail)?(?:\.\w{3,4}|/)?$|datastreams?/tn\b"
     r"|/covers\.openlibrary\.org/",
     Kind.FILE: r"bitstreams?/|viewcontent\.cgi|getfile/|datastreams?/obj\b|article/download/|download$"
     r"|(?<=\d/)(?:document|pdf|epub)$|/arxiv\.org/pdf/",  # below the item's page, as in HAL
-    # The Library of Congress's contents and samples, registers of people, licences, and indexes of works.
+    # The Library of Congress's contents and samples; registers of people, funders and works; licences.
     Kind.RELATED: r"catdir/|/(?:[\w-]+\.)*worldcat\.org/"
     r"|/(?:www\.)?(?:(?:orcid|isni|viaf|ror)\.org/[\dvi]|lattes\.cnpq\.br/|d-nb\.info/gnd/"
     r"|id\.loc\.gov/authorities/|researcherid\.com/|creativecommons\.org/(?:licenses|publicdomain)/"
     r"|rightsstatements\.org/(?:vocab|page)/|(?:opensource|spdx|gnu|apache|opendatacommons)\.org/licenses/"
     r"|(?:\w+\.)?(?:scopus|webofscience|webofknowledge|isiknowledge)\.com/|scholar\.google\."
     r"|researchgate\.net/(?:profile/[^/]+/?$|scientific-contributions/)|linkedin\.com/in/|idref\.fr/"
+    r"|(?:dx\.)?doi\.org/10\.13039/|(?:buscatextual|dgp)\.cnpq\.br/|[^/]+/(?:cvlac|gruplac)/"
+    r"|cienciavitae\.pt/|cv\.hal\.science/|(?:cti|dina)[\w.]*\.concytec\.gob\.pe/|researchmap\.jp/[^/]+/?$"
     r"|portal\.issn\.org/|wikidata\.org/|vocab\.getty\.edu/|amazon\.[a-z.]{2,6}/|get\.adobe\.com/"
     r"|purl\.org/(?:dc|coar|eprint)/|id\.loc\.gov/vocabulary/|loc\.gov/standards/|(?:sws\.)?geonames\.org/)",
 }
 _PATH = re.compile("/(?:" + "|".join(f"({pattern})" for pattern in _PATHS.values()) + ")").search
-# Pages that are the item's only where it has no other: a finding aid, a collection, or one on localhost.
+# Pages that are the item's only where it has no other: a finding aid, a collection, Wikipedia, localhost.
 _LAST_RESORT = re.compile(
     r"find(?:ing)?[-_]?aids?\b|/repositories/\d+/resources/\d+/?$|/ead(?:\w{3}\.|/)|://localhost[:/]"
     r"|/(?:digital/collection|cdm/landingpage/collection)/[^/]+(?:/search)?/?$|/collections?(?:/[a-z_-]+)?/?$"
+    r"|[/.]wikipedia\.org/"
 ).search
 # A site's root, in any of its languages.
 _LANGUAGE = (
@@ -123,10 +126,19 @@ _IS_PROSE = re.compile(
 _NAMES_AN_IMAGE = re.compile(r"thumb|icon|vignette|miniatur|image|bild|kuva|\bart\b", re.IGNORECASE).search
 # A label that says the link leads to the item, and one that names the site or owner of the item.
 names_the_item = re.compile(
-    r"full.?te[xk]|volltext|texte int|\b(?:item|object|record|resource|version|copy|details?|viewer|online)\b"
+    r"full.?te[xk]|volltext|texte int|\b(?:item|object|record|resource|version|copy|details?|viewer)\b"
     r"|digiti[sz]ed|digitalisat|num[ée]ris|perma|persistent|\b(?:p?url|uri|urn|handle|ark|landing|doi|pdf|epub)\b"
-    r"|^(?:view|read|connect|click|download|access|available|link|home ?page$|web ?page$|html$)",
+    r"|^(?:home ?page|web ?page|html)$"
+    # These suit any link, as in "Online shop", so they count only alone or before the name of a site.
+    r"|^(?:(?:also|free(?:ly)?|open|public) )?"
+    r"(?:view|read|connect|click|download|access|available|link|online)\b"
+    r"(?:\W+(?:view|read|access|available|online|here|now|free|it|this|the|to|for|full|e?-?book|images?"
+    r"|manuscript|document|article|thesis|map)\b)*\W*(?:$|[;(]|\b(?:at|in|on|via|from|through)\b)",
     re.IGNORECASE,
+).search
+# Of several links of one kind, the one with such a label comes first.
+names_permalink = re.compile(
+    r"perma(?:link|nent)|persistent|(?:stable|citable).(?:ur|link)", re.IGNORECASE
 ).search
 _NAMES_ANOTHER_THING = re.compile(
     r"\b(?:collections?|repository|library|institution|project|museum|archives?|series|journal|author)(?:'s)?"
@@ -135,7 +147,10 @@ _NAMES_ANOTHER_THING = re.compile(
     r"|^(?:rights|copyright) (?:statement|information|notice)|\bfund\b|^access instructions"
     r"|^(?:rights|licen[cs]e|help|contact(?: us)?)$|^(?:order|request|purchase) |^related\b"
     r"|^(?:parent|host|source) collection|^collection (?:page|url|link)$|^part of\b|^more (?:from|items)\b"
-    r"|^companion\b|^donor\b|^report (?:a|an|broken)\b",
+    r"|^companion\b|^donor\b|^report (?:a|an|broken)\b"
+    r"|^(?:(?:online|virtual|digital|web|view|read|see|visit|the|on|in|(?:artist|author|creator)(?:'s)?) )*"
+    r"(?:wikip[eé]dia\b|(?:biogra(?:ph|f)(?:y|ie|[ií]a)|exhibit(?:ion)?|ausstellung|exposition"
+    r"|cv|curriculum vitae)(?: (?:web ?)?(?:site|page))?$)",
     re.IGNORECASE,
 ).search
 # This is the item's own page only in the record of a collection.

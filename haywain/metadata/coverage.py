@@ -20,6 +20,10 @@ _KIND_OF_PLACE = re.compile(
     r"\b(?:county|province|township|parish|district|city|river|lake|islands?|mountains|valley|ocean|sea|bay)$"
 ).search
 _LOCALES = ("en", "fr", "de", "es", "it", "pt", "nl", "pl", "sv", "tr", "ru", "ar", "zh", "ja")
+_GIVEN_NAMES = {
+    *("alberta", "america", "asia", "chad", "dominica", "france", "georgia", "india", "israel", "jordan"),
+    *("kenya", "victoria", "virginia", "washington"),
+}
 # The parts of countries by which catalogues qualify a town, and which Unicode's locale data lacks.
 _REGIONS = """
 england, scotland, wales, northern ireland, great britain, usa, u.s., uk, turkey, palestine, middle east,
@@ -61,14 +65,23 @@ def _is_place(folded: str) -> bool:
     return is_known[-1] or all(is_known[:2])
 
 
+def ends_in_place(text: str) -> bool:
+    """Whether it is a town with its state or country, which has the form of a surname with a given name."""
+    town, _, region = (part.strip(" .") for part in fold(text).rpartition(","))
+    is_name = len(region) < 4 or "." in region or region in _GIVEN_NAMES
+    return region in _places(("en",), has_cities=False) and (not is_name or town in _places())
+
+
 @cache
-def _places() -> frozenset[str]:
+def _places(locales: tuple[str, ...] = _LOCALES, has_cities: bool = True) -> frozenset[str]:
     """Countries and continents, and the cities after which time zones are named."""
     from babel import Locale
     from babel.core import get_global
 
-    countries = (name for locale in _LOCALES for name in Locale(locale).territories.values())
+    countries = (name for locale in locales for name in Locale(locale).territories.values())
     cities = (
-        zone.rpartition("/")[2].replace("_", " ") for zone in get_global("zone_territories") if "/" in zone
+        zone.rpartition("/")[2].replace("_", " ")
+        for zone in get_global("zone_territories")
+        if has_cities and "/" in zone
     )
     return frozenset(fold(name).strip().rstrip(".") for name in (*countries, *cities, *_REGIONS.split(",")))

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, classified, kind_of
-from haywain.metadata.date_kinds import best_date, late_makings, names_other_event
+from haywain.metadata.date_kinds import best_date, late_makings, late_stamps, names_other_event
 from haywain.metadata.links import is_web
-from haywain.metadata.text import is_no_value, one_line, without_html, without_markup
+from haywain.metadata.text import is_no_value, one_line, plain_name, without_html, without_markup
 from haywain.metadata.values import Description, Value, leaves, text_of
 from haywain.xml import Element, local_name
 
@@ -44,7 +44,9 @@ def _date(resource: Element) -> str | None:
         for path in _DATES
     )
     late = late_makings(made, issued + year)
-    return best_date([*issued, *(text for text in made if text not in late), *year, *copyrighted])
+    texts = [*issued, *(text for text in made if text not in late), *year, *copyrighted]
+    stamps = late_stamps(texts)
+    return best_date(text for text in texts if text not in stamps)
 
 
 def file_kind(file: Element) -> Kind:
@@ -61,7 +63,7 @@ def _values(resource: Element) -> Iterator[Value]:
                 value.name = f"relateditem_{value.name}"
             elif not value.attribute and local_name(value.element) in ("creatorName", "contributorName"):
                 value.name, value.whole = value.name.replace("name", "", 1), value.element.getparent()
-                value.text = without_markup(value.text)
+                value.text = plain_name(value.text)
                 value.parts = value.element.xpath("../*[contains(local-name(), 'Name')]")
             elif not value.attribute and local_name(value.element) == "description":
                 value.text = without_html(value.text)

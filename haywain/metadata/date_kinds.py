@@ -42,6 +42,8 @@ _ERA_FIELD = re.compile(
 _GREGORIAN = re.compile(r"ce$|common era|christian|western|.*gregor|iso|.*Q1985727", re.IGNORECASE).match
 # AACR2 1.4F1: the Gregorian year follows that of another calendar, in square brackets.
 _SUPPLIED_YEAR = re.compile(r"(\d{4})[^\d\[,;]{0,12}\[(\d{4})(?:(?:[-/]| or )\d{1,4})?\??\]").search
+# A time on the hour is a day in some time zone.
+_IS_STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:(?!00:00)").match
 _MOST_ERROR = 20  # years, of an approximate date
 _OPEN_ENDS = ("9999", "..", "open", "present")
 # The qualifiers of MODS and EAD. An inferred date has no mark in EDTF.
@@ -89,7 +91,7 @@ def copy_dates(texts: list[str], events: Iterable[str]) -> set[str]:
     """The texts that give the date of a scan or a deposit, where another text shows the work to be older."""
     readings = (to_edtf(text) or to_edtf(re.sub(r"^\D+", "", text)) for text in events)
     if not (known := {edtf[:10] for edtf in readings if edtf}):
-        return set()
+        return late_stamps(texts)
     dates = {text: (to_edtf(text) or "").partition("T")[0] for text in texts if text}
     repeats = {
         text
@@ -104,7 +106,15 @@ def copy_dates(texts: list[str], events: Iterable[str]) -> set[str]:
         is_exact, year = edtf in known, year_range(edtf)[0] or 0
         return any(is_exact if other is None else other < year - (not is_exact) for other in years)
 
-    return {text for text in repeats if gives_way(dates[text])}
+    return {text for text in repeats if gives_way(dates[text])} | late_stamps(texts)
+
+
+def late_stamps(texts: list[str]) -> set[str]:
+    """The texts with a time of day that a machine wrote, where another shows the work to be years older."""
+    stamps = {text: edtf for text in texts if ":" in text and _IS_STAMP(edtf := to_edtf(text) or "")}
+    others = [to_edtf(text) for text in texts if text not in stamps] if stamps else []
+    # A new work is often made in one year and issued in the next.
+    return {text for text, edtf in stamps.items() if made_after_issue(f"{int(edtf[:4]) - 1:04}", others)}
 
 
 def late_makings(made: list[str], stated: list[str]) -> set[str]:

@@ -1,13 +1,16 @@
 """What holds for a record of any format, and can be judged only once all its values are there."""
 
 import re
+from functools import lru_cache
 
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.dates.calendars import is_calendar_pair, with_plain_eras
 from haywain.metadata.dates.spelling import fold
 from haywain.metadata.edtf import year_range
 from haywain.metadata.language_codes import iso_codes
-from haywain.metadata.text import without_controls
+from haywain.metadata.nesting import OTHER
+from haywain.metadata.roles import NAME_PLACES
+from haywain.metadata.text import ADJOINING, split_names, without_controls
 from haywain.record import Record
 
 # The years of the Hijri calendars, solar and lunar, from which most of their printed works come.
@@ -18,6 +21,46 @@ _LONGEST_RANGE = 20  # years; a longer one is a cataloguer's estimate, in the ca
 _HIJRI_LANGUAGES = {"ota", "fas", "pes", "prs", "pus"}
 _GARBLED = re.compile("[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}").search
 _ARABIC_SCRIPT = re.compile("[\u0600-\u06ff]").search
+_LIFE_SPANS = range(20, 111)  # years; a shorter one is that of a council, a firm or a career
+_YEARS_IN_NAME = re.compile(
+    r"(?<!\d)(\d{3,4})\??(?: ?[-–/] ?|\D{1,40}[-–] ?)[^\d)]{0,40}(\d{3,4})(?!\d)"
+).findall
+_GIVES_CAREER = re.compile(r"\b(?:active|fl|flourished|tätig|actif|founded|established)\b").search
+_GIVES_LIFE = re.compile(r"(?:artist|author|creator|maker).*(?:dates|life|bio)|life_dates|lebensdaten").search
+_FLAGS = frozenset(("false", "False", "FALSE", "true", "TRUE"))  # True is a surname
+
+
+def tidy_names(record: Record) -> None:
+    """A service writes `false` for no name, and may list several names in HTML."""
+    fields = record.fields
+    for name in () if record.structure else _name_fields(tuple(fields)):
+        for text in fields[name]:
+            if text in _FLAGS or ("</" in text and ADJOINING.search(text)):
+                break
+        else:
+            continue
+        if flags := [text for text in fields[name] if text in _FLAGS]:
+            fields.setdefault(OTHER + name, []).extend(flags)
+        fields[name] = [one for text in fields[name] if text not in _FLAGS for one in split_names(text)]
+        if not fields[name]:
+            del fields[name]
+
+
+@lru_cache(maxsize=4096)
+def _name_fields(names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if place_of(name.partition("@")[0], {}) in NAME_PLACES]
+
+
+def drop_life_dates(record: Record) -> None:
+    """A range that repeats the years of a person's birth and death does not date the work."""
+    if not record.date or "/" not in record.date:
+        return
+    first, last = year_range(record.date)
+    if first and last and last - first in _LIFE_SPANS:
+        names = [*_name_fields(tuple(record.fields)), *filter(_GIVES_LIFE, record.fields)]
+        texts = (text for name in names for text in record.fields[name] if not _GIVES_CAREER(text))
+        if any((str(first), str(last)) in _YEARS_IN_NAME(text) for text in texts):
+            record.date = None
 
 
 def drop_other_calendars_date(record: Record) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import Any
 
-from haywain.metadata.addresses import best_url, classified
+from haywain.metadata.addresses import Kind, best_url, classified, kind_of, names_permalink
 from haywain.metadata.crosswalk import override_for, place_of, split_language
 from haywain.metadata.date_kinds import (
     best_date,
@@ -215,11 +215,18 @@ def summarise_fields(
             if record.date != date and eras_beside(name, fields):  # its end may be of either era
                 record.date = None
             break
-    for name in urls:
-        links = (resolve(base, text) if base and _RELATIVE(text) else text for text in fields[name])
-        if url := next(filter(is_web, links), None):
-            record.url = url
-            return
+    links = [
+        (name, url)
+        for name in urls
+        for text in fields[name]
+        if is_web(url := resolve(base, text) if base and _RELATIVE(text) else text)
+    ]
+    if links:
+        name, record.url = links[0]
+        if len(links) > 1 and name not in map(field_name, chosen) and not override_for(name, crosswalk):
+            links.sort(key=lambda link: (kind_of(link[1]) is Kind.RELATED, not names_permalink(link[0])))
+            record.url = links[0][1]
+        return
     slashed = ((name, text) for name in identifiers for text in fields[name] if "/" in text)
     if texts := [text for name, text in slashed if not is_local_number(text, scheme_named(name))]:
         record.url = best_url(classified(texts))

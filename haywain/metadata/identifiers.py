@@ -25,6 +25,7 @@ _IDENTIFIER = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 ).fullmatch
+_FUNDERS = ("10.13039/", "10.13039%")  # the DOIs of Crossref's register of funders name no work
 _LONGEST = 1000  # characters; more is no identifier, and slow to search
 # Every identifier above has one of these, which spares most values the whole expression.
 _HINT = re.compile(r"10\.|hdl|handle|ark:|is[bs]n|oc[lmno]|urn:|^\d", re.IGNORECASE).search
@@ -73,6 +74,8 @@ def normalised(text: str, scheme: str = "") -> str | None:
         return None
     kind = found.lastgroup or ""
     value = found[kind]
+    if kind == "doi" and value.startswith(_FUNDERS):
+        return None
     if kind in ("doi", "hdl"):  # letter case makes no difference to these
         is_link = "://" in text
         value = value.partition("?")[0].partition("#")[0] if is_link and kind == "doi" else value

@@ -15,6 +15,7 @@ from haywain.metadata.addresses import (
     classified,
     is_other_than_image,
     labelled_kind,
+    names_permalink,
 )
 from haywain.metadata.identifiers import is_local_number, scheme_of_type
 from haywain.metadata.links import is_web
@@ -22,7 +23,7 @@ from haywain.metadata.mods_dates import date_of
 from haywain.metadata.mods_writer.grammar import is_fixed
 from haywain.metadata.privacy.in_xml import remove_private
 from haywain.metadata.roles import has_no_part_in_work, is_contributor, is_creator
-from haywain.metadata.text import is_no_value, one_line, without_markup
+from haywain.metadata.text import is_no_value, one_line, plain_name, without_markup
 from haywain.metadata.values import XML_LANG, Description, Value, leaves, name_of, text_of
 from haywain.xml import Element, local_name
 
@@ -59,6 +60,7 @@ def read(mods: Element) -> Description:
     images = [
         Value(FIELD_NAMES[kind], text_of(url), url, parts=[url]) for kind, url in urls if kind in FIELD_NAMES
     ]
+    urls.sort(key=lambda pair: not names_permalink(pair[1].get("displayLabel", "")))
     urls.sort(key=lambda pair: (not pair[1].get("usage"), pair[1].get("access") != "object in context"))
     addresses: list[Address] = [(kind, text_of(url)) for kind, url in urls]
     addresses += [
@@ -199,7 +201,7 @@ def _is_in(text: str, words: set[str]) -> bool:
 def display_name(name: Element) -> str:
     parts = [*name.iterchildren(f"{M}namePart")]
     if len(parts) == 1 and not parts[0].keys() and (text := text_of(parts[0]).rstrip(",")):  # the usual case
-        return one_line(without_markup(text))
+        return one_line(plain_name(text))
     # The parts of a body's name are its units, which full stops keep apart.
     is_body = name.get("type") in ("corporate", "conference")
     joined, previous = "", None
@@ -210,7 +212,7 @@ def display_name(name: Element) -> str:
             joined += f" {text}"
         else:
             joined = f"{joined}. {text}" if is_body else f"{joined.rstrip(',')}, {text}"
-    return one_line(without_markup(joined.rstrip(",") or text_of(name.find(f"{M}displayForm"))))
+    return one_line(plain_name(joined.rstrip(",") or text_of(name.find(f"{M}displayForm"))))
 
 
 def agent_kinds(mods: Element) -> dict[Element, str]:

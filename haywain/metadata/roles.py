@@ -10,6 +10,7 @@ ROLES = {
     **{"interviewer": "ivr", "photographer": "pht", "printer": "prt", "scribe": "scr", "translator": "trl"},
     **{"former owner": "fmo", "thesis advisor": "ths", "funder": "fnd"},
 }
+NAME_PLACES = {*(role.replace(" ", "_") for role in ROLES), "subject_name"}  # the places that hold names
 _CREATOR_TERMS = ("creator", "author", "artist", "cartographer", "composer", "photographer")
 _CREATORS = {*_CREATOR_TERMS, *(ROLES[term] for term in _CREATOR_TERMS), "joint author", "dissertant", "dis"}
 _HELPER_TERMS = ("contributor", "editor", "translator", "thesis advisor", "funder")

@@ -1,7 +1,7 @@
 """Choosing a record's title, date, URL and thumbnail from fields with the names of Dublin Core."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, filterfalse
 
 from haywain.metadata.addresses import (
@@ -29,7 +29,7 @@ from haywain.metadata.date_kinds import (
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.edtf import year_range
 from haywain.metadata.links import is_web, split_links
-from haywain.metadata.text import add, is_no_value, one_line, without_html, without_markup
+from haywain.metadata.text import add, is_no_value, one_line, split_names, without_html, without_markup
 from haywain.record import Fields, Record
 
 # Where to look, best first.
@@ -46,9 +46,10 @@ _URLS = ("identifier.uri", "identifier", "identifier.url", "url", "doi", "identi
 _SIMPLE_LINKS = ("identifier", "relation", "description")  # where simple Dublin Core may have a thumbnail
 
 # Repositories let depositors type HTML into these, and pass it on escaped.
-_TYPED = {
-    **dict.fromkeys(("title", "alternative", "creator", "contributor"), without_markup),
-    **dict.fromkeys(("description", "abstract"), without_html),
+_TYPED: dict[str, Callable[[str], list[str]]] = {
+    **dict.fromkeys(("title", "alternative"), lambda text: [without_markup(text)]),
+    **dict.fromkeys(("creator", "contributor"), split_names),
+    **dict.fromkeys(("description", "abstract"), lambda text: [without_html(text)]),
 }
 _TYPED_FIELD = re.compile(rf"({'|'.join(_TYPED)})(?:[.@]|$)").match
 _WEB = ("http://", "https://")
@@ -62,7 +63,7 @@ def summarise(record: Record, coded: Mapping[str, str | None] | None = None) -> 
     """`coded` has the EDTF of any texts that the format gave as coded dates."""
     for name, texts in record.fields.items():
         if typed := _TYPED_FIELD(name):
-            texts[:] = map(_TYPED[typed[1]], texts)
+            texts[:] = chain.from_iterable(map(_TYPED[typed[1]], texts))
     fields = in_any_language(record.fields)
     if titles := [*filterfalse(is_no_value, _values(fields, _TITLES))]:
         record.title = one_line(titles[0])
@@ -98,7 +99,7 @@ def summarise_simple(record: Record) -> None:
     for name, clean in _TYPED.items():
         for text in fields.get(name, ()):
             if "<" in text or "&" in text or "\x9c" in text:
-                fields[name] = [*map(clean, fields[name])]
+                fields[name] = [*chain.from_iterable(map(clean, fields[name]))]
                 break
     for title in fields.get("title", ()):
         if title[0] not in "(:" or not is_no_value(title):

@@ -56,6 +56,11 @@ _NON_SORTING = re.compile("(?<![\x80-\x9f\xc2-\xef])[\x88\x98]([^\x88\x89\x98\x9
 _LONE_END_MARK = re.compile(
     "(?<![\x80-\x9f\xc2-\xef])\x9c(?![a-zà-ÿ])|(?<= )\x9c(?!u|il|d[eiè]|c[ou]|s[ot]|no)"
 )
+# Between the items of a list, or two elements of one kind that do not share a word or a space.
+ADJOINING = re.compile(
+    r"(?=</li>)|(?<=\S</span>)(?=<span\b[^<>]*>(?-i:[^\sa-z,]))|(?<=</a>),?\s*+(?:<br ?/?>\s*+)?(?=<a\b)",
+    re.IGNORECASE,
+)
 _SPACES = re.compile(r"[ \t\xa0]+")
 
 # DataCite's codes for a value that is unknown, alone or with their meaning, as in "(:unkn) unknown".
@@ -97,6 +102,19 @@ def as_read(text: str) -> str:
 def without_markup(text: str) -> str:
     """A title or a name without the HTML that a depositor typed, or marks for sorting."""
     return (plain_title(text) or text) if "<" in text or "&" in text or "\x9c" in text else text
+
+
+def split_names(markup: str) -> list[str]:
+    """Each name that HTML keeps apart, as plain text."""
+    if "</" not in markup or not ADJOINING.search(markup):
+        return [without_markup(markup)]
+    parts = plain_text(ADJOINING.sub("\0", markup.replace("\0", " "))).split("\0")
+    return [name for part in parts if (name := part.strip())] or [markup]
+
+
+def plain_name(markup: str) -> str:
+    """For a format in which one element is one name."""
+    return "; ".join(split_names(markup)) if "</" in markup else without_markup(markup)
 
 
 def without_html(text: str) -> str:

@@ -8,7 +8,12 @@ from haywain import plugins
 from haywain.batch import Item
 from haywain.config.source import Source
 from haywain.field_usage import Usage
-from haywain.metadata.final_checks import drop_other_calendars_date, drop_sorting_marks
+from haywain.metadata.final_checks import (
+    drop_life_dates,
+    drop_other_calendars_date,
+    drop_sorting_marks,
+    tidy_names,
+)
 from haywain.metadata.links import first_link
 from haywain.record import Output, Record, encode
 from nodes.filters.rules import LISTED, add_listed
@@ -50,6 +55,8 @@ class Mapper(NamedTuple):
             add_private_marc(item, source)
         if not self.check:
             record.url = record.url and first_link(record.url)
+            tidy_names(record)
+            drop_life_dates(record)
             drop_other_calendars_date(record)
             drop_sorting_marks(record, item.raw or b"")
         return record

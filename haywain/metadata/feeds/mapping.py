@@ -16,7 +16,7 @@ from haywain.metadata.feeds.names import RDF_ABOUT, UNKNOWN, base_of, is_atom, n
 from haywain.metadata.feeds.texts import prose_of, sentence_of
 from haywain.metadata.feeds.times import OWN_ZONES, without_shared_zone
 from haywain.metadata.links import is_web, resolve_value, without_scheme
-from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title
+from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title, split_names
 from haywain.record import Fields, File, Record
 from haywain.xml import Element
 
@@ -27,7 +27,9 @@ TITLES = ("title", "media_title", "itunes_title")
 ABSTRACTS = ("description", "summary", "abstract", "media_description", "itunes_summary")
 THUMBNAILS = ("media_thumbnail", "itunes_image")
 # Where an entry lacks a field, these come before the feed's own (RFC 4287, sections 4.2.1 and 4.2.10).
-_STAND_INS = {"source_author": "author", "itunes_author": "author", "source_rights": "rights"}
+_STAND_INS = {"source_author": "author", "source_rights": "rights"}
+# Any of these shows that an entry has an author of its own, even one without a name.
+_OWN_AUTHOR = {"creator", "author_email", "author_uri", "author_url"}
 
 # Within media:content, these describe that one file and not the item.
 _OF_A_FILE = {"media_title", "media_description", "media_category", "media_keywords", "media_copyright"}
@@ -35,6 +37,7 @@ _OF_A_FILE = {"media_title", "media_description", "media_category", "media_keywo
 _PROSE = {*TITLES, *ABSTRACTS, "content", "subtitle", "rights", "copyright"}
 _PROSE |= {f"source_{name}" for name in ("title", "subtitle", "rights")}
 _VERBATIM = {"guid", "id", "identifier", "pubdate", "date"}
+_NAMES = {"author", "creator", "contributor", "itunes_author"}
 _LINKS = {"link", "comments"}
 _ATOM_LINKS = ("_uri", "_url", "_icon", "_logo")  # of a person or a source (RFC 4287, sections 3.2.2 and 4.2)
 _RELATIONS = {"enclosure", "license", "related"}  # links that are fields of their own
@@ -59,12 +62,16 @@ def map_item(item: Item) -> Record:
         add(fields, "summary", _first(fields, ("content",)))
     if "author" in fields and "@" in "".join(fields["author"]):
         _separate_emails(fields)
+    if "itunes_author" in fields and "author" not in fields and "creator" not in fields:
+        fields["author"] = list(fields["itunes_author"])
     for other, name in _STAND_INS.items():
         if other in fields:
             _inherit(fields, name, fields[other])
     context = item.context or {}
     for name, values in context.items():
-        if name not in ("home", "encoding", OWN_ZONES):
+        if name not in ("home", "encoding", OWN_ZONES) and not (
+            name == "author" and any(f"source_{own}" in fields for own in _OWN_AUTHOR)
+        ):
             _inherit(fields, name, values)
     if "thumbnail" not in fields:
         add(fields, "thumbnail", _thumbnail(record, entry, base))
@@ -92,7 +99,7 @@ def _authors(text: str) -> list[str]:
 
 
 def _inherit(fields: Fields, name: str, values: list[str]) -> None:
-    if name not in fields and (name != "author" or "creator" not in fields):
+    if name not in fields and (name != "author" or _OWN_AUTHOR.isdisjoint(fields)):
         fields[name] = list(values)
 
 
@@ -105,6 +112,9 @@ def _add_children(record: Record, parent: Element, base: str, within: str = "") 
             continue
         if len(child) or child.keys():
             _add_element(record, child, name, read, base)
+        elif name in _NAMES and read is plain_text and "</" in (child.text or ""):
+            for one in split_names(child.text or ""):
+                add(fields, name, one)
         elif (text := child.text) and (text := read(text) if read else resolve_value(base, text)):
             if name not in fields:
                 fields[name] = [text]

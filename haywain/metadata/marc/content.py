@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from haywain.metadata import languages
-from haywain.metadata.addresses import Kind, labelled_kind, names_the_item
+from haywain.metadata.addresses import Kind, labelled_kind, names_permalink, names_the_item
 from haywain.metadata.dates.spelling import fold
 from haywain.metadata.links import split_links
 from haywain.metadata.marc import tags, unimarc
@@ -38,6 +38,7 @@ _LINKING_WORDS = frozenset(("the", "this", "to", "of", "at", "via", "for", "en",
 _PARALLEL = re.compile(
     r"(?:^|(?<!\b[A-Za-z]) )= (?=\S)(?![\d.]+(?: [a-z]|\W*$)|[a-z]\b[^'’ ]|[a-z]+\d)"
 ).split
+_AFTER_MEDIUM = re.compile(r"[^\]]*\]+([ .,:;=]+[^\s.,:;=/(\[].*?(?: /|$))").match
 _ISBN = re.compile(r"[\dXx-]{9,}").match
 _LINK_ORDER = {"0": 0, "1": 2}  # by the second indicator of 856: the resource, unstated, a version of it
 
@@ -75,7 +76,9 @@ def title_parts(field: Field) -> list[tuple[str, str]]:
         if code == "c":
             closing = text[len(text.rstrip(" .;:=")) :]
         elif code == "h" and parts:  # "[microform] :" is no part of the title, but its punctuation is
-            parts[-1] = parts[-1][0], parts[-1][1] + text[len(text.rstrip(" " + _PUNCTUATION)) :]
+            more = _AFTER_MEDIUM(text)  # and so are words that lack a subfield of their own
+            rest = more[1] if more else text[len(text.rstrip(" " + _PUNCTUATION)) :]
+            parts[-1] = parts[-1][0], parts[-1][1] + rest
         elif code in TITLE_CODES:
             text, opening = opening + text, ""
             if not parts:
@@ -255,7 +258,11 @@ def links(marc: Marc) -> list[Link]:
             if not _is_whole(field, is_known) and kind not in (Kind.THUMBNAIL, Kind.MANIFEST):
                 kind = Kind.RELATED  # a related resource, or only a part of this one
             found.append(Link(kind, url, field))
-    return found and sorted(found, key=lambda link: (link.kind, _LINK_ORDER.get(link.field.second, 1)))
+    return sorted(found, key=_link_rank) if len(found) > 1 else found
+
+
+def _link_rank(link: Link) -> tuple[Kind, int, bool]:
+    return link.kind, _LINK_ORDER.get(link.field.second, 1), not names_permalink(link.field.joined("3yz"))
 
 
 def _each_address(part: Subfield) -> list[Subfield]:

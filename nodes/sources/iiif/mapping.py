@@ -7,7 +7,17 @@ from itertools import pairwise
 from typing import Any
 
 from haywain.batch import Item
-from haywain.metadata.addresses import Kind, best_url, classified, is_site_root, kind_of, labelled_kind
+from haywain.metadata.addresses import (
+    Address,
+    Kind,
+    best_url,
+    classified,
+    is_site_root,
+    kind_of,
+    labelled_kind,
+    names_permalink,
+)
+from haywain.metadata.coverage import ends_in_place
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.date_kinds import names_other_event
 from haywain.metadata.date_labels import labelled_date
@@ -16,8 +26,8 @@ from haywain.metadata.generic import with_typed_date_apart
 from haywain.metadata.language_codes import iso_codes
 from haywain.metadata.links import is_local, is_web, resolve, resolve_value
 from haywain.metadata.rights_agreement import names_other_thing
-from haywain.metadata.roles import ROLES
-from haywain.metadata.text import add, field_name, one_line, plain_text, plain_title
+from haywain.metadata.roles import NAME_PLACES, ROLES
+from haywain.metadata.text import ADJOINING, add, field_name, one_line, plain_text, plain_title
 from haywain.record import Fields, Record
 from haywain.xml_repair import without_forbidden
 from nodes.sources.iiif.shapes import Json, as_list, first_of, id_of
@@ -58,10 +68,6 @@ _SHORTENED = re.compile(
     r"""\s*(?:https?://|www\.)[^\s<>]*?(?:\.\.\.|…|&hellip;)[^\s<>]*\s*(?=</a>)""",
     re.IGNORECASE,
 )
-# Between the items of a list, or two elements of one kind with no text around them.
-_ADJOINING = re.compile(
-    r"(?=</li>)|(?<=</span>)(?=<span\b)|(?<=</a>),?\s*+(?:<br ?/?>\s*+)?(?=<a\b)", re.IGNORECASE
-)
 _WORD_LINK = re.compile(r"""[(\[]?<a\s[^<>]*?href=["']([^"'<>]*)[^<>]*>([^<>]+)</a>[)\]]?""", re.IGNORECASE)
 # Metadata labels under which providers give the item's own page.
 _PAGE_LABEL = re.compile(
@@ -69,15 +75,16 @@ _PAGE_LABEL = re.compile(
     r"(?:permalink|purl|ur[il]|link|record|handle|doi|home_?page|landing_page|available_online)"
     r"(?:_to_(?:this_|the_)?(?:item|record))?:?(?:_link|@.*)?"
 ).fullmatch
+_ANY_LINK = re.compile(r"(?:link|ur[il]):?_link").fullmatch  # these do not say whose page it is
 _LEADS_ELSEWHERE = re.compile(
     r"gnd|viaf|isni|orcid|ulan|idref|wikidata|wikipedia|normdaten|notice d.autorité|authority record"
     r"|profile|search|more (?:by|from|about) .*"
 ).fullmatch
 _HOSTS = ("within", "part_of", "collection_link", "part_of_link")
+_NUMBERS = re.compile(r"[\w-]*\d[\w-]*").findall
 _YEARS = re.compile(r"(\d{4}) ?[-–] ?\d{4}").fullmatch
 _CONTENTDM_PAGE = re.compile(r"/digital/collection/[^/]+/id/\d+/?$").search
 _HAS_KEY = re.compile(r"[?&][\w-]*(?:signature|sig|token|key|auth|expires)=", re.IGNORECASE).search
-_NAMES = {*(role.replace(" ", "_") for role in ROLES), "subject_name"}  # the places that hold names
 # What museums write below a name: a nationality, alone or with the places and years of a life.
 _LIFE = re.compile(
     r"(?:(?:north|south)(?:ern)? )?([^\W\d]+)(?:[-/][^\W\d]+)?"
@@ -179,11 +186,11 @@ def _add_texts(fields: Fields, label: str, value: Any, base: str) -> None:
         markup = _SHORTENED.sub(r"\1\2", markup) if "<" in markup else markup
         is_parted = "<" in markup or "\n" in markup
         place = place_of(field_name(label), {}) if is_parted or name in fields else None
-        is_list = is_parted and place in (*_NAMES, "subject", "language")
-        parted = _ADJOINING.sub(";<br/>", _WORD_LINK.sub(_unless_register, markup)) if is_list else markup
+        is_list = is_parted and place in (*NAME_PLACES, "subject", "language")
+        parted = ADJOINING.sub(";<br/>", _WORD_LINK.sub(_unless_register, markup)) if is_list else markup
         text = plain_text(parted, is_title=label.lower() in ("label", "title"))
-        for entry in _entries(text, are_names=place in _NAMES) if is_list and text else [text]:
-            if place in _NAMES and name in fields and _is_nationality(entry):
+        for entry in _entries(text, are_names=place in NAME_PLACES) if is_list and text else [text]:
+            if place in NAME_PLACES and name in fields and _is_nationality(entry):
                 fields[name][-1] += f", {entry}"
             else:
                 add(fields, name, entry)
@@ -217,7 +224,7 @@ def _entries(lines: str, *, are_names: bool) -> list[str]:
         if line != written:
             closed.add(len(entries))
     entries = [entry.rstrip(" ,") for entry in entries]
-    if not are_names or all(map(_INVERTED, entries)):
+    if not are_names or (all(map(_INVERTED, entries)) and not any(map(ends_in_place, entries[1:]))):
         return entries
     return ["; ".join(entries[start:end]) for start, end in pairwise(sorted({0, *closed, len(entries)}))]
 
@@ -293,7 +300,20 @@ def _page(manifest: Json, fields: Fields, base: str, address: str) -> str | None
     # The field `homepage` also holds the property's links, which must not count again without their labels.
     weighed = {url for _, url in addresses}
     metadata = fields | {"homepage": [url for url in fields.get("homepage", ()) if url not in weighed]}
-    addresses += classified(value for value in _pages_in_metadata(metadata) if len(value.split()) == 1)
+    homepages = _links(manifest.get("homepage"), base)
+    stated = list(_pages_in_metadata(metadata))
+    addresses += [one for _, one in stated]
+    permalinks = {url for name, (_, url) in stated if names_permalink(name)}
+    addresses.sort(key=lambda one: (one[1] not in homepages, one[1] not in permalinks))
+    # A label that we do not understand may name anything, so something else must tie its link to the item.
+    numbers = set(_NUMBERS(address.split("/", 3)[-1]))
+    addresses = [
+        (kind, url)
+        for kind, url in addresses
+        if kind is not Kind.UNSURE
+        or url in homepages
+        or numbers.intersection(_NUMBERS(url.split("/", 3)[-1]))
+    ]
     pages = [
         (kind, url)
         for kind, url in addresses
@@ -328,17 +348,25 @@ def _link_labels(link: Any, title: str) -> list[str]:
     return [] if title and re.search(rf"(?<!\w){re.escape(title)}(?!\w)", label) else [label]
 
 
-def _pages_in_metadata(fields: Fields) -> Iterator[str]:
+def _pages_in_metadata(fields: Fields) -> Iterator[tuple[str, Address]]:
+    """Each with the name of its field."""
+    for name, text, label in _links_in_metadata(fields):
+        for _, url in classified([text] if len(text.split()) == 1 else []):
+            is_vouched = not _ANY_LINK(name) or is_web(label)
+            yield name, (labelled_kind(url, [label], is_vouched=is_vouched), url)
+
+
+def _links_in_metadata(fields: Fields) -> Iterator[tuple[str, str, str]]:
     for name in filter(_PAGE_LABEL, fields):
         # The words of a link, such as "Order a copy", may say that it leads elsewhere.
         words = fields.get(name.removesuffix("_link"), []) if name.endswith("_link") else []
         labels = dict(zip(fields[name], words, strict=True)) if len(words) == len(fields[name]) else {}
-        yield from (url for url in fields[name] if labelled_kind(url, [labels.get(url, "")]) < Kind.RELATED)
-    yield from filter(_CONTENTDM_PAGE, fields.get("source_link", ()))
+        yield from ((name, url, labels.get(url, "")) for url in fields[name])
+    yield from (("source", url, "") for url in fields.get("source_link", ()) if _CONTENTDM_PAGE(url))
     # A lone link without a label, such as "View in our digital gallery".
     links, texts = fields.get("unlabelled_link", ()), fields.get("unlabelled", ())
     if len(links) == 1 and any(text.lower().startswith("view ") for text in texts):
-        yield links[0]
+        yield "unlabelled", links[0], ""
 
 
 def _date(fields: Fields) -> str | None:
