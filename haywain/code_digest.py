@@ -46,7 +46,7 @@ def package_digest(root: Path) -> str:
             places = (place for name in imported_names(code) for place in places_of(name))
             packages += [place for place in dict.fromkeys(places) if place not in packages]
             if package.is_file():  # a lone module has no folder of its own, so its data is what it names
-                files += named_files(code, package.parent)
+                files += _named_files(code, package.parent)
                 if b"with_suffix" in code:
                     files += sorted(package.parent.glob(f"{package.stem}.*"))
     return files_digest(files)
@@ -74,7 +74,7 @@ def places_of(name: str) -> list[Path]:
     return []
 
 
-def named_files(code: bytes, folder: Path) -> list[Path]:
+def _named_files(code: bytes, folder: Path) -> list[Path]:
     """The files whose paths, from this folder, stand in the code as strings. They may not exist yet."""
     code = _JOINT.sub(b"/", code)
     paths = (folder / os.fsdecode(name) for name in dict.fromkeys(_FILE_NAME.findall(code)))

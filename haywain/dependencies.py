@@ -18,10 +18,12 @@ STATUS = "/?"  # after a path of which the code has only asked whether it exists
 PROCESS = "process ?"  # in place of a path: what this process may have kept of files that have changed since
 UNSTEADY = "unsteady"  # in place of a digest: it was read in two states, so it equals neither
 WRITTEN = "written"  # in place of a digest: the code's own log or cache, which is no input
+MISSING = "missing"  # in place of a digest
 EMPTY = " empty"  # after the digest of a file that holds no data
 
 _DATABASES = (".sqlite", ".sqlite3", ".db")
 _IS_CONTENT = re.compile("[0-9a-f]{16}").fullmatch
+_HAS_SECOND_ROW = re.compile(rb'[^\r\n]*+[\s,;|"]*+.').match  # with more than separators
 _THIS_PROCESS = uuid4().hex
 _SETTLED = 2_000_000_000  # nanoseconds, after which no edit can leave a file's times as they are
 _digests: dict[str, tuple[list[int], str]] = {}  # with the file's size and times, by path
@@ -47,7 +49,10 @@ class Dependencies:
     def emptied(self) -> list[str]:
         """The files that held data when they were read, and hold none now."""
         had_data = (name for name, digest in self.digests.items() if _IS_CONTENT(digest))
-        return [name for name in had_data if is_empty(name)]
+        return [name for name in had_data if not name.startswith(PACKAGE) and is_empty(name)]
+
+    def has_edited_code(self) -> bool:
+        return any(name.endswith(".py") and one != digest_now(name) for name, one in self.digests.items())
 
     def renewed(self) -> "Dependencies":
         """After a change, for code that cannot be loaded again. What it makes holds only for this process."""
@@ -61,7 +66,8 @@ class Dependencies:
 
 
 def is_empty(name: str) -> bool:
-    return digest_now(name).endswith(EMPTY)
+    """Or gone. A module that is empty or gone is ordinary."""
+    return not name.endswith(".py") and digest_now(name).endswith((EMPTY, MISSING))
 
 
 def digest_now(name: str) -> str:
@@ -92,9 +98,9 @@ def digest_now(name: str) -> str:
         with path.open("rb") as file:
             digest = file_digest(file, xxh3_64).hexdigest()
             file.seek(0)
-            digest += EMPTY if status.st_size < 4096 and _has_no_data(file.read(), path.suffix) else ""
+            digest += EMPTY if status.st_size < 2**22 and _has_no_data(file.read(), path.suffix) else ""
     except (OSError, ValueError):
-        return "missing"
+        return MISSING
     if is_settled:
         _digests[name] = signature, digest
     return digest
@@ -104,7 +110,7 @@ def _has_no_data(content: bytes, suffix: str) -> bool:
     """A table may still have its headings. An empty module is ordinary."""
     text = content.removeprefix(BOM_UTF8).strip()
     if suffix.lower() in (".csv", ".tsv"):
-        return len(text.splitlines()) <= 1
+        return not _HAS_SECOND_ROW(text)
     return suffix != ".py" and text in (b"", b"{}", b"[]")
 
 

@@ -1,13 +1,13 @@
 """Whether anything that a user's code has read has changed since a source's records were made."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from uuid import uuid4
 
-from haywain.dependencies import PACKAGE, PROCESS, WRITTEN, Dependencies, is_empty
+from haywain.dependencies import PACKAGE, PROCESS, STATUS, WRITTEN, Dependencies, is_empty
 from haywain.errors import ConfigError
 from haywain.ledger.ledger import Ledger
 
@@ -24,6 +24,7 @@ class Edition:
     home: Path  # paths in the ledger are relative to it, so that a workspace can move
     code: list[str]  # the names of its files or packages, if there is any
     readers: list[Dependencies]
+    passing: Sequence[Path] = ()  # the folders whose files come and go, such as the source's own
     name: str = ""
     _writer: str = field(default_factory=lambda: uuid4().hex)
 
@@ -32,20 +33,29 @@ class Edition:
         self._name_note, self._read_note = f"{self.kind} edition", f"{self.kind} read"
         self._emptied_note = f"{self.kind} emptied"
 
-    def choose(self, ledger: Ledger) -> None:
-        """Within a transaction."""
+    def choose(self, ledger: Ledger, *, afresh: bool = False) -> None:
+        """Within a transaction. `afresh` makes a new edition, whatever has been noticed."""
         code, self.name = ledger.note(self._name_note, ([], ""))
         if not (code or self.code):
             return
         parts, read = self._stored(ledger)
-        if code != self.code or not read.are_current():
-            emptied = {name.removeprefix(f"{self.home}{os.sep}") for name in read.emptied()}
-            ledger.save_notes({self._emptied_note: sorted({*emptied, *self._emptied(ledger)}) or None})
+        if afresh or code != self.code or not read.are_current():
+            is_edited = code != self.code or read.has_edited_code()
+            paths = {self.home / name for name in (*read.emptied(), *self._emptied(ledger))}
+            needed = (str(path) for path in paths if path.exists() or self._is_missed(path, is_edited))
+            emptied = sorted(name.removeprefix(f"{self.home}{os.sep}") for name in needed)
+            ledger.save_notes({self._emptied_note: emptied or None})
             self.name, read = uuid4().hex if self.code else "", Dependencies()
         for name, digest in chain.from_iterable(logs := [list(one.log) for one in self.readers]):
             read.add(name, digest)
         ledger.save_notes(dict.fromkeys(parts) | {self._name_note: [self.code, self.name]})
         self._save_part(ledger, 0, read.digests.items(), list(map(len, logs)))
+
+    def _is_missed(self, gone: Path, is_edited: bool) -> bool:
+        """Whether the code has looked for it on loading, or is the same and so will do that later."""
+        if any(f"{gone}{end}" in one.digests for one in self.readers for end in ("", STATUS)):
+            return True
+        return not is_edited and self.home in gone.parents and {*self.passing}.isdisjoint(gone.parents)
 
     def name_if_current(self, ledger: Ledger) -> str | None:
         """The ledger's name for this edition, or None for a new one. It neither writes nor loads code."""
@@ -66,8 +76,8 @@ class Edition:
             ledger.save_notes({self._emptied_note: None})
         elif emptied := self._emptied(ledger):
             raise ConfigError(
-                f"{emptied[0]}, which the {self.kind} read, has been emptied; restore it or, if that is "
-                f"intended, run `haywain run {source} --accept-deletions`."
+                f"{emptied[0]}, which the {self.kind} read, has been emptied or removed; restore it or, if "
+                f"that is intended, run `haywain run {source} --accept-deletions`."
             )
 
     def _emptied(self, ledger: Ledger) -> list[str]:

@@ -100,7 +100,7 @@ def open_run(
             if task.mode == "harvest" and not task.offline:
                 _begin_harvest(ledger, source, task, number, graph)
             for edition in (editions := [transforms.edition, package]):
-                edition.choose(ledger)
+                edition.choose(ledger, afresh=task.mode == "harvest" and task.full)
         if task.mode == "harvest":
             with ledger.deferred_commit():
                 transforms.edition.check_tables(ledger, source.name, is_accepted=task.accept_deletions)

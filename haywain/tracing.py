@@ -2,17 +2,20 @@
 
 import importlib
 import os
+import re
 import sys
 from collections.abc import Callable, Container, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, wraps
 from importlib.util import source_from_cache
 from inspect import isbuiltin
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import FrameType, ModuleType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 from urllib.parse import unquote, urlsplit
+
+from lxml import etree
 
 from haywain.code_digest import OUR_PACKAGES
 from haywain.dependencies import PACKAGE, STATUS, WRITTEN, Dependencies, digest_now
@@ -24,7 +27,12 @@ _IGNORED = (
     *("/dev/", "/proc/", "/sys/"),
     *(f"{folder}{os.sep}" for folder in (Path(os.__file__).parent, *OUR_PACKAGES)),
 )
-_READING_EVENTS = {"open", "os.listdir", "os.scandir", "sqlite3.connect", "haywain.stat", "haywain.import"}
+_READING_EVENTS = {
+    *("open", "os.listdir", "os.scandir", "sqlite3.connect"),
+    *("haywain.stat", "haywain.import", "haywain.library"),
+}
+_MAY_BE_PATH = re.compile(r"/[^\0\n]*|(?!\w+://)[^\0\n]*\.\w{1,8}").fullmatch
+_LONGEST_PATH, _LONGEST_COMMAND = 1000, 30  # in characters, and in words
 # Python has no audit event for these, on which every exists(), is_file() and the like is built.
 _STATUS_CALLS = {os: ("stat", "lstat", "access"), os.path: ("exists", "lexists", "isfile", "isdir", "islink")}
 
@@ -44,11 +52,48 @@ _running: ContextVar[Trace | None] = ContextVar("running", default=None)
 def tracing(trace: Trace | None) -> Iterator[None]:
     """For this thread. With None, nothing is noted."""
     _install_hooks()
+    if trace:
+        etree.get_default_parser().resolvers.add(_RESOLVER)  # each thread has its own
     token = _running.set(trace)
     try:
         yield
     finally:
         _running.reset(token)
+
+
+class _NotingResolver(etree.Resolver):
+    """lxml asks it before opening any file, also for an include or XSLT's document(). It resolves none."""
+
+    def resolve(self, system_url: Any, public_id: Any, context: Any, /) -> None:
+        if system_url and (system_url.startswith("file:") or "://" not in system_url):
+            for name in {system_url, unquote(system_url)}:  # libxml2 tries both
+                _note_reading("haywain.library", (name,))
+
+
+_RESOLVER = _NotingResolver()
+
+
+def note_argument(argument: T) -> T:
+    """Notes each file that it names: as a path, in a list such as a command, or in quotes as in SQL."""
+    is_short_list = type(argument) in (list, tuple) and len(cast(Any, argument)) <= _LONGEST_COMMAND
+    for one in cast(Any, argument) if is_short_list else (argument,):
+        if isinstance(one, PurePath):
+            _note_if_file(os.fspath(one))
+        elif isinstance(one, str) and len(one) <= _LONGEST_PATH:
+            for name in filter(_MAY_BE_PATH, (one, *one.split("'")[1::2])):
+                _note_if_file(name)
+        elif isinstance(one, etree.XMLParser):
+            one.resolvers.add(_RESOLVER)
+    return argument
+
+
+def _note_if_file(name: str) -> None:
+    """A full path in a folder that exists counts even if the file is still to come."""
+    path, counts = Path(name), False
+    with tracing(None), suppress(OSError):
+        counts = path.is_file() or (path.is_absolute() and path.parent.is_dir() and not path.exists())
+    if counts:
+        _note_reading("haywain.library", (name,))
 
 
 @cache
@@ -92,7 +137,7 @@ def _note_reading(event: str, arguments: tuple[Any, ...]) -> None:
     if not isinstance(arguments[0], str | bytes | os.PathLike):
         return
     frame: FrameType | None = sys._getframe(1)
-    is_writing = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+    is_writing = event == "open" and _is_for_output(arguments[2])
     name = os.fsdecode(arguments[0])
     if frame and frame.f_code.co_filename.startswith("<frozen importlib"):
         if event != "open" or is_writing:
@@ -108,9 +153,14 @@ def _note_reading(event: str, arguments: tuple[Any, ...]) -> None:
             reader.add(name, WRITTEN if is_writing else digest_now(name))
 
 
+def _is_for_output(flags: int) -> bool:
+    """The file is made anew, or only added to. Under "r+" or "a+", what it held can be read."""
+    return bool(flags & (os.O_TRUNC | os.O_EXCL) or (flags & os.O_WRONLY and flags & os.O_APPEND))
+
+
 def _dependency(event: str, name: str) -> str:
     """Its name in `Dependencies`, or nothing if it is none."""
-    if event == "sqlite3.connect" and name.startswith("file:"):
+    if event in ("sqlite3.connect", "haywain.library") and name.startswith("file:"):
         name = unquote(urlsplit(name).path) or ":memory:"
     name = os.path.normpath(Path(name).absolute())
     if _INSTALLED in name:

@@ -27,7 +27,8 @@ class Transforms:
 
 
 def transforms_edition(workspace: Workspace, source: Source) -> Edition:
-    return Edition("transforms", workspace.file.parent, list(dict.fromkeys(source.transforms)), [])
+    passing = [_normal(workspace.output), *([_normal(workspace.path(source.path))] if source.path else [])]
+    return Edition("transforms", workspace.file.parent, list(dict.fromkeys(source.transforms)), [], passing)
 
 
 def load_transforms(workspace: Workspace, source: Source) -> Transforms:

@@ -4,6 +4,7 @@ Python has one `sys.modules`. A folder's modules are in it only while that folde
 folder runs side by side, and code of different folders takes turns.
 """
 
+import ast
 import os
 import sys
 import threading
@@ -18,9 +19,10 @@ from typing import Any, ClassVar, TypeVar
 
 from xxhash import xxh3_64_hexdigest
 
-from haywain.code_digest import OUR_PACKAGES, imported_names, named_files
+from haywain.code_digest import OUR_PACKAGES, imported_names
 from haywain.dependencies import PACKAGE, STATUS, Dependencies, digest_now
 from haywain.tracing import Trace, tracing
+from haywain.transforms.arguments import with_noted_arguments
 
 T = TypeVar("T")
 
@@ -105,14 +107,12 @@ class Scope:
         with tracing(None):
             code = path.read_bytes()
             dependencies.add(str(path), xxh3_64_hexdigest(code))
-            # Libraries in C, such as lxml, open files unseen, so a file that the code names counts too.
-            inputs = [os.path.normpath(file) for file in named_files(code, path.parent)]
             names = set(imported_names(code)) - _OURS - self.names
-            inputs += [PACKAGE + name for name in names if name in sys.modules or not self.find(name, None)]
+            inputs = [PACKAGE + name for name in names if name in sys.modules or not self.find(name, None)]
             for name in inputs:
                 if digest := digest_now(name):
                     dependencies.add(name, digest)
-            return compile(code, path, "exec", dont_inherit=True)
+            return compile(with_noted_arguments(ast.parse(code, path)), path, "exec", dont_inherit=True)
 
 
 class _Loader(SourceFileLoader):

@@ -197,3 +197,80 @@ def test_a_file_that_a_module_leaves_open_is_written_at_exit(workspace):
     workspace.write("t.py", code("import notes", "record.title", "notes.note(record.title)"))
     assert workspace.source(**SOURCE, transforms=["t.py"]).call("haywain", "run").code == 0
     assert (workspace.folder / "log.txt").read_text() == "Tides"
+
+
+XSLT = """<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform"><output method="text"/>
+<template match="/"><value-of select="document('wörd list.xml')"/></template></stylesheet>"""
+STYLED = "str(etree.XSLT(etree.parse(HERE / 'style.xsl'{}))(etree.XML('<a/>')))"
+NAMED = "os.path.join(HERE, 'wörd list' + '.xml')"
+READINGS = {
+    "joined": f"etree.parse({NAMED}).getroot().text",
+    "mapped": f"next(map(etree.parse, [{NAMED}])).getroot().text",
+    "document": STYLED.format(""),
+    "own parser": STYLED.format(", parser=etree.XMLParser()"),
+    "subprocess": f"subprocess.check_output(['cat', {NAMED}], text=True)[3:-4]",
+    "r+": f"open({NAMED}, 'r+').read()[3:-4]",
+}
+
+
+@pytest.mark.parametrize("reading", READINGS.values(), ids=READINGS)
+def test_an_edit_is_noticed_however_the_table_is_opened(workspace, reading):
+    workspace.write("style.xsl", XSLT.replace("ö", "%C3%B6").replace(" list", "%20list"))
+    workspace.write("tidy.py", code("import os, subprocess\nfrom lxml import etree", reading, LOG))
+    workspace.source(**SOURCE, transforms="tidy.py")
+    for word in ("old", "old", "new"):
+        workspace.write("wörd list.xml", f"<a>{word}</a>")
+        workspace.run()
+        assert workspace.titles() == {"a": word}
+    assert (workspace.folder / "calls.log").read_text() == "a\na\n"
+
+
+def test_an_edit_to_an_attached_database_is_noticed(workspace):
+    top = "import sqlite3\ndb = sqlite3.connect(':memory:')\ndb.execute(f\"ATTACH '{HERE}/w.db' AS w\")\n"
+    workspace.write(
+        "tidy.py", code(top + "WORD, = db.execute('SELECT max(word) FROM words').fetchone()", "WORD")
+    )
+    workspace.source(**SOURCE, transforms="tidy.py")
+    with closing(sqlite3.connect(workspace.folder / "w.db", isolation_level=None)) as database:
+        database.execute("CREATE TABLE words (word)")
+        for word in ("first", "second" * 1000):
+            database.execute("INSERT INTO words VALUES (?)", [word])
+            workspace.run()
+            assert workspace.titles() == {"a": word}
+
+
+def test_full_maps_again_whatever_was_noticed(workspace, monkeypatch):
+    workspace.write("tidy.py", code("import os", "os.environ['WORD']"))
+    workspace.source(**SOURCE, transforms="tidy.py")
+    for word in ("old", "new"):
+        monkeypatch.setenv("WORD", word)
+        workspace.run("--full")
+        assert workspace.titles() == {"a": word}
+
+
+BLOCKED = "BLOCKED = (HERE / 'b.csv').exists() and 'a,' in (HERE / 'b.csv').read_text()"
+
+
+@pytest.mark.parametrize("left", ["id,why\r\n" + ",\r\n" * 3000, None], ids=["commas", "gone"])
+@pytest.mark.parametrize(("top", "lazily"), [(BLOCKED, "pass"), ("", BLOCKED)])
+def test_a_table_that_is_cleared_or_gone_stops_the_run(workspace, left, top, lazily):
+    table = workspace.write("b.csv", "id,why\na,private\n")
+    workspace.write("tidy.py", code(top, "str(BLOCKED)", lazily))
+    workspace.source(**SOURCE, transforms="tidy.py").run()
+    table.write_text(left) if left else table.unlink()
+    for _ in range(2):
+        assert "b.csv, which the transforms read, has been emptied" in workspace.run(expect=2).text
+        assert workspace.titles() == {"a": "True"}
+    workspace.run("--accept-deletions")
+    assert workspace.titles() == {"a": "False"}
+
+
+def test_a_table_may_go_once_the_code_does_without_it(workspace):
+    table = workspace.write("b.csv", "id,why\na,private\n")
+    workspace.write("tidy.py", code(BLOCKED, "str(BLOCKED)"))
+    workspace.source(**SOURCE, transforms="tidy.py").run()
+    table.unlink()
+    workspace.run(expect=2)
+    workspace.write("tidy.py", code("", "'Tidied'"))
+    workspace.run()
+    assert workspace.titles() == {"a": "Tidied"}
