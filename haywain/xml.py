@@ -22,6 +22,8 @@ Element = etree._Element
 SAFE: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False}
 _PIECE = 32_768  # bytes
 _GROWTH = 32 * _PIECE
+_CDATA = b"<![CDATA["
+_NAME = re.compile(rb"<([\w:.-]+)").match
 _HTML = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)\b",
     re.IGNORECASE | re.DOTALL,
@@ -98,6 +100,8 @@ def parse(data: bytes | str) -> Element:
         root: Element = etree.fromstring(data, _parsers.strict)
     except etree.XMLSyntaxError as error:
         raise _explain(error) from None
+    if isinstance(data, bytes):
+        _refuse_cut_sections(data)
     if _has_doctype(root, data):
         _refuse_entities(root)
     return root
@@ -109,7 +113,8 @@ def is_well_formed(data: bytes) -> bool:
         return False
     try:
         etree.fromstring(data, _parsers.checking)
-    except etree.XMLSyntaxError:
+        _refuse_cut_sections(data)
+    except (etree.XMLSyntaxError, Malformed):
         return False
     return not _parsers.checking.error_log  # an undeclared prefix is only logged
 
@@ -177,7 +182,7 @@ def stream(path: Path, encoding: str | None = None) -> Iterator[Element]:
     """
     with path.open("rb") as file:
         depth = 0
-        for event, element in _events(_as_utf8(file, encoding)):
+        for event, element in _events(_without_cut_sections(_as_utf8(file, encoding))):
             depth += 1 if event == "start" else -1
             if depth != 1:
                 continue
@@ -194,7 +199,7 @@ def growing_tree(file: IO[bytes], encoding: str | None = None) -> Iterator[tuple
 
     The caller may take out any element but those that are still open: the last child, its last, and so on.
     """
-    pieces = _as_utf8(file, encoding)
+    pieces = _without_cut_sections(_as_utf8(file, encoding))
     first = list(islice(pieces, _GROWTH // _PIECE))
     if (root := next((element for _, element in _events(iter(first))), None)) is None:
         raise Malformed("is not well-formed XML: it has no element")
@@ -223,6 +228,33 @@ def _as_utf8(file: IO[bytes], encoding: str | None) -> Iterator[bytes]:
     except UnicodeDecodeError as error:
         place = file.tell() - len(error.object) + error.start
         raise Malformed(f"is not well-formed XML: byte {place:,} is not valid in {encoding}") from None
+
+
+def _refuse_cut_sections(data: bytes) -> None:
+    """A CDATA section that has lost its end runs on to that of a later one, over the records between.
+
+    The result is well-formed, but the section holds its own element's end tag, and the later one's start.
+    """
+    start = data.find(_CDATA)
+    while start >= 0 and (later := data.find(_CDATA, start + 1)) >= 0:
+        if data.find(b"]]>", start, later) < 0 and (name := _NAME(data, data.rfind(b"<", 0, start))):
+            tag = re.compile(rb"<(/?)%b[\s>]" % re.escape(name[1])).search(data, start, later)
+            if tag and tag[1]:
+                text = data[start + len(_CDATA) : tag.start()][:40].decode(errors="replace")
+                raise Malformed(
+                    f"is not well-formed XML: the CDATA section {text!r} in <{name[1].decode()}> is cut off"
+                )
+        start = later
+
+
+def _without_cut_sections(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    recent = b""
+    for piece in pieces:
+        _refuse_cut_sections(recent := recent + piece)
+        start = recent.rfind(_CDATA)
+        is_open = start >= 0 and recent.find(b"]]>", start) < 0 and len(recent) < _GROWTH * 16
+        recent = recent[max((start if is_open else len(recent)) - 1000, 0) :]  # with room for its tag
+        yield piece
 
 
 def _events(pieces: Iterator[bytes]) -> Iterator[tuple[str, Any]]:

@@ -194,3 +194,19 @@ def test_a_stream_hands_out_nothing_that_is_damaged(tmp_path, data, told):
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
 def test_json_in_utf16_needs_no_byte_order_mark(encoding):
     assert parse_json('{"a": "é"}'.encode(encoding)) == {"a": "é"}
+
+
+@pytest.mark.parametrize("length", [1, 100_000])
+def test_a_cdata_section_that_runs_on_into_a_later_record_is_refused(tmp_path, length):
+    data = b"<l><r><d><![CDATA[%b</d></r><r><d><![CDATA[Whole]]></d></r></l>" % (b"x" * length)
+    (path := tmp_path / "list.xml").write_bytes(data)
+    assert not xml.is_well_formed(data)
+    with path.open("rb") as file:
+        for reading in (map(xml.read, [data]), xml.stream(path), xml.growing_tree(file)):
+            with pytest.raises(xml.Malformed, match="in <d> is cut off"):
+                list(reading)
+
+
+@pytest.mark.parametrize("text", ["<script>//<![CDATA[ a //]]&gt;</script>", "<d>a</d><d><![CDATA[", "a</d>"])
+def test_a_cdata_section_may_hold_markup(text):
+    assert xml.read(f"<l><d><![CDATA[{text}]]></d><d><![CDATA[b]]></d></l>".encode()).root[0].text == text
