@@ -1,6 +1,7 @@
 """The second route to a provider's records: all its identifiers, and GetRecord for what we lack."""
 
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
 from datetime import timedelta
 from statistics import median_low
 
@@ -51,6 +52,9 @@ class Comparison:
             previous = readings[-2].number if len(readings) > 1 else 0 if ids_before else None
             if self._agrees(set, reading, previous):
                 if not self._stops_early(set, reading):
+                    self._note_shortfall(set, reading)
+                    return self._accept(set, reading, reading.number, is_exact=False)
+                if self._shortfall(set, reading) and (yield from self._read_halves(set, reading)):
                     return self._accept(set, reading, reading.number, is_exact=False)
                 fault = "stops before its end, or gives no sign that it has ended"
         raise Incomplete(
@@ -59,29 +63,57 @@ class Comparison:
         )
 
     def _stops_early(self, set: str | None, reading: Reading) -> bool:
-        """Without a size, an empty answer to a token may be the end or a fault. Two halves by date tell.
+        """A shortfall may be an estimate or a cap. Without a size, an empty answer may be the end or a fault.
 
-        Where they cannot, only a last page that is not full shows the end.
+        Two halves by date tell. Where they cannot, only a last page that is not full shows the end.
         """
-        middle, whole = moment(self._middle), reading.whole or Window(set)
-        if not reading.unsure or self._lists.announced(reading):
+        if not (self._shortfall(set, reading) if self._lists.announced(reading) else reading.unsure):
             return False
         is_unproven = self._ends_full and not self._run.options.accept_deletions
-        if not middle:
-            return is_unproven
-        seconds, has_told = self._server.has_seconds, True
-        cut, before = datestamp(middle, seconds), datestamp(middle - step(seconds), seconds)
-        for half in (Window(set, start=cut), Window(set, end=before)):
+        has_told = bool(halves := self._halves(set, reading))
+        for half in halves:
             try:
                 for one in follow(self._server, self._verb, half):
                     found = {item.id: item.datestamp or "" for item in one.page.items}
-                    asked = {id: when for id, when in found.items() if within(when, whole.start, whole.end)}
-                    if not self._rows.has_all(set or "", asked):
+                    if not self._rows.has_all(set or "", found):
                         return True
                     has_told &= one.window.rows < reading.rows  # or it would be cut at the same place
             except (DatesIgnored, OaiError, FetchError, ChainBroken):
                 has_told = False
         return is_unproven and not has_told
+
+    def _halves(self, set: str | None, reading: Reading) -> list[Window]:
+        if not (middle := moment(self._middle)):
+            return []
+        whole = reading.whole or Window(set)
+        seconds = len(bound) > 10 if (bound := whole.end or whole.start) else self._server.has_seconds
+        cut, before = datestamp(middle, seconds), datestamp(middle - step(seconds), seconds)
+        return [Window(set, cut, whole.end), Window(set, whole.start, before)]
+
+    def _read_halves(self, set: str | None, short: Reading) -> Generator[Batch, None, bool]:
+        """Takes in what a list that is capped has left out. Returns whether that makes up its size."""
+        reading = self._lists.begin(Window(set))
+        reading.windows = self._halves(set, short)
+        with suppress(DatesIgnored, OaiError, FetchError, ChainBroken):
+            for items, page in self._lists.read(self._verb, reading):
+                yield from self._catch_up(items, page)
+                yield Batch(listed=[page])
+        yield from self._run.until_stored()
+        return self._cover_it_together(set or "", [short])
+
+    def _shortfall(self, set: str | None, reading: Reading) -> int:
+        rows = self._rows.counts(set or "", reading.number).rows + reading.repeated_rows
+        return max((self._lists.announced(reading) or 0) - rows, 0)
+
+    def _note_shortfall(self, set: str | None, reading: Reading) -> None:
+        if missing := self._shortfall(set, reading):
+            size = self._lists.announced(reading) or 0
+            message = (
+                f"{self._shown(set)} announces {size:,} records, but lists {size - missing:,} each time."
+            )
+            self.short[set or ""] = message
+            if message not in self._run.result.messages:
+                self._run.result.messages.append(message)
 
     def _cover_it_together(self, name: str, readings: list[Reading]) -> bool:
         """Readings that each skipped something may have seen every id between them."""
@@ -108,14 +140,7 @@ class Comparison:
                 f"{self._shown(set)} announced {size:,} records, but its list ended after {rows:,}; "
                 f"run again later, or {IGNORE_SIZES}."
             )
-        if previous is None or self._rows.counts(set or "", previous).rows > distinct:
-            return False
-        if rows < size:
-            message = f"{self._shown(set)} announces {size:,} records, but lists {rows:,} each time."
-            self.short[set or ""] = message
-            if message not in self._run.result.messages:
-                self._run.result.messages.append(message)
-        return True
+        return previous is not None and self._rows.counts(set or "", previous).rows <= distinct
 
     def accept(self, set: str | None, reading: Reading) -> None:
         """For a whole list of records that held still."""

@@ -288,3 +288,14 @@ def test_a_server_that_gives_one_answer_to_every_question(workspace, provide):
     workspace.run()
     workspace.run()
     assert workspace.counts() == {"unchanged": 5}
+
+
+@pytest.mark.parametrize("has_dates", [True, False])
+def test_a_list_that_is_capped_just_below_its_size_is_no_estimate(workspace, provide, has_dates):
+    provider = provide(0)
+    for number in range(42):
+        provider.put(number, stamp=provider.tick(days=int(has_dates)))
+    provider.fault = lambda query, reply: with_token(reply, "") if offset_of(query) == 30 else reply
+    for _ in range(2):
+        workspace.run(expect=0 if has_dates else 1)
+        assert len(workspace.records()) == (42 if has_dates else 40)
