@@ -49,6 +49,9 @@ class IiifProvider(Provider):
     def live(self):
         return {self.id_of(number): title for number, title in self.titles.items()}
 
+    def may_have_gap(self, harvested):
+        return not self.live()
+
     def apply(self, kind, number, random):
         if kind == "edit" and (not self.habits.edits_reorder or number in self.moved):
             return

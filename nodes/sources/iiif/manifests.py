@@ -25,7 +25,7 @@ from nodes.sources.iiif.documents import (
 )
 from nodes.sources.iiif.identity import Claim, Claims, as_notes
 from nodes.sources.iiif.mapping import label_of
-from nodes.sources.iiif.shapes import kind_of
+from nodes.sources.iiif.shapes import is_stub, kind_of
 from nodes.sources.iiif.thumbnails import stated_thumbnail
 from nodes.sources.iiif.walk import Start, Walk
 
@@ -57,16 +57,23 @@ class _Manifest(Download):
 
 
 def _refuse_placeholder(run: Run[Any], earlier: Claim, claim: Claim, target: Resource) -> None:
-    """A manifest that moves keeps its id or its label. Another may be a notice that stands in for it."""
-    if without_scheme(claim.own_id) == without_scheme(earlier.own_id) or run.options.accept_deletions:
+    """A manifest that moves keeps its id or its label. Another, or a stub, may be a notice in its place."""
+    has_new_id = without_scheme(claim.own_id) != without_scheme(earlier.own_id)
+    if not (has_new_id or is_stub(target.json)) or run.options.accept_deletions:
         return
     for stored in run.ledger.items(run.ledger.select.with_ids([earlier.id]).live().all()):
-        if label_of(stored.json()) != label_of(target.json):
+        if label_of(stored.json()) == label_of(target.json):
+            continue
+        if has_new_id:
             told = f"{claim.address} now gives another manifest, {claim.own_id or target.location.address}"
-            raise Incomplete(
-                f"{run.http.redact(told)}; if that has replaced it, run "
-                f"`haywain run {run.source.name} --accept-deletions`."
-            )
+        elif not is_stub(stored.json()):
+            told = f"{claim.address} now gives a manifest with another label, and no canvases or metadata"
+        else:
+            continue
+        raise Incomplete(
+            f"{run.http.redact(told)}; if that has replaced it, run "
+            f"`haywain run {run.source.name} --accept-deletions`."
+        )
 
 
 class Manifests:
@@ -120,6 +127,8 @@ class Manifests:
                     f"{run.http.redact(stand_in)} gave another collection, an error, an empty list "
                     "or a cache's copy"
                 )
+            elif not (run.result.announced or run.baseline.is_exceeded_by(run.baseline.size)):
+                doubt = "nor is any other manifest"  # in a larger source, the guard holds that
             else:
                 continue
             run.fall_short(f"{entry.id} is not listed, but {doubt}; {remedy}")

@@ -91,6 +91,12 @@ def is_blank(document: Json) -> bool:
     return document == {"members": []} or not has_list
 
 
+def is_stub(manifest: Json) -> bool:
+    """It has neither canvases nor metadata."""
+    has_canvases = first_of(manifest.get("sequences")).get("canvases")
+    return not (has_canvases or any(map(manifest.get, ("items", "mediaSequences", "metadata"))))
+
+
 def lists_in(document: Json) -> set[str]:
     """The names of those that it has, even if they are empty."""
     return {key for key in _LISTS if document.get(key) is not None}

@@ -215,9 +215,13 @@ class _Matcher:
     def _atom_ids(self) -> Callable[[Features], Hashable]:
         may_own = self._origin.may_own
         in_feed = Counter(one.guid for one in self._records if may_own(one))
+        known = {one.guid: one for one in self._free.values() if may_own(one)}
+        # One entry may be wholly rewritten, but several at once show that the feed uses its ids again.
+        reused = {one.guid for one in self._unmatched if _shares_nothing(one, known.get(one.guid, one))}
+        reused = reused if len(reused) > 1 else set()
 
         def atom_id(one: Features) -> str:
-            is_own = self._guids[one.guid] == in_feed[one.guid] == 1
+            is_own = self._guids[one.guid] == in_feed[one.guid] == 1 and one.guid not in reused
             return one.guid if is_own and (may_own(one) if one.id else one.is_atom) else ""
 
         return atom_id
@@ -321,7 +325,8 @@ class _Matcher:
         if not (item.guid or item.time) and (not kept.link or (changed.body and self._is_among_new(item))):
             return True  # nothing tells a correction from a notice that recurs
         margin = sum(kept) - sum(changed)
-        return margin < 0 or (margin == 0 and (changed.link or changed.date))
+        is_anchored = (item.guid or _has_exact_time(item)) and not (changed.link or changed.date)
+        return margin < 0 or (margin == 0 and not is_anchored)
 
     def _is_among_new(self, item: Features) -> bool:
         """It stands above an unknown item, and both above all that are known."""
@@ -358,6 +363,13 @@ class _Matcher:
 def _before_authors(one: Features) -> Hashable:
     """Pairs an item that has no text with its record from before it named its authors."""
     return (one.has_only_authors if one.item else not one.body) and _traits(one)[:4]
+
+
+def _shares_nothing(item: Features, record: Features) -> bool:
+    """Apart from its guid."""
+    changed = Traits(*map(ne, _traits(item), _traits(record)))
+    is_same_date = item.date and published(item) == published(record)
+    return changed.link and changed.title and changed.body and not is_same_date
 
 
 def _has_first_name(item: Features) -> bool:

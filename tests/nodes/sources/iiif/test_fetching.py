@@ -210,3 +210,22 @@ def test_under_random_faults_a_run_is_right_or_says_that_it_is_not(library, seed
         library.run(expect=1 if count else 0)
         assert kept & set(titles(live)) <= (kept := set(library.titles()))
         assert count or library.titles() == titles(live)
+
+
+def test_a_stub_does_not_replace_a_manifest(library, workspace):
+    library.routes["/top"] = collection(library.add([1, 2]))
+    library.routes["/m/1"] = manifest(library.url(1), "Whole", metadata=[{"label": "By", "value": "Ann"}])
+    library.run()
+    library.routes["/m/1"] = manifest(library.url(1), "Access denied", sequences=[{"canvases": []}])
+    for options, code, title in [([], 1, "Whole"), (["--accept-deletions"], 0, "Access denied")]:
+        library.run(*options, expect=code)
+        assert workspace.titles()[library.url(1)] == title
+
+
+def test_an_emptied_collection_removes_nothing_from_a_small_source(library, workspace):
+    library.routes["/top"] = collection(library.add([1, 2]))
+    library.run()
+    library.routes["/top"] = collection([])
+    for options, code, count in [([], 1, 2), (["--accept-deletions"], 0, 0)]:
+        library.run(*options, expect=code)
+        assert len(workspace.records()) == count

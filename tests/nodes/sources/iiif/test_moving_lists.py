@@ -441,16 +441,18 @@ def test_a_manifest_that_is_listed_as_a_collection_must_have_that_id(library, id
 @pytest.mark.parametrize("left", [[], [1]])
 @pytest.mark.parametrize("has_own_total", [False, True])
 def test_the_total_that_a_parent_gives_must_hold(library, workspace, left, has_own_total):
-    library.routes["/top"] = collection() | {"collections": [entry := {"@id": "/a", "total": 3}]}
+    library.routes["/top"] = collection(library.add([0])) | {
+        "collections": [entry := {"@id": "/a", "total": 3}]
+    }
     library.routes["/a"] = collection(library.add([1, 2, 3]))
     library.run()
     library.routes["/a"] = collection(library.add(left), total=len(left) if has_own_total else None)
     library.run(expect=1)
     assert "/a announces 3 members" in workspace.summary()["cause"]
-    assert library.titles() == titles([1, 2, 3])
+    assert library.titles() == titles([0, 1, 2, 3])
     entry["total"] = len(left)
     library.run()
-    assert library.titles() == titles(left)
+    assert library.titles() == titles([0, *left])
 
 
 @pytest.mark.parametrize("hidden", [range(3), range(3, 6), range(3, 9), [3, 6]])

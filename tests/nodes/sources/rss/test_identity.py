@@ -481,3 +481,18 @@ def test_a_new_guid_with_a_new_text_is_a_new_item(site, beside):
     for number in (1, 2):
         bulletin = item(number, title="News", link=SHARED, pubDate="2024-01-01")
         assert site.harvest(rss([bulletin, *map(item, beside)])).count("News") == number
+
+
+def test_atom_ids_that_go_by_position_overwrite_nothing(site):
+    for day, names in enumerate(["AB", "CD"], 1):
+        found = site.harvest(atom(story("1", names[0], day) + story("2", names[1], day)))
+    assert found == list("ABCD")
+
+
+def test_another_item_with_the_same_link_and_day_overwrites_nothing(workspace):
+    for name in "AB":
+        notice = f"<title>{name}</title><description>On {name}</description><link>{SHARED}</link>"
+        feed = f"<rss><channel><item>{notice}<pubDate>2024-01-01</pubDate></item></channel></rss>"
+        workspace.write("feed.xml", feed)
+        workspace.source(type="rss", path="feed.xml").run()
+    assert sorted(workspace.titles().values()) == ["A", "B"]
