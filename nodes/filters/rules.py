@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from haywain.batch import Item
 from haywain.errors import Excluded
 from haywain.field_names import OWN_FIELDS, is_name_of
-from haywain.metadata.text import as_read
+from haywain.metadata.text import as_read, plain_text
 from haywain.metadata.yes_no import synonyms
 from haywain.record import Fields, Record
 
@@ -66,7 +66,7 @@ def has_excluded_value(values: Iterable[str], patterns: list[str]) -> bool:
 
 def any_matches(values: Iterable[str], patterns: Iterable[str]) -> bool:
     matches = _pattern(tuple(patterns)).fullmatch
-    return any(value and matches(_folded(value)) for value in values)
+    return any(value and any(map(matches, _readings(value))) for value in values)
 
 
 def excludes_by(detail: str | None, name: str) -> bool:
@@ -86,7 +86,12 @@ def values_of(record: Record, name: str) -> list[str]:
 
 def _first_match(record: Record, name: str, patterns: list[str]) -> str | None:
     matches = _pattern_for(name, tuple(patterns)).fullmatch
-    return next((value for value in values_of(record, name) if matches(_folded(value))), None)
+    return next((value for value in values_of(record, name) if any(map(matches, _readings(value)))), None)
+
+
+def _readings(value: str) -> list[str]:
+    """As it is written, and without any markup."""
+    return [_folded(value), _folded(plain_text(value))] if "<" in value or "&" in value else [_folded(value)]
 
 
 def _labels(record: Record) -> list[str]:
@@ -97,6 +102,8 @@ def _labels(record: Record) -> list[str]:
 @cache
 def _pattern_for(name: str, patterns: tuple[str, ...]) -> re.Pattern[str]:
     """A file that is saved again may say yes and no in other words."""
+    if is_name_of(name, "set_spec"):  # an OAI-PMH set holds the records of those below it
+        return _pattern((*patterns, *(f"{pattern}:*" for pattern in patterns)))
     if _HOLDS_CODES(name):
         return _pattern(patterns)
     return _pattern(tuple(word for pattern in patterns for word in synonyms(_folded(pattern))))

@@ -171,3 +171,19 @@ def test_filters_compare_values_as_they_read(workspace, provide, key, kept):
         provider.put(number, metadata=DC.format(f"<dc:rights>{value}</dc:rights>"))
     workspace.run()
     assert sorted(workspace.records()) == list(map(id_of, kept))
+
+
+def test_filters_see_text_without_its_markup(workspace, provide):
+    provider = provide(3, keys={"exclude": {"rights": ["closed access", "Don't share"]}})
+    for number, value in enumerate(["<p>Open</p>", "<p>Closed <b>access</b></p>", "Don&rsquo;t share"]):
+        provider.put(number, metadata=DC.format(f"<dc:rights><![CDATA[{value}]]></dc:rights>"))
+    workspace.run()
+    assert list(workspace.records()) == [id_of(0)]
+
+
+def test_a_filter_on_a_set_covers_the_sets_below_it(workspace, provide):
+    provider = provide(3, keys={"exclude": {"set_spec": "embargo"}})
+    for number, name in enumerate(["embargoes", "embargo", "embargo:theses"]):
+        provider.put(number, sets=[name])
+    workspace.run()
+    assert list(workspace.records()) == [id_of(0)]
