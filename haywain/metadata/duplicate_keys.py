@@ -103,11 +103,17 @@ def duplicate_keys(record: Record, mapper: CommonMapper) -> Keys:
         stated["isbn"] = [why for why in keys.values() if why.startswith("isbn:")]
         stated["language"] = mapper.languages(values, last, [])
         stated["type"] = [_BROADER.get(one, one) for one in mapper.types(values, []) if one != "Collection"]
+        for group in ("places", "origins"):  # catalogues word a place differently, so one word will do
+            stated[group] = [_letters(one) for text in values.get(group, ()) for one in _words(text)]
         stated = {name: texts for name, texts in stated.items() if texts}
         for name, of_person in map(_name_key, values.get("creators", [])[:_CREATORS]):
             if name:
                 found[f"{title} {name} {year}"] = WORK, stated | of_person
     return Keys(title, found)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\s,;:()\[\]-]{3,}", normalize("NFKD", text).casefold().replace("s.l.", ""))
 
 
 def _letters(text: str, also: str = "") -> str:

@@ -105,6 +105,11 @@ def _restored(now: Record, earlier: _Earlier) -> Record:
     if was.inactive and earlier.columns and not any(map(is_column, FLAGS)):
         now = replace(now, inactive=True)
     lost = {name: one for name, one in was.fields.items() if not (now.fields.get(name) or is_column(name))}
+    # A value that has moved to a field which the record did not have is lost to its old field too.
+    moved = {text for name, texts in now.fields.items() if name not in was.fields for text in texts}
+    for name, texts in was.fields.items() if moved else ():
+        if name not in lost and (gone := [one for one in texts if one in moved]):
+            lost[name] = [*now.fields.get(name, ()), *gone]
     if not lost:
         return now
     own = {name: getattr(now, name) or getattr(was, name) for name in ("title", "url", "date")}

@@ -12,6 +12,7 @@ from haywain.metadata.common import MAYBE_PLACE, STANDARD_FORMS, Common, Unplace
 from haywain.metadata.identifiers import normalised
 from haywain.metadata.text import as_read
 from haywain.record import Finding
+from nodes.filters.checks.spellings import implied, spellings
 from nodes.filters.rules import any_matches
 
 Check = Callable[[Common, Unplaced], list[Finding] | None]
@@ -91,7 +92,9 @@ def _checks(part: Checks, prefix: str, faults: Faults) -> list[Check]:
                 key = _key(typed)
                 is_right, fault = _test(kind, key, given)
                 rule, explanation = f"{prefix}{kind} {key}", explained.get(key, fault)
-                checks.append(_each(key, is_right, rule, explanation))
+                checks.append(
+                    _each(key, is_right, rule, explanation, is_wide=kind == "forbid" and not prefix)
+                )
                 checks.append(_placed(key, [key] in required, rule, explanation))
     for typed, pattern in part.at_most_one.items():
         with faults.collect():
@@ -135,7 +138,14 @@ def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], 
             raise ConfigError(f"'{word}' can never match; write it as in {identifier or 'doi:10.5555/1'}.")
     if kind == "match":
         return search, f" It must match the pattern {given}"
-    return lambda value: not search(value), f" It must not match the pattern {given}"
+    if re.fullmatch(r"/.+/[a-z]*", given) and given[-1] != "/":
+        raise ConfigError(f"'{given}' needs no slashes or flags; write only the pattern.")
+    # Text that is pasted from a record has brackets and question marks of its own.
+    pasted = [one.casefold() for one in given.split("|") if " " in one.strip()]
+    return (
+        lambda value: not (search(value) or any(one in value.casefold() for one in pasted)),
+        f" It must not match the pattern {given}",
+    )
 
 
 def _one_line(pattern: str) -> str:
@@ -175,13 +185,15 @@ def _require(keys: list[str], prefix: str, explanation: str) -> Check:
     return check
 
 
-def _each(key: str, is_right: Callable[[str], object], rule: str, explanation: str) -> Check:
+def _each(
+    key: str, is_right: Callable[[str], object], rule: str, explanation: str, *, is_wide: bool
+) -> Check:
+    def wrong(values: list[str]) -> list[str]:
+        return [one for one in values if not all(map(is_right, spellings(key, one) if is_wide else [one]))]
+
     def check(record: Common, unplaced: Unplaced) -> list[Finding] | None:
-        return [
-            Finding(rule, f"It has '{value[:_SHOWN]}' in {key}.{explanation}")
-            for value in _values(record, key, unplaced)
-            if not is_right(value)
-        ]
+        found = wrong(_values(record, key, unplaced)) or wrong(implied(key, record) if is_wide else [])[:1]
+        return [Finding(rule, f"It has '{value[:_SHOWN]}' in {key}.{explanation}") for value in found]
 
     return check
 
@@ -220,9 +232,10 @@ def _only_where(where: dict[str, set[str]], check: Check) -> Check:
     def conditional(record: Common, unplaced: Unplaced) -> list[Finding] | None:
         doubts = ""
         for key, wanted in where.items():
-            values = _values(record, key, [] if wanted == {"*"} else unplaced)
-            listed = (part for value in values if ";" in value for part in value.split(";"))
-            if not any_matches([*values, *listed], wanted):
+            values = _values(record, key)
+            if wanted != {"*"}:
+                values = [*_values(record, key, unplaced), *implied(key, record)]
+            if not any_matches((one for value in values for one in spellings(key, value)), wanted):
                 if wanted == {"*"} or not (texts := _unplaced(key, unplaced)):
                     return None
                 doubts += f" This may apply, since '{texts[0][:_SHOWN]}' for {key} is not understood."
@@ -253,6 +266,9 @@ def _standard(key: str, given: list[str]) -> set[str]:
         Faults(
             f"'{one}' is not a year; list the years, or write 19* for a century." for one in wrong
         ).raise_any()
+    if key == "date":
+        wrong = (one for one in given if not re.fullmatch(r"[\d*XYTZ?~%/.:,{}\[\]+-]+", one))
+        Faults(f"'{one}' is not a date in EDTF; write 198* for a decade." for one in wrong).raise_any()
     if key == "identifiers":
         wrong = (one for one in given if not (normalised(one) or re.match(r"\*|\w+:(?!//)", one)))
         Faults(

@@ -42,6 +42,8 @@ CASES = [
     (work("Poems", "Holmes, Oliver, Jr."), work("Poems", "Holmes, Oliver, Sr."), None),
     (work("Charter", "Portland (Me.)"), work("Charter", "Portland (Or.)"), None),
     (work("[Untitled photograph]"), work("[Untitled photograph]"), None),
+    (work("Fire map", spatial="Akron (Ohio)"), work("Fire map", spatial="Reno (Nevada)"), None),
+    (work("Street map", spatial="Akron (Ohio)"), work("Street map", spatial="Ohio--Akron"), WORK),
     (work("Psalms", "N.N."), work("Psalms", "N.N."), None),
     (work("To Ann", date="1813-05-27"), work("To Ann", date="1813-10-28"), None),
     (work("News", date="1950-03"), work("News", date="1950-04"), None),

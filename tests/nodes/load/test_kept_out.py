@@ -163,3 +163,14 @@ def test_rows_that_lose_their_letters_or_files_are_held(workspace, cells, is_hel
 
     workspace.write("a.txt", "text")
     assert (run("Омск {n},1900,a.txt", 0) == run(cells, int(is_held))) == is_held
+
+
+@pytest.mark.parametrize("keys", [{"exclude": {"subject": "Closed"}}, RULES])
+def test_a_value_moves_to_a_new_field(workspace, keys):
+    def run(expect, **fields):
+        workspace.write("a.json", json.dumps([{"id": "a", "title": "A", **fields}]))
+        workspace.source(type="json", path="a.json", load=["common"], **keys).run(expect=expect)
+        return public(workspace)
+
+    assert run(0, subject=["Cats", "Closed"]) == run(1, subject=["Cats"], shelf="Closed") == 0
+    assert run(0, subject=["Cats"]) == 1

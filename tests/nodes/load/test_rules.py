@@ -457,3 +457,29 @@ def test_a_restricted_term_is_found_in_any_case_and_within_a_list(workspace, rul
 def test_a_condition_that_would_do_nothing_is_refused(workspace, entry, told):
     workspace.source(type="table", path="t.csv", rules={"when": [entry]})
     assert told in " ".join(workspace.run(expect=2).text.split())
+
+
+@pytest.mark.parametrize("kind", ["forbid", "where"])
+@pytest.mark.parametrize(
+    ("key", "heading", "pattern", "glob", "caught", "free"),
+    [
+        ("identifiers", "doi", r"doi\.org/10\.5555/", "https://doi.org/10.5555/*", "10.5555/a", "10.6666/a"),
+        ("identifiers", "doi", r"10\.5555/", "10.5555/*", "doi:10.5555/a", "10.6666/a"),
+        (
+            "rights_text",
+            "rights",
+            "^in copyright",
+            "In Copyright",
+            "rightsstatements.org/vocab/InC/1.0/",
+            "CC0",
+        ),
+        ("subjects", "subject", "^Sacred$", "Sacred", "Sacred -- Australia", "Sacred cows"),
+        ("subjects", "subject", "Shut (staff only)", "Shut (staff only)", "Shut (staff only)", "Shut"),
+        ("date", "date", "^1985$", "1985", "1985-03-01?", "1986"),
+    ],
+)
+def test_a_value_is_caught_however_it_is_written(workspace, kind, key, heading, pattern, glob, caught, free):
+    rules = {"forbid": {key: pattern}}
+    if kind == "where":
+        rules = {"when": [{"where": {key: glob}, "require": ["thumbnail"]}]}
+    assert published_by(workspace, rules, heading, [caught, free]) == [free]

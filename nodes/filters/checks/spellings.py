@@ -1,0 +1,27 @@
+"""The ways in which a rule may name a value. `forbid` and `where` try all, since a miss would publish it."""
+
+import re
+from collections.abc import Iterator
+
+from haywain.metadata.common import Common
+from haywain.metadata.rights import rights_name
+
+_JOINT = re.compile(r"[;|]|--")
+_RESOLVERS = {"doi": "https://doi.org/", "hdl": "https://hdl.handle.net/"}
+
+
+def spellings(key: str, value: str) -> Iterator[str]:
+    yield value
+    if key == "identifiers":
+        scheme, _, bare = value.partition(":")
+        yield from (bare, _RESOLVERS.get(scheme, "") + bare)
+    elif key == "date":  # the year and the month of a day, also of a doubtful one
+        plain = value.rstrip("?~%")
+        yield from (plain, plain[:4], plain[:7]) if "/" not in plain else ()
+    elif "://" not in value and _JOINT.search(value):
+        yield from map(str.strip, _JOINT.split(value))
+
+
+def implied(key: str, record: Common) -> list[str]:
+    """Providers give a statement of rights by its name or its address, as they please."""
+    return [rights_name(record.rights), record.rights] if key == "rights_text" and record.rights else []
