@@ -57,6 +57,7 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     # It is empty where a transform did that, since only a filter can be tried on a finished record.
     hidden_version: str | None = None
     made_with: int | None = None  # the `Run.recipe` of its last good version
+    last_read: str | None = None  # of a pushed one: the digest, or else the state, that a harvest last gave
     block: int | None = None  # that holds its source bytes
     key: int = 0
 
@@ -162,6 +163,11 @@ class Batch(msgspec.Struct):
         return Batch(
             items, present, self.notes | later.notes, later.stored, later.last, self.listed + later.listed
         )
+
+
+def is_older(one: str | None, other: str | None) -> bool:
+    """Of two datestamps. False where either is unknown, or one is the day of the other."""
+    return bool(one and other and one[: len(other)] < other[: len(one)])
 
 
 def in_batches(items: Iterable[Item], most: int = 500) -> Iterator[Batch]:

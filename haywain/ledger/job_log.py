@@ -60,18 +60,14 @@ class JobLog:
 
     def was_delivered(self, jobs: Sequence[Job]) -> bool:
         """Whether these jobs of one record have left an object in the target, where it now is."""
-        floor = self.ledger.note("queue.floors", {}).get(jobs[0].target, 0) if jobs else 0
-        return any(
-            job.state in ("done", "undone") and job.key > floor and job.pid and job.standing != ABSENT
-            for job in jobs
-        )
+        return any(job.is_decided and not job.is_void and job.pid and job.standing != ABSENT for job in jobs)
 
     def delivered(self, target: str) -> dict[str, str]:
         """The PID of each record of which `was_delivered` holds in this target."""
-        sql = f"""SELECT json_group_object(id, pid) FROM jobs WHERE target = ? AND key > ? AND +pid NOT NULL
-                  AND +state IN ('done', 'undone') AND object_state IS NOT '{ABSENT}' AND {_NOT_AN_UPDATE}"""
-        floor = self.ledger.note("queue.floors", {}).get(target, 0)
-        return dict(orjson.loads(self.ledger.value(sql, target, floor)))
+        sql = f"""SELECT json_group_object(id, pid) FROM jobs WHERE target = ? AND NOT is_void
+                  AND +pid NOT NULL AND +state IN ('done', 'undone')
+                  AND object_state IS NOT '{ABSENT}' AND {_NOT_AN_UPDATE}"""
+        return dict(orjson.loads(self.ledger.value(sql, target)))
 
     def taken_down(self, target: str) -> list[str]:
         """The records whose objects in this target were last left withdrawn."""

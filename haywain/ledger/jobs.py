@@ -39,6 +39,7 @@ class Job(msgspec.Struct):
     written: str | None = None  # of an object that was found in the repository: the change that it names
     turn: int = 0  # grows with each write to its object, since sets may be sent in any order
     undid: str | None = None  # the change that its undo takes out, where `before` and `key` cannot tell
+    is_void: int = 0  # 1 if its target has been moved or emptied since it was sent
 
     def change(self, source: str) -> str:
         """How an object names the job that wrote it."""

@@ -108,11 +108,11 @@ class Queue:
     def save_identity(self, target: str, identity: str | None) -> None:
         """A target with another identity than before was emptied, so the next set gives it everything."""
         if (known := self.ledger.note(note := f"queue.identity.{target}")) != identity:
-            cursors = self.ledger.note("queue.cursors", {})
-            kept = {name: cursor for name, cursor in cursors.items() if name != target or not known}
-            self.ledger.save_notes({note: identity, "queue.cursors": kept})
-            if known:
-                self._start_over(target)
+            with self.ledger.transaction():
+                self.ledger.save_notes({note: identity})
+                if known:
+                    self.compare_all(target)
+                    self._start_over(target)
 
     def compare_all(self, target: str) -> None:
         """The next set has a job in this target for every record."""
@@ -127,10 +127,8 @@ class Queue:
         }
 
     def _start_over(self, target: str) -> None:
-        """The jobs so far say nothing of what the target holds."""
-        self.ledger.save_notes(
-            {"queue.floors": self.ledger.note("queue.floors", {}) | {target: self._last_key}}
-        )
+        """The jobs that have been sent say nothing of what the target holds."""
+        self.ledger.execute(f"UPDATE jobs SET is_void = 1 WHERE target = ? AND state NOT IN {OPEN}", target)
 
     def resend(self, ids: Iterable[str], force: int) -> None:
         """The next set has a job for each of these records, whether or not it has changed."""
@@ -170,7 +168,7 @@ class Queue:
             number,
         )
         self.ledger.execute(  # a target that is out of `load` may still have the job's work
-            f"""UPDATE jobs SET state = 'queued', force = {RESEND}, undid = NULL,
+            f"""UPDATE jobs SET state = 'queued', force = {RESEND}, undid = NULL, is_void = 0,
                 before = CASE WHEN target NOT IN {EACH} THEN before END WHERE {undone} AND number = ?""",
             each(targets),
             number,
@@ -201,7 +199,9 @@ class Queue:
 
     def absorb(self, job: Job, earlier: Job) -> None:
         """A job that found nothing to do leaves no trace, but that the one before it now has its version."""
-        sql = "UPDATE jobs SET (version, input, handle, object_state) = (?, ?, ?, ?) WHERE key = ?"
+        sql = (
+            "UPDATE jobs SET (version, input, handle, object_state, is_void) = (?, ?, ?, ?, 0) WHERE key = ?"
+        )
         handle = job.handle or earlier.handle
         self.ledger.execute(sql, job.version, job.input, handle, job.object_state, earlier.key)
         self.ledger.execute("DELETE FROM jobs WHERE key = ?", job.key)

@@ -6,7 +6,8 @@ CREATE TABLE records (
     version TEXT, digest TEXT, mapping INTEGER, datestamp TEXT, validators TEXT,
     reason TEXT, detail TEXT, repairs TEXT,
     listed INTEGER, touched INTEGER, prior TEXT, revision INTEGER, gone INTEGER, pushed INTEGER,
-    held TEXT, accepted TEXT, hidden_version TEXT, made_with INTEGER, block INTEGER, key INTEGER PRIMARY KEY
+    held TEXT, accepted TEXT, hidden_version TEXT, made_with INTEGER, last_read TEXT,
+    block INTEGER, key INTEGER PRIMARY KEY
 );
 CREATE INDEX records_by_revision ON records (revision);
 CREATE INDEX records_by_mapping ON records (mapping);
@@ -69,7 +70,7 @@ CREATE TABLE jobs (
     key INTEGER PRIMARY KEY, number INTEGER NOT NULL, target TEXT NOT NULL, id TEXT NOT NULL, version TEXT,
     state TEXT NOT NULL, pid TEXT, handle TEXT, reason TEXT, detail TEXT, before BLOB,
     input TEXT, force INTEGER NOT NULL DEFAULT 0, object_state TEXT, written TEXT,
-    turn INTEGER NOT NULL DEFAULT 0, undid TEXT
+    turn INTEGER NOT NULL DEFAULT 0, undid TEXT, is_void INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX jobs_by_id ON jobs (id, target);
 CREATE INDEX jobs_by_state ON jobs (state, number);

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import astuple, replace
 
-from haywain.batch import DUPLICATE_ID, NOT_INCLUDED, Batch, Entry, Item, Risk
+from haywain.batch import DUPLICATE_ID, NOT_INCLUDED, Batch, Entry, Item, Risk, is_older
 from haywain.node import in_own_thread, node, sees_whole_batches
 from haywain.record import Output, Record, decode
 from haywain.result import HELD
@@ -99,10 +99,13 @@ class Changes:
 
     def _take(self, item: Item, entry: Entry) -> None:
         run, result = self.run, self.run.result
+        is_overruled = _is_overruled(item, entry, run.number)
         if result.stored is not None:
-            result.stored[item.id] = item.unchanged
-        if entry.pushed and entry.touched > run.number:  # pushed since this run began, so that is newer
-            if not (item.repeat or item.replayed):
+            result.stored[item.id] = item.unchanged or is_overruled
+        if is_overruled:
+            if not (item.pushed or item.replayed):
+                entry.last_read = _reading(item) or entry.last_read
+            if not (item.repeat or item.replayed or entry.touched == run.number):
                 result.outcomes.add("unchanged")
             return
         if item.state == "ok" and not (item.output or item.unchanged):
@@ -140,7 +143,11 @@ class Changes:
             result.outcomes.give(entry, _outcome(entry))
 
     def _take_input(self, item: Item, entry: Entry) -> None:
-        entry.listed, entry.gone, entry.pushed = self.run.number, 0, int(item.pushed)
+        if item.pushed and not entry.pushed:
+            unread = "deleted" if entry.gone else entry.state if entry.mapping is None else None
+            entry.last_read = unread or entry.digest
+        entry.pushed = int(item.pushed or (entry.pushed and not _reading(item)))
+        entry.listed, entry.gone = self.run.number, 0
         entry.datestamp = item.datestamp or entry.datestamp
         self.notes.update(item.notes or ())
         if item.raw is not None:
@@ -293,6 +300,23 @@ class Changes:
             if change != "changed" or entry.id not in self.renamed:
                 self.history[change].append(entry.key)
             entry.version, entry.revision = version, self.revision
+
+
+def _is_overruled(item: Item, entry: Entry, run: int) -> bool:
+    """Where either came by push, the newer datestamp wins. Otherwise a harvest needs new input to win."""
+    is_pushed_meanwhile = bool(entry.pushed and entry.touched > run)
+    if item.replayed or not (item.pushed or entry.pushed):
+        return is_pushed_meanwhile
+    if (is_old := is_older(item.datestamp, entry.datestamp)) or is_older(entry.datestamp, item.datestamp):
+        return is_old
+    if is_pushed_meanwhile or item.pushed or not (reading := _reading(item)):
+        return is_pushed_meanwhile
+    return reading == entry.last_read and (reading != entry.digest or entry.state == "deleted")
+
+
+def _reading(item: Item) -> str | None:
+    """What its source says of a record. None if that could not be had."""
+    return item.state if item.raw is None and item.state in ("deleted", "excluded") else item.digest
 
 
 def _is_only_renamed(earlier: Record | None, item: Item, name: str) -> bool:

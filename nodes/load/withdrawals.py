@@ -1,7 +1,7 @@
 """`haywain withdraw` and `haywain restore`: decisions that outweigh whatever the source says."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from shlex import quote
 from typing import Any
 
@@ -94,6 +94,26 @@ def withdraw_chosen(run: Run[Any]) -> None:
         objects.save_reported(objects.reported() - {*ids})
         Queue(run.ledger).resend(ids, OVERRIDE)
     run.result.messages.append(f"{len(ids):,} withdrawn; `haywain restore` brings them back.")
+    for text, is_fault in left_behind(run, ids):
+        (run.fall_short if is_fault else run.result.messages.append)(text)
+
+
+def left_behind(run: Run[Any], withdrawn: Collection[str]) -> Iterator[tuple[str, bool]]:
+    """A message for each target that is out of `load` and was last seen to serve some of these records.
+
+    It is a fault until that repository has left the workspace, since nothing else says that it was given up.
+    """
+    queue, workspace = Queue(run.ledger), run.workspace
+    for name in sorted(queue.places().keys() - targets_of(workspace, run.source).keys()):
+        last = {job.id: job for job in queue.log.jobs_of(withdrawn) if job.target == name and job.is_decided}
+        if ids := sorted(id for id, job in last.items() if job.standing in ("active", "inactive")):
+            listed = ", ".join(ids[:20]) + ", and more" * (len(ids) > 20)
+            is_embedded = name == "ocfl" and (workspace.output / "repository").exists()
+            text = (
+                f"{name} is out of `load`, so it still serves what has been withdrawn: {listed}. Put it back "
+                "in `load` for one run, or remove the repository if it is out of use."
+            )
+            yield text, is_embedded or name in workspace.repositories
 
 
 def withdraw(run: Run[Any], ids: Iterable[str]) -> None:

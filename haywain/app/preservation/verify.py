@@ -21,6 +21,7 @@ from haywain.errors import ConfigError, HaywainError
 from haywain.field_usage import why_not_to_publish
 from haywain.ledger.job_log import PAGE
 from haywain.ledger.jobs import Job
+from haywain.ledger.objects import Objects
 from haywain.ledger.published import Published
 from haywain.ledger.queue import Queue
 from haywain.node import for_steps
@@ -38,6 +39,7 @@ from nodes.load.repository.rollback import accept_identity
 from nodes.load.repository.roster import is_replaced, lost_objects, remedy_for_lost
 from nodes.load.repository.session import REPLACED, TargetSession, open_sessions
 from nodes.load.repository.verify import Difference, Inspection, Verifier
+from nodes.load.withdrawals import left_behind
 
 _UNCHECKED = {
     "unreadable": "this kind of target cannot read content back",
@@ -78,6 +80,8 @@ class _Verification:
             self._report(lost)
         for name in dropped_indexes(self.run):
             self._report(f"{name}: {describe_dropped(self.run)} {TO_LEAVE}")
+        for text, is_fault in left_behind(self.run, Objects(self.run.ledger).withdrawn()):
+            (self._report if is_fault else self.say)(text)
         checks = {name: partial(self._verify_target, name, one) for name, one in self.sessions.items()}
         for name, repository in record_targets_of(self.run.workspace, self.run.source).items():
             checks[name] = partial(self._verify_index, name, repository)

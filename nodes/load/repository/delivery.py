@@ -331,8 +331,11 @@ class Delivery:
         left, is_undone = left_in(transfer.held, jobs, owner), False
         try:
             transfer.wanted = self.planner.plan(transfer, pids, self.registrar.handle_for(job.pid))
+            if transfer.held and not job.force:
+                for other, twin in self.remakers[session.name].twins(transfer.held.pid):
+                    self.planner.check_undone_in(other.name, twin, transfer)
         except Undone:
-            is_undone = True
+            transfer.wanted, transfer.faults, is_undone = None, [], True
         if left and (has_input_of(transfer.wanted, left, owner) if transfer.wanted else transfer.record):
             raise RecordError(
                 "UNDONE",
@@ -410,15 +413,17 @@ class Delivery:
         decided = [one for one in log.jobs_of([job.id]) if one.state in ("done", "undone")]
         own = [one for one in decided if one.target == job.target]
         remaker, is_update = self.remakers[session.name], transfer.record and transfer.record.update
-        if (held := transfer.held) and not (is_update or held.deleted or bears(held, job.input)):
-            number = self.planner.owner.set_of
+        if (held := transfer.held) and not (held.deleted or bears(held, job.input)):
+            number, has_it = self.planner.owner.set_of, has_input_of(held, job, self.run.source.owner)
             later = (
                 (other, twin)
-                for other, twin in remaker.twins(held.pid)
-                if _basis(twin) != _basis(held) and (number(twin) or 0) >= (number(held) or inf)
+                for other, twin in (remaker.twins(held.pid) if has_it or not is_update else ())
+                if (has_it and bears(twin, job.input))
+                or (_basis(twin) != _basis(held) and (number(twin) or 0) >= (number(held) or inf))
             )
             if twin := remaker.copy_undone(job, later, held, self.queue.save):
                 self._count("change", transfer, twin)
+                transfer.held = twin
                 return twin.state
         if log.was_delivered(own) or is_update:
             return own[-1].standing if own else ABSENT

@@ -61,6 +61,7 @@ class Provenance(msgspec.Struct, omit_defaults=True):
     context: dict[str, Any] | None = None
     datestamp: str | None = None
     pushed: bool = False
+    last_read: str | None = None  # of a pushed record, as in its entry
 
 
 class Object(msgspec.Struct, kw_only=True):

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from math import inf
 from posixpath import dirname
 from shlex import quote
 from typing import Any
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 from haywain.errors import Incomplete, RecordError
 from haywain.ledger.inputs import DATESTAMP, DELETION, content_of
 from haywain.ledger.job_log import JobLog
-from haywain.ledger.jobs import CONFLICT, OVERRIDE, REINSTATE, Job, standing_undos
+from haywain.ledger.jobs import CONFLICT, OPEN, OVERRIDE, REINSTATE, Job, standing_undos
 from haywain.ledger.objects import Objects
 from haywain.record import Record
 from haywain.run import Run
@@ -60,6 +61,8 @@ class Planner:
         if found is None or found.deleted:
             return self._for_absent(transfer, pids, handle)
         jobs = self.log.jobs_for(found.pid, job.target)
+        if self._has_missed_restore(transfer, found, jobs):
+            job.force = max(job.force, REINSTATE)
         if not self._may_write(transfer, found, jobs):
             return None
         former = before_withdrawal(found)
@@ -143,6 +146,30 @@ class Planner:
 
     # What was decided
 
+    def _has_missed_restore(self, transfer: Transfer, held: Object, jobs: list[Job]) -> bool:
+        """Whether a backup has brought back a withdrawal that the ledger has ended in this target."""
+        if not (held.provenance and held.provenance.withdrawn) or self.objects.withdrawn([transfer.job.id]):
+            return False
+        later = (one for one in transfer.earlier_jobs if one.number > (self.owner.set_of(held) or inf))
+        return (
+            held.record == one_line(transfer.job.id)
+            and self.owner.is_known_version(held, jobs)
+            and any(one.is_decided and one.version for one in later)
+        )
+
+    def _has_ended(self, mark: str, transfer: Transfer) -> bool:
+        """Whether a job has sent what that undo took back, and only a backup has brought the mark back."""
+        if not ((held := transfer.held) and held.provenance):
+            return False
+        for one in transfer.earlier_jobs:
+            if one.state == "done" and one.before and bool(one.version) == bool(transfer.record):
+                before = Object.from_json(one.before)
+                marks = before.provenance.undone if before.provenance else {}
+                is_later = before.change == held.change or one.number > (self.owner.set_of(held) or 0)
+                if is_later and mark in marks.values() and held.provenance.undone.items() <= marks.items():
+                    return True
+        return False
+
     def _kept_as_it_was(self, transfer: Transfer, former: Object) -> Object | None:
         """The end of a withdrawal overrules neither an undo nor what others had done to the object."""
         job, record, provenance = transfer.job, transfer.record, former.provenance or Provenance()
@@ -165,6 +192,16 @@ class Planner:
             transfer.job.input = mark
             raise Undone
 
+    def check_undone_in(self, target: str, twin: Object, transfer: Transfer) -> None:
+        """A workspace from a backup may know of an undo only from the object in another target."""
+        if not (twin.provenance and twin.provenance.undone):
+            return
+        job, jobs = transfer.job, self.log.jobs_of([transfer.job.id])
+        if not any(one.force and one.state in OPEN for one in jobs):
+            theirs = [one for one in jobs if one.target == target]
+            other = Transfer(job, transfer.target, transfer.record, None, theirs, held=twin)
+            self._check_undone(other, twin.provenance)
+
     def _undone(self, transfer: Transfer, provenance: Provenance | None) -> str | None:
         """The mark of an undo that stands against this job. Only content counts, and no name or absence."""
         job, record = transfer.job, transfer.record
@@ -179,6 +216,7 @@ class Planner:
                 last += self._undone_under_other_ids.get((job.content, folder), ())
         marks = provenance.undone if provenance else {}
         undone = [*marks.values()] if record else [marks.get(undo_key(self.owner.name, job), "")]
+        undone = [mark for mark in undone if not self._has_ended(mark, transfer)]
         undone += [one.input or "" for one in last]
         return next(filter(None, (mark_that_holds(one, job, record) for one in undone if one)), None)
 
@@ -259,6 +297,11 @@ class Planner:
         if record and not record.update and (item := transfer.source):
             stamp = DATESTAMP.search(item.raw or b"")
             provenance.datestamp = stamp[0].decode(errors="replace") if stamp else item.datestamp
+        if self.run.source.push and not (record and record.update):
+            for entry in self.run.ledger.entries([job.id]).values():
+                provenance.last_read = entry.last_read if entry.pushed else None
+                if not record:
+                    provenance.pushed, provenance.datestamp = bool(entry.pushed), entry.datestamp
         return replace(wanted, provenance=provenance, change=job.change(self.owner.name))
 
     # What others did

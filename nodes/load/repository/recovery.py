@@ -281,6 +281,22 @@ class Recovery:
         self.assembler.remember_deleted([held for held, _, _ in found if not _is_kept(held)])
         self._store(items)
         self._enter_as_deleted(outdated)
+        self._recall_pushes([held for held, _, _ in found if held.record not in outdated])
+
+    def _recall_pushes(self, objects: list[Object]) -> None:
+        """What keeps older input from overruling them, deletions included."""
+        pushes = {
+            one.record or "": one.provenance for one in objects if one.provenance and one.provenance.pushed
+        }
+        self._enter_as_deleted(
+            [one.record or "" for one in objects if one.record in pushes and not _is_kept(one)]
+        )
+        entries = self.run.ledger.entries(pushes).values()
+        for entry in entries:
+            entry.last_read = pushes[entry.id].last_read
+            if entry.state == "deleted":
+                entry.pushed, entry.datestamp = 1, pushes[entry.id].datestamp
+        self.run.ledger.save_entries(entries)
 
     def _enter_as_deleted(self, ids: list[str]) -> None:
         """Those that have no entry, since only a record that has one gets a job to withdraw its object."""

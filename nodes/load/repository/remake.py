@@ -58,7 +58,7 @@ class Remaker:
     def twins(self, pid: str, everywhere: bool = False) -> Iterator[Twin]:
         """Without `everywhere`, only in the targets that this source has had a job for it in."""
         planner = self.planner
-        for other in self.others:
+        for other in (one for one in self.others if not one.down):
             with suppress(*UNAVAILABLE):
                 jobs = planner.log.jobs_for(pid, other.name)
                 twin = other.patiently(partial(other.target.get, pid)) if jobs or everywhere else None

@@ -64,7 +64,7 @@ def notice_copy(run: Run[Any]) -> None:
         if is_copy(run):
             counted = {session.name for session in counting_sessions(run)}
             names = sorted(targets_of(run.workspace, run.source).keys() - counted)
-            for name in names:
+            for name in [*names, *counted] if names else ():  # an undo that one shows holds for the others
                 Queue(run.ledger).compare_all(name)
                 run.result.messages.append(f"The workspace may be from a backup, so {name} is compared.")
             run.ledger.save_notes({MAY_BE_NEWER: names or None})

@@ -40,6 +40,8 @@ def put_back(target: Target, owner: str, job: Job, mark: str, held: Object) -> N
         raise RecordError("CHANGED_SINCE", f"{fault}; to undo it all the same, restore it first.")
     if provenance := wanted.provenance:
         key, now = undo_key(owner, job), held.provenance or Provenance()
+        if key in provenance.undone and key not in now.undone:  # so that it is not taken for the ended undo
+            key += f"\n{job.turn}"
         wanted.provenance = replace(
             provenance,
             # The undo of a later set stands too, though the earlier version knows nothing of it.

@@ -155,6 +155,7 @@ class Verifier:
         if held is None or held.deleted:
             is_forgotten = any(earlier.object_state == GONE for earlier in jobs)
             was_sent = is_forgotten or self.queue.log.was_delivered([one for one in jobs if one.version])
+            was_sent |= job.standing in ("active", "inactive")  # a target that is filled again must have it
             is_deleted = held or not self._marks_deletions or (is_forgotten and job.before is None)
             if not was_sent or any(found.kind == "structure" for found in one.differences):
                 return

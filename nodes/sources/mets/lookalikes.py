@@ -1,14 +1,16 @@
-"""A withdrawn work must not come back as a new one because it was edited, or delivered somewhere else."""
+"""What was withdrawn, or replaced by an update, must not come back as part of a new work."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import chain
 from shlex import quote
 
 import msgspec
 
 from haywain.batch import Batch, Item
+from haywain.bookmark import updated_by_others
 from haywain.errors import Unreadable
 from haywain.ledger.inputs import input_digest
 from haywain.ledger.job_log import JobLog
@@ -41,7 +43,10 @@ def hold_lookalikes(batch: Batch, run: Run[MetsSource]) -> Batch:
         for item in batch.items
         if item.state == "ok" and not item.unchanged and (item.context or {}).get("command") not in UPDATES
     }
-    if not (adds and (withdrawn := Objects(ledger).withdrawn())):
+    if not adds:
+        return batch
+    withdrawn, updated = Objects(ledger).withdrawn(), _UpdatedWorks(run)
+    if not (withdrawn or updated.updates):
         return batch
     settled = {*withdrawn, *ledger.note(RESTORED, ()), *JobLog(ledger).ever_done(adds)}
     settled.update(ledger.records(ledger.entries(adds).values()))
@@ -53,7 +58,62 @@ def hold_lookalikes(batch: Batch, run: Run[MetsSource]) -> Batch:
                 f"withdraw it too; if it is another, run `haywain restore {source} {quote(item.id)}`."
             )
             item.set_aside("failed", "LIKE_WITHDRAWN", detail)
+        elif original := updated.like(item):
+            detail = (
+                f"It looks like {original}, but lacks its updates. If it is the same work, put its OBJID "
+                f"back or take it away; if it is another, run `haywain restore {source} {quote(item.id)}`."
+            )
+            item.set_aside("failed", "LIKE_UPDATED", detail)
     return batch
+
+
+class _UpdatedWorks:
+    """Templates repeat titles and file names, so only content shows a document to be one of these works."""
+
+    def __init__(self, run: Run[MetsSource]) -> None:
+        self._ledger, received = run.ledger, Received(run).all()
+        self.updates = {pid: one for pid, one in received.items() if one}
+        self.updates = {pid: [] for pid, names in updated_by_others(run).items() if names} | self.updates
+
+    def like(self, item: Item) -> str | None:
+        """It has all of a work's files, or one that an update displaced; and its path, title or OBJID."""
+        contents = _content_set(item)
+        for key in (contents or _plain_file(item.id), *contents):
+            for first in self._by_content.get(key, ()):
+                shared = _names(first) & _names(item)
+                if any(contents or kind == "title" for kind, _ in shared):
+                    return first.id
+        return None
+
+    @cached_property
+    def _by_content(self) -> dict[object, list[Item]]:
+        """A work without files goes by its path."""
+        ledger, log, found = self._ledger, JobLog(self._ledger), defaultdict[object, list[Item]](list)
+        pids = {id: pid for pid in self.updates if (id := log.owner_of(pid))}
+        items = {item.id: item for item in ledger.items(ledger.entries(pids).values())}
+        for id, pid in pids.items():
+            first = items.get(id) or Item(id)
+            displaced = (content.lower() for one in self.updates[pid] for content in one.displaced)
+            for key in filter(None, [_content_set(first) or _plain_file(id), *displaced]):
+                found[key].append(first)
+        return found
+
+
+def _content_set(item: Item) -> frozenset[str]:
+    contents = _contents(msgspec.convert(item.context, FileManifest)) if item.context else []
+    return frozenset(content.lower() for content in contents if content)
+
+
+def _names(item: Item) -> set[tuple[str, str]]:
+    names = {"file": _plain_file(item.id)}
+    with suppress(Unreadable):
+        describe(record := Record(item.id), root := item.xml())
+        names |= {"title": record.title, "objid": root.get("OBJID")}
+    return {(kind, name) for kind, name in names.items() if name}
+
+
+def _plain_file(id: str) -> str | None:
+    return id.partition("#")[0] if "#" in id or "@" not in id else None
 
 
 class _Originals:
@@ -123,8 +183,7 @@ def _keys(item: Item) -> Keys:
         manifest, objid = msgspec.convert(item.context or {}, FileManifest), root.get("OBJID", "")
         locations = sorted(map(href_of, root.iter("{*}FLocat")))
         whole += [["title", record.title, locations]] if record.title else []
-        file, is_plain = item.id.partition("#")[0], "#" in item.id or "@" not in item.id
-        whole += [["file", file, locations]] if locations and is_plain else []
+        whole += [["file", file, locations]] if locations and (file := _plain_file(item.id)) else []
         # One that was read back from its object may have updates merged into it.
         whole += [["text", manifest.input_digest(item.raw or b"").partition(" ")[0]]] if objid else []
         files += [[objid, content.lower()] for content in _contents(manifest) if content]

@@ -7,12 +7,12 @@ from statistics import median_low
 
 from msgspec.structs import replace
 
-from haywain.batch import DUPLICATE_ID, Batch, Entry, Item, ListPage, in_batches
+from haywain.batch import DUPLICATE_ID, Batch, Entry, Item, ListPage, in_batches, is_older
 from haywain.errors import Incomplete
 from haywain.http.client import FetchError
 from haywain.parallel import in_parallel
 from nodes.sources.oai.chain import IGNORE_SIZES, ChainBroken, DatesIgnored, Window, follow
-from nodes.sources.oai.datestamps import datestamp, is_older, moment, step, within
+from nodes.sources.oai.datestamps import datestamp, moment, step, within
 from nodes.sources.oai.lists import Lists, Reading
 from nodes.sources.oai.scope import OUTSIDE, ways_to_ask
 from nodes.sources.oai.server import OaiError

@@ -22,8 +22,3 @@ def step(seconds: bool) -> timedelta:
 def within(text: str, start: str | None, end: str | None) -> bool:
     """Both ends are included, at the coarser of the two granularities."""
     return not (start and text < start[: len(text)]) and not (end and text[: len(end)] > end)
-
-
-def is_older(one: str | None, other: str | None) -> bool:
-    """False where either is unknown, or one is the day of the other."""
-    return bool(one and other and one[: len(other)] < other[: len(one)])

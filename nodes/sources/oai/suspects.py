@@ -3,14 +3,14 @@
 from collections.abc import Generator, Iterator
 from functools import cached_property
 
-from haywain.batch import Batch, Entry, Item, in_batches
+from haywain.batch import Batch, Entry, Item, in_batches, is_older
 from haywain.chunks import chunks
 from haywain.errors import Incomplete
 from haywain.ledger.lists import Suspect
 from haywain.parallel import in_parallel
 from nodes.load.reconcile import is_held
 from nodes.sources.oai.comparison import MAX_READINGS, Comparison
-from nodes.sources.oai.datestamps import is_older, within
+from nodes.sources.oai.datestamps import within
 from nodes.sources.oai.lists import Lists
 from nodes.sources.oai.scope import OUTSIDE_DATES, OUTSIDE_SET
 from nodes.sources.oai.server import MADE_UP, NOT_FOUND

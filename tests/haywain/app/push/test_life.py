@@ -110,6 +110,8 @@ def test_pushes_during_a_harvest_are_neither_overwritten_nor_deleted(workspace, 
     provider.fault = push_meanwhile
     workspace.run()
     assert workspace.titles() == provider.titles() | {id_of(3): "Newer", id_of("extra"): "A title"}
+    provider.tick(days=3000)  # past the datestamp of the push
+    provider.put(3, "Newest")
     workspace.run("--full")
     assert service.stop() == 0
     assert workspace.titles() == provider.titles() | {id_of("extra"): "A title"}

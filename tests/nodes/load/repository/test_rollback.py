@@ -114,3 +114,93 @@ def test_a_fedora_that_lacks_the_last_object_is_compared(archive, repository, pi
     curator_of(repository).erase(repository.records()["c"].pid)
     assert "earlier state" in archive.run(expect=1).text
     assert archive.reasons() == {"c": "CONFLICT"}
+
+
+@pytest.mark.parametrize("between", [[], ["run"]])
+@pytest.mark.parametrize("has_twin", [False, True])
+def test_a_root_that_has_been_filled_again_is_still_verified(site, store, between, has_twin):
+    site.configure({"main": {"type": "ocfl", "path": "store"}}, load=["main", *["ocfl"] * has_twin])
+    site.run()
+    for _ in range(2):
+        shutil.rmtree(store.root)
+        site.command("verify", "--repair")
+        assert states(store) == {"First": "active", "Second": "active"}
+        for command in between:
+            site.command(command)
+    curator_of(store).erase(store.records()["a"].pid)
+    assert "It is missing" in site.command("verify", expect=1).text
+    if between:
+        site.run("--full", expect=1)
+        assert site.reasons() == {"a": "CONFLICT"}
+
+
+@pytest.mark.parametrize("has_counts", [True, False])
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["withdraw s a", "restore s a"],
+        ["undo s --set 2", "restore s a"],
+        ["undo s --set 2", "ingest s --set 2"],
+        ["undo s --set 3", "ingest s --set 3"],
+    ],
+)
+def test_a_backup_does_not_reverse_a_restore(site, store, workspace, monkeypatch, commands, has_counts):
+    if not has_counts:
+        monkeypatch.setattr(OcflTarget, "change_count", Target.change_count)
+    for id, title in ("a", "First"), ("a", "Edited"), ("c", "Third"):
+        site.set(id, title)
+        site.run()
+    site.command(*commands[0].split())
+    backup = shutil.copytree(store.root, workspace.folder / "backup")
+    site.command(*commands[1].split())
+    shutil.rmtree(store.root)
+    backup.rename(store.root)
+    site.run()
+    assert states(store) == dict.fromkeys(["Edited", "Second", "Third"], "active")
+    assert len(workspace.titles()) == 3
+    site.command("verify")
+
+
+@pytest.mark.parametrize("has_counts", [True, False])
+@pytest.mark.parametrize("load", [["main", "ocfl"], ["ocfl", "main"]])
+@pytest.mark.parametrize("age", [0, 1, 3])
+def test_an_undo_that_one_target_shows_holds_in_all(
+    site, store, workspace, monkeypatch, age, load, has_counts
+):
+    """The workspace, with its own root, is put back to how it was before the step `age`."""
+    if not has_counts:
+        monkeypatch.setattr(OcflTarget, "change_count", Target.change_count)
+    site.configure({"main": {"type": "ocfl", "path": "store"}}, load=load)
+    site.run()
+    site.set("a", "Wrong")
+    site.write()
+    folders = [workspace.output, workspace.folder / ".haywain"]
+    steps = ["run", "undo s --set 2", "restore s a", "undo s --set 3"]
+    for place, step in enumerate(steps[: max(age, 1) + 1]):
+        if place == age:
+            copies = [shutil.copytree(one, workspace.folder / "backup" / one.name) for one in folders]
+        site.command(*step.split())
+    for folder, copy in zip(folders, copies, strict=True):
+        shutil.rmtree(folder)
+        copy.rename(folder)
+    for options in ["--full"], []:
+        site.run(*options)
+        for root in store, Ocfl(workspace.output / "repository"):
+            assert states(root) == {"First": "active", "Second": "active"}
+    site.command("verify")
+
+
+def test_a_target_that_is_out_of_load_is_named_while_it_serves_a_withdrawn_record(site, store):
+    repositories = {"main": {"type": "ocfl", "path": "store"}}
+    site.run()
+    site.configure(repositories, load=["json"])
+    site.command("verify")
+    for command in ["withdraw", "s", "a"], ["verify"]:
+        assert "main is out of `load`" in site.command(*command, expect=1).text
+    site.configure({})
+    assert "main is out of `load`" in site.command("verify").text
+    site.configure(repositories)
+    site.run()
+    site.configure(repositories, load=["json"])
+    assert "out of `load`" not in site.command("verify").text
+    assert states(store) == {"First": "withdrawn", "Second": "active"}

@@ -8,6 +8,7 @@ import json
 import os
 import random
 import shutil
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
 
@@ -28,6 +29,16 @@ def rights(record):
     record.fields["rights"] = ["Statement {}."]
     return record
 """
+
+
+@contextmanager
+def rolled_back(workspace, *folders):
+    """Afterwards these folders are put back from a backup."""
+    copies = [shutil.copytree(one, workspace.folder / f"backup of {one.name}") for one in folders]
+    yield
+    for folder, copy in zip(folders, copies, strict=True):
+        shutil.rmtree(folder)
+        copy.rename(folder)
 
 
 @dataclass
@@ -113,8 +124,13 @@ class History:
     def restore(self):
         if not (chosen := self.any_book(lambda one: one.taken_down or one.edits)):
             return False
-        for _ in range(3 if chosen.edits else 1):  # to end a withdrawal, report the conflict, and overrule it
-            self.command("restore", self.name, chosen.pid)
+        is_lost = isinstance(self.repository, Ocfl) and not chosen.edits and self.chance.random() < 0.5
+        with rolled_back(self.workspace, *[self.repository.root] if is_lost else []):
+            # To end a withdrawal, report the conflict, and overrule it.
+            for _ in range(3 if chosen.edits else 1):
+                self.command("restore", self.name, chosen.pid)
+        if is_lost:
+            self.run()
         chosen.taken_down, chosen.edits, chosen.statement, self.last_change = None, {}, self.statement, None
 
     def edit(self):
@@ -236,7 +252,7 @@ class FolderHistory(History):
         self.targets, self.curator = {"main": repository}, curator_of(repository)
         self.name, self.books, self.count, self.statement = "s", [], 0, 0
         self.documents, self.updates = {}, {}  # the file of each PID, and the book of each update's file
-        self.last_change = self.backup = None
+        self.last_change, self.first_pages = None, {}
         workspace.write("remap.py", REMAP.format(0))
         workspace.write("up/idle.xml", book("Idle"))
         workspace.write("in/idle.xml", book("Idle", objid="idle"))
@@ -254,6 +270,7 @@ class FolderHistory(History):
         new = Book(self.fresh("Book"), {self.fresh("p"): self.fresh("scan") for _ in range(3)})
         new.pid, self.last_change = f"{self.repository.namespace}:{self.fresh('b')}", None
         self.books.append(new)
+        self.first_pages[new.pid] = dict(new.pages)
         document = book(new.title, new.pages, new.pid, ("A", "pidInOBJID"))
         self.documents[new.pid] = self.deliver(self.new_path("in"), document, new.pages)
 
@@ -288,23 +305,21 @@ class FolderHistory(History):
         if not self.last_change:
             return False
         source, number, changed, before = self.last_change
-        later, backup = self.workspace.folder / "later", self.workspace.folder / "backup"
-        mishap = self.chance.choice([None, "absent", "backup"]) if "later" in self.targets else None
+        lost = {None: [], "absent": [], "backup": ["later"]}
+        lost["workspace"] = ["later", "output/s", "output/u", ".haywain"]
+        mishap = self.chance.choice(list(lost)) if "later" in self.targets else None
         if mishap == "absent":
             self.configure(["main"])
-        elif mishap == "backup":
-            shutil.copytree(later, backup)
-        self.command("undo", source, "--set", number)
+        with rolled_back(self.workspace, *(self.workspace.folder / name for name in lost[mishap])):
+            self.command("undo", source, "--set", number)
         vars(changed).update(vars(before))
         self.last_change = None
         self.configure()
         if mishap == "backup":
-            shutil.rmtree(later)
-            backup.rename(later)
             assert "a change that was undone" in self.workspace.haywain("verify").text
         if self.chance.random() < 0.25:
             (self.workspace.output / source / "ledger.sqlite").unlink()
-        self.run(*["--full"] * (mishap == "backup"))
+        self.run(*["--full"] * bool(lost[mishap]))
 
     def undo_queued(self):
         path, chosen = self.new_path("in"), self.any_book()
@@ -335,6 +350,25 @@ class FolderHistory(History):
         curator_of(self.targets["later"]).erase(self.any_book().pid)
         self.command("verify", "s", "--repair")
         self.last_change = None
+
+    def lose_root(self):
+        if "later" not in self.targets:
+            return False
+        shutil.rmtree(self.workspace.folder / "later")
+        for source in "su":
+            self.command("verify", source, "--repair")
+        self.last_change = None
+        self.run()
+
+    def edit_objid(self):
+        if not (chosen := self.any_book(lambda one: one.pages != self.first_pages[one.pid])):
+            return False
+        text = (path := self.documents[chosen.pid]).read_text()
+        path.write_text(text.replace(chosen.pid, f"{chosen.pid}-corrected"))
+        self.workspace.haywain("run", "s", "--accept-deletions")
+        path.write_text(text)
+        self.last_change = None
+        self.run()
 
     def lose_ledger(self):
         files = self.chance.choice([self.documents, self.updates])
@@ -395,6 +429,7 @@ class FolderHistory(History):
 
 FOLDER_WEIGHTS = {"add": 1, "update": 4, "edit_update": 3, "tidy": 2, "undo": 4, "away": 2, "remap": 1}
 FOLDER_WEIGHTS |= {"add_target": 2, "damage": 2, "undo_queued": 1, "lose_ledger": 2}
+FOLDER_WEIGHTS |= {"lose_root": 1, "edit_objid": 1}
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("HISTORIES", 4))))

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.nodes.sources.mets.books import book
+from tests.nodes.sources.mets.books import book, scans
 from tests.support.repositories import Ocfl
 
 
@@ -50,3 +50,34 @@ def test_the_same_text_in_another_batch_set_is_held_after_a_rebuild(deliver, wor
 
 def test_a_work_that_shares_only_a_colour_chart_and_a_template_objid_goes_in(deliver):
     assert sorted(deliver("next", "Next", {"a": "new", "c": "chart"})) == ["Next", "Other"]
+
+
+@pytest.mark.parametrize("is_ledger_lost", [False, True])
+@pytest.mark.parametrize("folders", [("mets/new", "files"), (".", ".")])
+def test_another_objid_does_not_bring_back_what_an_update_replaced(workspace, folders, is_ledger_lost):
+    def deliver(name, title, pages, objid, command=None, expect=0):
+        workspace.write(f"in/{folders[0]}/{name}.xml", book(title, pages, objid, command))
+        for id, content in pages.items():
+            workspace.write(f"in/{folders[1]}/{id}.tif", content)
+        workspace.run(expect=expect)
+
+    def served():
+        return {text for one in root.records().values() for text in scans(one).values()}
+
+    workspace.source(type="mets", path="in", namespace="in")
+    root, pages = Ocfl(workspace.output / "repository"), {"a": "front", "b": "secret"}
+    deliver("first", "Letter", pages, "o1")
+    (pid,) = root.objects()
+    workspace.write(f"in/{folders[1]}/r.tif", "redacted")
+    update = book(None, {"b": "redacted"}, pid, ("U", "pco")).replace("b.tif", "r.tif")
+    workspace.write(f"in/{folders[0]}/update.xml", update)
+    deliver("second", "Letter", {"c": "another letter"}, "o2")
+    deliver("third", "Letter", {"d": "a third"}, "o3")
+    deliver("first", "Letter", pages, "o-1", expect=1)
+    if is_ledger_lost:
+        (workspace.output / "s/ledger.sqlite").unlink()
+        workspace.run(expect=1)
+    (id,) = (id for id, one in workspace.problems().items() if one["reason"] == "LIKE_UPDATED")
+    assert "secret" not in served()
+    workspace.haywain("restore", "s", id)
+    assert "secret" in served()
