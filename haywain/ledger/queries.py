@@ -92,6 +92,10 @@ class Queries:
         """The record with this id, and those whose ids add a #fragment to it."""
         return self._where("id = ?1 OR (id > ?1 || '#' AND id < ?1 || '$')", id)
 
+    def with_padded_ids(self) -> Selection:
+        """Such as 007 and 1990.10."""
+        return self._where("(id GLOB '0[0-9]*' OR id GLOB '[0-9]*.*0')")
+
     def starting_with(self, prefix: str) -> Selection:
         return self._where("id >= ?1 AND id < ?1 || char(1114111)", prefix)
 

@@ -82,7 +82,12 @@ def _in_sentence(element: Element) -> str:
         return f"\n{text}\n" if text else "\n"
     styles = (element.get(key, "") for key in ("rend", "rendition", "render", "style"))
     styled = _STYLED(" ".join(styles)) if element.keys() else None
-    sign = SCRIPT_SIGNS.get(styled[1].lower() if styled else name.lower())
+    return in_script(styled[1] if styled else name, text)
+
+
+def in_script(style: str, text: str) -> str:
+    """As it is written without markup, if the style is one such as "sup" or "subscript"."""
+    sign = SCRIPT_SIGNS.get(style.lower())
     if not sign or not (bare := text.strip()) or (sign == _RAISED and _ENDING(bare)):
         return text
     return text.replace(bare, (sign == _RAISED and _RAISED_SIGNS.get(bare)) or _script(sign, bare))

@@ -21,7 +21,7 @@ from nodes.extract.paging import PagedLists
 from nodes.extract.service_errors import unless_stub
 from nodes.extract.settings import DocumentSource, ServiceSource
 from nodes.extract.signs import read_signs
-from nodes.extract.unpaged import Documents
+from nodes.extract.unpaged import SIZES, Documents
 
 _RECEIPTS = "extract.documents"  # a note: what the last harvest read, if it was complete
 
@@ -100,6 +100,8 @@ def _read_documents(
         yield from complete(with_lasting_ids(run, documents.read()))
         yield from run.until_stored()
         _report_doubts(run, documents.doubts)
+        if documents.sizes and not run.result.causes:
+            yield Batch(notes={SIZES: documents.sizes})
         if _has_absent(run) and not run.result.causes and not documents.are_as(documents.receipts):
             # Either reading keeps a record alive, so the ledger then matches neither. This one adds none,
             # because ids that change with every request would give each record twice.

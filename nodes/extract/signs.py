@@ -60,6 +60,7 @@ _SAVED = (
     "save the whole list, or all its pages in one folder, "
     'and set `next: ""` if they have no total or this is all that you want'
 )
+_FEW = 3  # a number up to this is likelier a version or a flag than a limit
 _NOTHING = ("", "0", "false", "-1", "null", "none", "*")
 
 
@@ -93,7 +94,7 @@ def read_signs(document: Document, source: DocumentSource, count: int) -> None:
         document.is_all = max(total or 0 for total in totals) == count > 0 and not goes_on
         sign = None if document.is_all else _sign_of_more(document, clues, count)
         if not (document.is_all or sign or source.next):
-            sign = _sign_of_full_page(clues, document.base, count)
+            sign = _sign_of_full_page(clues, document, count)
         _read_earlier(document, clues)
         if not (document.is_all or sign or getattr(source, "is_paged", False) or len(source.url) > 1):
             sign = _sign_of_one_page(document, clues)
@@ -184,15 +185,20 @@ def page_size_reached(clues: Sequence[Clue], url: str, count: int) -> Clue | Non
     """The size of a page, in the envelope or the request, if this one is full and may not be the last."""
     if any(map(_says_last, clues)):
         return None
-    clues = [*clues, *(Clue(name, name, text) for name, text in parse_qsl(urlsplit(url).query))]
+    query = [Clue(name, name, text) for name, text in parse_qsl(urlsplit(url).query)]
+    for one in query if count > _FEW else ():  # under any name, or within a value as in SPARQL's LIMIT 100
+        if str(count) in re.findall(r"[\w.-]+", one.text):
+            return one
+    clues = [*clues, *query]
     is_page = any(_PAGE_NUMBER(bare(one.name)) or _OFFSET(bare(one.name)) for one in clues)
     sizes = (x for x in clues if _PAGE_SIZE(bare(x.name)) or (is_page and _SIZE_OF_A_PAGE(bare(x.name))))
     return next((one for one in sizes if whole_number(one.text) == count > 0), None)
 
 
-def _sign_of_full_page(clues: Sequence[Clue], url: str, count: int) -> _Sign | None:
-    if size := page_size_reached(clues, url, count):
-        return _Sign(f"holds as many records as its `{size.name}` allows, so there may be more")
+def _sign_of_full_page(clues: Sequence[Clue], document: Document, count: int) -> _Sign | None:
+    for url in (document.base, document.base and document.name):  # a redirect may drop the query
+        if size := page_size_reached(clues, url, count):
+            return _Sign(f"holds as many records as its `{size.name}` allows, so there may be more")
     return None
 
 

@@ -1,5 +1,6 @@
 """The records in a source's documents, with a problem for each that cannot be identified."""
 
+import re
 from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
@@ -27,6 +28,9 @@ from nodes.extract.documents import (
 from nodes.extract.files import find_files, in_natural_order
 
 MAX_PROBLEMS = 1_000  # records without an id that are named one by one
+_USUAL_LIMIT = 50  # records; a list that grows to a smaller round number mostly does so by chance
+_is_round = re.compile("[1-9]0+|250*").fullmatch
+SIZES = "extract.sizes"  # a note: `Documents.sizes` of the last reading that raised no doubt
 
 Receipts = dict[str, list[str | None]]  # each document's digest and validators, by its name
 
@@ -70,6 +74,8 @@ class Documents:
         self._run, self._format = run, format
         self._fetched: dict[str, Document] = {}  # by `are_as`, for `read` to use
         self.receipts: Receipts = {}
+        self.sizes: dict[str, int] = {}  # how many records each URL gave, by a digest of it
+        self._last_sizes: dict[str, int] = run.ledger.note(SIZES, {})
         self.name_files = False
         self.empty: list[str] = []  # the names of those without a record
         self.doubts: list[str] = []
@@ -168,6 +174,8 @@ class Documents:
         if document.total == 0:
             run.announce(0)
         count = len(ids) + len(document.left_out) - document.nested
+        if document.base and not (run.pushed or document.sign_of_more):
+            self._note_size(document, count)
         total = document.total or document.announced
         if run.pushed or not (gap := _gap(document, count)):
             return
@@ -176,6 +184,18 @@ class Documents:
             self._pages.setdefault(total, (f"{name} {gap}.", set()))[1].update(ids)
         else:
             run.fall_short(f"{name} {gap}.")
+
+    def _note_size(self, document: Document, count: int) -> None:
+        """A server's own limit shows only as a round number of records, which stays while they change."""
+        run, key = self._run, str(_hash(document.name))
+        self.sizes[key], last = count, self._last_sizes.get(key, 0)
+        is_meant = run.source.next == "" or getattr(run.source, "changes_only", False)
+        is_full = _is_round(str(count)) and (count == last or count >= max(last, _USUAL_LIMIT))
+        if is_full and not (document.is_all or is_meant or run.baseline.has_new_scope):
+            self.doubts.append(
+                f"{run.http.redact(document.name)} holds exactly {count:,} records while some come and "
+                "others go, as if the server cut a longer list there"
+            )
 
 
 def _hash(id: str) -> int:

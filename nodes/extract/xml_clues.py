@@ -1,5 +1,6 @@
 """What an XML answer says around its records."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from lxml import etree
@@ -9,8 +10,15 @@ from nodes.extract.documents import Clue
 
 MAX_DEPTH = 4
 
+_TOTAL_IN_COMMENT = re.compile(r"(?i)\s*([a-z-]*total[a-z-]*):\s*([0-9]+)\s*").fullmatch  # as Invenio has it
+
 
 def clues_in(root: Element, records: Sequence[Element]) -> Iterator[Clue]:
+    for comment in root.itersiblings(etree.Comment, preceding=True):
+        if found := _TOTAL_IN_COMMENT(comment.text or ""):
+            yield Clue(
+                f"translate(/comment()[contains(., '{found[1]}')], '{found[1]}:', '')", "total", found[2]
+            )
     top = f"/{local_name(root)}"
     for path, element in [(top, root), *below(root, top, frozenset(records))]:
         if kind := element.get("rel"):

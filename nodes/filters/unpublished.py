@@ -1,10 +1,13 @@
 """Values that filters see though no record has them: MARC's private fields, and cells before their split."""
 
+import re
+
 from haywain import xml
-from haywain.batch import XML, Item
+from haywain.batch import JSON, XML, Item
 from haywain.config.source import Source
 from haywain.field_names import is_name_of
-from haywain.metadata.generic import may_hold_stamp
+from haywain.jsonpaths import decode_exactly
+from haywain.metadata.generic import json_fields, may_hold_stamp
 from haywain.metadata.marc import iso2709
 from haywain.metadata.marc.fields import parse
 from haywain.metadata.privacy.rules import TAGS
@@ -27,6 +30,11 @@ def add_private_marc(item: Item, source: Source) -> None:
     if item.media_type == iso2709.MEDIA_TYPE:
         encoding = getattr(source, "encoding", None) or (item.context or {}).get("encoding")
         fields = iso2709.read(iso2709.decode(item.raw or b"", encoding))[1]
+    elif item.media_type == JSON:
+        fields = json_fields(decode_exactly(item.raw or b"{}"))
+        if isinstance(split := getattr(source, "split", None), str):
+            for values in fields.values():
+                values += [part.strip() for one in values if split in one for part in one.split(split)]
     elif item.content_type() == XML or item.content_type().endswith("+xml"):
         root = xml.read(item.raw or b"").root  # the item's own tree has lost them
         for record in dict.fromkeys(one.getparent() for one in root.iter("{*}datafield")):
@@ -47,4 +55,4 @@ def include_of_published(source: Source) -> Rules:
 
 
 def _may_be_private(name: str) -> bool:
-    return name.strip()[:3] in TAGS
+    return not TAGS.isdisjoint(re.findall("(?<![0-9])[0-9]{3}", name))

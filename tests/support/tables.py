@@ -17,7 +17,7 @@ def zipped(files):
     return data.getvalue()
 
 
-def xlsx(stray="", merged=(), **sheets):
+def xlsx(stray="", merged=(), has_struck_style=False, **sheets):
     """Each sheet is a list of rows. `stray` is the XML of further rows, and `merged` has ranges."""
 
     def cell(place, value):
@@ -47,7 +47,8 @@ def xlsx(stray="", merged=(), **sheets):
     book = f'<Relationship Id="r" Type="{_RELATIONS}/officeDocument" Target="xl/workbook.xml"/>'
     own = '<numFmt numFmtId="164" formatCode="000"/><numFmt numFmtId="165" formatCode="yyyy"/>'
     formats = "".join(f'<xf numFmtId="{number}"/>' for number in (0, 14, 2, 17, 164, 165))
-    styles = f"<numFmts>{own}</numFmts><cellXfs>{formats}</cellXfs>"
+    fonts = "<fonts><font/><font><strike/></font></fonts>" if has_struck_style else ""  # which is number 6
+    styles = f'<numFmts>{own}</numFmts>{fonts}<cellXfs>{formats}<xf fontId="1"/></cellXfs>'
     files["_rels/.rels"] = f'<Relationships xmlns="{_PACKAGE}">{book}</Relationships>'
     files["xl/_rels/workbook.xml.rels"] = f'<Relationships xmlns="{_PACKAGE}">{relations}</Relationships>'
     files["xl/styles.xml"] = f'<styleSheet xmlns="{_MAIN}">{styles}</styleSheet>'
@@ -57,7 +58,7 @@ def xlsx(stray="", merged=(), **sheets):
     return zipped(files)
 
 
-def ods(**sheets):
+def ods(styles="", **sheets):
     def cell(value):
         if value is None:
             return "<table:covered-table-cell/>"
@@ -84,10 +85,13 @@ def ods(**sheets):
 
     spaces = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
-        for name in ("office", "table", "text", "manifest")
+        for name in ("office", "table", "text", "manifest", "style")
     )
+    spaces += ' xmlns:draw="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0"'
+    styles = f"<office:automatic-styles>{styles}</office:automatic-styles>"
     body = f"<office:spreadsheet>{''.join(table(*sheet) for sheet in sheets.items())}</office:spreadsheet>"
-    content = f"<office:document-content {spaces}><office:body>{body}</office:body></office:document-content>"
+    content = f"<office:document-content {spaces}>{styles}<office:body>{body}</office:body>"
+    content += "</office:document-content>"
     return zipped(
         {
             "mimetype": "application/vnd.oasis.opendocument.spreadsheet",

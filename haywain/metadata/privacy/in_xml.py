@@ -9,6 +9,7 @@ from haywain.errors import Unreadable
 from haywain.metadata.privacy.in_marc import public_marc_text
 from haywain.metadata.privacy.rules import (
     TAGS,
+    UNREAD,
     Field,
     cuts_in,
 )
@@ -19,9 +20,8 @@ _REMOVED = "{urn:haywain}removed"
 PRIVATE_NOTE = r"(?i:private|non[- _]?public|staff|internal)"  # how its `type` starts
 _IS_PRIVATE_NOTE = re.compile(rf"\s*{PRIVATE_NOTE}(?![a-z])").match
 
-_SUSPECTS = etree.XPath(
-    "descendant-or-self::*[@audience or text()[contains(., '<') or contains(., '$') or contains(., '#30;')]]"
-)
+_HAS_SIGN = " or ".join(f"contains(., '{sign}')" for sign in ("<", "$", "#30;", "|", "‡", "ǂ", "245 "))
+_SUSPECTS = etree.XPath(f"descendant-or-self::*[@audience or text()[{_HAS_SIGN}]]")
 _MARKUP = re.compile(r"<[^<>]*(?:datafield|audience=|shareable=|note\s[^<>]*type=)").search
 _MAY_BE_MARKED = re.compile(
     rf"""(?i)(?:tag|audience|shareable)=\W*(?:{"|".join(TAGS)}|internal|no)|type=\W*{PRIVATE_NOTE}"""
@@ -41,7 +41,9 @@ def remove_private(root: Element) -> None:
         fields = record[:]
         tags = [one.get("tag") or "" for one in fields]
         suspects = {
-            at: Field(tag, one.get("ind1", ""), [(part.get("code") or "", part.text or "") for part in one])
+            at: Field(
+                tag, one.get("ind1", UNREAD), [(part.get("code") or "", part.text or "") for part in one]
+            )
             for at, (tag, one) in enumerate(zip(tags, fields, strict=True))
             if tag in TAGS
         }

@@ -13,6 +13,14 @@ WITH_NONPUBLIC_NOTE = frozenset(
     map(str, [361, 526, 583, 852, 856, 857, *range(863, 869), *range(876, 879), 885])
 )
 TAGS = _MAY_BE_PRIVATE | WITH_NONPUBLIC_NOTE | {"880"}
+UNREAD = "0"  # in place of a first indicator that cannot be read, since it may be this one
+
+DELIMITER = "[$|‡ǂ\x1f]"  # of subfields, as catalogues show them
+_DELIMITER_IN = re.compile(f"{DELIMITER}(?=[a-z])").search
+_INDICATORS = re.compile(rf"\s*([1_#\\])(?:[_#\\ ]\s|[0-9_#\\]?[\sL]*{DELIMITER})|  +{DELIMITER}").match
+_FURTHER_PRIVATE = re.compile(
+    rf"(?<![\w.,])0[_#\\ ]\s*{DELIMITER}"
+).search  # one cell may hold several fields
 
 
 class Field(NamedTuple):
@@ -64,6 +72,16 @@ def is_public(tag: str, code: str, text: str) -> bool:
         return True
     is_label = tag == "856" and 0 < len(text.split()) <= 3
     return is_label and labelled_kind("https://example.org/", [text]) is not Kind.UNSURE
+
+
+def field_in(tag: str, text: str) -> Field:
+    """Given what follows the tag, such as "1_ $aGift"."""
+    found = not _FURTHER_PRIVATE(text) and _INDICATORS(text)
+    return Field(tag, (found[1] or " ") if found else UNREAD, subfields(text, delimiter_in(text)))
+
+
+def delimiter_in(text: str) -> str:
+    return found[0] if (found := _DELIMITER_IN(text)) else "$"
 
 
 def subfields(text: str, delimiter: str) -> list[tuple[str, str]]:

@@ -55,6 +55,7 @@ class Copies:
         self.outdated: set[str] = set()  # the ids of which the files have only an older copy than the ledger
         self.sent_again: set[str] = set()  # the ids of deleted records that a new file of changes holds
         self.passed_over: set[str] = set()  # the ids whose deletion comes later, but has an older 005
+        self.unknown: set[str] = set()  # the ids that a file of changes deletes, and the source never had
         self.foreign: set[str] = (
             set()
         )  # the ids under which a file of changes has another record than the ledger
@@ -100,6 +101,8 @@ class Copies:
                     item, taken.get(item.id)
                 ):
                     rank = None
+            elif item.state == "deleted" and self._uses_ledger and self._run.source.changes_only:
+                self.unknown.add(item.id)
             if rank is None:
                 self._run.result.outcomes.add("duplicate")
                 continue
@@ -193,6 +196,8 @@ class Copies:
             return entry.state == "unfetched" or _Copy.of(label).file not in self.applied
         if changed < then or (changed == then and is_revival):
             self.outdated.add(item.id)
+            if item.state == "deleted" and entry.version:
+                self.passed_over.add(item.id)
             return False
         return True
 

@@ -57,6 +57,8 @@ def xml_records(document: Document, file: IO[bytes], id: str) -> Iterator[Part]:
                 yield damaged("", f"after line {line:,}", Unreadable("is an error message of an SRU server"))
             declared.update(_DECLARATIONS(text))
             root, outside = root or ((found := _ROOT(text)) and found[1]), outside[-BLOCK:] + text
+        elif not root and text.count(b"<") == 1:  # a comment at the top may state the total
+            outside += text
         line += text.count(b"\n")
     if not count:
         check_xml(element := xml.read(outside).root)

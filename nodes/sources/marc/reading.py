@@ -121,6 +121,11 @@ def read_marc(run: Run[MarcSource]) -> Iterator[Batch]:
             f"Some deletions are ignored, since a copy has a later 005 ({len(copies.passed_over):,}, such as "
             f"{min(copies.passed_over)}). To delete such a record, give its deletion a later 005."
         )
+    if copies.unknown:
+        run.result.messages.append(
+            f"Some deletions remove nothing, since no record has their id ({len(copies.unknown):,}, such as "
+            f"{min(copies.unknown)}). Check that they write the id as the export does."
+        )
     if digests and not run.result.causes:
         yield Batch(notes={APPLIED: sorted(digests)})
     if source.changes_only and not has_new_ids:

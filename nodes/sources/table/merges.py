@@ -22,17 +22,22 @@ class Merge(NamedTuple):
 
 
 def filled_down(rows: Iterable[Row], merges: Iterable[Merge]) -> Iterator[Row]:
-    starting = defaultdict(list)
-    for merge in merges:
-        starting[merge.first].append(merge)
-    reaching: list[tuple[Merge, str]] = []
+    """What a merged cell covers is not shown, though LibreOffice keeps it."""
+    coming, reaching = sorted(merges, reverse=True), list[tuple[Merge, str]]()
     for number, cells in rows:
+        while coming and coming[-1].first <= number:
+            merge = coming.pop()
+            has_text = merge.first == number and 0 <= merge.column < len(cells)
+            reaching.append((merge, cells[merge.column] if has_text else ""))
         reaching = [(merge, text) for merge, text in reaching if merge.last >= number]
-        for merge, text in reaching:
-            cells[merge.column] = text
-        own = (merge for merge in starting.get(number, ()) if 0 <= merge.column < len(cells))
-        reaching += [(merge, cells[merge.column]) for merge in own]
-        yield number, cells
+        for merge, _ in reaching:
+            for at in range(max(merge.column, 0), min(merge.column + merge.width, len(cells))):
+                cells[at] = ""
+        if any(cells) or any(text and merge.first == number for merge, text in reaching):
+            for merge, text in reaching:
+                if text:
+                    cells[merge.column] = text
+            yield number, cells
 
 
 def filled_across(rows: Iterable[Row], merges: Sequence[Merge], columns: Sequence[int]) -> Iterator[Row]:

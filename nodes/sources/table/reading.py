@@ -29,6 +29,7 @@ from nodes.sources.table.mapping import field_of, row_fields
 from nodes.sources.table.margins import Foot, instructions_in
 from nodes.sources.table.merges import filled_across
 from nodes.sources.table.settings import TableSource
+from nodes.sources.table.shortened_ids import without_shortened_ids
 from nodes.sources.table.survey import Survey
 from nodes.sources.table.table import SUFFIXES, Table, grouped, open_table
 
@@ -113,7 +114,7 @@ def _items(
 ) -> Iterator[Item]:
     headings, width, last_id = table.headings, len(table.headings), " "
     id_at, has_repeats = headings.index(layout.id), len(set(headings)) < width
-    header, has_errors, has_bare_id = rows.folded(table.header), False, False
+    header, noted, has_bare_id = rows.folded(table.header), set[str](), False
     waiting: list[tuple[int, bool, Item]] = []  # rows that may be a footer, unless a record follows
     names = set(header) - {""}
     is_typed = len(names) > 1 and layout.dialect != "export"  # an export's rows are in order of id
@@ -170,18 +171,13 @@ def _items(
                 name: one for name, one in zip(headings, cells, strict=True) if one in rows.ERROR_VALUES
             }
             if vital := next((name for name in failed if layout.is_vital(name)), None):
-                is_unsaved = failed[vital] == rows.NO_RESULT
-                remedy = "save the file from a spreadsheet program" if is_unsaved else "correct its formula"
+                remedy = rows.REMEDIES.get(failed[vital], "correct its formula")
                 yield _unidentified(
                     "BAD_ROW", f"Row {number:,} has {failed[vital]} under '{vital}'; {remedy}."
                 )
                 continue
-            if not has_errors:
-                table.notes.append(
-                    f"has errors of formulas from row {number:,} on, such as {min(failed.values())}, "
-                    "which count as empty"
-                )
-            cells, has_errors = ["" if cell in rows.ERROR_VALUES else cell for cell in cells], True
+            table.notes += _notes_on_emptied(failed, number, noted)
+            cells = ["" if cell in rows.ERROR_VALUES else cell for cell in cells]
         if fault := _altered_identifier(table, number, cells, identifiers):
             yield _unidentified("BAD_ROW", f"Row {number:,} {fault}")
             continue
@@ -251,6 +247,19 @@ def _items(
         yield _unless_excluded(item, number, exclude, "a footer or a legend", "move it above another record")
 
 
+def _notes_on_emptied(cells: dict[str, str], number: int, noted: set[str]) -> Iterator[str]:
+    """One for the first cell of each kind. `cells` is by heading."""
+    for heading, cell in cells.items():
+        if (kind := cell if cell in (rows.STRUCK, rows.MAYBE_YEAR) else "") not in noted:
+            noted.add(kind)
+            yield (
+                f"has {cell} under '{heading}' in row {number:,}. Any such cell counts as empty; "
+                f"{rows.REMEDIES[cell]}"
+                if kind
+                else f"has errors of formulas from row {number:,} on, such as {cell}, which count as empty"
+            )
+
+
 def _unless_excluded(item: Item, number: int, exclude: Rules, what: str, otherwise: str) -> Item:
     if any(is_name_of(name, "id") and has_excluded_value([item.id], ids) for name, ids in exclude.items()):
         return item
@@ -312,9 +321,8 @@ def _cell(item: Item, name: str, source: TableSource) -> str | None:
 
 def read_table(run: Run[TableSource]) -> Iterator[Batch]:
     finder, survey = None, Survey(run)
-    for batch in read_records(
-        run, Format(partial(split_table, survey), SUFFIXES, _ACCEPT, _cell, row_fields)
-    ):
+    format = Format(partial(split_table, survey), SUFFIXES, _ACCEPT, _cell, row_fields)
+    for batch in without_shortened_ids(run, read_records(run, format)):
         if exported := [
             item for item in batch.items if item.context and item.context.get("dialect") == "export"
         ]:

@@ -5,14 +5,22 @@ import re
 from haywain.field_names import is_name_of
 from nodes.sources.table.header import Row, headings_in
 
-NO_RESULT = "a formula without a saved result"  # in place of such a cell
+# Each stands in place of such a cell.
+NO_RESULT = "a formula without a saved result"
+STRUCK = "struck-out text"
+MAYBE_YEAR = "a day in 1904 or 1905 that may be a year typed into a date cell"
+REMEDIES = {
+    NO_RESULT: "save the file from a spreadsheet program",
+    STRUCK: "remove the text, or the line through it",
+    MAYBE_YEAR: "format that cell as text, and type it again",
+}
 # What a failed formula leaves in its cell, in Excel's commonest languages and in LibreOffice.
 ERROR_VALUES = frozenset(
     "#REF! #N/A #VALUE! #NAME? #DIV/0! #NUM! #NULL! #SPILL! #CALC! #ERROR! #GETTING_DATA "  # noqa: SIM905
     "#BEZUG! #NV #WERT! #ZAHL! #VALEUR! #NOM? #NOMBRE! #¡REF! #N/D #¡VALOR! #¿NOMBRE? #¡DIV/0! "
     "#RIF! #VALORE! #NOME? #VALOR! #VERW! #N/B #WAARDE! #NAAM?".split()
     + [f"Err:{number}" for number in range(501, 541)]
-    + [NO_RESULT]
+    + [*REMEDIES]
 )
 NULLS = frozenset(("NULL", "\\N"))  # what databases export for no value
 

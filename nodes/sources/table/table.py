@@ -1,5 +1,7 @@
 """A document as a header and rows, whichever form it has."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -9,7 +11,7 @@ from haywain.errors import Refused
 from nodes.extract.documents import Document, read_whole
 from nodes.sources.table import workbook
 from nodes.sources.table.delimited import Delimited
-from nodes.sources.table.header import SEARCHED_ROWS, Row, find_header, headings_in
+from nodes.sources.table.header import SEARCHED_ROWS, Row, find_header, headings_in, id_column
 from nodes.sources.table.limits import MAX_COLUMNS
 from nodes.sources.table.settings import TableSource
 
@@ -41,10 +43,36 @@ class Table:
         if len(self.header) > MAX_COLUMNS and any(self.header[MAX_COLUMNS:]):
             raise Refused(f"has more than the limit of {MAX_COLUMNS:,} columns; remove some")
         self.named = list(filter(None, headings := headings_in(self.header)))
+        if at and head[at - 1][0] == head[at][0] - 1:
+            self._refuse_group_headings(*head[at - 1], headings)
+        self._refuse_blocks(id_column(id, self.named))
         self.headings = [heading or f"column {n}" for n, heading in enumerate(headings, 1)]
         self.last_width = 0  # of the last row that was read
         self.sample = head[at + 1 :]
         self.rows = chain(self.sample, rows)
+
+    def _refuse_group_headings(self, number: int, above: list[str], headings: list[str]) -> None:
+        """Below "Acquisition", "Date" is not the work's. A title starts at the left, or stands alone."""
+        merged = {one.column for one in self.merges if one.last == number and one.width > 1}
+        cells = [*headings_in(above), ""]
+        for at in range(1, min(len(above), len(headings) - 1)):
+            is_word = sum(map(bool, cells)) > 1 and not re.search("[0-9:]", cells[at])
+            is_spread = at in merged or (is_word and not (cells[at - 1] or cells[at + 1]))
+            if cells[at] and is_spread and any(headings[:at]) and headings[at] and headings[at + 1]:
+                raise Refused(
+                    f"has '{cells[at][:60]}' above some of its headings in row {number:,}, which may change "
+                    "their meaning; put all headings in one row or, if it is a note, add a blank row below it"
+                )
+
+    def _refuse_blocks(self, id: str | None) -> None:
+        times = Counter(name.casefold() for name in self.named)
+        places = [at for at, name in enumerate(self.named) if id and name.casefold() == id.casefold()]
+        is_apart = places and places[-1] - places[0] >= len(places)
+        if is_apart and 2 * sum(count > 1 for count in times.values()) > len(times):
+            raise Refused(
+                f"has '{id}' and most other headings more than once, as tables side by side do; "
+                "put all rows below one header"
+            )
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import cached_property
 from io import BytesIO
 from itertools import islice
 from typing import Any
@@ -19,7 +20,8 @@ from nodes.sources.table.formats import DATE_MARK, rewrites
 from nodes.sources.table.header import SEARCHED_ROWS, Row, find_header
 from nodes.sources.table.limits import MAX_SHEET, MAX_UNPACKED
 from nodes.sources.table.merges import Merge, filled_down, merges_in_ods
-from nodes.sources.table.rows import NO_RESULT
+from nodes.sources.table.rows import MAYBE_YEAR, NO_RESULT
+from nodes.sources.table.styles import has_styled_text, shown_in_ods, shown_in_xlsx, struck_styles
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 SIGNATURES = (_ZIP, _OLD_EXCEL)
@@ -36,6 +38,7 @@ _UNSAVED = {
         rb'<table:table-cell office:value-type="string" office:string-value="%b"/>'
     ),
 }
+_YEARS_AS_DAYS = "1904-02-08", "1905-08-01"  # what a date cell makes of the numbers 1500 and 2040
 _TOO_MANY_CELLS = f"has a sheet that spans more than the limit of {MAX_SHEET:,} cells; "
 _TOO_MANY_CELLS += "clear any stray cell far from the table, or save the sheet as CSV"
 
@@ -45,6 +48,7 @@ class _Signs:
     """What a workbook's XML shows."""
 
     has_negatives: bool = False
+    styled: set[str] = field(default_factory=set)  # XLSX's parts with raised, lowered or struck-out text
     has_merges: bool = False  # that calamine can read, at the price of parsing the sheet again
     ods_merges: dict[str, list[Merge]] = field(default_factory=dict)
     unsaved: set[str] = field(default_factory=set)  # the parts that have formulas without a result
@@ -53,11 +57,11 @@ class _Signs:
 def find_sheet(data: bytes, sheet: str | None, id: str | None, candidates: list[str]) -> "Sheet | None":
     """The named sheet, or else the first visible one with the id column.
 
-    That one goes to `candidates`, and then those before it and the later ones that share a heading with it.
+    That one goes to `candidates`, and then those before it and the later ones that may be tables.
     """
     try:
         signs = _inspect(data) if data.startswith(_ZIP) else _Signs(has_merges=True)
-        file = _as_shown(data, signs.unsaved) if data.startswith(_ZIP) else BytesIO(data)
+        file = _as_shown(data, signs) if data.startswith(_ZIP) else BytesIO(data)
         book = CalamineWorkbook.from_filelike(file)
         if sheet:
             return Sheet(book, _named(book.sheet_names, sheet), signs)
@@ -72,7 +76,7 @@ def find_sheet(data: bytes, sheet: str | None, id: str | None, candidates: list[
                 if has_id and not chosen:
                     chosen, headings = one, own
                     candidates.insert(0, one.name)
-                elif has_id or not chosen or own & headings:
+                elif has_id or not chosen or len(own) > 1 or own & headings:
                     candidates.append(one.name)
         if not chosen:
             candidates.clear()
@@ -129,15 +133,33 @@ class Sheet:
             cells = [cell if type(cell) is str else self._text(cell) for cell in row]
             if DATE_MARK in (joined := "".join(cells)):
                 self.dates.update((number, at) for at, cell in enumerate(cells) if cell[:1] == DATE_MARK)
-                cells = [cell.removeprefix(DATE_MARK) for cell in cells]
+                cells = [self._date(x[1:], at) if x[:1] == DATE_MARK else x for at, x in enumerate(cells)]
             if joined:
                 yield number, cells
+
+    def _date(self, text: str, column: int) -> str:
+        is_doubtful = _may_be_year(text) and column in self._columns_of_later_dates
+        return MAYBE_YEAR if is_doubtful else text
+
+    @cached_property
+    def _columns_of_later_dates(self) -> set[int]:
+        """Those whose other dates are all far from 1905. Among its neighbours, such a day is credible."""
+        near, far = set[int](), set[int]()
+        for row in self._sheet.iter_rows():
+            for at, cell in enumerate(row):
+                if isinstance(cell, date) and not _may_be_year(_as_text(cell)):
+                    (near if 1900 <= cell.year <= 1910 else far).add(at)
+        return far - near
 
     def _text(self, cell: Any) -> str:
         text = _as_text(cell)
         if len(text) > 15 and text.isdigit() and (len(text) > 16 or text[-1] == "0"):
             self.rounded.add(text)
         return DATE_MARK + text if isinstance(cell, date | time | timedelta) else text
+
+
+def _may_be_year(day: str) -> bool:
+    return _YEARS_AS_DAYS[0] <= day <= _YEARS_AS_DAYS[1] and len(day) == 10
 
 
 def _as_text(cell: Any) -> str:
@@ -173,6 +195,8 @@ def _inspect(data: bytes) -> _Signs:
                     has_formulas = b"<f" in (joined := tail + block) or b":formula=" in joined
                     if has_formulas and any(pattern.search(joined) for pattern in _UNSAVED):
                         signs.unsaved.add(entry.filename)
+                    if has_styled_text(joined):
+                        signs.styled.add(entry.filename)
                     signs.has_merges |= "worksheets/" in entry.filename and b"mergeCell " in joined
                     spans_rows |= entry.filename == "content.xml" and bool(_SPANS_ROWS(joined))
                     tail = block[-20_000:]  # longer than a formula may be
@@ -185,15 +209,21 @@ def _inspect(data: bytes) -> _Signs:
     return signs
 
 
-def _as_shown(data: bytes, unsaved: set[str]) -> BytesIO:
+def _as_shown(data: bytes, signs: _Signs) -> BytesIO:
     """Calamine would ignore cell formats, and give a formula that has no saved result as empty."""
     with ZipFile(BytesIO(data)) as old, ZipFile(copy := BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as new:
-        if not ((formats := rewrites(old)) or unsaved):
+        if not ((formats := rewrites(old)) or signs.unsaved or signs.styled):
             return BytesIO(data)
+        struck = struck_styles(old) if "xl/styles.xml" in signs.styled else []
         for name in old.namelist():
-            content = formats.get(name, bytes)(old.read(name))
-            for pattern, cell in _UNSAVED.items() if name in unsaved else ():
+            content = old.read(name)
+            for pattern, cell in _UNSAVED.items() if name in signs.unsaved else ():
                 content = pattern.sub(cell % NO_RESULT.encode(), content)
+            if name == "content.xml":
+                content = shown_in_ods(content)
+            elif name in signs.styled or (struck and "worksheets/" in name):
+                content = shown_in_xlsx(content, struck)
+            content = formats.get(name, bytes)(content)
             new.writestr(name, content)
     copy.seek(0)
     return copy

@@ -47,7 +47,7 @@ INVENIO = {
     "852__": {"a": "shown 2", "x": ["secret"]},
     "500__": {"x": "shown 3"},
 }
-COLUMNS = "id,title,5410_a,5411_a,852$x,866,541\n1,Map,secret,shown 1,secret,$ashown 2$xsecret,shown 3\n"
+COLUMNS = "id,title,5410_a,5411_a,852$x,866,541\n1,Map,secret,shown 1,secret,$ashown 2$xsecret,1\\$ashown 3\n"
 
 
 def outputs(workspace, kind, content, **keys):
@@ -98,6 +98,40 @@ def test_marc_within_another_record(workspace, kind, content, selector):
 def test_marc_that_cannot_be_taken_apart_is_left_out(workspace, value):
     assert "secret" not in outputs(workspace, "json", in_json(value))
     assert workspace.titles() == {"1": "Map"}
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "LEADER 00000nam a2200000 a 4500\n541 0  $asecret\n  secret\n541 1  $ashown\n852    $aA$xsecret",
+        "245 10 Map\n541 0  secret\n583 secret\n541 1  shown",
+        "245 10 |a Map 541 0_ |a secret 590 __ |a shown 852 __ |b A |x secret",
+        "000000001 5410  L $$asecret\n000000001 5411  L $$ashown",
+        "500 ## ‡a shown\n561 ‡a secret",
+        {"541": "0\\$asecret", "583": "secret", "561": "1\\$aA;0\\$asecret", "590": "\\\\$ashown"},
+        {"541": ["0 $asecret", "1 $ashown"], "880": "  $6541-01$aA", "541a": "secret"},
+        {"541": {"ind1": "0", "a": "secret"}, "561": {"a": "secret"}, "583": {"ind1": "1", "a": "shown"}},
+        {"852": ["|ashown|xsecret", "‡aA ‡xsecret"], "Note (852$x)": "secret", "852|x": "secret"},
+        {"MARC 541": "secret", "541 Source": "secret", "f583_a": "secret", "1541": "shown"},
+        [
+            {"tag": "541", "indicators": ["0", "\\"], "content": "$a secret"},
+            {"tag": "852", "indicators": ["0", "\\"], "content": "$a shown $x secret"},
+            {"tag": "583", "subfields": [{"code": "a", "value": "secret"}]},
+            {"tag": "852", "ind1": " ", "subfields": {"a": "A", "x": "secret"}},
+        ],
+        "Bought for 590 $ or 541 $300, shown",
+    ],
+    ids=range(12),
+)
+def test_other_shapes_and_indicators_that_cannot_be_read(workspace, value):
+    text = outputs(workspace, "json", in_json(value))
+    assert "secret" not in text and "shown" in text
+
+
+def test_a_filter_sees_a_private_column(workspace):
+    table = "id,title,590a\n1,Map,Staff only\n2,Plan,secret\n3,View,Torn;Staff only\n"
+    assert "secret" not in outputs(workspace, "table", table, split=";", exclude={"590a": "Staff only"})
+    assert list(workspace.records()) == ["2"]
 
 
 EAD = """<ead><eadheader audience="internal"><eadid url="https://example.org/e">e</eadid><p>secret</p></eadheader>

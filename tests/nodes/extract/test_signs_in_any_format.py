@@ -63,3 +63,44 @@ def test_a_saved_sru_answer(workspace, kind, total, code):
     workspace.write("a.xml", f"<searchRetrieveResponse>{body}</searchRetrieveResponse>")
     workspace.source(type=kind, path="a.xml").run(expect=code)
     assert len(workspace.records()) == 2
+
+
+def newest(workspace, serve, query, size, ids):
+    def answer(request):
+        return Reply(("id,title\n" + "".join(f"r{n},Map {n}\n" for n in ids[-size:])).encode())
+
+    return workspace.source(type="table", url=serve({"/list": answer}).url + "/list" + query)
+
+
+@pytest.mark.parametrize(
+    ("query", "size", "before"),
+    [("?rg=37", 37, 36), ("?query=select+*+limit+37", 37, 36), ("", 20, 20), ("", 50, 49)],
+)
+def test_a_list_that_is_cut_at_a_limit_deletes_nothing(workspace, serve, query, size, before):
+    newest(workspace, serve, query, size, ids := list(range(before))).run()
+    ids += [100, 101]
+    for _ in range(2):
+        workspace.run(expect=1)
+        assert len(workspace.records()) == before + 2
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "options"), [(21, 20, ()), (23, 23, ()), (20, 20, ["--accept-deletions"])]
+)
+def test_a_whole_list_loses_a_record(workspace, serve, before, after, options):
+    newest(workspace, serve, "?v=2&since=2020-01-23", 99, ids := list(range(before))).run()
+    ids[:] = range(1, after + 1)
+    workspace.run(*options)
+    assert len(workspace.records()) == after and "r0" not in workspace.records()
+
+
+@pytest.mark.parametrize(("total", "code"), [(2, 0), (45, 1)])
+def test_a_total_in_a_comment(workspace, serve, total, code):
+    body = f"<!-- Search-Engine-Total-Number-Of-Results: {total} -->".encode() + BODIES["xml"][1]
+    url = serve({"/list": Reply(body)}).url + "/list"
+    workspace.source(type="marc", url=url).run(expect=code)
+    workspace.configure({}).haywain("add", url, "--name", "t")
+    assert ("45 records but holds 2" in " ".join(workspace.run(expect=code).text.split())) == bool(code)
+    name = "Search-Engine-Total-Number-Of-Results"
+    selector = f"translate(/comment()[contains(., '{name}')], '{name}:', '')"
+    workspace.configure({"u": {"type": "xml", "url": url, "total": selector}}).run(expect=code)

@@ -620,3 +620,12 @@ def test_an_update_of_most_records_is_no_full_export(workspace):
     workspace.write("d/update3.mrc", b"".join(book(n, None, "005 20220101000000.0") for n in range(25)))
     workspace.source(type="marc", path="d").run()
     assert workspace.titles() == TITLES
+
+
+def test_deletions_that_remove_nothing_are_named_in_a_file_of_changes(workspace):
+    workspace.write("a.mrc", book(1, None, NEW))
+    workspace.source(type="marc", path="a.mrc", changes_only=True).run()
+    workspace.write("a.mrc", book(1, None, OLD, status="d") + book("01", None, NEW, status="d"))
+    said = " ".join(workspace.run().text.split())
+    assert "later 005 (1, such as b1)" in said and "no record has their id (1, such as b01)" in said
+    assert list(workspace.records()) == ["b1"]
