@@ -6,7 +6,7 @@ from itertools import chain
 import msgspec
 
 from haywain.batch import Batch, Item, in_batches
-from haywain.bookmark import HARVESTED, path_of, read_state, write_state
+from haywain.bookmark import path_of, read_state, write_state
 from haywain.run import Run
 from nodes.sources.marc.copies import is_deletion
 from nodes.sources.marc.settings import MarcSource
@@ -34,12 +34,6 @@ def keep_deletions(run: Run[MarcSource]) -> None:
 
 def forgotten_deletions(run: Run[MarcSource]) -> Iterator[Batch]:
     """For a new ledger, or an older one that was put back."""
-    is_anew = run.number == 1 and not (run.ledger.live_count or run.pushed)
-    if is_anew and run.source.changes_only and path_of(run.workspace, run.source.owner, HARVESTED).exists():
-        run.result.messages.append(
-            "Its ledger is new, so records whose files have been cleared away are missing; "
-            "restore the source's output folder, or add a full export."
-        )
     kept = _read(run)
     if run.ledger.note(_COUNT, 0) < kept.count:
         yield from in_batches(Item(id, state="deleted", datestamp=rank) for id, rank in kept.ranks.items())

@@ -559,9 +559,9 @@ def test_two_works_with_one_title_and_number(workspace, harvest):
 
 
 def test_a_new_ledger_lacks_the_changes_that_were_cleared_away(workspace, harvest):
-    assert "are missing" not in harvest(WHOLE, changes_only=True)
+    harvest(WHOLE, changes_only=True)
     shutil.rmtree(workspace.output)
-    assert "cleared away are missing" in harvest(book(99), changes_only=True)
+    assert "lost with its ledger" in harvest(book(99), changes_only=True, expect=1)
 
 
 @pytest.mark.parametrize("encoding", [None, "marc-8", "windows-1252"])
