@@ -88,7 +88,7 @@ def one_line(text: str) -> str:
     return " ".join(text.split()) if "\n" in text or "  " in text or "\t" in text else text.strip()
 
 
-_PLAIN_MARKS = str.maketrans("‘’ʼ“”„‐‑–—", "'''" + '"""' + "----")
+_PLAIN_MARKS = str.maketrans("‘’ʼ“”„‐‑–", "'''" + '"""' + "---") | {ord("—"): "--"}
 
 
 def as_read(text: str) -> str:

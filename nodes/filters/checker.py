@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import astuple
 
 from haywain.config.source import Source
 from haywain.metadata.common import MAYBE_PLACE, Common, CommonMapper, Unplaced
 from haywain.record import Finding, Record
-from nodes.filters.checks import compile_rules, tested_keys
+from nodes.filters.checks import compile_rules, is_filled, tested_keys
 
 INACTIVE = Finding("inactive", "It is marked as inactive, so it is not published.")
 
@@ -35,6 +36,13 @@ class Checker:
         if record.inactive:
             return Checked(common, [*findings, INACTIVE], unplaced, True)
         return Checked(common, findings, unplaced, self._withholds and bool(findings))
+
+
+def is_mended(was: Checked, now: Checked) -> bool:
+    """Whether a withheld record passes for having its gaps filled. Any other change may only evade a rule."""
+    pairs = zip(astuple(was.common), astuple(now.common), strict=True)
+    has_lost_value = any(old and not new for old, new in pairs)
+    return not has_lost_value and all(is_filled(one.rule, now.common) for one in was.findings)
 
 
 def mapper_of(source: Source) -> CommonMapper:

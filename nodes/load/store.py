@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from haywain.batch import DUPLICATE_ID, NOT_INCLUDED, Batch, Entry, Item, Risk, is_older
 from haywain.node import in_own_thread, node, sees_whole_batches
@@ -12,7 +12,7 @@ from haywain.record import Output, Record, decode
 from haywain.result import HELD
 from haywain.risks import Outline, is_same_record, is_spoiled
 from haywain.run import Run
-from nodes.filters.checker import Checker
+from nodes.filters.checker import Checker, is_mended
 from nodes.load.updates import merging_updates
 from nodes.load.withdrawals import WITHDRAWN, keep_withdrawn
 from nodes.load.withheld import keep_withheld
@@ -225,10 +225,7 @@ class Changes:
         ):
             if now.is_withheld:
                 return "withheld"
-            # One that has gained or changed a value may be mended. One that has lost it only evades the rule.
-            if any(
-                old and not new for old, new in zip(astuple(was.common), astuple(now.common), strict=True)
-            ):
+            if not is_mended(was, now):
                 return "unmarked"
         # Where its input is sound, fewer fields are the doing of an edit. A transform may make the title.
         if item.is_spoiled is None and is_spoiled(Outline.of(published), Outline.of(record)):

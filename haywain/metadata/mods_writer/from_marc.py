@@ -290,6 +290,14 @@ def _genre(field: Field) -> str:
     return _top(field, "genre", escape(field.text("a")), authority=field.text("2"))
 
 
+def _access_terms(field: Field) -> str:
+    """Until 2022, $l and $n held a login and a host. Only $7 or a coded $l shows that they hold terms."""
+    if field.text("7") != "1" and not field.text("l").startswith("("):
+        return ""
+    terms = field.joined("ln") or "Restricted access"
+    return _top(field, "accessCondition", escape(terms), type="restriction on access")
+
+
 def _holding(field: Field) -> str:
     place = ", ".join(field.texts("abce"))
     return _top(field, "location", leaf("physicalLocation", place), _joined(field, "shelfLocator", "hijklm"))
@@ -326,4 +334,5 @@ _RULES: dict[str, Callable[[Field], str]] = {
     **dict.fromkeys(("662", "752"), _place_hierarchy),
     **dict.fromkeys(tags.LINKS, _linking_entry),
     "852": _holding,
+    "856": _access_terms,
 }

@@ -24,7 +24,8 @@ _KEYS = {name: key for key in Common.__struct_fields__ for name in (key.removesu
 _UNPLACED_AS = dict.fromkeys(("date", "year_from", "year_to"), "dates")
 _ALWAYS_FILLED = ("id", "source", "provider")
 _SPACED_BAR = re.compile(r"(\\.|\[(?:\\.|[^\]])*\])|\s*\|\s*")  # an escape or a class keeps its bar
-_DASH = re.compile("[‐‑–—]")
+_IS_PATTERN = re.compile(r"\||\.\*|^\^").search
+_DASH = re.compile("[‐‑–]")
 _SHOWN = 200  # characters of a value
 
 
@@ -63,6 +64,14 @@ def tested_keys(setting: Setting) -> list[str]:
     where = (typed for one in parts if isinstance(one, Condition) for typed in one.where)
     tested = (typed for one in parts for typed in (*one.forbid, *one.allow, *one.match))
     return [key for key in dict.fromkeys(map(_key, (*tested, *where))) if key not in _ALWAYS_FILLED]
+
+
+def is_filled(rule: str, record: Common) -> bool:
+    """Whether a finding of that rule was of a gap that this record lacks. Shipped rules find only gaps."""
+    if rule.partition(": ")[0] in _SHIPPED:
+        return True
+    keys = rule.removeprefix("require ").split(" or ") if rule.startswith("require ") else []
+    return any(key in _KEYS.values() and _values(record, key) for key in keys)
 
 
 def has_value(key: str, record: Common, unplaced: Unplaced) -> bool:
@@ -106,8 +115,10 @@ def _checks(part: Checks, prefix: str, faults: Faults) -> list[Check]:
                 raise ConfigError(
                     "An entry under `when` checks nothing; add a check such as `require` to it."
                 )
-            if typed := next((one for given in part.where.values() for one in given if "|" in one), ""):
-                raise ConfigError(f"`where` takes no pattern such as '{typed}'; write a list, as in [a, b].")
+            if typed := next((one for given in part.where.values() for one in given if _IS_PATTERN(one)), ""):
+                raise ConfigError(
+                    f"`where` takes no pattern such as '{typed}'; list values, with * for any text."
+                )
             where = {
                 _key(typed): {"*"} if given == ["*"] else _standard(_key(typed), given)
                 for typed, given in part.where.items()
@@ -131,6 +142,9 @@ def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], 
             raise ConfigError(
                 f"'{word}' can never match; write a pattern for standard {key}, such as {example}."
             )
+    for word in _alternatives(given) if key.startswith("year_") else ():
+        if not _fits_a_year(word):
+            raise ConfigError(f"'{word}' can never match a year; write ^19[5-9]|^2 for 1950 and later.")
     for word in _alternatives(given) if key == "identifiers" else ():
         literal = word.replace("\\", "")
         identifier = normalised(literal) or normalised(f"isbn:{literal}")
@@ -148,12 +162,17 @@ def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], 
     )
 
 
+@cache
+def _fits_a_year(pattern: str) -> bool:
+    return any(map(_searcher("year", pattern), map(str, range(2100, -10_000, -1))))
+
+
 def _one_line(pattern: str) -> str:
     """As text reads. People wrap a long pattern, and put spaces around its bars."""
     pattern = _SPACED_BAR.sub(lambda found: found[1] or "|", pattern.strip("\n"))
     if "\n" in pattern:
         raise ConfigError(f"'{as_read(pattern)}' has several lines; put | between its alternatives.")
-    escaped = _DASH.sub(r"\\-", pattern)
+    escaped = _DASH.sub(r"\\-", pattern).replace("—", r"\-\-")
     return as_read(f"({escaped})")[1:-1]  # a space at either end counts
 
 

@@ -7,6 +7,7 @@ import haywain
 from haywain.config.common import Condition, Rules
 from haywain.errors import ConfigError
 from nodes.filters.checks import check_rules
+from tests.support.marc import binary
 from tests.support.oai import DC, id_of
 
 BY = "https://creativecommons.org/licenses/by/4.0"
@@ -332,8 +333,10 @@ def test_the_guard_holds_withheld_records_that_lose_what_a_rule_forbids(workspac
         assert len(workspace.common()) == 15
     deliver("Subject")
     workspace.run()
-    deliver("Subject", "Dogs")
-    workspace.run()
+    deliver("Subject", "Confidential")
+    assert "would now be published" in " ".join(workspace.run(expect=1).text.split())
+    assert len(workspace.common()) == 15
+    workspace.run("--accept-deletions")
     assert len(workspace.common()) == 30
 
 
@@ -391,6 +394,8 @@ def test_a_pattern_may_be_wrapped(workspace, pattern):
     ("rule", "told"),
     [
         ({"subjects": "Secret\nSacred\n"}, "several lines"),
+        ({"year_from": ">1950"}, "never match"),
+        ({"year_to": "1950-2030"}, "never match"),
         ({"identifiers": "0306406152"}, "isbn:9780306406157"),
     ],
 )
@@ -451,7 +456,7 @@ def test_a_restricted_term_is_found_in_any_case_and_within_a_list(workspace, rul
     ("entry", "told"),
     [
         ({"where": {"subjects": "a"}}, "checks nothing"),
-        ({"where": {"subjects": "a|b"}, "require": "url"}, "a list"),
+        ({"where": {"subjects": "a|b"}, "require": "url"}, "list values"),
     ],
 )
 def test_a_condition_that_would_do_nothing_is_refused(workspace, entry, told):
@@ -475,6 +480,10 @@ def test_a_condition_that_would_do_nothing_is_refused(workspace, entry, told):
         ),
         ("subjects", "subject", "^Sacred$", "Sacred", "Sacred -- Australia", "Sacred cows"),
         ("subjects", "subject", "Shut (staff only)", "Shut (staff only)", "Shut (staff only)", "Shut"),
+        ("subjects", "subject", "Bones -- Wales", "Bones -- Wales", "Bones--Wales", "Bones--Kent"),
+        ("subjects", "subject", "Bones—Wales", "Bones—Wales", "Bones -- Wales", "Bones"),
+        ("subjects", "subject", "^Bones$", "Bones", "Bones—Wales", "Bones of old"),
+        ("creators", "creator", "^Jane Doe$", "Jane Doe", "Jane Doe (1950-)", "Jane Doer"),
         ("date", "date", "^1985$", "1985", "1985-03-01?", "1986"),
     ],
 )
@@ -483,3 +492,20 @@ def test_a_value_is_caught_however_it_is_written(workspace, kind, key, heading, 
     if kind == "where":
         rules = {"when": [{"where": {key: glob}, "require": ["thumbnail"]}]}
     assert published_by(workspace, rules, heading, [caught, free]) == [free]
+
+
+def test_filled_gaps_are_not_held(workspace):
+    assert published_by(workspace, {"require": ["subjects"]}, "subject", [""] * 20) == []
+    assert len(published_by(workspace, {"require": ["subjects"]}, "subject", ["Cats"] * 20)) == 20
+
+
+def test_rules_see_the_access_terms_of_a_marc_link(workspace):
+    terms = {"a": "$7 1 $n Staff only", "b": "$l (star)Restricted", "c": "$7 0", "d": "$l restricted-login"}
+    books = (
+        binary(f"001 {id}", "245 10 $a Map", f"856 40 $u http://a.test/{id} {one}")
+        for id, one in terms.items()
+    )
+    workspace.write("a.mrc", b"".join(books))
+    rules = {"forbid": {"rights_text": "restricted|staff"}, "withhold": True}
+    workspace.source(type="marc", path="a.mrc", load=["common"], rules=rules).run()
+    assert list(workspace.common()) == ["c", "d"]
