@@ -133,7 +133,7 @@ names_the_item = re.compile(
     r"|^(?:(?:also|free(?:ly)?|open|public) )?"
     r"(?:view|read|connect|click|download|access|available|link|online)\b"
     r"(?:\W+(?:view|read|access|available|online|here|now|free|it|this|the|to|for|full|e?-?book|images?"
-    r"|manuscript|document|article|thesis|map)\b)*\W*(?:$|[;(]|\b(?:at|in|on|via|from|through)\b)",
+    r"|manuscript|document|article|thesis|map|database)\b)*\W*(?:$|[;(]|\b(?:at|in|on|via|from|through)\b)",
     re.IGNORECASE,
 ).search
 # Of several links of one kind, the one with such a label comes first.
@@ -147,6 +147,9 @@ _NAMES_ANOTHER_THING = re.compile(
     r"|^(?:rights|copyright) (?:statement|information|notice)|\bfund\b|^access instructions"
     r"|^(?:rights|licen[cs]e|help|contact(?: us)?)$|^(?:order|request|purchase) |^related\b"
     r"|^(?:parent|host|source) collection|^collection (?:page|url|link)$|^part of\b|^more (?:from|items)\b"
+    r"|\b(?:marc(?: ?21|xml)?|mods|ris|bibtex) (?:records?|files?|data)\b|\btutorials?$"
+    r"|\b(?:user|search|quick|reference|help)(?:'?s'?)? (?:guides?|manuals?|tips)$"
+    r"|\b(?:about|on) (?:the|this) (?:author|editor|artist|publisher)s?$|^author information"
     r"|^companion\b|^donor\b|^report (?:a|an|broken)\b"
     r"|^(?:(?:online|virtual|digital|web|view|read|see|visit|the|on|in|(?:artist|author|creator)(?:'s)?) )*"
     r"(?:wikip[eé]dia\b|(?:biogra(?:ph|f)(?:y|ie|[ií]a)|exhibit(?:ion)?|ausstellung|exposition"

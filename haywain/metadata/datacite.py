@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from haywain.metadata.addresses import FIELD_NAMES, Kind, best_url, classified, kind_of
 from haywain.metadata.date_kinds import best_date, late_makings, late_stamps, names_other_event
+from haywain.metadata.dates import with_copyright_sign
 from haywain.metadata.links import is_web
 from haywain.metadata.text import is_no_value, one_line, plain_name, without_html, without_markup
 from haywain.metadata.values import Description, Value, leaves, text_of
@@ -44,7 +45,8 @@ def _date(resource: Element) -> str | None:
         for path in _DATES
     )
     late = late_makings(made, issued + year)
-    texts = [*issued, *(text for text in made if text not in late), *year, *copyrighted]
+    texts = [*issued, *(text for text in made if text not in late), *year]
+    texts += map(with_copyright_sign, copyrighted)
     stamps = late_stamps(texts)
     return best_date(text for text in texts if text not in stamps)
 

@@ -6,7 +6,7 @@ from itertools import combinations
 from math import inf
 
 from haywain.metadata.date_kinds import Reading, is_miscoded, spanning
-from haywain.metadata.dates import to_edtf
+from haywain.metadata.dates import to_edtf, with_copyright_sign
 from haywain.metadata.dates.calendars import is_calendar_pair, may_be_hijri, with_plain_eras
 from haywain.metadata.dates.spelling import fold
 from haywain.metadata.edtf import overlaps, year_range
@@ -19,16 +19,20 @@ _HIJRI_CALENDAR = re.compile(r"hi[jg]r|hegir|islam|persian|jalali|shamsi|هجر|
 
 
 def reader_for(fields: Fields) -> Callable[[str], str | None]:
-    """`to_edtf`, except that an early year in Arabic or Persian, or of a Hijri `calendar`, needs an era."""
+    """`to_edtf`, except that an early year in Arabic or Persian, or of a Hijri `calendar`, needs an era.
+
+    In a field for copyright, c1920 is not circa.
+    """
+    rights = {text for name in fields if "copyright" in name for text in fields[name]}
     tagged = {name for name in fields if "@" in name and _HIJRI_LANGUAGE(name)}
     if any(map(_HIJRI_CALENDAR, fields.get("calendar", ()))):
         tagged = set(fields)
-    if not tagged:
+    if not (tagged or rights):
         return to_edtf
     doubtful = {text for name in tagged for text in fields[name]}
 
     def read(text: str) -> str | None:
-        edtf = to_edtf(text)
+        edtf = to_edtf(with_copyright_sign(text) if text in rights else text)
         if not edtf or text not in doubtful:
             return edtf
         return None if may_be_hijri(edtf, with_plain_eras(fold(text)), is_arabic_script=True) else edtf

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from math import inf
 
-from haywain.metadata.dates import is_placeholder, to_edtf
+from haywain.metadata.dates import is_placeholder, to_edtf, words
 from haywain.metadata.dates.calendars import (
     FIRST_CERTAIN_YEAR,
     LEAST_ERA_OFFSET,
@@ -37,8 +37,15 @@ _NAMES_AN_ERA = re.compile(r"\b(?:sh?aka|samvat|vikram|bikram)|\b(?:[bv]\.? ?s|e
 # A field that gives a date's era or calendar, or flags it as BCE. It may start with the name of that date.
 _ERA_FIELD = re.compile(
     r"(?:(.+?)[._]?)??(?:(?<![a-z])|(?<=date)|(?<=year))"
-    r"(?:(era|bce?_(?:ad|ce)|(?:ad|ce)_bce?)|(calendar)(?:_?(?:type|system))?|(?:is_?)?bce?)"
+    r"(?:(era|bce?_(?:ad|ce)|(?:ad|ce)_bce?)|(calendar)(?:_?(?:type|system))?|(?:is_?)?bce?)(?:@.*)?"
 ).fullmatch
+_QUALIFIER_FIELD = re.compile(r"(.+?)[._]?(?:qualifier|certainty)(?:@.*)?").fullmatch
+_QUALIFIERS = {
+    "circa": re.compile(f"{words.CIRCA}|{words.APPROXIMATE}").fullmatch,
+    "probably": re.compile(rf"{words.PROBABLY}|{words.UNCERTAIN}|\?").fullmatch,
+    "before": re.compile(f"{words.BEFORE}|{words.NOT_AFTER}").fullmatch,
+    "after": re.compile(f"{words.AFTER}|{words.NOT_BEFORE}").fullmatch,
+}
 _GREGORIAN = re.compile(r"ce$|common era|christian|western|.*gregor|iso|.*Q1985727", re.IGNORECASE).match
 # AACR2 1.4F1: the Gregorian year follows that of another calendar, in square brackets.
 _SUPPLIED_YEAR = re.compile(r"(\d{4})[^\d\[,;]{0,12}\[(\d{4})(?:(?:[-/]| or )\d{1,4})?\??\]").search
@@ -169,6 +176,38 @@ def _era_fields(date: str, names: tuple[str, ...]) -> list[tuple[str, bool, bool
         for found in filter(None, map(_ERA_FIELD, names))
         if found[1] in (None, "date", "year") or found[1] in date
     ]
+
+
+def joined_with_era(name: str, fields: Fields) -> bool:
+    """An era that stands beside a date becomes part of it, so that no export has the bare year.
+
+    False if the field gives no Gregorian date, or has several dates, of which any may be meant.
+    """
+    if not (eras := eras_beside(name, fields)):
+        return True
+    if is_single := len(fields[name]) == len(set(eras)) == 1:
+        fields[name] = [with_era(fields[name][0], eras[0])]
+    return is_single and eras[0] == "BCE"
+
+
+def joined_with_qualifier(name: str, fields: Fields) -> bool:
+    """As `joined_with_era`, for a field such as "Date qualifier". One such as "exact" changes nothing."""
+    texts = (
+        fold(text).strip(" .") for field in _qualifier_fields(name, tuple(fields)) for text in fields[field]
+    )
+    found = {word for text in texts for word, says in _QUALIFIERS.items() if says(text)}
+    if is_single := len(fields[name]) == len(found) == 1:
+        word, date = found.pop(), fields[name][0]
+        edtf = to_edtf(date)
+        if edtf and not re.search(r"[~?%]|\.\.", edtf):  # unless it has one of its own
+            fields[name] = [f"{word} {date}"]
+    return is_single or not found
+
+
+@lru_cache(maxsize=4096)
+def _qualifier_fields(date: str, names: tuple[str, ...]) -> list[str]:
+    bare = date.partition("@")[0]
+    return [found[0] for found in filter(None, map(_QUALIFIER_FIELD, names)) if found[1] in ("date", bare)]
 
 
 def with_era(text: str, era: str) -> str:

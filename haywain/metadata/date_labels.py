@@ -4,8 +4,17 @@ import re
 from functools import lru_cache
 
 from haywain.metadata.date_agreement import agreed, reader_for
-from haywain.metadata.date_kinds import best_reading, copy_dates, copy_events, joined, late_makings
+from haywain.metadata.date_kinds import (
+    best_reading,
+    copy_dates,
+    copy_events,
+    joined,
+    joined_with_era,
+    joined_with_qualifier,
+    late_makings,
+)
 from haywain.metadata.dates import from_coded, is_placeholder, to_edtf, words
+from haywain.metadata.dates.calendars import with_plain_eras
 from haywain.metadata.dates.spelling import fold
 from haywain.metadata.edtf import overlaps
 from haywain.metadata.summary import work_dates
@@ -69,6 +78,23 @@ def labelled_date(fields: Fields, last_resort: list[str]) -> str | None:
             *((text, from_coded(text)) for text in last_resort),
         ]
     )
+
+
+def joined_with_context(fields: Fields) -> bool:
+    """Each date takes in the era and the qualifier that other fields give it. False if one of them cannot."""
+    # A manuscript's "Calendar" is mostly that of its saints. `reader_for` sees to a Hijri one.
+    context = {name: texts for name, texts in fields.items() if not name.startswith("calendar")}
+    is_clear = True
+    for name in context:
+        if _kind(name.partition("@")[0]) and re.search(r"\d", text := " ".join(context[name])):
+            has_era = re.search(
+                r"gregorian|(?<![a-z])(?:b?ce|ad)(?![a-z])", f"{name} {with_plain_eras(fold(text))}"
+            )
+            is_clear &= joined_with_qualifier(name, context) and bool(
+                has_era or joined_with_era(name, context)
+            )
+            fields[name] = context[name]
+    return is_clear
 
 
 def with_end(date: str | None, fields: Fields) -> str | None:

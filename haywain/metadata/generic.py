@@ -12,11 +12,12 @@ from haywain.metadata.date_kinds import (
     copy_dates,
     copy_events,
     eras_beside,
+    joined_with_era,
+    joined_with_qualifier,
     late_makings,
-    with_era,
 )
 from haywain.metadata.date_labels import with_end
-from haywain.metadata.dates import to_edtf
+from haywain.metadata.dates import to_edtf, with_copyright_sign
 from haywain.metadata.identifiers import is_local_number, scheme_named
 from haywain.metadata.links import is_web, resolve
 from haywain.metadata.nesting import CREATORS, OTHER, WRAPPERS, own_values, typed_name
@@ -198,7 +199,7 @@ def summarise_fields(
     title = fields[titles[0]][0] if titles else ""
     record.title = one_line(without_markup(title)) or None
     record.date = record.url = None
-    dates = [name for name in dates if _joined_with_era(name, fields)]
+    dates = [name for name in dates if joined_with_qualifier(name, fields) and joined_with_era(name, fields)]
     stated = [text for name in dates for text in fields[name]]
     copies: set[str] = set()
     if len(stated) > 1:
@@ -209,6 +210,8 @@ def summarise_fields(
         texts = fields[name]
         if copies and name not in map(field_name, chosen) and not override_for(name, crosswalk):
             texts = [text for text in texts if text not in copies]
+        if _place(name, ()) == "copyright_date":
+            texts = [*map(with_copyright_sign, texts)]
         texts = unread = unread + texts
         if date := to_edtf(texts[0]) if len(texts) == 1 and len(texts[0]) <= 10 else best_date(texts):
             record.date = with_end(date, fields) if _place(name, ()) == "date" else date
@@ -230,18 +233,6 @@ def summarise_fields(
     slashed = ((name, text) for name in identifiers for text in fields[name] if "/" in text)
     if texts := [text for name, text in slashed if not is_local_number(text, scheme_named(name))]:
         record.url = best_url(classified(texts))
-
-
-def _joined_with_era(name: str, fields: Fields) -> bool:
-    """An era that stands beside a date becomes part of it, so that no export has the bare year.
-
-    False if the field gives no Gregorian date, or has several dates, of which any may be meant.
-    """
-    if not (eras := eras_beside(name, fields)):
-        return True
-    if is_single := len(fields[name]) == len(set(eras)) == 1:
-        fields[name] = [with_era(fields[name][0], eras[0])]
-    return is_single and eras[0] == "BCE"
 
 
 @lru_cache(maxsize=4096)

@@ -158,6 +158,8 @@ def _without_tags(markup: str, is_title: bool) -> str:
 
     def replace(tag: re.Match[str]) -> str:
         name, rest = tag["name"].lower(), tag["rest"].strip()
+        if tag.start() in words and (is_title or tag.string.endswith("<", 0, tag.start())):
+            return tag[0]
         separator = _separator(name)
         if name in SCRIPT_SIGNS and separator == "" and tag[0][1] != "/" and rest != "/":  # it has no end
             separator = SCRIPT_SIGNS[name]
@@ -170,7 +172,22 @@ def _without_tags(markup: str, is_title: bool) -> str:
     # Within HTML, a line break in the source is only a space.
     markup = " ".join(markup.split()) if closed else markup
     markup = _HIDDEN.sub(lambda part: part[0] if _is_prose(part, is_title) else "", markup)
-    return _TAG.sub(replace, _with_plain_notation(markup) if closed and _NOTATION(markup) else markup)
+    markup = _with_plain_notation(markup) if closed and _NOTATION(markup) else markup
+    words = _bracketed_words(markup) if is_title or "<<" in markup else set()
+    return _TAG.sub(replace, markup)
+
+
+def _bracketed_words(markup: str) -> set[int]:
+    """Where tags start that have no attributes and no end tag. Catalogues mark an article so, as in <<A>>."""
+    opened: dict[str, list[re.Match[str]]] = {}
+    for tag in _TAG.finditer(markup):
+        starts = opened.setdefault(tag["name"].lower(), [])
+        if tag[0][1] != "/":
+            starts.append(tag)
+        elif starts:
+            starts.pop()
+    tags = (tag for name, starts in opened.items() if name not in ("br", "hr", "p", "wbr") for tag in starts)
+    return {tag.start() for tag in tags if not tag["rest"].strip()}
 
 
 def _with_plain_notation(markup: str) -> str:

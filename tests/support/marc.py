@@ -13,7 +13,7 @@ def marc(*lines, kind="a", attributes=SLIM):
 
 def fixed(dates, language="eng"):
     """Field 008 with these positions 06 to 14, in which # is a blank."""
-    return f"008 850101{dates.replace('#', ' '):9}enk{' ' * 17}{language} d"
+    return f"008 250101{dates.replace('#', ' '):9}enk{' ' * 17}{language} d"
 
 
 def _field(line):

@@ -75,7 +75,7 @@ def literal_date(text: str, c_is_copyright: bool = False) -> str | None:
     if c_is_copyright and not (_PLAIN(text) and text >= _FULL_YEARS_SINCE):
         if _SHORT_YEAR(text):
             return None
-        text = re.sub(r"\bc ?(?=\[?\d{4})", "©", text)
+        text = with_copyright_sign(text)
         text = re.sub(r"^(\D*\d\d(\d\d))-(\d\d\D*)$|^\s*-(?=\d)", _as_range, text)
     if _PLAIN(text):
         return text
@@ -88,6 +88,11 @@ def literal_date(text: str, c_is_copyright: bool = False) -> str | None:
         return edtf
     text = " ".join(text.split())
     return _read(text) if len(text) <= MAX_LENGTH and not _OPEN_START_OR_BCE(text) else None
+
+
+def with_copyright_sign(text: str) -> str:
+    """For a text in which c1920 is not circa. After a word, a capital C ends an era or a century."""
+    return re.sub(r"(?:\bc|(?<![\w.])(?<![A-Za-z.] )C) ?(?=\[?\d{4})", "©", text)
 
 
 def from_coded(text: str) -> str | None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from haywain.metadata.date_kinds import best_reading, copy_dates, is_miscoded
+from haywain.metadata.date_kinds import Reading, best_reading, copy_dates, is_miscoded
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.dates.calendars import may_be_hijri, with_plain_eras
 from haywain.metadata.dates.periods import LAST_YEAR
@@ -36,6 +36,10 @@ _STATEMENTS = (
 )
 DATE_TAGS = frozenset(("533", *(tag for tag, _, _ in _STATEMENTS)))
 _HIJRI_LANGUAGES = ("ara", "ota", "per", "pus", "urd")
+# Their books may be dated in the Vikram era, which is 57 years ahead.
+_VIKRAM_LANGUAGES = ("bho", "guj", "hin", "mai", "mar", "nep", "new", "pan", "pra", "raj", "san")
+_MOST_NOTICE = 5  # years, by which a record may precede its publication
+_ENTERED = re.compile(r"(\d\d)(?:0[1-9]|1[0-2])[0-3]\d").fullmatch
 _YEAR = re.compile(r"\d+[ux?-]*", re.IGNORECASE | re.ASCII).fullmatch
 
 
@@ -59,6 +63,7 @@ def coded_dates(marc: Marc) -> CodedDates:
         any(is_miscoded(year, text) for text in _statements(marc) if text != year)
         or (year < "1500" and _may_be_hijri(marc, year))
         or (year < "1000" and _is_published(marc))
+        or _postdates_record(marc, year)
     )
     if kind in ("b", "n") or is_other_calendar or (year and _dates_reproduction(marc, year)):
         return CodedDates(kind, None, None, "")
@@ -69,10 +74,13 @@ def date_of(marc: Marc) -> str | None:
     """The imprint often says more than the codes, such as "ca." or a month. It counts if they agree."""
     coded = coded_dates(marc)
     edtf = _as_edtf(coded)
-    readings = ((text, to_edtf(text, c_is_copyright=True)) for text in _statements(marc))
+    readings = (reading for reading in _readings(marc) if not _is_part_of_run(marc, *reading))
     if not edtf and coded.kind != "b":
         date = best_reading(readings)
-        return None if date and date < "1500" and _may_be_hijri(marc, date) else date
+        is_doubtful = date and (
+            (date < "1500" and _may_be_hijri(marc, date)) or _postdates_record(marc, date)
+        )
+        return None if is_doubtful else date
     inclusive = [part.text for field in marc.tagged("245") for part in field.parts("f")]
     for text, stated in ((text, stated) for text, stated in readings if stated):
         if coded.kind == "b":
@@ -85,6 +93,30 @@ def date_of(marc: Marc) -> str | None:
         elif edtf and (stated == edtf or _agrees(stated, coded, edtf)):
             return stated
     return edtf
+
+
+def _readings(marc: Marc) -> Iterator[Reading]:
+    return ((text, to_edtf(text, c_is_copyright=True)) for text in _statements(marc))
+
+
+def _is_part_of_run(marc: Marc, text: str, stated: str | None) -> bool:
+    """Whether a range covers only the volumes seen so far, as <1985-1990> does, or one publisher's years."""
+    if not stated or "/" not in stated:
+        return False
+    imprints = [*marc.tagged("260"), *(field for field in marc.tagged("264") if field.second == "1")]
+    has_moved = any(field.first in ("2", "3") for field in imprints[1:])
+    return has_moved or (text.rstrip(" .").endswith(">") and year_range(stated)[1] is not None)
+
+
+def _postdates_record(marc: Marc, edtf: str) -> bool:
+    """A record copied from an older one keeps its date of entry, so an imprint may confirm the year."""
+    if not (entered := _ENTERED(marc.code("008", 0, 6))):
+        return False
+    year = int(entered[1]) + (1900 if entered[1] >= "66" else 2000)  # MARC dates from 1966
+    if (year_range(edtf)[0] or 0) <= year + _MOST_NOTICE:
+        return False
+    is_confirmed = any(edtf in text or (date and overlaps(date, edtf)) for text, date in _readings(marc))
+    return not is_confirmed or marc.code("008", 35, 3) in _VIKRAM_LANGUAGES
 
 
 def _dates_reproduction(marc: Marc, year: str) -> bool:
@@ -145,6 +177,8 @@ def _agrees(stated: str, coded: CodedDates, edtf: str) -> bool:
     if coded.kind == "q":  # a plain year would hide the doubt
         return overlaps(stated, edtf) and (start != end or stated.endswith(("?", "~", "%")))
     if "/" in edtf:
+        if (coded.written == "9999" or edtf.endswith("..")) and not stated.endswith(".."):
+            return False  # it is still being published
         return "/" in stated and _is_within(start, coded.first) and _is_within(end, coded.second)
     if coded.kind == _DETAILED and len(edtf) > len("YYYY"):
         return False

@@ -151,7 +151,7 @@ def _coded_dates(marc: Marc) -> str:
     texts = (part.element.text or part.text for field in marc.tagged("100") for part in field.parts("a"))
     coded = next(texts, "").ljust(17)
     years = (year.replace(" ", "u") if year.strip() else year for year in (coded[9:13], coded[13:17]))
-    return " " * 6 + _DATE_TYPES.get(coded[8], " ") + "".join(years)
+    return coded[2:8] + _DATE_TYPES.get(coded[8], " ") + "".join(years)
 
 
 def _convert(field: Field, target: str, codes: dict[str, str]) -> Field:

@@ -20,7 +20,7 @@ from haywain.metadata.addresses import (
 from haywain.metadata.coverage import ends_in_place
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.date_kinds import names_other_event
-from haywain.metadata.date_labels import labelled_date
+from haywain.metadata.date_labels import joined_with_context, labelled_date
 from haywain.metadata.dates import is_placeholder, to_edtf
 from haywain.metadata.generic import with_typed_date_apart
 from haywain.metadata.language_codes import iso_codes
@@ -371,6 +371,8 @@ def _links_in_metadata(fields: Fields) -> Iterator[tuple[str, str, str]]:
 
 def _date(fields: Fields) -> str | None:
     """navDate comes last: it must name a day, so providers make one up."""
+    if not joined_with_context(fields):
+        return None
     # One that repeats the day of a scan or a deposit is that event's.
     events = (text for name in fields if names_other_event(name.replace("_", " ")) for text in fields[name])
     days = {(to_edtf(text) or "")[:10] for text in events} if "nav_date" in fields else set()

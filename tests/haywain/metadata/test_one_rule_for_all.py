@@ -140,3 +140,35 @@ def test_a_character_that_was_cut_is_not_read_as_another(data, text, around):
 )
 def test_words_after_the_medium_stay_in_the_title(rest, title):
     assert from_binary(f"245 10 $a King Kong $h [videorecording]{rest}").title == title
+
+
+@pytest.mark.parametrize("title", ["<<A>> history", "<<I>> promessi sposi", "<A >cidade", "<<Li>> romanz"])
+def test_an_article_in_brackets_is_no_tag(title):
+    assert manifest({}, label=title).title == row(title=title).title == title
+
+
+@pytest.mark.parametrize("label", ["MARC record", "User guide", "Information about the author"])
+def test_a_link_beside_the_work_is_never_its_url(label):
+    assert from_binary("245 00 $a T", f"856 40 $u {OTHER} $z {label}").url is None
+
+
+@pytest.mark.parametrize("text", ["c2019", "C 2019"])
+def test_a_date_of_copyright_is_not_approximate(text):
+    assert manifest({"Copyright date": text}).date == row(copyright_date=text).date == "2019"
+
+
+@pytest.mark.parametrize(
+    ("label", "text", "date"),
+    [
+        ("Era", "B.C.", "-1199"),
+        ("Era", "AH", None),
+        ("Era", "Medieval", "1200"),
+        ("Date qualifier", "ca.", "1200~"),
+        ("Date qualifier", "questionable", "1200?"),
+        ("Date qualifier", "before", "../1200"),
+        ("Date qualifier", "exact", "1200"),
+    ],
+)
+def test_a_date_is_read_with_its_era_and_qualifier(label, text, date):
+    fields = {"Date": "1200", label: text}
+    assert manifest(fields).date == row(**fields).date == date

@@ -64,7 +64,8 @@ def test_a_tag_that_is_mentioned_stays(text):
     [
         ("Between <script> and </script>", "Between <script> and </script>"),
         ('<input type="date"> in forms', '<input type="date"> in forms'),
-        ("<i>Homo</i> <b>sapiens<style>b {}</style>", "Homo sapiens"),
+        ("<i>Homo</i> <b>sapiens<style>b {}</style>", "Homo <b>sapiens"),
+        ("<I> promessi <i>sposi</i>", "<I> promessi sposi"),
         ('<img src="new.gif"> One <br> two<br/>three', "One\ntwo\nthree"),
     ],
 )
