@@ -5,11 +5,13 @@ from typing import Any
 
 import msgspec
 
+from haywain.baseline import Baseline
 from haywain.chunks import chunks
 from haywain.record import Record
 from haywain.risks import Outline, is_spoiled
 from haywain.run import Run
 from nodes.load.export import checked_by, counted_by, removed_by
+from nodes.load.forgotten import shows_losses
 from nodes.load.line_files import LineFile
 
 _FILE = LineFile("records.jsonl", "export.json", lambda run: run.ledger.lines())
@@ -21,7 +23,10 @@ def _count_records(run: Run[Any]) -> tuple[int, int]:
     size, lost = _FILE.count_records(run)
     if size and not run.ledger.note(_FILE.note):
         with (run.folder / _FILE.name).open("rb") as file:
-            lost += sum(_count_spoiled(run, lines) for lines in chunks(file, 500))
+            blank = sum(_count_spoiled(run, lines) for lines in chunks(file, 500))
+        # Unlike forgotten records, a few blank ones are never held.
+        if shows_losses(run) or Baseline(size).is_exceeded_by(lost + blank):
+            lost += blank
     return size, lost
 
 
