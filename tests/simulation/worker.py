@@ -9,6 +9,7 @@ import json
 import os
 import sys
 import traceback
+from importlib import import_module
 from importlib.metadata import entry_points
 
 import time_machine
@@ -19,7 +20,8 @@ HANG_SECONDS = 120
 
 def serve():
     (script,) = entry_points(group="console_scripts", name="haywain")
-    main, replies, child = script.load(), os.dup(1), None
+    main = import_module(script.module).main  # the click group, in this release or the last
+    replies, child = os.dup(1), None
 
     def reply(**message):
         os.write(replies, json.dumps(message).encode() + b"\n")
