@@ -14,6 +14,7 @@ _SIZE, _ORIGIN, _HOLD = "live_when_settled", "origin when settled", "hold stands
 COMPLETED = "extract.completed"  # a note: the last run that completed a harvest of this origin
 SHOWS_LOSSES = "shows losses"  # a note: the last complete harvest would have named every record there is
 READ_TO_END = "read to its end"  # a note: the last harvest missed nothing, though it may not have settled
+CHANGED_TABLE = "changed table"  # a note: see `Baseline`
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Baseline:
     has_new_scope: bool = False  # since then, the user has replaced what is harvested
     has_hold: bool = False  # the guard has held a loss since then, which no later edit can have caused
     earlier_origin: list[Any] | None = None  # where the user has edited it since
+    # A file of data that the transforms read has changed since. Unlike an edit, that may be a failed export.
+    changed_table: str | None = None
 
     def is_exceeded_by(self, loss: int) -> bool:
         return loss > HELD_NUMBER and loss > self.size * HELD_SHARE
@@ -40,7 +43,7 @@ def _size(ledger: Ledger) -> int:
 
 
 def settle(ledger: Ledger, source: Source) -> None:
-    ledger.save_notes({_SIZE: None, _HOLD: None, _ORIGIN: source.origin()})
+    ledger.save_notes({_SIZE: None, _HOLD: None, CHANGED_TABLE: None, _ORIGIN: source.origin()})
     ledger.settle_exclusions()
 
 
@@ -57,6 +60,5 @@ def note_hold(ledger: Ledger) -> None:
 def read_baseline(ledger: Ledger, source: Source) -> Baseline:
     then = ledger.note(_ORIGIN)
     size, has_hold = ledger.note(_SIZE, _size(ledger)), ledger.note(_HOLD, False)
-    if not then or then == source.origin():
-        return Baseline(size, has_hold=has_hold)
-    return Baseline(size, not source.covers(then), has_hold, then)
+    then = then if then and then != source.origin() else None
+    return Baseline(size, bool(then and not source.covers(then)), has_hold, then, ledger.note(CHANGED_TABLE))

@@ -51,6 +51,16 @@ class Dependencies:
         had_data = (name for name, digest in self.digests.items() if _IS_CONTENT(digest))
         return [name for name in had_data if not name.startswith(PACKAGE) and is_empty(name)]
 
+    def changed_table(self) -> str | None:
+        """The first that has changed, of all that is not code."""
+        data = (name for name in self.digests if not name.startswith((PACKAGE, PROCESS)))
+        tables = (
+            name for name in data if not (name.removesuffix(STATUS).endswith(".py") or self.is_written(name))
+        )
+        return next(
+            (name.removesuffix(STATUS) for name in tables if self.digests[name] != digest_now(name)), None
+        )
+
     def has_edited_code(self) -> bool:
         return any(name.endswith(".py") and one != digest_now(name) for name, one in self.digests.items())
 

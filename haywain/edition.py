@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from uuid import uuid4
 
+from haywain.baseline import CHANGED_TABLE
 from haywain.dependencies import PACKAGE, PROCESS, STATUS, WRITTEN, Dependencies, is_empty
 from haywain.errors import ConfigError
 from haywain.ledger.ledger import Ledger
@@ -45,6 +46,8 @@ class Edition:
             needed = (str(path) for path in paths if path.exists() or self._is_missed(path, is_edited))
             emptied = sorted(name.removeprefix(f"{self.home}{os.sep}") for name in needed)
             ledger.save_notes({self._emptied_note: emptied or None})
+            if self.kind == "transforms" and self.code and (table := read.changed_table()):
+                ledger.save_notes({CHANGED_TABLE: Path(table).name})
             self.name, read = uuid4().hex if self.code else "", Dependencies()
         for name, digest in chain.from_iterable(logs := [list(one.log) for one in self.readers]):
             read.add(name, digest)

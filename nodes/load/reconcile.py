@@ -206,7 +206,10 @@ def hold(run: Run[Any], losses: dict[str, int]) -> None:
     """Tells the user, and keeps the hold standing through edits to the config."""
     note_hold(run.ledger)
     remedy = f"run `haywain run {run.source.name} --accept-deletions`"
-    run.fall_short(f"{_describe(run, losses)} If that is right, {remedy}.")
+    table = (
+        f" {name}, which the transforms read, has changed." if (name := run.baseline.changed_table) else ""
+    )
+    run.fall_short(f"{_describe(run, losses)}{table} If that is right, {remedy}.")
 
 
 def _baseline(run: Run[Any]) -> Baseline:

@@ -195,10 +195,14 @@ class Changes:
 
     def _risk(self, item: Item, entry: Entry) -> Risk | None:
         """What the provider's change would do, if the guard must see it first."""
-        if item.unchanged or item.pushed or (item.replayed and entry.pushed):
+        if item.unchanged or item.pushed:
             return None
-        # Only with the accepted input is another result the doing of the user's config or code.
-        if item.replayed:
+        # Only with the accepted input and tables is another result the doing of the user's config or code.
+        if self.run.baseline.changed_table:
+            is_accepted = False
+        elif item.replayed and entry.pushed:
+            return None
+        elif item.replayed:
             is_accepted = entry.digest == entry.accepted
         else:
             is_accepted = bool(item.digest and item.digest == entry.accepted and entry.mapping)

@@ -36,6 +36,8 @@ class PublishedOutlines:
         self._noted = run.ledger.notes([_NOTE.format(entry.id) for entry in published])
         excluded = {entry.id: entry for entry in published if not entry.version}
         self._kept_out = {entry.id for entry in known if entry.held == "unmarked"}
+        if run.baseline.changed_table:
+            self._kept_out.update(entry.id for entry in known if entry.state == "excluded")
         changed = []
         for entry in published:
             if entry.accepted != entry.digest and (noted := self._noted.get(_NOTE.format(entry.id))):

@@ -274,3 +274,32 @@ def test_a_table_may_go_once_the_code_does_without_it(workspace):
     workspace.write("tidy.py", code("", "'Tidied'"))
     workspace.run()
     assert workspace.titles() == {"a": "Tidied"}
+
+
+@pytest.mark.parametrize("options", [[], ["--offline"], ["--full"]])
+@pytest.mark.parametrize(("test", "accepted"), [("in", 30), ("not in", 0)])
+def test_the_guard_holds_what_a_changed_table_does_to_many_records(workspace, test, accepted, options):
+    def fill(numbers):
+        workspace.write("ids.txt", " ".join(["id", *(f"r{one}" for one in numbers)]).encode("utf-16"))
+
+    items = "".join(f"<item><guid>r{one}</guid><title>T{one}</title></item>" for one in range(30))
+    workspace.write("feed.xml", f"<rss><channel>{items}</channel></rss>")
+    top = "IDS = (HERE / 'ids.txt').read_text('utf-16').split()"
+    workspace.write("tidy.py", code(top, "record.title", f"if record.id {test} IDS: return None"))
+    fill(range(15))
+    workspace.source(**SOURCE, transforms="tidy.py").run()
+    before = workspace.titles()
+    fill([])
+    assert "ids.txt, which the transforms read, has changed" in workspace.run(*options, expect=1).text
+    workspace.run(expect=1)
+    assert workspace.titles() == before
+    fill(range(16))
+    workspace.run()
+    assert len(workspace.titles().keys() ^ before) == 1
+    fill([])
+    workspace.run(expect=1)
+    workspace.run("--accept-deletions")
+    assert len(workspace.titles()) == accepted
+    workspace.write("tidy.py", code(top, "record.title", "pass" if not accepted else "return None"))
+    workspace.run()
+    assert len(workspace.titles()) == 30 - accepted
