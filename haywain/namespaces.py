@@ -1,6 +1,7 @@
 """The XML namespaces that customary prefixes stand for, where nothing declares them."""
 
 USUAL_NAMESPACES = {
+    "at": "http://purl.org/atompub/tombstones/1.0",
     "atom": "http://www.w3.org/2005/Atom",
     "content": "http://purl.org/rss/1.0/modules/content/",
     "datacite": "http://datacite.org/schema/kernel-4",

@@ -69,9 +69,15 @@ class Feed:
         self.total = int(total) if re.fullmatch("[0-9]{1,12}", total) else 0
         self.leads_to_archive = bool(self.next) and not self._link("next")
         self.tombstones = [  # the guid of each, and its time
-            (without_scheme(one.get("ref", "").strip()), sortable_time(one.get("when", "").strip()))
+            (without_scheme(one.get("ref", "").strip()), _time_or_day(one.get("when", "").strip()))
             for one in root.iter(_TOMBSTONE)
         ]
+
+    @property
+    def built(self) -> str:
+        """When the document says that it was made, as a sortable time."""
+        stated = (one for name in ("lastbuilddate", "updated") for one in self._head.get(name, ()))
+        return next((sortable_time((one.text or "").strip()) for one in stated), "")
 
     @property
     def is_wordpress(self) -> bool:
@@ -138,6 +144,11 @@ class Feed:
         context: dict[str, Any] = {name: list(filter(None, values)) for name, values in found.items()}
         context[ENCODING] = None if self.is_ascii or self.encoding == "utf-8" else self.encoding
         return {name: values for name, values in context.items() if values} or None
+
+
+def _time_or_day(text: str) -> str:
+    """A day stays a day, so that it ties with every time within it."""
+    return sortable_time(text)[: None if ":" in text or "T" in text else 10]
 
 
 def _as_release_chose(label: str | None) -> str:

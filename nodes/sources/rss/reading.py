@@ -45,9 +45,12 @@ class _Reader:
         self._failed: set[str] = set()
 
     def read_files(self, path: Path) -> Iterator[Batch]:
-        # Of copies that are named by date, the latest comes first, and so wins a tie.
+        # The latest copy comes first, and so wins a tie. Names tell which that is, unless all state a time.
         files = find_files(path, [".xml", ".rss", ".atom", ".rdf"], skip=[self._run.workspace.output])
-        for file in sorted(files, key=lambda file: in_natural_order(file.as_posix()), reverse=True):
+        files.sort(key=lambda file: in_natural_order(file.as_posix()), reverse=True)
+        if len(files) > 1 and all((built := {file: self._built(file) for file in files}).values()):
+            files.sort(key=built.__getitem__, reverse=True)
+        for file in files:
             try:
                 feed = Feed(read_file(file), self._run.source.charset)
             except Unreadable as error:
@@ -56,6 +59,12 @@ class _Reader:
             yield from self._run.until_stored() if self._versions.has_read else ()
             yield from self._hand_on(self._versions.identify(feed))
         yield from self._weigh()
+
+    def _built(self, file: Path) -> str:
+        try:
+            return Feed(read_file(file), self._run.source.charset).built
+        except Unreadable:
+            return "~"  # it is not read, so its place does not matter
 
     def look(self, look: Look) -> Iterator[Batch]:
         """Pages that are the same when they are fetched again have held still, and need no further look."""

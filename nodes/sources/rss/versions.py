@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from haywain.batch import Entry, Item
+from haywain.batch import Entry, Item, is_older
 from haywain.metadata.feeds.document import Feed
 from haywain.metadata.feeds.times import sortable_time
 from haywain.run import Run
@@ -218,7 +218,7 @@ class Versions:
         for key, id in ids.items():
             when, is_live = tombstones[key], id in known and known[id].state != "deleted"
             is_listed = id in self._newest and not _is_before(self._newest[id], when)
-            came_back = is_live and "" < when < self._written(known[id])
+            came_back = is_live and is_older(when, self._written(known[id]))
             if not (is_listed or came_back):
                 yield _Removal(key, when, id, is_live)
 

@@ -78,3 +78,20 @@ def test_a_private_repeat_on_one_page_keeps_the_record_out(site, workspace, step
     for outcome in ("new", "unchanged"):
         assert site.harvest(feed) == ["T0"]
         assert workspace.counts() == {outcome: 1, "excluded": 1, "duplicate": 1}
+
+
+def test_the_file_that_was_built_last_wins_whatever_its_name(site, workspace):
+    workspace.source(type="rss", path="in")
+    for name, day in {"feed": 5, "feed (1)": 9}.items():
+        built = f"<channel><lastBuildDate>{day} Jan 2021 10:00:00 GMT</lastBuildDate>"
+        workspace.write(f"in/{name}.xml", rss([item(1, title=f"Of {day}")]).replace("<channel>", built))
+    assert site.harvest() == ["Of 9"]
+
+
+@pytest.mark.parametrize(("is_listed", "expected"), [(True, ["Tides"]), (False, [])])
+def test_a_tombstone_with_only_a_day_and_an_undeclared_prefix(site, workspace, is_listed, expected):
+    feed = '<feed xmlns="http://www.w3.org/2005/Atom"><id>urn:f</id>{}</feed>'.format
+    entry = "<entry><id>urn:1</id><title>Tides</title><updated>2021-01-05T10:00:00Z</updated></entry>"
+    assert site.harvest(feed(entry)) == ["Tides"]
+    tombstone = '<at:deleted-entry ref="urn:1" when="2021-01-05"/>'
+    assert site.harvest(feed(tombstone + entry * is_listed)) == expected
