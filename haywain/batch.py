@@ -104,6 +104,7 @@ class Item(msgspec.Struct, array_like=True, gc=False):
     map_input: Any = None  # for a rival: makes the record of any item, as it is before transforms and filters
     is_copy: bool = False  # for a rival: its reader knows it to be the same record, however they differ
     notes: dict[str, Any] | None = None  # saved only if it is taken, as a rival may not be
+    sent: str | None = None  # when the source said this, as sortable text; it breaks a tie of datestamps
 
     def content_type(self) -> str:
         """The stated media type. A reader need not state one, and then the first character tells."""

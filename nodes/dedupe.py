@@ -33,7 +33,7 @@ def drop_duplicates(seen: Seen, batch: Batch, run: Run[Any]) -> Batch:
     for item in batch.items:
         if not item.replayed:
             # The marks sort below every digit, so that a day ranks below a time within it.
-            rank = (item.datestamp or "") + (" " if item.state == "deleted" else "!")
+            rank = f"{item.datestamp or ''} {item.sent or ''}" + (" " if item.state == "deleted" else "!")
             if earlier := ranks.get(item.id):
                 if not item.confirmed:
                     run.result.outcomes.add("duplicate")

@@ -19,6 +19,7 @@ _FIRST_HIJRI_YEAR, _FIRST_WITHOUT_PUBLISHER, _LAST_HIJRI_YEAR = "1200", "1300", 
 _LATEST_YEAR = "2040"
 _LONGEST_RANGE = 20  # years; a longer one is a cataloguer's estimate, in the cataloguer's calendar
 _HIJRI_LANGUAGES = {"ota", "fas", "pes", "prs", "pus"}
+_HAS_CONTROL = re.compile(b"\xc2[\x80-\x9f]").search  # in UTF-8
 _GARBLED = re.compile("[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}").search
 _ARABIC_SCRIPT = re.compile("[\u0600-\u06ff]").search
 _LIFE_SPANS = range(20, 111)  # years; a shorter one is that of a council, a firm or a career
@@ -104,7 +105,10 @@ def _is_from_hijri_country(record: Record) -> bool:
 
 
 def drop_sorting_marks(record: Record, source: bytes) -> None:
-    """MARC's marks outlive its conversion to any format. Most records need only a look at the bytes."""
+    """MARC's marks outlive its conversion to any format, and other controls stand for Windows-1252.
+
+    Most records need only a look at the bytes.
+    """
     if _may_have_marks(source):
         record.title = record.title and _unmarked(record.title)
         for name, texts in record.fields.items():
@@ -114,7 +118,7 @@ def drop_sorting_marks(record: Record, source: bytes) -> None:
 def _may_have_marks(source: bytes) -> bool:
     """A search for one byte is many times as quick as a search for two."""
     return (
-        (0xC2 in source and (b"\xc2\x9c" in source or b"\xc2\x89" in source))
+        (0xC2 in source and bool(_HAS_CONTROL(source)))
         or (ord("#") in source and b"&#" in source)
         or (ord("\\") in source and b"\\u00" in source)
     )
@@ -122,4 +126,4 @@ def _may_have_marks(source: bytes) -> bool:
 
 def _unmarked(text: str) -> str:
     """Garbled UTF-8 stays as it is, so that a transform can still decode it."""
-    return without_controls(text) if ("\x9c" in text or "\x89" in text) and not _GARBLED(text) else text
+    return text if text.isascii() or _GARBLED(text) else without_controls(text)

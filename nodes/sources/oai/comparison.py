@@ -188,6 +188,8 @@ class Comparison:
     def _catch_up(self, items: list[Item], page: ListPage) -> Iterator[Batch]:
         known = self._run.ledger.entries(item.id for item in items)
         moved = self._lists.with_other_sets(page.list, items, page.sets)
+        if len(self._lists.sets) > 1:  # a header may name only the set that was asked for
+            moved |= known.keys() - self._rows.sets_of(page.list, known).keys()
         due = {one.id: one for one in items if self._is_due(one, known.get(one.id), one.id in moved)}.values()
         if self._verb == "ListRecords":
             yield Batch(list(due))

@@ -7,20 +7,26 @@ from urllib.parse import unquote
 from haywain.batch import Batch, in_batches
 from haywain.errors import Incomplete, Unreadable
 from haywain.run import Run
-from nodes.extract.files import find_files, read_file
+from nodes.extract.files import find_files, in_natural_order, read_file
 from nodes.sources.oai.chain import IGNORE_SIZES
+from nodes.sources.oai.datestamps import datestamp, moment
+from nodes.sources.oai.evidence import Evidence
 from nodes.sources.oai.pages import OaiPage, read_page
 from nodes.sources.oai.scope import leave_out_by_date, leave_out_by_set
 from nodes.sources.oai.settings import OaiSource, is_in
 
 
 def read_saved(run: Run[OaiSource], path: Path) -> Iterator[Batch]:
-    ends = others = rows = 0
-    given, followed = set[str](), set[str]()  # tokens; a response usually repeats the one that it answers
-    sizes, is_increment = set[int](), False
-    for file in find_files(path, [".xml"], skip=[run.workspace.output]):
+    source, evidence = run.source, Evidence(run)
+    ends = others = rows = size = 0
+    given: dict[str, str] = {}  # tokens, each with the date on which its list began
+    followed = set[str]()  # a response usually repeats the token that it answers
+    lists: dict[str, str] = {}  # by the set that was asked for, when its latest list began
+    is_by_date = False
+    files = find_files(path, [".xml"], skip=[run.workspace.output])
+    for file in sorted(files, key=lambda file: in_natural_order(file.as_posix())):
         try:
-            page = _read(file, run.source.charset)
+            page = _read(file, source.charset)
         except Unreadable as error:
             run.fall_short(f"{file.name} {error}; replace the file, or take it away.")
             continue
@@ -30,36 +36,43 @@ def read_saved(run: Run[OaiSource], path: Path) -> Iterator[Batch]:
             run.fall_short(
                 f"{file.name} holds a record without an identifier; ask the provider to correct it."
             )
+        asked = {key: text for one in page.root.iterfind("{*}request") for key, text in one.items() if text}
+        date = datestamp(when, seconds=True) if (when := moment(page.date)) else ""
+        if token := unquote(asked.get("resumptionToken", "").strip()):
+            followed.add(token)
+            date = given.get(token, date)  # a later page of one list is no later word on a record
         if page.verb == "ListRecords":
             ends, rows = ends + (not page.token), rows + len(page.items)
+            if not token:
+                lists[asked.get("set", "")] = max(date, lists.get(asked.get("set", ""), ""))
         else:
             others += 1
-        given.update([unquote(page.token)] if page.token else [])
-        tokens = (request.get("resumptionToken") for request in page.root.iterfind("{*}request"))
-        followed.update(unquote(token.strip()) for token in tokens if token)
-        sizes.update([page.size] if page.size and run.source.check_list_size else [])
-        is_increment |= page.root.find("{*}request[@from]") is not None
+        given.update({unquote(page.token): date} if page.token else {})
+        size = max(size, page.size or 0) if source.check_list_size else 0
+        is_by_date |= asked.get("from") not in (None, source.start)
+        is_by_date |= asked.get("until") not in (None, source.until)
         for item in page.items:
-            leave_out_by_date(item, run.source)
-            if run.source.set and not is_in(page.sets.get(item.id, []), run.source.set):
+            leave_out_by_date(item, source)
+            if source.set and not is_in(page.sets.get(item.id, []), source.set):
                 leave_out_by_set(item)
         run.announce(len(page.items))
-        yield from in_batches(page.items)
+        yield from in_batches(page.items if run.pushed else evidence.current(page.items, date))
     if not (ends or given or others or run.result.causes):
         raise Incomplete(f"{path.name} holds no ListRecords or GetRecord response; only those carry records.")
-    is_short = rows < max(sizes, default=0)
-    has_gap = (given and not ends) or (followed and followed != given)
-    if is_short and ends and given:
+    is_whole = bool(ends) and not (is_by_date or rows < size or (followed and followed != given.keys()))
+    if rows < size and not run.pushed:
         run.fall_short(
-            f"The files in {path.name} announce {max(sizes):,} records, but hold {rows:,}; "
-            f"put the missing pages back, or {IGNORE_SIZES}."
+            f"The responses in {path.name} announce {size:,} records, but hold {rows:,}; "
+            f"add the missing pages, or {IGNORE_SIZES}."
         )
-    elif (ends or others) and not (is_increment or is_short or has_gap):
+    elif is_whole:
         run.listed_everything()
     elif ends or given or others:
         run.result.messages.append(
             "The files are only a part of the provider's list, so no deletion is inferred."
         )
+    if not run.pushed:
+        yield from evidence.keep_newer(lists if is_whole and not run.result.causes else {})
 
 
 def _read(file: Path, charset: str | None) -> OaiPage:

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.support.oai import Provider, id_of
+from tests.support.oai import DC, Held, Provider, id_of
 
 
 def saved(provider, **query):
@@ -23,7 +23,10 @@ def test_every_public_sample_gives_its_records(workspace, corpus):
     }
     assert len(expected) > 20
     workspace.configure(
-        {name: {"type": "oai", "path": str(corpus / "oai" / name)} for name in expected}
+        {
+            name: {"type": "oai", "path": str(corpus / "oai" / name), "check_list_size": False}
+            for name in expected
+        }
     ).run()
     assert {name: len(workspace.records(name)) for name in expected} == expected
     first = {name: workspace.records(name) for name in expected}
@@ -89,3 +92,86 @@ def test_a_lost_page_deletes_nothing_whatever_lies_beside_it(workspace, lost):
     pages[lost].unlink()
     workspace.run()
     assert len(workspace.records()) == 4 and "only a part" in str(workspace.summary()["messages"])
+
+
+def copy(number, title, stamp="2020-01-01"):
+    """A tombstone, without a title."""
+    return Held(id_of(number), stamp, DC.format(f"<dc:title>{title}</dc:title>"), deleted=not title).record()
+
+
+def response(year, *records, asked="", verb="ListRecords"):
+    head = f"<responseDate>{year}-06-01T00:00:00Z</responseDate><request {asked}/>"
+    body = f"<{verb}>{''.join(records)}</{verb}>"
+    return f'<OAI-PMH xmlns="http://www.openarchives.org/OAI/2.0/">{head}{body}</OAI-PMH>'
+
+
+BASE = [copy(0, "A"), copy(1, "B"), copy(2, "C")]
+FROM = 'from="2020-01-01"'
+
+
+def titles(workspace):
+    return sorted(workspace.titles().values())
+
+
+@pytest.fixture
+def base(workspace):
+    workspace.write("in/base.xml", response(2021, *BASE))
+    workspace.source(type="oai", path="in").run()
+
+
+@pytest.mark.parametrize("name", ["a", "z"])
+@pytest.mark.parametrize("stamp", ["2020-01-01", "2022-01-01"])
+def test_a_later_response_outlasts_its_file_until_the_user_goes_back(workspace, base, name, stamp):
+    news = copy(0, "Corrected", stamp), copy(1, "", stamp), copy(3, "D", stamp)
+    later = workspace.write(f"in/{name}.xml", response(2022, *news, asked=FROM))
+    for _ in range(2):
+        assert "go back" not in workspace.run().text
+        assert titles(workspace) == ["C", "Corrected", "D"]
+    later.unlink()
+    for options in ([], ["--full"], ["--accept-deletions"]):
+        assert "(3, such as" in (told := workspace.run(*options).text) and "--full --accept-deletions" in told
+        assert titles(workspace) == ["C", "Corrected", "D"]
+    for options in (["--full", "--accept-deletions"], []):
+        assert "go back" not in workspace.run(*options).text
+        assert titles(workspace) == ["A", "B", "C"]
+
+
+def test_an_older_list_does_not_bring_back_what_a_later_one_lacked(workspace, base):
+    for year, count, expected in [(2023, 2, 2), (2022, 3, 2), (2024, 3, 3)]:
+        workspace.write("in/base.xml", response(year, *BASE[:count]))
+        workspace.run()
+        assert len(workspace.records()) == expected
+
+
+def test_an_older_list_of_another_collection_replaces_the_records(workspace, base):
+    workspace.write("other.xml", response(2020, copy(7, "Other")))
+    workspace.source(type="oai", path="other.xml").run()
+    assert titles(workspace) == ["Other"]
+
+
+@pytest.mark.parametrize("part", [{"verb": "GetRecord"}, {"asked": FROM}, {"asked": 'until="2020-01-01"'}])
+def test_a_part_of_a_list_shows_no_absence(workspace, base, part):
+    workspace.write("in/base.xml", response(2022, BASE[0], **part))
+    workspace.run()
+    assert titles(workspace) == ["A", "B", "C"]
+
+
+@pytest.mark.parametrize("token", ["next", ""])
+def test_a_list_that_is_short_of_its_size_is_incomplete(workspace, base, token):
+    end = f'<resumptionToken completeListSize="3">{token}</resumptionToken>'
+    workspace.write("in/base.xml", response(2022, BASE[0], end))
+    assert "announce 3 records, but hold 1" in workspace.run(expect=1).text
+    assert titles(workspace) == ["A", "B", "C"]
+
+
+def test_two_records_with_one_id_on_two_pages_are_a_problem(workspace):
+    workspace.write("in/1.xml", response(2021, copy(0, "Tides"), "<resumptionToken>t</resumptionToken>"))
+    workspace.write("in/2.xml", response(2022, copy(0, "Glaciers"), asked='resumptionToken="t"'))
+    assert "Two different records" in workspace.source(type="oai", path="in").run(expect=1).text
+
+
+@pytest.mark.parametrize("written", ["&#146;", "\x92"])
+def test_a_control_character_is_read_as_windows_1252(workspace, written):
+    workspace.write("in.xml", response(2021, copy(0, f"Café{written}s")).encode())
+    workspace.source(type="oai", path="in.xml").run()
+    assert titles(workspace) == ["Café’s"]

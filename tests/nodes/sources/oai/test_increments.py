@@ -204,3 +204,19 @@ def test_a_full_run_that_was_cut_off_starts_again_only_if_asked_for(workspace, p
     workspace.run(*options)
     assert workspace.titles()[id_of(13)] == "Silently edited"
     assert (workspace.titles()[id_of(3)] == "Silently edited") == bool(options)
+
+
+def test_a_record_that_joins_a_second_set_is_fetched_again(workspace, provide):
+    def name_only_the_set_asked_for(query, reply):
+        other = {"a": "b", "b": "a"}.get(query.get("set"))
+        return Reply(reply.body.replace(f"<setSpec>{other}</setSpec>", ""), headers=reply.headers)
+
+    provider = provide(0, keys={"set": ["a", "b"], "exclude": {"set_spec": "b"}})
+    provider.sets, provider.fault = {"a": "A", "b": "B"}, name_only_the_set_asked_for
+    for number, name in enumerate("aab"):
+        provider.put(number, sets=[name])
+    provider.tick(days=5)
+    workspace.run()
+    provider.put(0, sets=["a", "b"], stamp=provider.held[id_of(0)].stamp)
+    workspace.run()
+    assert list(workspace.titles()) == [id_of(1)]
