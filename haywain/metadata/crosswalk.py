@@ -73,7 +73,8 @@ CROSSWALK = {
     "file": "rendering enclosure media_content is_shown_by has_view",
     "rights": "license licence copyright attribution required_statement rights_statement rights_holder"
     " terms_of_use usage_terms access_condition lizenz",
-    "access_rights": "rights.access_rights access access_level access_status access_note",
+    "access_rights": "rights.access_rights access access_level access_status access_note access_right"
+    " access_type access_statement access_policy access_control access_terms",
     "volume": "volume_number",
     "issue": "number issue_number",
     "first_page": "starting_page",

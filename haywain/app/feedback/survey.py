@@ -49,6 +49,8 @@ _PATTERN = re.compile(r" It must (?:not )?match the pattern .*", re.DOTALL)
 _SECRET_PARAMETER = re.compile(r"[^&=]*(?:key|token|secret|pass|auth|sig)[^&=]*=([^&{]+)", re.IGNORECASE)
 _HELD = ("spoiled", "withheld")
 _LOGIN = r"(?<=://)[^/?#\s]*@"
+# Their usual advice is to add one, which is no answer to a forbidden value.
+_FREE = ("title", "subjects", "descriptions", "creators", "contributors", "publishers", "places")
 _SAME_ADVICE = {"dates": "date", "year_from": "date", "year_to": "date", "other_titles": "title"}
 
 
@@ -163,9 +165,13 @@ def _gap(rule: str, detail: str) -> tuple[Issue, str]:
     names, remedies = zip(*map(_about, parts[2].split(" or ")), strict=True)
     if parts[1] == "require":
         return Issue("gaps", f"No {' or '.join(names)}", remedies[0]), detail.partition(".")[2].strip()
-    return Issue("gaps", f"The {names[0]} is not one that we can accept", remedies[0]), _PATTERN.sub(
-        "", detail
+    remedy = (
+        "Check it, and correct it if it is wrong."
+        if parts[1] == "forbid" and parts[2] in _FREE
+        else remedies[0]
     )
+    heading = f"The {names[0]} is not one that we can accept"
+    return Issue("gaps", heading, remedy), _PATTERN.sub("", detail)
 
 
 def _not_understood(key: str) -> Issue:

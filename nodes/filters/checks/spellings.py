@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from haywain.metadata.common import Common
 from haywain.metadata.rights import rights_name
+from haywain.metadata.text import as_read, plain_text
 
 _JOINT = re.compile(r"[;|]")
 _SUBDIVISION = re.compile(r" ?-- ?| - ")
-_LIFE_DATES = re.compile(r",? \(?(?:[bd]\. ?)?\d{3,4}\b.*")
+_AFTER_A_NAME = re.compile(r",? \(.*|,[^,]*\d{3,4}.*| \d{3,4}-.*")  # life dates or a role
+_NAMING = ("creators", "contributors", "subjects")
 _RESOLVERS = {"doi": "https://doi.org/", "hdl": "https://hdl.handle.net/"}
 
 
@@ -17,15 +19,16 @@ def spellings(key: str, value: str) -> Iterator[str]:
     if key == "identifiers":
         scheme, _, bare = value.partition(":")
         yield from (bare, _RESOLVERS.get(scheme, "") + bare)
-    elif key == "date":  # the year and the month of a day, also of a doubtful one
-        plain = value.rstrip("?~%")
-        yield from (plain, plain[:4], plain[:7]) if "/" not in plain else ()
-    elif "://" not in value:
-        for part in map(str.strip, _JOINT.split(value)):
-            yield _LIFE_DATES.sub("", part) if key in ("creators", "contributors") else part
-            if len(headings := _SUBDIVISION.split(part)) > 1:
-                yield from headings
-                yield from (dash.join(headings) for dash in ("--", " -- ", " - "))
+    elif key == "date":  # each year and month that it names, also a doubtful one
+        yield from (value.rstrip("?~%"), *re.findall(r"-?\d{4}", value), *re.findall(r"\d{4}-\d\d", value))
+    elif key == "types":
+        yield from ["Image"] if value.endswith("Image") else []
+    elif "://" not in value or " " in value:
+        yield (text := as_read(plain_text(value)) if "<" in value or "&" in value else value)
+        for part in (one.strip(" .") for one in _JOINT.split(text)):
+            headings = _SUBDIVISION.split(part)
+            yield from {part, *headings, *(dash.join(headings) for dash in ("--", " -- ", " - "))}
+            yield from (_AFTER_A_NAME.sub("", one) for one in headings if key in _NAMING)
 
 
 def implied(key: str, record: Common) -> list[str]:
