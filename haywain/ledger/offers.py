@@ -32,6 +32,7 @@ class Offering(msgspec.Struct):
     rebuilt: int | None = None  # the run that last rebuilt the ledger, once the offers have caught up with it
     recalled: int | None = None  # the same run, once the deletions that the ledger forgot are offered too
     mark: int | None = None  # the change time of the MARK file
+    doubted: int = 0  # the run that found the workspace to be a copy, until its records are confirmed
     since: int = 0  # no datestamp is earlier
 
 

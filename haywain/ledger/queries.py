@@ -151,6 +151,11 @@ class Queries:
     def unlisted_since(self, run: int) -> Selection:
         return self._where("listed < ? AND version IS NOT NULL AND NOT pushed", run)
 
+    def unread_since(self, run: int) -> Selection:
+        """Those whose present state the source has not shown in that run or a later one."""
+        lags = "version IS NOT NULL AND (state != 'ok' OR held IS NOT NULL OR gone > 0)"
+        return self._where(f"listed < ? OR ({lags})", run)
+
     def as_listed_in(self, run: int) -> Selection:
         """Those that this run took without a fault, and that nothing has touched since."""
         condition = "listed = ?1 AND touched = ?1 AND NOT pushed AND state IN ('ok', 'excluded')"

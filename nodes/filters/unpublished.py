@@ -1,4 +1,4 @@
-"""Values that filters see though no record has them: MARC's private fields, and cells before their split."""
+"""Values that filters see though no record has them: private fields, and cells before their split."""
 
 import re
 
@@ -10,6 +10,7 @@ from haywain.jsonpaths import decode_exactly
 from haywain.metadata.generic import json_fields, may_hold_stamp
 from haywain.metadata.marc import iso2709
 from haywain.metadata.marc.fields import parse
+from haywain.metadata.privacy.in_fields import private_fields
 from haywain.metadata.privacy.rules import TAGS
 from haywain.metadata.text import field_name
 from haywain.record import Fields
@@ -49,7 +50,7 @@ def include_of_published(source: Source) -> Rules:
     return {
         name: patterns
         for name, patterns in source.include.items()
-        if not (_may_be_private(name) or may_hold_stamp(field_name(name)))
+        if not (_may_be_private(name) or private_fields((name,)) or may_hold_stamp(field_name(name)))
         if not any(one in pattern for one in separators for pattern in patterns)
     }
 

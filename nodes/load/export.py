@@ -15,7 +15,7 @@ from haywain.ledger.ledger import FILE_NAME
 from haywain.node import F, once
 from haywain.run import Run
 from nodes.load.findings import check_findings, write_findings
-from nodes.load.forgotten import shows_losses
+from nodes.load.forgotten import describe_unconfirmed, shows_losses, unconfirmed
 from nodes.load.offers import update_offers
 from nodes.load.published import is_view_current, update_view
 
@@ -62,7 +62,9 @@ def write_exports(run: Run[Any], *, thorough: bool = False) -> None:
     run.ledger.flush()  # or it would hold the ledger while it waits for the lock
     options = run.options
     with run.publishing:
-        if _would_lose_too_many(run):
+        if ids := unconfirmed(run):
+            run.fall_short(f"The exports are left as they are. {describe_unconfirmed(run, ids)}")
+        if ids or _would_lose_too_many(run):
             return
         _remove_unnamed(run)
         run.ledger.flush()  # no file may tell of what the ledger could still lose

@@ -5,10 +5,44 @@ from typing import Any
 
 from haywain.baseline import COMPLETED, SHOWS_LOSSES, Baseline
 from haywain.config.source import Source
+from haywain.config.targets import targets_of
 from haywain.ledger.ledger import Ledger
+from haywain.ledger.objects import Objects
 from haywain.run import Run
+from nodes.load.lost_pushes import lost_push_ids
+from nodes.load.lost_records import lost_records
 
 UNTIL_HARVESTED = "They stay until a harvest is complete."
+_ACCEPTED = "ledger accepted"  # a note: the last run with --accept-deletions
+
+
+def unconfirmed(run: Run[Any], doubted: int = 0) -> set[str]:
+    """The ids of the ledger's records that may be older than what has been published.
+
+    `doubted` is the run that found an index or a harvester to have been served by another ledger.
+    """
+    ledger = run.ledger
+    if run.options.accept_deletions:
+        if ledger.note(_ACCEPTED) != run.number:
+            ledger.save_notes({_ACCEPTED: run.number})
+        return set()
+    since = 0 if has_caught_up(run, doubted) and shows_losses(run) else doubted
+    # Objects bring a rebuilt ledger up to date. So does a harvest, but for what the two lists name.
+    if not (has_caught_up(run) or targets_of(run.workspace, run.source)):
+        since = max(since, ledger.note("rebuilt", 0))
+    ids = {*ledger.select.with_ids({*lost_records(run), *lost_push_ids(run)}).digests()}
+    if since > ledger.note(_ACCEPTED, 0):
+        ids.update(ledger.select.unread_since(since).digests())
+    return ids and ids - Objects(ledger).withdrawn()
+
+
+def describe_unconfirmed(run: Run[Any], ids: set[str]) -> str:
+    until = "a harvest is complete" if shows_losses(run) else "the source gives them again"
+    return (
+        f"The ledger was restored or copied, so records may be older than what was published ({len(ids):,}, "
+        f"such as {min(ids)}). They wait until {until}. Put the latest ledger back or, to publish them as "
+        f"they are, run `haywain run {quote(run.source.name)} --accept-deletions`."
+    )
 
 
 def has_caught_up(run: Run[Any], doubted: int = 0) -> bool:

@@ -17,6 +17,7 @@ from nodes.load.ledger_check import check_name, notice_lost_ledger, refuse_older
 from nodes.load.lost_pushes import list_pushes, lost_pushes
 from nodes.load.lost_records import check_listed_records
 from nodes.load.objects_csv import write_objects
+from nodes.load.offers import announce_unpublishing
 from nodes.load.updates import EXPORTS_DUE, merge_stale
 from nodes.load.withdrawals import restore_chosen, withdraw_chosen
 
@@ -62,6 +63,7 @@ def ingest_with(assembler: "type[Assembler] | None" = None) -> Node:
                 run.fall_short(lost)
 
     def plan_ingest(run: Run[Any]) -> None:
+        announce_unpublishing(run)
         if targets_of(run.workspace, run.source):
             from nodes.load.repository.dry_run import PlannedDelivery
 

@@ -36,7 +36,7 @@ def list_pushes(run: Run[Any]) -> None:
 
 def lost_pushes(run: Run[Any], most: int | None = None) -> str | None:
     """A message that names them."""
-    if not (ids := sorted(_compare(run)[1].lost)):
+    if not (ids := sorted(lost_push_ids(run))):
         return None
     source = quote(run.source.name)
     more = ", and more that `haywain verify` lists" * (ids[:most] != ids)
@@ -44,6 +44,10 @@ def lost_pushes(run: Run[Any], most: int | None = None) -> str | None:
         f"These pushes were lost with its ledger: {', '.join(ids[:most])}{more}. Put the latest ledger back, "
         f"have them sent again, or give them up with `haywain run {source} --accept-deletions`."
     )
+
+
+def lost_push_ids(run: Run[Any]) -> set[str]:
+    return {*_compare(run)[1].lost} if run.source.push else set()
 
 
 def _compare(run: Run[Any]) -> tuple[_Pushes, _Pushes]:

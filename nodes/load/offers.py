@@ -27,7 +27,7 @@ from haywain.result import Stage
 from haywain.run import Run
 from haywain.switch import read_switch
 from haywain.workers import Job, in_order
-from nodes.load.forgotten import has_caught_up, why_to_keep
+from nodes.load.forgotten import describe_unconfirmed, has_caught_up, unconfirmed, why_to_keep
 from nodes.load.offered import note_offered, offered_path, read_offered, restore_offered
 from nodes.load.published import describe_outdated
 
@@ -42,10 +42,12 @@ def update_offers(run: Run[Any]) -> None:
     rebuilt = run.ledger.note("rebuilt")
     if not (run.source.publish or stored or (rebuilt and offered_path(run).exists())):
         return
+    announce_unpublishing(run)
     offering = _follow_config(run, offers, stored)
     restore_offered(run, offers)
+    waiting = _confirm_copy(run, offers, offering) if offering.doubted else set()
     if offering.is_open and (offering.sent != view.last_sequence or offering.again):
-        _follow_view(run, offers, offering)
+        _follow_view(run, offers, offering, waiting)
     if not (offering.made_with or offering.again or view.has_any_made_otherwise(run.recipe)):
         offering.made_with = settings_digest(run.source, run.transforms.edition.name)
         with run.ledger.exclusive_transaction():
@@ -58,6 +60,28 @@ def update_offers(run: Run[Any]) -> None:
         if offering.rebuilt != rebuilt:  # harvesters may have versions that it does not know
             offering.rebuilt, offering.since = rebuilt, offers.now()
         offers.save_offering(offering)
+
+
+def announce_unpublishing(run: Run[Any]) -> None:
+    """Before the offers follow the config, and in a dry run."""
+    if not run.source.publish and (offering := Offers(run.ledger).offering()) and offering.is_open:
+        run.result.messages.append(
+            f"It was published, and has no `publish: true` in {run.workspace.file.name}, so OAI-PMH "
+            "harvesters get the deletion of all its records. To publish them, put that key back."
+        )
+
+
+def _confirm_copy(run: Run[Any], offers: Offers, offering: Offering) -> set[str]:
+    """Harvesters may have later versions. Gives the records that must not replace those yet."""
+    ids = unconfirmed(run, offering.doubted) if offering.is_open else set()
+    if ids and (live := {*run.ledger.select.with_ids(ids).live().digests()}):
+        run.fall_short(f"OAI-PMH: {describe_unconfirmed(run, live)}")
+        return live
+    with run.ledger.exclusive_transaction():
+        offering.since, offering.doubted = offers.now(), 0
+        offers.save_offering(offering)
+    run.result.messages.append("Its output was restored or copied, so harvesters get all of it again.")
+    return set()
 
 
 def settings_digest(source: Source, edition: str | None) -> str:
@@ -85,7 +109,7 @@ def _delete_forgotten(run: Run[Any], offers: Offers, offering: Offering) -> bool
     return True
 
 
-def _follow_view(run: Run[Any], offers: Offers, offering: Offering) -> None:
+def _follow_view(run: Run[Any], offers: Offers, offering: Offering, waiting: set[str]) -> None:
     view = Published(run.ledger)
     bookmark.advance(run, writes=True)  # so that a copy of the ledger from before now is noticed
     with run.ledger.exclusive_transaction():
@@ -94,7 +118,7 @@ def _follow_view(run: Run[Any], offers: Offers, offering: Offering) -> None:
     again, offering.again = view.with_ids(offering.again), []
     pages = chain([again], view.pages_since(offering.sent))
     outdated, starts_over = set[str](), False
-    for rows, documents in in_order((rows, _job(run, offering, rows, outdated)) for rows in pages):
+    for rows, documents in in_order((rows, _job(run, offering, rows, outdated, waiting)) for rows in pages):
         run.check_cancelled()
         offering.sent = offering.sent if rows is again else rows[-1].sequence
         if starts_over := starts_over or len(offering.again) > _MOST_AGAIN:
@@ -120,6 +144,7 @@ def _follow_config(run: Run[Any], offers: Offers, stored: Offering | None) -> Of
     # Harvesters have been told of deletions, so each record must come back as a new one would.
     comes_back = (switch := read_switch(run.folder)).is_hidden and source.publish
     is_copy = stored and stored.mark != ctime_of(run.folder / MARK)
+    is_rebuilt = old.rebuilt != run.ledger.note("rebuilt")
     if new == stored and not (is_copy or comes_back):
         return new
     if new.owner != old.owner:
@@ -137,10 +162,7 @@ def _follow_config(run: Run[Any], offers: Offers, stored: Offering | None) -> Of
         if is_emptied or new.code != old.code:  # only what differs gets a new datestamp
             new.sent, new.again = 0, []
         if is_copy:
-            new.since = offers.now()
-            run.result.messages.append(
-                "Its output was restored or copied, so harvesters get all of it again."
-            )
+            new.doubted = run.ledger.note("rebuilt") if is_rebuilt else run.number
         _save_with_new_mark(run, offers, new)
     bookmark.advance(run, writes=True)
     if comes_back:
@@ -157,7 +179,7 @@ def _save_with_new_mark(run: Run[Any], offers: Offers, offering: Offering) -> No
 
 
 def _job(
-    run: Run[Any], offering: Offering, rows: Sequence[Row], outdated: set[str]
+    run: Run[Any], offering: Offering, rows: Sequence[Row], outdated: set[str], waiting: set[str]
 ) -> Job[dict[str, bytes | None]]:
     """Adds to `outdated` the ids that wait to be mapped again."""
     ledger, due = run.ledger, dict[str, tuple[bytes, Record] | None]()
@@ -168,7 +190,7 @@ def _job(
     start = f"{'oai:' + offering.identifier if offering.identifier else ''}:{quote(offering.owner)}:"
     for row in rows:
         is_unchecked = row.line and (entries[row.id].revision, entries[row.id].key) > reached  # by its rules
-        if is_unchecked or (row.line and row.id in outdated):
+        if is_unchecked or (row.line and (row.id in outdated or row.id in waiting)):
             offering.again.append(row.id)
         else:
             due[start + quote(row.id, _ALLOWED)] = (row.line, records[row.id]) if row.line else None

@@ -18,6 +18,32 @@ from haywain.record import Record
 _ORDER = {place: position for position, place in enumerate(PLACES)}
 _WITHIN = [place.within for place in PLACES.values()]
 _DATES = ("date_issued", "date_created", "date")
+# A column such as Published may say whether, and not when.
+_FLAGS = frozenset(
+    [
+        "yes",
+        "no",
+        "y",
+        "n",
+        "true",
+        "false",
+        "t",
+        "f",
+        "1",
+        "0",
+        "-1",
+        "x",
+        "on",
+        "off",
+        "ja",
+        "nein",
+        "oui",
+        "non",
+        "published",
+        "unpublished",
+        "draft",
+    ]
+)
 _ADDRESSES = ("url", "file", "manifest", "thumbnail")
 _URL_KINDS = {"file": Kind.FILE, "manifest": Kind.MANIFEST}
 
@@ -44,6 +70,8 @@ def from_fields(record: Record, crosswalk: Mapping[str, str], handle: str | None
                 continue
             if field == place == "creator" and value in record.fields.get("author", ()):
                 continue  # it is written once, with the closer role
+            if place in _DATES and value.lower() in _FLAGS and not route.is_override:
+                place = None
             if place is None or (":" in value[:2] and is_no_value(value)):
                 put("note", value, f' displayLabel="{label}"{language}')
             elif place == "title" and title and one_line(value) == title:

@@ -57,7 +57,8 @@ class Index:
         # A workspace that was restored or copied cannot know what the index has been sent since.
         is_copy = stored and stored.mark != ctime_of(mark)
         if is_rebuilt or is_copy:
-            self.state.must_compare, self.state.is_committed, self.state.doubted = True, False, run.number
+            self.state.must_compare, self.state.is_committed = True, False
+            self.state.doubted = (is_rebuilt and run.ledger.note("rebuilt")) or run.number
 
     def save(self) -> None:
         with replacing(mark := self.run.folder / self._mark) as file:

@@ -20,7 +20,7 @@ from haywain.ledger.objects import Objects
 from haywain.ledger.published import Row
 from haywain.parallel import in_parallel
 from haywain.result import Stage
-from nodes.load.forgotten import UNTIL_HARVESTED, has_caught_up, why_to_keep
+from nodes.load.forgotten import describe_unconfirmed, unconfirmed, why_to_keep
 from nodes.load.index.batches import in_halves
 from nodes.load.index.claims import claim
 from nodes.load.index.commits import commit_together
@@ -46,7 +46,7 @@ class Sync:
         self.run, self.target, self.state, self.view = index.run, index.target, index.state, index.view
         self.done = Counter[str]()
         self._has_answered = False
-        self._outdated = self._unconfirmed = 0
+        self._outdated, self._unconfirmed = 0, set[str]()
         # A withdrawal may be of a record that had left the view before, and whose deletion is still waiting.
         self._withdrawn = Objects(self.run.ledger).withdrawn() if self.run.options.ids else set()
 
@@ -132,10 +132,7 @@ class Sync:
             self._send(self._without_outdated(self._without_unconfirmed(rows)))
             objection = self._delete_strays(listing) if listing else None
         if self._unconfirmed:
-            told = (
-                f"{self._unconfirmed:,} documents may be newer than the ledger, which was restored or copied."
-            )
-            objection = objection or f"{told} {UNTIL_HARVESTED}"
+            objection = objection or describe_unconfirmed(self.run, self._unconfirmed)
         if self._outdated:
             objection = objection or describe_outdated(self.run, self._outdated)
         self.commit()
@@ -178,14 +175,13 @@ class Sync:
                     yield row
 
     def _without_unconfirmed(self, rows: Iterable[Row]) -> Iterator[Row]:
-        """An older ledger would undo what a later one has sent. Only its new changes are safe to send."""
-        state, self._unconfirmed = self.state, 0
-        is_sure = not state.doubted or has_caught_up(self.run, state.doubted)
+        """An older ledger would undo what a later one has sent."""
+        self._unconfirmed, doubtful = set(), unconfirmed(self.run, self.state.doubted)
         for row in rows:
-            if is_sure or row.sequence > state.sent or row.id in self._withdrawn:
-                yield row
+            if row.id in doubtful:
+                self._unconfirmed.add(row.id)
             else:
-                self._unconfirmed += 1
+                yield row
 
     def _without_outdated(self, rows: Iterable[Row]) -> Iterator[Row]:
         self._outdated = 0

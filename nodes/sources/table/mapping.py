@@ -12,6 +12,7 @@ from haywain.errors import RecordError
 from haywain.metadata.crosswalk import place_of
 from haywain.metadata.generic import may_hold_stamp, with_other_dates_apart
 from haywain.metadata.links import is_web
+from haywain.metadata.privacy.in_fields import private_fields
 from haywain.metadata.privacy.in_json import public_json
 from haywain.metadata.roles import ROLES
 from haywain.metadata.text import field_name
@@ -42,6 +43,9 @@ def map_row(item: Item, source: TableSource) -> Record:
     row = public_json(orjson.loads(raw := item.raw or b""), raw)
     if source.include or source.exclude:
         add_unpublished(item, _whole_cells(row, source), source)
+    if private := private_fields(tuple(row)):
+        cells = {heading: row.pop(heading) for heading in private}
+        add_unpublished(item, _filtered_fields(item.id, cells, source), source)
     if not (item.context or source.files or source.parent):
         return _plain(item.id, row, source)
     context = msgspec.convert(item.context or {}, RowContext)
@@ -63,8 +67,11 @@ def map_row(item: Item, source: TableSource) -> Record:
 
 
 def row_fields(item: Item, source: TableSource) -> Fields:
-    row = public_json(orjson.loads(raw := item.raw or b""), raw)
-    fields = _plain(item.id, row, source).fields
+    return _filtered_fields(item.id, public_json(orjson.loads(raw := item.raw or b""), raw), source)
+
+
+def _filtered_fields(id: str, row: dict[str, Any], source: TableSource) -> Fields:
+    fields = _plain(id, row, source).fields
     for name, cells in _whole_cells(row, source).items():
         fields[name] = list(dict.fromkeys([*fields.get(name, ()), *cells]))
     return fields

@@ -86,7 +86,7 @@ def test_an_older_ledger_stays_hidden_until_a_harvest_is_complete(workspace, tab
     table(["kept"])
     workspace.run()
     ledger.write_bytes(backup)
-    workspace.run("--offline")
+    workspace.run("--offline", expect=1)
     site = browse()
     assert titles(page := site.search()) == [] and "out of date" in notices(page)
     assert site.get("/record", source="s", id="gone").status_code == 503

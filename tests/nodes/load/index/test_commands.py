@@ -481,7 +481,7 @@ def test_an_older_ledger_takes_nothing_back_before_a_harvest(
     archive.run()
     ignore = shutil.ignore_patterns("page.xml", "????????????????*.sqlite")  # the provider and the index
     shutil.copytree(backup, workspace.folder / restored, dirs_exist_ok=True, ignore=ignore)
-    archive.run("--offline", "--queue-only")
+    archive.run("--offline", "--queue-only", expect=int(restored == "output"))
     for command in ["run", "--offline"], ["ingest"], ["verify", "--repair"], ["withdraw", "s", "e"]:
         assert "until a harvest is complete" in archive.command(*command, expect=1).text
     assert index.titles() == later
