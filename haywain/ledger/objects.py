@@ -114,6 +114,10 @@ class Objects:
                   WHERE id IN {EACH} AND +state = 'done' AND object_state IS NOT '{ABSENT}'"""
         return dict(self.ledger.rows(sql, each(ids)))
 
+    def with_updates(self, ids: Collection[str]) -> set[str]:
+        """Those of these records that are merged with updates as they are stored."""
+        return {*self.updated_objects(ids), *(id for id, one in self.contributions(ids).items() if one.pid)}
+
     def to_look_up(self, *, with_shared: bool) -> set[str]:
         """The PIDs of the updated objects that have been written, or that other sources may have written."""
         sql = "SELECT pid FROM received WHERE (stale OR is_shared) AND (stale OR ?)"

@@ -136,7 +136,11 @@ def _changing_objects(run: Run[Any], action: Action) -> None:
             bookmark.advance(run)
             notice_rollbacks(run)
             action(run)
-            merge_stale(run)
+            if pids := merge_stale(run):
+                remedy = f"`haywain run {run.source.name}` withdraws them"
+                run.fall_short(
+                    f"The filters exclude these objects as they are left: {', '.join(pids)}; {remedy}."
+                )
             if run.ledger.note(EXPORTS_DUE):
                 write_exports(run)
                 run.ledger.save_notes({EXPORTS_DUE: None})

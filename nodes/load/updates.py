@@ -1,7 +1,7 @@
 """The exports show one record for each object: its own, with the updates that it has received merged in.
 
 An update is stored and sent like any record, but is itself live only if its object has no record here,
-and is not withdrawn.
+and is not withdrawn. The filters judge that one record, and never an update by itself.
 """
 
 import time
@@ -12,18 +12,22 @@ from typing import Any
 import orjson
 from msgspec.structs import replace
 
-from haywain.batch import Entry, Item
+from haywain.batch import NOT_INCLUDED, Entry, Item
 from haywain.config.targets import targets_of
+from haywain.errors import Excluded
 from haywain.ledger.inputs import input_digest
 from haywain.ledger.job_log import JobLog
 from haywain.ledger.objects import Contribution, Objects
 from haywain.record import File, Output, Record, decode, encode, version_of
 from haywain.run import Run
+from nodes.filters.rules import as_filtered, check_filters
+from nodes.filters.updated import check_object
 
 EXPORTS_DUE = "exports due"  # a note, so that it outlasts a kill before they are written
 # Starts the id of what an object has of updates that the ledger has no record of.
 ELSEWHERE = "updated elsewhere "
 PAGES = "pages"  # a document of such a record: the page of each file in the object, in the object's order
+FILTERED = (NOT_INCLUDED, "EXCLUDED_BY_RULE")
 
 
 def replaces_all_files(update: Record, *, from_release: bool) -> bool:
@@ -96,8 +100,16 @@ def merging_updates(run: Run[Any], items: list[Item]) -> Iterator[None]:
                 saved.append(contribution)
                 if contribution.is_update or contribution.hidden:
                     updates.append((item, item.id not in known or known[item.id].version != item.version))
-                elif current := _current(run, contribution):
-                    item.output, item.version = current
+                else:
+                    try:
+                        if current := _current(run, contribution):
+                            item.output, item.version = current
+                        else:
+                            record = as_filtered(contribution.record(), item)
+                            check_filters(record, run.source.include, run.source.exclude)
+                    except Excluded as error:
+                        item.output = item.version = None
+                        item.set_aside("excluded", error.reason, str(error))
         elif (
             item.state == "ok"
             and item.unchanged
@@ -193,10 +205,15 @@ def applied_updates(run: Run[Any], pid: str) -> list[Contribution]:
 
 
 def _current(run: Run[Any], base: Contribution) -> tuple[Output, str] | None:
-    """The record with the updates merged in, and its version. None if there are none."""
+    """The record with the updates merged in, and its version. None if there are none. Raises Excluded."""
     if not (updates := [one for one in applied_updates(run, base.pid) if one.id != base.id]):
         return None
-    record = with_updates(base.record(), updates)
+    try:
+        check_object(run, base, record := with_updates(base.record(), updates))
+    except Excluded:
+        # A withdrawn object takes no update, so one that lifts the exclusion counts before it has gone in.
+        updates = sorted([*updates, *_waiting(run, base.pid, updates)], key=lambda one: one.arrived)
+        check_object(run, base, record := with_updates(base.record(), updates))
     if not targets_of(run.workspace, run.source):  # otherwise the object tells
         pages = run.source.page_order(base.record(), [one.record() for one in updates])
         record = replace(record, files=arranged(record.files, pages))
@@ -204,13 +221,22 @@ def _current(run: Run[Any], base: Contribution) -> tuple[Output, str] | None:
     return output, version_of(output, 0, "".join(one.version for one in [base, *updates]))
 
 
-def merge_stale(run: Run[Any]) -> None:
-    """Bring up to date the records of objects whose updates have changed."""
+def _waiting(run: Run[Any], pid: str, applied: list[Contribution]) -> list[Contribution]:
+    """The updates that no target has tried yet."""
+    known = Objects(run.ledger).contributions_to(pid)
+    due = {one.id: one for one in known if one.is_update and one not in applied}
+    jobs = [job for job in JobLog(run.ledger).newest(due).values() if job.version == due[job.id].version]
+    tried = {job.id for job in jobs if job.state not in ("queued", "deferred")}
+    return [due[id] for id, entry in run.ledger.entries(due.keys() - tried).items() if entry.state == "ok"]
+
+
+def merge_stale(run: Run[Any]) -> list[str]:
+    """Renews the records of objects whose updates have changed. Returns the PIDs that it excludes."""
     with run.ledger.transaction():
         objects = Objects(run.ledger)
         withdrawn = objects.withdrawn_elsewhere()
-        for pid in objects.take_stale_pids() - {""}:
-            _merge_into_owner(run, pid, is_withdrawn=pid in withdrawn)
+        stale = sorted(objects.take_stale_pids() - {""})
+        return [pid for pid in stale if _merge_into_owner(run, pid, is_withdrawn=pid in withdrawn)]
 
 
 def hide_failures(run: Run[Any]) -> None:
@@ -230,8 +256,9 @@ def hide_failures(run: Run[Any]) -> None:
             _show(run, entries[id], None)
 
 
-def _merge_into_owner(run: Run[Any], pid: str, *, is_withdrawn: bool) -> None:
-    ledger, objects = run.ledger, Objects(run.ledger)
+def _merge_into_owner(run: Run[Any], pid: str, *, is_withdrawn: bool) -> bool:
+    """True if the filters take the object out."""
+    ledger, objects, is_taken_out = run.ledger, Objects(run.ledger), False
     known = objects.contributions_to(pid)
     owner = next((one for one in known if not one.is_update), None)
     if not owner and (id := JobLog(ledger).owner_of(pid)):
@@ -243,18 +270,40 @@ def _merge_into_owner(run: Run[Any], pid: str, *, is_withdrawn: bool) -> None:
     base = owner or (None if is_withdrawn else next(iter(applied_updates(run, pid)), None))
     for entry in ledger.entries(one.id for one in [*known, *filter(None, [owner])]).values():
         if base and entry.id == base.id:
-            if entry.version or (base.is_update and entry.state == "ok"):
-                _show(run, entry, _current(run, base) or ((base.line, base.xml), base.version))
+            if entry.version or (entry.state == "ok" if base.is_update else entry.reason in FILTERED):
+                is_taken_out = _show_judged(run, entry, base)
         elif entry.version and any(one.id == entry.id and one.is_update for one in known):
             _show(run, entry, None)
+    return is_taken_out
 
 
-def _show(run: Run[Any], entry: Entry, current: tuple[Output, str] | None) -> None:
-    """Changes what the exports have of a record. Its outcome stays."""
+def _show_judged(run: Run[Any], entry: Entry, base: Contribution) -> bool:
+    """True if this excludes the record. Another source's object only leaves this one's exports."""
+    try:
+        if not (current := _current(run, base)):
+            check_object(run, base, base.record())
+    except Excluded as error:
+        is_news = bool(entry.version and not base.is_update)
+        if is_news:
+            entry.state, entry.reason, entry.detail, entry.held = "excluded", error.reason, str(error), None
+        _show(run, entry, None, "excluded" if is_news else None)
+        return is_news
+    # Without updates, what excluded it may be a value that only its input has.
+    if is_back := bool(current and not entry.version and entry.reason in FILTERED):
+        entry.state, entry.reason, entry.detail, entry.hidden_version = "ok", None, None, None
+    if entry.version or entry.state == "ok":
+        _show(run, entry, current or ((base.line, base.xml), base.version), "changed" if is_back else None)
+    return False
+
+
+def _show(
+    run: Run[Any], entry: Entry, current: tuple[Output, str] | None, outcome: str | None = None
+) -> None:
+    """Changes what the exports have of a record. Its outcome stays, unless one is given."""
     ledger, version = run.ledger, current and current[1]
     if version == entry.version:
         return
-    outcome = entry.outcome if entry.touched == run.number else None
+    outcome = outcome or (entry.outcome if entry.touched == run.number else None)
     run.result.outcomes.reopen(entry)
     run.result.outcomes.give(entry, outcome)
     if current:

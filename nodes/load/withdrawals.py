@@ -6,6 +6,7 @@ from shlex import quote
 from typing import Any
 
 from haywain.batch import OUTDATED, Item
+from haywain.bookmark import updated_by_others
 from haywain.config.targets import targets_of
 from haywain.errors import ConfigError
 from haywain.ledger.inputs import input_digest
@@ -94,6 +95,11 @@ def withdraw_chosen(run: Run[Any]) -> None:
         objects.save_reported(objects.reported() - {*ids})
         Queue(run.ledger).resend(ids, OVERRIDE)
     run.result.messages.append(f"{len(ids):,} withdrawn; `haywain restore` brings them back.")
+    others, pids = updated_by_others(run), {job.pid for job in JobLog(run.ledger).jobs_of(ids) if job.pid}
+    for name in sorted({source for pid in pids for source, _, _ in others.get(pid, ())}):
+        run.result.messages.append(
+            f"The source '{name}' has sent updates, which it exports until its next run."
+        )
     for text, is_fault in left_behind(run, ids):
         (run.fall_short if is_fault else run.result.messages.append)(text)
 

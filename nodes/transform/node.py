@@ -11,6 +11,7 @@ from haywain.batch import JSON, XML, Batch, Item
 from haywain.errors import Excluded, RecordError, Unreadable
 from haywain.field_names import OWN_FIELDS
 from haywain.field_usage import Usage, save_usage
+from haywain.ledger.objects import Objects
 from haywain.metadata.dates import from_coded, literal_date
 from haywain.node import Node, in_own_thread, maps, node
 from haywain.record import Output, Record, decode, encode, version_of, version_seed
@@ -23,6 +24,7 @@ from nodes.filters.fields import FilterFields
 from nodes.filters.kept_out import excluded_before
 from nodes.filters.rules import as_filtered, check_filters
 from nodes.filters.unpublished import include_of_published
+from nodes.filters.updated import check_object
 from nodes.transform.following import follow_edits, retitled, snapshot, without_empty_fields
 from nodes.transform.mapping import Mapper, Mapping, Summarise, input_of
 from nodes.transform.outlines import PublishedOutlines
@@ -60,6 +62,8 @@ def transform(
         fields = FilterFields(run)
         map_input = partial(mapper.record, source=source, usage=Usage())  # what it shows is not counted
         kept_out = excluded_before(run, due, map_input)
+        has_filters = source.include or source.exclude
+        updated = Objects(run.ledger).with_updates([item.id for item in due]) if has_filters else ()
         for item, output in zip(due, _from_other_cores(due, usage), strict=True):
             item.output = None
             if item.rival:
@@ -75,7 +79,8 @@ def transform(
                         seen = as_filtered(record, item)
                         usage.fields.update(OWN_FIELDS, seen.fields)
                         fields.observe(item, seen)
-                        check_filters(seen, source.include, source.exclude)
+                        if not (record.update or item.id in updated):  # `store` judges those as one object
+                            check_filters(seen, source.include, source.exclude)
                         fields.refuse_renamed(seen)
                         kept_out.refuse(item.id)
                     output = encode(record)
@@ -93,7 +98,7 @@ def transform(
                 item.set_aside("failed", "MAPPING_FAILED", explain(error))
         for item in batch.items:
             item.parsed = None  # lets go of the page's tree
-        if source.include or source.exclude:
+        if has_filters:
             _filter_last_good_versions(batch.items, run)
         if due:
             outlines.save()
@@ -130,9 +135,13 @@ def _filter_last_good_versions(items: list[Item], run: Run[Any]) -> None:
     aside = {item.id: item for item in items if not item.unchanged and item.state != "deleted"}
     live = run.ledger.select.with_ids(aside).guarded().all() if aside else []
     live = [one for one in live if aside[one.id].state != "ok" or aside[one.id].version != one.version]
+    updated = Objects(run.ledger).contributions(one.id for one in live)
     for id, record in run.ledger.records(live).items() if live else ():
         try:
-            check_filters(record, include_of_published(source), source.exclude)
+            if id in updated:
+                check_object(run, updated[id], record)
+            else:
+                check_filters(record, include_of_published(source), source.exclude)
         except Excluded as error:
             if aside[id].state == "failed":  # or it would keep that version
                 aside[id].set_aside("excluded", error.reason, str(error))

@@ -12,6 +12,7 @@ from haywain.config.workspace import Workspace
 from haywain.errors import ConfigError, HaywainError, RecordError, suggest
 from haywain.ledger.job_log import JobLog
 from haywain.ledger.ledger import Ledger
+from haywain.ledger.objects import Objects
 from nodes.load.repository.bag import write_bag
 from nodes.load.repository.copies import good_copy
 from nodes.load.repository.model import Object, Target, Unsupported
@@ -40,6 +41,11 @@ def get_object(workspace: Workspace, source: Source, name: str, folder: Path, on
             except HaywainError as error:
                 faults.append(f"{key}: {error}")
             else:
+                if id in Objects(ledger).reported() or id in log.in_conflict():
+                    verify = f"`haywain verify {quote(source.name)}`"
+                    remarks.append(
+                        f"Someone has changed it in a repository, so targets may differ; see {verify}."
+                    )
                 return [*faults, *remarks, f"Wrote {held.pid} from {key} as a bag to {folder}"]
     raise HaywainError("\n".join([*faults, f"No bag was written for {name}."]))
 

@@ -153,7 +153,8 @@ class Assembler:
                 dict.fromkeys(name for name in parts_of(held) if name in parts or name in kept) | parts | kept
             )
             parts["state"] = "inactive" if "state" in claims else own.state
-            parts["label"] = next((one.label for one in reversed(updates) if one.label), parts["label"])
+            labels = (one.label for one in reversed(updates) if one.label and "label" in claims)
+            parts["label"] = next(labels, parts["label"])
         provenance = replace(before, updates=updates, input=input, base=item.base, pushed=item.pushed)
         return with_parts(own, parts, replace(provenance, context=self.context_to_keep(item)))
 
@@ -204,6 +205,7 @@ class Assembler:
                 me.parts.append(f"{FILE}*")
         elif me.input:  # mapped again, it writes no further files, but its parent may have come since
             me = replace(me, parts=list(dict.fromkeys([*me.parts, *placing])))
+            me.label = brought.get("label", me.label)
             claimed = Claims([me])
             brought = {name: part for name, part in brought.items() if name in claimed or FILE not in name}
             removed = [name for name in removed if name in claimed]

@@ -37,7 +37,7 @@ from nodes.load.repository.roster import is_replaced, lost_objects, remedy_for_l
 from nodes.load.repository.session import TRIES, Stopped, TargetSession, open_sessions
 from nodes.load.repository.shared_objects import look_up_shared
 from nodes.load.repository.undone import bears, has_input_of, left_in
-from nodes.load.updates import hide_failures
+from nodes.load.updates import hide_failures, merge_stale
 from nodes.load.withdrawals import take_back_failed_restores
 
 RECHECK = 10  # seconds before an outage, within which a server may have lost what it accepted
@@ -79,15 +79,16 @@ class Delivery:
                 if number:
                     queue.reopen(number, self.targets)
                 added = queue.add_set(self.targets, "queued", everything=self._is_recheck_due(states))
-            if keys := queue.keys(self.targets, states, number):
-                self._begin()
-                with suppress(Stopped):
-                    self._process(keys)
-                queue.drop_empty_sets()
+            self._work_off(queue.keys(self.targets, states, number))
             look_up_shared(self.run, self.planner, list(self.sessions.values()), is_quick=states != OPEN)
             for session in (one for one in self.sessions.values() if not is_replaced(one)):
                 accept_identity(session)  # of a repository that this run has made
             self._conclude(added if added == queue.last_set else None)
+            # Updates have made objects meet a filter, so those are withdrawn at once.
+            if merge_stale(self.run) and (added := queue.add_set(self.targets, "queued")):
+                self._work_off(queue.keys(self.targets, ["queued"], added))
+                self._conclude(added if added == queue.last_set else None)
+                result.problems += queue.failures(self.targets, added) if number else ()
             result.problems += queue.failures(self.targets, number)
             if states == OPEN and not number:  # a push is answered for itself alone
                 self._name_lost()
@@ -99,6 +100,13 @@ class Delivery:
             result.messages.append(f"{len(self.held_back):,} not sent, since they were undone; {remedy}.")
         for group in sorted(filter(None, self.stopped)):
             result.messages.append(f"{group} stopped at its first error; the rest of it stays queued.")
+
+    def _work_off(self, keys: Sequence[int]) -> None:
+        if keys:
+            self._begin()
+            with suppress(Stopped):
+                self._process(keys)
+            self.queue.drop_empty_sets()
 
     def _name_lost(self) -> None:
         for name in self.targets:

@@ -89,6 +89,13 @@ class Planner:
         is_reviewed = held is not found or (former and was_activated(former, written_in(former)))
         if is_reviewed and wanted.state == "inactive":
             wanted.state = "active"
+        is_new_description = record and record.update and record.describes and not transfer.is_replay
+        if is_new_description and record and not record.inactive and wanted.state == "inactive":
+            # Nothing tells whether its description made it so, or a decision to review it.
+            self.run.fall_short(
+                f"{record.id} is not inactive, but {held.pid} stays so in {job.target}, since no update "
+                "activates an object. Activate it there, or clear its record's `inactive` in a transform."
+            )
         if wanted.provenance and not record:
             stood = Object.from_json(job.before) if job.before else found  # an attempt may have been cut off
             wanted.provenance.former = as_former(stood, written)
@@ -241,8 +248,8 @@ class Planner:
             me = AppliedUpdate(self.owner.name, record.id, transfer.job.input or "", 0, [])
             if earlier_self(me, transfer.updates):
                 return None
-            detail = f"It updates {held.pid}, which is withdrawn; restore that first, or give up the update."
-            raise RecordError("OBJECT_WITHDRAWN", detail)
+            remedy = "restore that first, change any filter that excludes it, or give up the update"
+            raise RecordError("OBJECT_WITHDRAWN", f"It updates {held.pid}, which is withdrawn; {remedy}.")
         wanted = self.assembler.assemble(transfer, record, pids, handle)
         if not record.update and transfer.is_replay and not transfer.faults and wanted.differs(held):
             earlier = self._with_held_datestamp(transfer, record, held, pids, handle)

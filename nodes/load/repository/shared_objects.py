@@ -24,7 +24,7 @@ from nodes.load.repository.planning import Planner
 from nodes.load.repository.received import Received, lacking
 from nodes.load.repository.session import TargetSession
 from nodes.load.repository.stream import Stream
-from nodes.load.updates import ELSEWHERE, PAGES, applied_updates, arranged, merged, with_updates
+from nodes.load.updates import ELSEWHERE, FILTERED, PAGES, applied_updates, arranged, merged, with_updates
 
 T = TypeVar("T")
 
@@ -99,6 +99,8 @@ def _read(
     if lacking(Received(session.run).of(pid), held, updates):
         return None
     entries = ledger.entries([held.record or ""]).values()
+    if held.state == "withdrawn" and any(entry.reason in FILTERED for entry in entries):
+        return None  # it no longer serves the description that excludes it
     included = {input for item in ledger.items(entries) for input in planner.assembler.included_updates(item)}
     applied = [one for one in applied_updates(session.run, pid) if not one.id.startswith(ELSEWHERE)]
     arrivals = {one.arrived for one in applied}

@@ -19,8 +19,9 @@ from haywain.metadata.description import describe
 from haywain.node import maps, node
 from haywain.record import Record
 from haywain.run import Run
-from nodes.load.repository.content import identity_of
+from nodes.load.repository.content import Names, identity_of
 from nodes.load.repository.model import Object
+from nodes.load.repository.parts import FILE, Claims
 from nodes.load.repository.received import Received
 from nodes.load.withdrawals import RESTORED
 from nodes.sources.mets.contents import href_of
@@ -36,7 +37,7 @@ Keys = tuple[list[str], list[str]]  # of the whole document, and of its files
 @maps
 @node
 def hold_lookalikes(batch: Batch, run: Run[MetsSource]) -> Batch:
-    """Only a person can tell whether it is the same work, so a new document that looks like one fails."""
+    """Only a person can tell whether it is the same work, so a document that comes to look like one fails."""
     ledger = run.ledger
     adds = {
         item.id: item
@@ -48,17 +49,29 @@ def hold_lookalikes(batch: Batch, run: Run[MetsSource]) -> Batch:
     withdrawn, updated = Objects(ledger).withdrawn(), _UpdatedWorks(run)
     if not (withdrawn or updated.updates):
         return batch
-    settled = {*withdrawn, *ledger.note(RESTORED, ()), *JobLog(ledger).ever_done(adds)}
-    settled.update(ledger.records(ledger.entries(adds).values()))
+    entries, restored = ledger.entries(adds).values(), {*ledger.note(RESTORED, ())}
+    known = {*JobLog(ledger).ever_done(adds), *ledger.records(entries)}
+    # What a document has had without failing is no news.
+    earlier = {
+        one.id: one for one in ledger.items(e for e in entries if e.id in known and e.state != "failed")
+    }
     originals, source = _Originals(run, withdrawn), quote(run.source.name)
-    for item in (item for id, item in adds.items() if id not in settled):
-        if original := originals.like(item):
+    for item in (item for id, item in adds.items() if id not in withdrawn):
+        before, like = earlier.get(item.id), [] if item.id in restored else originals.like(item)
+        if original := next((id for id in like if not (before and id in originals.like(before))), None):
             detail = (
                 f"It looks like {original}, which is withdrawn. If it is the same work, take it away or "
                 f"withdraw it too; if it is another, run `haywain restore {source} {quote(item.id)}`."
             )
             item.set_aside("failed", "LIKE_WITHDRAWN", detail)
-        elif original := updated.like(item):
+        elif item.id in known:
+            if moved := updated.renumbered(item, before):
+                detail = (
+                    f"It has given other IDs to {', '.join(moved)}, so its updates would apply to the "
+                    "wrong files. Put the file IDs back, and give new files new IDs."
+                )
+                item.set_aside("failed", "LIKE_UPDATED", detail)
+        elif item.id not in restored and (original := updated.like(item)):
             detail = (
                 f"It looks like {original}, but lacks its updates. If it is the same work, put its OBJID "
                 f"back or take it away; if it is another, run `haywain restore {source} {quote(item.id)}`."
@@ -85,6 +98,27 @@ class _UpdatedWorks:
                     return first.id
         return None
 
+    def renumbered(self, item: Item, before: Item | None) -> list[str]:
+        """The files that have come out from under an ID which an update has written, or gone under one."""
+        own = Objects(self._ledger).contributions([item.id]).get(item.id)
+        if not (own and (updates := self.updates.get(own.pid))):
+            return []
+        claims, now = Claims(updates), _files(item)
+        was = {(file.name, file.location) for file in own.record().files} | (
+            _files(before) if before else set()
+        )
+
+        def marks(files: set[tuple[str, str]], *, claimed: bool) -> set[str]:
+            return {mark for id, mark in files if (FILE + Names().take(id) in claims) == claimed}
+
+        displaced = marks(was, claimed=True) | {
+            content.lower() for one in updates for content in one.displaced
+        }
+        back = (marks(now - was, claimed=False) & displaced) - marks(now, claimed=True)
+        lost = (marks(now - was, claimed=True) & marks(was, claimed=False)) - marks(now, claimed=False)
+        ids = {id for id, mark in now if mark in back | lost}
+        return [one.location for one in msgspec.convert(item.context, FileManifest).files if one.name in ids]
+
     @cached_property
     def _by_content(self) -> dict[object, list[Item]]:
         """A work without files goes by its path."""
@@ -97,6 +131,15 @@ class _UpdatedWorks:
             for key in filter(None, [_content_set(first) or _plain_file(id), *displaced]):
                 found[key].append(first)
         return found
+
+
+def _files(item: Item) -> set[tuple[str, str]]:
+    """Each file's ID with its location, and with its content."""
+    manifest = msgspec.convert(item.context or {}, FileManifest)
+    files = zip(manifest.files, _contents(manifest), strict=True)
+    return {
+        (one.name, mark) for one, content in files for mark in (one.location, (content or "").lower()) if mark
+    }
 
 
 def _content_set(item: Item) -> frozenset[str]:
@@ -132,12 +175,12 @@ class _Originals:
             for key in {*whole, *files, *later}:
                 self._by_key[key].append(id)
 
-    def like(self, item: Item) -> str | None:
+    def like(self, item: Item) -> list[str]:
         """One file in common is not enough, since it may be a licence or a colour chart."""
         whole, files = _keys(item)
         shared = Counter(id for key in files for id in self._by_key.get(key, ()))
         mostly = (id for id, count in shared.items() if 2 * count > min(len(files), self._sizes[id]))
-        return next(chain(*(self._by_key.get(key, ()) for key in whole), mostly), None)
+        return [*chain(*(self._by_key.get(key, ()) for key in whole), mostly)]
 
 
 def _updated(run: Run[MetsSource], withdrawn: set[str]) -> Iterator[tuple[str, tuple[list[str], int]]]:

@@ -46,6 +46,8 @@ def test_damage_gives_no_bag(archive, repository, scan, tmp_path):
 def test_a_curators_file_is_given_and_named(archive, repository, pid, tmp_path):
     curator_of(repository).write(pid, "scan", b"theirs")
     assert "scan is as someone changed it" in archive.command("get", "s", "a", "--to", tmp_path / "bag").text
+    archive.command("verify", expect=1)
+    assert "targets may differ" in archive.command("get", "s", "a", "--to", tmp_path / "later").text
     assert valid_payload(tmp_path / "bag")["files/scan/scan"] == b"theirs"
 
 
