@@ -51,6 +51,10 @@ def hold_lookalikes(batch: Batch, run: Run[MetsSource]) -> Batch:
         return batch
     entries, restored = ledger.entries(adds).values(), {*ledger.note(RESTORED, ())}
     known = {*JobLog(ledger).ever_done(adds), *ledger.records(entries)}
+    changed = {one.id for one in entries if not adds[one.id].replayed and adds[one.id].digest != one.digest}
+    if lapsed := restored & known & changed:  # `restore` has let in only what the document had then
+        with ledger.deferred_commit():
+            ledger.save_notes({RESTORED: sorted(restored := restored - lapsed)})
     # What a document has had without failing is no news.
     earlier = {
         one.id: one for one in ledger.items(e for e in entries if e.id in known and e.state != "failed")

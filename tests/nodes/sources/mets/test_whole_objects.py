@@ -82,12 +82,16 @@ def test_an_update_that_cannot_activate_its_object_says_so(folder, workspace):
 def test_a_withdrawn_work_does_not_come_back_in_another_document(folder, workspace):
     folder.send("1", "A", "a", "")
     folder.send("2", "B", "b", "")
-    assert workspace.haywain("withdraw", "s", "2.xml").code == 0
+    for command, id in ("withdraw", "1.xml"), ("restore", "1.xml"), ("withdraw", "2.xml"):
+        assert workspace.haywain(command, "s", id).code == 0
     workspace.write("in/2.xml", book("C", "c", ""))
     for _ in range(2):
         folder.send("1", "B", "b", "", orders=[7], expect=1)
         assert workspace.problems()["1.xml"]["reason"] == "LIKE_WITHDRAWN"
         assert folder.served() == {"A": {"a": "a"}}
+    assert workspace.haywain("restore", "s", "1.xml").code == 0
+    folder.send("1", "B", "b", "", orders=[8])
+    assert folder.served() == {"B": {"b": "b"}}
 
 
 @pytest.mark.parametrize(
