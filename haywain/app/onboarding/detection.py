@@ -200,7 +200,7 @@ class _Search:
             try:
                 offer = (generic or not detector.is_generic) and detector.recognise(url, response, self._http)
             except ValueError as error:
-                raise ConfigError(f"The URL cannot be a source of type {name}: {error}.") from None
+                raise ConfigError(f"This cannot be a source of type {name}: {error}.") from None
             if offer:
                 offer.keys = {"type": name} | {key: value for key, value in offer.keys.items() if value}
                 return offer

@@ -50,13 +50,14 @@ def _columns(table: Table) -> dict[str, list[str]]:
 
 
 def _proposed_id(columns: dict[str, list[str]], bare: dict[str, str]) -> str | None:
-    """None where several columns fit. A running number changes when the rows are sorted, so it is no id."""
-    fitting = [
+    """None where several columns fit. A running number may change with sorting, unless it is called an id."""
+    unique = [
         heading
         for heading, cells in columns.items()
         if all(cells) and len(set(cells)) == len(cells) and _ID(bare[heading]) and not OTHER_ID(bare[heading])
-        if _ACCESSION(bare[heading]) or not _is_running(cells)
     ]
+    fitting = [one for one in unique if _ACCESSION(bare[one]) or not _is_running(columns[one])]
+    fitting = fitting or [one for one in unique if _OWN_ID(bare[one]) and bare[one].endswith("id")]
     for is_likely in (_ACCESSION, _OWN_ID, lambda name: name not in ("url", "uri"), bool):
         if best := [heading for heading in fitting if is_likely(bare[heading])]:
             return best[0] if len(best) == 1 else None

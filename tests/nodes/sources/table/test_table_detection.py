@@ -51,6 +51,7 @@ def test_prose_is_no_table(workspace):
     [
         ("No.,Accession no.,Title", "Accession no."),
         ("No.,Donor ID,Object no.", "Object no."),
+        ("Object ID,Size,Title", "Object ID"),
         ("No.,A id,B id", None),
     ],
 )
