@@ -11,11 +11,14 @@ from zipfile import ZipFile
 
 from lxml import etree
 
+from nodes.sources.table.rows import NO_YEAR
+
 Rewrite = Callable[[bytes], bytes]
 
 DATE_MARK = "\ufdd0"  # before the text of a cell that is a date; Unicode keeps it for such use
 
-_BUILT_IN = {"2": "0.00", "17": "mmm-yy"}
+_BUILT_IN = {"2": "0.00", "16": "d-mmm", "17": "mmm-yy", "56": "m/d"}
+_YEARLESS = re.compile(r"d|m|dm|dhms?|adhmps?").fullmatch  # of a format's letters, in order
 _LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|\\.|;.*')
 # Outside quoted text: padding, colours, and the forms for numbers that are not positive.
 _LAYOUT = re.compile(r'("[^"]*")|[_*].|\[[a-zA-Z]+\]|;.*')
@@ -25,7 +28,7 @@ _XLSX_NUMBER = re.compile(
     rb'<c( r="\w+")? s="(\d+)"(?: t="n")?>(?:<f[^>]*>(?:[^<]*</f>)?)?<v>([0-9.]+)</v></c>'
 )
 _ODS_VALUE = re.compile(
-    rb'office:value-type="(?:float" office:value="([0-9.]+)|date" office:date-value="(\d{4}-\d\d)-01)"'
+    rb'office:value-type="(?:float" office:value="([0-9.]+)|date" office:date-value="(\d{4}-\d\d)-(\d\d))"'
     rb"([^>]*>\s*<text:p>([^<]*)</text:p>)"
 )
 
@@ -43,7 +46,7 @@ def rewrites(package: ZipFile) -> dict[str, Rewrite]:
 
 
 def _codes(package: ZipFile) -> dict[bytes, str]:
-    """By the number of each style that matters: its zeros, or "my" for a month, or "y" for a year."""
+    """By the number of each style that matters: its zeros, "my" (month), "y" (year) or "d" (no year)."""
     styles = etree.fromstring(package.read("xl/styles.xml"), etree.XMLParser(resolve_entities=False))
     own = {one.get("numFmtId"): one.get("formatCode", "") for one in styles.iterfind("{*}numFmts/*")}
     codes = {}
@@ -54,6 +57,8 @@ def _codes(package: ZipFile) -> dict[bytes, str]:
         code = _PLAIN_NUMBER.sub(r"\g<1>0", code.replace('""', ""))
         if letters in ("my", "y") or (_ZEROS(code) and code != "0"):
             codes[b"%d" % number] = code if _ZEROS(code) else letters
+        elif _YEARLESS(letters.encode("ascii", "ignore").decode()):
+            codes[b"%d" % number] = "d"
     return codes
 
 
@@ -64,6 +69,8 @@ def _xlsx_cell(codes: dict[bytes, str], epoch: date, cell: re.Match[bytes]) -> b
         whole, _, fraction = f"{number:.15g}".partition(".")
         text = f"{whole.zfill(len(zeros[2]))}.{fraction.ljust(len(zeros[3] or ''), '0')}".rstrip(".")
         text = (zeros[1] or "") + text + (zeros[4] or "")
+    elif code == "d":  # a spreadsheet adds the present year to a typed "12 March"
+        text = DATE_MARK + NO_YEAR
     elif number.is_integer() and 60 < number < 2e6 and (day := epoch + timedelta(number)).day == 1:
         text = str(day.year) if code == "y" and day.month == 1 else DATE_MARK + day.isoformat()[:7]
     else:
@@ -73,8 +80,12 @@ def _xlsx_cell(codes: dict[bytes, str], epoch: date, cell: re.Match[bytes]) -> b
 
 def _ods_cell(cell: re.Match[bytes]) -> bytes:
     """ODS stores the text that is shown beside the value."""
-    number, month, rest, shown = cell.groups()
-    if month:
+    number, month, day, rest, shown = cell.groups()
+    if month and _lacks_year(shown, month[2:4]):
+        text = (DATE_MARK + NO_YEAR).encode()
+    elif month and day != b"01":
+        return cell[0]
+    elif month:
         parts = len(re.findall(r"\d{1,4}|[^\W\d年月]+", shown.decode(errors="replace")))
         text = month[:4] if shown == month[:4] and month.endswith(b"01") else month if 0 < parts < 3 else b""
         text = DATE_MARK.encode() + text if text == month else text
@@ -84,3 +95,8 @@ def _ods_cell(cell: re.Match[bytes]) -> bytes:
         text = found[1] + digits + found[3] if found and float(digits) == float(number) else b""
         text = b"" if text == number else text
     return b'office:value-type="string" office:string-value="%b"%b' % (text, rest) if text else cell[0]
+
+
+def _lacks_year(shown: bytes, year: bytes) -> bool:
+    numbers = re.findall(rb"\d+", shown)
+    return 0 < len(numbers) < 3 and year not in numbers and max(map(len, numbers)) < 3

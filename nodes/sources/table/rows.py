@@ -9,7 +9,9 @@ from nodes.sources.table.header import Row, headings_in
 NO_RESULT = "a formula without a saved result"
 STRUCK = "struck-out text"
 MAYBE_YEAR = "a day in 1904 or 1905 that may be a year typed into a date cell"
+NO_YEAR = "a date whose format shows no year"
 REMEDIES = {
+    NO_YEAR: "if its year is right, choose a format that shows it, or else type it again as text",
     NO_RESULT: "save the file from a spreadsheet program",
     STRUCK: "remove the text, or the line through it",
     MAYBE_YEAR: "format that cell as text, and type it again",

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
@@ -138,18 +139,18 @@ class Sheet:
                 yield number, cells
 
     def _date(self, text: str, column: int) -> str:
-        is_doubtful = _may_be_year(text) and column in self._columns_of_later_dates
+        is_doubtful = _may_be_year(text) and column in self._columns_of_years
         return MAYBE_YEAR if is_doubtful else text
 
     @cached_property
-    def _columns_of_later_dates(self) -> set[int]:
-        """Those whose other dates are all far from 1905. Among its neighbours, such a day is credible."""
-        near, far = set[int](), set[int]()
+    def _columns_of_years(self) -> set[int]:
+        """Those with more such days than others from 1900 to 1910, a span that is six times as long."""
+        excess = Counter[int]()
         for row in self._sheet.iter_rows():
             for at, cell in enumerate(row):
-                if isinstance(cell, date) and not _may_be_year(_as_text(cell)):
-                    (near if 1900 <= cell.year <= 1910 else far).add(at)
-        return far - near
+                if isinstance(cell, date) and 1900 <= cell.year <= 1910:
+                    excess[at] += 1 if _may_be_year(_as_text(cell)) else -1
+        return set(+excess)
 
     def _text(self, cell: Any) -> str:
         text = _as_text(cell)

@@ -91,6 +91,21 @@ def test_a_year_in_a_date_cell(workspace, harvest, other, expected):
     assert ("may be a year" in said) == (not expected)
 
 
+@pytest.mark.parametrize("others", [[], [date(1908, 2, 3)]])
+def test_years_that_outnumber_the_dates_near_them(workspace, harvest, others):
+    dates = [b' s="1"><v>1931</v>', b' s="1"><v>1945</v>', *others]
+    harvest(xlsx(One=[HEADER, *([f"a{n}", "A", one] for n, one in enumerate(dates))]))
+    assert [one.get("date") for one in workspace.records().values()] == [None, None, *map(str, others)]
+
+
+@pytest.mark.parametrize(("shown", "expected"), [("12-Mar", None), ("12-Mar-26", "2026-03-12")])
+def test_a_year_that_is_not_shown(workspace, harvest, shown, expected):
+    day = cell(shown).replace(b'"string"', b'"date" office:date-value="2026-03-12"')
+    said = harvest(ods(One=[HEADER, ["a", "A", day]]))
+    assert workspace.records()["a"].get("date") == expected
+    assert ("shows no year" in said) == (not expected)
+
+
 def test_a_sheet_without_a_header_is_named(harvest):
     assert "and not from 'Two';" in harvest(xlsx(One=[HEADER, ROW], Two=[["b", "Ford"]]))
 

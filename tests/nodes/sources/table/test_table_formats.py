@@ -6,8 +6,9 @@ from zipfile import ZipFile
 
 import pytest
 
-from nodes.sources.table.formats import rewrites
+from nodes.sources.table.formats import DATE_MARK, rewrites
 from nodes.sources.table.header import find_header
+from nodes.sources.table.rows import NO_YEAR
 
 
 @pytest.mark.parametrize(
@@ -22,6 +23,8 @@ from nodes.sources.table.header import find_header
         ('General" BC"', 500, "500 BC"),
         ('#,##0 "BCE"', 1200, "1200 BCE"),
         ("#,##0", 1200, "1200"),
+        ("d-mmm", 46093, DATE_MARK + NO_YEAR),
+        ("d-mmm-yy", 46093, "46093"),
         ("[>100]000", 7, "7"),
     ],
 )
