@@ -147,6 +147,30 @@ def _row_stamps(names: tuple[str, ...]) -> tuple[list[str], bool]:
     return list(filter(may_hold_stamp, names)), has_pair
 
 
+def with_contributors_apart(fields: Fields, crosswalk: Collection[str]) -> Fields:
+    """A column such as "Creator role" says who the creator is, as an attribute would."""
+    for name, role in _role_fields(tuple(fields)):
+        if name not in map(field_name, crosswalk):
+            _rename_by_kind(fields, name, "role", fields[role])
+    return fields
+
+
+@lru_cache(maxsize=4096)
+def _role_fields(names: tuple[str, ...]) -> list[tuple[str, str]]:
+    return [
+        (name, role)
+        for name in names
+        if _place(name, ()) in CREATORS
+        for role in (f"{name}_role", f"{name}_roles", f"{name}role")
+        if role in names
+    ]
+
+
+@lru_cache(maxsize=4096)
+def may_be_renamed(name: str) -> bool:
+    return name == "date" or may_hold_stamp(name) or _place(name, ()) in CREATORS
+
+
 def may_hold_stamp(name: str) -> bool:
     """The fields of Dublin Core and Islandora date the work."""
     return "creat" in name and _place(name, ()) == "date_created" and not name.startswith(("dc", "field_"))
@@ -155,9 +179,23 @@ def may_hold_stamp(name: str) -> bool:
 def with_typed_date_apart(fields: Fields) -> Fields:
     """A field such as "Date type" says what `date` is, as an attribute would."""
     for key in _DATE_TYPES if "date" in fields else ():
-        if key in fields and (name := typed_name("date", (("type", kind) for kind in fields[key]))) != "date":
-            fields[name] = fields.get(name, []) + fields.pop("date", [])
+        if key in fields:
+            _rename_by_kind(fields, "date", "type", fields[key])
     return fields
+
+
+def _rename_by_kind(fields: Fields, name: str, attribute: str, kinds: list[str]) -> None:
+    """Each value has the kind in the same position. Where their numbers differ, any kind may be its own."""
+    texts = fields.get(name, [])
+    names = [typed_name(name, [(attribute, kind)]) for kind in kinds]
+    if len(texts) == 1:
+        names = [typed_name(name, [(attribute, kind) for kind in kinds])]
+    elif len(texts) != len(names):
+        names = [next((one for one in names if one != name), name)] * len(texts)
+    if any(one != name for one in names):
+        del fields[name]
+        for one, text in zip(names, texts, strict=True):
+            fields[one] = [*fields.get(one, ()), text]
 
 
 def xml_fields(root: Element) -> Fields:

@@ -18,7 +18,7 @@ FLAGS = {"published": "no", "inactive": "yes"}
 
 def may_have_flag(item: Item) -> bool:
     """Only the rows of a table with a dialect can."""
-    return bool(item.context and item.columns)
+    return bool(item.context and item.columns and "dialect" in item.context)
 
 
 class Withholding:

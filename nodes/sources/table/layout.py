@@ -49,6 +49,7 @@ class RowContext(msgspec.Struct, omit_defaults=True):
     replaced: dict[str, str] = {}  # the digest that a file had before its present one
     exported: dict[str, Pair] = {}  # before any correction, where the two now differ
     corrected: dict[str, str] = {}  # "column" or "field", by the same keys
+    doubtful_dates: list[str] = []  # EDTF of the cells that their column reads another way
     faults: list[tuple[str, str]] = []  # reason and detail
     last_sound: "RowContext | None" = (
         None  # kept while there are faults, since the object still has those files

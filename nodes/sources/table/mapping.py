@@ -10,7 +10,7 @@ import orjson
 from haywain.batch import Item
 from haywain.errors import RecordError
 from haywain.metadata.crosswalk import place_of
-from haywain.metadata.generic import may_hold_stamp, with_other_dates_apart
+from haywain.metadata.generic import may_be_renamed, with_contributors_apart, with_other_dates_apart
 from haywain.metadata.links import is_web
 from haywain.metadata.privacy.in_fields import private_fields
 from haywain.metadata.privacy.in_json import public_json
@@ -81,9 +81,10 @@ def _whole_cells(row: dict[str, Any], source: TableSource) -> Fields:
     """Those that may be split or moved, since a filter may name such a cell as it stands."""
     fields: Fields = {}
     for heading in row:
-        is_stamp = may_hold_stamp(field_of(heading))
-        if cells := [cell for cell in cells_of(row, heading) if is_stamp or (source.split or "|") in cell]:
-            fields.setdefault(field_of(heading), []).extend(cells)
+        may_move = may_be_renamed(field_of(heading))
+        if cells := [cell for cell in cells_of(row, heading) if may_move or (source.split or "|") in cell]:
+            parts = cells_of(row, heading, source.split) if may_move and source.split else []
+            fields.setdefault(field_of(heading), []).extend(dict.fromkeys(cells + parts))
     return fields
 
 
@@ -91,6 +92,8 @@ def summarise_row(record: Record, item: Item, source: TableSource) -> None:
     """An export states its title, URL and date."""
     if not (item.context and item.context.get("dialect") == "export"):
         summarise_record(record, item, source)
+        if item.context and record.date in item.context.get("doubtful_dates", ()):
+            record.date = None
 
 
 def version_salt(item: Item) -> str:
@@ -113,7 +116,9 @@ def _plain(id: str, row: dict[str, Any], source: TableSource) -> Record:
             row, heading, _separator(row, heading, source) if heading in to_split else None
         ):
             fields.setdefault(name, []).extend(values)
-    return Record(id, fields=with_other_dates_apart(fields, source.mods))
+    return Record(
+        id, fields=with_other_dates_apart(with_contributors_apart(fields, source.mods), source.mods)
+    )
 
 
 @lru_cache(maxsize=4096)

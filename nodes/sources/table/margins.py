@@ -17,6 +17,9 @@ _INSTRUCTS = re.compile(
     r"(?i)[(\[<].*[)\]>]$|"
     r"\W*(required|optional|mandatory|example|enter|do not|pflicht\w*|obligatoire)(?![\w-])|e\.g\."
 ).match
+_DESCRIBES_ID = re.compile(
+    r"(?i)\b(id|identif\w+|unique|number|no|nr|code|ref(erence)?|shelf ?mark|signatur|cote)\b|nummer"
+).search
 _HEADS_LEGEND = re.compile(r"(?i)(legende?|légende|key|codes?|notes?|abbreviations?)\W*").fullmatch
 
 
@@ -46,7 +49,8 @@ def _instructs(cells: list[str], usual: list[str], id_at: int, parents: set[str]
         return id.count(" ") > 2
     pairs = zip(cells, usual, strict=False)
     words_for_numbers = sum(bool(ours) and not has_digit(ours) and one[:1].isdigit() for ours, one in pairs)
-    return " " in id or words_for_numbers > usual_id[0].isdigit()
+    is_prose = " " in id and (" " not in usual_id or id.count(" ") > 3 or bool(_DESCRIBES_ID(id)))
+    return is_prose or words_for_numbers > usual_id[0].isdigit()
 
 
 class Foot:

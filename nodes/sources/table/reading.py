@@ -23,6 +23,7 @@ from nodes.extract.records import read_records
 from nodes.filters.rules import Rules, has_excluded_value
 from nodes.sources.table import rows
 from nodes.sources.table.corrections import find_corrections
+from nodes.sources.table.date_columns import doubtful_dates, doubts_in
 from nodes.sources.table.header import USUAL_IDS, find_column
 from nodes.sources.table.layout import Layout, unescape_formula
 from nodes.sources.table.mapping import field_of, row_fields
@@ -67,7 +68,7 @@ def split_table(survey: Survey, document: Document, run: Run[TableSource]) -> It
         prefix = "fields." if layout.dialect == "export" else ""
         columns = tuple(field_of(heading.removeprefix(prefix)) for heading in table.named)
         last, odd = None, tuple(map(field_of, survey.odd_headings(table.named)))
-        for item in _items(table, layout, document, path and path.parent, run.source.exclude):
+        for item in _items(table, layout, document, path and path.parent, run.source):
             item.odd_fields, item.columns = odd, columns
             if last:
                 yield last
@@ -110,8 +111,9 @@ def _check_guesses(table: Table, layout: Layout, run: Run[TableSource]) -> None:
 
 
 def _items(
-    table: Table, layout: Layout, document: Document, folder: Path | None, exclude: Rules
+    table: Table, layout: Layout, document: Document, folder: Path | None, source: TableSource
 ) -> Iterator[Item]:
+    exclude, doubts = source.exclude, doubts_in(table, source) if layout.dialect != "export" else []
     headings, width, last_id = table.headings, len(table.headings), " "
     id_at, has_repeats = headings.index(layout.id), len(set(headings)) < width
     header, noted, has_bare_id = rows.folded(table.header), set[str](), False
@@ -223,6 +225,14 @@ def _items(
                 )
             id = unescape_formula(id) if layout.dialect == "export" else id
             context = layout.context(row, folder) if layout.has_context else None
+            if doubts and (dates := doubtful_dates(cells, doubts, source.split)):
+                context = (context or {}) | {"doubtful_dates": dates}
+                if "dates" not in noted:
+                    noted.add("dates")
+                    table.notes.append(
+                        f"has a date in row {number:,} that the others in its column show to be ambiguous. "
+                        "Such a cell is kept as text and gives no `date`; write it as YYYY-MM-DD or YYYY/YYYY"
+                    )
             item = Item(id, _encode(row), context=context, media_type=JSON)
             if number in instructions:
                 yield _unless_excluded(item, number, exclude, "instructions", "move it below another record")
@@ -250,7 +260,7 @@ def _items(
 def _notes_on_emptied(cells: dict[str, str], number: int, noted: set[str]) -> Iterator[str]:
     """One for the first cell of each kind. `cells` is by heading."""
     for heading, cell in cells.items():
-        if (kind := cell if cell in (rows.STRUCK, rows.MAYBE_YEAR) else "") not in noted:
+        if (kind := cell if cell in (rows.STRUCK, rows.MAYBE_YEAR, rows.NO_YEAR) else "") not in noted:
             noted.add(kind)
             yield (
                 f"has {cell} under '{heading}' in row {number:,}. Any such cell counts as empty; "
@@ -278,8 +288,8 @@ def _altered_identifier(table: Table, number: int, cells: list[str], columns: di
         else:
             continue
         return (
-            f"has {cell} under '{table.headings[at]}', {what}; take the value from the original, "
-            f"and format that column as text.{remedy}"
+            f"has {cell or 'a value'} under '{table.headings[at]}', {what}; take the value from the "
+            f"original, and format that column as text.{remedy}"
         )
     return None
 

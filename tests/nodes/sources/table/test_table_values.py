@@ -68,3 +68,45 @@ def test_a_cell_gives_its_first_address(workspace, harvest, rest):
     mods = next(workspace.folder.glob("output/*/mods/*.xml")).read_text()
     assert 'access="object in context">http://a.example/1</url>' in mods
     assert '<url access="preview">http://a.example/t</url>' in mods
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        {"03.04.1923": None, "12.25.1923": "1923-12-25", "04.04.1923": "1923-04-04"},
+        {"03.04.1923": "1923-04-03", "25.12.1923": "1923-12-25"},
+        {"1909-10": None, "1912-13": "1912/1913", "1950-10": "1950-10", "1909-10-02": "1909-10-02"},
+        {"1909-10": "1909-10", "1912-11-13": "1912-11-13"},
+    ],
+)
+def test_a_date_is_not_read_against_its_column(workspace, harvest, dates):
+    said = harvest("id,title,date\n" + "".join(f"{n},A,{date}\n" for n, date in enumerate(dates, 1)))
+    assert [record["date"] for record in lines(workspace, "records.jsonl")] == list(dates.values())
+    assert ("ambiguous" in said) == (None in dates.values())
+
+
+def test_each_date_has_its_own_type(workspace, harvest):
+    harvest("id,title,Date,Date Type,Date,Date Type\n1,A,2019,Digitized,1900,Created\n")
+    assert lines(workspace, "records.jsonl")[0]["date"] == "1900"
+
+
+ROLES = "id,title,Creator,Creator Role\n1,A,Ann,Donor\n2,B,Bo|Cy,Sitter|Photographer\n3,C,Di,\n"
+
+
+def test_a_column_of_roles(workspace, harvest):
+    harvest(ROLES, split="|")
+    fields = [record["fields"] for record in lines(workspace, "records.jsonl")]
+    names = [(one.get("creator"), one.get("contributor")) for one in fields]
+    assert names == [(None, ["Ann"]), (["Cy"], ["Bo"]), (["Di"], None)]
+
+
+def test_a_filter_sees_a_donor_under_its_heading(workspace, harvest):
+    harvest(ROLES, split="|", exclude={"Creator": ["Ann", "Bo"]})
+    assert [record["id"] for record in lines(workspace, "records.jsonl")] == ["3"]
+
+
+def test_an_id_of_words_above_others_with_spaces(workspace, harvest):
+    rows = "MS 1,Diary\nMS 2,Letter\n"
+    assert "instructions" in harvest(f"id,title\nObject number,Its name\n{rows}", expect=1)
+    harvest(f"id,title\nSmith papers,Papers of John Smith\n{rows}")
+    assert set(workspace.records()) == {"Smith papers", "MS 1", "MS 2"}
