@@ -37,10 +37,13 @@ _NOT_SHOWN_AS_IMAGES = frozenset(f"{_OTHER_FILES} htm html jp2 tif tiff".split()
 _SHOWN_IMAGE = re.compile(r"(?:\.|\bimage/|^)(?:avif|gif|jpe?g|png|svg|webp)\b", re.IGNORECASE).search
 _FILE_EXTENSIONS = _IMAGE_EXTENSIONS | frozenset(_OTHER_FILES.split())
 
+# The DOI of a funder or of a whole journal.
+_OTHER_DOI = r"10\.(?:13039/|\d+(?:/|%2f)(?:\(|%28)issn)"
 # Paths by which repository software gives itself away. Each follows a slash, which keeps the search quick.
 _PATHS = {
     Kind.PAGE: r"wiki/[^/]+(?::|%3a)[^/]+$",  # MediaWiki's page about a file, as in File:A.jpg
-    Kind.DOI: r"/(?:(?:dx\.|www\.)?doi\.org/(?!10\.13039/)|pubmed\.ncbi\.|www\.ncbi\.nlm\.nih\.gov/pubmed)",
+    Kind.DOI: rf"/(?:(?:dx\.|www\.)?doi\.org/(?!{_OTHER_DOI})"
+    r"|pubmed\.ncbi\.|www\.ncbi\.nlm\.nih\.gov/pubmed)",
     Kind.MANIFEST: r"manifest(?:\.json(?:ld)?)?/?$|manifests?/.*\.json$|iiif\b.*/manifests?/",
     Kind.THUMBNAIL: r"getthumbnail\b|thumb(?:nail)?(?:\.\w{3,4}|/)?$|datastreams?/tn\b"
     r"|/covers\.openlibrary\.org/",
@@ -53,9 +56,9 @@ _PATHS = {
     r"|rightsstatements\.org/(?:vocab|page)/|(?:opensource|spdx|gnu|apache|opendatacommons)\.org/licenses/"
     r"|(?:\w+\.)?(?:scopus|webofscience|webofknowledge|isiknowledge)\.com/|scholar\.google\."
     r"|researchgate\.net/(?:profile/[^/]+/?$|scientific-contributions/)|linkedin\.com/in/|idref\.fr/"
-    r"|(?:dx\.)?doi\.org/10\.13039/|(?:buscatextual|dgp)\.cnpq\.br/|[^/]+/(?:cvlac|gruplac)/"
+    rf"|(?:dx\.)?doi\.org/{_OTHER_DOI}|(?:buscatextual|dgp)\.cnpq\.br/|[^/]+/(?:cvlac|gruplac)/"
     r"|cienciavitae\.pt/|cv\.hal\.science/|(?:cti|dina)[\w.]*\.concytec\.gob\.pe/|researchmap\.jp/[^/]+/?$"
-    r"|portal\.issn\.org/|wikidata\.org/|vocab\.getty\.edu/|amazon\.[a-z.]{2,6}/|get\.adobe\.com/"
+    r"|(?:\w+\.)?issn\.org/|wikidata\.org/|vocab\.getty\.edu/|amazon\.[a-z.]{2,6}/|get\.adobe\.com/"
     r"|purl\.org/(?:dc|coar|eprint)/|id\.loc\.gov/vocabulary/|loc\.gov/standards/|(?:sws\.)?geonames\.org/)",
 }
 _PATH = re.compile("/(?:" + "|".join(f"({pattern})" for pattern in _PATHS.values()) + ")").search
@@ -150,7 +153,8 @@ _NAMES_ANOTHER_THING = re.compile(
     r"|\b(?:marc(?: ?21|xml)?|mods|ris|bibtex) (?:records?|files?|data)\b|\btutorials?$"
     r"|\b(?:user|search|quick|reference|help)(?:'?s'?)? (?:guides?|manuals?|tips)$"
     r"|\b(?:about|on) (?:the|this) (?:author|editor|artist|publisher)s?$|^author information"
-    r"|^companion\b|^donor\b|^report (?:a|an|broken)\b"
+    r"|^(?:author|editor)(?:['’]s|s['’]?)? (?:blog|photo(?:graph)?|portrait|profile)$"
+    r"|^(?:photo(?:graph)?|portrait|blog) of (?:the )?author$|^companion\b|^donor\b|^report (?:a|an|broken)\b"
     r"|^(?:(?:online|virtual|digital|web|view|read|see|visit|the|on|in|(?:artist|author|creator)(?:'s)?) )*"
     r"(?:wikip[eé]dia\b|(?:biogra(?:ph|f)(?:y|ie|[ií]a)|exhibit(?:ion)?|ausstellung|exposition"
     r"|cv|curriculum vitae)(?: (?:web ?)?(?:site|page))?$)",

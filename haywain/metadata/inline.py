@@ -77,6 +77,9 @@ def _name(element: Element) -> str:
 def _in_sentence(element: Element) -> str:
     if (name := _name(element)) in _RUBY_TEXT:
         return ""
+    after = element.getnext() if name == "del" and not element.tail else None
+    if after is not None and _name(after) in ("ins", "add"):  # it would run into what replaces it
+        return ""
     text = inner_text(element)
     if name in _LINE_BREAKS and element.get("break") != "no":
         return f"\n{text}\n" if text else "\n"

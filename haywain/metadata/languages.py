@@ -8,7 +8,7 @@ _TAG = re.compile(r"([a-z]{2,3})(?:[-_][A-Z][a-z]{3})?(?:[-_](?:[A-Za-z]{2}|\d{3
 # ISO 639 gives most of these to rare languages. In a catalogue they mean something else.
 _DISCONTINUED_IN_MARC = """ajm cam esk esp eth far fri gae gag gal gua int iri kus lan lap max mla sao sho snh
 sso swz tag taj tar tru tsw"""
-_WORDS_AND_PLACEHOLDERS = "and ing jap na nan nd nil not nul oth see tba tbd unk var"
+_WORDS_AND_PLACEHOLDERS = "all and any ing jap na nan nd ned nil not nul oth see suo sve tba tbd unk var"
 DOUBTFUL_CODES = frozenset(f"{_DISCONTINUED_IN_MARC} {_WORDS_AND_PLACEHOLDERS}".split())
 
 

@@ -17,8 +17,8 @@ from haywain.metadata.date_kinds import (
     qualified,
     spanning,
 )
-from haywain.metadata.dates import from_coded, to_edtf
-from haywain.metadata.edtf import bounds, is_edtf, overlaps
+from haywain.metadata.dates import from_coded, is_placeholder, to_edtf
+from haywain.metadata.edtf import bounds, is_edtf, overlaps, year_range
 from haywain.metadata.values import text_of
 from haywain.xml import Element, local_name
 
@@ -30,6 +30,7 @@ _OF_THE_WORK = re.compile(
 ).search
 _DEPOSITS = ("dateAccessioned", "dateAvailable")  # in DSpace's extension
 _LESSER_EVENT = re.compile("manufact|distrib|print|copyright", re.IGNORECASE).search
+_FIRST_DIGITAL_EDITIONS = 1990
 
 
 def date_of(mods: Element) -> str | None:
@@ -99,7 +100,11 @@ def _weighed(date: Element, dates: list[Element]) -> str | None:
     ]
     statements = [text_of(each) for each in twins if not each.get("encoding")]
     if date.get("encoding"):
-        return None if edtf and any(is_miscoded(edtf, text) for text in statements) else edtf
+        # Beside words alone, such as "undated", the first of January is there only to sort by.
+        is_filler = (
+            edtf and edtf.endswith("-01-01") and statements and not re.search(r"\d", "".join(statements))
+        )
+        return None if is_filler or (edtf and any(is_miscoded(edtf, text) for text in statements)) else edtf
     coded = [code for each in twins if each.get("encoding") and (code := _weighed(each, dates))]
     if not coded:
         return edtf
@@ -144,7 +149,26 @@ def work_dates(mods: Element) -> list[Element]:
         issued = [_weighed(date, dates) for date in dates if local_name(date) == "dateIssued"]
         late = [date for date in made if issued and made_after_issue(_reading(date), issued)]
         dates = [date for date in dates if date not in late]
-    return sorted(dates, key=_order)
+    return sorted(_without_digital_edition(mods, dates), key=_order)
+
+
+def _without_digital_edition(mods: Element, dates: list[Element]) -> list[Element]:
+    """In the record of a copy, a recent date is the copy's where another shows the work to be years older."""
+    originals = mods.findall("{*}relatedItem[@type='original']/{*}originInfo/*")
+    origin = mods.findtext("{*}physicalDescription/{*}digitalOrigin", "")
+    if not originals and not names_copying(origin):
+        return dates
+    stated = [
+        _reading(date)
+        for date in (*dates[:MAX_DATES], *originals[:MAX_DATES])
+        if local_name(date) in DATES[:2]
+    ]
+
+    def is_copys(date: Element) -> bool:
+        year = year_range(_reading(date) or "")[0] or 0
+        return year >= _FIRST_DIGITAL_EDITIONS and made_after_issue(str(year - 1), stated)
+
+    return [date for date in dates[:MAX_DATES] if not is_copys(date)] + dates[MAX_DATES:]
 
 
 def _copy_events(mods: Element) -> Iterator[str]:
@@ -184,7 +208,7 @@ def _single(date: Element) -> str | None:
     if encoding == "marc":
         text = re.sub(r"(?<=\d)u+$", lambda digits: "X" * len(digits[0]), text)
     if encoding in ("edtf", "marc") and is_edtf(text) and text not in ("0000", "9999"):
-        edtf: str | None = text
+        edtf = to_edtf(text) if is_placeholder(text) else text
     elif encoding in ISO_ENCODINGS and (coded := from_coded(text)) != to_edtf(text):
         edtf = coded
     else:

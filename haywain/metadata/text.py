@@ -29,6 +29,8 @@ _HIDDEN = re.compile(
 _TAG = re.compile(
     r"""</?(?P<name>[a-z][\w:-]*+)(?P<rest>(?:\s(?:="[^"<]*+"|='[^'<]*+'|[^<>])*+)?/?)>""", re.IGNORECASE
 )
+# Deleted text that would run into what replaces it.
+_REPLACED = re.compile(r"<del\b[^<>]*>(?:[^<]|<(?!/?del\b))*+</del>(?=<ins\b)", re.IGNORECASE)
 _NEEDS_NO_END = {"br", "dd", "dt", "hr", "img", "li", "p", "td", "th", "tr", "wbr"}
 _NAMED_AS_TAG = re.compile(r"(?:(?:,| and| or) <\w+>){0,9}[ -](?:tag|element)s?\b", re.IGNORECASE).match
 _SHOWS_HTML = re.compile(
@@ -172,6 +174,7 @@ def _without_tags(markup: str, is_title: bool) -> str:
     # Within HTML, a line break in the source is only a space.
     markup = " ".join(markup.split()) if closed else markup
     markup = _HIDDEN.sub(lambda part: part[0] if _is_prose(part, is_title) else "", markup)
+    markup = _REPLACED.sub("", markup) if "del" in closed else markup
     markup = _with_plain_notation(markup) if closed and _NOTATION(markup) else markup
     words = _bracketed_words(markup) if is_title or "<<" in markup else set()
     return _TAG.sub(replace, markup)

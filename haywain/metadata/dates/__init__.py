@@ -33,13 +33,15 @@ _RFC_822_MONTHS = {
 _RFC_822 = re.compile(
     r"(?:[A-Z][a-z]{2}, )?(\d\d) ([A-Z][a-z]{2}) (\d{4}) ([\d:]{8}) (?:GMT|[+-]0000|([+-]\d\d)(\d\d))"
 ).fullmatch
+# Day zero of .NET, and what PHP and Java make of 0000-00-00.
+_YEAR_ZERO = r"(?:0001-01-01|-?000[0-2]-11-30)(?:T.*)?"
 # Valid EDTF by accident: what systems write for no date, and a cataloguer's brackets round one date.
-_NOT_MEANT_AS_EDTF = re.compile(r"0000(?:-XX)*/?|0001-01-01(?:T.*)?|[X/-]+|\[[^,.]*\]").fullmatch
+_NOT_MEANT_AS_EDTF = re.compile(rf"0000(?:-XX)*/?|{_YEAR_ZERO}|[X/-]+|\[[^,.]*\]").fullmatch
 # In EDTF, -1920 is 1921 BCE. In a catalogue it is as likely to be a range that lacks its start.
 _OPEN_START_OR_BCE = re.compile(r"-(?:1\d|20)[\dX]{2}[^/]*").fullmatch
-# Day zero of .NET, of spreadsheets and of Unix (in any time zone), and midnight of that of other systems.
+# Day zero of spreadsheets and of Unix (in any time zone), and midnight of that of other systems.
 _ZERO_DATE = re.compile(
-    r"(?:0001-01-01|1899-12-30)(?:T.*)?|1970-01-01(?:T(?:0\d|1[0-4]):(?:00|30|45):00.*)?"
+    rf"{_YEAR_ZERO}|1899-12-30(?:T.*)?|1970-01-01(?:T(?:0\d|1[0-4]):(?:00|30|45):00.*)?"
     r"|1969-12-31T(?:1[2-9]|2\d):[03]0:00.*|(?:1601-01-01|1753-01-01|1899-12-31|190[04]-01-01)T00:00:00.*"
 ).fullmatch
 _ZERO_YEARS = ("1601-", "1753-", "1899-", "1900-", "1904-", "1969-", "1970-")

@@ -166,7 +166,11 @@ def _completed(first: str, last: str, sign: str) -> tuple[str, str]:
     short = re.fullmatch(r"(\d{1,3})('?s)?(?![-xu])(\D*)", last)
     if year and short and len(short[1]) < len(year[1]) and not re.search("[a-z]{3}", short[3]):  # 1914-18
         has_month = re.search(r"\d{4}-[01]", read_period(first) or "")
-        end = None if has_month or (short[2] and not year[2]) else _full_year(year[1], short[1], sign)
+        # In 1941-4? and 1900-19?, the question mark may stand for digits.
+        is_cut = short[3].startswith("?") and (len(short[1]) == 1 or year[1].startswith(short[1]))
+        end = (
+            None if has_month or is_cut or (short[2] and not year[2]) else _full_year(year[1], short[1], sign)
+        )
         last = f"{end}{short[2] or ''}{short[3]}" if end else ""
     return _as_decades(first, last)
 
@@ -188,9 +192,11 @@ def _full_year(start: str, short: str, sign: str) -> int | None:
 
 
 def _as_decades(first: str, last: str) -> tuple[str, str]:
-    """Beside a decade, as in 1890s-1900s, the 1900s are one too."""
+    """Beside a decade, as in 1890s-1900s, the 1900s are one too. After a year, they may be either."""
     if re.search(r"[1-9]0'?s", f"{first} {last}"):
         first, last = (re.sub(r"(?<=\d\d0)0'?s", "x", one) for one in (first, last))
+    elif re.search(r"\d{4}\W*$", first) and re.fullmatch(r"\d\d00'?s\W*", last):
+        return first, ""
     return first, last
 
 

@@ -121,7 +121,7 @@ def map_manifest(item: Item) -> Record:
         for link in _links(manifest.get(key), item.base):
             add(fields, name, link)
     for label, value in _metadata(manifest.get("metadata")):
-        _add_texts(fields, _preferred(label) or "", value, item.base)
+        _add_texts(fields, _field_label(label), value, item.base)
     if "thumbnail" not in fields:
         listed = (item.context or {}).get("thumbnail", "")  # in the manifest's entry in its collection
         image = listed if is_web(listed) else resolve(item.base, first_image(manifest))
@@ -178,6 +178,15 @@ def _metadata(metadata: Any) -> Iterator[tuple[Any, Any]]:
             yield pair.get("label"), pair.get("value")
         else:
             yield from pair.items()
+
+
+def _field_label(label: Any) -> str:
+    """In the languages of Spain and Portugal, an "editor" is a publisher."""
+    text = _preferred(label) or ""
+    if text.lower().strip(" :") != "editor":
+        return text
+    tags = {(tag or "").lower().split("-")[0] for tag, one in _texts(label) if plain_title(one) == text}
+    return "publisher" if tags <= {"es", "spa", "pt", "por", "ca", "cat", "gl", "glg"} else text
 
 
 def _add_texts(fields: Fields, label: str, value: Any, base: str) -> None:

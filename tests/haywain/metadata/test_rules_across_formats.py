@@ -2,11 +2,12 @@
 
 import pytest
 
-from haywain.metadata.addresses import Kind, kind_of
+from haywain.metadata.addresses import Kind, kind_of, labelled_kind
 from haywain.metadata.common import CommonMapper
 from haywain.metadata.dates import to_edtf
 from haywain.metadata.final_checks import drop_other_calendars_date
 from haywain.metadata.generic import json_fields, summarise_fields
+from haywain.metadata.languages import code_authority
 from haywain.metadata.marc import iso2709
 from haywain.metadata.marc.reader import describe_binary
 from haywain.metadata.text import plain_title
@@ -279,3 +280,63 @@ def test_each_address_in_one_subfield(described, written):
     record = described(marc("856 40 $u http://a.example/1.pdf; http://a.example/2 (accessed 2020)"))
     assert record.url == "http://a.example/2"
     assert written(record)("location/url") == ["http://a.example/2", "http://a.example/1.pdf"]
+
+
+@pytest.mark.parametrize("text", ["-0001-11-30", "0002-11-30", "0001-01-01"])
+def test_softwares_zero_date_needs_no_time(described, text):
+    coded = MODS(f'<originInfo><dateIssued encoding="edtf">{text}</dateIssued></originInfo>')
+    assert (to_edtf(text), described(coded).date) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "edtf"),
+    [("1941-4?", None), ("1900-19?", None), ("1895-1900s", None), ("1914-18?", "1914/1918?")],
+)
+def test_an_end_that_may_lack_digits(text, edtf):
+    assert to_edtf(text) == edtf
+
+
+SCANNED = "<physicalDescription><digitalOrigin>reformatted digital</digitalOrigin></physicalDescription>"
+ORIGINAL = '<relatedItem type="original"><originInfo><dateIssued>1850</dateIssued></originInfo></relatedItem>'
+
+
+@pytest.mark.parametrize(
+    ("created", "issued", "rest", "date"),
+    [
+        ("1850", "2012-03-04", SCANNED, "1850"),
+        ("1850", "2012", SCANNED.replace("reformatted", "born"), "2012"),
+        ("1850", "1920", SCANNED, "1920"),
+        ("2011", "2012", SCANNED, "2012"),
+        ("", "2012", SCANNED, "2012"),
+        ("", "2012", ORIGINAL, None),
+    ],
+)
+def test_a_digital_edition_does_not_date_the_work(described, created, issued, rest, date):
+    origin = f"<originInfo><dateCreated>{created}</dateCreated><dateIssued>{issued}</dateIssued></originInfo>"
+    assert described(MODS(origin + rest)).date == date
+
+
+def test_an_undated_works_sort_key(described):
+    key = '<dateCreated keyDate="yes" encoding="w3cdtf">1900-01-01</dateCreated>'
+    assert described(MODS(f"<originInfo>{key}<dateCreated>undated</dateCreated></originInfo>")).date is None
+
+
+@pytest.mark.parametrize(
+    "url", ["https://doi.org/10.1111/(ISSN)1467-8535", "http://issn.org/resource/ISSN/1234-5678"]
+)
+def test_a_journals_address_is_not_the_articles(url):
+    assert kind_of(url) is Kind.RELATED
+
+
+@pytest.mark.parametrize("label", ["Author's blog", "Author photograph"])
+def test_a_page_about_the_author(label):
+    assert labelled_kind("http://e.org/b/1", [label], is_vouched=True) is Kind.RELATED
+
+
+def test_replaced_text_is_left_out():
+    assert plain_title("price <del>10</del><ins>12</ins>") == "price 12"
+
+
+@pytest.mark.parametrize("word", ["ned", "sve", "all"])
+def test_an_abbreviation_is_no_rare_languages_code(word):
+    assert code_authority(word) is None

@@ -252,3 +252,10 @@ def test_a_tiff_is_no_thumbnail():
 
 def test_a_nav_date_that_may_be_of_either_year_gives_no_date():
     assert mapped(navDate="1849-12-31T23:00:00Z").date is None
+
+
+@pytest.mark.parametrize(
+    ("tags", "field"), [("es", "publisher"), ("pt-BR", "publisher"), ("es en", "editor"), ("none", "editor")]
+)
+def test_a_spanish_editor_is_a_publisher(tags, field):
+    assert mapped([({tag: ["Editor"] for tag in tags.split()}, "Emecé")]).fields[field] == ["Emecé"]
