@@ -39,7 +39,9 @@ _ERA_FIELD = re.compile(
     r"(?:(.+?)[._]?)??(?:(?<![a-z])|(?<=date)|(?<=year))"
     r"(?:(era|bce?_(?:ad|ce)|(?:ad|ce)_bce?)|(calendar)(?:_?(?:type|system))?|(?:is_?)?bce?)(?:@.*)?"
 ).fullmatch
-_QUALIFIER_FIELD = re.compile(r"(.+?)[._]?(?:qualifier|certainty)(?:@.*)?").fullmatch
+_QUALIFIER_FIELD = re.compile(
+    r"(.+?)[._]?(?:qualifier|certainty|(?:is_?)?(circa|approximate|uncertain))(?:@.*)?"
+).fullmatch
 _QUALIFIERS = {
     "circa": re.compile(f"{words.CIRCA}|{words.APPROXIMATE}").fullmatch,
     "probably": re.compile(rf"{words.PROBABLY}|{words.UNCERTAIN}|\?").fullmatch,
@@ -193,7 +195,10 @@ def joined_with_era(name: str, fields: Fields) -> bool:
 def joined_with_qualifier(name: str, fields: Fields) -> bool:
     """As `joined_with_era`, for a field such as "Date qualifier". One such as "exact" changes nothing."""
     texts = (
-        fold(text).strip(" .") for field in _qualifier_fields(name, tuple(fields)) for text in fields[field]
+        flag or fold(text).strip(" .")
+        for field, flag in _qualifier_fields(name, tuple(fields))
+        for text in fields[field]
+        if not flag or fold(text) in YES
     )
     found = {word for text in texts for word, says in _QUALIFIERS.items() if says(text)}
     if is_single := len(fields[name]) == len(found) == 1:
@@ -205,9 +210,10 @@ def joined_with_qualifier(name: str, fields: Fields) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _qualifier_fields(date: str, names: tuple[str, ...]) -> list[str]:
+def _qualifier_fields(date: str, names: tuple[str, ...]) -> list[tuple[str, str | None]]:
+    """Each with its word, if it is a flag such as `date.circa`."""
     bare = date.partition("@")[0]
-    return [found[0] for found in filter(None, map(_QUALIFIER_FIELD, names)) if found[1] in ("date", bare)]
+    return [(x[0], x[2]) for x in filter(None, map(_QUALIFIER_FIELD, names)) if x[1] in ("date", bare)]
 
 
 def with_era(text: str, era: str) -> str:

@@ -250,6 +250,8 @@ def summarise_fields(
             texts = [text for text in texts if text not in copies]
         if _place(name, ()) == "copyright_date":
             texts = [*map(with_copyright_sign, texts)]
+        if precision := fields.get(f"{name}.precision") or fields.get(f"{name}_precision"):
+            texts = [_to_precision(text, precision) for text in texts]
         texts = unread = unread + texts
         if date := to_edtf(texts[0]) if len(texts) == 1 and len(texts[0]) <= 10 else best_date(texts):
             record.date = with_end(date, fields) if _place(name, ()) == "date" else date
@@ -271,6 +273,12 @@ def summarise_fields(
     slashed = ((name, text) for name in identifiers for text in fields[name] if "/" in text)
     if texts := [text for name, text in slashed if not is_local_number(text, scheme_named(name))]:
         record.url = best_url(classified(texts))
+
+
+def _to_precision(text: str, precision: list[str]) -> str:
+    """A database fills up a year or a month to a whole day."""
+    length = min({"year": 4, "month": 7}.get(one.lower(), len(text)) for one in precision)
+    return re.sub(r"\d{4}-\d\d-\d\d(?:T\S+)?$", lambda day: day[0][:length], text)
 
 
 @lru_cache(maxsize=4096)

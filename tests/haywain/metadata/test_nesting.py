@@ -5,7 +5,7 @@ import random
 import pytest
 
 from haywain import xml
-from haywain.metadata.generic import summarise_fields, xml_fields
+from haywain.metadata.generic import json_fields, summarise_fields, xml_fields
 from haywain.record import Record
 
 PAGE = "https://example.org/item/1"
@@ -116,3 +116,19 @@ def test_tei_that_only_holds_a_description(described):
     work = f"<listBibl><biblFull><titleStmt>{BAY}</titleStmt></biblFull></listBibl>"
     assert described(f"<TEI>{header}<text><body>{work}</body></text></TEI>").title == "Bay"
     assert described(f"<TEI>{header}<text><body><p>Text</p>{work}</body></text></TEI>").title == "Export"
+
+
+@pytest.mark.parametrize(
+    ("date", "expected"),
+    [
+        ({"value": "1850-01-01", "precision": "year"}, "1850"),
+        ({"value": "1850-03-01T00:00:00Z", "precision": "Month"}, "1850-03"),
+        ({"value": "1850-01-01", "precision": "day"}, "1850-01-01"),
+        ({"value": "1900", "circa": True}, "1900~"),
+        ({"value": "1900", "uncertain": True}, "1900?"),
+        ({"value": "1900", "circa": False}, "1900"),
+    ],
+)
+def test_a_date_is_no_more_exact_than_its_object_says(date, expected):
+    summarise_fields(record := Record("x", fields=json_fields({"date": date})), {})
+    assert record.date == expected
