@@ -111,8 +111,9 @@ def _is_cut(data: bytes, start: int, end: int) -> bool:
         return False
     before = _VALUE_START(data[max(start - 200, 0) : start])[-1].lstrip(bytes(range(0x80, 0xC0)))
     text = before.decode("utf-8", "replace")
+    is_in_script = not text.rstrip()[-1:].isascii()
     # In Windows-1252, that would be a capital at the end of a small word.
-    return "\ufffd" not in text and (not text.isascii() or (text[-1:].islower() and data[start] <= 0xC5))
+    return "\ufffd" not in text and (is_in_script or (text[-1:].islower() and data[start] <= 0xC5))
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:

@@ -63,6 +63,9 @@ def _add_mappings(theirs: Any, ours: Any, add: Callable[[str, Any, Any], Any]) -
     """`add` joins the values of a key that both have. What is no mapping is kept, so that it is reported."""
     if not (isinstance(theirs, dict) and isinstance(ours, dict)):
         return ours if isinstance(theirs, dict) else theirs
+    for one in (theirs, ours):
+        if len({str(key).lower() for key in one}) < len(one):  # a key stands twice, which is reported too
+            return one
     joined = {str(key).lower(): value for key, value in theirs.items()}
     for name, value in ours.items():
         if value:

@@ -1,7 +1,9 @@
 """Reading MARC: each subfield under its tag and code, as in `245a`, and the main values by name too."""
 
+import re
 from collections.abc import Callable, Iterable
 
+from haywain.errors import RecordError
 from haywain.metadata.addresses import FIELD_NAMES, best_url, classified
 from haywain.metadata.links import is_web
 from haywain.metadata.marc import content, iso2709, tags, unimarc
@@ -15,11 +17,16 @@ from haywain.metadata.values import Description, Value, text_of
 from haywain.record import Record
 from haywain.xml import Element, local_name
 
+# MarcXchange also carries national formats, in which the same tags and codes mean other things.
+_IS_READABLE = re.compile(r"(?i)$|marc\W?(21|xml|$)|(us|uni|rus|nor|iber)marc").match
+
 
 def describe_xml(record: Record, element: Element) -> None:
     """The element loses its private parts, so that they are not in a structure that is made from it."""
     remove_private(element)
     marc = parse(element, _DESCRIBING, record.fields)
+    if not _IS_READABLE(stated := element.get("format", "")):
+        raise RecordError("UNREADABLE", f"It is in {stated}; ask its provider for MARC 21, UNIMARC or MODS.")
     _describe(record, unimarc.to_marc21(parse(element)) if unimarc.is_unimarc(marc) else marc)
 
 

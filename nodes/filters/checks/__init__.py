@@ -145,6 +145,8 @@ def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], 
     for word in _alternatives(given) if key.startswith("year_") else ():
         if not _fits_a_year(word):
             raise ConfigError(f"'{word}' can never match a year; write ^19[5-9]|^2 for 1950 and later.")
+    if key == "date" and re.search(r"(?<![\\?])[a-z]", given):
+        raise ConfigError(f"'{given}' can never match a date in EDTF; write ^199 for the 1990s.")
     for word in _alternatives(given) if key == "identifiers" else ():
         literal = word.replace("\\", "")
         identifier = normalised(literal) or normalised(f"isbn:{literal}")

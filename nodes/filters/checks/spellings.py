@@ -9,7 +9,7 @@ from haywain.metadata.text import as_read, plain_text
 
 _JOINT = re.compile(r"[;|]")
 _SUBDIVISION = re.compile(r" ?-- ?| - ")
-_AFTER_A_NAME = re.compile(r",? \(.*|,[^,]*\d{3,4}.*| \d{3,4}-.*")  # life dates or a role
+_MAY_END_A_NAME = re.compile(r",| ?\(| -?\d")  # before life dates or a role
 _NAMING = ("creators", "contributors", "subjects")
 _RESOLVERS = {"doi": "https://doi.org/", "hdl": "https://hdl.handle.net/"}
 
@@ -28,9 +28,17 @@ def spellings(key: str, value: str) -> Iterator[str]:
         for part in (one.strip(" .") for one in _JOINT.split(text)):
             headings = _SUBDIVISION.split(part)
             yield from {part, *headings, *(dash.join(headings) for dash in ("--", " -- ", " - "))}
-            yield from (_AFTER_A_NAME.sub("", one) for one in headings if key in _NAMING)
+            for one in headings if key in _NAMING else ():
+                yield from (one[: end.start()] for end in _MAY_END_A_NAME.finditer(one))
+                yield from map(str.strip, one.split(",")) if key == "subjects" else ()
 
 
 def implied(key: str, record: Common) -> list[str]:
-    """Providers give a statement of rights by its name or its address, as they please."""
-    return [rights_name(record.rights), record.rights] if key == "rights_text" and record.rights else []
+    """The lines of a cell, and the name and address of a statement of rights: providers give either."""
+    texts = value if isinstance(value := getattr(record, key), list) else []
+    lines = [as_read(line) for text in texts if "\n" in text for line in text.splitlines()]
+    return (
+        [*lines, rights_name(record.rights), record.rights]
+        if key == "rights_text" and record.rights
+        else lines
+    )

@@ -395,6 +395,7 @@ def test_a_pattern_may_be_wrapped(workspace, pattern):
     [
         ({"subjects": "Secret\nSacred\n"}, "several lines"),
         ({"year_from": ">1950"}, "never match"),
+        ({"date": "1990s"}, "never match"),
         ({"year_to": "1950-2030"}, "never match"),
         ({"identifiers": "0306406152"}, "isbn:9780306406157"),
     ],
@@ -496,6 +497,11 @@ def test_a_condition_that_would_do_nothing_is_refused(workspace, entry, told):
         ),
         ("rights_text", "access_right", "restricted", "restricted", "restricted", "open"),
         ("types", "type", "^Image$", "Image", "Photograph", "Text"),
+        ("creators", "creator", "^Doe, Jo$", "Doe, Jo", '"Doe, Jo (1900-1980)"', '"Doe, Joe"'),
+        ("creators", "creator", "^Doe, Jo$", "Doe, Jo", '"Doe, Jo 1900-1980"', '"Doe, Jo Ann"'),
+        ("creators", "creator", "^Doe, Jo$", "Doe, Jo", '"Doe, Jo, interviewee"', '"Roe, Jo"'),
+        ("subjects", "subject", "^Bones$", "Bones", '"Masks\nBones"', "Masks"),
+        ("subjects", "subject", "^Bones$", "Bones", '"Masks, Bones"', "Masks"),
         ("date", "date", "^1961", "1961", "1960 or 1961", "1962"),
         ("date", "date", "^1985$", "1985", "1985-03-01?", "1986"),
     ],
@@ -522,3 +528,10 @@ def test_rules_see_the_access_terms_of_a_marc_link(workspace):
     rules = {"forbid": {"rights_text": "restricted|staff"}, "withhold": True}
     workspace.source(type="marc", path="a.mrc", load=["common"], rules=rules).run()
     assert list(workspace.common()) == ["c", "d"]
+
+
+def test_a_check_that_is_given_twice_is_refused_beside_default_rules(workspace):
+    own = {"forbid": {"title": "a"}, "Forbid": {"title": "b"}}
+    source = {"type": "table", "path": "t.csv", "rules": own}
+    workspace.write("t.csv", "id,title\n1,c\n")
+    workspace.configure({"s": source}, defaults={"rules": {"forbid": {"title": "c"}}}).run(expect=2)

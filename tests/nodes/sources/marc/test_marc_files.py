@@ -629,3 +629,12 @@ def test_deletions_that_remove_nothing_are_named_in_a_file_of_changes(workspace)
     said = " ".join(workspace.run().text.split())
     assert "later 005 (1, such as b1)" in said and "no record has their id (1, such as b01)" in said
     assert list(workspace.records()) == ["b1"]
+
+
+def test_a_record_in_a_national_format_fails_alone(workspace):
+    formats = ("MARC21", "Intermarc", "danMARC2")
+    books = "".join(marc(f"001 {one}", "245 10 $a Map", attributes=f'format="{one}"') for one in formats)
+    workspace.write("a.xml", f'<collection xmlns="info:lc/xmlns/marcxchange-v2">{books}</collection>')
+    workspace.source(type="marc", path="a.xml").run(expect=1)
+    assert list(workspace.records()) == ["MARC21"]
+    assert "It is in Intermarc" in workspace.problems()["Intermarc"]["detail"]
