@@ -8,10 +8,10 @@ from pathlib import Path
 from haywain.config.common import Checks, Condition, Rules
 from haywain.config.reading import choose, convert, read_yaml
 from haywain.errors import ConfigError, Faults
-from haywain.metadata.common import MAYBE_PLACE, STANDARD_FORMS, Common, Unplaced
-from haywain.metadata.identifiers import normalised
+from haywain.metadata.common import MAYBE_PLACE, Common, Unplaced
 from haywain.metadata.text import as_read
 from haywain.record import Finding
+from nodes.filters.checks.patterns import as_pattern, searcher, standard_values, value_test
 from nodes.filters.checks.spellings import implied, spellings
 from nodes.filters.rules import any_matches
 
@@ -23,9 +23,7 @@ _SHIPPED = {file.stem: file for file in sorted(Path(__file__).parent.glob("*.yam
 _KEYS = {name: key for key in Common.__struct_fields__ for name in (key.removesuffix("s"), key)}
 _UNPLACED_AS = dict.fromkeys(("date", "year_from", "year_to"), "dates")
 _ALWAYS_FILLED = ("id", "source", "provider")
-_SPACED_BAR = re.compile(r"(\\.|\[(?:\\.|[^\]])*\])|\s*\|\s*")  # an escape or a class keeps its bar
 _IS_PATTERN = re.compile(r"\||\.\*|^\^").search
-_DASH = re.compile("[‐‑–]")
 _SHOWN = 200  # characters of a value
 
 
@@ -99,7 +97,7 @@ def _checks(part: Checks, prefix: str, faults: Faults) -> list[Check]:
         for typed, given in getattr(part, kind).items():
             with faults.collect():
                 key = _key(typed)
-                is_right, fault = _test(kind, key, given)
+                is_right, fault = value_test(kind, key, given)
                 rule, explanation = f"{prefix}{kind} {key}", explained.get(key, fault)
                 checks.append(
                     _each(key, is_right, rule, explanation, is_wide=kind == "forbid" and not prefix)
@@ -120,77 +118,11 @@ def _checks(part: Checks, prefix: str, faults: Faults) -> list[Check]:
                     f"`where` takes no pattern such as '{typed}'; list values, with * for any text."
                 )
             where = {
-                _key(typed): {"*"} if given == ["*"] else _standard(_key(typed), given)
+                _key(typed): {"*"} if given == ["*"] else standard_values(_key(typed), given)
                 for typed, given in part.where.items()
             }
             return [_only_where(where, check) for check in checks]
     return checks
-
-
-def _test(kind: str, key: str, given: str | list[str]) -> tuple[Callable[[str], object], str]:
-    """Whether a value is right, and what to say of one that is not."""
-    if isinstance(given, list):
-        allowed = _standard(key, given)
-        listed = ", ".join(sorted(allowed)[:10]) + (", …" if len(allowed) > 10 else "")
-        return allowed.__contains__, f" It must be one of: {listed}."
-    search = _searcher(key, given := _one_line(given), in_any_case=kind == "forbid")
-    for word in _alternatives(given) if key in STANDARD_FORMS else ():
-        form = STANDARD_FORMS[key]
-        meant = form.read(word)
-        if not (any(map(search, meant)) if meant else any(map(_searcher(key, word), form.possible()))):
-            example = next(iter(meant or form.possible()))
-            raise ConfigError(
-                f"'{word}' can never match; write a pattern for standard {key}, such as {example}."
-            )
-    for word in _alternatives(given) if key.startswith("year_") else ():
-        if not _fits_a_year(word):
-            raise ConfigError(f"'{word}' can never match a year; write ^19[5-9]|^2 for 1950 and later.")
-    if key == "date" and re.search(r"(?<![\\?])[a-z]", given):
-        raise ConfigError(f"'{given}' can never match a date in EDTF; write ^199 for the 1990s.")
-    for word in _alternatives(given) if key == "identifiers" else ():
-        literal = word.replace("\\", "")
-        identifier = normalised(literal) or normalised(f"isbn:{literal}")
-        if not search(identifier) if identifier else re.match(r"\^(?:\d|http)", given):
-            raise ConfigError(f"'{word}' can never match; write it as in {identifier or 'doi:10.5555/1'}.")
-    if kind == "match":
-        return search, f" It must match the pattern {given}"
-    if re.fullmatch(r"/.+/[a-z]*", given) and given[-1] != "/":
-        raise ConfigError(f"'{given}' needs no slashes or flags; write only the pattern.")
-    # Text that is pasted from a record has brackets and question marks of its own.
-    pasted = [one.casefold() for one in given.split("|") if " " in one.strip()]
-    return (
-        lambda value: not (search(value) or any(one in value.casefold() for one in pasted)),
-        f" It must not match the pattern {given}",
-    )
-
-
-@cache
-def _fits_a_year(pattern: str) -> bool:
-    return any(map(_searcher("year", pattern), map(str, range(2100, -10_000, -1))))
-
-
-def _one_line(pattern: str) -> str:
-    """As text reads. People wrap a long pattern, and put spaces around its bars."""
-    pattern = _SPACED_BAR.sub(lambda found: found[1] or "|", pattern.strip("\n"))
-    if "\n" in pattern:
-        raise ConfigError(f"'{as_read(pattern)}' has several lines; put | between its alternatives.")
-    escaped = _DASH.sub(r"\\-", pattern).replace("—", r"\-\-")
-    return as_read(f"({escaped})")[1:-1]  # a space at either end counts
-
-
-def _searcher(key: str, pattern: str, *, in_any_case: bool = False) -> Callable[[str], object]:
-    """Nobody remembers the letter case of a standard form, such as `by-nc` and `InC-NC`."""
-    flags = re.IGNORECASE if in_any_case or key in (*STANDARD_FORMS, "identifiers") else 0
-    try:
-        return re.compile(pattern, flags).search
-    except re.error as error:
-        raise ConfigError(f"'{pattern}' is not a regular expression ({error}); correct it.") from None
-
-
-def _alternatives(pattern: str) -> list[str]:
-    """The words of a pattern such as ^(en|fr)$. One that has more structure stays whole."""
-    inner = re.sub(r"^(?:\(\?i\))?\^?(?:\((?:\?:)?)?|\)?\$?$", "", pattern)
-    return [pattern] if re.search(r"[()\[\]]", inner) else re.split(r"\$?\|\^?", inner)
 
 
 def _require(keys: list[str], prefix: str, explanation: str) -> Check:
@@ -220,7 +152,7 @@ def _each(
 
 
 def _at_most_one(key: str, pattern: str, rule: str, explanation: str) -> Check:
-    search = _searcher(key, _one_line(pattern))
+    search = searcher(key, as_pattern(pattern))
 
     def check(record: Common, _: Unplaced) -> list[Finding] | None:
         found = [f"'{value[:_SHOWN]}'" for value in _values(record, key) if search(value)]
@@ -278,31 +210,3 @@ def _values(record: Common, key: str, unplaced: Unplaced | None = None) -> list[
 
 def _key(typed: str) -> str:
     return _KEYS[choose(typed.strip().replace(" ", "_"), _KEYS, "the common record has no key")]
-
-
-def _standard(key: str, given: list[str]) -> set[str]:
-    """As the common record spells them, since `en` or `CC BY 4.0` would otherwise match no record."""
-    if key.startswith("year_"):
-        wrong = (one for one in given if not re.fullmatch(r"-?[\d*]+", one))
-        Faults(
-            f"'{one}' is not a year; list the years, or write 19* for a century." for one in wrong
-        ).raise_any()
-    if key == "date":
-        wrong = (one for one in given if not re.fullmatch(r"[\d*XYTZ?~%/.:,{}\[\]+-]+", one))
-        Faults(f"'{one}' is not a date in EDTF; write 198* for a decade." for one in wrong).raise_any()
-    if key == "identifiers":
-        wrong = (one for one in given if not (normalised(one) or re.match(r"\*|\w+:(?!//)", one)))
-        Faults(
-            f"'{one}' is no standard identifier; write it as in doi:10.5555/1." for one in wrong
-        ).raise_any()
-        return {one if "*" in one else normalised(one) or one for one in given}
-    if not (standard := STANDARD_FORMS.get(key)):
-        return set(map(as_read, given))
-    Faults(f"'{one}' {standard.fault}" for one in given if not standard.read(one)).raise_any()
-    values = {value for one in given for value in standard.read(one)}
-    for one in given if key == "types" else ():
-        if (meant := standard.read(one)[0]).lower() not in one.lower().replace(" ", ""):
-            raise ConfigError(
-                f"Rules see only DCMI types, so '{one}' would stand for every {meant}; write that."
-            )
-    return values | {"StillImage", "MovingImage"} if "Image" in values else values  # as DCMI defines it

@@ -10,6 +10,7 @@ from haywain.metadata.text import as_read, plain_text
 _JOINT = re.compile(r"[;|]")
 _SUBDIVISION = re.compile(r" ?-- ?| - ")
 _MAY_END_A_NAME = re.compile(r",| ?\(| -?\d")  # before life dates or a role
+_LONGEST_NAME = 200  # characters
 _NAMING = ("creators", "contributors", "subjects")
 _RESOLVERS = {"doi": "https://doi.org/", "hdl": "https://hdl.handle.net/"}
 
@@ -29,7 +30,7 @@ def spellings(key: str, value: str) -> Iterator[str]:
             headings = _SUBDIVISION.split(part)
             yield from {part, *headings, *(dash.join(headings) for dash in ("--", " -- ", " - "))}
             for one in headings if key in _NAMING else ():
-                yield from (one[: end.start()] for end in _MAY_END_A_NAME.finditer(one))
+                yield from (one[: end.start()] for end in _MAY_END_A_NAME.finditer(one, 0, _LONGEST_NAME))
                 yield from map(str.strip, one.split(",")) if key == "subjects" else ()
 
 
@@ -37,8 +38,6 @@ def implied(key: str, record: Common) -> list[str]:
     """The lines of a cell, and the name and address of a statement of rights: providers give either."""
     texts = value if isinstance(value := getattr(record, key), list) else []
     lines = [as_read(line) for text in texts if "\n" in text for line in text.splitlines()]
-    return (
-        [*lines, rights_name(record.rights), record.rights]
-        if key == "rights_text" and record.rights
-        else lines
-    )
+    if key == "rights_text" and record.rights:
+        return [*lines, rights_name(record.rights), record.rights]
+    return lines
